@@ -1,0 +1,243 @@
+//! The resources and constants that a shader needs at each draw.
+
+use serde::{Deserialize, Serialize};
+
+/// An index into the words that resolving a program gives. A descriptor's words start there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Slot(pub u32);
+
+bitflags::bitflags! {
+    /// What a shader does with a resource. In JSON, the sum of the flags.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Access: u8 {
+        /// It loads or samples.
+        const READ = 1;
+        /// It stores.
+        const WRITE = 2;
+        /// It uses atomic operations, which both read and write.
+        const ATOMIC = 4;
+    }
+}
+
+impl Serialize for Access {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.bits().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Access {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u8::deserialize(deserializer).map(Self::from_bits_retain)
+    }
+}
+
+/// The type of the numbers that a format gives to a shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NumberClass {
+    /// Floats, from a float, normalised, scaled or sRGB format.
+    #[default]
+    Float,
+    /// Unsigned integers.
+    Uint,
+    /// Signed integers.
+    Sint,
+}
+
+/// The `VkImageViewType` of an image binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is the view type of its name")]
+pub enum ImageView {
+    #[serde(rename = "1d")]
+    D1,
+    #[serde(rename = "2d")]
+    D2,
+    #[serde(rename = "3d")]
+    D3,
+    #[serde(rename = "cube")]
+    Cube,
+    #[serde(rename = "1d_array")]
+    D1Array,
+    #[serde(rename = "2d_array")]
+    D2Array,
+    #[serde(rename = "cube_array")]
+    CubeArray,
+}
+
+/// What to bind. A descriptor whose resolved words are all zero is null: bind a null descriptor,
+/// or any resource of the right type that holds zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Resource {
+    /// A storage buffer over the memory of a V#: from its address rounded down to
+    /// `Host::buffer_alignment`, to its end rounded up to 4 bytes.
+    #[non_exhaustive]
+    Buffer {
+        /// The V#.
+        descriptor: Slot,
+    },
+    /// A sampled image. The view has the T#'s format, swizzle, levels and layers.
+    #[non_exhaustive]
+    SampledImage {
+        /// The T#.
+        descriptor: Slot,
+        /// The view's type.
+        view: ImageView,
+        /// The numbers that the view's format must give.
+        class: NumberClass,
+        /// The shader compares depths with it, so the view needs a depth format.
+        compare: bool,
+    },
+    /// A storage image. The view has the T#'s format, first level and layers, and no swizzle: the
+    /// shader applies that. With atomic access its format is `R32_UINT`.
+    #[non_exhaustive]
+    StorageImage {
+        /// The T#.
+        descriptor: Slot,
+        /// The view's type.
+        view: ImageView,
+        /// The numbers that the view's format must give.
+        class: NumberClass,
+    },
+    /// A sampler, always with normalised coordinates: the shader divides the others.
+    #[non_exhaustive]
+    Sampler {
+        /// The S#.
+        descriptor: Slot,
+        /// The sampler must have its depth comparison enabled.
+        compare: bool,
+    },
+    /// A storage buffer that holds [`Constants::words`].
+    Constants,
+    /// A storage buffer of 64 KiB that is the global data share. It outlives a dispatch.
+    Gds,
+    /// A storage buffer that maps guest addresses to device addresses: see [`page_table`].
+    PageTable,
+}
+
+#[doc(hidden)]
+impl Resource {
+    pub fn buffer(descriptor: Slot) -> Self {
+        Self::Buffer { descriptor }
+    }
+
+    pub fn sampled_image(
+        descriptor: Slot,
+        view: ImageView,
+        class: NumberClass,
+        compare: bool,
+    ) -> Self {
+        Self::SampledImage {
+            descriptor,
+            view,
+            class,
+            compare,
+        }
+    }
+
+    pub fn storage_image(descriptor: Slot, view: ImageView, class: NumberClass) -> Self {
+        Self::StorageImage {
+            descriptor,
+            view,
+            class,
+        }
+    }
+
+    pub fn sampler(descriptor: Slot, compare: bool) -> Self {
+        Self::Sampler {
+            descriptor,
+            compare,
+        }
+    }
+}
+
+/// The layout of [`Resource::PageTable`], through which a shader reaches raw guest addresses.
+///
+/// The buffer is an array of dwords. It opens with a directory of `1 << DIRECTORY_BITS` entries,
+/// indexed by the top bits of a 40-bit guest address. An entry is the dword index of a leaf in the
+/// same buffer. A leaf has `1 << LEAF_BITS` entries of two dwords, low first: the device address
+/// of a page of `1 << PAGE_BITS` bytes, or 0 where nothing is mapped. Every directory entry must
+/// name a leaf; the unused ones can share a leaf of zeros. In an unmapped page, loads give 0 and
+/// stores vanish.
+pub mod page_table {
+    /// The address bits that lie within a page.
+    pub const PAGE_BITS: u32 = 14;
+    /// The address bits that index a leaf.
+    pub const LEAF_BITS: u32 = 14;
+    /// The address bits that index the directory.
+    pub const DIRECTORY_BITS: u32 = 12;
+}
+
+/// One descriptor of the pipeline layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The descriptor set: 1 for a fragment shader, otherwise 0.
+    pub set: u32,
+    /// The number within the set.
+    pub binding: u32,
+    /// What to bind.
+    #[serde(flatten)]
+    pub resource: Resource,
+    /// What the shader does with it.
+    pub access: Access,
+}
+
+impl Binding {
+    #[doc(hidden)]
+    pub fn new(set: u32, binding: u32, resource: Resource, access: Access) -> Self {
+        Self {
+            set,
+            binding,
+            resource,
+            access,
+        }
+    }
+}
+
+/// One dword that the CPU computes for the shader at each draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Constant {
+    /// A resolved word: user data, or a word of a table.
+    Word(Slot),
+    /// The bytes between the start of a V#'s binding and its address.
+    BufferSkip(Slot),
+    /// A V#'s size in bytes.
+    BufferBytes(Slot),
+    /// A V#'s stride.
+    BufferStride(Slot),
+    /// The first index that is outside a V#: its record count, or `u32::MAX` if it has no stride.
+    BufferIndexLimit(Slot),
+    /// The first offset that is outside a record of a V#: its stride, or its size if it has none.
+    BufferOffsetLimit(Slot),
+    /// The raw value of the guest register at this dword offset.
+    Register(u16),
+}
+
+/// Where a shader expects its [`Constants`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ConstantPlace {
+    /// It has none.
+    #[default]
+    Nowhere,
+    /// In push constants, from this byte offset.
+    Push(u32),
+    /// In the binding of [`Resource::Constants`].
+    Buffer,
+}
+
+/// The dwords that the CPU computes for the shader at each draw.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Constants {
+    /// Where they go.
+    pub place: ConstantPlace,
+    /// What each of them is, in order.
+    pub words: Vec<Constant>,
+}

@@ -1,0 +1,110 @@
+//! What the Vulkan device that will load the SPIR-V can do.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+bitflags::bitflags! {
+    /// Optional abilities of a Vulkan device. In JSON, a list of lower-case names.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Features: u64 {
+        /// `shaderFloat64`.
+        const FLOAT64 = 1 << 0;
+        /// `shaderDemoteToHelperInvocation`.
+        const DEMOTE = 1 << 1;
+        /// `robustBufferAccess2`.
+        const ROBUST_BUFFER_ACCESS2 = 1 << 2;
+        /// `robustImageAccess` or `robustImageAccess2`.
+        const ROBUST_IMAGE_ACCESS = 1 << 3;
+        /// `bufferDeviceAddress`.
+        const BUFFER_DEVICE_ADDRESS = 1 << 4;
+        /// `shaderInt64` with `shaderBufferInt64Atomics`.
+        const BUFFER_INT64_ATOMICS = 1 << 5;
+        /// `shaderSignedZeroInfNanPreserveFloat32`.
+        const PRESERVE_FLOAT32 = 1 << 6;
+        /// `shaderSignedZeroInfNanPreserveFloat64`.
+        const PRESERVE_FLOAT64 = 1 << 7;
+        /// The `Fma` instruction rounds once. Vulkan has no query for this.
+        const FUSED_FMA = 1 << 8;
+        /// Basic, vote, ballot and shuffle subgroup operations in compute shaders.
+        const COMPUTE_SUBGROUPS = 1 << 9;
+        /// Basic, vote, ballot, shuffle and quad subgroup operations in fragment shaders.
+        const FRAGMENT_SUBGROUPS = 1 << 10;
+        /// Basic, vote, ballot and shuffle subgroup operations in vertex shaders.
+        const VERTEX_SUBGROUPS = 1 << 11;
+        /// Compute pipelines can be made with full subgroups of [`Host::subgroup_size`]:
+        /// `computeFullSubgroups`, and either one fixed size or `subgroupSizeControl`.
+        const FULL_SUBGROUPS = 1 << 12;
+        /// `shaderStorageImageReadWithoutFormat`.
+        const STORAGE_READ_WITHOUT_FORMAT = 1 << 13;
+        /// `shaderStorageImageWriteWithoutFormat`.
+        const STORAGE_WRITE_WITHOUT_FORMAT = 1 << 14;
+        /// `imageCubeArray`.
+        const CUBE_ARRAY = 1 << 15;
+        /// `sampleRateShading`.
+        const SAMPLE_RATE_SHADING = 1 << 16;
+        /// `fragmentStoresAndAtomics`.
+        const FRAGMENT_STORES = 1 << 17;
+        /// `vertexPipelineStoresAndAtomics`.
+        const VERTEX_STORES = 1 << 18;
+        /// `shaderClipDistance`.
+        const CLIP_DISTANCE = 1 << 19;
+        /// `shaderCullDistance`.
+        const CULL_DISTANCE = 1 << 20;
+        /// `shaderImageGatherExtended`.
+        const GATHER_EXTENDED = 1 << 21;
+    }
+}
+
+impl Serialize for Features {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter_names().map(|(name, _)| name.to_ascii_lowercase()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Features {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let feature = |name: &String| {
+            Self::from_name(&name.to_ascii_uppercase())
+                .ok_or_else(|| serde::de::Error::custom(format_args!("unknown feature `{name}`")))
+        };
+        Vec::<String>::deserialize(deserializer)?
+            .iter()
+            .map(feature)
+            .collect()
+    }
+}
+
+/// A Vulkan device, as far as it shapes the SPIR-V.
+///
+/// The default is a desktop GPU with every feature and subgroups of 32.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Host {
+    /// The features that are enabled on the device.
+    pub features: Features,
+    /// The size of a subgroup: a power of two from 4 to 128.
+    pub subgroup_size: u32,
+    /// A guest buffer is bound from its address rounded down to a multiple of this, and the shader
+    /// adds the rest. A power of two, at least 4: usually `minStorageBufferOffsetAlignment`.
+    pub buffer_alignment: u32,
+    /// `maxComputeSharedMemorySize`.
+    pub max_shared_bytes: u32,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self {
+            features: Features::all(),
+            subgroup_size: 32,
+            buffer_alignment: 4,
+            max_shared_bytes: 65536,
+        }
+    }
+}
+
+impl Host {
+    /// Whether the device has all of `features`.
+    pub fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+}

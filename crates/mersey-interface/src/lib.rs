@@ -1,0 +1,24 @@
+//! Plain data that mersey's front and back ends share with its users.
+//!
+//! This crate is internal: use these types through the `mersey` crate. Functions hidden from the
+//! documentation exist for mersey's other crates and may change in any release.
+
+mod binding;
+mod diagnostic;
+mod guest;
+mod host;
+mod options;
+mod reflection;
+
+pub use binding::{
+    Access, Binding, Constant, ConstantPlace, Constants, ImageView, NumberClass, Resource, Slot,
+    page_table,
+};
+pub use diagnostic::{Cause, Diagnostic};
+pub use guest::{Memory, Registers};
+pub use host::{Features, Host};
+pub use options::{Form, Options};
+pub use reflection::{
+    HostStage, InputRate, Interpolation, Outcome, Reflection, Target, Varying, VertexInput,
+    Workgroup,
+};
