@@ -1,1 +1,22 @@
-//! The guest.
+//! The guest: the PS4's GPU (AMD GCN, generation GFX7) as data.
+//!
+//! This crate is internal to mersey, and its interface may change in any release.
+//!
+//! One table of [`Opcode`]s drives [`decode`], the printer and the assembler. Nothing here knows
+//! what an instruction computes, only how it is encoded and which registers it touches.
+
+mod bits;
+mod decode;
+mod flow;
+mod format;
+mod instruction;
+mod layout;
+mod opcode;
+mod operand;
+
+pub use decode::{DecodeError, ReservedField, decode};
+pub use flow::{Flow, ScalarWrites};
+pub use format::{DataFormat, NumberFormat};
+pub use instruction::*;
+pub use opcode::*;
+pub use operand::{InlineFloat, Operand, Sgpr, Vgpr};

@@ -1,0 +1,176 @@
+//! What an opcode reads and writes, and where its encoding keeps those operands.
+
+/// The type of an operand, as its opcode uses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// 32 bits of no particular type, or packed integers.
+    B32,
+    /// A signed 32-bit integer.
+    I32,
+    /// An unsigned 32-bit integer.
+    U32,
+    /// A single-precision float.
+    F32,
+    /// A half-precision float in the low 16 bits.
+    F16,
+    /// Two half-precision floats.
+    F16x2,
+    /// 64 bits of no particular type.
+    B64,
+    /// A signed 64-bit integer.
+    I64,
+    /// An unsigned 64-bit integer.
+    U64,
+    /// A double-precision float.
+    F64,
+    /// One bit for each lane, in a pair of scalar registers.
+    Mask,
+    /// Three dwords.
+    B96,
+    /// Four dwords.
+    B128,
+    /// Eight dwords.
+    B256,
+    /// Sixteen dwords.
+    B512,
+}
+
+impl Type {
+    /// How many registers hold a value of this type.
+    #[inline]
+    pub const fn dwords(self) -> u8 {
+        match self {
+            Self::B32 | Self::I32 | Self::U32 | Self::F32 | Self::F16 | Self::F16x2 => 1,
+            Self::B64 | Self::I64 | Self::U64 | Self::F64 | Self::Mask => 2,
+            Self::B96 => 3,
+            Self::B128 => 4,
+            Self::B256 => 8,
+            Self::B512 => 16,
+        }
+    }
+
+    /// Whether the type holds floats.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F16x2 | Self::F32 | Self::F64)
+    }
+
+    /// Whether the type is a signed integer.
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+
+    pub(super) const fn untyped(dwords: u8) -> Self {
+        match dwords {
+            1 => Self::B32,
+            2 => Self::B64,
+            3 => Self::B96,
+            4 => Self::B128,
+            8 => Self::B256,
+            16 => Self::B512,
+            _ => panic!("no operand has this width"),
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What an opcode touches besides its destination and sources. That vector instructions obey
+    /// `EXEC`, and what a branch tests, is not repeated here.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Effects: u8 {
+        /// Reads `SCC`.
+        const READS_SCC = 1 << 0;
+        /// Writes `SCC`.
+        const WRITES_SCC = 1 << 1;
+        /// Writes `EXEC`, whatever its destination is.
+        const WRITES_EXEC = 1 << 2;
+        /// Writes a carry or a test's result, one bit for each lane, to its scalar destination.
+        const WRITES_MASK = 1 << 3;
+        /// Reads `VCC` in addition to three sources, as `v_div_fmas` does.
+        const READS_VCC = 1 << 4;
+        /// Reads `M0`.
+        const READS_M0 = 1 << 5;
+        /// Keeps or uses its destination's old value, which is not among the sources.
+        const READS_DST = 1 << 6;
+    }
+}
+
+/// How an opcode departs from the usual use of its encoding's fields. The decoder has already
+/// put the operands where they belong, so only tools that print or encode need this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// It does not.
+    Plain,
+    /// The 16-bit constant is the only source.
+    MoveK,
+    /// The destination is also the first source, and the 16-bit constant is the second.
+    UpdateK,
+    /// The destination field holds the first source, and the 16-bit constant is the second.
+    CompareK,
+    /// The 16-bit constant is a plain number.
+    Number,
+    /// The 16-bit constant is a distance in dwords from the next instruction.
+    Branch,
+    /// The 16-bit constant holds the counts of `s_waitcnt`.
+    Counters,
+    /// The 16-bit constant is a message.
+    Message,
+    /// The 16-bit constant names bits of a hardware register.
+    HardwareRegister,
+    /// The same, and the source is a literal.
+    SetImmediate,
+    /// The destination is a scalar register, and any second source is a scalar lane number.
+    ReadLane,
+    /// Both sources are scalar.
+    WriteLane,
+    /// The destination is also the third source.
+    Accumulate,
+    /// A literal is the second of three sources.
+    ConstantFactor,
+    /// A literal is the third of three sources.
+    ConstantAddend,
+}
+
+/// The operands of an opcode.
+///
+/// For ALU opcodes these match the decoded `src` array. For data share opcodes the sources are
+/// the address and then the data. For buffer and flat opcodes the one source is the data; an
+/// atomic has a destination, which it writes only under `glc`. A scalar load's source is its
+/// base. Image and export operands depend on the instruction, and are not listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// The value written, apart from any lane mask ([`Effects::WRITES_MASK`]).
+    pub dst: Option<Type>,
+    /// The values read.
+    pub src: &'static [Type],
+    /// What else is read or written.
+    pub effects: Effects,
+    /// Where the encoding keeps the operands.
+    pub layout: Layout,
+    /// The widths of `dst` and `src`, 0 where absent, ready for the decoder.
+    pub(crate) dst_dwords: u8,
+    pub(crate) src_dwords: [u8; 3],
+}
+
+impl Signature {
+    pub(super) const fn new(dst: Option<Type>, src: &'static [Type]) -> Self {
+        let mut src_dwords = [0; 3];
+        let mut index = 0;
+        while index < src.len() {
+            src_dwords[index] = src[index].dwords();
+            index += 1;
+        }
+        Self {
+            dst,
+            src,
+            effects: Effects::empty(),
+            layout: Layout::Plain,
+            dst_dwords: match dst {
+                Some(ty) => ty.dwords(),
+                None => 0,
+            },
+            src_dwords,
+        }
+    }
+}
