@@ -29,6 +29,12 @@ impl Field {
         self.get(word) != 0
     }
 
+    /// `word` with the low bits of `value` in this field.
+    #[inline]
+    pub(crate) const fn replace(self, word: u32, value: u32) -> u32 {
+        word & !(self.mask << self.low) | (value & self.mask) << self.low
+    }
+
     /// A word with the low bits of `value` in this field, and nothing else.
     #[inline]
     pub(crate) fn put(self, value: impl Into<u32>) -> u64 {
@@ -85,3 +91,44 @@ macro_rules! field_enum {
     };
 }
 pub(crate) use field_enum;
+
+/// Declares the getters, and optionally the builders, of a newtype over one dword or several.
+///
+/// A line is `getter / builder: Type = dword[low..=high]`. The type is `u32`, `bool`, `count`
+/// for a number that is stored less one, or a [`field_enum`] with a fallback.
+macro_rules! accessors {
+    ($($(#[$doc:meta])* $get:ident $(/ $set:ident)?: $ty:ident =
+       $($dword:literal)? [$low:literal $(..= $high:literal)?];)*) => {$(
+        accessors!(@one $(#[$doc])* $get $(/ $set)?: $ty, ($([$dword])?),
+            crate::bits::bits($low, accessors!(@last $low $($high)?)));
+    )*};
+    (@one $(#[$doc:meta])* $get:ident: $ty:ident, ($($dword:tt)?), $field:expr) => {
+        $(#[$doc])*
+        #[inline]
+        pub const fn $get(self) -> accessors!(@type $ty) {
+            accessors!(@read $ty, $field.get(self.0 $($dword)? as u64))
+        }
+    };
+    (@one $(#[$doc:meta])* $get:ident / $set:ident: $ty:ident, ($($dword:tt)?), $field:expr) => {
+        accessors!(@one $(#[$doc])* $get: $ty, ($($dword)?), $field);
+
+        #[doc = concat!("A copy with another [`", stringify!($get), "`](Self::", stringify!($get), ").")]
+        #[must_use]
+        pub const fn $set(mut self, value: accessors!(@type $ty)) -> Self {
+            self.0 $($dword)? = $field.replace(self.0 $($dword)?, accessors!(@write $ty, value));
+            self
+        }
+    };
+    (@last $only:literal) => { $only };
+    (@last $low:literal $high:literal) => { $high };
+    (@type count) => { u32 };
+    (@type $ty:ident) => { $ty };
+    (@read u32, $bits:expr) => { $bits };
+    (@read bool, $bits:expr) => { $bits != 0 };
+    (@read count, $bits:expr) => { $bits + 1 };
+    (@read $ty:ident, $bits:expr) => { $ty::from_bits($bits) };
+    (@write u32, $value:expr) => { $value };
+    (@write count, $value:expr) => { $value.wrapping_sub(1) };
+    (@write $ty:ident, $value:expr) => { $value as u32 };
+}
+pub(crate) use accessors;

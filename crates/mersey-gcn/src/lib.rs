@@ -7,16 +7,22 @@
 
 mod bits;
 mod decode;
+mod descriptor;
 mod flow;
 mod format;
 mod instruction;
 mod layout;
 mod opcode;
 mod operand;
+mod register;
+mod stage;
 
 pub use decode::{DecodeError, ReservedField, decode};
+pub use descriptor::*;
 pub use flow::{Flow, ScalarWrites};
 pub use format::{DataFormat, NumberFormat};
 pub use instruction::*;
 pub use opcode::*;
 pub use operand::{InlineFloat, Operand, Sgpr, Vgpr};
+pub use register::*;
+pub use stage::Stage;
