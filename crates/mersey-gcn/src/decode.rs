@@ -114,7 +114,7 @@ static SOURCES: ([Operand; 512], [u8; 512]) = {
     (operands, room)
 };
 
-const LDS_DIRECT_CODE: u32 = 254;
+const LDS_DIRECT_CODE: u32 = Operand::LdsDirect.code();
 
 /// One instruction's words, once its opcode is known.
 struct Reader<'a> {

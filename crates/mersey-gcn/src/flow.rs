@@ -35,6 +35,26 @@ pub enum Flow {
     ReturnFromTrap,
 }
 
+impl Flow {
+    /// The target that the instruction itself states.
+    #[inline]
+    pub const fn target(self) -> Option<i64> {
+        match self {
+            Self::Jump(target) | Self::Branch(_, target) | Self::Fork(Some(target)) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Whether the next instruction can run afterwards, at once or when a call returns.
+    #[inline]
+    pub const fn falls_through(self) -> bool {
+        !matches!(
+            self,
+            Self::Jump(_) | Self::End | Self::SetPc(_) | Self::ReturnFromTrap
+        )
+    }
+}
+
 /// The scalar state that an instruction may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ScalarWrites {

@@ -6,8 +6,10 @@
 //! what an instruction computes, only how it is encoded and which registers it touches.
 
 mod bits;
+mod container;
 mod decode;
 mod descriptor;
+mod encode;
 mod flow;
 mod format;
 mod instruction;
@@ -16,7 +18,9 @@ mod opcode;
 mod operand;
 mod register;
 mod stage;
+mod walk;
 
+pub use container::*;
 pub use decode::{DecodeError, ReservedField, decode};
 pub use descriptor::*;
 pub use flow::{Flow, ScalarWrites};

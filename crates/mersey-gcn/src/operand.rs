@@ -162,6 +162,22 @@ impl Operand {
         }
     }
 
+    /// The operand's nine-bit code.
+    pub(crate) const fn code(self) -> u32 {
+        match self {
+            Self::Sgpr(register) => register.0 as u32,
+            Self::Int(value @ 0..) => Self::ZERO_CODE + value as u32,
+            Self::Int(value) => 192 + value.unsigned_abs() as u32,
+            Self::Float(float) => float.bits(),
+            Self::Vccz => 251,
+            Self::Execz => 252,
+            Self::Scc => 253,
+            Self::LdsDirect => 254,
+            Self::Literal(_) => Self::LITERAL_CODE,
+            Self::Vgpr(register) => Self::VGPR_CODE + register.0 as u32,
+        }
+    }
+
     /// The operand with this nine-bit code. A literal's value is left as 0.
     pub(crate) const fn from_code(code: u32) -> Option<Self> {
         Some(match code {

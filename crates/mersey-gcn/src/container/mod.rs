@@ -1,0 +1,180 @@
+//! Shader files, told apart by content. `docs/shader-files.md` has the rules.
+
+mod bytes;
+mod dump;
+mod foreign;
+mod interface;
+mod names;
+mod raw;
+mod sb;
+mod trailer;
+
+use std::fmt;
+
+pub use foreign::Foreign;
+pub use interface::*;
+pub use names::{NamedBuffer, NamedSampler, NamedVarying, Names};
+
+use crate::decode::DecodeError;
+use crate::register::Register;
+use crate::stage::Stage;
+
+/// The kind of file that a shader came in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Container {
+    /// A `.sb` file, whole or from its `Shdr` header on.
+    Sb,
+    /// A `.sb` file inside an OpenGL ES shader binary.
+    Piglet,
+    /// Code with an `OrbShdr` trailer, as it lies in GPU memory.
+    Trailer,
+    /// Code alone.
+    Raw,
+    /// A `.dump` file from fpPS4.
+    Dump,
+}
+
+impl fmt::Display for Container {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Sb => ".sb file",
+            Self::Piglet => "Piglet shader binary",
+            Self::Trailer => "code with an OrbShdr trailer",
+            Self::Raw => "raw code",
+            Self::Dump => "fpPS4 dump",
+        })
+    }
+}
+
+/// Why some bytes are not a shader file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ContainerError {
+    /// There are no bytes.
+    #[error("the file is empty")]
+    Empty,
+    /// The file is over [`ShaderFile::MAX_BYTES`].
+    #[error("the file is larger than 16 MiB, which no shader is")]
+    TooLarge,
+    /// The file is of some other kind.
+    #[error("the file is {0}, not a PS4 shader")]
+    Foreign(Foreign),
+    /// The file ends early.
+    #[error("the {container} is cut short: it ends before the end of its {part}")]
+    Cut {
+        /// What the file began as.
+        container: Container,
+        /// What is missing or incomplete.
+        part: &'static str,
+    },
+    /// A field of the file contradicts its format.
+    #[error("the {container} is damaged: {cause}")]
+    Damaged {
+        /// What the file began as.
+        container: Container,
+        /// What is wrong.
+        cause: &'static str,
+    },
+    /// The file has no header or trailer, and does not decode.
+    #[error("the file is no known shader container, nor GCN code: at byte {offset:#x}, {cause}")]
+    NotCode {
+        /// Where decoding failed.
+        offset: usize,
+        /// Why.
+        cause: DecodeError,
+    },
+    /// The file has no header or trailer, and control leaves it or never ends.
+    #[error("the file is cut short or is not GCN code: a path through it reaches no s_endpgm")]
+    NoEnd,
+}
+
+type Result<T> = std::result::Result<T, ContainerError>;
+
+/// The memory that a pair of user data registers pointed to when a shader was dumped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PointedMemory {
+    /// The index of the first of the two user data registers.
+    pub user_data: u8,
+    /// The memory. Its address is lost.
+    pub words: Vec<u32>,
+}
+
+/// All that a file says about a shader. What it does not say is empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ShaderFile {
+    /// The kind of file.
+    pub container: Container,
+    /// The program, from its first instruction. Data or padding may follow the last one.
+    pub code: Vec<u32>,
+    /// The hardware stage.
+    pub stage: Option<Stage>,
+    /// Register values, user data included, but never the program's address.
+    pub registers: Vec<(Register, u32)>,
+    /// What the user data hold.
+    pub usage: Vec<UsageSlot>,
+    /// Where the fetch shader puts each vertex attribute.
+    pub vertex_inputs: Vec<VertexInput>,
+    /// The meaning of each parameter that a vertex shader exports.
+    pub vertex_exports: Vec<VertexExport>,
+    /// The meaning of each attribute of a pixel shader, from `attr0` on.
+    pub pixel_inputs: Vec<PixelInput>,
+    /// Constants that the code reads through a constant buffer of its own.
+    pub embedded_constants: Vec<u32>,
+    /// The dwords of scratch memory for each thread.
+    pub scratch_dwords: u32,
+    /// The hash by which the game, and emulators, know the shader.
+    pub hash: Option<u64>,
+    /// Names from the source program.
+    pub names: Names,
+    /// The fetch shader and the tables of a dump.
+    pub memory: Vec<PointedMemory>,
+}
+
+impl ShaderFile {
+    /// The largest file that is read. A trailer cannot state a longer program.
+    pub const MAX_BYTES: usize = 1 << 24;
+
+    /// Reads a shader file of any kind.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.is_empty() {
+            return Err(ContainerError::Empty);
+        }
+        if let Some(foreign) = Foreign::detect(bytes) {
+            return Err(ContainerError::Foreign(foreign));
+        }
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(ContainerError::TooLarge);
+        }
+        sb::parse(bytes)
+            .or_else(|| dump::parse(bytes))
+            .or_else(|| trailer::parse(bytes))
+            .unwrap_or_else(|| raw::parse(bytes))
+    }
+
+    /// A file that holds `code` and says nothing else, such as the assembler's result.
+    pub fn from_code(code: Vec<u32>) -> Self {
+        Self {
+            container: Container::Raw,
+            code,
+            stage: None,
+            registers: Vec::new(),
+            usage: Vec::new(),
+            vertex_inputs: Vec::new(),
+            vertex_exports: Vec::new(),
+            pixel_inputs: Vec::new(),
+            embedded_constants: Vec::new(),
+            scratch_dwords: 0,
+            hash: None,
+            names: Names::default(),
+            memory: Vec::new(),
+        }
+    }
+
+    /// The value that the file states for a register.
+    pub fn register(&self, register: Register) -> Option<u32> {
+        let stated = self.registers.iter().rfind(|entry| entry.0 == register);
+        stated.map(|entry| entry.1)
+    }
+}

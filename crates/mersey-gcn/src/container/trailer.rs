@@ -1,0 +1,79 @@
+//! Code followed by its usage slots and an `OrbShdr` trailer. The other containers hold this.
+
+use super::bytes::{Bytes, dword_at, words};
+use super::{Container, Result, ShaderFile, UsageSlot, raw};
+use crate::stage::Stage;
+
+const SIGNATURE: &[u8] = b"OrbShdr";
+/// `s_mov_b32 vcc_hi, literal`, with which Sony's compilers say where the trailer is.
+const MARKER: u32 = 0xbeeb_03ff;
+
+/// Where the first instruction says that the trailer is.
+pub(super) fn marked_offset(program: &[u8]) -> Option<usize> {
+    let pairs = dword_at(program, 4).filter(|_| dword_at(program, 0) == Some(MARKER))?;
+    Some((pairs as usize).saturating_add(1).saturating_mul(8))
+}
+
+fn is_signed_at(program: &[u8], offset: usize) -> bool {
+    (program.get(offset..)).is_some_and(|rest| rest.starts_with(SIGNATURE))
+}
+
+/// Where the trailer is. Some tools leave the marker out, or get it wrong.
+pub(super) fn find(program: &[u8]) -> Option<usize> {
+    let search = (0..program.len()).step_by(4);
+    (marked_offset(program).into_iter().chain(search)).find(|&at| is_signed_at(program, at))
+}
+
+/// Reads a file that has a trailer and no header.
+pub(super) fn parse(data: &[u8]) -> Option<Result<ShaderFile>> {
+    let container = Container::Trailer;
+    let offset = find(data)?;
+    Some(read(Bytes { data, container }, offset).and_then(|file| {
+        // Without the marker, only the code itself shows that the file begins with it.
+        if marked_offset(data).is_none() {
+            raw::check(&file.code)?;
+        }
+        Ok(file)
+    }))
+}
+
+/// Reads a program whose trailer is at `offset`.
+pub(super) fn read(mut program: Bytes, offset: usize) -> Result<ShaderFile> {
+    const PART: &str = "trailer";
+    let body = program.take(offset, "code")?;
+    program.take(SIGNATURE.len(), PART)?;
+    let [version] = program.array(PART)?;
+    let info = program.u32(PART)?;
+    let [masks_distance, slot_count, ..] = program.array::<4>(PART)?;
+    let hash = u64::from_le_bytes(program.array(PART)?);
+    // Several tools write a wrong checksum, so it is not compared.
+    program.u32(PART)?;
+
+    let code = (body.get(..(info >> 8) as usize))
+        .filter(|code| code.len() >= 4)
+        .ok_or(program.damaged("the length in its trailer does not fit the code"))?;
+    let slots = (body.len().checked_sub(4 * usize::from(masks_distance)))
+        .and_then(|end| body.get(end.checked_sub(4 * usize::from(slot_count))?..end))
+        .ok_or(program.damaged("its usage slots lie outside it"))?;
+    Ok(ShaderFile {
+        container: program.container,
+        stage: stage(info >> 2 & 0xf, version),
+        usage: slots.as_chunks().0.iter().map(UsageSlot::parse).collect(),
+        hash: (hash != 0).then_some(hash),
+        ..ShaderFile::from_code(words(code))
+    })
+}
+
+fn stage(kind: u32, version: u8) -> Option<Stage> {
+    Some(match kind {
+        // Trailers that no compiler wrote have a low version, and may say 0 for any stage.
+        0 if version > 1 => Stage::Ps,
+        1 | 6 | 8 => Stage::Vs,
+        2 | 9 => Stage::Es,
+        3 => Stage::Ls,
+        4 => Stage::Cs,
+        5 => Stage::Gs,
+        7 => Stage::Hs,
+        _ => return None,
+    })
+}
