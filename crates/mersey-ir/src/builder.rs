@@ -1,0 +1,309 @@
+//! The folding builder. It evaluates constants, simplifies and numbers values as they are made, so
+//! that no later pass has to.
+//!
+//! Numbering needs no dominator tree. A value with no arguments lives in the entry block, and a
+//! cast or a component lives beside its argument, so each is available wherever it can be asked
+//! for. Other values are shared only within a block: the guest's compiler has already removed what
+//! is redundant between blocks.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxBuildHasher;
+
+use crate::{Block, Function, Input, Inst, Level, Op, Relation, Space, Type, Value};
+
+const NONE: Value = Value::NONE;
+
+/// A function, and what it takes to add to it.
+#[derive(Debug, Default)]
+pub struct Builder {
+    /// The function being built.
+    pub function: Function,
+    /// Where new instructions go.
+    pub block: Block,
+    /// The guest instruction that new instructions come from.
+    pub origin: u32,
+    /// The values that are shared, each with the low bits of its hash.
+    numbered: HashTable<(u32, Value)>,
+}
+
+/// Spreads 32 bits of hash over the 64 that the table looks at.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Builder {
+    /// Starts an empty function, keeping the memory of the last.
+    pub fn reset(&mut self, level: Level) {
+        self.function.reset(level);
+        self.numbered.clear();
+        self.block = Block::ENTRY;
+        self.origin = 0;
+    }
+
+    /// The value of `op` on `args`, which is often one that exists already.
+    #[inline]
+    pub fn op<const N: usize>(&mut self, op: Op, ty: Type, args: [Value; N]) -> Value {
+        self.build(
+            op,
+            ty,
+            std::array::from_fn(|at| if at < N { args[at] } else { NONE }),
+        )
+    }
+
+    /// As [`Builder::op`], with padded arguments.
+    pub fn build(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
+        match op {
+            Op::Const(bits) => self.constant(ty, bits),
+            Op::Cast => self.cast(args[0], ty),
+            Op::Not => self.not(args[0]),
+            Op::And => self.and(args[0], args[1]),
+            Op::Or => self.or(args[0], args[1]),
+            Op::Xor => self.xor(args[0], args[1]),
+            Op::Input(input) => self.input(input, ty),
+            Op::Constant(_) => self.number(op, ty, args, Block::ENTRY, true),
+            // These are common, have no rules, and are hardly ever made twice.
+            Op::FAdd | Op::FMin | Op::FMax | Op::FClamp | Op::FDiv | Op::Fma | Op::Load(..) => {
+                self.push(op, ty, args)
+            }
+            _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
+            Op::Discard => self.share(op, ty, args),
+            Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
+            _ if op.has_effect() => self.push(op, ty, args),
+            _ => self.simplify(op, ty, args),
+        }
+    }
+
+    /// Adds an instruction to the current block as it is.
+    #[inline]
+    pub(crate) fn push(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
+        let uniform = self.is_uniform(op, args);
+        let inst = Inst {
+            op,
+            args,
+            block: self.block,
+            origin: self.origin,
+            ty,
+            uniform,
+        };
+        self.function.insts.push(inst)
+    }
+
+    /// Adds an instruction to the current block, unless it has an equal one.
+    #[inline]
+    pub(crate) fn share(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
+        self.number(op, ty, args, self.block, self.is_uniform(op, args))
+    }
+
+    /// As [`Builder::share`], for an instruction that lives beside its one argument.
+    pub(crate) fn share_beside(&mut self, op: Op, ty: Type, arg: Value) -> Value {
+        let Inst { block, uniform, .. } = self.function[arg];
+        self.number(op, ty, [arg, NONE, NONE, NONE], block, uniform)
+    }
+
+    #[inline]
+    fn is_uniform(&self, op: Op, args: [Value; 4]) -> bool {
+        let function = &self.function;
+        function.level == Level::Wave
+            && match op {
+                Op::Any | Op::Ballot(_) | Op::ReadFirstLane => true,
+                Op::ReadLane => function[args[1]].uniform,
+                Op::InverseBallot | Op::Atomic(..) | Op::Load(Space::Private, _) => false,
+                _ => args.iter().all(|&arg| function[arg].uniform),
+            }
+    }
+
+    fn number(&mut self, op: Op, ty: Type, args: [Value; 4], block: Block, uniform: bool) -> Value {
+        let pair =
+            |at: usize| u64::from(args[at].as_u32()) << 32 | u64::from(args[at + 1].as_u32());
+        let hash =
+            FxBuildHasher.hash_one((op, pair(0), pair(2) ^ u64::from(block.as_u32()))) as u32;
+        let insts = &mut self.function.insts;
+        let equal = |&(_, known): &(u32, Value)| {
+            let known = &insts[known];
+            known.args == args && known.ty == ty && known.block == block && known.op == op
+        };
+        match self
+            .numbered
+            .entry(widen(hash), equal, |&(hash, _)| widen(hash))
+        {
+            Entry::Occupied(entry) => entry.get().1,
+            Entry::Vacant(entry) => {
+                let value = insts.push(Inst {
+                    op,
+                    args,
+                    block,
+                    origin: self.origin,
+                    ty,
+                    uniform,
+                });
+                entry.insert((hash, value));
+                value
+            }
+        }
+    }
+
+    /// A `Bool`, `U32` or `F32` with these bits.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u32) -> Value {
+        match (ty, bits) {
+            (Type::Bool, _) => Value::from(bits != 0),
+            (Type::U32, 0) => Value::ZERO,
+            _ => self.number(Op::Const(bits), ty, [NONE; 4], Block::ENTRY, true),
+        }
+    }
+
+    /// An integer constant.
+    #[inline]
+    pub fn uint(&mut self, value: u32) -> Value {
+        self.constant(Type::U32, value)
+    }
+
+    /// A constant of type `F32`.
+    #[inline]
+    pub fn float(&mut self, value: f32) -> Value {
+        self.constant(Type::F32, value.to_bits())
+    }
+
+    /// A constant of either float type.
+    pub fn real(&mut self, ty: Type, value: f64) -> Value {
+        if ty == Type::F32 {
+            return self.float(value as f32);
+        }
+        let halves = [value.to_bits() as u32, (value.to_bits() >> 32) as u32];
+        let halves = halves.map(|half| self.uint(half));
+        self.double(halves)
+    }
+
+    /// The `F64` with these two dwords, low first.
+    pub fn double(&mut self, halves: [Value; 2]) -> Value {
+        let pair = self.vector(&halves);
+        self.cast(pair, Type::F64)
+    }
+
+    /// The two dwords of an `F64` or a `U32x2`, low first.
+    pub fn halves(&mut self, value: Value) -> [Value; 2] {
+        let pair = self.cast(value, Type::U32x2);
+        [0, 1].map(|half| self.extract(pair, half))
+    }
+
+    /// The value of any type whose bits are all zero.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        match ty.components() {
+            (Type::Void, _) => NONE,
+            (Type::F64, _) => self.real(ty, 0.0),
+            (scalar, count) => {
+                let zero = self.constant(scalar, 0);
+                self.vector(&[zero; 4][..count])
+            }
+        }
+    }
+
+    /// A value that the shader starts with.
+    pub fn input(&mut self, input: Input, ty: Type) -> Value {
+        let uniform = matches!(input, Input::GroupId(_) | Input::WaveIndex);
+        self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
+    }
+
+    /// A value that is not known, and equals no other.
+    pub fn unknown(&mut self, ty: Type) -> Value {
+        let value = self.push(Op::Unknown, ty, [NONE; 4]);
+        self.function.insts[value].uniform = false;
+        value
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    /// The bits of `value` as type `ty`.
+    #[inline]
+    pub fn cast(&mut self, value: Value, ty: Type) -> Value {
+        if self.ty(value) == ty {
+            value
+        } else {
+            self.recast(value, ty)
+        }
+    }
+
+    fn recast(&mut self, value: Value, ty: Type) -> Value {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Const(bits) => self.constant(ty, bits),
+            Op::Cast => self.cast(inst.args[0], ty),
+            _ => self.share_beside(Op::Cast, ty, value),
+        }
+    }
+
+    /// One to four scalars of one type as one value.
+    pub fn vector(&mut self, parts: &[Value]) -> Value {
+        if let [scalar] = parts {
+            return *scalar;
+        }
+        let mut args = [NONE; 4];
+        args[..parts.len()].copy_from_slice(parts);
+        self.simplify(Op::Vector, self.ty(parts[0]).times(parts.len()), args)
+    }
+
+    /// A component of a vector. A scalar is its own first component.
+    pub fn extract(&mut self, vector: Value, index: u8) -> Value {
+        match self.ty(vector).components() {
+            (_, 1) => vector,
+            (scalar, _) => self.op(Op::Extract(index), scalar, [vector]),
+        }
+    }
+
+    /// An operation whose result has the type of its first argument.
+    #[inline]
+    pub fn apply<const N: usize>(&mut self, op: Op, args: [Value; N]) -> Value {
+        self.op(op, self.ty(args[0]), args)
+    }
+
+    /// An integer operation whose second argument is a constant.
+    #[inline]
+    pub fn with(&mut self, op: Op, a: Value, b: u32) -> Value {
+        let b = self.uint(b);
+        self.op(op, Type::U32, [a, b])
+    }
+
+    /// The `count` bits of an integer from bit `offset`, zero-extended.
+    pub fn field(&mut self, value: Value, offset: u32, count: u32) -> Value {
+        let args = [value, self.uint(offset), self.uint(count)];
+        self.apply(Op::UField, args)
+    }
+
+    /// The `count` bits of an integer from bit `offset`, sign-extended.
+    pub fn signed_field(&mut self, value: Value, offset: u32, count: u32) -> Value {
+        let args = [value, self.uint(offset), self.uint(count)];
+        self.apply(Op::SField, args)
+    }
+
+    /// A comparison.
+    #[inline]
+    pub fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.op(op, Type::Bool, [a, b])
+    }
+
+    /// An unsigned comparison with a constant.
+    pub fn is(&mut self, a: Value, relation: Relation, b: u32) -> Value {
+        let b = self.uint(b);
+        self.test(Op::UCmp(relation), a, b)
+    }
+
+    /// `if_true` where `condition` holds, and otherwise `if_false`.
+    #[inline]
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.op(Op::Select, self.ty(if_true), [condition, if_true, if_false])
+    }
+
+    /// A boolean as the integer 0 or 1.
+    pub fn bit(&mut self, condition: Value) -> Value {
+        let one = self.uint(1);
+        self.select(condition, one, Value::ZERO)
+    }
+}

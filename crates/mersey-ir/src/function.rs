@@ -1,0 +1,323 @@
+//! Functions, blocks and instructions.
+
+use std::ops::Index;
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use crate::Op;
+
+/// An instruction, and its result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+impl Value {
+    /// An argument that is absent. Every function holds a placeholder at this index, so a side
+    /// table can be indexed by any argument without a test.
+    pub const NONE: Self = Self(0);
+    /// The boolean constant, in every function.
+    pub const FALSE: Self = Self(1);
+    /// The boolean constant, in every function.
+    pub const TRUE: Self = Self(2);
+    /// The integer constant, in every function.
+    pub const ZERO: Self = Self(3);
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        if truth { Self::TRUE } else { Self::FALSE }
+    }
+}
+
+/// A basic block. The default is the entry.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+impl Block {
+    /// Where every function starts. No edge leads to it.
+    pub const ENTRY: Self = Self(0);
+}
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is the type of its name")]
+pub enum Type {
+    Void,
+    Bool,
+    F64,
+    U32,
+    U32x2,
+    U32x3,
+    U32x4,
+    F32,
+    F32x2,
+    F32x3,
+    F32x4,
+}
+
+impl Type {
+    /// How many types there are, for dense tables.
+    pub const COUNT: usize = Self::F32x4 as usize + 1;
+
+    /// The type of a component, and how many there are.
+    pub fn components(self) -> (Type, usize) {
+        match self {
+            Self::U32x2 | Self::U32x3 | Self::U32x4 => {
+                (Self::U32, self as usize - Self::U32 as usize + 1)
+            }
+            Self::F32x2 | Self::F32x3 | Self::F32x4 => {
+                (Self::F32, self as usize - Self::F32 as usize + 1)
+            }
+            scalar => (scalar, 1),
+        }
+    }
+
+    /// One to four of this type, which is `U32` or `F32`.
+    pub fn times(self, count: usize) -> Type {
+        match self {
+            Self::F32 => [Self::F32, Self::F32x2, Self::F32x3, Self::F32x4][count - 1],
+            _ => [Self::U32, Self::U32x2, Self::U32x3, Self::U32x4][count - 1],
+        }
+    }
+}
+
+/// One instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    /// What it does.
+    pub op: Op,
+    /// Its arguments, padded with [`Value::NONE`]. Those of a phi are elsewhere.
+    pub args: [Value; 4],
+    /// Where it runs.
+    pub block: Block,
+    /// The guest instruction that it came from, by the front end's numbering.
+    pub origin: u32,
+    /// The type of its result.
+    pub ty: Type,
+    /// In wave IR, whether the result is the same in every lane.
+    pub uniform: bool,
+}
+
+/// An edge of the graph, seen from its source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Edge {
+    /// Where it leads.
+    pub to: Block,
+    /// The source's place among the predecessors of `to`, and so among its phis' arguments.
+    pub index: u32,
+}
+
+/// How a block ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    /// The shader ends.
+    #[default]
+    Return,
+    /// Control goes on along one edge.
+    Jump(Edge),
+    /// Control takes the first edge if the condition is true, and otherwise the second.
+    Branch(Value, [Edge; 2]),
+}
+
+impl Exit {
+    /// The edges that leave the block.
+    #[inline]
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Return => &[],
+            Self::Jump(edge) => std::slice::from_ref(edge),
+            Self::Branch(_, edges) => edges,
+        }
+    }
+}
+
+/// The two ways out of the body of a structured loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoopExits {
+    /// The block after the loop. It has no predecessor if the loop never ends.
+    pub merge: Block,
+    /// The one block that goes back to the header.
+    pub latch: Block,
+}
+
+/// A block's place in the graph.
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// The sources of the edges that lead here.
+    pub preds: SmallVec<[Block; 4]>,
+    /// How it ends.
+    pub exit: Exit,
+    /// Once structured: where the two sides of its branch meet, unless one leaves a loop's body.
+    pub merge: Option<Block>,
+    /// Once structured: set if the block is the header of a loop.
+    pub heads_loop: Option<LoopExits>,
+}
+
+/// How far a function has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// It describes a wave.
+    #[default]
+    Wave,
+    /// It describes one invocation.
+    Thread,
+    /// It describes one invocation, with structured control flow.
+    Structured,
+}
+
+/// The code of a shader.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// How far it has come.
+    pub level: Level,
+    /// Every instruction, dead ones too.
+    pub insts: PrimaryMap<Value, Inst>,
+    /// Every block.
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks, each after those that dominate it.
+    pub layout: Vec<Block>,
+    /// The types of the locals, which structuring makes.
+    pub locals: Vec<Type>,
+    phi_args: Vec<Value>,
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl Function {
+    /// Makes the function empty: one block, and the values that every function has.
+    pub fn reset(&mut self, level: Level) {
+        self.level = level;
+        self.insts.clear();
+        self.blocks.clear();
+        self.layout.clear();
+        self.locals.clear();
+        self.phi_args.clear();
+        let block = self.add_block();
+        for (bits, ty) in [
+            (0, Type::Void),
+            (0, Type::Bool),
+            (1, Type::Bool),
+            (0, Type::U32),
+        ] {
+            let args = [Value::NONE; 4];
+            self.insts.push(Inst {
+                op: Op::Const(bits),
+                args,
+                block,
+                origin: 0,
+                ty,
+                uniform: true,
+            });
+        }
+    }
+
+    /// Adds a block that returns, at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(BlockData::default());
+        self.layout.push(block);
+        block
+    }
+
+    /// Makes `from` a predecessor of `to`. The caller puts the edge into the exit of `from`.
+    pub fn add_edge(&mut self, from: Block, to: Block) -> Edge {
+        let preds = &mut self.blocks[to].preds;
+        preds.push(from);
+        Edge {
+            to,
+            index: preds.len() as u32 - 1,
+        }
+    }
+
+    /// Sets the condition of a block that ends with a branch.
+    pub fn set_condition(&mut self, block: Block, value: Value) {
+        if let Exit::Branch(condition, _) = &mut self.blocks[block].exit {
+            *condition = value;
+        }
+    }
+
+    /// Adds a phi, whose arguments are yet to be set, to a block that has all its predecessors.
+    pub fn add_phi(&mut self, block: Block, ty: Type) -> Value {
+        let op = self.reserve_phi_args(block);
+        self.insts.push(Inst {
+            op,
+            args: [Value::NONE; 4],
+            block,
+            origin: 0,
+            ty,
+            uniform: false,
+        })
+    }
+
+    /// Forgets the arguments of a phi whose block has new predecessors.
+    pub(crate) fn renew_phi(&mut self, phi: Value) {
+        self.insts[phi].op = self.reserve_phi_args(self[phi].block);
+    }
+
+    fn reserve_phi_args(&mut self, block: Block) -> Op {
+        let start = self.phi_args.len();
+        self.phi_args
+            .resize(start + self.blocks[block].preds.len(), Value::NONE);
+        Op::Phi(start as u32)
+    }
+
+    /// The arguments of any instruction. Those of a phi are in the order of the predecessors; the
+    /// others are padded with [`Value::NONE`].
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self.insts[value];
+        match inst.op {
+            Op::Phi(start) => {
+                &self.phi_args[start as usize..][..self.blocks[inst.block].preds.len()]
+            }
+            _ => &inst.args,
+        }
+    }
+
+    /// As [`Function::args`], to change them.
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &mut self.insts[value];
+        match inst.op {
+            Op::Phi(start) => {
+                &mut self.phi_args[start as usize..][..self.blocks[inst.block].preds.len()]
+            }
+            _ => &mut inst.args,
+        }
+    }
+
+    /// The bits of a value that is a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        match self.insts[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The first two arguments of a value that `op` makes.
+    #[inline]
+    pub fn made_by(&self, value: Value, op: Op) -> Option<[Value; 2]> {
+        let inst = &self.insts[value];
+        (inst.op == op).then_some([inst.args[0], inst.args[1]])
+    }
+
+    /// The blocks in the order of their numbers.
+    pub fn block_numbers(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        (0..self.blocks.len()).map(Block::new)
+    }
+}

@@ -1,0 +1,129 @@
+//! The builder's rules for booleans.
+//!
+//! They look only at the shape of a few instructions, which is enough to see that the usual
+//! sequences of saving, narrowing, inverting and restoring EXEC give back the mask they began with.
+
+use crate::{Builder, Function, Input, Op, Type, Value};
+
+/// How many instructions one question about masks may look at.
+const PATIENCE: u32 = 24;
+
+const NONE: Value = Value::NONE;
+
+fn implies(function: &Function, a: Value, b: Value, patience: &mut u32) -> bool {
+    if a == b || a == Value::FALSE || b == Value::TRUE {
+        return true;
+    }
+    if *patience == 0 {
+        return false;
+    }
+    *patience -= 1;
+    let mut holds = |a, b| implies(function, a, b, patience);
+    let ([a0, a1, ..], [b0, b1, ..]) = (function[a].args, function[b].args);
+    match (function[a].op, function[b].op) {
+        (Op::Input(Input::Covered), Op::Input(Input::Launched)) => true,
+        (Op::And, _) if holds(a0, b) || holds(a1, b) => true,
+        (Op::Or, _) => holds(a0, b) && holds(a1, b),
+        (Op::QuadAny, Op::Input(Input::Launched)) => holds(a0, b),
+        (_, Op::Or) => holds(a, b0) || holds(a, b1),
+        // A mask that is older than `b` may be made of `b`'s parts, but a newer one has `b` itself
+        // among its factors, and was found above.
+        (Op::And, Op::And) if a < b || a0 == b0 => holds(a, b0) && holds(a, b1),
+        (_, Op::QuadAny) => holds(a, b0),
+        _ => false,
+    }
+}
+
+impl Builder {
+    /// Whether `b` is plainly set in every lane where `a` is.
+    #[inline]
+    pub fn implies(&self, a: Value, b: Value) -> bool {
+        a == b || implies(&self.function, a, b, &mut { PATIENCE })
+    }
+
+    /// Whether `a` and `b` are plainly never both set.
+    pub fn excludes(&self, a: Value, b: Value) -> bool {
+        let denies = |a: Value, b: Value| {
+            let factors = self.function.made_by(a, Op::And).unwrap_or([a, NONE]);
+            let mut negated = factors
+                .iter()
+                .filter_map(|&x| self.function.made_by(x, Op::Not));
+            negated.any(|[denied, _]| self.implies(b, denied))
+        };
+        a == Value::FALSE || b == Value::FALSE || denies(a, b) || denies(b, a)
+    }
+
+    /// A mask that equals `mask` in the lanes of `given`.
+    #[inline]
+    pub fn assuming(&self, mask: Value, given: Value) -> Value {
+        match self.function.made_by(mask, Op::And) {
+            _ if mask == given => Value::TRUE,
+            Some([a, b]) if self.implies(given, a) => b,
+            Some([a, b]) if b == given => a,
+            _ => mask,
+        }
+    }
+
+    /// The complement of a boolean.
+    pub fn not(&mut self, a: Value) -> Value {
+        let inst = &self.function[a];
+        match inst.op {
+            Op::Const(bits) => Value::from(bits == 0),
+            Op::Not => inst.args[0],
+            _ => self.share_beside(Op::Not, Type::Bool, a),
+        }
+    }
+
+    /// The conjunction of two booleans. Pass the wider mask first.
+    pub fn and(&mut self, a: Value, b: Value) -> Value {
+        if self.implies(b, a) {
+            return b;
+        }
+        if self.implies(a, b) {
+            return a;
+        }
+        if self.excludes(a, b) {
+            return Value::FALSE;
+        }
+        let b = match self.function.made_by(b, Op::Not) {
+            Some([denied, _]) => self.not(self.assuming(denied, a)),
+            None => self.assuming(b, a),
+        };
+        self.share(Op::And, Type::Bool, [a, b, NONE, NONE])
+    }
+
+    /// The disjunction of two booleans.
+    pub fn or(&mut self, a: Value, b: Value) -> Value {
+        if self.implies(a, b) {
+            return b;
+        }
+        if self.implies(b, a) {
+            return a;
+        }
+        let factors = |x| {
+            self.function
+                .made_by(x, Op::And)
+                .unwrap_or([Value::TRUE, x])
+        };
+        let ([wide_a, rest_a], [wide_b, rest_b]) = (factors(a), factors(b));
+        let negates = |x, y| self.function.made_by(x, Op::Not) == Some([y, NONE]);
+        if wide_a == wide_b && (negates(rest_a, rest_b) || negates(rest_b, rest_a)) {
+            return wide_a;
+        }
+        self.share(Op::Or, Type::Bool, [a, b, NONE, NONE])
+    }
+
+    /// Whether just one of two booleans is set.
+    pub fn xor(&mut self, a: Value, b: Value) -> Value {
+        for (wide, narrow) in [(a, b), (b, a)] {
+            if self.implies(narrow, wide) {
+                let outside = self.not(narrow);
+                return self.and(wide, outside);
+            }
+        }
+        if self.excludes(a, b) {
+            return self.or(a, b);
+        }
+        self.share(Op::Xor, Type::Bool, [a, b, NONE, NONE])
+    }
+}

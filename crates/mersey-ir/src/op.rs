@@ -1,0 +1,420 @@
+//! The operations. Each one's comment lists its arguments in order.
+
+use mersey_interface::{Constant, Interpolation};
+
+/// An index into [`Module::resources`](crate::Module::resources).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ResourceId(pub u16);
+
+/// The outcomes of a comparison for which it is true.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Relation(pub u8);
+
+#[allow(missing_docs, reason = "each constant is the relation of its name")]
+impl Relation {
+    pub const LT: Self = Self(1);
+    pub const EQ: Self = Self(2);
+    pub const LE: Self = Self(3);
+    pub const GT: Self = Self(4);
+    pub const NE: Self = Self(5);
+    pub const GE: Self = Self(6);
+    pub const ORDERED: Self = Self(7);
+    pub const UNORDERED: Self = Self(8);
+
+    /// Whether the relation is true when two values compare as `ordering`.
+    pub fn holds(self, ordering: Option<std::cmp::Ordering>) -> bool {
+        let outcome = ordering.map_or(3, |ordering| ordering as i8 + 1);
+        self.0 >> outcome & 1 != 0
+    }
+}
+
+impl std::fmt::Debug for Relation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let ordered = ["never", "lt", "eq", "le", "gt", "ne", "ge", "ordered"];
+        let unordered = if self.0 & Self::UNORDERED.0 == 0 {
+            ""
+        } else {
+            " or nan"
+        };
+        write!(f, "{}{unordered}", ordered[usize::from(self.0 & 7)])
+    }
+}
+
+/// A value that a shader starts with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// Wave IR: the mask of lanes that have a thread. The helpers of a pixel quad have one.
+    Launched,
+    /// Wave IR: the mask of lanes whose pixel is covered.
+    Covered,
+    /// Wave IR: the lane's number in its wave.
+    Lane,
+    /// Wave IR: the wave's number in its workgroup.
+    WaveIndex,
+    /// The invocation's number in its subgroup.
+    SubgroupLane,
+    /// The subgroup's number in its workgroup.
+    SubgroupIndex,
+    /// The workgroup's position along an axis.
+    GroupId(u8),
+    /// The thread's position in its workgroup along an axis.
+    ThreadId(u8),
+    /// The thread's number in its workgroup, counting x first.
+    ThreadIndex,
+    /// The vertex's index.
+    VertexIndex,
+    /// The instance's index.
+    InstanceIndex,
+    /// A vertex attribute's location, and one of its components.
+    Attribute(u8, u8),
+    /// A fragment input's location, one of its components, and how it is interpolated.
+    Varying(u8, u8, Interpolation),
+    /// Wave IR: the weight I (0) or J (1) of a mode of interpolation.
+    Barycentric(Interpolation, u8),
+    /// A component of the host's `FragCoord`.
+    FragCoord(u8),
+    /// Whether the primitive faces the front.
+    FrontFacing,
+    /// Whether the invocation started as a helper.
+    Helper,
+    /// The number of the sample that is being shaded.
+    SampleIndex,
+    /// The samples that the primitive covers.
+    SampleMask,
+}
+
+/// Where a shader's result goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Output {
+    /// The vertex's position: four floats.
+    Position,
+    /// The size of a point: a float.
+    PointSize,
+    /// One of the clip distances: a float.
+    ClipDistance(u8),
+    /// One of the cull distances: a float.
+    CullDistance(u8),
+    /// Four floats for the next stage: their location, and a bit for each that is written.
+    Varying(u8, u8),
+    /// Four values for a colour target: its location, and a bit for each that is written.
+    Color(u8, u8),
+    /// The fragment's depth: a float.
+    Depth,
+    /// The samples to keep: an integer.
+    SampleMask,
+}
+
+/// A kind of memory. An address is the index of a dword, except where it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// A bound buffer. An index beyond it is allowed only on a host with robust access.
+    Buffer(ResourceId),
+    /// The texels of a storage image, for atomics. An address is a texel's coordinates.
+    Image(ResourceId),
+    /// Memory that the workgroup shares.
+    Shared,
+    /// Memory that each lane has for itself.
+    Private,
+    /// Guest memory, through the page table. An address is the two halves of a byte address.
+    Guest(ResourceId),
+}
+
+/// Whether a load must see what other workgroups store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Caching {
+    Cached,
+    Coherent,
+}
+
+/// What an atomic operation stores, given the `old` value, its `value` and its `extra`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    missing_docs,
+    reason = "the plain ones apply the operation of their name"
+)]
+pub enum AtomicOp {
+    Swap,
+    /// `value` if `old == extra`.
+    CompareSwap,
+    Add,
+    Sub,
+    /// `value - old`.
+    ReverseSub,
+    SMin,
+    UMin,
+    SMax,
+    UMax,
+    And,
+    Or,
+    Xor,
+    /// `old & !extra | value`.
+    MaskOr,
+    /// `0` if `old >= value`, otherwise `old + 1`.
+    Increment,
+    /// `value` if `old == 0` or `old > value`, otherwise `old - 1`.
+    Decrement,
+    /// `old - value` if `old >= value`, otherwise `old + extra`.
+    Wrap,
+    /// `value` if it is less than `old`, as floats.
+    FMin,
+    /// `value` if it is greater than `old`, as floats.
+    FMax,
+    /// `value` if `old == extra`, as floats.
+    FCompareSwap,
+}
+
+/// Who meets at a barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is the scope of its name")]
+pub enum Scope {
+    Subgroup,
+    Workgroup,
+}
+
+/// A difference between neighbours in a pixel quad.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is the derivative of its name")]
+pub enum Derivative {
+    CoarseX,
+    CoarseY,
+    FineX,
+    FineY,
+}
+
+/// How a sample finds its level of detail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lod {
+    /// From the coordinates in the quad, plus the bias `a` if there is one.
+    Implicit,
+    /// It is `a`.
+    Explicit,
+    /// From the derivatives `a` in x and `b` in y.
+    Gradient,
+}
+
+/// An image and the sampler that reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub struct Sampling {
+    pub image: ResourceId,
+    pub sampler: ResourceId,
+}
+
+/// An operation. Float operations work on `F32` or `F64`, and the rest on `U32` unless they say
+/// otherwise. Arguments in brackets may be absent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    missing_docs,
+    reason = "the plain ones apply the operation of their name"
+)]
+pub enum Op {
+    /// These bits, as a `Bool`, `U32` or `F32`.
+    Const(u32),
+    /// A dword that the CPU computes at each draw.
+    Constant(Constant),
+    Input(Input),
+    /// Wave IR: a value that is not known. A function in which one is live cannot be lowered.
+    Unknown,
+    /// Its arguments, one for each predecessor, start at this index of the function's pool.
+    Phi(u32),
+    /// The value of a local, as the block is entered.
+    GetLocal(u32),
+    /// `value`.
+    SetLocal(u32),
+
+    /// `value`: the same bits as another type.
+    Cast,
+    /// Two to four scalars as a vector.
+    Vector,
+    /// `vector`: one of its components.
+    Extract(u8),
+    /// `condition, if_true, if_false`.
+    Select,
+
+    Not,
+    And,
+    Or,
+    Xor,
+
+    Add,
+    Sub,
+    Mul,
+    UMulHigh,
+    SMulHigh,
+    /// `a, b`, where `b` is not zero.
+    UDiv,
+    BitNot,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// `value, count`, where the count is below 32.
+    Shl,
+    /// As [`Op::Shl`], to the right with zeros.
+    Shr,
+    /// As [`Op::Shl`], to the right with the sign.
+    Sar,
+    /// `value, offset, count`, where offset plus count is at most 32: that field, zero-extended.
+    UField,
+    /// As [`Op::UField`], sign-extended.
+    SField,
+    BitReverse,
+    BitCount,
+    /// The lowest bit that is set, or -1.
+    FindLsb,
+    /// The highest bit that is set, or -1.
+    FindUMsb,
+    /// The highest bit that differs from the sign, or -1.
+    FindSMsb,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    UCmp(Relation),
+    SCmp(Relation),
+
+    FCmp(Relation),
+    FNeg,
+    FAbs,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    Fma,
+    /// The smaller argument; a NaN is ignored.
+    FMin,
+    /// The larger argument; a NaN is ignored.
+    FMax,
+    /// `value, low, high`: `min(max(value, low), high)`, so a NaN gives `low`.
+    FClamp,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundEven,
+    /// `value - floor(value)`.
+    Fract,
+    Sqrt,
+    InverseSqrt,
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+    UToF,
+    SToF,
+    /// A float, truncated. The result is meaningless if it does not fit.
+    FToU,
+    /// As [`Op::FToU`], signed.
+    FToS,
+    /// A float of the other width.
+    FConvert,
+    /// `low, high`: two floats as halves in a dword, rounded in either direction.
+    PackHalves,
+    /// As [`Op::PackHalves`], rounded toward zero.
+    PackHalvesTowardZero,
+    /// `dword`: its two halves as floats.
+    UnpackHalves,
+
+    /// `mask`: whether it is set in any lane.
+    Any,
+    /// `mask`: its bits for the lanes from 32 times this number.
+    Ballot(u8),
+    /// Wave IR. `low, high`: the mask with these 64 bits.
+    InverseBallot,
+    /// `value, lane`: the value in that lane, whose number is below the size of the wave.
+    ReadLane,
+    /// Wave IR. `value, mask, idle`: `value` in the first lane of `mask`, or else `idle` in lane 0.
+    ReadFirstLane,
+    /// Wave IR. `value`: from lane `(lane & and | or) ^ xor` of the same 32, with five bits each.
+    Swizzle(u16),
+    /// `value`: from the lane of the same quad that two bits for each lane name.
+    QuadSwizzle(u8),
+    /// `mask`: whether it is set in any lane of the quad.
+    QuadAny,
+    /// `value`: how it changes across the quad.
+    Derivative(Derivative),
+
+    /// `mask, address`: a dword, or 0 outside the mask.
+    Load(Space, Caching),
+    /// `mask, address, value`.
+    Store(Space),
+    /// `mask, address, value, [extra]`: the old dword, or 0 outside the mask. Its type may be
+    /// `U32x2`, for 64 bits.
+    Atomic(Space, AtomicOp),
+    /// Waits for the others, and orders all accesses to memory.
+    Barrier(Scope),
+
+    /// `coordinates, [reference], [a], [b]`: four components, or one if depths are compared.
+    Sample(Sampling, Lod),
+    /// `coordinates, [reference], [offset]`: this component of four texels of the first level.
+    Gather(Sampling, u8),
+    /// `coordinates`: the level that would be read, and the level of detail before clamping.
+    QueryLod(Sampling),
+    /// `coordinates, [level]`: a texel's four components.
+    ImageLoad(ResourceId),
+    /// `mask, coordinates, texel`.
+    ImageStore(ResourceId),
+    /// `[level]`: a size for each coordinate.
+    ImageSize(ResourceId),
+
+    /// `mask, value`.
+    Export(Output),
+    /// `mask`: these pixels are not written. Their lanes go on as helpers.
+    Discard,
+}
+
+impl Op {
+    /// Whether it must run even if its result is not used.
+    #[inline]
+    pub fn has_effect(self) -> bool {
+        self.is_masked_effect() || matches!(self, Op::Barrier(_) | Op::SetLocal(_))
+    }
+
+    /// Whether it has an effect in just the lanes of its first argument.
+    #[inline]
+    pub fn is_masked_effect(self) -> bool {
+        matches!(
+            self,
+            Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) | Op::Export(_) | Op::Discard
+        )
+    }
+
+    /// Whether it reads other lanes of the quad, and no others.
+    #[inline]
+    pub fn reads_quad(self) -> bool {
+        matches!(
+            self,
+            Op::QuadSwizzle(_)
+                | Op::QuadAny
+                | Op::Derivative(_)
+                | Op::Sample(_, Lod::Implicit)
+                | Op::QueryLod(_)
+        )
+    }
+
+    /// Whether it may read any lane of the wave.
+    #[inline]
+    pub fn reads_wave(self) -> bool {
+        matches!(
+            self,
+            Op::Any | Op::Ballot(_) | Op::ReadLane | Op::ReadFirstLane | Op::Swizzle(_)
+        )
+    }
+
+    /// Whether it matters which invocations run it together.
+    pub fn is_convergent(self) -> bool {
+        self.reads_quad() || self.reads_wave() || matches!(self, Op::Barrier(_))
+    }
+
+    /// Whether lowering to thread IR must remove it.
+    pub fn is_wave_only(self) -> bool {
+        use Input::{Barycentric, Covered, Lane, Launched, WaveIndex};
+        matches!(
+            self,
+            Op::Unknown
+                | Op::InverseBallot
+                | Op::ReadFirstLane
+                | Op::Swizzle(_)
+                | Op::Input(Launched | Covered | Lane | WaveIndex | Barycentric(..))
+        )
+    }
+}

@@ -1,0 +1,243 @@
+//! The builder's rules for everything but booleans. Each rule keeps every bit of the result.
+
+use crate::{Builder, Derivative, Input, Level, Op, Relation, Type, Value, evaluate};
+
+const NONE: Value = Value::NONE;
+
+/// How many instructions deep the questions about an integer's bits look.
+const DEPTH: u32 = 6;
+
+fn low_bits(count: u32) -> u32 {
+    u32::MAX
+        .checked_shr(32u32.saturating_sub(count))
+        .unwrap_or(0)
+}
+
+impl Builder {
+    pub(crate) fn simplify(&mut self, op: Op, ty: Type, mut args: [Value; 4]) -> Value {
+        let bits = |at: usize| self.function.constant(args[at]);
+        let (a, b) = (bits(0), bits(1));
+        if let (Some(a), Some(b), Some(c)) = (a, b, bits(2))
+            && let Some(result) = evaluate(op, [a, b, c])
+        {
+            return self.constant(ty, result);
+        }
+        let simpler = match op {
+            Op::FMul => {
+                return self
+                    .scale_by_one(args)
+                    .unwrap_or_else(|| self.push(op, ty, args));
+            }
+            Op::FSub => {
+                return self
+                    .derivative(args)
+                    .unwrap_or_else(|| self.push(op, ty, args));
+            }
+            Op::Extract(index) => {
+                let vector = &self.function[args[0]];
+                return match vector.op {
+                    Op::Vector => vector.args[usize::from(index)],
+                    _ => self.share_beside(op, ty, args[0]),
+                };
+            }
+            Op::Vector => self.whole_vector(ty, args),
+            Op::Select => self.simplify_select(args),
+            Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor | Op::UMin | Op::UMax => {
+                if a.is_some() {
+                    args.swap(0, 1);
+                }
+                a.or(b)
+                    .and_then(|constant| self.with_constant(op, args[0], constant))
+            }
+            Op::Sub | Op::Shl | Op::Shr | Op::Sar | Op::UDiv | Op::UCmp(_) => {
+                b.and_then(|constant| self.with_constant(op, args[0], constant))
+            }
+            Op::UField | Op::SField => self.simplify_field(op, args),
+            Op::FNeg => self
+                .function
+                .made_by(args[0], Op::FNeg)
+                .map(|[inner, _]| inner),
+            Op::UToF if ty == Type::F32 => a.map(|a| self.float(a as f32)),
+            Op::SToF if ty == Type::F32 => a.map(|a| self.float(a as i32 as f32)),
+            _ if op.is_convergent() || op == Op::InverseBallot => self.across_lanes(op, args),
+            _ => None,
+        };
+        simpler.unwrap_or_else(|| self.share(op, ty, args))
+    }
+
+    fn scale_by_one(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
+        let one = Some(1f32.to_bits());
+        let bits = |value| self.function.constant(value);
+        (bits(a) == one)
+            .then_some(b)
+            .or((bits(b) == one).then_some(a))
+    }
+
+    /// A difference of two quad swizzles of one value is a derivative.
+    fn derivative(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
+        let (a, b) = (&self.function[a], &self.function[b]);
+        let (Op::QuadSwizzle(far), Op::QuadSwizzle(near)) = (a.op, b.op) else {
+            return None;
+        };
+        let kind = match (far, near) {
+            (0b01_01_01_01, 0) => Derivative::CoarseX,
+            (0b10_10_10_10, 0) => Derivative::CoarseY,
+            (0b11_11_01_01, 0b10_10_00_00) => Derivative::FineX,
+            (0b11_10_11_10, 0b01_00_01_00) => Derivative::FineY,
+            _ => return None,
+        };
+        let value = a.args[0];
+        (self.function.level == Level::Thread && value == b.args[0])
+            .then(|| self.apply(Op::Derivative(kind), [value]))
+    }
+
+    /// The vector whose components, in order, `parts` are.
+    fn whole_vector(&self, ty: Type, parts: [Value; 4]) -> Option<Value> {
+        let [whole, _] = self.function.made_by(parts[0], Op::Extract(0))?;
+        let is_part = |at: usize| {
+            self.function.made_by(parts[at], Op::Extract(at as u8)) == Some([whole, NONE])
+        };
+        (self.ty(whole) == ty && (1..ty.components().1).all(is_part)).then_some(whole)
+    }
+
+    fn simplify_select(&mut self, [condition, a, b, _]: [Value; 4]) -> Option<Value> {
+        Some(match (condition, a, b) {
+            (Value::TRUE, ..) => a,
+            (Value::FALSE, ..) => b,
+            _ if a == b => a,
+            (_, _, Value::FALSE) => self.and(condition, a),
+            (_, Value::TRUE, _) => self.or(condition, b),
+            (_, Value::FALSE, Value::TRUE) => self.not(condition),
+            _ => {
+                let [inverse, _] = self.function.made_by(condition, Op::Not)?;
+                self.select(inverse, b, a)
+            }
+        })
+    }
+
+    /// Simplifies `value op constant`.
+    fn with_constant(&mut self, op: Op, value: Value, constant: u32) -> Option<Value> {
+        let inner = self.function[value];
+        let inner_constant = self.function.constant(inner.args[1]);
+        match (op, constant) {
+            (Op::Add | Op::Sub | Op::BitOr | Op::BitXor | Op::UMax, 0)
+            | (Op::Shl | Op::Shr | Op::Sar, 0)
+            | (Op::Mul | Op::UDiv, 1) => Some(value),
+            (Op::Mul | Op::UMin, 0) => Some(Value::ZERO),
+            (Op::BitAnd, _) => match self.possible_bits(value) {
+                possible if possible & constant == 0 => Some(Value::ZERO),
+                possible => (possible & !constant == 0).then_some(value),
+            },
+            (Op::UMin, _) => (self.possible_bits(value) <= constant).then_some(value),
+            (Op::Add, _) if inner.op == Op::Add => {
+                Some(self.with(op, inner.args[0], constant.wrapping_add(inner_constant?)))
+            }
+            (Op::Shr, _) if inner.op == Op::Shl && inner_constant == Some(constant) => {
+                Some(self.with(Op::BitAnd, inner.args[0], u32::MAX >> constant))
+            }
+            (Op::UCmp(relation), _) => self.compare_with_constant(relation, value, constant),
+            _ => None,
+        }
+    }
+
+    fn compare_with_constant(&mut self, relation: Relation, a: Value, b: u32) -> Option<Value> {
+        let holds = |a: u32| Value::from(relation.holds(Some(a.cmp(&b))));
+        let inst = self.function[a];
+        if let (Op::Select, [condition, if_true, if_false, _]) = (inst.op, inst.args)
+            && let Some(if_true) = self.function.constant(if_true)
+            && let Some(if_false) = self.function.constant(if_false)
+        {
+            return Some(self.select(condition, holds(if_true), holds(if_false)));
+        }
+        (self.possible_bits(a) < b).then(|| holds(0))
+    }
+
+    fn simplify_field(&mut self, op: Op, [value, offset, count, _]: [Value; 4]) -> Option<Value> {
+        let (offset, count) = (
+            self.function.constant(offset)?,
+            self.function.constant(count)?,
+        );
+        match op {
+            _ if count == 0 => Some(Value::ZERO),
+            Op::UField if offset + count == 32 => Some(self.with(Op::Shr, value, offset)),
+            Op::SField if offset + count == 32 => Some(self.with(Op::Sar, value, offset)),
+            Op::UField if offset == 0 => Some(self.with(Op::BitAnd, value, low_bits(count))),
+            _ => None,
+        }
+    }
+
+    fn across_lanes(&mut self, op: Op, [a, b, ..]: [Value; 4]) -> Option<Value> {
+        let inst = self.function[a];
+        let same_in_all_lanes = match self.function.level {
+            Level::Wave => inst.uniform,
+            _ => matches!(inst.op, Op::Const(_)),
+        };
+        match op {
+            Op::InverseBallot => {
+                let mask = |half, bits: Value| match self.function.constant(bits) {
+                    Some(bits @ (0 | u32::MAX)) => Some(Value::from(bits != 0)),
+                    _ => self
+                        .function
+                        .made_by(bits, Op::Ballot(half))
+                        .map(|[mask, _]| mask),
+                };
+                mask(0, a).filter(|&low| Some(low) == mask(1, b))
+            }
+            Op::Ballot(_) if same_in_all_lanes && self.function.level == Level::Wave => {
+                let all = self.uint(u32::MAX);
+                Some(self.select(a, all, Value::ZERO))
+            }
+            Op::Ballot(half) if inst.op == Op::InverseBallot => Some(inst.args[usize::from(half)]),
+            Op::QuadAny => match inst.op {
+                Op::Input(Input::Covered) => Some(self.input(Input::Launched, Type::Bool)),
+                Op::QuadAny => Some(a),
+                _ => same_in_all_lanes.then_some(a),
+            },
+            Op::Any | Op::ReadLane | Op::Swizzle(_) | Op::QuadSwizzle(_) => {
+                same_in_all_lanes.then_some(a)
+            }
+            _ => None,
+        }
+    }
+
+    /// The bits that may be set in an integer.
+    #[inline]
+    pub fn possible_bits(&self, value: Value) -> u32 {
+        self.bits_within(value, DEPTH)
+    }
+
+    fn bits_within(&self, value: Value, depth: u32) -> u32 {
+        let inst = &self.function[value];
+        let arg = |at: usize| self.bits_within(inst.args[at], depth - 1);
+        let constant = |at: usize| self.function.constant(inst.args[at]);
+        // The bits of a number that is at most `bound` and has `zeros` low zeros.
+        let within =
+            |bound: u64, zeros: u32| low_bits(64 - bound.leading_zeros()) & !low_bits(zeros);
+        match inst.op {
+            Op::Const(bits) => bits,
+            Op::Input(Input::ThreadId(_) | Input::ThreadIndex) => 1023,
+            Op::Input(Input::Lane) => 63,
+            Op::Input(Input::SubgroupLane) => 127,
+            Op::BitCount => 63,
+            Op::UField => constant(2).map_or(u32::MAX, low_bits),
+            _ if depth == 0 => u32::MAX,
+            Op::BitAnd => arg(0) & arg(1),
+            Op::BitOr | Op::BitXor => arg(0) | arg(1),
+            Op::Select => arg(1) | arg(2),
+            Op::Shl => constant(1).map_or(u32::MAX, |count| arg(0).wrapping_shl(count)),
+            Op::Shr => constant(1).map_or(u32::MAX, |count| arg(0).wrapping_shr(count)),
+            Op::Add => {
+                let (a, b) = (arg(0), arg(1));
+                within(u64::from(a) + u64::from(b), (a | b).trailing_zeros())
+            }
+            Op::Mul => {
+                let (a, b) = (arg(0), arg(1));
+                within(
+                    u64::from(a) * u64::from(b),
+                    a.trailing_zeros() + b.trailing_zeros(),
+                )
+            }
+            _ => u32::MAX,
+        }
+    }
+}

@@ -1,0 +1,348 @@
+//! The builder: sections, ids and interning.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use spirv::{
+    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
+    StorageClass,
+};
+
+use crate::section::{Section, opening};
+use crate::{Error, Id, Operand};
+
+/// The largest id bound that the specification's universal limits allow.
+const MAX_BOUND: u32 = 4_194_303;
+
+/// A function that has been begun.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Function {
+    /// The function.
+    pub id: Id,
+    /// The label of its first block.
+    pub entry: Id,
+}
+
+/// An interned type or constant: where it lies among the declarations.
+#[derive(Debug)]
+struct Interned {
+    hash: u64,
+    start: u32,
+    id: Id,
+}
+
+/// Builds one module at a time.
+#[derive(Debug, Default)]
+pub struct Builder {
+    version: (u8, u8),
+    last_id: u32,
+    /// `None` is logical addressing with the GLSL memory model.
+    models: Option<(AddressingModel, MemoryModel)>,
+    known_extensions: Vec<&'static str>,
+    known_imports: Vec<(&'static str, Id)>,
+    interned: HashTable<Interned>,
+
+    capabilities: Section,
+    extensions: Section,
+    imports: Section,
+    entry_points: Section,
+    execution_modes: Section,
+    names: Section,
+    annotations: Section,
+    declarations: Section,
+    /// Finished functions, then the open one as far as its local variables.
+    functions: Section,
+    /// The rest of the open function.
+    body: Section,
+}
+
+impl Builder {
+    /// An empty module of a (major, minor) version.
+    pub fn new(version: (u8, u8)) -> Self {
+        Self {
+            version,
+            ..Self::default()
+        }
+    }
+
+    /// Starts another module, keeping the memory of the last.
+    pub fn reset(&mut self, version: (u8, u8)) {
+        self.version = version;
+        self.last_id = 0;
+        self.models = None;
+        self.known_extensions.clear();
+        self.known_imports.clear();
+        self.interned.clear();
+        for section in [
+            &mut self.capabilities,
+            &mut self.extensions,
+            &mut self.imports,
+            &mut self.entry_points,
+            &mut self.execution_modes,
+            &mut self.names,
+            &mut self.annotations,
+            &mut self.declarations,
+            &mut self.functions,
+            &mut self.body,
+        ] {
+            section.clear();
+        }
+    }
+
+    /// A new id, for a label or a value that is used before it is defined.
+    #[inline]
+    pub fn id(&mut self) -> Id {
+        self.last_id = self.last_id.saturating_add(1);
+        Id(self.last_id)
+    }
+
+    /// Declares a capability, once.
+    pub fn capability(&mut self, capability: Capability) {
+        let (declared, _) = self.capabilities.words.as_chunks::<2>();
+        if !declared
+            .iter()
+            .any(|&[_, known]| known == capability as u32)
+        {
+            self.capabilities
+                .push(Op::Capability, [capability as u32], Id::NONE);
+        }
+    }
+
+    /// Declares an extension, once.
+    pub fn extension(&mut self, name: &'static str) {
+        if !self.known_extensions.contains(&name) {
+            self.known_extensions.push(name);
+            self.extensions
+                .push_text(Op::Extension, &[], name, Id::NONE);
+        }
+    }
+
+    /// Imports an extended instruction set, once.
+    pub fn import(&mut self, name: &'static str) -> Id {
+        if let Some(&(_, id)) = self.known_imports.iter().find(|(known, _)| *known == name) {
+            return id;
+        }
+        let id = self.id();
+        self.known_imports.push((name, id));
+        self.imports
+            .push_text(Op::ExtInstImport, &[id.0], name, Id::NONE);
+        id
+    }
+
+    /// Replaces the default of logical addressing with the GLSL memory model.
+    pub fn memory_model(&mut self, addressing: AddressingModel, memory: MemoryModel) {
+        self.models = Some((addressing, memory));
+    }
+
+    /// Declares an entry point and the global variables of its interface.
+    pub fn entry_point(&mut self, model: ExecutionModel, function: Id, name: &str, uses: &[Id]) {
+        self.entry_points
+            .push_text(Op::EntryPoint, &[model as u32, function.0], name, uses);
+    }
+
+    /// Gives an entry point an execution mode.
+    pub fn execution_mode(&mut self, function: Id, mode: ExecutionMode, literals: &[u32]) {
+        self.execution_modes
+            .push(Op::ExecutionMode, [function.0, mode as u32], literals);
+    }
+
+    /// Names an id for debuggers.
+    pub fn name(&mut self, target: Id, name: &str) {
+        self.names.push_text(Op::Name, &[target.0], name, Id::NONE);
+    }
+
+    /// Names a member of a structure for debuggers.
+    pub fn member_name(&mut self, structure: Id, member: u32, name: &str) {
+        self.names
+            .push_text(Op::MemberName, &[structure.0, member], name, Id::NONE);
+    }
+
+    /// Decorates an id.
+    #[inline]
+    pub fn decorate(&mut self, target: Id, decoration: Decoration, literals: &[u32]) {
+        self.annotations
+            .push(Op::Decorate, [target.0, decoration as u32], literals);
+    }
+
+    /// Decorates a member of a structure.
+    pub fn decorate_member(&mut self, ty: Id, member: u32, what: Decoration, literals: &[u32]) {
+        self.annotations
+            .push(Op::MemberDecorate, [ty.0, member, what as u32], literals);
+    }
+
+    /// The type that an `OpType...` instruction with these operands declares.
+    #[inline]
+    pub fn ty(&mut self, op: Op, operands: &[impl Operand]) -> Id {
+        let start = self.declarations.words.len();
+        self.declarations.push(op, [0], operands);
+        self.intern(start, 1)
+    }
+
+    /// A new type that equals no other, so that it can carry its own decorations.
+    pub fn distinct_ty(&mut self, op: Op, operands: &[impl Operand]) -> Id {
+        let id = self.id();
+        self.declarations.push(op, [id.0], operands);
+        id
+    }
+
+    /// The type of a pointer.
+    pub fn pointer_ty(&mut self, class: StorageClass, pointee: Id) -> Id {
+        self.ty(Op::TypePointer, &[class as u32, pointee.0])
+    }
+
+    /// The constant that an `OpConstant...` instruction with these operands declares.
+    #[inline]
+    pub fn constant(&mut self, op: Op, ty: Id, operands: &[impl Operand]) -> Id {
+        let start = self.declarations.words.len();
+        self.declarations.push(op, [ty.0, 0], operands);
+        self.intern(start, 2)
+    }
+
+    /// Gives the declaration that was just pushed at `start` its id, which is word `id_at` and
+    /// still 0, or takes it back if there is an equal one.
+    fn intern(&mut self, start: usize, id_at: usize) -> Id {
+        let (earlier, new) = self.declarations.words.split_at(start);
+        let hash = new.iter().fold(0, |hash, &word| {
+            FxBuildHasher.hash_one(hash ^ u64::from(word))
+        });
+        let equal = |known: &Interned| {
+            let old = &earlier[known.start as usize..];
+            old.iter()
+                .zip(new)
+                .enumerate()
+                .all(|(at, (old, new))| old == new || at == id_at)
+        };
+        if let Some(known) = self.interned.find(hash, equal) {
+            self.declarations.words.truncate(start);
+            return known.id;
+        }
+        let id = self.id();
+        self.declarations.words[start + id_at] = id.0;
+        let interned = Interned {
+            hash,
+            start: start as u32,
+            id,
+        };
+        self.interned
+            .insert_unique(hash, interned, |known| known.hash);
+        id
+    }
+
+    /// A variable that holds a `ty`. One of the `Function` class lands in the first block of the
+    /// open function.
+    pub fn variable(&mut self, class: StorageClass, ty: Id, initial: Option<Id>) -> Id {
+        let pointer = self.pointer_ty(class, ty);
+        let id = self.id();
+        let section = match class {
+            StorageClass::Function => &mut self.functions,
+            _ => &mut self.declarations,
+        };
+        section.push(
+            Op::Variable,
+            [pointer.0, id.0, class as u32],
+            initial.as_slice(),
+        );
+        id
+    }
+
+    /// Opens a function that has no parameters, and its first block.
+    pub fn begin_function(&mut self, returns: Id, signature: Id) -> Function {
+        let function = Function {
+            id: self.id(),
+            entry: self.id(),
+        };
+        self.functions.push(
+            Op::Function,
+            [returns.0, function.id.0, 0, signature.0],
+            Id::NONE,
+        );
+        self.functions.push(Op::Label, [function.entry.0], Id::NONE);
+        function
+    }
+
+    /// Closes the open function.
+    pub fn end_function(&mut self) {
+        self.statement(Op::FunctionEnd, Id::NONE);
+        self.functions.append(&mut self.body);
+    }
+
+    /// Starts a block.
+    #[inline]
+    pub fn label(&mut self, label: Id) {
+        self.statement(Op::Label, &[label]);
+    }
+
+    /// Adds an instruction that has no result.
+    #[inline]
+    pub fn statement(&mut self, op: Op, operands: &[impl Operand]) {
+        self.body.push(op, [], operands);
+    }
+
+    /// Adds an instruction that has a result.
+    #[inline]
+    pub fn value(&mut self, op: Op, ty: Id, operands: &[impl Operand]) -> Id {
+        let id = self.id();
+        self.define(id, op, ty, operands);
+        id
+    }
+
+    /// Adds an instruction whose result has an id from [`Builder::id`].
+    #[inline]
+    pub fn define(&mut self, id: Id, op: Op, ty: Id, operands: &[impl Operand]) {
+        self.body.push(op, [ty.0, id.0], operands);
+    }
+
+    /// Adds an instruction of an imported set.
+    #[inline]
+    pub fn extended(&mut self, set: Id, instruction: u32, ty: Id, operands: &[Id]) -> Id {
+        let id = self.id();
+        self.body
+            .push(Op::ExtInst, [ty.0, id.0, set.0, instruction], operands);
+        id
+    }
+
+    /// The words of the module.
+    pub fn finish(&self) -> Result<Vec<u32>, Error> {
+        if self.last_id >= MAX_BOUND {
+            return Err(Error::TooManyIds);
+        }
+        let before = [&self.capabilities, &self.extensions, &self.imports];
+        let after = [
+            &self.entry_points,
+            &self.execution_modes,
+            &self.names,
+            &self.annotations,
+            &self.declarations,
+            &self.functions,
+        ];
+        let sections = || before.iter().chain(&after);
+        if let Some(error) = sections().find_map(|section| section.error) {
+            return Err(error);
+        }
+
+        let version = u32::from_be_bytes([0, self.version.0, self.version.1, 0]);
+        let header = [spirv::MAGIC_NUMBER, version, 0, self.last_id + 1, 0];
+        let (addressing, memory) = self
+            .models
+            .unwrap_or((AddressingModel::Logical, MemoryModel::GLSL450));
+        let models = [
+            opening(Op::MemoryModel, 3),
+            addressing as u32,
+            memory as u32,
+        ];
+
+        let length: usize = sections().map(|section| section.words.len()).sum();
+        let mut words = Vec::with_capacity(header.len() + models.len() + length);
+        words.extend(header);
+        before
+            .iter()
+            .for_each(|section| words.extend_from_slice(&section.words));
+        words.extend(models);
+        after
+            .iter()
+            .for_each(|section| words.extend_from_slice(&section.words));
+        Ok(words)
+    }
+}
