@@ -255,10 +255,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn scalar_constant(&mut self) -> Result<Fields> {
         let imm = self.get(sop::IMM) as u16;
-        let constant = Operand::Literal(match self.signature.src {
-            [Type::U32, ..] => imm.into(),
-            _ => imm as i16 as u32,
-        });
+        let constant = self.signature.extend_constant(imm);
         let (code, dwords) = (self.get(sop::SDST), self.signature.src_dwords[0]);
         let src = match self.signature.layout {
             Layout::MoveK => [constant, Operand::UNUSED],

@@ -2,10 +2,30 @@
 
 use crate::instruction::*;
 use crate::layout::*;
-use crate::opcode::{Effects, Encoding, Family, Layout, Signature};
+use crate::opcode::{Effects, Encoding, Family, Layout, Opcode, Signature};
 use crate::operand::{Operand, Sgpr};
 
 impl Instruction {
+    /// An instruction of the smallest size that holds `fields`.
+    pub fn new(opcode: Opcode, fields: Fields) -> Self {
+        let has_literal = |src: &[Operand]| src.iter().any(|s| matches!(s, Operand::Literal(_)));
+        let has_two_dwords = match &fields {
+            Fields::ScalarAlu(_) if opcode.encoding() == Encoding::Sopk => {
+                opcode.signature().layout == Layout::SetImmediate
+            }
+            Fields::ScalarAlu(alu) => has_literal(&alu.src),
+            Fields::ScalarMemory(load) => matches!(load.offset, ScalarOffset::Dwords(256..)),
+            Fields::VectorAlu(alu) => alu.form == VectorForm::Long || has_literal(&alu.src),
+            _ => opcode.encoding().has_two_dwords(),
+        };
+        let size = 1 + u8::from(has_two_dwords);
+        Self {
+            opcode,
+            size,
+            fields,
+        }
+    }
+
     /// The instruction's words, with zeros in the bits that its opcode does not use.
     ///
     /// They decode to this instruction again if it came from the decoder. For one that was built

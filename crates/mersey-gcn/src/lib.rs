@@ -18,6 +18,7 @@ mod opcode;
 mod operand;
 mod register;
 mod stage;
+mod text;
 mod walk;
 
 pub use container::*;
@@ -30,3 +31,4 @@ pub use opcode::*;
 pub use operand::{InlineFloat, Operand, Sgpr, Vgpr};
 pub use register::*;
 pub use stage::Stage;
+pub use text::{AsmError, assemble, disassemble};

@@ -52,9 +52,10 @@ pub(super) fn read(mut program: Bytes, offset: usize) -> Result<ShaderFile> {
     let code = (body.get(..(info >> 8) as usize))
         .filter(|code| code.len() >= 4)
         .ok_or(program.damaged("the length in its trailer does not fit the code"))?;
+    // The slots are only a hint, and some tools count slots that they do not write.
     let slots = (body.len().checked_sub(4 * usize::from(masks_distance)))
         .and_then(|end| body.get(end.checked_sub(4 * usize::from(slot_count))?..end))
-        .ok_or(program.damaged("its usage slots lie outside it"))?;
+        .unwrap_or_default();
     Ok(ShaderFile {
         container: program.container,
         stage: stage(info >> 2 & 0xf, version),

@@ -1,5 +1,7 @@
 //! What an opcode reads and writes, and where its encoding keeps those operands.
 
+use crate::operand::Operand;
+
 /// The type of an operand, as its opcode uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -154,6 +156,15 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The constant of a SOPK opcode as a source: only the unsigned compares extend it with zeros.
+    #[inline]
+    pub(crate) const fn extend_constant(&self, imm: u16) -> Operand {
+        Operand::Literal(match self.src {
+            [Type::U32, ..] => imm as u32,
+            _ => imm as i16 as u32,
+        })
+    }
+
     pub(super) const fn new(dst: Option<Type>, src: &'static [Type]) -> Self {
         let mut src_dwords = [0; 3];
         let mut index = 0;

@@ -1,0 +1,203 @@
+//! Tokens to instructions. This file has the cursor; the others read one kind of thing each.
+
+mod expression;
+mod memory;
+mod operand;
+mod scalar;
+mod vector;
+
+use std::collections::HashMap;
+
+use super::lex::{Kind, Token};
+use crate::decode::decode;
+use crate::instruction::{Fields, Instruction, VectorForm};
+use crate::opcode::{Encoding, Opcode};
+
+/// An error, at a byte offset of the source.
+pub(super) struct Fault {
+    pub(super) at: usize,
+    pub(super) cause: String,
+}
+
+impl Fault {
+    pub(super) fn new(at: usize, cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self { at, cause }
+    }
+}
+
+pub(super) type Result<T> = std::result::Result<T, Fault>;
+
+/// The byte offset of each label.
+pub(super) type Labels<'a> = HashMap<&'a str, i64>;
+
+pub(super) struct Parser<'a, 'p> {
+    /// The tokens not yet read. There is always one, since the last `End` stays.
+    tokens: &'p [Token<'a>],
+    /// Absent in the first pass, where an expression with a label in it is worth 0.
+    labels: Option<&'p Labels<'a>>,
+    /// The byte offset of the statement being read.
+    pub(super) here: i64,
+}
+
+impl<'a, 'p> Parser<'a, 'p> {
+    pub(super) fn new(tokens: &'p [Token<'a>], labels: Option<&'p Labels<'a>>) -> Self {
+        Self {
+            tokens,
+            labels,
+            here: 0,
+        }
+    }
+
+    pub(super) fn peek(&self) -> Token<'a> {
+        self.tokens[0]
+    }
+
+    fn second(&self) -> Token<'a> {
+        *self.tokens.get(1).unwrap_or(&self.tokens[0])
+    }
+
+    /// Takes the next token, but never leaves the line.
+    pub(super) fn bump(&mut self) -> Token<'a> {
+        let token = self.peek();
+        if token.kind != Kind::End {
+            self.tokens = &self.tokens[1..];
+        }
+        token
+    }
+
+    fn at_end(&self) -> bool {
+        self.peek().kind == Kind::End
+    }
+
+    /// Moves past the end of this line, and says whether there is another.
+    pub(super) fn next_line(&mut self) -> Result<bool> {
+        if !self.at_end() {
+            return Err(self.expected("the end of the line"));
+        }
+        let has_more = self.tokens.len() > 1;
+        self.tokens = &self.tokens[usize::from(has_more)..];
+        Ok(has_more)
+    }
+
+    pub(super) fn fault(&self, cause: impl Into<String>) -> Fault {
+        Fault::new(self.peek().at, cause)
+    }
+
+    fn expected(&self, what: &str) -> Fault {
+        match self.peek() {
+            Token {
+                kind: Kind::End, ..
+            } => self.fault(format!("expected {what} before the line ends")),
+            Token { text, .. } => self.fault(format!("expected {what}, found `{text:.40}`")),
+        }
+    }
+
+    /// Takes the next token if it is `text`, in any letter case.
+    pub(super) fn eat(&mut self, text: &str) -> bool {
+        let is_next = self.peek().text.eq_ignore_ascii_case(text);
+        if is_next {
+            self.bump();
+        }
+        is_next
+    }
+
+    /// Takes the next two tokens if they are `word` and `symbol`, as in `offset:` or `abs(`.
+    fn eat_pair(&mut self, word: &str, symbol: &str) -> bool {
+        self.second().text == symbol && self.eat(word) && self.eat(symbol)
+    }
+
+    fn expect(&mut self, text: &str) -> Result<()> {
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
+    }
+
+    /// Takes the next token if it is one of `names`, and gives its index there.
+    fn keyword(&mut self, names: &[&str]) -> Option<usize> {
+        (names.iter()).position(|name| !name.is_empty() && self.eat(name))
+    }
+
+    pub(super) fn word(&mut self, what: &str) -> Result<Token<'a>> {
+        match self.peek().kind {
+            Kind::Word => Ok(self.bump()),
+            _ => Err(self.expected(what)),
+        }
+    }
+
+    /// Takes the definition of a label.
+    pub(super) fn label(&mut self) -> Option<Token<'a>> {
+        let name = self.peek();
+        (name.kind == Kind::Word && self.eat_pair(name.text, ":")).then_some(name)
+    }
+
+    /// Reads modifiers up to the end of the line, in any order. `one` reads the next if it can.
+    fn modifiers(&mut self, mut one: impl FnMut(&mut Self) -> Result<bool>) -> Result<()> {
+        loop {
+            self.eat(",");
+            if self.at_end() {
+                return Ok(());
+            } else if !one(self)? {
+                return Err(self.expected("a modifier of this instruction"));
+            }
+        }
+    }
+
+    /// Takes the next token if it names one of `flags`, and sets that flag.
+    fn flag<const N: usize>(&mut self, flags: [(&str, &mut bool); N]) -> bool {
+        let named = flags.into_iter().find(|flag| self.eat(flag.0));
+        named.map(|flag| *flag.1 = true).is_some()
+    }
+
+    pub(super) fn instruction(&mut self) -> Result<Instruction> {
+        let name = self.word("an instruction")?;
+        let fault = |cause: &str| Fault::new(name.at, cause);
+        let (opcode, form) = mnemonic(name.text).map_err(fault)?;
+        let fields = match opcode.encoding() {
+            Encoding::Sop1 | Encoding::Sop2 | Encoding::Sopk | Encoding::Sopc | Encoding::Sopp => {
+                Fields::ScalarAlu(self.scalar_alu(opcode)?)
+            }
+            Encoding::Smrd => Fields::ScalarMemory(self.scalar_memory(opcode)?),
+            Encoding::Vop1 | Encoding::Vop2 | Encoding::Vop3 | Encoding::Vopc => {
+                Fields::VectorAlu(self.vector_alu(opcode, form, name.at)?)
+            }
+            Encoding::Vintrp => Fields::Interp(self.interp(opcode)?),
+            Encoding::Ds => Fields::DataShare(self.data_share(opcode)?),
+            Encoding::Mubuf | Encoding::Mtbuf => Fields::Buffer(self.buffer(opcode)?),
+            Encoding::Flat => Fields::Flat(self.flat(opcode)?),
+            Encoding::Mimg => Fields::Image(self.image(opcode)?),
+            Encoding::Exp => Fields::Export(self.export()?),
+        };
+        // The decoder is the one judge of what an encoding can hold.
+        let instruction = Instruction::new(opcode, fields);
+        match decode(&instruction.encode().collect::<Vec<_>>()) {
+            Ok(decoded) if decoded == instruction => Ok(instruction),
+            Ok(_) => Err(fault(
+                "no encoding of this instruction has room for these operands",
+            )),
+            Err(error) => Err(fault(&error.to_string())),
+        }
+    }
+}
+
+/// The opcode that `text` names, and the form that its suffix asks for.
+fn mnemonic(text: &str) -> std::result::Result<(Opcode, Option<VectorForm>), &'static str> {
+    let text = text.to_ascii_lowercase();
+    let (name, form) = match (text.strip_suffix("_e32"), text.strip_suffix("_e64")) {
+        (Some(name), _) => (name, Some(VectorForm::Short)),
+        (_, Some(name)) => (name, Some(VectorForm::Long)),
+        _ => (&*text, None),
+    };
+    let opcode = Opcode::from_mnemonic(name).ok_or("GFX7 has no such instruction")?;
+    match form {
+        Some(VectorForm::Short) if opcode.encoding().has_two_dwords() => {
+            Err("this instruction has no _e32 form")
+        }
+        Some(VectorForm::Long) if opcode.info().vop3_number().is_none() => {
+            Err("this instruction has no _e64 form")
+        }
+        _ => Ok((opcode, form)),
+    }
+}
