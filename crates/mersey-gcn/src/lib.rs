@@ -2,8 +2,12 @@
 //!
 //! This crate is internal to mersey, and its interface may change in any release.
 //!
-//! One table of [`Opcode`]s drives [`decode`], the printer and the assembler. Nothing here knows
-//! what an instruction computes, only how it is encoded and which registers it touches.
+//! - **Instructions.** One table of [`Opcode`]s drives [`decode`], [`disassemble`] and
+//!   [`assemble`]. Nothing here computes what an instruction does; the table says how it is
+//!   encoded, which registers it touches, and which [`Family`] it is in.
+//! - **State.** [`BufferDescriptor`], [`ImageDescriptor`], [`SamplerDescriptor`] and the views of
+//!   each [`Register`] are newtypes over raw dwords.
+//! - **Files.** [`ShaderFile::parse`] reads every container.
 
 mod bits;
 mod container;

@@ -131,13 +131,12 @@ fn vector_alu(alu: &VectorAlu, opcode: Opcode) -> Option<&'static str> {
 /// Whether `llvm-mc` refuses `operand` as source `index` of a vector ALU opcode.
 fn refuses(opcode: Opcode, index: usize, operand: Operand, ty: Type) -> bool {
     let layout = opcode.signature().layout;
+    let is_reversed = opcode.mnemonic().contains("rev_") && opcode != Opcode::VBfrevB32;
     let is_relative = matches!(opcode, Opcode::VMovrelsB32 | Opcode::VMovrelsdB32);
     match (operand, layout, index) {
         (Operand::Vgpr(_), ..) => layout == Layout::WriteLane,
         _ if is_relative || ty == Type::B128 => true,
-        (Operand::LdsDirect, ..) => {
-            index != 0 || layout == Layout::WriteLane || opcode.mnemonic().contains("rev_")
-        }
+        (Operand::LdsDirect, ..) => index != 0 || layout == Layout::WriteLane || is_reversed,
         (_, Layout::ReadLane, 0) => true,
         (Operand::Sgpr(first), ..) => !first.is_aligned(ty.dwords()),
         (Operand::Literal(_), Layout::ReadLane | Layout::WriteLane, 1) => true,
@@ -159,6 +158,5 @@ fn image(access: &Image, opcode: Opcode) -> Option<&'static str> {
         },
         _ => true,
     };
-    let is_atomic = matches!(operation.kind, ImageKind::Atomic(_));
-    (!dmask_fits || access.resource.room() < 8 || is_atomic && access.tfe).then_some(MODIFIER)
+    (!dmask_fits || access.resource.room() < 8).then_some(MODIFIER)
 }
