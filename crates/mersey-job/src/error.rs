@@ -56,7 +56,7 @@ pub enum Invalid {
     #[error("there are more regions than the limit of {}", limits::REGIONS)]
     RegionLimit,
     #[error(
-        "{0:?} cannot name a region: use up to {max} letters, digits, `_`, `-` and `.`, \
+        "{0:?} cannot name a region: use up to {max} ASCII letters, digits, `_`, `-` and `.`, \
          and no `.` first",
         max = limits::NAME_LENGTH
     )]
