@@ -1,0 +1,158 @@
+//! The local and global data shares. Lanes take their turns from the lowest.
+
+use mersey_gcn::{AtomicOp, DataShare, DataSize, DsOperation, Stride};
+
+use crate::atomic;
+use crate::error::Unsupported;
+use crate::memory::{Bits, Memory, sign_extend, widen};
+use crate::wave::Wave;
+
+/// The part of a data share that `M0` lets a wave reach.
+struct Window<'a> {
+    share: &'a mut Memory,
+    base: u32,
+    size: u32,
+}
+
+impl Window<'_> {
+    /// The pieces of an access that are in range: the place of each in the share and in the value.
+    /// An address is rounded down to the size of the access, and each dword is checked by itself.
+    fn pieces(&self, address: u32, size: DataSize) -> impl Iterator<Item = (u64, u32)> + use<> {
+        let (base, limit, bytes) = (self.base, self.size, u32::from(size.bytes()));
+        let start = address & !(bytes.next_power_of_two() - 1);
+        ((0..bytes).step_by(4).filter(move |at| start + at < limit))
+            .map(move |at| (u64::from(base) + u64::from(start + at), 8 * at))
+    }
+
+    fn read(&self, address: u32, size: DataSize) -> Bits {
+        (self.pieces(address, size))
+            .map(|(place, shift)| self.share.read(place, size.bytes().min(4).into()) << shift)
+            .sum()
+    }
+
+    fn write(&mut self, address: u32, size: DataSize, bits: Bits) {
+        for (place, shift) in self.pieces(address, size) {
+            (self.share).write(place, size.bytes().min(4).into(), bits >> shift);
+        }
+    }
+
+    /// Returns the old value.
+    fn atomic(&mut self, address: u32, size: DataSize, op: AtomicOp, data: [Bits; 2]) -> Bits {
+        let old = self.read(address, size);
+        let new = atomic::apply(op, size.bytes().into(), old, data);
+        self.write(address, size, new);
+        old
+    }
+}
+
+/// Runs an instruction on `share`, which is the one that its `gds` bit names.
+pub(crate) fn run(
+    wave: &mut Wave,
+    share: &mut Memory,
+    operation: DsOperation,
+    ds: &DataShare,
+) -> Result<(), Unsupported> {
+    let (base, size) = match (operation, ds.gds) {
+        (DsOperation::OrderedCount, _) => (wave.m0() >> 16, u32::MAX),
+        (_, true) => (wave.m0() >> 16, wave.m0() & 0xffff),
+        (_, false) => (0, wave.m0()),
+    };
+    let mut window = Window { share, base, size };
+    let active = wave.exec().count_ones().into();
+    let (op, address, value) = match operation {
+        DsOperation::WaveSync => return Err(Unsupported::WaveSync),
+        DsOperation::Append => (AtomicOp::Add, ds.offset, active),
+        DsOperation::Consume => (AtomicOp::Sub, ds.offset, active),
+        DsOperation::OrderedCount => {
+            let Some(first) = wave.active_lanes().next() else {
+                return Ok(());
+            };
+            let [counter, control] = ds.offsets();
+            let op = [AtomicOp::Add, AtomicOp::Swap][usize::from(control >> 4 & 1)];
+            (op, counter.into(), wave.vgpr(ds.address, 1, first))
+        }
+        DsOperation::Swizzle => {
+            swizzle(wave, ds);
+            return Ok(());
+        }
+        _ => {
+            for lane in wave.active_lanes() {
+                access(wave, &mut window, operation, ds, lane);
+            }
+            return Ok(());
+        }
+    };
+    let old = window.atomic(address.into(), DataSize::B32, op, [value, 0]);
+    for lane in wave.active_lanes() {
+        wave.set_vgpr(ds.vdst, 1, lane, old);
+    }
+    Ok(())
+}
+
+fn access(
+    wave: &mut Wave,
+    window: &mut Window,
+    operation: DsOperation,
+    ds: &DataShare,
+    lane: usize,
+) {
+    let base = wave.vgpr(ds.address, 1, lane) as u32;
+    let address = base.wrapping_add(ds.offset.into());
+    let addresses = |size, stride: Stride| {
+        (ds.offsets()).map(|offset| base.wrapping_add(u32::from(offset) * stride.bytes(size)))
+    };
+    let data = |size: DataSize| ds.data.map(|first| wave.vgpr(first, size.dwords(), lane));
+    let both = |size: DataSize, [low, high]: [Bits; 2]| {
+        (2 * size.dwords(), low | high << (8 * size.bytes()))
+    };
+    let (dwords, result) = match operation {
+        DsOperation::Read(size) => (size.dwords(), widen(window.read(address, size), size)),
+        DsOperation::Read2(size, stride) => both(
+            size,
+            addresses(size, stride).map(|at| window.read(at, size)),
+        ),
+        DsOperation::Exchange2(size, stride) => {
+            let (at, data) = (addresses(size, stride), data(size));
+            let swap = |i: usize| window.atomic(at[i], size, AtomicOp::Swap, [data[i], 0]);
+            both(size, [0, 1].map(swap))
+        }
+        DsOperation::Atomic { op, size, returns } => {
+            let old = window.atomic(address, size, op, data(size));
+            (if returns { size.dwords() } else { 0 }, old)
+        }
+        DsOperation::Write(size) => return window.write(address, size, data(size)[0]),
+        DsOperation::Write2(size, stride) => {
+            for (address, data) in addresses(size, stride).into_iter().zip(data(size)) {
+                window.write(address, size, data);
+            }
+            return;
+        }
+        DsOperation::AtomicSrc2 { op, size } => {
+            // The distance to the source is in dwords, in the offset or above the address.
+            let (address, distance) = match ds.offset >> 15 {
+                0 => (base, u32::from(ds.offset)),
+                _ => (base & 0x1ffff, base >> 17),
+            };
+            let source = address.wrapping_add_signed(4 * sign_extend(distance.into(), 15) as i32);
+            window.atomic(address, size, op, [window.read(source, size), 0]);
+            return;
+        }
+        _ => return,
+    };
+    wave.set_vgpr(ds.vdst, dwords, lane, result);
+}
+
+fn swizzle(wave: &mut Wave, ds: &DataShare) {
+    let (values, exec) = (wave.vgprs[ds.address.index()], wave.exec());
+    let pattern = usize::from(ds.offset);
+    for lane in wave.active_lanes() {
+        let source = if pattern >> 15 == 1 {
+            lane & !3 | pattern >> (2 * (lane & 3)) & 3
+        } else {
+            let [and, or, xor] = [0, 5, 10].map(|shift| pattern >> shift & 31);
+            lane & 32 | ((lane & and | or) ^ xor)
+        };
+        let is_active = exec >> source & 1 != 0;
+        wave.vgprs[ds.vdst.index()][lane] = if is_active { values[source] } else { 0 };
+    }
+}

@@ -1,0 +1,181 @@
+//! Runs the groups of a dispatch one after another, and the waves of a group in turns.
+
+use mersey_gcn::{Family, Fields, Instruction, Opcode, decode};
+use mersey_job::{Job, Results, Work};
+
+use crate::control::{self, Status};
+use crate::error::{Error, Unsupported};
+use crate::launch::Launch;
+use crate::memory::Memory;
+use crate::trace::Tracer;
+use crate::wave::{LANES, Wave};
+use crate::{Order, Settings, buffer, data_share, image, vector};
+
+/// How many instructions a wave runs before the next has its turn, so that one may wait for another.
+const TURN: u32 = 4096;
+const GDS_BYTES: u32 = 0x10000;
+
+/// All that the waves share.
+struct Machine<'a> {
+    launch: Launch<'a>,
+    settings: &'a Settings,
+    memory: Memory,
+    lds: Memory,
+    gds: Memory,
+    steps: u64,
+}
+
+pub(crate) fn run(
+    job: &Job,
+    settings: &Settings,
+    mut tracer: Option<Tracer>,
+) -> Result<Results, Error> {
+    let Some(Work::Dispatch(groups)) = job.work else {
+        return Err(Error::NotCompute);
+    };
+    let launch = Launch::new(&job.registers)?;
+    if let Some(Tracer { watch, .. }) = tracer {
+        let group_exists = (0..3).all(|axis| watch.group[axis] < groups[axis]);
+        if !group_exists || watch.wave >= launch.wave_count() || watch.lane >= LANES as u32 {
+            return Err(Error::NotWatchable(watch));
+        }
+    }
+    let group_count = groups
+        .into_iter()
+        .map(u64::from)
+        .fold(1, u64::saturating_mul);
+    if group_count > settings.step_limit {
+        return Err(Error::StepLimit(settings.step_limit));
+    }
+    let mut machine = Machine {
+        launch,
+        settings,
+        memory: Memory(job.memory.clone()),
+        lds: Memory::share(0),
+        gds: Memory::share(GDS_BYTES),
+        steps: 0,
+    };
+    let [width, height, _] = groups.map(u64::from);
+    for index in settings.order.of(group_count) {
+        let group = [
+            index % width,
+            index / width % height,
+            index / width / height,
+        ];
+        machine.run_group(group.map(|it| it as u32), &mut tracer)?;
+    }
+    Ok(Results {
+        memory: machine.memory.0,
+        targets: Vec::new(),
+    })
+}
+
+impl Order {
+    /// The numbers below `count`, in this order.
+    fn of(self, count: u64) -> impl Iterator<Item = u64> {
+        (0..count).map(move |index| match self {
+            Self::Forward => index,
+            Self::Backward => count - 1 - index,
+        })
+    }
+}
+
+impl Machine<'_> {
+    fn run_group(&mut self, group: [u32; 3], tracer: &mut Option<Tracer>) -> Result<(), Error> {
+        self.lds = Memory::share(self.launch.lds_bytes());
+        let numbers = self.settings.order.of(self.launch.wave_count().into());
+        let mut waves: Vec<_> = (numbers.map(|number| number as u32))
+            .map(|number| (number, self.launch.wave(group, number), Status::Running))
+            .collect();
+        while !waves.is_empty() {
+            // Waves that have ended are gone from the list, so a barrier does not wait for them.
+            let released = waves.iter().all(|wave| wave.2 == Status::AtBarrier);
+            for (number, wave, status) in &mut waves {
+                if released || *status == Status::Running {
+                    let watched =
+                        |it: &&mut Tracer| (it.watch.group, it.watch.wave) == (group, *number);
+                    *status = self.take_turn(wave, tracer.as_mut().filter(watched))?;
+                }
+            }
+            waves.retain(|wave| wave.2 != Status::Ended);
+        }
+        Ok(())
+    }
+
+    fn take_turn(
+        &mut self,
+        wave: &mut Wave,
+        mut tracer: Option<&mut Tracer>,
+    ) -> Result<Status, Error> {
+        for _ in 0..TURN {
+            if self.steps == self.settings.step_limit {
+                return Err(Error::StepLimit(self.steps));
+            }
+            self.steps += 1;
+            let offset = wave.pc.wrapping_sub(self.launch.entry) as i64;
+            let instruction = self.fetch(wave.pc, offset)?;
+            let before = tracer.is_some().then(|| wave.clone());
+            wave.pc = (wave.pc & !3) + 4 * u64::from(instruction.size);
+            let status =
+                (self.execute(wave, &instruction)).map_err(|cause| Error::Unsupported {
+                    offset,
+                    instruction: instruction.to_string(),
+                    cause,
+                })?;
+            if let Some((tracer, before)) = tracer.as_mut().zip(before) {
+                (tracer.line(offset, &instruction, &before, wave))
+                    .map_err(|error| Error::Trace(error.kind()))?;
+            }
+            if status != Status::Running {
+                return Ok(status);
+            }
+        }
+        Ok(Status::Running)
+    }
+
+    fn fetch(&self, pc: u64, offset: i64) -> Result<Instruction, Error> {
+        if self.memory.0.bytes_at(pc).is_empty() {
+            return Err(Error::Unmapped(pc));
+        }
+        let words = [0, 4].map(|further| self.memory.read((pc & !3) + further, 4) as u32);
+        decode(&words).map_err(|cause| Error::BadCode { offset, cause })
+    }
+
+    fn execute(
+        &mut self,
+        wave: &mut Wave,
+        instruction: &Instruction,
+    ) -> Result<Status, Unsupported> {
+        let Self {
+            memory, lds, gds, ..
+        } = self;
+        let opcode = instruction.opcode;
+        match (&instruction.fields, opcode.family()) {
+            (Fields::ScalarAlu(alu), _) => return control::run(wave, opcode, alu),
+            (Fields::ScalarMemory(fields), Family::ScalarLoad(load)) => {
+                buffer::load_scalars(wave, memory, load, fields);
+            }
+            (Fields::ScalarMemory(fields), _) if opcode == Opcode::SMemtime => {
+                wave.set_sgpr(fields.sdst, 2, self.steps.into());
+            }
+            _ if wave.mode.vskip() => {}
+            (Fields::VectorAlu(alu), _) => vector::run(wave, lds, opcode, *alu),
+            (Fields::DataShare(fields), Family::DataShare(operation)) => {
+                data_share::run(wave, if fields.gds { gds } else { lds }, operation, fields)?;
+            }
+            (Fields::Buffer(fields), Family::Memory(access)) => {
+                buffer::run(wave, [memory, lds], opcode.signature(), access, fields)?;
+            }
+            (Fields::Flat(fields), Family::Memory(access)) => {
+                buffer::run_flat(wave, memory, opcode.signature(), access, fields)?;
+            }
+            (Fields::Image(fields), Family::Image(operation)) => {
+                image::run(wave, memory, operation, fields)?;
+            }
+            (Fields::Interp(_) | Fields::Export(_), _) => return Err(Unsupported::Graphics),
+            // What is left works on caches, and there are none.
+            _ => {}
+        }
+        Ok(Status::Running)
+    }
+}

@@ -1,0 +1,84 @@
+//! The registers with which the waves of a workgroup start. All others are zero.
+
+use mersey_gcn::{NumThreads, Register, Rsrc1, Rsrc2, Stage, TmpringSize};
+use mersey_job::RegisterFile;
+
+use crate::error::Error;
+use crate::wave::{LANES, Wave};
+
+/// The compute stage's state.
+pub(crate) struct Launch<'a> {
+    registers: &'a RegisterFile,
+    threads: [u32; 3],
+    rsrc2: Rsrc2,
+    pub entry: u64,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(registers: &'a RegisterFile) -> Result<Self, Error> {
+        let get = |register: Register| registers.get(register.0);
+        let threads =
+            [0, 1, 2].map(|i| NumThreads(get(Register::COMPUTE_NUM_THREAD_X.plus(i))).full());
+        let count = threads.into_iter().map(u64::from).product();
+        if !(1..=2048).contains(&count) {
+            return Err(Error::GroupSize(count));
+        }
+        Ok(Self {
+            registers,
+            threads,
+            rsrc2: Rsrc2(get(Stage::Cs.rsrc2())),
+            entry: u64::from(get(Stage::Cs.pgm_hi()) & 0xff) << 40
+                | u64::from(get(Stage::Cs.pgm_lo())) << 8,
+        })
+    }
+
+    fn thread_count(&self) -> u32 {
+        self.threads.iter().product()
+    }
+
+    pub fn wave_count(&self) -> u32 {
+        self.thread_count().div_ceil(LANES as u32)
+    }
+
+    pub fn lds_bytes(&self) -> u32 {
+        self.rsrc2.lds_bytes(Stage::Cs).min(0x10000)
+    }
+
+    /// Wave `number` of a group. Threads fill its lanes in order, x first.
+    pub fn wave(&self, group: [u32; 3], number: u32) -> Wave {
+        let mut wave = Wave::new(self.entry, Rsrc1(self.registers.get(Stage::Cs.rsrc1().0)));
+        let sgprs = self.sgprs(group, number);
+        wave.sgprs[..sgprs.len()].copy_from_slice(&sgprs);
+        let [width, height, _] = self.threads;
+        let loaded = self.rsrc2.tidig_comp_cnt() as usize + 1;
+        for (lane, thread) in (0..LANES).zip(number * LANES as u32..self.thread_count()) {
+            wave.set_exec(wave.exec() | 1 << lane);
+            let place = [
+                thread % width,
+                thread / width % height,
+                thread / width / height,
+            ];
+            for (register, value) in wave.vgprs.iter_mut().zip(place).take(loaded) {
+                register[lane] = value;
+            }
+        }
+        wave
+    }
+
+    /// User data, then the system registers that are enabled.
+    fn sgprs(&self, group: [u32; 3], number: u32) -> Vec<u32> {
+        let rsrc2 = self.rsrc2;
+        let user_count = (rsrc2.user_sgprs() as u8).min(Stage::USER_DATA_DWORDS);
+        let user_data = (0..user_count).map(|i| self.registers.get(Stage::Cs.user_data(i).0));
+        let group_id = (0..3).filter(|axis| rsrc2.tgid_en() >> axis & 1 != 0);
+        let group_info = self.wave_count() | number << 6 | u32::from(number == 0) << 31;
+        // Groups run one after another, so they can all use the same scratch memory.
+        let ring = TmpringSize(self.registers.get(Register::COMPUTE_TMPRING_SIZE.0));
+        let scratch_offset = number * ring.wave_size() * 1024;
+        user_data
+            .chain(group_id.map(|axis| group[axis]))
+            .chain(rsrc2.tg_size_en(Stage::Cs).then_some(group_info))
+            .chain(rsrc2.scratch_en().then_some(scratch_offset))
+            .collect()
+    }
+}

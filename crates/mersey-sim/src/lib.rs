@@ -1,0 +1,77 @@
+//! The reference interpreter: runs a compute job on 64-lane waves, one instruction at a time.
+//!
+//! This crate is internal to mersey, and its interface may change in any release.
+//!
+//! It shares the decoder with the compiler and nothing about what instructions compute, so that
+//! agreement between the two means something. `docs/interpreter.md` lists what it assumes where
+//! the hardware's behaviour is not certain.
+
+mod atomic;
+mod bitwise;
+mod buffer;
+mod compare;
+mod control;
+mod data_share;
+mod dispatch;
+mod element;
+mod error;
+mod float;
+mod image;
+mod launch;
+mod memory;
+mod scalar;
+mod trace;
+mod vector;
+mod wave;
+
+use std::io::Write;
+
+use mersey_job::{Job, Results};
+
+pub use error::{Error, Unsupported};
+pub use trace::Watch;
+
+/// How to run. Start from [`Settings::default`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The most instructions that all waves together may run.
+    pub step_limit: u64,
+    /// The order in which groups start, and in which a group's waves take their turns. A program
+    /// without races gives the same results in either.
+    pub order: Order,
+}
+
+/// Which group or wave goes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// The first, as the hardware launches them.
+    Forward,
+    /// The last.
+    Backward,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            step_limit: 10_000_000,
+            order: Order::Forward,
+        }
+    }
+}
+
+/// Runs a compute job, and returns its memory afterwards.
+pub fn run(job: &Job, settings: &Settings) -> Result<Results, Error> {
+    dispatch::run(job, settings, None)
+}
+
+/// As [`run`], and writes a line to `out` for each instruction of one wave: its offset, its text
+/// and the registers that it changed.
+pub fn trace(
+    job: &Job,
+    settings: &Settings,
+    watch: Watch,
+    out: &mut dyn Write,
+) -> Result<Results, Error> {
+    dispatch::run(job, settings, Some(trace::Tracer { watch, out }))
+}

@@ -1,0 +1,137 @@
+//! Vector operations on integers and bits.
+
+use mersey_gcn::Opcode::*;
+
+use super::Lane;
+use crate::bitwise;
+use crate::memory::{Bits, low_bits, sign_extend};
+use crate::wave::join;
+
+/// The result, and the carry of an operation that has one. Bits above the destination's width are
+/// of no account.
+pub(super) fn evaluate(lane: &Lane) -> (Bits, bool) {
+    let [a, b, c] = lane.src.map(|bits| bits as i128);
+    let carry = |exact: i128| (exact as Bits, u32::try_from(exact).is_err());
+    let bit_64 = |exact: i128| (exact as Bits, exact >> 64 & 1 != 0);
+    let signed = |index: usize, width| sign_extend(lane.src[index], width);
+    match lane.opcode {
+        // Without a carry in, `c` is zero.
+        VAddI32 | VAddcU32 => carry(a + b + c),
+        VSubI32 | VSubbU32 => carry(a - b - c),
+        VSubrevI32 | VSubbrevU32 => carry(b - a - c),
+        VMadU64U32 => bit_64(a * b + c),
+        VMadI64I32 => bit_64(signed(0, 32) * signed(1, 32) + signed(2, 64)),
+        _ => (value(lane), false),
+    }
+}
+
+fn value(lane: &Lane) -> Bits {
+    let [a, b, c] = lane.src;
+    let [ia, ib, ic] = lane.src.map(|bits| sign_extend(bits, 32));
+    let [shift_a, shift_b, shift_c] = lane.src.map(|bits| bits as u32 % 32);
+    let product_u24 = (a & 0xff_ffff) * (b & 0xff_ffff);
+    let product_i24 = sign_extend(a, 24) * sign_extend(b, 24);
+    let lanes_below = low_bits(lane.number as u32);
+    let pair = |low: i128, high: i128| (low & 0xffff | high << 16) as Bits;
+    match lane.opcode {
+        VMovB32 => a,
+        VCndmaskB32 => [a, b][c as usize],
+
+        VNotB32 => !a,
+        VAndB32 => a & b,
+        VOrB32 => a | b,
+        VXorB32 => a ^ b,
+        VBfiB32 => a & b | !a & c,
+        VBfmB32 => low_bits(shift_a) << shift_b,
+        VBfeU32 => bitwise::unsigned_field(a, shift_b, shift_c),
+        VBfeI32 => bitwise::signed_field(ia, shift_b, shift_c),
+        VBfrevB32 => bitwise::reverse(a, 32),
+        VFfblB32 => bitwise::first_one(a, 32),
+        VFfbhU32 => bitwise::last_one(a, 32),
+        VFfbhI32 => bitwise::last_unlike_sign(a, 32),
+        VBcntU32B32 => Bits::from(a.count_ones()) + b,
+        VMbcntLoU32B32 => Bits::from((a & lanes_below).count_ones()) + b,
+        VMbcntHiU32B32 => Bits::from((a << 32 & lanes_below).count_ones()) + b,
+
+        VLshlB32 => a << shift_b,
+        VLshlrevB32 => b << shift_a,
+        VLshrB32 => a >> shift_b,
+        VLshrrevB32 => b >> shift_a,
+        VAshrI32 => (ia >> shift_b) as Bits,
+        VAshrrevI32 => (ib >> shift_a) as Bits,
+        VLshlB64 => a << (b % 64),
+        VLshrB64 => a >> (b % 64),
+        VAshrI64 => (sign_extend(a, 64) >> (b % 64)) as Bits,
+        VAlignbitB32 => (a << 32 | b) >> shift_c,
+        VAlignbyteB32 => (a << 32 | b) >> (8 * (c % 4)),
+
+        VMulLoU32 | VMulLoI32 => a * b,
+        VMulHiU32 => (a * b) >> 32,
+        VMulHiI32 => (ia * ib) as Bits >> 32,
+        VMulU32U24 | VMadU32U24 => product_u24 + c,
+        VMulI32I24 | VMadI32I24 => (product_i24 + ic) as Bits,
+        VMulHiU32U24 => product_u24 >> 32,
+        VMulHiI32I24 => product_i24 as Bits >> 32,
+
+        VMinU32 => a.min(b),
+        VMaxU32 => a.max(b),
+        VMinI32 => ia.min(ib) as Bits,
+        VMaxI32 => ia.max(ib) as Bits,
+        VMin3U32 => sorted([a, b, c])[0],
+        VMed3U32 => sorted([a, b, c])[1],
+        VMax3U32 => sorted([a, b, c])[2],
+        VMin3I32 => sorted([ia, ib, ic])[0] as Bits,
+        VMed3I32 => sorted([ia, ib, ic])[1] as Bits,
+        VMax3I32 => sorted([ia, ib, ic])[2] as Bits,
+
+        VCvtPkU16U32 => pair(a.min(0xffff) as i128, b.min(0xffff) as i128),
+        VCvtPkI16I32 => pair(ia.clamp(-0x8000, 0x7fff), ib.clamp(-0x8000, 0x7fff)),
+
+        VLerpU8 => (0..4)
+            .map(|i| ((part(a, 8, i) + part(b, 8, i) + part(c, 8, i) % 2) / 2) << (8 * i))
+            .sum(),
+        VSadU8 => differences(a, b, 8) + c,
+        VSadHiU8 => (differences(a, b, 8) << 16) + c,
+        VSadU16 => differences(a, b, 16) + c,
+        VSadU32 => differences(a, b, 32) + c,
+        VMsadU8 => masked_differences(a, b) + c,
+        VQsadPkU16U8 => packed_sums(c, |i| differences(a >> (8 * i), b, 8)),
+        VMqsadPkU16U8 => packed_sums(c, |i| masked_differences(a >> (8 * i), b)),
+        VMqsadU32U8 => join(4, |i| {
+            (masked_differences(a >> (8 * i), b) + part(c, 32, i.into())) as u32
+        }),
+        other => unreachable!("{other} is not an integer operation"),
+    }
+}
+
+fn sorted<T: Ord>(mut values: [T; 3]) -> [T; 3] {
+    values.sort();
+    values
+}
+
+/// The `index`th field of `width` bits.
+fn part(bits: Bits, width: u32, index: u32) -> Bits {
+    bitwise::unsigned_field(bits, width * index, width)
+}
+
+/// The sum of absolute differences between the fields of two dwords.
+fn differences(a: Bits, b: Bits, width: u32) -> Bits {
+    (0..32 / width)
+        .map(|i| part(a, width, i).abs_diff(part(b, width, i)))
+        .sum()
+}
+
+/// The same for bytes, leaving out those that are zero in the reference.
+fn masked_differences(a: Bits, reference: Bits) -> Bits {
+    (0..4)
+        .filter(|&i| part(reference, 8, i) != 0)
+        .map(|i| part(a, 8, i).abs_diff(part(reference, 8, i)))
+        .sum()
+}
+
+/// Adds `addend(i)` to each of four 16-bit sums.
+fn packed_sums(sums: Bits, addend: impl Fn(u32) -> Bits) -> Bits {
+    (0..4)
+        .map(|i| ((part(sums, 16, i) + addend(i)) & 0xffff) << (16 * i))
+        .sum()
+}

@@ -1,0 +1,156 @@
+//! The registers of one wave, and how operands read them.
+
+use mersey_gcn::{Denormals, Operand, Rounding, Rsrc1, Sgpr, Type, Vgpr};
+
+use crate::memory::Bits;
+
+pub(crate) const LANES: usize = 64;
+
+/// The `MODE` register.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Mode(pub u32);
+
+impl Mode {
+    const VSKIP: u32 = 28;
+    const FORK_DEPTH: u32 = 29;
+
+    fn at_launch(rsrc1: Rsrc1) -> Self {
+        let float_mode = rsrc1.0 >> 12 & 0xff;
+        Self(float_mode | u32::from(rsrc1.dx10_clamp()) << 8 | u32::from(rsrc1.ieee_mode()) << 9)
+    }
+
+    pub fn rounding(self, ty: Type) -> Rounding {
+        Rounding::from_bits(self.0 >> if ty == Type::F64 { 2 } else { 0 } & 3)
+    }
+
+    /// Half floats keep their denormals on this generation, whatever the register says.
+    pub fn denormals(self, ty: Type) -> Denormals {
+        match ty {
+            Type::F32 => Denormals::from_bits(self.0 >> 4 & 3),
+            Type::F64 => Denormals::from_bits(self.0 >> 6 & 3),
+            _ => Denormals::Kept,
+        }
+    }
+
+    pub fn dx10_clamp(self) -> bool {
+        self.0 >> 8 & 1 != 0
+    }
+
+    pub fn ieee(self) -> bool {
+        self.0 >> 9 & 1 != 0
+    }
+
+    /// Whether vector instructions are skipped.
+    pub fn vskip(self) -> bool {
+        self.0 >> Self::VSKIP & 1 != 0
+    }
+
+    pub fn with_vskip(self, vskip: bool) -> Self {
+        Self(self.0 & !(1 << Self::VSKIP) | u32::from(vskip) << Self::VSKIP)
+    }
+
+    /// How many entries the stack of forks has.
+    pub fn fork_depth(self) -> u8 {
+        (self.0 >> Self::FORK_DEPTH) as u8
+    }
+
+    pub fn with_fork_depth(self, depth: u8) -> Self {
+        Self(self.0 & !(7 << Self::FORK_DEPTH) | u32::from(depth) << Self::FORK_DEPTH)
+    }
+}
+
+/// One wave.
+#[derive(Clone)]
+pub(crate) struct Wave {
+    /// While an instruction runs, the address of the next one.
+    pub pc: u64,
+    /// By hardware number, so `VCC`, `M0` and `EXEC` are among them.
+    pub sgprs: [u32; 128],
+    pub vgprs: Vec<[u32; LANES]>,
+    pub scc: bool,
+    pub mode: Mode,
+    /// The sizes of the allocations, which bound relative moves.
+    pub rsrc1: Rsrc1,
+}
+
+impl Wave {
+    pub fn new(pc: u64, rsrc1: Rsrc1) -> Self {
+        Self {
+            pc,
+            sgprs: [0; 128],
+            vgprs: vec![[0; LANES]; 256],
+            scc: false,
+            mode: Mode::at_launch(rsrc1),
+            rsrc1,
+        }
+    }
+
+    pub fn exec(&self) -> u64 {
+        self.sgpr(Sgpr::EXEC_LO, 2) as u64
+    }
+
+    pub fn set_exec(&mut self, mask: u64) {
+        self.set_sgpr(Sgpr::EXEC_LO, 2, mask.into());
+    }
+
+    pub fn vcc(&self) -> u64 {
+        self.sgpr(Sgpr::VCC_LO, 2) as u64
+    }
+
+    pub fn m0(&self) -> u32 {
+        self.sgprs[Sgpr::M0.index()]
+    }
+
+    /// The lanes that are on now, lowest first.
+    pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
+        let exec = self.exec();
+        (0..LANES).filter(move |lane| exec >> lane & 1 != 0)
+    }
+
+    pub fn sgpr(&self, first: Sgpr, dwords: u8) -> Bits {
+        join(dwords, |i| self.sgprs[first.plus(i).index()])
+    }
+
+    pub fn set_sgpr(&mut self, first: Sgpr, dwords: u8, bits: Bits) {
+        for i in 0..dwords {
+            self.sgprs[first.plus(i).index()] = (bits >> (32 * i)) as u32;
+        }
+    }
+
+    /// The first `dwords` words of a descriptor; the rest are zero.
+    pub fn descriptor<const N: usize>(&self, first: Sgpr, dwords: u8) -> [u32; N] {
+        let mut words = [0; N];
+        let dwords = usize::from(dwords);
+        words[..dwords].copy_from_slice(&self.sgprs[first.index()..][..dwords]);
+        words
+    }
+
+    pub fn vgpr(&self, first: Vgpr, dwords: u8, lane: usize) -> Bits {
+        join(dwords, |i| self.vgprs[first.plus(i).index()][lane])
+    }
+
+    pub fn set_vgpr(&mut self, first: Vgpr, dwords: u8, lane: usize, bits: Bits) {
+        for i in 0..dwords {
+            self.vgprs[first.plus(i).index()][lane] = (bits >> (32 * i)) as u32;
+        }
+    }
+
+    /// The value that `lane` reads from an operand of type `ty`. `lds_direct` needs the data
+    /// share, so the vector ALU replaces it first.
+    pub fn operand(&self, operand: Operand, ty: Type, lane: usize) -> Bits {
+        match operand {
+            Operand::Sgpr(first) => self.sgpr(first, ty.dwords()),
+            Operand::Vgpr(first) => self.vgpr(first, ty.dwords(), lane),
+            Operand::Vccz => (self.vcc() == 0).into(),
+            Operand::Execz => (self.exec() == 0).into(),
+            Operand::Scc => self.scc.into(),
+            constant if ty.dwords() == 1 => constant.constant32().map_or(0, Bits::from),
+            constant => constant.constant64(ty).map_or(0, Bits::from),
+        }
+    }
+}
+
+/// The value whose dword `i` is `dword(i)`.
+pub(crate) fn join(dwords: u8, dword: impl Fn(u8) -> u32) -> Bits {
+    (0..dwords).fold(0, |bits, i| bits | Bits::from(dword(i)) << (32 * i))
+}
