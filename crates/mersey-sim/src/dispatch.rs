@@ -11,7 +11,7 @@ use crate::trace::Tracer;
 use crate::wave::{LANES, Wave};
 use crate::{Order, Settings, buffer, data_share, image, vector};
 
-/// How many instructions a wave runs before the next has its turn, so that one may wait for another.
+/// How many instructions a wave runs before the next has its turn, so that it may wait for one.
 const TURN: u32 = 4096;
 const GDS_BYTES: u32 = 0x10000;
 
@@ -123,8 +123,7 @@ impl Machine<'_> {
                     cause,
                 })?;
             if let Some((tracer, before)) = tracer.as_mut().zip(before) {
-                (tracer.line(offset, &instruction, &before, wave))
-                    .map_err(|error| Error::Trace(error.kind()))?;
+                tracer.line(offset, &instruction, &before, wave);
             }
             if status != Status::Running {
                 return Ok(status);

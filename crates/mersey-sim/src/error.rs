@@ -39,9 +39,6 @@ pub enum Error {
     /// The dispatch has no such group, wave or lane to trace.
     #[error("the dispatch has no lane {} of wave {} in group {:?}", .0.lane, .0.wave, .0.group)]
     NotWatchable(crate::Watch),
-    /// The trace could not be written.
-    #[error("cannot write the trace: {0}")]
-    Trace(std::io::ErrorKind),
 }
 
 /// Why an instruction cannot be run.

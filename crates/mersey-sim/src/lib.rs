@@ -24,8 +24,6 @@ mod trace;
 mod vector;
 mod wave;
 
-use std::io::Write;
-
 use mersey_job::{Job, Results};
 
 pub use error::{Error, Unsupported};
@@ -65,13 +63,13 @@ pub fn run(job: &Job, settings: &Settings) -> Result<Results, Error> {
     dispatch::run(job, settings, None)
 }
 
-/// As [`run`], and writes a line to `out` for each instruction of one wave: its offset, its text
+/// As [`run`], and gives `out` a line for each instruction of one wave: its offset, its text
 /// and the registers that it changed.
 pub fn trace(
     job: &Job,
     settings: &Settings,
     watch: Watch,
-    out: &mut dyn Write,
+    out: &mut dyn FnMut(&str),
 ) -> Result<Results, Error> {
     dispatch::run(job, settings, Some(trace::Tracer { watch, out }))
 }

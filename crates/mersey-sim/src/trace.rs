@@ -1,7 +1,5 @@
 //! The trace of one wave: a line for each instruction, with the registers that it changed.
 
-use std::io::{self, Write};
-
 use mersey_gcn::{Instruction, Sgpr};
 
 use crate::wave::Wave;
@@ -19,17 +17,11 @@ pub struct Watch {
 
 pub(crate) struct Tracer<'a> {
     pub watch: Watch,
-    pub out: &'a mut dyn Write,
+    pub out: &'a mut dyn FnMut(&str),
 }
 
 impl Tracer<'_> {
-    pub fn line(
-        &mut self,
-        offset: i64,
-        instruction: &Instruction,
-        before: &Wave,
-        after: &Wave,
-    ) -> io::Result<()> {
+    pub fn line(&mut self, offset: i64, instruction: &Instruction, before: &Wave, after: &Wave) {
         let lane = self.watch.lane as usize;
         let mut changes = Vec::new();
         for (number, (old, new)) in (0..).zip(before.sgprs.iter().zip(after.sgprs)) {
@@ -46,6 +38,6 @@ impl Tracer<'_> {
             instruction.to_string(),
             changes.join(" ")
         );
-        writeln!(self.out, "{}", line.trim_end())
+        (self.out)(line.trim_end());
     }
 }

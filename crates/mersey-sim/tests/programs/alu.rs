@@ -144,7 +144,8 @@ fn the_division_sequence_rounds_correctly_at_the_extremes() {
         v_div_scale_f32 v3, vcc, v2, v2, v1 / v_div_scale_f32 v4, vcc, v1, v2, v1
         v_rcp_f32 v5, v3 / v_fma_f32 v6, -v3, v5, 1.0 / v_fma_f32 v5, v6, v5, v5
         v_mul_f32 v6, v4, v5 / v_fma_f32 v7, -v3, v6, v4 / v_fma_f32 v6, v7, v5, v6
-        v_fma_f32 v7, -v3, v6, v4 / v_div_fmas_f32 v7, v7, v5, v6 / v_div_fixup_f32 v10, v7, v2, v1";
+        v_fma_f32 v7, -v3, v6, v4 / v_div_fmas_f32 v7, v7, v5, v6
+        v_div_fixup_f32 v10, v7, v2, v1";
     let values = [
         1e-44, -3e-39, 1.3e-37, 7e-20, 1.0, -3.0, 9e19, 2e37, 3.1e38f32,
     ];

@@ -105,17 +105,47 @@ fn the_trace_shows_one_lane_of_one_wave() {
         wave: 1,
         lane: 2,
     };
-    let mut text = Vec::new();
-    mersey_sim::trace(&job, &Settings::default(), watch, &mut text).unwrap();
-    let text = String::from_utf8(text).unwrap();
-    let line: Vec<_> = text.lines().nth(2).unwrap().split_whitespace().collect();
+    let mut lines = Vec::new();
+    let mut keep = |line: &str| lines.push(line.to_string());
+    mersey_sim::trace(&job, &Settings::default(), watch, &mut keep).unwrap();
+    let line: Vec<_> = lines[2].split_whitespace().collect();
     assert_eq!(
         line.join(" "),
         "0x0008 v_add_i32_e32 v10, vcc, -1, v0 vcc_lo=0xffffffff vcc_hi=0xffffffff v10=0x00000041"
     );
-    assert_eq!(text.lines().count(), 7);
+    assert_eq!(lines.len(), 7);
 
     watch.wave = 2;
-    let result = mersey_sim::trace(&job, &Settings::default(), watch, &mut Vec::new());
+    let result = mersey_sim::trace(&job, &Settings::default(), watch, &mut |_| ());
     assert_eq!(result, Err(Error::NotWatchable(watch)));
+}
+
+#[test]
+fn any_instruction_on_any_values_runs_or_is_refused() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut ran = 0;
+    for _ in 0..3000 {
+        let mut word = || [0, !0, 1 << 31, rng.u32(..), rng.u32(..)][rng.usize(..5)];
+        let mut user = [(); 12].map(|()| word());
+        // Often the descriptor of a linear image.
+        user[3] = user[3] & !(31 << 20) | 8 << 20;
+        let moves = (1..10).map(|it| format!("v_mov_b32 v{it}, {:#x} / ", word()));
+        let moves = String::from_iter(moves);
+        let encoding = [
+            0x00, 0x7c, 0x80, 0xbc, 0xc0, 0xd0, 0xd8, 0xdc, 0xe0, 0xe8, 0xf0,
+        ][rng.usize(..11)];
+        let first = encoding << 24 | rng.u32(..1 << 26);
+        let second = [rng.u32(..), 0x0061_0101, 0x0416_0301][rng.usize(..3)];
+        let code = &format!("{moves} s_mov_b32 m0, s4 / .long {first:#x}, {second:#x}");
+        ran += u32::from(
+            Case {
+                code,
+                user: &user,
+                ..WAVE
+            }
+            .try_run()
+            .is_ok(),
+        );
+    }
+    assert!((1000..3000).contains(&ran), "{ran} ran");
 }
