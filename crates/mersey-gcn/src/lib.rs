@@ -36,3 +36,4 @@ pub use operand::{InlineFloat, Operand, Sgpr, Vgpr};
 pub use register::*;
 pub use stage::Stage;
 pub use text::{AsmError, assemble, disassemble};
+pub use walk::instructions;

@@ -15,6 +15,14 @@ pub(crate) struct Walk {
     pub(crate) fault: Option<(i64, DecodeError)>,
 }
 
+/// The instructions among `words`, from the first to the last, each with its index.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {
+    let found = Walk::new(words).with_unreached(words).instructions;
+    (0..)
+        .zip(found)
+        .filter_map(|(index, instruction)| Some((index, instruction?)))
+}
+
 impl Walk {
     /// Follows every path from the first dword.
     pub(crate) fn new(words: &[u32]) -> Self {

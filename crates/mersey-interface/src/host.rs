@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const CULL_DISTANCE = 1 << 20;
         /// `shaderImageGatherExtended`.
         const GATHER_EXTENDED = 1 << 21;
+        /// `shaderInt64` with `shaderSharedInt64Atomics`.
+        const SHARED_INT64_ATOMICS = 1 << 22;
     }
 }
 

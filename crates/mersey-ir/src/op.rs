@@ -345,7 +345,7 @@ pub enum Op {
 
     /// `coordinates, [reference], [a], [b]`: four components, or one if depths are compared.
     Sample(Sampling, Lod),
-    /// `coordinates, [reference], [offset]`: this component of four texels of the first level.
+    /// `coordinates, [reference]`: this component of four texels of the first level.
     Gather(Sampling, u8),
     /// `coordinates`: the level that would be read, and the level of detail before clamping.
     QueryLod(Sampling),
@@ -353,8 +353,6 @@ pub enum Op {
     ImageLoad(ResourceId),
     /// `mask, coordinates, texel`.
     ImageStore(ResourceId),
-    /// `[level]`: a size for each coordinate.
-    ImageSize(ResourceId),
 
     /// `mask, value`.
     Export(Output),

@@ -7,6 +7,7 @@ use crate::{Block, Exit, Function, Op, Table, Value};
 
 const USED_BY_CAST: u8 = 1;
 const USED_AS_IT_IS: u8 = 2;
+const HAS_EFFECT: u8 = 4;
 
 /// The live instructions of a function, block by block.
 #[derive(Debug, Default)]
@@ -51,7 +52,7 @@ impl Schedule {
                 if !inst.op.has_effect() {
                     continue;
                 }
-                self.uses[value] = USED_BY_CAST | USED_AS_IT_IS;
+                self.uses[value] = HAS_EFFECT;
             }
             let mut next = Some(value);
             while let Some(user) = next {
@@ -128,6 +129,11 @@ impl Schedule {
     #[inline]
     pub fn is_live(&self, value: Value) -> bool {
         self.uses[value] != 0
+    }
+
+    /// Whether the result of an instruction is used.
+    pub fn is_used(&self, value: Value) -> bool {
+        self.uses[value] & !HAS_EFFECT != 0
     }
 
     /// Whether every use of a value casts it, so that it had better have the other type.

@@ -149,6 +149,12 @@ impl Builder {
         {
             return Some(self.select(condition, holds(if_true), holds(if_false)));
         }
+        if let (Op::BitOr, Relation::EQ | Relation::NE, 0) = (inst.op, relation, b)
+            && let Some(mask) = self.mask_of_bits(inst.args[0], inst.args[1])
+        {
+            let any = self.apply(Op::Any, [mask]);
+            return Some(self.select(any, holds(1), holds(0)));
+        }
         (self.possible_bits(a) < b).then(|| holds(0))
     }
 
@@ -166,6 +172,19 @@ impl Builder {
         }
     }
 
+    /// The mask of a wave whose halves two dwords are.
+    fn mask_of_bits(&self, low: Value, high: Value) -> Option<Value> {
+        let mask = |half, bits: Value| match self.function.constant(bits) {
+            Some(bits @ (0 | u32::MAX)) => Some(Value::from(bits != 0)),
+            _ => self
+                .function
+                .made_by(bits, Op::Ballot(half))
+                .map(|[mask, _]| mask),
+        };
+        let is_wave = self.function.level == Level::Wave;
+        mask(0, low).filter(|&whole| is_wave && Some(whole) == mask(1, high))
+    }
+
     fn across_lanes(&mut self, op: Op, [a, b, ..]: [Value; 4]) -> Option<Value> {
         let inst = self.function[a];
         let same_in_all_lanes = match self.function.level {
@@ -173,16 +192,7 @@ impl Builder {
             _ => matches!(inst.op, Op::Const(_)),
         };
         match op {
-            Op::InverseBallot => {
-                let mask = |half, bits: Value| match self.function.constant(bits) {
-                    Some(bits @ (0 | u32::MAX)) => Some(Value::from(bits != 0)),
-                    _ => self
-                        .function
-                        .made_by(bits, Op::Ballot(half))
-                        .map(|[mask, _]| mask),
-                };
-                mask(0, a).filter(|&low| Some(low) == mask(1, b))
-            }
+            Op::InverseBallot => self.mask_of_bits(a, b),
             Op::Ballot(_) if same_in_all_lanes && self.function.level == Level::Wave => {
                 let all = self.uint(u32::MAX);
                 Some(self.select(a, all, Value::ZERO))

@@ -25,6 +25,14 @@ pub struct Function {
     pub entry: Id,
 }
 
+/// A phi in the open function, whose operands can be set until that function is closed.
+#[derive(Clone, Copy, Debug)]
+pub struct Phi {
+    /// Its result.
+    pub id: Id,
+    operands: (usize, usize),
+}
+
 /// An interned type or constant: where it lies among the declarations.
 #[derive(Debug)]
 struct Interned {
@@ -91,7 +99,7 @@ impl Builder {
         }
     }
 
-    /// A new id, for a label or a value that is used before it is defined.
+    /// A new id, for a label.
     #[inline]
     pub fn id(&mut self) -> Id {
         self.last_id = self.last_id.saturating_add(1);
@@ -284,14 +292,28 @@ impl Builder {
     #[inline]
     pub fn value(&mut self, op: Op, ty: Id, operands: &[impl Operand]) -> Id {
         let id = self.id();
-        self.define(id, op, ty, operands);
+        self.body.push(op, [ty.0, id.0], operands);
         id
     }
 
-    /// Adds an instruction whose result has an id from [`Builder::id`].
-    #[inline]
-    pub fn define(&mut self, id: Id, op: Op, ty: Id, operands: &[impl Operand]) {
-        self.body.push(op, [ty.0, id.0], operands);
+    /// Adds a phi for `parents` blocks. Give each its value with [`Builder::set_incoming`].
+    pub fn phi(&mut self, ty: Id, parents: usize) -> Phi {
+        let id = self.id();
+        let start = self.body.push_blank(Op::Phi, [ty.0, id.0], 2 * parents);
+        Phi {
+            id,
+            operands: (start, start + 2 * parents),
+        }
+    }
+
+    /// Makes `phi` take `value` when control comes from `parent`, its parent number `index`.
+    ///
+    /// # Panics
+    ///
+    /// If the phi has no such parent, or its function has been closed.
+    pub fn set_incoming(&mut self, phi: Phi, index: usize, value: Id, parent: Id) {
+        let (pairs, _) = self.body.words[phi.operands.0..phi.operands.1].as_chunks_mut();
+        pairs[index] = [value.0, parent.0];
     }
 
     /// Adds an instruction of an imported set.

@@ -24,7 +24,7 @@
 mod builder;
 mod section;
 
-pub use builder::{Builder, Function};
+pub use builder::{Builder, Function, Phi};
 pub use spirv;
 
 /// The name of a type, value, label or function. The default is no id.

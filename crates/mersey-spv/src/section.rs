@@ -33,6 +33,16 @@ impl Section {
         self.words.extend(tail.iter().map(|operand| operand.word()));
     }
 
+    /// Pushes an instruction whose last `count` operands are yet to be set. Gives where they start.
+    pub fn push_blank(&mut self, op: Op, head: [u32; 2], count: usize) -> usize {
+        self.check_length(3 + count);
+        self.words
+            .extend([opening(op, 3 + count), head[0], head[1]]);
+        let start = self.words.len();
+        self.words.resize(start + count, 0);
+        start
+    }
+
     /// Pushes an instruction that has a string between two runs of operands.
     pub fn push_text(&mut self, op: Op, head: &[u32], text: &str, tail: &[impl Operand]) {
         if text.contains('\0') {

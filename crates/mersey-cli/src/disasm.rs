@@ -1,0 +1,70 @@
+//! `mersey disasm`.
+
+use std::path::{Path, PathBuf};
+
+use mersey_gcn::{ShaderFile, Stage};
+use mersey_job::{Job, Work};
+
+use crate::console::{At, Console, Failure, Result};
+use crate::flags::hardware_stage;
+use crate::inputs::{Source, read_shader_file};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A shader file, a job.json, or a job's folder
+    input: PathBuf,
+    /// The stage of a job, if it has several: vs, ps, cs, es, gs, ls or hs
+    #[arg(long, value_parser = hardware_stage)]
+    stage: Option<Stage>,
+}
+
+pub fn disasm(arguments: &Arguments, console: &mut Console) -> Result<()> {
+    let source = Source::named(&arguments.input);
+    let path = &source.path;
+    let code = if source.is_job() {
+        code_in_job(path, arguments.stage)?
+    } else {
+        ShaderFile::parse(&read_shader_file(path)?).at(path)?.code
+    };
+    console.print(mersey_gcn::disassemble(&code));
+    Ok(())
+}
+
+fn code_in_job(path: &Path, stage: Option<Stage>) -> Result<Vec<u32>> {
+    let job = Job::load(path)?;
+    let address = |stage: Stage| {
+        let [low, high] = [stage.pgm_lo(), stage.pgm_hi()].map(|it| job.registers.get(it.0));
+        u64::from(high & 0xff) << 40 | u64::from(low) << 8
+    };
+    let present = Vec::from_iter(Stage::ALL.into_iter().filter(|&stage| address(stage) != 0));
+    let stage = match (stage, &job.work, &present[..]) {
+        (Some(stage), ..) | (None, _, &[stage]) => stage,
+        (None, Some(Work::Dispatch(_)), _) => Stage::Cs,
+        (None, _, []) => return Err(Failure::at(path, "no stage has a program's address")),
+        (None, ..) => {
+            let names = Vec::from_iter(present.iter().map(|stage| stage.name())).join(", ");
+            return Err(Failure::at(
+                path,
+                format_args!("choose one of {names} with --stage"),
+            ));
+        }
+    };
+
+    let bytes = job.memory.bytes_at(address(stage));
+    if bytes.is_empty() {
+        let message = format_args!("{stage}: no code is mapped at {:#x}", address(stage));
+        return Err(Failure::at(path, message));
+    }
+    // A trailer says where the code ends. Without one, all that may belong to it is shown, even
+    // if it is faulty.
+    let bytes = &bytes[..bytes.len().min(ShaderFile::MAX_BYTES)];
+    let words = || {
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect()
+    };
+    Ok(ShaderFile::parse(bytes).map_or_else(|_| words(), |file| file.code))
+}

@@ -1,0 +1,151 @@
+//! Finding inputs among files and folders, and loading them.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use mersey::{Input, Overrides};
+use mersey_gcn::ShaderFile;
+use mersey_job::{JOB_FILE, Job};
+
+use crate::console::{At, Console, Failure, Result};
+
+/// The extensions that a search passes over: our own outputs, then source, text and media.
+const NOT_SHADERS: &str = "spv json ir spvasm \
+    s asm glsl hlsl pssl msl vert frag comp geom tesc tese c cpp h rs py sh \
+    txt md log csv tsv ini toml yaml yml xml html pdf \
+    png jpg jpeg gif bmp dds zip gz 7z tar bak tmp expected";
+
+/// A shader file, or the JSON file of a job.
+pub struct Source {
+    pub path: PathBuf,
+}
+
+impl Source {
+    /// The one input that a path names. A folder stands for its `job.json`.
+    pub fn named(path: &Path) -> Self {
+        let path = if path.is_dir() {
+            path.join(JOB_FILE)
+        } else {
+            path.to_owned()
+        };
+        Self { path }
+    }
+
+    pub fn is_job(&self) -> bool {
+        has_extension(&self.path, "json")
+    }
+
+    /// The `NAME` of its outputs: the file's stem, or the name of the folder around a `job.json`.
+    pub fn name(&self) -> OsString {
+        if self.path.file_name() == Some(OsStr::new(JOB_FILE))
+            && let Ok(folder) = self.path.with_file_name(".").canonicalize()
+            && let Some(name) = folder.file_name()
+        {
+            return name.into();
+        }
+        self.path.file_stem().unwrap_or_default().into()
+    }
+
+    /// Every file that loading it would read.
+    pub fn files(&self) -> Vec<PathBuf> {
+        // A broken job is reported when it is loaded.
+        let named = self.is_job().then(|| Job::named_files(&self.path).ok());
+        let mut files = named.flatten().unwrap_or_default();
+        files.push(self.path.clone());
+        files
+    }
+
+    pub fn load(&self, overrides: &Overrides, console: &Console) -> Result<Input> {
+        let path = &self.path;
+        if !self.is_job() {
+            return Input::from_shader_file(&read_shader_file(path)?, overrides).at(path);
+        }
+        let for_shader_files = [
+            ("--user-sgprs", overrides.user_sgprs.is_some()),
+            ("--image", !overrides.images.is_empty()),
+            ("--vertex-input", !overrides.vertex_inputs.is_empty()),
+            ("--fetch-shader", overrides.fetch_shader.is_some()),
+            ("--group-size", overrides.group_size.is_some()),
+        ];
+        for (flag, _) in for_shader_files.iter().filter(|&&(_, given)| given) {
+            console.warn(path, format_args!("{flag} does not apply to a job"));
+        }
+        Input::from_job(path, overrides).at(path)
+    }
+}
+
+/// The inputs that `paths` name or hold, each once, in order. Faults are reported on the way.
+pub fn find(paths: &[PathBuf], console: &mut Console) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for path in paths {
+        let before = sources.len();
+        search(path, &mut sources, console);
+        if sources.len() == before {
+            console.error(Failure::at(
+                path,
+                "there is no shader or job in this folder",
+            ));
+        }
+    }
+    let mut seen = HashSet::new();
+    sources.retain(|source| seen.insert((identity(&source.path), source.name())));
+    sources
+}
+
+fn search(root: &Path, sources: &mut Vec<Source>, console: &mut Console) {
+    // Links can lead in a circle.
+    let mut visited = HashSet::new();
+    let mut pending = vec![root.to_owned()];
+    while let Some(path) = pending.pop() {
+        if !path.is_dir() || path.join(JOB_FILE).exists() {
+            sources.push(Source::named(&path));
+        } else if visited.insert(identity(&path)) {
+            let entries = console.report(candidates(&path).at(&path));
+            pending.extend(entries.into_iter().flatten().rev());
+        }
+    }
+}
+
+/// The folders and possible shaders in a folder, sorted, without hidden ones.
+fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = entry.path();
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_other = NOT_SHADERS
+            .split(' ')
+            .any(|extension| has_extension(&path, extension));
+        if !is_hidden && (path.is_dir() || (path.is_file() && !is_other)) {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+/// The same for every path that leads to one existing file.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Reads a file, but stops one byte past `limit`, which is enough to see that it is too large.
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .at(path)?;
+    Ok(bytes)
+}
+
+pub fn read_shader_file(path: &Path) -> Result<Vec<u8>> {
+    read_up_to(path, ShaderFile::MAX_BYTES as u64)
+}

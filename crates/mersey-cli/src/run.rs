@@ -1,0 +1,167 @@
+//! `mersey run`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+use mersey::Compiler;
+use mersey_job::{Job, Results};
+use mersey_sim::{Settings, Watch};
+use mersey_vulkan::{Device, DeviceOptions};
+
+use crate::console::{At, Console, Failure, Result};
+use crate::flags::CompilerFlags;
+use crate::inputs::Source;
+use crate::outputs::{Output, Outputs};
+use crate::picture;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A job.json, or its folder
+    job: PathBuf,
+    /// Where each region and target goes, as NAME.bin; targets also as NAME.png [default: nowhere]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// What runs the job
+    #[arg(long, value_enum, ignore_case = true, default_value = "vulkan")]
+    engine: Engine,
+    /// The Vulkan device, by index or by part of its name [default: a GPU, or else lavapipe]
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
+    /// Run under the Vulkan validation layer, and fail if it reports anything
+    #[arg(long)]
+    validate: bool,
+    /// How long the device may take [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+    /// With the interpreter, print each instruction of one wave and the registers that it changed
+    #[arg(long, value_name = "X,Y,Z:WAVE:LANE", value_parser = watch)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+    trace: Option<Watch>,
+    /// How many instructions the interpreter may run [default: 10000000]
+    #[arg(long, value_name = "N")]
+    step_limit: Option<u64>,
+    #[command(flatten)]
+    compiler: CompilerFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Engine {
+    /// The compiled SPIR-V, on a Vulkan device
+    Vulkan,
+    /// The reference interpreter, which runs compute jobs and needs no device
+    Interpreter,
+}
+
+/// Parses a group, a wave and a lane. Numbers that are left off the end of either list are 0.
+fn watch(text: &str) -> std::result::Result<Watch, String> {
+    fn numbers<const N: usize>(text: &str, separator: char) -> Option<[u32; N]> {
+        let mut numbers = [0; N];
+        for (index, part) in text.split(separator).enumerate() {
+            *numbers.get_mut(index)? = part.trim().parse().ok()?;
+        }
+        Some(numbers)
+    }
+    let (group, within) = text.split_once(':').unwrap_or((text, "0"));
+    let parsed = numbers(group, ',').zip(numbers(within, ':'));
+    let (group, [wave, lane]) =
+        parsed.ok_or("give a group, a wave and a lane, as in 2,0,0:1:17")?;
+    Ok(Watch { group, wave, lane })
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
+    if arguments.trace.is_some() && !matches!(arguments.engine, Engine::Interpreter) {
+        let message = "--trace needs --engine interpreter\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+    }
+    let source = Source::named(&arguments.job);
+    let path = &source.path;
+    if !source.is_job() {
+        return Err(Failure::at(
+            path,
+            "only a job can be run: give a job.json or its folder",
+        ));
+    }
+    let job = Job::load(path)?;
+    let results = match arguments.engine {
+        Engine::Vulkan => on_vulkan(arguments, path, &job, console)?,
+        Engine::Interpreter => interpret(arguments, &job, console).at(path)?,
+    };
+
+    if let Some(folder) = &arguments.out_dir {
+        let files = files(&results, folder)?;
+        if console
+            .report(Outputs::sparing(source.files()).write(path, &files))
+            .is_some()
+        {
+            for file in files {
+                console.print(format_args!("{}\n", file.path.display()));
+            }
+        }
+    }
+    let mismatches = job.check(&results);
+    for mismatch in &mismatches {
+        console.error(Failure::at(path, mismatch));
+    }
+    let total = job.expect.len();
+    if total > 0 {
+        console.print(format_args!(
+            "expectations met: {} of {total}\n",
+            total - mismatches.len()
+        ));
+    }
+    Ok(())
+}
+
+fn interpret(
+    arguments: &Arguments,
+    job: &Job,
+    console: &mut Console,
+) -> std::result::Result<Results, mersey_sim::Error> {
+    let mut settings = Settings::default();
+    settings.step_limit = arguments.step_limit.unwrap_or(settings.step_limit);
+    let mut print = |line: &str| console.print(format_args!("{line}\n"));
+    match arguments.trace {
+        Some(watch) => mersey_sim::trace(job, &settings, watch, &mut print),
+        None => mersey_sim::run(job, &settings),
+    }
+}
+
+fn on_vulkan(
+    arguments: &Arguments,
+    path: &Path,
+    job: &Job,
+    console: &mut Console,
+) -> Result<Results> {
+    let mut options = DeviceOptions::default();
+    options.selector.clone_from(&arguments.device);
+    options.validate = arguments.validate;
+    options.subgroup_size = arguments.compiler.subgroup_size;
+    options.timeout = arguments
+        .timeout
+        .map_or(options.timeout, Duration::from_secs);
+    let device = Device::open(&options)?;
+    console.print(format_args!("running on {}\n", device.name()));
+
+    let mut compiler = Compiler::new(device.host().clone(), arguments.compiler.options());
+    let stages = mersey_vulkan::compile(&mut compiler, job).at(path)?;
+    for stage in &stages {
+        console.warn_if_approximate(path, &stage.reflection);
+    }
+    device.execute(job, &stages).at(path)
+}
+
+fn files(results: &Results, folder: &Path) -> Result<Vec<Output>> {
+    let raw = |name: &str, bytes: &[u8]| Output {
+        path: folder.join(format!("{name}.bin")),
+        bytes: bytes.to_vec(),
+    };
+    let regions = results.memory.regions().iter();
+    let mut files = Vec::from_iter(regions.map(|region| raw(region.name(), region.bytes())));
+    for (name, target) in results.named_targets() {
+        let path = folder.join(format!("{name}.png"));
+        let bytes = picture::png(target).at(&path)?;
+        files.extend([raw(&name, &target.bytes), Output { path, bytes }]);
+    }
+    Ok(files)
+}

@@ -1,0 +1,144 @@
+//! Chooses the next statement, and hands each opcode to the code that can use it.
+
+use std::sync::LazyLock;
+
+use mersey_gcn::{DsOperation, Encoding, Family, Opcode};
+
+use super::Style;
+use super::builder::{Builder, Flow};
+
+const MAX_DEPTH: u8 = 3;
+
+/// Why no generated program has this opcode, if none has.
+pub fn exception(opcode: Opcode) -> Option<&'static str> {
+    use Opcode::*;
+    Some(match opcode {
+        STrap | SRfeB64 => "needs a trap handler",
+        SSethalt
+        | SSetkill
+        | SCbranchCdbgsys
+        | SCbranchCdbguser
+        | SCbranchCdbgsysOrUser
+        | SCbranchCdbgsysAndUser => "needs a debugger",
+        SMemtime => "reads a clock",
+        SSendmsg | SSendmsghalt | Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32
+        | ImageGetLod => "belongs to graphics stages",
+        DsGwsInit | DsGwsBarrier | DsGwsSemaV | DsGwsSemaP | DsGwsSemaBr | DsGwsSemaReleaseAll => {
+            "waits for other workgroups, which Vulkan need not run side by side"
+        }
+        _ => return None,
+    })
+}
+
+/// Whether an opcode computes scalars from scalars, and does nothing else.
+pub(super) fn is_scalar_arithmetic(opcode: Opcode) -> bool {
+    use {Encoding::*, Opcode::*};
+    let controls = matches!(
+        opcode,
+        SGetpcB64
+            | SSetpcB64
+            | SSwappcB64
+            | SCbranchJoin
+            | SCbranchGFork
+            | SCbranchIFork
+            | SGetregB32
+            | SSetregB32
+            | SSetregImm32B32
+            | SSetvskip
+    );
+    matches!(opcode.encoding(), Sop1 | Sop2 | Sopk | Sopc)
+        && !controls
+        && !matches!(opcode.family(), Family::SaveExec(_))
+}
+
+/// The opcodes of each encoding that programs have.
+static BY_ENCODING: LazyLock<Vec<Vec<Opcode>>> = LazyLock::new(|| {
+    let opcodes: Vec<_> = Opcode::ALL
+        .iter()
+        .copied()
+        .filter(|&it| exception(it).is_none())
+        .collect();
+    opcodes
+        .chunk_by(|a, b| a.encoding() == b.encoding())
+        .map(Vec::from)
+        .collect()
+});
+
+/// How often an encoding is drawn. Memory instructions cost a driver the most.
+fn weight(encoding: Encoding) -> u32 {
+    use Encoding::*;
+    match encoding {
+        Vop2 => 30,
+        Vop1 | Vop3 => 20,
+        Vopc | Sop2 => 12,
+        Sop1 => 10,
+        Ds | Mubuf => 5,
+        Sopc | Sopk | Sopp | Smrd => 3,
+        _ => 1,
+    }
+}
+
+impl Builder {
+    pub fn anything(&mut self) {
+        if self.depth < MAX_DEPTH && self.one_in(3 + 2 * u32::from(self.depth)) {
+            return self.structure();
+        }
+        match self.rng.u8(..40) {
+            0 => self.park_scalar(),
+            1 => self.scratch(),
+            2 | 3 if self.keeps_scalars() => self.combine_masks(),
+            4..12 if self.style == Style::Wild => self.cross_lanes(),
+            _ => {
+                let opcode = self.draw_opcode();
+                self.operation(opcode);
+            }
+        }
+    }
+
+    fn draw_opcode(&mut self) -> Opcode {
+        loop {
+            let opcodes = &BY_ENCODING[self.rng.usize(..BY_ENCODING.len())];
+            let opcode = self.pick(opcodes);
+            if self.rng.u32(..30) < weight(opcode.encoding()) && self.permits(opcode) {
+                return opcode;
+            }
+        }
+    }
+
+    /// Whether the style has this opcode, and it can stand here.
+    fn permits(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        let wild = self.style == Style::Wild;
+        let nests = self.depth < MAX_DEPTH;
+        match (opcode, opcode.family()) {
+            (VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 | SSetvskip, _) => wild,
+            (SMovreldB32 | SMovreldB64, _) => self.keeps_scalars(),
+            (SBarrier, _) => self.flow == Flow::Group,
+            (SEndpgm | SCbranchIFork | SCbranchGFork | SCbranchJoin, _) => wild && self.depth == 0,
+            (SGetpcB64 | SSetpcB64 | SSwappcB64, _) | (_, Family::Branch(_)) => nests,
+            (_, Family::SaveExec(_)) => wild && nests,
+            (_, Family::VectorCompare(compare)) => nests || !compare.writes_exec,
+            (_, Family::DataShare(operation)) => match operation {
+                DsOperation::Swizzle | DsOperation::Append | DsOperation::Consume => wild,
+                DsOperation::OrderedCount => wild && self.slots() == 64,
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+
+    /// An instruction with this opcode, and whatever it needs around it.
+    pub fn operation(&mut self, opcode: Opcode) {
+        use Encoding::*;
+        match (opcode.encoding(), opcode.family()) {
+            _ if is_scalar_arithmetic(opcode) => self.scalar_operation(opcode),
+            (Vop1 | Vop2 | Vop3 | Vopc, _) => self.vector_operation(opcode),
+            (_, Family::ScalarLoad(load)) => self.scalar_load(opcode, load),
+            (_, Family::DataShare(operation)) => self.data_share(opcode, operation),
+            (_, Family::Memory(access)) => self.memory(opcode, access),
+            (_, Family::Image(operation)) => self.image(opcode, operation),
+            (Smrd | Mubuf, _) => emit!(self, "{opcode}"),
+            _ => self.control(opcode),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Generates programs whose results the hardware defines.
+//!
+//! Three rules keep them so. Each register has a class that says how well its value is known, and
+//! an instruction reads only the classes that it can bear (see `builder`). A thread writes only its
+//! own memory, except through commutative atomics or between barriers. Every loop counts.
+
+/// Adds instructions and labels, separated by ` / `, to the statement that is being built.
+macro_rules! emit {
+    ($builder:expr, $($format:tt)*) => {{
+        let text = format!($($format)*);
+        $builder.lines(&text)
+    }};
+}
+
+mod buffer;
+mod builder;
+mod choice;
+mod control;
+mod data_share;
+mod image;
+mod lanes;
+mod operand;
+mod precision;
+mod scalar;
+mod values;
+mod vector;
+
+use fastrand::Rng;
+use mersey::{Features, Host};
+use mersey_gcn::{DsOperation, Encoding, Family, Opcode};
+
+use self::builder::{Builder, Shape};
+pub use self::choice::exception;
+use self::operand::Sources;
+use crate::Program;
+
+/// What a program may do with its wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// What a compiler emits for threads that do not know of each other.
+    Compiled,
+    /// The same, with one statement whose result depends on other lanes.
+    Subtle,
+    /// Anything: masks as numbers, lane reads, woken lanes.
+    Wild,
+    /// One opcode, with each result stored by itself.
+    Directed,
+}
+
+/// The program with this seed.
+pub fn random(seed: u64) -> (Program, Style) {
+    use Style::*;
+    let mut rng = Rng::with_seed(seed);
+    let style = values::pick(&mut rng, &[Compiled, Compiled, Subtle, Wild, Wild, Wild]);
+    #[rustfmt::skip]
+    let threads = values::pick(&mut rng, &[
+        [64, 1, 1], [64, 1, 1], [8, 8, 1], [128, 1, 1], [4, 4, 12],
+        [1, 1, 1], [7, 1, 1], [33, 1, 1], [65, 1, 1], [10, 10, 1], [5, 9, 3],
+    ]);
+    let shape = Shape {
+        threads,
+        groups: rng.u32(1..=2),
+    };
+    let mut builder = Builder::new(rng, style, shape);
+    let count = builder.rng.usize(3..=8);
+    let mut body = builder.statements(count);
+    if style == Subtle {
+        let place = builder.rng.usize(..=count);
+        body.insert(place, builder.statement(Builder::subtle_dependence));
+    }
+    body.extend(builder.epilogue());
+    (
+        builder.finish(format!("Random program {seed}"), body, &[]),
+        style,
+    )
+}
+
+/// Programs that run one opcode on awkward values; none if it has an [`exception`]. The operands of
+/// an ALU instruction start at dwords 0, 2 and 4 of each thread's input.
+pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
+    use Encoding::*;
+    use mersey_gcn::Access::{LoadFormat, StoreFormat};
+    if exception(opcode).is_some() {
+        return Vec::new();
+    }
+    let shape = |threads, groups| Shape {
+        threads: [threads, 1, 1],
+        groups,
+    };
+    let every_pair = values::PAIRS + 256;
+    let (shape, programs) = match (opcode.encoding(), opcode.family()) {
+        (Vop1 | Vop2 | Vop3 | Vopc, _) => (shape(64, every_pair / 64), 1),
+        _ if choice::is_scalar_arithmetic(opcode) => (shape(1, every_pair), 1),
+        (_, Family::DataShare(DsOperation::OrderedCount)) => (shape(64, 1), 1),
+        (_, Family::DataShare(DsOperation::Append | DsOperation::Consume)) => (shape(64, 2), 2),
+        (_, Family::Memory(LoadFormat(_) | StoreFormat(_))) => (shape(64, 2), 16),
+        _ => (shape(128, 3), 2),
+    };
+    let program = |index: u64| {
+        let rng = Rng::with_seed((opcode as u64) << 8 | index);
+        let mut builder = Builder::new(rng, Style::Directed, shape);
+        builder.fused_fma = host.has(Features::FUSED_FMA);
+        let mut body = Vec::from([Sources::Inputs, Sources::Modified, Sources::Any].map(
+            |sources| {
+                builder.sources = sources;
+                builder.statement(|builder| builder.operation(opcode))
+            },
+        ));
+        body.extend(builder.epilogue());
+        builder.finish(
+            format!("Case {index} of {opcode}"),
+            body,
+            opcode.signature().src,
+        )
+    };
+    (0..programs).map(program).collect()
+}

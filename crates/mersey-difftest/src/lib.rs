@@ -1,0 +1,16 @@
+//! The differential tester: generated programs must give the same results on the interpreter and,
+//! once compiled, on Vulkan.
+//!
+//! This crate is internal to mersey. `docs/differential-testing.md` describes its use.
+
+mod comparison;
+mod generate;
+mod program;
+mod shrink;
+mod tester;
+
+pub use comparison::Difference;
+pub use generate::{Style, directed, exception, random};
+pub use program::Program;
+pub use shrink::shrink;
+pub use tester::{Failure, Fault, Run, Tester};

@@ -1,0 +1,214 @@
+//! Runs random programs on the interpreter and on Vulkan, and saves each failure as a small job.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
+use std::{fmt, thread};
+
+use clap::Parser;
+use mersey_difftest::{Fault, Run, Style, Tester, random};
+use mersey_vulkan::{Device, DeviceOptions};
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Compares mersey's shaders on Vulkan with the reference interpreter, on random programs.
+#[derive(Parser)]
+struct Arguments {
+    /// The seed of the first program. Each later program has the next seed.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many programs to run [default: 1000, or no limit with --minutes]
+    #[arg(long)]
+    count: Option<u64>,
+    /// Start no program after this many minutes.
+    #[arg(long)]
+    minutes: Option<f64>,
+    /// Where each failure is saved, in a folder named after its seed.
+    #[arg(long, default_value = "target/difftest")]
+    out_dir: PathBuf,
+    /// Go on after a failure.
+    #[arg(long)]
+    keep_going: bool,
+    /// How many programs run at once [default: one for each core]
+    #[arg(long)]
+    threads: Option<NonZeroUsize>,
+    /// The Vulkan device: its index, or a part of its name.
+    #[arg(long)]
+    device: Option<String>,
+    /// Run under the validation layer.
+    #[arg(long)]
+    validate: bool,
+    /// Print the assembly of the first program, and run nothing.
+    #[arg(long)]
+    print: bool,
+}
+
+#[derive(Default)]
+struct Summary {
+    programs: u64,
+    /// How many shaders of each description were compared, and how many were approximate.
+    shaders: BTreeMap<String, [u64; 2]>,
+    /// The seeds that failed, by the opcodes that were left after shrinking.
+    failures: BTreeMap<String, Vec<u64>>,
+}
+
+impl Summary {
+    fn count(&mut self, style: Style, run: Run) {
+        let description = match run.forced {
+            Some(form) => format!("forced {form}"),
+            None => format!("{style:?} style, {} form", run.form).to_lowercase(),
+        };
+        self.shaders.entry(description).or_default()[usize::from(!run.compared)] += 1;
+    }
+
+    fn failed(&self) -> usize {
+        self.failures.values().map(Vec::len).sum()
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:32}{:>10}{:>13}", "shaders", "agreed", "approximate")?;
+        for (description, [agreed, approximate]) in &self.shaders {
+            writeln!(f, "{description:32}{agreed:10}{approximate:13}")?;
+        }
+        for (opcodes, seeds) in &self.failures {
+            writeln!(
+                f,
+                "{} failed with [{opcodes}]; first seed {}",
+                seeds.len(),
+                seeds[0]
+            )?;
+        }
+        write!(f, "{} programs, {} failed", self.programs, self.failed())
+    }
+}
+
+/// What the threads share.
+struct Campaign {
+    arguments: Arguments,
+    start: Instant,
+    started: AtomicU64,
+    stopped: AtomicBool,
+    summary: Mutex<Summary>,
+}
+
+impl Campaign {
+    fn next_seed(&self) -> Option<u64> {
+        let Arguments {
+            seed,
+            count,
+            minutes,
+            ..
+        } = self.arguments;
+        let count = count.unwrap_or(if minutes.is_some() { u64::MAX } else { 1000 });
+        let late = minutes.is_some_and(|it| self.start.elapsed().as_secs_f64() >= 60.0 * it);
+        let index = self.started.fetch_add(1, Relaxed);
+        (index < count && !late && !self.stopped.load(Relaxed)).then(|| seed.wrapping_add(index))
+    }
+
+    fn summary(&self) -> MutexGuard<'_, Summary> {
+        self.summary.lock().expect("counting does not panic")
+    }
+
+    fn open_device(&self) -> Result<Device> {
+        let mut options = DeviceOptions::default();
+        options.selector = self.arguments.device.clone();
+        options.validate = self.arguments.validate;
+        Ok(Device::open(&options)?)
+    }
+
+    /// Each thread has a device of its own, since runs on one device take turns.
+    fn work(&self) -> Result<()> {
+        let mut device = self.open_device()?;
+        while let Some(seed) = self.next_seed() {
+            if let Some(Fault::Device(_)) = self.try_seed(&Tester::new(&device), seed)? {
+                // The device may have hung.
+                device = self.open_device()?;
+            }
+            let mut summary = self.summary();
+            summary.programs += 1;
+            if summary.programs.is_multiple_of(1000) {
+                eprintln!("{} programs, {} failed", summary.programs, summary.failed());
+            }
+        }
+        Ok(())
+    }
+
+    fn try_seed(&self, tester: &Tester, seed: u64) -> Result<Option<Fault>> {
+        let (program, style) = random(seed);
+        let failure = match tester.check(&program) {
+            Ok(runs) => {
+                runs.into_iter()
+                    .for_each(|run| self.summary().count(style, run));
+                return Ok(None);
+            }
+            Err(failure) => failure,
+        };
+        self.stopped.fetch_or(!self.arguments.keep_going, Relaxed);
+        let (program, failure) = tester.shrink(program, failure);
+        let folder = self.arguments.out_dir.join(format!("seed-{seed}"));
+        failure.save(&program, &folder)?;
+        println!("{}: {failure}", folder.display());
+        let opcodes = Vec::from_iter(program.mnemonics()).join(" ");
+        self.summary()
+            .failures
+            .entry(opcodes)
+            .or_default()
+            .push(seed);
+        Ok(Some(failure.fault))
+    }
+
+    /// Whether every program agreed.
+    fn run(&self) -> Result<bool> {
+        let threads = self
+            .arguments
+            .threads
+            .map_or_else(thread::available_parallelism, Ok)?;
+        let device = self.open_device()?;
+        println!(
+            "{}, subgroups of {}",
+            device.name(),
+            device.host().subgroup_size
+        );
+        let work = || {
+            self.work()
+                .inspect_err(|_| self.stopped.store(true, Relaxed))
+        };
+        thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads.get()).map(|_| scope.spawn(work)).collect();
+            workers
+                .into_iter()
+                .try_for_each(|it| it.join().map_err(|_| "the tester panicked")?)
+        })?;
+        let summary = self.summary();
+        println!("{summary}, in {:.0?}", self.start.elapsed());
+        Ok(summary.failures.is_empty())
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if arguments.print {
+        print!("{}", random(arguments.seed).0);
+        return ExitCode::SUCCESS;
+    }
+    let campaign = Campaign {
+        arguments,
+        start: Instant::now(),
+        started: AtomicU64::new(0),
+        stopped: AtomicBool::new(false),
+        summary: Mutex::default(),
+    };
+    match campaign.run() {
+        Ok(true) => return ExitCode::SUCCESS,
+        Ok(false) => {}
+        Err(error) => eprintln!("error: {error}"),
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,181 @@
+//! Runs a program on the interpreter and on a device, in each form that applies.
+
+use std::error::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::{fmt, fs, mem};
+
+use mersey::{Compiler, Form, Options, Outcome};
+use mersey_job::{Expectation, Job, Results, Tolerance};
+use mersey_sim::Order;
+use mersey_vulkan::{CompiledStage, Device};
+
+use crate::program::SCRATCH;
+use crate::{Difference, Program, shrink};
+
+/// Compares programs on one device.
+pub struct Tester<'a> {
+    device: &'a Device,
+    compares_approximate: bool,
+}
+
+/// One compile that did not fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The form that was asked for, if one was.
+    pub forced: Option<Form>,
+    /// The shader's form.
+    pub form: Form,
+    /// Whether the shader was run and compared, which an approximate one is not.
+    pub compared: bool,
+}
+
+/// A program that did not give the interpreter's results.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The form that was asked for, if one was.
+    pub forced: Option<Form>,
+    /// What went wrong.
+    pub fault: Fault,
+}
+
+/// What went wrong.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// The compiler panicked with this message.
+    Panic(String),
+    /// The compiler refused the program.
+    Compile(String),
+    /// The device refused the shader, or did not finish it.
+    Device(String),
+    /// The shader, which has this form, gave other results.
+    Results(Form, Difference),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(form) = self.forced {
+            write!(f, "with the {form} form forced, ")?;
+        }
+        match &self.fault {
+            Fault::Panic(message) => write!(f, "the compiler panicked: {message}"),
+            Fault::Compile(message) => write!(f, "the compile failed: {message}"),
+            Fault::Device(message) => write!(f, "the run failed: {message}"),
+            Fault::Results(form, difference) => write!(f, "in the {form} form {difference}"),
+        }
+    }
+}
+
+impl<'a> Tester<'a> {
+    /// A tester that compares only exact shaders.
+    pub fn new(device: &'a Device) -> Self {
+        Self {
+            device,
+            compares_approximate: false,
+        }
+    }
+
+    /// Also compares an approximate shader, unless it is in a forced subgroup form.
+    pub fn comparing_approximate(self) -> Self {
+        Self {
+            compares_approximate: true,
+            ..self
+        }
+    }
+
+    /// Tries the form that the compiler chooses, then each costlier one.
+    pub fn check(&self, program: &Program) -> Result<Vec<Run>, Failure> {
+        let expected = program.interpret(Order::Forward);
+        let chosen = self.check_form(program, &expected, None)?;
+        let costlier: &[Form] = match chosen.form {
+            Form::Lane => &[Form::Subgroup, Form::Wave],
+            Form::Subgroup => &[Form::Wave],
+            _ => &[],
+        };
+        let forced = costlier
+            .iter()
+            .map(|&form| self.check_form(program, &expected, Some(form)));
+        [Ok(chosen)].into_iter().chain(forced).collect()
+    }
+
+    /// A small program that fails in the same way, and its failure.
+    pub fn shrink(&self, program: Program, mut failure: Failure) -> (Program, Failure) {
+        let (forced, kind) = (failure.forced, mem::discriminant(&failure.fault));
+        let program = shrink(program, |candidate| {
+            let expected = candidate.interpret(Order::Forward);
+            let found = self.check_form(candidate, &expected, forced).err();
+            let same = found.filter(|it| mem::discriminant(&it.fault) == kind);
+            same.map(|it| failure = it).is_some()
+        });
+        (program, failure)
+    }
+
+    fn check_form(
+        &self,
+        program: &Program,
+        expected: &Results,
+        forced: Option<Form>,
+    ) -> Result<Run, Failure> {
+        let failure = |fault| Failure { forced, fault };
+        let job = program.job();
+        let stages = self.compile(&job, forced).map_err(failure)?;
+        let reflection = &stages[0].reflection;
+        let form = reflection.form;
+        let compared = reflection.outcome == Outcome::Exact
+            || (self.compares_approximate && forced != Some(Form::Subgroup));
+        if compared {
+            let actual = (self.device.execute(&job, &stages))
+                .map_err(|error| failure(Fault::Device(error.to_string())))?;
+            if let Some(difference) = program.difference(&actual, expected) {
+                return Err(failure(Fault::Results(form, difference)));
+            }
+        }
+        Ok(Run {
+            forced,
+            form,
+            compared,
+        })
+    }
+
+    fn compile(&self, job: &Job, form: Option<Form>) -> Result<Vec<CompiledStage>, Fault> {
+        let mut options = Options::default();
+        options.form = form;
+        options.flush_denormals = true;
+        let host = self.device.host().clone();
+        let compile = || mersey_vulkan::compile(&mut Compiler::new(host, options), job);
+        match catch_unwind(AssertUnwindSafe(compile)) {
+            Ok(result) => result.map_err(|error| Fault::Compile(error.to_string())),
+            Err(payload) => {
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let text = text.or_else(|| payload.downcast_ref().copied());
+                Err(Fault::Panic(text.unwrap_or_default().into()))
+            }
+        }
+    }
+}
+
+impl Failure {
+    /// Writes the program into `folder` as a job, with its assembly in `code.s`. The job expects
+    /// the interpreter's results: in the region that differed, or else in all.
+    pub fn save(
+        &self,
+        program: &Program,
+        folder: &Path,
+    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+        let mut job = program.job();
+        job.about = format!("{}: {self}", job.about);
+        for region in program.interpret(Order::Forward).memory.regions() {
+            let tolerance = match &self.fault {
+                Fault::Results(_, it) => (it.region == region.name()).then_some(it.tolerance),
+                _ => (region.name() != SCRATCH).then_some(Tolerance::Exact),
+            };
+            job.expect.extend(tolerance.map(|tolerance| Expectation {
+                name: region.name().into(),
+                bytes: region.bytes().into(),
+                tolerance,
+            }));
+        }
+        job.save(folder)?;
+        Ok(fs::write(folder.join("code.s"), program.to_string())?)
+    }
+}

@@ -1,0 +1,23 @@
+//! mersey's front end. This crate is internal: it may change in any release.
+//!
+//! | step | module | when |
+//! | --- | --- | --- |
+//! | decode along control flow, find the loops, trace the descriptors | [`program`] | once for a program |
+//! | run the resolve program | [`resolve`] | at each draw |
+//! | GCN to wave IR, asking [`state`] what it needs to know | `lift` | once for a variant |
+//! | show that lanes are independent | `proof` | once for a variant |
+//! | wave IR to thread IR | `lower` | once for a variant |
+//!
+//! [`Translator`] runs the last three.
+
+mod lift;
+mod lower;
+pub mod program;
+mod proof;
+pub mod resolve;
+pub mod state;
+mod translate;
+mod wave;
+
+pub use lift::scratch_offset_sgpr;
+pub use translate::{Step, Translator};

@@ -1,0 +1,504 @@
+//! Buffer instructions and scalar loads: from a V# and an address to the dwords that they name.
+//!
+//! A V# that the CPU can resolve becomes a binding, and its sizes reach the shader as constants.
+//! Any other is taken apart in the shader, and its memory is reached by guest address.
+
+use mersey_gcn::{
+    self as gcn, Access, Buffer, BufferDescriptor, DataFormat, NumberFormat, Operand, Register,
+    ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset, Select, Sgpr, Stage, TmpringSize,
+};
+use mersey_interface::{
+    Cause, Constant, Features, InputRate, NumberClass, Resource, Slot, VertexInput,
+};
+use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, Value};
+
+use super::Lifter;
+use super::memory::{Place, Places, caching};
+use crate::state::{BufferLayout, attribute_class};
+use crate::wave::{Cell, Def, wide};
+
+/// The vertex attributes that every Vulkan device has.
+const MAX_ATTRIBUTES: usize = 16;
+/// An offset that is beyond every binding, and to which a little more can be added.
+const FAR: u32 = 0xffff_0000;
+/// The layout of scratch memory: each dword of a lane lies beside those of the other 63.
+const SCRATCH: BufferLayout = BufferLayout {
+    adds_lane: true,
+    swizzle: Some((2, 6)),
+};
+
+/// A V#.
+#[derive(Clone, Copy)]
+enum Descriptor {
+    Resolved(Slot),
+    Computed([Value; 4]),
+}
+
+/// The terms of an address within a buffer.
+#[derive(Clone, Copy)]
+struct Address {
+    index: Option<Value>,
+    offset: Value,
+    scalar_offset: Value,
+}
+
+/// The offset of a byte in a swizzled buffer, given the logarithms of its two sizes.
+fn swizzled(
+    b: &mut Builder,
+    [element, lanes]: [Value; 2],
+    stride: Value,
+    index: Value,
+    offset: Value,
+) -> Value {
+    let byte = b.apply(Op::UField, [offset, Value::ZERO, element]);
+    let lane = b.apply(Op::UField, [index, Value::ZERO, lanes]);
+    let group = b.apply(Op::Shr, [index, lanes]);
+    let (record, whole) = (
+        b.apply(Op::Mul, [group, stride]),
+        b.apply(Op::Sub, [offset, byte]),
+    );
+    let row = b.apply(Op::Add, [record, whole]);
+    let [row, column] = wide::bitwise(b, Op::Shl, [row, lane], [lanes, element]);
+    let start = b.apply(Op::Add, [row, column]);
+    b.apply(Op::Add, [start, byte])
+}
+
+fn linear(b: &mut Builder, stride: Value, index: Value, offset: Value) -> Value {
+    let record = b.apply(Op::Mul, [index, stride]);
+    b.apply(Op::Add, [record, offset])
+}
+
+/// Whether `value + more` is below `limit`.
+fn fits(b: &mut Builder, value: Value, more: u32, limit: Value) -> Value {
+    let end = b.with(Op::Add, value, more);
+    b.test(Op::UCmp(Relation::LT), end, limit)
+}
+
+impl Lifter<'_, '_> {
+    fn descriptor(&mut self, first: Sgpr) -> Descriptor {
+        match self.site().descriptor {
+            Some(slot) => Descriptor::Resolved(slot),
+            None => Descriptor::Computed(
+                [0, 1, 2, 3].map(|at| self.w.operand(Operand::Sgpr(first.plus(at)), Type::U32)),
+            ),
+        }
+    }
+
+    pub(super) fn constant(&mut self, constant: Constant) -> Value {
+        self.w.b.op(Op::Constant(constant), Type::U32, [])
+    }
+
+    /// The first two words of a V#, which hold its address and its stride.
+    fn first_words(&mut self, descriptor: Descriptor) -> [Value; 2] {
+        match descriptor {
+            Descriptor::Resolved(slot) => {
+                [0, 1].map(|at| self.constant(Constant::Word(Slot(slot.0 + at))))
+            }
+            Descriptor::Computed([first, second, ..]) => [first, second],
+        }
+    }
+
+    fn base(&mut self, descriptor: Descriptor) -> [Value; 2] {
+        let [low, high] = self.first_words(descriptor);
+        [low, self.w.b.with(Op::BitAnd, high, 0xfff)]
+    }
+
+    /// `count` dwords from byte `offset` of a binding. They are checked against its end here only
+    /// if the host would not, or if they are to be read in part.
+    fn bound_places(
+        &mut self,
+        slot: Slot,
+        offset: Value,
+        skip: Value,
+        count: u8,
+        is_whole: bool,
+    ) -> Places {
+        let space = Space::Buffer(self.module.declare(Resource::buffer(slot)));
+        let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
+        let bytes = (!host_checks).then(|| self.constant(Constant::BufferBytes(slot)));
+        let b = &mut self.w.b;
+        let near = if host_checks && skip != Value::ZERO {
+            b.with(Op::UMin, offset, FAR)
+        } else {
+            offset
+        };
+        let (byte, first) = match b.function.constant(near) {
+            Some(known) if known % 4 == 0 => (skip, (b.with(Op::Shr, skip, 2), known / 4)),
+            _ => {
+                let byte = b.apply(Op::Add, [near, skip]);
+                (byte, (b.with(Op::Shr, byte, 2), 0))
+            }
+        };
+        let place = |at: u32| {
+            let in_range = bytes.map_or(Value::TRUE, |bytes| fits(b, offset, 4 * at, bytes));
+            Place {
+                space,
+                address: b.with(Op::Add, first.0, first.1 + at),
+                in_range,
+                byte,
+            }
+        };
+        (0..count.into()).map(place).collect()
+    }
+
+    /// The bytes between the start of a binding and its buffer, as far as they matter to a whole
+    /// dword at a multiple of four.
+    fn dword_skip(&mut self, slot: Slot) -> Value {
+        if self.host.buffer_alignment <= 4 {
+            Value::ZERO
+        } else {
+            self.constant(Constant::BufferSkip(slot))
+        }
+    }
+
+    pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
+        if let Some(first) = self.site().words {
+            for at in 0..kind.dwords {
+                let word = Def::word(Slot(first.0 + u32::from(at)));
+                self.w.set(Cell::sgpr(load.sdst.plus(at)), word);
+            }
+            return;
+        }
+        let offset = match load.offset {
+            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
+            ScalarOffset::Bytes(sgpr) => {
+                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                self.w.b.with(Op::BitAnd, bytes, !3)
+            }
+        };
+        let places = match kind.base {
+            ScalarBase::Pointer => {
+                let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
+                let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+                self.guest_places(address, kind.dwords)
+            }
+            ScalarBase::Buffer => match self.descriptor(load.base) {
+                Descriptor::Resolved(slot) => {
+                    let skip = self.dword_skip(slot);
+                    self.bound_places(slot, offset, skip, kind.dwords, true)
+                }
+                Descriptor::Computed(words) => {
+                    let address = Address {
+                        index: None,
+                        offset,
+                        scalar_offset: Value::ZERO,
+                    };
+                    let words = [
+                        words[0],
+                        self.w.b.with(Op::BitAnd, words[1], !(1 << 31)),
+                        words[2],
+                        Value::ZERO,
+                    ];
+                    (0..kind.dwords)
+                        .map(|at| self.computed_place(words, address, at))
+                        .collect()
+                }
+            },
+        };
+        for (place, at) in places.into_iter().zip(0..) {
+            let op = Op::Load(place.space, Caching::Cached);
+            let value = self.w.b.op(op, Type::U32, [place.in_range, place.address]);
+            self.w.set_scalar(load.sdst.plus(at), value);
+        }
+    }
+
+    pub(super) fn buffer(&mut self, buffer: &Buffer, access: Access) {
+        if buffer.tfe {
+            return self.unsupported("residency is not reported");
+        }
+        let descriptor = self.descriptor(buffer.resource);
+        if let (Access::LoadFormat(count), Descriptor::Resolved(slot)) = (access, descriptor)
+            && self.fetch_attribute(buffer, slot, count)
+        {
+            return;
+        }
+        match access {
+            Access::Load(size) | Access::Store(size) | Access::Atomic(_, size) => {
+                let places = self.places(buffer, descriptor, size.dwords(), size.bytes() >= 4);
+                if buffer.lds {
+                    let values = self.load_sized(&places, size, caching(buffer.glc));
+                    return self.load_into_lds(buffer, values[0]);
+                }
+                self.access(&places, access, [buffer.vdata; 2], buffer.glc);
+            }
+            Access::LoadFormat(count) => {
+                let format = self.format(buffer, descriptor);
+                let places = self.places(buffer, descriptor, format.dwords(), format.is_whole());
+                let values = self.load_formatted(&places, &format, count, caching(buffer.glc));
+                if buffer.lds {
+                    return self.load_into_lds(buffer, values[0]);
+                }
+                self.set_vectors(buffer.vdata, &values);
+            }
+            Access::StoreFormat(count) => {
+                let format = self.format(buffer, descriptor);
+                let places = self.places(buffer, descriptor, format.dwords(), format.is_whole());
+                self.store_formatted(&places, &format, buffer.vdata, count);
+            }
+        }
+    }
+
+    fn format(&mut self, buffer: &Buffer, descriptor: Descriptor) -> super::format::Format {
+        let word = match (buffer.format, descriptor) {
+            (Some((data, number)), _) => self
+                .w
+                .b
+                .uint(BufferDescriptor::typed(0, 0, 0, data, number).0[3]),
+            (None, Descriptor::Resolved(slot)) => self.w.b.uint(self.state.buffer_format(slot)),
+            (None, Descriptor::Computed(words)) => words[3],
+        };
+        super::format::Format::new(&mut self.w.b, word)
+    }
+
+    /// The `count` dwords that a buffer instruction names.
+    fn places(
+        &mut self,
+        buffer: &Buffer,
+        descriptor: Descriptor,
+        count: u8,
+        is_whole: bool,
+    ) -> Places {
+        let scalar_offset = self.w.operand(buffer.soffset, Type::U32);
+        let mut offset = self.w.b.uint(buffer.offset.into());
+        if buffer.addr64 {
+            let (base, lane) = (
+                self.base(descriptor),
+                self.w.pair(Operand::Vgpr(buffer.vaddr), gcn::Type::U64),
+            );
+            let terms = [[scalar_offset, Value::ZERO], [offset, Value::ZERO], lane];
+            let address = terms
+                .into_iter()
+                .fold(base, |sum, term| wide::add(&mut self.w.b, sum, term));
+            return self.guest_places(address, count);
+        }
+        if buffer.offen {
+            let lane = self
+                .w
+                .vector(buffer.vaddr.plus(buffer.idxen.into()), Type::U32);
+            offset = self.w.b.apply(Op::Add, [lane, offset]);
+        }
+        let index = buffer.idxen.then(|| self.w.vector(buffer.vaddr, Type::U32));
+        let address = Address {
+            index,
+            offset,
+            scalar_offset,
+        };
+        match descriptor {
+            Descriptor::Computed(words) => (0..count)
+                .map(|at| self.computed_place(words, address, at))
+                .collect(),
+            Descriptor::Resolved(slot) => match self.state.buffer_layout(slot) {
+                SCRATCH if self.program.rsrc2.scratch_en() && !buffer.idxen => {
+                    self.scratch_places(address, count)
+                }
+                layout => self.resolved_places(slot, layout, address, count, is_whole),
+            },
+        }
+    }
+
+    fn resolved_places(
+        &mut self,
+        slot: Slot,
+        layout: BufferLayout,
+        mut address: Address,
+        count: u8,
+        is_whole: bool,
+    ) -> Places {
+        if layout.adds_lane {
+            let lane = self.w.b.input(Input::Lane, Type::U32);
+            address.index = Some(
+                self.w
+                    .b
+                    .apply(Op::Add, [lane, address.index.unwrap_or(Value::ZERO)]),
+            );
+        }
+        let Address {
+            index,
+            offset,
+            scalar_offset,
+        } = address;
+        let stride = index.map_or(Value::ZERO, |_| self.constant(Constant::BufferStride(slot)));
+        let record = index.unwrap_or(Value::ZERO);
+        let from = |lifter: &mut Self, start: Value, count: u8| {
+            let start = lifter.w.b.apply(Op::Add, [start, scalar_offset]);
+            let skip = match lifter.w.b.possible_bits(start) % 4 {
+                0 if is_whole => lifter.dword_skip(slot),
+                _ => lifter.constant(Constant::BufferSkip(slot)),
+            };
+            lifter.bound_places(slot, start, skip, count, is_whole)
+        };
+        let mut places = match layout.swizzle {
+            None => {
+                let start = linear(&mut self.w.b, stride, record, offset);
+                from(self, start, count)
+            }
+            Some((element, lanes)) => {
+                let sizes = [element, lanes].map(|size| self.w.b.uint(size));
+                let place = |at: u32| {
+                    let offset = self.w.b.with(Op::Add, offset, 4 * at);
+                    let start = swizzled(&mut self.w.b, sizes, stride, record, offset);
+                    from(self, start, 1)[0]
+                };
+                (0..count.into()).map(place).collect()
+            }
+        };
+        if let Some(index) = index {
+            let limits = [
+                Constant::BufferIndexLimit(slot),
+                Constant::BufferOffsetLimit(slot),
+            ];
+            let [index_limit, offset_limit] = limits.map(|limit| self.constant(limit));
+            let b = &mut self.w.b;
+            let has_record = fits(b, index, 0, index_limit);
+            for (place, at) in places.iter_mut().zip(0..) {
+                // The start of a record is within it, or else beyond the binding.
+                let is_start = at == 0 && offset == Value::ZERO;
+                let in_record = if is_start {
+                    Value::TRUE
+                } else {
+                    fits(b, offset, 4 * at, offset_limit)
+                };
+                let in_range = b.and(has_record, in_record);
+                place.in_range = b.and(in_range, place.in_range);
+            }
+        }
+        places
+    }
+
+    /// Dword number `at` of an access through a V# that only the shader knows.
+    fn computed_place(&mut self, words: [Value; 4], address: Address, at: u8) -> Place {
+        let base = self.base(Descriptor::Computed(words));
+        let b = &mut self.w.b;
+        let flag = |b: &mut Builder, word: Value, bit: u32| {
+            let bit = b.with(Op::BitAnd, word, 1 << bit);
+            b.is(bit, Relation::NE, 0)
+        };
+        let (stride, records) = (b.field(words[1], 16, 14), words[2]);
+        let (is_swizzled, adds_lane) = (flag(b, words[1], 31), flag(b, words[3], 23));
+        let lane = b.input(Input::Lane, Type::U32);
+        let lane = b.select(adds_lane, lane, Value::ZERO);
+        let index = b.apply(Op::Add, [address.index.unwrap_or(Value::ZERO), lane]);
+        let offset = b.with(Op::Add, address.offset, 4 * u32::from(at));
+
+        let sizes = [(19, 1), (21, 3)].map(|(bit, least)| {
+            let code = b.field(words[3], bit, 2);
+            b.with(Op::Add, code, least)
+        });
+        let starts = [
+            swizzled(b, sizes, stride, index, offset),
+            linear(b, stride, index, offset),
+        ];
+        let start = b.select(is_swizzled, starts[0], starts[1]);
+        let start = b.apply(Op::Add, [start, address.scalar_offset]);
+
+        let unit = b.with(Op::UMax, stride, 1);
+        let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
+        let tests = [fits(b, start, 0, bytes), b.is(excess, Relation::NE, 0)];
+        let in_buffer = b.or(tests[0], tests[1]);
+        let tests = [fits(b, index, 0, records), fits(b, offset, 0, stride)];
+        let in_record = b.and(tests[0], tests[1]);
+        let is_indexed = b.or(Value::from(address.index.is_some()), adds_lane);
+        let has_stride = b.is(stride, Relation::NE, 0);
+        let by_record = b.and(is_indexed, has_stride);
+        let in_range = b.select(by_record, in_record, in_buffer);
+
+        let address = wide::add(b, base, [start, Value::ZERO]);
+        Place {
+            in_range,
+            ..self.guest_places(address, 1)[0]
+        }
+    }
+
+    /// Scratch is a private array. A scalar offset moves a whole wave, so 256 bytes are one dword.
+    fn scratch_places(&mut self, address: Address, count: u8) -> Places {
+        let is_compute = self.program.stage == Stage::Cs;
+        let ring = if is_compute {
+            Register::COMPUTE_TMPRING_SIZE
+        } else {
+            Register::SPI_TMPRING_SIZE
+        };
+        let dwords = 4 * TmpringSize(self.state.bits(ring, 0x1ff_f000)).wave_size();
+        if dwords == 0 {
+            self.fail(
+                Cause::BadState,
+                &format!("it uses scratch memory, but {ring} gives it none"),
+            );
+        }
+        self.module.private_dwords = dwords;
+        let b = &mut self.w.b;
+        let parts = [
+            b.with(Op::Shr, address.offset, 2),
+            b.with(Op::Shr, address.scalar_offset, 8),
+        ];
+        let first = b.apply(Op::Add, parts);
+        let place = |at: u32| {
+            let index = b.with(Op::Add, first, at);
+            let in_range = b.is(index, Relation::LT, dwords);
+            Place {
+                space: Space::Private,
+                address: index,
+                in_range,
+                byte: address.offset,
+            }
+        };
+        (0..count.into()).map(place).collect()
+    }
+
+    /// Turns a fetch shader's load into a vertex attribute, if it is one that Vulkan can fetch.
+    fn fetch_attribute(&mut self, buffer: &Buffer, slot: Slot, count: u8) -> bool {
+        let location = self.module.vertex_inputs.len();
+        let is_plain = buffer.idxen && !buffer.offen && !buffer.lds && location < MAX_ATTRIBUTES;
+        if !(is_plain
+            && self.program.stage == Stage::Vs
+            && self.site().location.is_in_fetch_shader())
+        {
+            return false;
+        }
+        let index = self.w.vector(buffer.vaddr, Type::U32);
+        let rate = match self.w.b.function[index].op {
+            Op::Input(Input::VertexIndex) => InputRate::Vertex,
+            Op::Input(Input::InstanceIndex) => InputRate::Instance,
+            _ => return false,
+        };
+        let is_linear = self.state.buffer_layout(slot)
+            == BufferLayout {
+                adds_lane: false,
+                swizzle: None,
+            };
+        let format = match buffer.format {
+            Some((data, number)) => {
+                attribute_class(data, number).zip(Some(Select::padded(data.components())))
+            }
+            None => self.state.attribute_format(slot),
+        };
+        // Vulkan promises offsets of up to 2047 bytes.
+        let (Some((class, selection)), Operand::Int(0), true, ..2048) =
+            (format, buffer.soffset, is_linear, buffer.offset)
+        else {
+            return false;
+        };
+
+        let mut input = VertexInput::new(location as u32, slot, class, rate);
+        input.offset = buffer.offset.into();
+        input.format = buffer
+            .format
+            .map(|(data, number): (DataFormat, NumberFormat)| (data as u8, number as u8));
+        self.module.vertex_inputs.push(input);
+        let ty = if class == NumberClass::Float {
+            Type::F32
+        } else {
+            Type::U32
+        };
+        for (select, at) in selection.into_iter().zip(0..count) {
+            let value = match select.component() {
+                Some(component) => self
+                    .w
+                    .b
+                    .input(Input::Attribute(location as u8, component as u8), ty),
+                None => super::format::fixed(&mut self.w.b, select, ty),
+            };
+            self.w.set_vector(buffer.vdata.plus(at), value);
+        }
+        true
+    }
+}

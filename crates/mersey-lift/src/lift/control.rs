@@ -1,0 +1,147 @@
+//! Scalar instructions that do more than compute: barriers, the mode register, indexed registers.
+
+use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc1, ScalarAlu, Sgpr, Stage};
+use mersey_interface::Cause;
+use mersey_ir::{Op, Relation, Scope, Type, Value};
+
+use super::Lifter;
+
+/// The number of the `MODE` hardware register.
+const MODE: u16 = 1;
+/// The bits of `MODE` that govern rounding, and those that govern floats at all.
+const ROUNDING_BITS: u32 = 0xf;
+const FLOAT_BITS: u32 = 0x3ff;
+
+/// `MODE` as `RSRC1` sets it.
+fn mode_register(rsrc1: Rsrc1) -> u32 {
+    rsrc1.0 >> 12 & 0xff | u32::from(rsrc1.dx10_clamp()) << 8 | u32::from(rsrc1.ieee_mode()) << 9
+}
+
+fn float_mode(register: u32) -> Rsrc1 {
+    Rsrc1((register & 0xff) << 12)
+        .with_dx10_clamp(register >> 8 & 1 != 0)
+        .with_ieee_mode(register >> 9 & 1 != 0)
+}
+
+/// The register, the lowest bit and the mask of bits that `s_getreg` or `s_setreg` names.
+fn hardware_field(imm: u16) -> (u16, u32, u32) {
+    let offset = u32::from(imm >> 6 & 31);
+    (imm & 63, offset, u32::MAX >> (31 - (imm >> 11)) << offset)
+}
+
+impl Lifter<'_, '_> {
+    /// Lifts a scalar instruction that the scalar ALU leaves alone. False if it is not one.
+    pub(super) fn control(&mut self, opcode: Opcode, alu: &ScalarAlu) -> bool {
+        use Opcode::*;
+        match (opcode, alu.sdst) {
+            (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _)
+            | (SIncperflevel | SDecperflevel | STtracedata | SEndpgm | SSetpcB64, _) => {}
+            // A graphics stage has no other wave to wait for.
+            (SBarrier, _) if self.program.stage != Stage::Cs => {}
+            (SBarrier, _) => _ = self.w.b.op(Op::Barrier(Scope::Workgroup), Type::Void, []),
+            (SSendmsg, _) => self.unsupported("messages belong to geometry shaders and debuggers"),
+            (SSetregB32 | SSetregImm32B32, _) => self.set_register(alu),
+            (SGetregB32, Some(dst)) => self.get_register(dst, alu.imm),
+            (SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64, Some(dst)) => {
+                self.move_indexed_scalar(opcode, dst, alu.src[0]);
+            }
+            _ => return matches!(opcode.family(), Family::Branch(_)),
+        }
+        true
+    }
+
+    fn set_register(&mut self, alu: &ScalarAlu) {
+        let (register, offset, mask) = hardware_field(alu.imm);
+        if register != MODE {
+            return self.unsupported("only the MODE register can be written");
+        }
+        let value = self.w.operand(alu.src[0], Type::U32);
+        let Some(bits) = self.w.b.function.constant(value) else {
+            return self.approximate(Cause::Precision, "a float mode that is computed is ignored");
+        };
+        let mode = mode_register(self.mode) & !mask | bits << offset & mask;
+        if mode & ROUNDING_BITS != 0 {
+            self.approximate(Cause::Precision, "floats go on rounding to nearest");
+        }
+        self.mode = float_mode(mode);
+    }
+
+    fn get_register(&mut self, dst: Sgpr, imm: u16) {
+        let (register, offset, mask) = hardware_field(imm);
+        if register != MODE || mask & !FLOAT_BITS != 0 {
+            let message = "hardware state other than the float mode reads as zero";
+            self.approximate(Cause::UnsupportedInstruction, message);
+        }
+        let bits = if register == MODE {
+            (mode_register(self.mode) & mask) >> offset
+        } else {
+            0
+        };
+        let value = self.w.b.uint(bits);
+        self.w.set_scalar(dst, value);
+    }
+
+    /// The float mode is followed within a block. Each block starts in the first mode.
+    pub(super) fn leave_mode(&mut self, is_last: bool) {
+        if std::mem::replace(&mut self.mode, self.first_mode) != self.first_mode && !is_last {
+            self.approximate(
+                Cause::Precision,
+                "a change of float mode ends at this branch",
+            );
+        }
+    }
+
+    pub(super) fn read_clock(&mut self, instruction: &Instruction) {
+        self.approximate(Cause::UnsupportedInstruction, "the clock reads as zero");
+        instruction
+            .scalar_writes()
+            .iter()
+            .for_each(|sgpr| self.w.set_scalar(sgpr, Value::ZERO));
+    }
+
+    /// The values from 0 to below `count` that `M0` may have, each with the test for it.
+    pub(super) fn indices(&mut self, count: u32) -> Vec<(u8, Value)> {
+        let m0 = self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32);
+        let b = &mut self.w.b;
+        let possible = b.possible_bits(m0);
+        let candidates = (0..count).filter(|index| index & !possible == 0);
+        let tests = candidates.map(|index| (index as u8, b.is(m0, Relation::EQ, index)));
+        tests.filter(|&(_, test)| test != Value::FALSE).collect()
+    }
+
+    /// Beyond the registers, an indexed source reads `s0` and an indexed destination is not written.
+    fn move_indexed_scalar(&mut self, opcode: Opcode, dst: Sgpr, source: Operand) {
+        let dwords = opcode.signature().src[0].dwords();
+        let room = |first: Sgpr| u32::from((Sgpr::GENERAL + 1).saturating_sub(first.0 + dwords));
+        let read = |lifter: &mut Self, sgpr: Sgpr| lifter.w.operand(Operand::Sgpr(sgpr), Type::U32);
+
+        if matches!(opcode, Opcode::SMovreldB32 | Opcode::SMovreldB64) {
+            let values = match dwords {
+                1 => [self.w.operand(source, Type::U32); 2],
+                _ => self.w.pair(source, mersey_gcn::Type::B64),
+            };
+            for (index, test) in self.indices(room(dst)) {
+                for half in 0..dwords {
+                    let old = read(self, dst.plus(index + half));
+                    let new = self.w.b.select(test, values[usize::from(half)], old);
+                    self.w.set_scalar(dst.plus(index + half), new);
+                }
+            }
+            return;
+        }
+        let Operand::Sgpr(first) = source else {
+            return self.unsupported("its source is not a register");
+        };
+        let mut values = [0, 1].map(|half| read(self, Sgpr(half)));
+        for (index, test) in self.indices(room(first)) {
+            for half in 0..dwords {
+                let (new, old) = (
+                    read(self, first.plus(index + half)),
+                    &mut values[usize::from(half)],
+                );
+                *old = self.w.b.select(test, new, *old);
+            }
+        }
+        (0..dwords).for_each(|half| self.w.set_scalar(dst.plus(half), values[usize::from(half)]));
+    }
+}

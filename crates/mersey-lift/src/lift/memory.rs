@@ -1,0 +1,248 @@
+//! What every kind of memory shares: accesses of each size, atomics, and raw addresses.
+//!
+//! The IR only moves whole dwords. A smaller load takes its bits out of one, and a smaller store is
+//! an atomic, so that it cannot undo a neighbour's.
+
+use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Vgpr};
+use mersey_interface::{Cause, Features, Resource};
+use mersey_ir::{AtomicOp, Caching, Op, Space, Type, Value};
+use smallvec::SmallVec;
+
+use super::Lifter;
+use crate::wave::wide::{self, Pair};
+
+/// One dword of memory, for each lane.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub space: Space,
+    pub address: Value,
+    /// The lanes for which it is in range.
+    pub in_range: Value,
+    /// A number whose low two bits are the byte within the dword.
+    pub byte: Value,
+}
+
+/// The consecutive dwords of one access.
+pub(super) type Places = SmallVec<[Place; 4]>;
+
+pub(super) fn caching(glc: bool) -> Caching {
+    if glc {
+        Caching::Coherent
+    } else {
+        Caching::Cached
+    }
+}
+
+fn atomic_op(op: gcn::AtomicOp) -> Option<AtomicOp> {
+    use gcn::AtomicOp::*;
+    Some(match op {
+        Swap => AtomicOp::Swap,
+        CmpSwap => AtomicOp::CompareSwap,
+        Add => AtomicOp::Add,
+        Sub => AtomicOp::Sub,
+        RSub => AtomicOp::ReverseSub,
+        SMin => AtomicOp::SMin,
+        UMin => AtomicOp::UMin,
+        SMax => AtomicOp::SMax,
+        UMax => AtomicOp::UMax,
+        And => AtomicOp::And,
+        Or => AtomicOp::Or,
+        Xor => AtomicOp::Xor,
+        Inc => AtomicOp::Increment,
+        Dec => AtomicOp::Decrement,
+        FCmpSwap => AtomicOp::FCompareSwap,
+        FMin => AtomicOp::FMin,
+        FMax => AtomicOp::FMax,
+        MaskOr => AtomicOp::MaskOr,
+        Wrap => AtomicOp::Wrap,
+        CondSwap => return None,
+    })
+}
+
+impl Lifter<'_, '_> {
+    /// `count` dwords from a guest address, reached through the page table.
+    pub(super) fn guest_places(&mut self, address: Pair, count: u8) -> Places {
+        if !self.host.has(Features::BUFFER_DEVICE_ADDRESS) {
+            let message =
+                "its address is only known at run time, and the host lacks device addresses";
+            self.fail(Cause::MissingFeature, message);
+        }
+        let space = Space::Guest(self.module.declare(Resource::PageTable));
+        let b = &mut self.w.b;
+        let place = |at: u8| {
+            let offset = wide::constant(b, 4 * u64::from(at));
+            let halves = wide::add(b, address, offset);
+            Place {
+                space,
+                address: b.vector(&halves),
+                in_range: Value::TRUE,
+                byte: address[0],
+            }
+        };
+        (0..count).map(place).collect()
+    }
+
+    /// A load does no harm in an inactive lane, so only a costly one is held back by `EXEC`.
+    pub(super) fn load(&mut self, place: Place, caching: Caching) -> Value {
+        let lanes = match place.space {
+            Space::Guest(_) => self.active_in(place),
+            _ => place.in_range,
+        };
+        self.w.b.op(
+            Op::Load(place.space, caching),
+            Type::U32,
+            [lanes, place.address],
+        )
+    }
+
+    pub(super) fn active_in(&mut self, place: Place) -> Value {
+        let exec = self.w.exec();
+        self.w.b.and(exec, place.in_range)
+    }
+
+    pub(super) fn store(&mut self, place: Place, value: Value) {
+        let lanes = self.active_in(place);
+        self.w.b.op(
+            Op::Store(place.space),
+            Type::Void,
+            [lanes, place.address, value],
+        );
+    }
+
+    /// The bit at which something of `bytes` bytes starts in the dword of `place`.
+    pub(super) fn bit_offset(&mut self, place: Place, bytes: Value) -> Value {
+        let b = &mut self.w.b;
+        let (four, size) = (b.uint(4), b.with(Op::UMin, bytes, 4));
+        let aligned = b.apply(Op::Sub, [four, size]);
+        let byte = b.apply(Op::BitAnd, [place.byte, aligned]);
+        b.with(Op::Shl, byte, 3)
+    }
+
+    /// Stores the low one or two `bytes` of `value`.
+    pub(super) fn store_part(&mut self, place: Place, bytes: Value, value: Value) {
+        let (offset, lanes) = (self.bit_offset(place, bytes), self.active_in(place));
+        let b = &mut self.w.b;
+        let bits = b.with(Op::Shl, bytes, 3);
+        let (ones, moved) = (
+            wide::ones(b, bits, offset),
+            b.apply(Op::Shl, [value, offset]),
+        );
+        let moved = b.apply(Op::BitAnd, [moved, ones]);
+        let op = Op::Atomic(place.space, AtomicOp::MaskOr);
+        b.op(op, Type::U32, [lanes, place.address, moved, ones]);
+    }
+
+    /// The registers' worth of a load of `size`.
+    pub(super) fn load_sized(
+        &mut self,
+        places: &[Place],
+        size: DataSize,
+        caching: Caching,
+    ) -> SmallVec<[Value; 4]> {
+        let mut values: SmallVec<_> = places
+            .iter()
+            .map(|&place| self.load(place, caching))
+            .collect();
+        if size.bytes() < 4 {
+            let [bytes, bits] = [1, 8].map(|unit| self.w.b.uint(unit * u32::from(size.bytes())));
+            let offset = self.bit_offset(places[0], bytes);
+            let op = if size.is_signed() {
+                Op::SField
+            } else {
+                Op::UField
+            };
+            values[0] = self.w.b.apply(op, [values[0], offset, bits]);
+        }
+        values
+    }
+
+    pub(super) fn store_sized(&mut self, places: &[Place], size: DataSize, data: Vgpr) {
+        for (&place, at) in places.iter().zip(0..) {
+            let value = self.w.vector(data.plus(at), Type::U32);
+            if size.bytes() < 4 {
+                let bytes = self.w.b.uint(size.bytes().into());
+                self.store_part(place, bytes, value);
+            } else {
+                self.store(place, value);
+            }
+        }
+    }
+
+    pub(super) fn set_vectors(&mut self, first: Vgpr, values: &[Value]) {
+        for (&value, at) in values.iter().zip(0..) {
+            self.w.set_vector(first.plus(at), value);
+        }
+    }
+
+    /// The data of an atomic of `size`: a `U32` or a `U32x2`.
+    pub(super) fn atomic_data(&mut self, first: Vgpr, size: DataSize) -> Value {
+        let dwords: SmallVec<[Value; 2]> = (0..size.dwords())
+            .map(|at| self.w.vector(first.plus(at), Type::U32))
+            .collect();
+        self.w.b.vector(&dwords)
+    }
+
+    /// Runs an atomic whose operands are in the IR's order, and gives the old dwords.
+    pub(super) fn atomic(
+        &mut self,
+        place: Place,
+        op: gcn::AtomicOp,
+        [value, extra]: [Value; 2],
+    ) -> SmallVec<[Value; 2]> {
+        let ty = self.w.b.ty(value);
+        let Some(op) = atomic_op(op) else {
+            self.unsupported("its meaning is not documented");
+            return SmallVec::new();
+        };
+        let lanes = self.active_in(place);
+        let old = self.w.b.op(
+            Op::Atomic(place.space, op),
+            ty,
+            [lanes, place.address, value, extra],
+        );
+        (0..ty.components().1)
+            .map(|at| self.w.b.extract(old, at as u8))
+            .collect()
+    }
+
+    /// A load, store or atomic of the kind that buffer and flat instructions share.
+    pub(super) fn access(
+        &mut self,
+        places: &[Place],
+        access: Access,
+        [data, dst]: [Vgpr; 2],
+        glc: bool,
+    ) {
+        match access {
+            Access::Load(size) => {
+                let values = self.load_sized(places, size, caching(glc));
+                self.set_vectors(dst, &values);
+            }
+            Access::Store(size) => self.store_sized(places, size, data),
+            Access::Atomic(op, size) => {
+                let value = self.atomic_data(data, size);
+                let compared =
+                    (op.operands() == 2).then(|| self.atomic_data(data.plus(size.dwords()), size));
+                let old = self.atomic(places[0], op, [value, compared.unwrap_or_default()]);
+                if glc {
+                    self.set_vectors(dst, &old);
+                }
+            }
+            Access::LoadFormat(_) | Access::StoreFormat(_) => self.unsupported("it has no format"),
+        }
+    }
+
+    /// A flat address is taken to be one of guest memory: the apertures of LDS and scratch are the
+    /// kernel driver's to set up, and the console's leaves them out of games' reach.
+    pub(super) fn flat(&mut self, flat: &Flat, access: Access) {
+        let (Access::Load(size) | Access::Store(size) | Access::Atomic(_, size)) = access else {
+            return self.unsupported("it has no format");
+        };
+        if flat.tfe {
+            return self.unsupported("residency is not reported");
+        }
+        let address = self.w.pair(Operand::Vgpr(flat.address), gcn::Type::U64);
+        let places = self.guest_places(address, size.dwords());
+        self.access(&places, access, [flat.data, flat.vdst], flat.glc);
+    }
+}

@@ -1,0 +1,221 @@
+//! GCN to wave IR, in one walk over the program's nodes.
+//!
+//! Afterwards the builder holds a function with one block for each node, in which every guest
+//! instruction has its exact meaning for a wave of 64 lanes, or the [`Report`] says why not.
+
+mod buffer;
+mod control;
+mod convert;
+mod data_share;
+mod entry;
+mod export;
+mod float;
+mod format;
+mod image;
+mod integer;
+mod interpolate;
+mod memory;
+mod vector;
+
+use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};
+use mersey_interface::{Cause, Diagnostic, Host, Options};
+use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Relation, Type, Value};
+
+pub(crate) use self::entry::Launch;
+pub use self::entry::scratch_offset_sgpr;
+use crate::program::{Program, Site, Test};
+use crate::state::State;
+use crate::wave::{Cell, Def, Wave};
+
+/// The most diagnostics of one kind that are kept.
+const MAX_DIAGNOSTICS: usize = 256;
+
+/// The bits of `RSRC1` that govern floats.
+const FLOAT_MODE: u32 = 0xaf_f000;
+
+/// What went wrong in a compile.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub errors: Vec<Diagnostic>,
+    pub approximations: Vec<Diagnostic>,
+    /// Approximations that only count if their value turns out to be live.
+    pub if_live: Vec<(Value, Cause, &'static str)>,
+}
+
+/// Adds a diagnostic to a list, unless that has it or is full.
+pub(crate) fn note(list: &mut Vec<Diagnostic>, diagnostic: impl FnOnce() -> Diagnostic) {
+    if list.len() < MAX_DIAGNOSTICS {
+        let diagnostic = diagnostic();
+        if !list.contains(&diagnostic) {
+            list.push(diagnostic);
+        }
+    }
+}
+
+pub(crate) struct Lifter<'a, 's> {
+    w: &'a mut Wave,
+    program: &'a Program,
+    state: &'a mut State<'s>,
+    host: &'a Host,
+    options: &'a Options,
+    module: &'a mut Module,
+    report: &'a mut Report,
+    /// The float mode that the shader starts in, and the one in force.
+    first_mode: Rsrc1,
+    mode: Rsrc1,
+    /// The newest results of `v_div_fmas`, which `v_div_fixup` may finish.
+    quotients: [Value; 8],
+    /// A bit for each parameter that has been exported.
+    exported: u32,
+}
+
+impl<'a, 's> Lifter<'a, 's> {
+    pub fn new(
+        wave: &'a mut Wave,
+        program: &'a Program,
+        state: &'a mut State<'s>,
+        (host, options): (&'a Host, &'a Options),
+        module: &'a mut Module,
+        report: &'a mut Report,
+    ) -> Self {
+        let mode = Rsrc1(state.bits(program.stage.rsrc1(), FLOAT_MODE));
+        let (first_mode, quotients) = (mode, [Value::NONE; 8]);
+        Self {
+            w: wave,
+            program,
+            state,
+            host,
+            options,
+            module,
+            report,
+            first_mode,
+            mode,
+            quotients,
+            exported: 0,
+        }
+    }
+
+    /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts in.
+    pub fn run(mut self, launch: Launch, loops: &mut Loops) -> Rsrc1 {
+        self.w.reset(self.program, Def::BLANK);
+        self.w.b.reset(Level::Wave);
+        self.add_blocks();
+        loops.compute(&self.w.b.function);
+        if !self.start_wave(launch) {
+            return self.first_mode;
+        }
+        let is_straight = self.program.nodes.len() == 1;
+        for (number, node) in self.program.nodes.iter().enumerate() {
+            if number > 0 {
+                self.w.enter(self.program, loops, Block::new(number));
+            }
+            for origin in node.sites.clone() {
+                self.w.b.origin = origin;
+                self.instruction(&self.program.sites[origin as usize]);
+            }
+            if let Some(selector) = node.selects {
+                let selector = self.w.b.uint(selector);
+                self.w.set(Cell::SELECTOR, self.w.hold(selector));
+            }
+            if let Some(test) = node.test {
+                self.branch(test);
+            }
+            if !is_straight {
+                self.leave_mode(node.successors.is_empty());
+                self.w.leave();
+            }
+        }
+        self.w.seal();
+        self.pad_outputs();
+        self.first_mode
+    }
+
+    fn add_blocks(&mut self) {
+        let function = &mut self.w.b.function;
+        (1..self.program.nodes.len()).for_each(|_| _ = function.add_block());
+        for (number, node) in self.program.nodes.iter().enumerate() {
+            let from = Block::new(number);
+            let mut edge = |to: u32| -> Edge { function.add_edge(from, Block::from_u32(to)) };
+            let exit = match node.successors[..] {
+                [to] => Exit::Jump(edge(to)),
+                [taken, next] => Exit::Branch(Value::NONE, [edge(taken), edge(next)]),
+                _ => Exit::Return,
+            };
+            function.blocks[from].exit = exit;
+        }
+    }
+
+    /// Ends the block with a branch. Its condition is never a negation, so that a vote is plain to
+    /// see and its first edge is the one for "some lane".
+    fn branch(&mut self, test: Test) {
+        use BranchCondition::{Execnz, Execz, Scc0, Vccnz, Vccz};
+        let w = &mut *self.w;
+        let condition = match test {
+            Test::Guest(Vccz | Vccnz) => w.is_zero(Sgpr::VCC_LO),
+            Test::Guest(Execz | Execnz) => w.is_zero(Sgpr::EXEC_LO),
+            Test::Guest(_) => w.scc(),
+            Test::SelectorBelow(bound) => {
+                let selector = w.value(w.get(Cell::SELECTOR), Type::U32);
+                w.b.is(selector, Relation::LT, bound)
+            }
+        };
+        let negated =
+            w.b.function
+                .made_by(condition, mersey_ir::Op::Not)
+                .map(|[inner, _]| inner);
+        if let Exit::Branch(slot, edges) = &mut w.b.function.blocks[w.b.block].exit {
+            *slot = negated.unwrap_or(condition);
+            if negated.is_some() != matches!(test, Test::Guest(Scc0 | Vccnz | Execnz)) {
+                edges.reverse();
+            }
+        }
+    }
+
+    fn instruction(&mut self, site: &Site) {
+        let instruction = &site.instruction;
+        let opcode = instruction.opcode;
+        match (&instruction.fields, opcode.family()) {
+            (Fields::VectorAlu(alu), _) => self.vector_alu(opcode, alu),
+            (Fields::ScalarAlu(alu), _) => {
+                if !self.control(opcode, alu) && !self.w.scalar_alu(instruction, alu, site.location)
+                {
+                    self.unsupported("it is for traps or for debugging");
+                }
+            }
+            (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => self.scalar_load(load, kind),
+            (Fields::Interp(interp), _) => self.interpolate(opcode, interp),
+            (Fields::Export(export), _) => self.export(export),
+            (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
+            (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
+            (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
+            (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
+            _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
+            // What is left invalidates caches, which the host keeps coherent by itself.
+            _ => {}
+        }
+    }
+
+    /// The instruction being lifted.
+    fn site(&self) -> &'a Site {
+        &self.program.sites[self.w.b.origin as usize]
+    }
+
+    fn fail(&mut self, cause: Cause, message: &str) {
+        let site = self.site();
+        note(&mut self.report.errors, || site.diagnose(cause, message));
+    }
+
+    fn unsupported(&mut self, reason: &str) {
+        self.fail(
+            Cause::UnsupportedInstruction,
+            &format!("not translated: {reason}"),
+        );
+    }
+
+    fn approximate(&mut self, cause: Cause, message: &str) {
+        let site = self.site();
+        note(&mut self.report.approximations, || {
+            site.diagnose(cause, message)
+        });
+    }
+}

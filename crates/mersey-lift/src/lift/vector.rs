@@ -1,0 +1,250 @@
+//! The vector ALU: operands and their modifiers, and the instructions that move values or make
+//! masks. Arithmetic is in `integer`, `float` and `convert`.
+
+use mersey_gcn::{
+    self as gcn, Condition, Family, Opcode, Operand, Rsrc1, Sgpr, VectorAlu, VectorCompare, Vgpr,
+};
+use mersey_ir::{Input, Op, Relation, Type, Value};
+
+use super::Lifter;
+use crate::wave::wide;
+
+pub(super) const SIGN: u32 = 1 << 31;
+
+impl Lifter<'_, '_> {
+    pub(super) fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
+        use Opcode::*;
+        if let Family::VectorCompare(compare) = opcode.family() {
+            return self.compare(opcode, compare, alu);
+        }
+        let Some(dst) = alu.vdst else {
+            return self.read_lane(opcode, alu);
+        };
+        let [x, y, z] = alu.src;
+        match opcode {
+            VMovB32 if alu.abs | alu.neg == 0 => {
+                let (def, exec) = (self.w.def(x), self.w.exec());
+                self.w.copy(dst, def, exec);
+            }
+            VCndmaskB32 => {
+                let is_float = [x, y].into_iter().any(|side| {
+                    matches!(side, Operand::Float(_)) || self.w.def(side).seems_float()
+                });
+                // A float operation may change the bits of a NaN or of a denormal.
+                let ty = if is_float && alu.abs | alu.neg == 0 {
+                    Type::F32
+                } else {
+                    Type::U32
+                };
+                let [if_clear, if_set] = [0, 1].map(|at| self.bits_source(alu, at, ty));
+                let condition = self.active_mask(z);
+                let result = self.w.b.select(condition, if_set, if_clear);
+                self.w.set_vector(dst, result);
+            }
+            VWritelaneB32 => self.w.write_lane(dst, x, y),
+            VMovreldB32 | VMovrelsB32 | VMovrelsdB32 => self.move_indexed(opcode, dst, alu),
+            VMqsadU32U8 => self.quad_differences(dst, alu),
+            _ => {
+                let signature = opcode.signature();
+                let mut sources = [Value::NONE; 3];
+                for (at, &ty) in signature.src.iter().enumerate() {
+                    sources[at] = self.source(alu, at, ty);
+                }
+                let result = (self.float_operation(opcode, alu, sources))
+                    .or_else(|| self.integer_operation(opcode, alu, sources))
+                    .or_else(|| self.conversion(opcode, alu, sources));
+                match result {
+                    Some(result) => self.set_result(dst, alu, result),
+                    None => self.unsupported("no rule for this opcode"),
+                }
+            }
+        }
+    }
+
+    /// Source number `at` as the IR's type for `ty`. A 64-bit integer is a `U32x2`.
+    #[inline]
+    pub(super) fn source(&mut self, alu: &VectorAlu, at: usize, ty: gcn::Type) -> Value {
+        let operand = alu.src[at];
+        let value = match ty {
+            gcn::Type::F32 => self.w.operand(operand, Type::F32),
+            gcn::Type::Mask => return self.active_mask(operand),
+            gcn::Type::F16 => {
+                let bits = self.w.operand(operand, Type::U32);
+                let halves = self.w.b.op(Op::UnpackHalves, Type::F32x2, [bits]);
+                self.w.b.extract(halves, 0)
+            }
+            gcn::Type::F64 => {
+                let pair = self.w.pair(operand, ty);
+                self.w.b.double(pair)
+            }
+            _ if ty.dwords() == 2 => {
+                let [low, high] = self.w.pair(operand, ty);
+                let high = self.modify_sign(alu, at, high);
+                return self.w.b.vector(&[low, high]);
+            }
+            _ => return self.bits_source(alu, at, Type::U32),
+        };
+        let mut value = self.flushed_input(value);
+        for (bits, op) in [(alu.abs, Op::FAbs), (alu.neg, Op::FNeg)] {
+            if bits >> at & 1 != 0 {
+                value = self.w.b.apply(op, [value]);
+            }
+        }
+        value
+    }
+
+    /// A source whose bits must be kept. If it has modifiers, `ty` is `U32`.
+    fn bits_source(&mut self, alu: &VectorAlu, at: usize, ty: Type) -> Value {
+        let value = self.w.operand(alu.src[at], ty);
+        self.modify_sign(alu, at, value)
+    }
+
+    #[inline]
+    pub(super) fn modify_sign(&mut self, alu: &VectorAlu, at: usize, mut bits: Value) -> Value {
+        if alu.abs >> at & 1 != 0 {
+            bits = self.w.b.with(Op::BitAnd, bits, !SIGN);
+        }
+        if alu.neg >> at & 1 != 0 {
+            bits = self.w.b.with(Op::BitXor, bits, SIGN);
+        }
+        bits
+    }
+
+    /// A mask operand, as far as the active lanes can tell.
+    pub(super) fn active_mask(&mut self, operand: Operand) -> Value {
+        let (mask, exec) = (self.w.mask(operand), self.w.exec());
+        self.w.b.assuming(mask, exec)
+    }
+
+    /// Writes a mask in which the inactive lanes are clear.
+    pub(super) fn set_active_mask(&mut self, alu: &VectorAlu, test: Value) {
+        if let Some(dst) = alu.sdst {
+            self.w.set_mask_later(dst, Op::And, Value::TRUE, test);
+        }
+    }
+
+    fn set_result(&mut self, dst: Vgpr, alu: &VectorAlu, result: Value) {
+        match self.w.b.ty(result) {
+            Type::U32 => self.w.set_vector(dst, result),
+            Type::F32 => {
+                let result = self.finish_float(alu, result);
+                self.w.set_vector(dst, result);
+            }
+            ty => {
+                let result = if ty == Type::F64 {
+                    self.finish_float(alu, result)
+                } else {
+                    result
+                };
+                let [low, high] = self.w.b.halves(result);
+                self.w.set_vector(dst, low);
+                self.w.set_vector(dst.plus(1), high);
+            }
+        }
+    }
+
+    fn compare(&mut self, opcode: Opcode, compare: VectorCompare, alu: &VectorAlu) {
+        let relation = Relation(compare.condition as u8);
+        let test = match compare.condition {
+            Condition::Never => Value::FALSE,
+            Condition::Always => Value::TRUE,
+            Condition::Class => self.class_test(compare.ty, alu),
+            _ => {
+                let [x, y] = [0, 1].map(|at| self.source(alu, at, opcode.signature().src[at]));
+                let b = &mut self.w.b;
+                let op = match compare.ty {
+                    ty if ty.is_float() => Op::FCmp(relation),
+                    ty if ty.is_signed() => Op::SCmp(relation),
+                    _ => Op::UCmp(relation),
+                };
+                if b.ty(x) == Type::U32x2 {
+                    let (x, y) = (b.halves(x), b.halves(y));
+                    wide::compare(b, op, x, y)
+                } else {
+                    b.test(op, x, y)
+                }
+            }
+        };
+        let exec = self.w.exec();
+        let mask = self.w.b.and(exec, test);
+        let exec = compare.writes_exec.then_some(Sgpr::EXEC_LO);
+        alu.sdst
+            .into_iter()
+            .chain(exec)
+            .for_each(|dst| self.w.set_mask(dst, mask));
+    }
+
+    /// The instructions that write no VGPR and are not compares.
+    fn read_lane(&mut self, opcode: Opcode, alu: &VectorAlu) {
+        let ([source, lane, _], Some(dst)) = (alu.src, alu.sdst) else {
+            return;
+        };
+        let w = &mut *self.w;
+        let def = if opcode == Opcode::VReadlaneB32 {
+            w.read_lane(source, lane)
+        } else {
+            let (active, all) = (
+                w.operand(source, Type::U32),
+                w.in_all_lanes(source, Type::U32),
+            );
+            let args = [active, w.exec(), all];
+            let value = if w.b.function[all].uniform {
+                all
+            } else {
+                w.b.apply(Op::ReadFirstLane, args)
+            };
+            w.hold(value)
+        };
+        w.set(crate::wave::Cell::sgpr(dst), def);
+    }
+
+    /// `v_mbcnt`: `addend` plus the set bits of one `half` of a mask that lie below the lane.
+    pub(super) fn count_below(&mut self, half: u32, bits: Value, addend: Value) -> Value {
+        let b = &mut self.w.b;
+        let lane = b.input(Input::Lane, Type::U32);
+        let low_lanes = b.with(Op::UMin, lane, 32);
+        let lanes = if half == 0 {
+            low_lanes
+        } else {
+            b.apply(Op::Sub, [lane, low_lanes])
+        };
+        let count = match b.function.constant(bits) {
+            Some(u32::MAX) if half == 1 && addend == low_lanes => return lane,
+            Some(u32::MAX) => lanes,
+            _ => {
+                let below = b.apply(Op::UField, [bits, Value::ZERO, lanes]);
+                b.apply(Op::BitCount, [below])
+            }
+        };
+        b.apply(Op::Add, [count, addend])
+    }
+
+    /// Beyond the allocated registers, an indexed source reads `v0` and an indexed destination is
+    /// not written.
+    fn move_indexed(&mut self, opcode: Opcode, dst: Vgpr, alu: &VectorAlu) {
+        let allocated = Rsrc1(self.state.bits(self.program.stage.rsrc1(), 0x3f)).vgprs();
+        let room = |first: Vgpr| allocated.saturating_sub(first.0.into());
+        let value = match (opcode, alu.src[0]) {
+            (Opcode::VMovreldB32, source) => self.w.operand(source, Type::U32),
+            (_, Operand::Vgpr(first)) => {
+                let beyond = self.w.vector(Vgpr(0), Type::U32);
+                self.indices(room(first))
+                    .into_iter()
+                    .fold(beyond, |other, (index, test)| {
+                        let value = self.w.vector(first.plus(index), Type::U32);
+                        self.w.b.select(test, value, other)
+                    })
+            }
+            _ => return self.unsupported("its source is not a VGPR"),
+        };
+        let value = self.modify_sign(alu, 0, value);
+        if opcode == Opcode::VMovrelsB32 {
+            return self.w.set_vector(dst, value);
+        }
+        for (index, test) in self.indices(room(dst)) {
+            let old = self.w.vector(dst.plus(index), Type::U32);
+            let new = self.w.b.select(test, value, old);
+            self.w.set_vector(dst.plus(index), new);
+        }
+    }
+}

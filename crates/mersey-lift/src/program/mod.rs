@@ -1,0 +1,168 @@
+//! The first phase: what can be known of a program without the contents of any descriptor.
+
+mod nest;
+mod scalars;
+mod walk;
+mod writes;
+
+use std::ops::Range;
+
+use mersey_gcn::{BranchCondition, Instruction, Rsrc2, Stage, Vgpr};
+use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
+use smallvec::SmallVec;
+
+pub(crate) use self::writes::RegisterSets;
+pub use self::writes::vector_writes;
+use crate::resolve::{self, Plan};
+
+/// The most instructions in a program, once its calls are inlined.
+pub const MAX_INSTRUCTIONS: usize = 1 << 18;
+
+/// A place in the code, as the shader itself would compute it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The first of the two resolved words that hold the address that the offset counts from:
+    /// [`resolve::PROGRAM_ADDRESS`], or the user data that point to a fetch shader.
+    pub base: u8,
+    /// The distance from there in bytes.
+    pub offset: i32,
+}
+
+impl Location {
+    /// Whether this is in a routine that the user data point to.
+    pub fn is_in_fetch_shader(self) -> bool {
+        self.base != resolve::PROGRAM_ADDRESS
+    }
+
+    pub(crate) fn plus(self, bytes: i32) -> Self {
+        Self {
+            offset: self.offset.wrapping_add(bytes),
+            ..self
+        }
+    }
+}
+
+/// An instruction, with what the analysis found out about it.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// The instruction.
+    pub instruction: Instruction,
+    /// Where it is.
+    pub location: Location,
+    /// Its V# or T#, if the CPU can find that before the draw.
+    pub descriptor: Option<Slot>,
+    /// The same for its S#, or for the words that it loads through a pointer.
+    pub words: Option<Slot>,
+}
+
+/// What a node branches on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    Guest(BranchCondition),
+    /// The selector is below this.
+    SelectorBelow(u32),
+}
+
+/// A basic block of the guest.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub sites: Range<u32>,
+    /// None if the wave ends. With two, the first is taken if `test` holds.
+    pub successors: SmallVec<[u32; 2]>,
+    pub test: Option<Test>,
+    /// What it sets the selector to. The selector picks the entry of a loop that has several.
+    pub selects: Option<u32>,
+    /// For the header of a loop: its last node, and which of the program's register sets it writes.
+    pub heads: Option<(u32, u32)>,
+}
+
+/// A program, decoded and analysed. Its nodes are numbered as the blocks of a function must be.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The hardware stage that runs it.
+    pub stage: Stage,
+    /// The value of `RSRC2` that it was analysed for.
+    pub rsrc2: Rsrc2,
+    /// Its instructions, those of a subroutine once for each call.
+    pub sites: Vec<Site>,
+    /// What the CPU runs at each draw.
+    pub plan: Plan,
+    pub(crate) nodes: Vec<Node>,
+    /// How many VGPRs it can write.
+    pub(crate) vgprs: usize,
+    /// The VGPRs in whose lanes it parks scalars.
+    pub(crate) parking: SmallVec<[Vgpr; 8]>,
+    pub(crate) loop_writes: RegisterSets,
+}
+
+impl Site {
+    /// A name for the values that it makes, such as `v_mul_f32_1c`.
+    pub fn debug_name(&self) -> String {
+        let routine = if self.location.is_in_fetch_shader() {
+            "fetch_"
+        } else {
+            ""
+        };
+        format!(
+            "{routine}{}_{:x}",
+            self.instruction.opcode.mnemonic(),
+            self.location.offset
+        )
+    }
+
+    /// A diagnostic about this instruction.
+    pub fn diagnose(&self, cause: Cause, message: impl Into<String>) -> Diagnostic {
+        let mut diagnostic = diagnose_at(self.location, cause, message);
+        diagnostic.instruction = Some(self.instruction.to_string());
+        diagnostic
+    }
+}
+
+fn diagnose_at(location: Location, cause: Cause, message: impl Into<String>) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(cause, message);
+    diagnostic.offset = u32::try_from(location.offset).ok();
+    if location.is_in_fetch_shader() {
+        diagnostic.message += " (in the fetch shader)";
+    }
+    diagnostic
+}
+
+/// Analyses programs, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Analyser {
+    walker: walk::Walker,
+    nester: nest::Nester,
+    tracer: scalars::Tracer,
+}
+
+impl Analyser {
+    /// Analyses the program that the registers of `stage` point to.
+    pub fn analyse(
+        &mut self,
+        stage: Stage,
+        registers: &dyn Registers,
+        memory: &dyn Memory,
+    ) -> Result<Program, Vec<Diagnostic>> {
+        let rsrc2 = Rsrc2(registers.get(stage.rsrc2().0));
+        let roots = resolve::roots(stage, registers);
+        let walk = self.walker.walk(&roots, user_sgprs(rsrc2), memory)?;
+        let mut program = Program {
+            stage,
+            rsrc2,
+            sites: walk.sites.to_vec(),
+            plan: Plan::default(),
+            nodes: self.nester.order(walk.nodes).map_err(|limit| vec![limit])?,
+            vgprs: 0,
+            parking: SmallVec::new(),
+            loop_writes: RegisterSets::default(),
+        };
+        writes::survey(&mut program).map_err(|limit| vec![limit])?;
+        self.tracer.trace(&mut program, walk.jumps)?;
+        Ok(program)
+    }
+}
+
+/// How many SGPRs start with user data.
+pub(crate) fn user_sgprs(rsrc2: Rsrc2) -> u8 {
+    rsrc2.user_sgprs().min(Stage::USER_DATA_DWORDS.into()) as u8
+}

@@ -1,0 +1,401 @@
+//! Decodes a program along its control flow, never to its end: data may lie among the code.
+//!
+//! A subroutine is decoded again for each call, so that the result is one graph. The target of a
+//! computed jump is guessed from the path by which the jump was first reached; the scalar analysis
+//! then checks the guess on every path.
+
+use mersey_gcn::{BranchCondition, Fields, Flow, Opcode, Operand, Sgpr, decode};
+use mersey_interface::{Cause, Diagnostic, Memory};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Location, MAX_INSTRUCTIONS, Node, Site, Test, diagnose_at};
+use crate::resolve::{PROGRAM_ADDRESS, Roots, pointer};
+
+/// The deepest that calls may nest.
+const MAX_CALL_DEPTH: u32 = 16;
+/// The most instructions that all the searches for jump targets may look at.
+const MAX_SEARCH: usize = 1 << 24;
+/// The dwords in a page of the map from places to sites.
+const PAGE: usize = 64;
+
+/// A call in progress. Frame 0 is the program itself.
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    caller: u32,
+    returns_to: Option<Location>,
+    depth: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    frame: u32,
+    location: Location,
+}
+
+/// Sites that were decoded one after the other, up to a branch or to a site that was known.
+#[derive(Clone, Debug)]
+struct Run {
+    first: u32,
+    /// The sites that follow it.
+    successors: SmallVec<[u32; 2]>,
+    condition: Option<BranchCondition>,
+    /// The run that led to this one.
+    parent: Option<u32>,
+}
+
+/// A program's code.
+pub(super) struct Walk<'a> {
+    pub sites: &'a [Site],
+    /// The first is the entry, and has no predecessor.
+    pub nodes: &'a mut Vec<Node>,
+    /// The computed jumps, each with its guessed target, in the order of their sites.
+    pub jumps: &'a [(u32, Location)],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Walker {
+    sites: Vec<Site>,
+    runs: Vec<Run>,
+    frames: Vec<Frame>,
+    jumps: Vec<(u32, Location)>,
+    /// Places still to visit, each with the run and the successor that lead there.
+    pending: Vec<(Place, u32, usize)>,
+    /// For each dword, one more than the site that starts there.
+    known: Vec<[u32; PAGE]>,
+    pages: FxHashMap<(u32, u8, i32), u32>,
+    /// The sites that some edge leads to.
+    leaders: Vec<u32>,
+    nodes: Vec<Node>,
+    searched: usize,
+    errors: Vec<Diagnostic>,
+}
+
+/// The memory that code is read from.
+struct Source<'a> {
+    roots: &'a Roots,
+    user_sgprs: u8,
+    memory: &'a dyn Memory,
+}
+
+impl<'a> Source<'a> {
+    fn words_at(&self, location: Location) -> &'a [[u8; 4]] {
+        let base = usize::from(location.base);
+        let address = pointer(self.roots[base], self.roots[base + 1]);
+        self.memory
+            .bytes_at(address.wrapping_add_signed(location.offset.into()))
+            .as_chunks()
+            .0
+    }
+}
+
+impl Walker {
+    pub fn walk(
+        &mut self,
+        roots: &Roots,
+        user_sgprs: u8,
+        memory: &dyn Memory,
+    ) -> Result<Walk<'_>, Vec<Diagnostic>> {
+        self.sites.clear();
+        self.runs.clear();
+        self.jumps.clear();
+        self.known.clear();
+        self.pages.clear();
+        self.leaders.clear();
+        self.frames.clear();
+        self.frames.push(Frame {
+            caller: 0,
+            returns_to: None,
+            depth: 0,
+        });
+        self.searched = 0;
+
+        let source = Source {
+            roots,
+            user_sgprs,
+            memory,
+        };
+        let entry = Place {
+            frame: 0,
+            location: Location {
+                base: PROGRAM_ADDRESS,
+                offset: 0,
+            },
+        };
+        self.run(&source, entry, None);
+        while let Some((place, run, slot)) = self.pending.pop() {
+            let page = self.page(place);
+            let known = self.known[page][index_in_page(place)].checked_sub(1);
+            let site = known.unwrap_or(self.sites.len() as u32);
+            self.runs[run as usize].successors[slot] = site;
+            self.leaders.push(site);
+            if known.is_none() {
+                self.run(&source, place, Some(run));
+            }
+        }
+        if !self.errors.is_empty() {
+            return Err(std::mem::take(&mut self.errors));
+        }
+        self.cut_into_nodes();
+        Ok(Walk {
+            sites: &self.sites,
+            nodes: &mut self.nodes,
+            jumps: &self.jumps,
+        })
+    }
+
+    fn page(&mut self, Place { frame, location }: Place) -> usize {
+        let key = (
+            frame,
+            location.base,
+            location.offset.div_euclid(4 * PAGE as i32),
+        );
+        *self.pages.entry(key).or_insert_with(|| {
+            self.known.push([0; PAGE]);
+            self.known.len() as u32 - 1
+        }) as usize
+    }
+
+    fn run(&mut self, source: &Source<'_>, place: Place, parent: Option<u32>) {
+        let first = self.sites.len() as u32;
+        self.runs.push(Run {
+            first,
+            successors: SmallVec::new(),
+            condition: None,
+            parent,
+        });
+        let mut next = Some(place);
+        while let Some(place) = next {
+            next = self.straight(source, place).unwrap_or_else(|error| {
+                if error.cause == Cause::Limit {
+                    self.pending.clear();
+                }
+                self.errors.push(error);
+                None
+            });
+        }
+    }
+
+    /// Decodes from `place` up to a change of flow. Gives where the same run goes on, if it does.
+    fn straight(&mut self, source: &Source<'_>, place: Place) -> Result<Option<Place>, Diagnostic> {
+        let mut words = source.words_at(place.location);
+        let (mut place, mut page) = (place, self.page(place));
+        let run = self.runs.len() - 1;
+        loop {
+            let location = place.location;
+            let known = &mut self.known[page][index_in_page(place)];
+            if let Some(site) = known.checked_sub(1) {
+                self.runs[run].successors.push(site);
+                self.leaders.push(site);
+                return Ok(None);
+            }
+            if self.sites.len() == MAX_INSTRUCTIONS {
+                let message = format!("the program has more than {MAX_INSTRUCTIONS} instructions");
+                return Err(diagnose_at(location, Cause::Limit, message));
+            }
+            if words.len() < 2 {
+                // The next mapping may start right where this one ends.
+                words = source.words_at(location);
+            }
+            let instruction = match *words {
+                [] => Err("control reaches an address where there is no code".to_string()),
+                [only] => decode(&[u32::from_le_bytes(only)]).map_err(|error| error.to_string()),
+                [a, b, ..] => decode(&[a, b].map(u32::from_le_bytes)).map_err(|e| e.to_string()),
+            };
+            let instruction =
+                instruction.map_err(|why| diagnose_at(location, Cause::BadCode, why))?;
+            self.sites.push(Site {
+                instruction,
+                location,
+                descriptor: None,
+                words: None,
+            });
+            *known = self.sites.len() as u32;
+
+            place.location = location.plus(4 * i32::from(instruction.size));
+            match instruction.flow(0) {
+                Flow::Next | Flow::Branch(BranchCondition::Debug, _) => {}
+                flow => return self.follow(source, flow, location, place),
+            }
+            words = &words[usize::from(instruction.size)..];
+            if index_in_page(place) < 2 {
+                page = self.page(place);
+            }
+        }
+    }
+
+    /// Follows the newest site, which is at `from` and ends at `next`.
+    fn follow(
+        &mut self,
+        source: &Source<'_>,
+        flow: Flow,
+        from: Location,
+        next: Place,
+    ) -> Result<Option<Place>, Diagnostic> {
+        let near = |dwords: i64| Place {
+            location: from.plus(4 * dwords as i32),
+            ..next
+        };
+        let site = self.sites[self.sites.len() - 1];
+        let frame = self.frames[next.frame as usize];
+        Ok(match flow {
+            Flow::End => None,
+            Flow::Jump(dwords) => Some(near(dwords)),
+            Flow::Branch(condition, dwords) => {
+                let run = self.runs.len() - 1;
+                self.runs[run].condition = Some(condition);
+                self.runs[run].successors.extend([0; 2]);
+                self.pending
+                    .extend([(near(dwords), run as u32, 0), (next, run as u32, 1)]);
+                None
+            }
+            Flow::SetPc(target) => {
+                let location = self.guess_target(source, target)?;
+                let returns = frame.returns_to == Some(location);
+                Some(Place {
+                    frame: if returns { frame.caller } else { next.frame },
+                    location,
+                })
+            }
+            Flow::SwapPc { target, .. } => {
+                let location = self.guess_target(source, target)?;
+                if frame.returns_to == Some(location) {
+                    return Ok(Some(Place {
+                        frame: frame.caller,
+                        location,
+                    }));
+                }
+                if frame.depth == MAX_CALL_DEPTH {
+                    let message = format!("calls nest more than {MAX_CALL_DEPTH} deep");
+                    return Err(site.diagnose(Cause::Limit, message));
+                }
+                let (returns_to, depth) = (Some(next.location), frame.depth + 1);
+                self.frames.push(Frame {
+                    caller: next.frame,
+                    returns_to,
+                    depth,
+                });
+                Some(Place {
+                    frame: self.frames.len() as u32 - 1,
+                    location,
+                })
+            }
+            _ => {
+                let message = "forks and returns from traps are not translated";
+                return Err(site.diagnose(Cause::UnsupportedInstruction, message));
+            }
+        })
+    }
+
+    fn guess_target(&mut self, source: &Source<'_>, to: Operand) -> Result<Location, Diagnostic> {
+        let jump = self.sites.len() - 1;
+        let found = match to {
+            Operand::Sgpr(register) => self.search(source, register),
+            _ => None,
+        };
+        let location = found
+            .filter(|location| location.offset % 4 == 0)
+            .ok_or_else(|| {
+                let message =
+                    "the target is neither a place in the code nor a pointer in user data";
+                self.sites[jump].diagnose(Cause::UnknownJump, message)
+            })?;
+        self.jumps.push((jump as u32, location));
+        Ok(location)
+    }
+
+    /// Goes back from the newest site to find what address `register` holds the low half of.
+    fn search(&mut self, source: &Source<'_>, mut register: Sgpr) -> Option<Location> {
+        let (mut run, mut end) = (Some(self.runs.len() - 1), self.sites.len() - 1);
+        let mut offset = 0i32;
+        while let Some(at) = run {
+            let sites = &self.sites[self.runs[at].first as usize..end];
+            let writes = |site: &&Site| site.instruction.scalar_writes().contains(register);
+            let Some(found) = sites.iter().rposition(|site| writes(&site)) else {
+                self.searched += sites.len() + 1;
+                run = self.runs[at].parent.map(|parent| parent as usize);
+                end = run.map_or(0, |parent| self.runs[parent + 1].first as usize);
+                (self.searched < MAX_SEARCH).then_some(())?;
+                continue;
+            };
+            self.searched += sites.len() - found;
+            end -= sites.len() - found;
+            let Site {
+                instruction,
+                location,
+                ..
+            } = sites[found];
+            let Fields::ScalarAlu(alu) = instruction.fields else {
+                return None;
+            };
+            (alu.sdst == Some(register) && self.searched < MAX_SEARCH).then_some(())?;
+            let (source, added) = match (instruction.opcode, alu.src) {
+                (Opcode::SGetpcB64 | Opcode::SSwappcB64, _) => {
+                    return Some(location.plus(4 * i32::from(instruction.size)).plus(offset));
+                }
+                (Opcode::SMovB32 | Opcode::SMovB64, [Operand::Sgpr(source), _]) => (source, 0),
+                (
+                    Opcode::SAddU32 | Opcode::SAddI32 | Opcode::SAddkI32,
+                    [Operand::Sgpr(source), added] | [added, Operand::Sgpr(source)],
+                ) => (source, added.constant32()?),
+                (Opcode::SSubU32 | Opcode::SSubI32, [Operand::Sgpr(source), taken]) => {
+                    (source, taken.constant32()?.wrapping_neg())
+                }
+                _ => return None,
+            };
+            register = source;
+            offset = offset.wrapping_add_unsigned(added);
+        }
+        (register.0 + 1 < source.user_sgprs).then_some(Location {
+            base: register.0,
+            offset,
+        })
+    }
+
+    /// Cuts the runs wherever an edge leads into one.
+    fn cut_into_nodes(&mut self) {
+        self.nodes.clear();
+        // The entry is a node of its own if the first instruction is also the target of an edge.
+        let loops_to_entry = self.leaders.contains(&0);
+        if loops_to_entry {
+            self.nodes.push(Node {
+                successors: [1].into_iter().collect(),
+                ..Node::default()
+            });
+        }
+        self.leaders.push(0);
+        self.leaders.sort_unstable();
+        self.leaders.dedup();
+        let node_of = |site: u32| {
+            self.leaders.partition_point(|&leader| leader < site) as u32 + u32::from(loops_to_entry)
+        };
+
+        let all = self.sites.len() as u32;
+        let mut later_runs = &self.runs[1..];
+        let mut run = &self.runs[0];
+        for (at, &first) in self.leaders.iter().enumerate() {
+            let end = self.leaders.get(at + 1).copied().unwrap_or(all);
+            let mut node = Node {
+                sites: first..end,
+                ..Node::default()
+            };
+            if end == later_runs.first().map_or(all, |next| next.first) {
+                node.successors
+                    .extend(run.successors.iter().map(|&site| node_of(site)));
+                node.successors.dedup();
+                node.test = run
+                    .condition
+                    .filter(|_| node.successors.len() == 2)
+                    .map(Test::Guest);
+                run = later_runs.split_off_first().unwrap_or(run);
+            } else {
+                node.successors.push(self.nodes.len() as u32 + 1);
+            }
+            self.nodes.push(node);
+        }
+    }
+}
+
+fn index_in_page(place: Place) -> usize {
+    (place.location.offset >> 2) as usize % PAGE
+}

@@ -1,0 +1,152 @@
+//! Which registers a program, and each of its loops, may write.
+
+use std::ops::Range;
+
+use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode, Vgpr};
+use mersey_interface::{Cause, Diagnostic};
+
+use super::Program;
+use crate::wave::{Cell, MAX_CELLS, MAX_PARKING};
+
+/// VGPRs that may hold something as a wave starts.
+const INPUT_VGPRS: usize = 24;
+
+/// Sets of the lifter's register cells, all of one width.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RegisterSets {
+    stride: usize,
+    bits: Vec<u64>,
+}
+
+impl RegisterSets {
+    fn add(&mut self) -> u32 {
+        self.bits.resize(self.bits.len() + self.stride, 0);
+        (self.bits.len() / self.stride - 1) as u32
+    }
+
+    /// Becomes as many sets as `other` has, all empty.
+    pub fn clear_like(&mut self, other: &Self) {
+        self.stride = other.stride;
+        self.bits.clear();
+        self.bits.resize(other.bits.len(), 0);
+    }
+
+    pub fn insert(&mut self, set: u32, cell: Cell) {
+        self.bits[set as usize * self.stride + cell.0 / 64] |= 1 << (cell.0 % 64);
+    }
+
+    fn unite(&mut self, set: u32, with: u32) {
+        for at in 0..self.stride {
+            self.bits[set as usize * self.stride + at] |=
+                self.bits[with as usize * self.stride + at];
+        }
+    }
+
+    pub fn iter(&self, set: u32) -> impl Iterator<Item = Cell> {
+        let words = &self.bits[set as usize * self.stride..][..self.stride];
+        words.iter().enumerate().flat_map(|(at, &word)| {
+            let rest = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rest.take_while(|&rest| rest != 0)
+                .map(move |rest| Cell(64 * at + rest.trailing_zeros() as usize))
+        })
+    }
+}
+
+/// The numbers of the VGPRs that an instruction may write.
+pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
+    let opcode = instruction.opcode;
+    let signature = opcode.signature();
+    let result = signature.dst.map_or(0, |ty| ty.dwords());
+    let (first, count) = match (&instruction.fields, opcode.family()) {
+        (Fields::VectorAlu(alu), _) => match (alu.vdst, opcode) {
+            (Some(first), Opcode::VMovreldB32 | Opcode::VMovrelsdB32) => return first.index()..256,
+            (Some(first), _) => (first, result),
+            (None, _) => return 0..0,
+        },
+        (Fields::Interp(interp), _) => (interp.vdst, 1),
+        (Fields::DataShare(share), _) => (share.vdst, result),
+        (Fields::Buffer(buffer), Family::Memory(Access::Atomic(..))) => {
+            (buffer.vdata, result * u8::from(buffer.glc))
+        }
+        (Fields::Buffer(buffer), _) if result > 0 => (buffer.vdata, buffer.data_dwords(signature)),
+        (Fields::Flat(flat), _) => (flat.vdst, flat.result_dwords(signature)),
+        (Fields::Image(image), Family::Image(operation)) if operation.kind != ImageKind::Store => (
+            image.vdata,
+            image.components(operation.kind) + u8::from(image.tfe || image.lwe),
+        ),
+        _ => return 0..0,
+    };
+    first.index()..(first.index() + usize::from(count)).min(256)
+}
+
+/// The VGPR and the lane that a `v_writelane_b32` with a constant lane writes.
+pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
+    match (instruction.opcode, &instruction.fields) {
+        (Opcode::VWritelaneB32, Fields::VectorAlu(alu)) => alu.vdst.zip(alu.src[1].constant32()),
+        _ => None,
+    }
+}
+
+/// Fills in what `program` writes.
+pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
+    program.vgprs = INPUT_VGPRS;
+    for site in &program.sites {
+        program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
+        if let Some((vgpr, _)) = parks(&site.instruction)
+            && !program.parking.contains(&vgpr)
+            && program.parking.len() < MAX_PARKING
+        {
+            program.parking.push(vgpr);
+        }
+    }
+    let width = Cell::width(program);
+    if program.nodes.len() * width > MAX_CELLS {
+        let message = "the program has too many blocks for the registers that it uses";
+        return Err(Diagnostic::new(Cause::Limit, message));
+    }
+
+    let mut sets = RegisterSets {
+        stride: width.div_ceil(64),
+        bits: Vec::new(),
+    };
+    let mut open: Vec<(u32, u32)> = Vec::new();
+    for number in 0..program.nodes.len() {
+        if let Some((last, set)) = &mut program.nodes[number].heads {
+            *set = sets.add();
+            open.push((*last, *set));
+        }
+        if let Some(&(_, set)) = open.last() {
+            let node = &program.nodes[number];
+            if node.selects.is_some() {
+                sets.insert(set, Cell::SELECTOR);
+            }
+            for site in &program.sites[node.sites.start as usize..node.sites.end as usize] {
+                written_cells(program, &site.instruction, |cell| sets.insert(set, cell));
+            }
+        }
+        while let Some((_, inner)) = open.pop_if(|(last, _)| *last as usize == number) {
+            if let Some(&(_, outer)) = open.last() {
+                sets.unite(outer, inner);
+            }
+        }
+    }
+    program.loop_writes = sets;
+    Ok(())
+}
+
+fn written_cells(program: &Program, instruction: &Instruction, mut write: impl FnMut(Cell)) {
+    let scalars = instruction.scalar_writes();
+    scalars.iter().for_each(|sgpr| write(Cell::sgpr(sgpr)));
+    if scalars.scc {
+        write(Cell::SCC);
+    }
+    for vgpr in vector_writes(instruction).map(|number| Vgpr(number as u8)) {
+        write(Cell::vgpr(vgpr));
+        if let Some(lanes) = Cell::lanes(&program.parking, program.vgprs, vgpr) {
+            match parks(instruction) {
+                Some((_, lane)) => write(Cell(lanes.start + lane as usize % 64)),
+                None => lanes.map(Cell).for_each(&mut write),
+            }
+        }
+    }
+}

@@ -1,0 +1,373 @@
+//! What happens to a lane that the wave carries where it would not go alone.
+//!
+//! At a vote, a lane whose bit is clear goes one way when alone, while the wave may take it the
+//! other. This follows the lane along both ways at once, over every path that its own masks do not
+//! rule out, and always advances the path that is furthest behind. When one path is left, the two
+//! have met. The lane must have had no effect on the way, and a phi at the meeting place is
+//! reliable only if all paths bring it the same value.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use mersey_ir::{Block, Edge, Exit, Input, Op, Table, Type, Value};
+
+use super::Graph;
+use super::bdd::Formula;
+use super::facts::Facts;
+
+/// What the lane holds in a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Held {
+    /// A boolean, in terms of what the lane knew at the start.
+    Formula(Formula),
+    /// The bits of a constant.
+    Bits(u32),
+    /// What this value was at the start.
+    Same(Value),
+    #[default]
+    Unknown,
+}
+
+const FALSE: Held = Held::Formula(Formula::FALSE);
+const TRUE: Held = Held::Formula(Formula::TRUE);
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Visit {
+    /// The last turn in which a path came here. Each walk starts a turn, and so does each loop
+    /// around its start that it goes round.
+    turn: u32,
+    is_pending: bool,
+    /// The way that the lane takes alone is among those that wait here.
+    is_own: bool,
+    /// Every path that waits here has discarded the lane's pixel.
+    is_discarded: bool,
+}
+
+/// Where a walk starts.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    /// On both edges of this block's vote.
+    Vote(Block),
+    /// Before instruction number `.1` of this block's body.
+    Within(Block, usize),
+    /// At the entry, for a lane that has no thread.
+    Unlaunched,
+}
+
+/// How far a walk goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Until the paths meet.
+    Meeting,
+    /// To the end.
+    End,
+    /// To the end, and every path must discard the lane's pixel.
+    Discard,
+}
+
+/// What a walk saw.
+#[derive(Debug, Default)]
+pub(super) struct Trail {
+    /// Where the paths met, unless the shader ended first.
+    pub meeting: Option<Block>,
+    /// The phis there that the paths disagree about.
+    pub unreliable: Vec<Value>,
+    /// The lane's own way went round a loop, so what it knew at the start no longer holds.
+    pub went_round: bool,
+    /// The blocks that were passed.
+    pub blocks: Vec<Block>,
+    /// The votes and first-lane reads that the lane may have taken part in.
+    pub joined: Vec<Value>,
+    /// An operation on quads was passed.
+    pub reads_quad: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Absence {
+    /// For each value, the walk that last computed it, and the result.
+    held: Table<Value, (u32, Held)>,
+    /// What the paths that wait at a block bring to its phis.
+    arriving: Table<Value, Held>,
+    visits: Table<Block, Visit>,
+    /// The blocks that paths wait at, by their place. A back edge waits behind its whole loop.
+    queue: BinaryHeap<(Reverse<(Block, bool)>, Block)>,
+    turn: u32,
+    /// How many more instructions may be looked at.
+    fuel: usize,
+    pub trail: Trail,
+}
+
+/// One walk.
+struct Walk<'a> {
+    state: &'a mut Absence,
+    graph: Graph<'a>,
+    facts: &'a mut Facts,
+    doubts: &'a Table<Value, Formula>,
+    /// What the lane knows at the start.
+    given: Formula,
+    goal: Goal,
+    id: u32,
+    path: Visit,
+    has_ended: bool,
+}
+
+impl Absence {
+    pub fn reset(&mut self, graph: Graph<'_>) {
+        /// How often each instruction may be looked at, on average. It bounds the work for deep nests.
+        const PASSES: usize = 512;
+        let function = graph.function;
+        self.held.reset(function.insts.len(), (0, Held::Unknown));
+        self.arriving.reset(function.insts.len(), Held::Unknown);
+        self.visits.reset(function.blocks.len(), Visit::default());
+        self.turn = 0;
+        self.fuel = PASSES * (graph.schedule.all().len() + function.blocks.len());
+    }
+
+    /// Follows a lane that knows `given`. `doubts` says where it may be wrong about a value.
+    /// Fails with the instruction that has an effect, or with none if the goal was missed otherwise.
+    pub fn follow(
+        &mut self,
+        graph: Graph<'_>,
+        (facts, doubts): (&mut Facts, &Table<Value, Formula>),
+        (start, given): (Start, Formula),
+        goal: Goal,
+    ) -> Result<(), Option<Value>> {
+        self.turn += 1;
+        let trail = &mut self.trail;
+        (trail.meeting, trail.went_round, trail.reads_quad) = (None, false, false);
+        trail.unreliable.clear();
+        trail.blocks.clear();
+        trail.joined.clear();
+
+        let (id, path) = (self.turn, Visit::default());
+        let mut walk = Walk {
+            state: self,
+            graph,
+            facts,
+            doubts,
+            given,
+            goal,
+            id,
+            path,
+            has_ended: false,
+        };
+        let result = walk.run(start);
+        for (_, block) in self.queue.drain() {
+            self.visits[block].is_pending = false;
+        }
+        result
+    }
+}
+
+impl Walk<'_> {
+    fn run(&mut self, start: Start) -> Result<(), Option<Value>> {
+        let first = match start {
+            Start::Vote(block) => {
+                for (at, &edge) in self.graph.function.blocks[block]
+                    .exit
+                    .edges()
+                    .iter()
+                    .enumerate()
+                {
+                    self.path.is_own = at == 1;
+                    self.take(block, edge);
+                }
+                block
+            }
+            Start::Within(block, at) => self.pass(block, at).map(|()| block)?,
+            Start::Unlaunched => self.pass(Block::ENTRY, 0).map(|()| Block::ENTRY)?,
+        };
+        while let Some((Reverse((_, is_back)), block)) = self.state.queue.pop() {
+            self.state.visits[block].is_pending = false;
+            self.path = self.state.visits[block];
+            let phis = self.graph.schedule.phis(block);
+            let is_around = is_back && self.graph.loops.contains(block, first);
+            self.state.trail.went_round |= is_around && self.path.is_own;
+            if self.goal == Goal::Meeting && self.state.queue.is_empty() && !self.has_ended {
+                let Absence {
+                    trail, arriving, ..
+                } = self.state;
+                trail.meeting = Some(block);
+                trail
+                    .unreliable
+                    .extend(phis.iter().filter(|&&phi| arriving[phi] == Held::Unknown));
+                return Ok(());
+            }
+            if is_around && self.path.turn == 0 {
+                self.state.turn += 1;
+            }
+            self.state.visits[block].turn = self.state.turn;
+            for &phi in phis {
+                self.state.held[phi] = (self.id, self.state.arriving[phi]);
+            }
+            self.state.trail.blocks.push(block);
+            self.pass(block, 0)?;
+        }
+        Ok(())
+    }
+
+    /// Sends the current path along an edge.
+    fn take(&mut self, from: Block, edge: Edge) {
+        let mut visit = self.state.visits[edge.to];
+        let was_passed =
+            visit.turn == self.state.turn || (edge.to <= from && visit.turn >= self.id);
+        let is_first = !visit.is_pending && !was_passed;
+        let mut is_new = is_first || edge.to > from;
+        for &phi in self.graph.schedule.phis(edge.to) {
+            let held = self.held(self.graph.function.args(phi)[edge.index as usize]);
+            let arriving = &mut self.state.arriving[phi];
+            if is_first {
+                *arriving = held;
+            } else if *arriving != held && *arriving != Held::Unknown {
+                *arriving = Held::Unknown;
+                is_new = true;
+            }
+        }
+        if is_first {
+            visit = Visit {
+                turn: 0,
+                is_pending: false,
+                ..self.path
+            };
+        }
+        is_new |=
+            (self.path.is_own && !visit.is_own) || (visit.is_discarded && !self.path.is_discarded);
+        visit.is_own |= self.path.is_own;
+        visit.is_discarded &= self.path.is_discarded;
+        if is_new && !std::mem::replace(&mut visit.is_pending, true) {
+            let end = self.graph.loops.last(edge.to).filter(|_| edge.to <= from);
+            self.state
+                .queue
+                .push((Reverse((end.unwrap_or(edge.to), end.is_some())), edge.to));
+        }
+        self.state.visits[edge.to] = visit;
+    }
+
+    /// Runs a block from instruction number `first` of its body, and leaves it.
+    fn pass(&mut self, block: Block, first: usize) -> Result<(), Option<Value>> {
+        let body = &self.graph.schedule.body(block)[first..];
+        self.state.fuel = self.state.fuel.checked_sub(body.len() + 1).ok_or(None)?;
+        for &value in body {
+            self.state.held[value] = (self.id, self.execute(value)?);
+        }
+        match self.graph.function.blocks[block].exit {
+            Exit::Return if self.goal == Goal::Discard && !self.path.is_discarded => {
+                return Err(None);
+            }
+            Exit::Return => self.has_ended = true,
+            Exit::Jump(edge) => self.take(block, edge),
+            Exit::Branch(condition, edges) => {
+                let held = self.held(condition);
+                for (edge, ruled_out_by) in edges.into_iter().zip([FALSE, TRUE]) {
+                    if held != ruled_out_by {
+                        self.take(block, edge);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn execute(&mut self, value: Value) -> Result<Held, Option<Value>> {
+        let inst = &self.graph.function[value];
+        let [a, b, c, _] = inst.args;
+        Ok(match inst.op {
+            Op::Select => match self.held(a) {
+                TRUE => self.held(b),
+                FALSE => self.held(c),
+                _ => Held::Unknown,
+            },
+            Op::Cast => self.held(a),
+            Op::Not | Op::And | Op::Or | Op::Xor => self.logic(inst.op, a, b),
+            Op::Const(_) => self.held_at_start(value),
+            Op::Input(Input::Launched) => FALSE,
+            Op::Any | Op::ReadFirstLane => {
+                let mask = self.held(if inst.op == Op::Any { a } else { b });
+                if mask != FALSE {
+                    self.state.trail.joined.push(value);
+                }
+                if inst.op == Op::Any && mask == TRUE {
+                    TRUE
+                } else {
+                    Held::Unknown
+                }
+            }
+            Op::Barrier(_) if self.goal == Goal::Meeting => return Err(Some(value)),
+            Op::Discard if self.goal == Goal::Discard => {
+                self.path.is_discarded |= self.held(a) == TRUE;
+                Held::Unknown
+            }
+            op if op.is_masked_effect() && self.held(a) != FALSE => return Err(Some(value)),
+            op => {
+                self.state.trail.reads_quad |= op != Op::QuadAny && op.reads_quad();
+                Held::Unknown
+            }
+        })
+    }
+
+    fn logic(&mut self, op: Op, a: Value, b: Value) -> Held {
+        let a = self.held(a);
+        if (op, a) == (Op::And, FALSE) {
+            return FALSE;
+        }
+        let b = if op == Op::Not { TRUE } else { self.held(b) };
+        let bdd = &mut self.facts.bdd;
+        match (op, a, b) {
+            (_, Held::Formula(a), Held::Formula(b)) => {
+                let result = match op {
+                    Op::And => bdd.and(a, b),
+                    Op::Or => bdd.or(a, b),
+                    _ => bdd.select(a, !b, b),
+                };
+                Held::Formula(bdd.restrict(result, self.given))
+            }
+            (Op::And, _, FALSE) => FALSE,
+            (Op::Or, TRUE, _) | (Op::Or, _, TRUE) => TRUE,
+            (Op::And, TRUE, other) | (Op::And, other, TRUE) => other,
+            (Op::Or | Op::Xor, FALSE, other) | (Op::Or | Op::Xor, other, FALSE) => other,
+            _ => Held::Unknown,
+        }
+    }
+
+    #[inline]
+    fn held(&mut self, value: Value) -> Held {
+        match self.state.held[value] {
+            (walk, held) if walk == self.id => held,
+            _ => {
+                let held = self.held_at_start(value);
+                self.state.held[value] = (self.id, held);
+                held
+            }
+        }
+    }
+
+    /// What the lane knows of a boolean at the start, unless the wave may see it otherwise.
+    fn formula_at_start(&mut self, value: Value) -> Option<Formula> {
+        let is_doubted = self.facts.bdd.meet(self.doubts[value], self.given);
+        (!is_doubted).then(|| self.facts.given(value, self.given))
+    }
+
+    fn held_at_start(&mut self, mut value: Value) -> Held {
+        loop {
+            let inst = &self.graph.function[value];
+            value = match inst.op {
+                _ if inst.ty == Type::Bool => {
+                    return self
+                        .formula_at_start(value)
+                        .map_or(Held::Same(value), Held::Formula);
+                }
+                Op::Const(bits) => return Held::Bits(bits),
+                Op::Cast => inst.args[0],
+                Op::Select => match self
+                    .formula_at_start(inst.args[0])
+                    .and_then(Formula::constant)
+                {
+                    Some(condition) => inst.args[if condition { 1 } else { 2 }],
+                    None => return Held::Same(value),
+                },
+                _ => return Held::Same(value),
+            };
+        }
+    }
+}

@@ -1,0 +1,521 @@
+//! The pass that ties the proof together: which votes diverge, and which values are in doubt.
+//!
+//! A value is *varying* if two lanes that run together may differ in it. A vote *diverges* if some
+//! lane may be outvoted, which takes a varying mask or a lane that is absent but counted. The
+//! *doubt* about a value is the condition under which a lane alone may compute it otherwise than
+//! it would in the wave. No effect and no branch may see a value that is in doubt.
+
+use mersey_ir::{Block, Exit, Input, Op, Space, Table, Type, Value};
+
+use super::absence::{Absence, Goal, Start};
+use super::bdd::{Formula, MAX_HEIGHT};
+use super::facts::{Facts, vote};
+use super::{Graph, Obstacle, Reason, Setting, Verdicts};
+
+/// How many times the function may be gone over before its loops must have settled.
+const MAX_ROUNDS: u32 = 32;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Notes {
+    is_varying: bool,
+    /// A vote or a first-lane read that an absent lane may take part in.
+    is_joined: bool,
+    /// For a phi, the doubt that absence and back edges bring to it.
+    inherent: Formula,
+    /// Where the doubt comes from.
+    cause: Value,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct BlockNotes {
+    /// Lanes that went different ways meet here.
+    is_meeting: bool,
+    /// The lanes that were last followed from its vote.
+    followed: Formula,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Independence {
+    absence: Absence,
+    doubts: Table<Value, Formula>,
+    values: Table<Value, Notes>,
+    blocks: Table<Block, BlockNotes>,
+}
+
+struct Pass<'a> {
+    state: &'a mut Independence,
+    graph: Graph<'a>,
+    facts: &'a mut Facts,
+    verdicts: &'a mut Verdicts,
+    setting: Setting,
+    round: u32,
+    block: Block,
+    reach: Formula,
+    /// Something was learnt about a place that this round has passed.
+    is_unsettled: bool,
+    /// The doubt about a boolean has grown, so earlier walks may have trusted it too much.
+    walks_are_stale: bool,
+    /// A vote has been found that a quad must take together.
+    needs_new_facts: bool,
+}
+
+impl Independence {
+    /// Checks the function. `Ok(false)` if `verdicts` has new votes by quad, which change the facts.
+    pub fn check(
+        &mut self,
+        graph: Graph<'_>,
+        setting: Setting,
+        facts: &mut Facts,
+        verdicts: &mut Verdicts,
+    ) -> Result<bool, Obstacle> {
+        let function = graph.function;
+        self.doubts.reset(function.insts.len(), Formula::FALSE);
+        self.values.reset(function.insts.len(), Notes::default());
+        self.blocks
+            .reset(function.blocks.len(), BlockNotes::default());
+        self.absence.reset(graph);
+        let mut pass = Pass {
+            state: self,
+            graph,
+            facts,
+            verdicts,
+            setting,
+            round: 0,
+            block: Block::ENTRY,
+            reach: Formula::TRUE,
+            is_unsettled: false,
+            walks_are_stale: false,
+            needs_new_facts: false,
+        };
+        if setting.has_idle_lanes {
+            let obstacle = |at| Obstacle::new(Reason::WakesIdleLanes, at);
+            pass.follow(Start::Unlaunched, Formula::TRUE, Goal::End)
+                .map_err(obstacle)?;
+            pass.note_joined();
+        }
+        for round in 0..MAX_ROUNDS {
+            (pass.round, pass.is_unsettled, pass.walks_are_stale) = (round, false, false);
+            function
+                .block_numbers()
+                .try_for_each(|block| pass.visit(block))?;
+            if pass.needs_new_facts || !pass.is_unsettled {
+                return Ok(!pass.needs_new_facts);
+            }
+        }
+        Err(Obstacle::new(Reason::TooComplex, None))
+    }
+}
+
+impl Pass<'_> {
+    fn follow(&mut self, start: Start, given: Formula, goal: Goal) -> Result<(), Option<Value>> {
+        let Independence {
+            absence, doubts, ..
+        } = self.state;
+        absence.follow(self.graph, (self.facts, doubts), (start, given), goal)
+    }
+
+    fn visit(&mut self, block: Block) -> Result<(), Obstacle> {
+        (self.block, self.reach) = (block, self.facts.reach[block]);
+        if self.reach == Formula::FALSE {
+            return Ok(());
+        }
+        let (function, schedule) = (self.graph.function, self.graph.schedule);
+        schedule.phis(block).iter().for_each(|&phi| self.phi(phi));
+        for (at, &value) in schedule.body(block).iter().enumerate() {
+            self.instruction(value, at)?;
+        }
+        if let Some((any, mask)) = vote(self.graph, block) {
+            self.observe(mask, Formula::TRUE)?;
+            self.vote(any, mask)?;
+        } else if let Exit::Branch(condition, _) = function.blocks[block].exit {
+            self.observe(condition, Formula::TRUE)?;
+        }
+        for (edge, along) in function.blocks[block]
+            .exit
+            .edges()
+            .iter()
+            .zip(self.facts.edges[block])
+        {
+            if edge.to <= block && along != Formula::FALSE {
+                for &phi in schedule.phis(edge.to) {
+                    self.carry(phi, function.args(phi)[edge.index as usize], along);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether some lane that runs with this one may have `formula` true.
+    fn in_some_lane(&mut self, formula: Formula) -> Formula {
+        let (atoms, values) = (&self.facts.atoms, &self.state.values);
+        let varies = |atom: u32| {
+            atoms[atom as usize] == Value::NONE || values[atoms[atom as usize]].is_varying
+        };
+        self.facts.bdd.relax(formula, self.round, &varies)
+    }
+
+    /// Whether a value varies among the lanes where `care` holds.
+    fn varies(&mut self, value: Value, care: Formula) -> bool {
+        let inst = &self.graph.function[value];
+        if inst.uniform || inst.ty != Type::Bool {
+            return self.state.values[value].is_varying;
+        }
+        let formula = self.facts.given(value, care);
+        self.in_some_lane(formula) != formula
+    }
+
+    /// The value that a chain of selects comes down to where `care` holds, as far as no condition
+    /// on the way is in doubt.
+    fn chosen(&mut self, mut value: Value, care: Formula) -> Value {
+        loop {
+            let inst = &self.graph.function[value];
+            value = match inst.op {
+                Op::Cast => inst.args[0],
+                Op::Select if !self.facts.bdd.meet(self.state.doubts[inst.args[0]], care) => {
+                    match self.facts.given(inst.args[0], care).constant() {
+                        Some(condition) => inst.args[if condition { 1 } else { 2 }],
+                        None => return value,
+                    }
+                }
+                _ => return value,
+            };
+        }
+    }
+
+    fn set_doubt(&mut self, value: Value, doubt: Formula, cause: Value) {
+        let doubt = self.facts.bdd.restrict(doubt, self.reach);
+        let doubt = if self.facts.bdd.height(doubt) > MAX_HEIGHT {
+            Formula::TRUE
+        } else {
+            doubt
+        };
+        let is_boolean = self.graph.function[value].ty == Type::Bool;
+        self.walks_are_stale |= is_boolean && self.state.doubts[value] != doubt;
+        self.state.doubts[value] = doubt;
+        self.state.values[value].cause = if doubt == Formula::FALSE {
+            Value::NONE
+        } else {
+            cause
+        };
+    }
+
+    /// The graver of two causes of doubt. A value that was never known is the lesser.
+    fn graver(&self, a: Value, b: Value) -> Value {
+        if a == Value::NONE || (b != Value::NONE && self.is_unknown(a)) {
+            b
+        } else {
+            a
+        }
+    }
+
+    fn is_unknown(&self, value: Value) -> bool {
+        matches!(
+            self.graph.function[value].op,
+            Op::Unknown | Op::Input(Input::Barycentric(..))
+        )
+    }
+
+    fn phi(&mut self, phi: Value) {
+        let function = self.graph.function;
+        let Notes {
+            mut is_varying,
+            inherent: mut doubt,
+            mut cause,
+            ..
+        } = self.state.values[phi];
+        let mut first = None;
+        for (&pred, &arg) in function.blocks[self.block]
+            .preds
+            .iter()
+            .zip(function.args(phi))
+        {
+            let along = self.facts.on_edge(self.graph, pred, self.block);
+            if along == Formula::FALSE {
+                continue;
+            }
+            let is_mixed =
+                self.state.blocks[self.block].is_meeting && *first.get_or_insert(arg) != arg;
+            is_varying |= is_mixed;
+            if pred < self.block {
+                is_varying = is_varying || self.varies(arg, along);
+                let brought = self.facts.bdd.and(along, self.state.doubts[arg]);
+                if brought != Formula::FALSE {
+                    doubt = self.facts.bdd.or(doubt, brought);
+                    cause = self.graver(cause, self.state.values[arg].cause);
+                }
+            }
+        }
+        // Lanes that leave a loop in different turns bring different values along one edge.
+        let leaves_loop =
+            |&pred: &Block| self.graph.loops.outermost_left(pred, self.block).is_some();
+        is_varying |= self.state.blocks[self.block].is_meeting
+            && function.blocks[self.block].preds.iter().any(leaves_loop);
+        self.state.values[phi].is_varying = is_varying && !function[phi].uniform;
+        self.set_doubt(phi, doubt, cause);
+    }
+
+    /// Brings `arg` round a loop to a phi that this round has passed.
+    fn carry(&mut self, phi: Value, arg: Value, along: Formula) {
+        let notes = self.state.values[phi];
+        if !notes.is_varying && !self.graph.function[phi].uniform && self.varies(arg, along) {
+            self.state.values[phi].is_varying = true;
+            self.is_unsettled = true;
+        }
+        // The phi's doubt speaks only of what is the same in every turn, unless it is total.
+        let fresh = self
+            .facts
+            .bdd
+            .and(self.state.doubts[arg], !self.state.doubts[phi]);
+        let cause = self.graver(notes.cause, self.state.values[arg].cause);
+        if self.facts.bdd.meet(fresh, along) {
+            self.state.values[phi] = Notes {
+                inherent: Formula::TRUE,
+                cause,
+                ..self.state.values[phi]
+            };
+            self.is_unsettled = true;
+        } else if cause != notes.cause && self.facts.bdd.meet(self.state.doubts[arg], along) {
+            self.state.values[phi].cause = cause;
+            self.is_unsettled = true;
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
+        let inst = &self.graph.function[value];
+        self.state.values[value].is_varying = !inst.uniform && self.result_varies(value);
+        let is_source = match inst.op {
+            Op::Input(Input::Lane) | Op::InverseBallot => !self.setting.has_lane_numbers,
+            Op::Unknown | Op::Input(Input::Barycentric(..)) => true,
+            op => op.is_convergent(),
+        };
+        if is_source
+            || inst
+                .args
+                .iter()
+                .any(|&arg| self.state.doubts[arg] != Formula::FALSE)
+        {
+            self.spread_doubt(value, at)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn result_varies(&mut self, value: Value) -> bool {
+        let inst = &self.graph.function[value];
+        match inst.op {
+            // These are seen through, and are no atoms unless their formula grew too large.
+            Op::Not | Op::And | Op::Or | Op::Xor => true,
+            Op::Input(_)
+            | Op::Unknown
+            | Op::InverseBallot
+            | Op::Atomic(..)
+            | Op::Load(Space::Private, _) => true,
+            Op::Select => match self.facts.given(inst.args[0], self.reach).constant() {
+                Some(condition) => {
+                    self.varies(inst.args[if condition { 1 } else { 2 }], self.reach)
+                }
+                None => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
+            },
+            Op::Load(..) => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
+            _ => inst
+                .args
+                .iter()
+                .any(|&arg| self.state.values[arg].is_varying),
+        }
+    }
+
+    fn spread_doubt(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
+        let inst = &self.graph.function[value];
+        let [a, b, ..] = inst.args;
+        if inst.op.is_masked_effect() {
+            self.observe(a, Formula::TRUE)?;
+            let lanes = self.facts.truth[a];
+            inst.args[1..]
+                .iter()
+                .try_for_each(|&arg| self.observe(arg, lanes))?;
+        }
+        // The doubt about each argument counts where the others let it through.
+        let ([truth_a, truth_b], always) = ([a, b].map(|arg| self.facts.truth[arg]), Formula::TRUE);
+        let counts = match inst.op {
+            Op::And => [
+                self.facts.bdd.or(truth_b, self.state.doubts[b]),
+                truth_a,
+                always,
+                always,
+            ],
+            Op::Or => [
+                self.facts.bdd.or(!truth_b, self.state.doubts[b]),
+                !truth_a,
+                always,
+                always,
+            ],
+            Op::Select => [always, truth_a, !truth_a, always],
+            Op::Load(..) | Op::Atomic(..) => [always, truth_a, truth_a, truth_a],
+            Op::ReadFirstLane => [always, always, Formula::FALSE, always],
+            _ => [always; 4],
+        };
+        let (mut doubt, mut cause) = (Formula::FALSE, Value::NONE);
+        for (arg, counts) in inst.args.into_iter().zip(counts) {
+            let brought = self.facts.bdd.and(self.state.doubts[arg], counts);
+            if self.facts.bdd.meet(brought, self.reach) {
+                doubt = self.facts.bdd.or(doubt, brought);
+                cause = self.graver(cause, self.state.values[arg].cause);
+            }
+        }
+
+        let is_joined = self.state.values[value].is_joined;
+        let own = match inst.op {
+            // Another lane's doubt is doubt for this one too.
+            op if op.is_convergent() && op != Op::ReadFirstLane && doubt != Formula::FALSE => {
+                self.set_doubt(value, Formula::TRUE, cause);
+                return Ok(());
+            }
+            Op::Any => self.outvoted(value, a),
+            Op::ReadFirstLane => {
+                let care = self.facts.bdd.and(self.reach, truth_b);
+                let chosen = self.chosen(a, care);
+                let is_shared = !is_joined && !self.state.values[chosen].is_varying;
+                if is_shared && !self.facts.bdd.meet(doubt, care) {
+                    !truth_b
+                } else {
+                    Formula::TRUE
+                }
+            }
+            Op::QuadAny => {
+                let dead = self.facts.bdd.and(self.reach, !truth_a);
+                let start = Start::Within(self.block, at);
+                let is_doomed = dead == Formula::FALSE
+                    || (self.setting.is_pixel && self.follow(start, dead, Goal::Discard).is_ok());
+                if is_doomed { Formula::FALSE } else { dead }
+            }
+            op if op.reads_quad() && self.setting.is_pixel => Formula::FALSE,
+            Op::Barrier(_) => Formula::FALSE,
+            Op::Input(Input::Lane) | Op::InverseBallot if self.setting.has_lane_numbers => {
+                Formula::FALSE
+            }
+            Op::Input(_) | Op::InverseBallot | Op::Unknown => Formula::TRUE,
+            op if op.is_convergent() => Formula::TRUE,
+            _ => Formula::FALSE,
+        };
+        if own != Formula::FALSE {
+            cause = self.graver(cause, value);
+        }
+        let doubt = self.facts.bdd.or(doubt, own);
+        self.set_doubt(value, doubt, cause);
+        Ok(())
+    }
+
+    /// When the lane's own bit of `mask` is clear although the vote `any` may pass.
+    fn outvoted(&mut self, any: Value, mask: Value) -> Formula {
+        let own = self.facts.given(mask, self.reach);
+        let mut others = if self.state.values[any].is_joined {
+            Formula::TRUE
+        } else {
+            self.in_some_lane(own)
+        };
+        let function = self.graph.function;
+        for factor in function.made_by(mask, Op::And).into_iter().flatten() {
+            if function[factor].uniform && self.state.doubts[factor] == Formula::FALSE {
+                others = self.facts.bdd.and(others, self.facts.truth[factor]);
+            }
+        }
+        self.facts.bdd.and(!own, others)
+    }
+
+    /// Fails if `value` may be in doubt in `lanes`.
+    fn observe(&mut self, value: Value, lanes: Formula) -> Result<(), Obstacle> {
+        let seen = self.facts.bdd.and(self.state.doubts[value], lanes);
+        if !self.facts.bdd.meet(seen, self.reach) {
+            return Ok(());
+        }
+        let cause = self.state.values[value].cause;
+        if self.is_unknown(cause) {
+            self.verdicts.unknown.get_or_insert(cause);
+            return Ok(());
+        }
+        let is_vote = self.graph.function[cause].op == Op::Any;
+        Err(Obstacle::new(
+            if is_vote {
+                Reason::SeesVote
+            } else {
+                Reason::ReadsLanes
+            },
+            Some(cause),
+        ))
+    }
+
+    fn note_joined(&mut self) {
+        for &value in &self.state.absence.trail.joined {
+            let was_joined = std::mem::replace(&mut self.state.values[value].is_joined, true);
+            self.is_unsettled |= !was_joined && self.graph.function[value].block <= self.block;
+        }
+    }
+
+    fn vote(&mut self, any: Value, mask: Value) -> Result<(), Obstacle> {
+        let (block, outvoted) = (self.block, self.outvoted(any, mask));
+        let given = self.facts.bdd.and(self.facts.edges[block][1], outvoted);
+        let is_fresh = std::mem::replace(&mut self.state.blocks[block].followed, given) != given;
+        if given == Formula::FALSE || !(is_fresh || self.walks_are_stale) {
+            return Ok(());
+        }
+        let is_early_exit = self.setting.discards
+            && self
+                .follow(Start::Vote(block), given, Goal::Discard)
+                .is_ok();
+        // A lane that is bound to be discarded can go on as a helper, on a host that demotes.
+        self.verdicts.is_early_exit[block] = is_early_exit && self.takes_all_dead_lanes(given);
+        if self.verdicts.is_early_exit[block] {
+            return Ok(());
+        }
+
+        self.verdicts.diverges[block] = true;
+        self.follow(Start::Vote(block), given, Goal::Meeting)
+            .map_err(|effect| match effect {
+                Some(_) => Obstacle::new(Reason::GuardsEffect, Some(any)),
+                None => Obstacle::new(Reason::TooComplex, Some(any)),
+            })?;
+        self.note_joined();
+        let Independence {
+            absence,
+            values,
+            blocks,
+            ..
+        } = self.state;
+        let trail = &absence.trail;
+        trail
+            .blocks
+            .iter()
+            .for_each(|&passed| self.verdicts.is_partial[passed] = true);
+        if trail.reads_quad && !std::mem::replace(&mut self.verdicts.by_quad[block], true) {
+            self.needs_new_facts = true;
+        }
+        let Some(meeting) = trail.meeting else {
+            return Ok(());
+        };
+        let mut is_news = !std::mem::replace(&mut blocks[meeting].is_meeting, true);
+        let doubt = if trail.went_round {
+            Formula::TRUE
+        } else {
+            given
+        };
+        for &phi in &trail.unreliable {
+            let inherent = self.facts.bdd.or(values[phi].inherent, doubt);
+            is_news |= inherent != values[phi].inherent;
+            values[phi] = Notes {
+                inherent,
+                cause: any,
+                ..values[phi]
+            };
+        }
+        self.is_unsettled |= is_news && meeting <= block;
+        Ok(())
+    }
+
+    /// Whether the lanes that were followed are all those that take the vote's second edge, and the
+    /// first edge is one that a lane can take.
+    fn takes_all_dead_lanes(&self, followed: Formula) -> bool {
+        let [alive, dead] = self.facts.edges[self.block];
+        self.setting.demotes && followed == dead && alive != Formula::FALSE
+    }
+}

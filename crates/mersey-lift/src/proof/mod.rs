@@ -1,0 +1,354 @@
+//! The proof that a function can take the lane form: that every lane, run as if it were the only
+//! one, has the effects that it has in the wave.
+//!
+//! - [`facts`] finds what a lane knows of its masks when it runs alone;
+//! - [`absence`] follows a lane that the wave carries against its own vote;
+//! - [`independence`] finds the votes for which that can happen, and shows that nothing that
+//!   depends on other lanes is ever seen;
+//! - [`ordering`] puts back the barriers that a wave does not need.
+//!
+//! The proof errs only one way: what it cannot show, it takes to be false.
+
+mod absence;
+mod bdd;
+mod facts;
+mod independence;
+mod ordering;
+
+use mersey_interface::{Features, Host, HostStage};
+use mersey_ir::{Block, Dominators, Exit, Function, Input, Loops, Module, Op, Schedule, Space};
+use mersey_ir::{Table, Value};
+
+pub(crate) use self::bdd::Formula;
+pub(crate) use self::facts::{Facts, vote};
+
+/// A function in wave IR, with its analyses.
+#[derive(Clone, Copy)]
+pub(crate) struct Graph<'a> {
+    pub function: &'a Function,
+    pub schedule: &'a Schedule,
+    pub loops: &'a Loops,
+}
+
+/// Why the lane form is ruled out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    ReadsLanes,
+    SeesVote,
+    GuardsEffect,
+    WakesIdleLanes,
+    MissingBarrier,
+    PartialBarrier,
+    StaleHelpers,
+    TooComplex,
+}
+
+impl Reason {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::ReadsLanes => "a lane's result depends on other lanes",
+            Self::SeesVote => "a lane's result depends on whether other lanes pass this test",
+            Self::GuardsEffect => "whether other lanes pass this test decides what a lane does",
+            Self::WakesIdleLanes => "it may run in lanes that have no thread",
+            Self::MissingBarrier => "lanes may pass data through memory here, with no barrier",
+            Self::PartialBarrier => "only some waves of a workgroup may take this way to a barrier",
+            Self::StaleHelpers => "it may read what helper lanes did not compute",
+            Self::TooComplex => "the masks are too involved to show that lanes are independent",
+        }
+    }
+}
+
+/// A reason, and the value that gives it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Obstacle {
+    pub reason: Reason,
+    pub value: Option<Value>,
+}
+
+impl Obstacle {
+    fn new(reason: Reason, value: Option<Value>) -> Self {
+        Self { reason, value }
+    }
+}
+
+/// What the stage and the function allow.
+#[derive(Clone, Copy, Debug, Default)]
+struct Setting {
+    is_pixel: bool,
+    has_lane_numbers: bool,
+    has_idle_lanes: bool,
+    discards: bool,
+    demotes: bool,
+}
+
+/// What the lane form must do about each block.
+#[derive(Debug, Default)]
+pub(crate) struct Verdicts {
+    /// Its vote is taken by each quad, because a quad must stay together behind it.
+    pub by_quad: Table<Block, bool>,
+    /// A lane that loses its vote is bound to be discarded.
+    pub is_early_exit: Table<Block, bool>,
+    /// Lanes may part at its vote.
+    diverges: Table<Block, bool>,
+    /// Only some of the wave's lanes may be here.
+    is_partial: Table<Block, bool>,
+    /// The barriers to put back. `barrier_before` is only valid if `has_new_barriers`.
+    pub has_new_barriers: bool,
+    pub barrier_before: Table<Value, bool>,
+    pub barrier_after: Table<Block, bool>,
+    /// A value that is not known, and that an effect may see.
+    pub unknown: Option<Value>,
+}
+
+/// The kinds of operation that a function has.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Census {
+    /// Anything that could keep lanes from being independent.
+    needs_proof: bool,
+    has_launched: bool,
+    has_wave_index: bool,
+    has_share: bool,
+    pub has_barrier: bool,
+    pub has_quads: bool,
+    pub discards: bool,
+}
+
+impl Census {
+    pub fn of(graph: Graph<'_>) -> Self {
+        let mut census = Self::default();
+        for &value in graph.schedule.all() {
+            match graph.function[value].op {
+                Op::Input(Input::Launched) => census.has_launched = true,
+                Op::Input(Input::WaveIndex) => census.has_wave_index = true,
+                Op::Barrier(_) => census.has_barrier = true,
+                Op::Discard => census.discards = true,
+                Op::Store(Space::Shared | Space::Buffer(_)) | Op::Atomic(..) => {
+                    census.has_share = true
+                }
+                Op::Input(Input::Covered) => {}
+                op @ (Op::QuadSwizzle(_) | Op::Sample(..) | Op::QueryLod(_)) => {
+                    census.has_quads |= op.reads_quad();
+                }
+                op => census.needs_proof |= op.is_wave_only() || op.is_convergent(),
+            }
+        }
+        census
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Prover {
+    pub facts: Facts,
+    pub verdicts: Verdicts,
+    pub dominators: Dominators,
+    independence: independence::Independence,
+    ordering: ordering::Ordering,
+    tainted: Table<Value, bool>,
+}
+
+impl Prover {
+    /// Tries the proof. Whether or not it succeeds, the facts and the verdicts can be lowered.
+    pub fn prove(
+        &mut self,
+        graph: Graph<'_>,
+        census: Census,
+        module: &Module,
+        host: &Host,
+    ) -> Result<(), Obstacle> {
+        let blocks = graph.function.blocks.len();
+        self.dominators.compute(graph.function);
+        self.verdicts.by_quad.reset(blocks, false);
+        let result = self.attempt(graph, census, module, host);
+        if self.facts.bdd.is_exhausted() {
+            self.verdicts.by_quad.reset(blocks, false);
+            self.verdicts.is_early_exit.reset(blocks, false);
+            self.facts.know_nothing(graph);
+            return Err(Obstacle::new(Reason::TooComplex, None));
+        }
+        result
+    }
+
+    fn attempt(
+        &mut self,
+        graph: Graph<'_>,
+        census: Census,
+        module: &Module,
+        host: &Host,
+    ) -> Result<(), Obstacle> {
+        let is_compute = module.stage == HostStage::Compute;
+        let setting = Setting {
+            is_pixel: module.stage == HostStage::Fragment,
+            has_lane_numbers: is_compute,
+            has_idle_lanes: is_compute && census.has_launched,
+            discards: census.discards,
+            demotes: host.has(Features::DEMOTE),
+        };
+        let needs_proof =
+            census.needs_proof || setting.has_idle_lanes || (census.has_quads && !setting.is_pixel);
+        loop {
+            let verdicts = &mut self.verdicts;
+            (verdicts.has_new_barriers, verdicts.unknown) = (false, None);
+            let Verdicts {
+                is_early_exit,
+                diverges,
+                is_partial,
+                barrier_after,
+                ..
+            } = verdicts;
+            for table in [is_early_exit, diverges, is_partial, barrier_after] {
+                table.reset(graph.function.blocks.len(), false);
+            }
+            self.facts
+                .compute(graph, &self.dominators, &verdicts.by_quad);
+            if !needs_proof
+                || self
+                    .independence
+                    .check(graph, setting, &mut self.facts, verdicts)?
+            {
+                break;
+            }
+        }
+
+        if census.has_quads && setting.is_pixel {
+            self.check_helpers(graph)?;
+        }
+        if is_compute && census.has_share {
+            self.ordering
+                .place_barriers(graph, module, &self.facts, &mut self.verdicts)?;
+        }
+        if census.has_wave_index && (census.has_barrier || self.verdicts.has_new_barriers) {
+            self.taint(graph, |op| op == Op::Input(Input::WaveIndex), |_| true);
+            let is_by_wave = |block: Block| !self.verdicts.diverges[block];
+            if let Some(condition) = self.tainted_branch_around_barrier(graph, is_by_wave) {
+                return Err(Obstacle::new(Reason::PartialBarrier, Some(condition)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks the values that depend on a `source`, through operations that it `passes`.
+    fn taint(
+        &mut self,
+        graph: Graph<'_>,
+        source: impl Fn(Op) -> bool,
+        passes: impl Fn(Op) -> bool,
+    ) -> bool {
+        let function = graph.function;
+        self.tainted.reset(function.insts.len(), false);
+        let has_loops = function
+            .block_numbers()
+            .any(|block| graph.loops.last(block).is_some());
+        let mut has_any = false;
+        loop {
+            let mut grew = false;
+            for &value in graph.schedule.all() {
+                let op = function[value].op;
+                let is_reached = || {
+                    has_any
+                        && passes(op)
+                        && function.args(value).iter().any(|&arg| self.tainted[arg])
+                };
+                if !self.tainted[value] && (source(op) || is_reached()) {
+                    (self.tainted[value], has_any, grew) = (true, true, true);
+                }
+            }
+            if !(grew && has_loops) {
+                return has_any;
+            }
+        }
+    }
+
+    /// Helpers run as if they were covered, so they compute more than on the hardware. That can be
+    /// told only if a quad reads something that was written under the mask of covered pixels.
+    fn check_helpers(&mut self, graph: Graph<'_>) -> Result<(), Obstacle> {
+        let function = graph.function;
+        if !graph
+            .schedule
+            .all()
+            .iter()
+            .any(|&value| matches!(function[value].op, Op::Select | Op::Phi(_)))
+        {
+            return Ok(());
+        }
+        self.taint(
+            graph,
+            |op| op == Op::Input(Input::Covered),
+            |op| !matches!(op, Op::QuadAny | Op::Any),
+        );
+        let is_stale = |&&value: &&Value| {
+            let inst = &function[value];
+            inst.op != Op::QuadAny && inst.op.reads_quad() && self.tainted[inst.args[0]]
+        };
+        match graph.schedule.all().iter().find(is_stale) {
+            Some(&value) => Err(Obstacle::new(Reason::StaleHelpers, Some(value))),
+            None => Ok(()),
+        }
+    }
+
+    /// The condition of a branch that differs between waves and that a barrier may depend on, in a
+    /// function whose control flow is that of the wave.
+    pub fn barrier_that_waves_may_miss(&mut self, graph: Graph<'_>) -> Option<Value> {
+        self.verdicts.has_new_barriers = false;
+        self.taint(
+            graph,
+            |op| op.reads_wave() || op == Op::Input(Input::WaveIndex),
+            |_| true,
+        );
+        self.tainted_branch_around_barrier(graph, |_| true)
+    }
+
+    /// The condition of a tainted branch, among those that `count`, whose ways have not all met again
+    /// at some barrier.
+    fn tainted_branch_around_barrier(
+        &self,
+        graph: Graph<'_>,
+        counts: impl Fn(Block) -> bool,
+    ) -> Option<Value> {
+        let function = graph.function;
+        let verdicts = &self.verdicts;
+        let has_barrier = |block: Block| {
+            let is_new = |value| {
+                verdicts.has_new_barriers
+                    && (verdicts.barrier_before[value] || verdicts.barrier_after[block])
+            };
+            graph
+                .schedule
+                .body(block)
+                .iter()
+                .any(|&value| matches!(function[value].op, Op::Barrier(_)) || is_new(value))
+        };
+        // The branch whose ways are still apart, and the block before which they cannot have met.
+        let mut open: Option<(Value, Option<Block>)> = None;
+        for (block, data) in function.blocks.iter() {
+            open = open.filter(|&(_, until)| until.is_none_or(|until| block < until));
+            if let Some((condition, _)) = open.filter(|_| has_barrier(block)) {
+                return Some(condition);
+            }
+            let parts = match data.exit {
+                Exit::Branch(condition, _) if self.tainted[condition] && counts(block) => {
+                    Some(condition)
+                }
+                _ => None,
+            };
+            let Some(condition) = open.map(|(condition, _)| condition).or(parts) else {
+                continue;
+            };
+            let mut until = open
+                .map_or(Some(block), |(_, until)| until)
+                .filter(|_| data.exit != Exit::Return);
+            for edge in data.exit.edges() {
+                // Waves that part over a way out of a loop, or round it, take different turns.
+                let left = graph
+                    .loops
+                    .outermost_left(block, edge.to)
+                    .or((edge.to <= block).then_some(edge.to));
+                if left.is_some_and(|header| graph.loops.blocks(header).any(has_barrier)) {
+                    return Some(condition);
+                }
+                until = until.map(|until| until.max(edge.to));
+            }
+            open = Some((condition, until));
+        }
+        None
+    }
+}

@@ -1,0 +1,227 @@
+//! The operations that only compute.
+
+use mersey_ir::{Inst, Op, Relation, Type, Value};
+use mersey_spv::Id;
+use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
+
+use crate::Writer;
+
+/// How an operation is spelt, where it is one instruction.
+enum Spelling {
+    Core(Spv),
+    /// A float operation that the driver must not fuse or reorder.
+    Exact(Spv),
+    Glsl(Glsl),
+    Other,
+}
+
+/// The instruction for a relation, given those for less, equal, less or equal, greater, not equal
+/// and greater or equal.
+fn comparison(relation: Relation, ops: [Spv; 6]) -> Spelling {
+    let index = usize::from(relation.0 & 7).wrapping_sub(1);
+    ops.get(index)
+        .map_or(Spelling::Other, |&op| Spelling::Core(op))
+}
+
+#[inline]
+fn spelling(op: Op) -> Spelling {
+    use Spelling::{Core, Exact, Glsl as Ext};
+    use Spv::*;
+    match op {
+        Op::Select => Core(Select),
+        Op::Not => Core(LogicalNot),
+        Op::And => Core(LogicalAnd),
+        Op::Or => Core(LogicalOr),
+        Op::Xor => Core(LogicalNotEqual),
+        Op::Add => Core(IAdd),
+        Op::Sub => Core(ISub),
+        Op::Mul => Core(IMul),
+        Op::UDiv => Core(UDiv),
+        Op::BitNot => Core(Not),
+        Op::BitAnd => Core(BitwiseAnd),
+        Op::BitOr => Core(BitwiseOr),
+        Op::BitXor => Core(BitwiseXor),
+        Op::Shl => Core(ShiftLeftLogical),
+        Op::Shr => Core(ShiftRightLogical),
+        Op::Sar => Core(ShiftRightArithmetic),
+        Op::UField => Core(BitFieldUExtract),
+        Op::SField => Core(BitFieldSExtract),
+        Op::BitReverse => Core(BitReverse),
+        Op::BitCount => Core(BitCount),
+        Op::FindLsb => Ext(Glsl::FindILsb),
+        Op::FindUMsb => Ext(Glsl::FindUMsb),
+        Op::FindSMsb => Ext(Glsl::FindSMsb),
+        Op::UMin => Ext(Glsl::UMin),
+        Op::UMax => Ext(Glsl::UMax),
+        Op::SMin => Ext(Glsl::SMin),
+        Op::SMax => Ext(Glsl::SMax),
+        Op::UCmp(relation) => comparison(
+            relation,
+            [
+                ULessThan,
+                IEqual,
+                ULessThanEqual,
+                UGreaterThan,
+                INotEqual,
+                UGreaterThanEqual,
+            ],
+        ),
+        Op::SCmp(relation) => comparison(
+            relation,
+            [
+                SLessThan,
+                IEqual,
+                SLessThanEqual,
+                SGreaterThan,
+                INotEqual,
+                SGreaterThanEqual,
+            ],
+        ),
+        Op::FCmp(relation) if relation.holds(None) => comparison(
+            relation,
+            [
+                FUnordLessThan,
+                FUnordEqual,
+                FUnordLessThanEqual,
+                FUnordGreaterThan,
+                FUnordNotEqual,
+                FUnordGreaterThanEqual,
+            ],
+        ),
+        Op::FCmp(relation) => comparison(
+            relation,
+            [
+                FOrdLessThan,
+                FOrdEqual,
+                FOrdLessThanEqual,
+                FOrdGreaterThan,
+                FOrdNotEqual,
+                FOrdGreaterThanEqual,
+            ],
+        ),
+        Op::FNeg => Core(FNegate),
+        Op::FAbs => Ext(Glsl::FAbs),
+        Op::FAdd => Exact(FAdd),
+        Op::FSub => Exact(FSub),
+        Op::FMul => Exact(FMul),
+        Op::FDiv => Core(FDiv),
+        Op::Fma => Ext(Glsl::Fma),
+        Op::FMin => Ext(Glsl::NMin),
+        Op::FMax => Ext(Glsl::NMax),
+        Op::FClamp => Ext(Glsl::NClamp),
+        Op::Floor => Ext(Glsl::Floor),
+        Op::Ceil => Ext(Glsl::Ceil),
+        Op::Trunc => Ext(Glsl::Trunc),
+        Op::RoundEven => Ext(Glsl::RoundEven),
+        Op::Fract => Ext(Glsl::Fract),
+        Op::Sqrt => Ext(Glsl::Sqrt),
+        Op::InverseSqrt => Ext(Glsl::InverseSqrt),
+        Op::Exp2 => Ext(Glsl::Exp2),
+        Op::Log2 => Ext(Glsl::Log2),
+        Op::Sin => Ext(Glsl::Sin),
+        Op::Cos => Ext(Glsl::Cos),
+        Op::UToF => Core(ConvertUToF),
+        Op::SToF => Core(ConvertSToF),
+        Op::FToU => Core(ConvertFToU),
+        Op::FToS => Core(ConvertFToS),
+        Op::FConvert => Core(FConvert),
+        Op::UnpackHalves => Ext(Glsl::UnpackHalf2x16),
+        _ => Spelling::Other,
+    }
+}
+
+impl Writer<'_> {
+    #[inline]
+    pub(crate) fn arithmetic(&mut self, value: Value) -> Id {
+        let inst = &self.function[value];
+        let ids = inst.args.map(|arg| self.id(arg));
+        let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
+        match spelling(inst.op) {
+            Spelling::Core(op) => self.value(op, inst.ty, ids),
+            Spelling::Exact(op) => {
+                let id = self.value(op, inst.ty, ids);
+                if !self.options.relaxed_floats {
+                    self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+                }
+                id
+            }
+            Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
+            Spelling::Other => self.compound(inst, ids),
+        }
+    }
+
+    fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
+        let bits = |value: Value| self.function.constant(value);
+        match inst.op {
+            Op::Extract(index) => self.extract(inst.ty, ids[0], index.into()),
+            Op::Cast => match self
+                .function
+                .made_by(inst.args[0], Op::Vector)
+                .map(|halves| halves.map(bits))
+            {
+                Some([Some(low), Some(high)]) => {
+                    let ty = self.ty(inst.ty);
+                    self.e.spv.constant(Spv::Constant, ty, &[low, high])
+                }
+                _ => self.value(Spv::Bitcast, inst.ty, ids),
+            },
+            Op::Vector if inst.args.iter().all(|&arg| bits(arg).is_some()) => {
+                let ty = self.ty(inst.ty);
+                self.e.spv.constant(Spv::ConstantComposite, ty, ids)
+            }
+            Op::Vector => self.value(Spv::CompositeConstruct, inst.ty, ids),
+            Op::UMulHigh => self.high_product(Spv::UMulExtended, ids),
+            Op::SMulHigh => self.high_product(Spv::SMulExtended, ids),
+            Op::FCmp(relation) => {
+                let first = self.value(Spv::IsNan, Type::Bool, &ids[..1]);
+                let mut either = first;
+                if ids[0] != ids[1] {
+                    let second = self.value(Spv::IsNan, Type::Bool, &ids[1..]);
+                    either = self.value(Spv::LogicalOr, Type::Bool, &[first, second]);
+                }
+                if relation.holds(None) {
+                    either
+                } else {
+                    self.value(Spv::LogicalNot, Type::Bool, &[either])
+                }
+            }
+            Op::PackHalves | Op::PackHalvesTowardZero => {
+                let floats = self.value(Spv::CompositeConstruct, Type::F32x2, ids);
+                let packed = self.glsl(Glsl::PackHalf2x16, Type::U32, &[floats]);
+                if inst.op == Op::PackHalves {
+                    packed
+                } else {
+                    self.toward_zero(floats, packed)
+                }
+            }
+            op => unreachable!("{op:?} is not in thread IR"),
+        }
+    }
+
+    fn high_product(&mut self, op: Spv, operands: &[Id]) -> Id {
+        let uint = self.ty(Type::U32);
+        let pair = self.e.spv.ty(Spv::TypeStruct, &[uint, uint]);
+        let both = self.e.spv.value(op, pair, operands);
+        self.extract(Type::U32, both, 1)
+    }
+
+    /// Steps each half of `packed` back if it was rounded away from zero. From an infinity that
+    /// gives the largest half.
+    fn toward_zero(&mut self, floats: Id, packed: Id) -> Id {
+        let rounded = self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[packed]);
+        let sizes = [rounded, floats].map(|pair| self.glsl(Glsl::FAbs, Type::F32x2, &[pair]));
+        let boolean = self.ty(Type::Bool);
+        let (booleans, uints) = (self.vector_ty(boolean, 2), self.ty(Type::U32x2));
+        let grew = self.e.spv.value(Spv::FOrdGreaterThan, booleans, &sizes);
+        let units = [1, 1 << 16].map(|unit| self.uint(unit));
+        let (units, none) = (
+            self.e.spv.constant(Spv::ConstantComposite, uints, &units),
+            self.null(Type::U32x2),
+        );
+        let steps = self.value(Spv::Select, Type::U32x2, &[grew, units, none]);
+        (0..2).fold(packed, |packed, half| {
+            let step = self.extract(Type::U32, steps, half);
+            self.value(Spv::ISub, Type::U32, &[packed, step])
+        })
+    }
+}

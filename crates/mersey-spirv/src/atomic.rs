@@ -1,0 +1,307 @@
+//! Atomics. Those that Vulkan lacks are a loop around a compare-exchange.
+
+use mersey_interface::{Features, HostStage};
+use mersey_ir::{AtomicOp, Input, Inst, Space, Type, Value};
+use mersey_spv::spirv::{Op as Spv, Scope};
+use mersey_spv::{Id, Operand};
+
+use crate::Writer;
+use crate::memory::Element;
+
+/// An atomic whose operands have the integer type of its width.
+#[derive(Clone, Copy)]
+struct Update {
+    op: AtomicOp,
+    element: Element,
+    value: Id,
+    extra: Id,
+    scope: Scope,
+}
+
+fn native(op: AtomicOp) -> Option<Spv> {
+    Some(match op {
+        AtomicOp::Swap => Spv::AtomicExchange,
+        AtomicOp::Add => Spv::AtomicIAdd,
+        AtomicOp::Sub => Spv::AtomicISub,
+        AtomicOp::SMin => Spv::AtomicSMin,
+        AtomicOp::UMin => Spv::AtomicUMin,
+        AtomicOp::SMax => Spv::AtomicSMax,
+        AtomicOp::UMax => Spv::AtomicUMax,
+        AtomicOp::And => Spv::AtomicAnd,
+        AtomicOp::Or => Spv::AtomicOr,
+        AtomicOp::Xor => Spv::AtomicXor,
+        _ => return None,
+    })
+}
+
+impl Writer<'_> {
+    /// Writes an atomic, whatever its mask, and gives the old value.
+    pub(crate) fn atomic(&mut self, inst: &Inst, space: Space, op: AtomicOp) -> Id {
+        let (element, address) = (Element::of(inst.ty), self.id(inst.args[1]));
+        let ty = self.element_ty(element);
+        let [value, extra] = [inst.args[2], inst.args[3]].map(|arg| match self.id(arg) {
+            pair if element == Element::Wide && arg != Value::NONE => {
+                self.e.spv.value(Spv::Bitcast, ty, &[pair])
+            }
+            id => id,
+        });
+        let scope = if space == Space::Shared {
+            Scope::Workgroup
+        } else {
+            Scope::Device
+        };
+        let mut update = Update {
+            op,
+            element,
+            value,
+            extra,
+            scope,
+        };
+        // With all ones as their bound, these two just wrap.
+        if matches!(op, AtomicOp::Increment | AtomicOp::Decrement)
+            && self.function.constant(inst.args[2]) == Some(u32::MAX)
+        {
+            update.op = if op == AtomicOp::Increment {
+                AtomicOp::Add
+            } else {
+                AtomicOp::Sub
+            };
+            update.value = self.uint(1);
+        }
+        if element == Element::Wide && space != Space::Shared {
+            self.require(Features::BUFFER_INT64_ATOMICS);
+        }
+        let at = |writer: &mut Self, pointer| {
+            let old = writer.update(pointer, update);
+            if element == Element::Wide {
+                writer.value(Spv::Bitcast, inst.ty, &[old])
+            } else {
+                old
+            }
+        };
+        let pointer = match space {
+            Space::Guest(table) => {
+                return self.through_page_table((table, address), (element, inst.ty), at);
+            }
+            Space::Private => return self.update_private(address, update),
+            Space::Shared if self.array_element(space) != element => {
+                return self.update_half(address, update);
+            }
+            Space::Shared => self.array_pointer(space, address),
+            Space::Image(id) => self.texel_pointer(id, address),
+            Space::Buffer(id) => {
+                let index = if element == Element::Wide {
+                    self.with(Spv::ShiftRightLogical, address, 1)
+                } else {
+                    address
+                };
+                self.buffer_pointer(id, element, index)
+            }
+        };
+        at(self, pointer)
+    }
+
+    fn update(&mut self, pointer: Id, update: Update) -> Id {
+        let (ty, scope, relaxed) = (
+            self.element_ty(update.element),
+            self.uint(update.scope as u32),
+            self.uint(0),
+        );
+        match (update.op, native(update.op)) {
+            (_, Some(op)) => self
+                .e
+                .spv
+                .value(op, ty, &[pointer, scope, relaxed, update.value]),
+            (AtomicOp::CompareSwap, _) => {
+                let operands = [pointer, scope, relaxed, relaxed, update.value, update.extra];
+                self.e.spv.value(Spv::AtomicCompareExchange, ty, &operands)
+            }
+            _ => self.retry(pointer, ty, update.scope, |writer, old| {
+                writer.combine(old, update)
+            }),
+        }
+    }
+
+    /// No other invocation can reach private memory.
+    fn update_private(&mut self, index: Id, update: Update) -> Id {
+        let is_wide = update.element == Element::Wide;
+        let indices = [
+            index,
+            if is_wide {
+                self.with(Spv::IAdd, index, 1)
+            } else {
+                index
+            },
+        ];
+        let pointers = indices.map(|index| self.array_pointer(Space::Private, index));
+        let dwords = pointers.map(|pointer| self.value(Spv::Load, Type::U32, &[pointer]));
+        if !is_wide {
+            let new = self.combine(dwords[0], update);
+            self.e.spv.statement(Spv::Store, &[pointers[0], new]);
+            return dwords[0];
+        }
+        let (old, ty) = (
+            self.value(Spv::CompositeConstruct, Type::U32x2, &dwords),
+            self.element_ty(Element::Wide),
+        );
+        let wide = self.e.spv.value(Spv::Bitcast, ty, &[old]);
+        let new = self.combine(wide, update);
+        let new = self.value(Spv::Bitcast, Type::U32x2, &[new]);
+        for (pointer, half) in pointers.into_iter().zip(0..) {
+            let dword = self.extract(Type::U32, new, half);
+            self.e.spv.statement(Spv::Store, &[pointer, dword]);
+        }
+        old
+    }
+
+    /// Updates a dword of workgroup memory that is an array of 64-bit elements.
+    fn update_half(&mut self, index: Id, update: Update) -> Id {
+        let (pointer, ty) = (
+            self.array_pointer(Space::Shared, index),
+            self.element_ty(Element::Wide),
+        );
+        let old = self.retry(pointer, ty, update.scope, |writer, old| {
+            let dword = writer.half_of(old, index);
+            let (new, pair) = (
+                writer.combine(dword, update),
+                writer.value(Spv::Bitcast, Type::U32x2, &[old]),
+            );
+            let half = writer.with(Spv::BitwiseAnd, index, 1);
+            let pair = writer.value(Spv::VectorInsertDynamic, Type::U32x2, &[pair, new, half]);
+            writer.e.spv.value(Spv::Bitcast, ty, &[pair])
+        });
+        self.half_of(old, index)
+    }
+
+    /// Stores `change` of the old value, again until no one else came between. Gives the old value.
+    fn retry(
+        &mut self,
+        pointer: Id,
+        ty: Id,
+        scope: Scope,
+        change: impl FnOnce(&mut Self, Id) -> Id,
+    ) -> Id {
+        let (scope, relaxed) = (self.uint(scope as u32), self.uint(0));
+        // A helper's atomics do nothing, so it would try for ever.
+        let is_helper =
+            (self.source.module.stage == HostStage::Fragment).then(|| self.is_helper_now());
+        let first = self
+            .e
+            .spv
+            .value(Spv::AtomicLoad, ty, &[pointer, scope, relaxed]);
+        let (before, [header, latch, merge]) = (self.label, [(); 3].map(|()| self.e.spv.id()));
+        self.jump(header);
+        self.start(header);
+        let old = self.e.spv.phi(ty, 2);
+        let new = change(self, old.id);
+        let seen = self.e.spv.value(
+            Spv::AtomicCompareExchange,
+            ty,
+            &[pointer, scope, relaxed, relaxed, new, old.id],
+        );
+        let mut is_done = self.value(Spv::IEqual, Type::Bool, &[seen, old.id]);
+        if let Some(is_helper) = is_helper {
+            is_done = self.value(Spv::LogicalOr, Type::Bool, &[is_done, is_helper]);
+        }
+        self.e
+            .spv
+            .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
+        self.e
+            .spv
+            .statement(Spv::BranchConditional, &[is_done, merge, latch]);
+        self.start(latch);
+        self.jump(header);
+        self.start(merge);
+        self.e.spv.set_incoming(old, 0, first, before);
+        self.e.spv.set_incoming(old, 1, seen, latch);
+        old.id
+    }
+
+    fn is_helper_now(&mut self) -> Id {
+        if !self.host.has(Features::DEMOTE) {
+            return self.load_input(Input::Helper, Type::Bool);
+        }
+        self.use_demotion();
+        self.value(Spv::IsHelperInvocationEXT, Type::Bool, &[])
+    }
+
+    /// The value that an update stores over `old`.
+    fn combine(
+        &mut self,
+        old: Id,
+        Update {
+            op,
+            element,
+            value,
+            extra,
+            ..
+        }: Update,
+    ) -> Id {
+        let ty = self.element_ty(element);
+        let int = |writer: &mut Self, op, operands: &[Id]| writer.e.spv.value(op, ty, operands);
+        let test = |writer: &mut Self, op, a, b| writer.value(op, Type::Bool, &[a, b]);
+        let number = |writer: &mut Self, low: u32| {
+            writer
+                .e
+                .spv
+                .constant(Spv::Constant, ty, &[low, 0][..element.bytes() as usize / 4])
+        };
+        let float_test = |writer: &mut Self, op, a, b| {
+            let float = if element == Element::Wide {
+                Type::F64
+            } else {
+                Type::F32
+            };
+            let [a, b] = [a, b].map(|bits| writer.value(Spv::Bitcast, float, &[bits]));
+            test(writer, op, a, b)
+        };
+        let (condition, if_true, if_false) = match op {
+            AtomicOp::Swap => return value,
+            AtomicOp::Add => return int(self, Spv::IAdd, &[old, value]),
+            AtomicOp::Sub => return int(self, Spv::ISub, &[old, value]),
+            AtomicOp::ReverseSub => return int(self, Spv::ISub, &[value, old]),
+            AtomicOp::And => return int(self, Spv::BitwiseAnd, &[old, value]),
+            AtomicOp::Or => return int(self, Spv::BitwiseOr, &[old, value]),
+            AtomicOp::Xor => return int(self, Spv::BitwiseXor, &[old, value]),
+            AtomicOp::MaskOr => {
+                let others = int(self, Spv::Not, &[extra]);
+                let kept = int(self, Spv::BitwiseAnd, &[old, others]);
+                return int(self, Spv::BitwiseOr, &[kept, value]);
+            }
+            AtomicOp::CompareSwap => (test(self, Spv::IEqual, old, extra), value, old),
+            AtomicOp::SMin => (test(self, Spv::SLessThan, value, old), value, old),
+            AtomicOp::UMin => (test(self, Spv::ULessThan, value, old), value, old),
+            AtomicOp::SMax => (test(self, Spv::SGreaterThan, value, old), value, old),
+            AtomicOp::UMax => (test(self, Spv::UGreaterThan, value, old), value, old),
+            AtomicOp::FMin => (float_test(self, Spv::FOrdLessThan, value, old), value, old),
+            AtomicOp::FMax => (
+                float_test(self, Spv::FOrdGreaterThan, value, old),
+                value,
+                old,
+            ),
+            AtomicOp::FCompareSwap => (float_test(self, Spv::FOrdEqual, old, extra), value, old),
+            AtomicOp::Increment => {
+                let (zero, one) = (number(self, 0), number(self, 1));
+                (
+                    test(self, Spv::UGreaterThanEqual, old, value),
+                    zero,
+                    int(self, Spv::IAdd, &[old, one]),
+                )
+            }
+            // Taking 1 from 0 wraps, so one test finds both cases.
+            AtomicOp::Decrement => {
+                let one = number(self, 1);
+                let less = int(self, Spv::ISub, &[old, one]);
+                (test(self, Spv::UGreaterThanEqual, less, value), value, less)
+            }
+            AtomicOp::Wrap => {
+                let (less, more) = (
+                    int(self, Spv::ISub, &[old, value]),
+                    int(self, Spv::IAdd, &[old, extra]),
+                );
+                (test(self, Spv::UGreaterThanEqual, old, value), less, more)
+            }
+        };
+        int(self, Spv::Select, &[condition, if_true, if_false])
+    }
+}

@@ -1,0 +1,204 @@
+//! Blocks, branches and phis, and the small selections that masks become.
+
+use mersey_interface::{Cause, Features};
+use mersey_ir::{Block, Exit, Op, Type, Value};
+use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
+use mersey_spv::{Id, Operand};
+
+use crate::Writer;
+
+/// The deepest that constructs may nest. SPIR-V allows 1023, and a masked atomic adds a few.
+const MAX_NESTING: usize = 1020;
+
+impl Writer<'_> {
+    pub(crate) fn write_body(&mut self, entry: Id) {
+        let function = self.function;
+        self.e.labels.reset(function.blocks.len(), (entry, entry));
+        for &block in &function.layout[1..] {
+            self.e.labels[block].0 = self.e.spv.id();
+        }
+        self.e.locals.clear();
+        for &ty in &function.locals {
+            // A local may be read on a path that then does not use it.
+            let (zero, ty) = (self.null(ty), self.ty(ty));
+            self.e
+                .locals
+                .push(self.e.spv.variable(StorageClass::Function, ty, Some(zero)));
+        }
+
+        self.label = entry;
+        self.e.open.clear();
+        function
+            .layout
+            .iter()
+            .for_each(|&block| self.write_block(block));
+
+        while let Some((value, phi)) = self.e.phis.pop() {
+            let preds = &function.blocks[function[value].block].preds;
+            for (at, (&pred, &arg)) in preds.iter().zip(function.args(value)).enumerate() {
+                self.e
+                    .spv
+                    .set_incoming(phi, at, self.e.ids[arg], self.e.labels[pred].1);
+            }
+        }
+    }
+
+    pub(crate) fn start(&mut self, label: Id) {
+        self.label = label;
+        self.e.spv.label(label);
+    }
+
+    pub(crate) fn jump(&mut self, to: Id) {
+        self.e.spv.statement(Spv::Branch, &[to]);
+    }
+
+    fn write_block(&mut self, block: Block) {
+        let data = &self.function.blocks[block];
+        let label = |writer: &Self, block: Block| writer.e.labels[block].0;
+        if block != Block::ENTRY {
+            self.start(label(self, block));
+            self.check_nesting(block);
+            if data.preds.is_empty() {
+                return self.e.spv.statement(Spv::Unreachable, Id::NONE);
+            }
+        }
+        self.write_all(self.source.schedule.phis(block));
+        if let Some(exits) = data.heads_loop {
+            let (merge, latch, body) = (
+                label(self, exits.merge),
+                label(self, exits.latch),
+                self.e.spv.id(),
+            );
+            self.e
+                .spv
+                .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
+            self.jump(body);
+            self.start(body);
+        }
+        self.write_all(self.source.schedule.body(block));
+        self.flush_stores();
+
+        self.e.labels[block].1 = self.label;
+        self.e.open.extend(
+            data.heads_loop
+                .map(|exits| exits.merge)
+                .into_iter()
+                .chain(data.merge),
+        );
+        if let Some(merge) = data.merge {
+            self.e
+                .spv
+                .statement(Spv::SelectionMerge, &[label(self, merge).word(), 0]);
+        }
+        match data.exit {
+            Exit::Return => self.e.spv.statement(Spv::Return, Id::NONE),
+            Exit::Jump(edge) => self.jump(label(self, edge.to)),
+            Exit::Branch(condition, [a, b]) => {
+                let operands = [self.id(condition), label(self, a.to), label(self, b.to)];
+                self.e.spv.statement(Spv::BranchConditional, &operands);
+            }
+        }
+    }
+
+    fn check_nesting(&mut self, block: Block) {
+        self.e.open.pop_if(|merge| *merge == block);
+        if self.e.open.len() > MAX_NESTING && self.e.errors.is_empty() {
+            self.fail(
+                Cause::Limit,
+                format!("control flow nests more than {MAX_NESTING} deep"),
+            );
+        }
+    }
+
+    #[inline]
+    fn write_all(&mut self, values: &[Value]) {
+        for &value in values {
+            let inst = &self.function[value];
+            self.origin = Some(inst.origin);
+            self.e.ids[value] = self.instruction(value);
+            let is_computed = || {
+                !matches!(
+                    inst.op,
+                    Op::Const(_) | Op::Input(_) | Op::Constant(_) | Op::Vector
+                )
+            };
+            if self.options.debug_names && inst.ty != Type::Void && is_computed() {
+                self.e
+                    .spv
+                    .name(self.e.ids[value], &(self.source.describe)(inst.origin));
+            }
+        }
+    }
+
+    pub(crate) fn phi(&mut self, value: Value) -> Id {
+        let ty = self.ty(self.function[value].ty);
+        let phi = self.e.spv.phi(ty, self.function.args(value).len());
+        self.e.phis.push((value, phi));
+        phi.id
+    }
+
+    /// The id of a mask, unless it is always set.
+    pub(crate) fn condition(&self, mask: Value) -> Option<Id> {
+        (mask != Value::TRUE).then(|| self.id(mask))
+    }
+
+    /// Opens an `if`, and gives the label that ends it.
+    fn open_if(&mut self, condition: Id) -> Id {
+        let (then, merge) = (self.e.spv.id(), self.e.spv.id());
+        self.e
+            .spv
+            .statement(Spv::SelectionMerge, &[merge.word(), 0]);
+        self.e
+            .spv
+            .statement(Spv::BranchConditional, &[condition, then, merge]);
+        self.start(then);
+        merge
+    }
+
+    /// Writes `body` under a condition. Its result, of type `ty`, is zero where that is false.
+    pub(crate) fn when(
+        &mut self,
+        condition: Option<Id>,
+        ty: Type,
+        body: impl FnOnce(&mut Self) -> Id,
+    ) -> Id {
+        let Some(condition) = condition else {
+            return body(self);
+        };
+        let before = self.label;
+        let merge = self.open_if(condition);
+        let (result, last) = (body(self), self.label);
+        self.jump(merge);
+        self.start(merge);
+        if ty == Type::Void {
+            return result;
+        }
+        let zero = self.null(ty);
+        self.value(Spv::Phi, ty, &[result, last, zero, before])
+    }
+
+    pub(crate) fn use_demotion(&mut self) {
+        self.require(Features::DEMOTE);
+        self.e.spv.extension("SPV_EXT_demote_to_helper_invocation");
+        self.e.spv.capability(Capability::DemoteToHelperInvocation);
+    }
+
+    pub(crate) fn discard(&mut self, mask: Value) {
+        self.flush_stores();
+        self.reflection.discards = true;
+        if self.host.has(Features::DEMOTE) {
+            self.use_demotion();
+            self.when(self.condition(mask), Type::Void, |writer| {
+                writer
+                    .e
+                    .spv
+                    .statement(Spv::DemoteToHelperInvocation, Id::NONE);
+                Id::default()
+            });
+        } else {
+            let merge = self.open_if(self.id(mask));
+            self.e.spv.statement(Spv::Kill, Id::NONE);
+            self.start(merge);
+        }
+    }
+}

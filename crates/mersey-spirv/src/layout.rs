@@ -1,0 +1,263 @@
+//! What the shader uses, found before any code is written: its bindings and its constants.
+
+use mersey_interface::{Access, Binding, Constant, ConstantPlace, Features, HostStage, Resource};
+use mersey_ir::{Caching, Op, ResourceId, Space, Type};
+use mersey_spv::Id;
+use mersey_spv::spirv::{Decoration, Op as Spv, StorageClass};
+use smallvec::SmallVec;
+
+use crate::Writer;
+use crate::memory::Element;
+
+/// The push constants of one graphics stage. Two stages leave 16 of Vulkan's 128 bytes over.
+const PUSH_DWORDS: u32 = 14;
+
+/// A resource of the module.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Use {
+    pub access: Access,
+    binding: u32,
+    /// A variable for each type that a buffer is seen as. Another resource has only the first.
+    pub variables: [Id; Element::COUNT],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    /// By [`ResourceId`], and then the buffer of constants.
+    pub uses: Vec<Use>,
+    /// The constants, each with the type that it is first read as.
+    constants: Vec<(Constant, Type)>,
+    push_constants: Id,
+    pub writes_buffers: bool,
+    pub writes_images: bool,
+    /// Invocations may read what others have written.
+    pub shares_writes: bool,
+    /// Workgroup memory has 64-bit atomics, so it is an array of that width.
+    pub has_wide_share: bool,
+    /// The variables of workgroup and private memory, and the block type for each element.
+    pub shared: Id,
+    pub private: Id,
+    pub blocks: [Id; Element::COUNT],
+}
+
+fn constant_name(constant: Constant) -> String {
+    match constant {
+        Constant::Word(slot) => format!("word{}", slot.0),
+        Constant::Register(offset) => format!("register_{offset:x}"),
+        Constant::BufferSkip(slot) => format!("buffer{}_skip", slot.0),
+        Constant::BufferBytes(slot) => format!("buffer{}_bytes", slot.0),
+        Constant::BufferStride(slot) => format!("buffer{}_stride", slot.0),
+        Constant::BufferIndexLimit(slot) => format!("buffer{}_index_limit", slot.0),
+        Constant::BufferOffsetLimit(slot) => format!("buffer{}_offset_limit", slot.0),
+        _ => "constant".into(),
+    }
+}
+
+fn resource_name(resource: Resource) -> String {
+    match resource {
+        Resource::Buffer { descriptor, .. } => format!("buffer{}", descriptor.0),
+        Resource::SampledImage { descriptor, .. } => format!("texture{}", descriptor.0),
+        Resource::StorageImage { descriptor, .. } => format!("image{}", descriptor.0),
+        Resource::Sampler { descriptor, .. } => format!("sampler{}", descriptor.0),
+        Resource::Gds => "gds".into(),
+        Resource::PageTable => "page_table".into(),
+        _ => "constants".into(),
+    }
+}
+
+impl Layout {
+    fn note(&mut self, id: ResourceId, access: Access) {
+        self.uses[usize::from(id.0)].access |= access;
+    }
+
+    fn note_space(&mut self, space: Space, access: Access) {
+        let writes = access != Access::READ;
+        match space {
+            Space::Buffer(id) | Space::Guest(id) => {
+                self.note(id, access);
+                self.writes_buffers |= writes;
+            }
+            Space::Image(id) => {
+                self.note(id, access);
+                self.writes_images |= writes;
+            }
+            Space::Shared | Space::Private => {}
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn survey(&mut self) {
+        let Layout {
+            mut uses,
+            mut constants,
+            ..
+        } = std::mem::take(&mut self.e.layout);
+        uses.clear();
+        uses.resize(self.source.module.resources.len() + 1, Use::default());
+        constants.clear();
+        self.e.layout = Layout {
+            uses,
+            constants,
+            ..Layout::default()
+        };
+        self.e.interface.reset();
+
+        let layout = &mut self.e.layout;
+        for &value in self.source.schedule.all() {
+            let inst = &self.function[value];
+            match inst.op {
+                Op::Constant(constant) => layout.constants.push((constant, inst.ty)),
+                Op::Load(space, caching) => {
+                    layout.note_space(space, Access::READ);
+                    layout.shares_writes |= caching == Caching::Coherent && space != Space::Shared;
+                }
+                Op::Store(space) => layout.note_space(space, Access::WRITE),
+                Op::Atomic(space, _) => {
+                    layout.note_space(space, Access::ATOMIC);
+                    layout.has_wide_share |= space == Space::Shared && inst.ty == Type::U32x2;
+                }
+                Op::Barrier(_) => layout.shares_writes = true,
+                Op::Sample(sampling, _) | Op::Gather(sampling, _) | Op::QueryLod(sampling) => {
+                    layout.note(sampling.image, Access::READ);
+                    layout.note(sampling.sampler, Access::READ);
+                }
+                Op::ImageLoad(id) => layout.note(id, Access::READ),
+                Op::ImageStore(id) => layout.note_space(Space::Image(id), Access::WRITE),
+                Op::Export(output) => self.e.interface.note_export(output),
+                _ => {}
+            }
+        }
+        if layout.writes_buffers || layout.writes_images {
+            match self.source.module.stage {
+                HostStage::Fragment => self.require(Features::FRAGMENT_STORES),
+                HostStage::Vertex => self.require(Features::VERTEX_STORES),
+                _ => {}
+            }
+        }
+        self.place_constants();
+        self.number_bindings();
+    }
+
+    fn place_constants(&mut self) {
+        let constants = &mut self.e.layout.constants;
+        if constants.is_empty() {
+            return;
+        }
+        constants.sort_unstable_by_key(|&(constant, ty)| (constant, ty as u8));
+        constants.dedup_by_key(|&mut (constant, _)| constant);
+        self.reflection.constants.words = constants.iter().map(|&(constant, _)| constant).collect();
+        let (offset, room) = match self.source.module.stage {
+            HostStage::Compute => (0, 2 * PUSH_DWORDS),
+            HostStage::Fragment => (4 * PUSH_DWORDS, PUSH_DWORDS),
+            _ => (0, PUSH_DWORDS),
+        };
+        if constants.len() > room as usize {
+            self.reflection.constants.place = ConstantPlace::Buffer;
+            return self.e.layout.note(self.constants_buffer(), Access::READ);
+        }
+        self.reflection.constants.place = ConstantPlace::Push(offset);
+        let count = constants.len();
+        let members: SmallVec<[Id; 2 * PUSH_DWORDS as usize]> = (0..count)
+            .map(|at| self.ty(self.e.layout.constants[at].1))
+            .collect();
+        let block = self.e.spv.distinct_ty(Spv::TypeStruct, &members);
+        self.e.spv.decorate(block, Decoration::Block, &[]);
+        for (&(constant, _), member) in self.e.layout.constants.iter().zip(0..) {
+            self.e
+                .spv
+                .decorate_member(block, member, Decoration::Offset, &[offset + 4 * member]);
+            if self.options.debug_names {
+                self.e
+                    .spv
+                    .member_name(block, member, &constant_name(constant));
+            }
+        }
+        self.e.layout.push_constants = self.e.spv.variable(StorageClass::PushConstant, block, None);
+        self.name(self.e.layout.push_constants, || "constants".into());
+    }
+
+    fn constants_buffer(&self) -> ResourceId {
+        ResourceId(self.source.module.resources.len() as u16)
+    }
+
+    pub(crate) fn resource(&self, id: ResourceId) -> Resource {
+        self.source
+            .module
+            .resources
+            .get(usize::from(id.0))
+            .copied()
+            .unwrap_or(Resource::Constants)
+    }
+
+    /// Each stage has a set of its own, so its numbers do not depend on the other's.
+    fn set(&self) -> u32 {
+        u32::from(self.source.module.stage == HostStage::Fragment)
+    }
+
+    fn number_bindings(&mut self) {
+        let used = self
+            .e
+            .layout
+            .uses
+            .iter()
+            .filter(|resource| !resource.access.is_empty())
+            .count();
+        self.reflection.bindings.reserve_exact(used);
+        for at in 0..self.e.layout.uses.len() {
+            let (access, number) = (
+                self.e.layout.uses[at].access,
+                self.reflection.bindings.len() as u32,
+            );
+            if !access.is_empty() {
+                self.e.layout.uses[at].binding = number;
+                let binding = Binding::new(
+                    self.set(),
+                    number,
+                    self.resource(ResourceId(at as u16)),
+                    access,
+                );
+                self.reflection.bindings.push(binding);
+            }
+        }
+    }
+
+    /// Declares a variable for a resource.
+    pub(crate) fn bind(&mut self, id: ResourceId, class: StorageClass, ty: Id) -> Id {
+        let (variable, resource) = (self.e.spv.variable(class, ty, None), self.resource(id));
+        let binding = self.e.layout.uses[usize::from(id.0)].binding;
+        self.e
+            .spv
+            .decorate(variable, Decoration::DescriptorSet, &[self.set()]);
+        self.e
+            .spv
+            .decorate(variable, Decoration::Binding, &[binding]);
+        self.name(variable, || resource_name(resource));
+        variable
+    }
+
+    pub(crate) fn read_constant(&mut self, constant: Constant, ty: Type) -> Id {
+        let constants = &self.e.layout.constants;
+        let at = constants.partition_point(|&(other, _)| other < constant);
+        let (stored, index) = (constants[at].1, self.uint(at as u32));
+        let pointer = match self.reflection.constants.place {
+            ConstantPlace::Buffer => {
+                self.buffer_pointer(self.constants_buffer(), Element::of(stored), index)
+            }
+            _ => {
+                let member = self.ty(stored);
+                self.chain(
+                    StorageClass::PushConstant,
+                    member,
+                    &[self.e.layout.push_constants, index],
+                )
+            }
+        };
+        let value = self.value(Spv::Load, stored, &[pointer]);
+        if stored == ty {
+            value
+        } else {
+            self.value(Spv::Bitcast, ty, &[value])
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Structured thread IR to SPIR-V 1.3 for Vulkan. This crate is internal: it may change in any
+//! release.
+//!
+//! Nothing is declared before it is used, so the bindings, the locations, the capabilities and the
+//! features in the reflection are those that the live code needs and no others.
+
+mod arithmetic;
+mod atomic;
+mod control;
+mod image;
+mod interface;
+mod layout;
+mod memory;
+mod subgroup;
+mod types;
+
+use mersey_interface::{Cause, Features, Host, HostStage, Options, Reflection};
+use mersey_ir::{Block, Function, Module, Op, Schedule, Table, Type, Value};
+use mersey_spv::spirv::{Capability, ExecutionMode, ExecutionModel, Op as Spv};
+use mersey_spv::{Builder, Id, Phi};
+
+const VERSION: (u8, u8) = (1, 3);
+
+/// A function that is ready to be written.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Structured thread IR.
+    pub function: &'a Function,
+    /// Its live instructions.
+    pub schedule: &'a Schedule,
+    /// Its declarations.
+    pub module: &'a Module,
+    /// Names the guest instruction that is the origin of a value.
+    pub describe: &'a dyn Fn(u32) -> String,
+}
+
+/// Something that the back end could not do, or not exactly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Complaint {
+    /// The guest instruction, if there is one to blame.
+    pub origin: Option<u32>,
+    /// The kind of fault.
+    pub cause: Cause,
+    /// A sentence for people.
+    pub message: String,
+}
+
+/// Writes modules, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Emitter {
+    /// What is not exact in the last module.
+    pub approximations: Vec<Complaint>,
+    errors: Vec<Complaint>,
+    spv: Builder,
+    ids: Table<Value, Id>,
+    /// The first and the last label of each block. Masked accesses add labels between them.
+    labels: Table<Block, (Id, Id)>,
+    phis: Vec<(Value, Phi)>,
+    locals: Vec<Id>,
+    /// Stores that wait to share one `if`.
+    stores: Vec<Value>,
+    /// The merge blocks of the constructs that are open.
+    open: Vec<Block>,
+    layout: layout::Layout,
+    interface: interface::Interface,
+}
+
+/// The writing of one module.
+struct Writer<'a> {
+    e: &'a mut Emitter,
+    function: &'a Function,
+    source: Source<'a>,
+    host: &'a Host,
+    options: &'a Options,
+    reflection: &'a mut Reflection,
+    types: types::Types,
+    /// The label of the block being written, and the guest instruction.
+    label: Id,
+    origin: Option<u32>,
+}
+
+impl Emitter {
+    /// Writes a module, and completes its reflection.
+    pub fn emit(
+        &mut self,
+        source: Source<'_>,
+        (host, options): (&Host, &Options),
+        reflection: &mut Reflection,
+    ) -> Result<Vec<u32>, Vec<Complaint>> {
+        self.spv.reset(VERSION);
+        self.approximations.clear();
+        self.ids.reset(source.function.insts.len(), Id::default());
+        let (function, types, label) = (source.function, types::Types::default(), Id::default());
+        Writer {
+            e: self,
+            function,
+            source,
+            host,
+            options,
+            reflection,
+            types,
+            label,
+            origin: None,
+        }
+        .write();
+
+        let words = self.spv.finish().map_err(|error| {
+            vec![Complaint {
+                origin: None,
+                cause: Cause::Limit,
+                message: error.to_string(),
+            }]
+        });
+        if self.errors.is_empty() {
+            words
+        } else {
+            Err(std::mem::take(&mut self.errors))
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn write(&mut self) {
+        self.e.spv.capability(Capability::Shader);
+        self.reflection.buffer_alignment = self.host.buffer_alignment;
+        self.survey();
+        let void = self.ty(Type::Void);
+        let signature = self.e.spv.ty(Spv::TypeFunction, &[void]);
+        let main = self.e.spv.begin_function(void, signature);
+        self.write_body(main.entry);
+        self.e.spv.end_function();
+        self.origin = None;
+        self.write_entry_point(main.id);
+    }
+
+    fn write_entry_point(&mut self, main: Id) {
+        let module = self.source.module;
+        let model = match module.stage {
+            HostStage::Compute => {
+                self.e
+                    .spv
+                    .execution_mode(main, ExecutionMode::LocalSize, &module.group_size);
+                ExecutionModel::GLCompute
+            }
+            HostStage::Fragment => {
+                self.write_fragment_modes(main);
+                ExecutionModel::Fragment
+            }
+            _ => ExecutionModel::Vertex,
+        };
+        let widths = [
+            (Type::F32, 32, Features::PRESERVE_FLOAT32),
+            (Type::F64, 64, Features::PRESERVE_FLOAT64),
+        ];
+        for (ty, width, feature) in widths {
+            if self.types.is_declared(ty) && self.host.has(feature) && !self.options.relaxed_floats
+            {
+                self.require(feature);
+                self.e.spv.extension("SPV_KHR_float_controls");
+                self.e.spv.capability(Capability::SignedZeroInfNanPreserve);
+                self.e
+                    .spv
+                    .execution_mode(main, ExecutionMode::SignedZeroInfNanPreserve, &[width]);
+            }
+        }
+        self.e
+            .spv
+            .entry_point(model, main, "main", self.e.interface.variables());
+        self.name(main, || "main".into());
+    }
+
+    /// Writes one instruction. Those that only have an effect give no id.
+    #[inline]
+    fn instruction(&mut self, value: Value) -> Id {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Const(bits) => self.constant(inst.ty, bits),
+            Op::Constant(constant) => self.read_constant(constant, inst.ty),
+            Op::Input(input) => self.read_input(input, inst.ty),
+            Op::Phi(_) => self.phi(value),
+            Op::GetLocal(local) => self.value(Spv::Load, inst.ty, &[self.e.locals[local as usize]]),
+            Op::SetLocal(local) => {
+                self.e.spv.statement(
+                    Spv::Store,
+                    &[self.e.locals[local as usize], self.id(inst.args[0])],
+                );
+                Id::default()
+            }
+            Op::Load(..) | Op::Store(_) | Op::Atomic(..) | Op::Barrier(_) => self.access(value),
+            Op::Sample(..)
+            | Op::Gather(..)
+            | Op::QueryLod(_)
+            | Op::ImageLoad(_)
+            | Op::ImageStore(_) => self.image_operation(value),
+            Op::Export(output) => {
+                self.export(output, inst);
+                Id::default()
+            }
+            Op::Discard => {
+                self.discard(inst.args[0]);
+                Id::default()
+            }
+            op if op.is_convergent() => self.across_lanes(inst),
+            _ => self.arithmetic(value),
+        }
+    }
+
+    #[inline]
+    fn id(&self, value: Value) -> Id {
+        self.e.ids[value]
+    }
+
+    #[inline]
+    fn value(&mut self, op: Spv, ty: Type, operands: &[Id]) -> Id {
+        let ty = self.ty(ty);
+        self.e.spv.value(op, ty, operands)
+    }
+
+    fn name(&mut self, id: Id, name: impl FnOnce() -> String) {
+        if self.options.debug_names {
+            self.e.spv.name(id, &name());
+        }
+    }
+
+    /// Notes that the module needs a feature, and complains once if the host lacks it.
+    fn require(&mut self, feature: Features) {
+        if !self.host.has(feature) && !self.reflection.features.contains(feature) {
+            let name = feature
+                .iter_names()
+                .map(|(name, _)| name.to_ascii_lowercase())
+                .collect::<String>();
+            self.fail(
+                Cause::MissingFeature,
+                format!("the host lacks the feature `{name}`"),
+            );
+        }
+        self.reflection.features |= feature;
+    }
+
+    fn fail(&mut self, cause: Cause, message: String) {
+        self.e.errors.push(Complaint {
+            origin: self.origin,
+            cause,
+            message,
+        });
+    }
+}

@@ -1,0 +1,410 @@
+//! Loads, stores and barriers, and the pointers that they go through.
+
+use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
+use mersey_interface::{Cause, Features, Resource};
+use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
+use mersey_spv::spirv::{
+    self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
+    Op as Spv, StorageClass,
+};
+use mersey_spv::{Id, Operand};
+
+use crate::Writer;
+
+/// A dword index that is beyond every binding.
+const FAR_INDEX: u32 = 0x3fff_fff0;
+
+/// What memory is seen as an array of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Element {
+    Uint,
+    Float,
+    /// Two dwords, for atomics.
+    Wide,
+}
+
+impl Element {
+    pub const COUNT: usize = 3;
+
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            Type::F32 => Self::Float,
+            Type::U32x2 => Self::Wide,
+            _ => Self::Uint,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        if self == Self::Wide { 8 } else { 4 }
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn element_ty(&mut self, element: Element) -> Id {
+        match element {
+            Element::Uint => self.ty(Type::U32),
+            Element::Float => self.ty(Type::F32),
+            Element::Wide => {
+                self.e.spv.capability(Capability::Int64);
+                self.e.spv.capability(Capability::Int64Atomics);
+                self.e.spv.ty(Spv::TypeInt, &[64, 0])
+            }
+        }
+    }
+
+    /// A pointer to a `pointee` within a variable.
+    #[inline]
+    pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
+        let ty = self.pointer_ty(class, pointee);
+        self.e.spv.value(Spv::AccessChain, ty, path)
+    }
+
+    pub(crate) fn buffer_pointer(&mut self, id: ResourceId, element: Element, index: Id) -> Id {
+        let (ty, zero) = (self.element_ty(element), self.uint(0));
+        let mut variable = self.e.layout.uses[usize::from(id.0)].variables[element as usize];
+        if variable == Id::default() {
+            variable = self.declare_buffer(id, element);
+            self.e.layout.uses[usize::from(id.0)].variables[element as usize] = variable;
+        }
+        self.chain(StorageClass::StorageBuffer, ty, &[variable, zero, index])
+    }
+
+    fn declare_buffer(&mut self, id: ResourceId, element: Element) -> Id {
+        if self.e.layout.blocks[element as usize] == Id::default() {
+            let ty = self.element_ty(element);
+            let spv = &mut self.e.spv;
+            let array = spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
+            let block = spv.distinct_ty(Spv::TypeStruct, &[array]);
+            spv.decorate(array, Decoration::ArrayStride, &[element.bytes()]);
+            spv.decorate(block, Decoration::Block, &[]);
+            spv.decorate_member(block, 0, Decoration::Offset, &[0]);
+            self.e.layout.blocks[element as usize] = block;
+        }
+        let variable = self.bind(
+            id,
+            StorageClass::StorageBuffer,
+            self.e.layout.blocks[element as usize],
+        );
+        // Two descriptors may name one memory, so a buffer is only constant if none is written.
+        let is_ours = matches!(self.resource(id), Resource::Constants | Resource::PageTable);
+        let (layout, spv) = (&self.e.layout, &mut self.e.spv);
+        if is_ours || !layout.writes_buffers {
+            spv.decorate(variable, Decoration::NonWritable, &[]);
+        } else {
+            spv.decorate(variable, Decoration::Aliased, &[]);
+            if layout.shares_writes {
+                spv.decorate(variable, Decoration::Coherent, &[]);
+            }
+        }
+        if matches!(self.resource(id), Resource::Buffer { .. })
+            && self.host.has(Features::ROBUST_BUFFER_ACCESS2)
+        {
+            self.require(Features::ROBUST_BUFFER_ACCESS2);
+        }
+        variable
+    }
+
+    /// The element that workgroup or private memory is an array of.
+    pub(crate) fn array_element(&self, space: Space) -> Element {
+        if space == Space::Shared && self.e.layout.has_wide_share {
+            Element::Wide
+        } else {
+            Element::Uint
+        }
+    }
+
+    /// A pointer into workgroup or private memory, to the element that holds dword `index`.
+    pub(crate) fn array_pointer(&mut self, space: Space, index: Id) -> Id {
+        let element = self.array_element(space);
+        let (ty, module) = (self.element_ty(element), self.source.module);
+        let (class, variable) = match space {
+            Space::Shared => (StorageClass::Workgroup, self.e.layout.shared),
+            _ => (StorageClass::Private, self.e.layout.private),
+        };
+        let variable = match (space, variable == Id::default()) {
+            (_, false) => variable,
+            (Space::Shared, _) => {
+                self.reserve_shared(4 * module.shared_dwords, element);
+                let array = self.array_ty(ty, 4 * module.shared_dwords / element.bytes());
+                self.e.layout.shared = self.e.spv.variable(class, array, None);
+                self.name(self.e.layout.shared, || "lds".into());
+                self.e.layout.shared
+            }
+            _ => {
+                let array = self.array_ty(ty, module.private_dwords);
+                self.e.layout.private = self.e.spv.variable(class, array, None);
+                self.name(self.e.layout.private, || "scratch".into());
+                self.e.layout.private
+            }
+        };
+        let index = if element == Element::Wide {
+            self.with(Spv::ShiftRightLogical, index, 1)
+        } else {
+            index
+        };
+        self.chain(class, ty, &[variable, index])
+    }
+
+    fn reserve_shared(&mut self, bytes: u32, element: Element) {
+        if let Some(workgroup) = &mut self.reflection.workgroup {
+            workgroup.shared_bytes = bytes;
+        }
+        if bytes > self.host.max_shared_bytes {
+            let most = self.host.max_shared_bytes;
+            self.fail(
+                Cause::MissingFeature,
+                format!("it needs {bytes} bytes of LDS, and the host has {most}"),
+            );
+        }
+        if element == Element::Wide {
+            self.require(Features::SHARED_INT64_ATOMICS);
+        }
+    }
+
+    /// Runs `body` on a pointer to an `element` at a guest address, if that is mapped.
+    pub(crate) fn through_page_table(
+        &mut self,
+        (table, address): (ResourceId, Id),
+        (element, ty): (Element, Type),
+        body: impl FnOnce(&mut Self, Id) -> Id,
+    ) -> Id {
+        self.require(Features::BUFFER_DEVICE_ADDRESS);
+        self.e.spv.extension("SPV_KHR_physical_storage_buffer");
+        self.e
+            .spv
+            .capability(Capability::PhysicalStorageBufferAddresses);
+        self.e.spv.memory_model(
+            AddressingModel::PhysicalStorageBuffer64,
+            MemoryModel::GLSL450,
+        );
+        let entry = |writer: &mut Self, index: Id| {
+            let pointer = writer.buffer_pointer(table, Element::Uint, index);
+            writer.value(Spv::Load, Type::U32, &[pointer])
+        };
+        let [low, high] = [0, 1].map(|half| self.extract(Type::U32, address, half));
+        let parts = [
+            self.with(Spv::ShiftLeftLogical, high, 32 - PAGE_BITS - LEAF_BITS),
+            self.with(Spv::ShiftRightLogical, low, PAGE_BITS + LEAF_BITS),
+        ];
+        let top = self.value(Spv::BitwiseOr, Type::U32, &parts);
+        let directory = self.with(Spv::BitwiseAnd, top, (1 << DIRECTORY_BITS) - 1);
+        let (leaf, page) = (
+            entry(self, directory),
+            self.with(Spv::ShiftRightLogical, low, PAGE_BITS - 1),
+        );
+        let page = self.with(Spv::BitwiseAnd, page, (2 << LEAF_BITS) - 2);
+        let first = self.value(Spv::IAdd, Type::U32, &[leaf, page]);
+        let second = self.with(Spv::IAdd, first, 1);
+        let base = [entry(self, first), entry(self, second)];
+
+        // The hardware ignores bits 48 and up, and nothing is mapped between there and bit 40.
+        let (bits, beyond) = (
+            self.value(Spv::BitwiseOr, Type::U32, &base),
+            self.with(Spv::BitwiseAnd, high, 0xff00),
+        );
+        let zero = self.uint(0);
+        let tests = [
+            self.value(Spv::INotEqual, Type::Bool, &[bits, zero]),
+            self.value(Spv::IEqual, Type::Bool, &[beyond, zero]),
+        ];
+        let is_mapped = self.value(Spv::LogicalAnd, Type::Bool, &tests);
+        self.when(Some(is_mapped), ty, |writer| {
+            let offset = writer.with(Spv::BitwiseAnd, low, (1 << PAGE_BITS) - element.bytes());
+            let low = writer.value(Spv::IAdd, Type::U32, &[base[0], offset]);
+            let (carries, next) = (
+                writer.value(Spv::ULessThan, Type::Bool, &[low, offset]),
+                writer.with(Spv::IAdd, base[1], 1),
+            );
+            let high = writer.value(Spv::Select, Type::U32, &[carries, next, base[1]]);
+            let (address, pointee) = (
+                writer.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]),
+                writer.element_ty(element),
+            );
+            let pointer_ty = writer.pointer_ty(StorageClass::PhysicalStorageBuffer, pointee);
+            let pointer = writer.e.spv.value(Spv::Bitcast, pointer_ty, &[address]);
+            body(writer, pointer)
+        })
+    }
+
+    /// The memory operands of a load or store through a device address.
+    fn device_access(&self) -> [u32; 2] {
+        let layout = &self.e.layout;
+        let mut access = MemoryAccess::ALIGNED;
+        access.set(
+            MemoryAccess::VOLATILE,
+            layout.writes_buffers && layout.shares_writes,
+        );
+        [access.bits(), 4]
+    }
+
+    pub(crate) fn access(&mut self, value: Value) -> Id {
+        let inst = &self.function[value];
+        if let Op::Store(_) = inst.op {
+            self.queue_store(value);
+            return Id::default();
+        }
+        self.flush_stores();
+        match inst.op {
+            Op::Load(space, _) => self.load(inst, space),
+            Op::Atomic(space, op) => {
+                let ty = if self.source.schedule.is_used(value) {
+                    inst.ty
+                } else {
+                    Type::Void
+                };
+                self.when(self.condition(inst.args[0]), ty, |writer| {
+                    writer.atomic(inst, space, op)
+                })
+            }
+            Op::Barrier(scope) => self.barrier(scope),
+            op => unreachable!("{op:?} is no access"),
+        }
+    }
+
+    /// A load outside its mask reads something harmless, so that it needs no branch.
+    fn load(&mut self, inst: &Inst, space: Space) -> Id {
+        let (condition, mut index) = (self.condition(inst.args[0]), self.id(inst.args[1]));
+        let element = Element::of(inst.ty);
+        if let Space::Guest(table) = space {
+            return self.when(condition, inst.ty, |writer| {
+                writer.through_page_table((table, index), (element, inst.ty), |writer, pointer| {
+                    let ([access, alignment], ty) = (writer.device_access(), writer.ty(inst.ty));
+                    writer
+                        .e
+                        .spv
+                        .value(Spv::Load, ty, &[pointer.word(), access, alignment])
+                })
+            });
+        }
+        let host_gives_zero = self.host.has(Features::ROBUST_BUFFER_ACCESS2)
+            && matches!(space, Space::Buffer(id) if matches!(self.resource(id), Resource::Buffer { .. }));
+        if let Some(condition) = condition {
+            let harmless = self.uint(if host_gives_zero { FAR_INDEX } else { 0 });
+            index = self.value(Spv::Select, Type::U32, &[condition, index, harmless]);
+        }
+        let loaded = match space {
+            Space::Buffer(id) => {
+                let pointer = self.buffer_pointer(id, element, index);
+                self.value(Spv::Load, inst.ty, &[pointer])
+            }
+            _ => self.load_from_array(space, index, inst.ty),
+        };
+        match condition.filter(|_| !host_gives_zero) {
+            Some(condition) => {
+                let zero = self.null(inst.ty);
+                self.value(Spv::Select, inst.ty, &[condition, loaded, zero])
+            }
+            None => loaded,
+        }
+    }
+
+    fn load_from_array(&mut self, space: Space, index: Id, ty: Type) -> Id {
+        let (element, pointer) = (self.array_element(space), self.array_pointer(space, index));
+        let element_ty = self.element_ty(element);
+        let mut dword = self.e.spv.value(Spv::Load, element_ty, &[pointer]);
+        if element == Element::Wide {
+            dword = self.half_of(dword, index);
+        }
+        if ty == Type::U32 {
+            dword
+        } else {
+            self.value(Spv::Bitcast, ty, &[dword])
+        }
+    }
+
+    /// The half of 64 bits that dword `index` is.
+    pub(crate) fn half_of(&mut self, wide: Id, index: Id) -> Id {
+        let (pair, half) = (
+            self.value(Spv::Bitcast, Type::U32x2, &[wide]),
+            self.with(Spv::BitwiseAnd, index, 1),
+        );
+        self.value(Spv::VectorExtractDynamic, Type::U32, &[pair, half])
+    }
+
+    /// Holds a store back until something must see it, so that those under one mask share an `if`.
+    pub(crate) fn queue_store(&mut self, store: Value) {
+        let mask = |store: Value| self.function[store].args[0];
+        if self
+            .e
+            .stores
+            .last()
+            .is_some_and(|&last| mask(last) != mask(store))
+        {
+            self.flush_stores();
+        }
+        self.e.stores.push(store);
+    }
+
+    #[inline]
+    pub(crate) fn flush_stores(&mut self) {
+        let Some(&first) = self.e.stores.first() else {
+            return;
+        };
+        self.when(
+            self.condition(self.function[first].args[0]),
+            Type::Void,
+            |writer| {
+                for at in 0..writer.e.stores.len() {
+                    let inst = &writer.function[writer.e.stores[at]];
+                    writer.origin = Some(inst.origin);
+                    match inst.op {
+                        Op::Store(space) => writer.store(inst, space),
+                        _ => writer.store_texel(inst),
+                    }
+                }
+                Id::default()
+            },
+        );
+        self.e.stores.clear();
+    }
+
+    fn store(&mut self, inst: &Inst, space: Space) {
+        let (address, value) = (self.id(inst.args[1]), self.id(inst.args[2]));
+        let pointer = match space {
+            Space::Guest(table) => {
+                self.through_page_table(
+                    (table, address),
+                    (Element::Uint, Type::Void),
+                    |writer, pointer| {
+                        let [access, alignment] = writer.device_access();
+                        writer.e.spv.statement(
+                            Spv::Store,
+                            &[pointer.word(), value.word(), access, alignment],
+                        );
+                        Id::default()
+                    },
+                );
+                return;
+            }
+            Space::Buffer(id) => self.buffer_pointer(id, Element::Uint, address),
+            _ if self.array_element(space) == Element::Wide => {
+                self.atomic(
+                    &Inst {
+                        ty: Type::U32,
+                        ..*inst
+                    },
+                    space,
+                    AtomicOp::Swap,
+                );
+                return;
+            }
+            _ => self.array_pointer(space, address),
+        };
+        self.e.spv.statement(Spv::Store, &[pointer, value]);
+    }
+
+    fn barrier(&mut self, scope: Scope) -> Id {
+        let layout = &self.e.layout;
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        semantics.set(MemorySemantics::UNIFORM_MEMORY, layout.writes_buffers);
+        semantics.set(MemorySemantics::IMAGE_MEMORY, layout.writes_images);
+        let scope = match scope {
+            Scope::Subgroup => spirv::Scope::Subgroup,
+            Scope::Workgroup => spirv::Scope::Workgroup,
+        };
+        let operands =
+            [scope as u32, scope as u32, semantics.bits()].map(|operand| self.uint(operand));
+        self.e.spv.statement(Spv::ControlBarrier, &operands);
+        Id::default()
+    }
+}

@@ -1,0 +1,119 @@
+//! Operations across the invocations of a subgroup or a quad.
+
+use mersey_interface::{Features, HostStage};
+use mersey_ir::{Derivative, Input, Inst, Op, Type};
+use mersey_spv::Id;
+use mersey_spv::spirv::{Capability, Op as Spv, Scope};
+
+use crate::Writer;
+
+/// The swizzles that swap across a quad horizontally, vertically and diagonally.
+const SWAPS: [u8; 3] = [0b10_11_00_01, 0b01_00_11_10, 0b00_01_10_11];
+
+impl Writer<'_> {
+    pub(crate) fn use_subgroups(&mut self, capability: Capability) {
+        self.require(match self.source.module.stage {
+            HostStage::Compute => Features::COMPUTE_SUBGROUPS,
+            HostStage::Fragment => Features::FRAGMENT_SUBGROUPS,
+            _ => Features::VERTEX_SUBGROUPS,
+        });
+        self.e.spv.capability(capability);
+    }
+
+    fn in_subgroup(&mut self, capability: Capability, op: Spv, ty: Type, operands: &[Id]) -> Id {
+        self.use_subgroups(capability);
+        let mut all = [self.uint(Scope::Subgroup as u32); 3];
+        all[1..=operands.len()].copy_from_slice(operands);
+        self.value(op, ty, &all[..=operands.len()])
+    }
+
+    pub(crate) fn across_lanes(&mut self, inst: &Inst) -> Id {
+        let (value, lane) = (self.id(inst.args[0]), self.id(inst.args[1]));
+        match inst.op {
+            Op::Any => self.in_subgroup(
+                Capability::GroupNonUniformVote,
+                Spv::GroupNonUniformAny,
+                inst.ty,
+                &[value],
+            ),
+            Op::Ballot(half) => {
+                let capability = Capability::GroupNonUniformBallot;
+                let bits = self.in_subgroup(
+                    capability,
+                    Spv::GroupNonUniformBallot,
+                    Type::U32x4,
+                    &[value],
+                );
+                self.extract(inst.ty, bits, half.into())
+            }
+            Op::ReadLane => {
+                let capability = Capability::GroupNonUniformShuffle;
+                self.in_subgroup(
+                    capability,
+                    Spv::GroupNonUniformShuffle,
+                    inst.ty,
+                    &[value, lane],
+                )
+            }
+            Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, inst.ty, value),
+            Op::Derivative(kind) => self.derivative(kind, value),
+            // Derivatives need no optional feature, and helpers are sure to take part in them.
+            Op::QuadAny => {
+                [Derivative::FineX, Derivative::FineY]
+                    .into_iter()
+                    .fold(value, |any, kind| {
+                        let [zero, one] =
+                            [0f32, 1.0].map(|number| self.constant(Type::F32, number.to_bits()));
+                        let number = self.value(Spv::Select, Type::F32, &[any, one, zero]);
+                        let change = self.derivative(kind, number);
+                        let differs = self.value(Spv::FOrdNotEqual, Type::Bool, &[change, zero]);
+                        self.value(Spv::LogicalOr, Type::Bool, &[any, differs])
+                    })
+            }
+            op => unreachable!("{op:?} is not in thread IR"),
+        }
+    }
+
+    fn derivative(&mut self, kind: Derivative, value: Id) -> Id {
+        self.e.spv.capability(Capability::DerivativeControl);
+        let op = match kind {
+            Derivative::CoarseX => Spv::DPdxCoarse,
+            Derivative::CoarseY => Spv::DPdyCoarse,
+            Derivative::FineX => Spv::DPdxFine,
+            Derivative::FineY => Spv::DPdyFine,
+        };
+        self.value(op, Type::F32, &[value])
+    }
+
+    /// Quad operations take only constant lanes, so each lane picks among broadcasts.
+    fn quad_swizzle(&mut self, pattern: u8, ty: Type, value: Id) -> Id {
+        let quad = |writer: &mut Self, op, index: u32| {
+            let index = writer.uint(index);
+            writer.in_subgroup(Capability::GroupNonUniformQuad, op, ty, &[value, index])
+        };
+        if let Some(direction) = SWAPS.iter().position(|&swap| swap == pattern) {
+            return quad(self, Spv::GroupNonUniformQuadSwap, direction as u32);
+        }
+        let sources = [0, 1, 2, 3].map(|lane| usize::from(pattern >> (2 * lane) & 3));
+        let mut broadcasts = [None; 4];
+        let mut result = quad(self, Spv::GroupNonUniformQuadBroadcast, sources[0] as u32);
+        let mut own = None;
+        for (source, lane) in sources
+            .into_iter()
+            .zip(0..)
+            .filter(|&(source, _)| source != sources[0])
+        {
+            let own = *own.get_or_insert_with(|| {
+                let invocation = self.load_input(Input::SubgroupLane, Type::U32);
+                self.with(Spv::BitwiseAnd, invocation, 3)
+            });
+            let other = *broadcasts[source].get_or_insert_with(|| {
+                quad(self, Spv::GroupNonUniformQuadBroadcast, source as u32)
+            });
+            let lane = self.uint(lane);
+            let is_this = self.value(Spv::IEqual, Type::Bool, &[own, lane]);
+            result = self.value(Spv::Select, ty, &[is_this, other, result]);
+        }
+        result
+    }
+}

@@ -1,0 +1,96 @@
+//! Buffers that both the CPU and the device can reach.
+
+use std::marker::PhantomData;
+
+use ash::vk;
+use mersey::Features;
+
+use crate::error::{Call, Result};
+use crate::scope::Scope;
+
+/// A mapped buffer that starts as zeros, and serves any use.
+///
+/// The device touches it only within `Commands::submit`, which does not return while it might.
+/// After a timeout, which is the exception, the run ends without looking at its buffers.
+pub(crate) struct Buffer<'s> {
+    pub raw: vk::Buffer,
+    /// The device address, or 0 if the host has none.
+    pub address: u64,
+    bytes: *mut [u8],
+    scope: PhantomData<&'s Scope<'s>>,
+}
+
+impl<'s> Buffer<'s> {
+    pub fn zeroed(scope: &'s Scope<'_>, size: u64) -> Result<Self> {
+        use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
+
+        let addressed = scope.device.host().has(Features::BUFFER_DEVICE_ADDRESS);
+        let mut usage = Usage::STORAGE_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
+        let mut flags = vk::MemoryAllocateFlags::empty();
+        if addressed {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+            flags |= vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        // Vulkan has no empty buffers.
+        let size = size.max(4);
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        let device = scope.raw;
+        // SAFETY: the buffer is bound to new host-visible memory that meets its requirements, so
+        // the mapping holds `size` bytes. Freeing the memory unmaps it.
+        unsafe {
+            let made = device.create_buffer(&info, None);
+            let raw = scope.own("vkCreateBuffer", made, ash::Device::destroy_buffer)?;
+            let needs = device.get_buffer_memory_requirements(raw);
+            let memory =
+                scope.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT, flags)?;
+            device
+                .bind_buffer_memory(raw, memory, 0)
+                .call("vkBindBufferMemory")?;
+            let start = device
+                .map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
+                .call("vkMapMemory")?
+                .cast::<u8>();
+            start.write_bytes(0, size as usize);
+            let query = vk::BufferDeviceAddressInfo::default().buffer(raw);
+            Ok(Self {
+                raw,
+                address: if addressed {
+                    device.get_buffer_device_address(&query)
+                } else {
+                    0
+                },
+                bytes: std::ptr::slice_from_raw_parts_mut(start, size as usize),
+                scope: PhantomData,
+            })
+        }
+    }
+
+    pub fn of_words(scope: &'s Scope<'_>, words: &[u32]) -> Result<Self> {
+        let mut buffer = Self::zeroed(scope, size_of_val(words) as u64)?;
+        for (bytes, word) in buffer.bytes_mut().as_chunks_mut().0.iter_mut().zip(words) {
+            *bytes = word.to_le_bytes();
+        }
+        Ok(buffer)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the mapping is initialised and lasts as long as the scope. The device is idle.
+        unsafe { &*self.bytes }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as for `bytes`, and only this value has the pointer.
+        unsafe { &mut *self.bytes }
+    }
+
+    pub fn whole(&self) -> vk::DescriptorBufferInfo {
+        vk::DescriptorBufferInfo {
+            buffer: self.raw,
+            offset: 0,
+            range: self.bytes.len() as u64,
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Describes a device as a [`Host`], and enables exactly what that description promises.
+
+use std::ffi::CStr;
+
+use ash::{ext, vk};
+use mersey::{Features, Host};
+
+use crate::DeviceOptions;
+use crate::error::{Call, Result, unsupported};
+
+/// Vulkan's feature structures: first what a device offers, then what is enabled on it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Switches {
+    pub core: vk::PhysicalDeviceFeatures,
+    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    pub robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+
+    pub cube_seams: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
+}
+
+type Switch = fn(&mut Switches) -> &mut vk::Bool32;
+
+/// The switches behind each of mersey's features that has any.
+#[rustfmt::skip]
+const FOR_SHADERS: &[(Features, &[Switch])] = &[
+    (Features::FLOAT64, &[|s| &mut s.core.shader_float64]),
+    (Features::DEMOTE, &[|s| &mut s.v13.shader_demote_to_helper_invocation]),
+    (Features::ROBUST_BUFFER_ACCESS2, &[|s| &mut s.robustness.robust_buffer_access2]),
+    (Features::ROBUST_IMAGE_ACCESS, &[|s| &mut s.v13.robust_image_access]),
+    (Features::BUFFER_DEVICE_ADDRESS, &[|s| &mut s.v12.buffer_device_address]),
+    (Features::BUFFER_INT64_ATOMICS,
+        &[|s| &mut s.core.shader_int64, |s| &mut s.v12.shader_buffer_int64_atomics]),
+    (Features::SHARED_INT64_ATOMICS, &[|s| &mut s.core.shader_int64, |s| &mut s.v12.shader_shared_int64_atomics]),
+    (Features::FULL_SUBGROUPS, &[|s| &mut s.v13.compute_full_subgroups]),
+    (Features::STORAGE_READ_WITHOUT_FORMAT,
+        &[|s| &mut s.core.shader_storage_image_read_without_format]),
+    (Features::STORAGE_WRITE_WITHOUT_FORMAT,
+        &[|s| &mut s.core.shader_storage_image_write_without_format]),
+    (Features::CUBE_ARRAY, &[|s| &mut s.core.image_cube_array]),
+    (Features::SAMPLE_RATE_SHADING, &[|s| &mut s.core.sample_rate_shading]),
+    (Features::FRAGMENT_STORES, &[|s| &mut s.core.fragment_stores_and_atomics]),
+    (Features::VERTEX_STORES, &[|s| &mut s.core.vertex_pipeline_stores_and_atomics]),
+    (Features::CLIP_DISTANCE, &[|s| &mut s.core.shader_clip_distance]),
+    (Features::CULL_DISTANCE, &[|s| &mut s.core.shader_cull_distance]),
+    (Features::GATHER_EXTENDED, &[|s| &mut s.core.shader_image_gather_extended]),
+];
+
+/// The switches that serve pipeline state and resources. Each is enabled if the device has it.
+const FOR_STATE: &[Switch] = &[
+    |s| &mut s.core.robust_buffer_access,
+    |s| &mut s.core.depth_clamp,
+    |s| &mut s.core.independent_blend,
+    |s| &mut s.core.large_points,
+    |s| &mut s.core.sampler_anisotropy,
+    |s| &mut s.core.shader_storage_image_extended_formats,
+    |s| &mut s.core.texture_compression_bc,
+    |s| &mut s.v12.sampler_filter_minmax,
+    |s| &mut s.v12.sampler_mirror_clamp_to_edge,
+    |s| &mut s.v13.dynamic_rendering,
+    |s| &mut s.v13.maintenance4,
+    |s| &mut s.v13.subgroup_size_control,
+    |s| &mut s.robustness.null_descriptor,
+    |s| &mut s.cube_seams.non_seamless_cube_map,
+];
+
+const EXTENSIONS: [&CStr; 2] = [ext::robustness2::NAME, ext::non_seamless_cube_map::NAME];
+
+impl Switches {
+    /// Links the structures for one Vulkan call, leaving out those of absent extensions.
+    pub fn chain(&mut self, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
+        let mut chain = vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.v12)
+            .push_next(&mut self.v13);
+        let structures: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] =
+            [&mut self.robustness, &mut self.cube_seams];
+        for (name, structure) in EXTENSIONS.iter().zip(structures) {
+            if extensions.contains(name) {
+                chain = chain.push_next(structure);
+            }
+        }
+        chain
+    }
+}
+
+/// All that the rest of the crate needs to know about a device.
+pub(crate) struct Abilities {
+    pub host: Host,
+    pub enabled: Switches,
+    pub extensions: Vec<&'static CStr>,
+    pub limits: vk::PhysicalDeviceLimits,
+    /// Set if subgroups vary in size, so that a compute pipeline must ask for the host's. It is
+    /// the most subgroups that a workgroup can then have.
+    pub sized_subgroups: Option<u32>,
+}
+
+#[derive(Default)]
+struct Properties {
+    core: vk::PhysicalDeviceProperties,
+    v11: vk::PhysicalDeviceVulkan11Properties<'static>,
+    v12: vk::PhysicalDeviceVulkan12Properties<'static>,
+    v13: vk::PhysicalDeviceVulkan13Properties<'static>,
+}
+
+impl Abilities {
+    pub fn of(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
+        let (properties, mut offered, extensions) = query(instance, physical)?;
+        let mut features = properties.features();
+        for &(feature, switches) in FOR_SHADERS {
+            features.set(
+                feature,
+                switches
+                    .iter()
+                    .all(|switch| *switch(&mut offered) == vk::TRUE),
+            );
+        }
+
+        let Properties { core, v11, v13, .. } = properties;
+        let sizes = v13.min_subgroup_size..=v13.max_subgroup_size;
+        let varies = sizes.start() != sizes.end();
+        let controlled = varies
+            && offered.v13.subgroup_size_control == vk::TRUE
+            && v13
+                .required_subgroup_size_stages
+                .contains(vk::ShaderStageFlags::COMPUTE);
+        if varies && !controlled {
+            features -= Features::FULL_SUBGROUPS;
+        }
+        let size = options.subgroup_size.unwrap_or(v11.subgroup_size);
+        if size != v11.subgroup_size {
+            if !(controlled && size.is_power_of_two() && sizes.contains(&size)) {
+                unsupported!(
+                    "subgroups of {size} on this device, whose own size is {}",
+                    v11.subgroup_size
+                );
+            }
+            // Graphics stages keep the device's own size, which the host would misstate.
+            features -= Features::FRAGMENT_SUBGROUPS | Features::VERTEX_SUBGROUPS;
+        }
+        features -= options.without;
+
+        let mut enabled = Switches::default();
+        let for_shaders = FOR_SHADERS
+            .iter()
+            .filter(|(feature, _)| features.contains(*feature))
+            .flat_map(|&(_, switches)| switches);
+        for switch in for_shaders.chain(FOR_STATE) {
+            *switch(&mut enabled) = *switch(&mut offered);
+        }
+
+        let mut host = Host::default();
+        host.features = features;
+        host.subgroup_size = size;
+        host.buffer_alignment = core.limits.min_storage_buffer_offset_alignment.max(4) as u32;
+        host.max_shared_bytes = core.limits.max_compute_shared_memory_size;
+        Ok(Self {
+            host,
+            enabled,
+            extensions,
+            limits: core.limits,
+            sized_subgroups: controlled.then_some(v13.max_compute_workgroup_subgroups),
+        })
+    }
+}
+
+fn query(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+) -> Result<(Properties, Switches, Vec<&'static CStr>)> {
+    // SAFETY: the device is this instance's.
+    let listed = unsafe { instance.enumerate_device_extension_properties(physical) }
+        .call("vkEnumerateDeviceExtensionProperties")?;
+    let mut extensions = EXTENSIONS.to_vec();
+    extensions.retain(|&name| {
+        listed
+            .iter()
+            .any(|it| it.extension_name_as_c_str() == Ok(name))
+    });
+
+    let (mut properties, mut offered) = (Properties::default(), Switches::default());
+    let mut features = offered.chain(&extensions);
+    let mut chain = vk::PhysicalDeviceProperties2::default()
+        .push_next(&mut properties.v11)
+        .push_next(&mut properties.v12)
+        .push_next(&mut properties.v13);
+    // SAFETY: the device has Vulkan 1.3, and the extension of each structure in the chains.
+    unsafe {
+        instance.get_physical_device_features2(physical, &mut features);
+        instance.get_physical_device_properties2(physical, &mut chain);
+    }
+    offered.core = features.features;
+    properties.core = chain.properties;
+    Ok((properties, offered, extensions))
+}
+
+impl Properties {
+    /// The features that need no switch.
+    fn features(&self) -> Features {
+        use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Operation};
+
+        let usual = Operation::BASIC | Operation::VOTE | Operation::BALLOT | Operation::SHUFFLE;
+        let subgroups = |stage, operations| {
+            self.v11.subgroup_supported_stages.contains(stage)
+                && self.v11.subgroup_supported_operations.contains(operations)
+        };
+        // Lavapipe's version is Mesa's, or 0.0.1 in old releases.
+        let rounds_twice = self.v12.driver_id == vk::DriverId::MESA_LLVMPIPE
+            && self.core.driver_version < vk::make_api_version(0, 25, 0, 0);
+        [
+            (
+                Features::PRESERVE_FLOAT32,
+                self.v12.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
+            ),
+            (
+                Features::PRESERVE_FLOAT64,
+                self.v12.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
+            ),
+            (Features::FUSED_FMA, !rounds_twice),
+            (
+                Features::COMPUTE_SUBGROUPS,
+                subgroups(Stage::COMPUTE, usual),
+            ),
+            (
+                Features::FRAGMENT_SUBGROUPS,
+                subgroups(Stage::FRAGMENT, usual | Operation::QUAD),
+            ),
+            (Features::VERTEX_SUBGROUPS, subgroups(Stage::VERTEX, usual)),
+        ]
+        .into_iter()
+        .filter_map(|(feature, present)| present.then_some(feature))
+        .collect()
+    }
+}

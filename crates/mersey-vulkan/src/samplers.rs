@@ -1,0 +1,135 @@
+//! Samplers from an S#.
+
+use ash::vk;
+use mersey::{NumberClass, Reflection, Resource};
+use mersey_gcn::{AddressMode, BorderColor, Filter, MipFilter, Reduction, SamplerDescriptor};
+
+use crate::error::{Result, require, unsupported};
+use crate::features::Switches;
+use crate::scope::Scope;
+
+/// Whether a sampler compares texels with a reference.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Comparison {
+    Off,
+    On,
+}
+
+pub(crate) fn sampler(
+    scope: &Scope<'_>,
+    guest: SamplerDescriptor,
+    comparison: Comparison,
+    stage: &Reflection,
+) -> Result<vk::Sampler> {
+    let (enabled, limits) = (
+        &scope.device.abilities.enabled,
+        &scope.device.abilities.limits,
+    );
+    let bias = limits.max_sampler_lod_bias;
+    let mut info = vk::SamplerCreateInfo::default()
+        .mag_filter(filter(guest.mag_filter()))
+        .min_filter(filter(guest.min_filter()))
+        .address_mode_u(address_mode(guest.address_x(), enabled)?)
+        .address_mode_v(address_mode(guest.address_y(), enabled)?)
+        .address_mode_w(address_mode(guest.address_z(), enabled)?)
+        .mip_lod_bias(guest.lod_bias().clamp(-bias, bias))
+        .min_lod(guest.min_lod())
+        .max_lod(guest.max_lod().max(guest.min_lod()))
+        .compare_enable(comparison == Comparison::On)
+        // Both number the eight tests alike.
+        .compare_op(vk::CompareOp::from_raw(guest.depth_compare().bits() as i32));
+
+    match guest.mip_filter() {
+        // Stays on the first level, yet still tells minifying from magnifying.
+        MipFilter::None => info = info.min_lod(0.0).max_lod(info.max_lod.min(0.25)),
+        MipFilter::Point => {}
+        MipFilter::Linear => info.mipmap_mode = vk::SamplerMipmapMode::LINEAR,
+        MipFilter::Reserved => unsupported!("a sampler with the reserved mip filter"),
+    }
+    let modes = [
+        info.address_mode_u,
+        info.address_mode_v,
+        info.address_mode_w,
+    ];
+    if modes.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER) {
+        info.border_color = border(guest.border_color(), stage)?;
+    }
+    if guest.min_filter().is_anisotropic() && guest.max_anisotropy() > 1 {
+        require(enabled.core.sampler_anisotropy, "anisotropic filtering")?;
+        let ratio = (guest.max_anisotropy() as f32).min(limits.max_sampler_anisotropy);
+        info = info.anisotropy_enable(true).max_anisotropy(ratio);
+    }
+    if guest.disable_cube_wrap() {
+        require(
+            enabled.cube_seams.non_seamless_cube_map,
+            "filtering within a cube's face",
+        )?;
+        info.flags |= vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
+    }
+    let mut reduction = vk::SamplerReductionModeCreateInfo::default();
+    if guest.reduction() != Reduction::Blend {
+        require(
+            enabled.v12.sampler_filter_minmax,
+            "minimum and maximum filtering",
+        )?;
+        reduction.reduction_mode = match (guest.reduction(), comparison) {
+            (Reduction::Min, Comparison::Off) => vk::SamplerReductionMode::MIN,
+            (Reduction::Max, Comparison::Off) => vk::SamplerReductionMode::MAX,
+            (_, Comparison::Off) => unsupported!("a sampler with the reserved reduction"),
+            (other, Comparison::On) => unsupported!("a depth comparison with a {other:?} filter"),
+        };
+        info = info.push_next(&mut reduction);
+    }
+    // SAFETY: each field is within the device's limits, and its feature is enabled.
+    unsafe {
+        let made = scope.raw.create_sampler(&info, None);
+        scope.own("vkCreateSampler", made, ash::Device::destroy_sampler)
+    }
+}
+
+fn filter(filter: Filter) -> vk::Filter {
+    if filter.is_linear() {
+        vk::Filter::LINEAR
+    } else {
+        vk::Filter::NEAREST
+    }
+}
+
+fn address_mode(mode: AddressMode, enabled: &Switches) -> Result<vk::SamplerAddressMode> {
+    Ok(match mode {
+        AddressMode::Repeat => vk::SamplerAddressMode::REPEAT,
+        AddressMode::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        AddressMode::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        AddressMode::ClampToBorder => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+        AddressMode::MirrorOnceToEdge => {
+            require(enabled.v12.sampler_mirror_clamp_to_edge, "mirroring once")?;
+            vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE
+        }
+        other => unsupported!("the address mode {other:?}, which Vulkan lacks"),
+    })
+}
+
+/// Vulkan wants a border of the image's class. The reflection does not pair samplers with images,
+/// so the border is of integers only if every image that the stage samples is.
+fn border(color: BorderColor, stage: &Reflection) -> Result<vk::BorderColor> {
+    use vk::BorderColor as Host;
+
+    let (float, integer) = match color {
+        BorderColor::TransparentBlack => {
+            (Host::FLOAT_TRANSPARENT_BLACK, Host::INT_TRANSPARENT_BLACK)
+        }
+        BorderColor::OpaqueBlack => (Host::FLOAT_OPAQUE_BLACK, Host::INT_OPAQUE_BLACK),
+        BorderColor::White => (Host::FLOAT_OPAQUE_WHITE, Host::INT_OPAQUE_WHITE),
+        BorderColor::Table => unsupported!("a border colour from the table"),
+    };
+    let samples_floats = stage.bindings.iter().any(|binding| {
+        matches!(
+            binding.resource,
+            Resource::SampledImage {
+                class: NumberClass::Float,
+                ..
+            }
+        )
+    });
+    Ok(if samples_floats { float } else { integer })
+}

@@ -1,0 +1,125 @@
+//! Ownership of the Vulkan objects of one run.
+
+use std::cell::RefCell;
+
+use ash::prelude::VkResult;
+use ash::vk;
+
+use crate::Device;
+use crate::error::{Call, Result, unsupported};
+
+type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks<'_>>);
+type Cleanup = Box<dyn FnOnce(&ash::Device)>;
+
+/// Destroys its objects when it is dropped, the newest first.
+pub(crate) struct Scope<'d> {
+    pub device: &'d Device,
+    pub raw: &'d ash::Device,
+    cleanups: RefCell<Vec<Cleanup>>,
+}
+
+impl<'d> Scope<'d> {
+    pub fn new(device: &'d Device) -> Self {
+        Self {
+            device,
+            raw: &device.raw,
+            cleanups: RefCell::default(),
+        }
+    }
+
+    /// Takes the result of the Vulkan function named `call`.
+    ///
+    /// # Safety
+    ///
+    /// The object was just made on this scope's device, and `destroy` is what destroys it.
+    pub unsafe fn own<H: Copy + 'static>(
+        &self,
+        call: &'static str,
+        made: VkResult<H>,
+        destroy: Destroy<H>,
+    ) -> Result<H> {
+        let handle = made.call(call)?;
+        // SAFETY: by the caller's promise. `drop` runs this once, while the device is idle.
+        let cleanup = move |raw: &ash::Device| unsafe { destroy(raw, handle, None) };
+        self.cleanups.borrow_mut().push(Box::new(cleanup));
+        Ok(handle)
+    }
+
+    /// As [`Self::own`], for the calls that make pipelines, when asked for one.
+    ///
+    /// # Safety
+    ///
+    /// The pipeline was just made on this scope's device.
+    pub unsafe fn own_pipeline(
+        &self,
+        call: &'static str,
+        made: std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    ) -> Result<vk::Pipeline> {
+        let made = made
+            .map(|pipelines| pipelines[0])
+            .map_err(|(_, result)| result);
+        // SAFETY: by the caller's promise.
+        unsafe { self.own(call, made, ash::Device::destroy_pipeline) }
+    }
+
+    pub fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        properties: vk::MemoryPropertyFlags,
+        flags: vk::MemoryAllocateFlags,
+    ) -> Result<vk::DeviceMemory> {
+        let Device {
+            instance, physical, ..
+        } = self.device;
+        // SAFETY: the device is this instance's.
+        let memory = unsafe {
+            instance
+                .raw
+                .get_physical_device_memory_properties(*physical)
+        };
+        let Some((index, _)) = (0..)
+            .zip(memory.memory_types_as_slice())
+            .find(|(index, kind)| {
+                needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(properties)
+            })
+        else {
+            unsupported!("a device without memory that is {properties:?}");
+        };
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index)
+            .push_next(&mut flags);
+        // SAFETY: the device listed this type of memory.
+        unsafe {
+            self.own(
+                "vkAllocateMemory",
+                self.raw.allocate_memory(&info, None),
+                ash::Device::free_memory,
+            )
+        }
+    }
+
+    pub fn shader_module(&self, spirv: &[u32]) -> Result<vk::ShaderModule> {
+        let info = vk::ShaderModuleCreateInfo::default().code(spirv);
+        // SAFETY: the SPIR-V is trusted to be valid.
+        unsafe {
+            let made = self.raw.create_shader_module(&info, None);
+            self.own(
+                "vkCreateShaderModule",
+                made,
+                ash::Device::destroy_shader_module,
+            )
+        }
+    }
+}
+
+impl Drop for Scope<'_> {
+    fn drop(&mut self) {
+        if !self.device.is_hung() {
+            for cleanup in self.cleanups.take().into_iter().rev() {
+                cleanup(self.raw);
+            }
+        }
+    }
+}

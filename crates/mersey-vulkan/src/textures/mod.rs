@@ -1,0 +1,187 @@
+//! The guest's textures as Vulkan images.
+//!
+//! The views of all stages are gathered first, so that those of one texture share an image, and
+//! each sees what another stores.
+
+mod view;
+
+use std::collections::HashMap;
+
+use ash::vk;
+use mersey::Binding;
+use mersey_job::{GuestMemory, Level};
+
+use self::view::View;
+use crate::CompiledStage;
+use crate::buffer::Buffer;
+use crate::commands::Commands;
+use crate::error::{Error, Result};
+use crate::image::{Image, StagedLevel};
+use crate::scope::Scope;
+
+/// A binding's set and number.
+type Place = (u32, u32);
+
+struct Texture<'s> {
+    image: Image<'s>,
+    /// The guest address, if shaders can store to the image.
+    written_at: Option<u64>,
+}
+
+pub(crate) struct Textures<'s> {
+    textures: Vec<Texture<'s>>,
+    views: HashMap<Place, vk::ImageView>,
+}
+
+impl<'s> Textures<'s> {
+    pub fn new(
+        scope: &'s Scope<'_>,
+        memory: &GuestMemory,
+        stages: &[CompiledStage],
+    ) -> Result<Self> {
+        let mut groups: Vec<Vec<(Place, View)>> = Vec::new();
+        for stage in stages {
+            for binding in &stage.reflection.bindings {
+                let Some(view) = View::of(scope.device, memory, stage, binding)? else {
+                    continue;
+                };
+                let shared = groups
+                    .iter_mut()
+                    .find(|group| !view.source.is_null && group[0].1.source == view.source);
+                let entry = ((binding.set, binding.binding), view);
+                match shared {
+                    Some(group) => group.push(entry),
+                    None => groups.push(vec![entry]),
+                }
+            }
+        }
+
+        let (mut textures, mut handles) = (Vec::new(), HashMap::new());
+        for group in groups {
+            let (places, views): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+            let texture = Texture::new(scope, memory, &views)?;
+            for (place, view) in places.into_iter().zip(&views) {
+                handles.insert(place, texture.view(scope, view)?);
+            }
+            textures.push(texture);
+        }
+        Ok(Self {
+            textures,
+            views: handles,
+        })
+    }
+
+    /// The view for an image binding of one of the stages.
+    pub fn view(&self, binding: &Binding) -> vk::ImageView {
+        self.views[&(binding.set, binding.binding)]
+    }
+
+    pub fn upload(&self, commands: Commands<'_>) {
+        for texture in &self.textures {
+            texture.image.upload(commands);
+        }
+    }
+
+    pub fn download(&self, commands: Commands<'_>) {
+        for (_, image) in self.written() {
+            image.download(commands);
+        }
+    }
+
+    /// Stores the bytes that differ from `before`, so that stores to other parts of the same
+    /// memory, through a buffer or another image, survive.
+    pub fn write_back(&self, before: &GuestMemory, after: &mut GuestMemory) {
+        for (address, image) in self.written() {
+            let stored = image.staging.bytes();
+            let (mut old, mut merged) = (vec![0; stored.len()], vec![0; stored.len()]);
+            before.read(address, &mut old);
+            after.read(address, &mut merged);
+            for ((merged, old), &stored) in merged.iter_mut().zip(old).zip(stored) {
+                if stored != old {
+                    *merged = stored;
+                }
+            }
+            after.write(address, &merged);
+        }
+    }
+
+    fn written(&self) -> impl Iterator<Item = (u64, &Image<'s>)> {
+        self.textures
+            .iter()
+            .filter_map(|texture| Some((texture.written_at?, &texture.image)))
+    }
+}
+
+impl<'s> Texture<'s> {
+    /// An image that serves all of `views`, which have one source.
+    fn new(scope: &'s Scope<'_>, memory: &GuestMemory, views: &[View]) -> Result<Self> {
+        let View { source, format, .. } = views[0];
+        let (mut usage, mut flags) = (vk::ImageUsageFlags::empty(), vk::ImageCreateFlags::empty());
+        let mut level_count = 1;
+        for view in views {
+            usage |= view.usage;
+            level_count = level_count.max(view.levels.end);
+            if view.is_cube() {
+                flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
+            }
+            if view.format != format {
+                flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
+            }
+        }
+        // The image's own format must allow every use, and fewer formats can be stored than sampled.
+        let storage = views
+            .iter()
+            .find(|view| view.usage == vk::ImageUsageFlags::STORAGE);
+        let format = storage.map_or(format, |view| view.format);
+
+        let address = source.layout.address;
+        let levels = Vec::from_iter(source.layout.levels().take(level_count as usize));
+        let size = levels.iter().map(|level| level.bytes).sum();
+        let mapped = memory.mapped_from(address);
+        if !source.is_null && mapped < size {
+            return Err(Error::BadJob(format!(
+                "the texture at {address:#x} takes {size} bytes, but only {mapped} are mapped"
+            )));
+        }
+        let mut staging = Buffer::zeroed(scope, size)?;
+        if !source.is_null {
+            memory.read(address, staging.bytes_mut());
+        }
+
+        let info = vk::ImageCreateInfo::default()
+            .flags(flags)
+            .image_type(source.dimensions)
+            .format(format)
+            .array_layers(source.layout.layers)
+            .usage(usage);
+        let staged = |Level {
+                          offset,
+                          pitch,
+                          extent,
+                          ..
+                      }| StagedLevel {
+            offset,
+            pitch,
+            extent,
+        };
+        let levels = Vec::from_iter(levels.into_iter().map(staged));
+        Ok(Self {
+            image: Image::new(scope, info, &levels, staging)?,
+            written_at: (storage.is_some() && !source.is_null).then_some(address),
+        })
+    }
+
+    fn view(&self, scope: &Scope<'_>, view: &View) -> Result<vk::ImageView> {
+        let range = (self.image.whole)
+            .base_mip_level(view.levels.start)
+            .level_count(view.levels.len() as u32)
+            .base_array_layer(view.layers.start)
+            .layer_count(view.layers.len() as u32);
+        let info = vk::ImageViewCreateInfo::default()
+            .view_type(view.kind)
+            .format(view.format)
+            .components(view.components)
+            .subresource_range(range);
+        self.image.view(scope, info, view.usage)
+    }
+}

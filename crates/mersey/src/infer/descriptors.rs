@@ -1,0 +1,159 @@
+//! Plain descriptors in place of those that a file does not hold.
+
+use std::collections::BTreeMap;
+
+use mersey_gcn::{
+    Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
+    NumberFormat, Operand,
+};
+use mersey_lift::program::{Analyser, Program, Site};
+use mersey_lift::resolve::words_at;
+use mersey_lift::scratch_offset_sgpr;
+
+use super::{Inference, SPACING};
+use crate::{Cause, Error, ImageView, NumberClass, Slot};
+
+fn number_format(class: NumberClass) -> NumberFormat {
+    match class {
+        NumberClass::Float => NumberFormat::Float,
+        NumberClass::Uint => NumberFormat::Uint,
+        NumberClass::Sint => NumberFormat::Sint,
+    }
+}
+
+fn records(components: u8, class: NumberClass) -> BufferDescriptor {
+    use DataFormat::*;
+    let data = [F32, F32_32, F32_32_32, F32_32_32_32][usize::from(components.clamp(1, 4)) - 1];
+    BufferDescriptor::typed(SPACING, data.bytes(), 1, data, number_format(class))
+}
+
+fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
+    let shape = match view {
+        ImageView::D1 => ImageType::D1,
+        ImageView::D3 => ImageType::D3,
+        ImageView::Cube | ImageView::CubeArray => ImageType::Cube,
+        ImageView::D1Array => ImageType::D1Array,
+        ImageView::D2Array => ImageType::D2Array,
+        _ => ImageType::D2,
+    };
+    let descriptor = ImageDescriptor::new(shape, DataFormat::F32_32_32_32, number_format(class));
+    descriptor.with_last_layer(if view == ImageView::CubeArray { 11 } else { 0 })
+}
+
+impl Inference<'_> {
+    pub(super) fn fill_descriptors(&mut self) -> Result<(), Error> {
+        let (registers, memory) = (&self.input.registers, &self.input.memory);
+        let analysed = Analyser::default().analyse(self.stage, registers, memory);
+        let program = analysed.map_err(|causes| Error::in_stage(self.input.stages[0], causes))?;
+        let mut words = Vec::new();
+        program.plan.run(self.stage, registers, memory, &mut words);
+
+        // Slots grow in the order of first use.
+        let mut users: BTreeMap<Slot, Vec<&Site>> = BTreeMap::new();
+        for site in &program.sites {
+            if let Some(slot) = site.descriptor {
+                users.entry(slot).or_default().push(site);
+            }
+        }
+        let (mut images, mut has_plain_buffers) = (0, false);
+        for (slot, sites) in users {
+            let is_held = words_at::<4>(&words, slot) != [0; 4];
+            if matches!(sites[0].instruction.fields, Fields::Image(_)) {
+                let stated = self
+                    .overrides
+                    .images
+                    .iter()
+                    .rfind(|stated| stated.0 == images);
+                let kind = stated.map(|&(_, view, class)| (view, class));
+                let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &sites)));
+                let words = kind.map(|(view, class)| (slot, image(view, class).0.into()));
+                self.input.descriptors.extend(words);
+                images += 1;
+            } else if !is_held {
+                has_plain_buffers |=
+                    !sites[0].location.is_in_fetch_shader() || self.has_real_fetch_shader();
+                let buffer = self.likely_buffer(&program, &sites);
+                self.input.descriptors.push((slot, buffer.0.into()));
+            }
+        }
+        if has_plain_buffers {
+            self.assume(
+                "buffers are not swizzled, and the format that a V# gives is 32-bit floats",
+            );
+        }
+        match self
+            .overrides
+            .images
+            .iter()
+            .find(|stated| stated.0 >= images)
+        {
+            Some((number, ..)) => {
+                let message = format!("there is no image {number}: the code uses {images}");
+                Err(Error::new(Cause::BadState, message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn likely_image(&mut self, number: u32, sites: &[&Site]) -> (ImageView, NumberClass) {
+        let suggested = |site: &&Site| {
+            let index = site.location.offset as u32 / 4;
+            let at = self
+                .survey
+                .images
+                .binary_search_by_key(&index, |image| image.0);
+            at.ok().map(|at| self.survey.images[at].1)
+        };
+        let has = |shape| {
+            sites
+                .iter()
+                .filter_map(suggested)
+                .any(|found| found == shape)
+        };
+        let shapes = [
+            (ImageType::Cube, ImageView::Cube, "a cube"),
+            (ImageType::D2Array, ImageView::D2Array, "a 2D array"),
+            (ImageType::D3, ImageView::D3, "3D"),
+        ];
+        let found = shapes.into_iter().find(|&(shape, ..)| has(shape));
+        let (view, name) = found.map_or((ImageView::D2, "2D"), |(_, view, name)| (view, name));
+        let is_atomic = |site: &&Site| matches!(site.instruction.opcode.family(), Family::Image(it) if matches!(it.kind, ImageKind::Atomic(_)));
+        let (class, numbers) = match sites.iter().any(is_atomic) {
+            true => (NumberClass::Uint, "unsigned integers"),
+            false => (NumberClass::Float, "floats"),
+        };
+        self.assume(format!("image {number} is {name}, and gives {numbers}"));
+        (view, class)
+    }
+
+    fn likely_buffer(&self, program: &Program, sites: &[&Site]) -> BufferDescriptor {
+        let scratch = scratch_offset_sgpr(program.stage, program.rsrc2).map(Operand::Sgpr);
+        let (mut widest, mut class) = (0, NumberClass::Float);
+        for site in sites {
+            let Fields::Buffer(buffer) = site.instruction.fields else {
+                continue;
+            };
+            if Some(buffer.soffset) == scratch {
+                let swizzled = BufferDescriptor::raw(SPACING, u32::MAX).with_swizzled(true);
+                return swizzled
+                    .with_add_tid(true)
+                    .with_element_size_code(1)
+                    .with_index_stride_code(3);
+            }
+            if let Family::Memory(Access::LoadFormat(count) | Access::StoreFormat(count)) =
+                site.instruction.opcode.family()
+            {
+                widest = widest.max(count);
+            }
+            let stated = self
+                .overrides
+                .vertex_inputs
+                .iter()
+                .find(|it| it.0 == buffer.vdata.0);
+            if let Some(stated) = stated.filter(|_| site.location.is_in_fetch_shader()) {
+                class = stated.2;
+            }
+        }
+        records(widest, class)
+    }
+}
