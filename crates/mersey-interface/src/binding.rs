@@ -77,6 +77,18 @@ pub enum Resource {
     Buffer {
         /// The V#.
         descriptor: Slot,
+        /// The hardware lets these accesses pass the end of the V#'s records, so bind on to the
+        /// end of the guest's mapping, or as far as is practical.
+        open_ended: bool,
+    },
+    /// A uniform buffer that holds the first bytes of a V#, with zeros past the V#'s end. Bind the
+    /// guest's memory if it is aligned and long enough, and otherwise a copy.
+    #[non_exhaustive]
+    UniformBuffer {
+        /// The V#.
+        descriptor: Slot,
+        /// How many bytes the shader declares: a multiple of 16, up to 16 KiB.
+        bytes: u32,
     },
     /// A sampled image. The view has the T#'s format, swizzle, levels and layers.
     #[non_exhaustive]
@@ -109,18 +121,43 @@ pub enum Resource {
         /// The sampler must have its depth comparison enabled.
         compare: bool,
     },
-    /// A storage buffer that holds [`Constants::words`].
+    /// A uniform buffer that holds [`Constants::words`], padded to a multiple of 16 bytes.
     Constants,
     /// A storage buffer of 64 KiB that is the global data share. It outlives a dispatch.
     Gds,
     /// A storage buffer that maps guest addresses to device addresses: see [`page_table`].
     PageTable,
+    /// A storage buffer in place of workgroup memory that the host is too small for. Its contents
+    /// do not matter.
+    #[non_exhaustive]
+    LdsOverflow {
+        /// Its size is this, times the workgroups of the dispatch.
+        bytes_per_group: u32,
+    },
 }
 
 #[doc(hidden)]
 impl Resource {
     pub fn buffer(descriptor: Slot) -> Self {
-        Self::Buffer { descriptor }
+        Self::Buffer {
+            descriptor,
+            open_ended: false,
+        }
+    }
+
+    pub fn open_ended_buffer(descriptor: Slot) -> Self {
+        Self::Buffer {
+            descriptor,
+            open_ended: true,
+        }
+    }
+
+    pub fn uniform_buffer(descriptor: Slot, bytes: u32) -> Self {
+        Self::UniformBuffer { descriptor, bytes }
+    }
+
+    pub fn lds_overflow(bytes_per_group: u32) -> Self {
+        Self::LdsOverflow { bytes_per_group }
     }
 
     pub fn sampled_image(
@@ -210,10 +247,8 @@ pub enum Constant {
     BufferBytes(Slot),
     /// A V#'s stride.
     BufferStride(Slot),
-    /// The first index that is outside a V#: its record count, or `u32::MAX` if it has no stride.
-    BufferIndexLimit(Slot),
-    /// The first offset that is outside a record of a V#: its stride, or its size if it has none.
-    BufferOffsetLimit(Slot),
+    /// A V#'s number of records.
+    BufferRecords(Slot),
     /// The raw value of the guest register at this dword offset.
     Register(u16),
 }

@@ -56,7 +56,7 @@ pub enum InputRate {
 pub struct VertexInput {
     /// The Vulkan location.
     pub location: u32,
-    /// The V#. If it is null, the shader does not declare the input.
+    /// The V#.
     pub descriptor: Slot,
     /// The attribute's offset in bytes within a record.
     pub offset: u32,

@@ -204,7 +204,10 @@ impl Builder {
 
     /// A value that the shader starts with.
     pub fn input(&mut self, input: Input, ty: Type) -> Value {
-        let uniform = matches!(input, Input::GroupId(_) | Input::WaveIndex);
+        let uniform = matches!(
+            input,
+            Input::GroupId(_) | Input::GroupCount(_) | Input::WaveIndex
+        );
         self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
     }
 

@@ -48,7 +48,7 @@ pub use function::{Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExit
 pub use module::{DepthBound, Module, Table};
 pub use op::{
     AtomicOp, Caching, Derivative, Input, Lod, Op, Output, Relation, ResourceId, Sampling, Scope,
-    Space,
+    Space, UNIFORM_DWORDS,
 };
 pub use schedule::Schedule;
 pub use structure::Structurer;

@@ -57,6 +57,8 @@ pub enum Input {
     SubgroupIndex,
     /// The workgroup's position along an axis.
     GroupId(u8),
+    /// How many workgroups the dispatch has along an axis.
+    GroupCount(u8),
     /// The thread's position in its workgroup along an axis.
     ThreadId(u8),
     /// The thread's number in its workgroup, counting x first.
@@ -104,11 +106,16 @@ pub enum Output {
     SampleMask,
 }
 
+/// The dwords that every Vulkan device allows a uniform buffer.
+pub const UNIFORM_DWORDS: u32 = 4096;
+
 /// A kind of memory. An address is the index of a dword, except where it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// A bound buffer. An index beyond it is allowed only on a host with robust access.
     Buffer(ResourceId),
+    /// A uniform buffer. An address is a constant.
+    Uniform(ResourceId),
     /// The texels of a storage image, for atomics. An address is a texel's coordinates.
     Image(ResourceId),
     /// Memory that the workgroup shares.

@@ -239,10 +239,7 @@ pub fn constant(
         Constant::BufferSkip(slot) => buffer(slot).base() as u32 & (alignment - 1),
         Constant::BufferBytes(slot) => bytes(slot),
         Constant::BufferStride(slot) => buffer(slot).stride(),
-        Constant::BufferIndexLimit(slot) if buffer(slot).stride() == 0 => u32::MAX,
-        Constant::BufferIndexLimit(slot) => buffer(slot).records(),
-        Constant::BufferOffsetLimit(slot) if buffer(slot).stride() == 0 => bytes(slot),
-        Constant::BufferOffsetLimit(slot) => buffer(slot).stride(),
+        Constant::BufferRecords(slot) => buffer(slot).records(),
         _ => unreachable!("the lifter makes no other constant"),
     }
 }

@@ -24,6 +24,8 @@ pub enum Question {
     Consumed(u32),
     /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
     BufferLayout(Slot),
+    /// Whether a V# has a stride, which decides how its range is checked.
+    BufferHasStride(Slot),
     /// A V#'s format and component selection.
     BufferFormat(Slot),
     /// The numbers that a V# gives as a vertex attribute, if Vulkan has its format, and its
@@ -87,9 +89,10 @@ pub(crate) fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<
 }
 
 impl Draw<'_> {
-    /// The answer to a question. A null image has none: any variant serves it.
+    /// The answer to a question. A null descriptor has none, where any variant would serve it.
     pub fn answer(&self, question: Question) -> Option<u32> {
         let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
+        let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
         let image = |slot| {
             Some(ImageDescriptor(words_at(self.words, slot))).filter(|image| image.0 != [0; 8])
         };
@@ -98,8 +101,9 @@ impl Draw<'_> {
             Question::Bits(register, mask) => self.registers.get(register.0) & mask,
             Question::IsLinked => self.consumed.is_some().into(),
             Question::Consumed(parameters) => self.consumed.unwrap_or(0) & parameters,
+            Question::BufferHasStride(slot) => (real_buffer(slot)?.stride() != 0).into(),
             Question::BufferLayout(slot) => {
-                let buffer = buffer(slot);
+                let buffer = real_buffer(slot)?;
                 let swizzle = 1 | buffer.element_size_code() << 1 | buffer.index_stride_code() << 3;
                 u32::from(buffer.add_tid()) | (swizzle * u32::from(buffer.swizzled())) << 1
             }
@@ -225,6 +229,10 @@ impl<'a> State<'a> {
             adds_lane: bits & 1 != 0,
             swizzle,
         }
+    }
+
+    pub fn buffer_has_stride(&mut self, slot: Slot) -> bool {
+        self.ask(Question::BufferHasStride(slot)) != 0
     }
 
     /// The last word of a V#, with only its format and selection.

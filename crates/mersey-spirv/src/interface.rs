@@ -155,6 +155,7 @@ impl Writer<'_> {
         let built_in = |built_in| Port::BuiltIn(StorageClass::Input, built_in);
         let (port, component) = match input {
             Input::GroupId(axis) => (built_in(BuiltIn::WorkgroupId), axis),
+            Input::GroupCount(axis) => (built_in(BuiltIn::NumWorkgroups), axis),
             Input::ThreadId(axis) => (built_in(BuiltIn::LocalInvocationId), axis),
             Input::FragCoord(component) => (built_in(BuiltIn::FragCoord), component),
             Input::SampleMask => (built_in(BuiltIn::SampleMask), 0),

@@ -1,7 +1,9 @@
 //! What the shader uses, found before any code is written: its bindings and its constants.
 
-use mersey_interface::{Access, Binding, Constant, ConstantPlace, Features, HostStage, Resource};
-use mersey_ir::{Caching, Op, ResourceId, Space, Type};
+use mersey_interface::{
+    Access, Binding, Cause, Constant, ConstantPlace, Features, HostStage, Resource,
+};
+use mersey_ir::{Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, Op as Spv, StorageClass};
 use smallvec::SmallVec;
@@ -17,6 +19,8 @@ const PUSH_DWORDS: u32 = 14;
 pub(crate) struct Use {
     pub access: Access,
     binding: u32,
+    /// For a uniform buffer, the rows of 16 bytes that are read.
+    pub rows: u32,
     /// A variable for each type that a buffer is seen as. Another resource has only the first.
     pub variables: [Id; Element::COUNT],
 }
@@ -47,8 +51,7 @@ fn constant_name(constant: Constant) -> String {
         Constant::BufferSkip(slot) => format!("buffer{}_skip", slot.0),
         Constant::BufferBytes(slot) => format!("buffer{}_bytes", slot.0),
         Constant::BufferStride(slot) => format!("buffer{}_stride", slot.0),
-        Constant::BufferIndexLimit(slot) => format!("buffer{}_index_limit", slot.0),
-        Constant::BufferOffsetLimit(slot) => format!("buffer{}_offset_limit", slot.0),
+        Constant::BufferRecords(slot) => format!("buffer{}_records", slot.0),
         _ => "constant".into(),
     }
 }
@@ -59,6 +62,8 @@ fn resource_name(resource: Resource) -> String {
         Resource::SampledImage { descriptor, .. } => format!("texture{}", descriptor.0),
         Resource::StorageImage { descriptor, .. } => format!("image{}", descriptor.0),
         Resource::Sampler { descriptor, .. } => format!("sampler{}", descriptor.0),
+        Resource::UniformBuffer { descriptor, .. } => format!("uniforms{}", descriptor.0),
+        Resource::LdsOverflow { .. } => "lds".into(),
         Resource::Gds => "gds".into(),
         Resource::PageTable => "page_table".into(),
         _ => "constants".into(),
@@ -68,6 +73,12 @@ fn resource_name(resource: Resource) -> String {
 impl Layout {
     fn note(&mut self, id: ResourceId, access: Access) {
         self.uses[usize::from(id.0)].access |= access;
+    }
+
+    fn note_uniform(&mut self, id: ResourceId, dword: u32) {
+        self.note(id, Access::READ);
+        let rows = &mut self.uses[usize::from(id.0)].rows;
+        *rows = (*rows).max(dword / 4 + 1);
     }
 
     fn note_space(&mut self, space: Space, access: Access) {
@@ -81,6 +92,7 @@ impl Layout {
                 self.note(id, access);
                 self.writes_images |= writes;
             }
+            Space::Uniform(id) => self.note(id, access),
             Space::Shared | Space::Private => {}
         }
     }
@@ -108,6 +120,10 @@ impl Writer<'_> {
             let inst = &self.function[value];
             match inst.op {
                 Op::Constant(constant) => layout.constants.push((constant, inst.ty)),
+                Op::Load(Space::Uniform(id), _) => {
+                    let dword = self.function.constant(inst.args[1]).unwrap_or(0);
+                    layout.note_uniform(id, dword);
+                }
                 Op::Load(space, caching) => {
                     layout.note_space(space, Access::READ);
                     layout.shares_writes |= caching == Caching::Coherent && space != Space::Shared;
@@ -153,8 +169,15 @@ impl Writer<'_> {
             _ => (0, PUSH_DWORDS),
         };
         if constants.len() > room as usize {
+            let last = constants.len() as u32 - 1;
+            if last >= UNIFORM_DWORDS {
+                self.fail(
+                    Cause::Limit,
+                    format!("it reads more than {UNIFORM_DWORDS} words of tables"),
+                );
+            }
             self.reflection.constants.place = ConstantPlace::Buffer;
-            return self.e.layout.note(self.constants_buffer(), Access::READ);
+            return self.e.layout.note_uniform(self.constants_buffer(), last);
         }
         self.reflection.constants.place = ConstantPlace::Push(offset);
         let count = constants.len();
@@ -211,12 +234,12 @@ impl Writer<'_> {
             );
             if !access.is_empty() {
                 self.e.layout.uses[at].binding = number;
-                let binding = Binding::new(
-                    self.set(),
-                    number,
-                    self.resource(ResourceId(at as u16)),
-                    access,
-                );
+                let mut resource = self.resource(ResourceId(at as u16));
+                if let Resource::UniformBuffer { descriptor, .. } = resource {
+                    resource =
+                        Resource::uniform_buffer(descriptor, 16 * self.e.layout.uses[at].rows);
+                }
+                let binding = Binding::new(self.set(), number, resource, access);
                 self.reflection.bindings.push(binding);
             }
         }
@@ -239,13 +262,13 @@ impl Writer<'_> {
     pub(crate) fn read_constant(&mut self, constant: Constant, ty: Type) -> Id {
         let constants = &self.e.layout.constants;
         let at = constants.partition_point(|&(other, _)| other < constant);
-        let (stored, index) = (constants[at].1, self.uint(at as u32));
+        let stored = constants[at].1;
         let pointer = match self.reflection.constants.place {
             ConstantPlace::Buffer => {
-                self.buffer_pointer(self.constants_buffer(), Element::of(stored), index)
+                self.uniform_pointer(self.constants_buffer(), Element::of(stored), at as u32)
             }
             _ => {
-                let member = self.ty(stored);
+                let (member, index) = (self.ty(stored), self.uint(at as u32));
                 self.chain(
                     StorageClass::PushConstant,
                     member,

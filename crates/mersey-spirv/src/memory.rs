@@ -69,16 +69,39 @@ impl Writer<'_> {
         self.chain(StorageClass::StorageBuffer, ty, &[variable, zero, index])
     }
 
+    /// A pointer to a dword of a uniform buffer, which is an array of rows of four.
+    pub(crate) fn uniform_pointer(&mut self, id: ResourceId, element: Element, dword: u32) -> Id {
+        let (ty, used) = (
+            self.element_ty(element),
+            self.e.layout.uses[usize::from(id.0)],
+        );
+        let mut variable = used.variables[element as usize];
+        if variable == Id::default() {
+            let (row, rows) = (self.vector_ty(ty, 4), self.uint(used.rows));
+            let array = self.e.spv.distinct_ty(Spv::TypeArray, &[row, rows]);
+            let block = self.block_of(array, 16);
+            variable = self.bind(id, StorageClass::Uniform, block);
+            self.e.layout.uses[usize::from(id.0)].variables[element as usize] = variable;
+        }
+        let [zero, row, column] = [0, dword / 4, dword % 4].map(|index| self.uint(index));
+        self.chain(StorageClass::Uniform, ty, &[variable, zero, row, column])
+    }
+
+    /// A block whose one member is an array.
+    fn block_of(&mut self, array: Id, stride: u32) -> Id {
+        let spv = &mut self.e.spv;
+        let block = spv.distinct_ty(Spv::TypeStruct, &[array]);
+        spv.decorate(array, Decoration::ArrayStride, &[stride]);
+        spv.decorate(block, Decoration::Block, &[]);
+        spv.decorate_member(block, 0, Decoration::Offset, &[0]);
+        block
+    }
+
     fn declare_buffer(&mut self, id: ResourceId, element: Element) -> Id {
         if self.e.layout.blocks[element as usize] == Id::default() {
             let ty = self.element_ty(element);
-            let spv = &mut self.e.spv;
-            let array = spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
-            let block = spv.distinct_ty(Spv::TypeStruct, &[array]);
-            spv.decorate(array, Decoration::ArrayStride, &[element.bytes()]);
-            spv.decorate(block, Decoration::Block, &[]);
-            spv.decorate_member(block, 0, Decoration::Offset, &[0]);
-            self.e.layout.blocks[element as usize] = block;
+            let array = self.e.spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
+            self.e.layout.blocks[element as usize] = self.block_of(array, element.bytes());
         }
         let variable = self.bind(
             id,
@@ -86,7 +109,7 @@ impl Writer<'_> {
             self.e.layout.blocks[element as usize],
         );
         // Two descriptors may name one memory, so a buffer is only constant if none is written.
-        let is_ours = matches!(self.resource(id), Resource::Constants | Resource::PageTable);
+        let is_ours = self.resource(id) == Resource::PageTable;
         let (layout, spv) = (&self.e.layout, &mut self.e.spv);
         if is_ours || !layout.writes_buffers {
             spv.decorate(variable, Decoration::NonWritable, &[]);
@@ -265,6 +288,11 @@ impl Writer<'_> {
     fn load(&mut self, inst: &Inst, space: Space) -> Id {
         let (condition, mut index) = (self.condition(inst.args[0]), self.id(inst.args[1]));
         let element = Element::of(inst.ty);
+        if let Space::Uniform(id) = space {
+            let dword = self.function.constant(inst.args[1]).unwrap_or(0);
+            let pointer = self.uniform_pointer(id, element, dword);
+            return self.value(Spv::Load, inst.ty, &[pointer]);
+        }
         if let Space::Guest(table) = space {
             return self.when(condition, inst.ty, |writer| {
                 writer.through_page_table((table, index), (element, inst.ty), |writer, pointer| {

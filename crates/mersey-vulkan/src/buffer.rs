@@ -26,6 +26,7 @@ impl<'s> Buffer<'s> {
 
         let addressed = scope.device.host().has(Features::BUFFER_DEVICE_ADDRESS);
         let mut usage = Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
             | Usage::VERTEX_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
@@ -69,7 +70,7 @@ impl<'s> Buffer<'s> {
     }
 
     pub fn of_words(scope: &'s Scope<'_>, words: &[u32]) -> Result<Self> {
-        let mut buffer = Self::zeroed(scope, size_of_val(words) as u64)?;
+        let mut buffer = Self::zeroed(scope, size_of_val(words).next_multiple_of(16) as u64)?;
         for (bytes, word) in buffer.bytes_mut().as_chunks_mut().0.iter_mut().zip(words) {
             *bytes = word.to_le_bytes();
         }

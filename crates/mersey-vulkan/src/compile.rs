@@ -46,7 +46,9 @@ fn descriptors(reflection: &Reflection, resolved: &Resolved) -> Vec<u32> {
     };
     for binding in &reflection.bindings {
         match binding.resource {
-            Resource::Buffer { descriptor, .. } | Resource::Sampler { descriptor, .. } => {
+            Resource::Buffer { descriptor, .. }
+            | Resource::UniformBuffer { descriptor, .. }
+            | Resource::Sampler { descriptor, .. } => {
                 keep(descriptor, &resolved.descriptor::<4>(descriptor));
             }
             Resource::SampledImage { descriptor, .. }

@@ -4,6 +4,8 @@ use ash::vk::{self, DescriptorType};
 use mersey::{Binding, ConstantPlace, Resource};
 use mersey_gcn::{BufferDescriptor, SamplerDescriptor};
 
+use mersey_job::{Job, Work};
+
 use crate::CompiledStage;
 use crate::buffer::Buffer;
 use crate::commands::Commands;
@@ -15,6 +17,8 @@ use crate::scope::Scope;
 use crate::textures::Textures;
 
 const GDS_BYTES: u64 = 64 << 10;
+/// The coarsest alignment that Vulkan may ask of a binding.
+const MAX_ALIGNMENT: u32 = 256;
 
 /// What one descriptor points at.
 enum Contents {
@@ -31,6 +35,7 @@ struct Descriptor {
 /// Where the contents of descriptors come from.
 struct Sources<'a> {
     scope: &'a Scope<'a>,
+    job: &'a Job,
     mirror: &'a Mirror<'a>,
     textures: &'a Textures<'a>,
     /// Made on first use, and shared by all stages.
@@ -47,6 +52,7 @@ pub(crate) struct Bindings {
 impl Bindings {
     pub fn new(
         scope: &Scope<'_>,
+        job: &Job,
         mirror: &Mirror<'_>,
         textures: &Textures<'_>,
         stages: &[CompiledStage],
@@ -54,6 +60,7 @@ impl Bindings {
         let limits = &scope.device.abilities.limits;
         let mut sources = Sources {
             scope,
+            job,
             mirror,
             textures,
             gds: None,
@@ -133,6 +140,7 @@ impl Sources<'_> {
     fn descriptor(&mut self, stage: &CompiledStage, binding: &Binding) -> Result<Descriptor> {
         let scope = self.scope;
         let buffer = |info| (DescriptorType::STORAGE_BUFFER, Contents::Buffer(info));
+        let uniforms = |info| (DescriptorType::UNIFORM_BUFFER, Contents::Buffer(info));
         let image = vk::DescriptorImageInfo::default();
         let view = || {
             Contents::Image(
@@ -142,11 +150,35 @@ impl Sources<'_> {
             )
         };
         let (kind, contents) = match binding.resource {
-            Resource::Buffer { descriptor, .. } => {
+            Resource::Buffer {
+                descriptor,
+                open_ended,
+                ..
+            } => {
                 let guest = BufferDescriptor(stage.descriptor(descriptor));
-                buffer(self.guest_buffer(guest, stage.reflection.buffer_alignment)?)
+                let most = scope.device.abilities.limits.max_storage_buffer_range - MAX_ALIGNMENT;
+                let bytes = if open_ended {
+                    most.into()
+                } else {
+                    guest.bytes()
+                };
+                buffer(self.guest_buffer(guest.base(), bytes, stage.reflection.buffer_alignment)?)
             }
-            Resource::Constants => buffer(Buffer::of_words(scope, &stage.constants)?.whole()),
+            Resource::UniformBuffer {
+                descriptor, bytes, ..
+            } => {
+                let guest = BufferDescriptor(stage.descriptor(descriptor));
+                let mut copy = Buffer::zeroed(scope, bytes.into())?;
+                let held = guest.bytes().next_multiple_of(4).min(bytes.into()) as usize;
+                self.job
+                    .memory
+                    .read(guest.base() & !3, &mut copy.bytes_mut()[..held]);
+                uniforms(copy.whole())
+            }
+            Resource::LdsOverflow {
+                bytes_per_group, ..
+            } => buffer(self.lds_overflow(bytes_per_group)?),
+            Resource::Constants => uniforms(Buffer::of_words(scope, &stage.constants)?.whole()),
             Resource::PageTable => {
                 buffer(Buffer::of_words(scope, &self.mirror.page_table())?.whole())
             }
@@ -187,16 +219,31 @@ impl Sources<'_> {
         })
     }
 
+    fn lds_overflow(&self, bytes_per_group: u32) -> Result<vk::DescriptorBufferInfo> {
+        let Some(Work::Dispatch(groups)) = self.job.work else {
+            unsupported!("LDS in a draw")
+        };
+        let bytes = groups
+            .into_iter()
+            .fold(u64::from(bytes_per_group), |bytes, count| {
+                bytes.saturating_mul(count.into())
+            });
+        let most = self.scope.device.abilities.limits.max_storage_buffer_range;
+        within("the LDS of all groups", bytes, most)?;
+        Ok(Buffer::zeroed(self.scope, bytes)?.whole())
+    }
+
     fn guest_buffer(
         &self,
-        guest: BufferDescriptor,
+        address: u64,
+        bytes: u64,
         alignment: u32,
     ) -> Result<vk::DescriptorBufferInfo> {
         let abilities = &self.scope.device.abilities;
         if alignment < abilities.host.buffer_alignment {
             unsupported!("a shader compiled for buffers aligned to {alignment} on this device");
         }
-        if let Some(info) = self.mirror.range(guest.base(), guest.bytes(), alignment) {
+        if let Some(info) = self.mirror.range(address, bytes, alignment) {
             within(
                 "a buffer's size",
                 info.range,
@@ -216,6 +263,10 @@ fn check_counts(stage: &[Descriptor], limits: &vk::PhysicalDeviceLimits) -> Resu
         (
             DescriptorType::STORAGE_BUFFER,
             limits.max_per_stage_descriptor_storage_buffers,
+        ),
+        (
+            DescriptorType::UNIFORM_BUFFER,
+            limits.max_per_stage_descriptor_uniform_buffers,
         ),
         (
             DescriptorType::SAMPLED_IMAGE,

@@ -43,7 +43,7 @@ fn execute(
     let work = job.work.as_ref().ok_or(Error::NoWork)?;
     let mirror = Mirror::new(scope, &job.memory)?;
     let textures = Textures::new(scope, &job.memory, stages)?;
-    let bindings = Bindings::new(scope, &mirror, &textures, stages)?;
+    let bindings = Bindings::new(scope, job, &mirror, &textures, stages)?;
 
     let commands = Commands::begin(scope)?;
     textures.upload(commands);

@@ -1,5 +1,6 @@
 //! The compiler: the two phases, and the memory that they reuse.
 
+use mersey_gcn::Isa;
 use mersey_ir::Function;
 use mersey_lift::program::Analyser;
 use mersey_lift::{Step, Translator};
@@ -51,7 +52,14 @@ impl Compiler {
         registers: &dyn Registers,
         memory: &dyn Memory,
     ) -> Result<Program, Error> {
-        let analysed = self.analyser.analyse(stage.hardware(), registers, memory);
+        let isa = if self.options.neo {
+            Isa::Neo
+        } else {
+            Isa::Base
+        };
+        let analysed = self
+            .analyser
+            .analyse(isa, stage.hardware(), registers, memory);
         analysed
             .map(Program)
             .map_err(|causes| Error::in_stage(stage, causes))

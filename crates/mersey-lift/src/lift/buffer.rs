@@ -10,7 +10,7 @@ use mersey_gcn::{
 use mersey_interface::{
     Cause, Constant, Features, InputRate, NumberClass, Resource, Slot, VertexInput,
 };
-use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, Value};
+use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, UNIFORM_DWORDS, Value};
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
@@ -19,6 +19,8 @@ use crate::wave::{Cell, Def, wide};
 
 /// The vertex attributes that every Vulkan device has.
 const MAX_ATTRIBUTES: usize = 16;
+/// The uniform buffers that every Vulkan device has, less one for the constants.
+const MAX_UNIFORM_BUFFERS: usize = 11;
 /// An offset that is beyond every binding, and to which a little more can be added.
 const FAR: u32 = 0xffff_0000;
 /// The layout of scratch memory: each dword of a lane lies beside those of the other 63.
@@ -68,6 +70,30 @@ fn linear(b: &mut Builder, stride: Value, index: Value, offset: Value) -> Value 
     b.apply(Op::Add, [record, offset])
 }
 
+/// A V# as a scalar load sees it: a plain run of bytes.
+fn as_bytes(b: &mut Builder, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
+    let stride = b.field(high, 16, 14);
+    let unit = b.with(Op::UMax, stride, 1);
+    let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
+    let (overflows, all) = (b.is(excess, Relation::NE, 0), b.uint(u32::MAX));
+    [
+        low,
+        b.with(Op::BitAnd, high, 0xffff),
+        b.select(overflows, all, bytes),
+        Value::ZERO,
+    ]
+}
+
+/// A sum that the hardware takes with more than 32 bits, so that it does not wrap.
+fn sum_or_far(b: &mut Builder, x: Value, y: Value) -> Value {
+    let sum = b.apply(Op::Add, [x, y]);
+    if b.possible_bits(x).checked_add(b.possible_bits(y)).is_some() {
+        return sum;
+    }
+    let (wraps, far) = (b.test(Op::UCmp(Relation::LT), sum, y), b.uint(FAR));
+    b.select(wraps, far, sum)
+}
+
 /// Whether `value + more` is below `limit`.
 fn fits(b: &mut Builder, value: Value, more: u32, limit: Value) -> Value {
     let end = b.with(Op::Add, value, more);
@@ -103,21 +129,17 @@ impl Lifter<'_, '_> {
         [low, self.w.b.with(Op::BitAnd, high, 0xfff)]
     }
 
-    /// `count` dwords from byte `offset` of a binding. They are checked against its end here only
-    /// if the host would not, or if they are to be read in part.
+    /// `count` dwords from byte `offset` of a binding, each checked against `bytes` if that is given.
     fn bound_places(
         &mut self,
-        slot: Slot,
-        offset: Value,
-        skip: Value,
+        resource: Resource,
+        [offset, skip]: [Value; 2],
+        bytes: Option<Value>,
         count: u8,
-        is_whole: bool,
     ) -> Places {
-        let space = Space::Buffer(self.module.declare(Resource::buffer(slot)));
-        let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
-        let bytes = (!host_checks).then(|| self.constant(Constant::BufferBytes(slot)));
+        let space = Space::Buffer(self.module.declare(resource));
         let b = &mut self.w.b;
-        let near = if host_checks && skip != Value::ZERO {
+        let near = if bytes.is_none() && skip != Value::ZERO {
             b.with(Op::UMin, offset, FAR)
         } else {
             offset
@@ -139,6 +161,38 @@ impl Lifter<'_, '_> {
             }
         };
         (0..count.into()).map(place).collect()
+    }
+
+    /// The size of a V#, unless the host can be left to check whole dwords against it.
+    fn size_to_check(&mut self, slot: Slot, is_whole: bool) -> Option<Value> {
+        let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
+        (!host_checks).then(|| self.constant(Constant::BufferBytes(slot)))
+    }
+
+    /// Dwords at a constant offset, from a uniform buffer if they can be. That is the host's fastest
+    /// memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a copy, which
+    /// would not see the shader's own stores.
+    fn uniform_places(&mut self, slot: Slot, offset: Value, count: u8) -> Option<Places> {
+        let first = self.w.b.function.constant(offset)? / 4;
+        let resource = Resource::uniform_buffer(slot, 0);
+        let declared = &self.module.resources;
+        let others = declared
+            .iter()
+            .filter(|&&it| it != resource && matches!(it, Resource::UniformBuffer { .. }));
+        if self.program.writes_memory
+            || first + u32::from(count) > UNIFORM_DWORDS
+            || others.count() >= MAX_UNIFORM_BUFFERS
+        {
+            return None;
+        }
+        let space = Space::Uniform(self.module.declare(resource));
+        let place = |at| Place {
+            space,
+            address: self.w.b.uint(first + at),
+            in_range: Value::TRUE,
+            byte: Value::ZERO,
+        };
+        Some((0..count.into()).map(place).collect())
     }
 
     /// The bytes between the start of a binding and its buffer, as far as they matter to a whole
@@ -173,22 +227,24 @@ impl Lifter<'_, '_> {
                 self.guest_places(address, kind.dwords)
             }
             ScalarBase::Buffer => match self.descriptor(load.base) {
-                Descriptor::Resolved(slot) => {
-                    let skip = self.dword_skip(slot);
-                    self.bound_places(slot, offset, skip, kind.dwords, true)
-                }
+                Descriptor::Resolved(slot) => self
+                    .uniform_places(slot, offset, kind.dwords)
+                    .unwrap_or_else(|| {
+                        let (skip, bytes) = (self.dword_skip(slot), self.size_to_check(slot, true));
+                        self.bound_places(
+                            Resource::buffer(slot),
+                            [offset, skip],
+                            bytes,
+                            kind.dwords,
+                        )
+                    }),
                 Descriptor::Computed(words) => {
                     let address = Address {
                         index: None,
                         offset,
                         scalar_offset: Value::ZERO,
                     };
-                    let words = [
-                        words[0],
-                        self.w.b.with(Op::BitAnd, words[1], !(1 << 31)),
-                        words[2],
-                        Value::ZERO,
-                    ];
+                    let words = as_bytes(&mut self.w.b, words);
                     (0..kind.dwords)
                         .map(|at| self.computed_place(words, address, at))
                         .collect()
@@ -317,15 +373,28 @@ impl Lifter<'_, '_> {
             offset,
             scalar_offset,
         } = address;
-        let stride = index.map_or(Value::ZERO, |_| self.constant(Constant::BufferStride(slot)));
+        let has_stride = self.state.buffer_has_stride(slot);
+        let stride = if has_stride {
+            self.constant(Constant::BufferStride(slot))
+        } else {
+            Value::ZERO
+        };
+        // With a stride, only the index and the offset within its record are checked.
+        let is_confined =
+            index.is_some() && layout.swizzle.is_none() && scalar_offset == Value::ZERO;
+        let (resource, bytes) = match has_stride {
+            false => (Resource::buffer(slot), self.size_to_check(slot, is_whole)),
+            true if is_confined => (Resource::buffer(slot), None),
+            true => (Resource::open_ended_buffer(slot), None),
+        };
         let record = index.unwrap_or(Value::ZERO);
         let from = |lifter: &mut Self, start: Value, count: u8| {
-            let start = lifter.w.b.apply(Op::Add, [start, scalar_offset]);
+            let start = sum_or_far(&mut lifter.w.b, start, scalar_offset);
             let skip = match lifter.w.b.possible_bits(start) % 4 {
                 0 if is_whole => lifter.dword_skip(slot),
                 _ => lifter.constant(Constant::BufferSkip(slot)),
             };
-            lifter.bound_places(slot, start, skip, count, is_whole)
+            lifter.bound_places(resource, [start, skip], bytes, count)
         };
         let mut places = match layout.swizzle {
             None => {
@@ -342,24 +411,18 @@ impl Lifter<'_, '_> {
                 (0..count.into()).map(place).collect()
             }
         };
-        if let Some(index) = index {
-            let limits = [
-                Constant::BufferIndexLimit(slot),
-                Constant::BufferOffsetLimit(slot),
-            ];
-            let [index_limit, offset_limit] = limits.map(|limit| self.constant(limit));
+        if has_stride {
+            let records = self.constant(Constant::BufferRecords(slot));
             let b = &mut self.w.b;
-            let has_record = fits(b, index, 0, index_limit);
+            let has_record = fits(b, record, 0, records);
             for (place, at) in places.iter_mut().zip(0..) {
-                // The start of a record is within it, or else beyond the binding.
                 let is_start = at == 0 && offset == Value::ZERO;
-                let in_record = if is_start {
+                let in_record = if is_start || index.is_none() {
                     Value::TRUE
                 } else {
-                    fits(b, offset, 4 * at, offset_limit)
+                    fits(b, offset, 4 * at, stride)
                 };
-                let in_range = b.and(has_record, in_record);
-                place.in_range = b.and(in_range, place.in_range);
+                place.in_range = b.and(has_record, in_record);
             }
         }
         places
@@ -389,19 +452,14 @@ impl Lifter<'_, '_> {
             linear(b, stride, index, offset),
         ];
         let start = b.select(is_swizzled, starts[0], starts[1]);
-        let start = b.apply(Op::Add, [start, address.scalar_offset]);
+        let start = sum_or_far(b, start, address.scalar_offset);
 
-        let unit = b.with(Op::UMax, stride, 1);
-        let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
-        let tests = [fits(b, start, 0, bytes), b.is(excess, Relation::NE, 0)];
-        let in_buffer = b.or(tests[0], tests[1]);
-        let tests = [fits(b, index, 0, records), fits(b, offset, 0, stride)];
-        let in_record = b.and(tests[0], tests[1]);
         let is_indexed = b.or(Value::from(address.index.is_some()), adds_lane);
+        let tests = [b.not(is_indexed), fits(b, offset, 0, stride)];
+        let tests = [fits(b, index, 0, records), b.or(tests[0], tests[1])];
+        let (in_record, in_bytes) = (b.and(tests[0], tests[1]), fits(b, start, 0, records));
         let has_stride = b.is(stride, Relation::NE, 0);
-        let by_record = b.and(is_indexed, has_stride);
-        let in_range = b.select(by_record, in_record, in_buffer);
-
+        let in_range = b.select(has_stride, in_record, in_bytes);
         let address = wide::add(b, base, [start, Value::ZERO]);
         Place {
             in_range,

@@ -299,7 +299,14 @@ impl Lifter<'_, '_> {
                 let (index, bit) = (b.with(Op::Shr, offset, 5), b.with(Op::BitAnd, offset, 31));
                 let (dword, width) = (pick(b, index, &dwords), format.widths[at]);
                 let value = format.by_number(b, |b, number| decode(b, number, dword, bit, width));
-                let exists = b.is(width, Relation::NE, 0);
+                let mut exists = b.is(width, Relation::NE, 0);
+                // In this one format, the zeros of a load out of range do not decode as zero.
+                if format
+                    .known
+                    .is_none_or(|known| known.number_format() == NumberFormat::SnormNoZero)
+                {
+                    exists = b.and(exists, places[0].in_range);
+                }
                 components[at] = b.select(exists, value, Value::ZERO);
             }
         }

@@ -5,7 +5,7 @@
 
 use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Vgpr};
 use mersey_interface::{Cause, Features, Resource};
-use mersey_ir::{AtomicOp, Caching, Op, Space, Type, Value};
+use mersey_ir::{AtomicOp, Caching, Op, ResourceId, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
@@ -82,10 +82,23 @@ impl Lifter<'_, '_> {
         (0..count).map(place).collect()
     }
 
-    /// A load does no harm in an inactive lane, so only a costly one is held back by `EXEC`.
+    /// Whether nothing keeps an access to a buffer within its binding.
+    fn is_unchecked(&self, id: ResourceId) -> bool {
+        let resource = self.module.resources[usize::from(id.0)];
+        matches!(
+            resource,
+            Resource::Buffer {
+                open_ended: true,
+                ..
+            }
+        ) && !self.host.has(Features::ROBUST_BUFFER_ACCESS2)
+    }
+
+    /// Most loads do no harm in an inactive lane, and only the others are held back by `EXEC`.
     pub(super) fn load(&mut self, place: Place, caching: Caching) -> Value {
         let lanes = match place.space {
             Space::Guest(_) => self.active_in(place),
+            Space::Buffer(id) if self.is_unchecked(id) => self.active_in(place),
             _ => place.in_range,
         };
         self.w.b.op(

@@ -7,7 +7,7 @@ mod writes;
 
 use std::ops::Range;
 
-use mersey_gcn::{BranchCondition, Instruction, Rsrc2, Stage, Vgpr};
+use mersey_gcn::{BranchCondition, Instruction, Isa, Rsrc2, Stage, Vgpr};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use smallvec::SmallVec;
 
@@ -90,6 +90,8 @@ pub struct Program {
     pub(crate) nodes: Vec<Node>,
     /// How many VGPRs it can write.
     pub(crate) vgprs: usize,
+    /// It may store to a buffer, an image or a raw address.
+    pub(crate) writes_memory: bool,
     /// The VGPRs in whose lanes it parks scalars.
     pub(crate) parking: SmallVec<[Vgpr; 8]>,
     pub(crate) loop_writes: RegisterSets,
@@ -139,13 +141,19 @@ impl Analyser {
     /// Analyses the program that the registers of `stage` point to.
     pub fn analyse(
         &mut self,
+        isa: Isa,
         stage: Stage,
         registers: &dyn Registers,
         memory: &dyn Memory,
     ) -> Result<Program, Vec<Diagnostic>> {
         let rsrc2 = Rsrc2(registers.get(stage.rsrc2().0));
         let roots = resolve::roots(stage, registers);
-        let walk = self.walker.walk(&roots, user_sgprs(rsrc2), memory)?;
+        let walk = self.walker.walk(walk::Source {
+            isa,
+            roots: &roots,
+            user_sgprs: user_sgprs(rsrc2),
+            memory,
+        })?;
         let mut program = Program {
             stage,
             rsrc2,
@@ -153,6 +161,7 @@ impl Analyser {
             plan: Plan::default(),
             nodes: self.nester.order(walk.nodes).map_err(|limit| vec![limit])?,
             vgprs: 0,
+            writes_memory: false,
             parking: SmallVec::new(),
             loop_writes: RegisterSets::default(),
         };

@@ -4,7 +4,7 @@
 //! computed jump is guessed from the path by which the jump was first reached; the scalar analysis
 //! then checks the guess on every path.
 
-use mersey_gcn::{BranchCondition, Fields, Flow, Opcode, Operand, Sgpr, decode};
+use mersey_gcn::{BranchCondition, Fields, Flow, Isa, Opcode, Operand, Sgpr};
 use mersey_interface::{Cause, Diagnostic, Memory};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -72,10 +72,11 @@ pub(super) struct Walker {
 }
 
 /// The memory that code is read from.
-struct Source<'a> {
-    roots: &'a Roots,
-    user_sgprs: u8,
-    memory: &'a dyn Memory,
+pub(super) struct Source<'a> {
+    pub isa: Isa,
+    pub roots: &'a Roots,
+    pub user_sgprs: u8,
+    pub memory: &'a dyn Memory,
 }
 
 impl<'a> Source<'a> {
@@ -90,12 +91,7 @@ impl<'a> Source<'a> {
 }
 
 impl Walker {
-    pub fn walk(
-        &mut self,
-        roots: &Roots,
-        user_sgprs: u8,
-        memory: &dyn Memory,
-    ) -> Result<Walk<'_>, Vec<Diagnostic>> {
+    pub fn walk(&mut self, source: Source<'_>) -> Result<Walk<'_>, Vec<Diagnostic>> {
         self.sites.clear();
         self.runs.clear();
         self.jumps.clear();
@@ -110,11 +106,6 @@ impl Walker {
         });
         self.searched = 0;
 
-        let source = Source {
-            roots,
-            user_sgprs,
-            memory,
-        };
         let entry = Place {
             frame: 0,
             location: Location {
@@ -199,8 +190,14 @@ impl Walker {
             }
             let instruction = match *words {
                 [] => Err("control reaches an address where there is no code".to_string()),
-                [only] => decode(&[u32::from_le_bytes(only)]).map_err(|error| error.to_string()),
-                [a, b, ..] => decode(&[a, b].map(u32::from_le_bytes)).map_err(|e| e.to_string()),
+                [only] => source
+                    .isa
+                    .decode(&[u32::from_le_bytes(only)])
+                    .map_err(|error| error.to_string()),
+                [a, b, ..] => source
+                    .isa
+                    .decode(&[a, b].map(u32::from_le_bytes))
+                    .map_err(|e| e.to_string()),
             };
             let instruction =
                 instruction.map_err(|why| diagnose_at(location, Cause::BadCode, why))?;

@@ -87,11 +87,20 @@ pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
     }
 }
 
+fn writes_memory(opcode: Opcode) -> bool {
+    match opcode.family() {
+        Family::Memory(access) => !matches!(access, Access::Load(_) | Access::LoadFormat(_)),
+        Family::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),
+        _ => false,
+    }
+}
+
 /// Fills in what `program` writes.
 pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
     for site in &program.sites {
         program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
+        program.writes_memory |= writes_memory(site.instruction.opcode);
         if let Some((vgpr, _)) = parks(&site.instruction)
             && !program.parking.contains(&vgpr)
             && program.parking.len() < MAX_PARKING

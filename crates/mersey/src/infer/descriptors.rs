@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mersey_gcn::{
     Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
-    NumberFormat, Operand,
+    Isa, NumberFormat, Operand,
 };
 use mersey_lift::program::{Analyser, Program, Site};
 use mersey_lift::resolve::words_at;
@@ -43,7 +43,7 @@ fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
 impl Inference<'_> {
     pub(super) fn fill_descriptors(&mut self) -> Result<(), Error> {
         let (registers, memory) = (&self.input.registers, &self.input.memory);
-        let analysed = Analyser::default().analyse(self.stage, registers, memory);
+        let analysed = Analyser::default().analyse(Isa::Base, self.stage, registers, memory);
         let program = analysed.map_err(|causes| Error::in_stage(self.input.stages[0], causes))?;
         let mut words = Vec::new();
         program.plan.run(self.stage, registers, memory, &mut words);
