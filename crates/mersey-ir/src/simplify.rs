@@ -42,6 +42,7 @@ impl Builder {
             }
             Op::Vector => self.whole_vector(ty, args),
             Op::Select => self.simplify_select(args),
+            Op::Add if a.or(b).is_none() => self.undo_difference(args),
             Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor | Op::UMin | Op::UMax => {
                 if a.is_some() {
                     args.swap(0, 1);
@@ -71,6 +72,16 @@ impl Builder {
         (bits(a) == one)
             .then_some(b)
             .or((bits(b) == one).then_some(a))
+    }
+
+    /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.
+    fn undo_difference(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
+        let undone = |x, difference| {
+            self.function
+                .made_by(difference, Op::Sub)
+                .filter(|&[_, taken]| taken == x)
+        };
+        undone(a, b).or_else(|| undone(b, a)).map(|[y, _]| y)
     }
 
     /// A difference of two quad swizzles of one value is a derivative.

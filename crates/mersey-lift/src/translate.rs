@@ -121,7 +121,7 @@ impl Translator {
 
         match reflection.form {
             Form::Lane => self.lower_to_lanes(job, census, &reflection),
-            Form::Wave => self.lower_to_waves(job, census),
+            Form::Wave => self.lower_to_waves(job, census)?,
             _ => self.lower_to_subgroups(job, &reflection)?,
         }
         inspect(Step::Lower, &self.thread.function);
@@ -150,7 +150,7 @@ impl Translator {
     /// Gives the float mode.
     fn lift(&mut self, job: Job<'_>, launch: Launch) -> Result<Rsrc1, Vec<Diagnostic>> {
         self.report.approximations.clear();
-        self.report.if_live.clear();
+
         let mut state = State::new(job.draw, &mut self.key);
         let (target, report) = ((job.host, job.options), &mut self.report);
         let lifter = Lifter::new(
@@ -166,12 +166,6 @@ impl Translator {
             return Err(std::mem::take(&mut self.report.errors));
         }
         self.wave_schedule.compute(&self.wave.b.function);
-        for at in 0..self.report.if_live.len() {
-            let (value, cause, message) = self.report.if_live[at];
-            if self.wave_schedule.is_live(value) {
-                self.approximate(job, Some(value), cause, message);
-            }
-        }
         Ok(mode)
     }
 
@@ -227,21 +221,22 @@ impl Translator {
             .lower(graph, &mut self.prover, self.module.stage, &mut self.thread);
     }
 
-    fn lower_to_waves(&mut self, job: Job<'_>, census: Census) {
+    fn lower_to_waves(&mut self, job: Job<'_>, census: Census) -> Result<(), Vec<Diagnostic>> {
         let graph = Graph {
             function: &self.wave.b.function,
             schedule: &self.wave_schedule,
             loops: &self.loops,
         };
         let has_waves = self.module.group_size.iter().product::<u32>() > 64;
-        if census.has_barrier
-            && has_waves
-            && let Some(condition) = self.prover.barrier_that_waves_may_miss(graph)
-        {
-            let message = "waves may part here, and Vulkan wants all of them at the same barrier";
-            self.approximate(job, Some(condition), Cause::Ordering, message);
+        if census.has_barrier && has_waves && self.prover.may_miss_barrier(graph) {
+            let program = &job
+                .program
+                .with_one_barrier()
+                .map_err(|limit| vec![limit])?;
+            self.lift(Job { program, ..job }, Launch::AsOnHardware)?;
         }
         self.spread_out(job, Layout::Whole(job.host.subgroup_size));
+        Ok(())
     }
 
     fn lower_to_subgroups(
@@ -308,7 +303,7 @@ impl Translator {
     }
 
     fn report_unknown(&mut self, job: Job<'_>, value: Value) {
-        let message = "an interpolation weight, half an interpolation, or a direct read of LDS is used as a number, and reads as zero";
+        let message = "an interpolation weight, or half an interpolation, is used as a number, and reads as zero";
         self.approximate(job, Some(value), Cause::UnsupportedInstruction, message);
     }
 

@@ -259,9 +259,13 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn buffer(&mut self, buffer: &Buffer, access: Access) {
-        if buffer.tfe {
-            return self.unsupported("residency is not reported");
+        self.buffer_access(buffer, access);
+        if buffer.tfe && !buffer.lds {
+            self.report_resident(buffer.vdata, access);
         }
+    }
+
+    fn buffer_access(&mut self, buffer: &Buffer, access: Access) {
         let descriptor = self.descriptor(buffer.resource);
         if let (Access::LoadFormat(count), Descriptor::Resolved(slot)) = (access, descriptor)
             && self.fetch_attribute(buffer, slot, count)
@@ -467,22 +471,30 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Scratch is a private array. A scalar offset moves a whole wave, so 256 bytes are one dword.
-    fn scratch_places(&mut self, address: Address, count: u8) -> Places {
+    /// The dwords of scratch memory that each lane has.
+    pub(super) fn scratch_dwords(&mut self) -> u32 {
+        if !self.program.rsrc2.scratch_en() {
+            return 0;
+        }
         let is_compute = self.program.stage == Stage::Cs;
         let ring = if is_compute {
             Register::COMPUTE_TMPRING_SIZE
         } else {
             Register::SPI_TMPRING_SIZE
         };
-        let dwords = 4 * TmpringSize(self.state.bits(ring, 0x1ff_f000)).wave_size();
+        4 * TmpringSize(self.state.bits(ring, 0x1ff_f000)).wave_size()
+    }
+
+    /// Scratch is a private array. A scalar offset moves a whole wave, so 256 bytes are one dword.
+    fn scratch_places(&mut self, address: Address, count: u8) -> Places {
+        let dwords = self.scratch_dwords();
         if dwords == 0 {
             self.fail(
                 Cause::BadState,
-                &format!("it uses scratch memory, but {ring} gives it none"),
+                "it uses scratch memory, but TMPRING_SIZE gives it none",
             );
         }
-        self.module.private_dwords = dwords;
+        self.module.private_dwords = self.module.private_dwords.max(dwords);
         let b = &mut self.w.b;
         let parts = [
             b.with(Op::Shr, address.offset, 2),

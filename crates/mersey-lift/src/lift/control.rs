@@ -1,16 +1,19 @@
 //! Scalar instructions that do more than compute: barriers, the mode register, indexed registers.
 
-use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc1, ScalarAlu, Sgpr, Stage};
+use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc1, ScalarAlu, Sgpr};
 use mersey_interface::Cause;
-use mersey_ir::{Op, Relation, Scope, Type, Value};
+use mersey_ir::{Op, Relation, Type, Value};
 
 use super::Lifter;
+use crate::wave::Cell;
 
 /// The number of the `MODE` hardware register.
 const MODE: u16 = 1;
 /// The bits of `MODE` that govern rounding, and those that govern floats at all.
 const ROUNDING_BITS: u32 = 0xf;
 const FLOAT_BITS: u32 = 0x3ff;
+/// Where `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
+const SKIP_BIT: u32 = 28;
 
 /// `MODE` as `RSRC1` sets it.
 fn mode_register(rsrc1: Rsrc1) -> u32 {
@@ -36,9 +39,10 @@ impl Lifter<'_, '_> {
         match (opcode, alu.sdst) {
             (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _)
             | (SIncperflevel | SDecperflevel | STtracedata | SEndpgm | SSetpcB64, _) => {}
-            // A graphics stage has no other wave to wait for.
-            (SBarrier, _) if self.program.stage != Stage::Cs => {}
-            (SBarrier, _) => _ = self.w.b.op(Op::Barrier(Scope::Workgroup), Type::Void, []),
+            (SBarrier, _) => self.barrier(),
+            (SCbranchIFork | SCbranchGFork, _) => self.fork(opcode, alu),
+            (SCbranchJoin, _) => self.join(alu),
+            (SSetvskip, _) => self.set_vector_skip(alu),
             (SSendmsg, _) => self.unsupported("messages belong to geometry shaders and debuggers"),
             (SSetregB32 | SSetregImm32B32, _) => self.set_register(alu),
             (SGetregB32, Some(dst)) => self.get_register(dst, alu.imm),
@@ -52,8 +56,8 @@ impl Lifter<'_, '_> {
 
     fn set_register(&mut self, alu: &ScalarAlu) {
         let (register, offset, mask) = hardware_field(alu.imm);
-        if register != MODE {
-            return self.unsupported("only the MODE register can be written");
+        if register != MODE || mask >> SKIP_BIT != 0 {
+            return self.unsupported("only the float and exception bits of MODE can be written");
         }
         let value = self.w.operand(alu.src[0], Type::U32);
         let Some(bits) = self.w.b.function.constant(value) else {
@@ -68,16 +72,21 @@ impl Lifter<'_, '_> {
 
     fn get_register(&mut self, dst: Sgpr, imm: u16) {
         let (register, offset, mask) = hardware_field(imm);
-        if register != MODE || mask & !FLOAT_BITS != 0 {
-            let message = "hardware state other than the float mode reads as zero";
+        if register != MODE || mask & !(FLOAT_BITS | u32::MAX << SKIP_BIT) != 0 {
+            let message = "state that describes the chip or its exceptions reads as zero";
             self.approximate(Cause::UnsupportedInstruction, message);
         }
-        let bits = if register == MODE {
-            (mode_register(self.mode) & mask) >> offset
-        } else {
-            0
-        };
-        let value = self.w.b.uint(bits);
+        let (skips, depth) = (
+            self.w.cell(Cell::VECTOR_SKIP, Type::Bool),
+            self.w.cell(Cell::FORK_DEPTH, Type::U32),
+        );
+        let b = &mut self.w.b;
+        let parts = [b.bit(skips), b.with(Op::Shl, depth, 1)];
+        let top = b.apply(Op::BitOr, parts);
+        let top = b.with(Op::Shl, top, SKIP_BIT);
+        let mode = b.with(Op::BitOr, top, mode_register(self.mode));
+        let bits = b.with(Op::BitAnd, mode, if register == MODE { mask } else { 0 });
+        let value = b.with(Op::Shr, bits, offset);
         self.w.set_scalar(dst, value);
     }
 

@@ -170,12 +170,14 @@ impl Lifter<'_, '_> {
             VCvtU32F32 | VCvtU32F64 => self.truncate(Op::FToU, x),
             VCvtI32F32 | VCvtI32F64 => self.truncate(Op::FToS, x),
             VCvtFlrI32F32 | VCvtRpiI32F32 => {
-                let x = if opcode == VCvtRpiI32F32 {
-                    with(b, Op::FAdd, x, 0.5)
-                } else {
-                    x
-                };
-                let floor = b.apply(Op::Floor, [x]);
+                let mut floor = b.apply(Op::Floor, [x]);
+                if opcode == VCvtRpiI32F32 {
+                    // Adding a half would round, where taking away the floor does not.
+                    let (rest, next) =
+                        (b.apply(Op::FSub, [x, floor]), with(b, Op::FAdd, floor, 1.0));
+                    let rounds_up = is(b, rest, Relation::GE, 0.5);
+                    floor = b.select(rounds_up, next, floor);
+                }
                 self.truncate(Op::FToS, floor)
             }
             VCvtF32Ubyte0 | VCvtF32Ubyte1 | VCvtF32Ubyte2 | VCvtF32Ubyte3 => {

@@ -1,8 +1,6 @@
 //! Data share instructions: LDS, GDS, counters and swizzles.
 
-use mersey_gcn::{
-    self as gcn, Buffer, DataShare, DataSize, DsOperation, Operand, Rsrc2, Sgpr, Stage,
-};
+use mersey_gcn::{self as gcn, Buffer, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
 use mersey_interface::{Cause, Resource};
 use mersey_ir::{AtomicOp, Caching, Input, Op, Relation, Space, Type, Value};
 use smallvec::SmallVec;
@@ -26,37 +24,50 @@ impl Lifter<'_, '_> {
         self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32)
     }
 
-    /// `count` dwords from byte `address` of a share. Those at or beyond byte `limit` are out of
+    /// The dwords of `size` at byte `address` of a share. Those at or beyond byte `limit` are out of
     /// range, as are those beyond the share itself.
-    fn share_places(&mut self, share: Share, address: Value, limit: Value, count: u8) -> Places {
-        let (space, base, bytes) = match share {
+    fn share_places(
+        &mut self,
+        share: Share,
+        address: Value,
+        limit: Value,
+        size: DataSize,
+    ) -> Places {
+        let (space, start, base, bytes) = match share {
             Share::Global => {
-                let m0 = self.m0();
+                let (m0, space) = (self.m0(), Space::Buffer(self.module.declare(Resource::Gds)));
                 (
-                    Space::Buffer(self.module.declare(Resource::Gds)),
+                    space,
+                    Value::ZERO,
                     self.w.b.with(Op::Shr, m0, 16),
                     GDS_BYTES,
                 )
             }
             Share::Local if self.program.stage == Stage::Cs => {
-                let rsrc2 = Rsrc2(self.state.bits(Stage::Cs.rsrc2(), 0xff_8000));
-                // An array cannot be empty.
-                self.module.shared_dwords = (rsrc2.lds_bytes(Stage::Cs) / 4).max(2);
-                (Space::Shared, Value::ZERO, rsrc2.lds_bytes(Stage::Cs))
+                let (space, start) = self.lds();
+                (space, start, Value::ZERO, self.lds_bytes())
             }
-            Share::Local => {
-                self.unsupported("LDS outside a compute shader");
-                (Space::Shared, Value::ZERO, 0)
-            }
+            Share::Local => return self.spill_places(address, limit, size),
         };
         let b = &mut self.w.b;
+        let alignment = u32::from(size.bytes()).next_power_of_two();
+        let address = if alignment > 4 {
+            b.with(Op::BitAnd, address, !(alignment - 1))
+        } else {
+            address
+        };
         let bytes = b.uint(bytes);
         let room = b.apply(Op::Sub, [bytes, base]);
         let (limit, byte) = (
             b.apply(Op::UMin, [limit, room]),
             b.apply(Op::Add, [address, base]),
         );
+        // An address is rounded down before it is checked, which comes to rounding the limit up.
+        let unit = alignment.min(4) - 1;
+        let limit = b.with(Op::Add, limit, unit);
+        let limit = b.with(Op::BitAnd, limit, !unit);
         let first = b.with(Op::Shr, byte, 2);
+        let first = b.apply(Op::Add, [first, start]);
         let place = |at: u32| {
             let spare = b.with(Op::UMax, limit, 4 * at);
             let limit = b.with(Op::Sub, spare, 4 * at);
@@ -68,7 +79,13 @@ impl Lifter<'_, '_> {
                 byte,
             }
         };
-        (0..count.into()).map(place).collect()
+        (0..size.dwords().into()).map(place).collect()
+    }
+
+    /// A dword of LDS that `M0` does not limit.
+    pub(super) fn unlimited_lds_place(&mut self, address: Value) -> Place {
+        let all = self.w.b.uint(u32::MAX);
+        self.share_places(Share::Local, address, all, DataSize::B32)[0]
     }
 
     /// The dwords of an access of `size` at `offset` bytes from `address`. `M0` limits them.
@@ -81,7 +98,7 @@ impl Lifter<'_, '_> {
             m0
         };
         let address = b.with(Op::Add, address, offset);
-        self.share_places(share, address, limit, size.dwords())
+        self.share_places(share, address, limit, size)
     }
 
     pub(super) fn data_share(&mut self, fields: &DataShare, operation: DsOperation) {
@@ -98,7 +115,8 @@ impl Lifter<'_, '_> {
             DsOperation::Consume => return self.count(share, fields, AtomicOp::Sub),
             DsOperation::OrderedCount => return self.ordered_count(fields),
             DsOperation::WaveSync => {
-                return self.unsupported("Vulkan cannot make one workgroup wait for another");
+                let message = "Vulkan cannot make one workgroup wait for another, so none waits";
+                return self.approximate(Cause::Ordering, message);
             }
             _ => self.w.vector(fields.address, Type::U32),
         };
@@ -214,23 +232,7 @@ impl Lifter<'_, '_> {
 
     /// `ds_append` and `ds_consume`.
     fn count(&mut self, share: Share, fields: &DataShare, op: AtomicOp) {
-        let base = match share {
-            Share::Local => {
-                let m0 = self.m0();
-                self.w.b.with(Op::BitAnd, m0, 0xffff)
-            }
-            Share::Global => Value::ZERO,
-        };
-        let place = match share {
-            Share::Global => self.places_of(share, base, fields.offset.into(), DataSize::B32)[0],
-            Share::Local => {
-                let (address, all) = (
-                    self.w.b.with(Op::Add, base, fields.offset.into()),
-                    self.w.b.uint(u32::MAX),
-                );
-                self.share_places(share, address, all, 1)[0]
-            }
-        };
+        let place = self.places_of(share, Value::ZERO, fields.offset.into(), DataSize::B32)[0];
         let active = self.w.pair(Operand::Sgpr(Sgpr::EXEC_LO), gcn::Type::B64);
         let counts = active.map(|half| self.w.b.apply(Op::BitCount, [half]));
         let amount = self.w.b.apply(Op::Add, counts);
@@ -245,7 +247,7 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         let amount = b.apply(Op::ReadFirstLane, [value, exec, Value::ZERO]);
         let (address, all) = (b.uint(offset.into()), b.uint(u32::MAX));
-        let place = self.share_places(Share::Global, address, all, 1)[0];
+        let place = self.share_places(Share::Global, address, all, DataSize::B32)[0];
         let op = if control & 0x10 == 0 {
             AtomicOp::Add
         } else {
@@ -265,14 +267,8 @@ impl Lifter<'_, '_> {
         );
         let own = b.with(Op::Shl, lane, 2);
         let address = b.apply(Op::Add, [base, own]);
-        let (address, all) = (
-            b.with(Op::Add, address, buffer.offset.into()),
-            b.uint(u32::MAX),
-        );
-        let (value, place) = (
-            b.cast(value, Type::U32),
-            self.share_places(Share::Local, address, all, 1)[0],
-        );
+        let address = b.with(Op::Add, address, buffer.offset.into());
+        let (value, place) = (b.cast(value, Type::U32), self.unlimited_lds_place(address));
         self.store(place, value);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use mersey_gcn::{self as gcn, Denormals, Opcode, Operand, OutputModifier, Sgpr, VectorAlu};
-use mersey_interface::{Cause, Features};
+use mersey_gcn::{self as gcn, Denormals, Opcode, OutputModifier, VectorAlu};
+use mersey_interface::Features;
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::Lifter;
@@ -88,6 +88,19 @@ fn flush(b: &mut Builder, x: Value) -> Value {
     let exponent = b.with(Op::BitAnd, high, Shape::of(b.ty(x)).exponent_mask());
     let (is_tiny, zero) = (b.is(exponent, Relation::EQ, 0), signed_zero(b, x));
     b.select(is_tiny, zero, x)
+}
+
+/// What [`flush`] was applied to, as often as it was.
+pub(super) fn unflushed(b: &Builder, mut value: Value) -> Value {
+    let function = &b.function;
+    while let (Op::Select, [is_tiny, _, x, _]) = (function[value].op, function[value].args)
+        && let Some([exponent, Value::ZERO]) = function.made_by(is_tiny, Op::UCmp(Relation::EQ))
+        && let Some([_, mask]) = function.made_by(exponent, Op::BitAnd)
+        && function.constant(mask) == Some(Shape::of(b.ty(x)).exponent_mask())
+    {
+        value = x;
+    }
+    value
 }
 
 fn reciprocal(b: &mut Builder, x: Value) -> Value {
@@ -228,7 +241,8 @@ impl Lifter<'_, '_> {
             VRcpIflagF32 => self.close_reciprocal(x),
             VRcpClampF32 | VRcpClampF64 | VRcpLegacyF32 => {
                 let result = reciprocal(b, x);
-                self.without_infinity(opcode, result)
+                let overflows = is_infinite(b, result);
+                self.without_infinity(opcode, result, overflows)
             }
             VRsqClampF32 | VRsqClampF64 | VRsqLegacyF32 | VLogClampF32 => {
                 let op = if opcode == VLogClampF32 {
@@ -237,7 +251,12 @@ impl Lifter<'_, '_> {
                     Op::InverseSqrt
                 };
                 let result = b.apply(op, [x]);
-                self.without_infinity(opcode, result)
+                // Mesa takes a root for positive, which that of -0 is not.
+                let overflows = match op {
+                    Op::InverseSqrt => is(b, x, Relation::EQ, 0.0),
+                    _ => is_infinite(b, result),
+                };
+                self.without_infinity(opcode, result, overflows)
             }
             VCubeidF32 | VCubescF32 | VCubetcF32 | VCubemaF32 => cube(b, opcode, sources),
             VDivScaleF32 | VDivScaleF64 | VDivFmasF32 | VDivFmasF64 | VDivFixupF32
@@ -251,6 +270,23 @@ impl Lifter<'_, '_> {
             Type::F64 => self.mode.denormals_f64(),
             _ => self.mode.denormals_f32(),
         }
+    }
+
+    /// Whether the instruction gives one of its sources as it is, even a denormal.
+    fn only_picks(&self) -> bool {
+        use Opcode::*;
+        matches!(
+            self.site().instruction.opcode,
+            VMinF32
+                | VMaxF32
+                | VMinF64
+                | VMaxF64
+                | VMin3F32
+                | VMax3F32
+                | VMed3F32
+                | VMinLegacyF32
+                | VMaxLegacyF32
+        )
     }
 
     /// `value` with a denormal made zero, if the caller asked for that to be done in the shader.
@@ -271,7 +307,7 @@ impl Lifter<'_, '_> {
                 Denormals::Flushed | Denormals::KeptOut
             )
         };
-        if self.options.flush_denormals && flushes() {
+        if self.options.flush_denormals && flushes() && !self.only_picks() {
             self.flushed(value)
         } else {
             value
@@ -290,7 +326,9 @@ impl Lifter<'_, '_> {
             self.denormals(value),
             Denormals::Flushed | Denormals::KeptIn
         ) {
-            value = self.flushed(value);
+            if !self.only_picks() {
+                value = self.flushed(value);
+            }
             if alu.omod != OutputModifier::None && !self.mode.ieee_mode() {
                 let factor = [1.0, 2.0, 4.0, 0.5][alu.omod as usize];
                 let scaled = with(&mut self.w.b, Op::FMul, value, factor);
@@ -372,7 +410,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Turns an infinity into zero for a `_legacy` opcode, and into the largest float for `_clamp`.
-    fn without_infinity(&mut self, opcode: Opcode, value: Value) -> Value {
+    fn without_infinity(&mut self, opcode: Opcode, value: Value, overflows: Value) -> Value {
         let b = &mut self.w.b;
         let ty = b.ty(value);
         let finite = if matches!(opcode, Opcode::VRcpLegacyF32 | Opcode::VRsqLegacyF32) {
@@ -383,46 +421,7 @@ impl Lifter<'_, '_> {
             let below = split(b, value).map(|dword| b.with(Op::Sub, dword, 1));
             join(b, ty, below)
         };
-        let overflows = is_infinite(b, value);
         b.select(overflows, finite, value)
-    }
-
-    /// Exact division is a run of `v_div_scale`, a refined reciprocal, `v_div_fmas` and
-    /// `v_div_fixup`, in a denormal mode that the host may not have. The last of them has both
-    /// operands, so it becomes the host's division, and the rest of the run dies.
-    fn division_step(&mut self, opcode: Opcode, alu: &VectorAlu, [x, y, z]: [Value; 3]) -> Value {
-        use Opcode::*;
-        let (result, message) = match opcode {
-            VDivScaleF32 | VDivScaleF64 => {
-                self.set_active_mask(alu, Value::FALSE);
-                let zero = self.w.b.real(self.w.b.ty(x), -0.0);
-                (
-                    self.w.b.apply(Op::FAdd, [x, zero]),
-                    "outside a whole division, it does not scale",
-                )
-            }
-            VDivFmasF32 | VDivFmasF64 => {
-                let was_scaled = self.active_mask(Operand::Sgpr(Sgpr::VCC_LO));
-                let result = self.w.b.apply(Op::Fma, [x, y, z]);
-                self.quotients.rotate_right(1);
-                self.quotients[0] = result;
-                if was_scaled == Value::FALSE {
-                    return result;
-                }
-                (result, "outside a whole division, it does not scale")
-            }
-            _ => {
-                let quotient = self.w.b.apply(Op::FDiv, [z, y]);
-                if self.options.flush_denormals || self.quotients.contains(&x) {
-                    return quotient;
-                }
-                (quotient, "it divides, whatever quotient it is given")
-            }
-        };
-        self.report
-            .if_live
-            .push((result, Cause::Precision, message));
-        result
     }
 
     /// `v_cmp_class`. The classes, from bit 0: signalling and quiet NaN; negative infinity, normal,

@@ -5,7 +5,7 @@
 
 use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Vgpr};
 use mersey_interface::{Cause, Features, Resource};
-use mersey_ir::{AtomicOp, Caching, Op, ResourceId, Space, Type, Value};
+use mersey_ir::{AtomicOp, Builder, Caching, Op, ResourceId, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
@@ -33,9 +33,9 @@ pub(super) fn caching(glc: bool) -> Caching {
     }
 }
 
-fn atomic_op(op: gcn::AtomicOp) -> Option<AtomicOp> {
+fn atomic_op(op: gcn::AtomicOp) -> AtomicOp {
     use gcn::AtomicOp::*;
-    Some(match op {
+    match op {
         Swap => AtomicOp::Swap,
         CmpSwap => AtomicOp::CompareSwap,
         Add => AtomicOp::Add,
@@ -53,10 +53,18 @@ fn atomic_op(op: gcn::AtomicOp) -> Option<AtomicOp> {
         FCmpSwap => AtomicOp::FCompareSwap,
         FMin => AtomicOp::FMin,
         FMax => AtomicOp::FMax,
-        MaskOr => AtomicOp::MaskOr,
+        MaskOr | CondSwap => AtomicOp::MaskOr,
         Wrap => AtomicOp::Wrap,
-        CondSwap => return None,
-    })
+    }
+}
+
+/// The bits to set and the bits to clear, to store each dword whose top bit is set without it.
+fn conditional_swap(b: &mut Builder, data: Value) -> [Value; 2] {
+    let halves = b.halves(data);
+    let cleared = halves.map(|half| b.with(Op::Sar, half, 31));
+    let chosen = wide::bitwise(b, Op::BitAnd, halves, cleared);
+    let set = chosen.map(|half| b.with(Op::BitAnd, half, u32::MAX >> 1));
+    [b.vector(&set), b.vector(&cleared)]
 }
 
 impl Lifter<'_, '_> {
@@ -203,10 +211,11 @@ impl Lifter<'_, '_> {
         [value, extra]: [Value; 2],
     ) -> SmallVec<[Value; 2]> {
         let ty = self.w.b.ty(value);
-        let Some(op) = atomic_op(op) else {
-            self.unsupported("its meaning is not documented");
-            return SmallVec::new();
+        let [value, extra] = match op {
+            gcn::AtomicOp::CondSwap => conditional_swap(&mut self.w.b, value),
+            _ => [value, extra],
         };
+        let op = atomic_op(op);
         let lanes = self.active_in(place);
         let old = self.w.b.op(
             Op::Atomic(place.space, op),
@@ -245,17 +254,27 @@ impl Lifter<'_, '_> {
         }
     }
 
+    /// Writes the status behind the data of a load with `tfe`. The host has no partly resident memory.
+    pub(super) fn report_resident(&mut self, data: Vgpr, access: Access) {
+        match access {
+            Access::Load(size) => self.w.set_vector(data.plus(size.dwords()), Value::ZERO),
+            Access::LoadFormat(count) => self.w.set_vector(data.plus(count), Value::ZERO),
+            _ => {}
+        }
+    }
+
     /// A flat address is taken to be one of guest memory: the apertures of LDS and scratch are the
     /// kernel driver's to set up, and the console's leaves them out of games' reach.
     pub(super) fn flat(&mut self, flat: &Flat, access: Access) {
         let (Access::Load(size) | Access::Store(size) | Access::Atomic(_, size)) = access else {
             return self.unsupported("it has no format");
         };
-        if flat.tfe {
-            return self.unsupported("residency is not reported");
-        }
+
         let address = self.w.pair(Operand::Vgpr(flat.address), gcn::Type::U64);
         let places = self.guest_places(address, size.dwords());
         self.access(&places, access, [flat.data, flat.vdst], flat.glc);
+        if flat.tfe {
+            self.report_resident(flat.vdst, access);
+        }
     }
 }

@@ -3,17 +3,21 @@
 //! Afterwards the builder holds a function with one block for each node, in which every guest
 //! instruction has its exact meaning for a wave of 64 lanes, or the [`Report`] says why not.
 
+mod barrier;
 mod buffer;
 mod control;
 mod convert;
 mod data_share;
+mod division;
 mod entry;
 mod export;
 mod float;
+mod fork;
 mod format;
 mod image;
 mod integer;
 mod interpolate;
+mod lds;
 mod memory;
 mod vector;
 
@@ -23,7 +27,7 @@ use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Relation, Ty
 
 pub(crate) use self::entry::Launch;
 pub use self::entry::scratch_offset_sgpr;
-use crate::program::{Program, Site, Test};
+use crate::program::{Chore, Program, Site, Test};
 use crate::state::State;
 use crate::wave::{Cell, Def, Wave};
 
@@ -38,8 +42,6 @@ const FLOAT_MODE: u32 = 0xaf_f000;
 pub(crate) struct Report {
     pub errors: Vec<Diagnostic>,
     pub approximations: Vec<Diagnostic>,
-    /// Approximations that only count if their value turns out to be live.
-    pub if_live: Vec<(Value, Cause, &'static str)>,
 }
 
 /// Adds a diagnostic to a list, unless that has it or is full.
@@ -63,8 +65,9 @@ pub(crate) struct Lifter<'a, 's> {
     /// The float mode that the shader starts in, and the one in force.
     first_mode: Rsrc1,
     mode: Rsrc1,
-    /// The newest results of `v_div_fmas`, which `v_div_fixup` may finish.
-    quotients: [Value; 8],
+    divisions: division::Divisions,
+    /// The bytes that each lane has in a row of spilled registers, once one is seen.
+    spill_step: Option<u32>,
     /// A bit for each parameter that has been exported.
     exported: u32,
 }
@@ -79,7 +82,7 @@ impl<'a, 's> Lifter<'a, 's> {
         report: &'a mut Report,
     ) -> Self {
         let mode = Rsrc1(state.bits(program.stage.rsrc1(), FLOAT_MODE));
-        let (first_mode, quotients) = (mode, [Value::NONE; 8]);
+
         Self {
             w: wave,
             program,
@@ -88,9 +91,10 @@ impl<'a, 's> Lifter<'a, 's> {
             options,
             module,
             report,
-            first_mode,
+            first_mode: mode,
             mode,
-            quotients,
+            divisions: Default::default(),
+            spill_step: None,
             exported: 0,
         }
     }
@@ -111,11 +115,20 @@ impl<'a, 's> Lifter<'a, 's> {
             }
             for origin in node.sites.clone() {
                 self.w.b.origin = origin;
-                self.instruction(&self.program.sites[origin as usize]);
+                let site = &self.program.sites[origin as usize];
+                match site.instruction.fields {
+                    _ if !self.program.skips_vectors => self.instruction(site),
+                    Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => self.instruction(site),
+                    _ => self.unless_skipped(&site.instruction, |lifter| lifter.instruction(site)),
+                }
             }
-            if let Some(selector) = node.selects {
-                let selector = self.w.b.uint(selector);
-                self.w.set(Cell::SELECTOR, self.w.hold(selector));
+            if let Some(chore) = node.chore {
+                let (cell, number) = match chore {
+                    Chore::Select(entry) => (Cell::SELECTOR, entry),
+                    Chore::Pause(stretch) => (Cell::STRETCH, stretch),
+                };
+                let number = self.w.b.uint(number);
+                self.w.set_cell(cell, number);
             }
             if let Some(test) = node.test {
                 self.branch(test);
@@ -149,16 +162,21 @@ impl<'a, 's> Lifter<'a, 's> {
     /// see and its first edge is the one for "some lane".
     fn branch(&mut self, test: Test) {
         use BranchCondition::{Execnz, Execz, Scc0, Vccnz, Vccz};
-        let w = &mut *self.w;
-        let condition = match test {
-            Test::Guest(Vccz | Vccnz) => w.is_zero(Sgpr::VCC_LO),
-            Test::Guest(Execz | Execnz) => w.is_zero(Sgpr::EXEC_LO),
-            Test::Guest(_) => w.scc(),
-            Test::SelectorBelow(bound) => {
-                let selector = w.value(w.get(Cell::SELECTOR), Type::U32);
-                w.b.is(selector, Relation::LT, bound)
-            }
+        let is_below = |w: &mut Wave, cell, bound| {
+            let number = w.cell(cell, Type::U32);
+            w.b.is(number, Relation::LT, bound)
         };
+        let condition = match test {
+            Test::Guest(Vccz | Vccnz) => self.w.is_zero(Sgpr::VCC_LO),
+            Test::Guest(Execz | Execnz) => self.w.is_zero(Sgpr::EXEC_LO),
+            Test::Guest(_) => self.w.scc(),
+            Test::SelectorBelow(bound) => is_below(self.w, Cell::SELECTOR, bound),
+            Test::StretchBelow(bound) => is_below(self.w, Cell::STRETCH, bound),
+            Test::Leaps => self.w.cell(Cell::LEAPS, Type::Bool),
+            Test::ResumesAt(location) => self.resumes_at(location),
+            Test::Meeting => self.meet(),
+        };
+        let w = &mut *self.w;
         let negated =
             w.b.function
                 .made_by(condition, mersey_ir::Op::Not)
@@ -175,7 +193,12 @@ impl<'a, 's> Lifter<'a, 's> {
         let instruction = &site.instruction;
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
-            (Fields::VectorAlu(alu), _) => self.vector_alu(opcode, alu),
+            (Fields::VectorAlu(alu), _) => {
+                if matches!(alu.src[0], gcn::Operand::LdsDirect) {
+                    self.w.lds_direct = self.read_lds_directly();
+                }
+                self.vector_alu(opcode, alu);
+            }
             (Fields::ScalarAlu(alu), _) => {
                 if !self.control(opcode, alu) && !self.w.scalar_alu(instruction, alu, site.location)
                 {

@@ -1,5 +1,6 @@
 //! The first phase: what can be known of a program without the contents of any descriptor.
 
+mod meeting;
 mod nest;
 mod scalars;
 mod walk;
@@ -7,10 +8,11 @@ mod writes;
 
 use std::ops::Range;
 
-use mersey_gcn::{BranchCondition, Instruction, Isa, Rsrc2, Stage, Vgpr};
+use mersey_gcn::{BranchCondition, Instruction, Isa, Opcode, Rsrc2, Stage, Vgpr};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use smallvec::SmallVec;
 
+pub(crate) use self::meeting::ENDED;
 pub(crate) use self::writes::RegisterSets;
 pub use self::writes::vector_writes;
 use crate::resolve::{self, Plan};
@@ -61,6 +63,23 @@ pub(crate) enum Test {
     Guest(BranchCondition),
     /// The selector is below this.
     SelectorBelow(u32),
+    /// The fork or the join that ends the node goes elsewhere than to the next instruction.
+    Leaps,
+    /// A join has taken up the side that starts here.
+    ResumesAt(Location),
+    /// The wave's next stretch is below this.
+    StretchBelow(u32),
+    /// Once all waves have met, one of them has more to run.
+    Meeting,
+}
+
+/// What a node does after its instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chore {
+    /// Sets the selector, which picks the entry of a loop that has several.
+    Select(u32),
+    /// Sets the stretch to run after the next meeting.
+    Pause(u32),
 }
 
 /// A basic block of the guest.
@@ -70,10 +89,46 @@ pub(crate) struct Node {
     /// None if the wave ends. With two, the first is taken if `test` holds.
     pub successors: SmallVec<[u32; 2]>,
     pub test: Option<Test>,
-    /// What it sets the selector to. The selector picks the entry of a loop that has several.
-    pub selects: Option<u32>,
+    pub chore: Option<Chore>,
     /// For the header of a loop: its last node, and which of the program's register sets it writes.
     pub heads: Option<(u32, u32)>,
+}
+
+impl Node {
+    fn jump(to: u32) -> Self {
+        Self {
+            successors: [to].into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    fn branch(test: Test, successors: [u32; 2]) -> Self {
+        Self {
+            successors: successors.into(),
+            test: Some(test),
+            ..Self::default()
+        }
+    }
+}
+
+/// Adds the nodes of a binary search for the target whose number is `first` plus its index, and
+/// gives the root.
+fn search_tree(
+    targets: &[u32],
+    first: u32,
+    is_below: fn(u32) -> Test,
+    add: &mut dyn FnMut(Node) -> u32,
+) -> u32 {
+    if let [only] = targets {
+        return *only;
+    }
+    let (below, above) = targets.split_at(targets.len() / 2);
+    let middle = first + below.len() as u32;
+    let sides = [
+        search_tree(below, first, is_below, add),
+        search_tree(above, middle, is_below, add),
+    ];
+    add(Node::branch(is_below(middle), sides))
 }
 
 /// A program, decoded and analysed. Its nodes are numbered as the blocks of a function must be.
@@ -88,6 +143,12 @@ pub struct Program {
     /// What the CPU runs at each draw.
     pub plan: Plan,
     pub(crate) nodes: Vec<Node>,
+    /// If it has a barrier, its nodes as they were before its loops were found.
+    plain_nodes: Vec<Node>,
+    /// How many entries of the stack of forks it can use.
+    pub(crate) fork_levels: u8,
+    /// It has `s_setvskip`.
+    pub(crate) skips_vectors: bool,
     /// How many VGPRs it can write.
     pub(crate) vgprs: usize,
     /// It may store to a buffer, an image or a raw address.
@@ -95,6 +156,14 @@ pub struct Program {
     /// The VGPRs in whose lanes it parks scalars.
     pub(crate) parking: SmallVec<[Vgpr; 8]>,
     pub(crate) loop_writes: RegisterSets,
+}
+
+impl Program {
+    pub(crate) fn has_meeting(&self) -> bool {
+        self.nodes
+            .iter()
+            .any(|node| node.test == Some(Test::Meeting))
+    }
 }
 
 impl Site {
@@ -154,11 +223,23 @@ impl Analyser {
             user_sgprs: user_sgprs(rsrc2),
             memory,
         })?;
+        let has_barrier = stage == Stage::Cs
+            && walk
+                .sites
+                .iter()
+                .any(|site| site.instruction.opcode == Opcode::SBarrier);
         let mut program = Program {
             stage,
             rsrc2,
             sites: walk.sites.to_vec(),
             plan: Plan::default(),
+            plain_nodes: if has_barrier {
+                walk.nodes.clone()
+            } else {
+                Vec::new()
+            },
+            fork_levels: walk.fork_levels,
+            skips_vectors: false,
             nodes: self.nester.order(walk.nodes).map_err(|limit| vec![limit])?,
             vgprs: 0,
             writes_memory: false,

@@ -9,7 +9,7 @@
 use mersey_interface::{Cause, Diagnostic};
 use smallvec::SmallVec;
 
-use super::{Node, Test};
+use super::{Chore, Node, Test, search_tree};
 
 /// The deepest that loops may nest.
 const MAX_DEPTH: u32 = 256;
@@ -200,7 +200,9 @@ impl Dispatch<'_> {
     ) -> (u32, std::ops::Range<u32>) {
         let mut targets: SmallVec<[u32; 8]> = entries.iter().map(|entry| entry.1).collect();
         targets.dedup();
-        let header = self.choice(&targets, 0);
+        let header = search_tree(&targets, 0, Test::SelectorBelow, &mut |node| {
+            self.add(node, self.component)
+        });
         let inside = self.setters(header, targets.len(), self.component);
         let outside = self.setters(header, targets.len(), 0);
 
@@ -224,35 +226,15 @@ impl Dispatch<'_> {
         self.nodes.len() as u32 - 1
     }
 
-    /// A binary search for the target whose selector is `first` plus its index.
-    fn choice(&mut self, targets: &[u32], first: u32) -> u32 {
-        if let [only] = targets {
-            return *only;
-        }
-        let (below, above) = targets.split_at(targets.len() / 2);
-        let middle = first + below.len() as u32;
-        let successors = [self.choice(below, first), self.choice(above, middle)].into();
-        let test = Some(Test::SelectorBelow(middle));
-        self.add(
-            Node {
-                successors,
-                test,
-                ..Node::default()
-            },
-            self.component,
-        )
-    }
-
     /// A node for each selector that sets it and goes to `header`. Gives the first.
     fn setters(&mut self, header: u32, count: usize, component: u32) -> u32 {
         let first = self.nodes.len() as u32;
         for selector in 0..count as u32 {
-            let successors = [header].into_iter().collect();
+            let chore = Some(Chore::Select(selector));
             self.add(
                 Node {
-                    successors,
-                    selects: Some(selector),
-                    ..Node::default()
+                    chore,
+                    ..Node::jump(header)
                 },
                 component,
             );

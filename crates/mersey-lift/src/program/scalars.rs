@@ -14,7 +14,7 @@ use mersey_interface::{Cause, Constant, Diagnostic, Slot};
 use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
 use rustc_hash::FxHashMap;
 
-use super::writes::{parks, vector_writes};
+use super::writes::{parks, scalar_writes, vector_writes};
 use super::{Location, Program, RegisterSets, Site, user_sgprs};
 use crate::lift::scratch_offset_sgpr;
 use crate::resolve::{Action, DescriptorKind, Offset, Plan, ROOT_WORDS};
@@ -31,6 +31,7 @@ pub(super) struct Tracer {
     /// The registers as each node is entered.
     entries: Vec<Def>,
     reached: Vec<bool>,
+    fork_levels: u8,
     /// The registers that each loop is taken to change.
     changing: RegisterSets,
     /// Every action so far, each with its first slot, and the slot of each.
@@ -55,6 +56,7 @@ impl Tracer {
     ) -> Result<(), Vec<Diagnostic>> {
         // Nearly always it is enough to take a loop to change every register that it writes.
         self.changing.clone_from(&program.loop_writes);
+        self.fork_levels = program.fork_levels;
         self.round(program, jumps);
         if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
             self.changing.clear_like(&program.loop_writes);
@@ -144,7 +146,12 @@ impl Tracer {
         let instruction = &site.instruction;
         match (&instruction.fields, instruction.opcode.family()) {
             (Fields::ScalarAlu(alu), _) => {
-                if let Flow::SetPc(to) | Flow::SwapPc { target: to, .. } = instruction.flow(0) {
+                let target = match instruction.flow(0) {
+                    Flow::SetPc(to) | Flow::SwapPc { target: to, .. } => Some(to),
+                    Flow::Fork(None) => Some(alu.src[1]),
+                    _ => None,
+                };
+                if let Some(to) = target {
                     let guess = jumps[jumps.partition_point(|jump| (jump.0 as usize) < at)].1;
                     if !self.points_to(to, guess) {
                         self.missed = true;
@@ -195,7 +202,7 @@ impl Tracer {
 
     /// Makes all that an instruction writes unknown.
     fn forget(&mut self, instruction: &Instruction) {
-        let writes = instruction.scalar_writes();
+        let writes = scalar_writes(instruction, self.fork_levels);
         writes
             .iter()
             .for_each(|sgpr| self.wave.set(Cell::sgpr(sgpr), Def::UNKNOWN));

@@ -16,6 +16,8 @@ use crate::resolve::{PROGRAM_ADDRESS, Roots, pointer};
 const MAX_CALL_DEPTH: u32 = 16;
 /// The most instructions that all the searches for jump targets may look at.
 const MAX_SEARCH: usize = 1 << 24;
+/// The entries of the stack of forks.
+const FORK_LEVELS: u8 = 8;
 /// The dwords in a page of the map from places to sites.
 const PAGE: usize = 64;
 
@@ -39,7 +41,9 @@ struct Run {
     first: u32,
     /// The sites that follow it.
     successors: SmallVec<[u32; 2]>,
-    condition: Option<BranchCondition>,
+    test: Option<Test>,
+    /// How many forks are open on the way to it.
+    forks: u8,
     /// The run that led to this one.
     parent: Option<u32>,
 }
@@ -51,6 +55,7 @@ pub(super) struct Walk<'a> {
     pub nodes: &'a mut Vec<Node>,
     /// The computed jumps, each with its guessed target, in the order of their sites.
     pub jumps: &'a [(u32, Location)],
+    pub fork_levels: u8,
 }
 
 #[derive(Debug, Default)]
@@ -67,6 +72,10 @@ pub(super) struct Walker {
     /// The sites that some edge leads to.
     leaders: Vec<u32>,
     nodes: Vec<Node>,
+    /// The runs that end with a fork or with a join, each with its frame.
+    forks: Vec<(usize, u32)>,
+    joins: Vec<(usize, u32)>,
+    fork_levels: u8,
     searched: usize,
     errors: Vec<Diagnostic>,
 }
@@ -104,7 +113,9 @@ impl Walker {
             returns_to: None,
             depth: 0,
         });
-        self.searched = 0;
+        self.forks.clear();
+        self.joins.clear();
+        (self.searched, self.fork_levels) = (0, 0);
 
         let entry = Place {
             frame: 0,
@@ -120,19 +131,41 @@ impl Walker {
             let site = known.unwrap_or(self.sites.len() as u32);
             self.runs[run as usize].successors[slot] = site;
             self.leaders.push(site);
-            if known.is_none() {
-                self.run(&source, place, Some(run));
+            match known {
+                Some(site) => self.arrive_again(run as usize, site),
+                None => self.run(&source, place, Some(run)),
             }
         }
         if !self.errors.is_empty() {
             return Err(std::mem::take(&mut self.errors));
         }
         self.cut_into_nodes();
+        if !self.joins.is_empty() {
+            self.link_joins()?;
+        }
         Ok(Walk {
             sites: &self.sites,
             nodes: &mut self.nodes,
             jumps: &self.jumps,
+            fork_levels: self.fork_levels,
         })
+    }
+
+    fn forks_after(&self, run: usize) -> u8 {
+        let ends_with =
+            |runs: &[(usize, u32)]| u8::from(runs.binary_search_by_key(&run, |it| it.0).is_ok());
+        (self.runs[run].forks + ends_with(&self.forks))
+            .saturating_sub(ends_with(&self.joins))
+            .min(FORK_LEVELS)
+    }
+
+    /// A join is taken to close a fork. Code that is reached with more of them open than the first
+    /// time may fill the whole stack.
+    fn arrive_again(&mut self, from: usize, site: u32) {
+        let known = self.runs.partition_point(|run| run.first <= site) - 1;
+        if self.forks_after(from) > self.runs[known].forks {
+            self.fork_levels = FORK_LEVELS;
+        }
     }
 
     fn page(&mut self, Place { frame, location }: Place) -> usize {
@@ -152,7 +185,8 @@ impl Walker {
         self.runs.push(Run {
             first,
             successors: SmallVec::new(),
-            condition: None,
+            test: None,
+            forks: parent.map_or(0, |parent| self.forks_after(parent as usize)),
             parent,
         });
         let mut next = Some(place);
@@ -178,6 +212,7 @@ impl Walker {
             if let Some(site) = known.checked_sub(1) {
                 self.runs[run].successors.push(site);
                 self.leaders.push(site);
+                self.arrive_again(run, site);
                 return Ok(None);
             }
             if self.sites.len() == MAX_INSTRUCTIONS {
@@ -239,12 +274,23 @@ impl Walker {
             Flow::End => None,
             Flow::Jump(dwords) => Some(near(dwords)),
             Flow::Branch(condition, dwords) => {
-                let run = self.runs.len() - 1;
-                self.runs[run].condition = Some(condition);
-                self.runs[run].successors.extend([0; 2]);
-                self.pending
-                    .extend([(near(dwords), run as u32, 0), (next, run as u32, 1)]);
-                None
+                self.branch(Test::Guest(condition), &[near(dwords), next])
+            }
+            Flow::Fork(dwords) => {
+                let target = match (dwords, site.instruction.fields) {
+                    (None, Fields::ScalarAlu(alu)) => Place {
+                        location: self.guess_target(source, alu.src[1])?,
+                        ..next
+                    },
+                    _ => near(dwords.unwrap_or(0)),
+                };
+                self.forks.push((self.runs.len() - 1, next.frame));
+                self.fork_levels = self.fork_levels.max(self.forks_after(self.runs.len() - 1));
+                self.branch(Test::Leaps, &[target, next])
+            }
+            Flow::Join => {
+                self.joins.push((self.runs.len() - 1, next.frame));
+                self.branch(Test::Leaps, &[next])
             }
             Flow::SetPc(target) => {
                 let location = self.guess_target(source, target)?;
@@ -278,10 +324,67 @@ impl Walker {
                 })
             }
             _ => {
-                let message = "forks and returns from traps are not translated";
+                let message = "not translated: it is for trap handlers";
                 return Err(site.diagnose(Cause::UnsupportedInstruction, message));
             }
         })
+    }
+
+    /// Ends the newest run, which goes on at each of `places`.
+    fn branch(&mut self, test: Test, places: &[Place]) -> Option<Place> {
+        let run = self.runs.len() - 1;
+        self.runs[run].test = Some(test);
+        self.runs[run].successors.resize(places.len(), 0);
+        self.pending.extend(
+            places
+                .iter()
+                .zip(0..)
+                .map(|(&place, slot)| (place, run as u32, slot)),
+        );
+        None
+    }
+
+    /// Lets each join go on to either side of any fork in its routine, through a chain of tests.
+    fn link_joins(&mut self) -> Result<(), Vec<Diagnostic>> {
+        let mut chains: FxHashMap<u32, u32> = FxHashMap::default();
+        for &(run, frame) in &self.forks {
+            for &side in &self.runs[run].successors {
+                let (test, side) = (
+                    Test::ResumesAt(self.sites[side as usize].location),
+                    self.node_of(side),
+                );
+                let chain = chains.entry(frame).or_insert(side);
+                if *chain != side {
+                    self.nodes.push(Node::branch(test, [side, *chain]));
+                    *chain = self.nodes.len() as u32 - 1;
+                }
+            }
+        }
+        for &(run, frame) in &self.joins {
+            let join = self
+                .runs
+                .get(run + 1)
+                .map_or(self.sites.len() as u32, |next| next.first)
+                - 1;
+            let Some(&chain) = chains.get(&frame) else {
+                let message = "there is no fork in the same routine";
+                return Err(vec![
+                    self.sites[join as usize].diagnose(Cause::UnknownJump, message),
+                ]);
+            };
+            // The chain may be no more than the next instruction, so it gets a node of its own.
+            let (node, link) = (self.node_of(join) as usize, self.nodes.len() as u32);
+            self.nodes.push(Node::jump(chain));
+            self.nodes[node].successors.insert(0, link);
+            self.nodes[node].test = Some(Test::Leaps);
+        }
+        Ok(())
+    }
+
+    /// The node that holds a site.
+    fn node_of(&self, site: u32) -> u32 {
+        let leader = self.leaders.partition_point(|&leader| leader <= site) as u32 - 1;
+        leader + u32::from(self.nodes[0].sites.is_empty())
     }
 
     fn guess_target(&mut self, source: &Source<'_>, to: Operand) -> Result<Location, Diagnostic> {
@@ -355,10 +458,7 @@ impl Walker {
         // The entry is a node of its own if the first instruction is also the target of an edge.
         let loops_to_entry = self.leaders.contains(&0);
         if loops_to_entry {
-            self.nodes.push(Node {
-                successors: [1].into_iter().collect(),
-                ..Node::default()
-            });
+            self.nodes.push(Node::jump(1));
         }
         self.leaders.push(0);
         self.leaders.sort_unstable();
@@ -380,10 +480,7 @@ impl Walker {
                 node.successors
                     .extend(run.successors.iter().map(|&site| node_of(site)));
                 node.successors.dedup();
-                node.test = run
-                    .condition
-                    .filter(|_| node.successors.len() == 2)
-                    .map(Test::Guest);
+                node.test = run.test.filter(|_| node.successors.len() == 2);
                 run = later_runs.split_off_first().unwrap_or(run);
             } else {
                 node.successors.push(self.nodes.len() as u32 + 1);

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode, Vgpr};
+use mersey_gcn::{
+    Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarWrites, Sgpr, Vgpr,
+};
 use mersey_interface::{Cause, Diagnostic};
 
-use super::Program;
+use super::{Chore, Program, Test};
 use crate::wave::{Cell, MAX_CELLS, MAX_PARKING};
 
 /// VGPRs that may hold something as a wave starts.
@@ -79,6 +81,19 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
     first.index()..(first.index() + usize::from(count)).min(256)
 }
 
+/// The scalar state that an instruction may change, in a program whose forks use so many levels.
+#[inline]
+pub(super) fn scalar_writes(instruction: &Instruction, fork_levels: u8) -> ScalarWrites {
+    let mut writes = instruction.scalar_writes();
+    if matches!(
+        instruction.opcode,
+        Opcode::SCbranchIFork | Opcode::SCbranchGFork
+    ) {
+        writes.registers &= u128::MAX << Sgpr::GENERAL | ((1 << (4 * fork_levels)) - 1);
+    }
+    writes
+}
+
 /// The VGPR and the lane that a `v_writelane_b32` with a constant lane writes.
 pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
     match (instruction.opcode, &instruction.fields) {
@@ -100,6 +115,7 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
     for site in &program.sites {
         program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
+        program.skips_vectors |= site.instruction.opcode == Opcode::SSetvskip;
         program.writes_memory |= writes_memory(site.instruction.opcode);
         if let Some((vgpr, _)) = parks(&site.instruction)
             && !program.parking.contains(&vgpr)
@@ -107,6 +123,9 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
         {
             program.parking.push(vgpr);
         }
+    }
+    if program.skips_vectors {
+        program.parking.clear();
     }
     let width = Cell::width(program);
     if program.nodes.len() * width > MAX_CELLS {
@@ -126,8 +145,11 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
         }
         if let Some(&(_, set)) = open.last() {
             let node = &program.nodes[number];
-            if node.selects.is_some() {
-                sets.insert(set, Cell::SELECTOR);
+            match (node.chore, node.test) {
+                (Some(Chore::Select(_)), _) => sets.insert(set, Cell::SELECTOR),
+                (Some(Chore::Pause(_)), _) => sets.insert(set, Cell::STRETCH),
+                (_, Some(Test::Meeting)) => sets.insert(set, Cell::BOARD_HALF),
+                _ => {}
             }
             for site in &program.sites[node.sites.start as usize..node.sites.end as usize] {
                 written_cells(program, &site.instruction, |cell| sets.insert(set, cell));
@@ -144,7 +166,16 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
 }
 
 fn written_cells(program: &Program, instruction: &Instruction, mut write: impl FnMut(Cell)) {
-    let scalars = instruction.scalar_writes();
+    match instruction.opcode {
+        Opcode::SCbranchIFork | Opcode::SCbranchGFork | Opcode::SCbranchJoin => {
+            [Cell::FORK_DEPTH, Cell::LEAPS, Cell::RESUMES_AT]
+                .into_iter()
+                .for_each(&mut write)
+        }
+        Opcode::SSetvskip => write(Cell::VECTOR_SKIP),
+        _ => {}
+    }
+    let scalars = scalar_writes(instruction, program.fork_levels);
     scalars.iter().for_each(|sgpr| write(Cell::sgpr(sgpr)));
     if scalars.scc {
         write(Cell::SCC);

@@ -285,9 +285,9 @@ impl Prover {
         }
     }
 
-    /// The condition of a branch that differs between waves and that a barrier may depend on, in a
-    /// function whose control flow is that of the wave.
-    pub fn barrier_that_waves_may_miss(&mut self, graph: Graph<'_>) -> Option<Value> {
+    /// Whether a barrier may depend on a branch that differs between waves, in a function whose
+    /// control flow is that of the wave.
+    pub fn may_miss_barrier(&mut self, graph: Graph<'_>) -> bool {
         self.verdicts.has_new_barriers = false;
         self.taint(
             graph,
@@ -295,6 +295,7 @@ impl Prover {
             |_| true,
         );
         self.tainted_branch_around_barrier(graph, |_| true)
+            .is_some()
     }
 
     /// The condition of a tainted branch, among those that `count`, whose ways have not all met again

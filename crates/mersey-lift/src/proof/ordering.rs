@@ -43,7 +43,10 @@ fn conflicts(op: Op, module: &Module) -> Option<(u8, u8)> {
         _ => return None,
     };
     let is_share = match space {
-        Space::Buffer(id) => module.resources[usize::from(id.0)] == Resource::Gds,
+        Space::Buffer(id) => matches!(
+            module.resources[usize::from(id.0)],
+            Resource::Gds | Resource::LdsOverflow { .. }
+        ),
         _ => space == Space::Shared,
     };
     let is_one_wave = module.group_size.iter().product::<u32>() <= 64;

@@ -24,6 +24,17 @@ impl Cell {
     pub const SCC: Self = Self(128);
     /// Picks the entry of a loop that has several.
     pub const SELECTOR: Self = Self(129);
+    /// How many sides of forks wait.
+    pub const FORK_DEPTH: Self = Self(130);
+    /// Whether a fork or a join goes elsewhere than to the next instruction.
+    pub const LEAPS: Self = Self(131);
+    /// The low dword of the address that a join goes to.
+    pub const RESUMES_AT: Self = Self(132);
+    /// Whether vector instructions are skipped.
+    pub const VECTOR_SKIP: Self = Self(133);
+    /// What the wave runs after the next meeting, and the half of the board that that uses.
+    pub const STRETCH: Self = Self(134);
+    pub const BOARD_HALF: Self = Self(135);
 
     #[inline]
     pub fn sgpr(sgpr: Sgpr) -> Self {

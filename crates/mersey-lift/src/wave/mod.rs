@@ -56,6 +56,8 @@ pub(crate) struct Wave {
     pub b: Builder,
     /// A write under this mask reaches every lane that there is.
     pub whole: Value,
+    /// What the operand `lds_direct` of the instruction being lifted reads.
+    pub lds_direct: Value,
     cells: Box<[Def; MAX_WIDTH]>,
     width: usize,
     vgprs: usize,
@@ -79,6 +81,7 @@ impl Default for Wave {
         Self {
             b: Builder::default(),
             whole: Value::TRUE,
+            lds_direct: Value::NONE,
             cells: Box::new([Def::BLANK; MAX_WIDTH]),
             width: 0,
             vgprs: 0,
@@ -155,7 +158,7 @@ impl Wave {
 
     #[inline]
     pub fn set_scalar(&mut self, sgpr: Sgpr, value: Value) {
-        self.set(Cell::sgpr(sgpr), self.hold(value));
+        self.set_cell(Cell::sgpr(sgpr), value);
     }
 
     pub fn set_pair(&mut self, first: Sgpr, [low, high]: [Value; 2]) {
@@ -310,7 +313,17 @@ impl Wave {
     }
 
     pub fn scc(&mut self) -> Value {
-        self.value(self.get(Cell::SCC), Type::Bool)
+        self.cell(Cell::SCC, Type::Bool)
+    }
+
+    /// The value of a cell in all lanes.
+    pub fn cell(&mut self, cell: Cell, ty: Type) -> Value {
+        self.value(self.get(cell), ty)
+    }
+
+    #[inline]
+    pub fn set_cell(&mut self, cell: Cell, value: Value) {
+        self.set(cell, self.hold(value));
     }
 
     /// What a VGPR holds. One that the program never writes has no cell.
@@ -391,12 +404,8 @@ impl Wave {
             Operand::Scc => self.scc(),
             Operand::Vccz => self.is_zero(Sgpr::VCC_LO),
             Operand::Execz => self.is_zero(Sgpr::EXEC_LO),
-            _ => {
-                return match operand.constant32() {
-                    Some(bits) => self.b.constant(ty, bits),
-                    None => self.b.unknown(ty),
-                };
-            }
+            Operand::LdsDirect => return self.b.cast(self.lds_direct, ty),
+            _ => return self.b.constant(ty, operand.constant32().unwrap_or(0)),
         };
         let bit = self.b.bit(flag);
         self.b.cast(bit, ty)

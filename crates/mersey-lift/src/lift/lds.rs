@@ -1,0 +1,118 @@
+//! Where the local data share lies on the host.
+
+use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr, Stage};
+use mersey_interface::Resource;
+use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, Value};
+
+use super::Lifter;
+use super::barrier::BOARD_DWORDS;
+use super::memory::{Place, Places};
+use crate::wave::wide;
+
+/// The most bytes of LDS that there are.
+const MAX_BYTES: u32 = 1 << 16;
+
+/// The number of the workgroup in its dispatch.
+fn group_number(b: &mut Builder) -> Value {
+    (0..3).rev().fold(Value::ZERO, |number, axis| {
+        let [count, id] =
+            [Input::GroupCount(axis), Input::GroupId(axis)].map(|it| b.input(it, Type::U32));
+        let rows = b.apply(Op::Mul, [number, count]);
+        b.apply(Op::Add, [rows, id])
+    })
+}
+
+/// The `step` and the `base` of an address that is `step * lane + base`.
+fn by_lane(b: &Builder, address: Value) -> Option<(u32, u32)> {
+    let with_constant = |value, op| {
+        let [inner, constant] = b.function.made_by(value, op)?;
+        Some((inner, b.function.constant(constant)?))
+    };
+    let (scaled, base) = with_constant(address, Op::Add).unwrap_or((address, 0));
+    let shifted = with_constant(scaled, Op::Shl).map(|(lane, count)| (lane, 1 << count));
+    let (lane, step) = shifted.or_else(|| with_constant(scaled, Op::Mul))?;
+    (b.function[lane].op == Op::Input(Input::Lane)).then_some((step, base))
+}
+
+impl Lifter<'_, '_> {
+    /// The bytes of a compute shader's LDS.
+    pub(super) fn lds_bytes(&mut self) -> u32 {
+        Rsrc2(self.state.bits(Stage::Cs.rsrc2(), 0xff_8000)).lds_bytes(Stage::Cs)
+    }
+
+    /// The memory that holds a compute shader's LDS, and the dword at which it starts there. If it
+    /// does not fit the host's workgroup memory, each group has a slice of a buffer.
+    pub(super) fn lds(&mut self) -> (Space, Value) {
+        let board = if self.program.has_meeting() {
+            BOARD_DWORDS
+        } else {
+            0
+        };
+        // An array cannot be empty.
+        let dwords = (self.lds_bytes() / 4 + board).max(2);
+        if 4 * dwords <= self.host.max_shared_bytes {
+            self.module.shared_dwords = dwords;
+            return (Space::Shared, Value::ZERO);
+        }
+        let space = Space::Buffer(self.module.declare(Resource::lds_overflow(4 * dwords)));
+        let group = group_number(&mut self.w.b);
+        (space, self.w.b.with(Op::Mul, group, dwords))
+    }
+
+    /// As [`Lifter::lds`], for the dwords behind the guest's.
+    pub(super) fn board(&mut self) -> (Space, Value) {
+        let ((space, first), bytes) = (self.lds(), self.lds_bytes());
+        (space, self.w.b.with(Op::Add, first, bytes / 4))
+    }
+
+    /// A graphics stage spills registers to LDS, in rows that have a piece for each lane. A lane's
+    /// own pieces become private memory, behind its scratch.
+    pub(super) fn spill_places(&mut self, address: Value, limit: Value, size: DataSize) -> Places {
+        let piece = u32::from(size.bytes());
+        let is_own = |&(step, base): &(u32, u32)| {
+            let fits = matches!(step, 4 | 8 | 16)
+                && base < MAX_BYTES
+                && base % (64 * step) + piece <= step;
+            fits && base % piece.next_power_of_two() == 0
+                && *self.spill_step.get_or_insert(step) == step
+        };
+        let (step, base) = by_lane(&self.w.b, address)
+            .filter(is_own)
+            .unwrap_or_else(|| {
+                self.unsupported(
+                    "LDS outside a compute shader, at an address that is not the lane's own",
+                );
+                (16, 0)
+            });
+        let first = self.scratch_dwords() + (base / (64 * step) * step + base % step) / 4;
+        let count = u32::from(size.dwords());
+        self.module.private_dwords = self.module.private_dwords.max(first + count);
+        let b = &mut self.w.b;
+        let (start, byte) = (b.uint(base), b.uint(base % 4));
+        let in_range = b.test(Op::UCmp(Relation::LT), start, limit);
+        let place = |at| Place {
+            space: Space::Private,
+            address: b.uint(first + at),
+            in_range,
+            byte,
+        };
+        (0..count).map(place).collect()
+    }
+
+    /// The operand `lds_direct`. `M0` has its address, and above that its width and its sign.
+    pub(super) fn read_lds_directly(&mut self) -> Value {
+        let m0 = self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32);
+        let address = self.w.b.with(Op::BitAnd, m0, 0xfffc);
+        let place = self.unlimited_lds_place(address);
+        let dword = self.load(place, Caching::Coherent);
+        let b = &mut self.w.b;
+        let (code, eight) = (b.field(m0, 16, 2), b.uint(8));
+        let code = b.with(Op::UMin, code, 2);
+        let width = b.apply(Op::Shl, [eight, code]);
+        let fields =
+            [Op::SField, Op::UField].map(|op| wide::field(b, op, dword, Value::ZERO, width));
+        let sign = b.field(m0, 18, 1);
+        let is_signed = b.is(sign, Relation::NE, 0);
+        b.select(is_signed, fields[0], fields[1])
+    }
+}
