@@ -14,7 +14,8 @@ pub(crate) enum Comparison {
     Bits,
     /// A float, bit for bit.
     Rounded(Type),
-    /// A float, where zeros and denormals of either sign are all the same.
+    /// A float, where zeros and denormals of either sign are all the same. So is the smallest normal
+    /// number, since a host may flush a result before it rounds it.
     Value(Type),
     /// A float within `abs + rel * |expected|`.
     Near { ty: Type, abs: f64, rel: f64 },
@@ -51,7 +52,7 @@ impl Comparison {
                     true
                 }
                 Self::Rounded(_) => false,
-                Self::Value(ty) => numbers(ty).iter().all(|it| it.abs() < smallest_normal(ty)),
+                Self::Value(ty) => numbers(ty).iter().all(|it| it.abs() <= smallest_normal(ty)),
                 Self::Near { ty, abs, rel } => {
                     let [actual, expected] = numbers(ty);
                     expected.is_finite() && (actual - expected).abs() <= abs + rel * expected.abs()

@@ -1,5 +1,6 @@
 //! What the Vulkan device that will load the SPIR-V can do.
 
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 bitflags::bitflags! {
@@ -56,24 +57,46 @@ bitflags::bitflags! {
     }
 }
 
-impl Serialize for Features {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter_names().map(|(name, _)| name.to_ascii_lowercase()))
+bitflags::bitflags! {
+    /// Faults of a driver that the SPIR-V must work around. In JSON, a list of lower-case names.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Quirks: u32 {
+        /// A value made in a loop goes on changing after its invocation has left, as in Mesa 22's
+        /// lavapipe.
+        const LOSES_LOOP_VALUES = 1 << 0;
+        /// Work is lost if subgroups pass different numbers of subgroup barriers, as in lavapipe.
+        /// Its subgroups run in step, so they need none.
+        const COUNTS_SUBGROUP_BARRIERS = 1 << 1;
+        /// A cast of two dwords to 64 bits crashes it, as in lavapipe with subgroups of 16. The
+        /// other way needs `shaderInt64`.
+        const CANNOT_JOIN_DWORDS = 1 << 2;
+        /// It takes every double above 2²⁴ for a whole number, as lavapipe does with subgroups
+        /// of 16.
+        const MISROUNDS_DOUBLES = 1 << 3;
     }
 }
 
-impl<'de> Deserialize<'de> for Features {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let feature = |name: &String| {
-            Self::from_name(&name.to_ascii_uppercase())
-                .ok_or_else(|| serde::de::Error::custom(format_args!("unknown feature `{name}`")))
-        };
-        Vec::<String>::deserialize(deserializer)?
-            .iter()
-            .map(feature)
-            .collect()
-    }
+macro_rules! serde_by_names {
+    ($($flags:ty),*) => {$(
+        impl Serialize for $flags {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_seq(self.iter_names().map(|(name, _)| name.to_ascii_lowercase()))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $flags {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let flag = |name: &String| {
+                    Self::from_name(&name.to_ascii_uppercase())
+                        .ok_or_else(|| D::Error::custom(format_args!("unknown name `{name}`")))
+                };
+                Vec::<String>::deserialize(deserializer)?.iter().map(flag).collect()
+            }
+        }
+    )*};
 }
+
+serde_by_names!(Features, Quirks);
 
 /// A Vulkan device, as far as it shapes the SPIR-V.
 ///
@@ -84,6 +107,8 @@ impl<'de> Deserialize<'de> for Features {
 pub struct Host {
     /// The features that are enabled on the device.
     pub features: Features,
+    /// The faults of its driver.
+    pub quirks: Quirks,
     /// The size of a subgroup: a power of two from 4 to 128.
     pub subgroup_size: u32,
     /// A guest buffer is bound from its address rounded down to a multiple of this, and the shader
@@ -97,6 +122,7 @@ impl Default for Host {
     fn default() -> Self {
         Self {
             features: Features::all(),
+            quirks: Quirks::empty(),
             subgroup_size: 32,
             buffer_alignment: 4,
             max_shared_bytes: 65536,

@@ -16,7 +16,7 @@ pub use binding::{
 };
 pub use diagnostic::{Cause, Diagnostic};
 pub use guest::{Memory, Registers};
-pub use host::{Features, Host};
+pub use host::{Features, Host, Quirks};
 pub use options::{Form, Options};
 pub use reflection::{
     HostStage, InputRate, Interpolation, Outcome, Reflection, Target, Varying, VertexInput,

@@ -111,7 +111,8 @@ impl Builder {
             && match op {
                 Op::Any | Op::Ballot(_) | Op::ReadFirstLane => true,
                 Op::ReadLane => function[args[1]].uniform,
-                Op::InverseBallot | Op::Atomic(..) | Op::Load(Space::Private, _) => false,
+                Op::InverseBallot | Op::Atomic(..) => false,
+                Op::Load(Space::Private, _) | Op::Store(Space::Private) => false,
                 _ => args.iter().all(|&arg| function[arg].uniform),
             }
     }

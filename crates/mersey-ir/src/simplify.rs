@@ -25,7 +25,7 @@ impl Builder {
         let simpler = match op {
             Op::FMul => {
                 return self
-                    .scale_by_one(args)
+                    .scale_by_constant(args)
                     .unwrap_or_else(|| self.push(op, ty, args));
             }
             Op::FSub => {
@@ -66,12 +66,17 @@ impl Builder {
         simpler.unwrap_or_else(|| self.share(op, ty, args))
     }
 
-    fn scale_by_one(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let one = Some(1f32.to_bits());
+    fn scale_by_constant(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
         let bits = |value| self.function.constant(value);
-        (bits(a) == one)
-            .then_some(b)
-            .or((bits(b) == one).then_some(a))
+        let (x, factor) = bits(b)
+            .map(|bits| (a, bits))
+            .or(bits(a).map(|bits| (b, bits)))?;
+        if factor == 0 {
+            // Lavapipe takes a product with +0 for zero, even that of a NaN.
+            let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
+            return Some(self.push(Op::FMul, Type::F32, [negated, minus_zero, NONE, NONE]));
+        }
+        (factor == 1f32.to_bits()).then_some(x)
     }
 
     /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.

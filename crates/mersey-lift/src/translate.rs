@@ -2,15 +2,19 @@
 
 use mersey_gcn::{Denormals, Rsrc1};
 use mersey_interface::{
-    Cause, Diagnostic, Features, Form, Host, HostStage, Options, Reflection, Workgroup,
+    Cause, Constant, Diagnostic, Features, Form, Host, HostStage, Options, Quirks, Reflection,
+    Slot, Workgroup,
 };
-use mersey_ir::{Builder, Function, Input, Loops, Module, Op, Schedule, Structurer, Value};
+use mersey_ir::{
+    Block, Builder, Function, Input, Loops, Module, Op, Relation, Schedule, Structurer, Type, Value,
+};
 
 use crate::lift::{Launch, Lifter, Report, note};
 use crate::lower::lane::Lane;
 use crate::lower::spread::{Layout, Spread};
 use crate::program::Program;
 use crate::proof::{Census, Graph, Obstacle, Prover};
+use crate::resolve::PROGRAM_ADDRESS;
 use crate::state::{Draw, Key, State};
 use crate::wave::Wave;
 
@@ -126,6 +130,9 @@ impl Translator {
         }
         inspect(Step::Lower, &self.thread.function);
         self.structurer.run(&mut self.thread, &mut self.schedule);
+        if reflection.form == Form::Lane && host.quirks.contains(Quirks::LOSES_LOOP_VALUES) {
+            self.pin_loop_values();
+        }
         inspect(Step::Structure, &self.thread.function);
 
         if self.module.stage == HostStage::Compute {
@@ -137,6 +144,20 @@ impl Translator {
         }
         reflection.approximations = std::mem::take(&mut self.report.approximations);
         Ok(reflection)
+    }
+
+    fn pin_loop_values(&mut self) {
+        let b = &mut self.thread;
+        b.block = Block::ENTRY;
+        // A program's address is a multiple of 256, which only we know.
+        let address = b.op(
+            Op::Constant(Constant::Word(Slot(PROGRAM_ADDRESS.into()))),
+            Type::U32,
+            [],
+        );
+        let always = b.is(address, Relation::NE, 1);
+        self.structurer
+            .pin_loop_values(b, &mut self.schedule, always);
     }
 
     fn graph(&self) -> Graph<'_> {
@@ -257,10 +278,10 @@ impl Translator {
         } = self.graph();
         let names_lane = |op| match op {
             Op::ReadLane | Op::Swizzle(_) => true,
-            Op::Input(Input::Lane | Input::WaveIndex) | Op::InverseBallot => {
+            Op::Input(Input::Lane | Input::WaveIndex) | Op::InverseBallot | Op::Ballot(_) => {
                 is_compute || job.host.subgroup_size > 64
             }
-            Op::Ballot(_) | Op::ReadFirstLane => job.host.subgroup_size > 64,
+            Op::ReadFirstLane => job.host.subgroup_size > 64,
             Op::Barrier(_) => function.blocks.len() > 1,
             Op::Store(_) | Op::Atomic(..) => is_compute && self.prover.verdicts.has_new_barriers,
             _ => false,

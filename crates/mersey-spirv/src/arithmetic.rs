@@ -163,6 +163,10 @@ impl Writer<'_> {
                     let ty = self.ty(inst.ty);
                     self.e.spv.constant(Spv::Constant, ty, &[low, high])
                 }
+                _ if inst.ty == Type::F64 => {
+                    let ty = self.ty(inst.ty);
+                    self.join_dwords(ids[0], ty, Spv::Bitcast)
+                }
                 _ => self.value(Spv::Bitcast, inst.ty, ids),
             },
             Op::Vector if inst.args.iter().all(|&arg| bits(arg).is_some()) => {

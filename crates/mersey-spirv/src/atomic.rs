@@ -41,7 +41,7 @@ impl Writer<'_> {
         let ty = self.element_ty(element);
         let [value, extra] = [inst.args[2], inst.args[3]].map(|arg| match self.id(arg) {
             pair if element == Element::Wide && arg != Value::NONE => {
-                self.e.spv.value(Spv::Bitcast, ty, &[pair])
+                self.join_dwords(pair, ty, Spv::Bitcast)
             }
             id => id,
         });
@@ -145,7 +145,7 @@ impl Writer<'_> {
             self.value(Spv::CompositeConstruct, Type::U32x2, &dwords),
             self.element_ty(Element::Wide),
         );
-        let wide = self.e.spv.value(Spv::Bitcast, ty, &[old]);
+        let wide = self.join_dwords(old, ty, Spv::Bitcast);
         let new = self.combine(wide, update);
         let new = self.value(Spv::Bitcast, Type::U32x2, &[new]);
         for (pointer, half) in pointers.into_iter().zip(0..) {
@@ -169,7 +169,7 @@ impl Writer<'_> {
             );
             let half = writer.with(Spv::BitwiseAnd, index, 1);
             let pair = writer.value(Spv::VectorInsertDynamic, Type::U32x2, &[pair, new, half]);
-            writer.e.spv.value(Spv::Bitcast, ty, &[pair])
+            writer.join_dwords(pair, ty, Spv::Bitcast)
         });
         self.half_of(old, index)
     }

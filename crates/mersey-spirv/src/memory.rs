@@ -1,7 +1,7 @@
 //! Loads, stores and barriers, and the pointers that they go through.
 
 use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
-use mersey_interface::{Cause, Features, Resource};
+use mersey_interface::{Cause, Features, Quirks, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
 use mersey_spv::spirv::{
     self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
@@ -45,9 +45,8 @@ impl Writer<'_> {
             Element::Uint => self.ty(Type::U32),
             Element::Float => self.ty(Type::F32),
             Element::Wide => {
-                self.e.spv.capability(Capability::Int64);
                 self.e.spv.capability(Capability::Int64Atomics);
-                self.e.spv.ty(Spv::TypeInt, &[64, 0])
+                self.long_ty()
             }
         }
     }
@@ -244,7 +243,7 @@ impl Writer<'_> {
                 writer.element_ty(element),
             );
             let pointer_ty = writer.pointer_ty(StorageClass::PhysicalStorageBuffer, pointee);
-            let pointer = writer.e.spv.value(Spv::Bitcast, pointer_ty, &[address]);
+            let pointer = writer.join_dwords(address, pointer_ty, Spv::ConvertUToPtr);
             body(writer, pointer)
         })
     }
@@ -426,13 +425,18 @@ impl Writer<'_> {
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
         semantics.set(MemorySemantics::UNIFORM_MEMORY, layout.writes_buffers);
         semantics.set(MemorySemantics::IMAGE_MEMORY, layout.writes_images);
+        let waits = scope == Scope::Workgroup
+            || !self.host.quirks.contains(Quirks::COUNTS_SUBGROUP_BARRIERS);
         let scope = match scope {
             Scope::Subgroup => spirv::Scope::Subgroup,
             Scope::Workgroup => spirv::Scope::Workgroup,
         };
         let operands =
             [scope as u32, scope as u32, semantics.bits()].map(|operand| self.uint(operand));
-        self.e.spv.statement(Spv::ControlBarrier, &operands);
+        match waits {
+            true => self.e.spv.statement(Spv::ControlBarrier, &operands),
+            false => self.e.spv.statement(Spv::MemoryBarrier, &operands[1..]),
+        }
         Id::default()
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use ash::{ext, vk};
-use mersey::{Features, Host};
+use mersey::{Features, Host, Quirks};
 
 use crate::DeviceOptions;
 use crate::error::{Call, Result, unsupported};
@@ -52,6 +52,7 @@ const FOR_STATE: &[Switch] = &[
     |s| &mut s.core.depth_clamp,
     |s| &mut s.core.independent_blend,
     |s| &mut s.core.large_points,
+    |s| &mut s.core.shader_int64,
     |s| &mut s.core.sampler_anisotropy,
     |s| &mut s.core.shader_storage_image_extended_formats,
     |s| &mut s.core.texture_compression_bc,
@@ -110,7 +111,7 @@ impl Abilities {
         options: &DeviceOptions,
     ) -> Result<Self> {
         let (properties, mut offered, extensions) = query(instance, physical)?;
-        let mut features = properties.features();
+        let (mut features, quirks) = (properties.features(), properties.quirks());
         for &(feature, switches) in FOR_SHADERS {
             features.set(
                 feature,
@@ -155,6 +156,7 @@ impl Abilities {
 
         let mut host = Host::default();
         host.features = features;
+        host.quirks = quirks;
         host.subgroup_size = size;
         host.buffer_alignment = core.limits.min_storage_buffer_offset_alignment.max(4) as u32;
         host.max_shared_bytes = core.limits.max_compute_shared_memory_size;
@@ -199,6 +201,26 @@ fn query(
 }
 
 impl Properties {
+    fn is_lavapipe(&self) -> bool {
+        self.v12.driver_id == vk::DriverId::MESA_LLVMPIPE
+    }
+
+    /// Lavapipe's version is Mesa's, or 0.0.1 in old releases.
+    fn is_old_lavapipe(&self) -> bool {
+        self.is_lavapipe() && self.core.driver_version < vk::make_api_version(0, 25, 0, 0)
+    }
+
+    fn quirks(&self) -> Quirks {
+        let mut quirks = Quirks::empty();
+        quirks.set(Quirks::LOSES_LOOP_VALUES, self.is_old_lavapipe());
+        quirks.set(Quirks::COUNTS_SUBGROUP_BARRIERS, self.is_lavapipe());
+        quirks.set(
+            Quirks::CANNOT_JOIN_DWORDS | Quirks::MISROUNDS_DOUBLES,
+            self.is_lavapipe() && self.v11.subgroup_size == 16,
+        );
+        quirks
+    }
+
     /// The features that need no switch.
     fn features(&self) -> Features {
         use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Operation};
@@ -208,9 +230,6 @@ impl Properties {
             self.v11.subgroup_supported_stages.contains(stage)
                 && self.v11.subgroup_supported_operations.contains(operations)
         };
-        // Lavapipe's version is Mesa's, or 0.0.1 in old releases.
-        let rounds_twice = self.v12.driver_id == vk::DriverId::MESA_LLVMPIPE
-            && self.core.driver_version < vk::make_api_version(0, 25, 0, 0);
         [
             (
                 Features::PRESERVE_FLOAT32,
@@ -220,7 +239,7 @@ impl Properties {
                 Features::PRESERVE_FLOAT64,
                 self.v12.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
             ),
-            (Features::FUSED_FMA, !rounds_twice),
+            (Features::FUSED_FMA, !self.is_old_lavapipe()),
             (
                 Features::COMPUTE_SUBGROUPS,
                 subgroups(Stage::COMPUTE, usual),

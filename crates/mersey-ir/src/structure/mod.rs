@@ -13,6 +13,7 @@
 
 mod funnel;
 mod layout;
+mod pin;
 
 use smallvec::SmallVec;
 
@@ -133,6 +134,21 @@ impl Structurer {
         if merged_exits && self.restore_dominance(builder, schedule) {
             schedule.compute(&builder.function);
         }
+    }
+
+    /// Makes every value that leaves a loop of a structured function do so through a phi that a driver
+    /// must keep. `always` is true, but not to the driver's knowledge.
+    pub fn pin_loop_values(
+        &mut self,
+        builder: &mut Builder,
+        schedule: &mut Schedule,
+        always: Value,
+    ) {
+        pin::pin_loop_values(builder, schedule, always);
+        self.lay_out(&mut builder.function);
+        schedule.compute(&builder.function);
+        self.restore_dominance(builder, schedule);
+        schedule.compute(&builder.function);
     }
 }
 

@@ -347,6 +347,9 @@ impl Pass<'_> {
     }
 
     fn read_first_lane(&mut self, [value, mask, idle]: [Value; 3]) -> Value {
+        if mask == Value::TRUE && self.layout != Layout::Partial {
+            return self.read_lane(&self.all(value), Value::ZERO);
+        }
         let lowest = [0, 1].map(|half| {
             let bits = self.ballot(mask, half);
             self.b.apply(Op::FindLsb, [bits])
