@@ -15,6 +15,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{Block, Function, Input, Inst, Level, Op, Relation, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
+const RECENT: usize = 32;
 
 /// A function, and what it takes to add to it.
 #[derive(Debug, Default)]
@@ -27,6 +28,8 @@ pub struct Builder {
     pub origin: u32,
     /// The values that are shared, each with the low bits of its hash.
     numbered: HashTable<(u32, Value)>,
+    /// Constants that were asked for lately. Most are again, and this is quicker than the table.
+    recent: [[Value; RECENT]; 2],
 }
 
 /// Spreads 32 bits of hash over the 64 that the table looks at.
@@ -40,6 +43,7 @@ impl Builder {
     pub fn reset(&mut self, level: Level) {
         self.function.reset(level);
         self.numbered.clear();
+        self.recent = [[Value::FALSE; RECENT]; 2];
         self.block = Block::ENTRY;
         self.origin = 0;
     }
@@ -55,7 +59,26 @@ impl Builder {
     }
 
     /// As [`Builder::op`], with padded arguments.
+    #[inline(always)]
     pub fn build(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
+        match op {
+            // These are common, have no rules, and are hardly ever made twice.
+            Op::FAdd
+            | Op::FMin
+            | Op::FMax
+            | Op::FClamp
+            | Op::FDiv
+            | Op::Fma
+            | Op::Load(..)
+            | Op::Uniform(..) => self.push(op, ty, args),
+            Op::FMul => self
+                .scale_by_constant(args)
+                .unwrap_or_else(|| self.push(op, ty, args)),
+            _ => self.fold(op, ty, args),
+        }
+    }
+
+    fn fold(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
         match op {
             Op::Const(bits) => self.constant(ty, bits),
             Op::Cast => self.cast(args[0], ty),
@@ -65,10 +88,11 @@ impl Builder {
             Op::Xor => self.xor(args[0], args[1]),
             Op::Input(input) => self.input(input, ty),
             Op::Constant(_) => self.number(op, ty, args, Block::ENTRY, true),
-            // These are common, have no rules, and are hardly ever made twice.
-            Op::FAdd | Op::FMin | Op::FMax | Op::FClamp | Op::FDiv | Op::Fma | Op::Load(..) => {
-                self.push(op, ty, args)
-            }
+
+            Op::Extract(index) => self.extract(args[0], index),
+            Op::Vector => self
+                .whole_vector(ty, args)
+                .unwrap_or_else(|| self.share(op, ty, args)),
             _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
             Op::Discard => self.share(op, ty, args),
             Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
@@ -77,8 +101,19 @@ impl Builder {
         }
     }
 
-    /// Adds an instruction to the current block as it is.
+    /// Adds an instruction of thread IR that is known to be as simple as it gets, and to have no equal.
     #[inline]
+    pub fn copy(&mut self, inst: &Inst, args: [Value; 4]) -> Value {
+        self.function.insts.push(Inst {
+            args,
+            block: self.block,
+            uniform: false,
+            ..*inst
+        })
+    }
+
+    /// Adds an instruction to the current block as it is.
+    #[inline(always)]
     pub(crate) fn push(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
         let uniform = self.is_uniform(op, args);
         let inst = Inst {
@@ -93,18 +128,19 @@ impl Builder {
     }
 
     /// Adds an instruction to the current block, unless it has an equal one.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn share(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
         self.number(op, ty, args, self.block, self.is_uniform(op, args))
     }
 
     /// As [`Builder::share`], for an instruction that lives beside its one argument.
+    #[inline(always)]
     pub(crate) fn share_beside(&mut self, op: Op, ty: Type, arg: Value) -> Value {
         let Inst { block, uniform, .. } = self.function[arg];
         self.number(op, ty, [arg, NONE, NONE, NONE], block, uniform)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_uniform(&self, op: Op, args: [Value; 4]) -> bool {
         let function = &self.function;
         function.level == Level::Wave
@@ -117,6 +153,7 @@ impl Builder {
             }
     }
 
+    #[inline(always)]
     fn number(&mut self, op: Op, ty: Type, args: [Value; 4], block: Block, uniform: bool) -> Value {
         let pair =
             |at: usize| u64::from(args[at].as_u32()) << 32 | u64::from(args[at + 1].as_u32());
@@ -125,7 +162,7 @@ impl Builder {
         let insts = &mut self.function.insts;
         let equal = |&(_, known): &(u32, Value)| {
             let known = &insts[known];
-            known.args == args && known.ty == ty && known.block == block && known.op == op
+            known.args == args && known.ty == ty && known.block == block && known.op.is(op)
         };
         match self
             .numbered
@@ -153,8 +190,23 @@ impl Builder {
         match (ty, bits) {
             (Type::Bool, _) => Value::from(bits != 0),
             (Type::U32, 0) => Value::ZERO,
-            _ => self.number(Op::Const(bits), ty, [NONE; 4], Block::ENTRY, true),
+            _ => {
+                let (row, column) = (
+                    usize::from(ty == Type::F32),
+                    (bits.wrapping_mul(0x9e37_79b9) >> 27) as usize,
+                );
+                let recent = self.recent[row][column];
+                if recent == Value::FALSE || self.function.constant(recent) != Some(bits) {
+                    self.recent[row][column] = self.number_constant(ty, bits);
+                }
+                self.recent[row][column]
+            }
         }
+    }
+
+    #[inline(never)]
+    fn number_constant(&mut self, ty: Type, bits: u32) -> Value {
+        self.number(Op::Const(bits), ty, [NONE; 4], Block::ENTRY, true)
     }
 
     /// An integer constant.
@@ -249,16 +301,18 @@ impl Builder {
         if let [scalar] = parts {
             return *scalar;
         }
-        let mut args = [NONE; 4];
-        args[..parts.len()].copy_from_slice(parts);
-        self.simplify(Op::Vector, self.ty(parts[0]).times(parts.len()), args)
+        let args = std::array::from_fn(|at| parts.get(at).copied().unwrap_or(NONE));
+        self.build(Op::Vector, self.ty(parts[0]).times(parts.len()), args)
     }
 
     /// A component of a vector. A scalar is its own first component.
     pub fn extract(&mut self, vector: Value, index: u8) -> Value {
         match self.ty(vector).components() {
             (_, 1) => vector,
-            (scalar, _) => self.op(Op::Extract(index), scalar, [vector]),
+            _ if matches!(self.function[vector].op, Op::Vector) => {
+                self.function[vector].args[usize::from(index)]
+            }
+            (scalar, _) => self.share_beside(Op::Extract(index), scalar, vector),
         }
     }
 

@@ -310,10 +310,10 @@ impl Function {
     }
 
     /// The first two arguments of a value that `op` makes.
-    #[inline]
+    #[inline(always)]
     pub fn made_by(&self, value: Value, op: Op) -> Option<[Value; 2]> {
         let inst = &self.insts[value];
-        (inst.op == op).then_some([inst.args[0], inst.args[1]])
+        inst.op.is(op).then_some([inst.args[0], inst.args[1]])
     }
 
     /// The blocks in the order of their numbers.

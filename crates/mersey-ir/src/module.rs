@@ -102,6 +102,12 @@ impl<K, V: Clone> Table<K, V> {
         self.0.clear();
         self.0.resize(len, fill);
     }
+
+    /// The entries, by their numbers.
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> &mut [V] {
+        &mut self.0
+    }
 }
 
 impl<K: EntityRef, V> Index<K> for Table<K, V> {

@@ -1,10 +1,15 @@
 //! The operations. Each one's comment lists its arguments in order.
 
+use std::mem::discriminant;
+
 use mersey_interface::{Constant, Interpolation};
 
 /// An index into [`Module::resources`](crate::Module::resources).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ResourceId(pub u16);
+
+/// The dwords that every Vulkan device allows a uniform buffer.
+pub const UNIFORM_DWORDS: u32 = 4096;
 
 /// The outcomes of a comparison for which it is true.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -106,16 +111,12 @@ pub enum Output {
     SampleMask,
 }
 
-/// The dwords that every Vulkan device allows a uniform buffer.
-pub const UNIFORM_DWORDS: u32 = 4096;
-
 /// A kind of memory. An address is the index of a dword, except where it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// A bound buffer. An index beyond it is allowed only on a host with robust access.
     Buffer(ResourceId),
-    /// A uniform buffer. An address is a constant.
-    Uniform(ResourceId),
+
     /// The texels of a storage image, for atomics. An address is a texel's coordinates.
     Image(ResourceId),
     /// Memory that the workgroup shares.
@@ -220,6 +221,8 @@ pub enum Op {
     Const(u32),
     /// A dword that the CPU computes at each draw.
     Constant(Constant),
+    /// The dword with this index in a uniform buffer.
+    Uniform(ResourceId, u16),
     Input(Input),
     /// Wave IR: a value that is not known. A function in which one is live cannot be lowered.
     Unknown,
@@ -368,6 +371,12 @@ pub enum Op {
 }
 
 impl Op {
+    /// As `==`, but the usual answer of no takes one comparison.
+    #[inline(always)]
+    pub fn is(&self, other: Op) -> bool {
+        discriminant(self) == discriminant(&other) && *self == other
+    }
+
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {

@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Exit, Function, Op, Table, Value};
+use crate::{Block, Exit, Function, Inst, Op, Table, Value};
 
 const USED_BY_CAST: u8 = 1;
 const USED_AS_IT_IS: u8 = 2;
@@ -17,6 +17,8 @@ pub struct Schedule {
     /// Where each run of `order` ends. A block has three: phis, reads of locals, and the rest.
     ends: Vec<u32>,
     pending: Vec<Value>,
+    /// The live instructions, each with its run.
+    runs: Vec<(u32, Value)>,
 }
 
 /// The run of the order that an instruction belongs to.
@@ -29,6 +31,30 @@ fn run(function: &Function, value: Value) -> usize {
             Op::GetLocal(_) => 1,
             _ => 2,
         }
+}
+
+/// How an instruction uses its arguments.
+#[inline]
+fn manner(inst: &Inst) -> u8 {
+    if matches!(inst.op, Op::Cast) {
+        USED_BY_CAST
+    } else {
+        USED_AS_IT_IS
+    }
+}
+
+/// Marks the arguments of `value`, and through those that are younger than it, theirs.
+fn follow(function: &Function, value: Value, uses: &mut [u8], pending: &mut Vec<Value>) {
+    let mut next = Some(value);
+    while let Some(user) = next {
+        for &arg in function.args(user) {
+            if arg > value && uses[arg.index()] == 0 {
+                pending.push(arg);
+            }
+            uses[arg.index()] |= manner(&function[user]);
+        }
+        next = pending.pop();
+    }
 }
 
 impl Schedule {
@@ -47,52 +73,66 @@ impl Schedule {
     /// Arguments are mostly older than their users, so one sweep from the newest finds nearly all.
     /// A younger argument, which the sweep has passed, is followed at once.
     fn mark(&mut self, function: &Function) {
-        for (value, inst) in function.insts.iter().rev() {
-            if self.uses[value] == 0 {
+        let (insts, uses) = (function.insts.as_values_slice(), self.uses.as_mut_slice());
+        let uses = &mut uses[..insts.len()];
+        for (at, inst) in insts.iter().enumerate().rev() {
+            if uses[at] == 0 {
                 if !inst.op.has_effect() {
                     continue;
                 }
-                self.uses[value] = HAS_EFFECT;
+                uses[at] = HAS_EFFECT;
             }
-            let mut next = Some(value);
-            while let Some(user) = next {
-                let how = if function[user].op == Op::Cast {
-                    USED_BY_CAST
-                } else {
-                    USED_AS_IT_IS
-                };
-                for &arg in function.args(user) {
-                    if arg > value && self.uses[arg] == 0 {
-                        self.pending.push(arg);
-                    }
-                    self.uses[arg] |= how;
-                }
-                next = self.pending.pop();
+            let value = Value::new(at);
+            if matches!(inst.op, Op::Phi(_)) || inst.args.iter().any(|&arg| arg > value) {
+                follow(function, value, uses, &mut self.pending);
+            } else {
+                let how = manner(inst);
+                inst.args.iter().for_each(|arg| uses[arg.index()] |= how);
             }
         }
-        self.uses[Value::NONE] = 0;
+        uses[Value::NONE.index()] = 0;
     }
 
     /// A counting sort, which keeps the order of creation within each run.
     fn sort(&mut self, function: &Function) {
+        let live = (0..)
+            .zip(self.uses.as_mut_slice())
+            .filter(|(_, uses)| **uses != 0);
+        let live = live.map(|(at, _)| Value::from_u32(at));
         self.ends.clear();
-        self.ends.resize(3 * function.blocks.len() + 1, 0);
-        self.pending
-            .extend(function.insts.keys().filter(|&value| self.uses[value] != 0));
-        for &value in &self.pending {
-            self.ends[run(function, value) + 1] += 1;
+        self.order.clear();
+        if function.blocks.len() == 1 {
+            self.order.extend(live);
+            return self.ends.extend([0, 0, 0, self.order.len() as u32]);
         }
+        self.ends.resize(3 * function.blocks.len() + 1, 0);
+        let ends = &mut self.ends[1..];
+        self.runs.clear();
+        self.runs.extend(live.map(|value| {
+            let run = run(function, value);
+            ends[run] += 1;
+            (run as u32, value)
+        }));
         let mut start = 0;
-        for count in &mut self.ends {
+        for count in ends.iter_mut() {
             start += std::mem::replace(count, start);
         }
-        self.order.clear();
-        self.order.resize(self.pending.len(), Value::NONE);
-        for value in self.pending.drain(..) {
-            let end = &mut self.ends[run(function, value) + 1];
-            self.order[*end as usize] = value;
+        self.order.resize(self.runs.len(), Value::NONE);
+        let order = &mut self.order[..];
+        for &(run, value) in &self.runs {
+            let end = &mut ends[run as usize];
+            order[*end as usize] = value;
             *end += 1;
         }
+    }
+
+    /// Catches up with a function whose edges have changed, and which may have grown.
+    pub(crate) fn update(&mut self, function: &Function) {
+        if function.insts.len() > self.uses.as_mut_slice().len() {
+            return self.compute(function);
+        }
+        self.ends
+            .resize(3 * function.blocks.len() + 1, self.order.len() as u32);
     }
 
     #[inline]

@@ -17,30 +17,18 @@ impl Builder {
     pub(crate) fn simplify(&mut self, op: Op, ty: Type, mut args: [Value; 4]) -> Value {
         let bits = |at: usize| self.function.constant(args[at]);
         let (a, b) = (bits(0), bits(1));
-        if let (Some(a), Some(b), Some(c)) = (a, b, bits(2))
+        if let (Some(a), Some(b)) = (a, b)
+            && let Some(c) = bits(2)
             && let Some(result) = evaluate(op, [a, b, c])
         {
             return self.constant(ty, result);
         }
         let simpler = match op {
-            Op::FMul => {
-                return self
-                    .scale_by_constant(args)
-                    .unwrap_or_else(|| self.push(op, ty, args));
-            }
             Op::FSub => {
                 return self
                     .derivative(args)
                     .unwrap_or_else(|| self.push(op, ty, args));
             }
-            Op::Extract(index) => {
-                let vector = &self.function[args[0]];
-                return match vector.op {
-                    Op::Vector => vector.args[usize::from(index)],
-                    _ => self.share_beside(op, ty, args[0]),
-                };
-            }
-            Op::Vector => self.whole_vector(ty, args),
             Op::Select => self.simplify_select(args),
             Op::Add if a.or(b).is_none() => self.undo_difference(args),
             Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor | Op::UMin | Op::UMax => {
@@ -66,17 +54,23 @@ impl Builder {
         simpler.unwrap_or_else(|| self.share(op, ty, args))
     }
 
-    fn scale_by_constant(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
+    #[inline(always)]
+    pub(crate) fn scale_by_constant(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
         let bits = |value| self.function.constant(value);
         let (x, factor) = bits(b)
             .map(|bits| (a, bits))
             .or(bits(a).map(|bits| (b, bits)))?;
         if factor == 0 {
-            // Lavapipe takes a product with +0 for zero, even that of a NaN.
-            let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
-            return Some(self.push(Op::FMul, Type::F32, [negated, minus_zero, NONE, NONE]));
+            return Some(self.times_zero(x));
         }
         (factor == 1f32.to_bits()).then_some(x)
+    }
+
+    /// Lavapipe takes a product with +0 for zero, even that of a NaN.
+    #[cold]
+    fn times_zero(&mut self, x: Value) -> Value {
+        let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
+        self.push(Op::FMul, Type::F32, [negated, minus_zero, NONE, NONE])
     }
 
     /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.
@@ -108,7 +102,7 @@ impl Builder {
     }
 
     /// The vector whose components, in order, `parts` are.
-    fn whole_vector(&self, ty: Type, parts: [Value; 4]) -> Option<Value> {
+    pub(crate) fn whole_vector(&self, ty: Type, parts: [Value; 4]) -> Option<Value> {
         let [whole, _] = self.function.made_by(parts[0], Op::Extract(0))?;
         let is_part = |at: usize| {
             self.function.made_by(parts[at], Op::Extract(at as u8)) == Some([whole, NONE])

@@ -205,7 +205,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
 
     match inst.op {
         Op::Const(_) => matches!(ty, Bool | U32 | F32),
-        Op::Constant(_) => dword(ty),
+        Op::Constant(_) | Op::Uniform(..) => dword(ty),
         Op::Input(_) | Op::Unknown => ty != Void,
         Op::Phi(_) => function
             .args(value)

@@ -9,8 +9,7 @@ use crate::Writer;
 /// How an operation is spelt, where it is one instruction.
 enum Spelling {
     Core(Spv),
-    /// A float operation that the driver must not fuse or reorder.
-    Exact(Spv),
+
     Glsl(Glsl),
     Other,
 }
@@ -25,7 +24,7 @@ fn comparison(relation: Relation, ops: [Spv; 6]) -> Spelling {
 
 #[inline]
 fn spelling(op: Op) -> Spelling {
-    use Spelling::{Core, Exact, Glsl as Ext};
+    use Spelling::{Core, Glsl as Ext};
     use Spv::*;
     match op {
         Op::Select => Core(Select),
@@ -101,9 +100,7 @@ fn spelling(op: Op) -> Spelling {
         ),
         Op::FNeg => Core(FNegate),
         Op::FAbs => Ext(Glsl::FAbs),
-        Op::FAdd => Exact(FAdd),
-        Op::FSub => Exact(FSub),
-        Op::FMul => Exact(FMul),
+
         Op::FDiv => Core(FDiv),
         Op::Fma => Ext(Glsl::Fma),
         Op::FMin => Ext(Glsl::NMin),
@@ -131,20 +128,26 @@ fn spelling(op: Op) -> Spelling {
 }
 
 impl Writer<'_> {
-    #[inline]
+    /// A float operation that the driver must not fuse or reorder.
+    #[inline(always)]
+    pub(crate) fn exactly(&mut self, op: Spv, inst: &Inst) -> Id {
+        let (ty, operands) = (
+            self.ty(inst.ty),
+            [self.id(inst.args[0]), self.id(inst.args[1])],
+        );
+        let id = self.e.spv.value(op, ty, &operands);
+        if !self.options.relaxed_floats {
+            self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+        }
+        id
+    }
+
     pub(crate) fn arithmetic(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
         let ids = inst.args.map(|arg| self.id(arg));
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
         match spelling(inst.op) {
             Spelling::Core(op) => self.value(op, inst.ty, ids),
-            Spelling::Exact(op) => {
-                let id = self.value(op, inst.ty, ids);
-                if !self.options.relaxed_floats {
-                    self.e.spv.decorate(id, Decoration::NoContraction, &[]);
-                }
-                id
-            }
             Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
             Spelling::Other => self.compound(inst, ids),
         }
@@ -153,7 +156,6 @@ impl Writer<'_> {
     fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
         let bits = |value: Value| self.function.constant(value);
         match inst.op {
-            Op::Extract(index) => self.extract(inst.ty, ids[0], index.into()),
             Op::Cast => match self
                 .function
                 .made_by(inst.args[0], Op::Vector)

@@ -88,7 +88,7 @@ impl Writer<'_> {
                 return self.update_half(address, update);
             }
             Space::Shared => self.array_pointer(space, address),
-            Space::Uniform(_) => unreachable!("a uniform buffer is only read"),
+
             Space::Image(id) => self.texel_pointer(id, address),
             Space::Buffer(id) => {
                 let index = if element == Element::Wide {

@@ -92,7 +92,7 @@ impl Layout {
                 self.note(id, access);
                 self.writes_images |= writes;
             }
-            Space::Uniform(id) => self.note(id, access),
+
             Space::Shared | Space::Private => {}
         }
     }
@@ -120,10 +120,7 @@ impl Writer<'_> {
             let inst = &self.function[value];
             match inst.op {
                 Op::Constant(constant) => layout.constants.push((constant, inst.ty)),
-                Op::Load(Space::Uniform(id), _) => {
-                    let dword = self.function.constant(inst.args[1]).unwrap_or(0);
-                    layout.note_uniform(id, dword);
-                }
+                Op::Uniform(id, dword) => layout.note_uniform(id, dword.into()),
                 Op::Load(space, caching) => {
                     layout.note_space(space, Access::READ);
                     layout.shares_writes |= caching == Caching::Coherent && space != Space::Shared;

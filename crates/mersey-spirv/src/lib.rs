@@ -170,12 +170,20 @@ impl Writer<'_> {
     }
 
     /// Writes one instruction. Those that only have an effect give no id.
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
         match inst.op {
+            Op::FAdd => self.exactly(Spv::FAdd, inst),
+            Op::FSub => self.exactly(Spv::FSub, inst),
+            Op::FMul => self.exactly(Spv::FMul, inst),
+            Op::Extract(index) => self.extract(inst.ty, self.id(inst.args[0]), index.into()),
             Op::Const(bits) => self.constant(inst.ty, bits),
             Op::Constant(constant) => self.read_constant(constant, inst.ty),
+            Op::Uniform(id, dword) => {
+                let pointer = self.uniform_pointer(id, memory::Element::of(inst.ty), dword.into());
+                self.value(Spv::Load, inst.ty, &[pointer])
+            }
             Op::Input(input) => self.read_input(input, inst.ty),
             Op::Phi(_) => self.phi(value),
             Op::GetLocal(local) => self.value(Spv::Load, inst.ty, &[self.e.locals[local as usize]]),

@@ -287,11 +287,6 @@ impl Writer<'_> {
     fn load(&mut self, inst: &Inst, space: Space) -> Id {
         let (condition, mut index) = (self.condition(inst.args[0]), self.id(inst.args[1]));
         let element = Element::of(inst.ty);
-        if let Space::Uniform(id) = space {
-            let dword = self.function.constant(inst.args[1]).unwrap_or(0);
-            let pointer = self.uniform_pointer(id, element, dword);
-            return self.value(Spv::Load, inst.ty, &[pointer]);
-        }
         if let Space::Guest(table) = space {
             return self.when(condition, inst.ty, |writer| {
                 writer.through_page_table((table, index), (element, inst.ty), |writer, pointer| {

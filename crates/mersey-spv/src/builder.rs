@@ -60,9 +60,9 @@ pub struct Builder {
     names: Section,
     annotations: Section,
     declarations: Section,
-    /// Finished functions, then the open one as far as its local variables.
+    /// Earlier functions, then the last one as far as its local variables.
     functions: Section,
-    /// The rest of the open function.
+    /// The rest of the last function.
     body: Section,
 }
 
@@ -168,7 +168,7 @@ impl Builder {
     }
 
     /// Decorates an id.
-    #[inline]
+    #[inline(always)]
     pub fn decorate(&mut self, target: Id, decoration: Decoration, literals: &[u32]) {
         self.annotations
             .push(Op::Decorate, [target.0, decoration as u32], literals);
@@ -212,9 +212,10 @@ impl Builder {
     /// still 0, or takes it back if there is an equal one.
     fn intern(&mut self, start: usize, id_at: usize) -> Id {
         let (earlier, new) = self.declarations.words.split_at(start);
-        let hash = new.iter().fold(0, |hash, &word| {
-            FxBuildHasher.hash_one(hash ^ u64::from(word))
-        });
+        let mixed = new
+            .iter()
+            .fold(0u64, |mixed, &word| mixed.rotate_left(19) ^ u64::from(word));
+        let hash = FxBuildHasher.hash_one(mixed);
         let equal = |known: &Interned| {
             let old = &earlier[known.start as usize..];
             old.iter()
@@ -257,6 +258,7 @@ impl Builder {
 
     /// Opens a function that has no parameters, and its first block.
     pub fn begin_function(&mut self, returns: Id, signature: Id) -> Function {
+        self.functions.append(&mut self.body);
         let function = Function {
             id: self.id(),
             entry: self.id(),
@@ -273,7 +275,6 @@ impl Builder {
     /// Closes the open function.
     pub fn end_function(&mut self) {
         self.statement(Op::FunctionEnd, Id::NONE);
-        self.functions.append(&mut self.body);
     }
 
     /// Starts a block.
@@ -289,7 +290,7 @@ impl Builder {
     }
 
     /// Adds an instruction that has a result.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, op: Op, ty: Id, operands: &[impl Operand]) -> Id {
         let id = self.id();
         self.body.push(op, [ty.0, id.0], operands);
@@ -310,7 +311,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If the phi has no such parent, or its function has been closed.
+    /// If the phi has no such parent, or another function has been begun.
     pub fn set_incoming(&mut self, phi: Phi, index: usize, value: Id, parent: Id) {
         let (pairs, _) = self.body.words[phi.operands.0..phi.operands.1].as_chunks_mut();
         pairs[index] = [value.0, parent.0];
@@ -338,6 +339,7 @@ impl Builder {
             &self.annotations,
             &self.declarations,
             &self.functions,
+            &self.body,
         ];
         let sections = || before.iter().chain(&after);
         if let Some(error) = sections().find_map(|section| section.error) {

@@ -4,6 +4,10 @@ use spirv::Op;
 
 use crate::{Error, Operand};
 
+/// Nearly every instruction has at most this many operands behind its head, and words in all.
+const SHORT_TAIL: usize = 4;
+const SHORT: usize = 9;
+
 #[derive(Debug, Default)]
 pub(crate) struct Section {
     pub words: Vec<u32>,
@@ -26,10 +30,25 @@ impl Section {
     #[inline(always)]
     pub fn push<const N: usize>(&mut self, op: Op, head: [u32; N], tail: &[impl Operand]) {
         let length = 1 + N + tail.len();
+        if tail.len() > SHORT_TAIL {
+            return self.push_long(op, &head, tail);
+        }
+        // A copy of one size is a few moves, where one of the true size is a call.
+        let words: [u32; SHORT] = std::array::from_fn(|at| match at {
+            0 => opening(op, length),
+            _ if at <= N => head[at - 1],
+            _ => tail.get(at - 1 - N).map_or(0, |operand| operand.word()),
+        });
+        let start = self.words.len();
+        self.words.extend_from_slice(&words[..1 + N + SHORT_TAIL]);
+        self.words.truncate(start + length);
+    }
+
+    fn push_long(&mut self, op: Op, head: &[u32], tail: &[impl Operand]) {
+        let length = 1 + head.len() + tail.len();
         self.check_length(length);
-        self.words.reserve(length);
         self.words.push(opening(op, length));
-        self.words.extend(head);
+        self.words.extend_from_slice(head);
         self.words.extend(tail.iter().map(|operand| operand.word()));
     }
 

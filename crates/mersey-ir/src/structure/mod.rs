@@ -128,9 +128,8 @@ impl Structurer {
             pass.build(block);
         }
         let merged_exits = pass.merged_exits;
-
         self.lay_out(&mut builder.function);
-        schedule.compute(&builder.function);
+        schedule.update(&builder.function);
         if merged_exits && self.restore_dominance(builder, schedule) {
             schedule.compute(&builder.function);
         }

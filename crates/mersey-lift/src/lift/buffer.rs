@@ -15,7 +15,7 @@ use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, UNIFORM_DWOR
 use super::Lifter;
 use super::memory::{Place, Places, caching};
 use crate::state::{BufferLayout, attribute_class};
-use crate::wave::{Cell, Def, wide};
+use crate::wave::{Cell, Def, Recipe, wide};
 
 /// The vertex attributes that every Vulkan device has.
 const MAX_ATTRIBUTES: usize = 16;
@@ -169,30 +169,37 @@ impl Lifter<'_, '_> {
         (!host_checks).then(|| self.constant(Constant::BufferBytes(slot)))
     }
 
-    /// Dwords at a constant offset, from a uniform buffer if they can be. That is the host's fastest
-    /// memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a copy, which
-    /// would not see the shader's own stores.
-    fn uniform_places(&mut self, slot: Slot, offset: Value, count: u8) -> Option<Places> {
-        let first = self.w.b.function.constant(offset)? / 4;
+    /// Runs a scalar load at a constant offset from a uniform buffer, if it can. That is the host's
+    /// fastest memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a
+    /// copy, which would not see the shader's own stores.
+    fn load_uniforms(&mut self, load: &ScalarMemory, count: u8) -> Option<()> {
+        let (slot, first) = (
+            self.site().descriptor?,
+            match load.offset {
+                ScalarOffset::Dwords(first) => first,
+                ScalarOffset::Bytes(sgpr) => {
+                    let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                    self.w.b.function.constant(bytes)? / 4
+                }
+            },
+        );
         let resource = Resource::uniform_buffer(slot, 0);
         let declared = &self.module.resources;
-        let others = declared
-            .iter()
-            .filter(|&&it| it != resource && matches!(it, Resource::UniformBuffer { .. }));
+        let others = declared.iter().filter(
+            |&&it| matches!(it, Resource::UniformBuffer { descriptor, .. } if descriptor != slot),
+        );
         if self.program.writes_memory
-            || first + u32::from(count) > UNIFORM_DWORDS
+            || first > UNIFORM_DWORDS - u32::from(count)
             || others.count() >= MAX_UNIFORM_BUFFERS
         {
             return None;
         }
-        let space = Space::Uniform(self.module.declare(resource));
-        let place = |at| Place {
-            space,
-            address: self.w.b.uint(first + at),
-            in_range: Value::TRUE,
-            byte: Value::ZERO,
-        };
-        Some((0..count.into()).map(place).collect())
+        let buffer = self.module.declare(resource);
+        for at in 0..count {
+            let recipe = Recipe::Uniform(buffer, first as u16 + u16::from(at));
+            self.w.set_later(Cell::sgpr(load.sdst.plus(at)), recipe);
+        }
+        Some(())
     }
 
     /// The bytes between the start of a binding and its buffer, as far as they matter to a whole
@@ -213,6 +220,9 @@ impl Lifter<'_, '_> {
             }
             return;
         }
+        if self.load_uniforms(load, kind.dwords).is_some() {
+            return;
+        }
         let offset = match load.offset {
             ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
             ScalarOffset::Bytes(sgpr) => {
@@ -227,17 +237,10 @@ impl Lifter<'_, '_> {
                 self.guest_places(address, kind.dwords)
             }
             ScalarBase::Buffer => match self.descriptor(load.base) {
-                Descriptor::Resolved(slot) => self
-                    .uniform_places(slot, offset, kind.dwords)
-                    .unwrap_or_else(|| {
-                        let (skip, bytes) = (self.dword_skip(slot), self.size_to_check(slot, true));
-                        self.bound_places(
-                            Resource::buffer(slot),
-                            [offset, skip],
-                            bytes,
-                            kind.dwords,
-                        )
-                    }),
+                Descriptor::Resolved(slot) => {
+                    let (skip, bytes) = (self.dword_skip(slot), self.size_to_check(slot, true));
+                    self.bound_places(Resource::buffer(slot), [offset, skip], bytes, kind.dwords)
+                }
                 Descriptor::Computed(words) => {
                     let address = Address {
                         index: None,

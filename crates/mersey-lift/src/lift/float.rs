@@ -354,13 +354,17 @@ impl Lifter<'_, '_> {
     }
 
     /// Applies the output modifier, the denormal mode and the clamp.
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish_float(&mut self, alu: &VectorAlu, value: Value) -> Value {
         let is_plain = alu.omod == OutputModifier::None && !alu.clamp;
         if is_plain && !self.options.flush_denormals {
-            return value;
+            value
+        } else {
+            self.modify_float(alu, value)
         }
-        let mut value = value;
+    }
+
+    fn modify_float(&mut self, alu: &VectorAlu, mut value: Value) -> Value {
         if matches!(
             self.denormals(value),
             Denormals::Flushed | Denormals::KeptIn

@@ -5,7 +5,7 @@
 //! the plain `if`s and loops that the guest's compiler started from.
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Builder, Exit, Input, Level, Op, Scope, Table, Type, Value};
+use mersey_ir::{Block, Builder, Exit, Input, Inst, Level, Op, Scope, Table, Type, Value};
 
 use super::{lane_bit, wanted_type};
 use crate::proof::{Formula, Graph, Prover, vote};
@@ -26,6 +26,8 @@ struct Image {
 #[derive(Debug, Default)]
 pub(crate) struct Lane {
     values: Table<Value, Value>,
+    /// The values that became something other than a copy of themselves.
+    changed: Table<Value, bool>,
     blocks: Table<Block, Image>,
     /// The phis of loop headers, old and new, whose arguments come last.
     headers: Vec<(Value, Value)>,
@@ -51,6 +53,7 @@ impl Lane {
     ) {
         b.reset(Level::Thread);
         self.values.reset(graph.function.insts.len(), Value::NONE);
+        self.changed.reset(graph.function.insts.len(), false);
         self.blocks
             .reset(graph.function.blocks.len(), Image::default());
         let mut pass = Pass {
@@ -220,6 +223,24 @@ impl Pass<'_> {
         new
     }
 
+    /// Whether an instruction has nothing to do with lanes, and no new chance to be simplified.
+    #[inline]
+    fn stays(&self, value: Value, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Const(_) => value > Value::ZERO,
+            Op::Constant(_)
+            | Op::Uniform(..)
+            | Op::Input(Input::Varying(..) | Input::Attribute(..)) => true,
+            Op::Phi(_) | Op::Input(_) | Op::Unknown | Op::Select | Op::Load(..) => false,
+            op => {
+                inst.ty != Type::Bool
+                    && !op.has_effect()
+                    && !op.is_convergent()
+                    && !inst.args.iter().any(|&arg| self.state.changed[arg])
+            }
+        }
+    }
+
     fn lower_block(&mut self, block: Block) {
         let Some(image) = self.state.blocks[block].block else {
             return;
@@ -228,12 +249,28 @@ impl Pass<'_> {
         self.b.block = image;
         for &value in self.graph.schedule.block(block) {
             let inst = &function[value];
+            if self.stays(value, inst) {
+                self.state.values[value] = self
+                    .b
+                    .copy(inst, inst.args.map(|arg| self.state.values[arg]));
+                continue;
+            }
+
             self.b.origin = inst.origin;
             let known = match inst.ty {
                 Type::Bool => self.known(self.prover.facts.truth[value], block),
                 _ => None,
             };
-            self.state.values[value] = known.unwrap_or_else(|| self.lower_value(value, reach));
+            let new = known.unwrap_or_else(|| self.lower_value(value, reach));
+            let made = &self.b.function[new];
+            // No rule looks into these, so it does not matter what became of their arguments.
+            let is_opaque = matches!(
+                made.op,
+                Op::FAdd | Op::FMul | Op::FClamp | Op::Sample(..) | Op::Load(..)
+            );
+            self.state.changed[value] =
+                !(is_opaque && made.origin == inst.origin && made.ty == inst.ty);
+            self.state.values[value] = new;
         }
 
         let verdicts = &self.prover.verdicts;
@@ -262,7 +299,8 @@ impl Pass<'_> {
         let inst = &self.graph.function[value];
         let mut args = inst.args.map(|arg| self.state.values[arg]);
         if reach != Formula::TRUE {
-            args = inst.args.map(|arg| self.argument(arg, inst.block, reach));
+            let booleans = if inst.ty == Type::Bool { 3 } else { 1 };
+            (0..booleans).for_each(|at| args[at] = self.argument(inst.args[at], inst.block, reach));
         }
         let b = &mut *self.b;
         if self.prover.verdicts.has_new_barriers && self.prover.verdicts.barrier_before[value] {

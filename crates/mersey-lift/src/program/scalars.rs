@@ -8,7 +8,7 @@
 
 use mersey_gcn::{
     Effects, Family, Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, ScalarBase,
-    ScalarMemory, ScalarOffset, Sgpr, Vgpr,
+    ScalarMemory, ScalarOffset, Sgpr, VectorAlu, Vgpr,
 };
 use mersey_interface::{Cause, Constant, Diagnostic, Slot};
 use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
@@ -144,6 +144,13 @@ impl Tracer {
 
     fn step(&mut self, at: usize, site: &mut Site, jumps: &[(u32, Location)]) {
         let instruction = &site.instruction;
+        let is_vector_only = matches!(
+            instruction.fields,
+            Fields::VectorAlu(VectorAlu { sdst: None, .. }) | Fields::Interp(_) | Fields::Export(_)
+        );
+        if is_vector_only && !self.wave.parks_scalars() {
+            return;
+        }
         match (&instruction.fields, instruction.opcode.family()) {
             (Fields::ScalarAlu(alu), _) => {
                 let target = match instruction.flow(0) {

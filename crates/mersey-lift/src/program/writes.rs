@@ -55,6 +55,7 @@ impl RegisterSets {
 }
 
 /// The numbers of the VGPRs that an instruction may write.
+#[inline(always)]
 pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
     let opcode = instruction.opcode;
     let signature = opcode.signature();

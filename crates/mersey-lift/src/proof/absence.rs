@@ -300,7 +300,7 @@ impl Walk<'_> {
             }
             op if op.is_masked_effect() && self.held(a) != FALSE => return Err(Some(value)),
             op => {
-                self.state.trail.reads_quad |= op != Op::QuadAny && op.reads_quad();
+                self.state.trail.reads_quad |= op.reads_quad() && !op.is(Op::QuadAny);
                 Held::Unknown
             }
         })

@@ -108,6 +108,8 @@ pub(crate) struct Census {
     has_launched: bool,
     has_wave_index: bool,
     has_share: bool,
+    /// It has a select or a phi.
+    has_merges: bool,
     pub has_barrier: bool,
     pub has_quads: bool,
     pub discards: bool,
@@ -125,6 +127,7 @@ impl Census {
                 Op::Store(Space::Shared | Space::Buffer(_)) | Op::Atomic(..) => {
                     census.has_share = true
                 }
+                Op::Select | Op::Phi(_) => census.has_merges = true,
                 Op::Input(Input::Covered) => {}
                 op @ (Op::QuadSwizzle(_) | Op::Sample(..) | Op::QueryLod(_)) => {
                     census.has_quads |= op.reads_quad();
@@ -209,7 +212,7 @@ impl Prover {
             }
         }
 
-        if census.has_quads && setting.is_pixel {
+        if census.has_quads && census.has_merges && setting.is_pixel {
             self.check_helpers(graph)?;
         }
         if is_compute && census.has_share {
@@ -262,22 +265,14 @@ impl Prover {
     /// told only if a quad reads something that was written under the mask of covered pixels.
     fn check_helpers(&mut self, graph: Graph<'_>) -> Result<(), Obstacle> {
         let function = graph.function;
-        if !graph
-            .schedule
-            .all()
-            .iter()
-            .any(|&value| matches!(function[value].op, Op::Select | Op::Phi(_)))
-        {
-            return Ok(());
-        }
         self.taint(
             graph,
-            |op| op == Op::Input(Input::Covered),
+            |op| matches!(op, Op::Input(Input::Covered)),
             |op| !matches!(op, Op::QuadAny | Op::Any),
         );
         let is_stale = |&&value: &&Value| {
             let inst = &function[value];
-            inst.op != Op::QuadAny && inst.op.reads_quad() && self.tainted[inst.args[0]]
+            inst.op.reads_quad() && !inst.op.is(Op::QuadAny) && self.tainted[inst.args[0]]
         };
         match graph.schedule.all().iter().find(is_stale) {
             Some(&value) => Err(Obstacle::new(Reason::StaleHelpers, Some(value))),

@@ -119,10 +119,14 @@ impl Def {
         Self(payload << PAYLOAD_SHIFT | tag)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn kind(self) -> Kind {
         let payload = self.0 >> PAYLOAD_SHIFT;
-        let half = [Half::Low, Half::High][self.0 as usize & 1];
+        let half = if self.0 & 1 == 0 {
+            Half::Low
+        } else {
+            Half::High
+        };
         match self.0 & 7 {
             0 => Kind::Value(Value::from_u32(payload)),
             1 => Kind::Word(Slot(payload)),

@@ -15,7 +15,7 @@ pub(crate) mod wide;
 
 use mersey_gcn::{self as gcn, Operand, Sgpr, Vgpr};
 use mersey_interface::{Constant, Slot};
-use mersey_ir::{Block, Builder, Input, Op, Relation, Type, Value};
+use mersey_ir::{Block, Builder, Input, Op, Relation, ResourceId, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -41,6 +41,8 @@ pub(crate) enum Recipe {
     },
     /// Whether the signed `a + b` overflowed to give `sum`.
     Overflow { a: Value, b: Value, sum: Value },
+    /// A dword of a uniform buffer.
+    Uniform(ResourceId, u16),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -189,8 +191,13 @@ impl Wave {
     }
 
     pub fn set_scc_later(&mut self, recipe: Recipe) {
+        self.set_later(Cell::SCC, recipe);
+    }
+
+    #[inline]
+    pub fn set_later(&mut self, cell: Cell, recipe: Recipe) {
         let index = self.defer(recipe);
-        self.set(Cell::SCC, Def::new(Kind::Deferred(index)));
+        self.set(cell, Def::new(Kind::Deferred(index)));
     }
 
     /// Writes a VGPR in the active lanes.
@@ -304,7 +311,7 @@ impl Wave {
     }
 
     /// The mask of active lanes.
-    #[inline]
+    #[inline(always)]
     pub fn exec(&mut self) -> Value {
         if self.exec == Value::NONE {
             self.exec = self.mask(Operand::Sgpr(Sgpr::EXEC_LO));
@@ -337,11 +344,19 @@ impl Wave {
     }
 
     /// What a VGPR holds as far as the lanes of `mask` can tell.
-    #[inline]
+    #[inline(always)]
     fn seen_by(&self, vgpr: Vgpr, mask: Value) -> Def {
+        let def = self.vector_def(vgpr);
+        if matches!(def.kind(), Kind::Deferred(_)) {
+            self.look_past_writes(def, mask)
+        } else {
+            def
+        }
+    }
+
+    fn look_past_writes(&self, mut def: Def, mask: Value) -> Def {
         /// How many writes to other lanes a read looks past.
         const PATIENCE: u32 = 4;
-        let mut def = self.vector_def(vgpr);
         for _ in 0..PATIENCE {
             match self.as_write(def) {
                 Some((value, written, _)) if self.b.implies(mask, written) => return value,
@@ -353,7 +368,7 @@ impl Wave {
     }
 
     /// What an operand holds in the active lanes, without giving it a type.
-    #[inline]
+    #[inline(always)]
     pub fn def(&mut self, operand: Operand) -> Def {
         match operand {
             Operand::Vgpr(vgpr) => {
@@ -369,7 +384,7 @@ impl Wave {
     }
 
     /// The value of a 32-bit operand in the active lanes.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, operand: Operand, ty: Type) -> Value {
         match operand {
             Operand::Vgpr(_) | Operand::Sgpr(_) => {
@@ -490,7 +505,7 @@ impl Wave {
     }
 
     /// The value of a def in all lanes.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, def: Def, ty: Type) -> Value {
         match def.kind() {
             Kind::Value(value) if self.b.ty(value) == ty => value,
@@ -504,7 +519,10 @@ impl Wave {
             Kind::Value(value) => value,
             Kind::Word(slot) => self.b.op(Op::Constant(Constant::Word(slot)), ty, []),
             Kind::Join(index) => self.phi(index, def, Def::BLANK, ty),
-            Kind::Deferred(index) => self.make(index, ty),
+            Kind::Deferred(index) => match self.deferred[index as usize].made {
+                Value::NONE => self.make(index, ty),
+                made => made,
+            },
             Kind::Mask(half, mask) => self.ballot(half, mask),
             Kind::DeferredMask(half, index) => {
                 let mask = self.make(index, Type::Bool);
@@ -526,7 +544,7 @@ impl Wave {
             self.chain.push(at);
             next = match self.deferred[at as usize].recipe {
                 Recipe::Write { previous, .. } => match previous.kind() {
-                    Kind::Deferred(older) => Some(older),
+                    Kind::Deferred(older) => self.as_write(previous).map(|_| older),
                     _ => None,
                 },
                 _ => None,
@@ -562,6 +580,7 @@ impl Wave {
                 let test = self.b.test(op, a, b);
                 self.b.and(mask, test)
             }
+            Recipe::Uniform(buffer, dword) => self.b.op(Op::Uniform(buffer, dword), ty, []),
             Recipe::Overflow { a, b, sum } => {
                 let flips = [a, b].map(|addend| self.b.apply(Op::BitXor, [addend, sum]));
                 let both = self.b.apply(Op::BitAnd, flips);
