@@ -11,7 +11,7 @@ use std::time::Instant;
 use std::{fmt, thread};
 
 use clap::Parser;
-use mersey_difftest::{Fault, Run, Style, Tester, random};
+use mersey_difftest::{Fault, Run, STATEMENTS, Style, Tester, random_up_to};
 use mersey_vulkan::{Device, DeviceOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -31,6 +31,12 @@ struct Arguments {
     /// Where each failure is saved, in a folder named after its seed.
     #[arg(long, default_value = "target/difftest")]
     out_dir: PathBuf,
+    /// The most statements at the top of a program. Fewer are quicker for the driver.
+    #[arg(long, default_value_t = STATEMENTS)]
+    statements: usize,
+    /// Run only the form that the compiler chooses.
+    #[arg(long)]
+    chosen_form: bool,
     /// Go on after a failure.
     #[arg(long)]
     keep_going: bool,
@@ -141,8 +147,12 @@ impl Campaign {
     }
 
     fn try_seed(&self, tester: &Tester, seed: u64) -> Result<Option<Fault>> {
-        let (program, style) = random(seed);
-        let failure = match tester.check(&program) {
+        let (program, style) = random_up_to(seed, self.arguments.statements);
+        let checked = match self.arguments.chosen_form {
+            true => tester.check_chosen(&program).map(|run| vec![run]),
+            false => tester.check(&program),
+        };
+        let failure = match checked {
             Ok(runs) => {
                 runs.into_iter()
                     .for_each(|run| self.summary().count(style, run));
@@ -195,7 +205,7 @@ impl Campaign {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if arguments.print {
-        print!("{}", random(arguments.seed).0);
+        print!("{}", random_up_to(arguments.seed, arguments.statements).0);
         return ExitCode::SUCCESS;
     }
     let campaign = Campaign {

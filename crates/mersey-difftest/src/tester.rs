@@ -83,6 +83,11 @@ impl<'a> Tester<'a> {
         }
     }
 
+    /// Tries the form that the compiler chooses.
+    pub fn check_chosen(&self, program: &Program) -> Result<Run, Failure> {
+        self.check_form(program, &program.interpret(Order::Forward), None)
+    }
+
     /// Tries the form that the compiler chooses, then each costlier one.
     pub fn check(&self, program: &Program) -> Result<Vec<Run>, Failure> {
         let expected = program.interpret(Order::Forward);

@@ -47,8 +47,16 @@ pub enum Style {
     Directed,
 }
 
+/// The most statements at the top of a program, unless fewer are asked for.
+pub const STATEMENTS: usize = 8;
+
 /// The program with this seed.
 pub fn random(seed: u64) -> (Program, Style) {
+    random_up_to(seed, STATEMENTS)
+}
+
+/// As [`random`], with at most so many statements at its top.
+pub fn random_up_to(seed: u64, statements: usize) -> (Program, Style) {
     use Style::*;
     let mut rng = Rng::with_seed(seed);
     let style = values::pick(&mut rng, &[Compiled, Compiled, Subtle, Wild, Wild, Wild]);
@@ -62,7 +70,7 @@ pub fn random(seed: u64) -> (Program, Style) {
         groups: rng.u32(1..=2),
     };
     let mut builder = Builder::new(rng, style, shape);
-    let count = builder.rng.usize(3..=8);
+    let count = builder.rng.usize(statements.div_ceil(3)..=statements);
     let mut body = builder.statements(count);
     if style == Subtle {
         let place = builder.rng.usize(..=count);
