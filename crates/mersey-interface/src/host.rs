@@ -13,7 +13,7 @@ bitflags::bitflags! {
         const DEMOTE = 1 << 1;
         /// `robustBufferAccess2`.
         const ROBUST_BUFFER_ACCESS2 = 1 << 2;
-        /// `robustImageAccess` or `robustImageAccess2`.
+        /// `robustImageAccess2`.
         const ROBUST_IMAGE_ACCESS = 1 << 3;
         /// `bufferDeviceAddress`.
         const BUFFER_DEVICE_ADDRESS = 1 << 4;
@@ -54,6 +54,10 @@ bitflags::bitflags! {
         const GATHER_EXTENDED = 1 << 21;
         /// `shaderInt64` with `shaderSharedInt64Atomics`.
         const SHARED_INT64_ATOMICS = 1 << 22;
+        /// `shaderResourceMinLod`.
+        const MIN_LOD = 1 << 23;
+        /// `shaderStorageImageMultisample`.
+        const STORAGE_MULTISAMPLE = 1 << 24;
     }
 }
 

@@ -27,7 +27,7 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
     (Features::FLOAT64, &[|s| &mut s.core.shader_float64]),
     (Features::DEMOTE, &[|s| &mut s.v13.shader_demote_to_helper_invocation]),
     (Features::ROBUST_BUFFER_ACCESS2, &[|s| &mut s.robustness.robust_buffer_access2]),
-    (Features::ROBUST_IMAGE_ACCESS, &[|s| &mut s.v13.robust_image_access]),
+    (Features::ROBUST_IMAGE_ACCESS, &[|s| &mut s.robustness.robust_image_access2]),
     (Features::BUFFER_DEVICE_ADDRESS, &[|s| &mut s.v12.buffer_device_address]),
     (Features::BUFFER_INT64_ATOMICS,
         &[|s| &mut s.core.shader_int64, |s| &mut s.v12.shader_buffer_int64_atomics]),
@@ -44,6 +44,8 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
     (Features::CLIP_DISTANCE, &[|s| &mut s.core.shader_clip_distance]),
     (Features::CULL_DISTANCE, &[|s| &mut s.core.shader_cull_distance]),
     (Features::GATHER_EXTENDED, &[|s| &mut s.core.shader_image_gather_extended]),
+    (Features::MIN_LOD, &[|s| &mut s.core.shader_resource_min_lod]),
+    (Features::STORAGE_MULTISAMPLE, &[|s| &mut s.core.shader_storage_image_multisample]),
 ];
 
 /// The switches that serve pipeline state and resources. Each is enabled if the device has it.

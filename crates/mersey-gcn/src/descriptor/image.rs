@@ -115,6 +115,13 @@ impl ImageDescriptor {
         Select::unpack(self.0[3])
     }
 
+    /// As [`dst_sel`](Self::dst_sel), naming only components that the format has: those that it
+    /// lacks repeat the others.
+    pub fn selection(self) -> [Select; 4] {
+        let count = self.data_format().components().max(1) as usize;
+        (self.dst_sel()).map(|it| it.component().map_or(it, |at| Select::IDENTITY[at % count]))
+    }
+
     /// A copy with another [`dst_sel`](Self::dst_sel).
     #[must_use]
     pub fn with_dst_sel(mut self, dst_sel: [Select; 4]) -> Self {
