@@ -11,8 +11,8 @@ mod options;
 mod reflection;
 
 pub use binding::{
-    Access, Binding, Constant, ConstantPlace, Constants, ImageView, NumberClass, Resource, Slot,
-    page_table,
+    Access, Binding, Constant, ConstantPlace, Constants, ImageView, NumberClass, Resource,
+    SamplerControl, Slot, ViewFormat, page_table,
 };
 pub use diagnostic::{Cause, Diagnostic};
 pub use guest::{Memory, Registers};

@@ -193,11 +193,11 @@ pub enum Derivative {
 /// How a sample finds its level of detail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lod {
-    /// From the coordinates in the quad, plus the bias `a` if there is one.
+    /// From the coordinates in the quad, plus the bias `a` and at least `b`, if they are there.
     Implicit,
     /// It is `a`.
     Explicit,
-    /// From the derivatives `a` in x and `b` in y.
+    /// From the derivatives `a` in x and `b` in y. If `b` has a component more, it is at least that.
     Gradient,
 }
 
@@ -207,6 +207,8 @@ pub enum Lod {
 pub struct Sampling {
     pub image: ResourceId,
     pub sampler: ResourceId,
+    /// Texels to add along each axis, from -8 to 7. A cube has none.
+    pub offset: [i8; 3],
 }
 
 /// An operation. Float operations work on `F32` or `F64`, and the rest on `U32` unless they say
@@ -359,7 +361,8 @@ pub enum Op {
     Gather(Sampling, u8),
     /// `coordinates`: the level that would be read, and the level of detail before clamping.
     QueryLod(Sampling),
-    /// `coordinates, [level]`: a texel's four components.
+    /// `coordinates, [level]`: a texel's four components. The last coordinate in a multisampled
+    /// image is the sample, here and wherever a texel is named.
     ImageLoad(ResourceId),
     /// `mask, coordinates, texel`.
     ImageStore(ResourceId),

@@ -170,7 +170,7 @@ fn median(b: &mut Builder, [x, y, z]: [Value; 3]) -> Value {
 }
 
 /// A cube map's face, its two coordinates before projection, or twice the major axis.
-fn cube(b: &mut Builder, opcode: Opcode, axes @ [x, y, z]: [Value; 3]) -> Value {
+pub(super) fn cube(b: &mut Builder, opcode: Opcode, axes @ [x, y, z]: [Value; 3]) -> Value {
     let [size_x, size_y, size_z] = axes.map(|axis| b.apply(Op::FAbs, [axis]));
     let at_least = Op::FCmp(Relation::GE);
     let beats = [

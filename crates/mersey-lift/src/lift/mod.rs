@@ -70,6 +70,7 @@ pub(crate) struct Lifter<'a, 's> {
     spill_step: Option<u32>,
     /// A bit for each parameter that has been exported.
     exported: u32,
+    image_uses: image::Uses,
 }
 
 impl<'a, 's> Lifter<'a, 's> {
@@ -96,6 +97,7 @@ impl<'a, 's> Lifter<'a, 's> {
             divisions: Default::default(),
             spill_step: None,
             exported: 0,
+            image_uses: image::Uses::default(),
         }
     }
 
