@@ -63,6 +63,73 @@ pub enum ImageView {
     D2Array,
     #[serde(rename = "cube_array")]
     CubeArray,
+    /// A 2D view of a multisampled image, which may have more samples than the T#.
+    #[serde(rename = "2d_multisampled")]
+    D2Multisampled,
+    /// The same for a 2D array.
+    #[serde(rename = "2d_multisampled_array")]
+    D2MultisampledArray,
+}
+
+/// The format of an image's view.
+///
+/// The integer formats have the size of the T#'s texel. Through them the shader reads and writes
+/// plain bits, so their views have no swizzle, and their images need a mutable format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(
+    missing_docs,
+    reason = "each integer variant is the format of its name"
+)]
+pub enum ViewFormat {
+    /// The T#'s own.
+    #[default]
+    Guest,
+    /// The sRGB form of the T#'s, which is normalised.
+    Srgb,
+    R8Uint,
+    R16Uint,
+    R32Uint,
+    Rg32Uint,
+    Rgb32Uint,
+    Rgba32Uint,
+}
+
+impl ViewFormat {
+    const SIZES: [(Self, u32); 6] = [
+        (Self::R8Uint, 1),
+        (Self::R16Uint, 2),
+        (Self::R32Uint, 4),
+        (Self::Rg32Uint, 8),
+        (Self::Rgb32Uint, 12),
+        (Self::Rgba32Uint, 16),
+    ];
+
+    /// The bytes of a texel, if this is one of the integer formats.
+    pub fn bytes(self) -> Option<u32> {
+        Self::SIZES.iter().find(|it| it.0 == self).map(|it| it.1)
+    }
+
+    #[doc(hidden)]
+    pub fn of_bytes(bytes: u32) -> Option<Self> {
+        Self::SIZES.iter().find(|it| it.1 == bytes).map(|it| it.0)
+    }
+}
+
+/// How much of an S# a sampler follows. The shader does the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SamplerControl {
+    /// All of it.
+    #[default]
+    Guest,
+    /// The shader names the level. The sampler has the nearest mipmap mode, and no bias, no bounds
+    /// on the level of detail and no anisotropy.
+    Level,
+    /// The shader names the texel. As for `Level`, and both filters are nearest, with no reduction.
+    Texel,
 }
 
 /// What to bind. A descriptor whose resolved words are all zero is null: bind a null descriptor,
@@ -90,7 +157,8 @@ pub enum Resource {
         /// How many bytes the shader declares: a multiple of 16, up to 16 KiB.
         bytes: u32,
     },
-    /// A sampled image. The view has the T#'s format, swizzle, levels and layers.
+    /// A sampled image. The view has the T#'s levels, layers and least level of detail, and its
+    /// swizzle unless the format is one of bits.
     #[non_exhaustive]
     SampledImage {
         /// The T#.
@@ -99,11 +167,13 @@ pub enum Resource {
         view: ImageView,
         /// The numbers that the view's format must give.
         class: NumberClass,
+        /// The view's format.
+        #[serde(default)]
+        format: ViewFormat,
         /// The shader compares depths with it, so the view needs a depth format.
         compare: bool,
     },
-    /// A storage image. The view has the T#'s format, first level and layers, and no swizzle: the
-    /// shader applies that. With atomic access its format is `R32_UINT`.
+    /// A storage image. The view has the T#'s layers, and no swizzle: the shader applies that.
     #[non_exhaustive]
     StorageImage {
         /// The T#.
@@ -112,6 +182,13 @@ pub enum Resource {
         view: ImageView,
         /// The numbers that the view's format must give.
         class: NumberClass,
+        /// The view's format.
+        #[serde(default)]
+        format: ViewFormat,
+        /// The view's one level, counted from the T#'s first. If the T# has no such level, any
+        /// other will do: the shader does not write to it.
+        #[serde(default)]
+        level: u8,
     },
     /// A sampler, always with normalised coordinates: the shader divides the others.
     #[non_exhaustive]
@@ -120,6 +197,12 @@ pub enum Resource {
         descriptor: Slot,
         /// The sampler must have its depth comparison enabled.
         compare: bool,
+        /// Its images give integers, so its border does too, and every filter is nearest.
+        #[serde(default)]
+        integer: bool,
+        /// How much of the S# it follows.
+        #[serde(default)]
+        control: SamplerControl,
     },
     /// A uniform buffer that holds [`Constants::words`], padded to a multiple of 16 bytes.
     Constants,
@@ -163,29 +246,44 @@ impl Resource {
     pub fn sampled_image(
         descriptor: Slot,
         view: ImageView,
-        class: NumberClass,
+        (format, class): (ViewFormat, NumberClass),
         compare: bool,
     ) -> Self {
         Self::SampledImage {
             descriptor,
             view,
             class,
+            format,
             compare,
         }
     }
 
-    pub fn storage_image(descriptor: Slot, view: ImageView, class: NumberClass) -> Self {
+    pub fn storage_image(
+        descriptor: Slot,
+        view: ImageView,
+        (format, class): (ViewFormat, NumberClass),
+        level: u32,
+    ) -> Self {
         Self::StorageImage {
             descriptor,
             view,
             class,
+            format,
+            level: level as u8,
         }
     }
 
-    pub fn sampler(descriptor: Slot, compare: bool) -> Self {
+    pub fn sampler(
+        descriptor: Slot,
+        compare: bool,
+        class: NumberClass,
+        control: SamplerControl,
+    ) -> Self {
         Self::Sampler {
             descriptor,
             compare,
+            integer: class != NumberClass::Float,
+            control,
         }
     }
 }

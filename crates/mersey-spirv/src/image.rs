@@ -1,12 +1,12 @@
 //! Images and samplers.
 
-use mersey_interface::{Access, Features, ImageView, NumberClass, Resource};
+use mersey_interface::{Access, Features, ImageView, NumberClass, Resource, ViewFormat};
 use mersey_ir::{Inst, Lod, Op, ResourceId, Sampling, Type, Value};
 use mersey_spv::spirv::{
     Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass,
 };
 use mersey_spv::{Id, Operand};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::Writer;
 
@@ -14,7 +14,58 @@ use crate::Writer;
 const VARIABLE: usize = 0;
 const TYPE: usize = 1;
 
+/// The operands of an image instruction. The optional ones follow a mask, in the order of its bits.
+struct Operands {
+    words: SmallVec<[u32; 10]>,
+    mask_at: Option<usize>,
+}
+
+impl Operands {
+    fn new(required: &[Id]) -> Self {
+        Self {
+            words: required.iter().map(|id| id.word()).collect(),
+            mask_at: None,
+        }
+    }
+
+    fn add(&mut self, kind: ImageOperands, ids: &[Id]) {
+        let at = *self.mask_at.get_or_insert_with(|| {
+            self.words.push(0);
+            self.words.len() - 1
+        });
+        self.words[at] |= kind.bits();
+        self.words.extend(ids.iter().map(|id| id.word()));
+    }
+}
+
+/// A view's dimensionality, and whether it is an array.
+fn shape(view: ImageView) -> (Dim, bool) {
+    match view {
+        ImageView::D1 => (Dim::Dim1D, false),
+        ImageView::D1Array => (Dim::Dim1D, true),
+        ImageView::D2Array | ImageView::D2MultisampledArray => (Dim::Dim2D, true),
+        ImageView::D3 => (Dim::Dim3D, false),
+        ImageView::Cube => (Dim::DimCube, false),
+        ImageView::CubeArray => (Dim::DimCube, true),
+        _ => (Dim::Dim2D, false),
+    }
+}
+
+fn is_multisampled(view: ImageView) -> bool {
+    matches!(
+        view,
+        ImageView::D2Multisampled | ImageView::D2MultisampledArray
+    )
+}
+
 impl Writer<'_> {
+    fn view(&self, id: ResourceId) -> ImageView {
+        match self.resource(id) {
+            Resource::SampledImage { view, .. } | Resource::StorageImage { view, .. } => view,
+            other => unreachable!("{other:?} is no image"),
+        }
+    }
+
     fn class(&self, id: ResourceId) -> NumberClass {
         match self.resource(id) {
             Resource::SampledImage { class, .. } | Resource::StorageImage { class, .. } => class,
@@ -23,65 +74,69 @@ impl Writer<'_> {
     }
 
     fn image_ty(&mut self, id: ResourceId) -> Id {
-        let access = self.e.layout.uses[usize::from(id.0)].access;
-        let (view, is_depth, is_storage) = match self.resource(id) {
-            Resource::SampledImage { view, compare, .. } => (view, compare, false),
-            Resource::StorageImage { view, .. } => (view, false, true),
+        let (view, is_depth, storage) = match self.resource(id) {
+            Resource::SampledImage { view, compare, .. } => (view, compare, None),
+            Resource::StorageImage { view, format, .. } => {
+                (view, false, Some(self.storage_format(id, format)))
+            }
             _ => return self.e.spv.ty(Spv::TypeSampler, Id::NONE),
         };
-        let (dim, is_array) = match view {
-            ImageView::D1 => (Dim::Dim1D, false),
-            ImageView::D1Array => (Dim::Dim1D, true),
-            ImageView::D2Array => (Dim::Dim2D, true),
-            ImageView::D3 => (Dim::Dim3D, false),
-            ImageView::Cube => (Dim::DimCube, false),
-            ImageView::CubeArray => (Dim::DimCube, true),
-            _ => (Dim::Dim2D, false),
-        };
+        let (dim, is_array) = shape(view);
         if dim == Dim::Dim1D {
-            self.e.spv.capability(if is_storage {
-                Capability::Image1D
-            } else {
-                Capability::Sampled1D
-            });
+            self.e
+                .spv
+                .capability(storage.map_or(Capability::Sampled1D, |_| Capability::Image1D));
         } else if view == ImageView::CubeArray {
             self.require(Features::CUBE_ARRAY);
             self.e.spv.capability(Capability::SampledCubeArray);
-        }
-        let format = if access.contains(Access::ATOMIC) {
-            ImageFormat::R32ui
-        } else {
-            ImageFormat::Unknown
-        };
-        let unformatted = [
-            (
-                Access::READ,
-                Features::STORAGE_READ_WITHOUT_FORMAT,
-                Capability::StorageImageReadWithoutFormat,
-            ),
-            (
-                Access::WRITE,
-                Features::STORAGE_WRITE_WITHOUT_FORMAT,
-                Capability::StorageImageWriteWithoutFormat,
-            ),
-        ];
-        for (kind, feature, capability) in unformatted {
-            if is_storage && format == ImageFormat::Unknown && access.contains(kind) {
-                self.require(feature);
-                self.e.spv.capability(capability);
+        } else if is_multisampled(view) && storage.is_some() {
+            self.require(Features::STORAGE_MULTISAMPLE);
+            self.e.spv.capability(Capability::StorageImageMultisample);
+            if is_array {
+                self.e.spv.capability(Capability::ImageMSArray);
             }
         }
-        let scalar = self.class_ty(self.class(id)).word();
         let operands = [
-            scalar,
+            self.class_ty(self.class(id)).word(),
             dim as u32,
             is_depth.into(),
             is_array.into(),
-            0,
-            1 + u32::from(is_storage),
-            format as u32,
+            is_multisampled(view).into(),
+            1 + u32::from(storage.is_some()),
+            storage.unwrap_or(ImageFormat::Unknown) as u32,
         ];
         self.e.spv.ty(Spv::TypeImage, &operands)
+    }
+
+    fn storage_format(&mut self, id: ResourceId, format: ViewFormat) -> ImageFormat {
+        let extended = match format {
+            ViewFormat::R32Uint => return ImageFormat::R32ui,
+            ViewFormat::Rgba32Uint => return ImageFormat::Rgba32ui,
+            ViewFormat::R8Uint => ImageFormat::R8ui,
+            ViewFormat::R16Uint => ImageFormat::R16ui,
+            ViewFormat::Rg32Uint => ImageFormat::Rg32ui,
+            _ => {
+                let access = self.e.layout.uses[usize::from(id.0)].access;
+                if access.contains(Access::READ) {
+                    self.require(Features::STORAGE_READ_WITHOUT_FORMAT);
+                    self.e
+                        .spv
+                        .capability(Capability::StorageImageReadWithoutFormat);
+                }
+                if access.contains(Access::WRITE) {
+                    self.require(Features::STORAGE_WRITE_WITHOUT_FORMAT);
+                    self.e
+                        .spv
+                        .capability(Capability::StorageImageWriteWithoutFormat);
+                }
+                return ImageFormat::Unknown;
+            }
+        };
+        // Every device takes this capability. Whether it has the format is the view's concern.
+        self.e
+            .spv
+            .capability(Capability::StorageImageExtendedFormats);
+        extended
     }
 
     /// The variable of an image or a sampler, and its type.
@@ -109,7 +164,7 @@ impl Writer<'_> {
         self.e.spv.value(Spv::Load, ty, &[variable])
     }
 
-    fn sampled_image(&mut self, Sampling { image, sampler }: Sampling) -> Id {
+    fn sampled_image(&mut self, Sampling { image, sampler, .. }: Sampling) -> Id {
         let parts = [image, sampler].map(|id| self.load_opaque(id));
         let (_, image_ty) = self.opaque_variable(image);
         let ty = self.e.spv.ty(Spv::TypeSampledImage, &[image_ty]);
@@ -122,10 +177,37 @@ impl Writer<'_> {
         }
     }
 
-    pub(crate) fn texel_pointer(&mut self, id: ResourceId, coordinates: Id) -> Id {
+    /// The first `count` components of a vector, and the one after them.
+    fn split_last(&mut self, vector: Id, scalar: Type, count: u32) -> (Id, Id) {
+        let last = self.extract(scalar, vector, count);
+        if count == 1 {
+            return (self.extract(scalar, vector, 0), last);
+        }
+        let ty = self.ty(scalar.times(count as usize));
+        let operands = [vector.word(), vector.word(), 0, 1, 2];
+        let front = self
+            .e
+            .spv
+            .value(Spv::VectorShuffle, ty, &operands[..2 + count as usize]);
+        (front, last)
+    }
+
+    /// A texel's coordinates, and its sample if the image has samples.
+    fn split_sample(&mut self, id: ResourceId, coordinates: Id) -> (Id, Option<Id>) {
         self.require_robustness();
-        let ((variable, _), uint, sample) =
-            (self.opaque_variable(id), self.ty(Type::U32), self.uint(0));
+        let view = self.view(id);
+        if !is_multisampled(view) {
+            return (coordinates, None);
+        }
+        let count = 2 + u32::from(shape(view).1);
+        let (coordinates, sample) = self.split_last(coordinates, Type::U32, count);
+        (coordinates, Some(sample))
+    }
+
+    pub(crate) fn texel_pointer(&mut self, id: ResourceId, coordinates: Id) -> Id {
+        let (coordinates, sample) = self.split_sample(id, coordinates);
+        let sample = sample.unwrap_or_else(|| self.uint(0));
+        let ((variable, _), uint) = (self.opaque_variable(id), self.ty(Type::U32));
         let ty = self.pointer_ty(StorageClass::Image, uint);
         self.e
             .spv
@@ -136,79 +218,131 @@ impl Writer<'_> {
         let Op::ImageStore(id) = inst.op else {
             unreachable!("{:?} stores no texel", inst.op);
         };
-        self.require_robustness();
-        let (image, texel) = (
-            self.load_opaque(id),
-            self.texel_for_format(self.class(id), self.id(inst.args[2])),
-        );
-        self.e
-            .spv
-            .statement(Spv::ImageWrite, &[image, self.id(inst.args[1]), texel]);
+        let (coordinates, sample) = self.split_sample(id, self.id(inst.args[1]));
+        let texel = self.texel_for_format(self.class(id), self.id(inst.args[2]));
+        let mut operands = Operands::new(&[self.load_opaque(id), coordinates, texel]);
+        if let Some(sample) = sample {
+            operands.add(ImageOperands::SAMPLE, &[sample]);
+        }
+        self.e.spv.statement(Spv::ImageWrite, &operands.words);
     }
 
     pub(crate) fn image_operation(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
-        let [coordinates, second, a, b] = inst.args.map(|arg| self.id(arg).word());
-        let has = |at: usize| inst.args[at] != Value::NONE;
-        let (id, image) = match inst.op {
-            Op::Sample(sampling, _) | Op::Gather(sampling, _) | Op::QueryLod(sampling) => {
-                (sampling.image, self.sampled_image(sampling))
+        let (id, (op, operands)) = match inst.op {
+            Op::Sample(sampling, lod) => (sampling.image, self.sample(inst, sampling, lod)),
+            Op::Gather(sampling, component) => {
+                (sampling.image, self.gather(inst, sampling, component))
             }
-            Op::ImageLoad(id) => {
-                self.flush_stores();
-                self.require_robustness();
-                (id, self.load_opaque(id))
+            Op::QueryLod(sampling) => {
+                self.e.spv.capability(Capability::ImageQuery);
+                let operands =
+                    Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0])]);
+                (sampling.image, (Spv::ImageQueryLod, operands))
             }
+            Op::ImageLoad(id) => (id, self.load_texel(inst, id)),
             _ => {
                 self.queue_store(value);
                 return Id::default();
             }
         };
-        let mut operands: SmallVec<[u32; 8]> = smallvec![image.word(), coordinates];
-        let op = match inst.op {
-            Op::ImageLoad(_) if has(1) => {
-                operands.extend([ImageOperands::LOD.bits(), second]);
-                Spv::ImageFetch
-            }
-            Op::ImageLoad(_) => Spv::ImageRead,
-            Op::Gather(_, component) => {
-                operands.push(if has(1) {
-                    second
-                } else {
-                    self.uint(component.into()).word()
-                });
-                if has(1) {
-                    Spv::ImageDrefGather
-                } else {
-                    Spv::ImageGather
-                }
-            }
-            Op::Sample(_, lod) => {
-                operands.extend(has(1).then_some(second));
-                match lod {
-                    Lod::Implicit if has(2) => operands.extend([ImageOperands::BIAS.bits(), a]),
-                    Lod::Implicit => {}
-                    Lod::Explicit => operands.extend([ImageOperands::LOD.bits(), a]),
-                    Lod::Gradient => operands.extend([ImageOperands::GRAD.bits(), a, b]),
-                }
-                match (has(1), lod == Lod::Implicit) {
-                    (false, true) => Spv::ImageSampleImplicitLod,
-                    (false, false) => Spv::ImageSampleExplicitLod,
-                    (true, true) => Spv::ImageSampleDrefImplicitLod,
-                    (true, false) => Spv::ImageSampleDrefExplicitLod,
-                }
-            }
-            _ => {
-                self.e.spv.capability(Capability::ImageQuery);
-                Spv::ImageQueryLod
-            }
-        };
         if inst.ty != Type::U32x4 {
             let ty = self.ty(inst.ty);
-            return self.e.spv.value(op, ty, &operands);
+            return self.e.spv.value(op, ty, &operands.words);
         }
         let ty = self.texel_ty(self.class(id));
-        let texel = self.e.spv.value(op, ty, &operands);
+        let texel = self.e.spv.value(op, ty, &operands.words);
         self.texel_for_ir(self.class(id), texel)
+    }
+
+    /// An argument that may be absent.
+    fn argument(&self, inst: &Inst, at: usize) -> Option<Id> {
+        (inst.args[at] != Value::NONE).then(|| self.id(inst.args[at]))
+    }
+
+    fn load_texel(&mut self, inst: &Inst, id: ResourceId) -> (Spv, Operands) {
+        self.flush_stores();
+        let (coordinates, sample) = self.split_sample(id, self.id(inst.args[0]));
+        let mut operands = Operands::new(&[self.load_opaque(id), coordinates]);
+        if let Some(level) = self.argument(inst, 1) {
+            operands.add(ImageOperands::LOD, &[level]);
+        }
+        if let Some(sample) = sample {
+            operands.add(ImageOperands::SAMPLE, &[sample]);
+        }
+        match self.resource(id) {
+            Resource::StorageImage { .. } => (Spv::ImageRead, operands),
+            _ => (Spv::ImageFetch, operands),
+        }
+    }
+
+    fn gather(&mut self, inst: &Inst, sampling: Sampling, component: u8) -> (Spv, Operands) {
+        let (op, last) = match self.argument(inst, 1) {
+            Some(reference) => (Spv::ImageDrefGather, reference),
+            None => (Spv::ImageGather, self.uint(component.into())),
+        };
+        let mut operands =
+            Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0]), last]);
+        if sampling.offset != [0; 3] {
+            // Without it, a device's range of offsets for gathers may be empty.
+            self.require(Features::GATHER_EXTENDED);
+            operands.add(ImageOperands::CONST_OFFSET, &[self.offset(sampling)]);
+        }
+        (op, operands)
+    }
+
+    fn sample(&mut self, inst: &Inst, sampling: Sampling, lod: Lod) -> (Spv, Operands) {
+        let mut operands = Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0])]);
+        let [reference, a, mut floor] = [1, 2, 3].map(|at| self.argument(inst, at));
+        operands.words.extend(reference.map(Id::word));
+        match (lod, a, floor) {
+            (Lod::Gradient, Some(x), Some(mut y)) => {
+                let [count, given] =
+                    [2, 3].map(|at| self.function[inst.args[at]].ty.components().1);
+                floor = (given > count).then(|| {
+                    let (front, last) = self.split_last(y, Type::F32, count as u32);
+                    y = front;
+                    last
+                });
+                operands.add(ImageOperands::GRAD, &[x, y]);
+            }
+            (Lod::Implicit, Some(bias), _) => operands.add(ImageOperands::BIAS, &[bias]),
+            (_, Some(lod), _) => operands.add(ImageOperands::LOD, &[lod]),
+            (_, None, _) => {}
+        }
+        if sampling.offset != [0; 3] {
+            operands.add(ImageOperands::CONST_OFFSET, &[self.offset(sampling)]);
+        }
+        if let Some(floor) = floor {
+            self.require(Features::MIN_LOD);
+            self.e.spv.capability(Capability::MinLod);
+            operands.add(ImageOperands::MIN_LOD, &[floor]);
+        }
+        let op = match (reference, lod) {
+            (None, Lod::Implicit) => Spv::ImageSampleImplicitLod,
+            (None, _) => Spv::ImageSampleExplicitLod,
+            (Some(_), Lod::Implicit) => Spv::ImageSampleDrefImplicitLod,
+            (Some(_), _) => Spv::ImageSampleDrefExplicitLod,
+        };
+        (op, operands)
+    }
+
+    /// The offset as a constant with a component for each of the image's dimensions.
+    fn offset(&mut self, sampling: Sampling) -> Id {
+        let count = match shape(self.view(sampling.image)).0 {
+            Dim::Dim1D => 1,
+            Dim::Dim2D => 2,
+            _ => 3,
+        };
+        let int = self.class_ty(NumberClass::Sint);
+        let parts: SmallVec<[Id; 3]> = sampling.offset[..count]
+            .iter()
+            .map(|&texels| self.e.spv.constant(Spv::Constant, int, &[texels as u32]))
+            .collect();
+        if let [only] = parts[..] {
+            return only;
+        }
+        let ty = self.vector_ty(int, count as u32);
+        self.e.spv.constant(Spv::ConstantComposite, ty, &parts)
     }
 }

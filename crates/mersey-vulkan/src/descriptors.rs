@@ -12,7 +12,7 @@ use crate::commands::Commands;
 use crate::error::{Call, Result, unsupported, within};
 use crate::image::LAYOUT;
 use crate::mirror::Mirror;
-use crate::samplers::{Comparison, sampler};
+use crate::samplers::{Use, sampler};
 use crate::scope::Scope;
 use crate::textures::Textures;
 
@@ -191,15 +191,20 @@ impl Sources<'_> {
             Resource::Sampler {
                 descriptor,
                 compare,
+                integer,
+                control,
                 ..
             } => {
                 let guest = SamplerDescriptor(stage.descriptor(descriptor));
-                let comparison = if compare {
-                    Comparison::On
-                } else {
-                    Comparison::Off
-                };
-                let sampler = sampler(scope, guest, comparison, &stage.reflection)?;
+                let sampler = sampler(
+                    scope,
+                    guest,
+                    Use {
+                        compare,
+                        integer,
+                        control,
+                    },
+                )?;
                 (
                     DescriptorType::SAMPLER,
                     Contents::Image(image.sampler(sampler)),

@@ -113,6 +113,18 @@ impl HostFormat {
     }
 }
 
+/// The data format of the integers that hold the bits of a texel of this size.
+pub(crate) fn bits_format(bytes: u32) -> DataFormat {
+    match bytes {
+        1 => DataFormat::F8,
+        2 => DataFormat::F16,
+        4 => DataFormat::F32,
+        8 => DataFormat::F32_32,
+        12 => DataFormat::F32_32_32,
+        _ => DataFormat::F32_32_32_32,
+    }
+}
+
 /// A number format for 32-bit components that gives numbers of this class.
 pub(crate) fn number_format(class: NumberClass) -> NumberFormat {
     match class {

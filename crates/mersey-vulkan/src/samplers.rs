@@ -1,26 +1,34 @@
 //! Samplers from an S#.
 
 use ash::vk;
-use mersey::{NumberClass, Reflection, Resource};
+use mersey::SamplerControl;
 use mersey_gcn::{AddressMode, BorderColor, Filter, MipFilter, Reduction, SamplerDescriptor};
 
 use crate::error::{Result, require, unsupported};
 use crate::features::Switches;
 use crate::scope::Scope;
 
-/// Whether a sampler compares texels with a reference.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Comparison {
-    Off,
-    On,
+/// What the reflection says of a sampler.
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub compare: bool,
+    pub integer: bool,
+    pub control: SamplerControl,
 }
 
 pub(crate) fn sampler(
     scope: &Scope<'_>,
     guest: SamplerDescriptor,
-    comparison: Comparison,
-    stage: &Reflection,
+    Use {
+        compare,
+        integer,
+        control,
+    }: Use,
 ) -> Result<vk::Sampler> {
+    let guest = match integer || control == SamplerControl::Texel {
+        true => unfiltered(guest),
+        false => guest,
+    };
     let (enabled, limits) = (
         &scope.device.abilities.enabled,
         &scope.device.abilities.limits,
@@ -35,11 +43,18 @@ pub(crate) fn sampler(
         .mip_lod_bias(guest.lod_bias().clamp(-bias, bias))
         .min_lod(guest.min_lod())
         .max_lod(guest.max_lod().max(guest.min_lod()))
-        .compare_enable(comparison == Comparison::On)
+        .compare_enable(compare)
         // Both number the eight tests alike.
         .compare_op(vk::CompareOp::from_raw(guest.depth_compare().bits() as i32));
 
+    let follows_guest = control == SamplerControl::Guest;
     match guest.mip_filter() {
+        _ if !follows_guest => {
+            info = info
+                .mip_lod_bias(0.0)
+                .min_lod(0.0)
+                .max_lod(vk::LOD_CLAMP_NONE)
+        }
         // Stays on the first level, yet still tells minifying from magnifying.
         MipFilter::None => info = info.min_lod(0.0).max_lod(info.max_lod.min(0.25)),
         MipFilter::Point => {}
@@ -52,9 +67,9 @@ pub(crate) fn sampler(
         info.address_mode_w,
     ];
     if modes.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER) {
-        info.border_color = border(guest.border_color(), stage)?;
+        info.border_color = border(guest.border_color())?[usize::from(integer)];
     }
-    if guest.min_filter().is_anisotropic() && guest.max_anisotropy() > 1 {
+    if follows_guest && guest.min_filter().is_anisotropic() && guest.max_anisotropy() > 1 {
         require(enabled.core.sampler_anisotropy, "anisotropic filtering")?;
         let ratio = (guest.max_anisotropy() as f32).min(limits.max_sampler_anisotropy);
         info = info.anisotropy_enable(true).max_anisotropy(ratio);
@@ -72,11 +87,11 @@ pub(crate) fn sampler(
             enabled.v12.sampler_filter_minmax,
             "minimum and maximum filtering",
         )?;
-        reduction.reduction_mode = match (guest.reduction(), comparison) {
-            (Reduction::Min, Comparison::Off) => vk::SamplerReductionMode::MIN,
-            (Reduction::Max, Comparison::Off) => vk::SamplerReductionMode::MAX,
-            (_, Comparison::Off) => unsupported!("a sampler with the reserved reduction"),
-            (other, Comparison::On) => unsupported!("a depth comparison with a {other:?} filter"),
+        reduction.reduction_mode = match (guest.reduction(), compare) {
+            (Reduction::Min, false) => vk::SamplerReductionMode::MIN,
+            (Reduction::Max, false) => vk::SamplerReductionMode::MAX,
+            (_, false) => unsupported!("a sampler with the reserved reduction"),
+            (other, true) => unsupported!("a depth comparison with a {other:?} filter"),
         };
         info = info.push_next(&mut reduction);
     }
@@ -85,6 +100,19 @@ pub(crate) fn sampler(
         let made = scope.raw.create_sampler(&info, None);
         scope.own("vkCreateSampler", made, ash::Device::destroy_sampler)
     }
+}
+
+/// The sampler that reads the nearest texel of the nearest level.
+fn unfiltered(guest: SamplerDescriptor) -> SamplerDescriptor {
+    let levels = match guest.mip_filter() {
+        MipFilter::Linear => MipFilter::Point,
+        other => other,
+    };
+    guest
+        .with_mag_filter(Filter::Point)
+        .with_min_filter(Filter::Point)
+        .with_mip_filter(levels)
+        .with_reduction(Reduction::Blend)
 }
 
 fn filter(filter: Filter) -> vk::Filter {
@@ -109,27 +137,16 @@ fn address_mode(mode: AddressMode, enabled: &Switches) -> Result<vk::SamplerAddr
     })
 }
 
-/// Vulkan wants a border of the image's class. The reflection does not pair samplers with images,
-/// so the border is of integers only if every image that the stage samples is.
-fn border(color: BorderColor, stage: &Reflection) -> Result<vk::BorderColor> {
+/// The border for images of floats, and for images of integers.
+fn border(color: BorderColor) -> Result<[vk::BorderColor; 2]> {
     use vk::BorderColor as Host;
 
-    let (float, integer) = match color {
+    Ok(match color {
         BorderColor::TransparentBlack => {
-            (Host::FLOAT_TRANSPARENT_BLACK, Host::INT_TRANSPARENT_BLACK)
+            [Host::FLOAT_TRANSPARENT_BLACK, Host::INT_TRANSPARENT_BLACK]
         }
-        BorderColor::OpaqueBlack => (Host::FLOAT_OPAQUE_BLACK, Host::INT_OPAQUE_BLACK),
-        BorderColor::White => (Host::FLOAT_OPAQUE_WHITE, Host::INT_OPAQUE_WHITE),
+        BorderColor::OpaqueBlack => [Host::FLOAT_OPAQUE_BLACK, Host::INT_OPAQUE_BLACK],
+        BorderColor::White => [Host::FLOAT_OPAQUE_WHITE, Host::INT_OPAQUE_WHITE],
         BorderColor::Table => unsupported!("a border colour from the table"),
-    };
-    let samples_floats = stage.bindings.iter().any(|binding| {
-        matches!(
-            binding.resource,
-            Resource::SampledImage {
-                class: NumberClass::Float,
-                ..
-            }
-        )
-    });
-    Ok(if samples_floats { float } else { integer })
+    })
 }

@@ -72,8 +72,8 @@ impl Builder {
             true => ImageDescriptor::new(ty, DataFormat::F32, NumberFormat::Float),
             false => ImageDescriptor::new(ty, DataFormat::F8_8_8_8, NumberFormat::Unorm),
         };
-        // Compute shaders on Vulkan have no implicit level, and gathers have none at all.
-        let has_levels = !operation.has_implicit_derivatives() && kind != ImageKind::Gather;
+        // Compute shaders on Vulkan have no implicit level.
+        let has_levels = !operation.has_implicit_derivatives();
         image = image.with_last_level(has_levels.into());
         image = match ty {
             D2 => image,
@@ -153,7 +153,7 @@ impl Builder {
         };
         add(
             M::OFFSET,
-            format!("{:#x}", self.pick(&[0x3f01, 0x0102, 0x003e])),
+            format!("{:#x}", self.pick(&[0x3f01, 0x0102, 0x003e, 0x02_350b])),
         );
         add(M::BIAS, "1.0".into());
         add(M::COMPARE, "v6".into());

@@ -58,7 +58,8 @@ fn small_float_shift(b: &mut Builder, width: Value) -> Value {
     b.apply(Op::Sub, [fifteen, width])
 }
 
-fn decode(
+/// The register value of a field, for a number format that buffers have.
+pub(super) fn decode(
     b: &mut Builder,
     number: NumberFormat,
     dword: Value,
@@ -114,7 +115,7 @@ fn decode(
 }
 
 /// The bits of a component, with anything above its width.
-fn encode(b: &mut Builder, number: NumberFormat, bits: Value, width: Value) -> Value {
+pub(super) fn encode(b: &mut Builder, number: NumberFormat, bits: Value, width: Value) -> Value {
     use NumberFormat::*;
     let x = b.cast(bits, Type::F32);
     let [unsigned, signed] = largest(b, width);

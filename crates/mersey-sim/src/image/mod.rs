@@ -85,9 +85,11 @@ pub(crate) fn run(
         let texel = addresses[lane].texel();
         let result = match kind {
             _ if is_null => 0,
-            ImageKind::ResourceInfo => {
-                pick(resource_info(image, wave.vgprs[fields.vaddr.index()][lane]))
-            }
+            ImageKind::ResourceInfo => pick(resource_info(
+                image,
+                fields,
+                wave.vgprs[fields.vaddr.index()][lane],
+            )),
             ImageKind::Load => pick(load(&Surface::new(image)?, memory, modifiers, texel)),
             ImageKind::Store => {
                 let mut values = [None; 4];
@@ -136,10 +138,10 @@ pub(crate) fn run(
 }
 
 /// The size of a level, with any layers in place of the next axis, and the number of levels.
-fn resource_info(image: ImageDescriptor, level: u32) -> [u32; 4] {
+fn resource_info(image: ImageDescriptor, fields: &Image, level: u32) -> [u32; 4] {
     let ty = image.image_type();
     let mut size = surface::size(image, level);
-    if ty.is_array() || ty == ImageType::Cube {
+    if (ty.is_array() && fields.da) || ty == ImageType::Cube {
         size[usize::from(ty.dimensions())] = image.layers();
     }
     let [width, height, depth] = if level < image.levels() { size } else { [0; 3] };

@@ -20,7 +20,7 @@ pub(super) struct Sampler<'a> {
     state: SamplerDescriptor,
     memory: &'a Memory,
     operation: ImageOperation,
-    /// Coordinates are in texels.
+    /// Coordinates are in the texels of the first level.
     unnormalized: bool,
 }
 
@@ -50,7 +50,8 @@ impl<'a> Sampler<'a> {
             state,
             memory,
             operation,
-            unnormalized: fields.unorm || state.unnormalized(),
+            unnormalized: (fields.unorm || state.unnormalized())
+                && image.image_type() != ImageType::Cube,
         })
     }
 
@@ -156,9 +157,10 @@ impl<'a> Sampler<'a> {
 
     /// The texels in one unit of a coordinate.
     fn scale(&self, level: u32, axis: usize) -> f64 {
+        let size = |level| f64::from(surface::size(self.surface.image, level)[axis]);
         match self.unnormalized {
-            true => 1.0,
-            false => surface::size(self.surface.image, level)[axis].into(),
+            true => size(level) / size(0),
+            false => size(level),
         }
     }
 
@@ -211,7 +213,10 @@ impl<'a> Sampler<'a> {
     fn fetch(&self, address: &Address, level: u32, mut position: [i64; 3]) -> [u32; 4] {
         let (image, element) = (self.surface.image, self.surface.element);
         let size = surface::size(image, level).map(i64::from);
-        let mut layer = real(address.layer).round_ties_even() as u32;
+        let mut layer = match self.state.truncate_coordinates() {
+            true => real(address.layer) as u32,
+            false => real(address.layer).round_ties_even() as u32,
+        };
         if image.image_type() == ImageType::Cube {
             let mut face = (layer % 8).min(5);
             if !self.state.disable_cube_wrap() {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use ash::vk::{self, ImageViewType as Type};
-use mersey::{Access, Binding, ImageView, NumberClass, Resource};
-use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, Select};
+use mersey::{Access, Binding, ImageView, NumberClass, Resource, ViewFormat};
+use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Select};
 use mersey_job::{GuestMemory, TextureLayout};
 
 use crate::error::{Error, Result, unsupported};
-use crate::formats::{HostFormat, number_format};
+use crate::formats::{HostFormat, bits_format, number_format};
 use crate::{CompiledStage, Device};
 
 /// Views with equal sources share one Vulkan image.
@@ -48,32 +48,29 @@ impl View {
         stage: &CompiledStage,
         binding: &Binding,
     ) -> Result<Option<Self>> {
-        let (slot, view, class, purpose) = match binding.resource {
+        let (slot, view, class, view_format, level, purpose) = match binding.resource {
             Resource::SampledImage {
                 descriptor,
                 view,
                 class,
+                format,
                 compare,
                 ..
-            } => (
-                descriptor,
-                view,
-                class,
-                if compare { Use::Compare } else { Use::Sample },
-            ),
+            } => {
+                let purpose = if compare { Use::Compare } else { Use::Sample };
+                (descriptor, view, class, format, 0, purpose)
+            }
             Resource::StorageImage {
                 descriptor,
                 view,
                 class,
+                format,
+                level,
                 ..
             } => {
                 let atomic = binding.access.contains(Access::ATOMIC);
-                (
-                    descriptor,
-                    view,
-                    class,
-                    if atomic { Use::Atomic } else { Use::Storage },
-                )
+                let purpose = if atomic { Use::Atomic } else { Use::Storage };
+                (descriptor, view, class, format, level, purpose)
             }
             _ => return Ok(None),
         };
@@ -82,17 +79,17 @@ impl View {
         let is_null =
             image.image_type() == ImageType::Invalid || memory.bytes_at(image.base()).is_empty();
         let image = if is_null {
-            stand_in(kind, class, purpose)
+            stand_in(kind, class, view_format, purpose)
         } else {
             image
         };
 
         let layout = layout(image, dimensions)?;
-        let (format, components) = format(device, image, purpose)?;
+        let (format, components) = format(device, image, view_format, purpose)?;
         let is_storage = matches!(purpose, Use::Storage | Use::Atomic);
         // A T# may name levels below a single texel. The last real one stands for them.
         let last = layout.levels().count() as u32 - 1;
-        let first = image.base_level().min(last);
+        let first = (image.base_level() + u32::from(level)).min(last);
         let count = if is_storage { 1 } else { image.levels() };
         Ok(Some(Self {
             source: Source {
@@ -127,8 +124,10 @@ fn view_type(view: ImageView) -> Result<(Type, vk::ImageType)> {
     Ok(match view {
         ImageView::D1 => (Type::TYPE_1D, vk::ImageType::TYPE_1D),
         ImageView::D1Array => (Type::TYPE_1D_ARRAY, vk::ImageType::TYPE_1D),
-        ImageView::D2 => (Type::TYPE_2D, vk::ImageType::TYPE_2D),
-        ImageView::D2Array => (Type::TYPE_2D_ARRAY, vk::ImageType::TYPE_2D),
+        ImageView::D2 | ImageView::D2Multisampled => (Type::TYPE_2D, vk::ImageType::TYPE_2D),
+        ImageView::D2Array | ImageView::D2MultisampledArray => {
+            (Type::TYPE_2D_ARRAY, vk::ImageType::TYPE_2D)
+        }
         ImageView::Cube => (Type::CUBE, vk::ImageType::TYPE_2D),
         ImageView::CubeArray => (Type::CUBE_ARRAY, vk::ImageType::TYPE_2D),
         ImageView::D3 => (Type::TYPE_3D, vk::ImageType::TYPE_3D),
@@ -137,10 +136,11 @@ fn view_type(view: ImageView) -> Result<(Type, vk::ImageType)> {
 }
 
 /// A T# of one texel that suits the binding, and reads as zero.
-fn stand_in(kind: Type, class: NumberClass, purpose: Use) -> ImageDescriptor {
-    let data = match purpose {
-        Use::Compare | Use::Atomic => DataFormat::F32,
-        Use::Sample | Use::Storage => DataFormat::F32_32_32_32,
+fn stand_in(kind: Type, class: NumberClass, format: ViewFormat, purpose: Use) -> ImageDescriptor {
+    let data = match format {
+        _ if purpose == Use::Compare => DataFormat::F32,
+        ViewFormat::Srgb => DataFormat::F8_8_8_8,
+        _ => format.bytes().map_or(DataFormat::F32_32_32_32, bits_format),
     };
     ImageDescriptor::new(ImageType::D2Array, data, number_format(class))
         .with_dst_sel([Select::Zero; 4])
@@ -186,33 +186,40 @@ fn layout(image: ImageDescriptor, dimensions: vk::ImageType) -> Result<TextureLa
 fn format(
     device: &Device,
     image: ImageDescriptor,
+    view: ViewFormat,
     purpose: Use,
 ) -> Result<(vk::Format, vk::ComponentMapping)> {
     use vk::FormatFeatureFlags as Feature;
 
-    let (data, number) = (image.data_format(), image.number_format());
+    let (data, number, selection) = match view.bytes() {
+        Some(bytes) if bytes != image.data_format().bytes() => {
+            unsupported!("a {view:?} view of the format {:?}", image.data_format())
+        }
+        Some(bytes) => (bits_format(bytes), NumberFormat::Uint, Select::IDENTITY),
+        None if view == ViewFormat::Srgb => {
+            (image.data_format(), NumberFormat::Srgb, image.selection())
+        }
+        None => (
+            image.data_format(),
+            image.number_format(),
+            image.selection(),
+        ),
+    };
     let sampled = |format: HostFormat| {
         (
             format.raw,
-            format.mapping(image.dst_sel()),
+            format.mapping(selection),
             Feature::SAMPLED_IMAGE,
         )
     };
-    let identity = vk::ComponentMapping::default();
+    let stored = |needed| {
+        HostFormat::unswizzled(data, number).map(|format| (format, Default::default(), needed))
+    };
     let (format, components, needed) = match purpose {
         Use::Sample => sampled(HostFormat::color(data, number)?),
         Use::Compare => sampled(HostFormat::depth(data, number)?),
-        Use::Storage => (
-            HostFormat::unswizzled(data, number)?,
-            identity,
-            Feature::STORAGE_IMAGE,
-        ),
-        Use::Atomic if data.bytes() == 4 => (
-            vk::Format::R32_UINT,
-            identity,
-            Feature::STORAGE_IMAGE_ATOMIC,
-        ),
-        Use::Atomic => unsupported!("atomic access to an image of the format {data:?}"),
+        Use::Storage => stored(Feature::STORAGE_IMAGE)?,
+        Use::Atomic => stored(Feature::STORAGE_IMAGE_ATOMIC)?,
     };
     if !device
         .format_properties(format)

@@ -5,12 +5,16 @@
 //! question asks for a decision, not for the bits behind it, so that a key splits only where the
 //! code would.
 
+mod image;
+
 use mersey_gcn::{
-    BufferDescriptor, ColorInfo, DataFormat, ImageDescriptor, ImageType, NumberFormat, Register,
+    BufferDescriptor, ColorInfo, DataFormat, ImageDescriptor, NumberFormat, Register,
     SamplerDescriptor, Select,
 };
 use mersey_interface::{NumberClass, Registers, Slot};
 
+pub(crate) use self::image::Reading;
+pub use self::image::{ImageQuestion, SamplerQuestion};
 use crate::resolve::words_at;
 
 /// Something that the compiler wants to know.
@@ -31,18 +35,10 @@ pub enum Question {
     /// The numbers that a V# gives as a vertex attribute, if Vulkan has its format, and its
     /// component selection.
     AttributeFormat(Slot),
-    /// A T#'s type.
-    ImageType(Slot),
-    /// Whether a T# has the layers of more than one cube.
-    ImageHasCubes(Slot),
-    /// The numbers that a T# gives.
-    ImageClass(Slot),
-    /// Whether the host converts a T#'s numbers as the guest does.
-    ImageConvertsOnHost(Slot),
-    /// A T#'s component selection.
-    ImageSelection(Slot),
-    /// Whether an S# takes coordinates in texels, and whether it forces sRGB decoding.
-    SamplerMode(Slot),
+    /// Something about a T#.
+    Image(Slot, ImageQuestion),
+    /// Something about an S#.
+    Sampler(Slot, SamplerQuestion),
     /// The numbers that a colour target takes.
     TargetClass(u8),
     /// Whether a colour target is normalised, with at most eight bits in a component.
@@ -93,9 +89,6 @@ impl Draw<'_> {
     pub fn answer(&self, question: Question) -> Option<u32> {
         let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
         let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
-        let image = |slot| {
-            Some(ImageDescriptor(words_at(self.words, slot))).filter(|image| image.0 != [0; 8])
-        };
         let target = |target| ColorInfo(self.registers.get(Register::cb_color_info(target).0));
         Some(match question {
             Question::Bits(register, mask) => self.registers.get(register.0) & mask,
@@ -120,21 +113,11 @@ impl Draw<'_> {
                 let class = class.filter(|_| buffer.dst_sel().iter().all(exists));
                 class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
             }
-            Question::ImageType(slot) => image(slot)?.image_type().bits(),
-            Question::ImageHasCubes(slot) => (image(slot)?.layers() > 6).into(),
-            Question::ImageClass(slot) => class_of(image(slot)?.number_format()) as u32,
-            Question::ImageConvertsOnHost(slot) => {
-                use NumberFormat::{Float, Sint, Snorm, Srgb, Uint, Unorm};
-                matches!(
-                    image(slot)?.number_format(),
-                    Unorm | Snorm | Uint | Sint | Float | Srgb
-                )
-                .into()
+            Question::Image(slot, question) => {
+                question.answer(ImageDescriptor(words_at(self.words, slot)))?
             }
-            Question::ImageSelection(slot) => image(slot)?.0[3] & SELECTION,
-            Question::SamplerMode(slot) => {
-                let sampler = SamplerDescriptor(words_at(self.words, slot));
-                u32::from(sampler.unnormalized()) | u32::from(sampler.force_degamma()) << 1
+            Question::Sampler(slot, question) => {
+                question.answer(SamplerDescriptor(words_at(self.words, slot)))
             }
             Question::TargetClass(index) => class_of(target(index).number_format()) as u32,
             Question::TargetIsCoarse(index) => {
@@ -169,12 +152,6 @@ pub(crate) struct BufferLayout {
     pub adds_lane: bool,
     /// The base-two logarithms of the element size and the index stride.
     pub swizzle: Option<(u32, u32)>,
-}
-
-/// What a sampler asks of the shader.
-pub(crate) struct SamplerMode {
-    pub in_texels: bool,
-    pub forces_srgb: bool,
 }
 
 /// A draw's state behind the accessor that records what is asked of it.
@@ -243,34 +220,6 @@ impl<'a> State<'a> {
     pub fn attribute_format(&mut self, slot: Slot) -> Option<(NumberClass, [Select; 4])> {
         let bits = self.ask(Question::AttributeFormat(slot));
         Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
-    }
-
-    pub fn image_type(&mut self, slot: Slot, if_null: ImageType) -> ImageType {
-        ImageType::from_bits(self.ask_or(Question::ImageType(slot), if_null.bits()))
-    }
-
-    pub fn image_has_cubes(&mut self, slot: Slot) -> bool {
-        self.ask(Question::ImageHasCubes(slot)) != 0
-    }
-
-    pub fn image_class(&mut self, slot: Slot) -> NumberClass {
-        CLASSES[self.ask(Question::ImageClass(slot)) as usize]
-    }
-
-    pub fn image_converts_on_host(&mut self, slot: Slot) -> bool {
-        self.ask_or(Question::ImageConvertsOnHost(slot), 1) != 0
-    }
-
-    pub fn image_selection(&mut self, slot: Slot) -> [Select; 4] {
-        selection(self.ask(Question::ImageSelection(slot)))
-    }
-
-    pub fn sampler_mode(&mut self, slot: Slot) -> SamplerMode {
-        let bits = self.ask(Question::SamplerMode(slot));
-        SamplerMode {
-            in_texels: bits & 1 != 0,
-            forces_srgb: bits & 2 != 0,
-        }
     }
 
     pub fn target_class(&mut self, target: u8) -> NumberClass {

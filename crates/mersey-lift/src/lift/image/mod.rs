@@ -1,0 +1,160 @@
+//! Image instructions.
+//!
+//! The host's view and sampler do all that Vulkan lets them, so a plain sample is one operation.
+//! The shader does the rest: [`bits`] converts the formats that hosts lack, and [`filter`] picks
+//! levels and texels where no operation of the host reads the right ones.
+
+mod bits;
+mod cube;
+mod descriptor;
+mod filter;
+mod sample;
+mod texel;
+
+use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Vgpr};
+use mersey_interface::{Cause, ImageView, NumberClass, Slot, ViewFormat};
+use mersey_ir::{Builder, Type, Value};
+use smallvec::SmallVec;
+
+use self::bits::Packing;
+pub(super) use self::texel::Uses;
+use super::Lifter;
+
+type Values = SmallVec<[Value; 4]>;
+
+/// Four components. A register takes any type, so they need not have the same one.
+type Texel = [Value; 4];
+
+/// An image, as one instruction sees it.
+#[derive(Clone, Copy)]
+struct Target {
+    slot: Slot,
+    /// An array is one layer unless the instruction says otherwise.
+    shape: ImageType,
+}
+
+/// What the view of an image gives to the shader.
+#[derive(Clone, Copy)]
+struct Texels {
+    format: ViewFormat,
+    class: NumberClass,
+    /// How to convert them, if they are the bits of a format that the host lacks.
+    packing: Option<Packing>,
+}
+
+impl Target {
+    fn dimensions(self) -> usize {
+        self.shape.dimensions().into()
+    }
+
+    /// The view in which a cube is its faces.
+    fn flat_view(self) -> ImageView {
+        match self.shape {
+            ImageType::D1 => ImageView::D1,
+            ImageType::D3 => ImageView::D3,
+            ImageType::D1Array => ImageView::D1Array,
+            ImageType::D2Array | ImageType::Cube => ImageView::D2Array,
+            ImageType::D2Msaa => ImageView::D2Multisampled,
+            ImageType::D2MsaaArray => ImageView::D2MultisampledArray,
+            ImageType::D2 | ImageType::Invalid => ImageView::D2,
+        }
+    }
+}
+
+impl Texels {
+    /// Those of a view in the guest's own format.
+    fn numbers(class: NumberClass) -> Self {
+        Self {
+            format: ViewFormat::Guest,
+            class,
+            packing: None,
+        }
+    }
+
+    fn ty(self) -> Type {
+        match self.class {
+            NumberClass::Float => Type::F32x4,
+            _ => Type::U32x4,
+        }
+    }
+
+    /// Whether the guest sees integers.
+    fn are_integers(self) -> bool {
+        self.packing
+            .map_or(self.class != NumberClass::Float, Packing::gives_integers)
+    }
+}
+
+/// Reads an instruction's address registers in order.
+struct Addresses {
+    next: Vgpr,
+    lanes: Value,
+}
+
+fn components(b: &mut Builder, vector: Value) -> Texel {
+    [0, 1, 2, 3].map(|at| b.extract(vector, at))
+}
+
+/// The components that an instruction moves, in the order of its data registers.
+fn moved(image: &Image) -> impl Iterator<Item = usize> {
+    (0..4).filter(|at| image.dmask.max(1) >> at & 1 != 0)
+}
+
+impl Lifter<'_, '_> {
+    pub(super) fn image(&mut self, image: &Image, operation: ImageOperation) {
+        let site = self.site();
+        let (Some(slot), true) = (
+            site.descriptor,
+            site.words.is_some() == operation.uses_sampler(),
+        ) else {
+            return self.fail(
+                Cause::UnknownDescriptor,
+                "its T# or S# is chosen at run time",
+            );
+        };
+        let if_null = match image.da {
+            true => ImageType::D2Array,
+            false => ImageType::D2,
+        };
+        let shape = match self.state.image_type(slot, if_null) {
+            ImageType::D1Array if !image.da => ImageType::D1,
+            ImageType::D2Array if !image.da => ImageType::D2,
+            ImageType::D2MsaaArray if !image.da => ImageType::D2Msaa,
+            shape => shape,
+        };
+        let count = operation.address_dwords(shape.coordinates(), shape.dimensions());
+        if image.vaddr.index() + usize::from(count) > 256 {
+            return self.fail(Cause::BadCode, "its address runs past the last VGPR");
+        }
+        let target = Target { slot, shape };
+        let texel = match (operation.kind, site.words) {
+            (_, Some(sampler)) => self.sample(image, operation, target, sampler),
+            (ImageKind::ResourceInfo, _) => Some(self.query_size(image, target)),
+            _ => self.access_texel(image, operation, target),
+        };
+        let Some(texel) = texel else { return };
+        let mut values: SmallVec<[Value; 5]> = match operation.kind {
+            ImageKind::Gather => SmallVec::from_slice(&texel),
+            _ => moved(image).map(|at| texel[at]).collect(),
+        };
+        // Every texel is resident, and no level draws a warning.
+        values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
+        self.set_vectors(image.vdata, &values);
+    }
+
+    fn addresses(&mut self, from: &mut Addresses, count: u8, ty: Type) -> Values {
+        (0..count).map(|_| self.next_address(from, ty)).collect()
+    }
+
+    fn next_address(&mut self, from: &mut Addresses, ty: Type) -> Value {
+        let register = from.next;
+        from.next = register.plus(1);
+        self.w.vector_in(register, ty, from.lanes)
+    }
+
+    /// Fails, in a function whose result is optional.
+    fn untranslated<T>(&mut self, reason: &str) -> Option<T> {
+        self.unsupported(reason);
+        None
+    }
+}
