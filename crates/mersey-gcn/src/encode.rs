@@ -1,5 +1,7 @@
 //! [`Instruction`]s to machine words: the inverse of the decoder.
 
+use crate::bits::Field;
+use crate::form::*;
 use crate::instruction::*;
 use crate::layout::*;
 use crate::opcode::{Effects, Encoding, Family, Layout, Opcode, Signature};
@@ -15,7 +17,7 @@ impl Instruction {
             }
             Fields::ScalarAlu(alu) => has_literal(&alu.src),
             Fields::ScalarMemory(load) => matches!(load.offset, ScalarOffset::Dwords(256..)),
-            Fields::VectorAlu(alu) => alu.form == VectorForm::Long || has_literal(&alu.src),
+            Fields::VectorAlu(alu) => alu.form != VectorForm::Short || has_literal(&alu.src),
             _ => opcode.encoding().has_two_dwords(),
         };
         let size = 1 + u8::from(has_two_dwords);
@@ -34,7 +36,9 @@ impl Instruction {
         let info = self.opcode.info();
         let signature = &info.signature;
         let (encoding, number) = match (self.fields, info.vop3_number()) {
-            (Fields::VectorAlu(alu), Some(number)) if alu.form == VectorForm::Long => {
+            (Fields::VectorAlu(alu), Some(number))
+                if matches!(alu.form, VectorForm::Long | VectorForm::HighHalves(_)) =>
+            {
                 (Encoding::Vop3, number)
             }
             _ => (info.encoding, info.number),
@@ -43,8 +47,7 @@ impl Instruction {
         let fields = match &self.fields {
             Fields::ScalarAlu(alu) => scalar_alu(alu, encoding, signature),
             Fields::ScalarMemory(load) => scalar_memory(load, self.size, signature),
-            Fields::VectorAlu(alu) if encoding == Encoding::Vop3 => long_vector_alu(alu, signature),
-            Fields::VectorAlu(alu) => short_vector_alu(alu, signature),
+            Fields::VectorAlu(alu) => vector_alu(alu, signature),
             Fields::Interp(fields) => interp(fields),
             Fields::DataShare(fields) => data_share(fields),
             Fields::Buffer(_) if info.family == Family::Other => 0,
@@ -54,7 +57,9 @@ impl Instruction {
             Fields::Export(fields) => export(fields),
         };
         let mark = u64::from(header.mark << (32 - header.mark_bits));
-        let word = mark | header.opcode.put(number) | fields;
+        let extension = opcode_extension(encoding)
+            .map_or(0, |(field, weight)| field.put(u32::from(number) / weight));
+        let word = mark | header.opcode.put(number) | extension | fields;
         [word as u32, (word >> 32) as u32]
             .into_iter()
             .take(self.size.into())
@@ -103,8 +108,69 @@ fn scalar_memory(load: &ScalarMemory, size: u8, signature: &Signature) -> u64 {
     offset | smrd::BASE_PAIR.put(load.base.0 / 2) | smrd::SDST.put(load.sdst.0)
 }
 
-fn short_vector_alu(alu: &VectorAlu, signature: &Signature) -> u64 {
+fn vector_alu(alu: &VectorAlu, signature: &Signature) -> u64 {
+    let [first, ..] = codes(alu.src, signature);
+    let extended = |code| short_vector_alu(alu, code, signature) | sdwa::SRC0.put(first);
+    match alu.form {
+        VectorForm::Short => short_vector_alu(alu, first, signature) | literal(&alu.src),
+        VectorForm::Long => long_vector_alu(alu, signature),
+        VectorForm::HighHalves(op_sel) => {
+            long_vector_alu(alu, signature) | vop3::OP_SEL.put(op_sel)
+        }
+        VectorForm::Sdwa(parts) => extended(Operand::SDWA_CODE) | sdwa(alu, parts, signature),
+        VectorForm::Dpp(lanes) => extended(Operand::DPP_CODE) | dpp(alu, lanes),
+        VectorForm::Packed(halves) => packed_vector_alu(alu, halves, signature),
+    }
+}
+
+/// Bits 0 and 1 of `flags`, each in its field.
+fn pair([first, second]: [Field; 2], flags: u8) -> u64 {
+    first.put(flags) | second.put(flags >> 1)
+}
+
+fn sdwa(alu: &VectorAlu, parts: Sdwa, signature: &Signature) -> u64 {
+    use crate::layout::sdwa::*;
+    let mut word = pair(ABS, alu.abs) | pair(NEG, alu.neg);
+    for index in 0..signature.src.len().min(2) {
+        let is_scalar = !matches!(alu.src[index], Operand::Vgpr(_));
+        word |= SRC_PART[index].put(parts.src[index].bits()) | IS_SCALAR[index].put(is_scalar);
+    }
+    word | match (alu.vdst, alu.sdst) {
+        (Some(_), _) => {
+            DST_PART.put(parts.dst.bits()) | CLAMP.put(alu.clamp) | OMOD.put(alu.omod.bits())
+        }
+        (None, None | Some(Sgpr::VCC_LO)) => 0,
+        (None, Some(sdst)) => SDST.put(sdst.0) | HAS_SDST.put(true),
+    }
+}
+
+fn dpp(alu: &VectorAlu, lanes: Dpp) -> u64 {
+    dpp::PATTERN.put(lanes.pattern.bits())
+        | dpp::READS_ZERO.put(lanes.reads_zero)
+        | dpp::MASKS.put(lanes.masks)
+        | pair(dpp::ABS, alu.abs)
+        | pair(dpp::NEG, alu.neg)
+}
+
+fn packed_vector_alu(alu: &VectorAlu, halves: Packed, signature: &Signature) -> u64 {
     let [first, second, third] = codes(alu.src, signature);
+    // LLVM sets the bit of an absent third source.
+    let third_is_high = halves.op_sel_hi >> 2 != 0 || signature.src.len() < 3;
+    vop3::VDST.put(alu.vdst.unwrap_or_default().0)
+        | vop3::SRC0.put(first)
+        | vop3::SRC1.put(second)
+        | vop3::SRC2.put(third)
+        | vop3::ABS.put(alu.abs | halves.neg_hi)
+        | vop3::NEG.put(alu.neg)
+        | vop3p::CLAMP.put(alu.clamp)
+        | vop3p::OP_SEL.put(halves.op_sel)
+        | vop3p::OP_SEL_HI.put(halves.op_sel_hi)
+        | vop3p::THIRD_OP_SEL_HI.put(third_is_high)
+}
+
+/// The first dword of a short form, with `first` as the code of its first source.
+fn short_vector_alu(alu: &VectorAlu, first: u32, signature: &Signature) -> u64 {
+    let [_, second, third] = codes(alu.src, signature);
     let dst = match (signature.layout, alu.sdst) {
         (Layout::ReadLane, Some(register)) => register.0,
         _ => alu.vdst.unwrap_or_default().0,
@@ -113,7 +179,7 @@ fn short_vector_alu(alu: &VectorAlu, signature: &Signature) -> u64 {
         Layout::ConstantFactor => third,
         _ => second,
     };
-    vop::VDST.put(dst) | vop::SRC0.put(first) | vop::SRC1.put(second) | literal(&alu.src)
+    vop::VDST.put(dst) | vop::SRC0.put(first) | vop::SRC1.put(second)
 }
 
 fn long_vector_alu(alu: &VectorAlu, signature: &Signature) -> u64 {
@@ -188,6 +254,8 @@ fn image(fields: &Image) -> u64 {
         | R128.put(fields.r128)
         | TFE.put(fields.tfe)
         | LWE.put(fields.lwe)
+        | A16.put(fields.a16)
+        | D16.put(fields.d16)
         | SLC.put(fields.slc)
         | VADDR.put(fields.vaddr.0)
         | VDATA.put(fields.vdata.0)

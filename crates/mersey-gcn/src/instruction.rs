@@ -3,6 +3,7 @@
 //! Fields that an opcode does not use hold zero, whatever the machine words had there.
 
 use crate::bits::field_enum;
+use crate::form::VectorForm;
 use crate::format::{DataFormat, NumberFormat};
 use crate::opcode::{ImageKind, Opcode, Signature};
 use crate::operand::{Operand, Sgpr, Vgpr};
@@ -25,7 +26,7 @@ pub enum Fields {
     ScalarAlu(ScalarAlu),
     /// SMRD.
     ScalarMemory(ScalarMemory),
-    /// VOP1, VOP2, VOP3 and VOPC.
+    /// VOP1, VOP2, VOP3, VOP3P and VOPC.
     VectorAlu(VectorAlu),
     /// VINTRP.
     Interp(Interp),
@@ -85,16 +86,7 @@ field_enum! {
     } else None
 }
 
-/// Which of its two encodings a vector ALU instruction has. It does not affect the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VectorForm {
-    /// VOP1, VOP2 or VOPC (`_e32`).
-    Short,
-    /// VOP3 (`_e64`).
-    Long,
-}
-
-/// The operands of a vector ALU instruction, in one shape for all four encodings.
+/// The operands of a vector ALU instruction, in one shape for all of its encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VectorAlu {
     /// The vector destination, if there is one.
@@ -109,7 +101,7 @@ pub struct VectorAlu {
     pub abs: u8,
     /// Bit `i`: then flip the sign of source `i`.
     pub neg: u8,
-    /// Clamp a float result to 0..=1.
+    /// Clamp a float result to 0..=1, or saturate a 16-bit integer.
     pub clamp: bool,
     /// Scale a float result.
     pub omod: OutputModifier,
@@ -254,6 +246,10 @@ pub struct Image {
     pub tfe: bool,
     /// Write a level-of-detail warning after the data.
     pub lwe: bool,
+    /// Neo: the address has 16-bit components.
+    pub a16: bool,
+    /// Neo: the data have 16-bit components, two to a register.
+    pub d16: bool,
 }
 
 impl Image {
@@ -264,6 +260,11 @@ impl Image {
             (_, 0) => 1,
             (_, dmask) => dmask.count_ones() as u8,
         }
+    }
+
+    /// How many registers those components fill.
+    pub const fn data_dwords(&self, kind: ImageKind) -> u8 {
+        self.components(kind).div_ceil(1 + self.d16 as u8)
     }
 
     /// How many registers `resource` names.

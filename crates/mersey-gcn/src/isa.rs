@@ -1,22 +1,15 @@
 //! The two instruction sets.
 
-use crate::decode::{DecodeError, decode};
-use crate::instruction::Instruction;
-
 /// The instruction set of a console's mode.
+///
+/// [`decode`](crate::decode), [`assemble`](crate::assemble) and
+/// [`disassemble`](crate::disassemble) work in the base one. The methods of the same names work in
+/// either.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Isa {
     /// GFX7.
     #[default]
     Base,
-    /// That of a PS4 Pro in Neo mode.
+    /// That of a PS4 Pro in Neo mode, which `docs/neo.md` describes.
     Neo,
-}
-
-impl Isa {
-    /// Decodes the instruction at the start of `words`.
-    #[inline]
-    pub fn decode(self, words: &[u32]) -> Result<Instruction, DecodeError> {
-        decode(words)
-    }
 }

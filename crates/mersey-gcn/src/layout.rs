@@ -23,6 +23,7 @@ pub(crate) const fn header(encoding: Encoding) -> Header {
         Encoding::Vopc => (0b011_1110, 7, bits(17, 24)),
         Encoding::Vop2 => (0b0, 1, bits(25, 30)),
         Encoding::Vop3 => (0b11_0100, 6, bits(17, 25)),
+        Encoding::Vop3p => (0b11_0011, 6, bits(16, 22)),
         Encoding::Vintrp => (0b11_0010, 6, bits(16, 17)),
         Encoding::Ds => (0b11_0110, 6, bits(18, 25)),
         Encoding::Flat => (0b11_0111, 6, bits(18, 24)),
@@ -39,13 +40,22 @@ pub(crate) const fn header(encoding: Encoding) -> Header {
     }
 }
 
+/// The bit that Neo puts on top of an encoding's opcode, and what it is worth.
+pub(crate) const fn opcode_extension(encoding: Encoding) -> Option<(Field, u32)> {
+    match encoding {
+        Encoding::Vop3 => Some((bit(16), 512)),
+        Encoding::Mimg => Some((bit(0), 128)),
+        _ => None,
+    }
+}
+
 /// The encoding for each value of an instruction's top nine bits.
 pub(crate) static ENCODINGS: [Option<Encoding>; 512] = {
     use Encoding::*;
     // A longer mark comes after the shorter one that it is carved from.
     let order = [
-        Vop2, Vop1, Vopc, Sop2, Sopk, Sop1, Sopc, Sopp, Smrd, Vop3, Vintrp, Ds, Flat, Mubuf, Mtbuf,
-        Mimg, Exp,
+        Vop2, Vop1, Vopc, Sop2, Sopk, Sop1, Sopc, Sopp, Smrd, Vop3, Vop3p, Vintrp, Ds, Flat, Mubuf,
+        Mtbuf, Mimg, Exp,
     ];
     let mut table = [None; 512];
     let mut index = 0;
@@ -63,12 +73,14 @@ pub(crate) static ENCODINGS: [Option<Encoding>; 512] = {
 };
 
 macro_rules! fields {
-    ($($module:ident { $($name:ident = $field:expr;)* })*) => {
+    ($($module:ident { $($name:ident $([$count:literal])? = $field:expr;)* })*) => {
         $(pub(crate) mod $module {
             use super::*;
-            $(pub(crate) const $name: Field = $field;)*
+            $(pub(crate) const $name: fields!(@type $($count)?) = $field;)*
         })*
     };
+    (@type) => { Field };
+    (@type $count:literal) => { [Field; $count] };
 }
 
 fields! {
@@ -94,11 +106,37 @@ fields! {
         ABS = bits(8, 10);
         CLAMP = bit(11);
         CARRY = bits(8, 14);
+        OP_SEL = bits(12, 15);
         SRC0 = bits(32, 40);
         SRC1 = bits(41, 49);
         SRC2 = bits(50, 58);
         OMOD = bits(59, 60);
         NEG = bits(61, 63);
+    }
+    vop3p {
+        OP_SEL = bits(11, 13);
+        THIRD_OP_SEL_HI = bit(14);
+        CLAMP = bit(15);
+        OP_SEL_HI = bits(59, 60);
+    }
+    sdwa {
+        SRC0 = bits(32, 39);
+        DST_PART = bits(40, 44);
+        CLAMP = bit(45);
+        OMOD = bits(46, 47);
+        SDST = bits(40, 46);
+        HAS_SDST = bit(47);
+        SRC_PART[2] = [bits(48, 51), bits(56, 59)];
+        NEG[2] = [bit(52), bit(60)];
+        ABS[2] = [bit(53), bit(61)];
+        IS_SCALAR[2] = [bit(55), bit(63)];
+    }
+    dpp {
+        PATTERN = bits(40, 48);
+        READS_ZERO = bit(51);
+        NEG[2] = [bit(52), bit(54)];
+        ABS[2] = [bit(53), bit(55)];
+        MASKS = bits(56, 63);
     }
     vintrp {
         SRC = bits(0, 7);
@@ -143,6 +181,8 @@ fields! {
         VDATA = bits(40, 47);
         RESOURCE_QUAD = bits(48, 52);
         SAMPLER_QUAD = bits(53, 57);
+        A16 = bit(62);
+        D16 = bit(63);
     }
     flat {
         GLC = bit(16);

@@ -96,6 +96,8 @@ field_enum! {
         MinusTwo = 245,
         Four = 246,
         MinusFour = 247,
+        /// 1/(2π), in Neo mode only.
+        InverseTau = 248,
     }
 }
 
@@ -103,7 +105,23 @@ impl InlineFloat {
     /// The number.
     #[inline]
     pub const fn value(self) -> f32 {
-        [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0][self as usize % 8]
+        self.double() as f32
+    }
+
+    /// The number as a double.
+    #[inline]
+    pub const fn double(self) -> f64 {
+        // The hardware's constant is rounded down.
+        const INVERSE_TAU: f64 = f64::from_bits(0x3fc4_5f30_6dc9_c882);
+        [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, INVERSE_TAU]
+            [self as usize - Self::Half as usize]
+    }
+
+    /// The bits of the number as a half.
+    pub const fn half_bits(self) -> u16 {
+        let bits = self.value().to_bits();
+        let rounded = ((bits & !(1 << 31)) + (1 << 12)) >> 13;
+        (bits >> 31 << 15 | (rounded - ((127 - 15) << 10))) as u16
     }
 }
 
@@ -134,6 +152,8 @@ impl Operand {
     /// What stands in a source that the opcode does not have.
     pub const UNUSED: Self = Self::Int(0);
     pub(crate) const ZERO_CODE: u32 = 128;
+    pub(crate) const SDWA_CODE: u32 = 249;
+    pub(crate) const DPP_CODE: u32 = 250;
     pub(crate) const LITERAL_CODE: u32 = 255;
     pub(crate) const VGPR_CODE: u32 = 256;
 
@@ -154,11 +174,19 @@ impl Operand {
     pub const fn constant64(self, ty: Type) -> Option<u64> {
         match (self, ty) {
             (Self::Int(value), _) => Some(value as u64),
-            (Self::Float(float), _) => Some((float.value() as f64).to_bits()),
+            (Self::Float(float), _) => Some(float.double().to_bits()),
             (Self::Literal(bits), Type::F64) => Some((bits as u64) << 32),
             (Self::Literal(bits), Type::I64) => Some(bits as i32 as u64),
             (Self::Literal(bits), _) => Some(bits as u64),
             _ => None,
+        }
+    }
+
+    /// The operand as Neo's opcodes read it for a half-precision source: an inline float is a half.
+    pub const fn for_half(self) -> Self {
+        match self {
+            Self::Float(float) => Self::Literal(float.half_bits() as u32),
+            other => other,
         }
     }
 

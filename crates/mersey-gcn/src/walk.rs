@@ -1,12 +1,14 @@
 //! Tells code from data by following control flow.
 
-use crate::decode::{DecodeError, decode};
+use crate::decode::DecodeError;
 use crate::flow::Flow;
 use crate::instruction::Instruction;
+use crate::isa::Isa;
 use crate::opcode::Opcode;
 
 /// The instructions of a program, as far as they can be found without running it.
 pub(crate) struct Walk {
+    isa: Isa,
     /// The instruction that starts at each dword, if any.
     pub(crate) instructions: Vec<Option<Instruction>>,
     /// Whether some path reaches `s_endpgm`, or returns as a fetch shader does.
@@ -15,18 +17,31 @@ pub(crate) struct Walk {
     pub(crate) fault: Option<(i64, DecodeError)>,
 }
 
-/// The instructions among `words`, from the first to the last, each with its index.
+/// The instructions among `words`, from the first to the last, each with its index. They are
+/// read as Neo code if they have to be.
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {
-    let found = Walk::new(words).with_unreached(words).instructions;
+    let found = Walk::in_either_isa(words)
+        .with_unreached(words)
+        .instructions;
     (0..)
         .zip(found)
         .filter_map(|(index, instruction)| Some((index, instruction?)))
 }
 
 impl Walk {
+    /// Walks in the base instruction set, unless that meets an instruction of Neo's.
+    pub(crate) fn in_either_isa(words: &[u32]) -> Self {
+        let walk = Self::new(Isa::Base, words);
+        match walk.fault {
+            Some((_, DecodeError::NeedsNeo(_))) => Self::new(Isa::Neo, words),
+            _ => walk,
+        }
+    }
+
     /// Follows every path from the first dword.
-    pub(crate) fn new(words: &[u32]) -> Self {
+    pub(crate) fn new(isa: Isa, words: &[u32]) -> Self {
         let mut walk = Self {
+            isa,
             instructions: vec![None; words.len()],
             ends: false,
             fault: None,
@@ -37,7 +52,7 @@ impl Walk {
             if matches!(walk.instructions.get(index), Some(Some(_))) {
                 continue;
             }
-            let instruction = match decode(words.get(index..).unwrap_or_default()) {
+            let instruction = match isa.decode(words.get(index..).unwrap_or_default()) {
                 Ok(instruction) => instruction,
                 Err(error) => {
                     walk.fault.get_or_insert((place, error));
@@ -66,7 +81,7 @@ impl Walk {
                 index += usize::from(reached.size);
                 continue;
             }
-            let Ok(instruction) = decode(&words[index..]) else {
+            let Ok(instruction) = self.isa.decode(&words[index..]) else {
                 run.clear();
                 index += 1;
                 continue;

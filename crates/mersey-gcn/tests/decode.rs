@@ -60,7 +60,7 @@ fn bad_words_are_refused() {
         (&[0xbe80_0000], UnknownOpcode(Encoding::Sop1, 0)),
         (&[0xd240_0000, 0], UnknownOpcode(Encoding::Vop3, 288)),
         (&[0xbe80_037d], BadOperand(SMovB32, 125)),
-        (&[0x7e00_02f9], BadOperand(VMovB32, 249)),
+        (&[0xbe80_03f9], BadOperand(SMovB32, 249)),
         (&[0xd206_0000, 0xff], BadOperand(VAddF32, 255)),
         (&[0x7ffe_0900], RegisterRange(VCvtF64I32)),
         (&[0x7e00_07ff], RegisterRange(VCvtI32F64)),
@@ -134,4 +134,71 @@ fn wide_constants() {
     assert_eq!(Operand::Int(-1).constant64(Type::B64), Some(u64::MAX));
     let two = Operand::Float(InlineFloat::Two);
     assert_eq!(two.constant64(Type::F64), Some(2f64.to_bits()));
+}
+
+#[test]
+fn neo_is_refused_by_name_without_its_mode() {
+    for text in [
+        "v_add_f16 v0, v1, v2",
+        "v_add_u16 v0, v1, v2",
+        "v_pk_add_f16 v0, v1, v2",
+        "v_mov_b32_sdwa v0, v1",
+        "v_mov_b32 v0, v1 row_mirror",
+        "v_mul_f32 v0, 0.15915494, v1",
+        "s_mov_b32 s0, 0.15915494",
+    ] {
+        let words = Isa::Neo.assemble(text).unwrap();
+        let opcode = Isa::Neo.decode(&words).unwrap().opcode;
+        assert_eq!(decode(&words), Err(DecodeError::NeedsNeo(opcode)), "{text}");
+    }
+    for text in [
+        "v_add_f16 v0, v1, v2",
+        "v_cvt_f32_f16 v0, v1 op_sel:[1,0]",
+        "image_load v0, v0, s[0:7] dmask:3 d16",
+    ] {
+        assert!(
+            assemble(text).unwrap_err().cause.contains("--neo"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn bits_that_only_neo_reads() {
+    use DecodeError::*;
+    let [first, second] = assemble("image_load v0, v0, s[0:7] dmask:1").unwrap()[..] else {
+        panic!("an image instruction has two dwords")
+    };
+    assert_eq!(
+        decode(&[first | 1, second | 3 << 30]),
+        decode(&[first, second])
+    );
+    assert_eq!(
+        Isa::Neo.decode(&[first | 1, second]),
+        Err(UnknownOpcode(Encoding::Mimg, 128))
+    );
+    let narrow = Isa::Neo.decode(&[first, second | 1 << 30]).unwrap();
+    assert!(matches!(narrow.fields, Fields::Image(image) if image.a16 && !image.d16));
+    for (words, error) in [
+        (
+            [0x7e00_02f9, 0x0007_0600],
+            Reserved(Opcode::VMovB32, ReservedField::Part),
+        ),
+        ([0x7e00_02f9, 0x0086_06ff], BadOperand(Opcode::VMovB32, 255)),
+        (
+            [0x7e00_02fa, 0xff01_4200],
+            Reserved(Opcode::VMovB32, ReservedField::LanePattern),
+        ),
+        (
+            [0x7e00_06fa, 0xff00_e400],
+            BadOperand(Opcode::VCvtI32F64, 250),
+        ),
+    ] {
+        assert_eq!(Isa::Neo.decode(&words), Err(error), "{words:x?}");
+    }
+}
+
+#[test]
+fn an_instruction_stays_small() {
+    assert_eq!(size_of::<Instruction>(), 40);
 }

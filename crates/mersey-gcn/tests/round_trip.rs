@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mersey_gcn::{Encoding, Opcode, ShaderFile, assemble, decode, disassemble};
+use mersey_gcn::{Encoding, Isa, Opcode, ShaderFile, assemble, decode, disassemble};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -13,17 +13,16 @@ const S_ENDPGM: u32 = 0xbf81_0000;
 
 /// The `.text` section that `llvm-mc` makes of `text`.
 fn llvm_mc(text: &str) -> Vec<u32> {
+    llvm_mc_for(&["-mcpu=bonaire"], text)
+}
+
+fn llvm_mc_for(chip: &[&str], text: &str) -> Vec<u32> {
     let tool = env::var("LLVM_MC").unwrap_or("llvm-mc-19".into());
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.s"), text).unwrap();
     let output = Command::new(&tool)
-        .args([
-            "-triple=amdgcn",
-            "-mcpu=bonaire",
-            "-filetype=obj",
-            "in.s",
-            "-o=-",
-        ])
+        .args(chip)
+        .args(["-triple=amdgcn", "-filetype=obj", "in.s", "-o=-"])
         .current_dir(&folder)
         .output()
         .unwrap_or_else(|error| panic!("cannot run {tool} (LLVM_MC names another): {error}"));
@@ -85,6 +84,7 @@ fn form(encoding: Encoding) -> (u64, u32, u64, u64) {
             0xffff_ffff_0001_ffff,
             0xf800_0000_0000_0f00,
         ),
+        Encoding::Vop3p => (0xcc00_0000, 16, 0xffff_ffff_0380_ffff, 0),
         Encoding::Vintrp => (0xc800_0000, 16, 0x03fc_ffff, 0xfc),
         Encoding::Ds => (0xd800_0000, 18, 0xffff_ffff_0003_ffff, 0x7fff),
         Encoding::Mubuf => (
@@ -108,6 +108,13 @@ fn form(encoding: Encoding) -> (u64, u32, u64, u64) {
         Encoding::Mimg => (0xf000_0000, 18, 0xffff_ffff_0203_ffff, 0x0001_8c00),
         Encoding::Exp => (0xf800_0000, 0, 0xffff_ffff_03ff_ffff, 0),
     }
+}
+
+fn opcodes_of(isa: Isa) -> impl Iterator<Item = Opcode> {
+    Opcode::ALL
+        .iter()
+        .copied()
+        .filter(move |opcode| opcode.isa() == isa)
 }
 
 /// A random instruction that decodes. Most are tidy, as a compiler's are, and the rest are not.
@@ -167,7 +174,7 @@ fn random_operands_of_every_opcode() {
     let mut rng = TestRng::from_seed(RngAlgorithm::XorShift, b"every GFX7 row..");
     let mut program = Vec::new();
     let mut count = 0;
-    for &opcode in Opcode::ALL {
+    for opcode in opcodes_of(Isa::Base) {
         let info = opcode.info();
         let long = info.vop3_number().map(|number| (Encoding::Vop3, number));
         for (encoding, number) in long.into_iter().chain([(info.encoding, info.number)]) {
@@ -188,10 +195,8 @@ fn random_operands_of_every_opcode() {
     println!("{} of {count} instructions are spelled", spelled.len());
     assert!(spelled.len() * 3 > count * 2);
     let spelled = BTreeSet::from_iter(spelled);
-    let missing = Opcode::ALL
-        .iter()
-        .filter(|opcode| !spelled.contains(opcode.mnemonic()));
-    assert_eq!(missing.collect::<Vec<_>>(), [&Opcode::SNop; 0]);
+    let missing = opcodes_of(Isa::Base).filter(|opcode| !spelled.contains(opcode.mnemonic()));
+    assert_eq!(missing.collect::<Vec<_>>(), [Opcode::SNop; 0]);
 }
 
 #[test]
@@ -213,6 +218,95 @@ fn written_syntax_means_what_it_does_to_llvm_mc() {
     let (ours, theirs) = (assemble(text).unwrap(), llvm_mc(text));
     assert_eq!(disassemble(&ours), disassemble(&theirs));
     assert_eq!(ours, theirs);
+}
+
+/// A line for Neo as GFX10 spells it.
+fn text_on_gfx10(line: &str) -> String {
+    let line = match line.starts_with("v_cmpx") {
+        true => line.replace("vcc,", ""),
+        false => line.into(),
+    };
+    let renamed = ["v_add_u16", "v_sub_u16", "v_add_i16", "v_sub_i16"];
+    match renamed.iter().any(|name| line.starts_with(name)) {
+        true => format!("{}_nc{}", &line[..5], &line[5..]),
+        false => line.replace("v_mad_mix", "v_fma_mix"),
+    }
+}
+
+/// An instruction of Neo's as GFX10 encodes it. Only VOP3 differs, in where its fields are.
+fn words_on_gfx10(mut words: Vec<u32>) -> Vec<u32> {
+    let first = words[0];
+    if first >> 26 == 0b11_0100 {
+        let number = first >> 17 & 511 | (first >> 16 & 1) << 9;
+        let writes_carry = matches!(number, 783 | 784 | 793);
+        let flags = match writes_carry {
+            true => first & 0x7f00,
+            false => first & 0x700 | (first & 0x800) << 4 | (first & 0xf000) >> 1,
+        };
+        words[0] = 0b11_0101 << 26 | number << 16 | flags | first & 0xff;
+    }
+    words
+}
+
+#[test]
+fn neo_agrees_with_gfx10() {
+    let plain = opcodes_of(Isa::Neo)
+        .filter(|&it| it != Opcode::VMadF16)
+        .map(|opcode| {
+            let signature = opcode.signature();
+            let dst = if signature.dst.is_some() { "v9," } else { "" };
+            let mask = if signature.effects.contains(mersey_gcn::Effects::WRITES_MASK) {
+                "vcc,"
+            } else {
+                ""
+            };
+            format!(
+                "{opcode} {dst} {mask} {}",
+                ["v1", "v2", "v3"][..signature.src.len()].join(", ")
+            )
+        });
+    let lines =
+        Vec::from_iter(plain.chain(include_str!("neo.s").lines().skip(1).map(String::from)));
+    let text = Vec::from_iter(lines.iter().map(|line| text_on_gfx10(line))).join("\n");
+    let mut theirs = llvm_mc_for(&["-mcpu=gfx1010", "-mattr=+wavefrontsize64"], &text).into_iter();
+    for line in &lines {
+        let ours = words_on_gfx10(Isa::Neo.assemble(line).unwrap());
+        assert_eq!(
+            ours,
+            Vec::from_iter(theirs.by_ref().take(ours.len())),
+            "{line}"
+        );
+    }
+    assert_eq!(theirs.next(), None);
+}
+
+#[test]
+fn random_neo_instructions() {
+    let mut rng = TestRng::from_seed(RngAlgorithm::XorShift, b"the PS4 Pro's...");
+    let (mut program, mut count) = (Vec::new(), 0);
+    while count < 20_000 {
+        let (low, high) = (rng.next_u32(), rng.next_u32());
+        let first = match count % 6 {
+            0 => low >> 1 & !0x1ff | 249,
+            1 => low >> 1 & !0x1ff | 250,
+            2 => 0x7c00_0000 | low >> 6 & !0x1ff | (248 + low % 3),
+            3 => 0xd000_0000 | low >> 6,
+            4 => 0xcc00_0000 | low >> 6,
+            _ => 0xf000_0000 | low >> 6,
+        };
+        if let Ok(instruction) = Isa::Neo.decode(&[first, high]) {
+            let words = Vec::from_iter(instruction.encode());
+            assert_eq!(Isa::Neo.decode(&words), Ok(instruction));
+            program.extend(words);
+            count += 1;
+        }
+    }
+    program.push(S_ENDPGM);
+    let text = Isa::Neo.disassemble(&program);
+    assert!(Isa::Neo.assemble(&text).unwrap() == program);
+    // The rest read two scalars, or have a literal that would be inline.
+    let unspelled = text.matches(".long").count();
+    assert!(unspelled * 6 < count, "{unspelled} are not spelled");
 }
 
 fn files_under(folder: &Path, files: &mut Vec<PathBuf>) {

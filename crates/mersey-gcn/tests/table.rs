@@ -184,7 +184,7 @@ fn families_match_mnemonics() {
 
 #[test]
 fn names_match_mnemonics() {
-    assert_eq!(Opcode::ALL.len(), 880);
+    assert_eq!(Opcode::ALL.len(), 880 + 140);
     for &opcode in Opcode::ALL {
         assert_eq!(lower(opcode), opcode.mnemonic().replace('_', ""));
         assert_eq!(Opcode::from_mnemonic(opcode.mnemonic()), Some(opcode));

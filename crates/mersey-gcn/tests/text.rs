@@ -46,7 +46,7 @@ fn untidy_text_means_the_same() {
 fn an_error_has_a_place_and_a_cause() {
     let deep = format!("s_mov_b32 s0, {}", "(".repeat(100_000));
     for (text, column, cause) in [
-        ("v_add_f16 v0, v1, v2", 1, "no such instruction"),
+        ("v_add_f8 v0, v1, v2", 1, "no such instruction"),
         ("v_add_f32 v0, v1", 17, "expected an operand"),
         ("v_add_f32 v0, v1, v2, v3", 23, "found `v3`"),
         ("v_add_f32 v256, v1, v2", 11, "last register is v255"),

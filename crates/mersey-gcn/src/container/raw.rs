@@ -25,7 +25,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<ShaderFile> {
 
 /// Checks that every path decodes, and that the program can end.
 pub(super) fn check(code: &[u32]) -> Result<Walk> {
-    let walk = Walk::new(code);
+    let walk = Walk::in_either_isa(code);
     match walk.fault {
         None if walk.ends => Ok(walk),
         None | Some((_, DecodeError::Cut)) => Err(ContainerError::NoEnd),

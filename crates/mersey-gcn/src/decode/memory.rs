@@ -3,6 +3,7 @@
 use super::{DecodeError, Reader, ReservedField, Result};
 use crate::format::{DataFormat, NumberFormat};
 use crate::instruction::*;
+use crate::isa::Isa;
 use crate::layout::{ds, exp, flat};
 use crate::opcode::{Encoding, Family};
 use crate::operand::{Sgpr, Vgpr};
@@ -93,9 +94,11 @@ impl Reader<'_> {
             r128: self.flag(R128),
             tfe: self.flag(TFE),
             lwe: self.flag(LWE),
+            a16: self.isa == Isa::Neo && self.flag(A16),
+            d16: self.isa == Isa::Neo && self.flag(D16),
         };
         let status = u8::from(image.tfe | image.lwe);
-        image.vdata = self.vgpr(VDATA, image.components(operation.kind) + status)?;
+        image.vdata = self.vgpr(VDATA, image.data_dwords(operation.kind) + status)?;
         image.resource = self.sgpr(4 * self.get(RESOURCE_QUAD), image.resource_dwords())?;
         Ok(Fields::Image(image))
     }

@@ -5,14 +5,16 @@
 //! use are ignored, as the hardware ignores them. Nothing here allocates.
 
 mod memory;
+mod neo;
 mod scalar;
 mod vector;
 
 use crate::bits::Field;
 use crate::instruction::Instruction;
-use crate::layout::{ENCODINGS, header};
-use crate::opcode::{Encoding, GFX7, Opcode, Signature};
-use crate::operand::{Operand, Sgpr, Vgpr};
+use crate::isa::Isa;
+use crate::layout::ENCODINGS;
+use crate::opcode::{Encoding, Opcode, Signature};
+use crate::operand::{InlineFloat, Operand, Sgpr, Vgpr};
 
 /// Why some words are not an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,8 +27,11 @@ pub enum DecodeError {
     #[error("{0:#010x} is in no GFX7 instruction encoding")]
     UnknownEncoding(u32),
     /// The encoding has no opcode with this number.
-    #[error("{0} has no opcode {1} on GFX7")]
+    #[error("{0} has no opcode {1}")]
     UnknownOpcode(Encoding, u16),
+    /// The opcode, its form or an operand is one that only Neo has.
+    #[error("this {0} is a PS4 Pro instruction, which needs Neo mode (--neo)")]
+    NeedsNeo(Opcode),
     /// This operand code is reserved, or not allowed in its place.
     #[error("{0} cannot take operand code {1}")]
     BadOperand(Opcode, u16),
@@ -57,27 +62,50 @@ pub enum ReservedField {
     /// The target of an export.
     #[error("export target")]
     ExportTarget,
+    /// The part of a dword that SDWA selects.
+    #[error("SDWA selection")]
+    Part,
+    /// The lanes that DPP reads.
+    #[error("DPP control")]
+    LanePattern,
 }
 
 type Result<T> = std::result::Result<T, DecodeError>;
 
-/// Decodes the instruction at the start of `words`.
+/// Decodes the GFX7 instruction at the start of `words`.
 #[inline]
 pub fn decode(words: &[u32]) -> Result<Instruction> {
+    Isa::Base.decode(words)
+}
+
+impl Isa {
+    /// Decodes the instruction at the start of `words`.
+    #[inline]
+    pub fn decode(self, words: &[u32]) -> Result<Instruction> {
+        match self {
+            Self::Base => decode_in::<false>(words),
+            Self::Neo => decode_in::<true>(words),
+        }
+    }
+}
+
+#[inline]
+fn decode_in<const NEO: bool>(words: &[u32]) -> Result<Instruction> {
     let &first = words.first().ok_or(DecodeError::Cut)?;
-    // Each encoding gets a function of its own, in which field positions are constants and only
-    // its own registers are saved.
+    // Each encoding of each instruction set gets a function of its own, in which field positions
+    // are constants and only its own registers are saved.
     macro_rules! dispatch {
         ($($encoding:ident => $method:ident,)*) => {
             match ENCODINGS[first as usize >> 23] {
                 $(Some(Encoding::$encoding) => {
                     #[inline(never)]
-                    fn read(first: u32, words: &[u32]) -> Result<Instruction> {
-                        let mut reader = Reader::new(Encoding::$encoding, first, words)?;
+                    fn read<const NEO: bool>(first: u32, words: &[u32]) -> Result<Instruction> {
+                        let isa = if NEO { Isa::Neo } else { Isa::Base };
+                        let mut reader = Reader::new(isa, Encoding::$encoding, first, words)?;
                         let fields = reader.$method()?;
                         Ok(Instruction { opcode: reader.opcode, size: reader.size, fields })
                     }
-                    read(first, words)
+                    read::<NEO>(first, words)
                 })*
                 None => Err(DecodeError::UnknownEncoding(first)),
             }
@@ -94,6 +122,7 @@ pub fn decode(words: &[u32]) -> Result<Instruction> {
         Vop2 => short_vector_alu,
         Vopc => short_vector_alu,
         Vop3 => long_vector_alu,
+        Vop3p => packed_vector_alu,
         Vintrp => interp,
         Ds => data_share,
         Mubuf => buffer,
@@ -104,8 +133,9 @@ pub fn decode(words: &[u32]) -> Result<Instruction> {
     }
 }
 
-/// The operand for each code, and the most dwords that can be read there (0 if it is reserved).
-static SOURCES: ([Operand; 512], [u8; 512]) = {
+/// The operand for each code, and for each instruction set the most dwords that can be read there
+/// (0 if it is reserved).
+static SOURCES: ([Operand; 512], [[u8; 512]; 2]) = {
     let (mut operands, mut room) = ([Operand::UNUSED; 512], [0; 512]);
     let mut code = 0;
     while code < 512 {
@@ -120,13 +150,17 @@ static SOURCES: ([Operand; 512], [u8; 512]) = {
         }
         code += 1;
     }
-    (operands, room)
+    let mut base_room = room;
+    base_room[INVERSE_TAU_CODE as usize] = 0;
+    (operands, [base_room, room])
 };
 
+const INVERSE_TAU_CODE: u32 = InlineFloat::InverseTau.bits();
 const LDS_DIRECT_CODE: u32 = Operand::LdsDirect.code();
 
 /// One instruction's words, once its opcode is known.
 struct Reader<'a> {
+    isa: Isa,
     encoding: Encoding,
     opcode: Opcode,
     signature: &'static Signature,
@@ -137,12 +171,15 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     #[inline(always)]
-    fn new(encoding: Encoding, first: u32, words: &'a [u32]) -> Result<Self> {
-        let number = header(encoding).opcode.get(first.into());
-        let opcode = GFX7
-            .opcode(encoding, number)
-            .ok_or(DecodeError::UnknownOpcode(encoding, number as u16))?;
+    fn new(isa: Isa, encoding: Encoding, first: u32, words: &'a [u32]) -> Result<Self> {
+        let opcode = isa.opcode(encoding, first).map_err(|number| {
+            Isa::Neo.opcode(encoding, first).map_or(
+                DecodeError::UnknownOpcode(encoding, number),
+                DecodeError::NeedsNeo,
+            )
+        })?;
         let mut reader = Self {
+            isa,
             encoding,
             opcode,
             signature: opcode.signature(),
@@ -174,12 +211,19 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn bad_operand(&self, code: u32) -> DecodeError {
-        DecodeError::BadOperand(self.opcode, code as u16)
+        use Encoding::{Vop1, Vop2, Vopc};
+        match (self.isa, code, self.encoding) {
+            (Isa::Base, INVERSE_TAU_CODE, _)
+            | (Isa::Base, Operand::SDWA_CODE | Operand::DPP_CODE, Vop1 | Vop2 | Vopc) => {
+                DecodeError::NeedsNeo(self.opcode)
+            }
+            _ => DecodeError::BadOperand(self.opcode, code as u16),
+        }
     }
 
     #[inline(always)]
     fn check_room(&self, code: u32, dwords: u8) -> Result<()> {
-        match SOURCES.1[code as usize % 512] {
+        match SOURCES.1[self.isa as usize][code as usize % 512] {
             room if room >= dwords => Ok(()),
             0 => Err(self.bad_operand(code)),
             _ => Err(DecodeError::RegisterRange(self.opcode)),

@@ -2,7 +2,9 @@
 
 use super::{DecodeError, Reader, ReservedField, Result};
 use crate::bits::Field;
+use crate::form::VectorForm;
 use crate::instruction::*;
+use crate::isa::Isa;
 use crate::layout::{vintrp, vop, vop3};
 use crate::opcode::{Effects, Encoding, Layout, Type};
 use crate::operand::{Operand, Sgpr, Vgpr};
@@ -18,8 +20,22 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub(super) fn short_vector_alu(&mut self) -> Result<Fields> {
+        let alu = match (self.isa, self.get(vop::SRC0)) {
+            (Isa::Neo, code @ (Operand::SDWA_CODE | Operand::DPP_CODE)) => {
+                self.extended_vector_alu(code)
+            }
+            (_, code) => {
+                let first = self.source(0, code)?;
+                self.short_operands(first)
+            }
+        };
+        alu.map(Fields::VectorAlu)
+    }
+
+    /// What the first dword of a short form says, given its first source.
+    #[inline(always)]
+    pub(super) fn short_operands(&mut self, first: Operand) -> Result<VectorAlu> {
         let signature = self.signature;
-        let first = self.source(0, self.get(vop::SRC0))?;
         let second = self.get(vop::SRC1);
         let mask = signature.effects.contains(Effects::WRITES_MASK);
         let mut alu = VectorAlu {
@@ -43,8 +59,11 @@ impl Reader<'_> {
             // Every operand of VOP2 is one dword, so these two cannot run off the file.
             let vdst = Vgpr(self.get(vop::VDST) as u8);
             (alu.vdst, alu.src[1]) = (Some(vdst), Operand::Vgpr(Vgpr(second as u8)));
+            // Most are done, and this test is cheaper than the jump through a table.
+            if (signature.layout, signature.src_dwords[2]) == (Layout::Plain, 0) {
+                return Ok(alu);
+            }
             match signature.layout {
-                Layout::Plain if signature.src_dwords[2] == 0 => {}
                 Layout::Plain => alu.src[2] = Operand::Sgpr(Sgpr::VCC_LO),
                 Layout::Accumulate => alu.src[2] = Operand::Vgpr(vdst),
                 Layout::ConstantAddend => alu.src[2] = Operand::Literal(self.second_dword()?),
@@ -54,7 +73,7 @@ impl Reader<'_> {
                 _ => self.lane_access(&mut alu, second)?,
             }
         }
-        Ok(Fields::VectorAlu(alu))
+        Ok(alu)
     }
 
     /// Reads again, as scalar operands, the fields of a lane access that usually name VGPRs.
@@ -88,7 +107,12 @@ impl Reader<'_> {
             neg: self.get(vop3::NEG) as u8 & present,
             clamp: self.flag(vop3::CLAMP),
             omod: OutputModifier::from_bits(self.get(vop3::OMOD)),
-            form: VectorForm::Long,
+            form: match self.isa {
+                Isa::Base => VectorForm::Long,
+                Isa::Neo => {
+                    VectorForm::long(self.get(vop3::OP_SEL) as u8 & signature.narrow_operands())
+                }
+            },
         };
         if signature.effects.contains(Effects::WRITES_MASK) {
             let mut field = vop3::VDST;

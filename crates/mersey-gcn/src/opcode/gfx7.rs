@@ -7,30 +7,36 @@ use super::family::{
     Access, AtomicOp as A, BranchCondition as B, Condition as C, DataSize as S, DsOperation as Ds,
     ImageKind as I, ImageModifiers as M, Logic, ScalarBase as Base, Stride,
 };
+use super::neo::with_neo_opcodes;
 use super::shape::*;
 use super::signature::{Effects as E, Layout as L, Type::*};
 use super::{Encoding, OpcodeInfo};
 
 macro_rules! opcodes {
-    ($($encoding:ident { $($number:literal $name:ident $mnemonic:literal $shape:expr;)* })*) => {
+    ($($isa:ident {
+        $($encoding:ident { $($number:literal $name:ident $mnemonic:literal $shape:expr;)* })*
+    })*) => {
         /// What an instruction does. The short and VOP3 forms of an operation share one value.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u16)]
         pub enum Opcode {
-            $($(#[doc = concat!("`", $mnemonic, "`")] $name,)*)*
+            $($($(#[doc = concat!("`", $mnemonic, "`")] $name,)*)*)*
         }
 
         impl Opcode {
-            /// Every opcode, in the order of its discriminant.
-            pub const ALL: &[Opcode] = &[$($(Opcode::$name,)*)*];
+            /// Every opcode of either instruction set, in the order of its discriminant.
+            pub const ALL: &[Opcode] = &[$($($(Opcode::$name,)*)*)*];
         }
 
+        /// How many opcodes each instruction set brings.
+        pub(super) const COUNTS: [usize; 2] = [$([$($($number,)*)*].len(),)*];
+
         pub(super) static ROWS: [OpcodeInfo; Opcode::ALL.len()] =
-            [$($($shape.row($mnemonic, Encoding::$encoding, $number),)*)*];
+            [$($($($shape.row($mnemonic, Encoding::$encoding, $number),)*)*)*];
     };
 }
 
-opcodes! {
+with_neo_opcodes! {
     Sop1 {
         3 SMovB32 "s_mov_b32" op(B32, &[B32]);
         4 SMovB64 "s_mov_b64" op(B64, &[B64]);

@@ -1,15 +1,19 @@
 //! The opcode table, and the lookups that are built from it at compile time.
 //!
-//! A generation is a file of rows (`gfx7`) and one [`Numbering`] over them.
+//! An instruction set is a file of rows (`gfx7`, and `neo` on top of it) and a [`Numbering`].
 
 mod family;
 mod gfx7;
+mod neo;
 mod shape;
 mod signature;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
+
+use crate::isa::Isa;
+use crate::layout::{header, opcode_extension};
 
 pub use family::*;
 pub use gfx7::Opcode;
@@ -36,6 +40,8 @@ pub enum Encoding {
     Vop2,
     /// Vector ALU, up to three sources, with modifiers.
     Vop3,
+    /// Neo: vector ALU on pairs of 16-bit values.
+    Vop3p,
     /// Vector compare.
     Vopc,
     /// Attribute interpolation.
@@ -59,7 +65,7 @@ impl Encoding {
     #[inline]
     pub(crate) const fn has_two_dwords(self) -> bool {
         use Encoding::*;
-        matches!(self, Vop3 | Ds | Mubuf | Mtbuf | Flat | Mimg | Exp)
+        matches!(self, Vop3 | Vop3p | Ds | Mubuf | Mtbuf | Flat | Mimg | Exp)
     }
 }
 
@@ -74,6 +80,7 @@ impl fmt::Display for Encoding {
 pub struct OpcodeInfo {
     /// LLVM's name, without `_e32` or `_e64`.
     pub mnemonic: &'static str,
+
     /// The shortest encoding that has this opcode.
     pub encoding: Encoding,
     /// The opcode's number in that encoding.
@@ -94,6 +101,24 @@ impl OpcodeInfo {
             (Encoding::Vop1, _) => Some(self.number + 384),
             _ => None,
         }
+    }
+
+    /// Whether Neo has the opcode in those two forms, which work on single dwords of VGPRs.
+    pub fn has_sdwa_and_dpp(&self) -> bool {
+        let Signature {
+            dst,
+            src,
+            effects,
+            layout,
+            ..
+        } = self.signature;
+        matches!(
+            self.encoding,
+            Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc
+        ) && matches!(layout, Layout::Plain | Layout::Accumulate)
+            && !effects.contains(Effects::READS_M0)
+            && !src.is_empty()
+            && src.iter().take(2).chain(&dst).all(|ty| ty.dwords() == 1)
     }
 }
 
@@ -127,6 +152,16 @@ impl Opcode {
         self.info().family
     }
 
+    /// The first instruction set that has this opcode.
+    #[inline]
+    pub const fn isa(self) -> Isa {
+        if (self as usize) < gfx7::COUNTS[0] {
+            Isa::Base
+        } else {
+            Isa::Neo
+        }
+    }
+
     /// The opcode with this lower-case mnemonic.
     pub fn from_mnemonic(mnemonic: &str) -> Option<Self> {
         static BY_MNEMONIC: LazyLock<HashMap<&str, Opcode>> =
@@ -142,31 +177,64 @@ impl fmt::Display for Opcode {
 }
 
 /// Which opcode has each number of each encoding.
-pub(crate) struct Numbering([[Option<Opcode>; 512]; Encoding::Exp as usize + 1]);
+struct Numbering {
+    others: [[Option<Opcode>; 256]; Encoding::Exp as usize + 1],
+    /// By bits 16 to 25 of the instruction, of which the lowest is the top bit of the number.
+    vop3: [Option<Opcode>; 1024],
+}
 
-pub(crate) static GFX7: Numbering = Numbering::of(Opcode::ALL);
+static NUMBERINGS: [Numbering; 2] = [Numbering::of(Isa::Base), Numbering::of(Isa::Neo)];
+
+impl Isa {
+    /// The opcode of an instruction that starts with `first`, or else the number that has none.
+    #[inline(always)]
+    pub(crate) fn opcode(self, encoding: Encoding, first: u32) -> Result<Opcode, u16> {
+        let low = header(encoding).opcode.get(first.into());
+        let number = match (self, opcode_extension(encoding)) {
+            (Isa::Neo, Some((field, weight))) => low + field.get(first.into()) * weight,
+            _ => low,
+        };
+        let numbering = &NUMBERINGS[self as usize];
+        let opcode = match encoding {
+            Encoding::Vop3 => numbering.vop3[(first >> 16) as usize % 1024],
+            _ => numbering.others[encoding as usize][number as usize % 256],
+        };
+        opcode.ok_or(number as u16)
+    }
+}
 
 impl Numbering {
-    const fn of(opcodes: &[Opcode]) -> Self {
-        let mut table = [[None; _]; _];
+    const fn of(isa: Isa) -> Self {
+        let (mut others, mut vop3) = ([[None; _]; _], [None; _]);
+        let is_neo = matches!(isa, Isa::Neo);
         let mut index = 0;
-        while index < opcodes.len() {
-            let opcode = opcodes[index];
-            let info = opcode.info();
-            let slot: &mut Option<_> = &mut table[info.encoding as usize][info.number as usize];
-            assert!(slot.is_none(), "two opcodes share a number");
-            *slot = Some(opcode);
+        while index < Opcode::ALL.len() {
+            let info = Opcode::ALL[index].info();
+            let is_known = is_neo || matches!(Opcode::ALL[index].isa(), Isa::Base);
+            let opcode = if is_known {
+                Some(Opcode::ALL[index])
+            } else {
+                None
+            };
+            if !matches!(info.encoding, Encoding::Vop3) {
+                let slot: &mut Option<_> =
+                    &mut others[info.encoding as usize][info.number as usize];
+                assert!(slot.is_none(), "two opcodes share a number");
+                *slot = opcode;
+            }
             if let Some(number) = info.vop3_number() {
-                table[Encoding::Vop3 as usize][number as usize] = Some(opcode);
+                let slot = (number % 512 * 2 + number / 512) as usize;
+                let taken: &Option<_> = &vop3[slot];
+                assert!(!is_neo || taken.is_none(), "two opcodes share a number");
+                vop3[slot] = opcode;
+                // GFX7 ignores the top bit. Neo's rows come later and clear their slots, so that
+                // code for Neo is refused rather than misread.
+                if !is_neo {
+                    vop3[slot | 1] = opcode;
+                }
             }
             index += 1;
         }
-        Self(table)
-    }
-
-    /// `number` comes from a field of at most nine bits.
-    #[inline]
-    pub(crate) fn opcode(&self, encoding: Encoding, number: u32) -> Option<Opcode> {
-        self.0[encoding as usize][number as usize % 512]
+        Self { others, vop3 }
     }
 }

@@ -55,6 +55,9 @@ pub(super) const fn reads(src: &'static [Type]) -> Shape {
 
 const fn twice(ty: Type) -> &'static [Type] {
     match ty {
+        I16 => &[I16, I16],
+        U16 => &[U16, U16],
+        F16 => &[F16, F16],
         B32 => &[B32, B32],
         I32 => &[I32, I32],
         U32 => &[U32, U32],
@@ -119,6 +122,7 @@ pub(super) const fn scalar_load(base: ScalarBase, dwords: u8) -> Shape {
 
 pub(super) const fn cmp(condition: Condition, ty: Type) -> Shape {
     let src: &[Type] = match (condition, ty) {
+        (Condition::Class, F16) => &[F16, U32],
         (Condition::Class, F32) => &[F32, U32],
         (Condition::Class, _) => &[F64, U32],
         _ => twice(ty),

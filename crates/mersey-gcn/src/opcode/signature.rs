@@ -1,5 +1,6 @@
 //! What an opcode reads and writes, and where its encoding keeps those operands.
 
+use crate::form::VectorForm;
 use crate::operand::Operand;
 
 /// The type of an operand, as its opcode uses it.
@@ -13,7 +14,11 @@ pub enum Type {
     U32,
     /// A single-precision float.
     F32,
-    /// A half-precision float in the low 16 bits.
+    /// A signed integer in 16 bits of a dword.
+    I16,
+    /// An unsigned integer in 16 bits of a dword.
+    U16,
+    /// A half-precision float in 16 bits of a dword.
     F16,
     /// Two half-precision floats.
     F16x2,
@@ -42,13 +47,20 @@ impl Type {
     #[inline]
     pub const fn dwords(self) -> u8 {
         match self {
-            Self::B32 | Self::I32 | Self::U32 | Self::F32 | Self::F16 | Self::F16x2 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 1,
+            Self::B32 | Self::I32 | Self::U32 | Self::F32 | Self::F16x2 => 1,
             Self::B64 | Self::I64 | Self::U64 | Self::F64 | Self::Mask => 2,
             Self::B96 => 3,
             Self::B128 => 4,
             Self::B256 => 8,
             Self::B512 => 16,
         }
+    }
+
+    /// Whether the type has 16 bits.
+    #[inline]
+    pub const fn is_narrow(self) -> bool {
+        matches!(self, Self::I16 | Self::U16 | Self::F16)
     }
 
     /// Whether the type holds floats.
@@ -60,7 +72,7 @@ impl Type {
     /// Whether the type is a signed integer.
     #[inline]
     pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I16 | Self::I32 | Self::I64)
     }
 
     pub(super) const fn untyped(dwords: u8) -> Self {
@@ -132,6 +144,8 @@ pub enum Layout {
     ConstantFactor,
     /// A literal is the third of three sources.
     ConstantAddend,
+    /// VOP3P with one result, whose sources are each a single or a half.
+    Mixed,
 }
 
 /// The operands of an opcode.
@@ -163,6 +177,23 @@ impl Signature {
             [Type::U32, ..] => imm as u32,
             _ => imm as i16 as u32,
         })
+    }
+
+    /// The bits of VOP3's `op_sel` that mean something.
+    pub(crate) fn narrow_operands(&self) -> u8 {
+        let sources = self
+            .src
+            .iter()
+            .rfold(0, |bits, ty| bits << 1 | u8::from(ty.is_narrow()));
+        sources | (VectorForm::HIGH_RESULT * u8::from(self.dst.is_some_and(Type::is_narrow)))
+    }
+
+    /// The `op_sel_hi` that VOP3P's text leaves out.
+    pub(crate) const fn usual_op_sel_hi(&self) -> u8 {
+        match self.layout {
+            Layout::Mixed => 0,
+            _ => (1 << self.src.len()) - 1,
+        }
     }
 
     pub(super) const fn new(dst: Option<Type>, src: &'static [Type]) -> Self {

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::lex::{self, Kind};
 use super::parse::{Fault, Labels, Parser, Result};
 use crate::container::ShaderFile;
+use crate::isa::Isa;
 
 /// Why some text does not assemble.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,16 +42,23 @@ impl AsmError {
 
 /// Assembles text in the syntax of `llvm-mc` for GFX7.
 pub fn assemble(source: &str) -> std::result::Result<Vec<u32>, AsmError> {
-    let source = source.trim_start_matches('\u{feff}');
-    let passes = || {
-        let tokens = lex::tokens(source)?;
-        let labels = Pass::run(Parser::new(&tokens, None))?.labels;
-        Ok(Pass::run(Parser::new(&tokens, Some(&labels)))?.bytes)
-    };
-    let mut bytes = passes().map_err(|fault| AsmError::locate(source, fault))?;
-    bytes.resize(bytes.len().next_multiple_of(4), 0);
-    let dwords = bytes.as_chunks().0.iter();
-    Ok(dwords.map(|&dword| u32::from_le_bytes(dword)).collect())
+    Isa::Base.assemble(source)
+}
+
+impl Isa {
+    /// Assembles text for this instruction set. Neo's additions are written as they are for GFX9.
+    pub fn assemble(self, source: &str) -> std::result::Result<Vec<u32>, AsmError> {
+        let source = source.trim_start_matches('\u{feff}');
+        let passes = || {
+            let tokens = lex::tokens(source)?;
+            let labels = Pass::run(Parser::new(self, &tokens, None))?.labels;
+            Ok(Pass::run(Parser::new(self, &tokens, Some(&labels)))?.bytes)
+        };
+        let mut bytes = passes().map_err(|fault| AsmError::locate(source, fault))?;
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        let dwords = bytes.as_chunks().0.iter();
+        Ok(dwords.map(|&dword| u32::from_le_bytes(dword)).collect())
+    }
 }
 
 const S_NOP: u32 = 0xbf80_0000;

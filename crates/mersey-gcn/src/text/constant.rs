@@ -1,5 +1,6 @@
 //! How a number in the text becomes an operand: inline where it can be, as `llvm-mc` does it.
 
+use crate::isa::Isa;
 use crate::opcode::Type;
 use crate::operand::{InlineFloat, Operand};
 
@@ -26,7 +27,7 @@ impl Number {
     }
 
     /// The shortest operand of type `ty` that means this number.
-    pub(super) fn operand(self, ty: Type) -> Result<Operand, &'static str> {
+    pub(super) fn operand(self, ty: Type, isa: Isa) -> Result<Operand, &'static str> {
         let wide = ty.dwords() > 1;
         let inline = match self {
             Self::Symbolic(_) => None,
@@ -34,20 +35,25 @@ impl Number {
                 let bits = (u16::try_from(value).or(i16::try_from(value).map(i16::cast_unsigned)))
                     .map_err(|_| "the number does not fit in 16 bits")?;
                 let literal = Operand::Literal(bits.into());
-                let inline = inline((bits as i16).into(), |float| half_bits(float) == bits);
+                let inline = inline(isa, (bits as i16).into(), |float| float.half_bits() == bits);
                 return Ok(inline.unwrap_or(literal));
             }
-            Self::Int(value) if wide => inline(value, |float| {
+            Self::Int(value) if wide => inline(isa, value, |float| {
                 // A literal is the high half of a double.
-                let bits = f64::from(float).to_bits();
-                bits == value as u64 || ty == Type::F64 && bits >> 32 == value as u64
+                let bits = float.double().to_bits();
+                bits == value as u64 || ty == Type::F64 && bits.rotate_left(32) == value as u64
             }),
-            Self::Float(value) if wide || ty == Type::F16 => {
-                inline(value.to_bits() as i64, |float| f64::from(float) == value)
+            Self::Float(value) if wide => {
+                inline(isa, value.to_bits() as i64, |float| float.double() == value)
             }
+            Self::Float(value) if ty == Type::F16 => inline(isa, value.to_bits() as i64, |float| {
+                float.value() == value as f32
+            }),
             _ => {
                 let bits = self.dword()?;
-                inline((bits as i32).into(), |float| float.to_bits() == bits)
+                inline(isa, (bits as i32).into(), |float| {
+                    float.value().to_bits() == bits
+                })
             }
         };
         match (inline, self, ty) {
@@ -65,18 +71,13 @@ impl Number {
 }
 
 /// The inline constant that is `integer`, or else the inline float that `matches`.
-fn inline(integer: i64, matches: impl Fn(f32) -> bool) -> Option<Operand> {
+fn inline(isa: Isa, integer: i64, matches: impl Fn(InlineFloat) -> bool) -> Option<Operand> {
     if (-16..=64).contains(&integer) {
         return Some(Operand::Int(integer as i8));
     }
     (InlineFloat::Half.bits()..)
         .map_while(InlineFloat::from_bits)
-        .find(|float| matches(float.value()))
+        .filter(|&float| isa == Isa::Neo || float != InlineFloat::InverseTau)
+        .find(|&float| matches(float))
         .map(Operand::Float)
-}
-
-/// The half-precision bits of a small power of two.
-fn half_bits(float: f32) -> u16 {
-    let (sign, exponent) = (float.to_bits() >> 31, float.to_bits() >> 23 & 0xff);
-    (sign << 15 | (exponent + 15 - 127) << 10) as u16
 }

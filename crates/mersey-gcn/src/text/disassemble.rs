@@ -4,17 +4,26 @@ use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{print, spelling};
 use crate::instruction::Instruction;
+use crate::isa::Isa;
 use crate::walk::Walk;
 
-/// Prints a program so that [`assemble`](crate::assemble) and `llvm-mc` give its words back.
+/// Prints a GFX7 program so that [`assemble`](crate::assemble) and `llvm-mc` give its words back.
 ///
 /// Branch targets get labels, named after their byte offsets. Data, and instructions that
 /// `llvm-mc` cannot spell, become `.long` with a comment.
 pub fn disassemble(words: &[u32]) -> String {
-    Listing::new(words).to_string()
+    Isa::Base.disassemble(words)
+}
+
+impl Isa {
+    /// Prints a program so that [`Isa::assemble`] gives its words back.
+    pub fn disassemble(self, words: &[u32]) -> String {
+        Listing::new(self, words).to_string()
+    }
 }
 
 struct Listing<'a> {
+    isa: Isa,
     words: &'a [u32],
     /// The dword at which each line starts, and its instruction unless it is data.
     lines: Vec<(usize, Option<Instruction>)>,
@@ -24,8 +33,8 @@ struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    fn new(words: &'a [u32]) -> Self {
-        let walk = Walk::new(words).with_unreached(words);
+    fn new(isa: Isa, words: &'a [u32]) -> Self {
+        let walk = Walk::new(isa, words).with_unreached(words);
         let mut lines = Vec::new();
         let mut starts_line = vec![false; words.len() + 1];
         let mut index = 0;
@@ -47,6 +56,7 @@ impl<'a> Listing<'a> {
             }
         }
         Self {
+            isa,
             words,
             lines,
             labelled,
@@ -71,7 +81,7 @@ impl<'a> Listing<'a> {
         instruction: &Instruction,
     ) -> fmt::Result {
         let words = &self.words[index..][..instruction.size.into()];
-        if let Some(obstacle) = spelling::obstacle(instruction, words) {
+        if let Some(obstacle) = spelling::obstacle(self.isa, instruction, words) {
             for (word, before) in words.iter().zip([".long ", ", "]) {
                 write!(f, "{before}{word:#010x}")?;
             }

@@ -64,6 +64,12 @@ pub(super) const SYSTEM_OPERATIONS: [&str; 5] = [
 /// Marks a `ds_swizzle_b32` offset whose low byte picks a lane of the quad for each lane.
 pub(super) const QUAD_PERM: u16 = 0x8000;
 
+/// SDWA's parts of a dword, and what becomes of the rest of a destination.
+pub(super) const PARTS: [&str; 7] = [
+    "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD",
+];
+pub(super) const FILLS: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+
 pub(super) const INTERP_PARAMETERS: [&str; 3] = ["p10", "p20", "p0"];
 pub(super) const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 

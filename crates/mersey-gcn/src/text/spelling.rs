@@ -1,16 +1,24 @@
-//! Which instructions `llvm-mc` can spell, so that their text assembles to the same words.
+//! Which instructions can be spelled, so that their text assembles to the same words. For GFX7
+//! the assembler is `llvm-mc`, and for Neo, which that does not know, it is ours.
 
 use super::constant::Number;
+use crate::form::VectorForm;
 use crate::instruction::*;
+use crate::isa::Isa;
 use crate::opcode::*;
 use crate::operand::{Operand, Sgpr};
 
 /// Why the text of `instruction`, which was decoded from `words`, would not give them back.
-pub(super) fn obstacle(instruction: &Instruction, words: &[u32]) -> Option<&'static str> {
+pub(super) fn obstacle(isa: Isa, instruction: &Instruction, words: &[u32]) -> Option<&'static str> {
     let opcode = instruction.opcode;
     let signature = opcode.signature();
     if !instruction.encode().eq(words.iter().copied()) {
         return Some("stray bits");
+    }
+    if isa == Isa::Neo {
+        let again = isa.assemble(&instruction.to_string());
+        return (again.as_deref() != Ok(words))
+            .then_some("operands that the assembler would change or refuse");
     }
     match &instruction.fields {
         Fields::ScalarAlu(alu) => scalar_alu(alu, opcode),
@@ -48,7 +56,7 @@ const OPERAND: &str = "an operand that llvm-mc refuses";
 const MODIFIER: &str = "modifiers that llvm-mc refuses";
 
 fn shrinks(operand: Operand, ty: Type) -> bool {
-    matches!(operand, Operand::Literal(bits) if Number::Int(bits.into()).operand(ty) != Ok(operand))
+    matches!(operand, Operand::Literal(bits) if Number::Int(bits.into()).operand(ty, Isa::Base) != Ok(operand))
 }
 
 fn scalar_alu(alu: &ScalarAlu, opcode: Opcode) -> Option<&'static str> {

@@ -221,6 +221,8 @@ impl Parser<'_, '_> {
             r128: false,
             tfe: false,
             lwe: false,
+            a16: false,
+            d16: false,
         };
         self.modifiers(|p| {
             if p.eat_pair("dmask", ":") {
@@ -235,9 +237,11 @@ impl Parser<'_, '_> {
                 ("r128", &mut access.r128),
                 ("tfe", &mut access.tfe),
                 ("lwe", &mut access.lwe),
+                ("a16", &mut access.a16),
+                ("d16", &mut access.d16),
             ]))
         })?;
-        vdata.of(access.components(operation.kind) + u8::from(access.tfe))?;
+        vdata.of(access.data_dwords(operation.kind) + u8::from(access.tfe))?;
         resource
             .of(8)
             .or_else(|_| resource.of(access.resource_dwords()))?;

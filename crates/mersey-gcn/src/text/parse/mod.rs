@@ -1,6 +1,7 @@
 //! Tokens to instructions. This file has the cursor; the others read one kind of thing each.
 
 mod expression;
+mod form;
 mod memory;
 mod operand;
 mod scalar;
@@ -9,8 +10,10 @@ mod vector;
 use std::collections::HashMap;
 
 use super::lex::{Kind, Token};
-use crate::decode::decode;
-use crate::instruction::{Fields, Instruction, VectorForm};
+use crate::decode::DecodeError;
+use crate::form::VectorForm;
+use crate::instruction::{Fields, Instruction};
+use crate::isa::Isa;
 use crate::opcode::{Encoding, Opcode};
 
 /// An error, at a byte offset of the source.
@@ -32,6 +35,7 @@ pub(super) type Result<T> = std::result::Result<T, Fault>;
 pub(super) type Labels<'a> = HashMap<&'a str, i64>;
 
 pub(super) struct Parser<'a, 'p> {
+    isa: Isa,
     /// The tokens not yet read. There is always one, since the last `End` stays.
     tokens: &'p [Token<'a>],
     /// Absent in the first pass, where an expression with a label in it is worth 0.
@@ -41,8 +45,9 @@ pub(super) struct Parser<'a, 'p> {
 }
 
 impl<'a, 'p> Parser<'a, 'p> {
-    pub(super) fn new(tokens: &'p [Token<'a>], labels: Option<&'p Labels<'a>>) -> Self {
+    pub(super) fn new(isa: Isa, tokens: &'p [Token<'a>], labels: Option<&'p Labels<'a>>) -> Self {
         Self {
+            isa,
             tokens,
             labels,
             here: 0,
@@ -160,7 +165,7 @@ impl<'a, 'p> Parser<'a, 'p> {
                 Fields::ScalarAlu(self.scalar_alu(opcode)?)
             }
             Encoding::Smrd => Fields::ScalarMemory(self.scalar_memory(opcode)?),
-            Encoding::Vop1 | Encoding::Vop2 | Encoding::Vop3 | Encoding::Vopc => {
+            Encoding::Vop1 | Encoding::Vop2 | Encoding::Vop3 | Encoding::Vop3p | Encoding::Vopc => {
                 Fields::VectorAlu(self.vector_alu(opcode, form, name.at)?)
             }
             Encoding::Vintrp => Fields::Interp(self.interp(opcode)?),
@@ -172,8 +177,12 @@ impl<'a, 'p> Parser<'a, 'p> {
         };
         // The decoder is the one judge of what an encoding can hold.
         let instruction = Instruction::new(opcode, fields);
-        match decode(&instruction.encode().collect::<Vec<_>>()) {
+        let words = Vec::from_iter(instruction.encode());
+        match self.isa.decode(&words) {
             Ok(decoded) if decoded == instruction => Ok(instruction),
+            Ok(_) if Isa::Neo.decode(&words) == Ok(instruction) => {
+                Err(fault(&DecodeError::NeedsNeo(opcode).to_string()))
+            }
             Ok(_) => Err(fault(
                 "no encoding of this instruction has room for these operands",
             )),
@@ -185,9 +194,11 @@ impl<'a, 'p> Parser<'a, 'p> {
 /// The opcode that `text` names, and the form that its suffix asks for.
 fn mnemonic(text: &str) -> std::result::Result<(Opcode, Option<VectorForm>), &'static str> {
     let text = text.to_ascii_lowercase();
-    let (name, form) = match (text.strip_suffix("_e32"), text.strip_suffix("_e64")) {
-        (Some(name), _) => (name, Some(VectorForm::Short)),
-        (_, Some(name)) => (name, Some(VectorForm::Long)),
+    let (name, form) = match text.rsplit_once('_') {
+        Some((name, "e32")) => (name, Some(VectorForm::Short)),
+        Some((name, "e64")) => (name, Some(VectorForm::Long)),
+        Some((name, "sdwa")) => (name, Some(VectorForm::Sdwa(form::PLAIN_SDWA))),
+        Some((name, "dpp")) => (name, Some(VectorForm::Dpp(form::PLAIN_DPP))),
         _ => (&*text, None),
     };
     let opcode = Opcode::from_mnemonic(name).ok_or("GFX7 has no such instruction")?;
@@ -197,6 +208,9 @@ fn mnemonic(text: &str) -> std::result::Result<(Opcode, Option<VectorForm>), &'s
         }
         Some(VectorForm::Long) if opcode.info().vop3_number().is_none() => {
             Err("this instruction has no _e64 form")
+        }
+        Some(VectorForm::Sdwa(_) | VectorForm::Dpp(_)) if !opcode.info().has_sdwa_and_dpp() => {
+            Err(form::NO_SUCH_FORM)
         }
         _ => Ok((opcode, form)),
     }

@@ -165,7 +165,7 @@ impl Parser<'_, '_> {
             None => {
                 let at = self.peek().at;
                 number(self)?
-                    .operand(ty)
+                    .operand(ty, self.isa)
                     .map_err(|cause| Fault::new(at, cause))
             }
         }

@@ -1,6 +1,8 @@
 //! The operands of vector ALU instructions, interpolations and exports.
 
+use super::form::{NO_SUCH_FORM, PLAIN_SDWA};
 use super::{Fault, Parser, Result};
+use crate::form::*;
 use crate::instruction::*;
 use crate::opcode::{Effects, Encoding, Layout, Opcode, Type};
 use crate::operand::{Operand, Sgpr, Vgpr};
@@ -18,7 +20,16 @@ impl Parser<'_, '_> {
         form: Option<VectorForm>,
         at: usize,
     ) -> Result<VectorAlu> {
-        let mut alu = self.vector_operands(opcode)?;
+        let signature = opcode.signature();
+        let first_form = match opcode.encoding() {
+            Encoding::Vop3p => VectorForm::Packed(Packed {
+                op_sel: 0,
+                op_sel_hi: signature.usual_op_sel_hi(),
+                neg_hi: 0,
+            }),
+            _ => form.unwrap_or(VectorForm::Short),
+        };
+        let mut alu = self.vector_operands(opcode, first_form)?;
         self.modifiers(|p| {
             if p.eat_pair("mul", ":") {
                 alu.omod = OutputModifier::from_bits(p.power_of_two(1..=4)?.ilog2());
@@ -30,26 +41,37 @@ impl Parser<'_, '_> {
                     OutputModifier::None
                 };
             } else {
-                return Ok(p.flag([("clamp", &mut alu.clamp)]));
+                return Ok(p.flag([("clamp", &mut alu.clamp)])
+                    || p.sdwa_modifier(&mut alu.form)?
+                    || p.dpp_modifier(&mut alu.form)?
+                    || p.half_modifier(&mut alu.form, &mut alu.neg, signature)?);
             }
             Ok(true)
         })?;
 
-        let fits = fits_short_form(&alu, opcode);
-        alu.form = form.unwrap_or(if fits {
-            VectorForm::Short
-        } else {
-            VectorForm::Long
-        });
+        let fits = alu.form == VectorForm::Short && fits_short_form(&alu, opcode);
+        match &mut alu.form {
+            VectorForm::Short if !fits => alu.form = VectorForm::Long,
+            VectorForm::Sdwa(sdwa) if alu.vdst.is_none() && sdwa.dst == PLAIN_SDWA.dst => {
+                sdwa.dst = Part::WHOLE
+            }
+            _ => {}
+        }
         let has_literal = alu.src.iter().any(|src| matches!(src, Operand::Literal(_)));
         let cause = match alu.form {
             _ if overloads_constant_bus(&alu, opcode) => {
                 "a vector instruction reads at most one scalar register or literal"
             }
-            VectorForm::Short if !fits => {
+            _ if form == Some(VectorForm::Short) && !fits => {
                 "the _e32 form needs a vector second source, `vcc` for masks, and no modifiers"
             }
-            VectorForm::Long if has_literal => {
+            VectorForm::Sdwa(_) | VectorForm::Dpp(_) if !opcode.info().has_sdwa_and_dpp() => {
+                NO_SUCH_FORM
+            }
+            VectorForm::Sdwa(_) | VectorForm::Dpp(_) | VectorForm::Packed(_) if has_literal => {
+                "SDWA, DPP and VOP3P have no room for a literal"
+            }
+            VectorForm::Long | VectorForm::HighHalves(_) if has_literal => {
                 "these operands need the VOP3 form, which has no room for a literal"
             }
             _ => return Ok(alu),
@@ -57,7 +79,7 @@ impl Parser<'_, '_> {
         Err(Fault::new(at, cause))
     }
 
-    fn vector_operands(&mut self, opcode: Opcode) -> Result<VectorAlu> {
+    fn vector_operands(&mut self, opcode: Opcode, form: VectorForm) -> Result<VectorAlu> {
         let signature = opcode.signature();
         let mut alu = VectorAlu {
             vdst: None,
@@ -67,7 +89,7 @@ impl Parser<'_, '_> {
             neg: 0,
             clamp: false,
             omod: OutputModifier::None,
-            form: VectorForm::Short,
+            form,
         };
         if signature.layout == Layout::ReadLane {
             alu.sdst = Some(self.sgprs(1)?);
@@ -101,7 +123,7 @@ impl Parser<'_, '_> {
         Ok(alu)
     }
 
-    /// Source `index`, whose `-` or `neg()`, and `||` or `abs()`, go into `alu`.
+    /// Source `index`, whose `-` or `neg()`, `||` or `abs()`, and `sext()` go into `alu`.
     fn signed_source(&mut self, alu: &mut VectorAlu, index: usize, ty: Type) -> Result<Operand> {
         self.eat(",");
         let neg_call = self.eat_pair("neg", "(");
@@ -110,8 +132,18 @@ impl Parser<'_, '_> {
         let neg = neg_call || negates && self.eat("-");
         let abs_call = self.eat_pair("abs", "(");
         let bars = !abs_call && self.eat("|");
+        let extends = index < 2 && self.eat_pair("sext", "(");
+        if extends {
+            let part = &mut self.sdwa(&mut alu.form)?.src[index];
+            *part = part.with_fill(Fill::Sign);
+        }
         let operand = self.source_with(ty, if bars { Self::term } else { Self::expression })?;
-        for (is_open, closer) in [(bars, "|"), (abs_call, ")"), (neg_call, ")")] {
+        for (is_open, closer) in [
+            (extends, ")"),
+            (bars, "|"),
+            (abs_call, ")"),
+            (neg_call, ")"),
+        ] {
             if is_open {
                 self.expect(closer)?;
             }

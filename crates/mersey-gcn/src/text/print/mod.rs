@@ -1,8 +1,11 @@
 //! One instruction as text.
 
+mod form;
+
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::keywords::*;
+use crate::form::{Fill, VectorForm};
 use crate::instruction::*;
 use crate::opcode::{DsOperation, Encoding, Family, ImageOperation, Layout, Opcode, Signature};
 use crate::operand::{Operand, Sgpr, Vgpr};
@@ -37,7 +40,8 @@ fn source(operand: Operand, dwords: u8) -> impl Display {
         Operand::Sgpr(first) => sgprs(first, dwords).fmt(f),
         Operand::Vgpr(first) => vgprs(first, dwords).fmt(f),
         Operand::Int(value) => write!(f, "{value}"),
-        Operand::Float(float) => write!(f, "{:.1}", float.value()),
+        Operand::Float(float) if dwords > 1 => write!(f, "{:?}", float.double()),
+        Operand::Float(float) => write!(f, "{:?}", float.value()),
         Operand::Literal(bits) => write!(f, "{bits:#x}"),
         _ => (SPECIAL_SOURCES.iter().filter(|entry| entry.1 == operand))
             .try_for_each(|(name, _)| write!(f, "src_{name}")),
@@ -186,8 +190,10 @@ impl Line<'_, '_> {
     fn vector_alu(&mut self, alu: &VectorAlu) -> fmt::Result {
         let Signature { layout, src, .. } = *self.signature;
         self.f.write_str(match (alu.form, layout) {
-            _ if self.opcode.encoding() == Encoding::Vop3 => "",
-            (VectorForm::Long, _) => "_e64",
+            _ if matches!(self.opcode.encoding(), Encoding::Vop3 | Encoding::Vop3p) => "",
+            (VectorForm::Long | VectorForm::HighHalves(_), _) => "_e64",
+            (VectorForm::Sdwa(_), _) => "_sdwa",
+            (VectorForm::Dpp(_), _) => "_dpp",
             (_, Layout::Plain | Layout::Accumulate) if !src.is_empty() => "_e32",
             _ => "",
         })?;
@@ -197,10 +203,20 @@ impl Line<'_, '_> {
         if let Some(sdst) = alu.sdst {
             self.operand(sgprs(sdst, if layout == Layout::ReadLane { 1 } else { 2 }))?;
         }
+        let neg = match alu.form {
+            VectorForm::Packed(_) if layout != Layout::Mixed => 0,
+            _ => alu.neg,
+        };
         let written = src.len() - usize::from(layout == Layout::Accumulate);
         for (index, (&operand, ty)) in alu.src.iter().zip(&src[..written]).enumerate() {
-            let value = source(operand, ty.dwords());
-            let (before, after) = match (alu.neg >> index & 1, alu.abs >> index & 1) {
+            let plain = source(operand, ty.dwords());
+            let value = from_fn(|f| match alu.form {
+                VectorForm::Sdwa(sdwa) if index < 2 && sdwa.src[index].fill() == Fill::Sign => {
+                    write!(f, "sext({plain})")
+                }
+                _ => plain.fmt(f),
+            });
+            let (before, after) = match (neg >> index & 1, alu.abs >> index & 1) {
                 (0, 0) => ("", ""),
                 (0, _) => ("|", "|"),
                 // A minus sign would make another constant.
@@ -210,12 +226,18 @@ impl Line<'_, '_> {
             };
             self.operand(format_args!("{before}{value}{after}"))?;
         }
+        self.half_modifiers(alu)?;
         self.flags(&[
             ("clamp", alu.clamp),
             ("mul:2", alu.omod == OutputModifier::Mul2),
             ("mul:4", alu.omod == OutputModifier::Mul4),
             ("div:2", alu.omod == OutputModifier::Div2),
-        ])
+        ])?;
+        match alu.form {
+            VectorForm::Sdwa(sdwa) => self.sdwa(sdwa),
+            VectorForm::Dpp(dpp) => self.dpp(dpp),
+            _ => Ok(()),
+        }
     }
 
     fn interp(&mut self, interp: &Interp) -> fmt::Result {
@@ -288,7 +310,7 @@ impl Line<'_, '_> {
         self.vgpr_ranges(&[
             (
                 access.vdata,
-                access.components(operation.kind) + u8::from(access.tfe),
+                access.data_dwords(operation.kind) + u8::from(access.tfe),
             ),
             (access.vaddr, shown_address_dwords(access, operation)),
         ])?;
@@ -306,6 +328,8 @@ impl Line<'_, '_> {
             ("tfe", access.tfe),
             ("lwe", access.lwe),
             ("da", access.da),
+            ("a16", access.a16),
+            ("d16", access.d16),
         ])
     }
 
