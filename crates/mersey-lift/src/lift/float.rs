@@ -501,29 +501,37 @@ impl Lifter<'_, '_> {
             ),
         };
         let high = self.modify_sign(alu, 0, high);
-        let b = &mut self.w.b;
-        // The low dword only matters for whether the fraction is zero.
-        let parts = [b.with(Op::BitAnd, high, !SIGN), b.with(Op::UMin, low, 1)];
-        let size = b.apply(Op::BitOr, parts);
-        let infinity = shape.exponent_mask();
-        let rank =
-            [1, 1 << shape.fraction, infinity]
-                .into_iter()
-                .fold(Value::ZERO, |rank, bound| {
-                    let reaches = b.is(size, Relation::GE, bound);
-                    let step = b.bit(reaches);
-                    b.apply(Op::Add, [rank, step])
-                });
-        let (is_negative, five) = (b.is(high, Relation::GE, SIGN), b.uint(5));
-        let by_sign = [b.apply(Op::Sub, [five, rank]), b.with(Op::Add, rank, 6)];
-        let number = b.select(is_negative, by_sign[0], by_sign[1]);
-        let (is_nan, quiet) = (
-            b.is(size, Relation::GT, infinity),
-            b.field(size, shape.fraction - 1, 1),
-        );
-        let class = b.select(is_nan, quiet, number);
-        let shifted = b.apply(Op::Shr, [classes, class]);
-        let bit = b.with(Op::BitAnd, shifted, 1);
-        b.is(bit, Relation::NE, 0)
+        is_in_classes(&mut self.w.b, shape, [low, high], classes)
     }
+}
+
+/// Whether the float with these dwords is in one of the `classes` of `v_cmp_class`.
+pub(super) fn is_in_classes(
+    b: &mut Builder,
+    shape: Shape,
+    [low, high]: [Value; 2],
+    classes: Value,
+) -> Value {
+    // The low dword only matters for whether the fraction is zero.
+    let parts = [b.with(Op::BitAnd, high, !SIGN), b.with(Op::UMin, low, 1)];
+    let size = b.apply(Op::BitOr, parts);
+    let infinity = shape.exponent_mask();
+    let rank = [1, 1 << shape.fraction, infinity]
+        .into_iter()
+        .fold(Value::ZERO, |rank, bound| {
+            let reaches = b.is(size, Relation::GE, bound);
+            let step = b.bit(reaches);
+            b.apply(Op::Add, [rank, step])
+        });
+    let (is_negative, five) = (b.is(high, Relation::GE, SIGN), b.uint(5));
+    let by_sign = [b.apply(Op::Sub, [five, rank]), b.with(Op::Add, rank, 6)];
+    let number = b.select(is_negative, by_sign[0], by_sign[1]);
+    let (is_nan, quiet) = (
+        b.is(size, Relation::GT, infinity),
+        b.field(size, shape.fraction - 1, 1),
+    );
+    let class = b.select(is_nan, quiet, number);
+    let shifted = b.apply(Op::Shr, [classes, class]);
+    let bit = b.with(Op::BitAnd, shifted, 1);
+    b.is(bit, Relation::NE, 0)
 }
