@@ -213,6 +213,9 @@ impl<'a, 's> Lifter<'a, 's> {
             (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
             (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
+            (Fields::Image(image), _) if image.a16 || image.d16 => {
+                self.unsupported("its address or data have 16-bit components")
+            }
             (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
             _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
             // What is left invalidates caches, which the host keeps coherent by itself.
