@@ -227,7 +227,9 @@ fn float_bytes(floats: &[f32]) -> Result<Vec<u8>, Invalid> {
 }
 
 fn assemble(path: &Path) -> Result<Vec<u8>, Invalid> {
-    let words = mersey_gcn::assemble(&read_text(path)?)?;
+    // The mode is not part of a job. Whatever runs the code refuses Neo's if that mode is off.
+    let text = read_text(path)?;
+    let words = mersey_gcn::assemble(&text).or_else(|_| mersey_gcn::Isa::Neo.assemble(&text))?;
     Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
