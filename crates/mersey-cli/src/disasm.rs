@@ -6,7 +6,7 @@ use mersey_gcn::{ShaderFile, Stage};
 use mersey_job::{Job, Work};
 
 use crate::console::{At, Console, Failure, Result};
-use crate::flags::hardware_stage;
+use crate::flags::{ModeFlag, hardware_stage};
 use crate::inputs::{Source, read_shader_file};
 
 #[derive(clap::Args)]
@@ -16,6 +16,8 @@ pub struct Arguments {
     /// The stage of a job, if it has several: vs, ps, cs, es, gs, ls or hs
     #[arg(long, value_parser = hardware_stage)]
     stage: Option<Stage>,
+    #[command(flatten)]
+    mode: ModeFlag,
 }
 
 pub fn disasm(arguments: &Arguments, console: &mut Console) -> Result<()> {
@@ -26,7 +28,7 @@ pub fn disasm(arguments: &Arguments, console: &mut Console) -> Result<()> {
     } else {
         ShaderFile::parse(&read_shader_file(path)?).at(path)?.code
     };
-    console.print(mersey_gcn::disassemble(&code));
+    console.print(arguments.mode.isa().disassemble(&code));
     Ok(())
 }
 

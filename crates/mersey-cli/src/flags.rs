@@ -3,10 +3,25 @@
 use std::path::PathBuf;
 
 use mersey::{Compiler, Form, Host, ImageView, NumberClass, Options, Overrides, Stage};
+use mersey_gcn::Isa;
 use mersey_job::{parse_number, register_offset};
 
 use crate::console;
 use crate::inputs::read_shader_file;
+
+/// The console's mode.
+#[derive(clap::Args)]
+pub struct ModeFlag {
+    /// The code is for a PS4 Pro in Neo mode
+    #[arg(long)]
+    neo: bool,
+}
+
+impl ModeFlag {
+    pub fn isa(&self) -> Isa {
+        if self.neo { Isa::Neo } else { Isa::Base }
+    }
+}
 
 /// How to compile.
 #[derive(clap::Args)]
@@ -27,9 +42,8 @@ pub struct CompilerFlags {
     /// Fail rather than give an approximate shader
     #[arg(long)]
     strict: bool,
-    /// The code is for a PS4 Pro in Neo mode
-    #[arg(long)]
-    neo: bool,
+    #[command(flatten)]
+    pub mode: ModeFlag,
     /// Name resources and values in the SPIR-V
     #[arg(long)]
     debug_names: bool,
@@ -42,7 +56,7 @@ impl CompilerFlags {
         options.relaxed_floats = self.relaxed_floats;
         options.flush_denormals = self.flush_denormals;
         options.strict = self.strict;
-        options.neo = self.neo;
+        options.neo = self.mode.neo;
         options.debug_names = self.debug_names;
         options
     }

@@ -119,6 +119,7 @@ fn interpret(
     console: &mut Console,
 ) -> std::result::Result<Results, mersey_sim::Error> {
     let mut settings = Settings::default();
+    settings.isa = arguments.compiler.mode.isa();
     settings.step_limit = arguments.step_limit.unwrap_or(settings.step_limit);
     let mut print = |line: &str| console.print(format_args!("{line}\n"));
     match arguments.trace {

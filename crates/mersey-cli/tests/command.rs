@@ -434,3 +434,28 @@ fn the_example_draws_the_mandelbrot_set() {
     let matching = matching.count();
     assert!(matching > 800, "only {matching} of 1021 pixels are right");
 }
+
+#[test]
+fn neo_code_needs_its_flag_and_works_with_it() {
+    let folder = Folder::new();
+    let doubling = "v_mad_mix_f32 v1, v1, 2.0, 0 op_sel_hi:[0,1,0]";
+    folder.write_job("job");
+    folder.write(
+        "job/double.s",
+        DOUBLE.replace("v_add_f32 v1, v1, v1", doubling),
+    );
+    for command in [
+        "asm job/double.s -o raw.bin",
+        "compile raw.bin",
+        "run job --engine interpreter",
+        "run job",
+    ] {
+        assert_has(&folder.call(command, 1).errors, "needs Neo mode (--neo)");
+        let printed = folder.call(&format!("{command} --neo"), 0);
+        if command.starts_with("run") {
+            assert_has(&printed.out, "expectations met: 1 of 1");
+        }
+    }
+    assert_has(&folder.call("disasm raw.bin", 0).out, "needs Neo mode");
+    assert_has(&folder.call("disasm raw.bin --neo", 0).out, doubling);
+}

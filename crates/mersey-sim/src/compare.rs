@@ -6,11 +6,12 @@ use mersey_gcn::{Condition, Type};
 
 use crate::float::Format;
 use crate::memory::{Bits, sign_extend};
+use crate::vector::routing;
 use crate::wave::Mode;
 
 /// Whether `a` and `b`, of type `ty`, pass the test.
 pub(crate) fn passes(condition: Condition, ty: Type, mode: Mode, a: Bits, b: Bits) -> bool {
-    let width = 32 * u32::from(ty.dwords());
+    let width = routing::width(ty);
     let order: Option<Ordering> = if ty.is_float() {
         let format = Format::new(ty, mode);
         format.read(a).partial_cmp(&format.read(b))

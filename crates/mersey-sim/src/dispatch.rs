@@ -1,6 +1,6 @@
 //! Runs the groups of a dispatch one after another, and the waves of a group in turns.
 
-use mersey_gcn::{Family, Fields, Instruction, Opcode, decode};
+use mersey_gcn::{Family, Fields, Instruction, Opcode};
 use mersey_job::{Job, Results, Work};
 
 use crate::control::{self, Status};
@@ -137,7 +137,10 @@ impl Machine<'_> {
             return Err(Error::Unmapped(pc));
         }
         let words = [0, 4].map(|further| self.memory.read((pc & !3) + further, 4) as u32);
-        decode(&words).map_err(|cause| Error::BadCode { offset, cause })
+        self.settings
+            .isa
+            .decode(&words)
+            .map_err(|cause| Error::BadCode { offset, cause })
     }
 
     fn execute(
@@ -167,6 +170,9 @@ impl Machine<'_> {
             }
             (Fields::Flat(fields), Family::Memory(access)) => {
                 buffer::run_flat(wave, memory, opcode.signature(), access, fields)?;
+            }
+            (Fields::Image(fields), _) if fields.a16 || fields.d16 => {
+                return Err(Unsupported::NarrowImageOperands);
             }
             (Fields::Image(fields), Family::Image(operation)) => {
                 image::run(wave, memory, operation, fields)?;

@@ -66,6 +66,9 @@ pub enum Unsupported {
     /// The descriptor names a multisampled image.
     #[error("a multisampled image has no linear layout")]
     Multisampled,
+    /// An image instruction has Neo's `a16` or `d16`.
+    #[error("16-bit image addresses and data are not modelled")]
+    NarrowImageOperands,
     /// The sampler takes its border from a table, which a job does not hold.
     #[error("the table of border colours is not part of a job")]
     BorderTable,

@@ -24,6 +24,7 @@ mod trace;
 mod vector;
 mod wave;
 
+use mersey_gcn::Isa;
 use mersey_job::{Job, Results};
 
 pub use error::{Error, Unsupported};
@@ -38,6 +39,8 @@ pub struct Settings {
     /// The order in which groups start, and in which a group's waves take their turns. A program
     /// without races gives the same results in either.
     pub order: Order,
+    /// The instruction set.
+    pub isa: Isa,
 }
 
 /// Which group or wave goes first.
@@ -54,6 +57,7 @@ impl Default for Settings {
         Self {
             step_limit: 10_000_000,
             order: Order::Forward,
+            isa: Isa::Base,
         }
     }
 }

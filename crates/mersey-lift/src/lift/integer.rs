@@ -64,7 +64,8 @@ fn folded(opcode: Opcode) -> Option<Op> {
     use Opcode::*;
     Some(match opcode {
         VAndB32 => Op::BitAnd,
-        VOrB32 => Op::BitOr,
+        VOrB32 | VOr3B32 => Op::BitOr,
+        VAdd3U32 => Op::Add,
         VXorB32 => Op::BitXor,
         VMinI32 | VMin3I32 => Op::SMin,
         VMaxI32 | VMax3I32 => Op::SMax,
@@ -110,6 +111,25 @@ impl Lifter<'_, '_> {
             VLshlrevB32 => wide::shift_dword(b, Op::Shl, y, x),
             VLshrrevB32 => wide::shift_dword(b, Op::Shr, y, x),
             VAshrrevI32 => wide::shift_dword(b, Op::Sar, y, x),
+            VLshlAddU32 | VLshlOrB32 => {
+                let shifted = wide::shift_dword(b, Op::Shl, x, y);
+                b.apply(
+                    if opcode == VLshlOrB32 {
+                        Op::BitOr
+                    } else {
+                        Op::Add
+                    },
+                    [shifted, z],
+                )
+            }
+            VAddLshlU32 => {
+                let sum = b.apply(Op::Add, [x, y]);
+                wide::shift_dword(b, Op::Shl, sum, z)
+            }
+            VAndOrB32 => {
+                let both = b.apply(Op::BitAnd, [x, y]);
+                b.apply(Op::BitOr, [both, z])
+            }
             VLshlB64 => self.shift_pair(Op::Shl, x, y),
             VLshrB64 => self.shift_pair(Op::Shr, x, y),
             VAshrI64 => self.shift_pair(Op::Sar, x, y),
@@ -140,10 +160,15 @@ impl Lifter<'_, '_> {
             VMbcntLoU32B32 => self.count_below(0, x, y),
             VMbcntHiU32B32 => self.count_below(1, x, y),
 
-            VAddI32 | VSubI32 | VSubrevI32 => {
-                let (x, y) = if opcode == VSubrevI32 { (y, x) } else { (x, y) };
-                let result = b.apply(if opcode == VAddI32 { Op::Add } else { Op::Sub }, [x, y]);
-                let smaller = if opcode == VAddI32 { result } else { x };
+            VAddI32 | VSubI32 | VSubrevI32 | VAddCoU32 | VSubCoU32 | VSubrevCoU32 => {
+                let adds = matches!(opcode, VAddI32 | VAddCoU32);
+                let (x, y) = if matches!(opcode, VSubrevI32 | VSubrevCoU32) {
+                    (y, x)
+                } else {
+                    (x, y)
+                };
+                let result = b.apply(if adds { Op::Add } else { Op::Sub }, [x, y]);
+                let smaller = if adds { result } else { x };
                 self.w
                     .set_mask_later(alu.sdst?, Op::UCmp(Relation::LT), smaller, y);
                 result

@@ -1,8 +1,13 @@
 //! The vector ALU: operands and their modifiers, and the instructions that move values or make
-//! masks. Arithmetic is in `integer`, `float` and `convert`.
+//! masks. Arithmetic is in `integer`, `float` and `convert`. Neo's additions start in `neo`.
+
+mod dpp;
+mod narrow;
+mod neo;
 
 use mersey_gcn::{
-    self as gcn, Condition, Family, Opcode, Operand, Rsrc1, Sgpr, VectorAlu, VectorCompare, Vgpr,
+    self as gcn, Condition, Family, Isa, Opcode, Operand, Rsrc1, Sgpr, VectorAlu, VectorCompare,
+    VectorForm, Vgpr,
 };
 use mersey_ir::{Input, Op, Relation, Type, Value};
 
@@ -14,6 +19,9 @@ pub(super) const SIGN: u32 = 1 << 31;
 impl Lifter<'_, '_> {
     pub(super) fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
         use Opcode::*;
+        if opcode.isa() == Isa::Neo || !matches!(alu.form, VectorForm::Short | VectorForm::Long) {
+            return self.neo_alu(opcode, alu);
+        }
         if let Family::VectorCompare(compare) = opcode.family() {
             return self.compare(opcode, compare, alu);
         }
@@ -50,15 +58,20 @@ impl Lifter<'_, '_> {
                 for (at, &ty) in signature.src.iter().enumerate() {
                     sources[at] = self.source(alu, at, ty);
                 }
-                let result = (self.float_operation(opcode, alu, sources))
-                    .or_else(|| self.integer_operation(opcode, alu, sources))
-                    .or_else(|| self.conversion(opcode, alu, sources));
-                match result {
+                match self.operate(opcode, alu, sources) {
                     Some(result) => self.set_result(dst, alu, result),
                     None => self.unsupported("no rule for this opcode"),
                 }
             }
         }
+    }
+
+    /// The result of an opcode of 32 or 64 bits, before its modifiers.
+    #[inline]
+    fn operate(&mut self, opcode: Opcode, alu: &VectorAlu, sources: [Value; 3]) -> Option<Value> {
+        (self.float_operation(opcode, alu, sources))
+            .or_else(|| self.integer_operation(opcode, alu, sources))
+            .or_else(|| self.conversion(opcode, alu, sources))
     }
 
     /// Source number `at` as the IR's type for `ty`. A 64-bit integer is a `U32x2`.
@@ -84,7 +97,12 @@ impl Lifter<'_, '_> {
             }
             _ => return self.bits_source(alu, at, Type::U32),
         };
-        let mut value = self.flushed_input(value);
+        let value = self.flushed_input(value);
+        self.modify_float_sign(alu, at, value)
+    }
+
+    #[inline]
+    fn modify_float_sign(&mut self, alu: &VectorAlu, at: usize, mut value: Value) -> Value {
         for (bits, op) in [(alu.abs, Op::FAbs), (alu.neg, Op::FNeg)] {
             if bits >> at & 1 != 0 {
                 value = self.w.b.apply(op, [value]);
@@ -144,27 +162,36 @@ impl Lifter<'_, '_> {
     }
 
     fn compare(&mut self, opcode: Opcode, compare: VectorCompare, alu: &VectorAlu) {
-        let relation = Relation(compare.condition as u8);
         let test = match compare.condition {
             Condition::Never => Value::FALSE,
             Condition::Always => Value::TRUE,
             Condition::Class => self.class_test(compare.ty, alu),
             _ => {
                 let [x, y] = [0, 1].map(|at| self.source(alu, at, opcode.signature().src[at]));
-                let b = &mut self.w.b;
-                let op = match compare.ty {
-                    ty if ty.is_float() => Op::FCmp(relation),
-                    ty if ty.is_signed() => Op::SCmp(relation),
-                    _ => Op::UCmp(relation),
-                };
-                if b.ty(x) == Type::U32x2 {
-                    let (x, y) = (b.halves(x), b.halves(y));
-                    wide::compare(b, op, x, y)
-                } else {
-                    b.test(op, x, y)
-                }
+                self.relate(compare, x, y)
             }
         };
+        self.set_test(compare, alu, test);
+    }
+
+    #[inline]
+    fn relate(&mut self, compare: VectorCompare, x: Value, y: Value) -> Value {
+        let (b, relation) = (&mut self.w.b, Relation(compare.condition as u8));
+        let op = match compare.ty {
+            ty if ty.is_float() => Op::FCmp(relation),
+            ty if ty.is_signed() => Op::SCmp(relation),
+            _ => Op::UCmp(relation),
+        };
+        if b.ty(x) == Type::U32x2 {
+            let (x, y) = (b.halves(x), b.halves(y));
+            wide::compare(b, op, x, y)
+        } else {
+            b.test(op, x, y)
+        }
+    }
+
+    #[inline]
+    fn set_test(&mut self, compare: VectorCompare, alu: &VectorAlu, test: Value) {
         let exec = self.w.exec();
         let mask = self.w.b.and(exec, test);
         let exec = compare.writes_exec.then_some(Sgpr::EXEC_LO);

@@ -16,9 +16,9 @@ pub(super) fn evaluate(lane: &Lane) -> (Bits, bool) {
     let signed = |index: usize, width| sign_extend(lane.src[index], width);
     match lane.opcode {
         // Without a carry in, `c` is zero.
-        VAddI32 | VAddcU32 => carry(a + b + c),
-        VSubI32 | VSubbU32 => carry(a - b - c),
-        VSubrevI32 | VSubbrevU32 => carry(b - a - c),
+        VAddI32 | VAddCoU32 | VAddcU32 => carry(a + b + c),
+        VSubI32 | VSubCoU32 | VSubbU32 => carry(a - b - c),
+        VSubrevI32 | VSubrevCoU32 | VSubbrevU32 => carry(b - a - c),
         VMadU64U32 => bit_64(a * b + c),
         VMadI64I32 => bit_64(signed(0, 32) * signed(1, 32) + signed(2, 64)),
         _ => (value(lane), false),
@@ -41,6 +41,8 @@ fn value(lane: &Lane) -> Bits {
         VAndB32 => a & b,
         VOrB32 => a | b,
         VXorB32 => a ^ b,
+        VOr3B32 => a | b | c,
+        VAndOrB32 => a & b | c,
         VBfiB32 => a & b | !a & c,
         VBfmB32 => low_bits(shift_a) << shift_b,
         VBfeU32 => bitwise::unsigned_field(a, shift_b, shift_c),
@@ -59,12 +61,16 @@ fn value(lane: &Lane) -> Bits {
         VLshrrevB32 => b >> shift_a,
         VAshrI32 => (ia >> shift_b) as Bits,
         VAshrrevI32 => (ib >> shift_a) as Bits,
+        VLshlOrB32 => a << shift_b | c,
+        VLshlAddU32 => (a << shift_b) + c,
+        VAddLshlU32 => (a + b) << shift_c,
         VLshlB64 => a << (b % 64),
         VLshrB64 => a >> (b % 64),
         VAshrI64 => (sign_extend(a, 64) >> (b % 64)) as Bits,
         VAlignbitB32 => (a << 32 | b) >> shift_c,
         VAlignbyteB32 => (a << 32 | b) >> (8 * (c % 4)),
 
+        VAdd3U32 => a + b + c,
         VMulLoU32 | VMulLoI32 => a * b,
         VMulHiU32 => (a * b) >> 32,
         VMulHiI32 => (ia * ib) as Bits >> 32,

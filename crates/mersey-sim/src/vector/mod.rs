@@ -3,8 +3,12 @@
 mod division;
 mod integer;
 pub(crate) mod real;
+pub(crate) mod routing;
+mod short;
 
-use mersey_gcn::{Family, Opcode, Operand, OutputModifier, Type, VectorAlu, Vgpr};
+use mersey_gcn::{
+    Family, Isa, Layout, Opcode, Operand, OutputModifier, Type, VectorAlu, VectorForm, Vgpr,
+};
 
 use crate::compare;
 use crate::float::{Format, Wide};
@@ -19,6 +23,7 @@ struct Lane {
     src: [Bits; 3],
     /// This lane's bit of `VCC`.
     vcc: bool,
+    clamp: bool,
     mode: Mode,
 }
 
@@ -69,19 +74,47 @@ fn lds_direct(wave: &Wave, lds: &Memory) -> u32 {
 }
 
 fn each_lane(wave: &mut Wave, opcode: Opcode, alu: &VectorAlu) {
+    let signature = opcode.signature();
+    let moved = match alu.form {
+        VectorForm::Dpp(dpp) => Some(routing::across_lanes(wave, dpp, alu.src[0])),
+        _ => None,
+    };
     let mut mask = 0;
     for number in wave.active_lanes() {
-        let lane = Lane {
-            opcode,
-            number,
-            src: [0, 1, 2].map(|index| source(wave, opcode, alu, index, number)),
-            vcc: wave.vcc() >> number & 1 != 0,
-            mode: wave.mode,
+        let mut operands =
+            [0, 1, 2].map(|index| routing::operand(wave, opcode, alu, index, number));
+        match moved.as_ref().map(|moved| moved[number]) {
+            Some(None) => continue,
+            Some(Some(bits)) => operands[0] = bits,
+            None => {}
+        }
+        let compute = |alu: &VectorAlu| {
+            let lane = Lane {
+                opcode,
+                number,
+                src: [0, 1, 2].map(|index| routing::source(opcode, alu, index, operands[index])),
+                vcc: wave.vcc() >> number & 1 != 0,
+                clamp: alu.clamp,
+                mode: wave.mode,
+            };
+            let (value, flag) = evaluate(&lane);
+            (modify_result(value, opcode, alu, wave.mode), flag)
         };
-        let (value, flag) = evaluate(&lane);
+        if let (VectorForm::Packed(it), Layout::Plain, Some(vdst)) =
+            (alu.form, signature.layout, alu.vdst)
+        {
+            let half = |op_sel, neg| {
+                let form = VectorForm::HighHalves(op_sel);
+                compute(&VectorAlu { form, neg, ..*alu }).0 & 0xffff
+            };
+            let both = half(it.op_sel, alu.neg) | half(it.op_sel_hi, it.neg_hi) << 16;
+            wave.set_vgpr(vdst, 1, number, both);
+            continue;
+        }
+        let (value, flag) = compute(alu);
         mask |= u64::from(flag) << number;
-        if let Some((vdst, ty)) = alu.vdst.zip(opcode.signature().dst) {
-            let value = modify_result(value, ty, alu, wave.mode);
+        if let Some((vdst, ty)) = alu.vdst.zip(signature.dst) {
+            let value = routing::place(opcode, alu.form, ty, value, wave.vgpr(vdst, 1, number));
             wave.set_vgpr(vdst, ty.dwords(), number, value);
         }
     }
@@ -93,20 +126,6 @@ fn each_lane(wave: &mut Wave, opcode: Opcode, alu: &VectorAlu) {
     }
 }
 
-fn source(wave: &Wave, opcode: Opcode, alu: &VectorAlu, index: usize, lane: usize) -> Bits {
-    let Some(&ty) = opcode.signature().src.get(index) else {
-        return 0;
-    };
-    let bits = wave.operand(alu.src[index], ty, lane);
-    let sign = match ty {
-        Type::Mask => return bits >> lane & 1,
-        Type::F16 => 15,
-        _ => 32 * ty.dwords() - 1,
-    };
-    let [abs, neg] = [alu.abs, alu.neg].map(|flags| Bits::from(flags >> index & 1) << sign);
-    bits & !abs ^ neg
-}
-
 /// The lane's result, and its bit of any mask that is written.
 fn evaluate(lane: &Lane) -> (Bits, bool) {
     let signature = lane.opcode.signature();
@@ -115,18 +134,22 @@ fn evaluate(lane: &Lane) -> (Bits, bool) {
         (0, compare::passes(it.condition, it.ty, lane.mode, a, b))
     } else if matches!(lane.opcode, Opcode::VDivScaleF32 | Opcode::VDivScaleF64) {
         division::scale(lane)
+    } else if lane.opcode == Opcode::VPackB32F16 {
+        (a | b << 16, false)
     } else if (signature.src.iter().chain(&signature.dst)).any(|ty| ty.is_float()) {
         (real::evaluate(lane), false)
+    } else if signature.dst.is_some_and(Type::is_narrow) {
+        (short::evaluate(lane), false)
     } else {
         integer::evaluate(lane)
     }
 }
 
 /// Applies `omod`, then `clamp`.
-fn modify_result(mut bits: Bits, ty: Type, alu: &VectorAlu, mode: Mode) -> Bits {
-    if !matches!(ty, Type::F16 | Type::F32 | Type::F64) {
+fn modify_result(mut bits: Bits, opcode: Opcode, alu: &VectorAlu, mode: Mode) -> Bits {
+    let Some(ty @ (Type::F16 | Type::F32 | Type::F64)) = opcode.signature().dst else {
         return bits;
-    }
+    };
     let format = Format::new(ty, mode);
     let exact = Format::plain(ty);
     let exponent = match alu.omod {
@@ -135,8 +158,9 @@ fn modify_result(mut bits: Bits, ty: Type, alu: &VectorAlu, mode: Mode) -> Bits 
         OutputModifier::Mul4 => 2,
         OutputModifier::Div2 => -1,
     };
-    if exponent != 0 && !format.keeps_denormal_results() && !mode.ieee() {
-        bits = format.write(Wide::from(exact.read(bits)).scaled(exponent));
+    let scales = !format.keeps_denormal_results() || (ty == Type::F16 && opcode.isa() == Isa::Neo);
+    if exponent != 0 && scales && !mode.ieee() {
+        bits = format.write(Wide::from(format.round(exact.read(bits))).scaled(exponent));
     }
     match exact.read(bits) {
         _ if !alu.clamp => bits,

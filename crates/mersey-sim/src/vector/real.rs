@@ -5,7 +5,7 @@
 use std::f64::consts::TAU;
 
 use mersey_gcn::Opcode::*;
-use mersey_gcn::{Denormals, Rounding, Type};
+use mersey_gcn::{Denormals, Isa, Rounding, Type};
 
 use super::{Lane, division};
 use crate::float::{Class, Format, Wide, max, min};
@@ -22,6 +22,11 @@ impl Lane {
     fn format_of(&self, ty: Type) -> Format {
         let format = Format::new(ty, self.mode);
         match self.opcode {
+            // Neo's halves round as doubles do.
+            _ if ty == Type::F16 && self.opcode.isa() == Isa::Neo => {
+                format.with_rounding(self.mode.rounding(Type::F64))
+            }
+            VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => format.with_denormals(Denormals::Flushed),
             // These units have no denormals, whatever the mode says.
             VMadF32 | VMacF32 | VMadakF32 | VMadmkF32 | VMadLegacyF32 | VMacLegacyF32 | VRcpF32
             | VRcpIflagF32 | VRcpClampF32 | VRcpLegacyF32 | VRsqF32 | VRsqClampF32
@@ -38,6 +43,7 @@ impl Lane {
     pub(super) fn numbers(&self) -> [f64; 3] {
         [0, 1, 2].map(|i| match self.opcode.signature().src.get(i) {
             Some(&ty) if ty.is_float() => self.format_of(ty).read(self.src[i]),
+            Some(Type::I16) => (self.src[i] as i16).into(),
             Some(Type::I32) => (self.src[i] as i32).into(),
             _ => (self.src[i] as u32).into(),
         })
@@ -52,9 +58,11 @@ pub(super) fn evaluate(lane: &Lane) -> Bits {
     match lane.opcode {
         VCvtI32F32 | VCvtI32F64 => a as i32 as Bits,
         VCvtU32F32 | VCvtU32F64 => (a as u32).into(),
+        VCvtI16F16 => a as i16 as Bits,
+        VCvtU16F16 => (a as u16).into(),
         VCvtFlrI32F32 => a.floor() as i32 as Bits,
         VCvtRpiI32F32 => (a + 0.5).floor() as i32 as Bits,
-        VFrexpExpI32F32 | VFrexpExpI32F64 => Wide::from(a).split().1 as Bits,
+        VFrexpExpI32F32 | VFrexpExpI32F64 | VFrexpExpI16F16 => Wide::from(a).split().1 as Bits,
         VCvtPkU8F32 | VCvtPkaccumU8F32 => {
             let shift = 8 * (lane.src[1] % 4);
             lane.src[2] & !(0xff << shift) | Bits::from(format.round_to_integer(a) as u8) << shift
@@ -77,22 +85,28 @@ fn arithmetic(lane: &Lane) -> Wide {
         false => Wide::product(a, b),
     };
     match lane.opcode {
-        VAddF32 | VAddF64 => format.sum(a, b),
-        VSubF32 => format.sum(a, -b),
-        VSubrevF32 => format.sum(b, -a),
-        VMulF32 | VMulF64 => Wide::product(a, b),
+        VAddF32 | VAddF64 | VAddF16 | VPkAddF16 => format.sum(a, b),
+        VSubF32 | VSubF16 => format.sum(a, -b),
+        VSubrevF32 | VSubrevF16 => format.sum(b, -a),
+        VMulF32 | VMulF64 | VMulF16 | VPkMulF16 => Wide::product(a, b),
         VMulLegacyF32 => legacy_product(),
         VMullitF32 if b <= -format.largest() || b.is_nan() || c <= 0.0 || c.is_nan() => {
             Wide::from(-format.largest())
         }
         VMullitF32 => legacy_product(),
-        VFmaF32 | VFmaF64 => format.sum(Wide::product(a, b), c),
-        VMadF32 | VMacF32 | VMadakF32 | VMadmkF32 => {
+        VFmaF32 | VFmaF64 | VFmaF16 | VPkFmaF16 => format.sum(Wide::product(a, b), c),
+        VMadF32 | VMacF32 | VMadakF32 | VMadmkF32 | VMadF16 => {
             format.sum(format.round(Wide::product(a, b)), c)
         }
+        VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => {
+            let single = lane.format_of(Type::F32);
+            single
+                .round(single.sum(single.round(Wide::product(a, b)), c))
+                .into()
+        }
         VMadLegacyF32 | VMacLegacyF32 => format.sum(format.round(legacy_product()), c),
-        VLdexpF32 | VLdexpF64 => Wide::from(a).scaled(b as i32),
-        VFrexpMantF32 | VFrexpMantF64 => Wide::from(a).split().0,
+        VLdexpF32 | VLdexpF64 | VLdexpF16 => Wide::from(a).scaled(b as i32),
+        VFrexpMantF32 | VFrexpMantF64 | VFrexpMantF16 => Wide::from(a).split().0,
         VDivFmasF32 | VDivFmasF64 => division::last_step(lane),
         VTrigPreopF64 => two_over_pi(format.exponent_field(lane.src[0]), lane.src[1] as i32 & 31),
         _ => function(lane).into(),
@@ -107,7 +121,7 @@ fn function(lane: &Lane) -> f64 {
     let byte = |index: u32| f64::from((lane.src[0] >> (8 * index)) as u8);
     let signals = |bits: &Bits| lane.mode.ieee() && format.class(*bits) == Class::SignallingNan;
     match lane.opcode {
-        VCvtF32I32 | VCvtF32U32 | VCvtF64I32 | VCvtF64U32 => a,
+        VCvtF32I32 | VCvtF32U32 | VCvtF64I32 | VCvtF64U32 | VCvtF16I16 | VCvtF16U16 => a,
         VCvtF16F32 | VCvtF32F16 | VCvtF32F64 | VCvtF64F32 => a,
         VCvtF32Ubyte0 => byte(0),
         VCvtF32Ubyte1 => byte(1),
@@ -115,37 +129,39 @@ fn function(lane: &Lane) -> f64 {
         VCvtF32Ubyte3 => byte(3),
         VCvtOffF32I4 => sign_extend(lane.src[0], 4) as f64 / 16.0,
 
-        VTruncF32 | VTruncF64 => a.trunc(),
-        VCeilF32 | VCeilF64 => a.ceil(),
-        VFloorF32 | VFloorF64 => a.floor(),
-        VRndneF32 | VRndneF64 => a.round_ties_even(),
-        VFractF32 | VFractF64 => {
+        VTruncF32 | VTruncF64 | VTruncF16 => a.trunc(),
+        VCeilF32 | VCeilF64 | VCeilF16 => a.ceil(),
+        VFloorF32 | VFloorF64 | VFloorF16 => a.floor(),
+        VRndneF32 | VRndneF64 | VRndneF16 => a.round_ties_even(),
+        VFractF32 | VFractF64 | VFractF16 => {
             let below_one = format.read(format.write(1.0) - 1);
             (format.round(format.sum(a, -a.floor()))).clamp(0.0, below_one)
         }
 
         VMinF32 | VMinF64 | VMaxF32 | VMaxF64 if lane.src.iter().any(signals) => f64::NAN,
-        VMinF32 | VMinF64 => min(a, b),
-        VMaxF32 | VMaxF64 => max(a, b),
+        VMinF32 | VMinF64 | VMinF16 | VPkMinF16 => min(a, b),
+        VMaxF32 | VMaxF64 | VMaxF16 | VPkMaxF16 => max(a, b),
         VMinLegacyF32 => [b, a][usize::from(a < b)],
         VMaxLegacyF32 => [b, a][usize::from(a >= b)],
-        VMin3F32 => min(min(a, b), c),
-        VMax3F32 => max(max(a, b), c),
-        VMed3F32 if a.is_nan() || b.is_nan() || c.is_nan() => min(min(a, b), c),
-        VMed3F32 => max(min(a, b), min(max(a, b), c)),
+        VMin3F32 | VMin3F16 => min(min(a, b), c),
+        VMax3F32 | VMax3F16 => max(max(a, b), c),
+        VMed3F32 | VMed3F16 if a.is_nan() || b.is_nan() || c.is_nan() => min(min(a, b), c),
+        VMed3F32 | VMed3F16 => max(min(a, b), min(max(a, b), c)),
 
-        VRcpF32 | VRcpIflagF32 | VRcpF64 => a.recip(),
+        VRcpF32 | VRcpIflagF32 | VRcpF64 | VRcpF16 => a.recip(),
         VRcpClampF32 | VRcpClampF64 => finite(a.recip()),
         VRcpLegacyF32 => zero_if_infinite(a.recip()),
-        VRsqF32 | VRsqF64 => a.sqrt().recip(),
+        VRsqF32 | VRsqF64 | VRsqF16 => a.sqrt().recip(),
         VRsqClampF32 | VRsqClampF64 => finite(a.sqrt().recip()),
         VRsqLegacyF32 => zero_if_infinite(a.sqrt().recip()),
-        VSqrtF32 | VSqrtF64 => a.sqrt(),
-        VExpF32 | VExpLegacyF32 => a.exp2(),
-        VLogF32 | VLogLegacyF32 => a.log2(),
+        VSqrtF32 | VSqrtF64 | VSqrtF16 => a.sqrt(),
+        VExpF32 | VExpLegacyF32 | VExpF16 => a.exp2(),
+        VLogF32 | VLogLegacyF32 | VLogF16 => a.log2(),
         VLogClampF32 => finite(a.log2()),
         VSinF32 => sine(in_range(a)),
         VCosF32 => sine(in_range(a) + 0.25),
+        VSinF16 => sine(a),
+        VCosF16 => sine(a + 0.25),
 
         VCubeidF32 => cube_face(a, b, c).face,
         VCubescF32 => cube_face(a, b, c).s,

@@ -3,9 +3,10 @@
 mod alu;
 mod images;
 mod memory;
+mod neo;
 mod waves;
 
-use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage, assemble};
+use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc2, Stage};
 use mersey_job::{Job, Work};
 use mersey_sim::{Error, Settings};
 
@@ -21,6 +22,7 @@ struct Case<'a> {
     threads: u32,
     user: &'a [u32],
     data: &'a [u32],
+    isa: Isa,
 }
 
 const WAVE: Case = Case {
@@ -28,6 +30,7 @@ const WAVE: Case = Case {
     threads: 64,
     user: &[],
     data: &[0],
+    isa: Isa::Base,
 };
 
 impl Case<'_> {
@@ -38,7 +41,7 @@ impl Case<'_> {
             self.code
         );
         let mut job = Job::default();
-        let code = assemble(&source.replace(" / ", "\n")).unwrap();
+        let code = self.isa.assemble(&source.replace(" / ", "\n")).unwrap();
         let out = vec![0; self.threads as usize];
         for (name, address, words) in [
             ("code", CODE, &*code),
@@ -76,6 +79,7 @@ impl Case<'_> {
     fn try_run(&self) -> Result<Vec<u32>, Error> {
         let mut settings = Settings::default();
         settings.step_limit = 100_000;
+        settings.isa = self.isa;
         let results = mersey_sim::run(&self.job(), &settings)?;
         let words = results.bytes("out").unwrap().as_chunks().0;
         Ok(words.iter().copied().map(u32::from_le_bytes).collect())

@@ -43,7 +43,9 @@ fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
 impl Inference<'_> {
     pub(super) fn fill_descriptors(&mut self) -> Result<(), Error> {
         let (registers, memory) = (&self.input.registers, &self.input.memory);
-        let analysed = Analyser::default().analyse(Isa::Base, self.stage, registers, memory);
+        // The mode is the compiler's option, so it is the compiler that refuses Neo's code without it.
+        let analyse = |isa| Analyser::default().analyse(isa, self.stage, registers, memory);
+        let analysed = analyse(Isa::Base).or_else(|_| analyse(Isa::Neo));
         let program = analysed.map_err(|causes| Error::in_stage(self.input.stages[0], causes))?;
         let mut words = Vec::new();
         program.plan.run(self.stage, registers, memory, &mut words);
