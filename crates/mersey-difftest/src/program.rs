@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use mersey_gcn::assemble;
+use mersey_gcn::Isa;
 use mersey_job::{Job, Results, Work};
 use mersey_sim::{Order, Settings};
 
@@ -45,6 +45,7 @@ pub struct Program {
     pub(crate) body: Vec<Statement>,
     pub(crate) columns: Vec<Column>,
     pub(crate) groups: u32,
+    pub(crate) isa: Isa,
     /// The job, without its code and its work.
     pub(crate) setting: Job,
 }
@@ -67,6 +68,11 @@ impl Statement {
 }
 
 impl Program {
+    /// The instruction set that it needs.
+    pub fn isa(&self) -> Isa {
+        self.isa
+    }
+
     /// The mnemonics after the prologue.
     pub fn mnemonics(&self) -> BTreeSet<&str> {
         let lines = self.body.iter().flat_map(Statement::lines);
@@ -76,7 +82,10 @@ impl Program {
 
     /// The program, assembled, with its registers and memory.
     pub fn job(&self) -> Job {
-        let code = assemble(&self.to_string()).unwrap_or_else(|error| panic!("{error}\n{self}"));
+        let code = self
+            .isa
+            .assemble(&self.to_string())
+            .unwrap_or_else(|error| panic!("{error}\n{self}"));
         let mut job = self.setting.clone();
         (job.memory.insert_words("code", CODE_ADDRESS, &code)).expect("the code has its own place");
         job.work = Some(Work::Dispatch([self.groups, 1, 1]));
@@ -87,6 +96,7 @@ impl Program {
     pub fn interpret(&self, order: Order) -> Results {
         let mut settings = Settings::default();
         settings.order = order;
+        settings.isa = self.isa;
         mersey_sim::run(&self.job(), &settings).unwrap_or_else(|error| panic!("{error}\n{self}"))
     }
 

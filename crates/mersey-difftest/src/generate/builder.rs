@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use fastrand::Rng;
-use mersey_gcn::{BufferDescriptor, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
+use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
 use mersey_job::Job;
 
 use super::operand::{Sources, vgprs};
@@ -45,6 +45,7 @@ pub(super) enum Flow {
 pub(super) struct Builder {
     pub rng: Rng,
     pub style: Style,
+    pub isa: Isa,
     pub shape: Shape,
     pub sources: Sources,
     /// Whether a fused multiply-add may get operands that tell it from two roundings.
@@ -63,10 +64,11 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(rng: Rng, style: Style, shape: Shape) -> Self {
+    pub fn new(rng: Rng, style: Style, isa: Isa, shape: Shape) -> Self {
         Self {
             rng,
             style,
+            isa,
             shape,
             sources: Sources::Any,
             fused_fma: false,
@@ -298,7 +300,10 @@ impl Builder {
         user_data.extend([table as u32, (table >> 32) as u32]);
 
         let mut setting = Job::default();
-        setting.about = about;
+        setting.about = match self.isa {
+            Isa::Base => about,
+            Isa::Neo => about + ", for Neo mode",
+        };
         for (name, (address, words)) in &self.regions {
             (setting.memory.insert_words(name, *address, words)).expect("regions lie far apart");
         }
@@ -336,6 +341,7 @@ impl Builder {
             body,
             columns: self.columns,
             groups: self.shape.groups,
+            isa: self.isa,
             setting,
         }
     }

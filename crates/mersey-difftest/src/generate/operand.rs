@@ -1,6 +1,6 @@
 //! Chooses registers and constants, each from a class that suits its use.
 
-use mersey_gcn::Type;
+use mersey_gcn::{Isa, Type};
 
 use super::builder::{Builder, Flow};
 use super::{Style, values};
@@ -92,6 +92,7 @@ impl Builder {
 
     pub fn inline_constant(&mut self, ty: Type) -> String {
         match ty.is_float() && !self.one_in(4) {
+            true if self.isa == Isa::Neo && self.one_in(4) => "0.15915494309189532".into(),
             true => self
                 .pick(&["0.5", "-0.5", "1.0", "-1.0", "2.0", "-4.0"])
                 .into(),

@@ -21,6 +21,10 @@ pub(super) fn of(opcode: Opcode) -> Comparison {
         VCvtPkrtzF16F32 => Comparison::Halves(0),
         VCvtPknormI16F32 | VCvtPknormU16F32 => Comparison::Shorts,
         _ if !ty.is_float() => Comparison::Bits,
+        VRcpF16 | VRsqF16 | VSqrtF16 | VLogF16 | VExpF16 | VSinF16 | VCosF16 => {
+            Comparison::Halves(1)
+        }
+        _ if ty == Type::F16 => Comparison::Halves(0),
 
         VCvtF32I32 | VCvtF32U32 => near(ty, 0.125),
         // A double need be no more precise than a float.

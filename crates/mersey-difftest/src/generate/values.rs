@@ -33,6 +33,21 @@ const DOUBLES: [f64; COUNT] = [
     f64::MAX, f64::MIN, f64::INFINITY, f64::NEG_INFINITY, f64::NAN,
 ];
 
+#[rustfmt::skip]
+const SHORTS: [u16; COUNT] = [
+    0, 1, 2, 3, 7, 15, 16, 17, 24, 31, 40, 0x7f, 0x80, 0xb5, 0xff, 0x100, 0x801, 0x803, 0x4000,
+    0x5555, 0x7ffe, 0x7fff, 0x8000, 0x8001, 0xc000, 0xff00, 0xffd8, 0xffe7, 0xffef, 0xfff0, 0xfffe,
+    0xffff,
+];
+
+/// With 1.5 × (1 + 2⁻¹⁰) and 1.5 × 1366, which lie halfway between two halves.
+#[rustfmt::skip]
+const HALVES: [u16; COUNT] = [
+    0, 0x8000, 0x3c00, 0xbc00, 0x3800, 0xb800, 0x3e00, 0x4100, 0xc100, 0x3400, 0x2e66, 0xc366,
+    0x37ff, 0x3bff, 0x3c01, 0x1000, 0x5bfc, 0x6556, 0x6801, 0x7800, 0xf801, 0x4c00, 0x0400, 0x03ff,
+    0x0001, 0x8003, 0x7bff, 0xfbff, 0x7c00, 0xfc00, 0x7c01, 0x7e00,
+];
+
 pub(super) fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
@@ -40,7 +55,13 @@ pub(super) fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
 /// Awkward value number `index` of a type, as two dwords.
 pub(super) fn nth(ty: Type, index: usize) -> [u32; 2] {
     let index = index % COUNT;
+    // The high halves run through the same values in another order.
+    let both = |list: [u16; COUNT]| {
+        u32::from(list[index]) | u32::from(list[(7 * index + 3) % COUNT]) << 16
+    };
     match ty {
+        Type::I16 | Type::U16 => [both(SHORTS), 0],
+        Type::F16 => [both(HALVES), 0],
         Type::F32 => [FLOATS[index].to_bits(), 0],
         Type::F64 => [0, 32].map(|shift| (DOUBLES[index].to_bits() >> shift) as u32),
         _ => [

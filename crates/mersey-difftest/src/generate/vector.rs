@@ -10,6 +10,9 @@ use crate::comparison::Comparison;
 impl Builder {
     pub fn vector_operation(&mut self, opcode: Opcode) {
         use Opcode::*;
+        if let Some(form) = self.neo_form(opcode) {
+            return self.neo_operation(opcode, form);
+        }
         match opcode {
             VNop | VClrexcp => emit!(self, "{opcode}"),
             VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 => self.lane_access(opcode),
