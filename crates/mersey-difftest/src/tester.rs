@@ -6,6 +6,7 @@ use std::path::Path;
 use std::{fmt, fs, mem};
 
 use mersey::{Compiler, Form, Options, Outcome};
+use mersey_gcn::Isa;
 use mersey_job::{Expectation, Job, Results, Tolerance};
 use mersey_sim::Order;
 use mersey_vulkan::{CompiledStage, Device};
@@ -123,7 +124,7 @@ impl<'a> Tester<'a> {
     ) -> Result<Run, Failure> {
         let failure = |fault| Failure { forced, fault };
         let job = program.job();
-        let stages = self.compile(&job, forced).map_err(failure)?;
+        let stages = self.compile(&job, program.isa(), forced).map_err(failure)?;
         let reflection = &stages[0].reflection;
         let form = reflection.form;
         let compared = reflection.outcome == Outcome::Exact
@@ -142,9 +143,15 @@ impl<'a> Tester<'a> {
         })
     }
 
-    fn compile(&self, job: &Job, form: Option<Form>) -> Result<Vec<CompiledStage>, Fault> {
+    fn compile(
+        &self,
+        job: &Job,
+        isa: Isa,
+        form: Option<Form>,
+    ) -> Result<Vec<CompiledStage>, Fault> {
         let mut options = Options::default();
         options.form = form;
+        options.neo = isa == Isa::Neo;
         options.flush_denormals = true;
         let host = self.device.host().clone();
         let compile = || mersey_vulkan::compile(&mut Compiler::new(host, options), job);

@@ -4,9 +4,15 @@ use std::collections::BTreeSet;
 
 use mersey::Host;
 use mersey_difftest::{Failure, Fault, Program, directed, exception, random, shrink};
-use mersey_gcn::{Opcode, assemble};
+use mersey_gcn::Opcode;
 use mersey_job::{JOB_FILE, Job, Results};
 use mersey_sim::{Order, Settings};
+
+fn settings(program: &Program) -> Settings {
+    let mut settings = Settings::default();
+    settings.isa = program.isa();
+    settings
+}
 
 /// The results of an engine that runs the text with one mistake in it, and with `start` before it.
 fn run_edited(program: &Program, start: &str, [right, wrong]: [&str; 2]) -> Results {
@@ -24,9 +30,13 @@ fn run_edited(program: &Program, start: &str, [right, wrong]: [&str; 2]) -> Resu
             .unwrap();
     }
     job.memory
-        .insert_words("code", code.address(), &assemble(&text).unwrap())
+        .insert_words(
+            "code",
+            code.address(),
+            &program.isa().assemble(&text).unwrap(),
+        )
         .unwrap();
-    let mut results = mersey_sim::run(&job, &Settings::default()).unwrap();
+    let mut results = mersey_sim::run(&job, &settings(program)).unwrap();
     // The code itself is not a result.
     let after = std::mem::replace(&mut results.memory, others);
     for region in after
@@ -126,7 +136,7 @@ fn a_mistake_shrinks_to_a_small_job_that_shows_it() {
     .unwrap();
     let job = Job::load(&folder.path().join(JOB_FILE)).unwrap();
     assert_eq!(
-        job.check(&mersey_sim::run(&job, &Settings::default()).unwrap()),
+        job.check(&mersey_sim::run(&job, &settings(&small)).unwrap()),
         []
     );
     assert_eq!(job.check(&run_edited(&small, "", mistake)).len(), 1);

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mersey_gcn::{DsOperation, Encoding, Family, Opcode};
+use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
 use super::Style;
 use super::builder::{Builder, Flow};
@@ -69,7 +69,7 @@ fn weight(encoding: Encoding) -> u32 {
     use Encoding::*;
     match encoding {
         Vop2 => 30,
-        Vop1 | Vop3 => 20,
+        Vop1 | Vop3 | Vop3p => 20,
         Vopc | Sop2 => 12,
         Sop1 => 10,
         Ds | Mubuf => 5,
@@ -96,8 +96,10 @@ impl Builder {
     }
 
     fn draw_opcode(&mut self) -> Opcode {
+        let known =
+            BY_ENCODING.partition_point(|it| it[0].isa() == Isa::Base || self.isa == Isa::Neo);
         loop {
-            let opcodes = &BY_ENCODING[self.rng.usize(..BY_ENCODING.len())];
+            let opcodes = &BY_ENCODING[self.rng.usize(..known)];
             let opcode = self.pick(opcodes);
             if self.rng.u32(..30) < weight(opcode.encoding()) && self.permits(opcode) {
                 return opcode;
@@ -132,7 +134,7 @@ impl Builder {
         use Encoding::*;
         match (opcode.encoding(), opcode.family()) {
             _ if is_scalar_arithmetic(opcode) => self.scalar_operation(opcode),
-            (Vop1 | Vop2 | Vop3 | Vopc, _) => self.vector_operation(opcode),
+            (Vop1 | Vop2 | Vop3 | Vop3p | Vopc, _) => self.vector_operation(opcode),
             (_, Family::ScalarLoad(load)) => self.scalar_load(opcode, load),
             (_, Family::DataShare(operation)) => self.data_share(opcode, operation),
             (_, Family::Memory(access)) => self.memory(opcode, access),

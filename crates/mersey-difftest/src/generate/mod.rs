@@ -19,6 +19,7 @@ mod control;
 mod data_share;
 mod image;
 mod lanes;
+mod neo;
 mod operand;
 mod precision;
 mod scalar;
@@ -27,7 +28,7 @@ mod vector;
 
 use fastrand::Rng;
 use mersey::{Features, Host};
-use mersey_gcn::{DsOperation, Encoding, Family, Opcode};
+use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
 use self::builder::{Builder, Shape};
 pub use self::choice::exception;
@@ -50,7 +51,7 @@ pub enum Style {
 /// The most statements at the top of a program, unless fewer are asked for.
 pub const STATEMENTS: usize = 8;
 
-/// The program with this seed.
+/// The program with this seed. Every fifth is for Neo mode.
 pub fn random(seed: u64) -> (Program, Style) {
     random_up_to(seed, STATEMENTS)
 }
@@ -65,11 +66,12 @@ pub fn random_up_to(seed: u64, statements: usize) -> (Program, Style) {
         [64, 1, 1], [64, 1, 1], [8, 8, 1], [128, 1, 1], [4, 4, 12],
         [1, 1, 1], [7, 1, 1], [33, 1, 1], [65, 1, 1], [10, 10, 1], [5, 9, 3],
     ]);
+    let isa = if seed % 5 == 4 { Isa::Neo } else { Isa::Base };
     let shape = Shape {
         threads,
         groups: rng.u32(1..=2),
     };
-    let mut builder = Builder::new(rng, style, shape);
+    let mut builder = Builder::new(rng, style, isa, shape);
     let count = builder.rng.usize(statements.div_ceil(3)..=statements);
     let mut body = builder.statements(count);
     if style == Subtle {
@@ -97,7 +99,7 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
     };
     let every_pair = values::PAIRS + 256;
     let (shape, programs) = match (opcode.encoding(), opcode.family()) {
-        (Vop1 | Vop2 | Vop3 | Vopc, _) => (shape(64, every_pair / 64), 1),
+        (Vop1 | Vop2 | Vop3 | Vop3p | Vopc, _) => (shape(64, every_pair / 64), 1),
         _ if choice::is_scalar_arithmetic(opcode) => (shape(1, every_pair), 1),
         (_, Family::DataShare(DsOperation::OrderedCount)) => (shape(64, 1), 1),
         (_, Family::DataShare(DsOperation::Append | DsOperation::Consume)) => (shape(64, 2), 2),
@@ -106,7 +108,12 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
     };
     let program = |index: u64| {
         let rng = Rng::with_seed((opcode as u64) << 8 | index);
-        let mut builder = Builder::new(rng, Style::Directed, shape);
+        let isa = if index < programs {
+            opcode.isa()
+        } else {
+            Isa::Neo
+        };
+        let mut builder = Builder::new(rng, Style::Directed, isa, shape);
         builder.fused_fma = host.has(Features::FUSED_FMA);
         let mut body = Vec::from([Sources::Inputs, Sources::Modified, Sources::Any].map(
             |sources| {
@@ -121,5 +128,7 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
             opcode.signature().src,
         )
     };
-    (0..programs).map(program).collect()
+    (0..programs + neo::directed_programs(opcode))
+        .map(program)
+        .collect()
 }
