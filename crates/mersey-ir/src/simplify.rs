@@ -31,6 +31,7 @@ impl Builder {
             }
             Op::Select => self.simplify_select(args),
             Op::Add if a.or(b).is_none() => self.undo_difference(args),
+            Op::BitXor if a.or(b).is_none() => self.undo_xor(args),
             Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor | Op::UMin | Op::UMax => {
                 if a.is_some() {
                     args.swap(0, 1);
@@ -81,6 +82,15 @@ impl Builder {
                 .filter(|&[_, taken]| taken == x)
         };
         undone(a, b).or_else(|| undone(b, a)).map(|[y, _]| y)
+    }
+
+    /// `x ^ (x ^ y)` is `y`. Compilers swap two registers that way.
+    fn undo_xor(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
+        let undone = |x, both| match self.function.made_by(both, Op::BitXor)? {
+            [first, second] if first == x => Some(second),
+            [first, second] => (second == x).then_some(first),
+        };
+        undone(a, b).or_else(|| undone(b, a))
     }
 
     /// A difference of two quad swizzles of one value is a derivative.

@@ -369,10 +369,11 @@ impl Lifter<'_, '_> {
             self.denormals(value),
             Denormals::Flushed | Denormals::KeptIn
         ) {
-            if !self.only_picks() {
+            let scales = alu.omod != OutputModifier::None && !self.mode.ieee_mode();
+            if scales || !self.only_picks() {
                 value = self.flushed(value);
             }
-            if alu.omod != OutputModifier::None && !self.mode.ieee_mode() {
+            if scales {
                 let factor = [1.0, 2.0, 4.0, 0.5][alu.omod as usize];
                 let scaled = with(&mut self.w.b, Op::FMul, value, factor);
                 value = self.flushed(scaled);

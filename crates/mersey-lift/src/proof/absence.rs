@@ -14,6 +14,7 @@ use mersey_ir::{Block, Edge, Exit, Input, Op, Table, Type, Value};
 use super::Graph;
 use super::bdd::Formula;
 use super::facts::Facts;
+use super::flag::copied_flag;
 
 /// What the lane holds in a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +71,8 @@ pub(super) enum Goal {
 pub(super) struct Trail {
     /// Where the paths met, unless the shader ended first.
     pub meeting: Option<Block>,
+    /// They met on the way back to the header of a loop.
+    pub met_going_back: bool,
     /// The phis there that the paths disagree about.
     pub unreliable: Vec<Value>,
     /// The lane's own way went round a loop, so what it knew at the start no longer holds.
@@ -78,6 +81,8 @@ pub(super) struct Trail {
     pub blocks: Vec<Block>,
     /// The votes and first-lane reads that the lane may have taken part in.
     pub joined: Vec<Value>,
+    /// The first vote on the way that the lane may win or lose, depending on this.
+    pub open_question: Option<Formula>,
     /// An operation on quads was passed.
     pub reads_quad: bool,
 }
@@ -135,6 +140,7 @@ impl Absence {
         self.turn += 1;
         let trail = &mut self.trail;
         (trail.meeting, trail.went_round, trail.reads_quad) = (None, false, false);
+        trail.open_question = None;
         trail.unreliable.clear();
         trail.blocks.clear();
         trail.joined.clear();
@@ -187,7 +193,7 @@ impl Walk<'_> {
                 let Absence {
                     trail, arriving, ..
                 } = self.state;
-                trail.meeting = Some(block);
+                (trail.meeting, trail.met_going_back) = (Some(block), is_back);
                 trail
                     .unreliable
                     .extend(phis.iter().filter(|&&phi| arriving[phi] == Held::Unknown));
@@ -276,16 +282,23 @@ impl Walk<'_> {
             Op::Select => match self.held(a) {
                 TRUE => self.held(b),
                 FALSE => self.held(c),
-                _ => Held::Unknown,
+                _ => copied_flag(self.graph.function, value)
+                    .map_or(Held::Unknown, |flag| self.held(flag)),
             },
             Op::Cast => self.held(a),
             Op::Not | Op::And | Op::Or | Op::Xor => self.logic(inst.op, a, b),
+            Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) => self.comparison(value),
             Op::Const(_) => self.held_at_start(value),
             Op::Input(Input::Launched) => FALSE,
             Op::Any | Op::ReadFirstLane => {
                 let mask = self.held(if inst.op == Op::Any { a } else { b });
                 if mask != FALSE {
                     self.state.trail.joined.push(value);
+                }
+                if let (Op::Any, Held::Formula(own)) = (inst.op, mask)
+                    && own.constant().is_none()
+                {
+                    self.state.trail.open_question.get_or_insert(own);
                 }
                 if inst.op == Op::Any && mask == TRUE {
                     TRUE
@@ -303,6 +316,21 @@ impl Walk<'_> {
                 self.state.trail.reads_quad |= op.reads_quad() && !op.is(Op::QuadAny);
                 Held::Unknown
             }
+        })
+    }
+
+    /// A comparison of what the lane held at the start is the same on every path.
+    fn comparison(&mut self, value: Value) -> Held {
+        let is_from_start = self.graph.function[value].args[..2].iter().all(|&arg| {
+            let is_kept =
+                self.graph.function.constant(arg).is_some() || self.held(arg) == Held::Same(arg);
+            is_kept && !self.facts.bdd.meet(self.doubts[arg], self.given)
+        });
+        let formula = is_from_start
+            .then(|| self.facts.known_comparison(self.graph, value))
+            .flatten();
+        formula.map_or(Held::Unknown, |it| {
+            Held::Formula(self.facts.bdd.restrict(it, self.given))
         })
     }
 
@@ -364,7 +392,10 @@ impl Walk<'_> {
                     .and_then(Formula::constant)
                 {
                     Some(condition) => inst.args[if condition { 1 } else { 2 }],
-                    None => return Held::Same(value),
+                    None => match copied_flag(self.graph.function, value) {
+                        Some(flag) => flag,
+                        None => return Held::Same(value),
+                    },
                 },
                 _ => return Held::Same(value),
             };

@@ -9,9 +9,11 @@
 //! entered with; if a back edge does not bear that out, it becomes an atom and all is done again.
 
 use mersey_ir::{Block, Dominators, Exit, Input, Op, Table, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::Graph;
 use super::bdd::{Bdd, Formula, MAX_HEIGHT};
+use super::comparison::Comparison;
 
 /// How many times the phis of headers may be found to change before all are taken to.
 const MAX_ROUNDS: u32 = 12;
@@ -30,6 +32,7 @@ pub(crate) struct Facts {
     pub edges: Table<Block, [Formula; 2]>,
     /// The value of each atom, by its number. Some stand for no value.
     pub atoms: Vec<Value>,
+    comparisons: FxHashMap<Comparison, Formula>,
     changes: Table<Value, bool>,
 }
 
@@ -42,6 +45,30 @@ pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
         .function
         .made_by(condition, Op::Any)
         .map(|[mask, _]| (condition, mask))
+}
+
+/// Whether `block` is a join that no way from its dominator passes by, as far as a short look shows.
+fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
+    const PATIENCE: usize = 16;
+    let blocks = &graph.function.blocks;
+    let is_join = blocks[block]
+        .preds
+        .iter()
+        .filter(|&&pred| pred < block)
+        .count()
+        > 1;
+    let passes_by = |number| {
+        blocks[Block::from_u32(number)]
+            .exit
+            .edges()
+            .iter()
+            .any(|edge| edge.to > block)
+    };
+    is_join
+        && !(dominator.as_u32()..block.as_u32())
+            .rev()
+            .take(PATIENCE)
+            .any(passes_by)
 }
 
 impl Facts {
@@ -82,6 +109,7 @@ impl Facts {
         self.truth[Value::TRUE] = Formula::TRUE;
         self.reach.reset(function.blocks.len(), reach);
         self.edges.reset(function.blocks.len(), [reach; 2]);
+        self.comparisons.clear();
         self.atoms.clear();
         self.atoms.push(Value::NONE);
     }
@@ -215,14 +243,7 @@ impl Facts {
         if self.bdd.height(reach) > JOIN_HEIGHT {
             let parent = dominators.parent(block);
             let left = graph.loops.outermost_left(parent, block);
-            if left.is_some()
-                || function.blocks[block]
-                    .preds
-                    .iter()
-                    .filter(|&&pred| pred < block)
-                    .count()
-                    > 1
-            {
+            if left.is_some() || ends_branch(graph, parent, block) {
                 reach = self.reach[left.unwrap_or(parent)];
             }
         }
@@ -249,7 +270,28 @@ impl Facts {
             Op::Or => self.bdd.or(a, b),
             Op::Xor => self.bdd.select(a, !b, b),
             Op::Select => self.bdd.select(a, b, c),
+            Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) => self.comparison(graph, value),
             _ => self.atom(value),
         }
+    }
+
+    /// The formula of a comparison, if a lane makes it anywhere.
+    pub fn known_comparison(&self, graph: Graph<'_>, value: Value) -> Option<Formula> {
+        let (test, is_negated) = Comparison::of(graph.function, value);
+        self.comparisons
+            .get(&test)
+            .map(|&known| if is_negated { !known } else { known })
+    }
+
+    /// Comparisons that say the same, or the opposite, share an atom.
+    fn comparison(&mut self, graph: Graph<'_>, value: Value) -> Formula {
+        let (test, is_negated) = Comparison::of(graph.function, value);
+        let polarity = |formula: Formula| if is_negated { !formula } else { formula };
+        if let Some(&known) = self.comparisons.get(&test) {
+            return polarity(known);
+        }
+        let atom = self.atom(value);
+        self.comparisons.insert(test, polarity(atom));
+        atom
     }
 }

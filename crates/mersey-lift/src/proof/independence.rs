@@ -14,10 +14,16 @@ use super::{Graph, Obstacle, Reason, Setting, Verdicts};
 
 /// How many times the function may be gone over before its loops must have settled.
 const MAX_ROUNDS: u32 = 32;
+/// How many questions deep the lanes that lose a vote may be split into cases.
+const MAX_SPLITS: u32 = 3;
+/// How many phis deep the search for a varying argument goes.
+const PHI_DEPTH: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Notes {
     is_varying: bool,
+    /// A phi that all lanes reach in the same turn, so that it varies only through its edges.
+    is_choice: bool,
     /// A vote or a first-lane read that an absent lane may take part in.
     is_joined: bool,
     /// For a phi, the doubt that absence and back edges bring to it.
@@ -28,8 +34,8 @@ struct Notes {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct BlockNotes {
-    /// Lanes that went different ways meet here.
-    is_meeting: bool,
+    /// Lanes that went different ways meet here: going forward, and going back.
+    is_meeting: [bool; 2],
     /// The lanes that were last followed from its vote.
     followed: Formula,
 }
@@ -156,9 +162,29 @@ impl Pass<'_> {
 
     /// Whether a value varies among the lanes where `care` holds.
     fn varies(&mut self, value: Value, care: Formula) -> bool {
-        let inst = &self.graph.function[value];
+        self.varies_within(value, care, PHI_DEPTH)
+    }
+
+    fn varies_within(&mut self, value: Value, care: Formula, depth: u32) -> bool {
+        let (function, notes) = (self.graph.function, self.state.values[value]);
+        let inst = &function[value];
         if inst.uniform || inst.ty != Type::Bool {
-            return self.state.values[value].is_varying;
+            if !(notes.is_varying && notes.is_choice && depth > 0) {
+                return notes.is_varying;
+            }
+            // A compiler leaves any old value in a register on a way that will not read it.
+            let (is_meeting, mut first) = (self.state.blocks[inst.block].is_meeting[0], None);
+            let mut ways = function.blocks[inst.block]
+                .preds
+                .iter()
+                .zip(function.args(value));
+            return ways.any(|(&pred, &arg)| {
+                let along = self.facts.on_edge(self.graph, pred, inst.block);
+                let care = self.facts.bdd.and(care, along);
+                care != Formula::FALSE
+                    && ((is_meeting && *first.get_or_insert(arg) != arg)
+                        || self.varies_within(arg, care, depth - 1))
+            });
         }
         let formula = self.facts.given(value, care);
         self.in_some_lane(formula) != formula
@@ -223,7 +249,8 @@ impl Pass<'_> {
             mut cause,
             ..
         } = self.state.values[phi];
-        let mut first = None;
+        let is_meeting = self.state.blocks[self.block].is_meeting;
+        let (mut first, mut mixes_turns) = ([None; 2], false);
         for (&pred, &arg) in function.blocks[self.block]
             .preds
             .iter()
@@ -233,9 +260,11 @@ impl Pass<'_> {
             if along == Formula::FALSE {
                 continue;
             }
-            let is_mixed =
-                self.state.blocks[self.block].is_meeting && *first.get_or_insert(arg) != arg;
-            is_varying |= is_mixed;
+            let way = usize::from(pred >= self.block);
+            // Lanes that leave a loop in different turns bring different values along one edge.
+            mixes_turns |=
+                is_meeting[way] && self.graph.loops.outermost_left(pred, self.block).is_some();
+            is_varying |= mixes_turns || (is_meeting[way] && *first[way].get_or_insert(arg) != arg);
             if pred < self.block {
                 is_varying = is_varying || self.varies(arg, along);
                 let brought = self.facts.bdd.and(along, self.state.doubts[arg]);
@@ -245,12 +274,9 @@ impl Pass<'_> {
                 }
             }
         }
-        // Lanes that leave a loop in different turns bring different values along one edge.
-        let leaves_loop =
-            |&pred: &Block| self.graph.loops.outermost_left(pred, self.block).is_some();
-        is_varying |= self.state.blocks[self.block].is_meeting
-            && function.blocks[self.block].preds.iter().any(leaves_loop);
         self.state.values[phi].is_varying = is_varying && !function[phi].uniform;
+        self.state.values[phi].is_choice =
+            !mixes_turns && self.graph.loops.last(self.block).is_none();
         self.set_doubt(phi, doubt, cause);
     }
 
@@ -318,10 +344,14 @@ impl Pass<'_> {
                 None => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
             },
             Op::Load(..) => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
-            _ => inst
-                .args
-                .iter()
-                .any(|&arg| self.state.values[arg].is_varying),
+            _ => inst.args.iter().any(|&arg| {
+                let Notes {
+                    is_varying,
+                    is_choice,
+                    ..
+                } = self.state.values[arg];
+                is_varying && (!is_choice || self.varies(arg, self.reach))
+            }),
         }
     }
 
@@ -470,11 +500,33 @@ impl Pass<'_> {
         }
 
         self.verdicts.diverges[block] = true;
-        self.follow(Start::Vote(block), given, Goal::Meeting)
-            .map_err(|effect| match effect {
-                Some(_) => Obstacle::new(Reason::GuardsEffect, Some(any)),
-                None => Obstacle::new(Reason::TooComplex, Some(any)),
-            })?;
+        self.follow_to_meeting(any, given, MAX_SPLITS)
+    }
+
+    /// Follows the lanes that lose the vote `any` and know `given`. Where a later vote would part
+    /// them, each side is followed by itself.
+    fn follow_to_meeting(
+        &mut self,
+        any: Value,
+        given: Formula,
+        splits: u32,
+    ) -> Result<(), Obstacle> {
+        let block = self.block;
+        let result = self.follow(Start::Vote(block), given, Goal::Meeting);
+        let trail = &self.state.absence.trail;
+        let can_improve = splits > 0 && (result.is_err() || !trail.unreliable.is_empty());
+        if let Some(question) = trail.open_question.filter(|_| can_improve) {
+            return [question, !question].into_iter().try_for_each(|answer| {
+                match self.facts.bdd.and(given, answer) {
+                    Formula::FALSE => Ok(()),
+                    case => self.follow_to_meeting(any, case, splits - 1),
+                }
+            });
+        }
+        result.map_err(|effect| match effect {
+            Some(_) => Obstacle::new(Reason::GuardsEffect, Some(any)),
+            None => Obstacle::new(Reason::TooComplex, Some(any)),
+        })?;
         self.note_joined();
         let Independence {
             absence,
@@ -493,7 +545,8 @@ impl Pass<'_> {
         let Some(meeting) = trail.meeting else {
             return Ok(());
         };
-        let mut is_news = !std::mem::replace(&mut blocks[meeting].is_meeting, true);
+        let is_meeting = &mut blocks[meeting].is_meeting[usize::from(trail.met_going_back)];
+        let mut is_news = !std::mem::replace(is_meeting, true);
         let doubt = if trail.went_round {
             Formula::TRUE
         } else {

@@ -11,9 +11,12 @@
 
 mod absence;
 mod bdd;
+mod comparison;
 mod facts;
+mod flag;
 mod independence;
 mod ordering;
+mod rehearsal;
 
 use mersey_interface::{Features, Host, HostStage};
 use mersey_ir::{Block, Dominators, Exit, Function, Input, Loops, Module, Op, Schedule, Space};

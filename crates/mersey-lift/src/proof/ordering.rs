@@ -3,7 +3,7 @@
 //! A wave runs in step, so its lanes can pass data through LDS with no barrier, and a compiler drops
 //! every barrier from a workgroup of one wave. In the lane form a barrier goes between two accesses
 //! that conflict, at a place where all invocations are present. If there is none, the lane form is
-//! ruled out.
+//! ruled out, unless a rehearsal shows that the addresses never meet.
 //!
 //! In a group of several waves the compiler has kept the barriers that the source asked for. There,
 //! only a read after a write counts as a conflict.
@@ -13,19 +13,26 @@ use mersey_ir::{Block, Module, Op, Space, Table, Value};
 
 use super::bdd::Formula;
 use super::facts::Facts;
+use super::rehearsal::lanes_keep_apart;
 use super::{Graph, Obstacle, Reason, Verdicts};
 
-const READ: u8 = 1;
-const WRITE: u8 = 2;
-const ATOMIC: u8 = 4;
+bitflags::bitflags! {
+    /// Kinds of access.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(super) struct Kinds: u8 {
+        const READ = 1;
+        const WRITE = 2;
+        const ATOMIC = 4;
+    }
+}
 
 /// The accesses since the last barrier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Pending {
     /// Those since all invocations were last present.
-    inner: u8,
+    inner: Kinds,
     /// Those from before, and the block at whose end a barrier would order them.
-    outer: u8,
+    outer: Kinds,
     fork: Option<Block>,
 }
 
@@ -34,12 +41,12 @@ pub(super) struct Ordering {
     entries: Table<Block, Pending>,
 }
 
-/// The kind of an access to a data share, and the kinds of earlier access that it conflicts with.
-fn conflicts(op: Op, module: &Module) -> Option<(u8, u8)> {
-    let (space, kind, all) = match op {
-        Op::Load(space, _) => (space, READ, WRITE | ATOMIC),
-        Op::Store(space) => (space, WRITE, READ | WRITE | ATOMIC),
-        Op::Atomic(space, _) => (space, ATOMIC, READ | WRITE),
+/// The kind of an access, if it is to a data share.
+pub(super) fn share_access(op: Op, module: &Module) -> Option<Kinds> {
+    let (space, kind) = match op {
+        Op::Load(space, _) => (space, Kinds::READ),
+        Op::Store(space) => (space, Kinds::WRITE),
+        Op::Atomic(space, _) => (space, Kinds::ATOMIC),
         _ => return None,
     };
     let is_share = match space {
@@ -49,8 +56,16 @@ fn conflicts(op: Op, module: &Module) -> Option<(u8, u8)> {
         ),
         _ => space == Space::Shared,
     };
-    let is_one_wave = module.group_size.iter().product::<u32>() <= 64;
-    is_share.then_some((kind, if is_one_wave || kind == READ { all } else { 0 }))
+    is_share.then_some(kind)
+}
+
+/// The kinds of access whose order with one of `kind` matters.
+pub(super) fn conflicts_with(kind: Kinds) -> Kinds {
+    if kind == Kinds::WRITE {
+        Kinds::all()
+    } else {
+        !kind
+    }
 }
 
 impl Ordering {
@@ -66,8 +81,18 @@ impl Ordering {
         verdicts
             .barrier_before
             .reset(graph.function.insts.len(), false);
-        while self.round(graph, module, facts, verdicts)? {}
-        Ok(())
+        loop {
+            match self.round(graph, module, facts, verdicts) {
+                Ok(true) => {}
+                Ok(false) => return Ok(()),
+                Err(obstacle) if !lanes_keep_apart(graph, module) => return Err(obstacle),
+                Err(_) => {
+                    verdicts.has_new_barriers = false;
+                    verdicts.barrier_after.as_mut_slice().fill(false);
+                    return Ok(());
+                }
+            }
+        }
     }
 
     /// True if it must be done again.
@@ -79,6 +104,7 @@ impl Ordering {
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
+        let is_one_wave = module.group_size.iter().product::<u32>() <= 64;
         let mut again = false;
         for block in function
             .block_numbers()
@@ -100,23 +126,27 @@ impl Ordering {
                 if matches!(op, Op::Barrier(_)) {
                     pending = Pending::default();
                 }
-                let Some((kind, conflicts)) = conflicts(op, module) else {
+                let Some(kind) = share_access(op, module) else {
                     continue;
+                };
+                let conflicts = match is_one_wave || kind == Kinds::READ {
+                    true => conflicts_with(kind),
+                    false => Kinds::empty(),
                 };
                 if last == Value::NONE || function[last].origin != function[value].origin {
                     before = pending;
                 }
                 last = value;
-                if before.inner & conflicts != 0 || verdicts.barrier_before[value] {
+                if before.inner.intersects(conflicts) || verdicts.barrier_before[value] {
                     if is_partial {
                         return Err(Obstacle::new(Reason::MissingBarrier, Some(value)));
                     }
                     (verdicts.barrier_before[value], verdicts.has_new_barriers) = (true, true);
                     (pending, before) = Default::default();
                 }
-                if let Some(fork) = pending.fork.filter(|_| pending.outer & conflicts != 0) {
+                if let Some(fork) = pending.fork.filter(|_| pending.outer.intersects(conflicts)) {
                     (verdicts.barrier_after[fork], verdicts.has_new_barriers) = (true, true);
-                    pending.outer = 0;
+                    pending.outer = Kinds::empty();
                 }
                 pending.inner |= kind;
             }
@@ -127,7 +157,7 @@ impl Ordering {
                     leaving = Pending::default();
                 } else if !is_partial {
                     leaving = Pending {
-                        inner: 0,
+                        inner: Kinds::empty(),
                         outer: pending.inner,
                         fork: Some(block),
                     };
