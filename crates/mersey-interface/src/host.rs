@@ -77,6 +77,9 @@ bitflags::bitflags! {
         /// It takes every double above 2²⁴ for a whole number, as lavapipe does with subgroups
         /// of 16.
         const MISROUNDS_DOUBLES = 1 << 3;
+        /// It folds constants wrongly, as Mesa 22 does: the high one of two halves, and the sign of
+        /// the zero in a choice between 0 and 1.
+        const MISFOLDS_CONSTANTS = 1 << 4;
     }
 }
 

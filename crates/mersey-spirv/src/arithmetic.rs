@@ -1,5 +1,6 @@
 //! The operations that only compute.
 
+use mersey_interface::Quirks;
 use mersey_ir::{Inst, Op, Relation, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
@@ -146,10 +147,41 @@ impl Writer<'_> {
         let inst = &self.function[value];
         let ids = inst.args.map(|arg| self.id(arg));
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
+        if self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS)
+            && let Some(id) = self.safe_from_folding(inst, ids)
+        {
+            return id;
+        }
         match spelling(inst.op) {
             Spelling::Core(op) => self.value(op, inst.ty, ids),
             Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
             Spelling::Other => self.compound(inst, ids),
+        }
+    }
+
+    /// Another spelling for an instruction that the driver may fold wrongly.
+    #[cold]
+    fn safe_from_folding(&mut self, inst: &Inst, ids: &[Id]) -> Option<Id> {
+        match inst.op {
+            Op::UnpackHalves => {
+                let dwords = [ids[0], self.with(Spv::ShiftRightLogical, ids[0], 16)];
+                let halves = dwords.map(|dword| {
+                    let pair = self.glsl(Glsl::UnpackHalf2x16, inst.ty, &[dword]);
+                    self.extract(Type::F32, pair, 0)
+                });
+                Some(self.value(Spv::CompositeConstruct, inst.ty, &halves))
+            }
+            Op::Select => {
+                let [a, b] = [1, 2].map(|at| self.function.constant(inst.args[at]));
+                let [a, b] = [a?, b?];
+                (a ^ b == (-1f32).to_bits()).then(|| {
+                    let choice = [ids[0], self.uint(a ^ 1), self.uint(b ^ 1)];
+                    let disguised = self.value(Spv::Select, Type::U32, &choice);
+                    let bits = self.with(Spv::BitwiseXor, disguised, 1);
+                    self.value(Spv::Bitcast, inst.ty, &[bits])
+                })
+            }
+            _ => None,
         }
     }
 

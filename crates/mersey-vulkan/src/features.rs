@@ -214,7 +214,10 @@ impl Properties {
 
     fn quirks(&self) -> Quirks {
         let mut quirks = Quirks::empty();
-        quirks.set(Quirks::LOSES_LOOP_VALUES, self.is_old_lavapipe());
+        quirks.set(
+            Quirks::LOSES_LOOP_VALUES | Quirks::MISFOLDS_CONSTANTS,
+            self.is_old_lavapipe(),
+        );
         quirks.set(Quirks::COUNTS_SUBGROUP_BARRIERS, self.is_lavapipe());
         quirks.set(
             Quirks::CANNOT_JOIN_DWORDS | Quirks::MISROUNDS_DOUBLES,
