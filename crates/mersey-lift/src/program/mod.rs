@@ -55,6 +55,8 @@ pub struct Site {
     pub descriptor: Option<Slot>,
     /// The same for its S#, or for the words that it loads through a pointer.
     pub words: Option<Slot>,
+    /// For `s_movreld`, the most that `M0` can be.
+    pub(crate) last_index: u8,
 }
 
 /// What a node branches on.

@@ -167,7 +167,7 @@ impl Tracer {
                 }
                 let known = self.reads_known(instruction, alu);
                 if !(known && self.wave.scalar_alu(instruction, alu, site.location)) {
-                    self.forget(instruction);
+                    self.forget(site);
                 }
                 return;
             }
@@ -204,12 +204,12 @@ impl Tracer {
             }
             _ => {}
         }
-        self.forget(instruction);
+        self.forget(site);
     }
 
     /// Makes all that an instruction writes unknown.
-    fn forget(&mut self, instruction: &Instruction) {
-        let writes = scalar_writes(instruction, self.fork_levels);
+    fn forget(&mut self, site: &Site) {
+        let writes = scalar_writes(site, self.fork_levels);
         writes
             .iter()
             .for_each(|sgpr| self.wave.set(Cell::sgpr(sgpr), Def::UNKNOWN));
@@ -217,7 +217,7 @@ impl Tracer {
             self.wave.set(Cell::SCC, Def::UNKNOWN);
         }
         if self.wave.parks_scalars() {
-            vector_writes(instruction).for_each(|vgpr| self.wave.unpark(Vgpr(vgpr as u8)));
+            vector_writes(&site.instruction).for_each(|vgpr| self.wave.unpark(Vgpr(vgpr as u8)));
         }
     }
 

@@ -9,6 +9,7 @@ use mersey_interface::{Cause, Diagnostic, Memory};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::writes::{bound_index, scalar_writes};
 use super::{Location, MAX_INSTRUCTIONS, Node, Site, Test, diagnose_at};
 use crate::resolve::{PROGRAM_ADDRESS, Roots, pointer};
 
@@ -241,7 +242,9 @@ impl Walker {
                 location,
                 descriptor: None,
                 words: None,
+                last_index: u8::MAX,
             });
+            bound_index(&mut self.sites[self.runs[run].first as usize..]);
             *known = self.sites.len() as u32;
 
             place.location = location.plus(4 * i32::from(instruction.size));
@@ -410,7 +413,7 @@ impl Walker {
         let mut offset = 0i32;
         while let Some(at) = run {
             let sites = &self.sites[self.runs[at].first as usize..end];
-            let writes = |site: &&Site| site.instruction.scalar_writes().contains(register);
+            let writes = |site: &&Site| scalar_writes(site, FORK_LEVELS).contains(register);
             let Some(found) = sites.iter().rposition(|site| writes(&site)) else {
                 self.searched += sites.len() + 1;
                 run = self.runs[at].parent.map(|parent| parent as usize);

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use mersey_gcn::{
-    Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarWrites, Sgpr, Vgpr,
+    Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarAlu, ScalarWrites, Sgpr, Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic};
 
-use super::{Chore, Program, Test};
+use super::{Chore, Program, Site, Test};
 use crate::wave::{Cell, MAX_CELLS, MAX_PARKING};
 
 /// VGPRs that may hold something as a wave starts.
@@ -84,15 +84,51 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
 
 /// The scalar state that an instruction may change, in a program whose forks use so many levels.
 #[inline]
-pub(super) fn scalar_writes(instruction: &Instruction, fork_levels: u8) -> ScalarWrites {
-    let mut writes = instruction.scalar_writes();
-    if matches!(
-        instruction.opcode,
-        Opcode::SCbranchIFork | Opcode::SCbranchGFork
-    ) {
-        writes.registers &= u128::MAX << Sgpr::GENERAL | ((1 << (4 * fork_levels)) - 1);
-    }
+pub(super) fn scalar_writes(site: &Site, fork_levels: u8) -> ScalarWrites {
+    let mut writes = site.instruction.scalar_writes();
+    let end = match (site.instruction.opcode, site.instruction.fields) {
+        (Opcode::SCbranchIFork | Opcode::SCbranchGFork, _) => 4 * fork_levels,
+        (
+            Opcode::SMovreldB32 | Opcode::SMovreldB64,
+            Fields::ScalarAlu(ScalarAlu {
+                sdst: Some(first), ..
+            }),
+        ) => (first.0 + 2)
+            .saturating_add(site.last_index)
+            .min(Sgpr::GENERAL),
+        _ => return writes,
+    };
+    writes.registers &= u128::MAX << Sgpr::GENERAL | ((1 << end) - 1);
     writes
+}
+
+/// If straight code ends with an `s_movreld`, bounds its index by the write to `M0` before it.
+/// Otherwise it would spoil every pointer and return address in a higher register.
+#[inline]
+pub(super) fn bound_index(code: &mut [Site]) {
+    /// How far back the write is looked for.
+    const PATIENCE: usize = 16;
+    let [before @ .., last] = code else { return };
+    if !matches!(
+        last.instruction.opcode,
+        Opcode::SMovreldB32 | Opcode::SMovreldB64
+    ) {
+        return;
+    }
+    let mut recent = before
+        .iter()
+        .rev()
+        .take(PATIENCE)
+        .map(|site| site.instruction);
+    let write = recent.find(|it| it.scalar_writes().contains(Sgpr::M0));
+    let bound = write.and_then(|write| match (write.opcode, write.fields) {
+        (Opcode::SMovB32, Fields::ScalarAlu(alu)) => alu.src[0].constant32(),
+        (Opcode::SAndB32, Fields::ScalarAlu(alu)) => alu.src.iter().find_map(|it| it.constant32()),
+        _ => None,
+    });
+    last.last_index = bound
+        .and_then(|bound| bound.try_into().ok())
+        .unwrap_or(u8::MAX);
 }
 
 /// The VGPR and the lane that a `v_writelane_b32` with a constant lane writes.
@@ -114,7 +150,9 @@ fn writes_memory(opcode: Opcode) -> bool {
 /// Fills in what `program` writes.
 pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
+    let mut has_indexed_writes = false;
     for site in &program.sites {
+        has_indexed_writes |= site.last_index != u8::MAX;
         program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
         program.skips_vectors |= site.instruction.opcode == Opcode::SSetvskip;
         program.writes_memory |= writes_memory(site.instruction.opcode);
@@ -124,6 +162,11 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
         {
             program.parking.push(vgpr);
         }
+    }
+    // The walk saw runs, which a later branch may have entered between the bound and its use.
+    for node in program.nodes.iter().filter(|_| has_indexed_writes) {
+        let sites = &mut program.sites[node.sites.start as usize..node.sites.end as usize];
+        (0..sites.len()).for_each(|last| bound_index(&mut sites[..=last]));
     }
     if program.skips_vectors {
         program.parking.clear();
@@ -153,7 +196,7 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
                 _ => {}
             }
             for site in &program.sites[node.sites.start as usize..node.sites.end as usize] {
-                written_cells(program, &site.instruction, |cell| sets.insert(set, cell));
+                written_cells(program, site, |cell| sets.insert(set, cell));
             }
         }
         while let Some((_, inner)) = open.pop_if(|(last, _)| *last as usize == number) {
@@ -166,7 +209,8 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn written_cells(program: &Program, instruction: &Instruction, mut write: impl FnMut(Cell)) {
+fn written_cells(program: &Program, site: &Site, mut write: impl FnMut(Cell)) {
+    let instruction = &site.instruction;
     match instruction.opcode {
         Opcode::SCbranchIFork | Opcode::SCbranchGFork | Opcode::SCbranchJoin => {
             [Cell::FORK_DEPTH, Cell::LEAPS, Cell::RESUMES_AT]
@@ -176,7 +220,7 @@ fn written_cells(program: &Program, instruction: &Instruction, mut write: impl F
         Opcode::SSetvskip => write(Cell::VECTOR_SKIP),
         _ => {}
     }
-    let scalars = scalar_writes(instruction, program.fork_levels);
+    let scalars = scalar_writes(site, program.fork_levels);
     scalars.iter().for_each(|sgpr| write(Cell::sgpr(sgpr)));
     if scalars.scc {
         write(Cell::SCC);
