@@ -38,7 +38,10 @@ pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
     let overrides = arguments.guest.overrides()?;
     let sources = inputs::find(&arguments.inputs, console);
     let read = sources.iter().flat_map(Source::files);
-    let mut outputs = Outputs::sparing(read.chain(arguments.guest.fetch_shader.clone()));
+    let mut outputs = Outputs::sparing(
+        read.chain(arguments.guest.fetch_shader.clone())
+            .chain(arguments.guest.copy_shader.clone()),
+    );
     let mut compiler = arguments.compiler.compiler();
     if arguments.emit == Emit::Ir {
         compiler.keep_ir();

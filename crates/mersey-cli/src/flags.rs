@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mersey::{Compiler, Form, Host, ImageView, NumberClass, Options, Overrides, Stage};
+use mersey::{Compiler, Form, Host, ImageView, NumberClass, Options, Overrides, Preset, Stage};
 use mersey_gcn::Isa;
 use mersey_job::{parse_number, register_offset};
 
@@ -27,7 +27,10 @@ impl ModeFlag {
 #[derive(clap::Args)]
 #[command(next_help_heading = "How to compile")]
 pub struct CompilerFlags {
-    /// The host's subgroup size: 4, 8, 16, 32, 64 or 128 [default: 32, or the device's for `run`]
+    /// The family of devices to compile for: nvidia, amd, intel, apple or adreno
+    #[arg(long, value_name = "PRESET", value_parser = preset)]
+    pub host: Option<Preset>,
+    /// The host's subgroup size: 4, 8, 16, 32, 64 or 128 [default: the host's, or 32]
     #[arg(long, value_name = "N", value_parser = subgroup_size)]
     pub subgroup_size: Option<u32>,
     /// Lay a wave out in this form, not the cheapest exact one: lane, subgroup or wave
@@ -39,6 +42,9 @@ pub struct CompilerFlags {
     /// Flush denormals in the shader wherever the guest does
     #[arg(long)]
     flush_denormals: bool,
+    /// Fetch vertex attributes in the shader, and not as Vulkan inputs
+    #[arg(long)]
+    fetch_in_shader: bool,
     /// Fail rather than give an approximate shader
     #[arg(long)]
     strict: bool,
@@ -56,14 +62,15 @@ impl CompilerFlags {
         options.relaxed_floats = self.relaxed_floats;
         options.flush_denormals = self.flush_denormals;
         options.strict = self.strict;
+        options.fetch_in_shader = self.fetch_in_shader;
         options.neo = self.mode.neo;
         options.debug_names = self.debug_names;
         options
     }
 
-    /// A compiler for the default host.
+    /// A compiler for the host that is named, or for one with every feature.
     pub fn compiler(&self) -> Compiler {
-        let mut host = Host::default();
+        let mut host = self.host.map(Host::from).unwrap_or_default();
         host.subgroup_size = self.subgroup_size.unwrap_or(host.subgroup_size);
         Compiler::new(host, self.options())
     }
@@ -92,6 +99,9 @@ pub struct GuestFlags {
     /// The code of the fetch shader
     #[arg(long, value_name = "FILE", conflicts_with = "vertex_input")]
     pub fetch_shader: Option<PathBuf>,
+    /// The code of a geometry shader's copy shader
+    #[arg(long, value_name = "FILE")]
+    pub copy_shader: Option<PathBuf>,
     /// The threads of a compute workgroup
     #[arg(long, value_name = "X,Y,Z", value_parser = group_size)]
     group_size: Option<[u32; 3]>,
@@ -105,6 +115,11 @@ impl GuestFlags {
         overrides.user_sgprs = self.user_sgprs;
         overrides.images.clone_from(&self.image);
         overrides.vertex_inputs.clone_from(&self.vertex_input);
+        overrides.copy_shader = self
+            .copy_shader
+            .as_deref()
+            .map(read_shader_file)
+            .transpose()?;
         overrides.fetch_shader = self
             .fetch_shader
             .as_deref()
@@ -138,6 +153,13 @@ fn subgroup_size(text: &str) -> Parsed<u32> {
         return Err("a subgroup's size is a power of two from 4 to 128".into());
     }
     Ok(size)
+}
+
+fn preset(text: &str) -> Parsed<Preset> {
+    one_of(
+        text,
+        &Vec::from_iter(Preset::ALL.iter().map(|&preset| (preset.name(), preset))),
+    )
 }
 
 fn form(text: &str) -> Parsed<Form> {

@@ -68,6 +68,7 @@ impl Source {
             ("--image", !overrides.images.is_empty()),
             ("--vertex-input", !overrides.vertex_inputs.is_empty()),
             ("--fetch-shader", overrides.fetch_shader.is_some()),
+            ("--copy-shader", overrides.copy_shader.is_some()),
             ("--group-size", overrides.group_size.is_some()),
         ];
         for (flag, _) in for_shader_files.iter().filter(|&&(_, given)| given) {

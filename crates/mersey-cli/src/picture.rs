@@ -27,6 +27,9 @@ fn rgba8(picture: &Picture) -> Cow<'_, [u8]> {
         TargetFormat::Rgba32f => words
             .map(|bits| (f32::from_bits(bits) * 255.0).round() as u8)
             .collect(),
+        TargetFormat::Rgba32i => words
+            .map(|value| (value as i32).clamp(0, 255) as u8)
+            .collect(),
         TargetFormat::Rgba32ui => words
             .map(|value| u8::try_from(value).unwrap_or(u8::MAX))
             .collect(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use mersey::Compiler;
+use mersey::{Compiler, Host};
 use mersey_job::{Job, Results};
 use mersey_sim::{Settings, Watch};
 use mersey_vulkan::{Device, DeviceOptions};
@@ -137,6 +137,9 @@ fn on_vulkan(
     let mut options = DeviceOptions::default();
     options.selector.clone_from(&arguments.device);
     options.validate = arguments.validate;
+    if let Some(preset) = arguments.compiler.host {
+        options.without = !Host::from(preset).features;
+    }
     options.subgroup_size = arguments.compiler.subgroup_size;
     options.timeout = arguments
         .timeout
@@ -159,6 +162,7 @@ fn files(results: &Results, folder: &Path) -> Result<Vec<Output>> {
     };
     let regions = results.memory.regions().iter();
     let mut files = Vec::from_iter(regions.map(|region| raw(region.name(), region.bytes())));
+    files.extend(results.planes().map(|(name, bytes)| raw(name, bytes)));
     for (name, target) in results.named_targets() {
         let path = folder.join(format!("{name}.png"));
         let bytes = picture::png(target).at(&path)?;

@@ -309,9 +309,10 @@ pub mod page_table {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Binding {
-    /// The descriptor set: 1 for a fragment shader, otherwise 0.
+    /// The descriptor set: 0 for a vertex or compute shader, 1 for a fragment shader, 2 for the two
+    /// tessellation stages and 3 for a geometry shader.
     pub set: u32,
-    /// The number within the set.
+    /// The number within the set. In set 2, the control stage has the even ones.
     pub binding: u32,
     /// What to bind.
     #[serde(flatten)]

@@ -25,12 +25,12 @@ bitflags::bitflags! {
         const PRESERVE_FLOAT64 = 1 << 7;
         /// The `Fma` instruction rounds once. Vulkan has no query for this.
         const FUSED_FMA = 1 << 8;
-        /// Basic, vote, ballot and shuffle subgroup operations in compute shaders.
+        /// Basic, vote, ballot, shuffle and arithmetic subgroup operations in compute shaders.
         const COMPUTE_SUBGROUPS = 1 << 9;
-        /// Basic, vote, ballot, shuffle and quad subgroup operations in fragment shaders.
+        /// Basic, vote, ballot, shuffle, arithmetic and quad subgroup operations in fragment shaders.
         const FRAGMENT_SUBGROUPS = 1 << 10;
-        /// Basic, vote, ballot and shuffle subgroup operations in vertex shaders.
-        const VERTEX_SUBGROUPS = 1 << 11;
+        /// `shaderDrawParameters`.
+        const DRAW_PARAMETERS = 1 << 11;
         /// Compute pipelines can be made with full subgroups of [`Host::subgroup_size`]:
         /// `computeFullSubgroups`, and either one fixed size or `subgroupSizeControl`.
         const FULL_SUBGROUPS = 1 << 12;
@@ -58,6 +58,26 @@ bitflags::bitflags! {
         const MIN_LOD = 1 << 23;
         /// `shaderStorageImageMultisample`.
         const STORAGE_MULTISAMPLE = 1 << 24;
+        /// `geometryShader`.
+        const GEOMETRY = 1 << 25;
+        /// `tessellationShader`.
+        const TESSELLATION = 1 << 26;
+        /// The tessellator makes lines and points, which only a portability subset may not.
+        const TESSELLATED_LINES = 1 << 27;
+        /// `shaderTessellationAndGeometryPointSize`.
+        const LATE_POINT_SIZE = 1 << 28;
+        /// `multiViewport`.
+        const MULTI_VIEWPORT = 1 << 29;
+        /// `VK_EXT_shader_viewport_index_layer`, with `multiViewport`.
+        const VERTEX_LAYER = 1 << 30;
+        /// `fragmentShaderBarycentric`, of `VK_KHR_fragment_shader_barycentric`.
+        const BARYCENTRICS = 1 << 31;
+        /// `VK_EXT_shader_stencil_export`.
+        const STENCIL_EXPORT = 1 << 32;
+        /// `dualSrcBlend`.
+        const DUAL_SOURCE = 1 << 33;
+        /// `transformFeedback`, of `VK_EXT_transform_feedback`.
+        const TRANSFORM_FEEDBACK = 1 << 34;
     }
 }
 

@@ -8,7 +8,9 @@ mod diagnostic;
 mod guest;
 mod host;
 mod options;
+mod preset;
 mod reflection;
+mod stages;
 
 pub use binding::{
     Access, Binding, Constant, ConstantPlace, Constants, ImageView, NumberClass, Resource,
@@ -18,7 +20,8 @@ pub use diagnostic::{Cause, Diagnostic};
 pub use guest::{Memory, Registers};
 pub use host::{Features, Host, Quirks};
 pub use options::{Form, Options};
-pub use reflection::{
-    HostStage, InputRate, Interpolation, Outcome, Reflection, Target, Varying, VertexInput,
-    Workgroup,
+pub use preset::Preset;
+pub use reflection::{HostStage, Outcome, Reflection, Workgroup};
+pub use stages::{
+    Content, InputRate, Interpolation, Stream, Target, Topology, Varying, VertexInput,
 };

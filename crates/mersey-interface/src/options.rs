@@ -42,6 +42,9 @@ pub struct Options {
     pub relaxed_floats: bool,
     /// Flush denormals with code in the shader, wherever the guest's float mode flushes them.
     pub flush_denormals: bool,
+    /// Fetch every vertex attribute in the shader, from storage buffers. The pipeline then needs no
+    /// vertex input state.
+    pub fetch_in_shader: bool,
     /// Name resources, inputs, outputs and values in the SPIR-V.
     pub debug_names: bool,
     /// The guest is a PS4 Pro in Neo mode, which has more instructions.

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Binding, Constants, Diagnostic, Features, Form, NumberClass, Slot};
+use crate::{
+    Binding, Constants, Diagnostic, Features, Form, Stream, Target, Topology, Varying, VertexInput,
+};
 
 /// A stage of a Vulkan pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -11,6 +13,12 @@ use crate::{Binding, Constants, Diagnostic, Features, Form, NumberClass, Slot};
 pub enum HostStage {
     #[serde(rename = "vert")]
     Vertex,
+    #[serde(rename = "tesc")]
+    TessellationControl,
+    #[serde(rename = "tese")]
+    TessellationEvaluation,
+    #[serde(rename = "geom")]
+    Geometry,
     #[serde(rename = "frag")]
     Fragment,
     #[serde(rename = "comp")]
@@ -22,6 +30,9 @@ impl HostStage {
     pub fn short_name(self) -> &'static str {
         match self {
             Self::Vertex => "vert",
+            Self::TessellationControl => "tesc",
+            Self::TessellationEvaluation => "tese",
+            Self::Geometry => "geom",
             Self::Fragment => "frag",
             Self::Compute => "comp",
         }
@@ -37,75 +48,6 @@ pub enum Outcome {
     Exact,
     /// It is usable, and [`Reflection::approximations`] says what is not exact.
     Approximate,
-}
-
-/// What steps a vertex input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum InputRate {
-    /// The vertex index.
-    Vertex,
-    /// The instance index.
-    Instance,
-}
-
-/// A vertex attribute. Its buffer and stride are those of the V#; the shader applies the swizzle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct VertexInput {
-    /// The Vulkan location.
-    pub location: u32,
-    /// The V#.
-    pub descriptor: Slot,
-    /// The attribute's offset in bytes within a record.
-    pub offset: u32,
-    /// The hardware's data and number format, if the instruction overrides those of the V#.
-    pub format: Option<(u8, u8)>,
-    /// The numbers that the attribute's format gives.
-    pub class: NumberClass,
-    /// What steps it.
-    pub rate: InputRate,
-}
-
-/// Where and how a fragment input is interpolated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the mode of its name")]
-pub enum Interpolation {
-    PerspectiveSample,
-    PerspectiveCenter,
-    PerspectiveCentroid,
-    LinearSample,
-    LinearCenter,
-    LinearCentroid,
-    Flat,
-}
-
-/// Four floats that pass between stages. Parameter export N is at location N.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Varying {
-    /// The Vulkan location.
-    pub location: u32,
-    /// A bit for each component that the shader reads or writes.
-    pub components: u8,
-    /// For a fragment input, its interpolation.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub interpolation: Option<Interpolation>,
-}
-
-/// A colour target that a fragment shader writes. Target N is at location N.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Target {
-    /// The Vulkan location.
-    pub location: u32,
-    /// A bit for each component that the guest exports.
-    pub components: u8,
-    /// The numbers that the attachment's format must take.
-    pub class: NumberClass,
 }
 
 /// The shape of a compute shader on the host. Dispatch the guest's number of groups.
@@ -150,6 +92,18 @@ pub struct Reflection {
     pub constants: Constants,
     /// The attributes of a vertex shader.
     pub vertex_inputs: Vec<VertexInput>,
+    /// If set, the user data register of a vertex shader that holds the base vertex. Add its value
+    /// to `VGT_INDX_OFFSET` to get the draw's first vertex, or its vertex offset.
+    pub base_vertex: Option<u8>,
+    /// The same for the draw's first instance, which is otherwise 0.
+    pub base_instance: Option<u8>,
+    /// If set, the topology that the draw must use.
+    pub topology: Option<Topology>,
+    /// If set, the shader has applied the guest's viewport. The host's must start at the origin, and
+    /// be this wide and this high.
+    pub window_size: Option<u32>,
+    /// The transform feedback buffers that it writes.
+    pub streams: Vec<Stream>,
     /// The inputs from the stage before.
     pub inputs: Vec<Varying>,
     /// The outputs to the next stage.
@@ -160,6 +114,10 @@ pub struct Reflection {
     pub discards: bool,
     /// A fragment shader writes the depth.
     pub writes_depth: bool,
+    /// A fragment shader writes the stencil reference.
+    pub writes_stencil: bool,
+    /// A fragment shader writes the sample mask.
+    pub writes_sample_mask: bool,
     /// The shape of a compute shader.
     pub workgroup: Option<Workgroup>,
 }
@@ -181,48 +139,19 @@ impl Reflection {
             bindings: Vec::new(),
             constants: Constants::default(),
             vertex_inputs: Vec::new(),
+            base_vertex: None,
+            base_instance: None,
+            topology: None,
+            window_size: None,
+            streams: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             targets: Vec::new(),
             discards: false,
             writes_depth: false,
+            writes_stencil: false,
+            writes_sample_mask: false,
             workgroup: None,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl VertexInput {
-    pub fn new(location: u32, descriptor: Slot, class: NumberClass, rate: InputRate) -> Self {
-        Self {
-            location,
-            descriptor,
-            offset: 0,
-            format: None,
-            class,
-            rate,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl Varying {
-    pub fn new(location: u32, components: u8, interpolation: Option<Interpolation>) -> Self {
-        Self {
-            location,
-            components,
-            interpolation,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl Target {
-    pub fn new(location: u32, components: u8, class: NumberClass) -> Self {
-        Self {
-            location,
-            components,
-            class,
         }
     }
 }

@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Block, Function, Input, Inst, Level, Op, Relation, Space, Type, Value};
+use crate::{Block, Function, Input, Inst, Level, Op, Relation, Type, Value};
 
 const NONE: Value = Value::NONE;
 const RECENT: usize = 32;
@@ -148,7 +148,7 @@ impl Builder {
                 Op::Any | Op::Ballot(_) | Op::ReadFirstLane => true,
                 Op::ReadLane => function[args[1]].uniform,
                 Op::InverseBallot | Op::Atomic(..) => false,
-                Op::Load(Space::Private, _) | Op::Store(Space::Private) => false,
+                Op::Load(space, _) | Op::Store(space) if space.is_per_lane() => false,
                 _ => args.iter().all(|&arg| function[arg].uniform),
             }
     }

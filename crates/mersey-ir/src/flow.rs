@@ -151,9 +151,15 @@ impl Loops {
         header <= block && Some(block) <= self.last(header)
     }
 
+    /// The loops that hold `block`, from the innermost.
+    #[inline]
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(self.innermost(block), |&header| self.nests[header].around)
+    }
+
     /// The outermost loop that holds `from` but not `to`.
     pub fn outermost_left(&self, from: Block, to: Block) -> Option<Block> {
-        std::iter::successors(self.innermost(from), |&header| self.nests[header].around)
+        self.around(from)
             .take_while(|&header| !self.contains(header, to))
             .last()
     }

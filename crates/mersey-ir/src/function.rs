@@ -137,6 +137,15 @@ impl Exit {
             Self::Branch(_, edges) => edges,
         }
     }
+
+    /// The same, to change them.
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Self::Return => &mut [],
+            Self::Jump(edge) => std::slice::from_mut(edge),
+            Self::Branch(_, edges) => edges,
+        }
+    }
 }
 
 /// The two ways out of the body of a structured loop.

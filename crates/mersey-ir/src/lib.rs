@@ -34,9 +34,11 @@ mod function;
 mod logic;
 mod module;
 mod op;
+mod place;
 mod schedule;
 mod simplify;
 mod structure;
+mod table;
 mod text;
 mod verify;
 
@@ -45,11 +47,13 @@ pub use cranelift_entity::EntityRef;
 pub use eval::evaluate;
 pub use flow::{Dominators, Loops};
 pub use function::{Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, Type, Value};
-pub use module::{DepthBound, Module, Table};
+pub use module::{DepthBound, Domain, Geometry, Module, Primitive, Spacing, Tessellation};
 pub use op::{
-    AtomicOp, Caching, Derivative, Input, Lod, Op, Output, Relation, ResourceId, Sampling, Scope,
-    Space, UNIFORM_DWORDS,
+    AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, ResourceId, Sampling,
+    Scope, UNIFORM_DWORDS,
 };
+pub use place::{Array, Input, Output, Port, Space};
 pub use schedule::Schedule;
 pub use structure::Structurer;
+pub use table::Table;
 pub use verify::verify;

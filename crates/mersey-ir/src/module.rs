@@ -1,12 +1,8 @@
-//! What a back end must know about a shader besides its code, and dense side tables.
+//! What a back end must know about a shader besides its code.
 
-use std::marker::PhantomData;
-use std::ops::{Index, IndexMut};
+use mersey_interface::{HostStage, NumberClass, Resource, Stream, Target, VertexInput};
 
-use cranelift_entity::EntityRef;
-use mersey_interface::{HostStage, NumberClass, Resource, VertexInput};
-
-use crate::ResourceId;
+use crate::{Array, ResourceId};
 
 /// A promise about the depth that a fragment shader writes, compared with the primitive's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +14,80 @@ pub enum DepthBound {
     Greater,
 }
 
+/// A kind of primitive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Primitive {
+    Points,
+    Lines,
+    #[default]
+    Triangles,
+    LinesWithAdjacency,
+    TrianglesWithAdjacency,
+}
+
+impl Primitive {
+    /// Every kind, in the order of their numbers.
+    pub const ALL: [Self; 5] = [
+        Self::Points,
+        Self::Lines,
+        Self::Triangles,
+        Self::LinesWithAdjacency,
+        Self::TrianglesWithAdjacency,
+    ];
+
+    /// How many vertices one has.
+    pub fn vertices(self) -> u32 {
+        [1, 2, 3, 4, 6][self as usize]
+    }
+}
+
+/// What a geometry shader takes and makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Geometry {
+    /// What it runs for.
+    pub input: Primitive,
+    /// What its strips are made of.
+    pub output: Primitive,
+    /// The most vertices that one invocation emits.
+    pub vertices: u32,
+    /// How many times it runs for one primitive.
+    pub invocations: u32,
+}
+
+/// What the tessellator divides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Domain {
+    Lines,
+    Triangles,
+    #[default]
+    Quads,
+}
+
+/// How it spaces the divisions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Spacing {
+    #[default]
+    Equal,
+    FractionalOdd,
+    FractionalEven,
+}
+
+/// What the tessellator does for an evaluation shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tessellation {
+    /// What it divides.
+    pub domain: Domain,
+    /// How it spaces the divisions.
+    pub spacing: Spacing,
+    /// It makes points, and no lines or triangles.
+    pub makes_points: bool,
+    /// Its triangles are clockwise, with the domain's origin at the upper left.
+    pub is_clockwise: bool,
+}
+
 /// The declarations that a function's operations refer to. Not all of them need be used.
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -27,14 +97,24 @@ pub struct Module {
     pub resources: Vec<Resource>,
     /// The vertex attributes, by location.
     pub vertex_inputs: Vec<VertexInput>,
-    /// The numbers that each colour target takes.
-    pub target_classes: [NumberClass; 8],
-    /// The size of a workgroup.
+    /// The transform feedback buffers.
+    pub streams: Vec<Stream>,
+    /// The colour targets, by the number of their export.
+    pub targets: [Target; 8],
+    /// The size of a workgroup. In a tessellation control shader, the first is its output vertices.
     pub group_size: [u32; 3],
     /// The dwords of [`Space::Shared`](crate::Space::Shared).
     pub shared_dwords: u32,
-    /// The dwords of [`Space::Private`](crate::Space::Private).
-    pub private_dwords: u32,
+    /// The dwords of each [`Array`].
+    pub private_dwords: [u32; Array::COUNT],
+    /// A bit for each output port that an invocation may read after another has written it.
+    pub shared_ports: u128,
+    /// For a geometry shader, its primitives.
+    pub geometry: Geometry,
+    /// For a tessellation evaluation shader, its modes.
+    pub tessellation: Tessellation,
+    /// The stage before a fragment shader will write whatever locations that asks for.
+    pub is_linked: bool,
     /// Depth and stencil are tested before a fragment shader runs.
     pub early_tests: bool,
     /// What is promised about the depth that is written.
@@ -47,10 +127,15 @@ impl Default for Module {
             stage: HostStage::Compute,
             resources: Vec::new(),
             vertex_inputs: Vec::new(),
-            target_classes: Default::default(),
+            streams: Vec::new(),
+            targets: [Target::new(0, NumberClass::Float); 8],
             group_size: [1; 3],
             shared_dwords: 0,
-            private_dwords: 0,
+            private_dwords: [0; Array::COUNT],
+            shared_ports: 0,
+            geometry: Geometry::default(),
+            tessellation: Tessellation::default(),
+            is_linked: false,
             early_tests: false,
             depth_bound: DepthBound::Any,
         }
@@ -83,45 +168,10 @@ impl Module {
             self.resources.len() - 1
         }) as u16)
     }
-}
 
-/// A dense side table with one entry for each value or block, which keeps its memory.
-#[derive(Clone, Debug)]
-pub struct Table<K, V>(Vec<V>, PhantomData<K>);
-
-impl<K, V> Default for Table<K, V> {
-    fn default() -> Self {
-        Self(Vec::new(), PhantomData)
-    }
-}
-
-impl<K, V: Clone> Table<K, V> {
-    /// Makes the table `len` copies of `fill`.
-    #[inline]
-    pub fn reset(&mut self, len: usize, fill: V) {
-        self.0.clear();
-        self.0.resize(len, fill);
-    }
-
-    /// The entries, by their numbers.
-    #[inline]
-    pub fn as_mut_slice(&mut self) -> &mut [V] {
-        &mut self.0
-    }
-}
-
-impl<K: EntityRef, V> Index<K> for Table<K, V> {
-    type Output = V;
-
-    #[inline]
-    fn index(&self, key: K) -> &V {
-        &self.0[key.index()]
-    }
-}
-
-impl<K: EntityRef, V> IndexMut<K> for Table<K, V> {
-    #[inline]
-    fn index_mut(&mut self, key: K) -> &mut V {
-        &mut self.0[key.index()]
+    /// Makes a private array at least this long.
+    pub fn reserve(&mut self, array: Array, dwords: u32) {
+        let length = &mut self.private_dwords[array as usize];
+        *length = dwords.max(*length);
     }
 }

@@ -2,7 +2,9 @@
 
 use std::mem::discriminant;
 
-use mersey_interface::{Constant, Interpolation};
+use mersey_interface::Constant;
+
+use crate::{Input, Output, Space, Type};
 
 /// An index into [`Module::resources`](crate::Module::resources).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,88 +45,6 @@ impl std::fmt::Debug for Relation {
         };
         write!(f, "{}{unordered}", ordered[usize::from(self.0 & 7)])
     }
-}
-
-/// A value that a shader starts with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
-    /// Wave IR: the mask of lanes that have a thread. The helpers of a pixel quad have one.
-    Launched,
-    /// Wave IR: the mask of lanes whose pixel is covered.
-    Covered,
-    /// Wave IR: the lane's number in its wave.
-    Lane,
-    /// Wave IR: the wave's number in its workgroup.
-    WaveIndex,
-    /// The invocation's number in its subgroup.
-    SubgroupLane,
-    /// The subgroup's number in its workgroup.
-    SubgroupIndex,
-    /// The workgroup's position along an axis.
-    GroupId(u8),
-    /// How many workgroups the dispatch has along an axis.
-    GroupCount(u8),
-    /// The thread's position in its workgroup along an axis.
-    ThreadId(u8),
-    /// The thread's number in its workgroup, counting x first.
-    ThreadIndex,
-    /// The vertex's index.
-    VertexIndex,
-    /// The instance's index.
-    InstanceIndex,
-    /// A vertex attribute's location, and one of its components.
-    Attribute(u8, u8),
-    /// A fragment input's location, one of its components, and how it is interpolated.
-    Varying(u8, u8, Interpolation),
-    /// Wave IR: the weight I (0) or J (1) of a mode of interpolation.
-    Barycentric(Interpolation, u8),
-    /// A component of the host's `FragCoord`.
-    FragCoord(u8),
-    /// Whether the primitive faces the front.
-    FrontFacing,
-    /// Whether the invocation started as a helper.
-    Helper,
-    /// The number of the sample that is being shaded.
-    SampleIndex,
-    /// The samples that the primitive covers.
-    SampleMask,
-}
-
-/// Where a shader's result goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Output {
-    /// The vertex's position: four floats.
-    Position,
-    /// The size of a point: a float.
-    PointSize,
-    /// One of the clip distances: a float.
-    ClipDistance(u8),
-    /// One of the cull distances: a float.
-    CullDistance(u8),
-    /// Four floats for the next stage: their location, and a bit for each that is written.
-    Varying(u8, u8),
-    /// Four values for a colour target: its location, and a bit for each that is written.
-    Color(u8, u8),
-    /// The fragment's depth: a float.
-    Depth,
-    /// The samples to keep: an integer.
-    SampleMask,
-}
-
-/// A kind of memory. An address is the index of a dword, except where it says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Space {
-    /// A bound buffer. An index beyond it is allowed only on a host with robust access.
-    Buffer(ResourceId),
-
-    /// The texels of a storage image, for atomics. An address is a texel's coordinates.
-    Image(ResourceId),
-    /// Memory that the workgroup shares.
-    Shared,
-    /// Memory that each lane has for itself.
-    Private,
-    /// Guest memory, through the page table. An address is the two halves of a byte address.
-    Guest(ResourceId),
 }
 
 /// Whether a load must see what other workgroups store.
@@ -180,6 +100,47 @@ pub enum Scope {
     Workgroup,
 }
 
+/// How the values of many lanes are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is the operation of its name")]
+pub enum Reduction {
+    Add,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    BitAnd,
+    BitOr,
+    BitXor,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+impl Reduction {
+    /// The type of the numbers that it combines, and the bits of the one that changes nothing.
+    pub fn neutral(self) -> (Type, u32) {
+        match self {
+            Self::Add | Self::UMax | Self::BitOr | Self::BitXor => (Type::U32, 0),
+            Self::UMin | Self::BitAnd => (Type::U32, u32::MAX),
+            Self::SMin => (Type::U32, i32::MAX as u32),
+            Self::SMax => (Type::U32, i32::MIN as u32),
+            Self::FAdd => (Type::F32, 0),
+            Self::FMin => (Type::F32, f32::INFINITY.to_bits()),
+            Self::FMax => (Type::F32, f32::NEG_INFINITY.to_bits()),
+        }
+    }
+}
+
+/// A wave, or one of its halves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Lanes {
+    All,
+    Low,
+    High,
+}
+
 /// A difference between neighbours in a pixel quad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each variant is the derivative of its name")]
@@ -226,7 +187,7 @@ pub enum Op {
     /// The dword with this index in a uniform buffer.
     Uniform(ResourceId, u16),
     Input(Input),
-    /// Wave IR: a value that is not known. A function in which one is live cannot be lowered.
+    /// Wave IR. `[stand_in]`: a value that is not known. Lowering makes it `stand_in`, or zero.
     Unknown,
     /// Its arguments, one for each predecessor, start at this index of the function's pool.
     Phi(u32),
@@ -338,6 +299,8 @@ pub enum Op {
     ReadFirstLane,
     /// Wave IR. `value`: from lane `(lane & and | or) ^ xor` of the same 32, with five bits each.
     Swizzle(u16),
+    /// `value`: its values in those of some lanes that exist, combined. In thread IR they are all.
+    Reduce(Reduction, Lanes),
     /// `value`: from the lane of the same quad that two bits for each lane name.
     QuadSwizzle(u8),
     /// `mask`: whether it is set in any lane of the quad.
@@ -371,6 +334,10 @@ pub enum Op {
     Export(Output),
     /// `mask`: these pixels are not written. Their lanes go on as helpers.
     Discard,
+    /// `mask`: a geometry shader's outputs become a vertex, and are then undefined.
+    EmitVertex,
+    /// `mask`: a geometry shader's strip ends.
+    EndStrip,
 }
 
 impl Op {
@@ -391,7 +358,13 @@ impl Op {
     pub fn is_masked_effect(self) -> bool {
         matches!(
             self,
-            Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) | Op::Export(_) | Op::Discard
+            Op::Store(_)
+                | Op::Atomic(..)
+                | Op::ImageStore(_)
+                | Op::Export(_)
+                | Op::Discard
+                | Op::EmitVertex
+                | Op::EndStrip
         )
     }
 
@@ -413,7 +386,12 @@ impl Op {
     pub fn reads_wave(self) -> bool {
         matches!(
             self,
-            Op::Any | Op::Ballot(_) | Op::ReadLane | Op::ReadFirstLane | Op::Swizzle(_)
+            Op::Any
+                | Op::Ballot(_)
+                | Op::ReadLane
+                | Op::ReadFirstLane
+                | Op::Swizzle(_)
+                | Op::Reduce(..)
         )
     }
 

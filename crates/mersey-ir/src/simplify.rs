@@ -144,6 +144,14 @@ impl Builder {
             | (Op::Shl | Op::Shr | Op::Sar, 0)
             | (Op::Mul | Op::UDiv, 1) => Some(value),
             (Op::Mul | Op::UMin, 0) => Some(Value::ZERO),
+            (Op::BitAnd, _) if let Some(part) = self.part_with(value, constant) => {
+                Some(self.with(op, part, constant))
+            }
+            (Op::Shr, _)
+                if let Some(part) = self.part_with(value, u32::MAX.wrapping_shl(constant)) =>
+            {
+                Some(self.with(op, part, constant))
+            }
             (Op::BitAnd, _) => match self.possible_bits(value) {
                 possible if possible & constant == 0 => Some(Value::ZERO),
                 possible => (possible & !constant == 0).then_some(value),
@@ -158,6 +166,19 @@ impl Builder {
             (Op::UCmp(relation), _) => self.compare_with_constant(relation, value, constant),
             _ => None,
         }
+    }
+
+    /// The side of a packed dword that holds all of `bits`. The other side can then die, which
+    /// matters where reading an input has a price.
+    #[inline]
+    fn part_with(&self, packed: Value, bits: u32) -> Option<Value> {
+        let [a, b] = self.function.made_by(packed, Op::BitOr)?;
+        // A part that is packed itself is left alone, so that a chain is not recursed along.
+        let holds = |part, other| {
+            self.possible_bits(other) & bits == 0
+                && self.function.made_by(part, Op::BitOr).is_none()
+        };
+        holds(a, b).then_some(a).or(holds(b, a).then_some(b))
     }
 
     fn compare_with_constant(&mut self, relation: Relation, a: Value, b: u32) -> Option<Value> {
@@ -185,6 +206,14 @@ impl Builder {
         );
         match op {
             _ if count == 0 => Some(Value::ZERO),
+            Op::UField if self.possible_bits(value) & low_bits(count).wrapping_shl(offset) == 0 => {
+                Some(Value::ZERO)
+            }
+            Op::UField
+                if let Some(part) = self.part_with(value, low_bits(count).wrapping_shl(offset)) =>
+            {
+                Some(self.field(part, offset, count))
+            }
             Op::UField if offset + count == 32 => Some(self.with(Op::Shr, value, offset)),
             Op::SField if offset + count == 32 => Some(self.with(Op::Sar, value, offset)),
             Op::UField if offset == 0 => Some(self.with(Op::BitAnd, value, low_bits(count))),
@@ -247,6 +276,9 @@ impl Builder {
             Op::Const(bits) => bits,
             Op::Input(Input::ThreadId(_) | Input::ThreadIndex) => 1023,
             Op::Input(Input::Lane) => 63,
+            Op::Input(Input::Invocation) => 127,
+            Op::Input(Input::SampleIndex) => 15,
+            Op::Input(Input::Layer) => 2047,
             Op::Input(Input::SubgroupLane) => 127,
             Op::BitCount => 63,
             Op::UField => constant(2).map_or(u32::MAX, low_bits),

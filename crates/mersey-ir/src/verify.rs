@@ -246,6 +246,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::ReadLane => dword(ty) && takes(&[ty, U32]),
         Op::ReadFirstLane => dword(ty) && takes(&[ty, Bool, ty]),
         Op::Swizzle(_) | Op::QuadSwizzle(_) => dword(ty) && takes(&[ty]),
+        Op::Reduce(..) => dword(ty) && dword(args[0]),
         Op::Load(space, _) => dword(ty) && address(space) && takes(&[Bool, args[1]]),
         Op::Store(space) => address(space) && is(Void, &[Bool, args[1], U32]),
         Op::Atomic(space, _) => {
@@ -260,8 +261,8 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::ImageStore(_) => args[0] == Bool && args[1].components().0 == U32 && size(args[2]) == 4,
         Op::Export(Output::Color(..)) => args[0] == Bool && size(args[1]) == 4,
         Op::Export(Output::Position | Output::Varying(..)) => is(Void, &[Bool, F32x4]),
-        Op::Export(Output::SampleMask) => is(Void, &[Bool, U32]),
+        Op::Export(output) if output.is_integer() => is(Void, &[Bool, U32]),
         Op::Export(_) => is(Void, &[Bool, F32]),
-        Op::Discard => is(Void, &[Bool]),
+        Op::Discard | Op::EmitVertex | Op::EndStrip => is(Void, &[Bool]),
     }
 }

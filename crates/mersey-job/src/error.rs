@@ -73,6 +73,9 @@ pub enum Invalid {
     TargetSize,
     #[error("there are more targets than the limit of {}", limits::TARGETS)]
     TargetLimit,
+    /// A value of a draw is out of its range.
+    #[error("{0}")]
+    Draw(&'static str),
     #[error("there is no region or target named `{0}`")]
     UnknownResult(String),
     #[error("`{name}` has {actual} bytes, but {expected} are expected of it")]

@@ -6,6 +6,7 @@
 //! A [`Job`] is loaded from a `job.json` or built in code. An engine runs it and returns
 //! [`Results`], which [`Job::check`] compares with the job's expectations.
 
+mod draw;
 mod error;
 mod expect;
 mod job;
@@ -17,9 +18,10 @@ mod save;
 mod schema;
 mod texture;
 
+pub use draw::{Draw, TargetFormat};
 pub use error::{Error, Invalid};
 pub use expect::{Difference, Expectation, Mismatch, Tolerance};
-pub use job::{Draw, Job, TargetFormat, Work};
+pub use job::{Job, Work};
 pub use memory::{GuestMemory, Region};
 pub use registers::{RegisterFile, register_offset};
 pub use results::{Picture, Results};

@@ -115,6 +115,17 @@ fn work(
             width: draw.width.0,
             height: draw.height.0,
             targets: draw.targets,
+            indices: draw.indices,
+            samples: draw.samples.map_or(1, |count| count.0),
+            layers: draw.layers.map_or(1, |count| count.0),
+            viewports: draw
+                .viewports
+                .iter()
+                .map(|it| it.map(|number| number.0))
+                .collect(),
+            depth: draw.depth,
+            stencil: draw.stencil,
+            blend: draw.blend,
         })),
         (None, None) => None,
     })

@@ -1,6 +1,6 @@
 //! What a run leaves behind, whichever engine ran it.
 
-use crate::job::target_name;
+use crate::draw::{DEPTH, STENCIL, target_name};
 use crate::{GuestMemory, TargetFormat};
 
 /// A colour target after a draw.
@@ -10,7 +10,7 @@ pub struct Picture {
     pub format: TargetFormat,
     /// The pixels in a row.
     pub width: u32,
-    /// The number of rows.
+    /// The number of rows, those of all layers together.
     pub height: u32,
     /// The rows from the top, without padding.
     pub bytes: Vec<u8>,
@@ -23,12 +23,23 @@ pub struct Results {
     pub memory: GuestMemory,
     /// The targets of a draw, from target 0 up.
     pub targets: Vec<Picture>,
+    /// A float for each pixel, if the draw has a depth target.
+    pub depth: Option<Vec<u8>>,
+    /// A byte for each pixel, if it has a stencil target.
+    pub stencil: Option<Vec<u8>>,
 }
 
 impl Results {
     /// Each target with its name: `color0`, `color1` and so on.
     pub fn named_targets(&self) -> impl Iterator<Item = (String, &Picture)> {
         (0..).map(target_name).zip(&self.targets)
+    }
+
+    /// The depth and the stencil target, with their names, as far as there are any.
+    pub fn planes(&self) -> impl Iterator<Item = (&'static str, &[u8])> {
+        [(DEPTH, &self.depth), (STENCIL, &self.stencil)]
+            .into_iter()
+            .filter_map(|(name, bytes)| Some((name, bytes.as_deref()?)))
     }
 
     /// The target of this name.
@@ -39,9 +50,12 @@ impl Results {
 
     /// The contents of the region or the target of this name.
     pub fn bytes(&self, name: &str) -> Option<&[u8]> {
-        match self.target(name) {
-            Some(picture) => Some(&picture.bytes),
-            None => self.memory.region(name).map(|region| region.bytes()),
-        }
+        let color = self.target(name).map(|picture| &picture.bytes[..]);
+        let plane = self
+            .planes()
+            .find_map(|(own, bytes)| (own == name).then_some(bytes));
+        color
+            .or(plane)
+            .or_else(|| self.memory.region(name).map(|region| region.bytes()))
     }
 }

@@ -48,6 +48,13 @@ impl Job {
                     width: Number(draw.width),
                     height: Number(draw.height),
                     targets: draw.targets.clone(),
+                    indices: draw.indices.clone(),
+                    samples: (draw.samples != 1).then_some(Number(draw.samples)),
+                    layers: (draw.layers != 1).then_some(Number(draw.layers)),
+                    viewports: draw.viewports.iter().map(|it| it.map(Number)).collect(),
+                    depth: draw.depth,
+                    stencil: draw.stencil,
+                    blend: draw.blend,
                 });
             }
             None => {}

@@ -60,6 +60,20 @@ pub(crate) struct DrawEntry {
     pub width: Number<u32>,
     pub height: Number<u32>,
     pub targets: Vec<TargetFormat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub indices: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<Number<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layers: Option<Number<u32>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub viewports: Vec<[Number<u32>; 4]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<f32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stencil: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blend: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]

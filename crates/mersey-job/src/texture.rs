@@ -13,6 +13,8 @@ pub struct TextureLayout {
     pub extent: [u32; 3],
     /// The number of layers. Each face of a cube counts.
     pub layers: u32,
+    /// The samples of a texel. Within a layer, each lies in a slice of its own.
+    pub samples: u32,
     /// The texels from one row of level 0 to the next.
     pub pitch: u32,
 }
@@ -60,6 +62,7 @@ impl TextureLayout {
             format: image.data_format(),
             extent: [image.width(), height, depth],
             layers,
+            samples: image.samples(),
             pitch: image.pitch(),
         })
     }
@@ -71,13 +74,17 @@ impl TextureLayout {
         } else {
             1
         };
-        let longest = self.extent.into_iter().fold(1, u32::max);
+        let longest = if self.samples > 1 {
+            1
+        } else {
+            self.extent.into_iter().fold(1, u32::max)
+        };
         (0..=longest.ilog2()).scan(0, move |end, level| {
             let halve = |size: u32| (size >> level).max(1);
             let extent = self.extent.map(halve);
             let [columns, rows] = [halve(self.pitch), extent[1]].map(|size| size.div_ceil(block));
             let slice_bytes = u64::from(columns) * u64::from(rows) * u64::from(self.format.bytes());
-            let bytes = slice_bytes * u64::from(extent[2]) * u64::from(self.layers);
+            let bytes = slice_bytes * u64::from(extent[2]) * u64::from(self.layers * self.samples);
             let offset = *end;
             *end += bytes;
             Some(Level {

@@ -4,13 +4,15 @@
 //! | --- | --- | --- |
 //! | decode along control flow, find the loops, trace the descriptors | [`program`] | once for a program |
 //! | run the resolve program | [`resolve`] | at each draw |
+//! | find what passes between stages, and make the stages that the host needs | `link` | once for a variant |
 //! | GCN to wave IR, asking [`state`] what it needs to know | `lift` | once for a variant |
 //! | show that lanes are independent | `proof` | once for a variant |
 //! | wave IR to thread IR | `lower` | once for a variant |
 //!
-//! [`Translator`] runs the last three.
+//! [`Translator`] runs the last four.
 
 mod lift;
+mod link;
 mod lower;
 pub mod program;
 mod proof;
@@ -19,5 +21,5 @@ pub mod state;
 mod translate;
 mod wave;
 
-pub use lift::scratch_offset_sgpr;
-pub use translate::{Step, Translator};
+pub use link::{Links, Supply};
+pub use translate::{Request, Step, Translator};

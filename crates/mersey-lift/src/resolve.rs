@@ -109,8 +109,10 @@ impl Action {
 }
 
 /// A resolve program.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Plan {
+    /// The slot of the first word of user data.
+    pub(crate) first: Slot,
     /// Each action with the first slot that it fills, in order of those slots.
     actions: Vec<(Slot, Action)>,
 }
@@ -126,8 +128,18 @@ pub fn words_at<const N: usize>(words: &[u32], slot: Slot) -> [u32; N] {
 }
 
 impl Plan {
-    pub(crate) fn new(actions: Vec<(Slot, Action)>) -> Self {
-        Self { actions }
+    pub(crate) fn new(first: Slot, actions: Vec<(Slot, Action)>) -> Self {
+        Self { first, actions }
+    }
+
+    /// The slot after the last that it fills.
+    pub(crate) fn end(&self) -> Slot {
+        let last = self.actions.last();
+        Slot(
+            last.map_or(self.first.0 + ROOT_WORDS as u32, |(slot, action)| {
+                slot.0 + action.size()
+            }),
+        )
     }
 
     /// The descriptors that it finds, in the order in which the code first uses them.
@@ -140,20 +152,14 @@ impl Plan {
             })
     }
 
-    /// Fills `words` for one draw. It allocates only if `words` has never been this long.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         stage: Stage,
         registers: &dyn Registers,
         memory: &dyn Memory,
-        words: &mut Vec<u32>,
+        words: &mut [u32],
     ) {
-        let end = self
-            .actions
-            .last()
-            .map(|(slot, action)| (slot.0 + action.size()) as usize);
-        words.resize(end.unwrap_or(ROOT_WORDS), 0);
-        words[..ROOT_WORDS].copy_from_slice(&roots(stage, registers));
+        words[self.first.0 as usize..][..ROOT_WORDS].copy_from_slice(&roots(stage, registers));
         for (slot, action) in &self.actions {
             let (known, rest) = words.split_at_mut(slot.0 as usize);
             perform(action, known, memory, &mut rest[..action.size() as usize]);

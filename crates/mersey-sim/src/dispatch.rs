@@ -66,7 +66,7 @@ pub(crate) fn run(
     }
     Ok(Results {
         memory: machine.memory.0,
-        targets: Vec::new(),
+        ..Results::default()
     })
 }
 

@@ -1,6 +1,6 @@
 //! The operations that only compute.
 
-use mersey_interface::Quirks;
+use mersey_interface::{Features, Quirks};
 use mersey_ir::{Inst, Op, Relation, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
@@ -149,6 +149,12 @@ impl Writer<'_> {
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
         if self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS)
             && let Some(id) = self.safe_from_folding(inst, ids)
+        {
+            return id;
+        }
+        if !self.host.has(Features::FLOAT64)
+            && matches!(inst.op, Op::Cast | Op::FConvert)
+            && let Some(id) = self.narrowed(inst, ids[0])
         {
             return id;
         }

@@ -1,7 +1,7 @@
 //! Atomics. Those that Vulkan lacks are a loop around a compare-exchange.
 
 use mersey_interface::{Features, HostStage};
-use mersey_ir::{AtomicOp, Input, Inst, Space, Type, Value};
+use mersey_ir::{Array, AtomicOp, Input, Inst, Space, Type, Value};
 use mersey_spv::spirv::{Op as Spv, Scope};
 use mersey_spv::{Id, Operand};
 
@@ -83,13 +83,16 @@ impl Writer<'_> {
             Space::Guest(table) => {
                 return self.through_page_table((table, address), (element, inst.ty), at);
             }
-            Space::Private => return self.update_private(address, update),
+            Space::Private(_) => return self.update_private(address, update),
             Space::Shared if self.array_element(space) != element => {
                 return self.update_half(address, update);
             }
-            Space::Shared => self.array_pointer(space, address),
+            Space::Shared | Space::Input(_) | Space::Output(_) | Space::Probe(_) => {
+                self.array_pointer(space, address)
+            }
 
             Space::Image(id) => self.texel_pointer(id, address),
+
             Space::Buffer(id) => {
                 let index = if element == Element::Wide {
                     self.with(Spv::ShiftRightLogical, address, 1)
@@ -134,7 +137,8 @@ impl Writer<'_> {
                 index
             },
         ];
-        let pointers = indices.map(|index| self.array_pointer(Space::Private, index));
+        let pointers =
+            indices.map(|index| self.array_pointer(Space::Private(Array::Scratch), index));
         let dwords = pointers.map(|pointer| self.value(Spv::Load, Type::U32, &[pointer]));
         if !is_wide {
             let new = self.combine(dwords[0], update);

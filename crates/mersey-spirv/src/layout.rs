@@ -3,7 +3,7 @@
 use mersey_interface::{
     Access, Binding, Cause, Constant, ConstantPlace, Features, HostStage, Resource,
 };
-use mersey_ir::{Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS};
+use mersey_ir::{Array, Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, Op as Spv, StorageClass};
 use smallvec::SmallVec;
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::Writer;
 use crate::memory::Element;
 
-/// The push constants of one graphics stage. Two stages leave 16 of Vulkan's 128 bytes over.
+/// The push constants of a vertex or a fragment shader. Together they leave 16 of Vulkan's 128 bytes over.
 const PUSH_DWORDS: u32 = 14;
 
 /// A resource of the module.
@@ -40,7 +40,7 @@ pub(crate) struct Layout {
     pub has_wide_share: bool,
     /// The variables of workgroup and private memory, and the block type for each element.
     pub shared: Id,
-    pub private: Id,
+    pub private: [Id; Array::COUNT],
     pub blocks: [Id; Element::COUNT],
 }
 
@@ -93,7 +93,7 @@ impl Layout {
                 self.writes_images |= writes;
             }
 
-            Space::Shared | Space::Private => {}
+            _ => {}
         }
     }
 }
@@ -115,9 +115,8 @@ impl Writer<'_> {
         };
         self.e.interface.reset();
 
-        let layout = &mut self.e.layout;
         for &value in self.source.schedule.all() {
-            let inst = &self.function[value];
+            let (inst, layout) = (&self.function[value], &mut self.e.layout);
             match inst.op {
                 Op::Constant(constant) => layout.constants.push((constant, inst.ty)),
                 Op::Uniform(id, dword) => layout.note_uniform(id, dword.into()),
@@ -137,15 +136,16 @@ impl Writer<'_> {
                 }
                 Op::ImageLoad(id) => layout.note(id, Access::READ),
                 Op::ImageStore(id) => layout.note_space(Space::Image(id), Access::WRITE),
-                Op::Export(output) => self.e.interface.note_export(output),
+                Op::Export(output) => self.note_export(output),
+                Op::Input(input) => self.e.interface.note_input(input),
                 _ => {}
             }
         }
-        if layout.writes_buffers || layout.writes_images {
+        if self.e.layout.writes_buffers || self.e.layout.writes_images {
             match self.source.module.stage {
                 HostStage::Fragment => self.require(Features::FRAGMENT_STORES),
-                HostStage::Vertex => self.require(Features::VERTEX_STORES),
-                _ => {}
+                HostStage::Compute => {}
+                _ => self.require(Features::VERTEX_STORES),
             }
         }
         self.place_constants();
@@ -163,7 +163,8 @@ impl Writer<'_> {
         let (offset, room) = match self.source.module.stage {
             HostStage::Compute => (0, 2 * PUSH_DWORDS),
             HostStage::Fragment => (4 * PUSH_DWORDS, PUSH_DWORDS),
-            _ => (0, PUSH_DWORDS),
+            HostStage::Vertex => (0, PUSH_DWORDS),
+            _ => (0, 0),
         };
         if constants.len() > room as usize {
             let last = constants.len() as u32 - 1;
@@ -210,9 +211,22 @@ impl Writer<'_> {
             .unwrap_or(Resource::Constants)
     }
 
-    /// Each stage has a set of its own, so its numbers do not depend on the other's.
+    /// No stage's numbers depend on another's, and four sets are all that every host has.
     fn set(&self) -> u32 {
-        u32::from(self.source.module.stage == HostStage::Fragment)
+        match self.source.module.stage {
+            HostStage::Fragment => 1,
+            HostStage::TessellationControl | HostStage::TessellationEvaluation => 2,
+            HostStage::Geometry => 3,
+            _ => 0,
+        }
+    }
+
+    fn binding_number(&self, index: u32) -> u32 {
+        match self.source.module.stage {
+            HostStage::TessellationControl => 2 * index,
+            HostStage::TessellationEvaluation => 2 * index + 1,
+            _ => index,
+        }
     }
 
     fn number_bindings(&mut self) {
@@ -227,7 +241,7 @@ impl Writer<'_> {
         for at in 0..self.e.layout.uses.len() {
             let (access, number) = (
                 self.e.layout.uses[at].access,
-                self.reflection.bindings.len() as u32,
+                self.binding_number(self.reflection.bindings.len() as u32),
             );
             if !access.is_empty() {
                 self.e.layout.uses[at].binding = number;

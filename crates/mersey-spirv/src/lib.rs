@@ -7,16 +7,18 @@
 mod arithmetic;
 mod atomic;
 mod control;
+mod entry;
 mod image;
 mod interface;
 mod layout;
 mod memory;
+mod narrow;
 mod subgroup;
 mod types;
 
-use mersey_interface::{Cause, Features, Host, HostStage, Options, Reflection};
+use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
 use mersey_ir::{Block, Function, Module, Op, Schedule, Table, Type, Value};
-use mersey_spv::spirv::{Capability, ExecutionMode, ExecutionModel, Op as Spv};
+use mersey_spv::spirv::{Capability, Op as Spv};
 use mersey_spv::{Builder, Id, Phi};
 
 const VERSION: (u8, u8) = (1, 3);
@@ -30,6 +32,8 @@ pub struct Source<'a> {
     pub schedule: &'a Schedule,
     /// Its declarations.
     pub module: &'a Module,
+    /// The inputs of the next stage, as far as they are known.
+    pub next: &'a [Varying],
     /// Names the guest instruction that is the origin of a value.
     pub describe: &'a dyn Fn(u32) -> String,
 }
@@ -119,6 +123,13 @@ impl Emitter {
     }
 }
 
+fn feature_name(feature: Features) -> String {
+    feature
+        .iter_names()
+        .map(|(name, _)| name.to_ascii_lowercase())
+        .collect()
+}
+
 impl Writer<'_> {
     fn write(&mut self) {
         self.e.spv.capability(Capability::Shader);
@@ -131,42 +142,6 @@ impl Writer<'_> {
         self.e.spv.end_function();
         self.origin = None;
         self.write_entry_point(main.id);
-    }
-
-    fn write_entry_point(&mut self, main: Id) {
-        let module = self.source.module;
-        let model = match module.stage {
-            HostStage::Compute => {
-                self.e
-                    .spv
-                    .execution_mode(main, ExecutionMode::LocalSize, &module.group_size);
-                ExecutionModel::GLCompute
-            }
-            HostStage::Fragment => {
-                self.write_fragment_modes(main);
-                ExecutionModel::Fragment
-            }
-            _ => ExecutionModel::Vertex,
-        };
-        let widths = [
-            (Type::F32, 32, Features::PRESERVE_FLOAT32),
-            (Type::F64, 64, Features::PRESERVE_FLOAT64),
-        ];
-        for (ty, width, feature) in widths {
-            if self.types.is_declared(ty) && self.host.has(feature) && !self.options.relaxed_floats
-            {
-                self.require(feature);
-                self.e.spv.extension("SPV_KHR_float_controls");
-                self.e.spv.capability(Capability::SignedZeroInfNanPreserve);
-                self.e
-                    .spv
-                    .execution_mode(main, ExecutionMode::SignedZeroInfNanPreserve, &[width]);
-            }
-        }
-        self.e
-            .spv
-            .entry_point(model, main, "main", self.e.interface.variables());
-        self.name(main, || "main".into());
     }
 
     /// Writes one instruction. Those that only have an effect give no id.
@@ -208,6 +183,17 @@ impl Writer<'_> {
                 self.discard(inst.args[0]);
                 Id::default()
             }
+            Op::EmitVertex | Op::EndStrip => {
+                let op = if inst.op == Op::EmitVertex {
+                    Spv::EmitVertex
+                } else {
+                    Spv::EndPrimitive
+                };
+                self.when(self.condition(inst.args[0]), Type::Void, |writer| {
+                    writer.e.spv.statement(op, Id::NONE);
+                    Id::default()
+                })
+            }
             op if op.is_convergent() => self.across_lanes(inst),
             _ => self.arithmetic(value),
         }
@@ -233,16 +219,34 @@ impl Writer<'_> {
     /// Notes that the module needs a feature, and complains once if the host lacks it.
     fn require(&mut self, feature: Features) {
         if !self.host.has(feature) && !self.reflection.features.contains(feature) {
-            let name = feature
-                .iter_names()
-                .map(|(name, _)| name.to_ascii_lowercase())
-                .collect::<String>();
+            let name = feature_name(feature);
             self.fail(
                 Cause::MissingFeature,
                 format!("the host lacks the feature `{name}`"),
             );
         }
         self.reflection.features |= feature;
+    }
+
+    fn use_feature(&mut self, feature: Features, capability: Capability) {
+        self.require(feature);
+        self.e.spv.capability(capability);
+    }
+
+    /// Notes something that is not exact, once.
+    fn approximate(&mut self, cause: Cause, message: String) {
+        if self
+            .e
+            .approximations
+            .iter()
+            .all(|known| known.message != message)
+        {
+            self.e.approximations.push(Complaint {
+                origin: self.origin,
+                cause,
+                message,
+            });
+        }
     }
 
     fn fail(&mut self, cause: Cause, message: String) {

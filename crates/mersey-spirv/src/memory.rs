@@ -1,7 +1,7 @@
 //! Loads, stores and barriers, and the pointers that they go through.
 
 use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
-use mersey_interface::{Cause, Features, Quirks, Resource};
+use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
 use mersey_spv::spirv::{
     self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
@@ -135,28 +135,34 @@ impl Writer<'_> {
         }
     }
 
-    /// A pointer into workgroup or private memory, to the element that holds dword `index`.
+    /// A pointer into memory that has no binding, to the element that holds dword `index`.
     pub(crate) fn array_pointer(&mut self, space: Space, index: Id) -> Id {
         let element = self.array_element(space);
         let (ty, module) = (self.element_ty(element), self.source.module);
         let (class, variable) = match space {
-            Space::Shared => (StorageClass::Workgroup, self.e.layout.shared),
-            _ => (StorageClass::Private, self.e.layout.private),
-        };
-        let variable = match (space, variable == Id::default()) {
-            (_, false) => variable,
-            (Space::Shared, _) => {
-                self.reserve_shared(4 * module.shared_dwords, element);
-                let array = self.array_ty(ty, 4 * module.shared_dwords / element.bytes());
-                self.e.layout.shared = self.e.spv.variable(class, array, None);
-                self.name(self.e.layout.shared, || "lds".into());
-                self.e.layout.shared
+            Space::Input(port) => return self.port_pointer(StorageClass::Input, port, index),
+            Space::Output(port) => return self.port_pointer(StorageClass::Output, port, index),
+            Space::Private(array) => {
+                let at = array as usize;
+                if self.e.layout.private[at] == Id::default() {
+                    let array_ty = self.array_ty(ty, module.private_dwords[at]);
+                    self.e.layout.private[at] =
+                        self.e.spv.variable(StorageClass::Private, array_ty, None);
+                    self.name(self.e.layout.private[at], || {
+                        format!("{array:?}").to_lowercase()
+                    });
+                }
+                (StorageClass::Private, self.e.layout.private[at])
             }
             _ => {
-                let array = self.array_ty(ty, module.private_dwords);
-                self.e.layout.private = self.e.spv.variable(class, array, None);
-                self.name(self.e.layout.private, || "scratch".into());
-                self.e.layout.private
+                if self.e.layout.shared == Id::default() {
+                    self.reserve_shared(4 * module.shared_dwords, element);
+                    let array = self.array_ty(ty, 4 * module.shared_dwords / element.bytes());
+                    self.e.layout.shared =
+                        self.e.spv.variable(StorageClass::Workgroup, array, None);
+                    self.name(self.e.layout.shared, || "lds".into());
+                }
+                (StorageClass::Workgroup, self.e.layout.shared)
             }
         };
         let index = if element == Element::Wide {
@@ -416,6 +422,17 @@ impl Writer<'_> {
     }
 
     fn barrier(&mut self, scope: Scope) -> Id {
+        // There a barrier orders the outputs, and needs no semantics for that.
+        if self.source.module.stage == HostStage::TessellationControl {
+            let operands = [
+                spirv::Scope::Workgroup as u32,
+                spirv::Scope::Invocation as u32,
+                0,
+            ]
+            .map(|it| self.uint(it));
+            self.e.spv.statement(Spv::ControlBarrier, &operands);
+            return Id::default();
+        }
         let layout = &self.e.layout;
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
         semantics.set(MemorySemantics::UNIFORM_MEMORY, layout.writes_buffers);

@@ -1,9 +1,9 @@
 //! Operations across the invocations of a subgroup or a quad.
 
 use mersey_interface::{Features, HostStage};
-use mersey_ir::{Derivative, Input, Inst, Op, Type};
-use mersey_spv::Id;
-use mersey_spv::spirv::{Capability, Op as Spv, Scope};
+use mersey_ir::{Derivative, Input, Inst, Op, Reduction, Type};
+use mersey_spv::spirv::{Capability, GroupOperation, Op as Spv, Scope};
+use mersey_spv::{Id, Operand};
 
 use crate::Writer;
 
@@ -14,8 +14,7 @@ impl Writer<'_> {
     pub(crate) fn use_subgroups(&mut self, capability: Capability) {
         self.require(match self.source.module.stage {
             HostStage::Compute => Features::COMPUTE_SUBGROUPS,
-            HostStage::Fragment => Features::FRAGMENT_SUBGROUPS,
-            _ => Features::VERTEX_SUBGROUPS,
+            _ => Features::FRAGMENT_SUBGROUPS,
         });
         self.e.spv.capability(capability);
     }
@@ -55,6 +54,7 @@ impl Writer<'_> {
                     &[value, lane],
                 )
             }
+            Op::Reduce(reduction, _) => self.reduce(reduction, value),
             Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, inst.ty, value),
             Op::Derivative(kind) => self.derivative(kind, value),
             // Derivatives need no optional feature, and helpers are sure to take part in them.
@@ -72,6 +72,32 @@ impl Writer<'_> {
             }
             op => unreachable!("{op:?} is not in thread IR"),
         }
+    }
+
+    fn reduce(&mut self, reduction: Reduction, value: Id) -> Id {
+        let op = match reduction {
+            Reduction::Add => Spv::GroupNonUniformIAdd,
+            Reduction::UMin => Spv::GroupNonUniformUMin,
+            Reduction::UMax => Spv::GroupNonUniformUMax,
+            Reduction::SMin => Spv::GroupNonUniformSMin,
+            Reduction::SMax => Spv::GroupNonUniformSMax,
+            Reduction::BitAnd => Spv::GroupNonUniformBitwiseAnd,
+            Reduction::BitOr => Spv::GroupNonUniformBitwiseOr,
+            Reduction::BitXor => Spv::GroupNonUniformBitwiseXor,
+            Reduction::FAdd => Spv::GroupNonUniformFAdd,
+            Reduction::FMin => Spv::GroupNonUniformFMin,
+            Reduction::FMax => Spv::GroupNonUniformFMax,
+        };
+        self.use_subgroups(Capability::GroupNonUniformArithmetic);
+        let (ty, scope) = (
+            self.ty(reduction.neutral().0),
+            self.uint(Scope::Subgroup as u32),
+        );
+        self.e.spv.value(
+            op,
+            ty,
+            &[scope.word(), GroupOperation::Reduce as u32, value.word()],
+        )
     }
 
     fn derivative(&mut self, kind: Derivative, value: Id) -> Id {

@@ -1,6 +1,6 @@
 //! Types and constants, each declared when it is first used.
 
-use mersey_interface::{Features, NumberClass, Quirks};
+use mersey_interface::{Cause, Features, NumberClass, Quirks};
 use mersey_ir::Type;
 use mersey_spv::Id;
 use mersey_spv::spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
@@ -39,6 +39,13 @@ impl Writer<'_> {
             (Type::Bool, _) => self.e.spv.ty(Spv::TypeBool, Id::NONE),
             (Type::U32, 1) => self.e.spv.ty(Spv::TypeInt, &[32, 0]),
             (Type::F32, 1) => self.e.spv.ty(Spv::TypeFloat, &[32]),
+            (Type::F64, _) if !self.host.has(Features::FLOAT64) => {
+                self.approximate(
+                    Cause::MissingFeature,
+                    "the host has no doubles, so they are computed as singles".into(),
+                );
+                self.ty(Type::F32)
+            }
             (Type::F64, _) => {
                 self.require(Features::FLOAT64);
                 self.e.spv.capability(Capability::Float64);

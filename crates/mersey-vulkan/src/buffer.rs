@@ -28,8 +28,12 @@ impl<'s> Buffer<'s> {
         let mut usage = Usage::STORAGE_BUFFER
             | Usage::UNIFORM_BUFFER
             | Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
+        if scope.device.host().has(Features::TRANSFORM_FEEDBACK) {
+            usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
+        }
         let mut flags = vk::MemoryAllocateFlags::empty();
         if addressed {
             usage |= Usage::SHADER_DEVICE_ADDRESS;

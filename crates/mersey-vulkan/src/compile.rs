@@ -1,6 +1,6 @@
 //! The calls into mersey that a draw or a dispatch needs.
 
-use mersey::{Compiler, Reflection, Resolved, Resource, Shader, Slot, Stage};
+use mersey::{Compiler, Reflection, Resolved, Resource, Slot, Stage};
 use mersey_job::{Job, Work};
 
 use crate::CompiledStage;
@@ -17,23 +17,35 @@ pub fn compile(compiler: &mut Compiler, job: &Job) -> Result<Vec<CompiledStage>>
         Work::Dispatch(_) => vec![Stage::Cs],
         Work::Draw(_) => mersey::draw_stages(registers),
     };
-    // Each stage is compiled for the one that consumes its outputs, so the last goes first.
-    let mut compiled = Vec::new();
-    let mut next: Option<Shader> = None;
-    let mut resolved = Resolved::default();
-    for stage in stages.into_iter().rev() {
-        let program = compiler.analyse(stage, registers, memory)?;
+    let mut programs = Vec::new();
+    for stage in stages {
+        let (program, mut resolved) = (
+            compiler.analyse(stage, registers, memory)?,
+            Resolved::default(),
+        );
         program.resolve(registers, memory, &mut resolved);
-        let shader = compiler.compile(&program, registers, &resolved, next.as_ref())?;
-        compiled.push(CompiledStage {
-            spirv: shader.spirv().to_vec(),
-            reflection: shader.reflection().clone(),
-            descriptors: descriptors(shader.reflection(), &resolved),
-            constants: shader.constants(registers, &resolved).collect(),
-        });
-        next = Some(shader);
+        programs.push((program, resolved));
     }
-    compiled.reverse();
+    let linked = Vec::from_iter(
+        programs
+            .iter()
+            .map(|(program, resolved)| (program, resolved)),
+    );
+    let mut compiled = Vec::new();
+    for shader in compiler.compile(registers, &linked)? {
+        for &(_, resolved) in linked
+            .iter()
+            .filter(|(program, _)| program.stage() == shader.stage())
+        {
+            compiled.push(CompiledStage {
+                guest: shader.stage(),
+                spirv: shader.spirv().to_vec(),
+                reflection: shader.reflection().clone(),
+                descriptors: descriptors(shader.reflection(), resolved),
+                constants: shader.constants(registers, resolved).collect(),
+            });
+        }
+    }
     Ok(compiled)
 }
 
@@ -58,11 +70,12 @@ fn descriptors(reflection: &Reflection, resolved: &Resolved) -> Vec<u32> {
             _ => {}
         }
     }
-    for input in &reflection.vertex_inputs {
-        keep(
-            input.descriptor,
-            &resolved.descriptor::<4>(input.descriptor),
-        );
+    let attributes = reflection
+        .vertex_inputs
+        .iter()
+        .map(|input| input.descriptor);
+    for slot in attributes.chain(reflection.streams.iter().map(|stream| stream.descriptor)) {
+        keep(slot, &resolved.descriptor::<4>(slot));
     }
     all
 }

@@ -95,7 +95,37 @@ impl Bindings {
             }
         }
 
-        let set_layouts = set_layouts(scope, &descriptors)?;
+        Self::of(scope, &descriptors, pushes)
+    }
+
+    /// Storage images for a compute shader of this crate's own, at bindings 0 and up.
+    pub fn of_images(scope: &Scope<'_>, views: &[vk::ImageView]) -> Result<Self> {
+        let descriptor = |(&view, binding)| Descriptor {
+            set: 0,
+            layout: vk::DescriptorSetLayoutBinding::default()
+                .binding(binding)
+                .descriptor_type(DescriptorType::STORAGE_IMAGE)
+                .descriptor_count(1)
+                .stage_flags(vk::ShaderStageFlags::COMPUTE),
+            contents: Contents::Image(
+                vk::DescriptorImageInfo::default()
+                    .image_view(view)
+                    .image_layout(LAYOUT),
+            ),
+        };
+        Self::of(
+            scope,
+            &Vec::from_iter(views.iter().zip(0..).map(descriptor)),
+            Vec::new(),
+        )
+    }
+
+    fn of(
+        scope: &Scope<'_>,
+        descriptors: &[Descriptor],
+        pushes: Vec<(vk::PushConstantRange, Vec<u8>)>,
+    ) -> Result<Self> {
+        let set_layouts = set_layouts(scope, descriptors)?;
         let ranges = Vec::from_iter(pushes.iter().map(|(range, _)| *range));
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&set_layouts)
@@ -111,7 +141,7 @@ impl Bindings {
         }?;
         Ok(Self {
             layout,
-            sets: written_sets(scope, &set_layouts, &descriptors)?,
+            sets: written_sets(scope, &set_layouts, descriptors)?,
             pushes,
         })
     }

@@ -82,8 +82,11 @@ impl Device {
             .enabled_extension_names(&extensions)
             .push_next(&mut features);
         // SAFETY: the device offered this queue family, these extensions and these features.
-        let raw = unsafe { instance.raw.create_device(chosen.physical, &info, None) }
-            .call("vkCreateDevice")?;
+        let made = unsafe { instance.raw.create_device(chosen.physical, &info, None) };
+        if made.is_err() {
+            instance.check_messages()?;
+        }
+        let raw = made.call("vkCreateDevice")?;
         // SAFETY: the device was made with this queue.
         let queue = unsafe { raw.get_device_queue(chosen.queue_family, 0) };
 

@@ -1,16 +1,16 @@
-//! A draw.
+//! The commands of a draw.
 
-use ash::vk;
+use ash::{ext, vk};
 use mersey::HostStage;
-use mersey_gcn::{ClipCntl, PrimitiveType, Register};
-use mersey_job::{Draw, RegisterFile};
+use mersey_gcn::{BufferDescriptor, Register, Stage};
+use mersey_job::{Draw, Job};
 
 use crate::CompiledStage;
 use crate::commands::Commands;
 use crate::descriptors::Bindings;
-use crate::error::{Error, Result, require, unsupported};
-use crate::features::Switches;
+use crate::error::{Error, Result};
 use crate::mirror::Mirror;
+use crate::pipeline::Recipe;
 use crate::scope::Scope;
 use crate::targets::Targets;
 use crate::vertices::Vertices;
@@ -21,8 +21,7 @@ pub(crate) fn record<'s>(
     commands: Commands<'_>,
     bindings: &Bindings,
     stages: &[CompiledStage],
-    draw: &Draw,
-    registers: &RegisterFile,
+    (job, draw): (&Job, &Draw),
     mirror: &Mirror<'_>,
 ) -> Result<Targets<'s>> {
     draw.validate()
@@ -31,143 +30,148 @@ pub(crate) fn record<'s>(
     let Some(vertex) = stage(HostStage::Vertex) else {
         return Err(Error::BadJob("a draw takes a vertex shader".into()));
     };
+    let registers = &job.registers;
     let written = stage(HostStage::Fragment).map_or(&[][..], |stage| &stage.reflection.targets);
-    let targets = Targets::new(
-        scope,
-        draw,
-        registers.get(Register::CB_TARGET_MASK.0),
-        written,
-    )?;
+    let targets = Targets::new(scope, draw, registers, written)?;
     let vertices = Vertices::new(scope, mirror, vertex)?;
-    let area = vk::Rect2D::from(vk::Extent2D {
-        width: draw.width,
-        height: draw.height,
-    });
-    let pipeline = pipeline(
-        scope,
-        bindings.layout,
+    let pipeline = Recipe {
         stages,
         registers,
-        &vertices,
-        &targets,
-        area,
-    )?;
+        draw,
+        vertices: &vertices,
+        targets: &targets,
+    }
+    .make(scope, bindings.layout)?;
+    let (indices, streams) = (indices(job, draw, mirror)?, streams(job, stages, mirror)?);
 
-    targets.clear(commands);
+    let guest = match vertex.guest {
+        mersey::Stage::Ls => Stage::Ls,
+        mersey::Stage::Es => Stage::Es,
+        _ => Stage::Vs,
+    };
+    let base = |user_data: Option<u8>| {
+        user_data.map_or(0, |number| registers.get(guest.user_data(number).0))
+    };
+    let first_vertex = base(vertex.reflection.base_vertex)
+        .wrapping_add(registers.get(Register::VGT_INDX_OFFSET.0));
+    let first_instance = base(vertex.reflection.base_instance);
+
+    targets.begin(commands, draw);
     bindings.bind(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
     vertices.bind(commands);
-    let attachments = Vec::from_iter(targets.attachments.iter().map(|it| it.rendering_info()));
-    let rendering = vk::RenderingInfo::default()
-        .render_area(area)
-        .layer_count(1)
-        .color_attachments(&attachments);
     let Commands { device, raw } = commands;
-    // SAFETY: the pipeline was made for these attachments, and all that it reads is bound.
+    let feedback = (!streams.is_empty())
+        .then(|| ext::transform_feedback::Device::new(&scope.device.instance.raw, device));
+    // SAFETY: the pipeline was made for these attachments, and all that it reads is bound. A shader only
+    // has streams on a device with their extension.
     unsafe {
-        device.cmd_begin_rendering(raw, &rendering);
-        device.cmd_draw(raw, draw.vertices, draw.instances, 0, 0);
-        device.cmd_end_rendering(raw);
+        if let Some(feedback) = feedback.as_ref().map(|it| it.fp()) {
+            for (binding, range) in &streams {
+                (feedback.cmd_bind_transform_feedback_buffers_ext)(
+                    raw,
+                    *binding,
+                    1,
+                    &range.buffer,
+                    &range.offset,
+                    &range.range,
+                );
+            }
+            (feedback.cmd_begin_transform_feedback_ext)(
+                raw,
+                0,
+                0,
+                std::ptr::null(),
+                std::ptr::null(),
+            );
+        }
+        match indices {
+            Some((range, kind)) => {
+                device.cmd_bind_index_buffer(raw, range.buffer, range.offset, kind);
+                device.cmd_draw_indexed(
+                    raw,
+                    draw.vertices,
+                    draw.instances,
+                    0,
+                    first_vertex as i32,
+                    first_instance,
+                );
+            }
+            None => device.cmd_draw(
+                raw,
+                draw.vertices,
+                draw.instances,
+                first_vertex,
+                first_instance,
+            ),
+        }
+        if let Some(feedback) = feedback {
+            (feedback.fp().cmd_end_transform_feedback_ext)(
+                raw,
+                0,
+                0,
+                std::ptr::null(),
+                std::ptr::null(),
+            );
+        }
     }
-    targets.download(commands);
+    targets.end(commands);
     Ok(targets)
 }
 
-fn pipeline(
-    scope: &Scope<'_>,
-    layout: vk::PipelineLayout,
+fn indices(
+    job: &Job,
+    draw: &Draw,
+    mirror: &Mirror<'_>,
+) -> Result<Option<(vk::DescriptorBufferInfo, vk::IndexType)>> {
+    let Some(name) = &draw.indices else {
+        return Ok(None);
+    };
+    let (kind, size) = match job.registers.get(Register::VGT_INDEX_TYPE.0) & 3 {
+        0 => (vk::IndexType::UINT16, 2),
+        _ => (vk::IndexType::UINT32, 4),
+    };
+    let region = job.memory.region(name).filter(|region| {
+        region.address() % size == 0
+            && region.bytes().len() as u64 >= size * u64::from(draw.vertices)
+    });
+    match region.and_then(|region| mirror.range(region.address(), region.bytes().len() as u64, 1)) {
+        Some(range) => Ok(Some((range, kind))),
+        None => Err(Error::BadJob(format!(
+            "the region `{name}` does not hold {} aligned indices of {size} bytes",
+            draw.vertices
+        ))),
+    }
+}
+
+/// The number and the memory of each transform feedback buffer.
+fn streams(
+    job: &Job,
     stages: &[CompiledStage],
-    registers: &RegisterFile,
-    vertices: &Vertices,
-    targets: &Targets<'_>,
-    area: vk::Rect2D,
-) -> Result<vk::Pipeline> {
-    let enabled = &scope.device.abilities.enabled;
-    let shaders = stages.iter().map(|stage| stage.pipeline_stage(scope));
-    let shaders = shaders.collect::<Result<Vec<_>>>()?;
-    let vertex_input = vertices.state();
-    let assembly =
-        vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology(registers)?);
-
-    let unclipped = is_unclipped(
-        ClipCntl(registers.get(Register::PA_CL_CLIP_CNTL.0)),
-        enabled,
-    )?;
-    let viewports = [vk::Viewport::default()
-        .width(area.extent.width as f32)
-        .height(area.extent.height as f32)
-        .max_depth(1.0)];
-    let scissors = [area];
-    let viewport = vk::PipelineViewportStateCreateInfo::default()
-        .viewports(&viewports)
-        .scissors(&scissors);
-
-    let rasteriser = vk::PipelineRasterizationStateCreateInfo::default()
-        .depth_clamp_enable(unclipped)
-        .front_face(vk::FrontFace::COUNTER_CLOCKWISE)
-        .line_width(1.0);
-    let samples = vk::PipelineMultisampleStateCreateInfo::default()
-        .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-
-    let unblended = vk::PipelineColorBlendAttachmentState::default();
-    let (formats, writes): (Vec<_>, Vec<_>) = (targets.attachments.iter())
-        .map(|it| (it.format, unblended.color_write_mask(it.write_mask)))
-        .unzip();
-    let masks_differ = writes
-        .iter()
-        .any(|it| it.color_write_mask != writes[0].color_write_mask);
-    if masks_differ {
-        require(
-            enabled.core.independent_blend,
-            "a write mask for each target",
-        )?;
-    }
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
-    let mut rendering =
-        vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
-
-    let info = vk::GraphicsPipelineCreateInfo::default()
-        .stages(&shaders)
-        .vertex_input_state(&vertex_input)
-        .input_assembly_state(&assembly)
-        .viewport_state(&viewport)
-        .rasterization_state(&rasteriser)
-        .multisample_state(&samples)
-        .color_blend_state(&blend)
-        .layout(layout)
-        .push_next(&mut rendering);
-    // SAFETY: the layout and the vertex input come from the shaders' reflections, and each piece
-    // of state has its feature enabled.
-    unsafe {
-        let made = scope
-            .raw
-            .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
-        scope.own_pipeline("vkCreateGraphicsPipelines", made)
-    }
-}
-
-fn topology(registers: &RegisterFile) -> Result<vk::PrimitiveTopology> {
-    let code = registers.get(Register::VGT_PRIMITIVE_TYPE.0) & 0x3f;
-    Ok(match PrimitiveType::from_bits(code) {
-        PrimitiveType::Points => vk::PrimitiveTopology::POINT_LIST,
-        PrimitiveType::Lines => vk::PrimitiveTopology::LINE_LIST,
-        PrimitiveType::LineStrip => vk::PrimitiveTopology::LINE_STRIP,
-        PrimitiveType::Triangles => vk::PrimitiveTopology::TRIANGLE_LIST,
-        PrimitiveType::TriangleFan => vk::PrimitiveTopology::TRIANGLE_FAN,
-        PrimitiveType::TriangleStrip => vk::PrimitiveTopology::TRIANGLE_STRIP,
-        other => unsupported!("VGT_PRIMITIVE_TYPE {code} ({other:?})"),
+    mirror: &Mirror<'_>,
+) -> Result<Vec<(u32, vk::DescriptorBufferInfo)>> {
+    let all = stages.iter().flat_map(|stage| {
+        stage
+            .reflection
+            .streams
+            .iter()
+            .map(move |stream| (stage, stream))
+    });
+    all.map(|(stage, stream)| {
+        let bytes = |first: Register| {
+            4 * u64::from(job.registers.get(first.plus(4 * stream.buffer as u16).0))
+        };
+        let (start, end) = (
+            bytes(Register::VGT_STRMOUT_BUFFER_OFFSET_0),
+            bytes(Register::VGT_STRMOUT_BUFFER_SIZE_0),
+        );
+        let base = BufferDescriptor(stage.descriptor(stream.descriptor)).base();
+        match mirror.range(base + start, end.saturating_sub(start), 4) {
+            Some(range) => Ok((stream.buffer, range)),
+            None => Err(Error::BadJob(format!(
+                "stream-out buffer {} is empty or not mapped",
+                stream.buffer
+            ))),
+        }
     })
-}
-
-/// Whether depth is not clipped, which Vulkan ties to clamping it. The shader has already moved
-/// the guest's range of depth to Vulkan's.
-fn is_unclipped(control: ClipCntl, enabled: &Switches) -> Result<bool> {
-    /// `ZCLIP_NEAR_DISABLE` and `ZCLIP_FAR_DISABLE`.
-    const PLANES_OFF: u32 = 0b11 << 26;
-    match control.0 & PLANES_OFF {
-        0 if !control.clip_disable() => return Ok(false),
-        planes if planes == PLANES_OFF || control.clip_disable() => {}
-        _ => unsupported!("clipping at only one of the near and far planes"),
-    }
-    require(enabled.core.depth_clamp, "drawing without depth clipping")?;
-    Ok(true)
+    .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 use mersey::{Features, Host, Quirks};
 
 use crate::DeviceOptions;
@@ -12,11 +12,14 @@ use crate::error::{Call, Result, unsupported};
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Switches {
     pub core: vk::PhysicalDeviceFeatures,
+    pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
     pub v13: vk::PhysicalDeviceVulkan13Features<'static>,
     pub robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
 
     pub cube_seams: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
+    pub barycentrics: vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR<'static>,
+    pub feedback: vk::PhysicalDeviceTransformFeedbackFeaturesEXT<'static>,
 }
 
 type Switch = fn(&mut Switches) -> &mut vk::Bool32;
@@ -45,6 +48,16 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
     (Features::CULL_DISTANCE, &[|s| &mut s.core.shader_cull_distance]),
     (Features::GATHER_EXTENDED, &[|s| &mut s.core.shader_image_gather_extended]),
     (Features::MIN_LOD, &[|s| &mut s.core.shader_resource_min_lod]),
+    (Features::DRAW_PARAMETERS, &[|s| &mut s.v11.shader_draw_parameters]),
+    (Features::GEOMETRY, &[|s| &mut s.core.geometry_shader]),
+    (Features::TESSELLATION, &[|s| &mut s.core.tessellation_shader]),
+    (Features::TESSELLATED_LINES, &[|s| &mut s.core.tessellation_shader]),
+    (Features::LATE_POINT_SIZE, &[|s| &mut s.core.shader_tessellation_and_geometry_point_size]),
+    (Features::MULTI_VIEWPORT, &[|s| &mut s.core.multi_viewport]),
+    (Features::VERTEX_LAYER, &[|s| &mut s.core.multi_viewport, |s| &mut s.v12.shader_output_layer, |s| &mut s.v12.shader_output_viewport_index]),
+    (Features::BARYCENTRICS, &[|s| &mut s.barycentrics.fragment_shader_barycentric]),
+    (Features::DUAL_SOURCE, &[|s| &mut s.core.dual_src_blend]),
+    (Features::TRANSFORM_FEEDBACK, &[|s| &mut s.feedback.transform_feedback]),
     (Features::STORAGE_MULTISAMPLE, &[|s| &mut s.core.shader_storage_image_multisample]),
 ];
 
@@ -67,17 +80,37 @@ const FOR_STATE: &[Switch] = &[
     |s| &mut s.cube_seams.non_seamless_cube_map,
 ];
 
-const EXTENSIONS: [&CStr; 2] = [ext::robustness2::NAME, ext::non_seamless_cube_map::NAME];
+/// The extensions that have a structure of switches, in the order of those.
+const EXTENSIONS: [&CStr; 4] = [
+    ext::robustness2::NAME,
+    ext::non_seamless_cube_map::NAME,
+    khr::fragment_shader_barycentric::NAME,
+    ext::transform_feedback::NAME,
+];
+
+/// The features that need an extension which has none.
+const BY_EXTENSION: [(Features, &CStr); 2] = [
+    (
+        Features::VERTEX_LAYER,
+        ext::shader_viewport_index_layer::NAME,
+    ),
+    (Features::STENCIL_EXPORT, ext::shader_stencil_export::NAME),
+];
 
 impl Switches {
     /// Links the structures for one Vulkan call, leaving out those of absent extensions.
     pub fn chain(&mut self, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
         let mut chain = vk::PhysicalDeviceFeatures2::default()
             .features(self.core)
+            .push_next(&mut self.v11)
             .push_next(&mut self.v12)
             .push_next(&mut self.v13);
-        let structures: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] =
-            [&mut self.robustness, &mut self.cube_seams];
+        let structures: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [
+            &mut self.robustness,
+            &mut self.cube_seams,
+            &mut self.barycentrics,
+            &mut self.feedback,
+        ];
         for (name, structure) in EXTENSIONS.iter().zip(structures) {
             if extensions.contains(name) {
                 chain = chain.push_next(structure);
@@ -112,7 +145,7 @@ impl Abilities {
         physical: vk::PhysicalDevice,
         options: &DeviceOptions,
     ) -> Result<Self> {
-        let (properties, mut offered, extensions) = query(instance, physical)?;
+        let (properties, mut offered, mut extensions) = query(instance, physical)?;
         let (mut features, quirks) = (properties.features(), properties.quirks());
         for &(feature, switches) in FOR_SHADERS {
             features.set(
@@ -123,6 +156,11 @@ impl Abilities {
             );
         }
 
+        for (feature, name) in BY_EXTENSION {
+            if !extensions.contains(&name) {
+                features -= feature;
+            }
+        }
         let Properties { core, v11, v13, .. } = properties;
         let sizes = v13.min_subgroup_size..=v13.max_subgroup_size;
         let varies = sizes.start() != sizes.end();
@@ -143,9 +181,14 @@ impl Abilities {
                 );
             }
             // Graphics stages keep the device's own size, which the host would misstate.
-            features -= Features::FRAGMENT_SUBGROUPS | Features::VERTEX_SUBGROUPS;
+            features -= Features::FRAGMENT_SUBGROUPS;
         }
         features -= options.without;
+        extensions.retain(|name| {
+            BY_EXTENSION
+                .iter()
+                .all(|it| it.1 != *name || features.contains(it.0))
+        });
 
         let mut enabled = Switches::default();
         let for_shaders = FOR_SHADERS
@@ -179,7 +222,7 @@ fn query(
     // SAFETY: the device is this instance's.
     let listed = unsafe { instance.enumerate_device_extension_properties(physical) }
         .call("vkEnumerateDeviceExtensionProperties")?;
-    let mut extensions = EXTENSIONS.to_vec();
+    let mut extensions = Vec::from_iter(EXTENSIONS.into_iter().chain(BY_EXTENSION.map(|it| it.1)));
     extensions.retain(|&name| {
         listed
             .iter()
@@ -230,7 +273,11 @@ impl Properties {
     fn features(&self) -> Features {
         use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Operation};
 
-        let usual = Operation::BASIC | Operation::VOTE | Operation::BALLOT | Operation::SHUFFLE;
+        let usual = Operation::BASIC
+            | Operation::VOTE
+            | Operation::BALLOT
+            | Operation::SHUFFLE
+            | Operation::ARITHMETIC;
         let subgroups = |stage, operations| {
             self.v11.subgroup_supported_stages.contains(stage)
                 && self.v11.subgroup_supported_operations.contains(operations)
@@ -253,7 +300,7 @@ impl Properties {
                 Features::FRAGMENT_SUBGROUPS,
                 subgroups(Stage::FRAGMENT, usual | Operation::QUAD),
             ),
-            (Features::VERTEX_SUBGROUPS, subgroups(Stage::VERTEX, usual)),
+            (Features::STENCIL_EXPORT, true),
         ]
         .into_iter()
         .filter_map(|(feature, present)| present.then_some(feature))

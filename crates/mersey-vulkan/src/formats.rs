@@ -138,6 +138,7 @@ pub(crate) fn target_format(format: TargetFormat) -> (vk::Format, NumberClass) {
     match format {
         TargetFormat::Rgba32f => (F::R32G32B32A32_SFLOAT, NumberClass::Float),
         TargetFormat::Rgba8 => (F::R8G8B8A8_UNORM, NumberClass::Float),
+        TargetFormat::Rgba32i => (F::R32G32B32A32_SINT, NumberClass::Sint),
         TargetFormat::Rgba32ui => (F::R32G32B32A32_UINT, NumberClass::Uint),
     }
 }

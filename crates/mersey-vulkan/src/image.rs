@@ -47,7 +47,11 @@ impl<'s> Image<'s> {
             )
             .extent(extent(levels[0].extent))
             .mip_levels(levels.len() as u32)
-            .samples(vk::SampleCountFlags::TYPE_1);
+            .samples(if info.samples.is_empty() {
+                vk::SampleCountFlags::TYPE_1
+            } else {
+                info.samples
+            });
         check_support(scope, &info)?;
         let device = scope.raw;
         // SAFETY: the device supports this image, which is bound to new memory that suits it.
@@ -70,10 +74,13 @@ impl<'s> Image<'s> {
             vk::Format::D16_UNORM | vk::Format::X8_D24_UNORM_PACK32 | vk::Format::D32_SFLOAT => {
                 vk::ImageAspectFlags::DEPTH
             }
+            vk::Format::D32_SFLOAT_S8_UINT => {
+                vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL
+            }
             _ => vk::ImageAspectFlags::COLOR,
         };
         let layers = vk::ImageSubresourceLayers::default()
-            .aspect_mask(aspect)
+            .aspect_mask(aspect & !vk::ImageAspectFlags::STENCIL)
             .layer_count(info.array_layers);
         let copies = (0..).zip(levels).map(|(index, level)| {
             vk::BufferImageCopy::default()
@@ -82,6 +89,13 @@ impl<'s> Image<'s> {
                 .image_subresource(layers.mip_level(index))
                 .image_extent(extent(level.extent))
         });
+        let mut copies = Vec::from_iter(copies);
+        // The stencil values follow the depths.
+        if aspect.contains(vk::ImageAspectFlags::STENCIL) {
+            let stencil =
+                copies[0].image_subresource(layers.aspect_mask(vk::ImageAspectFlags::STENCIL));
+            copies.push(stencil.buffer_offset(staging.bytes().len() as u64 / 5 * 4));
+        }
         let whole = vk::ImageSubresourceRange::default()
             .aspect_mask(aspect)
             .level_count(info.mip_levels)
@@ -90,7 +104,7 @@ impl<'s> Image<'s> {
             raw,
             staging,
             whole,
-            copies: copies.collect(),
+            copies,
         })
     }
 
@@ -120,6 +134,11 @@ impl<'s> Image<'s> {
             device.cmd_copy_buffer_to_image(raw, self.staging.raw, self.raw, layout, &self.copies)
         };
         self.transition(commands, layout, LAYOUT);
+    }
+
+    /// Makes the image ready, with no contents. It stands in place of [`Self::upload`].
+    pub fn open(&self, commands: Commands<'_>) {
+        self.transition(commands, vk::ImageLayout::UNDEFINED, LAYOUT);
     }
 
     /// Fills the staging buffer from the image. This is the last command on any image.
@@ -166,6 +185,12 @@ fn check_support(scope: &Scope<'_>, info: &vk::ImageCreateInfo<'_>) -> Result<()
         unsupported!("a {image_type:?} image of {format:?} for {usage:?} on this device");
     }
     let most = answer.call("vkGetPhysicalDeviceImageFormatProperties")?;
+    if !most.sample_counts.contains(info.samples) {
+        unsupported!(
+            "an image of {format:?} with {} samples on this device",
+            info.samples.as_raw()
+        );
+    }
     within("an image's width", extent.width, most.max_extent.width)?;
     within("an image's height", extent.height, most.max_extent.height)?;
     within("an image's depth", extent.depth, most.max_extent.depth)?;

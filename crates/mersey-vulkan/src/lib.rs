@@ -9,7 +9,7 @@
 //! | `compile` | call the compiler for a draw or a dispatch |
 //! | `descriptors` | bind what the reflection lists |
 //! | `mirror`, `textures`, `samplers` | turn guest descriptors into Vulkan objects |
-//! | `compute`, `draw`, `vertices`, `targets` | make the pipelines |
+//! | `compute`, `draw`, `pipeline`, `vertices`, `targets` | make the pipelines |
 //!
 //! Unlike an emulator it caches nothing: each run makes its objects, waits, and destroys them.
 //!
@@ -35,6 +35,7 @@ mod formats;
 mod image;
 mod instance;
 mod mirror;
+mod pipeline;
 mod run;
 mod samplers;
 mod scope;

@@ -53,24 +53,21 @@ fn execute(
             None
         }
         Work::Draw(draw) => {
-            let targets = draw::record(
-                scope,
-                commands,
-                &bindings,
-                stages,
-                draw,
-                &job.registers,
-                &mirror,
-            )?;
+            let targets = draw::record(scope, commands, &bindings, stages, (job, draw), &mirror)?;
             Some((targets, draw))
         }
     };
     textures.download(commands);
     commands.submit(scope, queue)?;
 
-    let mut memory = job.memory.clone();
-    mirror.write_back(&mut memory);
-    textures.write_back(&job.memory, &mut memory);
-    let targets = drawn.map_or(Vec::new(), |(targets, draw)| targets.pictures(draw));
-    Ok(Results { memory, targets })
+    let mut results = Results {
+        memory: job.memory.clone(),
+        ..Results::default()
+    };
+    mirror.write_back(&mut results.memory);
+    textures.write_back(&job.memory, &mut results.memory);
+    if let Some((targets, draw)) = drawn {
+        targets.read(draw, &mut results);
+    }
+    Ok(results)
 }

@@ -1,7 +1,7 @@
 //! A compiled stage: where the compiler's work ends and the device's begins.
 
 use ash::vk;
-use mersey::{HostStage, Reflection, Slot};
+use mersey::{HostStage, Reflection, Slot, Stage};
 
 use crate::error::{Result, unsupported};
 use crate::scope::Scope;
@@ -9,6 +9,8 @@ use crate::scope::Scope;
 /// All that a device needs to run one stage of one job.
 #[derive(Clone, Debug)]
 pub struct CompiledStage {
+    /// The guest's stage.
+    pub guest: Stage,
     /// The module.
     pub spirv: Vec<u32>,
     /// What the module needs.
@@ -28,6 +30,9 @@ impl CompiledStage {
     pub(crate) fn flag(&self) -> Result<vk::ShaderStageFlags> {
         Ok(match self.reflection.stage {
             HostStage::Vertex => vk::ShaderStageFlags::VERTEX,
+            HostStage::TessellationControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+            HostStage::TessellationEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+            HostStage::Geometry => vk::ShaderStageFlags::GEOMETRY,
             HostStage::Fragment => vk::ShaderStageFlags::FRAGMENT,
             HostStage::Compute => vk::ShaderStageFlags::COMPUTE,
             other => unsupported!("the {other:?} stage"),

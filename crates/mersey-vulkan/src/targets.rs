@@ -1,13 +1,13 @@
-//! The colour attachments of a draw.
+//! The attachments of a draw.
 
 use ash::vk;
 use mersey::{NumberClass, Target};
-use mersey_gcn::DataFormat;
-use mersey_job::{Draw, Picture};
+use mersey_gcn::{ColorInfo, ColorMask, ComponentSwap, DataFormat, Register};
+use mersey_job::{Draw, Picture, RegisterFile, Results, TargetFormat};
 
 use crate::buffer::Buffer;
 use crate::commands::Commands;
-use crate::error::{Error, Result, within};
+use crate::error::{Error, Result, unsupported, within};
 use crate::formats::{HostFormat, number_format, target_format};
 use crate::image::{Image, LAYOUT, StagedLevel};
 use crate::scope::Scope;
@@ -15,21 +15,24 @@ use crate::scope::Scope;
 pub(crate) struct Attachment<'s> {
     pub format: vk::Format,
     pub write_mask: vk::ColorComponentFlags,
-    view: vk::ImageView,
-    image: Image<'s>,
+    resolve: vk::ResolveModeFlags,
+    /// The image that is read back, and then any with several samples, which is drawn to.
+    images: Vec<(Image<'s>, vk::ImageView)>,
 }
 
-/// The draw's targets, then spare attachments for any more that the shader writes.
 pub(crate) struct Targets<'s> {
-    pub attachments: Vec<Attachment<'s>>,
+    /// The draw's targets, then spare attachments for any more that the shader writes.
+    pub colors: Vec<Attachment<'s>>,
+    /// The depths, and the stencil values if there are any.
+    pub depth: Option<Attachment<'s>>,
 }
 
 impl<'s> Targets<'s> {
-    /// `target_mask` is `CB_TARGET_MASK`, and `written` is what the pixel shader exports.
+    /// `written` is what the pixel shader exports.
     pub fn new(
         scope: &'s Scope<'_>,
         draw: &Draw,
-        target_mask: u32,
+        registers: &RegisterFile,
         written: &[Target],
     ) -> Result<Self> {
         let limits = &scope.device.abilities.limits;
@@ -48,66 +51,151 @@ impl<'s> Targets<'s> {
             draw.height,
             limits.max_framebuffer_height,
         )?;
-
-        let attachments = (0..count).map(|location| {
-            let output = written.iter().find(|target| target.location == location);
-            let class = output.map(|output| output.class);
-            let (format, pixel_bytes) = format(draw, location, class)?;
-            let exported = output.map_or(0, |output| u32::from(output.components));
-            let mask = target_mask >> (4 * location) & exported & 0xf;
-            Attachment::new(
+        let colors = (0..count as u8).map(|location| {
+            let output = written
+                .iter()
+                .find(|it| it.location == u32::from(location) && !it.second_source);
+            let info = ColorInfo(registers.get(Register::cb_color_info(location).0));
+            let (format, pixel_bytes) = format(draw, location, info, output)?;
+            let mut attachment = Attachment::new(scope, draw, format, pixel_bytes)?;
+            if let Some(output) = output {
+                let mask = ColorMask(registers.get(Register::CB_TARGET_MASK.0)).target(location);
+                let order = if output.swapped {
+                    info.swap().order(4)
+                } else {
+                    &[0, 1, 2, 3]
+                };
+                let mask: u8 = order
+                    .iter()
+                    .zip(0u8..)
+                    .map(|(&from, to): (_, u8)| (mask >> from & 1) << to)
+                    .sum();
+                attachment.write_mask =
+                    vk::ColorComponentFlags::from_raw((mask & output.components).into());
+            }
+            let is_float = draw
+                .targets
+                .get(usize::from(location))
+                .is_some_and(|&it| target_format(it).1 == NumberClass::Float);
+            if is_float
+                || location as usize >= draw.targets.len()
+                    && output.is_none_or(|it| it.class == NumberClass::Float)
+            {
+                attachment.resolve = vk::ResolveModeFlags::AVERAGE;
+            }
+            Ok(attachment)
+        });
+        let depth = match (draw.depth, draw.stencil) {
+            (_, true) => Some(Attachment::new(
                 scope,
                 draw,
-                format,
-                pixel_bytes,
-                vk::ColorComponentFlags::from_raw(mask),
-            )
-        });
+                vk::Format::D32_SFLOAT_S8_UINT,
+                5,
+            )?),
+            (Some(_), _) => Some(Attachment::new(scope, draw, vk::Format::D32_SFLOAT, 4)?),
+            _ => None,
+        };
         Ok(Self {
-            attachments: attachments.collect::<Result<_>>()?,
+            colors: colors.collect::<Result<_>>()?,
+            depth,
         })
     }
 
-    /// Sets every attachment to zero.
-    pub fn clear(&self, commands: Commands<'_>) {
-        for attachment in &self.attachments {
-            attachment.image.upload(commands);
-        }
+    fn all(&self) -> impl Iterator<Item = &Attachment<'s>> {
+        self.colors.iter().chain(&self.depth)
     }
 
-    pub fn download(&self, commands: Commands<'_>) {
-        for attachment in &self.attachments {
-            attachment.image.download(commands);
+    /// Starts rendering, with every attachment cleared.
+    pub fn begin(&self, commands: Commands<'_>, draw: &Draw) {
+        self.all()
+            .flat_map(|it| &it.images)
+            .for_each(|(image, _)| image.open(commands));
+        let colors = Vec::from_iter(self.colors.iter().map(Attachment::rendering_info));
+        let depth_stencil = vk::ClearDepthStencilValue {
+            depth: draw.depth.unwrap_or(0.0),
+            stencil: 0,
+        };
+        let depth = self.depth.as_ref().map(|it| {
+            it.rendering_info()
+                .clear_value(vk::ClearValue { depth_stencil })
+        });
+        let area = vk::Extent2D {
+            width: draw.width,
+            height: draw.height,
+        };
+        let mut rendering = vk::RenderingInfo::default()
+            .render_area(area.into())
+            .layer_count(draw.layers)
+            .color_attachments(&colors);
+        if let Some(depth) = &depth {
+            rendering = rendering.depth_attachment(depth);
+            if draw.stencil {
+                rendering = rendering.stencil_attachment(depth);
+            }
         }
+        // SAFETY: the attachments have this size, and are in the layout that is named.
+        unsafe {
+            commands
+                .device
+                .cmd_begin_rendering(commands.raw, &rendering)
+        };
     }
 
-    pub fn pictures(&self, draw: &Draw) -> Vec<Picture> {
-        let pictures = draw
-            .targets
-            .iter()
-            .zip(&self.attachments)
-            .map(|(&format, attachment)| Picture {
-                format,
-                width: draw.width,
-                height: draw.height,
-                bytes: attachment.image.staging.bytes().to_vec(),
-            });
-        pictures.collect()
+    /// Ends rendering, and fetches the results.
+    pub fn end(&self, commands: Commands<'_>) {
+        // SAFETY: `begin` came before.
+        unsafe { commands.device.cmd_end_rendering(commands.raw) };
+        self.all()
+            .for_each(|attachment| attachment.images[0].0.download(commands));
+    }
+
+    pub fn read(&self, draw: &Draw, results: &mut Results) {
+        let (width, height) = (draw.width, draw.height * draw.layers);
+        let picture = |(&format, attachment): (_, &Attachment<'_>)| Picture {
+            format,
+            width,
+            height,
+            bytes: attachment.bytes().to_vec(),
+        };
+        results.targets = draw.targets.iter().zip(&self.colors).map(picture).collect();
+        if let Some(attachment) = &self.depth {
+            let (depths, stencil) = attachment
+                .bytes()
+                .split_at(4 * width as usize * height as usize);
+            results.depth = draw.depth.map(|_| depths.to_vec());
+            results.stencil = draw.stencil.then(|| stencil.to_vec());
+        }
     }
 }
 
-/// The format at a location to which the shader writes numbers of `class`, and a pixel's bytes.
-fn format(draw: &Draw, location: u32, class: Option<NumberClass>) -> Result<(vk::Format, u32)> {
-    let Some(&target) = draw.targets.get(location as usize) else {
-        let spare = DataFormat::F32;
-        let number = number_format(class.unwrap_or_default());
+/// The format at a location to which the shader writes `output`, and a pixel's bytes.
+fn format(
+    draw: &Draw,
+    location: u8,
+    info: ColorInfo,
+    output: Option<&Target>,
+) -> Result<(vk::Format, u32)> {
+    let Some(&target) = draw.targets.get(usize::from(location)) else {
+        let (spare, number) = (
+            DataFormat::F32,
+            number_format(output.map(|it| it.class).unwrap_or_default()),
+        );
         return Ok((HostFormat::unswizzled(spare, number)?, spare.bytes()));
     };
     let (format, taken) = target_format(target);
-    match class {
-        Some(class) if class != taken => Err(Error::BadJob(format!(
+    match output {
+        Some(Target { class, .. }) if *class != taken => Err(Error::BadJob(format!(
             "target {location} is {target}, but by its registers the shader writes {class:?}"
         ))),
+        Some(Target { swapped: false, .. }) if info.swap() != ComponentSwap::Standard => {
+            if (target, info.swap()) != (TargetFormat::Rgba8, ComponentSwap::Alternate) {
+                unsupported!(
+                    "target {location} as {target}, with the swap {:?}",
+                    info.swap()
+                );
+            }
+            Ok((vk::Format::B8G8R8A8_UNORM, 4))
+        }
         _ => Ok((format, target.pixel_bytes())),
     }
 }
@@ -115,41 +203,74 @@ fn format(draw: &Draw, location: u32, class: Option<NumberClass>) -> Result<(vk:
 impl<'s> Attachment<'s> {
     fn new(
         scope: &'s Scope<'_>,
-        &Draw { width, height, .. }: &Draw,
+        draw: &Draw,
         format: vk::Format,
         pixel_bytes: u32,
-        write_mask: vk::ColorComponentFlags,
     ) -> Result<Self> {
-        let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .array_layers(1)
-            .usage(usage);
-        let level = StagedLevel {
-            offset: 0,
-            pitch: width,
-            extent: [width, height, 1],
+        let usage = match format {
+            vk::Format::D32_SFLOAT | vk::Format::D32_SFLOAT_S8_UINT => {
+                vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT
+            }
+            _ => vk::ImageUsageFlags::COLOR_ATTACHMENT,
         };
-        let size = [width, height, pixel_bytes].map(u64::from).iter().product();
-        let image = Image::new(scope, info, &[level], Buffer::zeroed(scope, size)?)?;
-        let info = vk::ImageViewCreateInfo::default()
-            .view_type(vk::ImageViewType::TYPE_2D)
-            .format(format)
-            .subresource_range(image.whole);
+        let image = |samples: u32| {
+            let info = vk::ImageCreateInfo::default()
+                .image_type(vk::ImageType::TYPE_2D)
+                .format(format)
+                .array_layers(draw.layers)
+                .samples(vk::SampleCountFlags::from_raw(samples))
+                .usage(usage);
+            let level = StagedLevel {
+                offset: 0,
+                pitch: draw.width,
+                extent: [draw.width, draw.height, 1],
+            };
+            let size = [draw.width, draw.height, draw.layers, pixel_bytes]
+                .map(u64::from)
+                .iter()
+                .product();
+            let image = Image::new(
+                scope,
+                info,
+                &[level],
+                Buffer::zeroed(scope, if samples == 1 { size } else { 0 })?,
+            )?;
+            let info = vk::ImageViewCreateInfo::default()
+                .view_type(vk::ImageViewType::TYPE_2D_ARRAY)
+                .format(format)
+                .subresource_range(image.whole);
+            let view = image.view(scope, info, usage)?;
+            Ok((image, view))
+        };
+        let images = [1]
+            .into_iter()
+            .chain(Some(draw.samples).filter(|&it| it > 1))
+            .map(image)
+            .collect::<Result<_>>()?;
         Ok(Self {
             format,
-            write_mask,
-            view: image.view(scope, info, usage)?,
-            image,
+            write_mask: vk::ColorComponentFlags::empty(),
+            resolve: vk::ResolveModeFlags::SAMPLE_ZERO,
+            images,
         })
     }
 
-    pub fn rendering_info(&self) -> vk::RenderingAttachmentInfo<'static> {
-        vk::RenderingAttachmentInfo::default()
-            .image_view(self.view)
+    fn bytes(&self) -> &[u8] {
+        self.images[0].0.staging.bytes()
+    }
+
+    fn rendering_info(&self) -> vk::RenderingAttachmentInfo<'static> {
+        let info = vk::RenderingAttachmentInfo::default()
             .image_layout(LAYOUT)
-            .load_op(vk::AttachmentLoadOp::LOAD)
-            .store_op(vk::AttachmentStoreOp::STORE)
+            .load_op(vk::AttachmentLoadOp::CLEAR)
+            .store_op(vk::AttachmentStoreOp::STORE);
+        match self.images[..] {
+            [(_, resolved), (_, drawn)] => info
+                .image_view(drawn)
+                .resolve_mode(self.resolve)
+                .resolve_image_view(resolved)
+                .resolve_image_layout(LAYOUT),
+            _ => info.image_view(self.images[0].1),
+        }
     }
 }

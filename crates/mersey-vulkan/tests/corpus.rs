@@ -1,54 +1,70 @@
-//! Runs every job, and compiles every `.sb` file, under the folders in `MERSEY_CORPUS`:
+//! Checks every job and `.sb` file under the folders in `MERSEY_CORPUS`:
 //!
 //! ```text
-//! MERSEY_CORPUS=/a:/b cargo test --release -p mersey-vulkan --test corpus
+//! MERSEY_CORPUS=/a:/b cargo test -p mersey-vulkan --test corpus -- [FILTER]
 //! ```
+//!
+//! | a trial's name starts with | it checks that |
+//! | --- | --- |
+//! | `run/dispatch`, `run/draw` | the job gives its expected results, in the expected form |
+//! | `hosts` | it compiles to valid modules that fit each preset, and each larger subgroup size |
+//! | `file` | the shader compiles with no flags: valid, exact and in the lane form |
 //!
 //! Cargo runs a test in its crate's folder, so give absolute paths.
 
-use std::collections::HashMap;
-use std::io::Write;
+mod judges;
+
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::sync::Arc;
+use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mersey::{Cause, Compiler, Form, Host, Input, Options, Outcome, Overrides};
-use mersey_job::{JOB_FILE, Job};
+use mersey::{
+    Cause, Compiler, Features, Form, Host, Input, Options, Outcome, Overrides, Preset, Stage,
+};
+use mersey_job::{JOB_FILE, Job, Work};
 use mersey_vulkan::{Device, DeviceOptions, Error};
 
-fn main() -> ExitCode {
-    let arguments = Arguments::from_args();
+static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     let mut options = DeviceOptions::default();
     options.validate = true;
-    let device = Arc::new(Device::open(&options).unwrap_or_else(|error| panic!("{error}")));
+    let device = Device::open(&options).unwrap_or_else(|error| panic!("{error}"));
     eprintln!(
         "on {}, with subgroups of {}",
         device.name(),
         device.host().subgroup_size
     );
-    let untranslated = untranslated();
+    device
+});
 
+fn main() -> ExitCode {
     let mut trials = Vec::new();
     for root in env::split_paths(&env::var_os("MERSEY_CORPUS").expect("set MERSEY_CORPUS")) {
         let before = trials.len();
         for path in files_under(&root) {
-            let name = |path: &Path| {
+            let name = |kind: &str, path: &Path| {
                 let within = path.strip_prefix(root.parent().unwrap_or(&root));
-                within.unwrap_or(path).display().to_string()
+                format!("{kind}/{}", within.unwrap_or(path).display())
             };
             if path.ends_with(JOB_FILE) {
+                let job = Job::load(&path).unwrap_or_else(|error| panic!("{error}"));
                 let folder = path.parent().expect("a file is in a folder");
-                let refusal = folder
-                    .file_name()
-                    .and_then(|name| untranslated.get(name.to_str()?));
-                let (device, refusal) = (Arc::clone(&device), refusal.copied());
-                trials.push(Trial::test(name(folder), move || {
-                    job(&device, &path, refusal)
+                let kind = if matches!(job.work, Some(Work::Draw(_))) {
+                    "run/draw"
+                } else {
+                    "run/dispatch"
+                };
+                let (same, crosses_lanes) = (job.clone(), crosses_lanes(folder));
+                trials.push(Trial::test(name(kind, folder), move || {
+                    run(&job, crosses_lanes)
+                }));
+                trials.push(Trial::test(name("hosts", folder), move || {
+                    compile_for_hosts(&same)
                 }));
             } else if path.extension().is_some_and(|extension| extension == "sb") {
-                trials.push(Trial::test(name(&path), move || shader_file(&path)));
+                trials.push(Trial::test(name("file", &path), move || shader_file(&path)));
             }
         }
         assert!(
@@ -57,21 +73,14 @@ fn main() -> ExitCode {
             root.display()
         );
     }
-    libtest_mimic::run(&arguments, trials).exit_code()
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn untranslated() -> HashMap<&'static str, Cause> {
-    let lines = include_str!("corpus-untranslated.txt").lines();
-    let entries = lines.filter_map(|line| {
-        let mut words = line.split('#').next()?.split_whitespace();
-        let (name, cause) = (words.next()?, words.next().unwrap_or_default());
-        let cause = serde_json::from_value(cause.into());
-        Some((
-            name,
-            cause.unwrap_or_else(|error| panic!("{line}: {error}")),
-        ))
-    });
-    entries.collect()
+fn crosses_lanes(folder: &Path) -> bool {
+    let mut names = include_str!("corpus-forms.txt")
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    names.any(|name| folder.ends_with(name))
 }
 
 fn files_under(root: &Path) -> Vec<PathBuf> {
@@ -91,35 +100,87 @@ fn files_under(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn job(device: &Device, path: &Path, refusal: Option<Cause>) -> Result<(), Failed> {
-    let job = Job::load(path)?;
-    let mut compiler = Compiler::new(device.host().clone(), Options::default());
-    let stages = match (mersey_vulkan::compile(&mut compiler, &job), refusal) {
-        (Ok(stages), None) => stages,
-        (Ok(_), Some(_)) => {
-            return Err("it compiles: take it out of corpus-untranslated.txt".into());
-        }
-        (Err(Error::Compile(error)), Some(cause)) => {
-            if error.diagnostics().iter().any(|it| it.cause == cause) {
-                return Ok(());
-            }
-            return Err(format!("expected {cause:?}, but got {:#?}", error.diagnostics()).into());
-        }
-        (Err(error), _) => return Err(error.into()),
-    };
+fn run(job: &Job, crosses_lanes: bool) -> Result<(), Failed> {
+    let stages = mersey_vulkan::compile(
+        &mut Compiler::new(DEVICE.host().clone(), Options::default()),
+        job,
+    )?;
     for stage in &stages {
-        validate(&stage.spirv)?;
+        judges::validate(&stage.spirv)?;
+        judges::fits(&stage.spirv, &stage.reflection, DEVICE.host())?;
+    }
+    match stages
+        .iter()
+        .find(|stage| stage.reflection.form != Form::Lane)
+    {
+        Some(stage) if !crosses_lanes => {
+            return Err(format!(
+                "it is not in the lane form: {:?}",
+                stage.reflection.form_reason
+            )
+            .into());
+        }
+        None if crosses_lanes => {
+            return Err("it is in the lane form: take it out of corpus-forms.txt".into());
+        }
+        _ => {}
     }
     if job.expect.is_empty() {
         return Err("the job expects nothing".into());
     }
-    let mismatches = job.check(&device.execute(&job, &stages)?);
+    let mismatches = Vec::from_iter(
+        job.check(&DEVICE.execute(job, &stages)?)
+            .iter()
+            .map(ToString::to_string),
+    );
     if mismatches.is_empty() {
-        return Ok(());
+        Ok(())
+    } else {
+        Err(mismatches.join("\n").into())
     }
-    Err(Vec::from_iter(mismatches.iter().map(ToString::to_string))
-        .join("\n")
-        .into())
+}
+
+/// A host with every feature must get exact shaders. Another may only refuse a stage that it lacks.
+fn compile_for_hosts(job: &Job) -> Result<(), Failed> {
+    let wide = [32, 64, 128].map(|size| {
+        let mut host = Host::default();
+        host.subgroup_size = size;
+        (format!("subgroups of {size}"), host)
+    });
+    let presets = Preset::ALL
+        .iter()
+        .map(|&preset| (preset.name().into(), Host::from(preset)));
+    let has_geometry = matches!(job.work, Some(Work::Draw(_)))
+        && mersey::draw_stages(&job.registers).contains(&Stage::Gs);
+    let mut validated = HashSet::new();
+    for (name, host) in wide.into_iter().chain(presets) {
+        let blame = |fault: String| format!("for {name}: {fault}");
+        let stages =
+            match mersey_vulkan::compile(&mut Compiler::new(host.clone(), Options::default()), job)
+            {
+                Err(Error::Compile(error))
+                    if has_geometry
+                        && !host.has(Features::GEOMETRY)
+                        && error
+                            .diagnostics()
+                            .iter()
+                            .all(|it| it.cause == Cause::MissingFeature) =>
+                {
+                    continue;
+                }
+                result => result.map_err(|error| blame(error.to_string()))?,
+            };
+        for stage in stages {
+            judges::fits(&stage.spirv, &stage.reflection, &host).map_err(blame)?;
+            if host == Host::default() && stage.reflection.outcome != Outcome::Exact {
+                return Err(blame(format!("{:#?}", stage.reflection.approximations)).into());
+            }
+            if validated.insert(stage.spirv.clone()) {
+                judges::validate(&stage.spirv).map_err(blame)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn shader_file(path: &Path) -> Result<(), Failed> {
@@ -128,7 +189,7 @@ fn shader_file(path: &Path) -> Result<(), Failed> {
     let [shader] = &shaders[..] else {
         return Err(format!("one file gave {} shaders", shaders.len()).into());
     };
-    validate(shader.spirv())?;
+    judges::validate(shader.spirv())?;
     let reflection = shader.reflection();
     if reflection.outcome != Outcome::Exact {
         return Err(format!("it is approximate: {:#?}", reflection.approximations).into());
@@ -137,20 +198,4 @@ fn shader_file(path: &Path) -> Result<(), Failed> {
         return Err(format!("it is not in the lane form: {:#?}", reflection.form_reason).into());
     }
     Ok(())
-}
-
-fn validate(spirv: &[u32]) -> Result<(), Failed> {
-    let mut module = tempfile::NamedTempFile::new()?;
-    module.write_all(&Vec::from_iter(
-        spirv.iter().flat_map(|word| word.to_le_bytes()),
-    ))?;
-    let output = Command::new("spirv-val")
-        .args(["--target-env", "vulkan1.3"])
-        .arg(module.path())
-        .output()
-        .map_err(|error| format!("cannot run spirv-val: {error}"))?;
-    if output.status.success() {
-        return Ok(());
-    }
-    Err(format!("spirv-val: {}", String::from_utf8_lossy(&output.stderr)).into())
 }

@@ -1,15 +1,15 @@
 //! The compiler: the two phases, and the memory that they reuse.
 
 use mersey_gcn::Isa;
-use mersey_ir::Function;
 use mersey_lift::program::Analyser;
-use mersey_lift::{Step, Translator};
-use mersey_spirv::{Complaint, Emitter, Source};
+use mersey_lift::{Links, Request};
+use smallvec::SmallVec;
 
+use crate::backend::Backend;
 use crate::shader::draw;
 use crate::{
-    Cause, Diagnostic, Error, Host, Input, Memory, Options, Outcome, Program, Registers, Resolved,
-    Shader, Stage,
+    Cause, Error, Host, Input, Memory, Options, Program, Registers, Resolved, Shader, Stage,
+    draw_stages,
 };
 
 /// Compiles shaders for one host. It keeps its memory between compiles, so reuse it: one for each
@@ -18,11 +18,9 @@ use crate::{
 pub struct Compiler {
     host: Host,
     options: Options,
-    keeps_ir: bool,
     analyser: Analyser,
-    translator: Translator,
-    emitter: Emitter,
-    resolved: Resolved,
+    backend: Backend,
+    resolved: Vec<Resolved>,
 }
 
 impl Compiler {
@@ -31,21 +29,19 @@ impl Compiler {
         Self {
             host,
             options,
-            keeps_ir: false,
             analyser: Analyser::default(),
-            translator: Translator::default(),
-            emitter: Emitter::default(),
-            resolved: Resolved::default(),
+            backend: Backend::default(),
+            resolved: Vec::new(),
         }
     }
 
     /// Makes every later shader keep the text of its [IR](Shader::ir).
     pub fn keep_ir(&mut self) {
-        self.keeps_ir = true;
+        self.backend.keeps_ir = true;
     }
 
     /// The first phase, for the program that the registers of `stage` point to. It reads code, and
-    /// no descriptor.
+    /// no descriptor. A geometry shader's program includes its copy shader.
     pub fn analyse(
         &mut self,
         stage: Stage,
@@ -65,75 +61,103 @@ impl Compiler {
             .map_err(|causes| Error::in_stage(stage, causes))
     }
 
-    /// The second phase, for the draw that `resolved` is of.
+    /// The second phase, for one draw or dispatch: each program with what it has resolved.
     ///
-    /// `next` is the stage that reads this one's outputs, so compile a draw's last stage first.
-    /// Outputs that it does not read are dropped, and those that it misses are zeros. Without it,
-    /// every output stays.
+    /// Give all the [stages of a draw](crate::draw_stages), in pipeline order. They are linked:
+    /// outputs that the next stage does not read are dropped, those that it misses are zeros, and
+    /// stages that the host needs besides are generated. Fewer stages that follow one another can be
+    /// given too, down to one. The last of them then keeps every output, at its documented location.
+    ///
+    /// The shaders are in pipeline order, and belong together.
     pub fn compile(
         &mut self,
-        program: &Program,
         registers: &dyn Registers,
-        resolved: &Resolved,
-        next: Option<&Shader>,
-    ) -> Result<Shader, Error> {
+        stages: &[(&Program, &Resolved)],
+    ) -> Result<Vec<Shader>, Error> {
         check(&self.host)?;
-        let failed = |causes| Error::in_stage(program.stage(), causes);
-        let (target, sites) = ((&self.host, &self.options), &program.0.sites);
-        let mut ir = self.keeps_ir.then(String::new);
-        let inspect = &mut |step, function: &Function| inspect(step, function, ir.as_mut());
-        let draw = draw(registers, resolved, next);
-        let translated = self.translator.translate(&program.0, draw, target, inspect);
-        let mut reflection = translated.map_err(failed)?;
+        check_order(registers, stages)?;
+        let (host, options, backend) = (&self.host, &self.options, &mut self.backend);
+        let failed = |at: usize| move |causes| Error::in_stage(stages[at].0.stage(), causes);
 
-        let source = Source {
-            function: self.translator.function(),
-            schedule: &self.translator.schedule,
-            module: &self.translator.module,
-            describe: &|origin| sites[origin as usize].debug_name(),
-        };
-        let diagnose = |Complaint {
-                            origin,
-                            cause,
-                            message,
-                        }| match origin {
-            Some(origin) => sites[origin as usize].diagnose(cause, message),
-            None => Diagnostic::new(cause, message),
-        };
-        let emitted = self.emitter.emit(source, target, &mut reflection);
-        let spirv = emitted.map_err(|causes| failed(causes.into_iter().map(diagnose).collect()))?;
-
-        let late = self.emitter.approximations.drain(..).map(diagnose);
-        reflection.approximations.extend(late);
-        if !reflection.approximations.is_empty() {
-            if self.options.strict {
-                return Err(failed(reflection.approximations));
+        // Where tessellation keeps its data is learnt going forward, and what is read going back.
+        let mut supplies = Vec::new();
+        for at in 0..stages.len().saturating_sub(1) {
+            if matches!(stages[at].0.stage(), Stage::Ls | Stage::Hs) {
+                let links = Links {
+                    supply: supplies.last(),
+                    ..Links::default()
+                };
+                let request = request(stages[at], registers, (host, options), links);
+                supplies.push(backend.translator.supply(&request).map_err(failed(at))?);
             }
-            reflection.outcome = Outcome::Approximate;
         }
-        Ok(Shader {
-            spirv,
-            reflection,
-            key: self.translator.key.clone(),
-            ir,
-        })
+        let mut shaders: Vec<Shader> = Vec::with_capacity(stages.len());
+        for at in (0..stages.len()).rev() {
+            let links = Links {
+                has_previous: at > 0,
+                supply: at.checked_sub(1).and_then(|before| supplies.get(before)),
+                next: shaders.last().map(|next| &next.reflection.inputs[..]),
+            };
+            let request = request(stages[at], registers, (host, options), links);
+            let (shader, followers) = backend.compile(&request).map_err(failed(at))?;
+            shaders.extend(followers.into_iter().rev());
+            shaders.push(shader);
+        }
+        shaders.reverse();
+        Ok(shaders)
     }
 
     /// Both phases for every stage of an input. The shaders are in pipeline order.
     pub fn compile_input(&mut self, input: &Input) -> Result<Vec<Shader>, Error> {
-        let mut shaders = Vec::with_capacity(input.stages.len());
         let mut resolved = std::mem::take(&mut self.resolved);
-        for &stage in input.stages.iter().rev() {
+        resolved.resize_with(resolved.len().max(input.stages.len()), Resolved::default);
+        let mut programs = SmallVec::<[Program; 2]>::new();
+        for (&stage, resolved) in input.stages.iter().zip(&mut resolved) {
             let program = self.analyse(stage, &input.registers, &input.memory)?;
-            input.resolve(&program, &mut resolved);
-            let mut shader = self.compile(&program, &input.registers, &resolved, shaders.last())?;
-            shader.reflection.assumptions.clone_from(&input.assumptions);
-            shaders.push(shader);
+            input.resolve(&program, resolved);
+            programs.push(program);
         }
+        let stages = SmallVec::<[_; 6]>::from_iter(programs.iter().zip(&resolved));
+        let mut shaders = self.compile(&input.registers, &stages)?;
+        shaders.drain(..input.context);
+        for shader in &mut shaders {
+            shader.reflection.assumptions.clone_from(&input.assumptions);
+        }
+        drop(stages);
         self.resolved = resolved;
-        shaders.reverse();
         Ok(shaders)
     }
+}
+
+fn request<'a>(
+    (program, resolved): (&'a Program, &'a Resolved),
+    registers: &'a dyn Registers,
+    (host, options): (&'a Host, &'a Options),
+    links: Links<'a>,
+) -> Request<'a> {
+    Request {
+        program: &program.0,
+        draw: draw(registers, resolved),
+        host,
+        options,
+        links,
+    }
+}
+
+fn check_order(registers: &dyn Registers, stages: &[(&Program, &Resolved)]) -> Result<(), Error> {
+    let given = || stages.iter().map(|(program, _)| program.stage());
+    if stages.len() < 2
+        || draw_stages(registers)
+            .windows(stages.len())
+            .any(|run| given().eq(run.iter().copied()))
+    {
+        return Ok(());
+    }
+    let names = Vec::from_iter(given().map(|stage| stage.to_string())).join(", ");
+    Err(Error::new(
+        Cause::BadState,
+        format!("the stages {names} do not follow one another in this draw"),
+    ))
 }
 
 fn check(host: &Host) -> Result<(), Error> {
@@ -146,17 +170,4 @@ fn check(host: &Host) -> Result<(), Error> {
         return Ok(());
     };
     Err(Error::new(Cause::BadState, message))
-}
-
-/// Looks at the function after a step. A build with debug assertions verifies it.
-fn inspect(step: Step, function: &Function, text: Option<&mut String>) {
-    if cfg!(debug_assertions)
-        && let Err(fault) = mersey_ir::verify(function)
-    {
-        panic!("after {step}: {fault}\n{function}");
-    }
-    if let Some(text) = text {
-        let gap = if text.is_empty() { "" } else { "\n" };
-        *text += &format!("{gap}; after {step}\n{function}");
-    }
 }

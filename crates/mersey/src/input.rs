@@ -25,6 +25,8 @@ pub struct Overrides {
     pub vertex_inputs: Vec<(u8, u8, NumberClass)>,
     /// The code of the fetch shader.
     pub fetch_shader: Option<Vec<u8>>,
+    /// The code of a geometry shader's copy shader.
+    pub copy_shader: Option<Vec<u8>>,
     /// The threads of a compute workgroup.
     pub group_size: Option<[u32; 3]>,
 }
@@ -36,6 +38,8 @@ pub struct Input {
     pub(crate) memory: GuestMemory,
     /// In pipeline order.
     pub(crate) stages: Vec<Stage>,
+    /// How many of the first stages are compiled only for the sake of the last.
+    pub(crate) context: usize,
     /// The words that stand in for descriptors which a file does not hold.
     pub(crate) descriptors: Vec<(Slot, Vec<u32>)>,
     pub(crate) assumptions: Vec<String>,
@@ -56,13 +60,14 @@ impl Input {
         job.registers.extend(overrides.registers.iter().copied());
         let has = |stage: Stage| stage.has_program(&job.registers);
         let stages = match (overrides.stage, &job.work) {
-            (Some(stage), _) => vec![stage],
+            (Some(stage), _) => with_context(stage, draw_stages(&job.registers)),
             (_, Some(Work::Dispatch(_))) => vec![Stage::Cs],
             (_, None) if has(Stage::Cs) => vec![Stage::Cs],
             (_, None) if has(Stage::Ps) && !has(Stage::Vs) => vec![Stage::Ps],
             _ => draw_stages(&job.registers),
         };
         Ok(Self {
+            context: overrides.stage.map_or(0, |_| stages.len() - 1),
             registers: job.registers,
             memory: job.memory,
             stages,
@@ -75,5 +80,16 @@ impl Input {
         for (slot, words) in &self.descriptors {
             out.words[slot.0 as usize..][..words.len()].copy_from_slice(words);
         }
+    }
+}
+
+/// A stage, after those of its draw that lay out the control points which it reads.
+fn with_context(stage: Stage, mut draw: Vec<Stage>) -> Vec<Stage> {
+    match draw.iter().position(|&it| it == stage) {
+        Some(at @ 1..) if matches!(draw[at - 1], Stage::Ls | Stage::Hs) => {
+            draw.truncate(at + 1);
+            draw
+        }
+        _ => vec![stage],
     }
 }

@@ -6,7 +6,7 @@
 //! | --- | --- | --- |
 //! | once for a program | [`Compiler::analyse`] | a [`Program`] |
 //! | at each draw | [`Program::resolve`] | its descriptors and constants, as [`Resolved`] |
-//! | when no shader [serves](Shader::serves) the draw | [`Compiler::compile`] | a [`Shader`] |
+//! | when no shaders [serve](Shader::serves) the draw | [`Compiler::compile`] | a [`Shader`] for each stage |
 //!
 //! A tool that has a file and no guest loads an [`Input`] instead:
 //!
@@ -24,6 +24,7 @@
 //! # Ok::<(), mersey::Error>(())
 //! ```
 
+mod backend;
 mod compiler;
 mod error;
 mod infer;

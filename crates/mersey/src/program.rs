@@ -4,8 +4,8 @@ use mersey_lift::resolve::words_at;
 
 use crate::{Memory, Registers, Slot, Stage};
 
-/// A guest program, decoded and analysed. It holds for as long as its code, the code of its fetch
-/// shader and its stage's `RSRC2` stay the same.
+/// A guest program, decoded and analysed. It holds for as long as its code, that of its fetch and
+/// copy shaders, their `RSRC2` and the role that `VGT_SHADER_STAGES_EN` gives its stage stay the same.
 #[derive(Clone, Debug)]
 pub struct Program(pub(crate) mersey_lift::program::Program);
 
@@ -18,9 +18,7 @@ impl Program {
     /// Finds the descriptors and constants of one draw. It decodes nothing, and allocates only
     /// while `out` grows. Memory that is not mapped reads as zeros.
     pub fn resolve(&self, registers: &dyn Registers, memory: &dyn Memory, out: &mut Resolved) {
-        self.0
-            .plan
-            .run(self.0.stage, registers, memory, &mut out.words);
+        self.0.resolve(registers, memory, &mut out.words);
     }
 }
 

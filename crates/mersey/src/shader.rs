@@ -3,11 +3,12 @@
 use mersey_lift::resolve::constant;
 use mersey_lift::state::{Draw, Key};
 
-use crate::{Reflection, Registers, Resolved};
+use crate::{Reflection, Registers, Resolved, Stage};
 
 /// One compiled variant of a program.
 #[derive(Clone, Debug)]
 pub struct Shader {
+    pub(crate) stage: Stage,
     pub(crate) spirv: Vec<u32>,
     pub(crate) reflection: Reflection,
     pub(crate) key: Key,
@@ -15,6 +16,12 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// The guest's stage that it comes from, or that it is generated behind. Its slots, and the other
+    /// methods, refer to what that stage's program resolves.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
     /// The SPIR-V module.
     pub fn spirv(&self) -> &[u32] {
         &self.spirv
@@ -31,15 +38,11 @@ impl Shader {
         self.ir.as_deref()
     }
 
-    /// Whether compiling the same program for this draw would give this shader again.
-    pub fn serves(
-        &self,
-        registers: &dyn Registers,
-        resolved: &Resolved,
-        next: Option<&Shader>,
-    ) -> bool {
+    /// Whether it suits another draw of the same programs. If all the shaders of one compile do, then
+    /// compiling for that draw would give them again.
+    pub fn serves(&self, registers: &dyn Registers, resolved: &Resolved) -> bool {
         self.key
-            .first_difference(&draw(registers, resolved, next))
+            .first_difference(&draw(registers, resolved))
             .is_none()
     }
 
@@ -56,18 +59,9 @@ impl Shader {
 }
 
 /// All the state that a variant may depend on.
-pub(crate) fn draw<'a>(
-    registers: &'a dyn Registers,
-    resolved: &'a Resolved,
-    next: Option<&Shader>,
-) -> Draw<'a> {
-    let locations = |next: &Shader| {
-        let inputs = next.reflection.inputs.iter();
-        inputs.fold(0, |mask, input| mask | 1 << input.location)
-    };
+pub(crate) fn draw<'a>(registers: &'a dyn Registers, resolved: &'a Resolved) -> Draw<'a> {
     Draw {
         registers,
         words: &resolved.words,
-        consumed: next.map(locations),
     }
 }

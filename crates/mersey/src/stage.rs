@@ -10,7 +10,7 @@ use crate::Registers;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
-    /// The last stage before the rasteriser: a vertex, domain or copy shader.
+    /// The last stage before the rasteriser: a vertex or a domain shader.
     Vs,
     /// A pixel shader.
     Ps,
@@ -18,7 +18,7 @@ pub enum Stage {
     Cs,
     /// A vertex or domain shader that feeds a geometry shader.
     Es,
-    /// A geometry shader.
+    /// A geometry shader, with the copy shader that the VS stage runs for it.
     Gs,
     /// A vertex shader that feeds a hull shader.
     Ls,
@@ -48,7 +48,8 @@ impl fmt::Display for Stage {
     }
 }
 
-/// The stages that a draw with these registers runs, in pipeline order.
+/// The stages that a draw with these registers runs, in pipeline order. A copy shader is a part of
+/// [`Stage::Gs`].
 pub fn draw_stages(registers: &dyn Registers) -> Vec<Stage> {
     let enabled = StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0));
     let stages = [
@@ -56,7 +57,7 @@ pub fn draw_stages(registers: &dyn Registers) -> Vec<Stage> {
         (Stage::Hs, enabled.hs()),
         (Stage::Es, enabled.es() != EsRole::Off),
         (Stage::Gs, enabled.gs()),
-        (Stage::Vs, true),
+        (Stage::Vs, !enabled.gs()),
         (Stage::Ps, Stage::Ps.has_program(registers)),
     ];
     stages

@@ -108,19 +108,19 @@ fn read(mut rest: Bytes) -> Result<ShaderFile> {
         .iter()
         .chain(further_registers(stage))
         .map(|&register| Ok((register, block.u32(PART)?)))
-        .collect::<Result<_>>()?;
+        .collect::<Result<Vec<_>>>()?;
 
     rest.take(code_offset as usize, PART)?;
     let data = rest.take(sizes as usize & 0x7f_ffff, "code")?;
     let offset = trailer::find(data).ok_or(rest.damaged("its code has no OrbShdr trailer"))?;
     let mut file = ShaderFile {
         stage: Some(stage),
-        registers,
         scratch_dwords,
         embedded_constants: words(rest.take(constant_bytes, "embedded constants")?),
         names: Names::parse(rest.data).unwrap_or_default(),
         ..trailer::read(Bytes { data, ..rest }, offset)?
     };
+    file.registers.extend(registers);
     // The other stages' blocks are not known past their registers; the trailer has their slots.
     if matches!(stage, Stage::Vs | Stage::Ps | Stage::Cs) {
         read_tables(&mut file, stage, (sizes >> 24) as u8, block)?;

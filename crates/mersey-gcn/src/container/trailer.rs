@@ -2,6 +2,7 @@
 
 use super::bytes::{Bytes, dword_at, words};
 use super::{Container, Result, ShaderFile, UsageSlot, raw};
+use crate::Register;
 use crate::stage::Stage;
 
 const SIGNATURE: &[u8] = b"OrbShdr";
@@ -59,10 +60,22 @@ pub(super) fn read(mut program: Bytes, offset: usize) -> Result<ShaderFile> {
     Ok(ShaderFile {
         container: program.container,
         stage: stage(info >> 2 & 0xf, version),
+        registers: Vec::from_iter(
+            stages_around(info >> 2 & 0xf).map(|stages| (Register::VGT_SHADER_STAGES_EN, stages)),
+        ),
         usage: slots.as_chunks().0.iter().map(UsageSlot::parse).collect(),
         hash: (hash != 0).then_some(hash),
         ..ShaderFile::from_code(words(code))
     })
+}
+
+/// The `VGT_SHADER_STAGES_EN` that makes a domain shader of a program in the VS or the ES stage.
+fn stages_around(kind: u32) -> Option<u32> {
+    match kind {
+        8 => Some(0x45),
+        9 => Some(0xad),
+        _ => None,
+    }
 }
 
 fn stage(kind: u32, version: u8) -> Option<Stage> {

@@ -15,8 +15,8 @@ pub(super) const BOARD_DWORDS: u32 = 2 * MAX_WAVES;
 
 impl Lifter<'_, '_> {
     pub(super) fn barrier(&mut self) {
-        // A graphics stage has no other wave to wait for.
-        if self.program.stage == Stage::Cs {
+        // The other stages have no other invocation to wait for.
+        if matches!(self.program.stage, Stage::Cs | Stage::Hs) {
             self.w.b.op(Op::Barrier(Scope::Workgroup), Type::Void, []);
         }
     }

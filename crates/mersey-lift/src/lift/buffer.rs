@@ -4,21 +4,17 @@
 //! Any other is taken apart in the shader, and its memory is reached by guest address.
 
 use mersey_gcn::{
-    self as gcn, Access, Buffer, BufferDescriptor, DataFormat, NumberFormat, Operand, Register,
-    ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset, Select, Sgpr, Stage, TmpringSize,
+    self as gcn, Access, Buffer, BufferDescriptor, Operand, Register, ScalarBase, ScalarLoad,
+    ScalarMemory, ScalarOffset, Sgpr, Stage, TmpringSize,
 };
-use mersey_interface::{
-    Cause, Constant, Features, InputRate, NumberClass, Resource, Slot, VertexInput,
-};
-use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, UNIFORM_DWORDS, Value};
+use mersey_interface::{Cause, Constant, Features, Resource, Slot};
+use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, Space, Type, UNIFORM_DWORDS, Value};
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
-use crate::state::{BufferLayout, attribute_class};
+use crate::state::BufferLayout;
 use crate::wave::{Cell, Def, Recipe, wide};
 
-/// The vertex attributes that every Vulkan device has.
-const MAX_ATTRIBUTES: usize = 16;
 /// The uniform buffers that every Vulkan device has, less one for the constants.
 const MAX_UNIFORM_BUFFERS: usize = 11;
 /// An offset that is beyond every binding, and to which a little more can be added.
@@ -188,7 +184,7 @@ impl Lifter<'_, '_> {
         let others = declared.iter().filter(
             |&&it| matches!(it, Resource::UniformBuffer { descriptor, .. } if descriptor != slot),
         );
-        if self.program.writes_memory
+        if self.writes_memory
             || first > UNIFORM_DWORDS - u32::from(count)
             || others.count() >= MAX_UNIFORM_BUFFERS
         {
@@ -213,7 +209,8 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
-        if let Some(first) = self.site().words {
+        let is_flattened = kind.base == ScalarBase::Pointer || self.is_survey();
+        if let Some(first) = self.site().words.filter(|_| is_flattened) {
             for at in 0..kind.dwords {
                 let word = Def::word(Slot(first.0 + u32::from(at)));
                 self.w.set(Cell::sgpr(load.sdst.plus(at)), word);
@@ -269,6 +266,9 @@ impl Lifter<'_, '_> {
     }
 
     fn buffer_access(&mut self, buffer: &Buffer, access: Access) {
+        if self.access_ring(buffer, access) {
+            return;
+        }
         let descriptor = self.descriptor(buffer.resource);
         if let (Access::LoadFormat(count), Descriptor::Resolved(slot)) = (access, descriptor)
             && self.fetch_attribute(buffer, slot, count)
@@ -497,7 +497,7 @@ impl Lifter<'_, '_> {
                 "it uses scratch memory, but TMPRING_SIZE gives it none",
             );
         }
-        self.module.private_dwords = self.module.private_dwords.max(dwords);
+        self.module.reserve(Array::Scratch, dwords);
         let b = &mut self.w.b;
         let parts = [
             b.with(Op::Shr, address.offset, 2),
@@ -508,70 +508,12 @@ impl Lifter<'_, '_> {
             let index = b.with(Op::Add, first, at);
             let in_range = b.is(index, Relation::LT, dwords);
             Place {
-                space: Space::Private,
+                space: Space::Private(Array::Scratch),
                 address: index,
                 in_range,
                 byte: address.offset,
             }
         };
         (0..count.into()).map(place).collect()
-    }
-
-    /// Turns a fetch shader's load into a vertex attribute, if it is one that Vulkan can fetch.
-    fn fetch_attribute(&mut self, buffer: &Buffer, slot: Slot, count: u8) -> bool {
-        let location = self.module.vertex_inputs.len();
-        let is_plain = buffer.idxen && !buffer.offen && !buffer.lds && location < MAX_ATTRIBUTES;
-        if !(is_plain
-            && self.program.stage == Stage::Vs
-            && self.site().location.is_in_fetch_shader())
-        {
-            return false;
-        }
-        let index = self.w.vector(buffer.vaddr, Type::U32);
-        let rate = match self.w.b.function[index].op {
-            Op::Input(Input::VertexIndex) => InputRate::Vertex,
-            Op::Input(Input::InstanceIndex) => InputRate::Instance,
-            _ => return false,
-        };
-        let is_linear = self.state.buffer_layout(slot)
-            == BufferLayout {
-                adds_lane: false,
-                swizzle: None,
-            };
-        let format = match buffer.format {
-            Some((data, number)) => {
-                attribute_class(data, number).zip(Some(Select::padded(data.components())))
-            }
-            None => self.state.attribute_format(slot),
-        };
-        // Vulkan promises offsets of up to 2047 bytes.
-        let (Some((class, selection)), Operand::Int(0), true, ..2048) =
-            (format, buffer.soffset, is_linear, buffer.offset)
-        else {
-            return false;
-        };
-
-        let mut input = VertexInput::new(location as u32, slot, class, rate);
-        input.offset = buffer.offset.into();
-        input.format = buffer
-            .format
-            .map(|(data, number): (DataFormat, NumberFormat)| (data as u8, number as u8));
-        self.module.vertex_inputs.push(input);
-        let ty = if class == NumberClass::Float {
-            Type::F32
-        } else {
-            Type::U32
-        };
-        for (select, at) in selection.into_iter().zip(0..count) {
-            let value = match select.component() {
-                Some(component) => self
-                    .w
-                    .b
-                    .input(Input::Attribute(location as u8, component as u8), ty),
-                None => super::format::fixed(&mut self.w.b, select, ty),
-            };
-            self.w.set_vector(buffer.vdata.plus(at), value);
-        }
-        true
     }
 }

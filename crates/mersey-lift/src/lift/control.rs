@@ -43,7 +43,7 @@ impl Lifter<'_, '_> {
             (SCbranchIFork | SCbranchGFork, _) => self.fork(opcode, alu),
             (SCbranchJoin, _) => self.join(alu),
             (SSetvskip, _) => self.set_vector_skip(alu),
-            (SSendmsg, _) => self.unsupported("messages belong to geometry shaders and debuggers"),
+            (SSendmsg, _) => self.send_message(alu.imm),
             (SSetregB32 | SSetregImm32B32, _) => self.set_register(alu),
             (SGetregB32, Some(dst)) => self.get_register(dst, alu.imm),
             (SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64, Some(dst)) => {

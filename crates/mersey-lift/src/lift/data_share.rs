@@ -47,6 +47,9 @@ impl Lifter<'_, '_> {
                 let (space, start) = self.lds();
                 (space, start, Value::ZERO, self.lds_bytes())
             }
+            Share::Local if self.lds_is_ring() => {
+                return self.ring_places(address, size.dwords(), 4);
+            }
             Share::Local => return self.spill_places(address, limit, size),
         };
         let b = &mut self.w.b;

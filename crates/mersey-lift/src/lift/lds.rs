@@ -2,7 +2,7 @@
 
 use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr, Stage};
 use mersey_interface::Resource;
-use mersey_ir::{Builder, Caching, Input, Op, Relation, Space, Type, Value};
+use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, Space, Type, Value};
 
 use super::Lifter;
 use super::barrier::BOARD_DWORDS;
@@ -86,12 +86,12 @@ impl Lifter<'_, '_> {
             });
         let first = self.scratch_dwords() + (base / (64 * step) * step + base % step) / 4;
         let count = u32::from(size.dwords());
-        self.module.private_dwords = self.module.private_dwords.max(first + count);
+        self.module.reserve(Array::Scratch, first + count);
         let b = &mut self.w.b;
         let (start, byte) = (b.uint(base), b.uint(base % 4));
         let in_range = b.test(Op::UCmp(Relation::LT), start, limit);
         let place = |at| Place {
-            space: Space::Private,
+            space: Space::Private(Array::Scratch),
             address: b.uint(first + at),
             in_range,
             byte,

@@ -105,6 +105,7 @@ impl Lifter<'_, '_> {
     /// Most loads do no harm in an inactive lane, and only the others are held back by `EXEC`.
     pub(super) fn load(&mut self, place: Place, caching: Caching) -> Value {
         let lanes = match place.space {
+            Space::Probe(number) => return self.load_from_ring(number, place.address),
             Space::Guest(_) => self.active_in(place),
             Space::Buffer(id) if self.is_unchecked(id) => self.active_in(place),
             _ => place.in_range,
@@ -122,6 +123,9 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn store(&mut self, place: Place, value: Value) {
+        if let Space::Probe(number) = place.space {
+            return self.store_to_ring(number, place.address, value);
+        }
         let lanes = self.active_in(place);
         self.w.b.op(
             Op::Store(place.space),
@@ -141,6 +145,7 @@ impl Lifter<'_, '_> {
 
     /// Stores the low one or two `bytes` of `value`.
     pub(super) fn store_part(&mut self, place: Place, bytes: Value, value: Value) {
+        self.refuse_ring(place);
         let (offset, lanes) = (self.bit_offset(place, bytes), self.active_in(place));
         let b = &mut self.w.b;
         let bits = b.with(Op::Shl, bytes, 3);
@@ -215,6 +220,7 @@ impl Lifter<'_, '_> {
             gcn::AtomicOp::CondSwap => conditional_swap(&mut self.w.b, value),
             _ => [value, extra],
         };
+        self.refuse_ring(place);
         let op = atomic_op(op);
         let lanes = self.active_in(place);
         let old = self.w.b.op(

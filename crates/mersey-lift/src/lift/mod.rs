@@ -3,6 +3,7 @@
 //! Afterwards the builder holds a function with one block for each node, in which every guest
 //! instruction has its exact meaning for a wave of 64 lanes, or the [`Report`] says why not.
 
+mod attribute;
 mod barrier;
 mod buffer;
 mod control;
@@ -19,14 +20,19 @@ mod integer;
 mod interpolate;
 mod lds;
 mod memory;
+mod message;
+mod ring;
 mod vector;
 
 use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};
-use mersey_interface::{Cause, Diagnostic, Host, Options};
+use mersey_interface::{Cause, Diagnostic, Host, Options, Reflection};
 use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Relation, Type, Value};
 
 pub(crate) use self::entry::Launch;
-pub use self::entry::scratch_offset_sgpr;
+pub(crate) use self::interpolate::Weights;
+pub(crate) use self::ring::RingUse;
+use crate::link::Links;
+use crate::link::generate::Followers;
 use crate::program::{Chore, Program, Site, Test};
 use crate::state::State;
 use crate::wave::{Cell, Def, Wave};
@@ -37,11 +43,29 @@ const MAX_DIAGNOSTICS: usize = 256;
 /// The bits of `RSRC1` that govern floats.
 const FLOAT_MODE: u32 = 0xaf_f000;
 
-/// What went wrong in a compile.
+/// What lifting finds, besides the code.
 #[derive(Debug, Default)]
 pub(crate) struct Report {
     pub errors: Vec<Diagnostic>,
     pub approximations: Vec<Diagnostic>,
+    /// A bit for each parameter that is read otherwise than by plain interpolation, and for each that
+    /// is interpolated in several ways.
+    pub irregular: u32,
+    pub mixed: u32,
+    /// The stages that are generated behind this one.
+    pub followers: Followers,
+}
+
+/// All that one lifting depends on, but for the guest's state.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub program: &'a Program,
+    pub host: &'a Host,
+    pub options: &'a Options,
+    pub links: Links<'a>,
+    pub launch: Launch,
+    pub rings: RingUse<'a>,
+    pub weights: Weights,
 }
 
 /// Adds a diagnostic to a list, unless that has it or is full.
@@ -60,7 +84,9 @@ pub(crate) struct Lifter<'a, 's> {
     state: &'a mut State<'s>,
     host: &'a Host,
     options: &'a Options,
+    task: &'a Task<'a>,
     module: &'a mut Module,
+    reflection: &'a mut Reflection,
     report: &'a mut Report,
     /// The float mode that the shader starts in, and the one in force.
     first_mode: Rsrc1,
@@ -68,46 +94,61 @@ pub(crate) struct Lifter<'a, 's> {
     divisions: division::Divisions,
     /// The bytes that each lane has in a row of spilled registers, once one is seen.
     spill_step: Option<u32>,
-    /// A bit for each parameter that has been exported.
-    exported: u32,
+    /// It may store to memory that is no ring.
+    writes_memory: bool,
+    /// The last instruction that named dwords of a ring, and how many.
+    probed: (u32, u8),
+    exported: export::Exported,
+    /// For each parameter, a bit for each way in which it is interpolated.
+    modes: [u8; 32],
     image_uses: image::Uses,
 }
 
 impl<'a, 's> Lifter<'a, 's> {
     pub fn new(
         wave: &'a mut Wave,
-        program: &'a Program,
+        task: &'a Task<'a>,
         state: &'a mut State<'s>,
-        (host, options): (&'a Host, &'a Options),
         module: &'a mut Module,
+        reflection: &'a mut Reflection,
         report: &'a mut Report,
     ) -> Self {
+        let Task {
+            program,
+            host,
+            options,
+            ..
+        } = *task;
         let mode = Rsrc1(state.bits(program.stage.rsrc1(), FLOAT_MODE));
-
         Self {
             w: wave,
             program,
             state,
             host,
             options,
+            task,
             module,
+            reflection,
             report,
             first_mode: mode,
             mode,
             divisions: Default::default(),
             spill_step: None,
-            exported: 0,
+            writes_memory: task.rings.leaves_stores(program),
+            probed: (0, 0),
+            exported: export::Exported::default(),
+            modes: [0; 32],
             image_uses: image::Uses::default(),
         }
     }
 
     /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts in.
-    pub fn run(mut self, launch: Launch, loops: &mut Loops) -> Rsrc1 {
+    pub fn run(mut self, loops: &mut Loops) -> Rsrc1 {
         self.w.reset(self.program, Def::BLANK);
         self.w.b.reset(Level::Wave);
         self.add_blocks();
         loops.compute(&self.w.b.function);
-        if !self.start_wave(launch) {
+        if !self.start_wave() {
             return self.first_mode;
         }
         let is_straight = self.program.nodes.len() == 1;

@@ -324,6 +324,7 @@ impl Pass<'_> {
             }
             // The proof has shown that the lane's own value will do, or that none is seen.
             Op::Any | Op::ReadFirstLane | Op::ReadLane | Op::Swizzle(_) => args[0],
+            Op::Unknown if args[0] != Value::NONE => args[0],
             Op::QuadSwizzle(_) if self.stage != HostStage::Fragment => args[0],
             op if op.is_wave_only() || op.reads_wave() => b.zero(inst.ty),
             op => b.build(op, wanted_type(self.graph.schedule, value, inst), args),

@@ -4,6 +4,7 @@
 //! trivial is gone without a pass for it.
 
 pub(crate) mod lane;
+pub(crate) mod partial;
 pub(crate) mod spread;
 
 use mersey_ir::{Builder, Inst, Op, Relation, Schedule, Type, Value};

@@ -7,8 +7,8 @@
 
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Builder, Caching, Exit, Input, Inst, Level, Module, Op, Relation, Scope, Space, Table, Type,
-    Value,
+    Array, Builder, Caching, Exit, Input, Inst, Lanes, Level, Module, Op, Relation, Scope, Space,
+    Table, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -23,6 +23,8 @@ type Slots = SmallVec<[Value; 16]>;
 pub(crate) enum Layout {
     /// One lane for each invocation that there is.
     Partial,
+    /// One lane, which is a wave by itself. It needs nothing of the host.
+    Single,
     /// All 64 lanes, on a full subgroup of this size.
     Whole(u32),
 }
@@ -59,9 +61,9 @@ struct Pass<'a> {
 /// Whether an operation reads, and whether it writes, memory that other lanes can reach.
 fn sharing(op: Op) -> Option<Unordered> {
     match op {
-        Op::Load(Space::Private, _) | Op::Store(Space::Private) | Op::Atomic(Space::Private, _) => {
-            None
-        }
+        Op::Load(Space::Private(_), _)
+        | Op::Store(Space::Private(_))
+        | Op::Atomic(Space::Private(_), _) => None,
         Op::Load(..) | Op::ImageLoad(_) => Some(Unordered {
             reads: true,
             writes: false,
@@ -91,11 +93,15 @@ impl Spread {
         self.pool.clear();
         self.pool.push(Value::NONE);
 
-        let invocation = b.input(Input::SubgroupLane, Type::U32);
+        let invocation = if layout == Layout::Single {
+            Value::ZERO
+        } else {
+            b.input(Input::SubgroupLane, Type::U32)
+        };
         let (slots, carries) = match layout {
             Layout::Whole(size @ ..=64) => (64 / size, Value::TRUE),
             Layout::Whole(_) => (1, b.is(invocation, Relation::LT, 64)),
-            Layout::Partial => (1, Value::TRUE),
+            Layout::Partial | Layout::Single => (1, Value::TRUE),
         };
         let writes =
             |&value: &Value| sharing(function[value].op).is_some_and(|access| access.writes);
@@ -117,7 +123,7 @@ impl Spread {
         }
         .run();
 
-        module.private_dwords *= slots;
+        module.private_dwords[Array::Scratch as usize] *= slots;
         if let Layout::Whole(size) = layout {
             module.group_size = [
                 size * module.group_size.iter().product::<u32>().div_ceil(64),
@@ -182,6 +188,15 @@ impl Pass<'_> {
         (0..self.slots).map(|slot| self.get(value, slot)).collect()
     }
 
+    /// An operation across the subgroup, which gives a single lane its own value.
+    fn across<const N: usize>(&mut self, op: Op, args: [Value; N]) -> Value {
+        if self.layout == Layout::Single {
+            args[0]
+        } else {
+            self.b.apply(op, args)
+        }
+    }
+
     /// The lanes in each slot.
     fn width(&self) -> u32 {
         64 / self.slots
@@ -223,7 +238,23 @@ impl Pass<'_> {
         match inst.op {
             Op::Phi(_) => return self.b.function.add_phi(inst.block, ty),
             Op::Input(input) => return self.input(input, ty, slot),
-            Op::Unknown => return self.b.zero(ty),
+            Op::Unknown if x == Value::NONE => return self.b.zero(ty),
+            Op::Unknown => return args[0],
+            Op::Reduce(reduction, lanes) => {
+                let ((own_ty, neutral), lane) = (reduction.neutral(), self.lane(slot));
+                let counts = match lanes {
+                    Lanes::All => Value::TRUE,
+                    Lanes::Low => self.b.is(lane, Relation::LT, 32),
+                    Lanes::High => self.b.is(lane, Relation::GE, 32),
+                };
+                let (own, neutral) = (
+                    self.b.cast(args[0], own_ty),
+                    self.b.constant(own_ty, neutral),
+                );
+                let offered = self.b.select(counts, own, neutral);
+                let result = self.across(Op::Reduce(reduction, Lanes::All), [offered]);
+                return self.b.cast(result, ty);
+            }
             Op::InverseBallot => {
                 let lane = self.lane(slot);
                 return lane_bit(self.b, [args[0], args[1]], lane);
@@ -234,7 +265,7 @@ impl Pass<'_> {
                     .into_iter()
                     .fold(Value::FALSE, |any, mask| self.b.or(any, mask));
                 let own = self.b.and(self.carries, own);
-                return self.b.apply(Op::Any, [own]);
+                return self.across(Op::Any, [own]);
             }
             Op::Ballot(half) => return self.ballot(x, half),
             Op::ReadLane => return self.read_lane(&self.all(x), args[1]),
@@ -253,17 +284,19 @@ impl Pass<'_> {
                 );
                 return self.b.is(any, Relation::NE, 0);
             }
-            Op::Load(Space::Private, _)
-            | Op::Store(Space::Private)
-            | Op::Atomic(Space::Private, _) => {
-                args[1] = self
-                    .b
-                    .with(Op::Add, args[1], slot * self.module.private_dwords);
+            Op::Load(Space::Private(_), _)
+            | Op::Store(Space::Private(_))
+            | Op::Atomic(Space::Private(_), _) => {
+                args[1] = self.b.with(
+                    Op::Add,
+                    args[1],
+                    slot * self.module.private_dwords[Array::Scratch as usize],
+                );
             }
             // Another wave may store between the loads of two invocations.
             Op::Load(_, Caching::Coherent) if inst.uniform => {
                 let own = self.b.build(inst.op, ty, args);
-                return self.b.apply(Op::ReadLane, [own, Value::ZERO]);
+                return self.across(Op::ReadLane, [own, Value::ZERO]);
             }
             Op::Barrier(_) => self.unordered = Unordered::default(),
             _ => {}
@@ -284,7 +317,7 @@ impl Pass<'_> {
                 self.b.not(is_helper)
             }
             (Input::WaveIndex, _) => self.b.input(Input::SubgroupIndex, ty),
-            (Input::Launched, Layout::Partial) => Value::TRUE,
+            (Input::Launched, Layout::Partial | Layout::Single) => Value::TRUE,
             (Input::Launched, _) => {
                 let thread = self.thread(slot);
                 self.b.is(thread, Relation::LT, width * height * depth)
@@ -320,6 +353,13 @@ impl Pass<'_> {
     }
 
     fn ballot(&mut self, mask: Value, half: u8) -> Value {
+        if self.layout == Layout::Single {
+            return if half == 0 {
+                self.b.bit(self.get(mask, 0))
+            } else {
+                Value::ZERO
+            };
+        }
         if self.slots == 1 {
             return self.b.op(Op::Ballot(half), Type::U32, [self.get(mask, 0)]);
         }
@@ -343,11 +383,11 @@ impl Pass<'_> {
                 self.b.select(is_this, value, other)
             });
         let invocation = self.b.with(Op::BitAnd, lane, self.width() - 1);
-        self.b.apply(Op::ReadLane, [offered, invocation])
+        self.across(Op::ReadLane, [offered, invocation])
     }
 
     fn read_first_lane(&mut self, [value, mask, idle]: [Value; 3]) -> Value {
-        if mask == Value::TRUE && self.layout != Layout::Partial {
+        if mask == Value::TRUE && matches!(self.layout, Layout::Whole(_)) {
             return self.read_lane(&self.all(value), Value::ZERO);
         }
         let lowest = [0, 1].map(|half| {
@@ -374,7 +414,7 @@ impl Pass<'_> {
         let from = steps.into_iter().fold(self.invocation, |from, (op, bits)| {
             self.b.with(op, from, bits & within)
         });
-        self.b.apply(Op::ReadLane, [source, from])
+        self.across(Op::ReadLane, [source, from])
     }
 
     fn shuffle_in_quad(&mut self, value: Value, pattern: u8) -> Value {
@@ -386,6 +426,6 @@ impl Pass<'_> {
         let args = [b.uint(pattern.into()), b.with(Op::Shl, own, 1), b.uint(2)];
         let other = b.apply(Op::UField, args);
         let from = b.apply(Op::BitOr, [quad, other]);
-        b.apply(Op::ReadLane, [value, from])
+        self.across(Op::ReadLane, [value, from])
     }
 }

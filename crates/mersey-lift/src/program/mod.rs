@@ -2,19 +2,24 @@
 
 mod meeting;
 mod nest;
+mod role;
 mod scalars;
 mod walk;
 mod writes;
 
 use std::ops::Range;
 
-use mersey_gcn::{BranchCondition, Instruction, Isa, Opcode, Rsrc2, Stage, Vgpr};
+use mersey_gcn::{
+    BranchCondition, Instruction, Isa, Opcode, Register, Rsrc2, Stage, StagesEn, Vgpr,
+};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use smallvec::SmallVec;
 
 pub(crate) use self::meeting::ENDED;
-pub(crate) use self::writes::RegisterSets;
+pub use self::role::{Role, scratch_offset_sgpr};
+pub(crate) use self::role::{System, sgpr_bits, system_sgprs};
 pub use self::writes::vector_writes;
+pub(crate) use self::writes::{RegisterSets, writes_memory};
 use crate::resolve::{self, Plan};
 
 /// The most instructions in a program, once its calls are inlined.
@@ -53,7 +58,8 @@ pub struct Site {
     pub location: Location,
     /// Its V# or T#, if the CPU can find that before the draw.
     pub descriptor: Option<Slot>,
-    /// The same for its S#, or for the words that it loads through a pointer.
+    /// The same for its S#, or for the words that it loads through a pointer. In a program with rings,
+    /// also for those that it loads from a buffer: they may be strides.
     pub words: Option<Slot>,
     /// For `s_movreld`, the most that `M0` can be.
     pub(crate) last_index: u8,
@@ -138,6 +144,10 @@ fn search_tree(
 pub struct Program {
     /// The hardware stage that runs it.
     pub stage: Stage,
+    /// The kind of shader that it is.
+    pub role: Role,
+    /// A geometry shader's copy shader. Its slots follow those of the geometry shader.
+    pub copy: Option<Box<Program>>,
     /// The value of `RSRC2` that it was analysed for.
     pub rsrc2: Rsrc2,
     /// Its instructions, those of a subroutine once for each call.
@@ -161,6 +171,32 @@ pub struct Program {
 }
 
 impl Program {
+    /// Fills `words` for one draw. It allocates only if `words` has never been this long.
+    pub fn resolve(&self, registers: &dyn Registers, memory: &dyn Memory, words: &mut Vec<u32>) {
+        let last = self.copy.as_deref().unwrap_or(self);
+        words.resize(last.plan.end().0 as usize, 0);
+        for program in [self].into_iter().chain(self.copy.as_deref()) {
+            program.plan.run(program.stage, registers, memory, words);
+        }
+    }
+
+    /// The instruction that a value of the translation came from. Those of a copy shader come last.
+    pub fn site(&self, origin: u32) -> &Site {
+        match (&self.copy, (origin as usize).checked_sub(self.sites.len())) {
+            (Some(copy), Some(origin)) => &copy.sites[origin],
+            _ => &self.sites[origin as usize],
+        }
+    }
+
+    /// Whether it may pass data to or from another stage through memory.
+    pub(crate) fn has_rings(&self) -> bool {
+        match (self.stage, self.role) {
+            (Stage::Cs | Stage::Ps, _) => false,
+            (Stage::Vs, Role::Vertex) => self.rsrc2.so_en(),
+            _ => true,
+        }
+    }
+
     pub(crate) fn has_meeting(&self) -> bool {
         self.nodes
             .iter()
@@ -209,11 +245,42 @@ pub struct Analyser {
 }
 
 impl Analyser {
-    /// Analyses the program that the registers of `stage` point to.
+    /// Analyses the program that the registers of `stage` point to, and its copy shader if it has one.
     pub fn analyse(
         &mut self,
         isa: Isa,
         stage: Stage,
+        registers: &dyn Registers,
+        memory: &dyn Memory,
+    ) -> Result<Program, Vec<Diagnostic>> {
+        let role = Role::of(
+            stage,
+            StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
+        );
+        if role == Role::Copy {
+            let message = "this is a copy shader, which is compiled as a part of the gs stage";
+            return Err(vec![Diagnostic::new(Cause::BadState, message)]);
+        }
+        let mut program = self.analyse_one(isa, (stage, role), Slot(0), registers, memory)?;
+        if role == Role::Geometry {
+            let copy = self.analyse_one(
+                isa,
+                (Stage::Vs, Role::Copy),
+                program.plan.end(),
+                registers,
+                memory,
+            );
+            program.copy = Some(Box::new(copy.map_err(in_copy_shader)?));
+        }
+        Ok(program)
+    }
+
+    #[inline]
+    fn analyse_one(
+        &mut self,
+        isa: Isa,
+        (stage, role): (Stage, Role),
+        first: Slot,
         registers: &dyn Registers,
         memory: &dyn Memory,
     ) -> Result<Program, Vec<Diagnostic>> {
@@ -232,9 +299,11 @@ impl Analyser {
                 .any(|site| site.instruction.opcode == Opcode::SBarrier);
         let mut program = Program {
             stage,
+            role,
+            copy: None,
             rsrc2,
             sites: walk.sites.to_vec(),
-            plan: Plan::default(),
+            plan: Plan::new(first, Vec::new()),
             plain_nodes: if has_barrier {
                 walk.nodes.clone()
             } else {
@@ -252,6 +321,14 @@ impl Analyser {
         self.tracer.trace(&mut program, walk.jumps)?;
         Ok(program)
     }
+}
+
+/// Says of each diagnostic that it is about a copy shader.
+pub(crate) fn in_copy_shader(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics
+        .iter_mut()
+        .for_each(|it| it.message += " (in the copy shader)");
+    diagnostics
 }
 
 /// How many SGPRs start with user data.

@@ -15,8 +15,7 @@ use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
 use rustc_hash::FxHashMap;
 
 use super::writes::{parks, scalar_writes, vector_writes};
-use super::{Location, Program, RegisterSets, Site, user_sgprs};
-use crate::lift::scratch_offset_sgpr;
+use super::{Location, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs};
 use crate::resolve::{Action, DescriptorKind, Offset, Plan, ROOT_WORDS};
 use crate::wave::{Cell, Def, Wave};
 
@@ -32,6 +31,7 @@ pub(super) struct Tracer {
     entries: Vec<Def>,
     reached: Vec<bool>,
     fork_levels: u8,
+    has_rings: bool,
     /// The registers that each loop is taken to change.
     changing: RegisterSets,
     /// Every action so far, each with its first slot, and the slot of each.
@@ -56,7 +56,7 @@ impl Tracer {
     ) -> Result<(), Vec<Diagnostic>> {
         // Nearly always it is enough to take a loop to change every register that it writes.
         self.changing.clone_from(&program.loop_writes);
-        self.fork_levels = program.fork_levels;
+        (self.fork_levels, self.has_rings) = (program.fork_levels, program.has_rings());
         self.round(program, jumps);
         if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
             self.changing.clear_like(&program.loop_writes);
@@ -94,7 +94,7 @@ impl Tracer {
         self.slots.clear();
         self.values.clear();
         self.stray_jumps.clear();
-        self.next_slot = ROOT_WORDS as u32;
+        self.next_slot = program.plan.first.0 + ROOT_WORDS as u32;
         (self.missed, self.unsettled) = (false, false);
         let width = Cell::width(program);
         self.reached.clear();
@@ -288,7 +288,10 @@ impl Tracer {
             let def = first.map_or(Def::UNKNOWN, |slot| Def::word(Slot(slot.0 + u32::from(at))));
             self.wave.set(Cell::sgpr(load.sdst.plus(at)), def);
         }
-        (descriptor, first.filter(|_| base == ScalarBase::Pointer))
+        (
+            descriptor,
+            first.filter(|_| base == ScalarBase::Pointer || self.has_rings),
+        )
     }
 
     fn descriptor(&mut self, kind: DescriptorKind, first: Sgpr, dwords: u8) -> Option<Slot> {
@@ -368,6 +371,6 @@ impl Tracer {
                 .iter()
                 .filter(|(slot, _)| self.needed[slot.0 as usize]),
         );
-        Plan::new(actions)
+        Plan::new(program.plan.first, actions)
     }
 }

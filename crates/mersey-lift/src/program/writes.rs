@@ -139,7 +139,7 @@ pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
     }
 }
 
-fn writes_memory(opcode: Opcode) -> bool {
+pub(crate) fn writes_memory(opcode: Opcode) -> bool {
     match opcode.family() {
         Family::Memory(access) => !matches!(access, Access::Load(_) | Access::LoadFormat(_)),
         Family::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),

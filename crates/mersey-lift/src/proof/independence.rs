@@ -5,7 +5,7 @@
 //! *doubt* about a value is the condition under which a lane alone may compute it otherwise than
 //! it would in the wave. No effect and no branch may see a value that is in doubt.
 
-use mersey_ir::{Block, Exit, Input, Op, Space, Table, Type, Value};
+use mersey_ir::{Block, Exit, Input, Op, Table, Type, Value};
 
 use super::absence::{Absence, Goal, Start};
 use super::bdd::{Formula, MAX_HEIGHT};
@@ -332,11 +332,8 @@ impl Pass<'_> {
         match inst.op {
             // These are seen through, and are no atoms unless their formula grew too large.
             Op::Not | Op::And | Op::Or | Op::Xor => true,
-            Op::Input(_)
-            | Op::Unknown
-            | Op::InverseBallot
-            | Op::Atomic(..)
-            | Op::Load(Space::Private, _) => true,
+            Op::Input(_) | Op::Unknown | Op::InverseBallot | Op::Atomic(..) => true,
+            Op::Load(space, _) if space.is_per_lane() => true,
             Op::Select => match self.facts.given(inst.args[0], self.reach).constant() {
                 Some(condition) => {
                     self.varies(inst.args[if condition { 1 } else { 2 }], self.reach)

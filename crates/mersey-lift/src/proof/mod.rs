@@ -1,11 +1,13 @@
 //! The proof that a function can take the lane form: that every lane, run as if it were the only
 //! one, has the effects that it has in the wave.
 //!
-//! - [`facts`] finds what a lane knows of its masks when it runs alone;
+//! - [`facts`] finds what a lane knows of its masks when it runs alone, as formulas of [`bdd`] whose
+//!   atoms [`comparison`] and [`flag`] share;
 //! - [`absence`] follows a lane that the wave carries against its own vote;
 //! - [`independence`] finds the votes for which that can happen, and shows that nothing that
 //!   depends on other lanes is ever seen;
-//! - [`ordering`] puts back the barriers that a wave does not need.
+//! - [`ordering`] puts back the barriers that a wave does not need, and [`rehearsal`] shows where
+//!   none is needed.
 //!
 //! The proof errs only one way: what it cannot show, it takes to be false.
 
@@ -127,7 +129,7 @@ impl Census {
                 Op::Input(Input::WaveIndex) => census.has_wave_index = true,
                 Op::Barrier(_) => census.has_barrier = true,
                 Op::Discard => census.discards = true,
-                Op::Store(Space::Shared | Space::Buffer(_)) | Op::Atomic(..) => {
+                Op::Store(Space::Shared | Space::Buffer(_) | Space::Output(_)) | Op::Atomic(..) => {
                     census.has_share = true
                 }
                 Op::Select | Op::Phi(_) => census.has_merges = true,
@@ -218,7 +220,7 @@ impl Prover {
         if census.has_quads && census.has_merges && setting.is_pixel {
             self.check_helpers(graph)?;
         }
-        if is_compute && census.has_share {
+        if (is_compute || module.shared_ports != 0) && census.has_share {
             self.ordering
                 .place_barriers(graph, module, &self.facts, &mut self.verdicts)?;
         }

@@ -5,8 +5,8 @@
 //! that conflict, at a place where all invocations are present. If there is none, the lane form is
 //! ruled out, unless a rehearsal shows that the addresses never meet.
 //!
-//! In a group of several waves the compiler has kept the barriers that the source asked for. There,
-//! only a read after a write counts as a conflict.
+//! In a group of several waves, and in a hull shader that has any, the compiler has kept the barriers
+//! that the source asked for. There, only a read after a write counts as a conflict.
 
 use mersey_interface::Resource;
 use mersey_ir::{Block, Module, Op, Space, Table, Value};
@@ -41,7 +41,7 @@ pub(super) struct Ordering {
     entries: Table<Block, Pending>,
 }
 
-/// The kind of an access, if it is to a data share.
+/// The kind of an access, if it is to a data share, or to an output that threads share.
 pub(super) fn share_access(op: Op, module: &Module) -> Option<Kinds> {
     let (space, kind) = match op {
         Op::Load(space, _) => (space, Kinds::READ),
@@ -54,6 +54,10 @@ pub(super) fn share_access(op: Op, module: &Module) -> Option<Kinds> {
             module.resources[usize::from(id.0)],
             Resource::Gds | Resource::LdsOverflow { .. }
         ),
+        Space::Output(port) => module
+            .shared_ports
+            .checked_shr(port.dword.into())
+            .is_some_and(|it| it & 1 != 0),
         _ => space == Space::Shared,
     };
     is_share.then_some(kind)
@@ -104,7 +108,9 @@ impl Ordering {
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
-        let is_one_wave = module.group_size.iter().product::<u32>() <= 64;
+        let is_barrier = |&value: &Value| matches!(function[value].op, Op::Barrier(_));
+        let has_kept_barriers = module.group_size.iter().product::<u32>() > 64
+            || module.shared_ports != 0 && graph.schedule.all().iter().any(is_barrier);
         let mut again = false;
         for block in function
             .block_numbers()
@@ -129,7 +135,7 @@ impl Ordering {
                 let Some(kind) = share_access(op, module) else {
                     continue;
                 };
-                let conflicts = match is_one_wave || kind == Kinds::READ {
+                let conflicts = match !has_kept_barriers || kind == Kinds::READ {
                     true => conflicts_with(kind),
                     false => Kinds::empty(),
                 };

@@ -4,7 +4,7 @@
 //! each thread is run here, on just the instructions that lead to its branches and its addresses.
 //! It gives up at a branch or an address that depends on anything else.
 
-use mersey_ir::{Block, Exit, Input, Module, Op, Table, Value, evaluate};
+use mersey_ir::{Block, Exit, Input, Module, Op, Space, Table, Value, evaluate};
 use rustc_hash::FxHashMap;
 
 use super::Graph;
@@ -119,6 +119,7 @@ impl Rehearsal<'_> {
         match inst.op {
             Op::Const(bits) => Some(bits),
             Op::Input(Input::Launched) => Some(1),
+            Op::Input(Input::Invocation) => Some(thread),
             Op::Input(Input::Lane) => Some(thread % 64),
             Op::Input(Input::WaveIndex) => Some(thread / 64),
             Op::Input(Input::ThreadId(axis)) => {
@@ -148,7 +149,10 @@ impl Rehearsal<'_> {
         if self.values[inst.args[0]] == Some(0) {
             return Some(());
         }
-        let first = self.values[inst.args[1]]?;
+        let mut first = self.values[inst.args[1]]?;
+        if let Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) = inst.op {
+            first |= u32::from(port.dword) << 16;
+        }
         let is_own = |users| users == Users::None || users == Users::One(thread);
         for address in (0..inst.ty.components().1).map(|at| first.wrapping_add(at as u32)) {
             let users = |other| self.users.get(&(barriers, address, other)).copied();

@@ -6,15 +6,17 @@
 //! code would.
 
 mod image;
+mod pipeline;
 
 use mersey_gcn::{
-    BufferDescriptor, ColorInfo, DataFormat, ImageDescriptor, NumberFormat, Register,
-    SamplerDescriptor, Select,
+    BufferDescriptor, DataFormat, ImageDescriptor, NumberFormat, Register, SamplerDescriptor,
+    Select,
 };
 use mersey_interface::{NumberClass, Registers, Slot};
 
 pub(crate) use self::image::Reading;
 pub use self::image::{ImageQuestion, SamplerQuestion};
+pub(crate) use self::pipeline::{Assembly, Destination};
 use crate::resolve::words_at;
 
 /// Something that the compiler wants to know.
@@ -22,10 +24,12 @@ use crate::resolve::words_at;
 pub enum Question {
     /// These bits of a register.
     Bits(Register, u32),
-    /// Whether the stage is compiled for a known next one.
-    IsLinked,
-    /// Which of these parameters the next stage reads.
-    Consumed(u32),
+    /// Whether any of these bits of a register is set.
+    AnyBit(Register, u32),
+    /// A resolved word, on which an address in a ring depends.
+    Word(Slot),
+    /// Whether the first V# starts below the second.
+    IsBelow(Slot, Slot),
     /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
     BufferLayout(Slot),
     /// Whether a V# has a stride, which decides how its range is checked.
@@ -39,10 +43,16 @@ pub enum Question {
     Image(Slot, ImageQuestion),
     /// Something about an S#.
     Sampler(Slot, SamplerQuestion),
-    /// The numbers that a colour target takes.
-    TargetClass(u8),
-    /// Whether a colour target is normalised, with at most eight bits in a component.
-    TargetIsCoarse(u8),
+    /// The kind of primitive that a geometry shader is given.
+    Primitive,
+    /// Whether a geometry shader is given a list of rectangles or of quads.
+    GivenAssembly,
+    /// Whether points, rectangles or quads are rasterised.
+    DrawnAssembly,
+    /// The target of this colour export, and the format on the way there.
+    Destination(u8),
+    /// Whether this target's blend would go wrong if its components changed places.
+    BlendTellsComponents(u8),
 }
 
 /// The state of one draw.
@@ -52,8 +62,6 @@ pub struct Draw<'a> {
     pub registers: &'a dyn Registers,
     /// What the resolve program gave.
     pub words: &'a [u32],
-    /// A bit for each parameter that the next stage reads, if the stages are linked.
-    pub consumed: Option<u32>,
 }
 
 const CLASSES: [NumberClass; 3] = [NumberClass::Float, NumberClass::Uint, NumberClass::Sint];
@@ -89,11 +97,11 @@ impl Draw<'_> {
     pub fn answer(&self, question: Question) -> Option<u32> {
         let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
         let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
-        let target = |target| ColorInfo(self.registers.get(Register::cb_color_info(target).0));
         Some(match question {
             Question::Bits(register, mask) => self.registers.get(register.0) & mask,
-            Question::IsLinked => self.consumed.is_some().into(),
-            Question::Consumed(parameters) => self.consumed.unwrap_or(0) & parameters,
+            Question::AnyBit(register, mask) => (self.registers.get(register.0) & mask != 0).into(),
+            Question::Word(slot) => words_at::<1>(self.words, slot)[0],
+            Question::IsBelow(a, b) => (buffer(a).base() < buffer(b).base()).into(),
             Question::BufferHasStride(slot) => (real_buffer(slot)?.stride() != 0).into(),
             Question::BufferLayout(slot) => {
                 let buffer = real_buffer(slot)?;
@@ -119,14 +127,12 @@ impl Draw<'_> {
             Question::Sampler(slot, question) => {
                 question.answer(SamplerDescriptor(words_at(self.words, slot)))
             }
-            Question::TargetClass(index) => class_of(target(index).number_format()) as u32,
-            Question::TargetIsCoarse(index) => {
-                let (info, bits) = (target(index), target(index).data_format().component_bits());
-                let normalised = matches!(
-                    info.number_format(),
-                    NumberFormat::Unorm | NumberFormat::Snorm
-                );
-                (normalised && !bits.is_empty() && bits.iter().all(|&bits| bits <= 8)).into()
+            Question::Primitive => pipeline::primitive(self.registers) as u32,
+            Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,
+            Question::DrawnAssembly => pipeline::assembly(true, self.registers) as u32,
+            Question::Destination(export) => pipeline::destination(self.registers, export),
+            Question::BlendTellsComponents(target) => {
+                pipeline::blend_tells_components(self.registers, target).into()
             }
         })
     }
@@ -137,6 +143,10 @@ impl Draw<'_> {
 pub struct Key(Vec<(Question, u32)>);
 
 impl Key {
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// The first question that `draw` answers otherwise, if there is one.
     pub fn first_difference(&self, draw: &Draw<'_>) -> Option<Question> {
         let differs = |&&(question, answer): &&(Question, u32)| {
@@ -166,7 +176,6 @@ fn selection(bits: u32) -> [Select; 4] {
 
 impl<'a> State<'a> {
     pub fn new(draw: Draw<'a>, key: &'a mut Key) -> Self {
-        key.0.clear();
         Self { draw, key }
     }
 
@@ -189,14 +198,12 @@ impl<'a> State<'a> {
         self.ask(Question::Bits(register, mask))
     }
 
-    /// Whether the next stage may read a parameter.
-    pub fn may_be_consumed(&mut self, parameter: u8) -> bool {
-        self.ask(Question::IsLinked) == 0 || self.consumed_among(1 << parameter) != 0
+    pub fn holds(&mut self, question: Question) -> bool {
+        self.ask(question) != 0
     }
 
-    /// Those of `parameters` that the next stage is known to read.
-    pub fn consumed_among(&mut self, parameters: u32) -> u32 {
-        self.ask(Question::Consumed(parameters))
+    pub fn word(&mut self, slot: Slot) -> u32 {
+        self.ask(Question::Word(slot))
     }
 
     pub fn buffer_layout(&mut self, slot: Slot) -> BufferLayout {
@@ -220,13 +227,5 @@ impl<'a> State<'a> {
     pub fn attribute_format(&mut self, slot: Slot) -> Option<(NumberClass, [Select; 4])> {
         let bits = self.ask(Question::AttributeFormat(slot));
         Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
-    }
-
-    pub fn target_class(&mut self, target: u8) -> NumberClass {
-        CLASSES[self.ask(Question::TargetClass(target)) as usize]
-    }
-
-    pub fn target_is_coarse(&mut self, target: u8) -> bool {
-        self.ask(Question::TargetIsCoarse(target)) != 0
     }
 }

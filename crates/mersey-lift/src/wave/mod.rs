@@ -61,6 +61,8 @@ pub(crate) struct Wave {
     /// What the operand `lds_direct` of the instruction being lifted reads.
     pub lds_direct: Value,
     cells: Box<[Def; MAX_WIDTH]>,
+    /// The slot of the first word of user data.
+    first_slot: u32,
     width: usize,
     vgprs: usize,
     parking: SmallVec<[Vgpr; MAX_PARKING]>,
@@ -85,6 +87,7 @@ impl Default for Wave {
             whole: Value::TRUE,
             lds_direct: Value::NONE,
             cells: Box::new([Def::BLANK; MAX_WIDTH]),
+            first_slot: 0,
             width: 0,
             vgprs: 0,
             parking: SmallVec::new(),
@@ -104,6 +107,7 @@ impl Wave {
     pub fn reset(&mut self, program: &Program, blank: Def) {
         self.whole = Value::TRUE;
         self.width = Cell::width(program);
+        self.first_slot = program.plan.first.0;
         self.vgprs = program.vgprs;
         self.parking.clone_from(&program.parking);
         self.blank = blank;
@@ -115,7 +119,12 @@ impl Wave {
     }
 
     pub fn load_user_data(&mut self, count: u8) {
-        (0..count).for_each(|at| self.set(Cell::sgpr(Sgpr(at)), Def::word(Slot(at.into()))));
+        (0..count).for_each(|at| self.set(Cell::sgpr(Sgpr(at)), self.root(at)));
+    }
+
+    /// A word of user data, or of the program's address.
+    fn root(&self, number: u8) -> Def {
+        Def::word(Slot(self.first_slot + u32::from(number)))
     }
 
     pub fn cells_mut(&mut self) -> &mut [Def] {
@@ -608,7 +617,7 @@ impl Wave {
 
     /// The address of a place in the code, low dword first.
     pub fn address_of(&mut self, Location { base, offset }: Location) -> [Value; 2] {
-        let base = [base, base + 1].map(|slot| self.value(Def::word(Slot(slot.into())), Type::U32));
+        let base = [base, base + 1].map(|slot| self.value(self.root(slot), Type::U32));
         let offset = [offset, offset >> 31].map(|half| self.b.uint(half as u32));
         wide::add(&mut self.b, base, offset)
     }

@@ -3,6 +3,7 @@
 //! The views of all stages are gathered first, so that those of one texture share an image, and
 //! each sees what another stores.
 
+mod samples;
 mod view;
 
 use std::collections::HashMap;
@@ -11,6 +12,7 @@ use ash::vk;
 use mersey::Binding;
 use mersey_job::{GuestMemory, Level};
 
+use self::samples::{Samples, Way};
 use self::view::View;
 use crate::CompiledStage;
 use crate::buffer::Buffer;
@@ -24,6 +26,8 @@ type Place = (u32, u32);
 
 struct Texture<'s> {
     image: Image<'s>,
+    /// If the texture is multisampled, the image that shaders see.
+    samples: Option<Samples<'s>>,
     /// The guest address, if shaders can store to the image.
     written_at: Option<u64>,
 }
@@ -79,12 +83,23 @@ impl<'s> Textures<'s> {
     pub fn upload(&self, commands: Commands<'_>) {
         for texture in &self.textures {
             texture.image.upload(commands);
+            if let Some(samples) = &texture.samples {
+                samples.image.open(commands);
+                samples.transfer(commands, Way::ToSamples);
+            }
         }
     }
 
     pub fn download(&self, commands: Commands<'_>) {
-        for (_, image) in self.written() {
-            image.download(commands);
+        for texture in self
+            .textures
+            .iter()
+            .filter(|texture| texture.written_at.is_some())
+        {
+            if let Some(samples) = &texture.samples {
+                samples.transfer(commands, Way::ToLayers);
+            }
+            texture.image.download(commands);
         }
     }
 
@@ -132,7 +147,13 @@ impl<'s> Texture<'s> {
         let storage = views
             .iter()
             .find(|view| view.usage == vk::ImageUsageFlags::STORAGE);
-        let format = storage.map_or(format, |view| view.format);
+        let mut format = storage.map_or(format, |view| view.format);
+        let is_multisampled = source.layout.samples > 1;
+        if is_multisampled {
+            format = samples::format(source.layout)?.0;
+            usage |= vk::ImageUsageFlags::STORAGE;
+            flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
+        }
 
         let address = source.layout.address;
         let levels = Vec::from_iter(source.layout.levels().take(level_count as usize));
@@ -152,7 +173,7 @@ impl<'s> Texture<'s> {
             .flags(flags)
             .image_type(source.dimensions)
             .format(format)
-            .array_layers(source.layout.layers)
+            .array_layers(source.layout.layers * source.layout.samples)
             .usage(usage);
         let staged = |Level {
                           offset,
@@ -165,14 +186,22 @@ impl<'s> Texture<'s> {
             extent,
         };
         let levels = Vec::from_iter(levels.into_iter().map(staged));
+        let image = Image::new(scope, info, &levels, staging)?;
         Ok(Self {
-            image: Image::new(scope, info, &levels, staging)?,
+            samples: is_multisampled
+                .then(|| Samples::new(scope, source.layout, info, &image))
+                .transpose()?,
+            image,
             written_at: (storage.is_some() && !source.is_null).then_some(address),
         })
     }
 
     fn view(&self, scope: &Scope<'_>, view: &View) -> Result<vk::ImageView> {
-        let range = (self.image.whole)
+        let image = self
+            .samples
+            .as_ref()
+            .map_or(&self.image, |samples| &samples.image);
+        let range = (image.whole)
             .base_mip_level(view.levels.start)
             .level_count(view.levels.len() as u32)
             .base_array_layer(view.layers.start)
@@ -182,6 +211,6 @@ impl<'s> Texture<'s> {
             .format(view.format)
             .components(view.components)
             .subresource_range(range);
-        self.image.view(scope, info, view.usage)
+        image.view(scope, info, view.usage)
     }
 }

@@ -84,7 +84,20 @@ impl View {
             image
         };
 
-        let layout = layout(image, dimensions)?;
+        let mut layout = layout(image, dimensions)?;
+        if matches!(
+            view,
+            ImageView::D2Multisampled | ImageView::D2MultisampledArray
+        ) && layout.samples == 1
+        {
+            if !is_null {
+                unsupported!(
+                    "the multisampled texture at {:#x} has one sample",
+                    layout.address
+                );
+            }
+            layout.samples = 4;
+        }
         let (format, components) = format(device, image, view_format, purpose)?;
         let is_storage = matches!(purpose, Use::Storage | Use::Atomic);
         // A T# may name levels below a single texel. The last real one stands for them.
@@ -156,9 +169,7 @@ fn layout(image: ImageDescriptor, dimensions: vk::ImageType) -> Result<TextureLa
             image.tiling_index()
         );
     };
-    if image.image_type().is_multisampled() {
-        unsupported!("the texture at {address:#x} is multisampled");
-    }
+
     if image.min_lod() > image.base_level() as f32 {
         unsupported!("the texture at {address:#x} has a minimum level of detail");
     }

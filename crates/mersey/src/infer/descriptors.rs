@@ -6,9 +6,8 @@ use mersey_gcn::{
     Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
     Isa, NumberFormat, Operand,
 };
-use mersey_lift::program::{Analyser, Program, Site};
+use mersey_lift::program::{Analyser, Program, Site, scratch_offset_sgpr};
 use mersey_lift::resolve::words_at;
-use mersey_lift::scratch_offset_sgpr;
 
 use super::{Inference, SPACING};
 use crate::{Cause, Error, ImageView, NumberClass, Slot};
@@ -48,7 +47,7 @@ impl Inference<'_> {
         let analysed = analyse(Isa::Base).or_else(|_| analyse(Isa::Neo));
         let program = analysed.map_err(|causes| Error::in_stage(self.input.stages[0], causes))?;
         let mut words = Vec::new();
-        program.plan.run(self.stage, registers, memory, &mut words);
+        program.resolve(registers, memory, &mut words);
 
         // Slots grow in the order of first use.
         let mut users: BTreeMap<Slot, Vec<&Site>> = BTreeMap::new();

@@ -5,6 +5,7 @@
 
 mod descriptors;
 mod fetch;
+mod geometry;
 mod registers;
 mod survey;
 
@@ -83,6 +84,7 @@ impl Inference<'_> {
         for memory in &self.file.memory {
             self.map_behind(memory.user_data, &memory.words)?;
         }
-        self.supply_fetch_shader()
+        self.supply_fetch_shader()?;
+        self.supply_geometry()
     }
 }

@@ -21,7 +21,7 @@ fn end_of(bits: u128, count: u32) -> u32 {
 }
 
 impl Inference<'_> {
-    fn is_stated(&self, register: Register) -> bool {
+    pub(super) fn is_stated(&self, register: Register) -> bool {
         let by_caller = self
             .overrides
             .registers
@@ -35,7 +35,7 @@ impl Inference<'_> {
     }
 
     /// Gives a register a value, unless it has one. Tells whether it had none.
-    fn fall_back(&mut self, register: Register, value: u32) -> bool {
+    pub(super) fn fall_back(&mut self, register: Register, value: u32) -> bool {
         let is_open = !self.is_stated(register);
         if is_open {
             self.set(register, value);
@@ -60,6 +60,7 @@ impl Inference<'_> {
             self.assume("floats round to nearest, and only 32-bit denormals are flushed");
         }
         self.fill_rsrc2()?;
+        self.fill_tessellation();
         let is_compute = self.stage == Stage::Cs;
         let ring = if is_compute {
             Register::COMPUTE_TMPRING_SIZE
@@ -74,7 +75,7 @@ impl Inference<'_> {
         );
         match self.stage {
             Stage::Cs => self.fill_group_size(),
-            Stage::Vs => self.fill_vertex_outputs(),
+            Stage::Vs | Stage::Gs => self.fill_vertex_outputs(),
             Stage::Ps => {
                 self.fill_pixel_inputs();
                 self.fill_pixel_outputs();
@@ -108,6 +109,13 @@ impl Inference<'_> {
             (Stage::Cs, _) => listed.unwrap_or_else(|| {
                 let before_group = end_of(read, USER_DATA + 3).saturating_sub(self.axes());
                 before_group.max(end_of(addresses, USER_DATA))
+            }),
+            // The last SGPRs that are read are the offset in a ring, and a geometry shader's wave.
+            (Stage::Es | Stage::Gs | Stage::Hs, _) => listed.unwrap_or_else(|| {
+                let system = 1 + u32::from(self.stage == Stage::Gs);
+                end_of(read, USER_DATA + system)
+                    .saturating_sub(system)
+                    .max(end_of(addresses, USER_DATA))
             }),
             _ => end_of(read, USER_DATA).max(listed.unwrap_or(0)),
         };

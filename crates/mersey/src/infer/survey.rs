@@ -1,7 +1,7 @@
 //! What one reading of the code, from top to bottom, suggests about the state that it expects.
 
 use mersey_gcn::{
-    DsOperation, Effects, Export, ExportTarget, Family, Fields, Flow, Image, ImageKind,
+    Access, DsOperation, Effects, Export, ExportTarget, Family, Fields, Flow, Image, ImageKind,
     ImageModifiers, ImageOperation, ImageType, Instruction, InterpSource, Opcode, Operand,
     ScalarOffset, Sgpr, Stage, Vgpr,
 };
@@ -36,6 +36,11 @@ pub(super) struct Survey {
     pub attributes: u8,
     pub exports: Vec<Export>,
     pub uses_lds: bool,
+    /// How many messages emit a vertex, and the offset of each store to a buffer.
+    pub emits: u32,
+    pub stores: Vec<u32>,
+    /// Some store adds a VGPR to its offset.
+    pub has_moving_stores: bool,
     /// The type that each image instruction suggests, by its index in dwords.
     pub images: Vec<(u32, ImageType)>,
     written_sgprs: u128,
@@ -62,6 +67,9 @@ impl Survey {
         let is_vertex = |export: &Export| matches!(export.target, Position(_) | Parameter(_));
         match &self.exports[..] {
             exports if exports.iter().any(is_vertex) => Stage::Vs,
+            [] if self.emits > 0 => Stage::Gs,
+            [] if self.call.is_some() && self.uses_lds => Stage::Ls,
+            [] if self.call.is_some() && !self.stores.is_empty() => Stage::Es,
             [] if self.attributes == 0 => Stage::Cs,
             _ => Stage::Ps,
         }
@@ -140,6 +148,7 @@ impl Survey {
                 return sources.fold(false, |face, (src, size)| self.read(src, size) | face);
             }
             (Fields::ScalarAlu(alu), _) => {
+                self.emits += u32::from(opcode == Opcode::SSendmsg && alu.imm & 0x2f == 0x22);
                 sizes()
                     .zip(alu.src)
                     .for_each(|(size, src)| _ = self.read(src, size));
@@ -175,7 +184,11 @@ impl Survey {
                     .zip(registers)
                     .for_each(|(size, first)| self.read_vectors(first, size));
             }
-            (Fields::Buffer(buffer), _) => {
+            (Fields::Buffer(buffer), family) => {
+                if matches!(family, Family::Memory(Access::Store(_))) {
+                    self.stores.push(buffer.offset.into());
+                    self.has_moving_stores |= buffer.offen;
+                }
                 self.read_address(buffer.resource, 4);
                 self.read(buffer.soffset, 1);
                 self.read_vectors(buffer.vaddr, buffer.address_dwords());

@@ -1,0 +1,47 @@
+//! Dense side tables.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::EntityRef;
+
+/// A dense side table with one entry for each value or block, which keeps its memory.
+#[derive(Clone, Debug)]
+pub struct Table<K, V>(Vec<V>, PhantomData<K>);
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+impl<K, V: Clone> Table<K, V> {
+    /// Makes the table `len` copies of `fill`.
+    #[inline]
+    pub fn reset(&mut self, len: usize, fill: V) {
+        self.0.clear();
+        self.0.resize(len, fill);
+    }
+
+    /// The entries, by their numbers.
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> &mut [V] {
+        &mut self.0
+    }
+}
+
+impl<K: EntityRef, V> Index<K> for Table<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        &self.0[key.index()]
+    }
+}
+
+impl<K: EntityRef, V> IndexMut<K> for Table<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        &mut self.0[key.index()]
+    }
+}

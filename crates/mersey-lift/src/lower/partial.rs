@@ -1,0 +1,170 @@
+//! What a wave that is only partly filled can tell of its idle lanes.
+//!
+//! The subgroup form has no invocations for those lanes. That is exact if they are never looked at,
+//! or only by a reduction that gives them a neutral value first: a tree of swizzles and lane reads,
+//! which is found here by working out the lanes that reach its result.
+
+use mersey_ir::{Function, Input, Lanes, Op, Reduction, Schedule, Table, Type, Value};
+
+/// How many instructions one reduction may take to follow. A tree over 64 lanes takes some 400.
+const PATIENCE: u32 = 1024;
+
+/// The masks that may be set in a lane that has no thread.
+pub(crate) struct Idle(Table<Value, bool>);
+
+impl Idle {
+    pub fn of(function: &Function, schedule: &Schedule) -> Self {
+        let mut may: Table<Value, bool> = Table::default();
+        may.reset(function.insts.len(), false);
+        let mut is_growing = true;
+        while std::mem::take(&mut is_growing) {
+            for &value in schedule
+                .all()
+                .iter()
+                .filter(|&&value| function[value].ty == Type::Bool)
+            {
+                let args = function.args(value);
+                let is_set = match function[value].op {
+                    Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
+                    Op::And => may[args[0]] && may[args[1]],
+                    Op::Or | Op::Xor | Op::QuadAny | Op::Phi(_) => args.iter().any(|&arg| may[arg]),
+                    Op::Select => may[args[1]] || may[args[2]],
+                    _ => true,
+                };
+                is_growing |= is_set
+                    && !std::mem::replace(&mut may[value], true)
+                    && function.blocks.len() > 1;
+            }
+        }
+        Self(may)
+    }
+
+    /// Whether an instruction may give another result for want of the idle lanes.
+    pub fn is_missed_by(&self, function: &Function, value: Value) -> bool {
+        let [first, second, ..] = function[value].args;
+        match function[value].op {
+            Op::Any | Op::Ballot(_) => self.0[first],
+            Op::ReadFirstLane => self.0[second],
+            Op::ReadLane => !is_found_lane(function, second, 8),
+            Op::Swizzle(_) => true,
+            _ => false,
+        }
+    }
+}
+
+/// Whether a lane's number comes from a search of a mask, as in a waterfall loop.
+fn is_found_lane(function: &Function, lane: Value, depth: u32) -> bool {
+    let inst = &function[lane];
+    match inst.op {
+        Op::FindLsb | Op::FindUMsb => matches!(function[inst.args[0]].op, Op::Ballot(_)),
+        Op::BitAnd | Op::BitOr | Op::UMin | Op::Select if depth > 0 => inst
+            .args
+            .iter()
+            .any(|&arg| is_found_lane(function, arg, depth - 1)),
+        _ => false,
+    }
+}
+
+fn reduction_of(op: Op) -> Option<Reduction> {
+    Some(match op {
+        Op::Add => Reduction::Add,
+        Op::UMin => Reduction::UMin,
+        Op::UMax => Reduction::UMax,
+        Op::SMin => Reduction::SMin,
+        Op::SMax => Reduction::SMax,
+        Op::BitAnd => Reduction::BitAnd,
+        Op::BitOr => Reduction::BitOr,
+        Op::BitXor => Reduction::BitXor,
+        Op::FAdd => Reduction::FAdd,
+        Op::FMin => Reduction::FMin,
+        Op::FMax => Reduction::FMax,
+        _ => return None,
+    })
+}
+
+/// One tree, as far as it has been followed.
+struct Tree<'a> {
+    function: &'a Function,
+    reduction: Option<Reduction>,
+    leaf: Option<Value>,
+    /// The lanes of the leaf that reach the result.
+    lanes: u64,
+    patience: u32,
+}
+
+impl Tree<'_> {
+    /// Follows what `value` is in `lane`.
+    fn follow(&mut self, value: Value, lane: u32) -> Option<()> {
+        self.patience = self.patience.checked_sub(1)?;
+        let inst = &self.function[value];
+        let [a, b, ..] = inst.args;
+        match (inst.op, reduction_of(inst.op)) {
+            (Op::Cast, _) => self.follow(a, lane),
+            (Op::ReadLane, _) => self.follow(a, self.function.constant(b)?),
+            (Op::QuadSwizzle(pattern), _) => {
+                self.follow(a, lane & !3 | u32::from(pattern) >> (2 * (lane & 3)) & 3)
+            }
+            (Op::Swizzle(pattern), _) => {
+                let [and, or, xor] = [0, 5, 10].map(|bit| u32::from(pattern) >> bit & 31);
+                self.follow(a, (lane & (and | 32) | or) ^ xor)
+            }
+            (_, Some(reduction)) if *self.reduction.get_or_insert(reduction) == reduction => {
+                self.follow(a, lane)?;
+                self.follow(b, lane)
+            }
+            _ => {
+                let counts_twice = matches!(
+                    self.reduction?,
+                    Reduction::Add | Reduction::FAdd | Reduction::BitXor
+                );
+                let is_repeated = self.lanes >> lane & 1 != 0;
+                self.lanes |= 1 << lane;
+                (*self.leaf.get_or_insert(value) == value && !(is_repeated && counts_twice))
+                    .then_some(())
+            }
+        }
+    }
+}
+
+/// The reduction that a lane read ends, and what it is of.
+fn recognise(function: &Function, idle: &Idle, read: Value) -> Option<(Op, Value)> {
+    let mut tree = Tree {
+        function,
+        reduction: None,
+        leaf: None,
+        lanes: 0,
+        patience: PATIENCE,
+    };
+    tree.follow(read, 0)?;
+    let (reduction, leaf) = (tree.reduction?, &function[tree.leaf?]);
+    let lanes = match tree.lanes {
+        u64::MAX => Lanes::All,
+        0xffff_ffff => Lanes::Low,
+        0xffff_ffff_0000_0000 => Lanes::High,
+        _ => return None,
+    };
+    let [mask, _, otherwise, _] = leaf.args;
+    let is_neutral = |bits| {
+        bits == reduction.neutral().1 || reduction == Reduction::FAdd && bits == (-0f32).to_bits()
+    };
+    let is_sound =
+        leaf.op == Op::Select && !idle.0[mask] && is_neutral(function.constant(otherwise)?);
+    is_sound.then_some((Op::Reduce(reduction, lanes), tree.leaf?))
+}
+
+/// Replaces each lane read that ends a reduction, and brings the schedule up to date.
+pub(crate) fn raise_reductions(function: &mut Function, schedule: &mut Schedule, idle: &Idle) {
+    let reads = schedule
+        .all()
+        .iter()
+        .filter(|&&value| function[value].op == Op::ReadLane);
+    let found =
+        Vec::from_iter(reads.filter_map(|&read| Some((read, recognise(function, idle, read)?))));
+    for &(read, (op, leaf)) in &found {
+        function.insts[read].op = op;
+        function.insts[read].args = [leaf, Value::NONE, Value::NONE, Value::NONE];
+    }
+    if !found.is_empty() {
+        schedule.compute(function);
+    }
+}

@@ -1,0 +1,343 @@
+//! The second phase as far as structured thread IR: survey, lift, choose the form, lower, structure.
+
+mod form;
+
+use mersey_gcn::{Denormals, Register, Stage, StagesEn};
+use mersey_interface::{
+    Cause, Constant, Content, Diagnostic, Features, Form, Host, HostStage, Options, Quirks,
+    Reflection, Slot, Topology, Workgroup,
+};
+use mersey_ir::{
+    Block, Builder, Function, Loops, Module, Op, Primitive, Relation, Schedule, Structurer, Type,
+};
+
+use crate::lift::{Launch, Lifter, Report, RingUse, Task, Weights, note};
+use crate::link::generate::{self, Followers};
+use crate::link::survey::Rings;
+use crate::link::{Links, Supply, copy};
+use crate::lower::lane::Lane;
+use crate::lower::spread::Spread;
+use crate::program::{Program, Role, in_copy_shader};
+use crate::proof::{Graph, Prover};
+use crate::resolve::PROGRAM_ADDRESS;
+use crate::state::{Assembly, Draw, Key, Question, State};
+use crate::wave::Wave;
+
+/// The most vertices, and components of them all, that every host lets a geometry shader emit.
+const MAX_EMITTED: [u32; 2] = [256, 1024];
+
+type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+/// A step after which there is a function to look at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each variant is the step of its name")]
+pub enum Step {
+    Lift,
+    Lower,
+    Structure,
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["lifting", "lowering", "structuring"][*self as usize])
+    }
+}
+
+/// Translates programs, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Translator {
+    /// The questions that the last translation asked.
+    pub key: Key,
+    /// Its declarations.
+    pub module: Module,
+    /// The live instructions of its result.
+    pub schedule: Schedule,
+    wave: Wave,
+    wave_schedule: Schedule,
+    loops: Loops,
+    report: Report,
+    prover: Prover,
+    lane: Lane,
+    spread: Spread,
+    thread: Builder,
+    structurer: Structurer,
+}
+
+/// One program to translate.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "each field is what its type says")]
+pub struct Request<'a> {
+    pub program: &'a Program,
+    pub draw: Draw<'a>,
+    pub host: &'a Host,
+    pub options: &'a Options,
+    pub links: Links<'a>,
+}
+
+impl<'a> Request<'a> {
+    fn task(&self, program: &'a Program, rings: RingUse<'a>) -> Task<'a> {
+        let Self {
+            host,
+            options,
+            links,
+            ..
+        } = *self;
+        Task {
+            program,
+            host,
+            options,
+            links,
+            launch: Launch::AsOnHardware,
+            rings,
+            weights: Weights::Hidden,
+        }
+    }
+}
+
+/// What the steps of one translation share.
+struct Run<'a, 'r> {
+    draw: Draw<'a>,
+    reflection: &'r mut Reflection,
+    inspect: &'r mut dyn FnMut(Step, &Function),
+}
+
+impl Translator {
+    /// The result of the last translation.
+    pub fn function(&self) -> &Function {
+        &self.thread.function
+    }
+
+    /// What a stage of tessellation leaves for the next.
+    pub fn supply(&mut self, request: &Request<'_>) -> Result<Supply> {
+        self.key.clear();
+        let rings = self.survey(request, request.program)?;
+        Ok(rings.supply(
+            request.program,
+            &mut State::new(request.draw, &mut self.key),
+        ))
+    }
+
+    /// Translates a program for a draw, and starts its reflection. `inspect` sees each step.
+    pub fn translate(
+        &mut self,
+        request: &Request<'_>,
+        reflection: &mut Reflection,
+        inspect: &mut dyn FnMut(Step, &Function),
+    ) -> Result<()> {
+        let program = request.program;
+        self.key.clear();
+        let run = &mut Run {
+            draw: request.draw,
+            reflection,
+            inspect,
+        };
+        if program.has_rings() {
+            self.translate_with_rings(request, run)?;
+        } else {
+            self.plan_followers(request);
+            let mut task = request.task(program, RingUse::None);
+            while let Some(weights) = self.lower(&task, run)? {
+                task.weights = weights;
+            }
+        }
+        self.structurer.run(&mut self.thread, &mut self.schedule);
+        if self.may_diverge(run.reflection.form)
+            && request.host.quirks.contains(Quirks::LOSES_LOOP_VALUES)
+        {
+            self.pin_loop_values();
+        }
+        (run.inspect)(Step::Structure, &self.thread.function);
+        if self.module.stage == HostStage::Compute {
+            let mut workgroup = Workgroup::default();
+            workgroup.size = self.module.group_size;
+            workgroup.full_subgroups =
+                (reflection.form == Form::Wave).then_some(request.host.subgroup_size);
+            reflection.workgroup = Some(workgroup);
+        }
+        reflection.approximations = std::mem::take(&mut self.report.approximations);
+        Ok(())
+    }
+
+    /// The stages that must be generated behind the last translation, in pipeline order.
+    pub fn followers(&self) -> impl Iterator<Item = HostStage> + use<> {
+        self.report.followers.stages()
+    }
+
+    /// Makes one of those stages the result. `links` are those of the last translation.
+    pub fn generate(
+        &mut self,
+        links: Links<'_>,
+        reflection: &mut Reflection,
+        inspect: &mut dyn FnMut(Step, &Function),
+    ) {
+        let followers = &self.report.followers;
+        if reflection.stage == HostStage::TessellationControl {
+            reflection.topology = Some(Topology::Patches(followers.patch_size()));
+        }
+        self.module.reset(reflection.stage);
+        followers.build(links.next, &mut self.module, &mut self.thread);
+        self.structurer.run(&mut self.thread, &mut self.schedule);
+        inspect(Step::Structure, &self.thread.function);
+    }
+
+    fn plan_followers(&mut self, request: &Request<'_>) {
+        let (followers, mut state) = (
+            &mut self.report.followers,
+            State::new(request.draw, &mut self.key),
+        );
+        *followers = Followers::default();
+        if request.program.stage != Stage::Vs {
+            return;
+        }
+        let assembly = state.assembly(Question::DrawnAssembly);
+        followers.list =
+            Some(assembly).filter(|it| matches!(it, Assembly::Rectangles | Assembly::Quads));
+        let mut inputs = request.links.next.into_iter().flatten();
+        let needs_corners =
+            inputs.any(|it| matches!(it.content, Content::Corner(..) | Content::Weights));
+        followers.corners = needs_corners.then(|| state.primitive());
+    }
+
+    /// Whether a pixel shader can be given its weights and corners.
+    fn has_barycentrics(&mut self, task: &Task<'_>, draw: Draw<'_>) -> bool {
+        let mut state = State::new(draw, &mut self.key);
+        task.host.has(Features::BARYCENTRICS)
+            || task.links.has_previous
+                && task.host.has(Features::GEOMETRY)
+                && !StagesEn(state.bits(Register::VGT_SHADER_STAGES_EN, 1 << 5)).gs()
+                && state.bits(Stage::Vs.rsrc2(), 1 << 12) == 0
+                && matches!(
+                    state.primitive(),
+                    Primitive::Points | Primitive::Lines | Primitive::Triangles
+                )
+    }
+
+    fn survey(&mut self, request: &Request<'_>, program: &Program) -> Result<Rings> {
+        self.report.followers = Followers::default();
+        let reflection = &mut Reflection::new(program.role.host_stage());
+        let run = &mut Run {
+            draw: request.draw,
+            reflection,
+            inspect: &mut |_, _| {},
+        };
+        self.lower(&request.task(program, RingUse::Survey), run)?;
+        let function = &self.thread.function;
+        self.schedule.compute(function);
+        self.loops.compute(function);
+        let graph = Graph {
+            function,
+            schedule: &self.schedule,
+            loops: &self.loops,
+        };
+        let state = &mut State::new(request.draw, &mut self.key);
+        Rings::of(graph, program, request.links.supply, state).map_err(|limit| vec![limit])
+    }
+
+    #[inline(never)]
+    fn translate_with_rings(&mut self, request: &Request<'_>, run: &mut Run<'_, '_>) -> Result<()> {
+        let program = request.program;
+        let rings = self.survey(request, program)?;
+        let copy = program.copy.as_deref();
+        let copy_rings = copy
+            .map(|copy| self.survey(request, copy))
+            .transpose()
+            .map_err(in_copy_shader)?;
+        self.plan_followers(request);
+        self.lower(&request.task(program, RingUse::Known(&rings)), run)?;
+        let Some((copy, mut copy_rings)) = copy.zip(copy_rings) else {
+            return Ok(());
+        };
+
+        copy_rings.first_vertex = rings.first_vertex;
+        let (form, reason) = (run.reflection.form, run.reflection.form_reason.take());
+        let mut geometry = std::mem::take(&mut self.thread);
+        self.lower(&request.task(copy, RingUse::Known(&copy_rings)), run)
+            .map_err(in_copy_shader)?;
+        if form != Form::Lane {
+            (run.reflection.form, run.reflection.form_reason) = (form, reason);
+        }
+        self.schedule.compute(&self.thread.function);
+        self.limit_vertices();
+
+        copy::append(
+            &mut geometry,
+            &self.thread.function,
+            &self.schedule,
+            program.sites.len() as u32,
+            self.module.geometry,
+        );
+        self.thread = geometry;
+        (run.inspect)(Step::Lower, &self.thread.function);
+        Ok(())
+    }
+
+    /// Keeps a geometry shader within the host's limits, given its copy shader as the result.
+    fn limit_vertices(&mut self) {
+        let exports =
+            self.schedule
+                .all()
+                .iter()
+                .filter_map(|&value| match self.thread.function[value].op {
+                    Op::Export(output) => Some(output),
+                    _ => None,
+                });
+        let outputs = rustc_hash::FxHashSet::from_iter(exports);
+        let dwords: u32 = outputs
+            .into_iter()
+            .map(|it| u32::from(generate::dwords(it)))
+            .sum();
+        let most = MAX_EMITTED[0].min(MAX_EMITTED[1] / dwords.max(1)).max(1);
+        if self.module.geometry.vertices > most {
+            self.module.geometry.vertices = most;
+            let message = format!("only the first {most} vertices of an invocation are emitted");
+            note(&mut self.report.approximations, || {
+                Diagnostic::new(Cause::Limit, message)
+            });
+        }
+    }
+
+    /// Whether the invocations of a subgroup may take different ways.
+    fn may_diverge(&self, form: Form) -> bool {
+        form == Form::Lane || !matches!(self.module.stage, HostStage::Compute | HostStage::Fragment)
+    }
+
+    fn pin_loop_values(&mut self) {
+        let b = &mut self.thread;
+        b.block = Block::ENTRY;
+        // A program's address is a multiple of 256, which only we know.
+        let address = b.op(
+            Op::Constant(Constant::Word(Slot(PROGRAM_ADDRESS.into()))),
+            Type::U32,
+            [],
+        );
+        let always = b.is(address, Relation::NE, 1);
+        self.structurer
+            .pin_loop_values(b, &mut self.schedule, always);
+    }
+
+    /// A copy shader adds to the module of its geometry shader, and any other starts one.
+    fn lift(&mut self, task: &Task<'_>, run: &mut Run<'_, '_>) -> Result<()> {
+        if task.program.role != Role::Copy {
+            self.module.reset(task.program.role.host_stage());
+            self.report.approximations.clear();
+        }
+        (self.report.irregular, self.report.mixed) = (0, 0);
+        let mut state = State::new(run.draw, &mut self.key);
+        let lifter = Lifter::new(
+            &mut self.wave,
+            task,
+            &mut state,
+            &mut self.module,
+            run.reflection,
+            &mut self.report,
+        );
+        let mode = lifter.run(&mut self.loops);
+        if !self.report.errors.is_empty() {
+            return Err(std::mem::take(&mut self.report.errors));
+        }
+        run.reflection.denormals_left_to_host |=
+            !task.options.flush_denormals && mode.denormals_f32() != Denormals::Kept;
+        self.wave_schedule.compute(&self.wave.b.function);
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! The entry point, and the execution modes of each stage.
+
+use mersey_interface::{Features, HostStage};
+use mersey_ir::{DepthBound, Domain, Primitive, Spacing, Type};
+use mersey_spv::Id;
+use mersey_spv::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
+
+use crate::Writer;
+
+impl Writer<'_> {
+    pub(crate) fn write_entry_point(&mut self, main: Id) {
+        let module = self.source.module;
+        let model = match module.stage {
+            HostStage::Compute => {
+                self.e
+                    .spv
+                    .execution_mode(main, Mode::LocalSize, &module.group_size);
+                ExecutionModel::GLCompute
+            }
+            HostStage::Fragment => self.write_fragment_modes(main),
+            HostStage::TessellationControl => {
+                self.use_feature(Features::TESSELLATION, Capability::Tessellation);
+                self.e
+                    .spv
+                    .execution_mode(main, Mode::OutputVertices, &module.group_size[..1]);
+                ExecutionModel::TessellationControl
+            }
+            HostStage::TessellationEvaluation => self.write_tessellation_modes(main),
+            HostStage::Geometry => self.write_geometry_modes(main),
+            _ => ExecutionModel::Vertex,
+        };
+        if !self.reflection.streams.is_empty() {
+            self.e.spv.execution_mode(main, Mode::Xfb, &[]);
+        }
+        let widths = [
+            (Type::F32, 32, Features::PRESERVE_FLOAT32),
+            (
+                Type::F64,
+                64,
+                Features::PRESERVE_FLOAT64 | Features::FLOAT64,
+            ),
+        ];
+        for (ty, width, feature) in widths {
+            if self.types.is_declared(ty) && self.host.has(feature) && !self.options.relaxed_floats
+            {
+                self.e.spv.extension("SPV_KHR_float_controls");
+                self.use_feature(feature, Capability::SignedZeroInfNanPreserve);
+                self.e
+                    .spv
+                    .execution_mode(main, Mode::SignedZeroInfNanPreserve, &[width]);
+            }
+        }
+        self.e
+            .spv
+            .entry_point(model, main, "main", self.e.interface.variables());
+        self.name(main, || "main".into());
+    }
+
+    fn write_fragment_modes(&mut self, main: Id) -> ExecutionModel {
+        let (module, writes_depth) = (self.source.module, self.reflection.writes_depth);
+        let modes = [
+            (true, Mode::OriginUpperLeft),
+            (module.early_tests, Mode::EarlyFragmentTests),
+            (writes_depth, Mode::DepthReplacing),
+            (
+                writes_depth && module.depth_bound == DepthBound::Less,
+                Mode::DepthLess,
+            ),
+            (
+                writes_depth && module.depth_bound == DepthBound::Greater,
+                Mode::DepthGreater,
+            ),
+            (self.reflection.writes_stencil, Mode::StencilRefReplacingEXT),
+        ];
+        for (_, mode) in modes.into_iter().filter(|&(applies, _)| applies) {
+            self.e.spv.execution_mode(main, mode, &[]);
+        }
+        ExecutionModel::Fragment
+    }
+
+    fn write_tessellation_modes(&mut self, main: Id) -> ExecutionModel {
+        let tessellation = self.source.module.tessellation;
+        self.use_feature(Features::TESSELLATION, Capability::Tessellation);
+        if tessellation.makes_points || tessellation.domain == Domain::Lines {
+            self.require(Features::TESSELLATED_LINES);
+        }
+        let modes = [
+            match tessellation.domain {
+                Domain::Lines => Mode::Isolines,
+                Domain::Triangles => Mode::Triangles,
+                Domain::Quads => Mode::Quads,
+            },
+            match tessellation.spacing {
+                Spacing::Equal => Mode::SpacingEqual,
+                Spacing::FractionalOdd => Mode::SpacingFractionalOdd,
+                Spacing::FractionalEven => Mode::SpacingFractionalEven,
+            },
+            if tessellation.is_clockwise {
+                Mode::VertexOrderCw
+            } else {
+                Mode::VertexOrderCcw
+            },
+        ];
+        for mode in modes
+            .into_iter()
+            .chain(tessellation.makes_points.then_some(Mode::PointMode))
+        {
+            self.e.spv.execution_mode(main, mode, &[]);
+        }
+        ExecutionModel::TessellationEvaluation
+    }
+
+    fn write_geometry_modes(&mut self, main: Id) -> ExecutionModel {
+        let geometry = self.source.module.geometry;
+        self.use_feature(Features::GEOMETRY, Capability::Geometry);
+        let input = match geometry.input {
+            Primitive::Points => Mode::InputPoints,
+            Primitive::Lines => Mode::InputLines,
+            Primitive::Triangles => Mode::Triangles,
+            Primitive::LinesWithAdjacency => Mode::InputLinesAdjacency,
+            Primitive::TrianglesWithAdjacency => Mode::InputTrianglesAdjacency,
+        };
+        let output = match geometry.output {
+            Primitive::Points => Mode::OutputPoints,
+            Primitive::Lines => Mode::OutputLineStrip,
+            _ => Mode::OutputTriangleStrip,
+        };
+        let spv = &mut self.e.spv;
+        spv.execution_mode(main, input, &[]);
+        spv.execution_mode(main, output, &[]);
+        spv.execution_mode(main, Mode::OutputVertices, &[geometry.vertices]);
+        spv.execution_mode(main, Mode::Invocations, &[geometry.invocations]);
+        ExecutionModel::Geometry
+    }
+}
