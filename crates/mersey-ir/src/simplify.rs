@@ -1,5 +1,7 @@
 //! The builder's rules for everything but booleans. Each rule keeps every bit of the result.
 
+use half::f16;
+
 use crate::{Builder, Derivative, Input, Level, Op, Relation, Type, Value, evaluate};
 
 const NONE: Value = Value::NONE;
@@ -47,6 +49,11 @@ impl Builder {
                 .function
                 .made_by(args[0], Op::FNeg)
                 .map(|[inner, _]| inner),
+            Op::UnpackHalves => a.map(|a| {
+                let halves =
+                    [a, a >> 16].map(|bits| self.float(f16::from_bits(bits as u16).to_f32()));
+                self.vector(&halves)
+            }),
             Op::UToF if ty == Type::F32 => a.map(|a| self.float(a as f32)),
             Op::SToF if ty == Type::F32 => a.map(|a| self.float(a as i32 as f32)),
             _ if op.is_convergent() || op == Op::InverseBallot => self.across_lanes(op, args),

@@ -159,7 +159,10 @@ impl Builder {
             _ => &[""],
         };
         text += self.pick(choices);
-        if let (Comparison::Rounded(ty), true) = (*comparison, text.ends_with("clamp")) {
+        if let (Comparison::Rounded(ty), true) = (
+            *comparison,
+            text.ends_with("clamp") || self.style != Style::Directed,
+        ) {
             *comparison = Comparison::Value(ty);
         }
         text

@@ -7,10 +7,10 @@
 
 use smallvec::SmallVec;
 
-use crate::{Block, Builder, Exit, Schedule, Value};
+use crate::{Block, Builder, Exit, Relation, Schedule, Value};
 
-/// Gives each loop a way out for when `always` is false. Dominance must be restored afterwards.
-pub(super) fn pin_loop_values(builder: &mut Builder, schedule: &Schedule, always: Value) {
+/// Gives each loop a way out for when `even` is odd. Dominance must be restored afterwards.
+pub(super) fn pin_loop_values(builder: &mut Builder, schedule: &Schedule, even: Value) {
     for header in builder.function.block_numbers() {
         let function = &mut builder.function;
         let exits = function.blocks[header].heads_loop;
@@ -35,6 +35,9 @@ pub(super) fn pin_loop_values(builder: &mut Builder, schedule: &Schedule, always
             function.add_edge(header, body),
             add_way_in(builder, schedule, header, merge),
         ];
+        // Each loop has its own test, or the driver would learn the answer from the loop around it.
+        builder.block = header;
+        let always = builder.is(even, Relation::NE, 2 * header.as_u32() + 1);
         builder.function.blocks[header].exit = Exit::Branch(always, edges);
     }
 }

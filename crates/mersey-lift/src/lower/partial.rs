@@ -4,12 +4,12 @@
 //! or only by a reduction that gives them a neutral value first: a tree of swizzles and lane reads,
 //! which is found here by working out the lanes that reach its result.
 
-use mersey_ir::{Function, Input, Lanes, Op, Reduction, Schedule, Table, Type, Value};
+use mersey_ir::{Function, Input, Lanes, Op, Reduction, Schedule, Table, Value};
 
 /// How many instructions one reduction may take to follow. A tree over 64 lanes takes some 400.
 const PATIENCE: u32 = 1024;
 
-/// The masks that may be set in a lane that has no thread.
+/// The masks, and the halves of masks, that may be set for a lane that has no thread.
 pub(crate) struct Idle(Table<Value, bool>);
 
 impl Idle {
@@ -18,16 +18,19 @@ impl Idle {
         may.reset(function.insts.len(), false);
         let mut is_growing = true;
         while std::mem::take(&mut is_growing) {
-            for &value in schedule
-                .all()
-                .iter()
-                .filter(|&&value| function[value].ty == Type::Bool)
-            {
+            for &value in schedule.all() {
                 let args = function.args(value);
                 let is_set = match function[value].op {
                     Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
-                    Op::And => may[args[0]] && may[args[1]],
-                    Op::Or | Op::Xor | Op::QuadAny | Op::Phi(_) => args.iter().any(|&arg| may[arg]),
+                    Op::And | Op::BitAnd => may[args[0]] && may[args[1]],
+                    Op::Or
+                    | Op::Xor
+                    | Op::BitOr
+                    | Op::BitXor
+                    | Op::QuadAny
+                    | Op::Phi(_)
+                    | Op::Ballot(_)
+                    | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
                     Op::Select => may[args[1]] || may[args[2]],
                     _ => true,
                 };
@@ -45,23 +48,23 @@ impl Idle {
         match function[value].op {
             Op::Any | Op::Ballot(_) => self.0[first],
             Op::ReadFirstLane => self.0[second],
-            Op::ReadLane => !is_found_lane(function, second, 8),
+            Op::ReadLane => !self.is_found_lane(function, second, 8),
             Op::Swizzle(_) => true,
             _ => false,
         }
     }
-}
 
-/// Whether a lane's number comes from a search of a mask, as in a waterfall loop.
-fn is_found_lane(function: &Function, lane: Value, depth: u32) -> bool {
-    let inst = &function[lane];
-    match inst.op {
-        Op::FindLsb | Op::FindUMsb => matches!(function[inst.args[0]].op, Op::Ballot(_)),
-        Op::BitAnd | Op::BitOr | Op::UMin | Op::Select if depth > 0 => inst
-            .args
-            .iter()
-            .any(|&arg| is_found_lane(function, arg, depth - 1)),
-        _ => false,
+    /// Whether a lane's number comes from a search among lanes that exist, as in a waterfall loop.
+    fn is_found_lane(&self, function: &Function, lane: Value, depth: u32) -> bool {
+        let inst = &function[lane];
+        match inst.op {
+            Op::FindLsb | Op::FindUMsb => !self.0[inst.args[0]],
+            Op::BitAnd | Op::BitOr | Op::UMin | Op::Select if depth > 0 => inst
+                .args
+                .iter()
+                .any(|&arg| self.is_found_lane(function, arg, depth - 1)),
+            _ => false,
+        }
     }
 }
 

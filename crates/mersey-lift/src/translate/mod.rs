@@ -8,7 +8,7 @@ use mersey_interface::{
     Reflection, Slot, Topology, Workgroup,
 };
 use mersey_ir::{
-    Block, Builder, Function, Loops, Module, Op, Primitive, Relation, Schedule, Structurer, Type,
+    Block, Builder, Function, Loops, Module, Op, Primitive, Schedule, Structurer, Type,
 };
 
 use crate::lift::{Launch, Lifter, Report, RingUse, Task, Weights, note};
@@ -310,9 +310,9 @@ impl Translator {
             Type::U32,
             [],
         );
-        let always = b.is(address, Relation::NE, 1);
+
         self.structurer
-            .pin_loop_values(b, &mut self.schedule, always);
+            .pin_loop_values(b, &mut self.schedule, address);
     }
 
     /// A copy shader adds to the module of its geometry shader, and any other starts one.

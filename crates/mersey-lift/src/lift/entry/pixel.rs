@@ -9,6 +9,8 @@ use mersey_ir::{DepthBound, Input, Op, Type, Value};
 use crate::lift::{Lifter, float};
 use crate::state::Question;
 
+const LINE_STIPPLE_ENABLE: u32 = 1 << 2;
+
 impl Lifter<'_, '_> {
     pub(super) fn start_pixel(&mut self) {
         self.start_graphics(Input::Covered);
@@ -49,7 +51,7 @@ impl Lifter<'_, '_> {
             PsInput::LineStipple => {
                 if self
                     .state
-                    .bits(Register::SPI_PS_INPUT_ENA, 1 << input as u32)
+                    .bits(Register::PA_SC_MODE_CNTL_0, LINE_STIPPLE_ENABLE)
                     != 0
                 {
                     self.concede(

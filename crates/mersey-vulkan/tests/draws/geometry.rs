@@ -1,0 +1,309 @@
+//! Geometry shaders, with their rings on chip and off.
+
+use std::ops::Range;
+
+use mersey::{Cause, Host, HostStage, Preset};
+use mersey_gcn::{BufferDescriptor, Stage};
+
+use crate::scene::*;
+
+/// The vertices that there is room for. Each has eight dwords: a position and a value.
+const ROOM: u32 = 8;
+
+fn each(dwords: Range<u32>, line: impl Fn(u32) -> String) -> String {
+    Vec::from_iter(dwords.map(line)).join("\n")
+}
+
+/// How the three programs reach their rings. A vertex is in `v[4:11]`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rings {
+    OffChip,
+    OnChip,
+}
+
+impl Rings {
+    const BOTH: [Self; 2] = [Self::OffChip, Self::OnChip];
+
+    /// The end of ES, whose offset in the ring is in an SGPR.
+    pub fn pass_on(self, offset: &str) -> String {
+        match self {
+            Self::OffChip => each(0..8, |at| format!("buffer_store_dword v{}, off, s[4:7], {offset} offset:{}", 4 + at, 4 * at)),
+            Self::OnChip => format!(
+                "v_mbcnt_lo_u32_b32 v1, -1, 0 / v_mbcnt_hi_u32_b32 v1, -1, v1 / v_mad_u32_u24 v1, v1, 32, {offset}
+                 ds_write_b128 v1, v[4:7] / ds_write_b128 v1, v[8:11] offset:16"
+            ),
+        }
+    }
+
+    /// Loads the vertex whose offset is in a VGPR.
+    pub fn load(self, offset: &str) -> String {
+        format!("v_lshlrev_b32 v12, 2, {offset} / ")
+            + &match self {
+                Self::OffChip => each(0..8, |at| {
+                    format!(
+                        "s_movk_i32 s20, {} / buffer_load_dword v{}, v12, s[0:3], s20 offen",
+                        256 * at,
+                        4 + at
+                    )
+                }),
+                Self::OnChip => {
+                    "ds_read_b128 v[4:7], v12 / ds_read_b128 v[8:11], v12 offset:16".into()
+                }
+            }
+    }
+
+    /// Stores a vertex as number `v13`, and counts it.
+    pub fn store(self) -> String {
+        let stores = match self {
+            Self::OffChip => "v_lshlrev_b32 v12, 2, v13 / ".to_owned() + &each(0..8, |at| format!("buffer_store_dword v{}, v12, s[4:7], s16 offen offset:{}", 4 + at, 4 * ROOM * at)),
+            Self::OnChip => "v_mad_u32_u24 v12, v13, 32, s16 / ds_write_b128 v12, v[4:7] offset:4096 / ds_write_b128 v12, v[8:11] offset:4112".into(),
+        };
+        stores + " / v_add_i32 v13, vcc, 1, v13"
+    }
+
+    pub fn emit(self) -> String {
+        self.store() + " / s_sendmsg 0x22"
+    }
+
+    fn copy(self) -> String {
+        "v_lshlrev_b32 v0, 2, v0 / ".to_owned()
+            + &match self {
+                Self::OffChip => each(0..8, |at| {
+                    format!(
+                        "s_movk_i32 s20, {} / buffer_load_dword v{}, v0, s[4:7], s20 offen",
+                        64 * ROOM * at,
+                        4 + at
+                    )
+                }),
+                Self::OnChip => {
+                    "ds_read_b128 v[4:7], v0 offset:4096 / ds_read_b128 v[8:11], v0 offset:4112"
+                        .into()
+                }
+            }
+    }
+
+    /// Adds a geometry shader that emits triangle strips. Its vertex offsets are copied to `v20` on.
+    pub fn behind(self, scene: Scene, code: &str) -> Scene {
+        let saved = [0, 1, 3, 4, 5, 6, 2, 7]
+            .into_iter()
+            .zip(20..)
+            .map(|(from, to)| format!("v_mov_b32 v{to}, v{from}\n"));
+        scene
+            .set(&[
+                (
+                    "VGT_GS_MODE",
+                    if self == Self::OnChip { 3 << 21 | 3 } else { 3 },
+                ),
+                ("VGT_GS_OUT_PRIM_TYPE", 2),
+            ])
+            .set(&[
+                ("VGT_ESGS_RING_ITEMSIZE", 8),
+                ("VGT_GS_VERT_ITEMSIZE", 8),
+                ("VGT_GSVS_RING_ITEMSIZE", 8 * ROOM),
+                ("VGT_GS_MAX_VERT_OUT", 1024),
+            ])
+            .code(
+                Stage::Gs,
+                &format!(
+                    "{} / v_mov_b32 v13, 0 / {code} / s_sendmsg 3",
+                    String::from_iter(saved)
+                ),
+            )
+            .code(Stage::Vs, &format!("{} / {EXPORT}", self.copy()))
+    }
+
+    fn scene(self, code: &str) -> Scene {
+        let scene = Scene::new()
+            .set(&[("VGT_SHADER_STAGES_EN", 0xb0)])
+            .code(Stage::Es, &format!("{LOAD} / {}", self.pass_on("s16")));
+        self.behind(scene, code)
+    }
+
+    /// Emits these of the vertices that are given.
+    pub fn pick(self, vertices: &[u32]) -> String {
+        Vec::from_iter(
+            vertices
+                .iter()
+                .map(|it| format!("{} / {}", self.load(&format!("v{}", 20 + it)), self.emit())),
+        )
+        .join(" / ")
+    }
+
+    /// Emits a square of two pixels whose top left corner is the position in `v[4:5]`.
+    fn square(self) -> String {
+        let steps = [
+            "",
+            "v_add_f32 v4, 0.5, v4",
+            "v_add_f32 v4, -0.5, v4 / v_add_f32 v5, 0.5, v5",
+            "v_add_f32 v4, 0.5, v4",
+        ];
+        steps
+            .map(|step| format!("{step} / {}", self.emit()))
+            .join(" / ")
+    }
+}
+
+#[test]
+fn each_kind_of_primitive_is_given() {
+    let [a, b, c, off] = [at(0.0, 0.0), at(16.0, 0.0), at(0.0, 16.0), at(-9.0, -9.0)];
+    for rings in Rings::BOTH {
+        for (topology, vertices, picked) in [
+            (4, &[a, b, c][..], [0, 1, 2]),
+            (17, &[a, b, c], [0, 1, 2]),
+            (10, &[a, off, b, c], [0, 2, 3]),
+            (19, &[a, off, b, c], [3, 2, 0]),
+            (12, &[off, a, off, off, b, c], [1, 4, 5]),
+        ] {
+            let scene = rings
+                .scene(&rings.pick(&picked))
+                .set(&[("VGT_PRIMITIVE_TYPE", topology)]);
+            assert_eq!(
+                scene.vertices(vertices).shows(place).stages(),
+                ["vert", "geom", "frag"]
+            );
+        }
+    }
+}
+
+#[test]
+fn points_and_lines_are_emitted() {
+    let rings = Rings::OffChip;
+    let lines = rings
+        .scene(&rings.pick(&[0, 1]))
+        .set(&[("VGT_PRIMITIVE_TYPE", 2)]);
+    let points = lines
+        .clone()
+        .set(&[("VGT_GS_OUT_PRIM_TYPE", 0)])
+        .vertices(&[at(1.5, 2.5), at(6.5, 3.5)]);
+    points.shows(|x, y| only_if([(1.5, 2.5), (6.5, 3.5)].contains(&(x, y)), place(x, y)));
+    lines
+        .set(&[("VGT_GS_OUT_PRIM_TYPE", 1)])
+        .vertices(&[at(-4.0, 2.5), at(12.0, 2.5)])
+        .shows(|x, y| only_if(y == 2.5, place(x, y)));
+}
+
+#[test]
+fn each_primitive_emits_its_own_number_of_strips() {
+    for rings in Rings::BOTH {
+        // Primitive n makes n squares, in a loop that lanes leave one by one.
+        let code = format!(
+            "{} / s_mov_b64 s[22:23], exec / v_mov_b32 v14, 0
+             turn: / v_cmpx_lt_u32 vcc, v14, v26 / s_cbranch_execz done
+             {} / s_sendmsg 0x12 / v_add_f32 v4, 0.5, v4 / v_add_f32 v5, -0.5, v5
+             v_add_i32 v14, vcc, 1, v14 / s_branch turn / done: / s_mov_b64 exec, s[22:23]",
+            rings.load("v20"),
+            rings.square()
+        );
+        let scene = rings
+            .scene(&code)
+            .set(&[("VGT_PRIMITIVE_TYPE", 1)])
+            .vertices(&[at(0.0, 0.0), at(0.0, 2.0), at(0.0, 6.0)]);
+        scene.shows(|x, y| match ((x / 2.0) as u32, (y / 2.0) as u32) {
+            (0, 1) => place(0.0, 2.0),
+            (0 | 2, 3) => place(0.0, 6.0),
+            _ => NOTHING,
+        });
+    }
+}
+
+#[test]
+fn instances_pick_their_vertex() {
+    for rings in Rings::BOTH {
+        let code = format!(
+            "v_cmp_eq_u32 vcc, 1, v27 / v_cndmask_b32 v20, v20, v21, vcc / v_cmp_eq_u32 vcc, 2, v27 / v_cndmask_b32 v20, v20, v22, vcc
+             {} / v_cvt_f32_u32 v10, v27 / {}",
+            rings.load("v20"), rings.square()
+        );
+        let scene = rings
+            .scene(&code)
+            .set(&[("VGT_GS_INSTANCE_CNT", 3 << 2 | 1)])
+            .vertices(&[at(0.0, 0.0), at(2.0, 2.0), at(4.0, 4.0)]);
+        scene.shows(|x, y| {
+            let square = (x / 2.0).floor();
+            only_if(
+                square == (y / 2.0).floor() && square < 3.0,
+                [2.0 * square, 2.0 * square, square, 1.0],
+            )
+        });
+    }
+}
+
+#[test]
+fn a_vertex_may_be_stored_after_its_message() {
+    let rings = Rings::OffChip;
+    let stores =
+        [20, 21, 22].map(|it| format!("{} / {}", rings.load(&format!("v{it}")), rings.store()));
+    rings
+        .scene(&format!(
+            "s_sendmsg 0x22 / s_sendmsg 0x22 / s_sendmsg 0x32 / {}",
+            stores.join(" / ")
+        ))
+        .shows(place);
+}
+
+#[test]
+fn other_buffers_and_other_streams_are_no_part_of_the_ring() {
+    let rings = Rings::OffChip;
+    // The register of a vertex's offset is used again, under a branch, for an ordinary address.
+    let tint = "v_cmp_le_f32 vcc, 0, v8 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same / v_mov_b32 v0, 4 / same: / s_mov_b64 exec, s[22:23]
+        buffer_load_dword v10, v0, s[8:11], 0 offen glc slc";
+    let second_stream = "buffer_store_dword v9, off, s[12:15], s16 / s_sendmsg 0x122";
+    let code = format!(
+        "{} / {tint} / {} / {second_stream}",
+        rings.load("v20"),
+        rings.square()
+    );
+    let [first, second] = [0x1000, 0x2000].map(|base| BufferDescriptor::raw(base, 64).0);
+    let scene = rings
+        .scene(&code)
+        .buffer(Stage::Gs, 8, &[0, 3f32.to_bits()])
+        .user(Stage::Gs, 4, &first)
+        .user(Stage::Gs, 12, &second);
+    let expected = |x, y| only_if(x < 2.0 && y < 2.0, [0.0, 0.0, 3.0, 1.0]);
+    assert_eq!(
+        scene
+            .shows(expected)
+            .of(HostStage::Geometry)
+            .bindings
+            .iter()
+            .filter(|it| it.access != mersey::Access::READ)
+            .count(),
+        0
+    );
+    scene
+        .set(&[("VGT_STRMOUT_CONFIG", 2)])
+        .approximately(&[Cause::UnsupportedState])
+        .shows(expected);
+}
+
+#[test]
+fn the_copy_shader_is_a_program_like_any_other() {
+    let rings = Rings::OffChip;
+    let code = format!(
+        "{} / s_buffer_load_dword s20, s[8:11], 0 / v_cmp_lt_f32 vcc, 0, v7 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same
+         v_mov_b32 v10, s20 / same: / s_mov_b64 exec, s[22:23] / v_mov_b32 v1, s12 / exp pos1 off, off, v1, off / {EXPORT}",
+        rings.copy()
+    );
+    let scene = rings
+        .scene(&rings.pick(&[0, 1, 2]))
+        .code(Stage::Vs, &code)
+        .buffer(Stage::Vs, 8, &[6f32.to_bits()])
+        .user(Stage::Vs, 12, &[1]);
+    let scene = scene
+        .set(&[("PA_CL_VS_OUT_CNTL", 0x24_0000)])
+        .with(|it| it.draw.layers = 2);
+    scene.shows(|x, y| only_if(y > 8.0, [x, y - 8.0, 6.0, 1.0]));
+}
+
+#[test]
+fn a_host_without_the_stage_is_told_so() {
+    let rings = Rings::OffChip;
+    let error = rings
+        .scene(&rings.pick(&[0, 1, 2]))
+        .compile(&Host::from(Preset::Apple))
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "gs: the host lacks the feature `geometry`"
+    );
+}

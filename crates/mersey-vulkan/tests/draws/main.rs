@@ -1,0 +1,13 @@
+//! Small draws in assembly, whose pictures follow from arithmetic. Each runs under the validation
+//! layer, and is also compiled for a host with every feature and for each preset.
+
+mod geometry;
+mod images;
+mod inputs;
+#[path = "../judges/mod.rs"]
+mod judges;
+mod lists;
+mod outputs;
+mod scene;
+mod tessellation;
+mod vertices;
