@@ -10,7 +10,7 @@ mod shrink;
 mod tester;
 
 pub use comparison::Difference;
-pub use generate::{STATEMENTS, Style, directed, exception, random, random_up_to};
+pub use generate::{Exception, STATEMENTS, Style, directed, exception, random, random_up_to};
 pub use program::Program;
 pub use shrink::shrink;
 pub use tester::{Failure, Fault, Run, Tester};

@@ -1,9 +1,12 @@
-//! One trial for each opcode: its directed programs must agree on the interpreter and on Vulkan.
+//! One trial for each opcode: its directed programs must agree on the interpreter and on Vulkan. The
+//! few that have none must do what their exception says.
 
+use std::fs;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mersey_difftest::{Tester, directed, exception};
+use mersey::{Cause, Compiler, Host, Input, Options, Overrides};
+use mersey_difftest::{Exception, Tester, directed, exception};
 use mersey_gcn::Opcode;
 use mersey_vulkan::{Device, DeviceOptions};
 
@@ -30,14 +33,70 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
     Ok(())
 }
 
-fn main() -> ExitCode {
-    let trials = Opcode::ALL.iter().map(|&opcode| {
-        let run = move || DEVICE.with(|device| check(device, opcode));
-        let trial = Trial::test(opcode.mnemonic(), run);
-        match exception(opcode) {
-            Some(reason) => trial.with_kind(reason).with_ignored_flag(true),
-            None => trial,
+/// Compiles a program of one instruction, and gives the cause of the first error or approximation.
+fn complaint(opcode: Opcode) -> Result<(bool, Cause), Failed> {
+    let spellings = ["", " 0", " s[0:1]", " gds", " v0 gds"]
+        .map(|operands| format!("{opcode}{operands}\ns_endpgm"));
+    let code = spellings
+        .iter()
+        .find_map(|text| mersey_gcn::assemble(text).ok())
+        .ok_or("no spelling fits")?;
+    // Raw code is only taken for a shader if it can end, which this does whatever the opcode.
+    let guard = mersey_gcn::assemble(&format!("s_cbranch_scc0 {}", code.len() - 1))?;
+    let bytes = Vec::from_iter(
+        guard
+            .iter()
+            .chain(&code)
+            .flat_map(|word| word.to_le_bytes()),
+    );
+    let input = Input::from_shader_file(&bytes, &Overrides::default());
+    Ok(
+        match input.and_then(|input| {
+            Compiler::new(Host::default(), Options::default()).compile_input(&input)
+        }) {
+            Ok(shaders) => (
+                true,
+                shaders[0]
+                    .reflection()
+                    .approximations
+                    .first()
+                    .ok_or("it is exact")?
+                    .cause,
+            ),
+            Err(error) => (false, error.diagnostics()[0].cause),
+        },
+    )
+}
+
+fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
+    for entry in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../mersey-vulkan/tests/draws"
+    ))? {
+        if fs::read_to_string(entry?.path())?.contains(&format!("{opcode} ")) {
+            return Ok(true);
         }
-    });
+    }
+    Ok(false)
+}
+
+fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
+    let holds = match exception(opcode) {
+        None => return DEVICE.with(|device| check(device, opcode)),
+        Some(Exception::Refused(_)) => complaint(opcode)? == (false, Cause::UnsupportedInstruction),
+        Some(Exception::Approximate(_)) => complaint(opcode)?.0,
+        Some(Exception::Drawn) => is_drawn(opcode)?,
+    };
+    if holds {
+        Ok(())
+    } else {
+        Err(format!("it is not {:?}", exception(opcode)).into())
+    }
+}
+
+fn main() -> ExitCode {
+    let trials = Opcode::ALL
+        .iter()
+        .map(|&opcode| Trial::test(opcode.mnemonic(), move || try_opcode(opcode)));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }

@@ -112,7 +112,8 @@ fn numbering(function: &Function, dominators: &Dominators) -> Result<(), String>
             data.preds.iter().any(|&pred| pred < block),
             "{block} has no forward edge"
         );
-        if let Some(header) = loops.innermost(block) {
+        // The innermost loop of a header is its own.
+        for header in loops.around(block).take(2) {
             ensure!(
                 dominators.dominates(header, block),
                 "{block} is entered past {header}"

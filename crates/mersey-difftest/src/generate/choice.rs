@@ -10,24 +10,29 @@ use super::builder::{Builder, Flow};
 const MAX_DEPTH: u8 = 3;
 
 /// Why no generated program has this opcode, if none has.
-pub fn exception(opcode: Opcode) -> Option<&'static str> {
-    use Opcode::*;
+pub fn exception(opcode: Opcode) -> Option<Exception> {
+    use {Exception::*, Opcode::*};
     Some(match opcode {
-        STrap | SRfeB64 => "needs a trap handler",
-        SSethalt
-        | SSetkill
-        | SCbranchCdbgsys
-        | SCbranchCdbguser
-        | SCbranchCdbgsysOrUser
-        | SCbranchCdbgsysAndUser => "needs a debugger",
-        SMemtime => "reads a clock",
-        SSendmsg | SSendmsghalt | Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32
-        | ImageGetLod => "belongs to graphics stages",
+        STrap | SRfeB64 => Refused("needs a trap handler"),
+        SSethalt | SSetkill | SSendmsghalt => Refused("needs a debugger"),
+        SMemtime => Approximate("reads a clock, which gives 0"),
         DsGwsInit | DsGwsBarrier | DsGwsSemaV | DsGwsSemaP | DsGwsSemaBr | DsGwsSemaReleaseAll => {
-            "waits for other workgroups, which Vulkan need not run side by side"
+            Approximate("waits for other workgroups, which Vulkan need not run side by side")
         }
+        SSendmsg | Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32 | ImageGetLod => Drawn,
         _ => return None,
     })
+}
+
+/// Why no generated program has an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exception {
+    /// It is an error that names the instruction.
+    Refused(&'static str),
+    /// It does nothing, and the shader is approximate.
+    Approximate(&'static str),
+    /// It belongs to a graphics stage, so the tests that draw have it.
+    Drawn,
 }
 
 /// Whether an opcode computes scalars from scalars, and does nothing else.

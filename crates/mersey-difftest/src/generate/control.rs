@@ -75,6 +75,10 @@ impl Builder {
             (_, Family::Branch(Execz)) => self.skipped(|it| it.body(Flow::Divergent)),
             (_, Family::Branch(Execnz)) => self.divergent_loop(),
             (_, Family::Branch(Always)) => self.subroutine(),
+            (_, Family::Branch(Debug)) => {
+                let end = self.label();
+                emit!(self, "{opcode} {end} / v_xor_b32 v31, 1, v31 / {end}:");
+            }
             (_, Family::Branch(condition)) => self.uniform_if(condition),
             (_, Family::SaveExec(_)) => self.save_exec(opcode),
             (SGetpcB64 | SSetpcB64 | SSwappcB64, _) => self.subroutine(),

@@ -31,7 +31,7 @@ use mersey::{Features, Host};
 use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
 use self::builder::{Builder, Shape};
-pub use self::choice::exception;
+pub use self::choice::{Exception, exception};
 use self::operand::Sources;
 use crate::Program;
 

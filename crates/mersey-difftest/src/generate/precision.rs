@@ -38,8 +38,8 @@ pub(super) fn of(opcode: Opcode) -> Comparison {
         VSinF32 | VCosF32 => within(5e-4, 0.0),
 
         VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32 | VMinLegacyF32
-        | VMaxLegacyF32 | VMulLegacyF32 | VMadLegacyF32 | VMacLegacyF32 | VMullitF32
-        | VCubescF32 | VCubetcF32 | VCubemaF32 | VFractF32 | VFractF64 => Comparison::Value(ty),
+        | VMaxLegacyF32 | VMadLegacyF32 | VMacLegacyF32 | VMullitF32 | VCubescF32 | VCubetcF32
+        | VCubemaF32 | VFractF32 | VFractF64 => Comparison::Value(ty),
         _ => Comparison::Rounded(ty),
     }
 }

@@ -276,6 +276,8 @@ impl Lifter<'_, '_> {
                 let radians = with(b, Op::FMul, x, TAU.into());
                 b.apply(if opcode == VSinF32 { Op::Sin } else { Op::Cos }, [radians])
             }
+            // Older compilers divide integers with the plain opcode.
+            VRcpF32 if b.function.made_by(x, Op::UToF).is_some() => self.close_reciprocal(x),
             VRcpF32 | VRcpF64 => reciprocal(b, x),
             VRcpIflagF32 => self.close_reciprocal(x),
             VRcpClampF32 | VRcpClampF64 | VRcpLegacyF32 => {
@@ -391,23 +393,16 @@ impl Lifter<'_, '_> {
         b.select(passes, value, clamped)
     }
 
-    /// A product that is zero if either factor is. Drivers for AMD know this spelling.
+    /// A product that is +0 if either factor is a zero.
     fn legacy_product(&mut self, x: Value, y: Value) -> Value {
         let b = &mut self.w.b;
-        let is_ordinary = |factor| {
-            b.function
-                .constant(factor)
-                .is_some_and(|bits| f32::from_bits(bits).is_normal())
-        };
-        if self.options.relaxed_floats || x == y || is_ordinary(x) || is_ordinary(y) {
-            return b.apply(Op::FMul, [x, y]);
+        let product = b.apply(Op::FMul, [x, y]);
+        if self.options.relaxed_floats || x == y {
+            return product;
         }
-        let zero = b.float(0.0);
-        let factors = [(x, y), (y, x)].map(|(factor, other)| {
-            let vanishes = is(b, other, Relation::EQ, 0.0);
-            b.select(vanishes, zero, factor)
-        });
-        b.apply(Op::FMul, factors)
+        let tests = [x, y].map(|factor| is(b, factor, Relation::EQ, 0.0));
+        let (vanishes, zero) = (b.or(tests[0], tests[1]), b.float(0.0));
+        b.select(vanishes, zero, product)
     }
 
     /// `v_mullit_f32`: the lowest float unless `y` is above that and `z` above zero.

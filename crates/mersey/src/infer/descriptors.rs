@@ -58,7 +58,9 @@ impl Inference<'_> {
         }
         let (mut images, mut has_plain_buffers) = (0, false);
         for (slot, sites) in users {
-            let is_held = words_at::<4>(&words, slot) != [0; 4];
+            let is_invented =
+                sites[0].location.is_in_fetch_shader() && !self.has_real_fetch_shader();
+            let is_held = !is_invented && words_at::<4>(&words, slot) != [0; 4];
             if matches!(sites[0].instruction.fields, Fields::Image(_)) {
                 let stated = self
                     .overrides
@@ -71,8 +73,7 @@ impl Inference<'_> {
                 self.input.descriptors.extend(words);
                 images += 1;
             } else if !is_held {
-                has_plain_buffers |=
-                    !sites[0].location.is_in_fetch_shader() || self.has_real_fetch_shader();
+                has_plain_buffers |= !is_invented;
                 let buffer = self.likely_buffer(&program, &sites);
                 self.input.descriptors.push((slot, buffer.0.into()));
             }

@@ -1,0 +1,67 @@
+//! Keeps `docs/coverage.md` equal to what the opcode table says. `MERSEY_UPDATE=1` rewrites it.
+
+use std::{env, fs};
+
+use mersey_difftest::{Exception, exception};
+use mersey_gcn::{Isa, Opcode};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/coverage.md");
+/// All that follows this line of the page is generated.
+const MARK: &str =
+    "<!-- Generated: MERSEY_UPDATE=1 cargo test -p mersey-difftest --test coverage -->\n";
+
+fn row(name: &str, opcodes: &[Opcode]) -> String {
+    let count = |test: &dyn Fn(Opcode) -> bool| opcodes.iter().filter(|&&it| test(it)).count();
+    let [base, neo] = [Isa::Base, Isa::Neo].map(|isa| count(&|it| it.isa() == isa));
+    let approximate = count(&|it| matches!(exception(it), Some(Exception::Approximate(_))));
+    let refused = count(&|it| matches!(exception(it), Some(Exception::Refused(_))));
+    format!(
+        "| {name} | {base} | {neo} | {} | {approximate} | {refused} |\n",
+        base + neo - approximate - refused
+    )
+}
+
+/// The opcodes by a key, in the order in which the table first has each key.
+fn grouped<K: PartialEq>(key: impl Fn(Opcode) -> K) -> Vec<(K, Vec<Opcode>)> {
+    let mut groups: Vec<(K, Vec<Opcode>)> = Vec::new();
+    for &opcode in Opcode::ALL {
+        match groups.iter_mut().find(|group| group.0 == key(opcode)) {
+            Some(group) => group.1.push(opcode),
+            None => groups.push((key(opcode), vec![opcode])),
+        }
+    }
+    groups
+}
+
+fn tables() -> String {
+    let mut text = String::from(
+        "\n| encoding | GFX7 | Neo | translated | approximate | refused |\n| --- | ---: | ---: | ---: | ---: | ---: |\n",
+    );
+    text.extend(
+        grouped(Opcode::encoding)
+            .iter()
+            .map(|(encoding, opcodes)| row(&format!("{encoding:?}").to_uppercase(), opcodes)),
+    );
+    text += &row("all", Opcode::ALL);
+    text += "\n| opcodes | outcome | reason |\n| --- | --- | --- |\n";
+    for (exception, opcodes) in grouped(exception) {
+        let (outcome, reason) = match exception {
+            Some(Exception::Refused(reason)) => ("refused", reason),
+            Some(Exception::Approximate(reason)) => ("approximate", reason),
+            _ => continue,
+        };
+        let names = Vec::from_iter(opcodes.iter().map(|opcode| format!("`{opcode}`"))).join(", ");
+        text += &format!("| {names} | {outcome} | {reason} |\n");
+    }
+    text
+}
+
+#[test]
+fn the_page_agrees_with_the_opcode_table() {
+    let page = fs::read_to_string(PAGE).unwrap();
+    let (written, generated) = page.split_once(MARK).expect("the page has its mark");
+    if env::var_os("MERSEY_UPDATE").is_some() {
+        return fs::write(PAGE, [written, MARK, &tables()].concat()).unwrap();
+    }
+    assert_eq!(generated, tables(), "run this test with MERSEY_UPDATE=1");
+}

@@ -1,0 +1,220 @@
+//! A program that leaves each thread's result in `v10`.
+
+use std::sync::LazyLock;
+
+use mersey::{Compiler, Form, Host, Options, Outcome, Reflection};
+use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
+use mersey_job::{Job, Results, Work};
+use mersey_vulkan::{CompiledStage, Device, DeviceOptions, Error};
+
+const CODE: u64 = 0x1_0000;
+const OUT: u64 = 0x10_0000;
+pub const DATA: u64 = 0x20_0000;
+
+pub static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+    let mut options = DeviceOptions::default();
+    options.validate = true;
+    Device::open(&options).unwrap_or_else(|error| panic!("{error}"))
+});
+
+/// The thread's number is in `v0`. `s[4:7]` describe `data`, and `s[8:15]` hold `user`.
+pub struct Case {
+    /// Instructions, separated by ` / ` or by lines.
+    code: String,
+    pub size: [u32; 2],
+    pub user: Vec<u32>,
+    pub data: Vec<u32>,
+    pub buffer: Option<BufferDescriptor>,
+    pub options: Options,
+    pub host: Host,
+}
+
+pub fn case(code: &str) -> Case {
+    let (data, host) = (Vec::from_iter(100..356), DEVICE.host().clone());
+    Case {
+        code: code.into(),
+        size: [64, 1],
+        user: Vec::new(),
+        data,
+        buffer: None,
+        options: Options::default(),
+        host,
+    }
+}
+
+/// A mask of the lanes that pass a test.
+pub fn ballot(test: impl Fn(u32) -> bool) -> u64 {
+    (0..64)
+        .filter(|&lane| test(lane))
+        .map(|lane| 1 << lane)
+        .sum()
+}
+
+fn words(results: &Results, name: &str) -> Vec<u32> {
+    results
+        .bytes(name)
+        .unwrap()
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
+}
+
+impl Case {
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub fn threads(self, threads: u32) -> Self {
+        Self {
+            size: [threads, 1],
+            ..self
+        }
+    }
+
+    pub fn user(self, user: &[u32]) -> Self {
+        Self {
+            user: user.into(),
+            ..self
+        }
+    }
+
+    pub fn buffer(self, buffer: BufferDescriptor) -> Self {
+        Self {
+            buffer: Some(buffer),
+            ..self
+        }
+    }
+
+    fn job(&self) -> Job {
+        let [width, height] = self.size;
+        let source = format!(
+            "s_mov_b32 m0, -1 / s_mov_b64 s[70:71], exec / v_mad_u32_u24 v0, v1, {width_operand}, v0 / v_mov_b32 v31, v0 / v_mov_b32 v10, 0
+             {} / s_mov_b64 exec, s[70:71] / v_lshlrev_b32 v31, 2, v31 / buffer_store_dword v10, v31, s[0:3], 0 offen / s_endpgm",
+            self.code,
+            width_operand = if height > 1 { width } else { 0 },
+        );
+        let code = mersey_gcn::assemble(&source.replace(" / ", "\n"))
+            .unwrap_or_else(|error| panic!("{error} in {source}"));
+        let (mut job, out) = (Job::default(), vec![0; (width * height) as usize]);
+        for (name, address, words) in [
+            ("code", CODE, &code),
+            ("out", OUT, &out),
+            ("data", DATA, &self.data),
+        ] {
+            job.memory.insert_words(name, address, words).unwrap();
+        }
+        let buffer = self
+            .buffer
+            .unwrap_or(BufferDescriptor::raw(DATA, 4 * self.data.len() as u32));
+        let user_data = [
+            &BufferDescriptor::raw(OUT, 4 * width * height).0[..],
+            &buffer.0,
+            &self.user,
+        ]
+        .concat();
+        let rsrc2 = Rsrc2(0)
+            .with_user_sgprs(16)
+            .with_compute_lds_size(4)
+            .with_tidig_comp_cnt(1)
+            .with_scratch_en(true);
+        let registers = [
+            (Register::COMPUTE_PGM_LO, (CODE >> 8) as u32),
+            // 32 VGPRs, 80 SGPRs, denormal singles flushed, and DX10_CLAMP.
+            (Register::COMPUTE_PGM_RSRC1, 0x2c_0247),
+            (Register::COMPUTE_PGM_RSRC2, rsrc2.0),
+            (Register::COMPUTE_TMPRING_SIZE, 1 << 12 | 1),
+            (Register::COMPUTE_NUM_THREAD_X, width),
+            (Register::COMPUTE_NUM_THREAD_Y, height),
+            (Register::COMPUTE_NUM_THREAD_Z, 1),
+        ];
+        let user_data = (0..).map(|at| Stage::Cs.user_data(at)).zip(user_data);
+        job.registers.extend(
+            user_data
+                .chain(registers)
+                .map(|(register, value)| (register.0, value)),
+        );
+        job.work = Some(Work::Dispatch([1; 3]));
+        job
+    }
+
+    fn compile_with(&self, options: &Options) -> Result<CompiledStage, Error> {
+        mersey_vulkan::compile(
+            &mut Compiler::new(self.host.clone(), options.clone()),
+            &self.job(),
+        )
+        .map(|mut stages| stages.remove(0))
+    }
+
+    pub fn compile(&self) -> Result<CompiledStage, Error> {
+        self.compile_with(&self.options)
+    }
+
+    /// The results on Vulkan, whether or not they are exact.
+    pub fn on_vulkan(&self) -> Vec<u32> {
+        words(
+            &DEVICE
+                .execute(&self.job(), &[self.compile().unwrap()])
+                .unwrap(),
+            "out",
+        )
+    }
+
+    /// Checks a region after each engine and form, and gives the reflection of the chosen form.
+    #[track_caller]
+    pub fn leaves(&self, region: &str, expected: &[u32]) -> Reflection {
+        let (job, code) = (self.job(), &self.code);
+        let check = |results: &Results, engine: &str| {
+            let actual = &words(results, region)[..expected.len()];
+            assert!(
+                actual == expected,
+                "{engine} gives {actual:x?}, not {expected:x?}, for {code}"
+            );
+        };
+        check(
+            &mersey_sim::run(&job, &mersey_sim::Settings::default()).unwrap(),
+            "the interpreter",
+        );
+        let mut reflections = Vec::new();
+        for form in [None, Some(Form::Wave)] {
+            let mut options = self.options.clone();
+            options.form = form;
+            let stage = self
+                .compile_with(&options)
+                .unwrap_or_else(|error| panic!("{error}"));
+            assert_eq!(
+                stage.reflection.outcome,
+                Outcome::Exact,
+                "{:?}",
+                stage.reflection.approximations
+            );
+            reflections.push(stage.reflection.clone());
+            check(
+                &DEVICE.execute(&job, &[stage]).unwrap(),
+                &format!("the {} form", reflections[reflections.len() - 1].form),
+            );
+            if reflections[0].form == Form::Wave {
+                break;
+            }
+        }
+        reflections.remove(0)
+    }
+
+    /// Checks each thread's result, and the form that is chosen.
+    #[track_caller]
+    pub fn gives(&self, form: Form, expected: impl Fn(u32) -> u32) -> Reflection {
+        let reflection = self.leaves(
+            "out",
+            &Vec::from_iter((0..self.size[0] * self.size[1]).map(expected)),
+        );
+        assert_eq!(
+            reflection.form, form,
+            "{:?} in {}",
+            reflection.form_reason, self.code
+        );
+        reflection
+    }
+}

@@ -1,0 +1,11 @@
+//! What game shaders do that breaks recompilers: small compute programs, each with the result that the
+//! hardware's rules give. The interpreter must give it, and so must Vulkan, in the form that the
+//! compiler chooses and in the wave form.
+
+mod arithmetic;
+mod buffers;
+mod case;
+mod flow;
+mod lanes;
+mod masks;
+mod sharing;

@@ -1,0 +1,164 @@
+//! What the builder makes of small functions, and what the verifier makes of broken ones.
+
+use mersey_ir::{
+    Block, Builder, Exit, Input, Level, Op, Relation, Space, Type, Value, evaluate, verify,
+};
+
+/// A function of wave IR that stores what `build` makes of the lane's number.
+fn storing(build: impl FnOnce(&mut Builder, Value) -> Value) -> Builder {
+    let mut b = Builder::default();
+    b.reset(Level::Wave);
+    let lane = b.input(Input::Lane, Type::U32);
+    let value = build(&mut b, lane);
+    b.op(
+        Op::Store(Space::Shared),
+        Type::Void,
+        [Value::TRUE, Value::ZERO, value],
+    );
+    b
+}
+
+/// The lines between the lane's number and the store.
+fn middle(build: impl FnOnce(&mut Builder, Value) -> Value) -> Vec<String> {
+    let function = storing(build).function;
+    verify(&function).unwrap();
+    let text = function.to_string();
+    let lines = text
+        .lines()
+        .skip(2)
+        .take_while(|line| !line.contains("store"));
+    lines.map(|line| line.trim().into()).collect()
+}
+
+#[test]
+fn the_text_has_only_what_is_live() {
+    let b = storing(|b, lane| {
+        b.with(Op::Mul, lane, 9);
+        b.with(Op::Add, lane, 0x1_0000)
+    });
+    let text = "block0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    store(shared) true, 0, %1\n    return\n";
+    assert_eq!(b.function.to_string(), text);
+}
+
+#[test]
+fn casts_cancel_and_constants_gather() {
+    let lines = middle(|b, lane| {
+        let float = b.cast(lane, Type::F32);
+        let bits = b.cast(float, Type::U32);
+        let masked = b.with(Op::BitAnd, bits, 0xff);
+        let sum = b.with(Op::Add, masked, 2);
+        b.with(Op::Add, sum, 3)
+    });
+    assert_eq!(lines, ["%1: u32 = add %0, 5"]);
+}
+
+#[test]
+fn a_mask_survives_its_bits_and_the_two_sides_of_a_branch() {
+    let lines = middle(|b, lane| {
+        let [wide, test] = [40, 9].map(|bound| b.is(lane, Relation::LT, bound));
+        let bits = [0, 1].map(|half| b.op(Op::Ballot(half), Type::U32, [wide]));
+        let saved = b.op(Op::InverseBallot, Type::Bool, bits);
+        let taken = b.and(saved, test);
+        let other = b.xor(saved, taken);
+        let both = b.or(other, taken);
+        b.bit(both)
+    });
+    assert_eq!(
+        lines,
+        ["%1: bool = ucmp(lt) %0, 40", "%2: u32 = select %1, 1, 0"]
+    );
+}
+
+fn run(b: &Builder, value: Value, lane: u32) -> u32 {
+    let inst = &b.function[value];
+    match inst.op {
+        Op::Const(bits) => bits,
+        Op::Input(_) => lane,
+        op => evaluate(op, [0, 1, 2].map(|at| run(b, inst.args[at], lane))).unwrap(),
+    }
+}
+
+#[test]
+fn folding_keeps_the_value_of_random_expressions() {
+    use Op::{Add, BitAnd, BitOr, BitXor, Mul, SField, Sar, Shl, Shr, Sub, UField, UMax, UMin};
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..4000 {
+        let (mut b, lane) = (Builder::default(), rng.u32(..64));
+        b.reset(Level::Wave);
+        let mut known = vec![(b.input(Input::Lane, Type::U32), lane)];
+        known.extend([0, 1, 63, 0xff00, u32::MAX].map(|bits| (b.uint(bits), bits)));
+        for _ in 0..8 {
+            let op = rng
+                .choice([
+                    Add, Sub, Mul, BitAnd, BitOr, BitXor, UMin, UMax, Shl, Shr, Sar, UField, SField,
+                ])
+                .unwrap();
+            let mut args = [
+                known[known.len() - 1],
+                *rng.choice(&known).unwrap(),
+                (Value::NONE, 0),
+            ];
+            let (offset, mut count) = (rng.u32(..32), None);
+            if matches!(op, UField | SField) {
+                count = Some(rng.u32(..=32 - offset));
+            }
+            if matches!(op, Shl | Shr | Sar | UField | SField) {
+                args[1] = (b.uint(offset), offset);
+                args[2] = count.map_or(args[2], |count| (b.uint(count), count));
+            }
+            let (value, expected) = (
+                b.apply(op, args.map(|it| it.0)),
+                evaluate(op, args.map(|it| it.1)).unwrap(),
+            );
+            assert_eq!(run(&b, value, lane), expected, "{op:?} of {args:?}");
+            assert_eq!(expected & !b.possible_bits(value), 0, "{op:?} of {args:?}");
+            known.push((value, expected));
+        }
+    }
+}
+
+#[track_caller]
+fn is_refused(b: &Builder, cause: &str) {
+    let fault = verify(&b.function).unwrap_err();
+    assert!(fault.contains(cause), "{fault}");
+}
+
+/// Ends the entry with a branch to two new blocks.
+fn fork(b: &mut Builder, condition: Value) -> [Block; 2] {
+    let sides = [(); 2].map(|()| b.function.add_block());
+    let edges = sides.map(|side| b.function.add_edge(Block::ENTRY, side));
+    b.function.blocks[Block::ENTRY].exit = Exit::Branch(condition, edges);
+    sides
+}
+
+#[test]
+fn the_verifier_names_each_broken_rule() {
+    is_refused(&storing(|b, lane| b.cast(lane, Type::F32)), "wrong types");
+
+    let mut thread = storing(|_, lane| lane);
+    thread.function.level = Level::Thread;
+    is_refused(&thread, "does not fit its level");
+
+    let divergent = storing(|b, lane| {
+        let test = b.is(lane, Relation::EQ, 1);
+        fork(b, test);
+        lane
+    });
+    is_refused(&divergent, "cannot branch");
+
+    let from_the_other_side = storing(|b, lane| {
+        let [first, second] = fork(b, Value::TRUE);
+        b.block = first;
+        let sum = b.with(Op::Add, lane, 1);
+        b.block = second;
+        sum
+    });
+    is_refused(&from_the_other_side, "may not have been made");
+
+    let mut unmerged = storing(|b, _| {
+        fork(b, Value::TRUE);
+        Value::ZERO
+    });
+    unmerged.function.level = Level::Structured;
+    is_refused(&unmerged, "has no merge");
+}
