@@ -6,11 +6,10 @@
 //! for. Other values are shared only within a block: the guest's compiler has already removed what
 //! is redundant between blocks.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use crate::{Block, Function, Input, Inst, Level, Op, Relation, Type, Value};
 
@@ -157,31 +156,32 @@ impl Builder {
     fn number(&mut self, op: Op, ty: Type, args: [Value; 4], block: Block, uniform: bool) -> Value {
         let pair =
             |at: usize| u64::from(args[at].as_u32()) << 32 | u64::from(args[at + 1].as_u32());
-        let hash =
-            FxBuildHasher.hash_one((op, pair(0), pair(2) ^ u64::from(block.as_u32()))) as u32;
+        let mut hasher = FxHasher::default();
+        (
+            pair(0) ^ pair(2).rotate_left(16) ^ u64::from(block.as_u32()) << 48,
+            op,
+        )
+            .hash(&mut hasher);
+        let hash = hasher.finish() as u32;
         let insts = &mut self.function.insts;
         let equal = |&(_, known): &(u32, Value)| {
             let known = &insts[known];
             known.args == args && known.ty == ty && known.block == block && known.op.is(op)
         };
-        match self
-            .numbered
-            .entry(widen(hash), equal, |&(hash, _)| widen(hash))
-        {
-            Entry::Occupied(entry) => entry.get().1,
-            Entry::Vacant(entry) => {
-                let value = insts.push(Inst {
-                    op,
-                    args,
-                    block,
-                    origin: self.origin,
-                    ty,
-                    uniform,
-                });
-                entry.insert((hash, value));
-                value
-            }
+        if let Some(&(_, known)) = self.numbered.find(widen(hash), equal) {
+            return known;
         }
+        let value = insts.push(Inst {
+            op,
+            args,
+            block,
+            origin: self.origin,
+            ty,
+            uniform,
+        });
+        self.numbered
+            .insert_unique(widen(hash), (hash, value), |&(hash, _)| widen(hash));
+        value
     }
 
     /// A `Bool`, `U32` or `F32` with these bits.

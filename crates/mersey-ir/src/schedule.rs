@@ -83,11 +83,17 @@ impl Schedule {
                 uses[at] = HAS_EFFECT;
             }
             let value = Value::new(at);
-            if matches!(inst.op, Op::Phi(_)) || inst.args.iter().any(|&arg| arg > value) {
+            let how = manner(inst);
+            // One test finds a younger argument, and spares the index its check.
+            let (older, mut has_younger) = (&mut uses[..=at], matches!(inst.op, Op::Phi(_)));
+            for arg in inst.args {
+                match older.get_mut(arg.index()) {
+                    Some(uses) => *uses |= how,
+                    None => has_younger = true,
+                }
+            }
+            if has_younger {
                 follow(function, value, uses, &mut self.pending);
-            } else {
-                let how = manner(inst);
-                inst.args.iter().for_each(|arg| uses[arg.index()] |= how);
             }
         }
         uses[Value::NONE.index()] = 0;

@@ -101,8 +101,16 @@ impl Lifter<'_, '_> {
         self.modify_float_sign(alu, at, value)
     }
 
-    #[inline]
-    fn modify_float_sign(&mut self, alu: &VectorAlu, at: usize, mut value: Value) -> Value {
+    #[inline(always)]
+    fn modify_float_sign(&mut self, alu: &VectorAlu, at: usize, value: Value) -> Value {
+        if (alu.abs | alu.neg) >> at & 1 == 0 {
+            value
+        } else {
+            self.change_float_sign(alu, at, value)
+        }
+    }
+
+    fn change_float_sign(&mut self, alu: &VectorAlu, at: usize, mut value: Value) -> Value {
         for (bits, op) in [(alu.abs, Op::FAbs), (alu.neg, Op::FNeg)] {
             if bits >> at & 1 != 0 {
                 value = self.w.b.apply(op, [value]);

@@ -9,7 +9,7 @@ use mersey_interface::{Cause, Diagnostic, Memory};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::writes::{bound_index, scalar_writes};
+use super::writes::{bound_index, is_indexed_write, scalar_writes};
 use super::{Location, MAX_INSTRUCTIONS, Node, Site, Test, diagnose_at};
 use crate::resolve::{PROGRAM_ADDRESS, Roots, pointer};
 
@@ -244,7 +244,9 @@ impl Walker {
                 words: None,
                 last_index: u8::MAX,
             });
-            bound_index(&mut self.sites[self.runs[run].first as usize..]);
+            if is_indexed_write(instruction.opcode) {
+                bound_index(&mut self.sites[self.runs[run].first as usize..]);
+            }
             *known = self.sites.len() as u32;
 
             place.location = location.plus(4 * i32::from(instruction.size));

@@ -102,17 +102,19 @@ pub(super) fn scalar_writes(site: &Site, fork_levels: u8) -> ScalarWrites {
     writes
 }
 
+#[inline]
+pub(super) fn is_indexed_write(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::SMovreldB32 | Opcode::SMovreldB64)
+}
+
 /// If straight code ends with an `s_movreld`, bounds its index by the write to `M0` before it.
 /// Otherwise it would spoil every pointer and return address in a higher register.
-#[inline]
+#[cold]
 pub(super) fn bound_index(code: &mut [Site]) {
     /// How far back the write is looked for.
     const PATIENCE: usize = 16;
     let [before @ .., last] = code else { return };
-    if !matches!(
-        last.instruction.opcode,
-        Opcode::SMovreldB32 | Opcode::SMovreldB64
-    ) {
+    if !is_indexed_write(last.instruction.opcode) {
         return;
     }
     let mut recent = before
@@ -152,8 +154,16 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
     let mut has_indexed_writes = false;
     for site in &program.sites {
-        has_indexed_writes |= site.last_index != u8::MAX;
         program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
+        // Most instructions are these, and have nothing more to tell.
+        if matches!(
+            site.instruction.fields,
+            Fields::VectorAlu(_) | Fields::Interp(_)
+        ) && site.instruction.opcode != Opcode::VWritelaneB32
+        {
+            continue;
+        }
+        has_indexed_writes |= site.last_index != u8::MAX;
         program.skips_vectors |= site.instruction.opcode == Opcode::SSetvskip;
         program.writes_memory |= writes_memory(site.instruction.opcode);
         if let Some((vgpr, _)) = parks(&site.instruction)

@@ -195,7 +195,16 @@ impl<'a> State<'a> {
 
     /// A register with all but the bits of `mask` cleared.
     pub fn bits(&mut self, register: Register, mask: u32) -> u32 {
-        self.ask(Question::Bits(register, mask))
+        // This is most of the questions, and reading again is quicker than a general comparison.
+        let entry = (
+            Question::Bits(register, mask),
+            self.draw.registers.get(register.0) & mask,
+        );
+        let is_same = |known: &(Question, u32)| matches!(known.0, Question::Bits(a, b) if a == register && b == mask);
+        if !self.key.0.iter().rev().any(is_same) {
+            self.key.0.push(entry);
+        }
+        entry.1
     }
 
     pub fn holds(&mut self, question: Question) -> bool {
