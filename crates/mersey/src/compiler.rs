@@ -77,29 +77,31 @@ impl Compiler {
         check(&self.host)?;
         check_order(registers, stages)?;
         let (host, options, backend) = (&self.host, &self.options, &mut self.backend);
-        let failed = |at: usize| move |causes| Error::in_stage(stages[at].0.stage(), causes);
+        let failed = |(program, _): (&Program, &Resolved)| {
+            let stage = program.stage();
+            move |causes| Error::in_stage(stage, causes)
+        };
 
         // Where tessellation keeps its data is learnt going forward, and what is read going back.
         let mut supplies = Vec::new();
-        for at in 0..stages.len().saturating_sub(1) {
-            if matches!(stages[at].0.stage(), Stage::Ls | Stage::Hs) {
-                let links = Links {
-                    supply: supplies.last(),
-                    ..Links::default()
-                };
-                let request = request(stages[at], registers, (host, options), links);
-                supplies.push(backend.translator.supply(&request).map_err(failed(at))?);
-            }
+        let followed = stages[..stages.len().saturating_sub(1)].iter();
+        for &stage in followed.filter(|it| matches!(it.0.stage(), Stage::Ls | Stage::Hs)) {
+            let links = Links {
+                supply: supplies.last(),
+                ..Links::default()
+            };
+            let request = request(stage, registers, (host, options), links);
+            supplies.push(backend.translator.supply(&request).map_err(failed(stage))?);
         }
         let mut shaders: Vec<Shader> = Vec::with_capacity(stages.len());
-        for at in (0..stages.len()).rev() {
+        for (at, &stage) in stages.iter().enumerate().rev() {
             let links = Links {
                 has_previous: at > 0,
                 supply: at.checked_sub(1).and_then(|before| supplies.get(before)),
                 next: shaders.last().map(|next| &next.reflection.inputs[..]),
             };
-            let request = request(stages[at], registers, (host, options), links);
-            let (shader, followers) = backend.compile(&request).map_err(failed(at))?;
+            let request = request(stage, registers, (host, options), links);
+            let (shader, followers) = backend.compile(&request).map_err(failed(stage))?;
             shaders.extend(followers.into_iter().rev());
             shaders.push(shader);
         }

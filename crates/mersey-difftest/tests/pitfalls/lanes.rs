@@ -137,7 +137,7 @@ fn a_swizzle_reads_zero_from_an_inactive_lane() {
         ))
         .user(&[active as u32, (active >> 32) as u32]);
         case.gives(Wave, |lane| {
-            if lane % 3 != 0 && source(lane) % 3 != 0 {
+            if [lane, source(lane)].iter().all(|it| active >> it & 1 != 0) {
                 source(lane)
             } else {
                 0

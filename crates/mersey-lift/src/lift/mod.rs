@@ -243,8 +243,9 @@ impl<'a, 's> Lifter<'a, 's> {
                 self.vector_alu(opcode, alu);
             }
             (Fields::ScalarAlu(alu), _) => {
-                if !self.control(opcode, alu) && !self.w.scalar_alu(instruction, alu, site.location)
-                {
+                let is_lifted =
+                    self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, site.location);
+                if !is_lifted {
                     self.unsupported("it is for traps or for debugging");
                 }
             }
