@@ -144,3 +144,21 @@ fn another_descriptor_and_another_wave_see_a_store() {
         .user(&BufferDescriptor::raw(DATA, 512).0)
         .gives(Lane, |thread| thread ^ 64);
 }
+
+#[test]
+fn a_wave_of_a_larger_group_overwrites_what_its_lanes_have_just_read() {
+    let code = format!(
+        "{OWN} / ds_write_b32 v2, v0 / s_barrier / v_xor_b32 v3, 0x80, v2 / ds_read_b32 v10, v3 / ds_write_b32 v2, v3 / s_barrier / ds_read_b32 v4, v2 / v_add_i32 v10, vcc, v4, v10"
+    );
+    case(&code)
+        .threads(128)
+        .gives(Lane, |thread| 5 * (thread ^ 32));
+}
+
+#[test]
+fn one_wave_exchanges_through_a_buffer() {
+    let code = format!(
+        "{OWN} / buffer_store_dword v0, v2, s[4:7], 0 offen / v_xor_b32 v2, 0x80, v2 / buffer_load_dword v10, v2, s[4:7], 0 offen glc"
+    );
+    case(&code).gives(Lane, |lane| lane ^ 32);
+}

@@ -6,14 +6,15 @@
 //! ruled out, unless a rehearsal shows that the addresses never meet.
 //!
 //! In a group of several waves, and in a hull shader that has any, the compiler has kept the barriers
-//! that the source asked for. There, only a read after a write counts as a conflict.
+//! that the source asked for. There, only a read after a write counts as a conflict, unless a rehearsal
+//! finds two lanes that do meet. In a group of one wave, a `glc` load from a buffer counts too.
 
 use mersey_interface::Resource;
-use mersey_ir::{Block, Module, Op, Space, Table, Value};
+use mersey_ir::{Block, Caching, Module, Op, Space, Table, Value};
 
 use super::bdd::Formula;
 use super::facts::Facts;
-use super::rehearsal::lanes_keep_apart;
+use super::rehearsal::{Setback, rehearse};
 use super::{Graph, Obstacle, Reason, Verdicts};
 
 bitflags::bitflags! {
@@ -39,6 +40,8 @@ struct Pending {
 #[derive(Debug, Default)]
 pub(super) struct Ordering {
     entries: Table<Block, Pending>,
+    /// The policy has let two accesses pass that could conflict.
+    has_unordered: bool,
 }
 
 /// The kind of an access, if it is to a data share, or to an output that threads share.
@@ -72,6 +75,44 @@ pub(super) fn conflicts_with(kind: Kinds) -> Kinds {
     }
 }
 
+/// Which accesses are put in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Policy {
+    /// Any two in a data share, or just a read there after a write.
+    Shares,
+    ReadsOfShares,
+    /// A coherent load from a buffer, and any write to one.
+    Buffers,
+}
+
+impl Policy {
+    /// The kind of an access that counts, and the kinds that must come before a barrier.
+    fn judge(self, op: Op, module: &Module) -> Option<(Kinds, Kinds)> {
+        let kind = match (self, share_access(op, module), op) {
+            (
+                Self::Buffers,
+                None,
+                Op::Load(Space::Buffer(_) | Space::Guest(_), Caching::Coherent),
+            ) => Kinds::READ,
+            (Self::Buffers, None, Op::Store(Space::Buffer(_) | Space::Guest(_))) => Kinds::WRITE,
+            (Self::Buffers, None, Op::Atomic(Space::Buffer(_) | Space::Guest(_), _)) => {
+                Kinds::ATOMIC
+            }
+            (Self::Buffers, ..) => return None,
+            (_, kind, _) => kind?,
+        };
+        Some((
+            kind,
+            match self {
+                _ if kind == Kinds::READ => conflicts_with(kind),
+                Self::Shares => conflicts_with(kind),
+                Self::ReadsOfShares => Kinds::empty(),
+                Self::Buffers => Kinds::READ,
+            },
+        ))
+    }
+}
+
 impl Ordering {
     pub fn place_barriers(
         &mut self,
@@ -80,23 +121,51 @@ impl Ordering {
         facts: &Facts,
         verdicts: &mut Verdicts,
     ) -> Result<(), Obstacle> {
-        self.entries
-            .reset(graph.function.blocks.len(), Pending::default());
+        let has = |test: &dyn Fn(Op) -> bool| {
+            graph
+                .schedule
+                .all()
+                .iter()
+                .any(|&value| test(graph.function[value].op))
+        };
+        let is_one_wave = module.group_size.iter().product::<u32>() <= 64;
+        let has_kept_barriers =
+            !is_one_wave || module.shared_ports != 0 && has(&|op| matches!(op, Op::Barrier(_)));
         verdicts
             .barrier_before
             .reset(graph.function.insts.len(), false);
-        loop {
-            match self.round(graph, module, facts, verdicts) {
-                Ok(true) => {}
-                Ok(false) => return Ok(()),
-                Err(obstacle) if !lanes_keep_apart(graph, module) => return Err(obstacle),
-                Err(_) => {
-                    verdicts.has_new_barriers = false;
-                    verdicts.barrier_after.as_mut_slice().fill(false);
-                    return Ok(());
-                }
-            }
+        let mut settle = |policy, verdicts: &mut Verdicts| {
+            self.entries
+                .reset(graph.function.blocks.len(), Pending::default());
+            self.has_unordered = false;
+            while self.round(graph, module, policy, facts, verdicts)? {}
+            Ok(self.has_unordered)
+        };
+
+        let mut placed = settle(
+            if has_kept_barriers {
+                Policy::ReadsOfShares
+            } else {
+                Policy::Shares
+            },
+            verdicts,
+        );
+        if matches!(placed, Ok(true)) && rehearse(graph, module, 64) == Err(Setback::Conflict) {
+            placed = settle(Policy::Shares, verdicts);
         }
+        if let Err(obstacle) = placed {
+            rehearse(graph, module, u32::MAX).map_err(|_| obstacle)?;
+            verdicts.has_new_barriers = false;
+            verdicts.barrier_before.as_mut_slice().fill(false);
+            verdicts.barrier_after.as_mut_slice().fill(false);
+        }
+        if is_one_wave
+            && module.shared_ports == 0
+            && has(&|op| matches!(Policy::Buffers.judge(op, module), Some((Kinds::READ, _))))
+        {
+            settle(Policy::Buffers, verdicts)?;
+        }
+        Ok(())
     }
 
     /// True if it must be done again.
@@ -104,13 +173,11 @@ impl Ordering {
         &mut self,
         graph: Graph<'_>,
         module: &Module,
+        policy: Policy,
         facts: &Facts,
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
-        let is_barrier = |&value: &Value| matches!(function[value].op, Op::Barrier(_));
-        let has_kept_barriers = module.group_size.iter().product::<u32>() > 64
-            || module.shared_ports != 0 && graph.schedule.all().iter().any(is_barrier);
         let mut again = false;
         for block in function
             .block_numbers()
@@ -132,12 +199,8 @@ impl Ordering {
                 if matches!(op, Op::Barrier(_)) {
                     pending = Pending::default();
                 }
-                let Some(kind) = share_access(op, module) else {
+                let Some((kind, conflicts)) = policy.judge(op, module) else {
                     continue;
-                };
-                let conflicts = match !has_kept_barriers || kind == Kinds::READ {
-                    true => conflicts_with(kind),
-                    false => Kinds::empty(),
                 };
                 if last == Value::NONE || function[last].origin != function[value].origin {
                     before = pending;
@@ -154,6 +217,8 @@ impl Ordering {
                     (verdicts.barrier_after[fork], verdicts.has_new_barriers) = (true, true);
                     pending.outer = Kinds::empty();
                 }
+                self.has_unordered |=
+                    (before.inner | pending.outer).intersects(conflicts_with(kind) - conflicts);
                 pending.inner |= kind;
             }
 

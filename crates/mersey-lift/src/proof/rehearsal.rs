@@ -31,10 +31,18 @@ struct Rehearsal<'a> {
     /// The users of a dword in one wave, by the barriers passed, the address and the kind of use.
     users: FxHashMap<(u32, u32, Kinds), Users>,
     fuel: usize,
+    setback: Setback,
 }
 
-/// Whether it can be shown that no two lanes of a wave conflict between two barriers.
-pub(super) fn lanes_keep_apart(graph: Graph<'_>, module: &Module) -> bool {
+/// Why a rehearsal did not show that lanes keep apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Setback {
+    Conflict,
+    GaveUp,
+}
+
+/// Shows that no two lanes of a wave conflict between two barriers, among the first `threads`.
+pub(super) fn rehearse(graph: Graph<'_>, module: &Module, threads: u32) -> Result<(), Setback> {
     let mut rehearsal = Rehearsal {
         graph,
         module,
@@ -42,14 +50,15 @@ pub(super) fn lanes_keep_apart(graph: Graph<'_>, module: &Module) -> bool {
         values: Table::default(),
         users: FxHashMap::default(),
         fuel: FUEL,
+        setback: Setback::GaveUp,
     };
     rehearsal.values.reset(graph.function.insts.len(), None);
     rehearsal.values[Value::NONE] = Some(0);
-    (0..module.group_size.iter().product()).all(|thread: u32| {
+    (0..threads.min(module.group_size.iter().product())).try_for_each(|thread: u32| {
         if thread.is_multiple_of(64) {
             rehearsal.users.clear();
         }
-        rehearsal.run(thread).is_some()
+        rehearsal.run(thread).ok_or(rehearsal.setback)
     })
 }
 
@@ -156,11 +165,10 @@ impl Rehearsal<'_> {
         let is_own = |users| users == Users::None || users == Users::One(thread);
         for address in (0..inst.ty.components().1).map(|at| first.wrapping_add(at as u32)) {
             let users = |other| self.users.get(&(barriers, address, other)).copied();
-            conflicts_with(kind)
-                .iter()
-                .filter_map(users)
-                .all(is_own)
-                .then_some(())?;
+            if !conflicts_with(kind).iter().filter_map(users).all(is_own) {
+                self.setback = Setback::Conflict;
+                return None;
+            }
             let users = self.users.entry((barriers, address, kind)).or_default();
             *users = if is_own(*users) {
                 Users::One(thread)
