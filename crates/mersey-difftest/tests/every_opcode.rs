@@ -25,8 +25,14 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
     }
     // These programs stay within what any host can do, so an approximate shader must agree too.
     let tester = Tester::new(device).comparing_approximate();
-    for program in programs {
-        if let Err(failure) = tester.check(&program) {
+    for (program, number) in programs.iter().zip(0..) {
+        // The driver is slow to compile the wave form, so only the first program is forced into it.
+        let checked = if number == 0 {
+            tester.check(program).map(drop)
+        } else {
+            tester.check_chosen(program).map(drop)
+        };
+        if let Err(failure) = checked {
             return Err(format!("{failure}\n{program}").into());
         }
     }
