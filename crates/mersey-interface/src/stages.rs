@@ -81,6 +81,16 @@ pub enum Content {
     PatchDwords,
 }
 
+impl Content {
+    /// The parameter that it comes from, if it does.
+    pub fn parameter(self) -> Option<u8> {
+        match self {
+            Self::Parameter(parameter) | Self::Corner(parameter, _) => Some(parameter),
+            _ => None,
+        }
+    }
+}
+
 /// A location that passes between stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use mersey_gcn::Isa;
 use mersey_lift::program::Analyser;
-use mersey_lift::{Links, Request};
+use mersey_lift::{Links, Request, Supply};
 use smallvec::SmallVec;
 
 use crate::backend::Backend;
@@ -82,12 +82,11 @@ impl Compiler {
             move |causes| Error::in_stage(stage, causes)
         };
 
-        // Where tessellation keeps its data is learnt going forward, and what is read going back.
-        let mut supplies = Vec::new();
-        let followed = stages[..stages.len().saturating_sub(1)].iter();
-        for &stage in followed.filter(|it| matches!(it.0.stage(), Stage::Ls | Stage::Hs)) {
+        // What a stage supplies is learnt going forward, and what is read of it going back.
+        let mut supplies = SmallVec::<[Option<Supply>; 6]>::from_iter([None]);
+        for &stage in &stages[..stages.len().saturating_sub(1)] {
             let links = Links {
-                supply: supplies.last(),
+                supply: supplies.last().and_then(Option::as_ref),
                 ..Links::default()
             };
             let request = request(stage, registers, (host, options), links);
@@ -97,7 +96,7 @@ impl Compiler {
         for (at, &stage) in stages.iter().enumerate().rev() {
             let links = Links {
                 has_previous: at > 0,
-                supply: at.checked_sub(1).and_then(|before| supplies.get(before)),
+                supply: supplies[at].as_ref(),
                 next: shaders.last().map(|next| &next.reflection.inputs[..]),
             };
             let request = request(stage, registers, (host, options), links);

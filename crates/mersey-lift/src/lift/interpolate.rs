@@ -66,7 +66,11 @@ impl Lifter<'_, '_> {
         {
             return Some(value);
         }
+        let component = 4 * control.parameter() + u32::from(interp.channel);
         match (control.flat(), control.uses_default()) {
+            (_, false) if self.task.links.primitive_numbers() >> component & 1 != 0 => {
+                Some(self.w.b.input(Input::Primitive, Type::U32))
+            }
             (true, false) => Some(self.varying(
                 control.parameter() as u8,
                 interp.channel,

@@ -233,7 +233,10 @@ impl Followers {
         }
         for (output, dword) in self.ports() {
             let is_flat = |parameter| {
-                let mut uses = next.into_iter().flatten().filter(|it| matches!(it.content, Content::Parameter(own) | Content::Corner(own, _) if own == parameter));
+                let mut uses = next
+                    .into_iter()
+                    .flatten()
+                    .filter(|it| it.content.parameter() == Some(parameter));
                 uses.all(|it| {
                     it.content == Content::Parameter(parameter)
                         && it.interpolation == Some(Interpolation::Flat)

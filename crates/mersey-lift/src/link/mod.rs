@@ -21,8 +21,8 @@ pub(crate) mod generate;
 mod hull;
 pub(crate) mod survey;
 
-use mersey_interface::{Content, Varying};
-use mersey_ir::Port;
+use mersey_interface::Varying;
+use mersey_ir::{Function, Input, Op, Output, Port, Schedule};
 
 /// Memory through which stages talk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,16 +57,50 @@ impl Ring {
     }
 }
 
-/// Where a stage of tessellation leaves its results, and the ports that stand for those places.
+/// What a stage must know of the one before.
 #[derive(Clone, Debug, Default)]
-pub struct Supply(Vec<cells::Cell>);
+pub struct Supply {
+    /// Where a stage of tessellation leaves its results, and the ports that stand for those places.
+    cells: Vec<cells::Cell>,
+    /// A bit for each component of a parameter that is the primitive's number. Vulkan gives that to a
+    /// fragment shader, and not to a vertex shader.
+    primitive_numbers: u128,
+}
+
+impl Supply {
+    /// What a vertex shader in thread IR supplies to a pixel shader.
+    pub(crate) fn of_vertices(function: &Function, schedule: &Schedule) -> Self {
+        let is_number = |value| {
+            let bits = function
+                .made_by(value, Op::Cast)
+                .map_or(value, |[bits, _]| bits);
+            function[bits].op == Op::Input(Input::Primitive)
+        };
+        let (mut numbers, mut others) = (0, 0);
+        for &value in schedule.all() {
+            let Op::Export(Output::Varying(parameter, enable)) = function[value].op else {
+                continue;
+            };
+            let vector = &function[function[value].args[1]];
+            for at in (0..4).filter(|at| enable >> at & 1 != 0) {
+                let is_number = vector.op == Op::Vector && is_number(vector.args[usize::from(at)]);
+                *(if is_number { &mut numbers } else { &mut others }) |=
+                    1u128 << (4 * parameter + at);
+            }
+        }
+        Self {
+            primitive_numbers: numbers & !others,
+            ..Self::default()
+        }
+    }
+}
 
 /// The stages around the one that is translated.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Links<'a> {
     /// Whether the stage before will be translated for this one's inputs.
     pub has_previous: bool,
-    /// For a hull or a domain shader, what the stage before supplies.
+    /// What the stage before supplies, if this one has to know.
     pub supply: Option<&'a Supply>,
     /// The inputs of the next stage, if that is known. Other outputs are dropped, and those that are
     /// missing are zeros.
@@ -87,12 +121,19 @@ impl Links<'_> {
         )
     }
 
-    /// A bit for each parameter that the next stage reads.
-    pub(crate) fn consumed_parameters(&self) -> Option<u32> {
-        let bit = |input: &Varying| match input.content {
-            Content::Parameter(parameter) | Content::Corner(parameter, _) => 1 << parameter,
-            _ => 0,
-        };
-        Some(self.next?.iter().map(bit).fold(0, |all, bit| all | bit))
+    /// A bit for each component of a parameter that the next stage may read.
+    #[inline]
+    pub(crate) fn consumed_components(&self, parameter: u8) -> u8 {
+        let Some(next) = self.next else { return 0xf };
+        let reads = next
+            .iter()
+            .filter(|input| input.content.parameter() == Some(parameter));
+        reads.fold(0, |all, input| all | input.components)
+    }
+
+    /// A bit for each component of a parameter that is the primitive's number.
+    #[inline]
+    pub(crate) fn primitive_numbers(&self) -> u128 {
+        self.supply.map_or(0, |supply| supply.primitive_numbers)
     }
 }

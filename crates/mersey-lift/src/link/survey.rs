@@ -195,9 +195,11 @@ impl Rings {
     pub fn supply(&self, program: &Program, state: &mut State<'_>) -> Supply {
         if program.stage == Stage::Ls {
             let stride = self.stores(Ring::Lds).find_map(hull::stride).unwrap_or(0);
-            return Supply(
-                vertices(Ring::Lds, [1, stride, patch_size(state)[0]], stride).collect(),
-            );
+            let cells = vertices(Ring::Lds, [1, stride, patch_size(state)[0]], stride).collect();
+            return Supply {
+                cells,
+                ..Supply::default()
+            };
         }
         let as_input = |cell: &Cell| match cell.home {
             Home::Output(port) => Some(Cell {
@@ -206,14 +208,11 @@ impl Rings {
             }),
             _ => None,
         };
-        Supply(
-            self.writable
-                .list
-                .iter()
-                .chain(&self.forwarded)
-                .filter_map(as_input)
-                .collect(),
-        )
+        let written = self.writable.list.iter().chain(&self.forwarded);
+        Supply {
+            cells: written.filter_map(as_input).collect(),
+            ..Supply::default()
+        }
     }
 
     fn place_inputs(&mut self, program: &Program, supply: Option<&Supply>, state: &mut State<'_>) {
@@ -232,7 +231,7 @@ impl Rings {
                 ));
             }
             (Role::Hull | Role::Domain, Some(supply)) => {
-                self.inputs.extend(supply.0.iter().copied())
+                self.inputs.extend(supply.cells.iter().copied())
             }
             (Role::Hull | Role::Domain, None) => {
                 let mut loads = self.accesses.iter().filter(|it| !it.is_store);

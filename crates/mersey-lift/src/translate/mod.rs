@@ -107,14 +107,27 @@ impl Translator {
         &self.thread.function
     }
 
-    /// What a stage of tessellation leaves for the next.
-    pub fn supply(&mut self, request: &Request<'_>) -> Result<Supply> {
-        self.key.clear();
-        let rings = self.survey(request, request.program)?;
-        Ok(rings.supply(
-            request.program,
-            &mut State::new(request.draw, &mut self.key),
-        ))
+    /// What the next stage must know of this one, if anything.
+    pub fn supply(&mut self, request: &Request<'_>) -> Result<Option<Supply>> {
+        let program = request.program;
+        let has_numbers = || request.draw.registers.get(Register::VGT_PRIMITIVEID_EN.0) & 1 != 0;
+        Ok(match (program.stage, program.role) {
+            (Stage::Ls | Stage::Hs, _) => {
+                let rings = self.survey(request, program)?;
+                Some(rings.supply(program, &mut State::new(request.draw, &mut self.key)))
+            }
+            (Stage::Vs, Role::Vertex)
+                if request
+                    .host
+                    .features
+                    .intersects(Features::GEOMETRY | Features::TESSELLATION)
+                    && has_numbers() =>
+            {
+                self.survey(request, program)?;
+                Some(Supply::of_vertices(&self.thread.function, &self.schedule))
+            }
+            _ => None,
+        })
     }
 
     /// Translates a program for a draw, and starts its reflection. `inspect` sees each step.
@@ -204,6 +217,7 @@ impl Translator {
         task.host.has(Features::BARYCENTRICS)
             || task.links.has_previous
                 && task.host.has(Features::GEOMETRY)
+                && task.links.primitive_numbers() == 0
                 && !StagesEn(state.bits(Register::VGT_SHADER_STAGES_EN, 1 << 5)).gs()
                 && state.bits(Stage::Vs.rsrc2(), 1 << 12) == 0
                 && matches!(

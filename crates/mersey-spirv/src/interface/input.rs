@@ -1,6 +1,6 @@
 //! Built-in inputs and vertex attributes.
 
-use mersey_interface::{Features, HostStage};
+use mersey_interface::{Cause, Features, HostStage};
 use mersey_ir::{Input, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
@@ -18,6 +18,7 @@ impl Writer<'_> {
                 | BuiltIn::SampleMask
                 | BuiltIn::SubgroupLocalInvocationId
                 | BuiltIn::Layer
+                | BuiltIn::PrimitiveId
         );
         if is_new && is_integer && self.source.module.stage == HostStage::Fragment {
             self.e.spv.decorate(variable, Decoration::Flat, &[]);
@@ -55,6 +56,12 @@ impl Writer<'_> {
                 self.use_feature(Features::GEOMETRY, Capability::Geometry)
             }
             Input::Layer => self.use_vertex_layer(),
+            Input::Primitive if self.source.module.stage == HostStage::Fragment => {
+                match self.host.has(Features::GEOMETRY) {
+                    true => self.use_feature(Features::GEOMETRY, Capability::Geometry),
+                    false => self.use_feature(Features::TESSELLATION, Capability::Tessellation),
+                }
+            }
             _ => {}
         }
         let ty = self.ty(ty);
@@ -95,6 +102,13 @@ impl Writer<'_> {
                 return self.read_corner(parameter, component, corner);
             }
             Input::Weight(mode, axis) => return self.read_weight(mode, axis),
+            Input::Primitive if self.source.module.stage == HostStage::Vertex => {
+                self.approximate(
+                    Cause::UnsupportedState,
+                    "a vertex shader is not told its primitive, which reads as 0".into(),
+                );
+                return self.uint(0);
+            }
             Input::GroupId(axis) => (BuiltIn::WorkgroupId, Type::U32x3, axis),
             Input::GroupCount(axis) => (BuiltIn::NumWorkgroups, Type::U32x3, axis),
             Input::ThreadId(axis) => (BuiltIn::LocalInvocationId, Type::U32x3, axis),

@@ -195,3 +195,19 @@ fn stream_out() {
         .approximately(&[Cause::MissingFeature]);
     assert_eq!(dropped.shows(place).words("stream"), [7; 14]);
 }
+
+#[test]
+fn the_number_of_the_primitive_reaches_the_pixel_shader() {
+    let off = at(-9.0, -9.0);
+    let numbered = |code: &str| {
+        exporting(0, code)
+            .set(&[("VGT_PRIMITIVEID_EN", 1), ("SPI_PS_INPUT_CNTL_1", 0x401)])
+            .vertices(&[off, off, off, at(0.0, 0.0), at(16.0, 0.0), at(0.0, 16.0)])
+            .pixel("v_interp_mov_f32 v8, p0, attr1.y / v_cvt_f32_u32 v8, v8 / v_interp_mov_f32 v9, p0, attr1.x")
+    };
+    numbered("exp param1 v7, v2, off, off").shows(|_, _| [1.0, 1.0, 0.0, 0.0]);
+    let computed = numbered("v_add_i32 v2, vcc, 5, v2 / exp param1 v7, v2, off, off");
+    computed
+        .approximately(&[Cause::UnsupportedState])
+        .shows(|_, _| [5.0, 1.0, 0.0, 0.0]);
+}

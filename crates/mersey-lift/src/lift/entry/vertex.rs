@@ -1,7 +1,7 @@
 //! How a vertex shader starts, in any of the three stages that can run one.
 
 use mersey_gcn::{Fields, Opcode, Operand, Register, Sgpr, Stage, Vgpr};
-use mersey_interface::{Cause, Constant, Features};
+use mersey_interface::{Constant, Features};
 use mersey_ir::{Input, Op, Type, Value};
 
 use crate::lift::Lifter;
@@ -38,11 +38,8 @@ impl Lifter<'_, '_> {
             };
             self.preload(Vgpr(1), number);
         } else if self.state.bits(Register::VGT_PRIMITIVEID_EN, 1) != 0 {
-            self.concede(
-                Cause::UnsupportedState,
-                "a vertex shader is not told its primitive, which reads as 0",
-            );
-            self.preload(Vgpr(2), Value::ZERO);
+            let primitive = self.input(Input::Primitive);
+            self.preload(Vgpr(2), primitive);
         }
     }
 

@@ -38,13 +38,12 @@ impl Lifter<'_, '_> {
                 self.export_position(index, components);
             }
             (Stage::Vs, ExportTarget::Parameter(parameter)) => {
-                if self
-                    .task
-                    .links
-                    .consumed_parameters()
-                    .is_none_or(|it| is_set(it, parameter.into()))
-                {
-                    let components = self.components(export);
+                let consumed = self.task.links.consumed_components(parameter);
+                if consumed != 0 {
+                    let components = self.components(&Export {
+                        enable: export.enable & consumed,
+                        ..*export
+                    });
                     self.export_parameter(parameter, export.enable, &components);
                 }
             }

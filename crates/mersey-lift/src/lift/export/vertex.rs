@@ -165,12 +165,17 @@ impl Lifter<'_, '_> {
 
     pub(super) fn pad_vertex(&mut self) {
         let zeros = [self.w.b.zero(Type::F32); 4];
-        let missing =
-            self.task.links.consumed_parameters().unwrap_or(0) & !self.exported.parameters;
-        if missing != 0 {
-            (0..32)
-                .filter(|&it| is_set(missing, it.into()))
-                .for_each(|it| self.export_parameter(it, 0xf, &zeros));
+        let consumed = self
+            .task
+            .links
+            .next
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.content.parameter());
+        for parameter in consumed {
+            if !is_set(self.exported.parameters, parameter.into()) {
+                self.export_parameter(parameter, 0xf, &zeros);
+            }
         }
         let control = self.out_control();
         for index in 1..4 {
