@@ -66,13 +66,14 @@ impl Builder {
             | Op::FMin
             | Op::FMax
             | Op::FClamp
-            | Op::FDiv
             | Op::Fma
             | Op::Load(..)
             | Op::Uniform(..) => self.push(op, ty, args),
             Op::FMul => self
                 .scale_by_constant(args)
                 .unwrap_or_else(|| self.push(op, ty, args)),
+            Op::FDiv if self.function.constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
+            Op::FDiv => self.push(op, ty, args),
             _ => self.fold(op, ty, args),
         }
     }

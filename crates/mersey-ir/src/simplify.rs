@@ -69,16 +69,16 @@ impl Builder {
             .map(|bits| (a, bits))
             .or(bits(a).map(|bits| (b, bits)))?;
         if factor == 0 {
-            return Some(self.times_zero(x));
+            return Some(self.with_zero(Op::FMul, x));
         }
         (factor == 1f32.to_bits()).then_some(x)
     }
 
-    /// Lavapipe takes a product with +0 for zero, even that of a NaN.
+    /// +0 times `x`, or over it. Lavapipe would take either for zero, even if `x` is a NaN.
     #[cold]
-    fn times_zero(&mut self, x: Value) -> Value {
+    pub(crate) fn with_zero(&mut self, op: Op, x: Value) -> Value {
         let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
-        self.push(Op::FMul, Type::F32, [negated, minus_zero, NONE, NONE])
+        self.push(op, Type::F32, [minus_zero, negated, NONE, NONE])
     }
 
     /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.

@@ -185,6 +185,10 @@ fn the_run_of_an_exact_division_is_one_division() {
         [3.0 * 2f32.powi(100), 3.0 * 2f32.powi(-20), 0.0],
         2f32.powi(120),
     );
+    let of_zero = format!(
+        "v_mov_b32 v2, 0 / {code} / v_cmp_u_f32 vcc, v10, v10 / v_cndmask_b32 v10, 0, 1.0, vcc"
+    );
+    floats(&of_zero, [0.0, NAN, 0.0], 1.0);
 }
 
 #[test]
