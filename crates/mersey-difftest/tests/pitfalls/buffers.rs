@@ -33,6 +33,18 @@ fn a_swizzled_buffer_leaves_the_scalar_offset_outside() {
 }
 
 #[test]
+fn a_swizzled_buffer_that_only_the_shader_knows() {
+    let swizzled = records(8, 64)
+        .with_swizzled(true)
+        .with_element_size_code(1)
+        .with_index_stride_code(1);
+    let code = "v_mov_b32 v2, s7 / v_readfirstlane_b32 s7, v2 / buffer_load_dword v10, v0, s[4:7], 0 idxen offset:4";
+    case(code)
+        .buffer(swizzled)
+        .gives(Lane, |lane| 100 + (lane / 16 * 2 + 1) * 16 + lane % 16);
+}
+
+#[test]
 fn scratch_is_private_and_needs_no_binding() {
     let scratch = BufferDescriptor::raw(DATA, u32::MAX)
         .with_swizzled(true)

@@ -131,6 +131,8 @@ fn levels_by_every_route() {
     .shows(|_, _| [0.0, 1.0, 0.0, 0.0]);
     let size = "v_mov_b32 v4, 1 / image_get_resinfo v[8:10], v4, s[0:7] dmask:0xb / v_cvt_f32_u32 v8, v8 / v_cvt_f32_u32 v9, v9 / v_cvt_f32_u32 v10, v10";
     level(size).shows(|_, _| [4.0, 4.0, 4.0, 0.0]);
+    let strip = image(ImageType::D2, [8, 1, 1]).with_last_level(3);
+    counting(strip, NEAREST, size).shows(|_, _| [4.0, 1.0, 4.0, 0.0]);
 }
 
 #[test]
