@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use mersey::{Compiler, Input};
+use mersey::{Compiler, Input, Profile};
 
 use crate::console::{At, Console, Result};
 use crate::flags::{CompilerFlags, GuestFlags};
@@ -26,7 +26,7 @@ pub struct Arguments {
 pub fn bench(arguments: &Arguments, console: &mut Console) -> Result<()> {
     let overrides = arguments.guest.overrides()?;
     let sources = inputs::find(&arguments.inputs, console);
-    let mut compiler = arguments.compiler.compiler();
+    let mut compiler = Compiler::default();
     let mut times = vec![Duration::ZERO; arguments.iterations as usize];
 
     console.print(format_args!(
@@ -37,8 +37,15 @@ pub fn bench(arguments: &Arguments, console: &mut Console) -> Result<()> {
         if console.is_closed() {
             break;
         }
-        let measured = (source.load(&overrides, console))
-            .and_then(|input| measure(&mut compiler, &input, &mut times).at(&source.path));
+        let measured = (source.load(&overrides, console)).and_then(|input| {
+            measure(
+                &mut compiler,
+                &arguments.compiler.profile(input.profile()),
+                &input,
+                &mut times,
+            )
+            .at(&source.path)
+        });
         if let Some(words) = console.report(measured) {
             times.sort_unstable();
             let [min, median] = [0, times.len() / 2].map(|index| times[index].as_secs_f64() * 1e6);
@@ -52,13 +59,14 @@ pub fn bench(arguments: &Arguments, console: &mut Console) -> Result<()> {
 /// Fills `times`, and gives the SPIR-V words of all stages.
 fn measure(
     compiler: &mut Compiler,
+    profile: &Profile,
     input: &Input,
     times: &mut [Duration],
 ) -> std::result::Result<usize, mersey::Error> {
     let mut words = 0;
     for time in times {
         let start = Instant::now();
-        words = compile_once(compiler, input)?;
+        words = compile_once(compiler, profile, input)?;
         *time = start.elapsed();
     }
     Ok(words)
@@ -68,8 +76,9 @@ fn measure(
 #[inline(never)]
 fn compile_once(
     compiler: &mut Compiler,
+    profile: &Profile,
     input: &Input,
 ) -> std::result::Result<usize, mersey::Error> {
-    let shaders = compiler.compile_input(input)?;
+    let shaders = compiler.compile_input(profile, input)?;
     Ok(shaders.iter().map(|shader| shader.spirv().len()).sum())
 }

@@ -81,6 +81,12 @@ impl Console {
         outcome.map_err(|failure| self.error(failure)).ok()
     }
 
+    /// Says something that is neither a result nor a fault.
+    pub fn note(&self, text: impl Display) {
+        // If standard error fails, there is nowhere left to say so.
+        let _ = writeln!(io::stderr(), "{text}");
+    }
+
     pub fn warn(&self, path: &Path, message: impl Display) {
         complain("warning", &Failure::at(path, message).0);
     }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use mersey::{Compiler, Form, Host, ImageView, NumberClass, Options, Overrides, Preset, Stage};
+use mersey::{
+    Form, Host, ImageView, NumberClass, Options, Overrides, Preset, Profile, SpirvVersion, Stage,
+};
 use mersey_gcn::Isa;
 use mersey_job::{parse_number, register_offset};
 
@@ -53,26 +55,53 @@ pub struct CompilerFlags {
     /// Name resources and values in the SPIR-V
     #[arg(long)]
     debug_names: bool,
+    /// Store the reflection in the module, with the state that it was compiled for
+    #[arg(long)]
+    describe: bool,
+    /// The version of SPIR-V: 1.3, 1.4, 1.5 or 1.6 [default: 1.3]
+    #[arg(long, value_name = "VERSION", value_parser = spirv_version)]
+    spirv: Option<SpirvVersion>,
+    /// Read the formats of buffers in the shader, so that one module serves them all
+    #[arg(long)]
+    formats_at_run_time: bool,
+    /// End an invocation once its loops have gone round this often
+    #[arg(long, value_name = "N")]
+    loop_turns: Option<u32>,
+    /// The most entries of a table of descriptors that is indexed at run time [default: 1024]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=Options::MAX_TABLE_ENTRIES.into()))]
+    table_entries: Option<u32>,
 }
 
 impl CompilerFlags {
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.form = self.form;
-        options.relaxed_floats = self.relaxed_floats;
-        options.flush_denormals = self.flush_denormals;
-        options.strict = self.strict;
-        options.fetch_in_shader = self.fetch_in_shader;
-        options.neo = self.mode.neo;
-        options.debug_names = self.debug_names;
+    /// `options`, with what the flags say in place of their own.
+    pub fn options(&self, mut options: Options) -> Options {
+        options.form = self.form.or(options.form);
+        options.relaxed_floats |= self.relaxed_floats;
+        options.flush_denormals |= self.flush_denormals;
+        options.strict |= self.strict;
+        options.fetch_in_shader |= self.fetch_in_shader;
+        options.neo |= self.mode.neo;
+        options.debug_names |= self.debug_names;
+        options.describe |= self.describe;
+        options.formats_at_run_time |= self.formats_at_run_time;
+        options.spirv_version = self.spirv.unwrap_or(options.spirv_version);
+        options.loop_turns = self.loop_turns.or(options.loop_turns);
+        options.table_entries = self.table_entries.unwrap_or(options.table_entries);
         options
     }
 
-    /// A compiler for the host that is named, or for one with every feature.
-    pub fn compiler(&self) -> Compiler {
-        let mut host = self.host.map(Host::from).unwrap_or_default();
+    /// A snapshot's profile or else the default one, with what the flags say in place of its own.
+    pub fn profile(&self, saved: Option<&Profile>) -> Profile {
+        let mut host = self
+            .host
+            .map(Host::from)
+            .or(saved.map(|it| it.host().clone()))
+            .unwrap_or_default();
         host.subgroup_size = self.subgroup_size.unwrap_or(host.subgroup_size);
-        Compiler::new(host, self.options())
+        Profile::new(
+            host,
+            self.options(saved.map(|it| it.options().clone()).unwrap_or_default()),
+        )
     }
 }
 
@@ -159,6 +188,14 @@ fn preset(text: &str) -> Parsed<Preset> {
     one_of(
         text,
         &Vec::from_iter(Preset::ALL.iter().map(|&preset| (preset.name(), preset))),
+    )
+}
+
+fn spirv_version(text: &str) -> Parsed<SpirvVersion> {
+    use SpirvVersion::*;
+    one_of(
+        text,
+        &[("1.3", V1_3), ("1.4", V1_4), ("1.5", V1_5), ("1.6", V1_6)],
     )
 }
 

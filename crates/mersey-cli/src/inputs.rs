@@ -11,6 +11,7 @@ use mersey_gcn::ShaderFile;
 use mersey_job::{JOB_FILE, Job};
 
 use crate::console::{At, Console, Failure, Result};
+use crate::dumps::{self, Dump};
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \
@@ -54,14 +55,39 @@ impl Source {
         // A broken job is reported when it is loaded.
         let named = self.is_job().then(|| Job::named_files(&self.path).ok());
         let mut files = named.flatten().unwrap_or_default();
+        files.extend(Dump::named(&self.path).and_then(|dump| dump.fetch_shader));
         files.push(self.path.clone());
         files
     }
 
     pub fn load(&self, overrides: &Overrides, console: &Console) -> Result<Input> {
+        self.read(overrides, console)?.at(&self.path)
+    }
+
+    /// As [`Source::load`], with what mersey has against the input kept apart.
+    pub fn read(
+        &self,
+        overrides: &Overrides,
+        console: &Console,
+    ) -> Result<std::result::Result<Input, mersey::Error>> {
         let path = &self.path;
         if !self.is_job() {
-            return Input::from_shader_file(&read_shader_file(path)?, overrides).at(path);
+            let mut overrides = overrides.clone();
+            if let Some(Dump {
+                stage,
+                fetch_shader,
+            }) = Dump::named(path)
+            {
+                overrides.stage = overrides.stage.or(Some(stage));
+                if overrides.fetch_shader.is_none() && overrides.vertex_inputs.is_empty() {
+                    overrides.fetch_shader =
+                        fetch_shader.as_deref().map(read_shader_file).transpose()?;
+                }
+            }
+            return Ok(Input::from_shader_file(
+                &read_shader_file(path)?,
+                &overrides,
+            ));
         }
         let for_shader_files = [
             ("--user-sgprs", overrides.user_sgprs.is_some()),
@@ -74,7 +100,7 @@ impl Source {
         for (flag, _) in for_shader_files.iter().filter(|&&(_, given)| given) {
             console.warn(path, format_args!("{flag} does not apply to a job"));
         }
-        Input::from_job(path, overrides).at(path)
+        Ok(Input::from_job(path, overrides))
     }
 }
 
@@ -96,12 +122,17 @@ pub fn find(paths: &[PathBuf], console: &mut Console) -> Vec<Source> {
     sources
 }
 
+/// Whether a path is a folder, and not that of a job.
+pub fn is_searched(path: &Path) -> bool {
+    path.is_dir() && !path.join(JOB_FILE).exists()
+}
+
 fn search(root: &Path, sources: &mut Vec<Source>, console: &mut Console) {
     // Links can lead in a circle.
     let mut visited = HashSet::new();
     let mut pending = vec![root.to_owned()];
     while let Some(path) = pending.pop() {
-        if !path.is_dir() || path.join(JOB_FILE).exists() {
+        if !is_searched(&path) {
             sources.push(Source::named(&path));
         } else if visited.insert(identity(&path)) {
             let entries = console.report(candidates(&path).at(&path));
@@ -120,7 +151,9 @@ fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let is_other = NOT_SHADERS
             .split(' ')
             .any(|extension| has_extension(&path, extension));
-        if !is_hidden && (path.is_dir() || (path.is_file() && !is_other)) {
+        if !is_hidden
+            && (path.is_dir() || (path.is_file() && !is_other && !dumps::is_companion(&path)))
+        {
             paths.push(path);
         }
     }
@@ -133,7 +166,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// The same for every path that leads to one existing file.
+/// The same for every path that leads to one existing file. A file that is yet to be made has its own path.
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

@@ -5,11 +5,14 @@ mod bench;
 mod compile;
 mod console;
 mod disasm;
+mod dumps;
 mod flags;
 mod inputs;
 mod outputs;
 mod picture;
 mod run;
+mod scan;
+mod summary;
 
 use std::process::ExitCode;
 
@@ -33,6 +36,8 @@ enum Command {
     Disasm(disasm::Arguments),
     /// Assemble GCN assembly into raw code
     Asm(asm::Arguments),
+    /// Extract the shaders that lie inside larger files
+    Scan(scan::Arguments),
     /// Time the compiler
     Bench(bench::Arguments),
 }
@@ -44,6 +49,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, &mut console),
         Command::Disasm(arguments) => disasm::disasm(&arguments, &mut console),
         Command::Asm(arguments) => asm::asm(&arguments),
+        Command::Scan(arguments) => scan::scan(&arguments, &mut console),
         Command::Bench(arguments) => bench::bench(&arguments, &mut console),
     };
     console.report(outcome);

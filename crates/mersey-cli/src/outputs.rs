@@ -34,8 +34,15 @@ impl Outputs {
 
     /// Writes the outputs of one source, or none of them if any path is taken.
     pub fn write(&mut self, source: &Path, outputs: &[Output]) -> Result<()> {
-        for Output { path, .. } in outputs {
-            let owner = match self.taken.get(&identity(path)) {
+        self.claim(source, outputs)
+            .and_then(|()| write_all(outputs))
+    }
+
+    /// Takes the paths of one source's outputs, or none of them if any is taken.
+    pub fn claim(&mut self, source: &Path, outputs: &[Output]) -> Result<()> {
+        let identities = Vec::from_iter(outputs.iter().map(|output| identity(&output.path)));
+        for (Output { path, .. }, identity) in outputs.iter().zip(&identities) {
+            let owner = match self.taken.get(identity) {
                 None => continue,
                 Some(Owner::Input) => "an input".into(),
                 Some(Owner::OutputOf(other)) => format!("the output of {}", other.display()),
@@ -43,13 +50,20 @@ impl Outputs {
             let message = format_args!("not written, since {} is {owner}", path.display());
             return Err(Failure::at(source, message));
         }
-        for Output { path, bytes } in outputs {
-            write_whole(path, bytes).at(path)?;
-            self.taken
-                .insert(identity(path), Owner::OutputOf(source.to_owned()));
-        }
+        self.taken.extend(
+            identities
+                .into_iter()
+                .map(|path| (path, Owner::OutputOf(source.to_owned()))),
+        );
         Ok(())
     }
+}
+
+/// Writes outputs that have been claimed.
+pub fn write_all(outputs: &[Output]) -> Result<()> {
+    outputs
+        .iter()
+        .try_for_each(|Output { path, bytes }| write_whole(path, bytes).at(path))
 }
 
 fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -61,7 +75,11 @@ fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
-    let partial = path.with_file_name(format!(".mersey-{}.tmp", process::id()));
+    let partial = path.with_file_name(format!(
+        ".mersey-{}-{}.tmp",
+        process::id(),
+        rayon::current_thread_index().unwrap_or(0)
+    ));
     let written = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, &path));
     if written.is_err() {
         // The first error is the one worth reporting.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use mersey::{Compiler, Host};
+use mersey::{Host, Profile};
 use mersey_job::{Job, Results};
 use mersey_sim::{Settings, Watch};
 use mersey_vulkan::{Device, DeviceOptions};
@@ -147,8 +147,13 @@ fn on_vulkan(
     let device = Device::open(&options)?;
     console.print(format_args!("running on {}\n", device.name()));
 
-    let mut compiler = Compiler::new(device.host().clone(), arguments.compiler.options());
-    let stages = mersey_vulkan::compile(&mut compiler, job).at(path)?;
+    let options = job
+        .compile
+        .as_ref()
+        .map(|recipe| recipe.options.clone())
+        .unwrap_or_default();
+    let profile = Profile::new(device.host().clone(), arguments.compiler.options(options));
+    let stages = mersey_vulkan::compile(&profile, job).at(path)?;
     for stage in &stages {
         console.warn_if_approximate(path, &stage.reflection);
     }

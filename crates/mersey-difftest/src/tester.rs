@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::{fmt, fs, mem};
 
-use mersey::{Compiler, Form, Options, Outcome};
+use mersey::{Form, Options, Outcome, Profile};
 use mersey_gcn::Isa;
 use mersey_job::{Expectation, Job, Results, Tolerance};
 use mersey_sim::Order;
@@ -154,7 +154,7 @@ impl<'a> Tester<'a> {
         options.neo = isa == Isa::Neo;
         options.flush_denormals = true;
         let host = self.device.host().clone();
-        let compile = || mersey_vulkan::compile(&mut Compiler::new(host, options), job);
+        let compile = || mersey_vulkan::compile(&Profile::new(host, options), job);
         match catch_unwind(AssertUnwindSafe(compile)) {
             Ok(result) => result.map_err(|error| Fault::Compile(error.to_string())),
             Err(payload) => {

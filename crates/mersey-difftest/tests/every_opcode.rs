@@ -5,7 +5,7 @@ use std::fs;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mersey::{Cause, Compiler, Host, Input, Options, Overrides};
+use mersey::{Cause, Compiler, Input, Overrides, Profile};
 use mersey_difftest::{Exception, Tester, directed, exception};
 use mersey_gcn::Opcode;
 use mersey_vulkan::{Device, DeviceOptions};
@@ -57,9 +57,8 @@ fn complaint(opcode: Opcode) -> Result<(bool, Cause), Failed> {
     );
     let input = Input::from_shader_file(&bytes, &Overrides::default());
     Ok(
-        match input.and_then(|input| {
-            Compiler::new(Host::default(), Options::default()).compile_input(&input)
-        }) {
+        match input.and_then(|input| Compiler::default().compile_input(&Profile::default(), &input))
+        {
             Ok(shaders) => (
                 true,
                 shaders[0]

@@ -1,4 +1,4 @@
-//! The resources and constants that a shader needs at each draw.
+//! The resources that a shader needs at each draw.
 
 use serde::{Deserialize, Serialize};
 
@@ -132,6 +132,36 @@ pub enum SamplerControl {
     Texel,
 }
 
+/// An array of images or samplers that the shader indexes at run time. Each draw has its own number of
+/// elements, and the shader reads no others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Array {
+    /// The most elements.
+    pub length: u32,
+    /// The kind of the table's entries that it holds. The others are null in it.
+    pub kind: u8,
+}
+
+impl Array {
+    #[doc(hidden)]
+    pub fn new(length: u32, kind: u8) -> Self {
+        Self { length, kind }
+    }
+}
+
+/// A `VkDescriptorType`, with its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is the type of its name")]
+pub enum DescriptorType {
+    Sampler = 0,
+    SampledImage = 2,
+    StorageImage = 3,
+    UniformBuffer = 6,
+    StorageBuffer = 7,
+}
+
 /// What to bind. A descriptor whose resolved words are all zero is null: bind a null descriptor,
 /// or any resource of the right type that holds zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,8 +174,8 @@ pub enum Resource {
     Buffer {
         /// The V#.
         descriptor: Slot,
-        /// The hardware lets these accesses pass the end of the V#'s records, so bind on to the
-        /// end of the guest's mapping, or as far as is practical.
+        /// If the V# has a stride and any records, the hardware lets these accesses pass the last. Then
+        /// bind on to the end of the guest's mapping, or as far as is practical.
         open_ended: bool,
     },
     /// A uniform buffer that holds the first bytes of a V#, with zeros past the V#'s end. Bind the
@@ -172,6 +202,9 @@ pub enum Resource {
         format: ViewFormat,
         /// The shader compares depths with it, so the view needs a depth format.
         compare: bool,
+        /// Set if the binding is an array. `descriptor` is then a table.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        array: Option<Array>,
     },
     /// A storage image. The view has the T#'s layers, and no swizzle: the shader applies that.
     #[non_exhaustive]
@@ -189,6 +222,9 @@ pub enum Resource {
         /// other will do: the shader does not write to it.
         #[serde(default)]
         level: u8,
+        /// Set if the binding is an array. `descriptor` is then a table.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        array: Option<Array>,
     },
     /// A sampler, always with normalised coordinates: the shader divides the others.
     #[non_exhaustive]
@@ -203,9 +239,22 @@ pub enum Resource {
         /// How much of the S# it follows.
         #[serde(default)]
         control: SamplerControl,
+        /// Set if the binding is an array. `descriptor` is then a table.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        array: Option<Array>,
     },
-    /// A uniform buffer that holds [`Constants::words`], padded to a multiple of 16 bytes.
+    /// A uniform buffer that holds [`Constants::words`](crate::Constants::words), padded to a multiple of 16 bytes.
     Constants,
+    /// As [`Resource::Constants`], but a storage buffer: the layout allows no uniform buffer.
+    StorageConstants,
+    /// A storage buffer that holds the words of a table of descriptors, as the draw gives them.
+    #[non_exhaustive]
+    Table {
+        /// The table.
+        descriptor: Slot,
+        /// The words of each of its elements.
+        stride: u32,
+    },
     /// A storage buffer of 64 KiB that is the global data share. It outlives a dispatch.
     Gds,
     /// A storage buffer that maps guest addresses to device addresses: see [`page_table`].
@@ -219,8 +268,49 @@ pub enum Resource {
     },
 }
 
+impl Resource {
+    /// The type of its Vulkan descriptor.
+    pub fn descriptor_type(&self) -> DescriptorType {
+        match self {
+            Self::UniformBuffer { .. } | Self::Constants => DescriptorType::UniformBuffer,
+            Self::SampledImage { .. } => DescriptorType::SampledImage,
+            Self::StorageImage { .. } => DescriptorType::StorageImage,
+            Self::Sampler { .. } => DescriptorType::Sampler,
+            _ => DescriptorType::StorageBuffer,
+        }
+    }
+
+    /// The guest's descriptor or table behind it, unless it is one of mersey's own resources.
+    pub fn descriptor(&self) -> Option<Slot> {
+        match *self {
+            Self::Buffer { descriptor, .. }
+            | Self::UniformBuffer { descriptor, .. }
+            | Self::SampledImage { descriptor, .. }
+            | Self::StorageImage { descriptor, .. }
+            | Self::Sampler { descriptor, .. }
+            | Self::Table { descriptor, .. } => Some(descriptor),
+            _ => None,
+        }
+    }
+
+    /// Its array, if it is one.
+    #[inline]
+    pub fn array(&self) -> Option<Array> {
+        match *self {
+            Self::SampledImage { array, .. }
+            | Self::StorageImage { array, .. }
+            | Self::Sampler { array, .. } => array,
+            _ => None,
+        }
+    }
+}
+
 #[doc(hidden)]
 impl Resource {
+    pub fn table(descriptor: Slot, stride: u32) -> Self {
+        Self::Table { descriptor, stride }
+    }
+
     pub fn buffer(descriptor: Slot) -> Self {
         Self::Buffer {
             descriptor,
@@ -244,7 +334,7 @@ impl Resource {
     }
 
     pub fn sampled_image(
-        descriptor: Slot,
+        (descriptor, array): (Slot, Option<Array>),
         view: ImageView,
         (format, class): (ViewFormat, NumberClass),
         compare: bool,
@@ -255,11 +345,12 @@ impl Resource {
             class,
             format,
             compare,
+            array,
         }
     }
 
     pub fn storage_image(
-        descriptor: Slot,
+        (descriptor, array): (Slot, Option<Array>),
         view: ImageView,
         (format, class): (ViewFormat, NumberClass),
         level: u32,
@@ -270,11 +361,12 @@ impl Resource {
             class,
             format,
             level: level as u8,
+            array,
         }
     }
 
     pub fn sampler(
-        descriptor: Slot,
+        (descriptor, array): (Slot, Option<Array>),
         compare: bool,
         class: NumberClass,
         control: SamplerControl,
@@ -284,6 +376,7 @@ impl Resource {
             compare,
             integer: class != NumberClass::Float,
             control,
+            array,
         }
     }
 }
@@ -309,16 +402,21 @@ pub mod page_table {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Binding {
-    /// The descriptor set: 0 for a vertex or compute shader, 1 for a fragment shader, 2 for the two
-    /// tessellation stages and 3 for a geometry shader.
+    /// The descriptor set, as the [`Layout`](crate::Layout) says.
     pub set: u32,
-    /// The number within the set. In set 2, the control stage has the even ones.
+    /// The number within the set.
     pub binding: u32,
     /// What to bind.
     #[serde(flatten)]
     pub resource: Resource,
     /// What the shader does with it.
     pub access: Access,
+    /// It is a buffer whose elements the shader converts, so its memory may be that of an image.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub formatted: bool,
+    /// For a buffer, how many bytes from the V#'s address the shader can reach, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<u32>,
 }
 
 impl Binding {
@@ -329,49 +427,8 @@ impl Binding {
             binding,
             resource,
             access,
+            formatted: false,
+            reach: None,
         }
     }
-}
-
-/// One dword that the CPU computes for the shader at each draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Constant {
-    /// A resolved word: user data, or a word of a table.
-    Word(Slot),
-    /// The bytes between the start of a V#'s binding and its address.
-    BufferSkip(Slot),
-    /// A V#'s size in bytes.
-    BufferBytes(Slot),
-    /// A V#'s stride.
-    BufferStride(Slot),
-    /// A V#'s number of records.
-    BufferRecords(Slot),
-    /// The raw value of the guest register at this dword offset.
-    Register(u16),
-}
-
-/// Where a shader expects its [`Constants`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ConstantPlace {
-    /// It has none.
-    #[default]
-    Nowhere,
-    /// In push constants, from this byte offset.
-    Push(u32),
-    /// In the binding of [`Resource::Constants`].
-    Buffer,
-}
-
-/// The dwords that the CPU computes for the shader at each draw.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Constants {
-    /// Where they go.
-    pub place: ConstantPlace,
-    /// What each of them is, in order.
-    pub words: Vec<Constant>,
 }

@@ -1,14 +1,68 @@
 //! How mersey reads the state of the guest GPU.
 
-/// The guest's register file.
+/// The guest's register file. An array of all 65,536 registers is one.
 pub trait Registers {
     /// The raw value of the register at a hardware dword offset, such as `0x2e0c` for
     /// `COMPUTE_PGM_LO`. A register that was never written is 0.
     fn get(&self, offset: u16) -> u32;
+
+    /// Fills `values` from the registers at `first` and after. Override it if a copy is quicker.
+    #[inline]
+    fn read(&self, first: u16, values: &mut [u32]) {
+        for (value, offset) in values.iter_mut().zip(first..=u16::MAX) {
+            *value = self.get(offset);
+        }
+    }
+}
+
+/// Registers past the end of the array are 0.
+impl<const N: usize> Registers for [u32; N] {
+    #[inline]
+    fn get(&self, offset: u16) -> u32 {
+        self.as_slice()
+            .get(usize::from(offset))
+            .copied()
+            .unwrap_or(0)
+    }
+
+    #[inline]
+    fn read(&self, first: u16, values: &mut [u32]) {
+        let first = usize::from(first);
+        match self.as_slice().get(first..first + values.len()) {
+            Some(run) => values.copy_from_slice(run),
+            None => {
+                for (value, at) in values.iter_mut().zip(first..) {
+                    *value = self.as_slice().get(at).copied().unwrap_or(0);
+                }
+            }
+        }
+    }
 }
 
 /// The guest's memory.
 pub trait Memory {
     /// The bytes from `address` to the end of its mapping. Empty if the address is not mapped.
     fn bytes_at(&self, address: u64) -> &[u8];
+}
+
+/// Guest memory that is one run of bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct FlatMemory<'a> {
+    address: u64,
+    bytes: &'a [u8],
+}
+
+impl<'a> FlatMemory<'a> {
+    /// `bytes` lie at the guest's `address`, and nothing else is mapped.
+    pub fn new(address: u64, bytes: &'a [u8]) -> Self {
+        Self { address, bytes }
+    }
+}
+
+impl Memory for FlatMemory<'_> {
+    #[inline]
+    fn bytes_at(&self, address: u64) -> &[u8] {
+        let offset = usize::try_from(address.wrapping_sub(self.address)).unwrap_or(usize::MAX);
+        self.bytes.get(offset..).unwrap_or_default()
+    }
 }

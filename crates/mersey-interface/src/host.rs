@@ -78,6 +78,9 @@ bitflags::bitflags! {
         const DUAL_SOURCE = 1 << 33;
         /// `transformFeedback`, of `VK_EXT_transform_feedback`.
         const TRANSFORM_FEEDBACK = 1 << 34;
+        /// `runtimeDescriptorArray`, with dynamic and non-uniform indexing of arrays of sampled and of
+        /// storage images.
+        const DESCRIPTOR_ARRAYS = 1 << 35;
     }
 }
 

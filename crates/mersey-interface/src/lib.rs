@@ -4,24 +4,30 @@
 //! documentation exist for mersey's other crates and may change in any release.
 
 mod binding;
+mod constant;
+mod description;
 mod diagnostic;
 mod guest;
 mod host;
+mod layout;
 mod options;
 mod preset;
 mod reflection;
 mod stages;
 
 pub use binding::{
-    Access, Binding, Constant, ConstantPlace, Constants, ImageView, NumberClass, Resource,
-    SamplerControl, Slot, ViewFormat, page_table,
+    Access, Array, Binding, DescriptorType, ImageView, NumberClass, Resource, SamplerControl, Slot,
+    ViewFormat, page_table,
 };
+pub use constant::{Constant, ConstantPlace, Constants};
+pub use description::{Chain, Description};
 pub use diagnostic::{Cause, Diagnostic};
-pub use guest::{Memory, Registers};
+pub use guest::{FlatMemory, Memory, Registers};
 pub use host::{Features, Host, Quirks};
-pub use options::{Form, Options};
+pub use layout::{Layout, StageLayout};
+pub use options::{Form, Options, SpirvVersion, Tweak};
 pub use preset::Preset;
-pub use reflection::{HostStage, Outcome, Reflection, Workgroup};
+pub use reflection::{HostStage, Outcome, Pattern, Reflection, Workgroup};
 pub use stages::{
     Content, InputRate, Interpolation, Stream, Target, Topology, Varying, VertexInput,
 };

@@ -1,8 +1,11 @@
 //! The caller's choices.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Layout;
 
 /// How a 64-lane wave is laid out on the host, cheapest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,8 +31,41 @@ impl fmt::Display for Form {
     }
 }
 
-/// How to compile. The default gives exact results in the cheapest form that has them.
+/// A version of SPIR-V. Vulkan 1.1 takes 1.3, Vulkan 1.2 takes 1.5, and Vulkan 1.3 takes 1.6.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is the version of its name")]
+pub enum SpirvVersion {
+    #[default]
+    #[serde(rename = "1.3")]
+    V1_3 = 3,
+    #[serde(rename = "1.4")]
+    V1_4,
+    #[serde(rename = "1.5")]
+    V1_5,
+    #[serde(rename = "1.6")]
+    V1_6,
+}
+
+/// What to do otherwise for one shader. Each field that is set replaces the option of its name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tweak {
+    /// As [`Options::form`].
+    pub form: Option<Form>,
+    /// As [`Options::relaxed_floats`].
+    pub relaxed_floats: Option<bool>,
+    /// As [`Options::loop_turns`].
+    pub loop_turns: Option<u32>,
+    /// A module to return in place of the compiled one. It must suit that one's reflection.
+    pub spirv: Option<Vec<u32>>,
+}
+
+/// How to compile. The default gives exact results in the cheapest form that has them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Options {
@@ -49,4 +85,52 @@ pub struct Options {
     pub debug_names: bool,
     /// The guest is a PS4 Pro in Neo mode, which has more instructions.
     pub neo: bool,
+    /// The version of the modules.
+    pub spirv_version: SpirvVersion,
+    /// Where bindings and push constants go.
+    pub layout: Layout,
+    /// Store each module's reflection in its debug section, with the
+    /// [state](crate::Reflection::state) that it was compiled for. That state then makes variants.
+    pub describe: bool,
+    /// Read the formats of buffers and vertex attributes in the shader. It is slower, and one variant
+    /// serves them all.
+    pub formats_at_run_time: bool,
+    /// The GPU may just have written the guest's constant buffers, so resolving reads them only for
+    /// descriptors, and rules out no path by them.
+    pub constants_on_gpu: bool,
+    /// The most entries of a table of descriptors that is indexed at run time: 1,024 by default,
+    /// and at most [`Options::MAX_TABLE_ENTRIES`].
+    pub table_entries: u32,
+    /// End an invocation once its loops have gone round this often, so that it cannot hang the
+    /// device. A shader that has loops is then approximate.
+    pub loop_turns: Option<u32>,
+    /// Exceptions, by the `Identity::id` of a program.
+    pub tweaks: BTreeMap<u64, Tweak>,
+}
+
+impl Options {
+    /// The most that [`Options::table_entries`] can be.
+    pub const MAX_TABLE_ENTRIES: u32 = 1 << 16;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            form: None,
+            strict: false,
+            relaxed_floats: false,
+            flush_denormals: false,
+            fetch_in_shader: false,
+            debug_names: false,
+            neo: false,
+            spirv_version: SpirvVersion::default(),
+            layout: Layout::default(),
+            describe: false,
+            formats_at_run_time: false,
+            constants_on_gpu: false,
+            table_entries: 1024,
+            loop_turns: None,
+            tweaks: BTreeMap::new(),
+        }
+    }
 }

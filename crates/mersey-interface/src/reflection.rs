@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Binding, Constants, Diagnostic, Features, Form, Stream, Target, Topology, Varying, VertexInput,
+    Binding, Constants, Description, Diagnostic, Features, Form, Stream, Target, Topology, Varying,
+    VertexInput,
 };
 
 /// A stage of a Vulkan pipeline.
@@ -50,6 +51,18 @@ pub enum Outcome {
     Approximate,
 }
 
+/// A compute shader so simple that an emulator may want to do its work otherwise: games use these on
+/// the memory of images. It is a hint, and says nothing of the addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Pattern {
+    /// It stores to one resource, and every thread stores the same values.
+    Fill,
+    /// It stores to one resource just what it has loaded from one other.
+    Copy,
+}
+
 /// The shape of a compute shader on the host. Dispatch the guest's number of groups.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -60,6 +73,9 @@ pub struct Workgroup {
     pub shared_bytes: u32,
     /// If set, the pipeline must be made with full subgroups of this size.
     pub full_subgroups: Option<u32>,
+    /// What the shader does, if it is that simple.
+    #[serde(default)]
+    pub pattern: Option<Pattern>,
 }
 
 /// All that a caller must know to use a compiled shader. The entry point is named `main`.
@@ -78,7 +94,7 @@ pub struct Reflection {
     pub form_reason: Option<Diagnostic>,
     /// What is not exact, and where.
     pub approximations: Vec<Diagnostic>,
-    /// What was taken for granted about state that a shader file does not hold.
+    /// What was taken for granted about tables of descriptors, and about state that a shader file does not hold.
     pub assumptions: Vec<String>,
     /// The guest flushes denormals where the shader leaves that to the host.
     pub denormals_left_to_host: bool,
@@ -88,6 +104,9 @@ pub struct Reflection {
     pub buffer_alignment: u32,
     /// The descriptors, in order of their numbers.
     pub bindings: Vec<Binding>,
+    /// The binding numbers of each image and each sampler that are used together.
+    #[serde(default)]
+    pub sampled_pairs: Vec<(u32, u32)>,
     /// The dwords that the CPU computes at each draw.
     pub constants: Constants,
     /// The attributes of a vertex shader.
@@ -120,6 +139,9 @@ pub struct Reflection {
     pub writes_sample_mask: bool,
     /// The shape of a compute shader.
     pub workgroup: Option<Workgroup>,
+    /// What the shader was compiled for, if [`Options::describe`](crate::Options::describe) asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<Description>,
 }
 
 #[doc(hidden)]
@@ -137,6 +159,7 @@ impl Reflection {
             features: Features::empty(),
             buffer_alignment: 4,
             bindings: Vec::new(),
+            sampled_pairs: Vec::new(),
             constants: Constants::default(),
             vertex_inputs: Vec::new(),
             base_vertex: None,
@@ -152,6 +175,7 @@ impl Reflection {
             writes_stencil: false,
             writes_sample_mask: false,
             workgroup: None,
+            state: None,
         }
     }
 }

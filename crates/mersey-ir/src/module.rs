@@ -1,6 +1,6 @@
 //! What a back end must know about a shader besides its code.
 
-use mersey_interface::{HostStage, NumberClass, Resource, Stream, Target, VertexInput};
+use mersey_interface::{HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput};
 
 use crate::{Array, ResourceId};
 
@@ -95,6 +95,10 @@ pub struct Module {
     pub stage: HostStage,
     /// Buffers, images and samplers, by [`ResourceId`].
     pub resources: Vec<Resource>,
+    /// For each of the first resources, the bytes of it that are accessed, or `u32::MAX` for any.
+    pub reaches: Vec<u32>,
+    /// The V#s whose elements are converted.
+    pub formatted: Vec<Slot>,
     /// The vertex attributes, by location.
     pub vertex_inputs: Vec<VertexInput>,
     /// The transform feedback buffers.
@@ -126,6 +130,8 @@ impl Default for Module {
         Self {
             stage: HostStage::Compute,
             resources: Vec::new(),
+            reaches: Vec::new(),
+            formatted: Vec::new(),
             vertex_inputs: Vec::new(),
             streams: Vec::new(),
             targets: [Target::new(0, NumberClass::Float); 8],
@@ -147,14 +153,20 @@ impl Module {
     pub fn reset(&mut self, stage: HostStage) {
         let Self {
             mut resources,
+            mut reaches,
+            mut formatted,
             mut vertex_inputs,
             ..
         } = std::mem::take(self);
         resources.clear();
+        reaches.clear();
+        formatted.clear();
         vertex_inputs.clear();
         *self = Self {
             stage,
             resources,
+            reaches,
+            formatted,
             vertex_inputs,
             ..Self::default()
         };
@@ -167,6 +179,20 @@ impl Module {
             self.resources.push(resource);
             self.resources.len() - 1
         }) as u16)
+    }
+
+    /// Notes an access to a buffer that ends at or before a byte, if that is known.
+    pub fn note_reach(&mut self, ResourceId(id): ResourceId, end: Option<u32>) {
+        self.reaches.resize(self.resources.len(), 0);
+        let reach = &mut self.reaches[usize::from(id)];
+        *reach = end.unwrap_or(u32::MAX).max(*reach);
+    }
+
+    /// Notes that the elements of a V# are converted.
+    pub fn note_formatted(&mut self, descriptor: Slot) {
+        if !self.formatted.contains(&descriptor) {
+            self.formatted.push(descriptor);
+        }
     }
 
     /// Makes a private array at least this long.

@@ -318,6 +318,9 @@ pub enum Op {
     /// Waits for the others, and orders all accesses to memory.
     Barrier(Scope),
 
+    /// `coordinates, [image], [sampler]`: the same coordinates, for an operation of the same block whose
+    /// image or sampler is this element of an array.
+    InArrays,
     /// `coordinates, [reference], [a], [b]`: four components, or one if depths are compared.
     Sample(Sampling, Lod),
     /// `coordinates, [reference]`: this component of four texels of the first level.

@@ -255,6 +255,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
             matches!(ty, U32 | U32x2) && address(space) && operands
         }
         Op::Barrier(_) => is(Void, &[]),
+        Op::InArrays => ty == args[0] && args[1..3].iter().all(|it| matches!(it, U32 | Void)),
         Op::Sample(..) => floats(args[0]) && size(ty) == if args[1] == Void { 4 } else { 1 },
         Op::Gather(..) => floats(args[0]) && size(ty) == 4,
         Op::QueryLod(_) => floats(args[0]) && ty == F32x2,

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use mersey_interface::{Host, Options};
+use serde::{Deserialize, Serialize};
+
 use crate::error::Fault;
 use crate::{Draw, Expectation, GuestMemory, Invalid, Mismatch, RegisterFile, Results, Tolerance};
 
@@ -19,6 +22,22 @@ pub struct Job {
     pub work: Option<Work>,
     /// What regions and targets should hold afterwards.
     pub expect: Vec<Expectation>,
+    /// How it was compiled where it was captured.
+    pub compile: Option<Recipe>,
+}
+
+/// What a snapshot says about its compile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// `draw`, `dispatch`, or the name of one stage.
+    pub work: String,
+    /// The device.
+    #[serde(default)]
+    pub host: Host,
+    /// The options.
+    #[serde(default)]
+    pub options: Options,
 }
 
 /// What a job runs.

@@ -21,7 +21,7 @@ mod texture;
 pub use draw::{Draw, TargetFormat};
 pub use error::{Error, Invalid};
 pub use expect::{Difference, Expectation, Mismatch, Tolerance};
-pub use job::{Job, Work};
+pub use job::{Job, Recipe, Work};
 pub use memory::{GuestMemory, Region};
 pub use registers::{RegisterFile, register_offset};
 pub use results::{Picture, Results};

@@ -53,6 +53,7 @@ fn load(path: &Path) -> Result<Job, Fault> {
     let folder = Folder::around(path)?;
     let mut job = Job {
         about: file.about,
+        compile: file.compile,
         registers: registers(file.registers)?,
         work: work(file.dispatch, file.draw)?,
         ..Job::default()

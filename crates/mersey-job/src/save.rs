@@ -35,6 +35,7 @@ impl Job {
                 .collect::<Result<_, _>>()?,
             dispatch: None,
             draw: None,
+            compile: self.compile.clone(),
             expect: expectations
                 .map(|expectation| save_expectation(expectation, folder))
                 .collect::<Result<_, _>>()?,

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::TargetFormat;
+use crate::{Recipe, TargetFormat};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -33,6 +33,8 @@ pub(crate) struct JobFile {
     pub draw: Option<DrawEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<ExpectEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compile: Option<Recipe>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

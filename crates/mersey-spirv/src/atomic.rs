@@ -91,7 +91,7 @@ impl Writer<'_> {
                 self.array_pointer(space, address)
             }
 
-            Space::Image(id) => self.texel_pointer(id, address),
+            Space::Image(id) => self.texel_pointer(id, inst.args[1]),
 
             Space::Buffer(id) => {
                 let index = if element == Element::Wide {

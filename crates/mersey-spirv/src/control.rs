@@ -74,6 +74,9 @@ impl Writer<'_> {
                 .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
             self.jump(body);
             self.start(body);
+            if let Some(most) = self.options.loop_turns {
+                self.count_turn(most);
+            }
         }
         self.write_all(self.source.schedule.body(block));
         self.flush_stores();
@@ -100,6 +103,25 @@ impl Writer<'_> {
         }
     }
 
+    /// Ends the invocation if its loops have gone round `most` times.
+    fn count_turn(&mut self, most: u32) {
+        if self.e.turns == Id::default() {
+            let (ty, zero) = (self.ty(Type::U32), self.uint(0));
+            self.e.turns = self.global(StorageClass::Private, ty, Some(zero));
+            self.approximate(
+                Cause::Limit,
+                format!("an invocation ends after {most} turns of its loops"),
+            );
+        }
+        let turns = self.value(Spv::Load, Type::U32, &[self.e.turns]);
+        let (next, most) = (self.with(Spv::IAdd, turns, 1), self.uint(most));
+        self.e.spv.statement(Spv::Store, &[self.e.turns, next]);
+        let is_over = self.value(Spv::UGreaterThanEqual, Type::Bool, &[turns, most]);
+        let merge = self.open_if(is_over);
+        self.e.spv.statement(Spv::Return, Id::NONE);
+        self.start(merge);
+    }
+
     fn check_nesting(&mut self, block: Block) {
         self.e.open.pop_if(|merge| *merge == block);
         if self.e.open.len() > MAX_NESTING && self.e.errors.is_empty() {
@@ -119,7 +141,7 @@ impl Writer<'_> {
             let is_computed = || {
                 !matches!(
                     inst.op,
-                    Op::Const(_) | Op::Input(_) | Op::Constant(_) | Op::Vector
+                    Op::Const(_) | Op::Input(_) | Op::Constant(_) | Op::Vector | Op::InArrays
                 )
             };
             if self.options.debug_names && inst.ty != Type::Void && is_computed() {

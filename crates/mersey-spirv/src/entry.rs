@@ -1,6 +1,6 @@
 //! The entry point, and the execution modes of each stage.
 
-use mersey_interface::{Features, HostStage};
+use mersey_interface::{Features, HostStage, SpirvVersion};
 use mersey_ir::{DepthBound, Domain, Primitive, Spacing, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
@@ -50,9 +50,14 @@ impl Writer<'_> {
                     .execution_mode(main, Mode::SignedZeroInfNanPreserve, &[width]);
             }
         }
+        // Before 1.4 the interface is only the inputs and the outputs.
+        if self.options.spirv_version < SpirvVersion::V1_4 {
+            self.e.globals.clear();
+        }
         self.e
-            .spv
-            .entry_point(model, main, "main", self.e.interface.variables());
+            .globals
+            .extend_from_slice(self.e.interface.variables());
+        self.e.spv.entry_point(model, main, "main", &self.e.globals);
         self.name(main, || "main".into());
     }
 

@@ -144,7 +144,11 @@ impl Writer<'_> {
         let index = usize::from(id.0);
         if self.e.layout.uses[index].variables[VARIABLE] == Id::default() {
             let ty = self.image_ty(id);
-            let variable = self.bind(id, StorageClass::UniformConstant, ty);
+            let held = match self.resource(id).array() {
+                Some(_) => self.descriptor_array(id, ty),
+                None => ty,
+            };
+            let variable = self.bind(id, StorageClass::UniformConstant, held);
             if let Resource::StorageImage { .. } = self.resource(id) {
                 if self.e.layout.uses[index].access == Access::WRITE {
                     self.e.spv.decorate(variable, Decoration::NonReadable, &[]);
@@ -159,16 +163,78 @@ impl Writer<'_> {
         (ids[VARIABLE], ids[TYPE])
     }
 
-    fn load_opaque(&mut self, id: ResourceId) -> Id {
-        let (variable, ty) = self.opaque_variable(id);
-        self.e.spv.value(Spv::Load, ty, &[variable])
+    fn descriptor_array(&mut self, id: ResourceId, element: Id) -> Id {
+        self.e.spv.extension("SPV_EXT_descriptor_indexing");
+        self.use_feature(
+            Features::DESCRIPTOR_ARRAYS,
+            Capability::RuntimeDescriptorArray,
+        );
+        self.e.spv.capability(Capability::ShaderNonUniform);
+        self.e.spv.capability(match self.resource(id) {
+            Resource::StorageImage { .. } => Capability::StorageImageArrayNonUniformIndexing,
+            _ => Capability::SampledImageArrayNonUniformIndexing,
+        });
+        self.e.spv.ty(Spv::TypeRuntimeArray, &[element])
     }
 
-    fn sampled_image(&mut self, Sampling { image, sampler, .. }: Sampling) -> Id {
-        let parts = [image, sampler].map(|id| self.load_opaque(id));
+    /// The elements of arrays of images and of samplers that go with some coordinates.
+    #[inline]
+    fn elements(&self, coordinates: Value) -> [Value; 2] {
+        match self.function[coordinates] {
+            Inst {
+                op: Op::InArrays,
+                args: [_, image, sampler, _],
+                ..
+            } => [image, sampler],
+            _ => [Value::NONE; 2],
+        }
+    }
+
+    /// An index is the same in a wave, but Vulkan wants it so in a whole draw.
+    #[inline]
+    fn varying_if(&mut self, is_indexed: bool, id: Id) -> Id {
+        if is_indexed {
+            self.e.spv.decorate(id, Decoration::NonUniform, &[]);
+        }
+        id
+    }
+
+    /// A pointer to an image or a sampler, and the type of that.
+    #[inline]
+    fn opaque_pointer(&mut self, id: ResourceId, element: Value) -> (Id, Id) {
+        let (variable, ty) = self.opaque_variable(id);
+        if element == Value::NONE {
+            return (variable, ty);
+        }
+        let pointer = self.chain(
+            StorageClass::UniformConstant,
+            ty,
+            &[variable, self.id(element)],
+        );
+        (self.varying_if(true, pointer), ty)
+    }
+
+    fn load_opaque(&mut self, id: ResourceId, element: Value) -> Id {
+        let (pointer, ty) = self.opaque_pointer(id, element);
+        let loaded = self.e.spv.value(Spv::Load, ty, &[pointer]);
+        self.varying_if(element != Value::NONE, loaded)
+    }
+
+    fn sampled_image(
+        &mut self,
+        Sampling { image, sampler, .. }: Sampling,
+        coordinates: Value,
+    ) -> Id {
+        self.note_pair(image, sampler);
+        let elements = self.elements(coordinates);
+        let parts = [
+            self.load_opaque(image, elements[0]),
+            self.load_opaque(sampler, elements[1]),
+        ];
         let (_, image_ty) = self.opaque_variable(image);
         let ty = self.e.spv.ty(Spv::TypeSampledImage, &[image_ty]);
-        self.e.spv.value(Spv::SampledImage, ty, &parts)
+        let sampled = self.e.spv.value(Spv::SampledImage, ty, &parts);
+        self.varying_if(elements != [Value::NONE; 2], sampled)
     }
 
     fn require_robustness(&mut self) {
@@ -204,14 +270,19 @@ impl Writer<'_> {
         (coordinates, Some(sample))
     }
 
-    pub(crate) fn texel_pointer(&mut self, id: ResourceId, coordinates: Id) -> Id {
-        let (coordinates, sample) = self.split_sample(id, coordinates);
+    pub(crate) fn texel_pointer(&mut self, id: ResourceId, at: Value) -> Id {
+        let (coordinates, sample) = self.split_sample(id, self.id(at));
         let sample = sample.unwrap_or_else(|| self.uint(0));
-        let ((variable, _), uint) = (self.opaque_variable(id), self.ty(Type::U32));
+        let ((variable, _), uint) = (
+            self.opaque_pointer(id, self.elements(at)[0]),
+            self.ty(Type::U32),
+        );
         let ty = self.pointer_ty(StorageClass::Image, uint);
-        self.e
-            .spv
-            .value(Spv::ImageTexelPointer, ty, &[variable, coordinates, sample])
+        let pointer =
+            self.e
+                .spv
+                .value(Spv::ImageTexelPointer, ty, &[variable, coordinates, sample]);
+        self.varying_if(self.elements(at)[0] != Value::NONE, pointer)
     }
 
     pub(crate) fn store_texel(&mut self, inst: &Inst) {
@@ -220,7 +291,11 @@ impl Writer<'_> {
         };
         let (coordinates, sample) = self.split_sample(id, self.id(inst.args[1]));
         let texel = self.texel_for_format(self.class(id), self.id(inst.args[2]));
-        let mut operands = Operands::new(&[self.load_opaque(id), coordinates, texel]);
+        let mut operands = Operands::new(&[
+            self.load_opaque(id, self.elements(inst.args[1])[0]),
+            coordinates,
+            texel,
+        ]);
         if let Some(sample) = sample {
             operands.add(ImageOperands::SAMPLE, &[sample]);
         }
@@ -236,8 +311,10 @@ impl Writer<'_> {
             }
             Op::QueryLod(sampling) => {
                 self.e.spv.capability(Capability::ImageQuery);
-                let operands =
-                    Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0])]);
+                let operands = Operands::new(&[
+                    self.sampled_image(sampling, inst.args[0]),
+                    self.id(inst.args[0]),
+                ]);
                 (sampling.image, (Spv::ImageQueryLod, operands))
             }
             Op::ImageLoad(id) => (id, self.load_texel(inst, id)),
@@ -263,7 +340,10 @@ impl Writer<'_> {
     fn load_texel(&mut self, inst: &Inst, id: ResourceId) -> (Spv, Operands) {
         self.flush_stores();
         let (coordinates, sample) = self.split_sample(id, self.id(inst.args[0]));
-        let mut operands = Operands::new(&[self.load_opaque(id), coordinates]);
+        let mut operands = Operands::new(&[
+            self.load_opaque(id, self.elements(inst.args[0])[0]),
+            coordinates,
+        ]);
         if let Some(level) = self.argument(inst, 1) {
             operands.add(ImageOperands::LOD, &[level]);
         }
@@ -281,8 +361,11 @@ impl Writer<'_> {
             Some(reference) => (Spv::ImageDrefGather, reference),
             None => (Spv::ImageGather, self.uint(component.into())),
         };
-        let mut operands =
-            Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0]), last]);
+        let mut operands = Operands::new(&[
+            self.sampled_image(sampling, inst.args[0]),
+            self.id(inst.args[0]),
+            last,
+        ]);
         if sampling.offset != [0; 3] {
             // Without it, a device's range of offsets for gathers may be empty.
             self.require(Features::GATHER_EXTENDED);
@@ -292,7 +375,10 @@ impl Writer<'_> {
     }
 
     fn sample(&mut self, inst: &Inst, sampling: Sampling, lod: Lod) -> (Spv, Operands) {
-        let mut operands = Operands::new(&[self.sampled_image(sampling), self.id(inst.args[0])]);
+        let mut operands = Operands::new(&[
+            self.sampled_image(sampling, inst.args[0]),
+            self.id(inst.args[0]),
+        ]);
         let [reference, a, mut floor] = [1, 2, 3].map(|at| self.argument(inst, at));
         operands.words.extend(reference.map(Id::word));
         match (lod, a, floor) {

@@ -1,7 +1,7 @@
 //! What the shader uses, found before any code is written: its bindings and its constants.
 
 use mersey_interface::{
-    Access, Binding, Cause, Constant, ConstantPlace, Features, HostStage, Resource,
+    Access, Binding, Cause, Constant, ConstantPlace, Features, HostStage, Resource, StageLayout,
 };
 use mersey_ir::{Array, Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS};
 use mersey_spv::Id;
@@ -10,9 +10,6 @@ use smallvec::SmallVec;
 
 use crate::Writer;
 use crate::memory::Element;
-
-/// The push constants of a vertex or a fragment shader. Together they leave 16 of Vulkan's 128 bytes over.
-const PUSH_DWORDS: u32 = 14;
 
 /// A resource of the module.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +48,10 @@ fn constant_name(constant: Constant) -> String {
         Constant::BufferSkip(slot) => format!("buffer{}_skip", slot.0),
         Constant::BufferBytes(slot) => format!("buffer{}_bytes", slot.0),
         Constant::BufferStride(slot) => format!("buffer{}_stride", slot.0),
-        Constant::BufferRecords(slot) => format!("buffer{}_records", slot.0),
+        Constant::BufferEnd(slot) => format!("buffer{}_end", slot.0),
+        Constant::RecordEnd(slot) => format!("buffer{}_record_end", slot.0),
+        Constant::LastRecord(slot) => format!("buffer{}_last_record", slot.0),
+        Constant::IsBound(slot) => format!("descriptor{}_is_bound", slot.0),
         _ => "constant".into(),
     }
 }
@@ -63,6 +63,7 @@ fn resource_name(resource: Resource) -> String {
         Resource::StorageImage { descriptor, .. } => format!("image{}", descriptor.0),
         Resource::Sampler { descriptor, .. } => format!("sampler{}", descriptor.0),
         Resource::UniformBuffer { descriptor, .. } => format!("uniforms{}", descriptor.0),
+        Resource::Table { descriptor, .. } => format!("table{}", descriptor.0),
         Resource::LdsOverflow { .. } => "lds".into(),
         Resource::Gds => "gds".into(),
         Resource::PageTable => "page_table".into(),
@@ -160,12 +161,8 @@ impl Writer<'_> {
         constants.sort_unstable_by_key(|&(constant, ty)| (constant, ty as u8));
         constants.dedup_by_key(|&mut (constant, _)| constant);
         self.reflection.constants.words = constants.iter().map(|&(constant, _)| constant).collect();
-        let (offset, room) = match self.source.module.stage {
-            HostStage::Compute => (0, 2 * PUSH_DWORDS),
-            HostStage::Fragment => (4 * PUSH_DWORDS, PUSH_DWORDS),
-            HostStage::Vertex => (0, PUSH_DWORDS),
-            _ => (0, 0),
-        };
+        let place = &self.options.layout[self.source.module.stage];
+        let (offset, room) = (place.push_offset, place.push_bytes / 4);
         if constants.len() > room as usize {
             let last = constants.len() as u32 - 1;
             if last >= UNIFORM_DWORDS {
@@ -179,7 +176,7 @@ impl Writer<'_> {
         }
         self.reflection.constants.place = ConstantPlace::Push(offset);
         let count = constants.len();
-        let members: SmallVec<[Id; 2 * PUSH_DWORDS as usize]> = (0..count)
+        let members: SmallVec<[Id; 32]> = (0..count)
             .map(|at| self.ty(self.e.layout.constants[at].1))
             .collect();
         let block = self.e.spv.distinct_ty(Spv::TypeStruct, &members);
@@ -194,7 +191,7 @@ impl Writer<'_> {
                     .member_name(block, member, &constant_name(constant));
             }
         }
-        self.e.layout.push_constants = self.e.spv.variable(StorageClass::PushConstant, block, None);
+        self.e.layout.push_constants = self.global(StorageClass::PushConstant, block, None);
         self.name(self.e.layout.push_constants, || "constants".into());
     }
 
@@ -208,28 +205,18 @@ impl Writer<'_> {
             .resources
             .get(usize::from(id.0))
             .copied()
-            .unwrap_or(Resource::Constants)
+            .unwrap_or_else(|| match self.stage_layout().uniform_buffers {
+                0 => Resource::StorageConstants,
+                _ => Resource::Constants,
+            })
     }
 
-    /// No stage's numbers depend on another's, and four sets are all that every host has.
-    fn set(&self) -> u32 {
-        match self.source.module.stage {
-            HostStage::Fragment => 1,
-            HostStage::TessellationControl | HostStage::TessellationEvaluation => 2,
-            HostStage::Geometry => 3,
-            _ => 0,
-        }
-    }
-
-    fn binding_number(&self, index: u32) -> u32 {
-        match self.source.module.stage {
-            HostStage::TessellationControl => 2 * index,
-            HostStage::TessellationEvaluation => 2 * index + 1,
-            _ => index,
-        }
+    fn stage_layout(&self) -> &StageLayout {
+        &self.options.layout[self.source.module.stage]
     }
 
     fn number_bindings(&mut self) {
+        let (module, place) = (self.source.module, *self.stage_layout());
         let used = self
             .e
             .layout
@@ -237,32 +224,67 @@ impl Writer<'_> {
             .iter()
             .filter(|resource| !resource.access.is_empty())
             .count();
+        let span = (used as u32).checked_mul(place.binding_step);
+        if used > place.max_bindings as usize
+            || span
+                .and_then(|it| it.checked_add(place.first_binding))
+                .is_none()
+        {
+            return self.fail(
+                Cause::Limit,
+                format!("it needs {used} bindings, and the layout has no room for them"),
+            );
+        }
         self.reflection.bindings.reserve_exact(used);
         for at in 0..self.e.layout.uses.len() {
-            let (access, number) = (
-                self.e.layout.uses[at].access,
-                self.binding_number(self.reflection.bindings.len() as u32),
+            let (resource, used) = (
+                self.resource(ResourceId(at as u16)),
+                &mut self.e.layout.uses[at],
             );
-            if !access.is_empty() {
-                self.e.layout.uses[at].binding = number;
-                let mut resource = self.resource(ResourceId(at as u16));
-                if let Resource::UniformBuffer { descriptor, .. } = resource {
-                    resource =
-                        Resource::uniform_buffer(descriptor, 16 * self.e.layout.uses[at].rows);
-                }
-                let binding = Binding::new(self.set(), number, resource, access);
-                self.reflection.bindings.push(binding);
+            if used.access.is_empty() {
+                continue;
             }
+            used.binding =
+                place.first_binding + place.binding_step * self.reflection.bindings.len() as u32;
+            let mut binding = Binding::new(place.set, used.binding, resource, used.access);
+            match resource {
+                Resource::UniformBuffer { descriptor, .. } => {
+                    binding.resource = Resource::uniform_buffer(descriptor, 16 * used.rows);
+                    binding.reach = Some(16 * used.rows);
+                }
+                Resource::Buffer { descriptor, .. } => {
+                    binding.formatted = module.formatted.contains(&descriptor);
+                    binding.reach = module
+                        .reaches
+                        .get(at)
+                        .copied()
+                        .filter(|&reach| reach != u32::MAX);
+                }
+                _ => {}
+            }
+            self.reflection.bindings.push(binding);
+        }
+    }
+
+    /// Lists an image and a sampler as used together.
+    pub(crate) fn note_pair(&mut self, image: ResourceId, sampler: ResourceId) {
+        let pair = [image, sampler]
+            .map(|id| self.e.layout.uses[usize::from(id.0)].binding)
+            .into();
+        if !self.reflection.sampled_pairs.contains(&pair) {
+            self.reflection.sampled_pairs.push(pair);
         }
     }
 
     /// Declares a variable for a resource.
     pub(crate) fn bind(&mut self, id: ResourceId, class: StorageClass, ty: Id) -> Id {
-        let (variable, resource) = (self.e.spv.variable(class, ty, None), self.resource(id));
+        let (variable, resource) = (self.global(class, ty, None), self.resource(id));
         let binding = self.e.layout.uses[usize::from(id.0)].binding;
-        self.e
-            .spv
-            .decorate(variable, Decoration::DescriptorSet, &[self.set()]);
+        self.e.spv.decorate(
+            variable,
+            Decoration::DescriptorSet,
+            &[self.options.layout[self.source.module.stage].set],
+        );
         self.e
             .spv
             .decorate(variable, Decoration::Binding, &[binding]);
@@ -275,6 +297,10 @@ impl Writer<'_> {
         let at = constants.partition_point(|&(other, _)| other < constant);
         let stored = constants[at].1;
         let pointer = match self.reflection.constants.place {
+            ConstantPlace::Buffer if self.stage_layout().uniform_buffers == 0 => {
+                let index = self.uint(at as u32);
+                self.buffer_pointer(self.constants_buffer(), Element::of(stored), index)
+            }
             ConstantPlace::Buffer => {
                 self.uniform_pointer(self.constants_buffer(), Element::of(stored), at as u32)
             }

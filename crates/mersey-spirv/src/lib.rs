@@ -1,4 +1,4 @@
-//! Structured thread IR to SPIR-V 1.3 for Vulkan. This crate is internal: it may change in any
+//! Structured thread IR to SPIR-V for Vulkan. This crate is internal: it may change in any
 //! release.
 //!
 //! Nothing is declared before it is used, so the bindings, the locations, the capabilities and the
@@ -7,6 +7,7 @@
 mod arithmetic;
 mod atomic;
 mod control;
+mod description;
 mod entry;
 mod image;
 mod interface;
@@ -18,10 +19,10 @@ mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
 use mersey_ir::{Block, Function, Module, Op, Schedule, Table, Type, Value};
-use mersey_spv::spirv::{Capability, Op as Spv};
+use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
 use mersey_spv::{Builder, Id, Phi};
 
-const VERSION: (u8, u8) = (1, 3);
+pub use self::description::read_description;
 
 /// A function that is ready to be written.
 #[derive(Clone, Copy)]
@@ -61,6 +62,10 @@ pub struct Emitter {
     labels: Table<Block, (Id, Id)>,
     phis: Vec<(Value, Phi)>,
     locals: Vec<Id>,
+    /// The global variables that are no inputs or outputs.
+    globals: Vec<Id>,
+    /// The variable that counts the turns of loops.
+    turns: Id,
     /// Stores that wait to share one `if`.
     stores: Vec<Value>,
     /// The merge blocks of the constructs that are open.
@@ -85,13 +90,15 @@ struct Writer<'a> {
 
 impl Emitter {
     /// Writes a module, and completes its reflection.
-    pub fn emit(
+    pub fn write(
         &mut self,
         source: Source<'_>,
         (host, options): (&Host, &Options),
         reflection: &mut Reflection,
-    ) -> Result<Vec<u32>, Vec<Complaint>> {
-        self.spv.reset(VERSION);
+    ) -> Result<(), Vec<Complaint>> {
+        self.spv.reset((1, options.spirv_version as u8));
+        self.globals.clear();
+        self.turns = Id::default();
         self.approximations.clear();
         self.ids.reset(source.function.insts.len(), Id::default());
         let (function, types, label) = (source.function, types::Types::default(), Id::default());
@@ -108,18 +115,21 @@ impl Emitter {
         }
         .write();
 
-        let words = self.spv.finish().map_err(|error| {
-            vec![Complaint {
-                origin: None,
-                cause: Cause::Limit,
-                message: error.to_string(),
-            }]
-        });
         if self.errors.is_empty() {
-            words
+            Ok(())
         } else {
             Err(std::mem::take(&mut self.errors))
         }
+    }
+
+    /// The words of the module that was written.
+    pub fn finish(&mut self) -> Result<Vec<u32>, Complaint> {
+        let complain = |error: mersey_spv::Error| Complaint {
+            origin: None,
+            cause: Cause::Limit,
+            message: error.to_string(),
+        };
+        self.spv.finish().map_err(complain)
     }
 }
 
@@ -161,6 +171,7 @@ impl Writer<'_> {
             }
             Op::Input(input) => self.read_input(input, inst.ty),
             Op::Phi(_) => self.phi(value),
+            Op::InArrays => self.id(inst.args[0]),
             Op::GetLocal(local) => self.value(Spv::Load, inst.ty, &[self.e.locals[local as usize]]),
             Op::SetLocal(local) => {
                 self.e.spv.statement(
@@ -208,6 +219,13 @@ impl Writer<'_> {
     fn value(&mut self, op: Spv, ty: Type, operands: &[Id]) -> Id {
         let ty = self.ty(ty);
         self.e.spv.value(op, ty, operands)
+    }
+
+    /// Declares a variable that is neither local, nor an input or an output.
+    fn global(&mut self, class: StorageClass, ty: Id, initial: Option<Id>) -> Id {
+        let variable = self.e.spv.variable(class, ty, initial);
+        self.e.globals.push(variable);
+        variable
     }
 
     fn name(&mut self, id: Id, name: impl FnOnce() -> String) {

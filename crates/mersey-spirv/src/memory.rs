@@ -108,7 +108,10 @@ impl Writer<'_> {
             self.e.layout.blocks[element as usize],
         );
         // Two descriptors may name one memory, so a buffer is only constant if none is written.
-        let is_ours = self.resource(id) == Resource::PageTable;
+        let is_ours = matches!(
+            self.resource(id),
+            Resource::PageTable | Resource::Table { .. } | Resource::StorageConstants
+        );
         let (layout, spv) = (&self.e.layout, &mut self.e.spv);
         if is_ours || !layout.writes_buffers {
             spv.decorate(variable, Decoration::NonWritable, &[]);
@@ -146,8 +149,7 @@ impl Writer<'_> {
                 let at = array as usize;
                 if self.e.layout.private[at] == Id::default() {
                     let array_ty = self.array_ty(ty, module.private_dwords[at]);
-                    self.e.layout.private[at] =
-                        self.e.spv.variable(StorageClass::Private, array_ty, None);
+                    self.e.layout.private[at] = self.global(StorageClass::Private, array_ty, None);
                     self.name(self.e.layout.private[at], || {
                         format!("{array:?}").to_lowercase()
                     });
@@ -158,8 +160,7 @@ impl Writer<'_> {
                 if self.e.layout.shared == Id::default() {
                     self.reserve_shared(4 * module.shared_dwords, element);
                     let array = self.array_ty(ty, 4 * module.shared_dwords / element.bytes());
-                    self.e.layout.shared =
-                        self.e.spv.variable(StorageClass::Workgroup, array, None);
+                    self.e.layout.shared = self.global(StorageClass::Workgroup, array, None);
                     self.name(self.e.layout.shared, || "lds".into());
                 }
                 (StorageClass::Workgroup, self.e.layout.shared)

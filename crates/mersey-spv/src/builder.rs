@@ -57,6 +57,7 @@ pub struct Builder {
     imports: Section,
     entry_points: Section,
     execution_modes: Section,
+    strings: Section,
     names: Section,
     annotations: Section,
     declarations: Section,
@@ -89,6 +90,7 @@ impl Builder {
             &mut self.imports,
             &mut self.entry_points,
             &mut self.execution_modes,
+            &mut self.strings,
             &mut self.names,
             &mut self.annotations,
             &mut self.declarations,
@@ -154,6 +156,13 @@ impl Builder {
     pub fn execution_mode(&mut self, function: Id, mode: ExecutionMode, literals: &[u32]) {
         self.execution_modes
             .push(Op::ExecutionMode, [function.0, mode as u32], literals);
+    }
+
+    /// A string for debuggers.
+    pub fn string(&mut self, text: &str) -> Id {
+        let id = self.id();
+        self.strings.push_text(Op::String, &[id.0], text, Id::NONE);
+        id
     }
 
     /// Names an id for debuggers.
@@ -335,6 +344,7 @@ impl Builder {
         let after = [
             &self.entry_points,
             &self.execution_modes,
+            &self.strings,
             &self.names,
             &self.annotations,
             &self.declarations,

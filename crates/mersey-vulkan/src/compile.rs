@@ -1,81 +1,60 @@
 //! The calls into mersey that a draw or a dispatch needs.
 
-use mersey::{Compiler, Reflection, Resolved, Resource, Slot, Stage};
+use mersey::{Cache, Compiler, Draw, Profile, Resolver, Resource, Shader};
 use mersey_job::{Job, Work};
 
 use crate::CompiledStage;
 use crate::error::{Error, Result};
 
 /// Compiles the stages that a job runs, and gives them in pipeline order.
-///
-/// An emulator would keep each `Program` and `Shader`, and only resolve at every draw.
-pub fn compile(compiler: &mut Compiler, job: &Job) -> Result<Vec<CompiledStage>> {
-    let Job {
-        registers, memory, ..
-    } = job;
-    let stages = match job.work.as_ref().ok_or(Error::NoWork)? {
-        Work::Dispatch(_) => vec![Stage::Cs],
-        Work::Draw(_) => mersey::draw_stages(registers),
-    };
-    let mut programs = Vec::new();
-    for stage in stages {
-        let (program, mut resolved) = (
-            compiler.analyse(stage, registers, memory)?,
-            Resolved::default(),
-        );
-        program.resolve(registers, memory, &mut resolved);
-        programs.push((program, resolved));
-    }
-    let linked = Vec::from_iter(
-        programs
-            .iter()
-            .map(|(program, resolved)| (program, resolved)),
-    );
-    let mut compiled = Vec::new();
-    for shader in compiler.compile(registers, &linked)? {
-        for &(_, resolved) in linked
-            .iter()
-            .filter(|(program, _)| program.stage() == shader.stage())
-        {
-            compiled.push(CompiledStage {
-                guest: shader.stage(),
-                spirv: shader.spirv().to_vec(),
-                reflection: shader.reflection().clone(),
-                descriptors: descriptors(shader.reflection(), resolved),
-                constants: shader.constants(registers, resolved).collect(),
-            });
-        }
-    }
-    Ok(compiled)
+pub fn compile(profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
+    compile_with(&mut Cache::default(), profile, job)
 }
 
-fn descriptors(reflection: &Reflection, resolved: &Resolved) -> Vec<u32> {
-    let mut all = Vec::new();
-    let mut keep = |slot: Slot, words: &[u32]| {
-        let place = slot.0 as usize..slot.0 as usize + words.len();
-        all.resize(all.len().max(place.end), 0);
-        all[place].copy_from_slice(words);
+/// As [`compile`], but with a variant from the cache if one serves the job.
+pub fn compile_with(cache: &mut Cache, profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
+    let work = match job.work.as_ref().ok_or(Error::NoWork)? {
+        Work::Dispatch(_) => mersey::Work::Dispatch,
+        Work::Draw(_) => mersey::Work::Draw,
     };
-    for binding in &reflection.bindings {
-        match binding.resource {
-            Resource::Buffer { descriptor, .. }
-            | Resource::UniformBuffer { descriptor, .. }
-            | Resource::Sampler { descriptor, .. } => {
-                keep(descriptor, &resolved.descriptor::<4>(descriptor));
-            }
-            Resource::SampledImage { descriptor, .. }
-            | Resource::StorageImage { descriptor, .. } => {
-                keep(descriptor, &resolved.descriptor::<8>(descriptor));
-            }
-            _ => {}
-        }
+    let mut resolver = Resolver::new(profile);
+    let draw = resolver.resolve(work, &job.registers, &job.memory);
+    if cache.lookup(&draw).is_err() {
+        cache.insert(Compiler::default().compile(&draw.snapshot()));
     }
+    let variant = cache
+        .lookup(&draw)
+        .expect("a variant serves the draw that it was compiled for");
+    let shaders = variant.shaders().map_err(Clone::clone)?;
+    Ok(shaders.iter().map(|shader| stage(&draw, shader)).collect())
+}
+
+fn stage(draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
+    let reflection = shader.reflection();
+    let contents = |binding: &mersey::Binding| match binding.resource {
+        Resource::Table { .. } => vec![draw.table(shader, binding).to_vec()],
+        _ => draw
+            .descriptors(shader, binding)
+            .map(<[u32]>::to_vec)
+            .collect(),
+    };
     let attributes = reflection
         .vertex_inputs
         .iter()
         .map(|input| input.descriptor);
-    for slot in attributes.chain(reflection.streams.iter().map(|stream| stream.descriptor)) {
-        keep(slot, &resolved.descriptor::<4>(slot));
+    let buffers = attributes.chain(reflection.streams.iter().map(|stream| stream.descriptor));
+    CompiledStage {
+        guest: shader.stage(),
+        spirv: shader.spirv().to_vec(),
+        reflection: reflection.clone(),
+        descriptors: reflection
+            .bindings
+            .iter()
+            .map(|it| (it.binding, contents(it)))
+            .collect(),
+        buffers: buffers
+            .map(|slot| (slot, draw.buffer(shader, slot)))
+            .collect(),
+        constants: draw.constants(shader).collect(),
     }
-    all
 }

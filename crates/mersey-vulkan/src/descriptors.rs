@@ -14,6 +14,7 @@ use crate::image::LAYOUT;
 use crate::mirror::Mirror;
 use crate::samplers::{Use, sampler};
 use crate::scope::Scope;
+use crate::stage::first_words;
 use crate::textures::Textures;
 
 const GDS_BYTES: u64 = 64 << 10;
@@ -23,13 +24,19 @@ const MAX_ALIGNMENT: u32 = 256;
 /// What one descriptor points at.
 enum Contents {
     Buffer(vk::DescriptorBufferInfo),
-    Image(vk::DescriptorImageInfo),
+    Images(Vec<vk::DescriptorImageInfo>),
 }
 
 struct Descriptor {
     set: usize,
     layout: vk::DescriptorSetLayoutBinding<'static>,
     contents: Contents,
+}
+
+fn image_info(view: vk::ImageView) -> vk::DescriptorImageInfo {
+    vk::DescriptorImageInfo::default()
+        .image_view(view)
+        .image_layout(LAYOUT)
 }
 
 /// Where the contents of descriptors come from.
@@ -107,11 +114,7 @@ impl Bindings {
                 .descriptor_type(DescriptorType::STORAGE_IMAGE)
                 .descriptor_count(1)
                 .stage_flags(vk::ShaderStageFlags::COMPUTE),
-            contents: Contents::Image(
-                vk::DescriptorImageInfo::default()
-                    .image_view(view)
-                    .image_layout(LAYOUT),
-            ),
+            contents: Contents::Images(vec![image_info(view)]),
         };
         Self::of(
             scope,
@@ -168,89 +171,95 @@ impl Bindings {
 
 impl Sources<'_> {
     fn descriptor(&mut self, stage: &CompiledStage, binding: &Binding) -> Result<Descriptor> {
-        let scope = self.scope;
-        let buffer = |info| (DescriptorType::STORAGE_BUFFER, Contents::Buffer(info));
-        let uniforms = |info| (DescriptorType::UNIFORM_BUFFER, Contents::Buffer(info));
-        let image = vk::DescriptorImageInfo::default();
-        let view = || {
-            Contents::Image(
-                image
-                    .image_view(self.textures.view(binding))
-                    .image_layout(LAYOUT),
-            )
-        };
-        let (kind, contents) = match binding.resource {
-            Resource::Buffer {
-                descriptor,
-                open_ended,
-                ..
-            } => {
-                let guest = BufferDescriptor(stage.descriptor(descriptor));
-                let most = scope.device.abilities.limits.max_storage_buffer_range - MAX_ALIGNMENT;
-                let bytes = if open_ended {
-                    most.into()
-                } else {
-                    guest.bytes()
-                };
-                buffer(self.guest_buffer(guest.base(), bytes, stage.reflection.buffer_alignment)?)
-            }
-            Resource::UniformBuffer {
-                descriptor, bytes, ..
-            } => {
-                let guest = BufferDescriptor(stage.descriptor(descriptor));
-                let mut copy = Buffer::zeroed(scope, bytes.into())?;
-                let held = guest.bytes().next_multiple_of(4).min(bytes.into()) as usize;
-                self.job
-                    .memory
-                    .read(guest.base() & !3, &mut copy.bytes_mut()[..held]);
-                uniforms(copy.whole())
-            }
-            Resource::LdsOverflow {
-                bytes_per_group, ..
-            } => buffer(self.lds_overflow(bytes_per_group)?),
-            Resource::Constants => uniforms(Buffer::of_words(scope, &stage.constants)?.whole()),
-            Resource::PageTable => {
-                buffer(Buffer::of_words(scope, &self.mirror.page_table())?.whole())
-            }
-            Resource::Gds => buffer(match self.gds {
-                Some(gds) => gds,
-                None => *self.gds.insert(Buffer::zeroed(scope, GDS_BYTES)?.whole()),
-            }),
-            Resource::SampledImage { .. } => (DescriptorType::SAMPLED_IMAGE, view()),
-            Resource::StorageImage { .. } => (DescriptorType::STORAGE_IMAGE, view()),
+        let contents = match binding.resource {
+            Resource::SampledImage { .. } | Resource::StorageImage { .. } => Contents::Images(
+                self.textures
+                    .views(binding)
+                    .iter()
+                    .copied()
+                    .map(image_info)
+                    .collect(),
+            ),
             Resource::Sampler {
-                descriptor,
                 compare,
                 integer,
                 control,
                 ..
             } => {
-                let guest = SamplerDescriptor(stage.descriptor(descriptor));
-                let sampler = sampler(
-                    scope,
-                    guest,
-                    Use {
-                        compare,
-                        integer,
-                        control,
-                    },
-                )?;
-                (
-                    DescriptorType::SAMPLER,
-                    Contents::Image(image.sampler(sampler)),
+                let info = |words: &Vec<u32>| {
+                    let sampler = sampler(
+                        self.scope,
+                        SamplerDescriptor(first_words(words)),
+                        Use {
+                            compare,
+                            integer,
+                            control,
+                        },
+                    )?;
+                    Ok(vk::DescriptorImageInfo::default().sampler(sampler))
+                };
+                Contents::Images(
+                    stage
+                        .elements(binding)
+                        .iter()
+                        .map(info)
+                        .collect::<Result<_>>()?,
                 )
             }
-            other => unsupported!("a binding of {other:?}"),
+            _ => Contents::Buffer(self.buffer(stage, binding)?),
         };
         let layout = vk::DescriptorSetLayoutBinding::default()
             .binding(binding.binding)
-            .descriptor_type(kind)
-            .descriptor_count(1)
+            .descriptor_type(DescriptorType::from_raw(
+                binding.resource.descriptor_type() as i32
+            ))
+            .descriptor_count(stage.elements(binding).len().max(1) as u32)
             .stage_flags(stage.flag()?);
         Ok(Descriptor {
             set: binding.set as usize,
             layout,
             contents,
+        })
+    }
+
+    fn buffer(
+        &mut self,
+        stage: &CompiledStage,
+        binding: &Binding,
+    ) -> Result<vk::DescriptorBufferInfo> {
+        let (scope, words) = (self.scope, stage.elements(binding).concat());
+        let guest = BufferDescriptor(first_words(&words));
+        Ok(match binding.resource {
+            Resource::Buffer { open_ended, .. } => {
+                let most = scope.device.abilities.limits.max_storage_buffer_range - MAX_ALIGNMENT;
+                let bytes = if open_ended && guest.stride() != 0 && guest.records() != 0 {
+                    most.into()
+                } else {
+                    guest.bytes()
+                };
+                self.guest_buffer(guest.base(), bytes, stage.reflection.buffer_alignment)?
+            }
+            Resource::UniformBuffer { bytes, .. } => {
+                let mut copy = Buffer::zeroed(scope, bytes.into())?;
+                let held = guest.bytes().next_multiple_of(4).min(bytes.into()) as usize;
+                self.job
+                    .memory
+                    .read(guest.base() & !3, &mut copy.bytes_mut()[..held]);
+                copy.whole()
+            }
+            Resource::LdsOverflow {
+                bytes_per_group, ..
+            } => self.lds_overflow(bytes_per_group)?,
+            Resource::Constants | Resource::StorageConstants => {
+                Buffer::of_words(scope, &stage.constants)?.whole()
+            }
+            Resource::Table { .. } => Buffer::of_words(scope, &words)?.whole(),
+            Resource::PageTable => Buffer::of_words(scope, &self.mirror.page_table())?.whole(),
+            Resource::Gds => match self.gds {
+                Some(gds) => gds,
+                None => *self.gds.insert(Buffer::zeroed(scope, GDS_BYTES)?.whole()),
+            },
+            other => unsupported!("a binding of {other:?}"),
         })
     }
 
@@ -319,10 +328,11 @@ fn check_counts(stage: &[Descriptor], limits: &vk::PhysicalDeviceLimits) -> Resu
         let count = stage
             .iter()
             .filter(|it| it.layout.descriptor_type == kind)
-            .count();
+            .map(|it| it.layout.descriptor_count)
+            .sum::<u32>();
         within(
             &format!("a stage's number of {kind:?} bindings"),
-            count as u64,
+            count,
             limit,
         )?;
     }
@@ -367,7 +377,7 @@ fn written_sets(
     // A pool adds up the sizes that have the same type.
     let sizes = Vec::from_iter(descriptors.iter().map(|it| vk::DescriptorPoolSize {
         ty: it.layout.descriptor_type,
-        descriptor_count: 1,
+        descriptor_count: it.layout.descriptor_count,
     }));
     let info = vk::DescriptorPoolCreateInfo::default()
         .max_sets(layouts.len() as u32)
@@ -395,7 +405,7 @@ fn written_sets(
             .descriptor_type(descriptor.layout.descriptor_type);
         match &descriptor.contents {
             Contents::Buffer(info) => write.buffer_info(std::slice::from_ref(info)),
-            Contents::Image(info) => write.image_info(std::slice::from_ref(info)),
+            Contents::Images(infos) => write.image_info(infos),
         }
     }));
     // SAFETY: each write has its binding's type, and points at objects of the scope.

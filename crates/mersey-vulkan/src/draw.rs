@@ -164,7 +164,7 @@ fn streams(
             bytes(Register::VGT_STRMOUT_BUFFER_OFFSET_0),
             bytes(Register::VGT_STRMOUT_BUFFER_SIZE_0),
         );
-        let base = BufferDescriptor(stage.descriptor(stream.descriptor)).base();
+        let base = BufferDescriptor(stage.buffers[&stream.descriptor]).base();
         match mirror.range(base + start, end.saturating_sub(start), 4) {
             Some(range) => Ok((stream.buffer, range)),
             None => Err(Error::BadJob(format!(

@@ -56,6 +56,13 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
     (Features::MULTI_VIEWPORT, &[|s| &mut s.core.multi_viewport]),
     (Features::VERTEX_LAYER, &[|s| &mut s.core.multi_viewport, |s| &mut s.v12.shader_output_layer, |s| &mut s.v12.shader_output_viewport_index]),
     (Features::BARYCENTRICS, &[|s| &mut s.barycentrics.fragment_shader_barycentric]),
+    (Features::DESCRIPTOR_ARRAYS, &[
+        |s| &mut s.v12.runtime_descriptor_array,
+        |s| &mut s.core.shader_sampled_image_array_dynamic_indexing,
+        |s| &mut s.core.shader_storage_image_array_dynamic_indexing,
+        |s| &mut s.v12.shader_sampled_image_array_non_uniform_indexing,
+        |s| &mut s.v12.shader_storage_image_array_non_uniform_indexing,
+    ]),
     (Features::DUAL_SOURCE, &[|s| &mut s.core.dual_src_blend]),
     (Features::TRANSFORM_FEEDBACK, &[|s| &mut s.feedback.transform_feedback]),
     (Features::STORAGE_MULTISAMPLE, &[|s| &mut s.core.shader_storage_image_multisample]),

@@ -44,7 +44,7 @@ mod targets;
 mod textures;
 mod vertices;
 
-pub use compile::compile;
+pub use compile::{compile, compile_with};
 pub use device::{Device, DeviceOptions};
 pub use error::Error;
 pub use stage::CompiledStage;

@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use ash::vk;
-use mersey::{Compiler, Options};
+use mersey::{Options, Profile};
 use mersey_job::{Job, Results, Work};
 
 use crate::commands::Commands;
@@ -17,8 +17,10 @@ use crate::{CompiledStage, Device, compile, compute, draw};
 impl Device {
     /// Compiles a job for this device, and runs it. It does not check the job's expectations.
     pub fn run(&self, job: &Job, options: &Options) -> Result<Results> {
-        let mut compiler = Compiler::new(self.host().clone(), options.clone());
-        self.execute(job, &compile(&mut compiler, job)?)
+        self.execute(
+            job,
+            &compile(&Profile::new(self.host().clone(), options.clone()), job)?,
+        )
     }
 
     /// Runs a job with stages that were compiled for [`Self::host`], given in pipeline order.

@@ -1,7 +1,9 @@
 //! A compiled stage: where the compiler's work ends and the device's begins.
 
+use std::collections::HashMap;
+
 use ash::vk;
-use mersey::{HostStage, Reflection, Slot, Stage};
+use mersey::{Binding, HostStage, Reflection, Slot, Stage};
 
 use crate::error::{Result, unsupported};
 use crate::scope::Scope;
@@ -15,16 +17,22 @@ pub struct CompiledStage {
     pub spirv: Vec<u32>,
     /// What the module needs.
     pub reflection: Reflection,
-    /// The words of each descriptor that the reflection names, at the index of its [`Slot`].
-    pub descriptors: Vec<u32>,
+    /// By binding number, the words of each element's descriptor, or those of a table.
+    pub descriptors: HashMap<u32, Vec<Vec<u32>>>,
+    /// The V# of each vertex input and stream.
+    pub buffers: HashMap<Slot, [u32; 4]>,
     /// The values of the reflection's constants.
     pub constants: Vec<u32>,
 }
 
+/// The first `N` of some words.
+pub(crate) fn first_words<const N: usize>(words: &[u32]) -> [u32; N] {
+    words.first_chunk().copied().unwrap_or([0; N])
+}
+
 impl CompiledStage {
-    pub(crate) fn descriptor<const N: usize>(&self, slot: Slot) -> [u32; N] {
-        let words = self.descriptors.get(slot.0 as usize..).unwrap_or_default();
-        words.first_chunk().copied().unwrap_or([0; N])
+    pub(crate) fn elements(&self, binding: &Binding) -> &[Vec<u32>] {
+        &self.descriptors[&binding.binding]
     }
 
     pub(crate) fn flag(&self) -> Result<vk::ShaderStageFlags> {

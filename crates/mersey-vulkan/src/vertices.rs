@@ -23,10 +23,12 @@ impl Vertices {
     pub fn new(scope: &Scope<'_>, mirror: &Mirror<'_>, stage: &CompiledStage) -> Result<Self> {
         let mut vertices = Self::default();
         for input in &stage.reflection.vertex_inputs {
-            let guest = BufferDescriptor(stage.descriptor(input.descriptor));
-            if guest != BufferDescriptor::default() {
-                vertices.add(scope, mirror, input, guest)?;
-            }
+            vertices.add(
+                scope,
+                mirror,
+                input,
+                BufferDescriptor(stage.buffers[&input.descriptor]),
+            )?;
         }
         Ok(vertices)
     }

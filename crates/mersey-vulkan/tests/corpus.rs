@@ -8,6 +8,8 @@
 //! | --- | --- |
 //! | `run/dispatch`, `run/draw` | the job gives its expected results, in the expected form |
 //! | `hosts` | it compiles to valid modules that fit each preset, and each larger subgroup size |
+//! | `keys` | with a bit of a register or a table changed, its variant serves only if a compile gives it again |
+//! | `options` | it gives its results with SPIR-V 1.6, one set, only storage buffers and formats read at run time |
 //! | `file` | the shader compiles with no flags: valid, exact and in the lane form |
 //!
 //! Cargo runs a test in its crate's folder, so give absolute paths.
@@ -17,13 +19,15 @@ mod judges;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mersey::{
-    Cause, Compiler, Features, Form, Host, Input, Options, Outcome, Overrides, Preset, Stage,
+    Cache, Cause, Compiler, Draw, Features, Form, Host, Input, Layout, Options, Outcome, Overrides,
+    Preset, Profile, Resolver, Shader, SpirvVersion, Variant,
 };
+use mersey_gcn::{Register, StagesEn};
 use mersey_job::{JOB_FILE, Job, Work};
 use mersey_vulkan::{Device, DeviceOptions, Error};
 
@@ -56,13 +60,21 @@ fn main() -> ExitCode {
                 } else {
                     "run/dispatch"
                 };
-                let (same, crosses_lanes) = (job.clone(), crosses_lanes(folder));
-                trials.push(Trial::test(name(kind, folder), move || {
-                    run(&job, crosses_lanes)
-                }));
-                trials.push(Trial::test(name("hosts", folder), move || {
-                    compile_for_hosts(&same)
-                }));
+                let (job, crosses_lanes) = (Arc::new(job), crosses_lanes(folder));
+                let trial = |kind, check: fn(&Job, bool) -> Result<(), Failed>| {
+                    let job = job.clone();
+                    Trial::test(name(kind, folder), move || check(&job, crosses_lanes))
+                };
+                trials.extend([
+                    trial(kind, |job, crosses_lanes| {
+                        run(job, Options::default(), crosses_lanes)
+                    }),
+                    trial("options", |job, crosses_lanes| {
+                        run(job, other_options(), crosses_lanes)
+                    }),
+                    trial("hosts", |job, _| compile_for_hosts(job)),
+                    trial("keys", |job, _| flip_bits(job)),
+                ]);
             } else if path.extension().is_some_and(|extension| extension == "sb") {
                 trials.push(Trial::test(name("file", &path), move || shader_file(&path)));
             }
@@ -100,11 +112,105 @@ fn files_under(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn run(job: &Job, crosses_lanes: bool) -> Result<(), Failed> {
-    let stages = mersey_vulkan::compile(
-        &mut Compiler::new(DEVICE.host().clone(), Options::default()),
-        job,
-    )?;
+fn other_options() -> Options {
+    let mut options = Options::default();
+    (options.spirv_version, options.layout) = (SpirvVersion::V1_6, Layout::in_one_set(1, 3));
+    (options.describe, options.formats_at_run_time) = (true, true);
+    options
+        .layout
+        .stages_mut()
+        .for_each(|it| (it.push_bytes, it.uniform_buffers) = (0, 0));
+    options
+}
+
+fn flip_bits(job: &Job) -> Result<(), Failed> {
+    const FLIPS: usize = 300;
+    let is_draw = matches!(job.work, Some(Work::Draw(_)));
+    let work = if is_draw {
+        mersey::Work::Draw
+    } else {
+        mersey::Work::Dispatch
+    };
+    let (mut job, profile, random) = (
+        job.clone(),
+        Profile::default(),
+        &mut fastrand::Rng::with_seed(5),
+    );
+    let (mut compiler, mut cache) = (Compiler::default(), Cache::default());
+    let mut resolver = Resolver::new(&profile);
+    let draw = resolver.resolve(work, &job.registers, &job.memory);
+    cache.insert(compiler.compile(&draw.snapshot()));
+    let (ranges, registers) = (
+        draw.ranges_read().to_vec(),
+        Vec::from_iter(job.registers.iter().map(|it| it.0)),
+    );
+    let nulls = |draw: &Draw<'_>, variant: &Variant| {
+        let of_shader = |shader: &Shader| {
+            let reflection = shader.reflection();
+            let bound = reflection
+                .bindings
+                .iter()
+                .flat_map(|it| draw.descriptors(shader, it));
+            let fetched = reflection
+                .vertex_inputs
+                .iter()
+                .filter(|it| draw.buffer(shader, it.descriptor) == [0; 4]);
+            bound
+                .filter(|words| words.iter().all(|&word| word == 0))
+                .count()
+                + fetched.count()
+        };
+        variant
+            .shaders()
+            .into_iter()
+            .flatten()
+            .map(of_shader)
+            .sum::<usize>()
+    };
+    let first_nulls = nulls(&draw, cache.lookup(&draw)?);
+
+    let mut compared = 0;
+    for _ in 0..FLIPS {
+        let (bit, any) = (
+            1u32 << random.u32(..32),
+            Register::named().nth(random.usize(..1000)),
+        );
+        let register = any.map_or(registers[random.usize(..registers.len())], |it| it.0.0);
+        let address = random
+            .choice(&ranges)
+            .filter(|_| random.bool())
+            .map(|it| random.u64(it.clone()));
+        let flip = |job: &mut Job| match address {
+            Some(address) => job.memory.bytes_at_mut(address)[0] ^= 1 << (bit.ilog2() % 8),
+            None => job
+                .registers
+                .set(register, job.registers.get(register) ^ bit),
+        };
+        flip(&mut job);
+        let draw = resolver.resolve(work, &job.registers, &job.memory);
+        if let Ok(served) = cache.lookup(&draw)
+            && nulls(&draw, served) == first_nulls
+        {
+            if compiler.compile(&draw.snapshot()).shaders() != served.shaders() {
+                return Err(format!(
+                    "{bit:#x} of {address:x?} or else of {} is not in the key",
+                    Register(register)
+                )
+                .into());
+            }
+            compared += 1;
+        }
+        flip(&mut job);
+    }
+    if compared < FLIPS / 4 {
+        Err(format!("only {compared} changed draws were served").into())
+    } else {
+        Ok(())
+    }
+}
+
+fn run(job: &Job, options: Options, crosses_lanes: bool) -> Result<(), Failed> {
+    let stages = mersey_vulkan::compile(&Profile::new(DEVICE.host().clone(), options), job)?;
     for stage in &stages {
         judges::validate(&stage.spirv)?;
         judges::fits(&stage.spirv, &stage.reflection, DEVICE.host())?;
@@ -151,13 +257,12 @@ fn compile_for_hosts(job: &Job) -> Result<(), Failed> {
         .iter()
         .map(|&preset| (preset.name().into(), Host::from(preset)));
     let has_geometry = matches!(job.work, Some(Work::Draw(_)))
-        && mersey::draw_stages(&job.registers).contains(&Stage::Gs);
+        && StagesEn(job.registers.get(Register::VGT_SHADER_STAGES_EN.0)).gs();
     let mut validated = HashSet::new();
     for (name, host) in wide.into_iter().chain(presets) {
         let blame = |fault: String| format!("for {name}: {fault}");
         let stages =
-            match mersey_vulkan::compile(&mut Compiler::new(host.clone(), Options::default()), job)
-            {
+            match mersey_vulkan::compile(&Profile::new(host.clone(), Options::default()), job) {
                 Err(Error::Compile(error))
                     if has_geometry
                         && !host.has(Features::GEOMETRY)
@@ -185,7 +290,7 @@ fn compile_for_hosts(job: &Job) -> Result<(), Failed> {
 
 fn shader_file(path: &Path) -> Result<(), Failed> {
     let input = Input::from_shader_file(&fs::read(path)?, &Overrides::default())?;
-    let shaders = Compiler::new(Host::default(), Options::default()).compile_input(&input)?;
+    let shaders = Compiler::default().compile_input(&Profile::default(), &input)?;
     let [shader] = &shaders[..] else {
         return Err(format!("one file gave {} shaders", shaders.len()).into());
     };

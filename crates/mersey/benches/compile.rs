@@ -1,11 +1,10 @@
-//! `cargo bench -p mersey`: a whole draw, the path of every draw, and how a compile grows.
+//! `cargo bench -p mersey`: a whole draw, and how a compile grows.
 
 use std::path::Path;
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
-use mersey::{Compiler, Form, Host, Input, Options, Overrides, Resolved, Stage};
-use mersey_job::Job;
+use mersey::{Compiler, Form, Host, Input, Options, Overrides, Profile};
 
 const EXAMPLE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
@@ -20,8 +19,8 @@ fn main() {
 fn compile(bencher: Bencher, input: &Input, form: Option<Form>) {
     let mut options = Options::default();
     options.form = form;
-    let mut compiler = Compiler::new(Host::default(), options);
-    bencher.bench_local(|| compiler.compile_input(input).unwrap());
+    let (mut compiler, profile) = (Compiler::default(), Profile::new(Host::default(), options));
+    bencher.bench_local(|| compiler.compile_input(&profile, input).unwrap());
 }
 
 #[divan::bench]
@@ -31,27 +30,6 @@ fn example_draw(bencher: Bencher) {
         &Input::from_job(Path::new(EXAMPLE), &Overrides::default()).unwrap(),
         None,
     );
-}
-
-#[divan::bench]
-fn resolve_and_check_the_key(bencher: Bencher) {
-    let Job {
-        registers, memory, ..
-    } = Job::load(Path::new(EXAMPLE)).unwrap();
-    let (mut compiler, mut resolved) = (
-        Compiler::new(Host::default(), Options::default()),
-        Resolved::default(),
-    );
-    let program = compiler.analyse(Stage::Vs, &registers, &memory).unwrap();
-    program.resolve(&registers, &memory, &mut resolved);
-    let shader = compiler
-        .compile(&registers, &[(&program, &resolved)])
-        .unwrap()
-        .remove(0);
-    bencher.bench_local(|| {
-        program.resolve(&registers, &memory, &mut resolved);
-        shader.serves(&registers, &resolved)
-    });
 }
 
 /// A compute shader of about so many instructions, none dead. `wrap` is given each run of 20.

@@ -17,12 +17,16 @@ pub(crate) struct Backend {
 
 impl Backend {
     /// The shader of a program, and those that follow it, in pipeline order.
-    pub fn compile(&mut self, request: &Request<'_>) -> Result<(Shader, Vec<Shader>)> {
+    pub fn compile(
+        &mut self,
+        request: &Request<'_>,
+        assumptions: &[String],
+    ) -> Result<(Shader, Vec<Shader>)> {
         let mut shader = self.blank(request, Reflection::new(request.program.role.host_stage()));
         let watch = &mut |step, function: &Function| inspect(step, function, shader.ir.as_mut());
         self.translator
             .translate(request, &mut shader.reflection, watch)?;
-        shader.key = self.translator.key.clone();
+        shader.reflection.assumptions.extend_from_slice(assumptions);
         self.emit(request, &mut shader)?;
         let mut followers = Vec::new();
         for stage in self.translator.followers() {
@@ -46,7 +50,7 @@ impl Backend {
             stage,
             spirv: Vec::new(),
             reflection,
-            key: Default::default(),
+
             ir,
         }
     }
@@ -77,11 +81,10 @@ impl Backend {
             Some(origin) => program.site(origin).diagnose(cause, message),
             None => Diagnostic::new(cause, message),
         };
-        let emitted = self
+        let written = self
             .emitter
-            .emit(source, (request.host, request.options), reflection);
-        shader.spirv =
-            emitted.map_err(|causes| Vec::from_iter(causes.into_iter().map(diagnose)))?;
+            .write(source, (request.host, request.options), reflection);
+        written.map_err(|causes| Vec::from_iter(causes.into_iter().map(diagnose)))?;
         reflection
             .approximations
             .extend(self.emitter.approximations.drain(..).map(diagnose));
@@ -91,6 +94,15 @@ impl Backend {
             }
             reflection.outcome = Outcome::Approximate;
         }
+        if request.options.describe {
+            let json = serde_json::to_string(reflection)
+                .expect("a reflection's maps have strings for keys");
+            self.emitter.describe(&json);
+        }
+        shader.spirv = self
+            .emitter
+            .finish()
+            .map_err(|limit| vec![diagnose(limit)])?;
         Ok(())
     }
 }

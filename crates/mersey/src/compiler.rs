@@ -1,174 +1,192 @@
-//! The compiler: the two phases, and the memory that they reuse.
+//! The compiler: from the programs of a draw to its linked shaders.
 
-use mersey_gcn::Isa;
-use mersey_lift::program::Analyser;
-use mersey_lift::{Links, Request, Supply};
+use std::borrow::Cow;
+
+use mersey_lift::program::{Analyser, Program};
+use mersey_lift::resolve::Trace;
+use mersey_lift::{Links, Request, Supply, state};
 use smallvec::SmallVec;
 
 use crate::backend::Backend;
-use crate::shader::draw;
+use crate::variant::Shaders;
 use crate::{
-    Cause, Error, Host, Input, Memory, Options, Program, Registers, Resolved, Shader, Stage,
-    draw_stages,
+    Draw, Error, Input, Options, Profile, Resolver, Shader, Snapshot, Stage, Variant, Work,
 };
 
-/// Compiles shaders for one host. It keeps its memory between compiles, so reuse it: one for each
-/// thread.
-#[derive(Debug)]
+/// Compiles shaders. It keeps its memory between compiles, so reuse it: one for each thread.
+#[derive(Debug, Default)]
 pub struct Compiler {
-    host: Host,
-    options: Options,
     analyser: Analyser,
     backend: Backend,
-    resolved: Vec<Resolved>,
+    words: Vec<u32>,
+    trace: Trace,
+}
+
+/// One stage to compile.
+struct Part<'a> {
+    program: &'a Program,
+    draw: state::Draw<'a>,
+    /// That of its [`Identity`](crate::Identity).
+    id: Option<u64>,
 }
 
 impl Compiler {
-    /// A compiler that has not allocated yet.
-    pub fn new(host: Host, options: Options) -> Self {
-        Self {
-            host,
-            options,
-            analyser: Analyser::default(),
-            backend: Backend::default(),
-            resolved: Vec::new(),
-        }
-    }
-
     /// Makes every later shader keep the text of its [IR](Shader::ir).
     pub fn keep_ir(&mut self) {
         self.backend.keeps_ir = true;
     }
 
-    /// The first phase, for the program that the registers of `stage` point to. It reads code, and
-    /// no descriptor. A geometry shader's program includes its copy shader.
-    pub fn analyse(
-        &mut self,
-        stage: Stage,
-        registers: &dyn Registers,
-        memory: &dyn Memory,
-    ) -> Result<Program, Error> {
-        let isa = if self.options.neo {
-            Isa::Neo
-        } else {
-            Isa::Base
-        };
-        let analysed = self
-            .analyser
-            .analyse(isa, stage.hardware(), registers, memory);
-        analysed
-            .map(Program)
-            .map_err(|causes| Error::in_stage(stage, causes))
+    /// Compiles the variant for a draw, for the profile that it was resolved with. The result depends
+    /// on nothing but the snapshot.
+    pub fn compile(&mut self, snapshot: &Snapshot) -> Variant {
+        let mut resolver = Resolver::new(&snapshot.profile);
+        std::mem::swap(&mut resolver.analyser, &mut self.analyser);
+        let draw = resolver.resolve(snapshot.guest.work, &snapshot.guest, &snapshot.guest);
+        self.backend.translator.key.0.clear();
+        let shaders = self.compile_draw(&snapshot.profile, &draw);
+        let variant = Variant::compiled(
+            snapshot,
+            draw.id,
+            self.backend.translator.key.clone(),
+            shaders,
+        );
+        self.analyser = resolver.analyser;
+        variant
     }
 
-    /// The second phase, for one draw or dispatch: each program with what it has resolved.
-    ///
-    /// Give all the [stages of a draw](crate::draw_stages), in pipeline order. They are linked:
-    /// outputs that the next stage does not read are dropped, those that it misses are zeros, and
-    /// stages that the host needs besides are generated. Fewer stages that follow one another can be
-    /// given too, down to one. The last of them then keeps every output, at its documented location.
-    ///
-    /// The shaders are in pipeline order, and belong together.
-    pub fn compile(
+    fn compile_draw(&mut self, profile: &Profile, draw: &Draw<'_>) -> Shaders {
+        let mut parts = Vec::new();
+        for (code, stage) in draw.programs().zip(0..) {
+            let program = code
+                .program
+                .as_ref()
+                .map_err(|causes| Error::in_stage(code.stage, causes.clone()))?;
+            parts.push(Part {
+                program,
+                draw: draw.state(stage),
+                id: code.id,
+            });
+        }
+        link(&mut self.backend, profile, (draw.work, &parts), &[])
+    }
+
+    /// Analyses and compiles every stage of an input. The shaders are in pipeline order.
+    pub fn compile_input(
         &mut self,
-        registers: &dyn Registers,
-        stages: &[(&Program, &Resolved)],
+        profile: &Profile,
+        input: &Input,
     ) -> Result<Vec<Shader>, Error> {
-        check(&self.host)?;
-        check_order(registers, stages)?;
-        let (host, options, backend) = (&self.host, &self.options, &mut self.backend);
-        let failed = |(program, _): (&Program, &Resolved)| {
-            let stage = program.stage();
-            move |causes| Error::in_stage(stage, causes)
-        };
-
-        // What a stage supplies is learnt going forward, and what is read of it going back.
-        let mut supplies = SmallVec::<[Option<Supply>; 6]>::from_iter([None]);
-        for &stage in &stages[..stages.len().saturating_sub(1)] {
-            let links = Links {
-                supply: supplies.last().and_then(Option::as_ref),
-                ..Links::default()
-            };
-            let request = request(stage, registers, (host, options), links);
-            supplies.push(backend.translator.supply(&request).map_err(failed(stage))?);
-        }
-        let mut shaders: Vec<Shader> = Vec::with_capacity(stages.len());
-        for (at, &stage) in stages.iter().enumerate().rev() {
-            let links = Links {
-                has_previous: at > 0,
-                supply: supplies[at].as_ref(),
-                next: shaders.last().map(|next| &next.reflection.inputs[..]),
-            };
-            let request = request(stage, registers, (host, options), links);
-            let (shader, followers) = backend.compile(&request).map_err(failed(stage))?;
-            shaders.extend(followers.into_iter().rev());
-            shaders.push(shader);
-        }
-        shaders.reverse();
-        Ok(shaders)
-    }
-
-    /// Both phases for every stage of an input. The shaders are in pipeline order.
-    pub fn compile_input(&mut self, input: &Input) -> Result<Vec<Shader>, Error> {
-        let mut resolved = std::mem::take(&mut self.resolved);
-        resolved.resize_with(resolved.len().max(input.stages.len()), Resolved::default);
+        let (registers, memory, options) = (&input.registers, &input.memory, profile.options());
         let mut programs = SmallVec::<[Program; 2]>::new();
-        for (&stage, resolved) in input.stages.iter().zip(&mut resolved) {
-            let program = self.analyse(stage, &input.registers, &input.memory)?;
-            input.resolve(&program, resolved);
-            programs.push(program);
+        for stage in input.stages() {
+            let analysed =
+                self.analyser
+                    .analyse(options.into(), stage.hardware(), registers, memory);
+            programs.push(analysed.map_err(|causes| Error::in_stage(stage, causes))?);
         }
-        let stages = SmallVec::<[_; 6]>::from_iter(programs.iter().zip(&resolved));
-        let mut shaders = self.compile(&input.registers, &stages)?;
-        shaders.drain(..input.context);
-        for shader in &mut shaders {
-            shader.reflection.assumptions.clone_from(&input.assumptions);
+        self.words
+            .resize(programs.iter().map(Program::words).sum(), 0);
+        self.trace.clear();
+        let (mut parts, mut rest) = (SmallVec::<[Part<'_>; 2]>::new(), &mut self.words[..]);
+        for (program, stage) in programs.iter().zip(0..) {
+            let (words, after) = rest.split_at_mut(program.words());
+            rest = after;
+            program.resolve((registers, memory), words, &mut self.trace);
+            input.supply_descriptors(program, words);
+            let id = if options.tweaks.is_empty() {
+                None
+            } else {
+                input.id(program.stage)
+            };
+            parts.push(Part {
+                program,
+                draw: state::Draw {
+                    registers,
+                    words,
+                    stage,
+                },
+                id,
+            });
         }
-        drop(stages);
-        self.resolved = resolved;
-        Ok(shaders)
+        self.backend.translator.key.0.clear();
+        link(
+            &mut self.backend,
+            profile,
+            (input.work, &parts),
+            &input.assumptions,
+        )
     }
 }
 
-fn request<'a>(
-    (program, resolved): (&'a Program, &'a Resolved),
-    registers: &'a dyn Registers,
-    (host, options): (&'a Host, &'a Options),
-    links: Links<'a>,
-) -> Request<'a> {
-    Request {
-        program: &program.0,
-        draw: draw(registers, resolved),
-        host,
-        options,
-        links,
+impl<'a> Part<'a> {
+    fn options(&self, options: &'a Options) -> Cow<'a, Options> {
+        let Some(tweak) = self.id.and_then(|id| options.tweaks.get(&id)) else {
+            return Cow::Borrowed(options);
+        };
+        let mut options = options.clone();
+        options.form = tweak.form.or(options.form);
+        options.relaxed_floats = tweak.relaxed_floats.unwrap_or(options.relaxed_floats);
+        options.loop_turns = tweak.loop_turns.or(options.loop_turns);
+        Cow::Owned(options)
+    }
+
+    fn failed(&self) -> impl FnOnce(Vec<crate::Diagnostic>) -> Error {
+        |causes| Error::in_stage(Stage::of(self.program.stage), causes)
     }
 }
 
-fn check_order(registers: &dyn Registers, stages: &[(&Program, &Resolved)]) -> Result<(), Error> {
-    let given = || stages.iter().map(|(program, _)| program.stage());
-    if stages.len() < 2
-        || draw_stages(registers)
-            .windows(stages.len())
-            .any(|run| given().eq(run.iter().copied()))
-    {
-        return Ok(());
+/// What a stage supplies is learnt going forward, and what is read of it going back.
+fn link(
+    backend: &mut Backend,
+    profile: &Profile,
+    (work, parts): (Work, &[Part<'_>]),
+    assumptions: &[String],
+) -> Shaders {
+    profile.check()?;
+    let host = profile.host();
+    let mut supplies = SmallVec::<[Option<Supply>; 6]>::from_iter([None]);
+    for part @ &Part { program, draw, .. } in &parts[..parts.len() - 1] {
+        let links = Links {
+            supply: supplies.last().and_then(Option::as_ref),
+            ..Links::default()
+        };
+        let request = Request {
+            program,
+            draw,
+            host,
+            options: &part.options(profile.options()),
+            links,
+        };
+        supplies.push(backend.translator.supply(&request).map_err(part.failed())?);
     }
-    let names = Vec::from_iter(given().map(|stage| stage.to_string())).join(", ");
-    Err(Error::new(
-        Cause::BadState,
-        format!("the stages {names} do not follow one another in this draw"),
-    ))
-}
-
-fn check(host: &Host) -> Result<(), Error> {
-    let is_power_in = |value: u32, most| value.is_power_of_two() && (4..=most).contains(&value);
-    let message = if !is_power_in(host.subgroup_size, 128) {
-        "the host's subgroup size must be a power of two from 4 to 128"
-    } else if !is_power_in(host.buffer_alignment, 256) {
-        "the host's buffer alignment must be a power of two from 4 to 256"
+    let wanted = if let Work::Alone(_) = work {
+        1
     } else {
-        return Ok(());
+        parts.len()
     };
-    Err(Error::new(Cause::BadState, message))
+    let mut shaders: Vec<Shader> = Vec::with_capacity(wanted);
+    for (at, part @ &Part { program, draw, id }) in parts.iter().enumerate().rev().take(wanted) {
+        let links = Links {
+            has_previous: at > 0,
+            supply: supplies[at].as_ref(),
+            next: shaders.last().map(|next| &next.reflection.inputs[..]),
+        };
+        let request = Request {
+            program,
+            draw,
+            host,
+            options: &part.options(profile.options()),
+            links,
+        };
+        let (mut shader, followers) = backend
+            .compile(&request, assumptions)
+            .map_err(part.failed())?;
+        if let Some(spirv) = id.and_then(|id| profile.options().tweaks.get(&id)?.spirv.as_ref()) {
+            shader.spirv.clone_from(spirv);
+        }
+        shaders.extend(followers.into_iter().rev());
+        shaders.push(shader);
+    }
+    shaders.reverse();
+    Ok(shaders)
 }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Cause, Diagnostic, Stage};
 
 /// Every cause of a failure. It displays as a line for each.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     stage: Option<Stage>,
     diagnostics: Vec<Diagnostic>,

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use mersey_gcn::ShaderFile;
-use mersey_job::{GuestMemory, Job, RegisterFile, Work};
+use mersey_gcn::{self as gcn, ShaderFile};
+use mersey_job::{self as job, GuestMemory, Job, RegisterFile};
+use mersey_lift::program::Program;
+use mersey_lift::resolve::program_address;
+use smallvec::smallvec;
 
-use crate::{
-    Cause, Error, ImageView, NumberClass, Program, Resolved, Slot, Stage, draw_stages, infer,
-};
+use crate::stage::Stages;
+use crate::{Cause, Error, ImageView, NumberClass, Profile, Stage, Work, identify, infer};
 
 /// What the caller knows about a shader file, in place of what it says or would be inferred.
 #[derive(Clone, Debug, Default)]
@@ -32,17 +34,18 @@ pub struct Overrides {
 }
 
 /// The guest state of a job, or that which a shader file implies.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Input {
     pub(crate) registers: RegisterFile,
     pub(crate) memory: GuestMemory,
-    /// In pipeline order.
-    pub(crate) stages: Vec<Stage>,
-    /// How many of the first stages are compiled only for the sake of the last.
-    pub(crate) context: usize,
-    /// The words that stand in for descriptors which a file does not hold.
-    pub(crate) descriptors: Vec<(Slot, Vec<u32>)>,
+    pub(crate) work: Work,
+    /// It is one shader, without the other stages of its draw.
+    is_shader_file: bool,
+    /// The words that stand in for descriptors which a file does not hold, each with a site that uses it.
+    pub(crate) descriptors: Vec<(usize, Vec<u32>)>,
     pub(crate) assumptions: Vec<String>,
+    game_hash: Option<u64>,
+    profile: Option<Profile>,
 }
 
 impl Input {
@@ -59,37 +62,78 @@ impl Input {
         let mut job = Job::load(path).map_err(|error| Error::new(Cause::BadFile, error))?;
         job.registers.extend(overrides.registers.iter().copied());
         let has = |stage: Stage| stage.has_program(&job.registers);
-        let stages = match (overrides.stage, &job.work) {
-            (Some(stage), _) => with_context(stage, draw_stages(&job.registers)),
-            (_, Some(Work::Dispatch(_))) => vec![Stage::Cs],
-            (_, None) if has(Stage::Cs) => vec![Stage::Cs],
-            (_, None) if has(Stage::Ps) && !has(Stage::Vs) => vec![Stage::Ps],
-            _ => draw_stages(&job.registers),
+        let unknown = |name| {
+            Error::new(
+                Cause::BadFile,
+                format!("compile.work: `{name}` is not draw, dispatch or a stage"),
+            )
+        };
+        let work = match (overrides.stage, &job.compile, &job.work) {
+            (Some(stage), ..) => Work::Alone(stage),
+            (_, Some(recipe), _) => {
+                Work::named(&recipe.work).ok_or_else(|| unknown(&recipe.work))?
+            }
+            (.., Some(job::Work::Dispatch(_))) => Work::Dispatch,
+            (.., None) if has(Stage::Cs) => Work::Dispatch,
+            (.., None) if has(Stage::Ps) && !has(Stage::Vs) => Work::Alone(Stage::Ps),
+            _ => Work::Draw,
         };
         Ok(Self {
-            context: overrides.stage.map_or(0, |_| stages.len() - 1),
             registers: job.registers,
             memory: job.memory,
-            stages,
-            ..Self::default()
+            profile: job
+                .compile
+                .map(|recipe| Profile::new(recipe.host, recipe.options)),
+            ..Self::blank(work)
         })
     }
 
-    pub(crate) fn resolve(&self, program: &Program, out: &mut Resolved) {
-        program.resolve(&self.registers, &self.memory, out);
-        for (slot, words) in &self.descriptors {
-            out.words[slot.0 as usize..][..words.len()].copy_from_slice(words);
+    /// The profile that a [saved snapshot](crate::Snapshot::save) was made with.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
+    }
+
+    fn blank(work: Work) -> Self {
+        Self {
+            registers: RegisterFile::new(),
+            memory: GuestMemory::new(),
+            work,
+            is_shader_file: false,
+            descriptors: Vec::new(),
+            assumptions: Vec::new(),
+            game_hash: None,
+            profile: None,
         }
     }
-}
 
-/// A stage, after those of its draw that lay out the control points which it reads.
-fn with_context(stage: Stage, mut draw: Vec<Stage>) -> Vec<Stage> {
-    match draw.iter().position(|&it| it == stage) {
-        Some(at @ 1..) if matches!(draw[at - 1], Stage::Ls | Stage::Hs) => {
-            draw.truncate(at + 1);
-            draw
+    /// The input for a shader file, before anything is inferred.
+    pub(crate) fn for_file(file: &ShaderFile, stage: Stage) -> Self {
+        Self {
+            is_shader_file: true,
+            game_hash: file.hash,
+            ..Self::blank(Work::Alone(stage))
         }
-        _ => vec![stage],
+    }
+
+    pub(crate) fn stages(&self) -> Stages {
+        match self.work {
+            Work::Alone(stage) if self.is_shader_file => smallvec![stage],
+            work => work.stages(&self.registers),
+        }
+    }
+
+    /// That of the [`Identity`](crate::Identity) of a stage's program.
+    pub(crate) fn id(&self, stage: gcn::Stage) -> Option<u64> {
+        let address = program_address(stage, &self.registers);
+        self.game_hash
+            .or_else(|| Some(identify(&self.memory, address)?.id()))
+    }
+
+    pub(crate) fn supply_descriptors(&self, program: &Program, resolved: &mut [u32]) {
+        for (site, words) in &self.descriptors {
+            if let Some(slot) = program.sites.get(*site).and_then(|site| site.descriptor) {
+                resolved[slot.0 as usize..][..words.len()].copy_from_slice(words);
+            }
+        }
     }
 }

@@ -1,23 +1,20 @@
-//! One compiled variant of a program.
+//! One module, with what it takes to use it.
 
-use mersey_lift::resolve::constant;
-use mersey_lift::state::{Draw, Key};
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Reflection, Registers, Resolved, Stage};
+use crate::{Cause, Error, Reflection, Stage};
 
-/// One compiled variant of a program.
-#[derive(Clone, Debug)]
+/// The module for one stage of the host.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
     pub(crate) stage: Stage,
     pub(crate) spirv: Vec<u32>,
     pub(crate) reflection: Reflection,
-    pub(crate) key: Key,
     pub(crate) ir: Option<String>,
 }
 
 impl Shader {
-    /// The guest's stage that it comes from, or that it is generated behind. Its slots, and the other
-    /// methods, refer to what that stage's program resolves.
+    /// The guest's stage that it comes from, or that it is generated behind.
     pub fn stage(&self) -> Stage {
         self.stage
     }
@@ -32,36 +29,31 @@ impl Shader {
         &self.reflection
     }
 
+    /// Hashes the module. Two variants often share one, and then they can share a pipeline.
+    pub fn module_id(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        self.spirv
+            .iter()
+            .for_each(|word| hasher.update(&word.to_le_bytes()));
+        hasher.digest()
+    }
+
     /// The IR after each step, if [`Compiler::keep_ir`](crate::Compiler::keep_ir) asked for it.
     /// The text is for people, and may change in any release.
     pub fn ir(&self) -> Option<&str> {
         self.ir.as_deref()
     }
-
-    /// Whether it suits another draw of the same programs. If all the shaders of one compile do, then
-    /// compiling for that draw would give them again.
-    pub fn serves(&self, registers: &dyn Registers, resolved: &Resolved) -> bool {
-        self.key
-            .first_difference(&draw(registers, resolved))
-            .is_none()
-    }
-
-    /// The values of the reflection's [`Constants`](crate::Constants) for one draw.
-    pub fn constants<'a>(
-        &'a self,
-        registers: &'a dyn Registers,
-        resolved: &'a Resolved,
-    ) -> impl Iterator<Item = u32> + 'a {
-        let alignment = self.reflection.buffer_alignment;
-        let words = self.reflection.constants.words.iter();
-        words.map(move |&word| constant(word, registers, &resolved.words, alignment))
-    }
 }
 
-/// All the state that a variant may depend on.
-pub(crate) fn draw<'a>(registers: &'a dyn Registers, resolved: &'a Resolved) -> Draw<'a> {
-    Draw {
-        registers,
-        words: &resolved.words,
-    }
+/// Reads the reflection out of a module that was compiled with [`Options::describe`](crate::Options::describe).
+pub fn reflect(spirv: &[u32]) -> Result<Reflection, Error> {
+    let absent = || {
+        Error::new(
+            Cause::BadFile,
+            "this is not a SPIR-V module that describes itself",
+        )
+    };
+    let text = mersey_spirv::read_description(spirv).ok_or_else(absent)?;
+    serde_json::from_str(&text)
+        .map_err(|error| Error::new(Cause::BadFile, format!("the module's description: {error}")))
 }

@@ -1,13 +1,17 @@
-//! The guest's hardware stages.
+//! The guest's hardware stages, and which of them some work runs.
 
 use std::fmt;
 
 use mersey_gcn::{self as gcn, EsRole, Register, StagesEn};
 
+use mersey_lift::resolve::program_address;
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
 use crate::Registers;
 
 /// A hardware stage of the guest. It displays as its name in lower case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stage {
     /// The last stage before the rasteriser: a vertex or a domain shader.
@@ -32,13 +36,14 @@ impl Stage {
         [Vs, Ps, Cs, Es, Gs, Ls, Hs][stage as usize]
     }
 
+    #[inline]
     pub(crate) fn hardware(self) -> gcn::Stage {
         gcn::Stage::ALL[self as usize]
     }
 
-    pub(crate) fn has_program(self, registers: &dyn Registers) -> bool {
-        let stage = self.hardware();
-        registers.get(stage.pgm_lo().0) | registers.get(stage.pgm_hi().0) & 0xff != 0
+    #[inline]
+    pub(crate) fn has_program(self, registers: &(impl Registers + ?Sized)) -> bool {
+        program_address(self.hardware(), registers) != 0
     }
 }
 
@@ -48,20 +53,73 @@ impl fmt::Display for Stage {
     }
 }
 
-/// The stages that a draw with these registers runs, in pipeline order. A copy shader is a part of
-/// [`Stage::Gs`].
-pub fn draw_stages(registers: &dyn Registers) -> Vec<Stage> {
+/// What the guest starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Work {
+    /// The stages of a draw, linked: an output that the next stage does not read is dropped, one that
+    /// it misses is zero, and stages that the host needs besides are generated.
+    Draw,
+    /// The compute stage.
+    Dispatch,
+    /// One stage, to run beside shaders from elsewhere. It keeps every output, at its documented location.
+    Alone(Stage),
+}
+
+/// In pipeline order.
+pub(crate) type Stages = SmallVec<[Stage; 6]>;
+
+impl Work {
+    /// The stages that it needs, of which all but the last are only context if it is [`Work::Alone`].
+    #[inline]
+    pub(crate) fn stages(self, registers: &(impl Registers + ?Sized)) -> Stages {
+        match self {
+            Self::Draw => draw_stages(registers),
+            Self::Dispatch => smallvec![Stage::Cs],
+            Self::Alone(stage) => {
+                // Tessellation's earlier stages lay out the control points that a later one reads.
+                let draw = draw_stages(registers);
+                match draw.iter().position(|&it| it == stage) {
+                    Some(at @ 1..) if matches!(draw[at - 1], Stage::Ls | Stage::Hs) => {
+                        draw[..=at].into()
+                    }
+                    _ => smallvec![stage],
+                }
+            }
+        }
+    }
+
+    /// How a job names it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Draw => "draw",
+            Self::Dispatch => "dispatch",
+            Self::Alone(stage) => stage.hardware().name(),
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let alone = gcn::Stage::ALL.map(|stage| Self::Alone(Stage::of(stage)));
+        alone
+            .into_iter()
+            .chain([Self::Draw, Self::Dispatch])
+            .find(|work| work.name().eq_ignore_ascii_case(name))
+    }
+}
+
+#[inline]
+fn draw_stages(registers: &(impl Registers + ?Sized)) -> Stages {
     let enabled = StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0));
-    let stages = [
+    let (mut stages, mut count) = ([Stage::Vs; 6], 0);
+    for (stage, runs) in [
         (Stage::Ls, enabled.ls()),
         (Stage::Hs, enabled.hs()),
         (Stage::Es, enabled.es() != EsRole::Off),
-        (Stage::Gs, enabled.gs()),
-        (Stage::Vs, !enabled.gs()),
+        (if enabled.gs() { Stage::Gs } else { Stage::Vs }, true),
         (Stage::Ps, Stage::Ps.has_program(registers)),
-    ];
-    stages
-        .into_iter()
-        .filter_map(|(stage, runs)| runs.then_some(stage))
-        .collect()
+    ] {
+        stages[count] = stage;
+        count += usize::from(runs);
+    }
+    Stages::from_buf_and_len(stages, count)
 }

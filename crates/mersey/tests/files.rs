@@ -1,8 +1,8 @@
 //! Raw code, for which all the state is inferred.
 
 use mersey::{
-    Cause, Compiler, Error, Host, HostStage, ImageView, Input, NumberClass, Options, Outcome,
-    Overrides, Reflection, Resource, Shader, Stage,
+    Cause, Compiler, Error, HostStage, ImageView, Input, NumberClass, Outcome, Overrides, Profile,
+    Reflection, Resource, Shader, Stage,
 };
 
 fn bytes(code: &str) -> Vec<u8> {
@@ -14,7 +14,7 @@ fn compile_with(code: &str, change: impl FnOnce(&mut Overrides)) -> Result<Shade
     let mut overrides = Overrides::default();
     change(&mut overrides);
     let input = Input::from_shader_file(&bytes(code), &overrides)?;
-    let mut shaders = Compiler::new(Host::default(), Options::default()).compile_input(&input)?;
+    let mut shaders = Compiler::default().compile_input(&Profile::default(), &input)?;
     assert_eq!(shaders.len(), 1);
     Ok(shaders.remove(0))
 }

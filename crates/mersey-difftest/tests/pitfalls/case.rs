@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mersey::{Compiler, Form, Host, Options, Outcome, Reflection};
+use mersey::{Form, Host, Options, Outcome, Profile, Reflection};
 use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
 use mersey_job::{Job, Results, Work};
 use mersey_vulkan::{CompiledStage, Device, DeviceOptions, Error};
@@ -143,7 +143,7 @@ impl Case {
 
     fn compile_with(&self, options: &Options) -> Result<CompiledStage, Error> {
         mersey_vulkan::compile(
-            &mut Compiler::new(self.host.clone(), options.clone()),
+            &Profile::new(self.host.clone(), options.clone()),
             &self.job(),
         )
         .map(|mut stages| stages.remove(0))

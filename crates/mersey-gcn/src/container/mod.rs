@@ -7,6 +7,7 @@ mod interface;
 mod names;
 mod raw;
 mod sb;
+mod scan;
 mod trailer;
 
 use std::fmt;
@@ -14,6 +15,8 @@ use std::fmt;
 pub use foreign::Foreign;
 pub use interface::*;
 pub use names::{NamedBuffer, NamedSampler, NamedVarying, Names};
+pub use scan::{Embedded, Scanner};
+pub use trailer::MarkedTrailer;
 
 use crate::decode::DecodeError;
 use crate::register::Register;

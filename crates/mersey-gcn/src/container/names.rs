@@ -57,13 +57,24 @@ pub struct NamedVarying {
     pub is_user_defined: bool,
 }
 
-const HEAD_BYTES: usize = 28;
+pub(super) const HEAD_BYTES: usize = 28;
 const CONSTANT_BUFFER_KIND: u8 = 22;
 const USER_DEFINED_KIND: u8 = 36;
 /// Records can share a string, so a limit keeps the result in proportion to the file.
 const MAX_NAME_BYTES: usize = 256;
 
 impl Names {
+    /// The bytes of the reflection data that open with `head`.
+    pub(super) fn length(head: &[u8]) -> Option<u64> {
+        let [inputs, outputs, stream_outs, _] = dword_at(head, 16)?.to_le_bytes().map(u64::from);
+        let sizes = [(0, 24), (4, 32), (8, 36), (12, 16), (20, 1), (24, 1)];
+        let rest = sizes
+            .into_iter()
+            .map(|(at, size)| Some(size * u64::from(dword_at(head, at)?)))
+            .sum::<Option<u64>>()?;
+        Some(HEAD_BYTES as u64 + 16 * (inputs + outputs + stream_outs) + rest)
+    }
+
     pub(super) fn parse(data: &[u8]) -> Option<Self> {
         let count = |offset| Some(dword_at(data, offset)? as usize);
         let [inputs, outputs, ..] = dword_at(data, 16)?.to_le_bytes();

@@ -3,8 +3,10 @@
 use super::bytes::{Bytes, dword_at, words};
 use super::*;
 
-const SIGNATURE: &[u8] = b"Shdr";
-const FILE_HEADER_BYTES: usize = 36;
+pub(super) const SIGNATURE: &[u8] = b"Shdr";
+pub(super) const FILE_HEADER_BYTES: usize = 36;
+/// The bytes from `Shdr` on that say how long the file is.
+pub(super) const SIZES_BYTES: usize = 28;
 const PIGLET_MAGIC: u32 = 0xe891_bc71;
 
 /// Reads a `.sb` file in any of its wrappings.
@@ -17,6 +19,21 @@ pub(super) fn parse(data: &[u8]) -> Option<Result<ShaderFile>> {
     find_header(Bytes { data, container }).map(|shdr| read(shdr?))
 }
 
+/// The file header has no signature, only the version 0.3 or 0.4, and 1 for machine code.
+pub(super) fn opens_file(data: &[u8]) -> bool {
+    matches!(data, [0, 3 | 4, ..]) && data.get(0xd).is_none_or(|&code_kind| code_kind == 1)
+}
+
+/// The bytes from `Shdr` to the end of the embedded constants, if `head` can be such a header.
+pub(super) fn length(head: &[u8]) -> Option<usize> {
+    let [sizes, constants, code_offset] =
+        [16, 20, 24].map(|at| dword_at(head, at).map(|it| it as usize));
+    let known = 16 + (sizes? & 0x7f_ffff) + 16 * (constants? & 0xffff);
+    known
+        .checked_add(code_offset?)
+        .filter(|_| (1..=7).contains(&head[8]))
+}
+
 /// The file from `Shdr` on.
 fn find_header(file: Bytes) -> Option<Result<Bytes>> {
     let from = |offset| {
@@ -27,10 +44,9 @@ fn find_header(file: Bytes) -> Option<Result<Bytes>> {
     if let Some(data) = from(0).or(from(FILE_HEADER_BYTES)) {
         return Some(Ok(Bytes { data, ..file }));
     }
-    // The file header has no signature, only the version 0.3 or 0.4, and 1 for machine code.
+
     let is_stump = file.data.len() < FILE_HEADER_BYTES + SIGNATURE.len()
-        && matches!(file.data, [0, 3 | 4, ..])
-        && file.data.get(0xd).is_none_or(|&code_kind| code_kind == 1)
+        && opens_file(file.data)
         && raw::check(&words(file.data)).is_err();
     is_stump.then_some(Err(file.cut("header")))
 }

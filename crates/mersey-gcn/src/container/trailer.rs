@@ -5,9 +5,10 @@ use super::{Container, Result, ShaderFile, UsageSlot, raw};
 use crate::Register;
 use crate::stage::Stage;
 
-const SIGNATURE: &[u8] = b"OrbShdr";
+pub(super) const SIGNATURE: &[u8] = b"OrbShdr";
 /// `s_mov_b32 vcc_hi, literal`, with which Sony's compilers say where the trailer is.
-const MARKER: u32 = 0xbeeb_03ff;
+pub(super) const MARKER: u32 = 0xbeeb_03ff;
+pub(super) const TRAILER_BYTES: usize = 28;
 
 /// Where the first instruction says that the trailer is.
 pub(super) fn marked_offset(program: &[u8]) -> Option<usize> {
@@ -23,6 +24,33 @@ fn is_signed_at(program: &[u8], offset: usize) -> bool {
 pub(super) fn find(program: &[u8]) -> Option<usize> {
     let search = (0..program.len()).step_by(4);
     (marked_offset(program).into_iter().chain(search)).find(|&at| is_signed_at(program, at))
+}
+
+/// The trailer that a program's first instruction points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MarkedTrailer {
+    /// The length of the code.
+    pub code_bytes: usize,
+    /// The length of the program with its trailer.
+    pub end: usize,
+    /// The game's hash.
+    pub hash: Option<u64>,
+}
+
+impl MarkedTrailer {
+    /// The trailer of the program that `bytes` open with. Nothing is searched for.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let offset = marked_offset(bytes).filter(|&offset| is_signed_at(bytes, offset))?;
+        let trailer: &[u8; TRAILER_BYTES] = bytes[offset..].first_chunk()?;
+        let code_bytes = (dword_at(trailer, 8)? >> 8) as usize;
+        let hash = u64::from_le_bytes(*trailer[16..].first_chunk()?);
+        let (end, hash) = (offset + TRAILER_BYTES, (hash != 0).then_some(hash));
+        (4..=offset).contains(&code_bytes).then_some(Self {
+            code_bytes,
+            end,
+            hash,
+        })
+    }
 }
 
 /// Reads a file that has a trailer and no header.

@@ -19,6 +19,8 @@ impl Lifter<'_, '_> {
         if !(is_plain
             && self.program.role == Role::Vertex
             && !self.options.fetch_in_shader
+            && !self.options.formats_at_run_time
+            && self.site().descriptor.is_some()
             && self.site().location.is_in_fetch_shader())
         {
             return false;
@@ -64,6 +66,12 @@ impl Lifter<'_, '_> {
                     .w
                     .b
                     .input(Input::Attribute(location as u8, component as u8), ty),
+                None if select == Select::One && buffer.format.is_none() => {
+                    let (is_bound, b) = (self.is_bound(slot), &mut self.w.b);
+                    let [one, zero] =
+                        [select, Select::Zero].map(|it| super::format::fixed(b, it, ty));
+                    b.select(is_bound, one, zero)
+                }
                 None => super::format::fixed(&mut self.w.b, select, ty),
             };
             self.w.set_vector(buffer.vdata.plus(at), value);

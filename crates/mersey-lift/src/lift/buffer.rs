@@ -12,11 +12,10 @@ use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, Space, Type, UNIFO
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
+use crate::resolve::DescriptorKind;
 use crate::state::BufferLayout;
 use crate::wave::{Cell, Def, Recipe, wide};
 
-/// The uniform buffers that every Vulkan device has, less one for the constants.
-const MAX_UNIFORM_BUFFERS: usize = 11;
 /// An offset that is beyond every binding, and to which a little more can be added.
 const FAR: u32 = 0xffff_0000;
 /// The layout of scratch memory: each dword of a lane lies beside those of the other 63.
@@ -97,13 +96,11 @@ fn fits(b: &mut Builder, value: Value, more: u32, limit: Value) -> Value {
 }
 
 impl Lifter<'_, '_> {
-    fn descriptor(&mut self, first: Sgpr) -> Descriptor {
-        match self.site().descriptor {
-            Some(slot) => Descriptor::Resolved(slot),
-            None => Descriptor::Computed(
-                [0, 1, 2, 3].map(|at| self.w.operand(Operand::Sgpr(first.plus(at)), Type::U32)),
-            ),
-        }
+    /// A V# as the registers hold it.
+    fn computed(&mut self, first: Sgpr) -> Descriptor {
+        Descriptor::Computed(
+            [0, 1, 2, 3].map(|at| self.w.operand(Operand::Sgpr(first.plus(at)), Type::U32)),
+        )
     }
 
     pub(super) fn constant(&mut self, constant: Constant) -> Value {
@@ -133,8 +130,10 @@ impl Lifter<'_, '_> {
         bytes: Option<Value>,
         count: u8,
     ) -> Places {
-        let space = Space::Buffer(self.module.declare(resource));
-        let b = &mut self.w.b;
+        let (id, b) = (self.module.declare(resource), &mut self.w.b);
+        let space = Space::Buffer(id);
+        let reach = b.possible_bits(offset).checked_add(4 * u32::from(count));
+        self.module.note_reach(id, reach);
         let near = if bytes.is_none() && skip != Value::ZERO {
             b.with(Op::UMin, offset, FAR)
         } else {
@@ -160,25 +159,22 @@ impl Lifter<'_, '_> {
     }
 
     /// The size of a V#, unless the host can be left to check whole dwords against it.
-    fn size_to_check(&mut self, slot: Slot, is_whole: bool) -> Option<Value> {
+    fn size_to_check(&mut self, size: Constant, is_whole: bool) -> Option<Value> {
         let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
-        (!host_checks).then(|| self.constant(Constant::BufferBytes(slot)))
+        (!host_checks).then(|| self.constant(size))
     }
 
     /// Runs a scalar load at a constant offset from a uniform buffer, if it can. That is the host's
     /// fastest memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a
     /// copy, which would not see the shader's own stores.
-    fn load_uniforms(&mut self, load: &ScalarMemory, count: u8) -> Option<()> {
-        let (slot, first) = (
-            self.site().descriptor?,
-            match load.offset {
-                ScalarOffset::Dwords(first) => first,
-                ScalarOffset::Bytes(sgpr) => {
-                    let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                    self.w.b.function.constant(bytes)? / 4
-                }
-            },
-        );
+    fn load_uniforms(&mut self, load: &ScalarMemory, slot: Slot, count: u8) -> Option<()> {
+        let first = match load.offset {
+            ScalarOffset::Dwords(first) => first,
+            ScalarOffset::Bytes(sgpr) => {
+                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                self.w.b.function.constant(bytes)? / 4
+            }
+        };
         let resource = Resource::uniform_buffer(slot, 0);
         let declared = &self.module.resources;
         let others = declared.iter().filter(
@@ -186,7 +182,8 @@ impl Lifter<'_, '_> {
         );
         if self.writes_memory
             || first > UNIFORM_DWORDS - u32::from(count)
-            || others.count() >= MAX_UNIFORM_BUFFERS
+            || // One is kept for the constants.
+others.count() + 1 >= self.options.layout[self.module.stage].uniform_buffers as usize
         {
             return None;
         }
@@ -217,7 +214,28 @@ impl Lifter<'_, '_> {
             }
             return;
         }
-        if self.load_uniforms(load, kind.dwords).is_some() {
+        let (count, is_buffer) = (kind.dwords, kind.base == ScalarBase::Buffer);
+        if let Some(slot) = self.site().descriptor {
+            self.load_scalars(load, Some(Descriptor::Resolved(slot)), count);
+        } else if let Some(cases) = is_buffer
+            .then(|| self.cases(DescriptorKind::Buffer))
+            .flatten()
+        {
+            let lift = |it: &mut Self, slot| {
+                it.load_scalars(load, Some(Descriptor::Resolved(slot)), count)
+            };
+            self.scalar_cases(&cases, (load.sdst, count), lift);
+        } else {
+            let descriptor = is_buffer.then(|| self.computed(load.base));
+            self.load_scalars(load, descriptor, count);
+        }
+    }
+
+    /// Runs a scalar load through a V#, or else through a pointer.
+    fn load_scalars(&mut self, load: &ScalarMemory, descriptor: Option<Descriptor>, count: u8) {
+        if let Some(Descriptor::Resolved(slot)) = descriptor
+            && self.load_uniforms(load, slot, count).is_some()
+        {
             return;
         }
         let offset = match load.offset {
@@ -227,29 +245,30 @@ impl Lifter<'_, '_> {
                 self.w.b.with(Op::BitAnd, bytes, !3)
             }
         };
-        let places = match kind.base {
-            ScalarBase::Pointer => {
+        let places = match descriptor {
+            None => {
                 let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
                 let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
-                self.guest_places(address, kind.dwords)
+                self.guest_places(address, count)
             }
-            ScalarBase::Buffer => match self.descriptor(load.base) {
-                Descriptor::Resolved(slot) => {
-                    let (skip, bytes) = (self.dword_skip(slot), self.size_to_check(slot, true));
-                    self.bound_places(Resource::buffer(slot), [offset, skip], bytes, kind.dwords)
-                }
-                Descriptor::Computed(words) => {
-                    let address = Address {
-                        index: None,
-                        offset,
-                        scalar_offset: Value::ZERO,
-                    };
-                    let words = as_bytes(&mut self.w.b, words);
-                    (0..kind.dwords)
-                        .map(|at| self.computed_place(words, address, at))
-                        .collect()
-                }
-            },
+            Some(Descriptor::Resolved(slot)) => {
+                let (skip, bytes) = (
+                    self.dword_skip(slot),
+                    self.size_to_check(Constant::BufferBytes(slot), true),
+                );
+                self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
+            }
+            Some(Descriptor::Computed(words)) => {
+                let address = Address {
+                    index: None,
+                    offset,
+                    scalar_offset: Value::ZERO,
+                };
+                let words = as_bytes(&mut self.w.b, words);
+                (0..count)
+                    .map(|at| self.computed_place(words, address, at))
+                    .collect()
+            }
         };
         for (place, at) in places.into_iter().zip(0..) {
             let op = Op::Load(place.space, Caching::Cached);
@@ -259,17 +278,25 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn buffer(&mut self, buffer: &Buffer, access: Access) {
-        self.buffer_access(buffer, access);
+        if self.access_ring(buffer, access) {
+            // It has become an input or an output.
+        } else if let Some(cases) = self.cases(DescriptorKind::Buffer) {
+            for case in cases {
+                let descriptor = Descriptor::Resolved(case.handle.slot());
+                self.provided(case.holds, |it| {
+                    it.buffer_access(buffer, descriptor, access)
+                });
+            }
+        } else {
+            let descriptor = self.computed(buffer.resource);
+            self.buffer_access(buffer, descriptor, access);
+        }
         if buffer.tfe && !buffer.lds {
             self.report_resident(buffer.vdata, access);
         }
     }
 
-    fn buffer_access(&mut self, buffer: &Buffer, access: Access) {
-        if self.access_ring(buffer, access) {
-            return;
-        }
-        let descriptor = self.descriptor(buffer.resource);
+    fn buffer_access(&mut self, buffer: &Buffer, descriptor: Descriptor, access: Access) {
         if let (Access::LoadFormat(count), Descriptor::Resolved(slot)) = (access, descriptor)
             && self.fetch_attribute(buffer, slot, count)
         {
@@ -302,15 +329,31 @@ impl Lifter<'_, '_> {
     }
 
     fn format(&mut self, buffer: &Buffer, descriptor: Descriptor) -> super::format::Format {
+        let mut is_bound = Value::TRUE;
         let word = match (buffer.format, descriptor) {
             (Some((data, number)), _) => self
                 .w
                 .b
                 .uint(BufferDescriptor::typed(0, 0, 0, data, number).0[3]),
-            (None, Descriptor::Resolved(slot)) => self.w.b.uint(self.state.buffer_format(slot)),
+            (None, Descriptor::Resolved(slot)) if self.options.formats_at_run_time => {
+                self.constant(Constant::Word(Slot(slot.0 + 3)))
+            }
+            (None, Descriptor::Resolved(slot)) => {
+                is_bound = self.is_bound(slot);
+                self.w.b.uint(self.state.buffer_format(slot))
+            }
             (None, Descriptor::Computed(words)) => words[3],
         };
-        super::format::Format::new(&mut self.w.b, word)
+        if let Descriptor::Resolved(slot) = descriptor {
+            self.module.note_formatted(slot);
+        }
+        super::format::Format::new(&mut self.w.b, word, is_bound)
+    }
+
+    /// Whether a descriptor is not null. Any variant serves a null one, which selects no constant 1.
+    pub(super) fn is_bound(&mut self, slot: Slot) -> Value {
+        let flag = self.constant(Constant::IsBound(slot));
+        self.w.b.is(flag, Relation::NE, 0)
     }
 
     /// The `count` dwords that a buffer instruction names.
@@ -380,19 +423,17 @@ impl Lifter<'_, '_> {
             offset,
             scalar_offset,
         } = address;
-        let has_stride = self.state.buffer_has_stride(slot);
-        let stride = if has_stride {
-            self.constant(Constant::BufferStride(slot))
-        } else {
-            Value::ZERO
-        };
-        // With a stride, only the index and the offset within its record are checked.
+        let stride = self.constant(Constant::BufferStride(slot));
+        // With a stride, only the index and the offset within its record are checked. Without one,
+        // the whole buffer is one record, and every index names it.
         let is_confined =
             index.is_some() && layout.swizzle.is_none() && scalar_offset == Value::ZERO;
-        let (resource, bytes) = match has_stride {
-            false => (Resource::buffer(slot), self.size_to_check(slot, is_whole)),
-            true if is_confined => (Resource::buffer(slot), None),
-            true => (Resource::open_ended_buffer(slot), None),
+        let (resource, bytes) = match is_confined {
+            true => (Resource::buffer(slot), None),
+            false => (
+                Resource::open_ended_buffer(slot),
+                self.size_to_check(Constant::BufferEnd(slot), is_whole),
+            ),
         };
         let record = index.unwrap_or(Value::ZERO);
         let from = |lifter: &mut Self, start: Value, count: u8| {
@@ -418,18 +459,24 @@ impl Lifter<'_, '_> {
                 (0..count.into()).map(place).collect()
             }
         };
-        if has_stride {
-            let records = self.constant(Constant::BufferRecords(slot));
-            let b = &mut self.w.b;
-            let has_record = fits(b, record, 0, records);
+        if index.is_some() {
+            let [last, end] =
+                [Constant::LastRecord, Constant::RecordEnd].map(|it| self.constant(it(slot)));
+            let (host_checks, b) = (
+                is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2),
+                &mut self.w.b,
+            );
+            let has_record = b.test(Op::UCmp(Relation::LE), record, last);
             for (place, at) in places.iter_mut().zip(0..) {
-                let is_start = at == 0 && offset == Value::ZERO;
-                let in_record = if is_start || index.is_none() {
+                // The start of a record is out of range only in an empty buffer.
+                let is_start = at == 0 && offset == Value::ZERO && host_checks;
+                let in_record = if is_start {
                     Value::TRUE
                 } else {
-                    fits(b, offset, 4 * at, stride)
+                    fits(b, offset, 4 * at, end)
                 };
-                place.in_range = b.and(has_record, in_record);
+                let is_inside = b.and(has_record, in_record);
+                place.in_range = b.and(is_inside, place.in_range);
             }
         }
         places

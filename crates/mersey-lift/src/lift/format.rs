@@ -20,6 +20,8 @@ pub(super) struct Format {
     /// The last word of the V#.
     word: Value,
     known: Option<BufferDescriptor>,
+    /// False if the V# is null, where `word` does not show that.
+    is_bound: Value,
     /// The bits of each component, or 0 for one that the format lacks.
     widths: [Value; 4],
     bytes: Value,
@@ -181,7 +183,7 @@ fn saturated(b: &mut Builder, number: NumberFormat, x: Value) -> Value {
 }
 
 impl Format {
-    pub fn new(b: &mut Builder, word: Value) -> Self {
+    pub fn new(b: &mut Builder, word: Value, is_bound: Value) -> Self {
         let known = b
             .function
             .constant(word)
@@ -197,6 +199,7 @@ impl Format {
             return Self {
                 word,
                 known,
+                is_bound,
                 widths,
                 bytes: b.uint(format.bytes()),
             };
@@ -216,6 +219,7 @@ impl Format {
         Self {
             word,
             known,
+            is_bound,
             widths,
             bytes: b.with(Op::Shr, bits, 3),
         }
@@ -320,6 +324,7 @@ impl Lifter<'_, '_> {
                 1f32.to_bits()
             })
         });
+        let one = b.select(format.is_bound, one, Value::ZERO);
         let [x, y, z, w] = components;
         let choices = [Value::ZERO, one, Value::ZERO, Value::ZERO, x, y, z, w];
         let selected = |at| {

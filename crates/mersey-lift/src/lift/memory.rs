@@ -4,7 +4,7 @@
 //! an atomic, so that it cannot undo a neighbour's.
 
 use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Vgpr};
-use mersey_interface::{Cause, Features, Resource};
+use mersey_interface::{Features, Resource};
 use mersey_ir::{AtomicOp, Builder, Caching, Op, ResourceId, Space, Type, Value};
 use smallvec::SmallVec;
 
@@ -70,11 +70,6 @@ fn conditional_swap(b: &mut Builder, data: Value) -> [Value; 2] {
 impl Lifter<'_, '_> {
     /// `count` dwords from a guest address, reached through the page table.
     pub(super) fn guest_places(&mut self, address: Pair, count: u8) -> Places {
-        if !self.host.has(Features::BUFFER_DEVICE_ADDRESS) {
-            let message =
-                "its address is only known at run time, and the host lacks device addresses";
-            self.fail(Cause::MissingFeature, message);
-        }
         let space = Space::Guest(self.module.declare(Resource::PageTable));
         let b = &mut self.w.b;
         let place = |at: u8| {

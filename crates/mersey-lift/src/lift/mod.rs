@@ -6,6 +6,7 @@
 mod attribute;
 mod barrier;
 mod buffer;
+mod choice;
 mod control;
 mod convert;
 mod data_share;
@@ -21,6 +22,7 @@ mod interpolate;
 mod lds;
 mod memory;
 mod message;
+mod pattern;
 mod ring;
 mod vector;
 
@@ -30,6 +32,7 @@ use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Relation, Ty
 
 pub(crate) use self::entry::Launch;
 pub(crate) use self::interpolate::Weights;
+pub(crate) use self::pattern::pattern;
 pub(crate) use self::ring::RingUse;
 use crate::link::Links;
 use crate::link::generate::Followers;
@@ -102,6 +105,8 @@ pub(crate) struct Lifter<'a, 's> {
     /// For each parameter, a bit for each way in which it is interpolated.
     modes: [u8; 32],
     image_uses: image::Uses,
+    /// The image instruction being lifted makes values that a null image would not give.
+    invents_values: bool,
 }
 
 impl<'a, 's> Lifter<'a, 's> {
@@ -139,6 +144,7 @@ impl<'a, 's> Lifter<'a, 's> {
             exported: export::Exported::default(),
             modes: [0; 32],
             image_uses: image::Uses::default(),
+            invents_values: false,
         }
     }
 
@@ -152,6 +158,7 @@ impl<'a, 's> Lifter<'a, 's> {
             return self.first_mode;
         }
         let is_straight = self.program.nodes.len() == 1;
+        let is_plain = !self.program.skips_vectors && self.program.choices.variables == 0;
         for (number, node) in self.program.nodes.iter().enumerate() {
             if number > 0 {
                 self.w.enter(self.program, loops, Block::new(number));
@@ -160,9 +167,13 @@ impl<'a, 's> Lifter<'a, 's> {
                 self.w.b.origin = origin;
                 let site = &self.program.sites[origin as usize];
                 match site.instruction.fields {
-                    _ if !self.program.skips_vectors => self.instruction(site),
-                    Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => self.instruction(site),
-                    _ => self.unless_skipped(&site.instruction, |lifter| lifter.instruction(site)),
+                    _ if is_plain => self.instruction(site),
+                    Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => {
+                        self.capturing(|it| it.instruction(site))
+                    }
+                    _ => self.capturing(|it| {
+                        it.unless_skipped(&site.instruction, |it| it.instruction(site))
+                    }),
                 }
             }
             if let Some(chore) = node.chore {

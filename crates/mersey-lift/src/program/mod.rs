@@ -1,5 +1,6 @@
 //! The first phase: what can be known of a program without the contents of any descriptor.
 
+pub(crate) mod choice;
 mod meeting;
 mod nest;
 mod role;
@@ -12,18 +13,63 @@ use std::ops::Range;
 use mersey_gcn::{
     BranchCondition, Instruction, Isa, Opcode, Register, Rsrc2, Stage, StagesEn, Vgpr,
 };
-use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
+use mersey_interface::{Cause, Diagnostic, Memory, Options, Registers, Slot};
 use smallvec::SmallVec;
 
+use self::choice::Choices;
 pub(crate) use self::meeting::ENDED;
+pub use self::role::sgpr_bits;
 pub use self::role::{Role, scratch_offset_sgpr};
-pub(crate) use self::role::{System, sgpr_bits, system_sgprs};
+pub(crate) use self::role::{System, system_sgprs};
 pub use self::writes::vector_writes;
 pub(crate) use self::writes::{RegisterSets, writes_memory};
-use crate::resolve::{self, Plan};
+use crate::resolve::{self, Plan, ROOT_WORDS, Trace};
 
 /// The most instructions in a program, once its calls are inlined.
 pub const MAX_INSTRUCTIONS: usize = 1 << 18;
+
+/// The options that shape the analysis.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each field is the option of its name")]
+pub struct Mode {
+    pub isa: Isa,
+    pub constants_on_gpu: bool,
+    pub table_entries: u32,
+}
+
+impl From<&Options> for Mode {
+    fn from(options: &Options) -> Self {
+        Self {
+            isa: if options.neo { Isa::Neo } else { Isa::Base },
+            constants_on_gpu: options.constants_on_gpu,
+            table_entries: options.table_entries.clamp(1, Options::MAX_TABLE_ENTRIES),
+        }
+    }
+}
+
+/// A run of code that an analysis has read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// The stage whose registers lead to it.
+    pub stage: Stage,
+    /// Where it starts.
+    pub start: Location,
+    /// Its length.
+    pub bytes: u32,
+}
+
+impl Span {
+    /// Its address in a draw.
+    #[inline]
+    pub fn address(&self, registers: &(impl Registers + ?Sized)) -> u64 {
+        let word = |number| registers.get(self.stage.user_data(number).0);
+        let base = match self.start.base {
+            resolve::PROGRAM_ADDRESS => resolve::program_address(self.stage, registers),
+            first => resolve::pointer(word(first), word(first + 1)),
+        };
+        base.wrapping_add_signed(self.start.offset.into())
+    }
+}
 
 /// A place in the code, as the shader itself would compute it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +200,7 @@ pub struct Program {
     pub sites: Vec<Site>,
     /// What the CPU runs at each draw.
     pub plan: Plan,
+    pub(crate) choices: Choices,
     pub(crate) nodes: Vec<Node>,
     /// If it has a barrier, its nodes as they were before its loops were found.
     plain_nodes: Vec<Node>,
@@ -171,12 +218,21 @@ pub struct Program {
 }
 
 impl Program {
-    /// Fills `words` for one draw. It allocates only if `words` has never been this long.
-    pub fn resolve(&self, registers: &dyn Registers, memory: &dyn Memory, words: &mut Vec<u32>) {
-        let last = self.copy.as_deref().unwrap_or(self);
-        words.resize(last.plan.end().0 as usize, 0);
-        for program in [self].into_iter().chain(self.copy.as_deref()) {
-            program.plan.run(program.stage, registers, memory, words);
+    /// How many words it resolves.
+    pub fn words(&self) -> usize {
+        self.copy.as_deref().unwrap_or(self).plan.end.0 as usize
+    }
+
+    /// Fills [that many](Self::words) words for one draw.
+    #[inline]
+    pub fn resolve(
+        &self,
+        guest: (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
+        words: &mut [u32],
+        trace: &mut Trace,
+    ) {
+        for program in std::iter::successors(Some(self), |program| program.copy.as_deref()) {
+            program.plan.run(program.stage, guest, words, trace);
         }
     }
 
@@ -242,13 +298,15 @@ pub struct Analyser {
     walker: walk::Walker,
     nester: nest::Nester,
     tracer: scalars::Tracer,
+    /// If set, it is given the code that each analysis reads, even one that fails.
+    pub spans: Option<Vec<Span>>,
 }
 
 impl Analyser {
     /// Analyses the program that the registers of `stage` point to, and its copy shader if it has one.
     pub fn analyse(
         &mut self,
-        isa: Isa,
+        mode: Mode,
         stage: Stage,
         registers: &dyn Registers,
         memory: &dyn Memory,
@@ -261,12 +319,12 @@ impl Analyser {
             let message = "this is a copy shader, which is compiled as a part of the gs stage";
             return Err(vec![Diagnostic::new(Cause::BadState, message)]);
         }
-        let mut program = self.analyse_one(isa, (stage, role), Slot(0), registers, memory)?;
+        let mut program = self.analyse_one(mode, (stage, role), Slot(0), registers, memory)?;
         if role == Role::Geometry {
             let copy = self.analyse_one(
-                isa,
+                mode,
                 (Stage::Vs, Role::Copy),
-                program.plan.end(),
+                program.plan.end,
                 registers,
                 memory,
             );
@@ -278,20 +336,24 @@ impl Analyser {
     #[inline]
     fn analyse_one(
         &mut self,
-        isa: Isa,
+        mode: Mode,
         (stage, role): (Stage, Role),
         first: Slot,
         registers: &dyn Registers,
         memory: &dyn Memory,
     ) -> Result<Program, Vec<Diagnostic>> {
         let rsrc2 = Rsrc2(registers.get(stage.rsrc2().0));
-        let roots = resolve::roots(stage, registers);
-        let walk = self.walker.walk(walk::Source {
-            isa,
+        let mut roots = [0; ROOT_WORDS];
+        resolve::read_roots(stage, registers, &mut roots);
+        let source = walk::Source {
+            isa: mode.isa,
             roots: &roots,
             user_sgprs: user_sgprs(rsrc2),
             memory,
-        })?;
+        };
+        let walk = self
+            .walker
+            .walk(source, self.spans.as_mut().map(|spans| (stage, spans)))?;
         let has_barrier = stage == Stage::Cs
             && walk
                 .sites
@@ -303,7 +365,8 @@ impl Analyser {
             copy: None,
             rsrc2,
             sites: walk.sites.to_vec(),
-            plan: Plan::new(first, Vec::new()),
+            plan: Plan::empty(first),
+            choices: Choices::default(),
             plain_nodes: if has_barrier {
                 walk.nodes.clone()
             } else {
@@ -318,7 +381,7 @@ impl Analyser {
             loop_writes: RegisterSets::default(),
         };
         writes::survey(&mut program).map_err(|limit| vec![limit])?;
-        self.tracer.trace(&mut program, walk.jumps)?;
+        self.tracer.trace(&mut program, walk.jumps, mode)?;
         Ok(program)
     }
 }

@@ -21,15 +21,6 @@ pub enum Role {
 }
 
 impl Role {
-    /// The bits of `VGT_SHADER_STAGES_EN` that decide the role of a stage.
-    pub(crate) fn bits(stage: Stage) -> u32 {
-        match stage {
-            Stage::Vs => 0xc0,
-            Stage::Es => 0x18,
-            _ => 0,
-        }
-    }
-
     /// What `stage` runs.
     pub fn of(stage: Stage, enabled: StagesEn) -> Self {
         match (stage, enabled.vs()) {
@@ -71,7 +62,7 @@ pub(crate) enum System {
 }
 
 /// The bits of `RSRC2` that say which SGPRs a stage starts with.
-pub(crate) fn sgpr_bits(stage: Stage) -> u32 {
+pub fn sgpr_bits(stage: Stage) -> u32 {
     match stage {
         Stage::Cs => 0x7bf,
         Stage::Ps | Stage::Es => 0xbf,

@@ -4,13 +4,13 @@
 //! computed jump is guessed from the path by which the jump was first reached; the scalar analysis
 //! then checks the guess on every path.
 
-use mersey_gcn::{BranchCondition, Fields, Flow, Isa, Opcode, Operand, Sgpr};
+use mersey_gcn::{BranchCondition, Fields, Flow, Isa, Opcode, Operand, Sgpr, Stage};
 use mersey_interface::{Cause, Diagnostic, Memory};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::writes::{bound_index, is_indexed_write, scalar_writes};
-use super::{Location, MAX_INSTRUCTIONS, Node, Site, Test, diagnose_at};
+use super::{Location, MAX_INSTRUCTIONS, Node, Site, Span, Test, diagnose_at};
 use crate::resolve::{PROGRAM_ADDRESS, Roots, pointer};
 
 /// The deepest that calls may nest.
@@ -78,6 +78,8 @@ pub(super) struct Walker {
     joins: Vec<(usize, u32)>,
     fork_levels: u8,
     searched: usize,
+    /// The places at which decoding failed.
+    undecoded: Vec<Location>,
     errors: Vec<Diagnostic>,
 }
 
@@ -101,12 +103,18 @@ impl<'a> Source<'a> {
 }
 
 impl Walker {
-    pub fn walk(&mut self, source: Source<'_>) -> Result<Walk<'_>, Vec<Diagnostic>> {
+    /// `spans` is given the code that was read.
+    pub fn walk(
+        &mut self,
+        source: Source<'_>,
+        spans: Option<(Stage, &mut Vec<Span>)>,
+    ) -> Result<Walk<'_>, Vec<Diagnostic>> {
         self.sites.clear();
         self.runs.clear();
         self.jumps.clear();
         self.known.clear();
         self.pages.clear();
+        self.undecoded.clear();
         self.leaders.clear();
         self.frames.clear();
         self.frames.push(Frame {
@@ -137,6 +145,9 @@ impl Walker {
                 None => self.run(&source, place, Some(run)),
             }
         }
+        if let Some((stage, spans)) = spans {
+            self.list_spans(stage, spans);
+        }
         if !self.errors.is_empty() {
             return Err(std::mem::take(&mut self.errors));
         }
@@ -150,6 +161,32 @@ impl Walker {
             jumps: &self.jumps,
             fork_levels: self.fork_levels,
         })
+    }
+
+    fn list_spans(&self, stage: Stage, spans: &mut Vec<Span>) {
+        let decoded = self
+            .sites
+            .iter()
+            .map(|site| (site.location, 4 * u32::from(site.instruction.size)));
+        let mut pieces =
+            Vec::from_iter(decoded.chain(self.undecoded.iter().map(|&start| (start, 8))));
+        pieces.sort_unstable_by_key(|(start, _)| (start.base, start.offset));
+        for (start, bytes) in pieces {
+            let distance = |span: &Span| start.offset.abs_diff(span.start.offset);
+            match spans.last_mut() {
+                Some(last)
+                    if (last.stage, last.start.base) == (stage, start.base)
+                        && distance(last) <= last.bytes =>
+                {
+                    last.bytes = last.bytes.max(distance(last) + bytes);
+                }
+                _ => spans.push(Span {
+                    stage,
+                    start,
+                    bytes,
+                }),
+            }
+        }
     }
 
     fn forks_after(&self, run: usize) -> u8 {
@@ -235,8 +272,10 @@ impl Walker {
                     .decode(&[a, b].map(u32::from_le_bytes))
                     .map_err(|e| e.to_string()),
             };
-            let instruction =
-                instruction.map_err(|why| diagnose_at(location, Cause::BadCode, why))?;
+            let instruction = instruction.map_err(|why| {
+                self.undecoded.push(location);
+                diagnose_at(location, Cause::BadCode, why)
+            })?;
             self.sites.push(Site {
                 instruction,
                 location,

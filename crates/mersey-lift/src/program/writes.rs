@@ -205,8 +205,13 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
                 (_, Some(Test::Meeting)) => sets.insert(set, Cell::BOARD_HALF),
                 _ => {}
             }
-            for site in &program.sites[node.sites.start as usize..node.sites.end as usize] {
-                written_cells(program, site, |cell| sets.insert(set, cell));
+            for at in node.sites.clone() {
+                written_cells(program, &program.sites[at as usize], |cell| {
+                    sets.insert(set, cell)
+                });
+                for capture in program.choices.captures_at(at) {
+                    sets.insert(set, Cell::variable(program, capture.variable));
+                }
             }
         }
         while let Some((_, inner)) = open.pop_if(|(last, _)| *last as usize == number) {

@@ -6,10 +6,104 @@ use mersey_gcn::{
 };
 use mersey_interface::{NumberClass, Slot};
 
+use serde::{Deserialize, Serialize};
+
 use super::{CLASSES, Question, SELECTION, State, class_of, selection};
+use crate::resolve::{DescriptorKind, table, words_at};
+
+/// Set in an answer that not all the entries of a table give.
+const MIXED: u32 = 1 << 31;
+/// The bits of a [`Subject`] that hold its slot.
+const SLOT_BITS: u32 = 26;
+
+/// What a question is about: one descriptor, or the entries of a table that are of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Subject(u32);
+
+impl Subject {
+    pub(crate) fn single(descriptor: Slot) -> Self {
+        Self(descriptor.0)
+    }
+
+    pub(crate) fn entries(table: Slot, kind: u8) -> Self {
+        Self(table.0 | u32::from(kind) << SLOT_BITS)
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> Slot {
+        Slot(self.0 & ((1 << SLOT_BITS) - 1))
+    }
+
+    /// 0 for one descriptor.
+    #[inline]
+    pub(crate) fn kind(self) -> u8 {
+        (self.0 >> SLOT_BITS) as u8
+    }
+
+    #[inline(always)]
+    pub(super) fn ask_image(self, words: &[u32], question: ImageQuestion) -> Option<u32> {
+        if self.kind() != 0 {
+            return self.ask_entries(words, DescriptorKind::Image, &|it| {
+                question.answer(ImageDescriptor(words_at(it, Slot(0))))
+            });
+        }
+        let image = ImageDescriptor(words_at(words, Slot(self.0)));
+        // The type is in this word, and a valid T# has one.
+        (image.0[3] != 0).then(|| question.answer(image))
+    }
+
+    #[inline(always)]
+    pub(super) fn ask_sampler(self, words: &[u32], question: SamplerQuestion) -> Option<u32> {
+        if self.kind() != 0 {
+            return self.ask_entries(words, DescriptorKind::Sampler, &|it| {
+                question.answer(SamplerDescriptor(words_at(it, Slot(0))))
+            });
+        }
+        let [sampler @ .., is_there] = words_at::<5>(words, Slot(self.0));
+        (is_there != 0).then(|| question.answer(SamplerDescriptor(sampler)))
+    }
+
+    #[inline(never)]
+    fn ask_entries(
+        self,
+        words: &[u32],
+        kind: DescriptorKind,
+        ask: &dyn Fn(&[u32]) -> u32,
+    ) -> Option<u32> {
+        let stride = table::stride(kind);
+        let elements = table::elements(words, self.slot(), stride).chunks_exact(stride as usize);
+        let mut answers = elements
+            .filter(|it| it.last() == Some(&self.kind().into()))
+            .map(ask);
+        let first = answers.next()?;
+        Some(if answers.all(|it| it == first) {
+            first
+        } else {
+            first | MIXED
+        })
+    }
+}
+
+/// A number from 1 to 32 that images share if one array can hold them. 0 for a null one.
+pub(crate) fn image_kind(image: ImageDescriptor) -> u32 {
+    match image.image_type() {
+        ImageType::Invalid => 0,
+        shape => 1 + 4 * (shape.bits() & 7) + ImageQuestion::SampledAs.answer(image).min(BITS),
+    }
+}
+
+/// Bit N - 1 for each kind N in a table of images.
+#[inline(never)]
+pub(super) fn kinds(words: &[u32], images: Slot) -> u32 {
+    let (elements, _) =
+        table::elements(words, images, table::stride(DescriptorKind::Image)).as_chunks::<9>();
+    elements.iter().fold(0, |kinds, &[.., kind]| {
+        kinds | (1u64 << kind.min(32) >> 1) as u32
+    })
+}
 
 /// A question about a T#.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImageQuestion {
     /// Its type.
     Type,
@@ -34,7 +128,7 @@ pub enum ImageQuestion {
 }
 
 /// A question about an S#.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SamplerQuestion {
     /// Whether it takes coordinates in texels, and whether it forces sRGB decoding.
     Mode,
@@ -115,7 +209,8 @@ fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
 }
 
 impl ImageQuestion {
-    pub(super) fn answer(self, image: ImageDescriptor) -> Option<u32> {
+    #[inline(always)]
+    fn answer(self, image: ImageDescriptor) -> u32 {
         use DataFormat::*;
         let (data, number) = (image.data_format(), image.number_format());
         let reading = |host_has_it| match host_has_it {
@@ -123,10 +218,9 @@ impl ImageQuestion {
             true => class_of(number) as u32,
             false => BITS,
         };
-        Some(match self {
-            // A shader that selects a constant 1 would not read a null image as zeros.
+        match self {
             Self::Selection => image.with_dst_sel(image.selection()).0[3] & SELECTION,
-            _ if image.0 == [0; 8] => return None,
+
             Self::Type => image.image_type().bits(),
             Self::SampledAs => reading(is_sampled(data, number)),
             Self::StoredAs => reading(is_stored(data, number)),
@@ -144,12 +238,13 @@ impl ImageQuestion {
             Self::HasCubes => (image.layers() > 6).into(),
             Self::HasLevels => (image.levels() > 1).into(),
             Self::Levels => image.levels(),
-        })
+        }
     }
 }
 
 impl SamplerQuestion {
-    pub(super) fn answer(self, sampler: SamplerDescriptor) -> u32 {
+    #[inline(always)]
+    fn answer(self, sampler: SamplerDescriptor) -> u32 {
         match self {
             Self::Mode => {
                 u32::from(sampler.unnormalized()) | u32::from(sampler.force_degamma()) << 1
@@ -179,30 +274,47 @@ impl SamplerQuestion {
 }
 
 impl State<'_> {
-    fn ask_image(&mut self, slot: Slot, question: ImageQuestion, if_null: u32) -> u32 {
-        self.ask_or(Question::Image(slot, question), if_null)
+    fn ask_image(&mut self, image: Subject, question: ImageQuestion, if_null: u32) -> u32 {
+        let answer = self.ask_or(Question::Image(image, question), if_null);
+        self.unmixed(answer)
+    }
+
+    fn ask_sampler(&mut self, pair: [Subject; 2], question: SamplerQuestion) -> u32 {
+        let answer = self.ask(Question::Sampler(pair, question));
+        self.unmixed(answer)
+    }
+
+    fn unmixed(&mut self, answer: u32) -> u32 {
+        self.met_mixed |= answer & MIXED != 0;
+        answer & !MIXED
+    }
+
+    /// The kinds of image in a table.
+    pub fn image_kinds(&mut self, table: Slot) -> impl Iterator<Item = u8> + use<> {
+        let kinds = self.ask(Question::Kinds(table));
+        (1..=32).filter(move |kind| kinds >> (kind - 1) & 1 != 0)
     }
 
     /// The answer to a question that has a yes or a no.
-    pub fn image_is(&mut self, slot: Slot, question: ImageQuestion) -> bool {
-        self.ask_image(slot, question, (question == ImageQuestion::IsDepth).into()) != 0
+    pub fn image_is(&mut self, image: Subject, question: ImageQuestion) -> bool {
+        self.ask_image(image, question, (question == ImageQuestion::IsDepth).into()) != 0
     }
 
-    pub fn image_type(&mut self, slot: Slot, if_null: ImageType) -> ImageType {
-        ImageType::from_bits(self.ask_image(slot, ImageQuestion::Type, if_null.bits()))
+    pub fn image_type(&mut self, image: Subject, if_null: ImageType) -> ImageType {
+        ImageType::from_bits(self.ask_image(image, ImageQuestion::Type, if_null.bits()))
     }
 
-    pub fn image_sampled_as(&mut self, slot: Slot) -> Reading {
-        READINGS[self.ask_image(slot, ImageQuestion::SampledAs, 0) as usize]
+    pub fn image_sampled_as(&mut self, image: Subject) -> Reading {
+        READINGS[self.ask_image(image, ImageQuestion::SampledAs, 0) as usize]
     }
 
-    pub fn image_stored_as(&mut self, slot: Slot) -> Reading {
-        READINGS[self.ask_image(slot, ImageQuestion::StoredAs, 0) as usize]
+    pub fn image_stored_as(&mut self, image: Subject) -> Reading {
+        READINGS[self.ask_image(image, ImageQuestion::StoredAs, 0) as usize]
     }
 
-    pub fn image_format(&mut self, slot: Slot) -> (DataFormat, NumberFormat) {
+    pub fn image_format(&mut self, image: Subject) -> (DataFormat, NumberFormat) {
         let if_null = format_code(DataFormat::F32, NumberFormat::Float);
-        let code = self.ask_image(slot, ImageQuestion::Format, if_null);
+        let code = self.ask_image(image, ImageQuestion::Format, if_null);
         (
             DataFormat::from_bits(code >> 4),
             NumberFormat::from_bits(code & 15),
@@ -210,37 +322,37 @@ impl State<'_> {
     }
 
     /// 0 if texels do not have bytes to themselves.
-    pub fn image_texel_bytes(&mut self, slot: Slot) -> u32 {
-        self.ask_image(slot, ImageQuestion::TexelBytes, 4)
+    pub fn image_texel_bytes(&mut self, image: Subject) -> u32 {
+        self.ask_image(image, ImageQuestion::TexelBytes, 4)
     }
 
-    pub fn image_selection(&mut self, slot: Slot) -> [Select; 4] {
-        selection(self.ask_image(slot, ImageQuestion::Selection, 0))
+    pub fn image_selection(&mut self, image: Subject) -> [Select; 4] {
+        selection(self.ask_image(image, ImageQuestion::Selection, 0))
     }
 
-    pub fn image_levels(&mut self, slot: Slot) -> u32 {
-        self.ask_image(slot, ImageQuestion::Levels, 1)
+    pub fn image_levels(&mut self, image: Subject) -> u32 {
+        self.ask_image(image, ImageQuestion::Levels, 1)
     }
 
     /// The answer to a question that has a yes or a no.
-    pub fn sampler_is(&mut self, slot: Slot, question: SamplerQuestion) -> bool {
-        self.ask(Question::Sampler(slot, question)) != 0
+    pub fn sampler_is(&mut self, pair: [Subject; 2], question: SamplerQuestion) -> bool {
+        self.ask_sampler(pair, question) != 0
     }
 
-    pub fn sampler_mode(&mut self, slot: Slot) -> SamplerMode {
-        let bits = self.ask(Question::Sampler(slot, SamplerQuestion::Mode));
+    pub fn sampler_mode(&mut self, pair: [Subject; 2]) -> SamplerMode {
+        let bits = self.ask_sampler(pair, SamplerQuestion::Mode);
         SamplerMode {
             in_texels: bits & 1 != 0,
             forces_srgb: bits & 2 != 0,
         }
     }
 
-    pub fn sampler_mip_filter(&mut self, slot: Slot) -> MipFilter {
-        MipFilter::from_bits(self.ask(Question::Sampler(slot, SamplerQuestion::MipFilter)))
+    pub fn sampler_mip_filter(&mut self, pair: [Subject; 2]) -> MipFilter {
+        MipFilter::from_bits(self.ask_sampler(pair, SamplerQuestion::MipFilter))
     }
 
-    pub fn sampler_borders(&mut self, slot: Slot) -> [bool; 3] {
-        let axes = self.ask(Question::Sampler(slot, SamplerQuestion::Borders));
+    pub fn sampler_borders(&mut self, pair: [Subject; 2]) -> [bool; 3] {
+        let axes = self.ask_sampler(pair, SamplerQuestion::Borders);
         [1, 2, 4].map(|axis| axes & axis != 0)
     }
 }

@@ -6,43 +6,47 @@
 //! code would.
 
 mod image;
+mod key;
 mod pipeline;
 
-use mersey_gcn::{
-    BufferDescriptor, DataFormat, ImageDescriptor, NumberFormat, Register, SamplerDescriptor,
-    Select,
-};
+use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Register, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
+use serde::{Deserialize, Serialize};
 
-pub(crate) use self::image::Reading;
-pub use self::image::{ImageQuestion, SamplerQuestion};
+pub use self::image::{ImageQuestion, SamplerQuestion, Subject};
+pub(crate) use self::image::{Reading, image_kind};
+pub use self::key::{Entry, Key};
 pub(crate) use self::pipeline::{Assembly, Destination};
+use crate::resolve::table::FIXED_ENTRIES;
 use crate::resolve::words_at;
 
 /// Something that the compiler wants to know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Question {
     /// These bits of a register.
-    Bits(Register, u32),
+    Bits(u16, u32),
     /// Whether any of these bits of a register is set.
-    AnyBit(Register, u32),
+    AnyBit(u16, u32),
     /// A resolved word, on which an address in a ring depends.
     Word(Slot),
     /// Whether the first V# starts below the second.
     IsBelow(Slot, Slot),
     /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
     BufferLayout(Slot),
-    /// Whether a V# has a stride, which decides how its range is checked.
-    BufferHasStride(Slot),
+
     /// A V#'s format and component selection.
     BufferFormat(Slot),
     /// The numbers that a V# gives as a vertex attribute, if Vulkan has its format, and its
     /// component selection.
     AttributeFormat(Slot),
     /// Something about a T#.
-    Image(Slot, ImageQuestion),
-    /// Something about an S#.
-    Sampler(Slot, SamplerQuestion),
+    Image(Subject, ImageQuestion),
+    /// Something about an S#, which does not matter if the image that it reads is null.
+    Sampler([Subject; 2], SamplerQuestion),
+    /// A bit for each kind of image in a table. A shader for more kinds serves too.
+    Kinds(Slot),
+    /// Whether a table has too many entries for a binding each.
+    IsLong(Slot),
     /// The kind of primitive that a geometry shader is given.
     Primitive,
     /// Whether a geometry shader is given a list of rectangles or of quads.
@@ -62,6 +66,8 @@ pub struct Draw<'a> {
     pub registers: &'a dyn Registers,
     /// What the resolve program gave.
     pub words: &'a [u32],
+    /// Which of the draw's stages that is, counted from 0.
+    pub stage: u8,
 }
 
 const CLASSES: [NumberClass; 3] = [NumberClass::Float, NumberClass::Uint, NumberClass::Sint];
@@ -94,23 +100,24 @@ pub(crate) fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<
 
 impl Draw<'_> {
     /// The answer to a question. A null descriptor has none, where any variant would serve it.
+    #[inline(always)]
     pub fn answer(&self, question: Question) -> Option<u32> {
         let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
         let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
         Some(match question {
-            Question::Bits(register, mask) => self.registers.get(register.0) & mask,
-            Question::AnyBit(register, mask) => (self.registers.get(register.0) & mask != 0).into(),
+            Question::Bits(register, mask) => self.registers.get(register) & mask,
+            Question::AnyBit(register, mask) => (self.registers.get(register) & mask != 0).into(),
             Question::Word(slot) => words_at::<1>(self.words, slot)[0],
             Question::IsBelow(a, b) => (buffer(a).base() < buffer(b).base()).into(),
-            Question::BufferHasStride(slot) => (real_buffer(slot)?.stride() != 0).into(),
+
             Question::BufferLayout(slot) => {
                 let buffer = real_buffer(slot)?;
                 let swizzle = 1 | buffer.element_size_code() << 1 | buffer.index_stride_code() << 3;
                 u32::from(buffer.add_tid()) | (swizzle * u32::from(buffer.swizzled())) << 1
             }
-            Question::BufferFormat(slot) => buffer(slot).0[3] & BUFFER_FORMAT,
+            Question::BufferFormat(slot) => real_buffer(slot)?.0[3] & BUFFER_FORMAT,
             Question::AttributeFormat(slot) => {
-                let buffer = buffer(slot);
+                let buffer = real_buffer(slot)?;
                 let class = attribute_class(buffer.data_format(), buffer.number_format());
                 // Vulkan pads a format that lacks components, where the guest repeats them.
                 let exists = |select: &Select| {
@@ -121,11 +128,14 @@ impl Draw<'_> {
                 let class = class.filter(|_| buffer.dst_sel().iter().all(exists));
                 class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
             }
-            Question::Image(slot, question) => {
-                question.answer(ImageDescriptor(words_at(self.words, slot)))?
+            Question::Image(image, question) => image.ask_image(self.words, question)?,
+            Question::Sampler([image, sampler], question) => {
+                image.ask_image(self.words, ImageQuestion::Type)?;
+                sampler.ask_sampler(self.words, question)?
             }
-            Question::Sampler(slot, question) => {
-                question.answer(SamplerDescriptor(words_at(self.words, slot)))
+            Question::Kinds(table) => image::kinds(self.words, table),
+            Question::IsLong(table) => {
+                return (words_at::<1>(self.words, table)[0] > 1 + FIXED_ENTRIES).then_some(1);
             }
             Question::Primitive => pipeline::primitive(self.registers) as u32,
             Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,
@@ -135,24 +145,6 @@ impl Draw<'_> {
                 pipeline::blend_tells_components(self.registers, target).into()
             }
         })
-    }
-}
-
-/// The questions that a compile asked, in order, with their answers.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Key(Vec<(Question, u32)>);
-
-impl Key {
-    pub(crate) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// The first question that `draw` answers otherwise, if there is one.
-    pub fn first_difference(&self, draw: &Draw<'_>) -> Option<Question> {
-        let differs = |&&(question, answer): &&(Question, u32)| {
-            draw.answer(question).is_some_and(|other| other != answer)
-        };
-        self.0.iter().find(differs).map(|&(question, _)| question)
     }
 }
 
@@ -168,6 +160,8 @@ pub(crate) struct BufferLayout {
 pub(crate) struct State<'a> {
     draw: Draw<'a>,
     key: &'a mut Key,
+    /// The entries of a table have given different answers, and the first one's was taken.
+    pub met_mixed: bool,
 }
 
 fn selection(bits: u32) -> [Select; 4] {
@@ -176,16 +170,32 @@ fn selection(bits: u32) -> [Select; 4] {
 
 impl<'a> State<'a> {
     pub fn new(draw: Draw<'a>, key: &'a mut Key) -> Self {
-        Self { draw, key }
+        Self {
+            draw,
+            key,
+            met_mixed: false,
+        }
     }
 
     /// Asks, and records. A null descriptor is taken to answer `default`.
     fn ask_or(&mut self, question: Question, default: u32) -> u32 {
-        if let Some(&(_, answer)) = self.key.0.iter().rfind(|(asked, _)| *asked == question) {
-            return answer;
+        let stage = self.draw.stage;
+        if let Some(known) = self
+            .key
+            .0
+            .iter()
+            .rfind(|it| it.question == question && it.stage == stage)
+        {
+            return known.answer;
         }
-        let answer = self.draw.answer(question).unwrap_or(default);
-        self.key.0.push((question, answer));
+        let given = self.draw.answer(question);
+        let answer = given.unwrap_or(default);
+        self.key.0.push(Entry {
+            question,
+            answer,
+            stage,
+            was_null: given.is_none(),
+        });
         answer
     }
 
@@ -196,15 +206,18 @@ impl<'a> State<'a> {
     /// A register with all but the bits of `mask` cleared.
     pub fn bits(&mut self, register: Register, mask: u32) -> u32 {
         // This is most of the questions, and reading again is quicker than a general comparison.
-        let entry = (
-            Question::Bits(register, mask),
-            self.draw.registers.get(register.0) & mask,
-        );
-        let is_same = |known: &(Question, u32)| matches!(known.0, Question::Bits(a, b) if a == register && b == mask);
+        let answer = self.draw.registers.get(register.0) & mask;
+        let is_same = |known: &Entry| matches!(known.question, Question::Bits(a, b) if a == register.0 && b == mask);
         if !self.key.0.iter().rev().any(is_same) {
-            self.key.0.push(entry);
+            let question = Question::Bits(register.0, mask);
+            self.key.0.push(Entry {
+                question,
+                answer,
+                stage: self.draw.stage,
+                was_null: false,
+            });
         }
-        entry.1
+        answer
     }
 
     pub fn holds(&mut self, question: Question) -> bool {
@@ -224,17 +237,13 @@ impl<'a> State<'a> {
         }
     }
 
-    pub fn buffer_has_stride(&mut self, slot: Slot) -> bool {
-        self.ask(Question::BufferHasStride(slot)) != 0
-    }
-
     /// The last word of a V#, with only its format and selection.
     pub fn buffer_format(&mut self, slot: Slot) -> u32 {
         self.ask(Question::BufferFormat(slot))
     }
 
     pub fn attribute_format(&mut self, slot: Slot) -> Option<(NumberClass, [Select; 4])> {
-        let bits = self.ask(Question::AttributeFormat(slot));
+        let bits = self.ask_or(Question::AttributeFormat(slot), NO_CLASS << 12);
         Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
     }
 }

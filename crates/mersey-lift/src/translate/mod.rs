@@ -1,5 +1,6 @@
 //! The second phase as far as structured thread IR: survey, lift, choose the form, lower, structure.
 
+mod describe;
 mod form;
 
 use mersey_gcn::{Denormals, Register, Stage, StagesEn};
@@ -11,7 +12,7 @@ use mersey_ir::{
     Block, Builder, Function, Loops, Module, Op, Primitive, Schedule, Structurer, Type,
 };
 
-use crate::lift::{Launch, Lifter, Report, RingUse, Task, Weights, note};
+use crate::lift::{Launch, Lifter, Report, RingUse, Task, Weights, note, pattern};
 use crate::link::generate::{self, Followers};
 use crate::link::survey::Rings;
 use crate::link::{Links, Supply, copy};
@@ -46,7 +47,7 @@ impl std::fmt::Display for Step {
 /// Translates programs, and keeps its memory between them.
 #[derive(Debug, Default)]
 pub struct Translator {
-    /// The questions that the last translation asked.
+    /// The questions that translations have asked since the caller cleared it.
     pub key: Key,
     /// Its declarations.
     pub module: Module,
@@ -110,7 +111,7 @@ impl Translator {
     /// What the next stage must know of this one, if anything.
     pub fn supply(&mut self, request: &Request<'_>) -> Result<Option<Supply>> {
         let program = request.program;
-        let has_numbers = || request.draw.registers.get(Register::VGT_PRIMITIVEID_EN.0) & 1 != 0;
+
         Ok(match (program.stage, program.role) {
             (Stage::Ls | Stage::Hs, _) => {
                 let rings = self.survey(request, program)?;
@@ -121,7 +122,9 @@ impl Translator {
                     .host
                     .features
                     .intersects(Features::GEOMETRY | Features::TESSELLATION)
-                    && has_numbers() =>
+                    && State::new(request.draw, &mut self.key)
+                        .bits(Register::VGT_PRIMITIVEID_EN, 1)
+                        != 0 =>
             {
                 self.survey(request, program)?;
                 Some(Supply::of_vertices(&self.thread.function, &self.schedule))
@@ -138,7 +141,7 @@ impl Translator {
         inspect: &mut dyn FnMut(Step, &Function),
     ) -> Result<()> {
         let program = request.program;
-        self.key.clear();
+
         let run = &mut Run {
             draw: request.draw,
             reflection,
@@ -165,7 +168,14 @@ impl Translator {
             workgroup.size = self.module.group_size;
             workgroup.full_subgroups =
                 (reflection.form == Form::Wave).then_some(request.host.subgroup_size);
+            workgroup.pattern = pattern(program);
             reflection.workgroup = Some(workgroup);
+        }
+        if request.options.describe {
+            reflection.state = Some(describe::describe(
+                program,
+                &mut State::new(request.draw, &mut self.key),
+            ));
         }
         reflection.approximations = std::mem::take(&mut self.report.approximations);
         Ok(())

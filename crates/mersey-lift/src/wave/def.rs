@@ -7,6 +7,7 @@ use mersey_interface::Slot;
 use mersey_ir::Value;
 
 use crate::program::Program;
+use crate::program::choice::MAX_VARIABLES;
 
 /// The most VGPRs whose lanes are followed one by one.
 pub(crate) const MAX_PARKING: usize = 8;
@@ -14,7 +15,7 @@ pub(crate) const MAX_PARKING: usize = 8;
 pub(crate) const MAX_CELLS: usize = 1 << 26;
 
 const FIRST_VGPR: usize = 136;
-pub(super) const MAX_WIDTH: usize = FIRST_VGPR + 256 + 64 * MAX_PARKING;
+pub(super) const MAX_WIDTH: usize = FIRST_VGPR + 256 + 64 * MAX_PARKING + MAX_VARIABLES;
 
 /// A register, or a lane of a VGPR in which a scalar is parked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,9 +63,14 @@ impl Cell {
         (FIRST_VGPR..FIRST_VGPR + vgprs).contains(&self.0)
     }
 
+    /// The cell of a variable by which descriptors are picked. Those come last.
+    pub fn variable(program: &Program, number: u8) -> Self {
+        Self(FIRST_VGPR + program.vgprs + 64 * program.parking.len() + usize::from(number))
+    }
+
     /// How many cells a program has: a multiple of eight.
     pub fn width(program: &Program) -> usize {
-        (FIRST_VGPR + program.vgprs + 64 * program.parking.len()).next_multiple_of(8)
+        (Self::variable(program, 0).0 + program.choices.variables).next_multiple_of(8)
     }
 }
 

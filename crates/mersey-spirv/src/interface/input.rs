@@ -1,6 +1,6 @@
 //! Built-in inputs and vertex attributes.
 
-use mersey_interface::{Cause, Features, HostStage};
+use mersey_interface::{Cause, Features, HostStage, SpirvVersion};
 use mersey_ir::{Input, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
@@ -22,6 +22,13 @@ impl Writer<'_> {
         );
         if is_new && is_integer && self.source.module.stage == HostStage::Fragment {
             self.e.spv.decorate(variable, Decoration::Flat, &[]);
+        }
+        // From 1.6 on, a module that may demote must say that this can change.
+        if is_new
+            && built_in == BuiltIn::HelperInvocation
+            && self.options.spirv_version >= SpirvVersion::V1_6
+        {
+            self.e.spv.decorate(variable, Decoration::Volatile, &[]);
         }
         self.e.spv.value(Spv::Load, ty, &[variable])
     }

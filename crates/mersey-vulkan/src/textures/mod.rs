@@ -21,8 +21,8 @@ use crate::error::{Error, Result};
 use crate::image::{Image, StagedLevel};
 use crate::scope::Scope;
 
-/// A binding's set and number.
-type Place = (u32, u32);
+/// A binding's set and number, and an element of it.
+type Place = (u32, u32, usize);
 
 struct Texture<'s> {
     image: Image<'s>,
@@ -45,14 +45,17 @@ impl<'s> Textures<'s> {
     ) -> Result<Self> {
         let mut groups: Vec<Vec<(Place, View)>> = Vec::new();
         for stage in stages {
-            for binding in &stage.reflection.bindings {
-                let Some(view) = View::of(scope.device, memory, stage, binding)? else {
+            let bindings = stage.reflection.bindings.iter();
+            for (binding, (element, words)) in bindings
+                .flat_map(|it| std::iter::repeat(it).zip(stage.elements(it).iter().enumerate()))
+            {
+                let Some(view) = View::of(scope.device, memory, words, binding)? else {
                     continue;
                 };
                 let shared = groups
                     .iter_mut()
                     .find(|group| !view.source.is_null && group[0].1.source == view.source);
-                let entry = ((binding.set, binding.binding), view);
+                let entry = ((binding.set, binding.binding, element), view);
                 match shared {
                     Some(group) => group.push(entry),
                     None => groups.push(vec![entry]),
@@ -75,9 +78,15 @@ impl<'s> Textures<'s> {
         })
     }
 
-    /// The view for an image binding of one of the stages.
-    pub fn view(&self, binding: &Binding) -> vk::ImageView {
-        self.views[&(binding.set, binding.binding)]
+    /// The view for each element of an image binding of one of the stages.
+    pub fn views(&self, binding: &Binding) -> Vec<vk::ImageView> {
+        (0..)
+            .map_while(|element| {
+                self.views
+                    .get(&(binding.set, binding.binding, element))
+                    .copied()
+            })
+            .collect()
     }
 
     pub fn upload(&self, commands: Commands<'_>) {

@@ -7,9 +7,10 @@ use mersey::{Access, Binding, ImageView, NumberClass, Resource, ViewFormat};
 use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Select};
 use mersey_job::{GuestMemory, TextureLayout};
 
+use crate::Device;
 use crate::error::{Error, Result, unsupported};
 use crate::formats::{HostFormat, bits_format, number_format};
-use crate::{CompiledStage, Device};
+use crate::stage::first_words;
 
 /// Views with equal sources share one Vulkan image.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,12 +46,11 @@ impl View {
     pub fn of(
         device: &Device,
         memory: &GuestMemory,
-        stage: &CompiledStage,
+        words: &[u32],
         binding: &Binding,
     ) -> Result<Option<Self>> {
-        let (slot, view, class, view_format, level, purpose) = match binding.resource {
+        let (view, class, view_format, level, purpose) = match binding.resource {
             Resource::SampledImage {
-                descriptor,
                 view,
                 class,
                 format,
@@ -58,10 +58,9 @@ impl View {
                 ..
             } => {
                 let purpose = if compare { Use::Compare } else { Use::Sample };
-                (descriptor, view, class, format, 0, purpose)
+                (view, class, format, 0, purpose)
             }
             Resource::StorageImage {
-                descriptor,
                 view,
                 class,
                 format,
@@ -70,12 +69,12 @@ impl View {
             } => {
                 let atomic = binding.access.contains(Access::ATOMIC);
                 let purpose = if atomic { Use::Atomic } else { Use::Storage };
-                (descriptor, view, class, format, level, purpose)
+                (view, class, format, level, purpose)
             }
             _ => return Ok(None),
         };
         let (kind, dimensions) = view_type(view)?;
-        let image = ImageDescriptor(stage.descriptor(slot));
+        let image = ImageDescriptor(first_words(words));
         let is_null =
             image.image_type() == ImageType::Invalid || memory.bytes_at(image.base()).is_empty();
         let image = if is_null {

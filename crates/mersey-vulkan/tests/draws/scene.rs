@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use mersey::{Cause, Compiler, Features, Host, HostStage, Options, Preset, Reflection};
+use mersey::{Cause, Features, Host, HostStage, Options, Preset, Profile, Reflection};
 use mersey_gcn::{BufferDescriptor, Stage};
 use mersey_job::{Draw, Job, Results, TargetFormat, Work, register_offset};
 use mersey_vulkan::{Device, DeviceOptions, Error};
@@ -213,7 +213,7 @@ impl Scene {
     /// The reflections for a host, or why there are none.
     pub fn compile(&self, host: &Host) -> Result<Vec<Reflection>, mersey::Error> {
         match mersey_vulkan::compile(
-            &mut Compiler::new(host.clone(), self.options.clone()),
+            &Profile::new(host.clone(), self.options.clone()),
             &self.job(),
         ) {
             Ok(stages) => Ok(stages.into_iter().map(|stage| stage.reflection).collect()),
@@ -231,10 +231,7 @@ impl Scene {
             .map(Host::from)
             .chain([Host::default()])
         {
-            match mersey_vulkan::compile(
-                &mut Compiler::new(host.clone(), self.options.clone()),
-                job,
-            ) {
+            match mersey_vulkan::compile(&Profile::new(host.clone(), self.options.clone()), job) {
                 Ok(stages) => {
                     for stage in stages {
                         judges::fits(&stage.spirv, &stage.reflection, &host).unwrap();
@@ -263,7 +260,7 @@ impl Scene {
         host.features -= self.without;
         self.check_other_hosts(&job);
         let stages =
-            mersey_vulkan::compile(&mut Compiler::new(host, self.options.clone()), &job).unwrap();
+            mersey_vulkan::compile(&Profile::new(host, self.options.clone()), &job).unwrap();
         let noted = Vec::from_iter(
             stages
                 .iter()

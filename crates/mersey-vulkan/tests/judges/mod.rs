@@ -46,6 +46,10 @@ fn enablers(capability: Capability) -> Result<Features, String> {
         FragmentBarycentricKHR => F::BARYCENTRICS,
         StencilExportEXT => F::STENCIL_EXPORT,
         TransformFeedback => F::TRANSFORM_FEEDBACK,
+        RuntimeDescriptorArray
+        | ShaderNonUniform
+        | SampledImageArrayNonUniformIndexing
+        | StorageImageArrayNonUniformIndexing => F::DESCRIPTOR_ARRAYS,
         other => return Err(format!("no feature is known for the capability {other:?}")),
     })
 }

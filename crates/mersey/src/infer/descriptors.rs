@@ -6,11 +6,11 @@ use mersey_gcn::{
     Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
     Isa, NumberFormat, Operand,
 };
-use mersey_lift::program::{Analyser, Program, Site, scratch_offset_sgpr};
-use mersey_lift::resolve::words_at;
+use mersey_lift::program::{Analyser, Mode, Program, Site, scratch_offset_sgpr};
+use mersey_lift::resolve::{Trace, words_at};
 
 use super::{Inference, SPACING};
-use crate::{Cause, Error, ImageView, NumberClass, Slot};
+use crate::{Cause, Error, ImageView, NumberClass, Options, Slot, Stage};
 
 fn number_format(class: NumberClass) -> NumberFormat {
     match class {
@@ -43,21 +43,23 @@ impl Inference<'_> {
     pub(super) fn fill_descriptors(&mut self) -> Result<(), Error> {
         let (registers, memory) = (&self.input.registers, &self.input.memory);
         // The mode is the compiler's option, so it is the compiler that refuses Neo's code without it.
-        let analyse = |isa| Analyser::default().analyse(isa, self.stage, registers, memory);
+        let mode = Mode::from(&Options::default());
+        let analyse =
+            |isa| Analyser::default().analyse(Mode { isa, ..mode }, self.stage, registers, memory);
         let analysed = analyse(Isa::Base).or_else(|_| analyse(Isa::Neo));
-        let program = analysed.map_err(|causes| Error::in_stage(self.input.stages[0], causes))?;
-        let mut words = Vec::new();
-        program.resolve(registers, memory, &mut words);
+        let program = analysed.map_err(|causes| Error::in_stage(Stage::of(self.stage), causes))?;
+        let mut words = vec![0; program.words()];
+        program.resolve((registers, memory), &mut words, &mut Trace::default());
 
         // Slots grow in the order of first use.
-        let mut users: BTreeMap<Slot, Vec<&Site>> = BTreeMap::new();
-        for site in &program.sites {
+        let mut users: BTreeMap<Slot, (usize, Vec<&Site>)> = BTreeMap::new();
+        for (at, site) in program.sites.iter().enumerate() {
             if let Some(slot) = site.descriptor {
-                users.entry(slot).or_default().push(site);
+                users.entry(slot).or_insert((at, Vec::new())).1.push(site);
             }
         }
         let (mut images, mut has_plain_buffers) = (0, false);
-        for (slot, sites) in users {
+        for (slot, (user, sites)) in users {
             let is_invented =
                 sites[0].location.is_in_fetch_shader() && !self.has_real_fetch_shader();
             let is_held = !is_invented && words_at::<4>(&words, slot) != [0; 4];
@@ -69,13 +71,13 @@ impl Inference<'_> {
                     .rfind(|stated| stated.0 == images);
                 let kind = stated.map(|&(_, view, class)| (view, class));
                 let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &sites)));
-                let words = kind.map(|(view, class)| (slot, image(view, class).0.into()));
+                let words = kind.map(|(view, class)| (user, image(view, class).0.into()));
                 self.input.descriptors.extend(words);
                 images += 1;
             } else if !is_held {
                 has_plain_buffers |= !is_invented;
                 let buffer = self.likely_buffer(&program, &sites);
-                self.input.descriptors.push((slot, buffer.0.into()));
+                self.input.descriptors.push((user, buffer.0.into()));
             }
         }
         if has_plain_buffers {

@@ -29,10 +29,7 @@ pub(crate) fn input(file: &ShaderFile, overrides: &Overrides) -> Result<Input, E
     let survey = Survey::of(mersey_gcn::instructions(&file.code));
     let stated = overrides.stage.map(crate::Stage::hardware).or(file.stage);
     let stage = stated.unwrap_or_else(|| survey.stage());
-    let input = Input {
-        stages: vec![crate::Stage::of(stage)],
-        ..Input::default()
-    };
+    let input = Input::for_file(file, crate::Stage::of(stage));
     let mut inference = Inference {
         file,
         overrides,

@@ -5,36 +5,18 @@ mod geometry;
 mod pixel;
 mod vertex;
 
-use mersey_gcn::{Register, Rounding, Sgpr, StagesEn, Vgpr};
+use mersey_gcn::{Rounding, Sgpr, Vgpr};
 use mersey_interface::{Cause, Diagnostic};
 use mersey_ir::{Input, Type, Value};
 
 pub(crate) use self::compute::Launch;
 use super::{Lifter, note};
-use crate::program::{Role, System, sgpr_bits, system_sgprs, user_sgprs};
+use crate::program::{Role, System, system_sgprs, user_sgprs};
 
 impl Lifter<'_, '_> {
     /// Sets up the module and the registers. False if the state rules out a translation.
     pub(super) fn start_wave(&mut self) -> bool {
         let (stage, rsrc2) = (self.program.stage, self.program.rsrc2);
-        if self.state.bits(stage.rsrc2(), sgpr_bits(stage)) != rsrc2.0 & sgpr_bits(stage) {
-            return self.refuse(
-                Cause::BadState,
-                "the program was analysed for other user SGPRs",
-            );
-        }
-        if Role::bits(stage) != 0 {
-            let enabled = StagesEn(
-                self.state
-                    .bits(Register::VGT_SHADER_STAGES_EN, Role::bits(stage)),
-            );
-            if Role::of(stage, enabled) != self.program.role {
-                return self.refuse(
-                    Cause::BadState,
-                    "the program was analysed for another VGT_SHADER_STAGES_EN",
-                );
-            }
-        }
         if [self.mode.rounding_f32(), self.mode.rounding_f64()] != [Rounding::NearestEven; 2] {
             self.concede(
                 Cause::Precision,

@@ -82,7 +82,7 @@ impl Lifter<'_, '_> {
 
     fn is_multisampled(&mut self) -> bool {
         self.state
-            .holds(Question::AnyBit(Register::PA_SC_AA_CONFIG, 7))
+            .holds(Question::AnyBit(Register::PA_SC_AA_CONFIG.0, 7))
     }
 
     /// The sample's number from bit 8, and the layer from bit 16. Reading the first makes the host

@@ -172,7 +172,7 @@ impl Lifter<'_, '_> {
 
     /// As [`Lifter::bits_of`], for an image's own format.
     pub(super) fn converted_bits(&mut self, target: Target) -> Option<Texels> {
-        let (data, number) = self.state.image_format(target.slot);
+        let (data, number) = self.state.image_format(target.handle.subject);
         self.bits_of(data, number)
     }
 }

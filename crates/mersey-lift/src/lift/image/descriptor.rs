@@ -1,32 +1,37 @@
 //! The fields of a T# and an S# that reach the shader as numbers, so that they split no variant.
 
 use mersey_gcn::{Image, ImageType};
-use mersey_interface::{Constant, Slot};
 use mersey_ir::{Op, Relation, Type, Value};
 
 use super::{Target, Texel};
+use crate::lift::choice::Handle;
 use crate::lift::{Lifter, float};
+use crate::resolve::DescriptorKind;
 
-/// A field's dword, its lowest bit and its width.
+/// A field's descriptor, its dword, its lowest bit and its width.
 #[derive(Clone, Copy)]
-pub(super) struct Field(u32, u32, u32);
+pub(super) struct Field(DescriptorKind, u32, u32, u32);
 
 impl Field {
-    const LAST_TEXELS: [Self; 3] = [Self(2, 0, 14), Self(2, 14, 14), Self(4, 0, 13)];
-    const LAST_LEVEL: Self = Self(3, 16, 4);
-    const TYPE: Self = Self(3, 28, 4);
-    const BASE_LAYER: Self = Self(5, 0, 13);
-    const LAST_LAYER: Self = Self(5, 13, 13);
-    pub const BASE_LEVEL: Self = Self(3, 12, 4);
-    pub const IMAGE_MIN_LOD: Self = Self(1, 8, 12);
+    const LAST_TEXELS: [Self; 3] = [
+        Self(DescriptorKind::Image, 2, 0, 14),
+        Self(DescriptorKind::Image, 2, 14, 14),
+        Self(DescriptorKind::Image, 4, 0, 13),
+    ];
+    const LAST_LEVEL: Self = Self(DescriptorKind::Image, 3, 16, 4);
+    const TYPE: Self = Self(DescriptorKind::Image, 3, 28, 4);
+    const BASE_LAYER: Self = Self(DescriptorKind::Image, 5, 0, 13);
+    const LAST_LAYER: Self = Self(DescriptorKind::Image, 5, 13, 13);
+    pub const BASE_LEVEL: Self = Self(DescriptorKind::Image, 3, 12, 4);
+    pub const IMAGE_MIN_LOD: Self = Self(DescriptorKind::Image, 1, 8, 12);
 
-    const LOD_BIAS: Self = Self(2, 0, 14);
-    pub const DEPTH_COMPARE: Self = Self(0, 12, 3);
-    pub const MIN_LOD: Self = Self(1, 0, 12);
-    pub const MAX_LOD: Self = Self(1, 12, 12);
-    pub const MAGNIFIES_LINEARLY: Self = Self(2, 20, 1);
-    pub const MINIFIES_LINEARLY: Self = Self(2, 22, 1);
-    pub const BORDER_COLOR: Self = Self(3, 30, 2);
+    const LOD_BIAS: Self = Self(DescriptorKind::Sampler, 2, 0, 14);
+    pub const DEPTH_COMPARE: Self = Self(DescriptorKind::Sampler, 0, 12, 3);
+    pub const MIN_LOD: Self = Self(DescriptorKind::Sampler, 1, 0, 12);
+    pub const MAX_LOD: Self = Self(DescriptorKind::Sampler, 1, 12, 12);
+    pub const MAGNIFIES_LINEARLY: Self = Self(DescriptorKind::Sampler, 2, 20, 1);
+    pub const MINIFIES_LINEARLY: Self = Self(DescriptorKind::Sampler, 2, 22, 1);
+    pub const BORDER_COLOR: Self = Self(DescriptorKind::Sampler, 3, 30, 2);
 }
 
 /// A level of detail in a descriptor has eight bits after the point.
@@ -35,23 +40,23 @@ const LOD_STEP: f64 = 1.0 / 256.0;
 impl Lifter<'_, '_> {
     pub(super) fn descriptor_field(
         &mut self,
-        slot: Slot,
-        Field(dword, offset, count): Field,
+        handle: Handle,
+        Field(kind, dword, offset, count): Field,
     ) -> Value {
-        let word = self.constant(Constant::Word(Slot(slot.0 + dword)));
+        let word = self.descriptor_word(handle, kind, dword);
         self.w.b.field(word, offset, count)
     }
 
     /// A bound on the level of detail, as a float.
-    pub(super) fn lod_bound(&mut self, slot: Slot, field: Field) -> Value {
-        let steps = self.descriptor_field(slot, field);
+    pub(super) fn lod_bound(&mut self, handle: Handle, field: Field) -> Value {
+        let steps = self.descriptor_field(handle, field);
         let steps = self.w.b.op(Op::UToF, Type::F32, [steps]);
         float::with(&mut self.w.b, Op::FMul, steps, LOD_STEP)
     }
 
-    pub(super) fn lod_bias(&mut self, sampler: Slot) -> Value {
-        let Field(dword, offset, count) = Field::LOD_BIAS;
-        let word = self.constant(Constant::Word(Slot(sampler.0 + dword)));
+    pub(super) fn lod_bias(&mut self, sampler: Handle) -> Value {
+        let Field(kind, dword, offset, count) = Field::LOD_BIAS;
+        let word = self.descriptor_word(sampler, kind, dword);
         let b = &mut self.w.b;
         let steps = b.signed_field(word, offset, count);
         let steps = b.op(Op::SToF, Type::F32, [steps]);
@@ -60,12 +65,12 @@ impl Lifter<'_, '_> {
 
     /// The width, height or depth of a level.
     pub(super) fn extent(&mut self, target: Target, axis: usize, level: Value) -> Value {
-        let last = self.descriptor_field(target.slot, Field::LAST_TEXELS[axis]);
+        let last = self.descriptor_field(target.handle, Field::LAST_TEXELS[axis]);
         let full = self.w.b.with(Op::Add, last, 1);
         if target.shape.is_multisampled() {
             return full;
         }
-        let base = self.descriptor_field(target.slot, Field::BASE_LEVEL);
+        let base = self.descriptor_field(target.handle, Field::BASE_LEVEL);
         let b = &mut self.w.b;
         let level = b.with(Op::UMin, level, 16);
         let level = b.apply(Op::Add, [base, level]);
@@ -80,8 +85,8 @@ impl Lifter<'_, '_> {
     }
 
     /// How far one field is above another, or 0.
-    fn field_distance(&mut self, slot: Slot, ends: [Field; 2]) -> Value {
-        let [first, last] = ends.map(|end| self.descriptor_field(slot, end));
+    fn field_distance(&mut self, handle: Handle, ends: [Field; 2]) -> Value {
+        let [first, last] = ends.map(|end| self.descriptor_field(handle, end));
         let last = self.w.b.apply(Op::UMax, [first, last]);
         self.w.b.apply(Op::Sub, [last, first])
     }
@@ -90,18 +95,18 @@ impl Lifter<'_, '_> {
     pub(super) fn last_level(&mut self, target: Target) -> Value {
         match target.shape.is_multisampled() {
             true => Value::ZERO,
-            false => self.field_distance(target.slot, [Field::BASE_LEVEL, Field::LAST_LEVEL]),
+            false => self.field_distance(target.handle, [Field::BASE_LEVEL, Field::LAST_LEVEL]),
         }
     }
 
     /// The same for layers. Each face of a cube counts.
     pub(super) fn last_layer(&mut self, target: Target) -> Value {
-        self.field_distance(target.slot, [Field::BASE_LAYER, Field::LAST_LAYER])
+        self.field_distance(target.handle, [Field::BASE_LAYER, Field::LAST_LAYER])
     }
 
     /// The sample that a number stands for: the hardware ignores the bits that it does not need.
     pub(super) fn wrap_sample(&mut self, target: Target, sample: Value) -> Value {
-        let bits = self.descriptor_field(target.slot, Field::LAST_LEVEL);
+        let bits = self.descriptor_field(target.handle, Field::LAST_LEVEL);
         self.w.b.apply(Op::UField, [sample, Value::ZERO, bits])
     }
 
@@ -118,7 +123,7 @@ impl Lifter<'_, '_> {
             sizes[target.dimensions()] = self.w.b.with(Op::Add, last, 1);
         }
         let (kind, last) = (
-            self.descriptor_field(target.slot, Field::TYPE),
+            self.descriptor_field(target.handle, Field::TYPE),
             self.last_level(target),
         );
         let b = &mut self.w.b;

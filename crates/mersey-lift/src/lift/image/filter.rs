@@ -61,7 +61,7 @@ impl Lifter<'_, '_> {
         let levels = self.levels_read(request);
         let blends_levels = levels == MipFilter::Linear && !request.texels.are_integers();
         if (blends_levels || control == SamplerControl::Texel)
-            && (self.state).sampler_is(request.sampler, SamplerQuestion::Reduces)
+            && (self.state).sampler_is(request.pair(), SamplerQuestion::Reduces)
         {
             let message =
                 "the shader filters this sample, and blends in place of a minimum or maximum";
@@ -90,7 +90,7 @@ impl Lifter<'_, '_> {
     /// An explicit level of detail has no direction.
     pub(super) fn note_lost_anisotropy(&mut self, request: &Request) {
         if !matches!(request.detail, Detail::Explicit(_))
-            && (self.state).sampler_is(request.sampler, SamplerQuestion::IsAnisotropic)
+            && (self.state).sampler_is(request.pair(), SamplerQuestion::IsAnisotropic)
         {
             let message = "the shader finds this sample's level, so it is not anisotropic";
             self.approximate(Cause::UnsupportedState, message);
@@ -139,7 +139,7 @@ impl Lifter<'_, '_> {
 
     /// The level of detail within the bounds of the instruction, the S# and the T#: from 0 to 16.
     fn bounded_lod(&mut self, request: &Request, control: SamplerControl) -> Value {
-        let (lod, image) = (self.free_lod(request, control), request.target.slot);
+        let (lod, image) = (self.free_lod(request, control), request.target.handle);
         let [least, most] =
             [Field::MIN_LOD, Field::MAX_LOD].map(|it| self.lod_bound(request.sampler, it));
         let of_image = self.lod_bound(image, Field::IMAGE_MIN_LOD);
@@ -177,8 +177,8 @@ impl Lifter<'_, '_> {
     ) -> Texel {
         let Located { view, coordinates } = self.locate(request, position);
         let op = Op::Sample(self.sampling(request, view, control), Lod::Explicit);
+        let coordinates = self.sampled_at(request, &coordinates);
         let (b, (reference, ty)) = (&mut self.w.b, request.host_reference());
-        let coordinates = b.vector(&coordinates);
         let texel = b.op(op, ty, [coordinates, reference, lod]);
         components(b, texel)
     }
@@ -195,7 +195,7 @@ impl Lifter<'_, '_> {
     /// One level, filtered by the shader.
     fn blend_level(&mut self, request: &Request, level: Value, lod: Value) -> Texel {
         if request.texels.are_integers()
-            || !(self.state).sampler_is(request.sampler, SamplerQuestion::Blends)
+            || !(self.state).sampler_is(request.pair(), SamplerQuestion::Blends)
         {
             let spans = self.spans(request, level, [Value::FALSE; 3]);
             return self.tap(request, &corner(&spans, 0), level);
@@ -250,10 +250,8 @@ impl Lifter<'_, '_> {
         let lod = self.w.b.op(Op::UToF, Type::F32, [level]);
         let mut texel = self.sample_at(request, SamplerControl::Texel, position, lod);
         if let Some(packing) = request.texels.packing {
-            let (selection, b) = (
-                self.state.image_selection(request.target.slot),
-                &mut self.w.b,
-            );
+            let (selection, b) = (self.selection(request.target), &mut self.w.b);
+            self.invents_values = true;
             let stored = packing.decode(b, texel);
             texel = bits::select(b, selection, stored);
             texel = self.with_border(request, position, texel);
@@ -269,7 +267,7 @@ impl Lifter<'_, '_> {
         if request.is_cube() {
             return texel;
         }
-        let borders = self.state.sampler_borders(request.sampler);
+        let borders = self.state.sampler_borders(request.pair());
         let (color, b) = (
             self.descriptor_field(request.sampler, Field::BORDER_COLOR),
             &mut self.w.b,

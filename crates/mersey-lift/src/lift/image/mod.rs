@@ -11,14 +11,16 @@ mod filter;
 mod sample;
 mod texel;
 
-use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Vgpr};
-use mersey_interface::{Cause, ImageView, NumberClass, Slot, ViewFormat};
-use mersey_ir::{Builder, Type, Value};
+use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Select, Vgpr};
+use mersey_interface::{Cause, ImageView, NumberClass, ViewFormat};
+use mersey_ir::{Builder, Op, Relation, Type, Value};
 use smallvec::SmallVec;
 
 use self::bits::Packing;
 pub(super) use self::texel::Uses;
 use super::Lifter;
+use super::choice::Handle;
+use crate::resolve::DescriptorKind;
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -28,7 +30,7 @@ type Texel = [Value; 4];
 /// An image, as one instruction sees it.
 #[derive(Clone, Copy)]
 struct Target {
-    slot: Slot,
+    handle: Handle,
     /// An array is one layer unless the instruction says otherwise.
     shape: ImageType,
 }
@@ -102,21 +104,57 @@ fn moved(image: &Image) -> impl Iterator<Item = usize> {
 
 impl Lifter<'_, '_> {
     pub(super) fn image(&mut self, image: &Image, operation: ImageOperation) {
-        let site = self.site();
-        let (Some(slot), true) = (
-            site.descriptor,
-            site.words.is_some() == operation.uses_sampler(),
-        ) else {
-            return self.fail(
-                Cause::UnknownDescriptor,
-                "its T# or S# is chosen at run time",
+        if let (Some(slot), true) = (
+            self.site().descriptor,
+            self.site().words.is_some() == operation.uses_sampler(),
+        ) {
+            return self.use_image(
+                image,
+                operation,
+                Handle::single(slot),
+                self.site().words.map(Handle::single),
             );
+        }
+        let images = self.cases(DescriptorKind::Image);
+        let samplers = operation
+            .uses_sampler()
+            .then(|| self.cases(DescriptorKind::Sampler));
+        let (Some(images), None | Some(Some(_))) = (images, &samplers) else {
+            let message = "its T# or S# is neither one of a few that the CPU can find, nor in a table with one index";
+            return self.fail(Cause::UnknownDescriptor, message);
         };
+        for case in &images {
+            let Some(Some(samplers)) = &samplers else {
+                self.provided(case.holds, |it| {
+                    it.use_image(image, operation, case.handle, None)
+                });
+                continue;
+            };
+            for sampler in samplers.iter().filter(|it| !it.excludes(case)) {
+                let holds = self.w.b.and(case.holds, sampler.holds);
+                self.provided(holds, |it| {
+                    it.use_image(image, operation, case.handle, Some(sampler.handle))
+                });
+            }
+        }
+        if std::mem::take(&mut self.state.met_mixed) {
+            let message = "the entries of its table differ in what the shader must do, and all are taken to be as the first";
+            self.approximate(Cause::UnknownDescriptor, message);
+        }
+    }
+
+    fn use_image(
+        &mut self,
+        image: &Image,
+        operation: ImageOperation,
+        handle: Handle,
+        sampler: Option<Handle>,
+    ) {
         let if_null = match image.da {
             true => ImageType::D2Array,
             false => ImageType::D2,
         };
-        let shape = match self.state.image_type(slot, if_null) {
+        let shape = match self.state.image_type(handle.subject, if_null) {
             ImageType::D1Array if !image.da => ImageType::D1,
             ImageType::D2Array if !image.da => ImageType::D2,
             ImageType::D2MsaaArray if !image.da => ImageType::D2Msaa,
@@ -126,13 +164,23 @@ impl Lifter<'_, '_> {
         if image.vaddr.index() + usize::from(count) > 256 {
             return self.fail(Cause::BadCode, "its address runs past the last VGPR");
         }
-        let target = Target { slot, shape };
-        let texel = match (operation.kind, site.words) {
+        let target = Target { handle, shape };
+        let texel = match (operation.kind, sampler) {
             (_, Some(sampler)) => self.sample(image, operation, target, sampler),
             (ImageKind::ResourceInfo, _) => Some(self.query_size(image, target)),
             _ => self.access_texel(image, operation, target),
         };
-        let Some(texel) = texel else { return };
+        let invents_values = std::mem::take(&mut self.invents_values);
+        let Some(mut texel) = texel else { return };
+        if invents_values {
+            let word = self.descriptor_word(handle, DescriptorKind::Image, 3);
+            let b = &mut self.w.b;
+            let is_bound = b.is(word, Relation::NE, 0);
+            texel = texel.map(|value| {
+                let zero = b.zero(b.ty(value));
+                b.select(is_bound, value, zero)
+            });
+        }
         let mut values: SmallVec<[Value; 5]> = match operation.kind {
             ImageKind::Gather => SmallVec::from_slice(&texel),
             _ => moved(image).map(|at| texel[at]).collect(),
@@ -140,6 +188,29 @@ impl Lifter<'_, '_> {
         // Every texel is resident, and no level draws a warning.
         values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
         self.set_vectors(image.vdata, &values);
+    }
+
+    /// An image's selection, for the shader to apply. Any variant serves a null image, so one that
+    /// selects a constant 1 must look whether it has one.
+    fn selection(&mut self, target: Target) -> [Select; 4] {
+        let selection = self.state.image_selection(target.handle.subject);
+        self.invents_values |= selection.contains(&Select::One);
+        selection
+    }
+
+    /// Coordinates, with the elements that an operation on arrays of images or samplers reads.
+    fn coordinates(
+        &mut self,
+        coordinates: &[Value],
+        image: Handle,
+        sampler: Option<Handle>,
+    ) -> Value {
+        let b = &mut self.w.b;
+        let vector = b.vector(coordinates);
+        match [image.element, sampler.map_or(Value::NONE, |it| it.element)] {
+            [Value::NONE, Value::NONE] => vector,
+            [image, sampler] => b.op(Op::InArrays, b.ty(vector), [vector, image, sampler]),
+        }
     }
 
     fn addresses(&mut self, from: &mut Addresses, count: u8, ty: Type) -> Values {

@@ -9,13 +9,14 @@ use mersey_gcn::{
     NumberFormat, Stage,
 };
 use mersey_interface::{
-    Cause, Features, ImageView, NumberClass, Resource, SamplerControl, Slot, ViewFormat,
+    Cause, Features, ImageView, NumberClass, Resource, SamplerControl, ViewFormat,
 };
 use mersey_ir::{Lod, Op, Sampling, Type, Value};
 
 use super::{Addresses, Target, Texel, Texels, Values, components, cube, moved};
+use crate::lift::choice::Handle;
 use crate::lift::{Lifter, float};
-use crate::state::{ImageQuestion, Reading, SamplerQuestion};
+use crate::state::{ImageQuestion, Reading, SamplerQuestion, Subject};
 
 /// Where the level of detail comes from.
 #[derive(Clone)]
@@ -41,7 +42,7 @@ pub(super) enum Comparison {
 pub(super) struct Request {
     pub target: Target,
     pub texels: Texels,
-    pub sampler: Slot,
+    pub sampler: Handle,
     /// The normalised coordinate along each dimension.
     pub position: Values,
     /// The layer, or a cube's third coordinate.
@@ -61,6 +62,11 @@ pub(super) struct Located {
 }
 
 impl Request {
+    /// What a question about its sampler is about.
+    pub fn pair(&self) -> [Subject; 2] {
+        [self.target.handle.subject, self.sampler.subject]
+    }
+
     pub fn is_cube(&self) -> bool {
         self.target.shape == ImageType::Cube
     }
@@ -85,7 +91,7 @@ impl Lifter<'_, '_> {
         image: &Image,
         operation: ImageOperation,
         target: Target,
-        sampler: Slot,
+        sampler: Handle,
     ) -> Option<Texel> {
         let request = self.request(image, operation, target, sampler)?;
         if target.shape.is_multisampled() {
@@ -110,7 +116,7 @@ impl Lifter<'_, '_> {
         image: &Image,
         operation: ImageOperation,
         target: Target,
-        sampler: Slot,
+        sampler: Handle,
     ) -> Option<Request> {
         let has = |modifier| operation.modifiers.contains(modifier);
         let is_implicit = operation.has_implicit_derivatives() && self.program.stage == Stage::Ps;
@@ -134,8 +140,10 @@ impl Lifter<'_, '_> {
         let level = has(Has::LOD).then(|| self.next_address(from, Type::F32));
         let floor = has(Has::CLAMP).then(|| self.next_address(from, Type::F32));
 
-        let mode = self.state.sampler_mode(sampler);
-        let texels = match self.state.image_sampled_as(target.slot) {
+        let mode = self
+            .state
+            .sampler_mode([target.handle.subject, sampler.subject]);
+        let texels = match self.state.image_sampled_as(target.handle.subject) {
             Reading::Fmask => return self.untranslated("sampling an FMASK"),
             reading if mode.forces_srgb => self.forced_srgb(target, reading)?,
             Reading::Numbers(class) => Texels::numbers(class),
@@ -149,7 +157,9 @@ impl Lifter<'_, '_> {
             Some(reference)
                 if shape != ImageType::D3
                     && (texels.format, texels.class) == (ViewFormat::Guest, NumberClass::Float)
-                    && self.state.image_is(target.slot, ImageQuestion::IsDepth) =>
+                    && self
+                        .state
+                        .image_is(target.handle.subject, ImageQuestion::IsDepth) =>
             {
                 Comparison::Host(reference)
             }
@@ -179,7 +189,7 @@ impl Lifter<'_, '_> {
     /// The texels under a sampler that reads normalised numbers as sRGB.
     fn forced_srgb(&mut self, target: Target, reading: Reading) -> Option<Texels> {
         use DataFormat::*;
-        match (self.state.image_format(target.slot), reading) {
+        match (self.state.image_format(target.handle.subject), reading) {
             ((F8 | F8_8 | F8_8_8_8 | Bc1 | Bc2 | Bc3 | Bc7, NumberFormat::Unorm), _) => {
                 Some(Texels {
                     format: ViewFormat::Srgb,
@@ -212,9 +222,14 @@ impl Lifter<'_, '_> {
     }
 
     /// The filter between levels, which is none if there is only one.
-    fn mip_filter(&mut self, target: Target, sampler: Slot) -> MipFilter {
-        match self.state.image_is(target.slot, ImageQuestion::HasLevels) {
-            true => self.state.sampler_mip_filter(sampler),
+    fn mip_filter(&mut self, target: Target, sampler: Handle) -> MipFilter {
+        match self
+            .state
+            .image_is(target.handle.subject, ImageQuestion::HasLevels)
+        {
+            true => self
+                .state
+                .sampler_mip_filter([target.handle.subject, sampler.subject]),
             false => MipFilter::None,
         }
     }
@@ -223,7 +238,7 @@ impl Lifter<'_, '_> {
     pub(super) fn levels_read(&mut self, request: &Request) -> MipFilter {
         if let (Detail::Explicit(lod), None) = (&request.detail, request.floor)
             && self.w.b.function.constant(*lod) == Some(0)
-            && !(self.state).sampler_is(request.sampler, SamplerQuestion::RaisesZero)
+            && !(self.state).sampler_is(request.pair(), SamplerQuestion::RaisesZero)
         {
             return MipFilter::None;
         }
@@ -281,7 +296,10 @@ impl Lifter<'_, '_> {
                 } else {
                     let (face, number) = self.cube_face(request, third);
                     coordinates = Values::from_slice(&cube::direction(&mut self.w.b, face, [s, t]));
-                    if (self.state).image_is(request.target.slot, ImageQuestion::HasCubes) {
+                    if self.host.has(Features::CUBE_ARRAY)
+                        || (self.state)
+                            .image_is(request.target.handle.subject, ImageQuestion::HasCubes)
+                    {
                         view = ImageView::CubeArray;
                         coordinates.push(number);
                     }
@@ -300,7 +318,7 @@ impl Lifter<'_, '_> {
     fn layer_rounding(&mut self, request: &Request, layer: Value) -> Option<Op> {
         match self.w.b.function[layer].op {
             Op::RoundEven | Op::Floor | Op::Ceil | Op::Trunc | Op::UToF | Op::SToF => None,
-            _ if (self.state).sampler_is(request.sampler, SamplerQuestion::Truncates) => {
+            _ if (self.state).sampler_is(request.pair(), SamplerQuestion::Truncates) => {
                 Some(Op::Trunc)
             }
             _ => Some(Op::RoundEven),
@@ -318,6 +336,10 @@ impl Lifter<'_, '_> {
         cube::split(&mut self.w.b, third)
     }
 
+    pub(super) fn sampled_at(&mut self, request: &Request, coordinates: &[Value]) -> Value {
+        self.coordinates(coordinates, request.target.handle, Some(request.sampler))
+    }
+
     /// Declares the view and the sampler.
     pub(super) fn sampling(
         &mut self,
@@ -327,8 +349,13 @@ impl Lifter<'_, '_> {
     ) -> Sampling {
         let Texels { format, class, .. } = request.texels;
         let compare = matches!(request.comparison, Comparison::Host(_));
-        let image = Resource::sampled_image(request.target.slot, view, (format, class), compare);
-        let sampler = Resource::sampler(request.sampler, compare, class, control);
+        let image = Resource::sampled_image(
+            request.target.handle.bound(),
+            view,
+            (format, class),
+            compare,
+        );
+        let sampler = Resource::sampler(request.sampler.bound(), compare, class, control);
         Sampling {
             image: self.module.declare(image),
             sampler: self.module.declare(sampler),
@@ -340,9 +367,11 @@ impl Lifter<'_, '_> {
     pub(super) fn host_lod(&mut self, request: &Request, control: SamplerControl) -> [Value; 2] {
         let Located { view, coordinates } = self.locate(request, &request.position);
         let sampling = self.sampling(request, view, control);
-        let b = &mut self.w.b;
         let layerless = request.position.len() + usize::from(request.is_cube());
-        let coordinates = b.vector(&coordinates[..layerless]);
+        let (coordinates, b) = (
+            self.sampled_at(request, &coordinates[..layerless]),
+            &mut self.w.b,
+        );
         let levels = b.op(Op::QueryLod(sampling), Type::F32x2, [coordinates]);
         [0, 1].map(|at| b.extract(levels, at))
     }
@@ -384,8 +413,11 @@ impl Lifter<'_, '_> {
             offset: offset.unwrap_or_default(),
             ..self.sampling(&request, view, SamplerControl::Guest)
         };
+        let args = [
+            self.sampled_at(&request, &coordinates),
+            request.host_reference().0,
+        ];
         let b = &mut self.w.b;
-        let args = [b.vector(&coordinates), request.host_reference().0];
         let op = Op::Gather(sampling, component as u8);
         let texels = b.op(op, request.texels.ty(), args);
         components(b, texels)
@@ -426,8 +458,14 @@ impl Lifter<'_, '_> {
                 (Lod::Gradient, self.w.b.vector(&x), self.w.b.vector(&y))
             }
         };
-        let (b, (reference, ty)) = (&mut self.w.b, request.host_reference());
-        let args = [b.vector(&coordinates), reference, first, second];
+        let (reference, ty) = request.host_reference();
+        let args = [
+            self.sampled_at(&request, &coordinates),
+            reference,
+            first,
+            second,
+        ];
+        let b = &mut self.w.b;
         let texel = b.op(Op::Sample(sampling, lod), ty, args);
         components(b, texel)
     }

@@ -15,6 +15,8 @@ use super::{Addresses, Target, Texel, Texels, Values, bits, components, moved};
 use crate::lift::Lifter;
 use crate::lift::memory::Place;
 use crate::program::Program;
+use crate::program::choice::Choice;
+use crate::resolve::DescriptorKind;
 use crate::state::Reading;
 
 /// An FMASK that maps each sample to the fragment of the same number, as the host's images do.
@@ -36,9 +38,15 @@ pub(in crate::lift) struct Uses(FxHashMap<Slot, Use>);
 impl Uses {
     fn of(&mut self, program: &Program, slot: Slot) -> Use {
         if self.0.is_empty() && program.writes_memory {
-            for site in &program.sites {
-                if let (Family::Image(it), Some(slot)) =
-                    (site.instruction.opcode.family(), site.descriptor)
+            for (site, at) in program.sites.iter().zip(0..) {
+                let Family::Image(it) = site.instruction.opcode.family() else {
+                    continue;
+                };
+                let chosen = program.choices.get(at, DescriptorKind::Image);
+                for slot in site
+                    .descriptor
+                    .into_iter()
+                    .chain(chosen.into_iter().flat_map(Choice::images))
                 {
                     let (all, is_atomic) = (
                         self.0.entry(slot).or_default(),
@@ -73,16 +81,19 @@ impl Lifter<'_, '_> {
         target: Target,
     ) -> Option<Texel> {
         let has = |modifier| operation.modifiers.contains(modifier);
-        let all = self.image_uses.of(self.program, target.slot);
+        let all = self.image_uses.of(self.program, target.handle.slot());
         let reading = match all.writes {
             true => self.storage_reading(target, all),
-            false => self.state.image_sampled_as(target.slot),
+            false => self.state.image_sampled_as(target.handle.subject),
         };
         let moves_bits = has(Has::PACKED) || matches!(operation.kind, ImageKind::Atomic(_));
         let texels = match reading {
-            Reading::Fmask => return Some(IDENTITY_FMASK.map(|dword| self.w.b.uint(dword))),
+            Reading::Fmask => {
+                self.invents_values = true;
+                return Some(IDENTITY_FMASK.map(|dword| self.w.b.uint(dword)));
+            }
             _ if moves_bits => {
-                let bytes = self.state.image_texel_bytes(target.slot);
+                let bytes = self.state.image_texel_bytes(target.handle.subject);
                 self.plain_bits(bytes)?
             }
             Reading::Numbers(class) => Texels::numbers(class),
@@ -125,7 +136,7 @@ impl Lifter<'_, '_> {
         let is_unformatted = self.host.has(Features::STORAGE_WRITE_WITHOUT_FORMAT)
             && (!all.loads || self.host.has(Features::STORAGE_READ_WITHOUT_FORMAT));
         let reading = match is_unformatted && !all.moves_bits {
-            true => self.state.image_stored_as(target.slot),
+            true => self.state.image_stored_as(target.handle.subject),
             false => Reading::Bits,
         };
         match reading {
@@ -187,14 +198,14 @@ impl Lifter<'_, '_> {
                 *coordinate = b.select(lanes, *coordinate, Value::ZERO);
             }
         }
-        b.vector(&coordinates)
+        self.coordinates(&coordinates, spot.target.handle, None)
     }
 
     /// Loads through a sampled view.
     pub(super) fn fetch_texel(&mut self, spot: &Spot) -> Texel {
         let Spot { target, texels, .. } = *spot;
         let view = Resource::sampled_image(
-            target.slot,
+            target.handle.bound(),
             target.flat_view(),
             (texels.format, texels.class),
             false,
@@ -213,14 +224,16 @@ impl Lifter<'_, '_> {
         if spot.in_range == Value::TRUE {
             return loaded;
         }
+        let (selection, b) = (self.selection(target), &mut self.w.b);
         let zeros = [b.zero(b.ty(loaded[0])); 4];
-        let outside = bits::select(b, self.state.image_selection(target.slot), zeros);
+        let outside = bits::select(b, selection, zeros);
         std::array::from_fn(|at| b.select(spot.in_range, loaded[at], outside[at]))
     }
 
     /// Converts and selects what a view without a swizzle gave.
     fn finish_load(&mut self, spot: &Spot, loaded: Texel, exists: Value) -> Texel {
         let (b, texels) = (&mut self.w.b, spot.texels);
+        self.invents_values |= texels.packing.is_some_and(|it| !it.keeps_zero());
         let stored = texels.packing.map_or(loaded, |it| it.decode(b, loaded));
         let zero = b.zero(b.ty(stored[0]));
         let stored = stored.map(|value| b.select(exists, value, zero));
@@ -231,7 +244,7 @@ impl Lifter<'_, '_> {
     /// Bits that nothing converts are not selected either.
     fn texel_selection(&mut self, spot: &Spot) -> [Select; 4] {
         match (spot.texels.format, spot.texels.packing) {
-            (ViewFormat::Guest, _) | (_, Some(_)) => self.state.image_selection(spot.target.slot),
+            (ViewFormat::Guest, _) | (_, Some(_)) => self.selection(spot.target),
             _ => Select::IDENTITY,
         }
     }
@@ -245,12 +258,16 @@ impl Lifter<'_, '_> {
                 level.min(15)..=level.min(15),
                 self.has_level(target, spot.level),
             ),
-            None => (0..=self.state.image_levels(target.slot) - 1, Value::TRUE),
+            None => (
+                0..=self.state.image_levels(target.handle.subject) - 1,
+                Value::TRUE,
+            ),
         };
         let in_range = self.w.b.and(spot.in_range, exists);
         let view = |level| {
             let format = (texels.format, texels.class);
-            let view = Resource::storage_image(target.slot, target.flat_view(), format, level);
+            let view =
+                Resource::storage_image(target.handle.bound(), target.flat_view(), format, level);
             let is_named = self.w.b.is(spot.level, Relation::EQ, level);
             (self.module.declare(view), self.w.b.and(in_range, is_named))
         };
@@ -295,7 +312,10 @@ impl Lifter<'_, '_> {
             (None, Some(bytes @ ..4)) => stored[0] = b.field(stored[0], 0, 8 * bytes),
             _ => {}
         }
-        let (stored, coordinates) = (b.vector(&stored), b.vector(&spot.coordinates));
+        let (stored, coordinates) = (
+            b.vector(&stored),
+            self.coordinates(&spot.coordinates, spot.target.handle, None),
+        );
         let exec = self.w.exec();
         for (view, lanes) in self.storage_views(spot) {
             let args = [self.w.b.and(exec, lanes), coordinates, stored];
@@ -317,7 +337,7 @@ impl Lifter<'_, '_> {
         });
         let place = Place {
             space: Space::Image(view),
-            address: self.w.b.vector(&spot.coordinates),
+            address: self.coordinates(&spot.coordinates, spot.target.handle, None),
             in_range,
             byte: Value::ZERO,
         };

@@ -4,7 +4,16 @@
 //! on the launch or on a lane left unknown. A register that is known holds a resolved word or an
 //! expression over such words. Equal loads and equal expressions are one value, so a descriptor
 //! stays known across a join or a loop even if each path fetches it anew. The steps that the
-//! descriptors and the loads through pointers need make up the program's [`Plan`].
+//! descriptors and the loads through pointers need make up the program's plan.
+//!
+//! [`guards`] finds what must hold for each node to be reached. If a descriptor stays unknown, the
+//! analysis is run again with [`variables`] for what it may depend on, and [`choices`] lists the
+//! descriptors that it can then be.
+
+mod actions;
+mod choices;
+mod guards;
+mod variables;
 
 use mersey_gcn::{
     Effects, Family, Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, ScalarBase,
@@ -12,11 +21,14 @@ use mersey_gcn::{
 };
 use mersey_interface::{Cause, Constant, Diagnostic, Slot};
 use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
-use rustc_hash::FxHashMap;
 
+use self::actions::Actions;
+use self::choices::Pending;
+use self::guards::Guards;
+use self::variables::Variables;
 use super::writes::{parks, scalar_writes, vector_writes};
-use super::{Location, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs};
-use crate::resolve::{Action, DescriptorKind, Offset, Plan, ROOT_WORDS};
+use super::{Location, Mode, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs};
+use crate::resolve::{Action, DescriptorKind, Offset};
 use crate::wave::{Cell, Def, Wave};
 
 /// How often the analysis may be run again to learn which registers a loop really changes.
@@ -34,16 +46,19 @@ pub(super) struct Tracer {
     has_rings: bool,
     /// The registers that each loop is taken to change.
     changing: RegisterSets,
-    /// Every action so far, each with its first slot, and the slot of each.
-    actions: Vec<(Slot, Action)>,
-    slots: FxHashMap<Action, Slot>,
-    next_slot: u32,
+    actions: Actions,
+    guards: Guards,
+    variables: Variables,
+    /// The uses of descriptors that depend on variables.
+    pending: Vec<Pending>,
     /// The slot of each value of the IR that has been asked for, or that is older than one.
     values: Vec<Option<Slot>>,
-    needed: Vec<bool>,
+    /// The site that is being run.
+    site: u32,
     /// In this round: something was not known that had better be, a loop changed more than it
     /// was taken to, and the jumps that may not go where they were guessed to.
     missed: bool,
+    missed_descriptor: bool,
     unsettled: bool,
     stray_jumps: Vec<usize>,
 }
@@ -53,21 +68,20 @@ impl Tracer {
         &mut self,
         program: &mut Program,
         jumps: &[(u32, Location)],
+        mode: Mode,
     ) -> Result<(), Vec<Diagnostic>> {
+        (self.fork_levels, self.has_rings) = (program.fork_levels, program.has_rings());
+        self.guards.prepare(program, mode);
+        self.variables.are_allowed = false;
         // Nearly always it is enough to take a loop to change every register that it writes.
         self.changing.clone_from(&program.loop_writes);
-        (self.fork_levels, self.has_rings) = (program.fork_levels, program.has_rings());
         self.round(program, jumps);
         if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
-            self.changing.clear_like(&program.loop_writes);
-            let settled = (0..MAX_ROUNDS).any(|_| {
-                self.round(program, jumps);
-                !self.unsettled
-            });
-            if !settled {
-                self.changing.clone_from(&program.loop_writes);
-                self.round(program, jumps);
-            }
+            self.settle(program, jumps);
+        }
+        if self.missed_descriptor {
+            self.variables.are_allowed = true;
+            self.settle(program, jumps);
         }
 
         if !self.stray_jumps.is_empty() {
@@ -75,12 +89,30 @@ impl Tracer {
             let diagnose = |&at: &usize| program.sites[at].diagnose(Cause::UnknownJump, message);
             return Err(self.stray_jumps.iter().map(diagnose).collect());
         }
-        program.plan = self.plan(program);
+        if !self.pending.is_empty() {
+            self.choose(program, mode).map_err(|limit| vec![limit])?;
+        } else {
+            program.plan.vetoes = self.vetoes();
+        }
+        self.finish_plan(program);
         if program.plan.descriptors().count() > MAX_DESCRIPTORS {
             let message = format!("the program uses more than {MAX_DESCRIPTORS} descriptors");
             return Err(vec![Diagnostic::new(Cause::Limit, message)]);
         }
         Ok(())
+    }
+
+    /// Learns which registers each loop really changes.
+    fn settle(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
+        self.changing.clear_like(&program.loop_writes);
+        let settled = (0..MAX_ROUNDS).any(|_| {
+            self.round(program, jumps);
+            !self.unsettled
+        });
+        if !settled {
+            self.changing.clone_from(&program.loop_writes);
+            self.round(program, jumps);
+        }
     }
 
     fn round(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
@@ -90,12 +122,13 @@ impl Tracer {
         if let Some(sgpr) = scratch_offset_sgpr(program.stage, program.rsrc2) {
             self.wave.set_scalar(sgpr, Value::ZERO);
         }
-        self.actions.clear();
-        self.slots.clear();
+        self.actions.reset(program.plan.first);
+        self.variables.reset(program);
+        self.pending.clear();
         self.values.clear();
         self.stray_jumps.clear();
-        self.next_slot = program.plan.first.0 + ROOT_WORDS as u32;
-        (self.missed, self.unsettled) = (false, false);
+        (self.missed, self.missed_descriptor, self.unsettled) = (false, false, false);
+        self.start_guards(program);
         let width = Cell::width(program);
         self.reached.clear();
         self.reached.resize(program.nodes.len(), false);
@@ -106,43 +139,80 @@ impl Tracer {
             );
         }
 
-        for (number, node) in program.nodes.iter().enumerate() {
+        for number in 0..program.nodes.len() {
             if number > 0 {
-                let entry = &mut self.entries[number * width..][..width];
-                if let Some((_, set)) = node.heads {
-                    self.changing
-                        .iter(set)
-                        .for_each(|cell| entry[cell.0] = Def::UNKNOWN);
+                self.enter(program, number, width);
+            }
+            let sites = program.nodes[number].sites.clone();
+            for at in sites.clone() {
+                self.site = at;
+                self.step(
+                    &mut program.sites[sites.start as usize..=at as usize],
+                    jumps,
+                );
+            }
+            if !program.nodes[number].successors.is_empty() {
+                self.leave(program, number, width);
+            }
+        }
+    }
+
+    fn enter(&mut self, program: &Program, number: usize, width: usize) {
+        self.guards.enter(program, number);
+        let entry = &mut self.entries[number * width..][..width];
+        self.wave.cells_mut().copy_from_slice(entry);
+        if let Some((_, set)) = program.nodes[number].heads {
+            for cell in self.changing.iter(set) {
+                self.wave.set(cell, Def::UNKNOWN);
+            }
+            if self.variables.are_allowed {
+                self.count_turns(program, number, width);
+            }
+            for cell in self.changing.iter(set) {
+                self.entries[number * width + cell.0] = Def::UNKNOWN;
+            }
+        }
+    }
+
+    fn leave(&mut self, program: &Program, number: usize, width: usize) {
+        let node = &program.nodes[number];
+        for (&to, reach) in node.successors.iter().zip(self.edge_guards(node)) {
+            let (to, row) = (to as usize, to as usize * width);
+            if let Some((_, set)) = program.nodes[to].heads.filter(|_| to <= number) {
+                for cell in program.loop_writes.iter(set) {
+                    let entered = self.entries[row + cell.0];
+                    if entered != Def::UNKNOWN && entered != self.wave.get(cell) {
+                        self.changing.insert(set, cell);
+                        self.unsettled = true;
+                    }
                 }
-                self.wave.cells_mut().copy_from_slice(entry);
+                continue;
             }
-            for at in node.sites.start as usize..node.sites.end as usize {
-                self.step(at, &mut program.sites[at], jumps);
+            self.arrive_at(to, reach);
+            if self.variables.are_allowed {
+                self.variables.note_arrival(program, number, to, reach);
             }
-            for &to in &node.successors {
-                let entry = &mut self.entries[to as usize * width..][..width];
-                let cells = self.wave.cells_mut();
-                match program.nodes[to as usize].heads {
-                    Some((_, set)) if to as usize <= number => {
-                        for cell in program.loop_writes.iter(set) {
-                            if entry[cell.0] != Def::UNKNOWN && entry[cell.0] != cells[cell.0] {
-                                self.changing.insert(set, cell);
-                                self.unsettled = true;
-                            }
-                        }
-                    }
-                    _ if std::mem::replace(&mut self.reached[to as usize], true) => {
-                        for (entry, &def) in entry.iter_mut().zip(&*cells) {
-                            *entry = if *entry == def { def } else { Def::UNKNOWN };
-                        }
-                    }
-                    _ => entry.copy_from_slice(cells),
+            if !std::mem::replace(&mut self.reached[to], true) {
+                self.entries[row..][..width].copy_from_slice(self.wave.cells_mut());
+            } else if self.variables.are_allowed {
+                self.join_with_variable(to, width);
+            } else {
+                for (entry, &def) in self.entries[row..][..width]
+                    .iter_mut()
+                    .zip(&*self.wave.cells_mut())
+                {
+                    *entry = if *entry == def { def } else { Def::UNKNOWN };
                 }
             }
         }
     }
 
-    fn step(&mut self, at: usize, site: &mut Site, jumps: &[(u32, Location)]) {
+    /// Runs the last of `code`, which is a node as far as that site.
+    #[inline]
+    fn step(&mut self, code: &mut [Site], jumps: &[(u32, Location)]) {
+        let ([before @ .., site], at) = (code, self.site as usize) else {
+            return;
+        };
         let instruction = &site.instruction;
         let is_vector_only = matches!(
             instruction.fields,
@@ -165,7 +235,11 @@ impl Tracer {
                         self.stray_jumps.push(at);
                     }
                 }
-                let known = self.reads_known(instruction, alu);
+                if self.variables.are_allowed && self.vary(instruction, alu) {
+                    return;
+                }
+                let known =
+                    self.reads_masks(instruction, alu) || self.reads_known(instruction, alu);
                 if !(known && self.wave.scalar_alu(instruction, alu, site.location)) {
                     self.forget(site);
                 }
@@ -174,6 +248,11 @@ impl Tracer {
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => {
                 (site.descriptor, site.words) = self.load(load, kind.base, kind.dwords);
                 return;
+            }
+            (Fields::VectorAlu(alu), Family::VectorCompare(compare)) => {
+                if self.compare(compare, alu, before).is_some() {
+                    return;
+                }
             }
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VReadlaneB32 => {
                 if let (Some(sgpr), Some(cell)) = (alu.sdst, self.wave.parking_cell(alu.src)) {
@@ -193,15 +272,17 @@ impl Tracer {
                 }
             }
             (Fields::Buffer(buffer), _) => {
-                site.descriptor = self.descriptor(DescriptorKind::Buffer, buffer.resource, 4);
+                let guard = self.vector_guard(instruction);
+                site.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
             }
             (Fields::Image(image), Family::Image(operation)) => {
-                let dwords = image.resource_dwords();
-                site.descriptor = self.descriptor(DescriptorKind::Image, image.resource, dwords);
+                let (dwords, guard) = (image.resource_dwords(), self.vector_guard(instruction));
+                site.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
                 if operation.uses_sampler() {
-                    site.words = self.descriptor(DescriptorKind::Sampler, image.sampler, 4);
+                    site.words = self.used(DescriptorKind::Sampler, image.sampler, 4, guard);
                 }
             }
+            (Fields::Flat(_), _) => self.guards.note_access(instruction),
             _ => {}
         }
         self.forget(site);
@@ -258,19 +339,23 @@ impl Tracer {
         base: ScalarBase,
         dwords: u8,
     ) -> (Option<Slot>, Option<Slot>) {
+        self.guards.note_load(base);
         let offset = match load.offset {
             ScalarOffset::Dwords(count) => Some(Offset::Constant(count.wrapping_mul(4))),
-            ScalarOffset::Bytes(sgpr) => self.word(sgpr).map(Offset::Word),
+            ScalarOffset::Bytes(sgpr) => (self.word(sgpr))
+                .or_else(|| self.vary_offset(sgpr, dwords))
+                .map(Offset::Word),
         };
         let (descriptor, action) = match base {
             ScalarBase::Buffer => {
-                let descriptor = self.descriptor(DescriptorKind::Buffer, load.base, 4);
+                let found = self.descriptor(DescriptorKind::Buffer, load.base, 4);
                 let action = |(buffer, offset)| Action::LoadFromBuffer {
                     buffer,
                     offset,
                     dwords,
                 };
-                (descriptor, descriptor.zip(offset).map(action))
+                let descriptor = self.note_use(DescriptorKind::Buffer, found, self.guards.reach);
+                (descriptor, found.zip(offset).map(action))
             }
             ScalarBase::Pointer => {
                 let base = self.word(load.base).zip(self.word(load.base.plus(1)));
@@ -283,94 +368,129 @@ impl Tracer {
                 (None, base.zip(offset).map(action))
             }
         };
-        let first = action.map(|action| self.slot_of(action));
+        let guard = self.load_guard(self.guards.reach);
+        let first = action.map(|action| self.actions.guarded(action, guard));
         for at in 0..dwords {
             let def = first.map_or(Def::UNKNOWN, |slot| Def::word(Slot(slot.0 + u32::from(at))));
             self.wave.set(Cell::sgpr(load.sdst.plus(at)), def);
         }
+        let is_flattened = base == ScalarBase::Pointer || self.has_rings;
         (
             descriptor,
-            first.filter(|_| base == ScalarBase::Pointer || self.has_rings),
+            first.filter(|&slot| is_flattened && self.actions.is_fixed(slot)),
         )
+    }
+
+    /// Finds a descriptor that the site uses if `guard` holds. Gives its slot if it has just one.
+    fn used(
+        &mut self,
+        kind: DescriptorKind,
+        first: Sgpr,
+        dwords: u8,
+        guard: Value,
+    ) -> Option<Slot> {
+        let found = self.descriptor(kind, first, dwords);
+        self.note_use(kind, found, guard)
+    }
+
+    #[inline]
+    fn note_use(
+        &mut self,
+        kind: DescriptorKind,
+        found: Option<Slot>,
+        guard: Value,
+    ) -> Option<Slot> {
+        let descriptor = found?;
+        if !self.actions.is_fixed(descriptor) {
+            self.pending.push(Pending {
+                site: self.site,
+                kind,
+                descriptor,
+                guard,
+            });
+            return None;
+        }
+        self.guard_descriptor(descriptor, kind, guard);
+        found
     }
 
     fn descriptor(&mut self, kind: DescriptorKind, first: Sgpr, dwords: u8) -> Option<Slot> {
         let mut words = [Slot(0); 8];
         for at in 0..dwords {
-            let word = self.word(first.plus(at));
-            self.missed |= word.is_none();
-            words[usize::from(at)] = word?;
+            let Some(word) = self.word(first.plus(at)) else {
+                self.missed = true;
+                // The V# of a ring must not be a choice, and cannot be told from any other yet.
+                self.missed_descriptor |= kind != DescriptorKind::Buffer || !self.has_rings;
+                return None;
+            };
+            words[usize::from(at)] = word;
         }
-        Some(self.slot_of(Action::Descriptor {
+        let first = self.actions.side_by_side(words, dwords);
+        Some(self.actions.slot(Action::Descriptor {
             kind,
             dwords,
-            words,
+            first,
+            arrived: None,
         }))
-    }
-
-    fn slot_of(&mut self, action: Action) -> Slot {
-        *self.slots.entry(action).or_insert_with(|| {
-            let slot = Slot(self.next_slot);
-            self.next_slot += action.size();
-            self.actions.push((slot, action));
-            slot
-        })
     }
 
     /// The slot that will hold the value of a register, if it is known.
     #[inline]
     fn word(&mut self, sgpr: Sgpr) -> Option<Slot> {
-        let def = self.wave.get(Cell::sgpr(sgpr));
-        def.as_word()
-            .or_else(|| (def != Def::UNKNOWN).then(|| self.computed_word(sgpr))?)
+        self.word_of(self.wave.get(Cell::sgpr(sgpr)))
     }
 
-    fn computed_word(&mut self, sgpr: Sgpr) -> Option<Slot> {
-        let value = self.wave.operand(Operand::Sgpr(sgpr), Type::U32);
+    #[inline]
+    fn word_of(&mut self, def: Def) -> Option<Slot> {
+        match def.as_word() {
+            None if def != Def::UNKNOWN => {
+                let value = self.wave.value(def, Type::U32);
+                self.computed(value)
+            }
+            word => word,
+        }
+    }
+
+    /// The slot that will hold a value, if the CPU can compute it.
+    fn computed(&mut self, value: Value) -> Option<Slot> {
         while self.values.len() <= value.index() {
             let inst = self.wave.b.function[Value::new(self.values.len())];
             let slot = match inst.op {
-                Op::Const(bits) => Some(self.slot_of(Action::Literal(bits))),
+                Op::Const(bits) => Some(self.actions.slot(Action::Literal(bits))),
                 Op::Constant(Constant::Word(slot)) => Some(slot),
-                op => {
-                    let [a, b, c, _] = inst.args.map(|arg| self.values[arg.index()]);
-                    let args = a.zip(b).zip(c).filter(|_| evaluate(op, [1; 3]).is_some());
-                    args.map(|((a, b), c)| {
-                        self.slot_of(Action::Compute {
+                op => match inst.args.map(|arg| self.values[arg.index()]) {
+                    [Some(a), Some(b), Some(c), _] if evaluate(op, [1; 3]).is_some() => {
+                        Some(self.actions.slot(Action::Compute {
                             op,
                             args: [a, b, c],
-                        })
-                    })
-                }
+                        }))
+                    }
+                    _ => None,
+                },
             };
             self.values.push(slot);
         }
         self.values[value.index()]
     }
 
-    /// The actions that the sites need, in order.
-    fn plan(&mut self, program: &Program) -> Plan {
-        self.needed.clear();
-        self.needed.resize(self.next_slot as usize, false);
-        for site in &program.sites {
-            for slot in [site.descriptor, site.words].into_iter().flatten() {
-                self.needed[slot.0 as usize] = true;
-            }
+    /// Gives the plan the steps that the sites need.
+    fn finish_plan(&mut self, program: &mut Program) {
+        let Program {
+            sites,
+            plan,
+            choices,
+            ..
+        } = program;
+        self.actions.forget_needs();
+        for site in sites {
+            site.descriptor
+                .into_iter()
+                .chain(site.words)
+                .for_each(|slot| self.actions.need(slot));
         }
-        let mut count = 0;
-        for (slot, action) in self.actions.iter().rev() {
-            if self.needed[slot.0 as usize..][..action.size() as usize].contains(&true) {
-                count += 1;
-                self.needed[slot.0 as usize] = true;
-                action.for_each_source(|source| self.needed[source.0 as usize] = true);
-            }
-        }
-        let mut actions = Vec::with_capacity(count);
-        actions.extend(
-            self.actions
-                .iter()
-                .filter(|(slot, _)| self.needed[slot.0 as usize]),
-        );
-        Plan::new(program.plan.first, actions)
+        choices
+            .single_slots()
+            .for_each(|slot| self.actions.need(slot));
+        self.actions.slice(plan);
     }
 }

@@ -1,0 +1,88 @@
+//! `mersey scan`.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use mersey_gcn::{Container, Scanner};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::console::{At, Console, Result};
+use crate::outputs::{Output, Outputs};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Unpacked files of any size, such as an ELF or an archive
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Where each shader goes, as NAME_OFFSET.sb or .bin [default: nowhere; they are only listed]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+}
+
+pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
+    let (mut outputs, mut seen) = (Outputs::sparing(arguments.files.clone()), HashSet::new());
+    for path in &arguments.files {
+        let scanned = scan_file(
+            path,
+            arguments.out_dir.as_deref(),
+            (&mut outputs, &mut seen),
+            console,
+        );
+        match console.report(scanned) {
+            Some((0, _)) => console.warn(
+                path,
+                "no shader was found; a packed or encrypted file must be unpacked first",
+            ),
+            Some((found, new)) => console.note(format_args!(
+                "{}: shaders: {found}, of which new: {new}",
+                path.display()
+            )),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// Gives how many shaders it found, and how many of those had not been `seen`.
+fn scan_file(
+    path: &Path,
+    folder: Option<&Path>,
+    (outputs, seen): (&mut Outputs, &mut HashSet<u128>),
+    console: &mut Console,
+) -> Result<(usize, usize)> {
+    let mut scanner = File::open(path).and_then(Scanner::new).at(path)?;
+    let (mut found, before) = (0, seen.len());
+    while let Some(shader) = scanner.find().at(path)? {
+        found += 1;
+        if !seen.insert(xxh3_128(&shader.bytes)) {
+            continue;
+        }
+        let Some(folder) = folder else {
+            console.print(format_args!(
+                "{:#010x} {:8}  {}\n",
+                shader.offset,
+                shader.bytes.len(),
+                shader.container
+            ));
+            continue;
+        };
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!(
+            "_{:08x}.{}",
+            shader.offset,
+            if shader.container == Container::Sb {
+                "sb"
+            } else {
+                "bin"
+            }
+        ));
+        let output = [Output {
+            path: folder.join(name),
+            bytes: shader.bytes,
+        }];
+        outputs.write(path, &output)?;
+        console.print(format_args!("{}\n", output[0].path.display()));
+    }
+    Ok((found, seen.len() - before))
+}

@@ -1,0 +1,84 @@
+//! The resolve program: what the CPU does at each draw to find a shader's descriptors and constants.
+//!
+//! It is a list of actions that fill an array of words. The array opens with the user data and the
+//! program's address. An action may reach memory that the draw itself would not, so a read can
+//! fail, and then gives zeros.
+
+mod action;
+mod chain;
+mod plan;
+pub mod table;
+
+use mersey_gcn::{BufferDescriptor, Stage};
+use mersey_interface::{Constant, Registers, Slot};
+
+pub(crate) use self::action::{Action, Offset, Step};
+pub use self::action::{DescriptorKind, Trace};
+pub use self::plan::Plan;
+pub(crate) use self::plan::Veto;
+
+/// The first of the two words that hold the program's address.
+pub const PROGRAM_ADDRESS: u8 = Stage::USER_DATA_DWORDS;
+/// How many words come from registers.
+pub(crate) const ROOT_WORDS: usize = PROGRAM_ADDRESS as usize + 2;
+
+pub(crate) type Roots = [u32; ROOT_WORDS];
+
+/// Where the program of a stage starts.
+#[inline]
+pub fn program_address(stage: Stage, registers: &(impl Registers + ?Sized)) -> u64 {
+    let [low, high] = [stage.pgm_lo(), stage.pgm_hi()].map(|register| registers.get(register.0));
+    u64::from(high & 0xff) << 40 | u64::from(low) << 8
+}
+
+#[inline]
+pub(crate) fn read_roots(stage: Stage, registers: &(impl Registers + ?Sized), roots: &mut Roots) {
+    let [user_data @ .., low, high] = roots;
+    registers.read(stage.user_data(0).0, user_data);
+    let address = program_address(stage, registers);
+    (*low, *high) = (address as u32, (address >> 32) as u32);
+}
+
+/// The address in a pair of registers. The hardware ignores the top 16 bits.
+#[inline]
+pub fn pointer(low: u32, high: u32) -> u64 {
+    u64::from(high & 0xffff) << 32 | u64::from(low)
+}
+
+/// The `N` words from `slot`, or zeros if `words` was not resolved for the same program.
+#[inline]
+pub fn words_at<const N: usize>(words: &[u32], slot: Slot) -> [u32; N] {
+    let rest = words.get(slot.0 as usize..).unwrap_or_default();
+    rest.first_chunk().copied().unwrap_or([0; N])
+}
+
+/// The value of a shader's constant for one draw, on a host that binds buffers at `alignment`.
+#[inline]
+pub fn constant(
+    constant: Constant,
+    registers: &dyn Registers,
+    words: &[u32],
+    alignment: u32,
+) -> u32 {
+    let buffer = |slot| BufferDescriptor(words_at(words, slot));
+    // The two limits of a V# that has records and a stride. Any other has its size for both.
+    let limit = |slot, with_stride: fn(BufferDescriptor) -> u32| match buffer(slot) {
+        it if it.stride() == 0 || it.records() == 0 => it.records(),
+        it => with_stride(it),
+    };
+    match constant {
+        Constant::Word(slot) => words_at::<1>(words, slot)[0],
+        Constant::Register(offset) => registers.get(offset),
+        Constant::IsBound(slot) => (words_at::<4>(words, slot) != [0; 4]).into(),
+        Constant::BufferSkip(slot) => buffer(slot).base() as u32 & (alignment - 1),
+        Constant::BufferBytes(slot) => u32::try_from(buffer(slot).bytes()).unwrap_or(u32::MAX),
+        Constant::BufferStride(slot) => buffer(slot).stride(),
+        Constant::BufferEnd(slot) => limit(slot, |_| u32::MAX),
+        Constant::RecordEnd(slot) => limit(slot, BufferDescriptor::stride),
+        Constant::LastRecord(slot) => match buffer(slot) {
+            it if it.stride() == 0 => u32::MAX,
+            it => it.records().saturating_sub(1),
+        },
+        _ => unreachable!("the lifter makes no other constant"),
+    }
+}

@@ -1,0 +1,98 @@
+//! The record of what a compile asked.
+
+use std::fmt;
+
+use mersey_gcn::Register;
+use serde::{Deserialize, Serialize};
+
+use super::{Draw, ImageQuestion, Question, SamplerQuestion};
+
+/// A question with its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// What was asked.
+    pub question: Question,
+    /// What the compile went by.
+    pub answer: u32,
+    /// The stage whose resolved words it is about, counted from 0.
+    pub stage: u8,
+    /// The descriptor was null, so the answer is a default.
+    pub was_null: bool,
+}
+
+impl Entry {
+    /// Whether a shader that went by this entry suits a draw that gives `answer`.
+    #[inline(always)]
+    pub fn admits(&self, answer: u32) -> bool {
+        answer == self.answer
+            || matches!(self.question, Question::Kinds(_)) && answer & !self.answer == 0
+    }
+
+    /// Whether a draw answers as this entry says, or has a null descriptor there.
+    #[inline(always)]
+    pub fn suits(&self, draw: &Draw<'_>) -> bool {
+        draw.answer(self.question)
+            .is_none_or(|answer| self.admits(answer))
+    }
+}
+
+/// The questions that the compile of a draw asked, in order. Each depends only on the programs and on
+/// the answers before it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key(pub Vec<Entry>);
+
+impl Key {
+    /// Whether a key that was read from a file names only colour targets that exist.
+    pub fn can_be_asked(&self) -> bool {
+        !self.0.iter().any(|it| {
+            matches!(
+                it.question,
+                Question::Destination(8..) | Question::BlendTellsComponents(8..)
+            )
+        })
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (what, kind, slot) = match *self {
+            Self::Bits(register, mask) | Self::AnyBit(register, mask) => {
+                return write!(f, "the bits {mask:#x} of {}", Register(register));
+            }
+            Self::Primitive | Self::GivenAssembly | Self::DrawnAssembly => {
+                return f.write_str("the kind of primitive");
+            }
+            Self::Destination(export) => {
+                return write!(f, "the target and the format of colour export {export}");
+            }
+            Self::BlendTellsComponents(target) => return write!(f, "the blend of target {target}"),
+            Self::Word(slot) => ("value", "stride of a ring", slot),
+            Self::IsBelow(slot, _) => ("place in its ring", "V#", slot),
+            Self::BufferLayout(slot) => ("swizzle or add_tid", "V#", slot),
+            Self::BufferFormat(slot) | Self::AttributeFormat(slot) => ("format", "V#", slot),
+            Self::Kinds(slot) => ("kinds of image", "table", slot),
+            Self::IsLong(slot) => ("length", "table", slot),
+            Self::Image(image, question) => {
+                let what = match question {
+                    ImageQuestion::Type => "type",
+                    ImageQuestion::Selection => "component selection",
+                    ImageQuestion::HasCubes => "number of cubes",
+                    ImageQuestion::HasLevels | ImageQuestion::Levels => "number of levels",
+                    _ => "format",
+                };
+                (what, "T#", image.slot())
+            }
+            Self::Sampler([_, sampler], question) => {
+                let what = match question {
+                    SamplerQuestion::Mode => "unnormalised or degamma bit",
+                    SamplerQuestion::Truncates => "truncation bit",
+                    SamplerQuestion::RaisesZero => "bias or least level",
+                    SamplerQuestion::Borders => "wrap mode",
+                    _ => "filter",
+                };
+                (what, "S#", sampler.slot())
+            }
+        };
+        write!(f, "the {what} of the {kind} at slot {}", slot.0)
+    }
+}

@@ -1,0 +1,144 @@
+//! A program that a resolver has met, with the code that it came from.
+
+use mersey_gcn::{self as gcn, Register, StagesEn};
+use mersey_lift::program::{Analyser, Location, Program, Role, Span, sgpr_bits};
+use mersey_lift::resolve::{PROGRAM_ADDRESS, program_address};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Diagnostic, Memory, Profile, Registers, Stage, identify};
+
+/// The bits of registers that an analysis depends on.
+pub(crate) type Setup = [u32; 3];
+
+#[derive(Debug)]
+pub(crate) struct Code {
+    pub stage: Stage,
+    pub address: u64,
+    setup: Setup,
+    pub program: Result<Program, Vec<Diagnostic>>,
+    /// How many words it resolves.
+    pub words: usize,
+    /// A hash of all that the analysis read.
+    pub hash: u64,
+    pub id: Option<u64>,
+    /// What it was read from, and the bytes of that which were mapped.
+    pub pieces: Vec<(Span, Vec<u8>)>,
+    /// How many pieces are taken to stay the same until the caller says otherwise.
+    pub trusted: usize,
+}
+
+#[inline]
+pub(crate) fn setup(stage: Stage, registers: &(impl Registers + ?Sized)) -> Setup {
+    let sgprs = |stage: gcn::Stage| registers.get(stage.rsrc2().0) & sgpr_bits(stage);
+    let role = || {
+        Role::of(
+            stage.hardware(),
+            StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
+        )
+    };
+    let other = match stage {
+        Stage::Vs | Stage::Es => role() as u32,
+        Stage::Gs => sgprs(gcn::Stage::Vs),
+        _ => 0,
+    };
+    [stage as u32, sgprs(stage.hardware()), other]
+}
+
+/// The runs of mapped bytes from an address on, up to a length or to the first gap.
+pub(crate) fn mapped(
+    memory: &(impl Memory + ?Sized),
+    mut address: u64,
+    mut bytes: usize,
+) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let run = if bytes > 0 {
+            memory.bytes_at(address)
+        } else {
+            &[]
+        };
+        let run = &run[..bytes.min(run.len())];
+        (address, bytes) = (address.wrapping_add(run.len() as u64), bytes - run.len());
+        (!run.is_empty()).then_some(run)
+    })
+}
+
+impl Code {
+    pub fn analyse(
+        analyser: &mut Analyser,
+        profile: &Profile,
+        stage: Stage,
+        (registers, memory): (&dyn Registers, &dyn Memory),
+    ) -> Self {
+        let (hardware, setup) = (stage.hardware(), setup(stage, registers));
+        let address = program_address(hardware, registers);
+        analyser.spans = Some(Vec::new());
+        let program = analyser.analyse(profile.options().into(), hardware, registers, memory);
+        let mut spans = analyser.spans.take().unwrap_or_default();
+        let identity = identify(memory, address);
+        let start = Location {
+            base: PROGRAM_ADDRESS,
+            offset: 0,
+        };
+        spans.extend(identity.map(|it| Span {
+            stage: hardware,
+            start,
+            bytes: it.extent,
+        }));
+
+        // Fetch and copy shaders are found through other registers. A failure may be mended unannounced.
+        let is_trusted = |span: &Span| {
+            program.is_ok() && span.stage == hardware && !span.start.is_in_fetch_shader()
+        };
+        spans.sort_by_key(|span| !is_trusted(span));
+        let trusted = spans.iter().take_while(|span| is_trusted(span)).count();
+        let read = |span: Span| {
+            let runs = mapped(memory, span.address(registers), span.bytes as usize);
+            (span, Vec::from_iter(runs).concat())
+        };
+        let pieces = Vec::from_iter(spans.into_iter().map(read));
+
+        let mut hashed = Vec::from_iter(setup.iter().flat_map(|word| word.to_le_bytes()));
+        for (Span { stage, start, .. }, bytes) in &pieces {
+            hashed.extend([*stage as u8, start.base]);
+            hashed.extend(start.offset.to_le_bytes());
+            hashed.extend(xxh3_64(bytes).to_le_bytes());
+        }
+        Self {
+            stage,
+            address,
+            setup,
+            words: program.as_ref().map_or(0, Program::words),
+            program,
+            hash: xxh3_64(&hashed),
+            id: identity.map(|it| it.id()),
+            pieces,
+            trusted,
+        }
+    }
+
+    /// Whether a draw whose program has the same address runs this one.
+    #[inline]
+    pub fn is_run_by(
+        &self,
+        setup: Setup,
+        registers: &(impl Registers + ?Sized),
+        memory: &(impl Memory + ?Sized),
+    ) -> bool {
+        let is_there = |(span, bytes): &(Span, Vec<u8>)| {
+            let (address, length) = (span.address(registers), span.bytes as usize);
+            match memory.bytes_at(address).get(..length) {
+                Some(whole) => whole == bytes,
+                None => mapped(memory, address, length).flatten().eq(bytes),
+            }
+        };
+        self.setup == setup && self.pieces[self.trusted..].iter().all(is_there)
+    }
+
+    /// The memory that must stay the same for it to hold.
+    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
+        self.pieces[..self.trusted].iter().map(|(span, _)| {
+            let start = self.address.wrapping_add_signed(span.start.offset.into());
+            start..start.saturating_add(span.bytes.into())
+        })
+    }
+}

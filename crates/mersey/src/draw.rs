@@ -1,0 +1,149 @@
+//! A resolved draw.
+
+use std::fmt;
+use std::ops::Range;
+
+use mersey_lift::resolve::{constant, table, words_at};
+use mersey_lift::state;
+
+use crate::code::Code;
+use crate::{Binding, Memory, Registers, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
+
+/// A draw or a dispatch, resolved. Its methods that take a shader want one of the variant that
+/// serves it.
+///
+/// A descriptor is its final raw words, with the shader's own patches. One that is not valid, that lies
+/// in unmapped memory, or that only a path which this draw cannot take would use, is all zeros.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    pub(crate) resolver: &'a Resolver,
+    pub(crate) work: Work,
+    pub(crate) id: u64,
+    pub(crate) registers: &'a dyn Registers,
+    pub(crate) memory: &'a dyn Memory,
+}
+
+impl<'a> Draw<'a> {
+    /// A hash of its programs and the profile, which all their variants share.
+    pub fn programs_id(&self) -> u64 {
+        self.id
+    }
+
+    /// A copy of all that a compile needs, which is no longer tied to the guest.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of(self)
+    }
+
+    /// The guest memory that resolving read. If the GPU has yet to write any of it, wait for that and
+    /// resolve again.
+    pub fn ranges_read(&self) -> &'a [Range<u64>] {
+        &self.resolver.trace.ranges
+    }
+
+    /// The guest memory that its programs came from. When that changes, [say so](Resolver::invalidate).
+    pub fn code_ranges(&self) -> impl Iterator<Item = Range<u64>> + use<'a> {
+        self.programs().flat_map(Code::ranges)
+    }
+
+    /// Whether resolving met memory that is not mapped.
+    pub fn missed_memory(&self) -> bool {
+        self.resolver.trace.missed_memory
+    }
+
+    /// Whether a table of descriptors was still going after [`table_entries`](crate::Options::table_entries).
+    /// The shader finds null descriptors past those.
+    pub fn cut_table(&self) -> bool {
+        self.resolver.trace.cut_table
+    }
+
+    /// The V#, T# or S# behind a binding, or those of each element if it is an array. None for one of
+    /// mersey's own resources.
+    pub fn descriptors(
+        &self,
+        shader: &Shader,
+        binding: &Binding,
+    ) -> impl ExactSizeIterator<Item = &'a [u32]> + use<'a> {
+        let is_image = matches!(
+            binding.resource,
+            Resource::SampledImage { .. } | Resource::StorageImage { .. }
+        );
+        let size = if is_image { 8 } else { 4 };
+        let (words, array) = (self.words_of(shader.stage), binding.resource.array());
+        let (run, stride) = match (binding.resource, binding.resource.descriptor()) {
+            (Resource::Table { .. }, _) | (_, None) => (None, size),
+            (_, Some(slot)) if array.is_some() => (
+                Some(table::elements(words, slot, size as u32 + 1)),
+                size + 1,
+            ),
+            (_, Some(slot)) => (words.get(slot.0 as usize..slot.0 as usize + size), size),
+        };
+        run.unwrap_or_default()
+            .chunks_exact(stride)
+            .map(move |element| match array {
+                Some(array) if element[size] != u32::from(array.kind) => &[0; 8][..size],
+                _ => &element[..size],
+            })
+    }
+
+    /// The V# of a vertex input or a stream.
+    pub fn buffer(&self, shader: &Shader, descriptor: Slot) -> [u32; 4] {
+        words_at(self.words_of(shader.stage), descriptor)
+    }
+
+    /// The contents of a binding of [`Resource::Table`]. Empty for any other.
+    pub fn table(&self, shader: &Shader, binding: &Binding) -> &'a [u32] {
+        match binding.resource {
+            Resource::Table {
+                descriptor, stride, ..
+            } => table::elements(self.words_of(shader.stage), descriptor, stride),
+            _ => &[],
+        }
+    }
+
+    /// The values of a shader's [`Constants`](crate::Constants).
+    pub fn constants(&self, shader: &'a Shader) -> impl ExactSizeIterator<Item = u32> + use<'a> {
+        let (registers, words) = (self.registers, self.words_of(shader.stage));
+        let reflection = &shader.reflection;
+        reflection
+            .constants
+            .words
+            .iter()
+            .map(move |&word| constant(word, registers, words, reflection.buffer_alignment))
+    }
+
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &'a Code> + use<'a> {
+        let resolver = self.resolver;
+        resolver
+            .stages
+            .iter()
+            .map(|stage| &resolver.programs[stage.code])
+    }
+
+    fn words_of(&self, stage: Stage) -> &'a [u32] {
+        let at = self.programs().position(|code| code.stage == stage);
+        at.map_or(&[], |at| self.state(at as u8).words)
+    }
+
+    /// All that the variant of a stage, counted from 0, may depend on.
+    #[inline]
+    pub(crate) fn state(&self, stage: u8) -> state::Draw<'a> {
+        let Resolver { stages, words, .. } = self.resolver;
+        let words = stages
+            .get(usize::from(stage))
+            .and_then(|it| words.get(it.words.clone()));
+        state::Draw {
+            registers: self.registers,
+            words: words.unwrap_or_default(),
+            stage,
+        }
+    }
+}
+
+impl fmt::Debug for Draw<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Draw")
+            .field("work", &self.work)
+            .field("programs_id", &self.id)
+            .finish_non_exhaustive()
+    }
+}

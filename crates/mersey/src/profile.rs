@@ -1,0 +1,107 @@
+//! What every compile for one device shares.
+
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Cause, Error, Host, HostStage, Options};
+
+/// A device and the options to compile for it with. It never changes, and a clone is a handle to it.
+#[derive(Clone, Debug)]
+pub struct Profile(Arc<Parts>);
+
+#[derive(Debug)]
+struct Parts {
+    host: Host,
+    options: Options,
+    fingerprint: u64,
+    fault: Option<&'static str>,
+}
+
+impl Profile {
+    /// If the two are not [valid](Self::check), every compile fails and says why.
+    pub fn new(host: Host, options: Options) -> Self {
+        let fingerprint =
+            xxh3_64(format!("{} {host:?} {options:?}", env!("MERSEY_BUILD")).as_bytes());
+        let fault = fault(&host, &options);
+        Self(Arc::new(Parts {
+            host,
+            options,
+            fingerprint,
+            fault,
+        }))
+    }
+
+    /// The device.
+    pub fn host(&self) -> &Host {
+        &self.0.host
+    }
+
+    /// The options.
+    pub fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    /// A hash of the device, the options and this build of mersey. With equal ones, equal snapshots
+    /// give equal bytes.
+    pub fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+
+    /// Says what is wrong with the device's description or the options, if anything is.
+    pub fn check(&self) -> Result<(), Error> {
+        self.0
+            .fault
+            .map_or(Ok(()), |message| Err(Error::new(Cause::BadState, message)))
+    }
+}
+
+/// The default [`Host`] with the default [`Options`].
+impl Default for Profile {
+    fn default() -> Self {
+        Self::new(Host::default(), Options::default())
+    }
+}
+
+fn fault(host: &Host, options: &Options) -> Option<&'static str> {
+    use HostStage::*;
+    let is_power_in = |value: u32, most| value.is_power_of_two() && (4..=most).contains(&value);
+    let stages = [
+        Vertex,
+        TessellationControl,
+        TessellationEvaluation,
+        Geometry,
+        Fragment,
+        Compute,
+    ];
+    let places = stages.map(|stage| options.layout[stage]);
+    let rules = [
+        (
+            is_power_in(host.subgroup_size, 128),
+            "the host's subgroup size must be a power of two from 4 to 128",
+        ),
+        (
+            is_power_in(host.buffer_alignment, 256),
+            "the host's buffer alignment must be a power of two from 4 to 256",
+        ),
+        (
+            places.iter().all(|it| it.binding_step > 0),
+            "a layout's step between bindings must not be 0",
+        ),
+        (
+            places.iter().all(|it| {
+                it.push_offset.is_multiple_of(4)
+                    && it.push_offset.saturating_add(it.push_bytes) <= 4096
+            }),
+            "a layout's push constants must start at a multiple of 4, and end within 4,096 bytes",
+        ),
+        (
+            (1..=Options::MAX_TABLE_ENTRIES).contains(&options.table_entries),
+            "the entries of a table must be from 1 to 65,536",
+        ),
+    ];
+    rules
+        .into_iter()
+        .find(|(holds, _)| !holds)
+        .map(|(_, message)| message)
+}

@@ -1,0 +1,143 @@
+//! The first call of every draw.
+
+use std::ops::Range;
+
+use mersey_lift::program::Analyser;
+use mersey_lift::resolve::{Trace, program_address};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::code::{Code, setup};
+use crate::{Draw, Memory, Profile, Registers, Stage, Work};
+
+/// A stage of the last draw.
+#[derive(Clone, Debug)]
+pub(crate) struct Current {
+    /// Indexes into the resolver's programs and words.
+    pub code: usize,
+    pub words: Range<usize>,
+}
+
+/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records them.
+///
+/// It analyses a program when it first meets it, and then knows it by its address: so
+/// [tell it](Self::invalidate) when code is overwritten. Fetch and copy shaders it compares itself.
+#[derive(Debug)]
+pub struct Resolver {
+    pub(crate) profile: Profile,
+    pub(crate) analyser: Analyser,
+    pub(crate) programs: Vec<Code>,
+    /// The programs at each address, with the last one that was run first.
+    by_address: FxHashMap<u64, SmallVec<[u32; 4]>>,
+    pub(crate) stages: Vec<Current>,
+    pub(crate) words: Vec<u32>,
+    pub(crate) trace: Trace,
+}
+
+/// Folds a number into a hash.
+#[inline]
+fn mix(hash: u64, number: u64) -> u64 {
+    let product = u128::from(hash ^ number) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl Resolver {
+    /// A resolver that knows no program yet.
+    pub fn new(profile: &Profile) -> Self {
+        Self {
+            profile: profile.clone(),
+            analyser: Analyser::default(),
+            programs: Vec::new(),
+            by_address: FxHashMap::default(),
+            stages: Vec::new(),
+            words: Vec::new(),
+            trace: Trace::default(),
+        }
+    }
+
+    /// Resolves a draw or a dispatch. It cannot fail: memory that is not mapped reads as zeros, and
+    /// a program that cannot be analysed gives its error when it is compiled.
+    pub fn resolve<'a>(
+        &'a mut self,
+        work: Work,
+        registers: &'a impl Registers,
+        memory: &'a impl Memory,
+    ) -> Draw<'a> {
+        self.stages.clear();
+        self.trace.clear();
+        let is_alone = matches!(work, Work::Alone(_));
+        let (mut id, mut end) = (mix(self.profile.fingerprint(), is_alone.into()), 0);
+        for &stage in &work.stages(registers) {
+            let index = self.find(stage, registers, memory);
+            let code = &self.programs[index];
+            let words = end..end + code.words;
+            (id, end) = (mix(id, code.hash), words.end);
+            if self.words.len() < end {
+                self.words.resize(end, 0);
+            }
+            if let Ok(program) = &code.program {
+                program.resolve(
+                    (registers, memory),
+                    &mut self.words[words.clone()],
+                    &mut self.trace,
+                );
+            }
+            self.stages.push(Current { code: index, words });
+        }
+        Draw {
+            resolver: self,
+            work,
+            id,
+            registers,
+            memory,
+        }
+    }
+
+    #[inline]
+    fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> usize {
+        let (address, setup) = (
+            program_address(stage.hardware(), registers),
+            setup(stage, registers),
+        );
+        if let Some(known) = self.by_address.get_mut(&address)
+            && let Some(at) = known
+                .iter()
+                .position(|&it| self.programs[it as usize].is_run_by(setup, registers, memory))
+        {
+            known.swap(0, at);
+            return known[0] as usize;
+        }
+        self.learn(stage, registers, memory)
+    }
+
+    #[cold]
+    fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> usize {
+        let code = Code::analyse(
+            &mut self.analyser,
+            &self.profile,
+            stage,
+            (registers, memory),
+        );
+        self.by_address
+            .entry(code.address)
+            .or_default()
+            .insert(0, self.programs.len() as u32);
+        self.programs.push(code);
+        self.programs.len() - 1
+    }
+
+    /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their variants
+    /// stay in the cache, and serve again if the same code comes back.
+    pub fn invalidate(&mut self, addresses: Range<u64>) {
+        let overlaps = |code: Range<u64>| code.start < addresses.end && addresses.start < code.end;
+        let before = self.programs.len();
+        self.programs
+            .retain(|code| !addresses.contains(&code.address) && !code.ranges().any(overlaps));
+        if self.programs.len() < before {
+            self.by_address.clear();
+            for (code, index) in self.programs.iter().zip(0..) {
+                self.by_address.entry(code.address).or_default().push(index);
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The state of one draw, owned.
+
+use std::ops::Range;
+use std::path::Path;
+
+use mersey_gcn::Register;
+use mersey_job::{Job, Recipe};
+use serde::{Deserialize, Serialize};
+
+use crate::code::mapped;
+use crate::{Cause, Draw, Error, Memory, Profile, Registers, Stage, Work};
+
+/// The registers of the compute pipeline.
+const COMPUTE: Range<u16> = 0x2e00..0x2f00;
+
+/// All that a compile needs: the profile, the registers, the code, and the memory that resolving read.
+/// It can be sent to another thread.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub(crate) profile: Profile,
+    pub(crate) guest: Guest,
+}
+
+/// Its stored form is a part of the cache's format, which every later release must read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Guest {
+    pub work: Work,
+    /// Those that are not 0, in order.
+    registers: Vec<(u16, u32)>,
+    /// In order, and apart.
+    memory: Vec<(u64, Vec<u8>)>,
+}
+
+impl Snapshot {
+    pub(crate) fn of(draw: &Draw<'_>) -> Self {
+        let is_compute = matches!(draw.work, Work::Dispatch | Work::Alone(Stage::Cs));
+        let offsets = Register::named()
+            .map(|(register, _)| register.0)
+            .filter(|it| COMPUTE.contains(it) == is_compute);
+        let registers = offsets
+            .map(|offset| (offset, draw.registers.get(offset)))
+            .filter(|it| it.1 != 0)
+            .collect();
+
+        let code = draw.programs().flat_map(|code| &code.pieces);
+        let mut pieces =
+            Vec::from_iter(code.map(|(span, bytes)| (span.address(draw.registers), &bytes[..])));
+        for range in draw.ranges_read() {
+            let mut address = range.start;
+            for run in mapped(draw.memory, address, (range.end - range.start) as usize) {
+                pieces.push((address, run));
+                address += run.len() as u64;
+            }
+        }
+        pieces.sort_by_key(|piece| piece.0);
+        let mut memory: Vec<(u64, Vec<u8>)> = Vec::new();
+        for (address, bytes) in pieces.into_iter().filter(|piece| !piece.1.is_empty()) {
+            match memory.last_mut() {
+                Some((start, run)) if address - *start <= run.len() as u64 => {
+                    let shared = run.len() - (address - *start) as usize;
+                    run.extend_from_slice(bytes.get(shared..).unwrap_or_default());
+                }
+                _ => memory.push((address, bytes.to_vec())),
+            }
+        }
+        let guest = Guest {
+            work: draw.work,
+            registers,
+            memory,
+        };
+        Self {
+            profile: draw.resolver.profile.clone(),
+            guest,
+        }
+    }
+
+    /// Writes it as a job, from which `mersey compile` makes the same modules. It makes the folder, and
+    /// replaces `job.json` and `memoryN.bin` in it. Buffers and textures are not a part of it.
+    pub fn save(&self, folder: &Path) -> Result<(), Error> {
+        let mut job = Job::default();
+        job.about = "A snapshot of a draw or a dispatch, to compile.".into();
+        job.registers.extend(self.guest.registers.iter().copied());
+        for (number, (address, bytes)) in self.guest.memory.iter().enumerate() {
+            let inserted = job
+                .memory
+                .insert(&format!("memory{number}"), *address, bytes.clone());
+            inserted.map_err(|error| Error::new(Cause::Limit, error))?;
+        }
+        job.compile = Some(Recipe {
+            work: self.guest.work.name().into(),
+            host: self.profile.host().clone(),
+            options: self.profile.options().clone(),
+        });
+        job.save(folder)
+            .map_err(|error| Error::new(Cause::BadFile, error))
+    }
+}
+
+impl Registers for Guest {
+    fn get(&self, offset: u16) -> u32 {
+        self.registers
+            .binary_search_by_key(&offset, |it| it.0)
+            .map_or(0, |at| self.registers[at].1)
+    }
+}
+
+impl Memory for Guest {
+    fn bytes_at(&self, address: u64) -> &[u8] {
+        let run = self.memory[..self.memory.partition_point(|run| run.0 <= address)].last();
+        let rest = |(start, bytes): &'_ (u64, Vec<u8>)| {
+            usize::try_from(address.checked_sub(*start)?)
+                .ok()
+                .filter(|&at| at < bytes.len())
+        };
+        run.and_then(|run| Some(&run.1[rest(run)?..]))
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,56 @@
+//! The calls of an emulator.
+
+mod cache;
+mod guest;
+mod keys;
+mod options;
+mod resolving;
+
+use mersey::{
+    Cache, Compiler, Draw, Host, Miss, Options, Profile, Resolver, Shader, Variant, Work,
+};
+use mersey_job::Job;
+
+use crate::guest::Guest;
+
+fn example() -> Job {
+    Job::load(
+        concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../examples/mandelbrot/job.json"
+        )
+        .as_ref(),
+    )
+    .unwrap()
+}
+
+fn profile(change: impl FnOnce(&mut Options)) -> Profile {
+    let mut options = Options::default();
+    change(&mut options);
+    Profile::new(Host::default(), options)
+}
+
+fn with_dispatch<T>(profile: &Profile, guest: &Guest, work: impl FnOnce(&Draw<'_>) -> T) -> T {
+    work(&Resolver::new(profile).resolve(Work::Dispatch, &*guest.registers, &guest.memory()))
+}
+
+fn compile(draw: &Draw<'_>) -> Variant {
+    Compiler::default().compile(&draw.snapshot())
+}
+
+fn shader(profile: &Profile, guest: &Guest) -> Shader {
+    with_dispatch(profile, guest, compile).shaders().unwrap()[0].clone()
+}
+
+/// What a cache that has the variant of `first` says to `second`.
+fn miss(first: &Guest, second: &Guest) -> Option<Miss> {
+    let (profile, mut cache) = (Profile::default(), Cache::default());
+    cache.insert(with_dispatch(&profile, first, compile));
+    with_dispatch(&profile, second, |draw| cache.lookup(draw).err())
+}
+
+fn changed(guest: &Guest, change: impl FnOnce(&mut Guest)) -> Guest {
+    let mut guest = guest.clone();
+    change(&mut guest);
+    guest
+}
