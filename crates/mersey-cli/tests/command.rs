@@ -134,7 +134,8 @@ fn a_folder_compiles_in_place_again_and_again() {
     folder.write("set/.hidden", "");
     folder.write_job("set/deep/twice");
     for _ in 0..2 {
-        assert_eq!(folder.call("compile set set/a.bin", 0).errors, "");
+        let summary = "inputs: 2 exact, 0 approximate, 0 failed\nforms of their shaders: 2 lane\n";
+        assert_eq!(folder.call("compile set set/a.bin", 0).errors, summary);
     }
     assert_eq!(
         folder.list("set"),
@@ -458,4 +459,116 @@ fn neo_code_needs_its_flag_and_works_with_it() {
     }
     assert_has(&folder.call("disasm raw.bin", 0).out, "needs Neo mode");
     assert_has(&folder.call("disasm raw.bin --neo", 0).out, doubling);
+}
+
+/// Code with its marker and its trailer, as it lies in a game's files.
+fn with_trailer(assembly: &str) -> Vec<u8> {
+    let mut bytes = code(&format!(".long 0xbeeb03ff, 15\n{assembly}"));
+    let length = bytes.len() as u32;
+    bytes.resize(128, 0);
+    [
+        &bytes[..],
+        b"OrbShdr\x07",
+        &(length << 8 | 4 << 2).to_le_bytes(),
+        &[0; 16],
+    ]
+    .concat()
+}
+
+#[test]
+fn scan_extracts_each_shader_once_and_they_compile() {
+    let (folder, shaders) = (
+        Folder::new(),
+        [with_trailer(DOUBLE), with_trailer("s_endpgm")],
+    );
+    let decoys = [&b"Shdr"[..], &shaders[0][..40], b"OrbShdr"].concat();
+    folder.write(
+        "game.elf",
+        [
+            &b"\x7fELF."[..],
+            &shaders[0],
+            &decoys,
+            &[7; 999],
+            &shaders[1],
+            &shaders[0],
+        ]
+        .concat(),
+    );
+    let printed = folder.call("scan game.elf --out-dir found", 0);
+    assert_eq!(printed.errors, "game.elf: shaders: 3, of which new: 2\n");
+    assert_eq!(folder.list("found"), "game_00000005.bin game_000004bb.bin");
+    assert_eq!(folder.read("found/game_00000005.bin"), shaders[0]);
+    assert_has(&folder.call("compile found", 0).errors, "2 exact");
+    assert_eq!(folder.call("scan game.elf", 0).out.lines().count(), 2);
+    folder.write("packed", [1; 99]);
+    assert_has(
+        &folder.call("scan packed absent", 1).errors,
+        "no shader was found",
+    );
+}
+
+#[test]
+fn the_names_of_shadps4_dumps_give_the_stage_and_the_fetch_shader() {
+    let folder = Folder::new();
+    let fetch = "buffer_load_format_xy v[4:5], v0, s[4:7], 0 idxen\n buffer_load_format_xy v[6:7], v3, s[8:11], 0 idxen\n s_setpc_b64 s[0:1]";
+    folder.write(
+        "dumps/vs_0x00000000deadbeef_0.bin",
+        code("s_swappc_b64 s[0:1], s[0:1]\n exp pos0 v4, v5, v6, v7 done\n s_endpgm"),
+    );
+    folder.write("dumps/vs_0x00000000deadbeef.fetch.bin", code(fetch));
+    folder.write("dumps/vs_0x00000000deadbeef_0.spv", "theirs");
+    folder.write("dumps/vs_0x0000000000000007_0.copy.bin", code("s_endpgm"));
+    folder.write("dumps/fs_0x0000000000000001_0.bin", code("s_endpgm"));
+    assert_has(
+        &folder.call("compile dumps --out-dir out", 0).errors,
+        "2 exact, 0 approximate, 0 failed",
+    );
+    assert_eq!(
+        folder
+            .reflection("out/fs_0x0000000000000001_0.frag.json")
+            .stage,
+        HostStage::Fragment
+    );
+    let inputs = folder
+        .reflection("out/vs_0x00000000deadbeef_0.vert.json")
+        .vertex_inputs;
+    assert_eq!(
+        Vec::from_iter(inputs.iter().map(|it| it.rate)),
+        [mersey::InputRate::Vertex, mersey::InputRate::Instance]
+    );
+}
+
+#[test]
+fn a_folder_gives_the_same_on_any_threads_and_ends_with_its_causes() {
+    let folder = Folder::new();
+    for number in 0..300 {
+        let first = if number % 100 == 7 {
+            "s_trap 1".into()
+        } else {
+            format!("s_mov_b32 s2, {number}")
+        };
+        folder.write(
+            &format!("game/{number:03}.bin"),
+            code(&format!("{first}\n{DOUBLE}")),
+        );
+    }
+    let [one, many] = [1, 5].map(|threads| {
+        folder.call(
+            &format!("compile game --describe --threads {threads} --out-dir out{threads}"),
+            1,
+        )
+    });
+    assert_eq!(
+        (one.out.replace("out1", "out5"), &one.errors),
+        (many.out, &many.errors)
+    );
+    assert!(
+        folder.list("out1").split(' ').all(
+            |name| folder.read(&format!("out1/{name}")) == folder.read(&format!("out5/{name}"))
+        )
+    );
+    assert_has(
+        &one.errors,
+        "inputs: 297 exact, 0 approximate, 3 failed\nforms of their shaders: 297 lane\nthe commonest causes:\n       3  failed: s_trap",
+    );
 }

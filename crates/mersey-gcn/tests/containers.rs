@@ -253,3 +253,28 @@ fn a_mutated_file_is_read_or_refused() {
         assert!((100..4_900).contains(&refused), "{container}: {refused}");
     }
 }
+
+#[test]
+fn a_scan_finds_shaders_at_any_offset_of_a_large_file() {
+    let (sb, bare) = (sb(), with_trailer(&code()));
+    // Each signature lies across the end of a window once.
+    for offset in ((1 << 20) - 41..(1 << 20) - 34).chain((1 << 20) - 5..(1 << 20) + 1) {
+        for shader in [&sb, &bare] {
+            let file = [
+                &vec![0xa5; offset][..],
+                shader,
+                &[0xa5; 3],
+                &piglet(),
+                &shader[..shader.len() / 3],
+            ]
+            .concat();
+            let mut scanner = Scanner::new(std::io::Cursor::new(file)).unwrap();
+            let found = Vec::from_iter(std::iter::from_fn(|| scanner.find().unwrap()));
+            assert_eq!(found[0].offset, offset as u64);
+            assert!(
+                found.iter().map(|it| &it.bytes).eq([shader, &sb]),
+                "at {offset}"
+            );
+        }
+    }
+}

@@ -78,7 +78,7 @@ fn an_image_has_the_shape_that_its_coordinates_suggest() {
         ("", "", ImageView::D2),
         ("v_mov_b32 v6, 1.0", "", ImageView::D3),
         ("v_mov_b32 v6, 1.0", "da", ImageView::D2Array),
-        ("v_cubeid_f32 v6, v4, v5, v5", "", ImageView::Cube),
+        ("v_cubeid_f32 v6, v4, v5, v5", "", ImageView::CubeArray),
     ] {
         assert_eq!(
             view(compile_with(

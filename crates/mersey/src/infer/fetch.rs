@@ -1,6 +1,6 @@
 //! A fetch shader for a vertex shader that comes without its own.
 
-use mersey_gcn::{ShaderFile, Stage, Usage};
+use mersey_gcn::{Stage, Usage};
 
 use super::Inference;
 use crate::{Cause, Error, NumberClass};
@@ -55,9 +55,8 @@ impl Inference<'_> {
         let Some((pointer, link)) = call else {
             return Ok(());
         };
-        if let Some(bytes) = &self.overrides.fetch_shader {
-            let bad = |error| Error::new(Cause::BadFile, format!("the fetch shader: {error}"));
-            return self.map_behind(pointer.0, &ShaderFile::parse(bytes).map_err(bad)?.code);
+        if let Some(given) = self.fetch_shader.take() {
+            return self.map_behind(pointer.0, &given.code);
         }
         if self.has_real_fetch_shader() {
             return Ok(());

@@ -19,6 +19,8 @@ const SPACING: u64 = 1 << 28;
 
 struct Inference<'a> {
     file: &'a ShaderFile,
+    /// The one that the caller gave.
+    fetch_shader: Option<ShaderFile>,
     overrides: &'a Overrides,
     survey: Survey,
     stage: Stage,
@@ -26,12 +28,23 @@ struct Inference<'a> {
 }
 
 pub(crate) fn input(file: &ShaderFile, overrides: &Overrides) -> Result<Input, Error> {
-    let survey = Survey::of(mersey_gcn::instructions(&file.code));
+    let mut survey = Survey::of(mersey_gcn::instructions(&file.code));
+    let given = overrides
+        .fetch_shader
+        .as_deref()
+        .map(ShaderFile::parse)
+        .transpose();
+    let fetch_shader =
+        given.map_err(|error| Error::new(Cause::BadFile, format!("the fetch shader: {error}")))?;
+    if let Some(fetch_shader) = fetch_shader.as_ref().filter(|_| survey.call.is_some()) {
+        survey.add_routine(&Survey::of(mersey_gcn::instructions(&fetch_shader.code)));
+    }
     let stated = overrides.stage.map(crate::Stage::hardware).or(file.stage);
     let stage = stated.unwrap_or_else(|| survey.stage());
     let input = Input::for_file(file, crate::Stage::of(stage));
     let mut inference = Inference {
         file,
+        fetch_shader,
         overrides,
         survey,
         stage,

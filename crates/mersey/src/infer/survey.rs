@@ -52,6 +52,13 @@ fn span(first: Sgpr, dwords: u8) -> u128 {
 }
 
 impl Survey {
+    /// Counts the SGPRs that a fetch shader reads, but for its return address, as user data.
+    pub fn add_routine(&mut self, routine: &Self) {
+        let read = routine.scalar_inputs & !self.call.map_or(0, |(_, link)| span(link, 2));
+        self.scalar_inputs |= read;
+        self.address_inputs |= read;
+    }
+
     pub fn of(code: impl Iterator<Item = (u32, Instruction)>) -> Self {
         let mut survey = Self {
             writes: vec![Write::default(); 256],

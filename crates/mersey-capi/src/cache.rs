@@ -1,0 +1,133 @@
+//! Caches, in memory and in files.
+
+use std::ffi::{c_char, c_void};
+
+use mersey::{Cache, CacheFile, Draw, Profile, Snapshot, Variant};
+
+use crate::boundary::{array, contain, explain, required, text, write_text};
+
+/// Is given the snapshot of each entry that is for another build or profile. Compile it, on any thread,
+/// add the result, and destroy the snapshot. It must not use the cache that is being loaded.
+pub type mersey_stale_entry =
+    Option<unsafe extern "C" fn(user: *mut c_void, snapshot: *mut Snapshot)>;
+
+/// Makes an empty cache. It has no lock: look up from any threads while nothing is added.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_create() -> Box<Cache> {
+    Box::default()
+}
+
+/// Its variants end with it, unless they have other handles.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_destroy(cache: Option<Box<Cache>>) {
+    drop(cache);
+}
+
+/// The variant that serves a draw, or null. This pointer lasts until the cache next changes, and the
+/// variant's shaders for as long as the cache. On a miss, `why` says which answer is new.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_lookup<'a>(
+    cache: Option<&'a Cache>,
+    draw: Option<&Draw<'_>>,
+    why: *mut c_char,
+    capacity: usize,
+) -> Option<&'a Variant> {
+    contain(|| {
+        // SAFETY: it is the caller's buffer.
+        let tell = |miss| (!why.is_null()).then(|| unsafe { write_text(miss, why, capacity) });
+        Some(cache?.lookup(draw?).map_err(tell).ok())
+    })
+}
+
+/// Adds a variant, and keeps a handle of its own. False if it had an equal one.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_insert(
+    cache: Option<&mut Cache>,
+    variant: Option<&Variant>,
+) -> bool {
+    contain(|| Some(cache?.insert(variant?.clone())))
+}
+
+/// How many variants it has.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_count(cache: Option<&Cache>) -> usize {
+    cache.map_or(0, Cache::len)
+}
+
+unsafe fn load(
+    cache: &mut Cache,
+    profile: &Profile,
+    bytes: Vec<u8>,
+    stale: mersey_stale_entry,
+    user: *mut c_void,
+) -> usize {
+    let loaded = cache.load(profile, bytes);
+    if let Some(stale) = stale {
+        for snapshot in loaded.stale {
+            // SAFETY: it is the caller's function, with its own argument.
+            unsafe { stale(user, Box::into_raw(Box::new(snapshot))) };
+        }
+    }
+    loaded.variants
+}
+
+/// Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_load(
+    cache: Option<&mut Cache>,
+    profile: Option<&Profile>,
+    bytes: *const u8,
+    count: usize,
+    stale: mersey_stale_entry,
+    user: *mut c_void,
+) -> usize {
+    // SAFETY: they are the caller's array and function.
+    contain(|| Some(unsafe { load(cache?, profile?, array(bytes, count).to_vec(), stale, user) }))
+}
+
+/// Opens or makes a file that any number of processes can share, and loads it as `mersey_cache_load`
+/// does. Null if that fails, or if the file is something else.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_file_open(
+    cache: Option<&mut Cache>,
+    profile: Option<&Profile>,
+    path: *const c_char,
+    stale: mersey_stale_entry,
+    user: *mut c_void,
+    why: *mut c_char,
+    capacity: usize,
+) -> Option<Box<CacheFile>> {
+    // SAFETY: they are the caller's string, function and buffer.
+    unsafe {
+        explain(why, capacity, || {
+            let (cache, profile) = (required(cache, "cache")?, required(profile, "profile")?);
+            let (file, bytes) =
+                CacheFile::open(text(path, "path")?.as_ref()).map_err(|error| error.to_string())?;
+            load(cache, profile, bytes, stale, user);
+            Ok(Box::new(file))
+        })
+    }
+}
+
+/// Adds a variant to the end of the file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_file_append(
+    file: Option<&mut CacheFile>,
+    variant: Option<&Variant>,
+    why: *mut c_char,
+    capacity: usize,
+) -> bool {
+    let append = || {
+        required(file, "file")?
+            .append(required(variant, "variant")?)
+            .map_err(|error| error.to_string())
+    };
+    // SAFETY: it is the caller's buffer.
+    unsafe { explain(why, capacity, append) }.is_some()
+}
+
+/// Closes the file. Each entry was written when it was appended.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_file_destroy(file: Option<Box<CacheFile>>) {
+    drop(file);
+}

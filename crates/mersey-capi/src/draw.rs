@@ -1,0 +1,219 @@
+//! The first call of every draw, and what it finds.
+
+use std::ptr::NonNull;
+
+use mersey::{Draw, Profile, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
+
+use crate::boundary::{contain, write_array};
+use crate::guest::{Guest, mersey_guest};
+
+/// The linked stages of a draw.
+pub const MERSEY_WORK_DRAW: u32 = 0;
+/// The compute stage.
+pub const MERSEY_WORK_DISPATCH: u32 = 1;
+/// Plus a `MERSEY_STAGE_`: that stage alone, with every output at its documented location.
+pub const MERSEY_WORK_ALONE: u32 = 16;
+
+/// Resolving met memory that is not mapped.
+pub const MERSEY_DRAW_MISSED_MEMORY: u32 = 1 << 0;
+/// A table of descriptors was still going after `table_entries`.
+pub const MERSEY_DRAW_CUT_TABLE: u32 = 1 << 1;
+
+/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records them.
+pub struct mersey_resolver {
+    /// It borrows from `parts`, so it is dropped before those change.
+    draw: Option<Draw<'static>>,
+    /// From a `Box`. As one it would claim to be the only way to them.
+    parts: NonNull<(Resolver, Guest)>,
+}
+
+impl Drop for mersey_resolver {
+    fn drop(&mut self) {
+        self.draw = None;
+        // SAFETY: it came from a `Box`, and nothing borrows from it any more.
+        drop(unsafe { Box::from_raw(self.parts.as_ptr()) });
+    }
+}
+
+/// Guest addresses from `start` up to `end`.
+#[repr(C)]
+pub struct mersey_range {
+    pub start: u64,
+    pub end: u64,
+}
+
+/// Makes a resolver that knows no program yet.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_resolver_create(
+    profile: Option<&Profile>,
+) -> Option<Box<mersey_resolver>> {
+    let parts = NonNull::from(Box::leak(Box::new((Resolver::new(profile?), Guest::EMPTY))));
+    Some(Box::new(mersey_resolver { draw: None, parts }))
+}
+
+/// Its last draw ends with it.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_resolver_destroy(resolver: Option<Box<mersey_resolver>>) {
+    drop(resolver);
+}
+
+/// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites code.
+/// It ends the resolver's last draw.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_resolver_invalidate(
+    resolver: Option<&mut mersey_resolver>,
+    addresses: mersey_range,
+) {
+    contain(|| {
+        let resolver = resolver?;
+        resolver.draw = None;
+        // SAFETY: nothing borrows from the parts any more.
+        unsafe { resolver.parts.as_mut() }
+            .0
+            .invalidate(addresses.start..addresses.end);
+        Some(())
+    })
+}
+
+/// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's registers
+/// and memory must stay as they are until then. Null only for a wrong argument.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_resolve<'a>(
+    resolver: Option<&'a mut mersey_resolver>,
+    guest: *const mersey_guest,
+    work: u32,
+) -> Option<&'a Draw<'static>> {
+    use Stage::*;
+    contain(|| {
+        let work = match work {
+            MERSEY_WORK_DRAW => Work::Draw,
+            MERSEY_WORK_DISPATCH => Work::Dispatch,
+            _ => Work::Alone(
+                [Vs, Ps, Cs, Es, Gs, Ls, Hs]
+                    .into_iter()
+                    .find(|&it| MERSEY_WORK_ALONE + it as u32 == work)?,
+            ),
+        };
+        let handle = resolver.filter(|_| !guest.is_null())?;
+        handle.draw = None;
+        // SAFETY: nothing borrows from the parts any more, and they stay in place until the next draw.
+        let (resolver, own) = unsafe { handle.parts.as_mut() };
+        // SAFETY: it is the caller's structure.
+        *own = unsafe { Guest::read(guest) };
+        handle.draw = Some(resolver.resolve(work, &*own, &*own));
+        Some(handle.draw.as_ref())
+    })
+}
+
+/// A hash of its programs and the profile, which all their variants share.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_draw_programs_id(draw: Option<&Draw<'_>>) -> u64 {
+    draw.map_or(0, Draw::programs_id)
+}
+
+/// Its `MERSEY_DRAW_` bits.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_draw_flags(draw: Option<&Draw<'_>>) -> u32 {
+    let flags = |draw: &Draw<'_>| {
+        u32::from(draw.missed_memory()) * MERSEY_DRAW_MISSED_MEMORY
+            + u32::from(draw.cut_table()) * MERSEY_DRAW_CUT_TABLE
+    };
+    draw.map_or(0, flags)
+}
+
+fn range(range: std::ops::Range<u64>) -> mersey_range {
+    mersey_range {
+        start: range.start,
+        end: range.end,
+    }
+}
+
+/// The guest memory that resolving read. If the GPU has yet to write any of it, wait and resolve again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_ranges_read(
+    draw: Option<&Draw<'_>>,
+    out: *mut mersey_range,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| {
+        Some(unsafe {
+            write_array(
+                draw?.ranges_read().iter().cloned().map(range),
+                out,
+                capacity,
+            )
+        })
+    })
+}
+
+/// The guest memory that its programs came from.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_code_ranges(
+    draw: Option<&Draw<'_>>,
+    out: *mut mersey_range,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(unsafe { write_array(draw?.code_ranges().map(range), out, capacity) }))
+}
+
+/// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for each
+/// element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor is all zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_descriptors(
+    draw: Option<&Draw<'_>>,
+    shader: Option<&Shader>,
+    index: usize,
+    out: *mut u32,
+    capacity: usize,
+) -> usize {
+    contain(|| {
+        let (draw, shader) = (draw?, shader?);
+        let binding = shader.reflection().bindings.get(index)?;
+        // SAFETY: it is the caller's array.
+        Some(unsafe {
+            match binding.resource {
+                Resource::Table { .. } => {
+                    write_array(draw.table(shader, binding).iter().copied(), out, capacity)
+                }
+                _ => write_array(
+                    draw.descriptors(shader, binding).flatten().copied(),
+                    out,
+                    capacity,
+                ),
+            }
+        })
+    })
+}
+
+/// The four words of the V# of a vertex input or a stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_buffer(
+    draw: Option<&Draw<'_>>,
+    shader: Option<&Shader>,
+    slot: u32,
+    out: *mut u32,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(unsafe { write_array(draw?.buffer(shader?, Slot(slot)), out, capacity) }))
+}
+
+/// The values of a shader's constants.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_constants(
+    draw: Option<&Draw<'_>>,
+    shader: Option<&Shader>,
+    out: *mut u32,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(unsafe { write_array(draw?.constants(shader?), out, capacity) }))
+}
+
+/// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_snapshot_create(draw: Option<&Draw<'_>>) -> Option<Box<Snapshot>> {
+    contain(|| Some(draw.map(|draw| Box::new(draw.snapshot()))))
+}

@@ -1,0 +1,161 @@
+//! The guest's registers and memory.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use mersey::{Memory, Registers};
+
+use crate::boundary::{self, Extensible, contain};
+
+/// How mersey reads the guest. Each of the registers and the memory is an array, a callback, or both:
+/// the callback then serves what is outside the array. A callback must not throw or jump out.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_guest {
+    pub size: usize,
+    /// The raw registers, by hardware dword offset.
+    pub registers: *const u32,
+    pub register_count: usize,
+    /// Guest memory from `memory_address` on. All of it must be readable.
+    pub memory: *const u8,
+    pub memory_bytes: usize,
+    pub memory_address: u64,
+    pub read_register: Option<unsafe extern "C" fn(user: *mut c_void, offset: u16) -> u32>,
+    /// Gives the memory at an address, and sets `bytes` to how much can be read there. Null if it is not mapped.
+    pub map_memory: Option<
+        unsafe extern "C" fn(user: *mut c_void, address: u64, bytes: *mut usize) -> *const u8,
+    >,
+    pub user: *mut c_void,
+}
+
+/// What tells one program from another.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_identity {
+    pub size: usize,
+    /// The game's hash if it has one, and otherwise that of its code. Tweaks go by this.
+    pub id: u64,
+    /// A hash of its code.
+    pub hash: u64,
+    /// The hash in its trailer, or 0.
+    pub game_hash: u64,
+    /// The length of its code.
+    pub bytes: u64,
+}
+
+// SAFETY: it is `repr(C)`, opens with its size, and holds only numbers and pointers that may be null.
+unsafe impl Extensible for mersey_guest {}
+// SAFETY: as above.
+unsafe impl Extensible for mersey_identity {}
+
+/// A guest whose pointers the caller has vouched for.
+#[derive(Clone, Copy)]
+pub struct Guest(mersey_guest);
+
+impl Guest {
+    pub const EMPTY: Self = Self(mersey_guest {
+        size: 0,
+        registers: ptr::null(),
+        register_count: 0,
+        memory: ptr::null(),
+        memory_bytes: 0,
+        memory_address: 0,
+        read_register: None,
+        map_memory: None,
+        user: ptr::null_mut(),
+    });
+
+    #[inline]
+    pub unsafe fn read(guest: *const mersey_guest) -> Self {
+        // SAFETY: it is the caller's structure.
+        Self(unsafe { boundary::read(guest, Self::EMPTY.0) })
+    }
+
+    #[inline]
+    fn registers(&self) -> &[u32] {
+        // SAFETY: it is the caller's array.
+        unsafe { boundary::array(self.0.registers, self.0.register_count) }
+    }
+}
+
+impl Registers for Guest {
+    #[inline]
+    fn get(&self, offset: u16) -> u32 {
+        // SAFETY: it is the caller's function, with its own argument.
+        let call = || {
+            self.0
+                .read_register
+                .map_or(0, |read| unsafe { read(self.0.user, offset) })
+        };
+        self.registers()
+            .get(usize::from(offset))
+            .copied()
+            .unwrap_or_else(call)
+    }
+
+    #[inline]
+    fn read(&self, first: u16, values: &mut [u32]) {
+        match self
+            .registers()
+            .get(first.into()..usize::from(first) + values.len())
+        {
+            Some(run) => values.copy_from_slice(run),
+            None => values
+                .iter_mut()
+                .zip(first..=u16::MAX)
+                .for_each(|(value, offset)| *value = self.get(offset)),
+        }
+    }
+}
+
+impl Memory for Guest {
+    #[inline]
+    fn bytes_at(&self, address: u64) -> &[u8] {
+        let mersey_guest {
+            memory,
+            memory_bytes,
+            memory_address,
+            map_memory,
+            user,
+            ..
+        } = self.0;
+        let (offset, mut bytes) = (address.wrapping_sub(memory_address), 0);
+        // SAFETY: they are the caller's array and function, and that gives an array.
+        unsafe {
+            match map_memory {
+                _ if offset < memory_bytes as u64 && !memory.is_null() => {
+                    boundary::array(memory.add(offset as usize), memory_bytes - offset as usize)
+                }
+                Some(map) => {
+                    let first = map(user, address, &raw mut bytes);
+                    boundary::array(first, bytes.min(isize::MAX as usize))
+                }
+                None => &[],
+            }
+        }
+    }
+}
+
+/// Identifies the program at an address. False if it has no trailer, and its code has no plain end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_identify(
+    guest: *const mersey_guest,
+    address: u64,
+    identity: *mut mersey_identity,
+) -> bool {
+    // SAFETY: they are the caller's structures.
+    contain(|| unsafe {
+        let found = mersey::identify(&Guest::read(guest), address)?;
+        let (id, game_hash) = (found.id(), found.game_hash.unwrap_or(0));
+        boundary::write(
+            mersey_identity {
+                size: 0,
+                id,
+                hash: found.hash,
+                game_hash,
+                bytes: found.bytes.into(),
+            },
+            identity,
+        )
+    })
+}

@@ -1,0 +1,293 @@
+//! The device and the options.
+
+use std::ffi::c_char;
+
+use mersey::{Features, Form, Host, Options, Preset, Profile, Quirks, SpirvVersion, StageLayout};
+
+use crate::boundary::{self, Extensible, contain, explain};
+
+/// A Vulkan device, as far as it shapes the SPIR-V.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_host {
+    pub size: usize,
+    /// The `MERSEY_FEATURE_` bits that are enabled on it.
+    pub features: u64,
+    /// The `MERSEY_QUIRK_` bits of its driver.
+    pub quirks: u32,
+    /// A power of two from 4 to 128.
+    pub subgroup_size: u32,
+    /// Usually `minStorageBufferOffsetAlignment`, and at least 4.
+    pub buffer_alignment: u32,
+    /// `maxComputeSharedMemorySize`.
+    pub max_shared_bytes: u32,
+}
+
+/// The part of a pipeline layout that one stage may use.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_stage_layout {
+    pub set: u32,
+    pub first_binding: u32,
+    /// How far each binding's number is above the last.
+    pub binding_step: u32,
+    pub max_bindings: u32,
+    pub push_offset: u32,
+    /// A shader with more constants than this has them all in a buffer.
+    pub push_bytes: u32,
+    /// The most uniform buffers. Storage buffers serve past this.
+    pub uniform_buffers: u32,
+}
+
+/// Fail rather than give an approximate shader.
+pub const MERSEY_OPTION_STRICT: u32 = 1 << 0;
+/// Trade GCN's exact float rules for speed.
+pub const MERSEY_OPTION_RELAXED_FLOATS: u32 = 1 << 1;
+/// Flush denormals in the shader wherever the guest does.
+pub const MERSEY_OPTION_FLUSH_DENORMALS: u32 = 1 << 2;
+/// Fetch vertex attributes in the shader, and not as Vulkan inputs.
+pub const MERSEY_OPTION_FETCH_IN_SHADER: u32 = 1 << 3;
+/// Name resources and values in the SPIR-V.
+pub const MERSEY_OPTION_DEBUG_NAMES: u32 = 1 << 4;
+/// The guest is a PS4 Pro in Neo mode.
+pub const MERSEY_OPTION_NEO: u32 = 1 << 5;
+/// Store each module's reflection in it, for `mersey_reflect`.
+pub const MERSEY_OPTION_DESCRIBE: u32 = 1 << 6;
+/// Read the formats of buffers in the shader, so that one variant serves them all.
+pub const MERSEY_OPTION_FORMATS_AT_RUN_TIME: u32 = 1 << 7;
+/// Rule out no path by the contents of constant buffers, which the GPU may just have written.
+pub const MERSEY_OPTION_CONSTANTS_ON_GPU: u32 = 1 << 8;
+/// For `mersey_options.form`: the cheapest form that is exact.
+pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
+
+/// How to compile.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_options {
+    pub size: usize,
+    /// Null, or exceptions as JSON, by each program's id in decimal:
+    /// `{"1234": {"form": "wave", "relaxed_floats": true, "loop_turns": 100000, "spirv": [119734787]}}`.
+    pub tweaks: *const c_char,
+    /// `MERSEY_OPTION_` bits.
+    pub flags: u32,
+    /// A `MERSEY_FORM_`.
+    pub form: u32,
+    /// From 3 to 6.
+    pub spirv_minor_version: u32,
+    /// The most entries of a table of descriptors that is indexed at run time.
+    pub table_entries: u32,
+    /// If not 0, an invocation ends once its loops have gone round this often.
+    pub loop_turns: u32,
+    /// By `MERSEY_HOST_STAGE_`.
+    pub layout: [mersey_stage_layout; 6],
+    /// Keeps the size a multiple of 8, so that a later field cannot lie in padding.
+    pub reserved: u32,
+}
+
+// SAFETY: it is `repr(C)`, opens with its size, and holds only numbers.
+unsafe impl Extensible for mersey_host {}
+// SAFETY: as above, and a raw pointer.
+unsafe impl Extensible for mersey_options {}
+
+impl From<Host> for mersey_host {
+    fn from(host: Host) -> Self {
+        let Host {
+            features,
+            quirks,
+            subgroup_size,
+            buffer_alignment,
+            max_shared_bytes,
+            ..
+        } = host;
+        Self {
+            size: 0,
+            features: features.bits(),
+            quirks: quirks.bits(),
+            subgroup_size,
+            buffer_alignment,
+            max_shared_bytes,
+        }
+    }
+}
+
+impl From<mersey_host> for Host {
+    fn from(given: mersey_host) -> Self {
+        let mut host = Self::default();
+        (host.features, host.quirks) = (
+            Features::from_bits_truncate(given.features),
+            Quirks::from_bits_truncate(given.quirks),
+        );
+        (
+            host.subgroup_size,
+            host.buffer_alignment,
+            host.max_shared_bytes,
+        ) = (
+            given.subgroup_size,
+            given.buffer_alignment,
+            given.max_shared_bytes,
+        );
+        host
+    }
+}
+
+impl Default for mersey_options {
+    fn default() -> Self {
+        let mut options = Options::default();
+        let mut layout = options.layout.stages_mut().map(|it| {
+            let StageLayout {
+                set,
+                first_binding,
+                binding_step,
+                max_bindings,
+                push_offset,
+                push_bytes,
+                uniform_buffers,
+                ..
+            } = *it;
+            mersey_stage_layout {
+                set,
+                first_binding,
+                binding_step,
+                max_bindings,
+                push_offset,
+                push_bytes,
+                uniform_buffers,
+            }
+        });
+        Self {
+            size: 0,
+            tweaks: std::ptr::null(),
+            flags: 0,
+            form: MERSEY_FORM_ANY,
+            spirv_minor_version: options.spirv_version as u32,
+            table_entries: options.table_entries,
+            loop_turns: 0,
+            layout: std::array::from_fn(|_| layout.next().expect("a layout has six stages")),
+            reserved: 0,
+        }
+    }
+}
+
+impl mersey_options {
+    unsafe fn read(&self) -> Result<Options, String> {
+        use SpirvVersion::*;
+        let mut options = Options::default();
+        for (flag, option) in [
+            (MERSEY_OPTION_STRICT, &mut options.strict),
+            (MERSEY_OPTION_RELAXED_FLOATS, &mut options.relaxed_floats),
+            (MERSEY_OPTION_FLUSH_DENORMALS, &mut options.flush_denormals),
+            (MERSEY_OPTION_FETCH_IN_SHADER, &mut options.fetch_in_shader),
+            (MERSEY_OPTION_DEBUG_NAMES, &mut options.debug_names),
+            (MERSEY_OPTION_NEO, &mut options.neo),
+            (MERSEY_OPTION_DESCRIBE, &mut options.describe),
+            (
+                MERSEY_OPTION_FORMATS_AT_RUN_TIME,
+                &mut options.formats_at_run_time,
+            ),
+            (
+                MERSEY_OPTION_CONSTANTS_ON_GPU,
+                &mut options.constants_on_gpu,
+            ),
+        ] {
+            *option = self.flags & flag != 0;
+        }
+        options.form = [Form::Lane, Form::Subgroup, Form::Wave]
+            .into_iter()
+            .find(|&it| it as u32 == self.form);
+        if options.form.is_none() && self.form != MERSEY_FORM_ANY {
+            return Err(format!("{} is no form", self.form));
+        }
+        let version = [V1_3, V1_4, V1_5, V1_6]
+            .into_iter()
+            .find(|&it| it as u32 == self.spirv_minor_version);
+        options.spirv_version = version.ok_or("the minor version of SPIR-V must be from 3 to 6")?;
+        (options.table_entries, options.loop_turns) = (
+            self.table_entries,
+            Some(self.loop_turns).filter(|&it| it != 0),
+        );
+        for (ours, given) in options.layout.stages_mut().zip(self.layout) {
+            (ours.set, ours.first_binding, ours.binding_step) =
+                (given.set, given.first_binding, given.binding_step);
+            (ours.push_offset, ours.push_bytes) = (given.push_offset, given.push_bytes);
+            (ours.max_bindings, ours.uniform_buffers) = (given.max_bindings, given.uniform_buffers);
+        }
+        if !self.tweaks.is_null() {
+            // SAFETY: it is the caller's string.
+            let json = unsafe { boundary::text(self.tweaks, "text of the tweaks") }?;
+            options.tweaks =
+                serde_json::from_str(json).map_err(|error| format!("the tweaks: {error}"))?;
+        }
+        Ok(options)
+    }
+}
+
+/// The library's version, such as "0.1.0".
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null `preset`,
+/// a device that has every feature. False for any other name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const c_char) -> bool {
+    // SAFETY: they are the caller's string and structure.
+    contain(|| unsafe {
+        let named = || {
+            let name = boundary::text(preset, "preset").ok()?;
+            Preset::ALL
+                .iter()
+                .find(|it| it.name().eq_ignore_ascii_case(name))
+                .map(|&it| Host::from(it))
+        };
+        boundary::write(
+            if preset.is_null() {
+                Host::default()
+            } else {
+                named()?
+            }
+            .into(),
+            host,
+        )
+    })
+}
+
+/// Fills in the default options.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_options_init(options: *mut mersey_options) -> bool {
+    // SAFETY: it is the caller's structure.
+    contain(|| unsafe { boundary::write(mersey_options::default(), options) })
+}
+
+/// Makes the profile that every compile for one device shares. A null `host` or `options` stands for the
+/// default. Null if they are not valid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_profile_create(
+    host: *const mersey_host,
+    options: *const mersey_options,
+    why: *mut c_char,
+    capacity: usize,
+) -> Option<Box<Profile>> {
+    // SAFETY: they are the caller's structures and buffer.
+    unsafe {
+        explain(why, capacity, || {
+            let options = boundary::read(options, mersey_options::default()).read()?;
+            let profile =
+                Profile::new(boundary::read(host, Host::default().into()).into(), options);
+            profile.check().map_err(|error| error.to_string())?;
+            Ok(Box::new(profile))
+        })
+    }
+}
+
+/// A hash of the device, the options and this build of mersey.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_profile_fingerprint(profile: Option<&Profile>) -> u64 {
+    profile.map_or(0, Profile::fingerprint)
+}
+
+/// What was made with a profile can outlive it.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_profile_destroy(profile: Option<Box<Profile>>) {
+    drop(profile);
+}

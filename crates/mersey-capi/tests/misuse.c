@@ -1,0 +1,95 @@
+// What C callers get wrong, and callers that were compiled against an older or a newer header.
+
+#undef NDEBUG
+#include <assert.h>
+#include <mersey.h>
+#include <stdlib.h>
+
+#include "../../../examples/embed/guest.h"
+
+static void nulls_are_harmless(void) {
+    char why[64];
+    assert(!mersey_resolver_create(NULL) && !mersey_resolve(NULL, NULL, MERSEY_WORK_DRAW));
+    assert(!mersey_compile(NULL, NULL) && !mersey_snapshot_create(NULL) && !mersey_variant_shader(NULL, 0));
+    assert(!mersey_cache_lookup(NULL, NULL, NULL, 0) && !mersey_cache_insert(NULL, NULL));
+    assert(!mersey_draw_descriptors(NULL, NULL, 0, NULL, 9) && !mersey_shader_get_info(NULL, NULL));
+    assert(!mersey_identify(NULL, 0, NULL) && !mersey_reflect(NULL, 5, why, sizeof why));
+    assert(!mersey_snapshot_save(NULL, "x", why, sizeof why) && !strcmp(why, "the snapshot is null"));
+    mersey_variant_destroy(NULL);
+}
+
+static void structures_have_any_size(void) {
+    // AddressSanitizer sees any access past these allocations.
+    mersey_host *older = malloc(offsetof(mersey_host, quirks));
+    memcpy(older, &(size_t){offsetof(mersey_host, quirks)}, sizeof(size_t));
+    assert(mersey_host_init(older, NULL));
+    struct { mersey_options known; uint64_t later; } newer = {{.size = sizeof newer}, 7};
+    assert(mersey_options_init(&newer.known) && newer.later == 7 && newer.known.size == sizeof newer);
+
+    mersey_profile *given = mersey_profile_create(older, &newer.known, NULL, 0);
+    mersey_profile *plain = mersey_profile_create(NULL, NULL, NULL, 0);
+    assert(given && mersey_profile_fingerprint(given) == mersey_profile_fingerprint(plain));
+    mersey_profile_destroy(given);
+    mersey_profile_destroy(plain);
+    free(older);
+
+    mersey_host unsized = {.size = 0};
+    assert(!mersey_host_init(&unsized, NULL));
+}
+
+static void bad_options_say_why(void) {
+    char why[12];
+    mersey_host host = {.size = sizeof host};
+    mersey_options options = {.size = sizeof options};
+    assert(!mersey_host_init(&host, "voodoo") && mersey_host_init(&host, "Apple") && mersey_options_init(&options));
+    host.subgroup_size = 3;
+    assert(!mersey_profile_create(&host, NULL, why, sizeof why) && !strcmp(why, "the host's "));
+    options.tweaks = "{";
+    assert(!mersey_profile_create(NULL, &options, why, sizeof why) && !strcmp(why, "the tweaks:"));
+}
+
+static void overwritten_code_fails_and_the_failure_is_stored(void) {
+    mersey_profile *profile = mersey_profile_create(NULL, NULL, NULL, 0);
+    mersey_resolver *resolver = mersey_resolver_create(profile);
+    mersey_guest guest = {sizeof guest, registers, 0x10000, (uint8_t *)memory, sizeof memory, GUEST_ADDRESS, NULL, NULL, NULL};
+    mersey_identity identity = {.size = sizeof identity};
+    assert(mersey_identify(&guest, GUEST_ADDRESS, &identity) && identity.bytes == 24);
+    assert(!mersey_resolve(resolver, &guest, 99));
+    mersey_range code;
+    const mersey_draw *draw = mersey_resolve(resolver, &guest, MERSEY_WORK_ALONE + MERSEY_STAGE_VS);
+    assert(mersey_draw_code_ranges(draw, &code, 1) > 0 && code.start == GUEST_ADDRESS && !mersey_draw_flags(draw));
+
+    memory[0] = 0xffffffff;
+    mersey_resolver_invalidate(resolver, code);
+    draw = mersey_resolve(resolver, &guest, MERSEY_WORK_DRAW);
+    mersey_snapshot *snapshot = mersey_snapshot_create(draw);
+    mersey_compiler *compiler = mersey_compiler_create();
+    mersey_variant *variant = mersey_compile(compiler, snapshot);
+    char text[512];
+    assert(!mersey_variant_shader(variant, 0) && mersey_variant_error(variant, text, sizeof text) == strlen(text));
+    assert(mersey_variant_error_json(variant, text, sizeof text) && strstr(text, "\"bad_code\""));
+
+    size_t count = mersey_variant_bytes(variant, NULL, 0);
+    uint8_t *bytes = malloc(count);
+    mersey_cache *cache = mersey_cache_create();
+    assert(mersey_variant_bytes(variant, bytes, count) == count);
+    assert(mersey_cache_load(cache, profile, bytes, count - 1, NULL, NULL) == 0);
+    assert(mersey_cache_load(cache, profile, bytes, count, NULL, NULL) == 1);
+    assert(mersey_variant_id(mersey_cache_lookup(cache, draw, NULL, 0)) == mersey_variant_id(variant));
+
+    free(bytes);
+    mersey_profile_destroy(profile);
+    mersey_cache_destroy(cache);
+    mersey_compiler_destroy(compiler);
+    mersey_variant_destroy(variant);
+    mersey_snapshot_destroy(snapshot);
+    mersey_resolver_destroy(resolver);
+}
+
+int main(void) {
+    start_guest();
+    nulls_are_harmless();
+    structures_have_any_size();
+    bad_options_say_why();
+    overwritten_code_fails_and_the_failure_is_stored();
+}

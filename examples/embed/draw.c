@@ -1,0 +1,92 @@
+// One draw through mersey, twice. It prints what an emulator would hand to Vulkan.
+//
+//   draw CACHE_FILE
+
+#include <mersey.h>
+#include <stdio.h>
+
+#include "guest.h"
+
+static void print_words(const uint32_t *words, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        printf(" %x", words[at]);
+    }
+    printf("\n");
+}
+
+static void bind(const mersey_draw *draw, const mersey_shader *shader) {
+    mersey_shader_info info = {.size = sizeof info};
+    mersey_shader_get_info(shader, &info);
+    printf("stage %u: SPIR-V %x\n", info.host_stage, info.spirv[1]);
+
+    uint32_t words[64];
+    mersey_binding binding = {.size = sizeof binding};
+    for (size_t index = 0; mersey_shader_get_binding(shader, index, &binding); index++) {
+        size_t count = mersey_draw_descriptors(draw, shader, index, words, 64);
+        printf("  set %u, binding %u, type %u:", binding.set, binding.binding, binding.descriptor_type);
+        print_words(words, count);
+    }
+    if (info.push_offset != MERSEY_NONE) {
+        size_t count = mersey_draw_constants(draw, shader, words, 64);
+        printf("  push constants at %u:", info.push_offset);
+        print_words(words, count);
+    }
+}
+
+int main(int argc, char **argv) {
+    char why[256] = "give the path of a cache file";
+    start_guest();
+
+    mersey_host host = {.size = sizeof host};
+    mersey_options options = {.size = sizeof options};
+    mersey_host_init(&host, "amd");
+    mersey_options_init(&options);
+    options.spirv_minor_version = 6;
+    mersey_profile *profile = mersey_profile_create(&host, &options, why, sizeof why);
+    mersey_resolver *resolver = mersey_resolver_create(profile);
+    mersey_compiler *compiler = mersey_compiler_create();
+    mersey_cache *cache = mersey_cache_create();
+    mersey_cache_file *file = NULL;
+    if (argc == 2) {
+        file = mersey_cache_file_open(cache, profile, argv[1], NULL, NULL, why, sizeof why);
+    }
+
+    mersey_guest guest = {
+        .size = sizeof guest,
+        .registers = registers,
+        .register_count = 0x10000,
+        .memory = (const uint8_t *)memory,
+        .memory_bytes = sizeof memory,
+        .memory_address = GUEST_ADDRESS,
+    };
+    bool works = file != NULL;
+    for (int frame = 0; frame < 2 && works; frame++) {
+        const mersey_draw *draw = mersey_resolve(resolver, &guest, MERSEY_WORK_DRAW);
+        const mersey_variant *variant = mersey_cache_lookup(cache, draw, why, sizeof why);
+        if (!variant) {
+            printf("compiling: %s\n", why);
+            mersey_snapshot *snapshot = mersey_snapshot_create(draw);
+            mersey_variant *compiled = mersey_compile(compiler, snapshot);
+            mersey_cache_insert(cache, compiled);
+            mersey_cache_file_append(file, compiled, NULL, 0);
+            mersey_variant_destroy(compiled);
+            mersey_snapshot_destroy(snapshot);
+            variant = mersey_cache_lookup(cache, draw, NULL, 0);
+        }
+        works = mersey_variant_error(variant, why, sizeof why) == 0;
+        const mersey_shader *shader;
+        for (size_t index = 0; (shader = mersey_variant_shader(variant, index)); index++) {
+            bind(draw, shader);
+        }
+    }
+    if (!works) {
+        fprintf(stderr, "error: %s\n", why);
+    }
+
+    mersey_cache_file_destroy(file);
+    mersey_cache_destroy(cache);
+    mersey_compiler_destroy(compiler);
+    mersey_resolver_destroy(resolver);
+    mersey_profile_destroy(profile);
+    return works ? 0 : 1;
+}
