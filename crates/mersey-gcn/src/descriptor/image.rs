@@ -66,6 +66,10 @@ impl ImageDescriptor {
         data_format / with_data_format: DataFormat = 1[20..=25];
         /// What a component's bits mean.
         number_format / with_number_format: NumberFormat = 1[26..=29];
+        /// The stored form of [`data_format`](Self::data_format).
+        data_format_code: u32 = 1[20..=25];
+        /// The stored form of [`number_format`](Self::number_format).
+        number_format_code: u32 = 1[26..=29];
         /// The width of level 0 in texels.
         width / with_width: count = 2[0..=13];
         /// The height of level 0 in texels.

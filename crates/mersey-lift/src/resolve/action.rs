@@ -136,39 +136,61 @@ impl Trace {
         }
     }
 
-    /// Fills `out` from `address`. False if a part is not mapped, and so is zeros.
+    /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few moves.
     #[inline(always)]
-    fn read(&mut self, memory: &(impl Memory + ?Sized), address: u64, out: &mut [u32]) -> bool {
-        #[inline(always)]
-        fn copy<const N: usize>(from: &[[u8; 4]], out: &mut [u32]) -> Option<()> {
-            *<&mut [u32; N]>::try_from(out).ok()? = from.first_chunk()?.map(u32::from_le_bytes);
-            Some(())
-        }
+    fn copy<const N: usize>(
+        &mut self,
+        memory: &(impl Memory + ?Sized),
+        address: u64,
+        out: &mut [u32],
+    ) -> Option<()> {
         let (mapped, _) = memory.bytes_at(address).as_chunks();
-        // A copy of a known size is a few moves.
-        let copied = match out.len() {
-            2 => copy::<2>(mapped, out),
-            4 => copy::<4>(mapped, out),
-            8 => copy::<8>(mapped, out),
-            16 => copy::<16>(mapped, out),
+        let (words, [arrived, ..]) = out.split_first_chunk_mut::<N>()? else {
+            return None;
+        };
+        (*words, *arrived) = (mapped.first_chunk()?.map(u32::from_le_bytes), 1);
+        self.note(address, 4 * N);
+        Some(())
+    }
+
+    /// Runs a load of `dwords`, of which only the first `held` are to be read. False if any is zeros
+    /// instead, for that reason or because it is not mapped.
+    #[inline(always)]
+    fn load(
+        &mut self,
+        memory: &(impl Memory + ?Sized),
+        address: u64,
+        [held, dwords]: [u8; 2],
+        out: &mut [u32],
+    ) -> bool {
+        let copied = match dwords {
+            _ if held < dwords => None,
+            4 => self.copy::<4>(memory, address, out),
+            8 => self.copy::<8>(memory, address, out),
+            2 => self.copy::<2>(memory, address, out),
+            16 => self.copy::<16>(memory, address, out),
             _ => None,
         };
-        if copied.is_none() {
-            return self.read_by_words(memory, address, out);
-        }
-        self.note(address, size_of_val(out));
-        true
+        copied.is_some()
+            || self.load_by_words(
+                memory,
+                address,
+                held.into(),
+                &mut out[..=usize::from(dwords)],
+            )
     }
 
     #[inline(never)]
-    fn read_by_words(
+    fn load_by_words(
         &mut self,
         memory: &(impl Memory + ?Sized),
         first: u64,
+        held: usize,
         out: &mut [u32],
     ) -> bool {
+        out.fill(0);
         let mut is_whole = true;
-        for (word, address) in out.iter_mut().zip((first..).step_by(4)) {
+        for (word, address) in out[..held].iter_mut().zip((first..).step_by(4)) {
             let bytes = memory.bytes_at(address).first_chunk();
             *word = bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes));
             match bytes {
@@ -177,7 +199,9 @@ impl Trace {
             }
         }
         self.missed_memory |= !is_whole;
-        is_whole
+        let dwords = out.len() - 1;
+        out[dwords] = (is_whole && held == dwords).into();
+        out[dwords] != 0
     }
 }
 
@@ -203,7 +227,7 @@ impl Step {
                 dwords,
             } => {
                 let address = (pointer(word(low), word(high)) & !3) + bytes(offset);
-                (address, usize::from(dwords), usize::from(dwords))
+                (address, dwords, dwords)
             }
             Action::LoadFromBuffer {
                 buffer,
@@ -216,11 +240,7 @@ impl Step {
                     .saturating_sub(offset)
                     .div_ceil(4)
                     .min(dwords.into());
-                (
-                    (buffer.base() & !3) + offset,
-                    usize::from(dwords),
-                    held as usize,
-                )
+                ((buffer.base() & !3) + offset, dwords, held as u8)
             }
             _ => {
                 self.action.compute(known, out);
@@ -232,12 +252,7 @@ impl Step {
         } else {
             0
         };
-        if held < dwords {
-            out[held..dwords].fill(0);
-        }
-        let arrived = held > 0 && trace.read(memory, address, &mut out[..held]) && held == dwords;
-        out[dwords] = arrived.into();
-        arrived
+        trace.load(memory, address, [held, dwords], out)
     }
 }
 

@@ -176,7 +176,7 @@ pub(crate) struct SamplerMode {
 }
 
 /// Whether desktop devices have the format for storage images.
-fn is_stored(data: DataFormat, number: NumberFormat) -> bool {
+const fn is_stored(data: DataFormat, number: NumberFormat) -> bool {
     use DataFormat::*;
     use NumberFormat::{Float, Sint, Snorm, Uint, Unorm};
     match data {
@@ -184,25 +184,47 @@ fn is_stored(data: DataFormat, number: NumberFormat) -> bool {
         F16 | F16_16 | F16_16_16_16 => matches!(number, Unorm | Snorm | Uint | Sint | Float),
         F32 | F32_32 | F32_32_32_32 => matches!(number, Uint | Sint | Float),
         F2_10_10_10 => matches!(number, Unorm | Uint),
-        F10_11_11 => number == Float,
+        F10_11_11 => matches!(number, Float),
         _ => false,
     }
 }
 
 /// Whether sampling the format is left to the host. The shader converts only rows of fields, so
 /// the host also gets every compressed format, and those of depth buffers.
-fn is_sampled(data: DataFormat, number: NumberFormat) -> bool {
+const fn is_sampled(data: DataFormat, number: NumberFormat) -> bool {
     use DataFormat::*;
     use NumberFormat::{Float, Sint, Srgb, Uint, Unorm};
     match data {
         _ if is_stored(data, number) => true,
-        F8 | F8_8 | F8_8_8_8 => number == Srgb,
+        F8 | F8_8 | F8_8_8_8 => matches!(number, Srgb),
         F32_32_32 => matches!(number, Uint | Sint | Float),
-        F5_6_5 | F1_5_5_5 | F5_5_5_1 | F4_4_4_4 => number == Unorm,
+        F5_6_5 | F1_5_5_5 | F5_5_5_1 | F4_4_4_4 => matches!(number, Unorm),
         F8_24 | F24_8 | X24_8_32 => true,
         _ => data.component_bits().is_empty(),
     }
 }
+
+/// The answers to `SampledAs` and `StoredAs`, by the codes of the data format and the number format.
+/// Every draw asks them of every image.
+static READ_AS: [[[u8; 2]; 16]; 64] = {
+    use DataFormat::{Fmask8S2F1, Fmask64S16F8};
+    let (mut table, mut code) = ([[[FMASK as u8; 2]; 16]; 64], 0);
+    while code < 64 * 16 {
+        let (data, number) = (
+            DataFormat::from_bits(code / 16),
+            NumberFormat::from_bits(code % 16),
+        );
+        if data.bits() < Fmask8S2F1.bits() || data.bits() > Fmask64S16F8.bits() {
+            let readings = [BITS as u8, class_of(number) as u8];
+            table[code as usize / 16][code as usize % 16] = [
+                readings[is_sampled(data, number) as usize],
+                readings[is_stored(data, number) as usize],
+            ];
+        }
+        code += 1;
+    }
+    table
+};
 
 fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
     data.bits() << 4 | number.bits()
@@ -211,19 +233,23 @@ fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
 impl ImageQuestion {
     #[inline(always)]
     fn answer(self, image: ImageDescriptor) -> u32 {
+        let read_as =
+            || READ_AS[image.data_format_code() as usize][image.number_format_code() as usize];
+        match self {
+            Self::Type => image.image_type().bits(),
+            Self::SampledAs => read_as()[0].into(),
+            Self::StoredAs => read_as()[1].into(),
+            _ => self.rare_answer(image),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_answer(self, image: ImageDescriptor) -> u32 {
         use DataFormat::*;
         let (data, number) = (image.data_format(), image.number_format());
-        let reading = |host_has_it| match host_has_it {
-            _ if (Fmask8S2F1.bits()..=Fmask64S16F8.bits()).contains(&data.bits()) => FMASK,
-            true => class_of(number) as u32,
-            false => BITS,
-        };
         match self {
+            Self::Type | Self::SampledAs | Self::StoredAs => self.answer(image),
             Self::Selection => image.with_dst_sel(image.selection()).0[3] & SELECTION,
-
-            Self::Type => image.image_type().bits(),
-            Self::SampledAs => reading(is_sampled(data, number)),
-            Self::StoredAs => reading(is_stored(data, number)),
             Self::Format => format_code(data, number),
             Self::TexelBytes => match data {
                 GbGr | BgRg | F1 | F1Reversed => 0,

@@ -33,7 +33,6 @@ pub enum Question {
     IsBelow(Slot, Slot),
     /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
     BufferLayout(Slot),
-
     /// A V#'s format and component selection.
     BufferFormat(Slot),
     /// The numbers that a V# gives as a vertex attribute, if Vulkan has its format, and its
@@ -76,7 +75,7 @@ const BUFFER_FORMAT: u32 = 0x7_ffff;
 const NO_CLASS: u32 = 3;
 
 /// The numbers that a format gives to a shader.
-pub(crate) fn class_of(format: NumberFormat) -> NumberClass {
+pub(crate) const fn class_of(format: NumberFormat) -> NumberClass {
     match format {
         NumberFormat::Uint => NumberClass::Uint,
         NumberFormat::Sint => NumberClass::Sint,

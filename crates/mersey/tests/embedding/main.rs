@@ -57,9 +57,14 @@ fn changed(guest: &Guest, change: impl FnOnce(&mut Guest)) -> Guest {
 
 #[test]
 fn the_manual_quotes_the_examples() {
-    let examples = [("rust\n", include_str!("../../examples/draw.rs")), ("c\n", include_str!("../../../../examples/embed/draw.c"))];
+    let examples = [
+        ("rust\n", include_str!("../../examples/draw.rs")),
+        ("c\n", include_str!("../../../../examples/embed/draw.c")),
+    ];
     for (language, example) in examples {
-        let blocks = include_str!("../../../../docs/embedding.md").split("```").filter_map(|it| it.strip_prefix(language));
+        let blocks = include_str!("../../../../docs/embedding.md")
+            .split("```")
+            .filter_map(|it| it.strip_prefix(language));
         let quoted = Vec::from_iter(blocks.flat_map(str::lines).map(str::trim));
         assert!(quoted.len() > 20);
         for line in quoted {
