@@ -74,12 +74,11 @@ pub unsafe fn write<T: Extensible>(ours: T, theirs: *mut T) -> Option<bool> {
 }
 
 pub unsafe fn array<'a, T>(first: *const T, count: usize) -> &'a [T] {
-    // SAFETY: the caller's array has that many elements.
     if first.is_null() {
-        &[]
-    } else {
-        unsafe { slice::from_raw_parts(first, count) }
+        return &[];
     }
+    // SAFETY: the caller's array has that many elements.
+    unsafe { slice::from_raw_parts(first, count) }
 }
 
 /// Writes as many items as fit, and gives how many there are.

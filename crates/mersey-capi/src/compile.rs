@@ -93,19 +93,10 @@ pub unsafe extern "C" fn mersey_variant_error(
     out: *mut c_char,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's buffer.
     contain(|| {
-        Some(unsafe {
-            write_text(
-                variant?
-                    .shaders()
-                    .err()
-                    .map(ToString::to_string)
-                    .unwrap_or_default(),
-                out,
-                capacity,
-            )
-        })
+        let text = variant?.shaders().err().map(ToString::to_string);
+        // SAFETY: it is the caller's buffer.
+        Some(unsafe { write_text(text.unwrap_or_default(), out, capacity) })
     })
 }
 
@@ -116,15 +107,10 @@ pub unsafe extern "C" fn mersey_variant_error_json(
     out: *mut c_char,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's buffer.
     contain(|| {
-        Some(unsafe {
-            write_text(
-                serde_json::to_string(&variant?.shaders().err()).ok()?,
-                out,
-                capacity,
-            )
-        })
+        let json = serde_json::to_string(&variant?.shaders().err()).ok()?;
+        // SAFETY: it is the caller's buffer.
+        Some(unsafe { write_text(json, out, capacity) })
     })
 }
 

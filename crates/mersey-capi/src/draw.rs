@@ -78,11 +78,11 @@ pub extern "C" fn mersey_resolver_invalidate(
 /// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's registers
 /// and memory must stay as they are until then. Null only for a wrong argument.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mersey_resolve<'a>(
-    resolver: Option<&'a mut mersey_resolver>,
+pub unsafe extern "C" fn mersey_resolve(
+    resolver: Option<&mut mersey_resolver>,
     guest: *const mersey_guest,
     work: u32,
-) -> Option<&'a Draw<'static>> {
+) -> Option<&Draw<'static>> {
     use Stage::*;
     contain(|| {
         let work = match work {
@@ -135,15 +135,10 @@ pub unsafe extern "C" fn mersey_draw_ranges_read(
     out: *mut mersey_range,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's array.
     contain(|| {
-        Some(unsafe {
-            write_array(
-                draw?.ranges_read().iter().cloned().map(range),
-                out,
-                capacity,
-            )
-        })
+        let ranges = draw?.ranges_read().iter().cloned().map(range);
+        // SAFETY: it is the caller's array.
+        Some(unsafe { write_array(ranges, out, capacity) })
     })
 }
 

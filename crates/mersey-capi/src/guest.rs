@@ -81,11 +81,10 @@ impl Guest {
 impl Registers for Guest {
     #[inline]
     fn get(&self, offset: u16) -> u32 {
-        // SAFETY: it is the caller's function, with its own argument.
-        let call = || {
-            self.0
-                .read_register
-                .map_or(0, |read| unsafe { read(self.0.user, offset) })
+        let call = || match self.0.read_register {
+            // SAFETY: it is the caller's function, with its own argument.
+            Some(read) => unsafe { read(self.0.user, offset) },
+            None => 0,
         };
         self.registers()
             .get(usize::from(offset))

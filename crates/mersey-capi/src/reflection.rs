@@ -411,15 +411,10 @@ pub unsafe extern "C" fn mersey_shader_json(
     out: *mut c_char,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's buffer.
     contain(|| {
-        Some(unsafe {
-            write_text(
-                serde_json::to_string(shader?.reflection()).ok()?,
-                out,
-                capacity,
-            )
-        })
+        let json = serde_json::to_string(shader?.reflection()).ok()?;
+        // SAFETY: it is the caller's buffer.
+        Some(unsafe { write_text(json, out, capacity) })
     })
 }
 

@@ -249,11 +249,12 @@ impl Tracer {
                 (site.descriptor, site.words) = self.load(load, kind.base, kind.dwords);
                 return;
             }
-            (Fields::VectorAlu(alu), Family::VectorCompare(compare)) => {
-                if self.compare(compare, alu, before).is_some() {
-                    return;
-                }
+            (Fields::VectorAlu(alu), Family::VectorCompare(compare))
+                if self.compare(compare, alu, before).is_some() =>
+            {
+                return;
             }
+            (Fields::VectorAlu(_), Family::VectorCompare(_)) => {}
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VReadlaneB32 => {
                 if let (Some(sgpr), Some(cell)) = (alu.sdst, self.wave.parking_cell(alu.src)) {
                     return self.wave.set(Cell::sgpr(sgpr), self.wave.get(cell));
