@@ -2,8 +2,9 @@
 
 use mersey_interface::{Features, HostStage};
 use mersey_ir::{Array, AtomicOp, Input, Inst, Space, Type, Value};
+use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Op as Spv, Scope};
-use mersey_spv::{Id, Operand};
 
 use crate::Writer;
 use crate::memory::Element;

@@ -2,8 +2,9 @@
 
 use mersey_interface::{Cause, Features};
 use mersey_ir::{Block, Exit, Op, Type, Value};
+use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
-use mersey_spv::{Id, Operand};
 
 use crate::Writer;
 

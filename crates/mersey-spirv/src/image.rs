@@ -2,10 +2,11 @@
 
 use mersey_interface::{Access, Features, ImageView, NumberClass, Resource, ViewFormat};
 use mersey_ir::{Inst, Lod, Op, ResourceId, Sampling, Type, Value};
+use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{
     Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass,
 };
-use mersey_spv::{Id, Operand};
 use smallvec::SmallVec;
 
 use crate::Writer;
@@ -45,8 +46,8 @@ fn shape(view: ImageView) -> (Dim, bool) {
         ImageView::D1Array => (Dim::Dim1D, true),
         ImageView::D2Array | ImageView::D2MultisampledArray => (Dim::Dim2D, true),
         ImageView::D3 => (Dim::Dim3D, false),
-        ImageView::Cube => (Dim::DimCube, false),
-        ImageView::CubeArray => (Dim::DimCube, true),
+        ImageView::Cube => (Dim::Cube, false),
+        ImageView::CubeArray => (Dim::Cube, true),
         _ => (Dim::Dim2D, false),
     }
 }

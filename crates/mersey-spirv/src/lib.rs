@@ -19,8 +19,9 @@ mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
 use mersey_ir::{Block, Function, Module, Op, Schedule, Table, Type, Value};
+use mersey_spv::raw::{Builder, Phi};
 use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
-use mersey_spv::{Builder, Id, Phi};
+use mersey_spv::{Id, Version};
 
 pub use self::description::read_description;
 
@@ -96,7 +97,9 @@ impl Emitter {
         (host, options): (&Host, &Options),
         reflection: &mut Reflection,
     ) -> Result<(), Vec<Complaint>> {
-        self.spv.reset((1, options.spirv_version as u8));
+        self.spv.reset(
+            Version::new(1, options.spirv_version as u8).expect("the builder has every version"),
+        );
         self.globals.clear();
         self.turns = Id::default();
         self.approximations.clear();

@@ -3,11 +3,12 @@
 use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
 use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
+use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{
     self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
     Op as Spv, StorageClass,
 };
-use mersey_spv::{Id, Operand};
 
 use crate::Writer;
 

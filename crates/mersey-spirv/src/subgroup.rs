@@ -2,8 +2,9 @@
 
 use mersey_interface::{Features, HostStage};
 use mersey_ir::{Derivative, Input, Inst, Op, Reduction, Type};
+use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, GroupOperation, Op as Spv, Scope};
-use mersey_spv::{Id, Operand};
 
 use crate::Writer;
 

@@ -86,9 +86,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn vector_ty(&mut self, scalar: Id, count: u32) -> Id {
-        self.e
-            .spv
-            .ty(Spv::TypeVector, &[mersey_spv::Operand::word(scalar), count])
+        self.e.spv.ty(Spv::TypeVector, &[u32::from(scalar), count])
     }
 
     #[inline]
@@ -193,10 +191,8 @@ impl Writer<'_> {
     #[inline]
     pub(crate) fn extract(&mut self, ty: Type, composite: Id, index: u32) -> Id {
         let ty = self.ty(ty);
-        self.e.spv.value(
-            Spv::CompositeExtract,
-            ty,
-            &[mersey_spv::Operand::word(composite), index],
-        )
+        self.e
+            .spv
+            .value(Spv::CompositeExtract, ty, &[u32::from(composite), index])
     }
 }

@@ -5,11 +5,11 @@ use ash::vk;
 use mersey::Features;
 use mersey_gcn::NumberFormat;
 use mersey_job::TextureLayout;
-use mersey_spv::spirv::{
-    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat,
-    ImageOperands, Op, StorageClass,
+use mersey_spv::operands::{
+    BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FunctionControl, ImageFormat,
+    ImageOperands, StorageClass,
 };
-use mersey_spv::{Builder, Id, Operand};
+use mersey_spv::{Builder, Version};
 
 use crate::buffer::Buffer;
 use crate::commands::Commands;
@@ -50,69 +50,46 @@ pub(super) fn format(layout: TextureLayout) -> Result<(vk::Format, ImageFormat)>
 
 /// A shader that moves one sample in each workgroup.
 fn shader(way: Way, format: ImageFormat, samples: u32) -> Vec<u32> {
-    let spv = &mut Builder::new((1, 3));
-    for capability in [
-        Capability::Shader,
-        Capability::StorageImageMultisample,
-        Capability::ImageMSArray,
-        Capability::StorageImageExtendedFormats,
-    ] {
-        spv.capability(capability);
-    }
-    let (void, uint) = (
-        spv.ty(Op::TypeVoid, Id::NONE),
-        spv.ty(Op::TypeInt, &[32, 0]),
-    );
-    let [place, texel] = [3, 4].map(|count| spv.ty(Op::TypeVector, &[uint.word(), count]));
-    let group = spv.variable(StorageClass::Input, place, None);
-    spv.decorate(group, Decoration::BuiltIn, &[BuiltIn::WorkgroupId as u32]);
-    let signature = spv.ty(Op::TypeFunction, &[void]);
-    let main = spv.begin_function(void, signature).id;
+    let spv = &mut Builder::new(Version::V1_3);
+    let (void, uint) = (spv.type_void(), spv.type_of::<u32>());
+    let [place, texel] = [3, 4].map(|count| spv.type_vector(uint, count));
+    let signature = spv.type_function(void, &[]);
+    let main = spv.function(void, FunctionControl::NONE, signature);
+    spv.block();
 
+    let pointer = spv.type_pointer(StorageClass::Input, place);
+    let group = spv.variable(pointer, StorageClass::Input, None);
+    spv.decorate(group, Decoration::BuiltIn(BuiltIn::WorkgroupId));
     let [plain, multisampled] = [0, 1].map(|binding| {
-        let ty = spv.ty(
-            Op::TypeImage,
-            &[
-                uint.word(),
-                Dim::Dim2D as u32,
-                0,
-                1,
-                binding,
-                2,
-                format as u32,
-            ],
-        );
-        let variable = spv.variable(StorageClass::UniformConstant, ty, None);
-        spv.decorate(variable, Decoration::DescriptorSet, &[0]);
-        spv.decorate(variable, Decoration::Binding, &[binding]);
-        spv.value(Op::Load, ty, &[variable])
+        let ty = spv.type_image(uint, Dim::Dim2D, 0, 1, binding, 2, format, None);
+        let pointer = spv.type_pointer(StorageClass::UniformConstant, ty);
+        let variable = spv.variable(pointer, StorageClass::UniformConstant, None);
+        spv.decorate(variable, Decoration::DescriptorSet(0));
+        spv.decorate(variable, Decoration::Binding(binding));
+        spv.load(ty, variable, None)
     });
-    let (own, count) = (
-        spv.value(Op::Load, place, &[group]),
-        spv.constant(Op::Constant, uint, &[samples]),
-    );
-    let slice = spv.value(Op::CompositeExtract, uint, &[own.word(), 2]);
-    let [layer, sample] = [Op::UDiv, Op::UMod].map(|op| spv.value(op, uint, &[slice, count]));
-    let other = spv.value(Op::CompositeInsert, place, &[layer.word(), own.word(), 2]);
+    let (own, count) = (spv.load(place, group, None), spv.constant_of(samples));
+    let slice = spv.composite_extract(uint, own, &[2]);
+    let (layer, sample) = (spv.u_div(uint, slice, count), spv.u_mod(uint, slice, count));
+    let other = spv.composite_insert(place, layer, own, &[2]);
     let mut ends = [
-        vec![plain.word(), own.word()],
-        vec![
-            multisampled.word(),
-            other.word(),
-            ImageOperands::SAMPLE.bits(),
-            sample.word(),
-        ],
+        (plain, own, None),
+        (
+            multisampled,
+            other,
+            Some(ImageOperands::NONE.sample(sample)),
+        ),
     ];
     if way == Way::ToLayers {
         ends.reverse();
     }
-    let bits = spv.value(Op::ImageRead, texel, &ends[0]);
-    ends[1].insert(2, bits.word());
-    spv.statement(Op::ImageWrite, &ends[1]);
-    spv.statement(Op::Return, Id::NONE);
-    spv.end_function();
-    spv.entry_point(ExecutionModel::GLCompute, main, "main", &[group]);
-    spv.execution_mode(main, ExecutionMode::LocalSize, &[1; 3]);
+    let [from, to] = ends;
+    let bits = spv.image_read(texel, from.0, from.1, from.2);
+    spv.image_write(to.0, to.1, bits, to.2);
+    spv.ret();
+    spv.function_end();
+    spv.entry_point(ExecutionModel::GLCompute, main, "main", &[]);
+    spv.execution_mode(main, ExecutionMode::LocalSize(1, 1, 1));
     spv.finish().expect("the shader is within every limit")
 }
 

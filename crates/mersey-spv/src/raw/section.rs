@@ -1,24 +1,19 @@
 //! One section of a module: a run of encoded instructions.
 
-use spirv::Op;
-
-use crate::{Error, Operand};
+use super::Operand;
+use crate::Error;
+use crate::spirv::Op;
+use crate::words::{MAX_LENGTH, close, opening, push_string};
 
 /// Nearly every instruction has at most this many operands behind its head, and words in all.
 const SHORT_TAIL: usize = 4;
 const SHORT: usize = 9;
 
 #[derive(Debug, Default)]
-pub(crate) struct Section {
+pub(super) struct Section {
     pub words: Vec<u32>,
     /// Set by the first instruction that could not be encoded.
     pub error: Option<Error>,
-}
-
-/// The first word of an instruction of `length` words.
-#[inline]
-pub(crate) fn opening(op: Op, length: usize) -> u32 {
-    (length as u32) << 16 | op as u32
 }
 
 impl Section {
@@ -64,21 +59,14 @@ impl Section {
 
     /// Pushes an instruction that has a string between two runs of operands.
     pub fn push_text(&mut self, op: Op, head: &[u32], text: &str, tail: &[impl Operand]) {
-        if text.contains('\0') {
-            self.error.get_or_insert(Error::NulInString);
-        }
-        let (whole, rest) = text.as_bytes().as_chunks::<4>();
-        let mut last = [0; 4];
-        last[..rest.len()].copy_from_slice(rest);
-
-        let length = 1 + head.len() + whole.len() + 1 + tail.len();
-        self.check_length(length);
-        self.words.push(opening(op, length));
+        let start = self.words.len();
+        self.words.push(op as u32);
         self.words.extend_from_slice(head);
-        self.words
-            .extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-        self.words.push(u32::from_le_bytes(last));
+        let pushed = push_string(&mut self.words, text);
         self.words.extend(tail.iter().map(|operand| operand.word()));
+        self.error = self
+            .error
+            .or(pushed.and(close(&mut self.words, start)).err());
     }
 
     /// Moves all of `other` to the end of this section.
@@ -89,7 +77,7 @@ impl Section {
 
     #[inline]
     fn check_length(&mut self, length: usize) {
-        if length > usize::from(u16::MAX) {
+        if length > MAX_LENGTH {
             self.error.get_or_insert(Error::InstructionTooLong);
         }
     }

@@ -1,7 +1,8 @@
-//! Modules from the builder, read back by rspirv's parser.
+//! Modules from the raw builder, read back by rspirv's parser.
 
+use mersey_spv::raw::Builder;
 use mersey_spv::spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
-use mersey_spv::{Builder, Error, Id};
+use mersey_spv::{Error, Id, Version};
 
 /// A small module whose parts are added in an order that the specification does not allow.
 fn scrambled(module: &mut Builder) -> Vec<u32> {
@@ -25,7 +26,7 @@ fn scrambled(module: &mut Builder) -> Vec<u32> {
 
 #[test]
 fn calls_in_any_order_give_the_order_of_the_specification() {
-    let words = scrambled(&mut Builder::new((1, 3)));
+    let words = scrambled(&mut Builder::new(Version::V1_3));
     let module = rspirv::dr::load_words(&words).unwrap();
     assert_eq!(rspirv::binary::Assemble::assemble(&module)[5..], words[5..]);
     assert_eq!(module.header.unwrap().version(), (1, 3));
@@ -37,22 +38,22 @@ fn calls_in_any_order_give_the_order_of_the_specification() {
     let body = &module.functions[0].blocks[0].instructions;
     let ops: Vec<Op> = body
         .iter()
-        .map(|instruction| instruction.class.opcode)
+        .map(|instruction| Op::from_code(instruction.class.opcode as u32).unwrap())
         .collect();
     assert_eq!(ops, [Op::Variable, Op::FAdd, Op::Store, Op::Return]);
 }
 
 #[test]
 fn a_reset_builder_gives_the_same_words() {
-    let mut module = Builder::new((1, 3));
+    let mut module = Builder::new(Version::V1_3);
     let first = scrambled(&mut module);
-    module.reset((1, 3));
+    module.reset(Version::V1_3);
     assert_eq!(scrambled(&mut module), first);
 }
 
 #[test]
 fn types_and_constants_are_interned_by_their_bits() {
-    let mut module = Builder::new((1, 3));
+    let mut module = Builder::new(Version::V1_3);
     let float = module.ty(Op::TypeFloat, &[32]);
     let uint = module.ty(Op::TypeInt, &[32, 0]);
     assert_eq!(module.ty(Op::TypeFloat, &[32]), float);
@@ -71,16 +72,16 @@ fn types_and_constants_are_interned_by_their_bits() {
 
 #[test]
 fn what_cannot_be_encoded_is_an_error() {
-    let mut module = Builder::new((1, 3));
+    let mut module = Builder::new(Version::V1_3);
     let id = module.id();
     module.name(id, "a\0b");
     assert_eq!(module.finish(), Err(Error::NulInString));
 
-    module.reset((1, 3));
+    module.reset(Version::V1_3);
     module.ty(Op::TypeStruct, &vec![id; 65_534]);
     assert_eq!(module.finish(), Err(Error::InstructionTooLong));
 
-    module.reset((1, 3));
+    module.reset(Version::V1_3);
     (0..4_194_303).for_each(|_| _ = module.id());
     assert_eq!(module.finish(), Err(Error::TooManyIds));
 }

@@ -1,19 +1,56 @@
-//! The builder: sections, ids and interning.
+//! A builder without types or inference, for a compiler that picks its opcodes from tables.
+//!
+//! It keeps the sections in order, interns types and constants, and reports instructions, strings and id
+//! counts that cannot be encoded. The rest is up to the caller: operands, labels, capabilities, interfaces.
+//!
+//! ```
+//! use mersey_spv::raw::Builder;
+//! use mersey_spv::spirv::{Capability, ExecutionMode, ExecutionModel, Op};
+//! use mersey_spv::{Id, Version};
+//!
+//! let mut module = Builder::new(Version::V1_3);
+//! module.capability(Capability::Shader);
+//! let void = module.ty(Op::TypeVoid, Id::NONE);
+//! let signature = module.ty(Op::TypeFunction, &[void]);
+//! let main = module.begin_function(void, signature);
+//! module.statement(Op::Return, Id::NONE);
+//! module.end_function();
+//! module.entry_point(ExecutionModel::GLCompute, main.id, "main", &[]);
+//! module.execution_mode(main.id, ExecutionMode::LocalSize, &[64, 1, 1]);
+//! assert_eq!(module.finish()?[0], mersey_spv::spirv::MAGIC_NUMBER);
+//! # Ok::<(), mersey_spv::Error>(())
+//! ```
 
-use std::hash::BuildHasher;
+mod section;
 
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
-use spirv::{
+use self::section::Section;
+use crate::intern::Interner;
+use crate::spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
     StorageClass,
 };
+use crate::words::{header, opening};
+use crate::{Error, Id, Version};
 
-use crate::section::{Section, opening};
-use crate::{Error, Id, Operand};
+/// Something that takes one word as an operand: an [`Id`] or a literal number.
+pub trait Operand: Copy {
+    /// The word.
+    fn word(self) -> u32;
+}
 
-/// The largest id bound that the specification's universal limits allow.
-const MAX_BOUND: u32 = 4_194_303;
+impl Operand for Id {
+    #[inline]
+    fn word(self) -> u32 {
+        self.0
+    }
+}
+
+impl Operand for u32 {
+    #[inline]
+    fn word(self) -> u32 {
+        self
+    }
+}
 
 /// A function that has been begun.
 #[derive(Clone, Copy, Debug)]
@@ -33,24 +70,16 @@ pub struct Phi {
     operands: (usize, usize),
 }
 
-/// An interned type or constant: where it lies among the declarations.
-#[derive(Debug)]
-struct Interned {
-    hash: u64,
-    start: u32,
-    id: Id,
-}
-
 /// Builds one module at a time.
 #[derive(Debug, Default)]
 pub struct Builder {
-    version: (u8, u8),
+    version: Version,
     last_id: u32,
     /// `None` is logical addressing with the GLSL memory model.
     models: Option<(AddressingModel, MemoryModel)>,
     known_extensions: Vec<&'static str>,
     known_imports: Vec<(&'static str, Id)>,
-    interned: HashTable<Interned>,
+    interned: Interner,
 
     capabilities: Section,
     extensions: Section,
@@ -68,8 +97,8 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// An empty module of a (major, minor) version.
-    pub fn new(version: (u8, u8)) -> Self {
+    /// An empty module.
+    pub fn new(version: Version) -> Self {
         Self {
             version,
             ..Self::default()
@@ -77,7 +106,7 @@ impl Builder {
     }
 
     /// Starts another module, keeping the memory of the last.
-    pub fn reset(&mut self, version: (u8, u8)) {
+    pub fn reset(&mut self, version: Version) {
         self.version = version;
         self.last_id = 0;
         self.models = None;
@@ -221,31 +250,18 @@ impl Builder {
     /// still 0, or takes it back if there is an equal one.
     fn intern(&mut self, start: usize, id_at: usize) -> Id {
         let (earlier, new) = self.declarations.words.split_at(start);
-        let mixed = new
-            .iter()
-            .fold(0u64, |mixed, &word| mixed.rotate_left(19) ^ u64::from(word));
-        let hash = FxBuildHasher.hash_one(mixed);
-        let equal = |known: &Interned| {
-            let old = &earlier[known.start as usize..];
-            old.iter()
-                .zip(new)
-                .enumerate()
-                .all(|(at, (old, new))| old == new || at == id_at)
-        };
-        if let Some(known) = self.interned.find(hash, equal) {
-            self.declarations.words.truncate(start);
-            return known.id;
+        match self.interned.find(earlier, new, id_at) {
+            Ok(id) => {
+                self.declarations.words.truncate(start);
+                id
+            }
+            Err(vacancy) => {
+                let id = self.id();
+                self.declarations.words[start + id_at] = id.0;
+                self.interned.insert(vacancy, start, id);
+                id
+            }
         }
-        let id = self.id();
-        self.declarations.words[start + id_at] = id.0;
-        let interned = Interned {
-            hash,
-            start: start as u32,
-            id,
-        };
-        self.interned
-            .insert_unique(hash, interned, |known| known.hash);
-        id
     }
 
     /// A variable that holds a `ty`. One of the `Function` class lands in the first block of the
@@ -337,9 +353,7 @@ impl Builder {
 
     /// The words of the module.
     pub fn finish(&self) -> Result<Vec<u32>, Error> {
-        if self.last_id >= MAX_BOUND {
-            return Err(Error::TooManyIds);
-        }
+        let header = header(self.version, self.last_id)?;
         let before = [&self.capabilities, &self.extensions, &self.imports];
         let after = [
             &self.entry_points,
@@ -356,8 +370,6 @@ impl Builder {
             return Err(error);
         }
 
-        let version = u32::from_be_bytes([0, self.version.0, self.version.1, 0]);
-        let header = [spirv::MAGIC_NUMBER, version, 0, self.last_id + 1, 0];
         let (addressing, memory) = self
             .models
             .unwrap_or((AddressingModel::Logical, MemoryModel::GLSL450));
