@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use divan::Bencher;
 use mersey_spv::operands::*;
-use mersey_spv::{Builder, Id, Label, Type, Version};
+use mersey_spv::{Builder, Id, Type, Version};
 use rspirv::binary::Assemble;
 use rspirv::{dr, spirv};
 
@@ -18,7 +18,7 @@ trait Build {
     fn start() -> Self;
     fn float(&mut self) -> Self::Id;
     fn vector(&mut self) -> Self::Id;
-    fn number(&mut self, value: f32) -> Self::Id;
+    fn number(&mut self, ty: Self::Id, value: f32) -> Self::Id;
     fn index(&mut self, value: u32) -> Self::Id;
     fn array(&mut self, element: Self::Id, length: Self::Id) -> Self::Id;
     /// An input, or else an output.
@@ -43,14 +43,14 @@ trait Build {
 fn typical<B: Build>() -> Vec<u32> {
     let mut b = B::start();
     let (float, vector) = (b.float(), b.vector());
-    let mut color = [b.number(0.0); 4];
+    let mut color = [b.number(float, 0.0); 4];
     for light in 0..8 {
         let input = b.port(light, Some("light"));
         let input = b.load(vector, input);
         for (sum, part) in color.iter_mut().zip(0..) {
             let mut value = b.extract(float, input, part);
             for step in 0..4 {
-                let weight = b.number(((light + 5 * part + 7 * step) % 24) as f32);
+                let weight = b.number(float, ((light + 5 * part + 7 * step) % 24) as f32);
                 value = b.multiply_add(float, [value, weight, *sum]);
             }
             *sum = b.root(float, value);
@@ -98,8 +98,8 @@ impl Build for Ours {
         self.0.type_vector(float, 4).into()
     }
 
-    fn number(&mut self, value: f32) -> Id {
-        self.0.constant_of(value)
+    fn number(&mut self, ty: Id, value: f32) -> Id {
+        self.0.constant(Type::from_id(ty), value)
     }
 
     fn index(&mut self, value: u32) -> Id {
@@ -150,7 +150,7 @@ impl Build for Ours {
 
     fn choose(&mut self, ty: Id, [a, b]: [Id; 2], then: impl FnOnce(&mut Self) -> Id) -> Id {
         let (boolean, before) = (self.0.type_bool(), self.0.current_block().unwrap());
-        let [inside, after]: [Label; 2] = [(); 2].map(|()| self.0.reserve_label());
+        let [inside, after] = [(); 2].map(|()| self.0.reserve_label());
         let test = self.0.f_ord_less_than(boolean, a, b);
         self.0.selection_merge(after, SelectionControl::NONE);
         self.0.branch_conditional(test, inside, after, &[]);
@@ -223,9 +223,8 @@ impl Build for Theirs {
         self.b.type_vector(float, 4)
     }
 
-    fn number(&mut self, value: f32) -> u32 {
-        let float = self.float();
-        self.constant(float, value.to_bits())
+    fn number(&mut self, ty: u32, value: f32) -> u32 {
+        self.constant(ty, value.to_bits())
     }
 
     fn index(&mut self, value: u32) -> u32 {

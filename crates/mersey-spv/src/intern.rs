@@ -21,6 +21,10 @@ pub(crate) struct Vacancy(u64);
 pub(crate) struct Interner(HashTable<Known>);
 
 impl Interner {
+    pub fn reserve(&mut self, count: usize) {
+        self.0.reserve(count, |known| known.hash);
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }
@@ -32,13 +36,15 @@ impl Interner {
             .iter()
             .fold(0u64, |mixed, &word| mixed.rotate_left(19) ^ u64::from(word));
         let hash = FxBuildHasher.hash_one(mixed);
-        // The first words hold the lengths.
+
         let equal = |known: &Known| {
-            let pairs = section[known.start as usize..].iter().zip(new);
-            known.hash == hash
-                && pairs
-                    .enumerate()
-                    .all(|(at, (old, new))| old == new || at == id_at)
+            let Some(old) = section[known.start as usize..].get(..new.len()) else {
+                return false;
+            };
+            let pairs = old.iter().zip(new);
+            pairs
+                .enumerate()
+                .all(|(at, (old, new))| old == new || at == id_at)
         };
         self.0
             .find(hash, equal)

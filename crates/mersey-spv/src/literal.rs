@@ -18,9 +18,26 @@ pub enum Literal {
     Bits(u64),
 }
 
+/// The types of 32 bits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum WordType {
+    Int,
+    Float,
+}
+
 impl Literal {
+    /// The commonest cases of [`bits`](Self::bits).
+    #[inline(always)]
+    pub(crate) fn word(self, ty: WordType) -> Option<u32> {
+        match (self, ty) {
+            (Self::Int(value), WordType::Int) => value.try_into().ok(),
+            (Self::F32(value), WordType::Float) => Some(value.to_bits()),
+            (Self::F64(value), WordType::Float) => Some((value as f32).to_bits()),
+            _ => None,
+        }
+    }
+
     /// Its bits and their number of words, if it is a value of the type that `ty` declares.
-    #[inline]
     pub(crate) fn bits(self, ty: Instruction<'_>) -> Option<(u128, u32)> {
         let (is_int, width) = (ty.is(Op::TypeInt), ty.word(2));
         if !(is_int || ty.is(Op::TypeFloat)) || !(1..=128).contains(&width) {
@@ -28,7 +45,7 @@ impl Literal {
         }
         let spare = 128 - width;
         let bits = match (self, is_int, width) {
-            (Self::F32(value), false, 32) => return Some((value.to_bits().into(), 1)),
+            (Self::F32(value), false, 32) => value.to_bits().into(),
             (Self::F64(value), false, 32) => (value as f32).to_bits().into(),
             (Self::F32(value), false, 64) => f64::from(value).to_bits().into(),
             (Self::F64(value), false, 64) => value.to_bits().into(),

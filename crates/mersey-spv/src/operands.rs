@@ -9,7 +9,7 @@
 //! let access = MemoryAccess::NONE.aligned(16).volatile();
 //! ```
 
-use crate::builder::Encode;
+use crate::builder::{Encode, Word};
 pub use crate::spirv::Capability;
 use crate::{Builder, Id, ScopeId, Type, spirv};
 
@@ -27,10 +27,10 @@ macro_rules! plain {
         #[doc(inline)]
         pub use spirv::$kind;
 
-        impl Encode for $kind {
+        impl Word for $kind {
             #[inline]
-            fn encode(self, builder: &mut Builder) {
-                self.word_and_needs(|need| builder.require(need)).encode(builder);
+            fn word(self, builder: &mut Builder) -> u32 {
+                self.word_and_needs(|need| builder.require(need))
             }
         }
     )*};

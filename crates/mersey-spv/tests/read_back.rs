@@ -119,7 +119,7 @@ impl<T: Sample> Sample for &[T] {
 impl<T: Sample> Sample for Option<T> {
     fn sample(sampler: &mut Sampler) -> Self {
         sampler.count += 1;
-        sampler.has_gap |= (sampler.round + sampler.count as usize) % 7 == 0;
+        sampler.has_gap |= (sampler.round + sampler.count as usize).is_multiple_of(7);
         (!sampler.has_gap).then(|| sampler.any())
     }
 }
@@ -179,21 +179,22 @@ include!("../src/generated/operands.rs");
 /// Calls a method, and gives its result.
 type Call = fn(&mut Builder, &mut Sampler) -> Option<Id>;
 
-/// An argument of a type. One that takes any kind of id gets a plain one.
-macro_rules! arguments {
-    ($sampler:ident $call:expr, [$($done:expr,)*]) => { $call($($done),*) };
-    ($sampler:ident $call:expr, [$($done:expr,)*] $name:ident: impl Into<Id> $(, $($rest:tt)*)?) => {
-        arguments!($sampler $call, [$($done,)* $sampler.any::<Id>(),] $($($rest)*)?)
+/// Calls a method with an argument for each parameter. One that takes any kind of id gets a plain one.
+macro_rules! call {
+    ($s:ident $method:path, [$($done:expr,)*]) => { $method($($done),*) };
+    ($s:ident $method:path, $done:tt , $($rest:tt)*) => { call!($s $method, $done $($rest)*) };
+    ($s:ident $method:path, [$($done:expr,)*] $name:ident: impl Into<Id>, $($rest:tt)*) => {
+        call!($s $method, [$($done,)* $s.any::<Id>(),] $($rest)*)
     };
-    ($sampler:ident $call:expr, [$($done:expr,)*] $name:ident: $ty:ty $(, $($rest:tt)*)?) => {
-        arguments!($sampler $call, [$($done,)* $sampler.any::<$ty>(),] $($($rest)*)?)
+    ($s:ident $method:path, [$($done:expr,)*] $name:ident: $ty:ty, $($rest:tt)*) => {
+        call!($s $method, [$($done,)* $s.any::<$ty>(),] $($rest)*)
     };
 }
 
 macro_rules! instructions {
-    ($($op:ident, $place:expr, $result:ident: $method:ident($($parameters:tt)*) $(-> $returns:ty)?;)*) => {
+    ($($op:ident, $place:expr, $result:ident: $method:ident($($head:tt)*)($($tail:tt)*) $(-> $returns:ty)?;)*) => {
         const CORE: &[(&str, Call)] = &[$((stringify!($op), |builder, _sampler| {
-            let _result = arguments!(_sampler Builder::$method, [builder,] $($parameters)*);
+            let _result = call!(_sampler Builder::$method, [builder,] $($head)*, $($tail)*,);
             None $(.or(Some(<$returns>::into(_result))))?
         }),)*];
     };
@@ -201,10 +202,10 @@ macro_rules! instructions {
 include!("../src/generated/instructions.rs");
 
 macro_rules! extended {
-    ($set:ident: $($op:ident: $method:ident($($parameters:tt)*);)*) => {
+    ($set:ident: $($op:ident: $method:ident($($head:tt)*)($($tail:tt)*);)*) => {
         impl Set for spirv::$set {
             const CALLS: &[(&str, Call)] = &[$((stringify!($op), |builder, sampler| {
-                Some(arguments!(sampler Builder::$method, [builder,] result_type: Type, $($parameters)*))
+                Some(call!(sampler Builder::$method, [builder,] result_type: Type, $($head)*, $($tail)*,))
             }),)*];
         }
     };

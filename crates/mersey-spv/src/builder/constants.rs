@@ -1,8 +1,9 @@
 //! Constants whose words depend on their type, and short ways to the commonest.
 
 use super::emit::{Place, Shape, Yield};
-use super::{Builder, Encode, Section};
+use super::{Builder, Encode, Section, Word};
 use crate::spirv::{MemorySemantics, Op, Scope};
+use crate::words::opening;
 use crate::{Error, Id, Literal, Scalar, ScopeId, SemanticsId, Type};
 
 const CONSTANT: Shape = Shape::new(
@@ -41,7 +42,13 @@ impl Builder {
     #[inline]
     #[doc(alias = "OpConstant")]
     pub fn constant(&mut self, result_type: Type, value: impl Into<Literal>) -> Id {
-        self.number(CONSTANT, result_type, value.into())
+        let (value, Type(ty)) = (value.into(), result_type);
+        let Some(word) = self.ids.get(ty).word_type.and_then(|ty| value.word(ty)) else {
+            return self.number(CONSTANT, result_type, value);
+        };
+        // Most calls are for a constant of one word that the module has already.
+        let known = self.known_declaration(&[opening(Op::Constant, 4), ty.0, 0, word]);
+        known.unwrap_or_else(|| self.new_word(result_type, word))
     }
 
     /// `OpSpecConstant`, at the width of its type.
@@ -59,10 +66,12 @@ impl Builder {
         operands: &[Id],
         literals: &[u32],
     ) -> Id {
-        self.emit(SPEC_CONSTANT_OP, |builder| {
-            let op = op.word_and_needs(|need| builder.require(need));
-            ((result_type, op), (operands, literals)).encode(builder);
-        })
+        let op = op.word_and_needs(|need| self.require(need));
+        self.emit(
+            SPEC_CONSTANT_OP,
+            |builder| [result_type.word(builder), op],
+            |builder| (operands, literals).encode(builder),
+        )
     }
 
     /// The constant that names a scope.
@@ -78,18 +87,22 @@ impl Builder {
         SemanticsId(self.constant_of(bits))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn number(&mut self, shape: Shape, ty: Type, value: Literal) -> Id {
-        self.emit(shape, |builder| {
-            ty.encode(builder);
-            builder.encode_literal(shape.op, ty.0.0, value);
-        })
+        self.emit(
+            shape,
+            |builder| [ty.word(builder)],
+            |builder| builder.encode_literal(shape.op, ty.0.0, value),
+        )
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    fn new_word(&mut self, ty: Type, word: u32) -> Id {
+        self.emit(CONSTANT, |_| [ty.0.0, word], |_| {})
+    }
+
     pub(super) fn encode_literal(&mut self, op: Op, ty: u32, value: Literal) {
         match value.bits(self.declaration(ty)) {
-            Some((bits, 1)) => (bits as u32).encode(self),
             Some((bits, words)) => {
                 (0..words).for_each(|word| ((bits >> (32 * word)) as u32).encode(self))
             }

@@ -2,11 +2,14 @@
 
 use super::encode::Gap;
 use super::ids::{Info, Role};
-use super::{Builder, Section, rules};
+use super::{Builder, Encode, Section, rules};
 use crate::need::Need;
 use crate::spirv::{Op, StorageClass};
-use crate::words::close;
+use crate::words::{close, opening};
 use crate::{Error, Id};
+
+/// The most words of an instruction that come before its first operand of varying size.
+const MAX_HEAD: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
@@ -59,45 +62,94 @@ impl Shape {
 }
 
 impl Builder {
-    /// Adds an instruction. `operands` writes its result type, if it has one, and what follows its result.
+    /// Adds an instruction. `head` gives its result type, if it has one, and the operands after its result
+    /// that are one word each. `tail` writes the rest.
     #[inline(always)]
-    pub(super) fn emit(&mut self, shape: Shape, operands: impl FnOnce(&mut Self)) -> Id {
+    pub(super) fn emit<const N: usize>(
+        &mut self,
+        shape: Shape,
+        head: impl FnOnce(&mut Self) -> [u32; N],
+        tail: impl FnOnce(&mut Self),
+    ) -> Id {
         if let Some(need) = shape.need {
             self.require(need);
         }
-        let is_local = matches!(shape.place, Place::Block | Place::Terminator);
-        if !is_local {
-            self.user = Id(0);
+        if let Place::Block | Place::Terminator = shape.place {
+            if self.frame.block.is_none() {
+                self.fail(Error::OutsideBlock(shape.op));
+            }
+            if shape.place == Place::Terminator {
+                self.frame.block = None;
+            }
+            let head = head(self);
+            let id = match shape.result {
+                Yield::Nothing => Id(0),
+                _ => self.result(Info::new(Role::Local, head.first().copied().unwrap_or(0))),
+            };
+            let start = self.encode(shape, id, head, tail);
+            if shape.has_rule {
+                self.apply_rule(shape.op, start);
+            }
+            return id;
         }
-        let (start, uses) = (self.frame.body.len(), self.uses.len());
-        self.gap = Gap::None;
-        match shape.result {
-            Yield::Nothing => self.frame.body.push(shape.op as u32),
-            _ => self.frame.body.extend([shape.op as u32, 0]),
-        }
-        operands(self);
-        if self.gap == Gap::Crossed {
-            self.fail(Error::OperandGap(shape.op));
-        }
-        if shape.result == Yield::Typed {
-            self.frame.body.swap(start + 1, start + 2);
-        }
-        let outcome = close(&mut self.frame.body, start);
-        self.check(outcome);
 
+        // Who uses its operands is not known until it has its place and its id.
+        self.user = Id(0);
+        let (uses, head) = (self.uses.len(), head(self));
+        let start = self.encode(shape, Id(0), head, tail);
         let id = match shape.place {
-            Place::Block | Place::Terminator => self.keep_in_block(shape, start),
             Place::Once(section) => self.intern(shape, start, uses, section),
             _ => self.settle(shape, start, uses),
         };
-        if !is_local {
-            self.user = self.frame.id;
-        }
+        self.user = self.frame.id;
         id
     }
 
-    /// Gives the instruction at `start` its result, and applies its rule.
+    /// Adds an instruction that has no result type, and is too rare for a head to matter.
+    pub(super) fn emit_plainly(&mut self, shape: Shape, operands: impl Encode) {
+        self.emit(shape, |_| [], |builder| operands.encode(builder));
+    }
+
+    /// Writes an instruction at the end of the body, and gives where it starts.
     #[inline(always)]
+    fn encode<const N: usize>(
+        &mut self,
+        shape: Shape,
+        id: Id,
+        head: [u32; N],
+        tail: impl FnOnce(&mut Self),
+    ) -> usize {
+        // The size is a constant, so this is a few moves.
+        let (id_at, length) = (
+            shape.result as usize,
+            1 + N + usize::from(shape.result != Yield::Nothing),
+        );
+        let mut words = [0; MAX_HEAD];
+        words[length - N..length].copy_from_slice(&head);
+        words[1] = if shape.result == Yield::Typed {
+            words[2]
+        } else {
+            words[1]
+        };
+        words[id_at] = id.0;
+        words[0] = opening(shape.op, length);
+        let start = self.frame.body.len();
+        self.frame.body.extend_from_slice(&words[..length]);
+
+        let end = self.frame.body.len();
+        self.gap = Gap::None;
+        tail(self);
+        if self.gap == Gap::Crossed {
+            self.fail(Error::OperandGap(shape.op));
+        }
+        if self.frame.body.len() != end {
+            let outcome = close(&mut self.frame.body, start);
+            self.check(outcome);
+        }
+        start
+    }
+
+    /// Gives the instruction at `start` its result, and applies its rule.
     fn complete(&mut self, shape: Shape, start: usize, info: Info) -> Id {
         let mut id = Id(0);
         if shape.result != Yield::Nothing {
@@ -110,25 +162,16 @@ impl Builder {
         id
     }
 
+    /// The constant that has these words, with 0 for its id, unless a new one is called for.
     #[inline(always)]
-    fn complete_local(&mut self, shape: Shape, start: usize) -> Id {
-        let ty = if shape.result == Yield::Typed {
-            self.frame.body[start + 1]
-        } else {
-            0
-        };
-        self.complete(shape, start, Info::new(Role::Local, ty))
-    }
-
-    #[inline(always)]
-    fn keep_in_block(&mut self, shape: Shape, start: usize) -> Id {
-        if self.frame.block.is_none() {
-            self.fail(Error::OutsideBlock(shape.op));
-        }
-        if shape.place == Place::Terminator {
-            self.frame.block = None;
-        }
-        self.complete_local(shape, start)
+    pub(super) fn known_declaration(&self, words: &[u32]) -> Option<Id> {
+        let known = &self.sections[Section::Declarations as usize];
+        let found = self.interners[Section::Declarations.interner()].find(
+            known,
+            words,
+            Yield::Typed as usize,
+        );
+        found.ok().filter(|_| self.next_result.is_none())
     }
 
     #[inline(always)]
@@ -136,11 +179,7 @@ impl Builder {
         if self.next_result.is_some() {
             return self.move_to(shape, start, uses, section);
         }
-        let index = match section {
-            Section::Imports => 0,
-            Section::Sources => 1,
-            _ => 2,
-        };
+        let index = section.interner();
         let known = &self.sections[section as usize];
         match self.interners[index].find(known, &self.frame.body[start..], shape.result as usize) {
             Ok(id) => {
@@ -201,13 +240,21 @@ impl Builder {
             self.fail(Error::OutsideFunction(shape.op));
         }
         self.uses.attribute(uses, self.frame.id);
-        if shape.place == Place::BlockOrGlobal {
-            return self.keep_in_block(shape, start);
-        }
-        let (id, frame) = (self.complete_local(shape, start), &mut self.frame);
+        let ty = if shape.result == Yield::Typed {
+            self.frame.body[start + 1]
+        } else {
+            0
+        };
+        let (id, frame) = (
+            self.complete(shape, start, Info::new(Role::Local, ty)),
+            &mut self.frame,
+        );
         match shape.place {
             Place::Parameter => frame.head.extend(frame.body.drain(start..)),
             Place::Variable => frame.variables.extend(frame.body.drain(start..)),
+            Place::BlockOrGlobal if frame.block.is_none() => {
+                self.fail(Error::OutsideBlock(shape.op))
+            }
             Place::Closing => self.close_function(shape.op),
             _ => {}
         }

@@ -10,7 +10,7 @@ pub(crate) trait Encode: Sized {
     fn encode(self, builder: &mut Builder);
 }
 
-/// Only the last optional operands of an instruction can be left out.
+/// How far an instruction has got with its optional operands. Only the last ones can be left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Gap {
     None,
@@ -18,22 +18,44 @@ pub(super) enum Gap {
     Crossed,
 }
 
-impl Encode for u32 {
+/// An operand that is always one word.
+pub(crate) trait Word {
+    fn word(self, builder: &mut Builder) -> u32;
+}
+
+impl<T: Word> Encode for T {
     #[inline(always)]
     fn encode(self, builder: &mut Builder) {
-        builder.frame.body.push(self);
+        let word = self.word(builder);
+        builder.frame.body.push(word);
     }
 }
 
-impl Encode for f32 {
-    fn encode(self, builder: &mut Builder) {
-        self.to_bits().encode(builder);
+impl Word for u32 {
+    #[inline(always)]
+    fn word(self, _: &mut Builder) -> u32 {
+        self
     }
 }
 
-impl Encode for Capability {
-    fn encode(self, builder: &mut Builder) {
-        (self as u32).encode(builder);
+impl Word for f32 {
+    fn word(self, _: &mut Builder) -> u32 {
+        self.to_bits()
+    }
+}
+
+impl Word for Capability {
+    fn word(self, _: &mut Builder) -> u32 {
+        self as u32
+    }
+}
+
+impl<T: Into<Id>> Word for T {
+    #[inline(always)]
+    fn word(self, builder: &mut Builder) -> u32 {
+        let id = self.into();
+        builder.mention(id);
+        id.0
     }
 }
 
@@ -41,15 +63,6 @@ impl Encode for &str {
     fn encode(self, builder: &mut Builder) {
         let outcome = push_string(&mut builder.frame.body, self);
         builder.check(outcome);
-    }
-}
-
-impl<T: Into<Id>> Encode for T {
-    #[inline(always)]
-    fn encode(self, builder: &mut Builder) {
-        let id = self.into();
-        builder.mention(id);
-        id.0.encode(builder);
     }
 }
 

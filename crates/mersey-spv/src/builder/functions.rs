@@ -4,10 +4,10 @@ use std::mem;
 
 use super::emit::{Place, Shape, Yield};
 use super::ids::{Info, Role};
-use super::{Builder, Encode, Section};
+use super::{Builder, Encode, Section, Word};
 use crate::spirv::Op;
 use crate::words::{Instruction, close, opening};
-use crate::{Error, Id, Label, Literal};
+use crate::{Error, Id, Label};
 
 /// An operand pair that a phi was given later. The order is that in which they are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,12 +158,13 @@ impl Builder {
     #[doc(alias = "OpSwitch")]
     pub fn switch(&mut self, selector: Id, default: Label, cases: &[(i64, Label)]) {
         let ty = self.type_of_value(selector.0);
+        let shape = const { Shape::new(Op::Switch, Place::Terminator, Yield::Nothing) };
         self.emit(
-            const { Shape::new(Op::Switch, Place::Terminator, Yield::Nothing) },
+            shape,
+            |builder| [selector.word(builder), default.word(builder)],
             |builder| {
-                (selector, default).encode(builder);
                 for &(case, target) in cases {
-                    builder.encode_literal(Op::Switch, ty, Literal::from(case));
+                    builder.encode_literal(Op::Switch, ty, case.into());
                     target.encode(builder);
                 }
             },

@@ -1,6 +1,7 @@
 //! What is known of each id, and ids that are used before they are defined.
 
 use super::{Builder, Section};
+use crate::literal::WordType;
 use crate::words::Instruction;
 use crate::{Error, Id, Label, Type};
 
@@ -22,14 +23,14 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub(super) struct Info {
     pub role: Role,
     /// For a type, the widths among 8 and 16 of the numbers in it, added up.
     pub narrow: u8,
+    pub word_type: Option<WordType>,
     /// A value's type, or where a declaration starts in its section.
     pub detail: u32,
-    /// The function that last used it.
-    pub last_user: Id,
 }
 
 impl Info {
@@ -38,8 +39,8 @@ impl Info {
         Self {
             role,
             narrow: 0,
+            word_type: None,
             detail,
-            last_user: Id(0),
         }
     }
 }
@@ -190,9 +191,7 @@ impl Builder {
             info.role = Role::Awaited;
             self.ids.awaited += 1;
         }
-        if self.user.0 == 0 || std::mem::replace(&mut info.last_user, self.user) != self.user {
-            self.uses.push(self.user, id);
-        }
+        self.uses.push(self.user, id);
     }
 
     /// The instruction that declares a type, a constant or a global variable. Empty for any other id.

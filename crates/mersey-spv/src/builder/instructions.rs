@@ -8,7 +8,7 @@
 use super::Section::*;
 use super::emit::Place::{self, *};
 use super::emit::{Shape, Yield};
-use super::{Builder, Encode};
+use super::{Builder, Encode, Word};
 use crate::operands::*;
 use crate::spirv::{DebugPrintfOp, GlslStd450Op, Op, OpenClStdOp};
 use crate::{Id, Label, ScopeId, SemanticsId, Type};
@@ -38,14 +38,15 @@ impl Returned for Type {
 }
 
 macro_rules! instructions {
-    ($($op:ident, $place:expr, $result:ident: $method:ident($($name:ident: $ty:ty),*) $(-> $returns:ty)?;)*) => {
+    ($($op:ident, $place:expr, $result:ident: $method:ident($($word:ident: $word_ty:ty),*)($($name:ident: $ty:ty),*) $(-> $returns:ty)?;)*) => {
         /// The instructions of SPIR-V and of its extensions.
         impl Builder {$(
             #[doc = concat!("`Op", stringify!($op), "`")]
             #[inline]
-            pub fn $method(&mut self, $($name: $ty),*) $(-> $returns)? {
+            pub fn $method(&mut self, $($word: $word_ty,)* $($name: $ty),*) $(-> $returns)? {
                 let shape = const { Shape::new(Op::$op, $place, Yield::$result) };
-                Returned::from(self.emit(shape, |_builder| { $($name.encode(_builder);)* }))
+                let head = |_builder: &mut Self| [$($word.word(_builder)),*];
+                Returned::from(self.emit(shape, head, |_builder| { $($name.encode(_builder);)* }))
             }
         )*}
     };
@@ -76,27 +77,31 @@ impl Set for DebugPrintfOp {
 impl Builder {
     #[inline]
     fn import<S: Set>(&mut self) -> Id {
-        let known = self.sets[S::INDEX];
-        let set = known.unwrap_or_else(|| self.aside(|builder| builder.ext_inst_import(S::NAME)));
-        *self.sets[S::INDEX].insert(set)
+        self.sets[S::INDEX].unwrap_or_else(|| self.first_import(S::NAME, S::INDEX))
+    }
+
+    #[cold]
+    fn first_import(&mut self, name: &str, index: usize) -> Id {
+        let set = self.aside(|builder| builder.ext_inst_import(name));
+        *self.sets[index].insert(set)
     }
 }
 
 const EXTENDED: Shape = Shape::new(Op::ExtInst, Place::Block, Yield::Typed);
 
 macro_rules! extended {
-    ($set:ident: $($op:ident: $method:ident($($name:ident: $ty:ty),*);)*) => {
+    ($set:ident: $($op:ident: $method:ident($($word:ident: $word_ty:ty),*)($($name:ident: $ty:ty),*);)*) => {
         #[doc = concat!("The instructions of [`", stringify!($set), "`]. The first call imports their set.")]
         impl Builder {$(
             #[doc = concat!("[`", stringify!($set), "::", stringify!($op), "`]")]
             #[inline]
-            pub fn $method(&mut self, result_type: Type, $($name: $ty),*) -> Id {
+            pub fn $method(&mut self, result_type: Type, $($word: $word_ty,)* $($name: $ty),*) -> Id {
                 let set = self.import::<$set>();
-                self.emit(EXTENDED, |builder| {
-                    let code = $set::$op.word_and_needs(|need| builder.require(need));
-                    (result_type, (set, code)).encode(builder);
-                    $($name.encode(builder);)*
-                })
+                if let Some(need) = const { $set::$op.need() } {
+                    self.require(need);
+                }
+                let head = |b: &mut Self| [result_type.word(b), set.0, $set::$op as u32, $($word.word(b)),*];
+                self.emit(EXTENDED, head, |_builder| { $($name.encode(_builder);)* })
             }
         )*}
     };

@@ -73,6 +73,7 @@ impl Builder {
             .edges
             .retain(|&(_, used)| self.ids.get(used).role >= Role::Tracked);
         self.uses.edges.sort_unstable();
+        self.uses.edges.dedup();
         self.uses.is_reached.resize(self.ids.infos.len(), false);
         for entry_point in Instruction::all(&self.sections[Section::EntryPoints as usize]) {
             let function = entry_point.word(if entry_point.is(Op::EntryPoint) { 2 } else { 3 });

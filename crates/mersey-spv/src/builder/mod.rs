@@ -16,7 +16,7 @@ mod requirements;
 mod rules;
 mod settings;
 
-pub(crate) use self::encode::Encode;
+pub(crate) use self::encode::{Encode, Word};
 use self::functions::{Frame, Frames};
 use self::ids::Ids;
 use self::interface::Uses;
@@ -50,6 +50,17 @@ enum Section {
     Graphs,
 }
 
+impl Section {
+    /// The index of its interner, for one that has one.
+    const fn interner(self) -> usize {
+        match self {
+            Self::Imports => 0,
+            Self::Sources => 1,
+            _ => 2,
+        }
+    }
+}
+
 const SECTIONS: usize = Section::Graphs as usize + 1;
 
 /// Builds one module at a time. It has a method for each instruction, which takes the result type and
@@ -61,7 +72,7 @@ pub struct Builder {
     version: Version,
     error: Option<Error>,
     sections: [Vec<u32>; SECTIONS],
-    /// For the imports, the strings and the declarations.
+
     interners: [Interner; 3],
     models: Option<(AddressingModel, MemoryModel)>,
 
@@ -84,7 +95,7 @@ pub struct Builder {
 impl Builder {
     /// An empty module.
     pub fn new(version: Version) -> Self {
-        Self {
+        let mut builder = Self {
             version,
             error: None,
             sections: Default::default(),
@@ -99,7 +110,13 @@ impl Builder {
             gap: encode::Gap::None,
             uses: Uses::default(),
             requirements: Requirements::default(),
-        }
+        };
+        // Room for a small shader, which spares a new builder most of its growing.
+        builder.frame.body.reserve(2048);
+        builder.ids.infos.reserve(512);
+        builder.sections[Section::Declarations as usize].reserve(256);
+        builder.interners[Section::Declarations.interner()].reserve(56);
+        builder
     }
 
     /// Starts another module in the memory of the last.

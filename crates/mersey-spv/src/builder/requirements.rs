@@ -1,7 +1,7 @@
 //! From the needs of all that a module uses to its capabilities, extensions and memory model.
 //!
 //! A need is often for any one of several, so nothing is chosen until the end, when all that is certain
-//! is known. The result does not depend on the order of the calls.
+//! is known. So the choices do not depend on the order of the calls.
 
 use crate::need::{Core, Need, need};
 use crate::spirv::{AddressingModel, BuiltIn, Capability, ExecutionModel, MemoryModel};
@@ -171,7 +171,11 @@ impl Requirements {
         for at in 0..self.all_needs.len() {
             let options = self.all_needs[at].capabilities;
             if !options.iter().any(|&option| self.has(option)) {
-                let allowed = options.iter().filter(|it| !self.forgone.contains(it));
+                // What was forgone is not made up for with a capability of the other API.
+                let is_narrowed = options.iter().any(|it| self.forgone.contains(it));
+                let is_barred =
+                    |it| self.forgone.contains(it) || is_narrowed && self.is_foreign(*it);
+                let allowed = options.iter().filter(|it| !is_barred(it));
                 if let Some(&best) = allowed.min_by_key(|&&option| self.cost(option, version)) {
                     self.declare(best);
                 }
@@ -232,16 +236,21 @@ impl Requirements {
         (addressing, memory)
     }
 
-    /// The best capability is one that the version can have, then one for the module's kind of API,
-    /// then one that is core, then one that most vendors have.
-    fn cost(&self, capability: Capability, version: Version) -> (bool, bool, Option<usize>) {
-        let is_foreign = match self.has(Capability::Kernel) {
+    /// Whether a capability is one of shaders in a kernel, or of kernels in a shader.
+    fn is_foreign(&self, capability: Capability) -> bool {
+        match self.has(Capability::Kernel) {
             true => implies(capability, Capability::Shader),
             false => {
                 implies(capability, Capability::Kernel)
                     || implies(capability, Capability::Addresses)
             }
-        };
+        }
+    }
+
+    /// The best capability is one that the version can have, then one for the module's kind of API,
+    /// then one that is core, then one that most vendors have.
+    fn cost(&self, capability: Capability, version: Version) -> (bool, bool, Option<usize>) {
+        let is_foreign = self.is_foreign(capability);
         let Some(need) = capability
             .need()
             .filter(|need| !need.core.includes(version))

@@ -2,6 +2,7 @@
 
 use super::Builder;
 use crate::Id;
+use crate::literal::WordType;
 use crate::need::{Need, need};
 use crate::spirv::{Dim, GroupOperation, ImageFormat, Op, StorageClass};
 use crate::words::Instruction;
@@ -22,6 +23,10 @@ const fn is_between(op: Op, first: Op, last: Op) -> bool {
     first as u32 <= op as u32 && op as u32 <= last as u32
 }
 
+const fn is_type(op: Op) -> bool {
+    is_between(op, Op::TypeInt, Op::TypePointer)
+}
+
 const fn is_atomic(op: Op) -> bool {
     is_between(op, Op::AtomicLoad, Op::AtomicXor)
 }
@@ -32,7 +37,7 @@ const fn is_reduction(op: Op) -> bool {
 
 pub(super) const fn has_rule(op: Op) -> bool {
     use Op::*;
-    is_between(op, TypeInt, TypePointer)
+    is_type(op)
         || is_atomic(op)
         || is_reduction(op)
         || matches!(
@@ -50,8 +55,15 @@ impl Builder {
             self.needs_of(op, instruction),
             self.narrow_widths(op, instruction),
         );
-        if let (1.., Some(info)) = (narrow, self.ids.infos.get_mut(instruction.word(1) as usize)) {
-            info.narrow = narrow;
+        let word_type = match (op, instruction.word(2)) {
+            (Op::TypeInt, 32) => Some(WordType::Int),
+            (Op::TypeFloat, 32) => Some(WordType::Float),
+            _ => None,
+        };
+        if is_type(op)
+            && let Some(info) = self.ids.infos.get_mut(instruction.word(1) as usize)
+        {
+            (info.narrow, info.word_type) = (narrow, word_type);
         }
         needs
             .into_iter()

@@ -1,7 +1,7 @@
 //! What a module says about itself: requirements, models, entry points, modes and decorations.
 
 use super::emit::{Place, Shape, Yield};
-use super::{Builder, Encode, Section};
+use super::{Builder, Section};
 use crate::operands::{Decoration, ExecutionMode, Parameters};
 use crate::spirv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op};
 use crate::{Error, Id, Type};
@@ -45,7 +45,7 @@ impl Builder {
     #[doc(alias = "OpEntryPoint")]
     pub fn entry_point(&mut self, model: ExecutionModel, function: Id, name: &str, unused: &[Id]) {
         let shape = const { statement(Op::EntryPoint, Section::EntryPoints) };
-        self.emit(shape, |builder| (model, (function, name)).encode(builder));
+        self.emit_plainly(shape, (model, (function, name)));
         self.widen_interface(function, unused);
     }
 
@@ -60,9 +60,7 @@ impl Builder {
         unused: &[Id],
     ) {
         let shape = const { statement(Op::ConditionalEntryPointINTEL, Section::EntryPoints) };
-        self.emit(shape, |builder| {
-            ((condition, model), (function, name)).encode(builder)
-        });
+        self.emit_plainly(shape, ((condition, model), (function, name)));
         self.widen_interface(function, unused);
     }
 
@@ -81,7 +79,7 @@ impl Builder {
             return self.execution_mode_id(entry_point, mode);
         }
         let shape = const { statement(Op::ExecutionMode, Section::Modes) };
-        self.emit(shape, |builder| (entry_point, mode).encode(builder));
+        self.emit_plainly(shape, (entry_point, mode));
     }
 
     /// `OpDecorate`, or `OpDecorateId` or `OpDecorateString` for a decoration that needs it.
@@ -94,9 +92,7 @@ impl Builder {
         match decoration.parameters() {
             Parameters::Ids => self.decorate_id(target, decoration),
             Parameters::Strings => self.decorate_string(target, decoration),
-            Parameters::Literals => {
-                _ = self.emit(shape, |builder| (target, decoration).encode(builder))
-            }
+            Parameters::Literals => self.emit_plainly(shape, (target, decoration)),
         }
     }
 
@@ -107,11 +103,7 @@ impl Builder {
         match decoration.parameters() {
             Parameters::Ids => self.member_decorate_id_ext(structure, member, decoration),
             Parameters::Strings => self.member_decorate_string(structure, member, decoration),
-            Parameters::Literals => {
-                _ = self.emit(shape, |builder| {
-                    (structure, (member, decoration)).encode(builder)
-                })
-            }
+            Parameters::Literals => self.emit_plainly(shape, (structure, (member, decoration))),
         }
     }
 }

@@ -111,7 +111,7 @@ const CASES: &[Case] = &[
     (V1_0, GLCompute, |b| _ = (b.type_of::<f64>(), b.type_of::<i64>(), b.type_of::<u16>()), "Shader Float64 Int64 Int16"),
     (V1_0, GLCompute, halves, "Shader Float16 StorageBuffer16BitAccess SPV_KHR_16bit_storage SPV_KHR_storage_buffer_storage_class"),
     (V1_3, GLCompute, halves, "Shader Float16 StorageBuffer16BitAccess"),
-    (V1_3, GLCompute, |b| { halves(b); b.forgo(Capability::Float16); b.forgo(Capability::Float16Buffer) }, "Shader StorageBuffer16BitAccess"),
+    (V1_3, GLCompute, |b| { halves(b); b.forgo(Capability::Float16) }, "Shader StorageBuffer16BitAccess"),
     (V1_3, GLCompute, |b| atomic(b, 1u32, Builder::atomic_i_add), "Shader"),
     (V1_3, GLCompute, |b| atomic(b, 1u64, Builder::atomic_i_add), "Shader Int64Atomics"),
     (V1_3, GLCompute, |b| atomic(b, 1f32, Builder::atomic_f_add_ext), "Shader AtomicFloat32AddEXT SPV_EXT_shader_atomic_float_add"),
