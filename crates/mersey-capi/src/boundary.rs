@@ -27,6 +27,11 @@ pub unsafe fn explain<T>(
         .ok()
 }
 
+/// The mask of the bits whose conditions hold.
+pub fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
+    all.into_iter().filter(|it| it.1).map(|it| it.0).sum()
+}
+
 pub fn required<T>(argument: Option<T>, name: &str) -> Result<T, String> {
     argument.ok_or_else(|| format!("the {name} is null"))
 }

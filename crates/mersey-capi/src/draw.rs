@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use mersey::{Draw, Profile, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
 
-use crate::boundary::{contain, write_array};
+use crate::boundary::{contain, flags, write_array};
 use crate::guest::{Guest, mersey_guest};
 
 /// The linked stages of a draw.
@@ -114,11 +114,12 @@ pub extern "C" fn mersey_draw_programs_id(draw: Option<&Draw<'_>>) -> u64 {
 /// Its `MERSEY_DRAW_` bits.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_draw_flags(draw: Option<&Draw<'_>>) -> u32 {
-    let flags = |draw: &Draw<'_>| {
-        u32::from(draw.missed_memory()) * MERSEY_DRAW_MISSED_MEMORY
-            + u32::from(draw.cut_table()) * MERSEY_DRAW_CUT_TABLE
-    };
-    draw.map_or(0, flags)
+    draw.map_or(0, |draw| {
+        flags([
+            (MERSEY_DRAW_MISSED_MEMORY, draw.missed_memory()),
+            (MERSEY_DRAW_CUT_TABLE, draw.cut_table()),
+        ])
+    })
 }
 
 fn range(range: std::ops::Range<u64>) -> mersey_range {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use mersey::{Features, Form, Host, Options, Preset, Profile, Quirks, SpirvVersion, StageLayout};
+use mersey::{Features, Form, Host, Options, Preset, Profile, Quirks, SpirvVersion};
 
 use crate::boundary::{self, Extensible, contain, explain};
 
@@ -133,26 +133,14 @@ impl From<mersey_host> for Host {
 impl Default for mersey_options {
     fn default() -> Self {
         let mut options = Options::default();
-        let mut layout = options.layout.stages_mut().map(|it| {
-            let StageLayout {
-                set,
-                first_binding,
-                binding_step,
-                max_bindings,
-                push_offset,
-                push_bytes,
-                uniform_buffers,
-                ..
-            } = *it;
-            mersey_stage_layout {
-                set,
-                first_binding,
-                binding_step,
-                max_bindings,
-                push_offset,
-                push_bytes,
-                uniform_buffers,
-            }
+        let mut layout = options.layout.stages_mut().map(|it| mersey_stage_layout {
+            set: it.set,
+            first_binding: it.first_binding,
+            binding_step: it.binding_step,
+            max_bindings: it.max_bindings,
+            push_offset: it.push_offset,
+            push_bytes: it.push_bytes,
+            uniform_buffers: it.uniform_buffers,
         });
         Self {
             size: 0,

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use mersey::{Binding, ConstantPlace, InputRate, Outcome, Resource, Shader, Topology};
 
-use crate::boundary::{Extensible, array, contain, write, write_text};
+use crate::boundary::{Extensible, array, contain, flags, write, write_text};
 
 /// A number that is absent.
 pub const MERSEY_NONE: u32 = 0xffff_ffff;
@@ -177,10 +177,6 @@ unsafe impl Extensible for mersey_vertex_input {}
 unsafe impl Extensible for mersey_target {}
 // SAFETY: as above.
 unsafe impl Extensible for mersey_stream {}
-
-fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
-    all.into_iter().filter(|it| it.1).map(|it| it.0).sum()
-}
 
 fn info(shader: &Shader) -> mersey_shader_info {
     let reflection = shader.reflection();

@@ -58,4 +58,10 @@ impl Results {
             .or(plane)
             .or_else(|| self.memory.region(name).map(|region| region.bytes()))
     }
+
+    /// The same, as dwords.
+    pub fn words(&self, name: &str) -> Option<Vec<u32>> {
+        let (dwords, _) = self.bytes(name)?.as_chunks();
+        Some(dwords.iter().copied().map(u32::from_le_bytes).collect())
+    }
 }

@@ -280,11 +280,10 @@ impl Writer<'_> {
     pub(crate) fn bind(&mut self, id: ResourceId, class: StorageClass, ty: Id) -> Id {
         let (variable, resource) = (self.global(class, ty, None), self.resource(id));
         let binding = self.e.layout.uses[usize::from(id.0)].binding;
-        self.e.spv.decorate(
-            variable,
-            Decoration::DescriptorSet,
-            &[self.options.layout[self.source.module.stage].set],
-        );
+        let set = self.stage_layout().set;
+        self.e
+            .spv
+            .decorate(variable, Decoration::DescriptorSet, &[set]);
         self.e
             .spv
             .decorate(variable, Decoration::Binding, &[binding]);

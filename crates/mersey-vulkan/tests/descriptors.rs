@@ -104,15 +104,7 @@ fn write(job: &mut Job, address: u64, words: &[u32]) {
 }
 
 fn words(results: &Results, region: &str) -> Vec<u32> {
-    results
-        .bytes(region)
-        .unwrap()
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    results.words(region).unwrap()
 }
 
 fn compile(job: &Job, host: Host) -> Result<Reflection, Error> {

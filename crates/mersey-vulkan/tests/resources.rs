@@ -46,8 +46,7 @@ fn run(code: &str, user_data: &[u32], data: &[u32]) -> Result<Vec<u32>, String> 
     let results = DEVICE
         .run(&job, &Options::default())
         .map_err(|error| error.to_string())?;
-    let words = results.bytes("data").unwrap().as_chunks().0.iter();
-    Ok(words.map(|&word| u32::from_le_bytes(word)).collect())
+    Ok(results.words("data").unwrap())
 }
 
 #[test]

@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use crate::backend::Backend;
 use crate::variant::Shaders;
 use crate::{
-    Draw, Error, Input, Options, Profile, Resolver, Shader, Snapshot, Stage, Variant, Work,
+    Draw, Error, Host, Input, Options, Profile, Resolver, Shader, Snapshot, Stage, Tweak, Variant,
+    Work,
 };
 
 /// Compiles shaders. It keeps its memory between compiles, so reuse it: one for each thread.
@@ -119,8 +120,12 @@ impl Compiler {
 }
 
 impl<'a> Part<'a> {
+    fn tweak(&self, options: &'a Options) -> Option<&'a Tweak> {
+        options.tweaks.get(&self.id?)
+    }
+
     fn options(&self, options: &'a Options) -> Cow<'a, Options> {
-        let Some(tweak) = self.id.and_then(|id| options.tweaks.get(&id)) else {
+        let Some(tweak) = self.tweak(options) else {
             return Cow::Borrowed(options);
         };
         let mut options = options.clone();
@@ -128,6 +133,16 @@ impl<'a> Part<'a> {
         options.relaxed_floats = tweak.relaxed_floats.unwrap_or(options.relaxed_floats);
         options.loop_turns = tweak.loop_turns.or(options.loop_turns);
         Cow::Owned(options)
+    }
+
+    fn request(&self, host: &'a Host, options: &'a Options, links: Links<'a>) -> Request<'a> {
+        Request {
+            program: self.program,
+            draw: self.draw,
+            host,
+            options,
+            links,
+        }
     }
 
     fn failed(&self) -> impl FnOnce(Vec<crate::Diagnostic>) -> Error {
@@ -145,18 +160,13 @@ fn link(
     profile.check()?;
     let host = profile.host();
     let mut supplies = SmallVec::<[Option<Supply>; 6]>::from_iter([None]);
-    for part @ &Part { program, draw, .. } in &parts[..parts.len() - 1] {
+    for part in &parts[..parts.len() - 1] {
         let links = Links {
             supply: supplies.last().and_then(Option::as_ref),
             ..Links::default()
         };
-        let request = Request {
-            program,
-            draw,
-            host,
-            options: &part.options(profile.options()),
-            links,
-        };
+        let options = part.options(profile.options());
+        let request = part.request(host, &options, links);
         supplies.push(backend.translator.supply(&request).map_err(part.failed())?);
     }
     let wanted = if let Work::Alone(_) = work {
@@ -165,23 +175,21 @@ fn link(
         parts.len()
     };
     let mut shaders: Vec<Shader> = Vec::with_capacity(wanted);
-    for (at, part @ &Part { program, draw, id }) in parts.iter().enumerate().rev().take(wanted) {
+    for (at, part) in parts.iter().enumerate().rev().take(wanted) {
         let links = Links {
             has_previous: at > 0,
             supply: supplies[at].as_ref(),
             next: shaders.last().map(|next| &next.reflection.inputs[..]),
         };
-        let request = Request {
-            program,
-            draw,
-            host,
-            options: &part.options(profile.options()),
-            links,
-        };
+        let options = part.options(profile.options());
+        let request = part.request(host, &options, links);
         let (mut shader, followers) = backend
             .compile(&request, assumptions)
             .map_err(part.failed())?;
-        if let Some(spirv) = id.and_then(|id| profile.options().tweaks.get(&id)?.spirv.as_ref()) {
+        if let Some(spirv) = part
+            .tweak(profile.options())
+            .and_then(|it| it.spirv.as_ref())
+        {
             shader.spirv.clone_from(spirv);
         }
         shaders.extend(followers.into_iter().rev());

@@ -51,15 +51,7 @@ pub fn ballot(test: impl Fn(u32) -> bool) -> u64 {
 }
 
 fn words(results: &Results, name: &str) -> Vec<u32> {
-    results
-        .bytes(name)
-        .unwrap()
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    results.words(name).unwrap()
 }
 
 impl Case {

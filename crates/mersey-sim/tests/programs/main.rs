@@ -81,8 +81,7 @@ impl Case<'_> {
         settings.step_limit = 100_000;
         settings.isa = self.isa;
         let results = mersey_sim::run(&self.job(), &settings)?;
-        let words = results.bytes("out").unwrap().as_chunks().0;
-        Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+        Ok(results.words("out").unwrap())
     }
 
     /// Checks each thread's result.

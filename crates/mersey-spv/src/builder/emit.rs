@@ -93,16 +93,13 @@ impl Builder {
             return id;
         }
 
-        // Who uses its operands is not known until it has its place and its id.
-        self.user = Id(0);
+        // Its uses are noted as the open function's, and are handed on or dropped if it leaves that.
         let (uses, head) = (self.uses.len(), head(self));
         let start = self.encode(shape, Id(0), head, tail);
-        let id = match shape.place {
+        match shape.place {
             Place::Once(section) => self.intern(shape, start, uses, section),
             _ => self.settle(shape, start, uses),
-        };
-        self.user = self.frame.id;
-        id
+        }
     }
 
     /// Adds an instruction that has no result type, and is too rare for a head to matter.
@@ -120,18 +117,13 @@ impl Builder {
         tail: impl FnOnce(&mut Self),
     ) -> usize {
         // The size is a constant, so this is a few moves.
-        let (id_at, length) = (
-            shape.result as usize,
-            1 + N + usize::from(shape.result != Yield::Nothing),
-        );
+        let length = 1 + N + usize::from(shape.result != Yield::Nothing);
         let mut words = [0; MAX_HEAD];
         words[length - N..length].copy_from_slice(&head);
-        words[1] = if shape.result == Yield::Typed {
-            words[2]
-        } else {
-            words[1]
-        };
-        words[id_at] = id.0;
+        if shape.result == Yield::Typed {
+            words[1] = words[2];
+        }
+        words[shape.result as usize] = id.0;
         words[0] = opening(shape.op, length);
         let start = self.frame.body.len();
         self.frame.body.extend_from_slice(&words[..length]);
@@ -239,16 +231,14 @@ impl Builder {
         if !self.frame.is_open() {
             self.fail(Error::OutsideFunction(shape.op));
         }
-        self.uses.attribute(uses, self.frame.id);
+
         let ty = if shape.result == Yield::Typed {
             self.frame.body[start + 1]
         } else {
             0
         };
-        let (id, frame) = (
-            self.complete(shape, start, Info::new(Role::Local, ty)),
-            &mut self.frame,
-        );
+        let id = self.complete(shape, start, Info::new(Role::Local, ty));
+        let frame = &mut self.frame;
         match shape.place {
             Place::Parameter => frame.head.extend(frame.body.drain(start..)),
             Place::Variable => frame.variables.extend(frame.body.drain(start..)),

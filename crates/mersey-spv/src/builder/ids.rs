@@ -191,7 +191,7 @@ impl Builder {
             info.role = Role::Awaited;
             self.ids.awaited += 1;
         }
-        self.uses.push(self.user, id);
+        self.uses.push(self.frame.id, id);
     }
 
     /// The instruction that declares a type, a constant or a global variable. Empty for any other id.

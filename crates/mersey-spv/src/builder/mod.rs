@@ -72,7 +72,6 @@ pub struct Builder {
     version: Version,
     error: Option<Error>,
     sections: [Vec<u32>; SECTIONS],
-
     interners: [Interner; 3],
     models: Option<(AddressingModel, MemoryModel)>,
 
@@ -84,8 +83,6 @@ pub struct Builder {
     /// The open function, or else only a place to encode in.
     frame: Frame,
     suspended: Frames,
-    /// Whose operands are being written: the open function's, or for 0 a global instruction's.
-    user: Id,
     gap: encode::Gap,
 
     uses: Uses,
@@ -106,7 +103,6 @@ impl Builder {
             sets: [None; 3],
             frame: Frame::default(),
             suspended: Frames::default(),
-            user: Id::default(),
             gap: encode::Gap::None,
             uses: Uses::default(),
             requirements: Requirements::default(),
@@ -122,7 +118,7 @@ impl Builder {
     /// Starts another module in the memory of the last.
     pub fn reset(&mut self, version: Version) {
         (self.version, self.error, self.models) = (version, None, None);
-        (self.next_result, self.sets, self.user) = (None, [None; 3], Id::default());
+        (self.next_result, self.sets) = (None, [None; 3]);
         self.sections.iter_mut().for_each(Vec::clear);
         self.interners.iter_mut().for_each(Interner::clear);
         self.ids.clear();

@@ -65,11 +65,11 @@ impl Builder {
     }
 
     fn widen_interface(&mut self, function: Id, variables: &[Id]) {
-        self.user = function;
+        let first = self.uses.len();
         variables
             .iter()
             .for_each(|&variable| self.mention(variable));
-        self.user = self.frame.id;
+        self.uses.attribute(first, function);
     }
 
     /// `OpExecutionMode`, or `OpExecutionModeId` for a mode that has ids.

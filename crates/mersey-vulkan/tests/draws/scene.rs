@@ -290,15 +290,7 @@ impl Scene {
 
 impl Rendered {
     pub fn words(&self, name: &str) -> Vec<u32> {
-        self.results
-            .bytes(name)
-            .unwrap()
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u32::from_le_bytes)
-            .collect()
+        self.results.words(name).unwrap()
     }
 
     /// The numbers of a result, whatever their format.
