@@ -27,6 +27,8 @@ impl<'s> Buffer<'s> {
         let addressed = scope.device.host().has(Features::BUFFER_DEVICE_ADDRESS);
         let mut usage = Usage::STORAGE_BUFFER
             | Usage::UNIFORM_BUFFER
+            | Usage::UNIFORM_TEXEL_BUFFER
+            | Usage::STORAGE_TEXEL_BUFFER
             | Usage::VERTEX_BUFFER
             | Usage::INDEX_BUFFER
             | Usage::TRANSFER_SRC

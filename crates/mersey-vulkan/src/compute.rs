@@ -5,37 +5,30 @@ use mersey::Features;
 
 use crate::CompiledStage;
 use crate::commands::Commands;
-use crate::descriptors::Bindings;
+
 use crate::error::{Error, Result, unsupported, within};
 use crate::scope::Scope;
 
-pub(crate) fn record(
-    scope: &Scope<'_>,
-    commands: Commands<'_>,
-    bindings: &Bindings,
-    stages: &[CompiledStage],
-    groups: [u32; 3],
-) -> Result<()> {
-    let [stage] = stages else {
-        return Err(Error::BadJob("a dispatch takes one stage".into()));
-    };
+/// Records a dispatch of the pipeline that is bound.
+pub(crate) fn record(scope: &Scope<'_>, commands: Commands<'_>, groups: [u32; 3]) -> Result<()> {
     let limits = &scope.device.abilities.limits;
     for (count, limit) in groups.into_iter().zip(limits.max_compute_work_group_count) {
         within("the number of workgroups along an axis", count, limit)?;
     }
-    let pipeline = pipeline(scope, stage, bindings.layout)?;
-    bindings.bind(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
     let [x, y, z] = groups;
     // SAFETY: the pipeline and its resources are bound, and the counts are within the limits.
     unsafe { commands.device.cmd_dispatch(commands.raw, x, y, z) };
     Ok(())
 }
 
-fn pipeline(
+pub(crate) fn pipeline(
     scope: &Scope<'_>,
-    stage: &CompiledStage,
+    stages: &[CompiledStage],
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline> {
+    let [stage] = stages else {
+        return Err(Error::BadJob("a dispatch takes one stage".into()));
+    };
     let Some(group) = stage.reflection.workgroup else {
         return Err(Error::BadJob("a dispatch takes a compute shader".into()));
     };
@@ -90,10 +83,5 @@ fn pipeline(
         .stage(shader)
         .layout(layout);
     // SAFETY: the layout comes from this shader's reflection, which is within the limits.
-    unsafe {
-        let made = scope
-            .raw
-            .create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-        scope.own_pipeline("vkCreateComputePipelines", made)
-    }
+    unsafe { scope.compute_pipeline(info) }
 }

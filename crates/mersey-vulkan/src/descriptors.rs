@@ -1,7 +1,7 @@
-//! The pipeline layout, descriptor sets and push constants that the reflections ask for.
+//! The descriptor sets and push constants that the reflections ask for.
 
 use ash::vk::{self, DescriptorType};
-use mersey::{Binding, ConstantPlace, Resource};
+use mersey::{Binding, Resource};
 use mersey_gcn::{BufferDescriptor, SamplerDescriptor};
 
 use mersey_job::{Job, Work};
@@ -11,6 +11,7 @@ use crate::buffer::Buffer;
 use crate::commands::Commands;
 use crate::error::{Call, Result, unsupported, within};
 use crate::image::LAYOUT;
+use crate::layout::{Entry, Layout, push_offset};
 use crate::mirror::Mirror;
 use crate::samplers::{Use, sampler};
 use crate::scope::Scope;
@@ -22,18 +23,13 @@ const GDS_BYTES: u64 = 64 << 10;
 const MAX_ALIGNMENT: u32 = 256;
 
 /// What one descriptor points at.
-enum Contents {
+pub(crate) enum Contents {
+    Texels(vk::BufferView),
     Buffer(vk::DescriptorBufferInfo),
     Images(Vec<vk::DescriptorImageInfo>),
 }
 
-struct Descriptor {
-    set: usize,
-    layout: vk::DescriptorSetLayoutBinding<'static>,
-    contents: Contents,
-}
-
-fn image_info(view: vk::ImageView) -> vk::DescriptorImageInfo {
+pub(crate) fn image_info(view: vk::ImageView) -> vk::DescriptorImageInfo {
     vk::DescriptorImageInfo::default()
         .image_view(view)
         .image_layout(LAYOUT)
@@ -51,20 +47,22 @@ struct Sources<'a> {
 
 /// Everything that is bound for a run.
 pub(crate) struct Bindings {
-    pub layout: vk::PipelineLayout,
+    pub layout: Layout,
     sets: Vec<vk::DescriptorSet>,
-    pushes: Vec<(vk::PushConstantRange, Vec<u8>)>,
+    /// The bytes for each of the layout's ranges of push constants.
+    pushes: Vec<Vec<u8>>,
 }
 
 impl Bindings {
+    /// Fills the layout that was made for `stages`.
     pub fn new(
         scope: &Scope<'_>,
+        layout: Layout,
         job: &Job,
         mirror: &Mirror<'_>,
         textures: &Textures<'_>,
         stages: &[CompiledStage],
     ) -> Result<Self> {
-        let limits = &scope.device.abilities.limits;
         let mut sources = Sources {
             scope,
             job,
@@ -72,79 +70,53 @@ impl Bindings {
             textures,
             gds: None,
         };
-        let (mut descriptors, mut pushes) = (Vec::new(), Vec::new());
+        let (mut contents, mut pushes) = (Vec::new(), Vec::new());
         for stage in stages {
-            let first = descriptors.len();
             for binding in &stage.reflection.bindings {
-                descriptors.push(sources.descriptor(stage, binding)?);
+                contents.push(sources.contents(stage, binding)?);
             }
-            check_counts(&descriptors[first..], limits)?;
-
-            if let ConstantPlace::Push(offset) = stage.reflection.constants.place
-                && !stage.constants.is_empty()
-            {
-                let bytes =
-                    Vec::from_iter(stage.constants.iter().flat_map(|word| word.to_le_bytes()));
-                let size = bytes.len() as u32;
-                within(
-                    "the size of the push constants",
-                    offset + size,
-                    limits.max_push_constants_size,
-                )?;
-                pushes.push((
-                    vk::PushConstantRange {
-                        stage_flags: stage.flag()?,
-                        offset,
-                        size,
-                    },
-                    bytes,
+            if push_offset(stage).is_some() {
+                pushes.push(Vec::from_iter(
+                    stage.constants.iter().flat_map(|word| word.to_le_bytes()),
                 ));
             }
         }
-
-        Self::of(scope, &descriptors, pushes)
+        Self::of(scope, layout, &contents, pushes)
     }
 
     /// Storage images for a compute shader of this crate's own, at bindings 0 and up.
     pub fn of_images(scope: &Scope<'_>, views: &[vk::ImageView]) -> Result<Self> {
-        let descriptor = |(&view, binding)| Descriptor {
-            set: 0,
-            layout: vk::DescriptorSetLayoutBinding::default()
-                .binding(binding)
-                .descriptor_type(DescriptorType::STORAGE_IMAGE)
-                .descriptor_count(1)
-                .stage_flags(vk::ShaderStageFlags::COMPUTE),
-            contents: Contents::Images(vec![image_info(view)]),
+        let entry = |binding| {
+            Entry::new(
+                (0, binding),
+                DescriptorType::STORAGE_IMAGE,
+                1,
+                vk::ShaderStageFlags::COMPUTE,
+            )
         };
-        Self::of(
+        let layout = Layout::new(
             scope,
-            &Vec::from_iter(views.iter().zip(0..).map(descriptor)),
+            (0..views.len() as u32).map(entry).collect(),
             Vec::new(),
-        )
+        )?;
+        let contents = Vec::from_iter(
+            views
+                .iter()
+                .map(|&view| Contents::Images(vec![image_info(view)])),
+        );
+        Self::of(scope, layout, &contents, Vec::new())
     }
 
-    fn of(
+    /// `contents` are those of the layout's entries, in order.
+    pub fn of(
         scope: &Scope<'_>,
-        descriptors: &[Descriptor],
-        pushes: Vec<(vk::PushConstantRange, Vec<u8>)>,
+        layout: Layout,
+        contents: &[Contents],
+        pushes: Vec<Vec<u8>>,
     ) -> Result<Self> {
-        let set_layouts = set_layouts(scope, descriptors)?;
-        let ranges = Vec::from_iter(pushes.iter().map(|(range, _)| *range));
-        let info = vk::PipelineLayoutCreateInfo::default()
-            .set_layouts(&set_layouts)
-            .push_constant_ranges(&ranges);
-        // SAFETY: the descriptors and the push constants are within the device's limits.
-        let layout = unsafe {
-            let made = scope.raw.create_pipeline_layout(&info, None);
-            scope.own(
-                "vkCreatePipelineLayout",
-                made,
-                ash::Device::destroy_pipeline_layout,
-            )
-        }?;
         Ok(Self {
+            sets: written_sets(scope, &layout, contents)?,
             layout,
-            sets: written_sets(scope, &set_layouts, descriptors)?,
             pushes,
         })
     }
@@ -160,18 +132,24 @@ impl Bindings {
         unsafe {
             device.cmd_bind_pipeline(raw, point, pipeline);
             if !self.sets.is_empty() {
-                device.cmd_bind_descriptor_sets(raw, point, self.layout, 0, &self.sets, &[]);
+                device.cmd_bind_descriptor_sets(raw, point, self.layout.raw, 0, &self.sets, &[]);
             }
-            for (range, bytes) in &self.pushes {
-                device.cmd_push_constants(raw, self.layout, range.stage_flags, range.offset, bytes);
+            for (range, bytes) in self.layout.pushes.iter().zip(&self.pushes) {
+                device.cmd_push_constants(
+                    raw,
+                    self.layout.raw,
+                    range.stage_flags,
+                    range.offset,
+                    bytes,
+                );
             }
         }
     }
 }
 
 impl Sources<'_> {
-    fn descriptor(&mut self, stage: &CompiledStage, binding: &Binding) -> Result<Descriptor> {
-        let contents = match binding.resource {
+    fn contents(&mut self, stage: &CompiledStage, binding: &Binding) -> Result<Contents> {
+        Ok(match binding.resource {
             Resource::SampledImage { .. } | Resource::StorageImage { .. } => Contents::Images(
                 self.textures
                     .views(binding)
@@ -207,18 +185,6 @@ impl Sources<'_> {
                 )
             }
             _ => Contents::Buffer(self.buffer(stage, binding)?),
-        };
-        let layout = vk::DescriptorSetLayoutBinding::default()
-            .binding(binding.binding)
-            .descriptor_type(DescriptorType::from_raw(
-                binding.resource.descriptor_type() as i32
-            ))
-            .descriptor_count(stage.elements(binding).len().max(1) as u32)
-            .stage_flags(stage.flag()?);
-        Ok(Descriptor {
-            set: binding.set as usize,
-            layout,
-            contents,
         })
     }
 
@@ -302,80 +268,17 @@ impl Sources<'_> {
     }
 }
 
-fn check_counts(stage: &[Descriptor], limits: &vk::PhysicalDeviceLimits) -> Result<()> {
-    for (kind, limit) in [
-        (
-            DescriptorType::STORAGE_BUFFER,
-            limits.max_per_stage_descriptor_storage_buffers,
-        ),
-        (
-            DescriptorType::UNIFORM_BUFFER,
-            limits.max_per_stage_descriptor_uniform_buffers,
-        ),
-        (
-            DescriptorType::SAMPLED_IMAGE,
-            limits.max_per_stage_descriptor_sampled_images,
-        ),
-        (
-            DescriptorType::STORAGE_IMAGE,
-            limits.max_per_stage_descriptor_storage_images,
-        ),
-        (
-            DescriptorType::SAMPLER,
-            limits.max_per_stage_descriptor_samplers,
-        ),
-    ] {
-        let count = stage
-            .iter()
-            .filter(|it| it.layout.descriptor_type == kind)
-            .map(|it| it.layout.descriptor_count)
-            .sum::<u32>();
-        within(
-            &format!("a stage's number of {kind:?} bindings"),
-            count,
-            limit,
-        )?;
-    }
-    Ok(())
-}
-
-/// A layout for each set up to the last that is used. One before it may be empty.
-fn set_layouts(
-    scope: &Scope<'_>,
-    descriptors: &[Descriptor],
-) -> Result<Vec<vk::DescriptorSetLayout>> {
-    let count = descriptors.iter().map(|it| it.set + 1).max().unwrap_or(0);
-    let layouts = (0..count).map(|set| {
-        let bindings = Vec::from_iter(
-            descriptors
-                .iter()
-                .filter(|it| it.set == set)
-                .map(|it| it.layout),
-        );
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        // SAFETY: the reflection gives each binding of a set its own number.
-        unsafe {
-            let made = scope.raw.create_descriptor_set_layout(&info, None);
-            scope.own(
-                "vkCreateDescriptorSetLayout",
-                made,
-                ash::Device::destroy_descriptor_set_layout,
-            )
-        }
-    });
-    layouts.collect()
-}
-
 fn written_sets(
     scope: &Scope<'_>,
-    layouts: &[vk::DescriptorSetLayout],
-    descriptors: &[Descriptor],
+    layout: &Layout,
+    contents: &[Contents],
 ) -> Result<Vec<vk::DescriptorSet>> {
+    let (layouts, entries) = (&layout.sets, &layout.entries);
     if layouts.is_empty() {
         return Ok(Vec::new());
     }
     // A pool adds up the sizes that have the same type.
-    let sizes = Vec::from_iter(descriptors.iter().map(|it| vk::DescriptorPoolSize {
+    let sizes = Vec::from_iter(entries.iter().map(|it| vk::DescriptorPoolSize {
         ty: it.layout.descriptor_type,
         descriptor_count: it.layout.descriptor_count,
     }));
@@ -398,14 +301,15 @@ fn written_sets(
             .allocate_descriptor_sets(&info)
             .call("vkAllocateDescriptorSets")?
     };
-    let writes = Vec::from_iter(descriptors.iter().map(|descriptor| {
+    let writes = Vec::from_iter(entries.iter().zip(contents).map(|(descriptor, contents)| {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(sets[descriptor.set])
             .dst_binding(descriptor.layout.binding)
             .descriptor_type(descriptor.layout.descriptor_type);
-        match &descriptor.contents {
+        match contents {
             Contents::Buffer(info) => write.buffer_info(std::slice::from_ref(info)),
             Contents::Images(infos) => write.image_info(infos),
+            Contents::Texels(view) => write.texel_buffer_view(std::slice::from_ref(view)),
         }
     }));
     // SAFETY: each write has its binding's type, and points at objects of the scope.

@@ -20,6 +20,7 @@ pub(crate) struct Switches {
     pub cube_seams: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
     pub barycentrics: vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR<'static>,
     pub feedback: vk::PhysicalDeviceTransformFeedbackFeaturesEXT<'static>,
+    pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
 
 type Switch = fn(&mut Switches) -> &mut vk::Bool32;
@@ -85,14 +86,16 @@ const FOR_STATE: &[Switch] = &[
     |s| &mut s.v13.subgroup_size_control,
     |s| &mut s.robustness.null_descriptor,
     |s| &mut s.cube_seams.non_seamless_cube_map,
+    |s| &mut s.executables.pipeline_executable_info,
 ];
 
 /// The extensions that have a structure of switches, in the order of those.
-const EXTENSIONS: [&CStr; 4] = [
+const EXTENSIONS: [&CStr; 5] = [
     ext::robustness2::NAME,
     ext::non_seamless_cube_map::NAME,
     khr::fragment_shader_barycentric::NAME,
     ext::transform_feedback::NAME,
+    khr::pipeline_executable_properties::NAME,
 ];
 
 /// The features that need an extension which has none.
@@ -117,6 +120,7 @@ impl Switches {
             &mut self.cube_seams,
             &mut self.barycentrics,
             &mut self.feedback,
+            &mut self.executables,
         ];
         for (name, structure) in EXTENSIONS.iter().zip(structures) {
             if extensions.contains(name) {

@@ -7,9 +7,11 @@
 //! | --- | --- |
 //! | `features` | describe a device as a [`mersey::Host`], and enable what that promises |
 //! | `compile` | call the compiler for a draw or a dispatch |
-//! | `descriptors` | bind what the reflection lists |
+//! | `layout`, `descriptors` | bind what the reflection lists |
 //! | `mirror`, `textures`, `samplers` | turn guest descriptors into Vulkan objects |
 //! | `compute`, `draw`, `pipeline`, `vertices`, `targets` | make the pipelines |
+//!
+//! `measure` and `original` serve the benchmarks.
 //!
 //! Unlike an emulator it caches nothing: each run makes its objects, waits, and destroys them.
 //!
@@ -34,7 +36,10 @@ mod features;
 mod formats;
 mod image;
 mod instance;
+mod layout;
+mod measure;
 mod mirror;
+mod original;
 mod pipeline;
 mod run;
 mod samplers;
@@ -47,4 +52,6 @@ mod vertices;
 pub use compile::{compile, compile_with};
 pub use device::{Device, DeviceOptions};
 pub use error::Error;
+pub use measure::{Code, Shaders};
+pub use original::Original;
 pub use stage::CompiledStage;

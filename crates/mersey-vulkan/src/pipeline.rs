@@ -87,13 +87,7 @@ impl Recipe<'_> {
         }
         // SAFETY: the layout and the vertex input come from the shaders' reflections, and each piece
         // of state has its feature enabled.
-        unsafe {
-            let made =
-                scope
-                    .raw
-                    .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None);
-            scope.own_pipeline("vkCreateGraphicsPipelines", made)
-        }
+        unsafe { scope.graphics_pipeline(info) }
     }
 
     /// The topology, and the control points of a patch.

@@ -1,6 +1,7 @@
 //! One run, from a job's memory to its results.
 
 use std::sync::PoisonError;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use mersey::{Options, Profile};
@@ -8,11 +9,14 @@ use mersey_job::{Job, Results, Work};
 
 use crate::commands::Commands;
 use crate::descriptors::Bindings;
+use crate::draw::{Drawing, vertex_stage};
 use crate::error::{Error, Result};
+use crate::layout::Layout;
 use crate::mirror::Mirror;
 use crate::scope::Scope;
 use crate::textures::Textures;
-use crate::{CompiledStage, Device, compile, compute, draw};
+use crate::vertices::Vertices;
+use crate::{CompiledStage, Device, Shaders, compile, compute};
 
 impl Device {
     /// Compiles a job for this device, and runs it. It does not check the job's expectations.
@@ -25,51 +29,148 @@ impl Device {
 
     /// Runs a job with stages that were compiled for [`Self::host`], given in pipeline order.
     pub fn execute(&self, job: &Job, stages: &[CompiledStage]) -> Result<Results> {
+        self.in_scope(|scope, queue| {
+            let run = Run::new(
+                scope,
+                job,
+                Shaders {
+                    stages,
+                    original: None,
+                },
+            )?;
+            run.submit(queue)?;
+            Ok(run.results())
+        })
+    }
+
+    /// Gives `work` the queue, and a scope for the objects that it makes.
+    pub(crate) fn in_scope<T>(
+        &self,
+        work: impl for<'s> FnOnce(&'s Scope<'s>, vk::Queue) -> Result<T>,
+    ) -> Result<T> {
         let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         if self.is_hung() {
             return Err(Error::Hung);
         }
-        let results = execute(&Scope::new(self), *queue, job, stages);
+        let result = work(&Scope::new(self), *queue);
         // A message explains a failure better than the failure itself.
         self.instance.check_messages()?;
-        results
+        result
     }
 }
 
-fn execute(
-    scope: &Scope<'_>,
-    queue: vk::Queue,
-    job: &Job,
-    stages: &[CompiledStage],
-) -> Result<Results> {
-    let work = job.work.as_ref().ok_or(Error::NoWork)?;
-    let mirror = Mirror::new(scope, &job.memory)?;
-    let textures = Textures::new(scope, &job.memory, stages)?;
-    let bindings = Bindings::new(scope, job, &mirror, &textures, stages)?;
+/// The pipeline of a job. It needs no memory on the device.
+pub(crate) struct Pipeline<'s> {
+    pub raw: vk::Pipeline,
+    layout: Layout,
+    drawing: Option<Drawing<'s>>,
+}
 
-    let commands = Commands::begin(scope)?;
-    textures.upload(commands);
-    let drawn = match work {
-        Work::Dispatch(groups) => {
-            compute::record(scope, commands, &bindings, stages, *groups)?;
-            None
-        }
-        Work::Draw(draw) => {
-            let targets = draw::record(scope, commands, &bindings, stages, (job, draw), &mirror)?;
-            Some((targets, draw))
-        }
-    };
-    textures.download(commands);
-    commands.submit(scope, queue)?;
-
-    let mut results = Results {
-        memory: job.memory.clone(),
-        ..Results::default()
-    };
-    mirror.write_back(&mut results.memory);
-    textures.write_back(&job.memory, &mut results.memory);
-    if let Some((targets, draw)) = drawn {
-        targets.read(draw, &mut results);
+impl<'s> Pipeline<'s> {
+    pub fn new(
+        scope: &'s Scope<'s>,
+        job: &'s Job,
+        Shaders { stages, original }: Shaders<'_>,
+    ) -> Result<Self> {
+        let (layout, replaced) = match original {
+            Some(original) => (original.layout(scope)?, Some(original.replace(stages)?)),
+            None => (Layout::of_stages(scope, stages)?, None),
+        };
+        let modules = replaced.as_deref().unwrap_or(stages);
+        let (raw, drawing) = match job.work.as_ref().ok_or(Error::NoWork)? {
+            Work::Dispatch(_) => (compute::pipeline(scope, modules, layout.raw)?, None),
+            Work::Draw(draw) => {
+                let vertices = match original {
+                    Some(original) => original.vertices(job)?,
+                    None => Vertices::new(scope, &job.memory, vertex_stage(stages)?)?,
+                };
+                let drawing = Drawing::new(scope, (job, draw), stages, vertices)?;
+                (drawing.pipeline(scope, modules, layout.raw)?, Some(drawing))
+            }
+        };
+        Ok(Self {
+            raw,
+            layout,
+            drawing,
+        })
     }
-    Ok(results)
+}
+
+/// A job's pipeline and all that it reads, ready to be recorded.
+pub(crate) struct Run<'s> {
+    scope: &'s Scope<'s>,
+    job: &'s Job,
+    stages: &'s [CompiledStage],
+    mirror: Mirror<'s>,
+    textures: Textures<'s>,
+    bindings: Bindings,
+    pipeline: vk::Pipeline,
+    drawing: Option<Drawing<'s>>,
+}
+
+impl<'s> Run<'s> {
+    pub fn new(
+        scope: &'s Scope<'s>,
+        job: &'s Job,
+        shaders @ Shaders { stages, original }: Shaders<'s>,
+    ) -> Result<Self> {
+        let Pipeline {
+            raw: pipeline,
+            layout,
+            mut drawing,
+        } = Pipeline::new(scope, job, shaders)?;
+        drawing.iter_mut().try_for_each(|it| it.allocate(scope))?;
+        let mirror = Mirror::new(scope, &job.memory)?;
+        let textures = Textures::new(scope, &job.memory, stages)?;
+        let bindings = match original {
+            Some(original) => {
+                original.bindings(scope, layout, job, &mirror, (&textures, stages))?
+            }
+            None => Bindings::new(scope, layout, job, &mirror, &textures, stages)?,
+        };
+        Ok(Self {
+            scope,
+            job,
+            stages,
+            mirror,
+            textures,
+            bindings,
+            pipeline,
+            drawing,
+        })
+    }
+
+    /// Runs the job once, and gives the time that the device took.
+    pub fn submit(&self, queue: vk::Queue) -> Result<Duration> {
+        let commands = Commands::begin(self.scope)?;
+        self.textures.upload(commands);
+        if let Some(Work::Dispatch(groups)) = self.job.work {
+            self.bindings
+                .bind(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
+            compute::record(self.scope, commands, groups)?;
+        }
+        if let Some(drawing) = &self.drawing {
+            self.bindings
+                .bind(commands, vk::PipelineBindPoint::GRAPHICS, self.pipeline);
+            drawing.record(self.scope, commands, self.stages, &self.mirror)?;
+        }
+        self.textures.download(commands);
+        let start = Instant::now();
+        commands.submit(self.scope, queue)?;
+        Ok(start.elapsed())
+    }
+
+    pub fn results(&self) -> Results {
+        let mut results = Results {
+            memory: self.job.memory.clone(),
+            ..Results::default()
+        };
+        self.mirror.write_back(&mut results.memory);
+        self.textures
+            .write_back(&self.job.memory, &mut results.memory);
+        if let Some(drawing) = &self.drawing {
+            drawing.read(&mut results);
+        }
+        results
+    }
 }

@@ -1,6 +1,7 @@
 //! Ownership of the Vulkan objects of one run.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -9,12 +10,16 @@ use crate::Device;
 use crate::error::{Call, Result, unsupported};
 
 type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks<'_>>);
+type MadePipelines = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 
 /// Destroys its objects when it is dropped, the newest first.
 pub(crate) struct Scope<'d> {
     pub device: &'d Device,
     pub raw: &'d ash::Device,
+    /// The flags that pipelines are made with, and how long the last one took.
+    pub pipeline_flags: Cell<vk::PipelineCreateFlags>,
+    pub pipeline_time: Cell<Duration>,
     cleanups: RefCell<Vec<Cleanup>>,
 }
 
@@ -23,6 +28,8 @@ impl<'d> Scope<'d> {
         Self {
             device,
             raw: &device.raw,
+            pipeline_flags: Cell::default(),
+            pipeline_time: Cell::default(),
             cleanups: RefCell::default(),
         }
     }
@@ -45,20 +52,49 @@ impl<'d> Scope<'d> {
         Ok(handle)
     }
 
-    /// As [`Self::own`], for the calls that make pipelines, when asked for one.
-    ///
     /// # Safety
     ///
-    /// The pipeline was just made on this scope's device.
-    pub unsafe fn own_pipeline(
+    /// `info` is valid for this scope's device.
+    pub unsafe fn compute_pipeline(
+        &self,
+        info: vk::ComputePipelineCreateInfo<'_>,
+    ) -> Result<vk::Pipeline> {
+        let infos = [info.flags(self.pipeline_flags.get())];
+        // SAFETY: by the caller's promise.
+        let make = || unsafe {
+            self.raw
+                .create_compute_pipelines(vk::PipelineCache::null(), &infos, None)
+        };
+        self.own_pipeline("vkCreateComputePipelines", make)
+    }
+
+    /// # Safety
+    ///
+    /// `info` is valid for this scope's device.
+    pub unsafe fn graphics_pipeline(
+        &self,
+        info: vk::GraphicsPipelineCreateInfo<'_>,
+    ) -> Result<vk::Pipeline> {
+        let infos = [info.flags(self.pipeline_flags.get())];
+        // SAFETY: by the caller's promise.
+        let make = || unsafe {
+            self.raw
+                .create_graphics_pipelines(vk::PipelineCache::null(), &infos, None)
+        };
+        self.own_pipeline("vkCreateGraphicsPipelines", make)
+    }
+
+    fn own_pipeline(
         &self,
         call: &'static str,
-        made: std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+        make: impl FnOnce() -> MadePipelines,
     ) -> Result<vk::Pipeline> {
-        let made = made
+        let start = Instant::now();
+        let made = make()
             .map(|pipelines| pipelines[0])
             .map_err(|(_, result)| result);
-        // SAFETY: by the caller's promise.
+        self.pipeline_time.set(start.elapsed());
+        // SAFETY: both callers make it on this scope's device.
         unsafe { self.own(call, made, ash::Device::destroy_pipeline) }
     }
 

@@ -15,6 +15,7 @@ use crate::scope::Scope;
 pub(crate) struct Attachment<'s> {
     pub format: vk::Format,
     pub write_mask: vk::ColorComponentFlags,
+    pixel_bytes: u32,
     resolve: vk::ResolveModeFlags,
     /// The image that is read back, and then any with several samples, which is drawn to.
     images: Vec<(Image<'s>, vk::ImageView)>,
@@ -57,7 +58,7 @@ impl<'s> Targets<'s> {
                 .find(|it| it.location == u32::from(location) && !it.second_source);
             let info = ColorInfo(registers.get(Register::cb_color_info(location).0));
             let (format, pixel_bytes) = format(draw, location, info, output)?;
-            let mut attachment = Attachment::new(scope, draw, format, pixel_bytes)?;
+            let mut attachment = Attachment::new(format, pixel_bytes);
             if let Some(output) = output {
                 let mask = ColorMask(registers.get(Register::CB_TARGET_MASK.0)).target(location);
                 let order = if output.swapped {
@@ -86,19 +87,22 @@ impl<'s> Targets<'s> {
             Ok(attachment)
         });
         let depth = match (draw.depth, draw.stencil) {
-            (_, true) => Some(Attachment::new(
-                scope,
-                draw,
-                vk::Format::D32_SFLOAT_S8_UINT,
-                5,
-            )?),
-            (Some(_), _) => Some(Attachment::new(scope, draw, vk::Format::D32_SFLOAT, 4)?),
+            (_, true) => Some(Attachment::new(vk::Format::D32_SFLOAT_S8_UINT, 5)),
+            (Some(_), _) => Some(Attachment::new(vk::Format::D32_SFLOAT, 4)),
             _ => None,
         };
         Ok(Self {
             colors: colors.collect::<Result<_>>()?,
             depth,
         })
+    }
+
+    /// Makes the images, which a pipeline does not need.
+    pub fn allocate(&mut self, scope: &'s Scope<'_>, draw: &Draw) -> Result<()> {
+        self.colors
+            .iter_mut()
+            .chain(&mut self.depth)
+            .try_for_each(|it| it.allocate(scope, draw))
     }
 
     fn all(&self) -> impl Iterator<Item = &Attachment<'s>> {
@@ -201,12 +205,22 @@ fn format(
 }
 
 impl<'s> Attachment<'s> {
-    fn new(
-        scope: &'s Scope<'_>,
-        draw: &Draw,
-        format: vk::Format,
-        pixel_bytes: u32,
-    ) -> Result<Self> {
+    fn new(format: vk::Format, pixel_bytes: u32) -> Self {
+        Self {
+            format,
+            write_mask: vk::ColorComponentFlags::empty(),
+            pixel_bytes,
+            resolve: vk::ResolveModeFlags::SAMPLE_ZERO,
+            images: Vec::new(),
+        }
+    }
+
+    fn allocate(&mut self, scope: &'s Scope<'_>, draw: &Draw) -> Result<()> {
+        let Self {
+            format,
+            pixel_bytes,
+            ..
+        } = *self;
         let usage = match format {
             vk::Format::D32_SFLOAT | vk::Format::D32_SFLOAT_S8_UINT => {
                 vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT
@@ -242,17 +256,12 @@ impl<'s> Attachment<'s> {
             let view = image.view(scope, info, usage)?;
             Ok((image, view))
         };
-        let images = [1]
+        self.images = [1]
             .into_iter()
             .chain(Some(draw.samples).filter(|&it| it > 1))
             .map(image)
             .collect::<Result<_>>()?;
-        Ok(Self {
-            format,
-            write_mask: vk::ColorComponentFlags::empty(),
-            resolve: vk::ResolveModeFlags::SAMPLE_ZERO,
-            images,
-        })
+        Ok(())
     }
 
     fn bytes(&self) -> &[u8] {

@@ -3,6 +3,7 @@
 use ash::vk;
 use mersey::{InputRate, VertexInput};
 use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat};
+use mersey_job::GuestMemory;
 
 use crate::CompiledStage;
 use crate::buffer::Buffer;
@@ -16,16 +17,17 @@ use crate::scope::Scope;
 pub(crate) struct Vertices {
     attributes: Vec<vk::VertexInputAttributeDescription>,
     bindings: Vec<vk::VertexInputBindingDescription>,
-    ranges: Vec<vk::DescriptorBufferInfo>,
+    /// The guest address and the size of each binding.
+    ranges: Vec<(u64, u64)>,
 }
 
 impl Vertices {
-    pub fn new(scope: &Scope<'_>, mirror: &Mirror<'_>, stage: &CompiledStage) -> Result<Self> {
+    pub fn new(scope: &Scope<'_>, memory: &GuestMemory, stage: &CompiledStage) -> Result<Self> {
         let mut vertices = Self::default();
         for input in &stage.reflection.vertex_inputs {
             vertices.add(
                 scope,
-                mirror,
+                memory,
                 input,
                 BufferDescriptor(stage.buffers[&input.descriptor]),
             )?;
@@ -36,7 +38,7 @@ impl Vertices {
     fn add(
         &mut self,
         scope: &Scope<'_>,
-        mirror: &Mirror<'_>,
+        memory: &GuestMemory,
         input: &VertexInput,
         guest: BufferDescriptor,
     ) -> Result<()> {
@@ -68,9 +70,12 @@ impl Vertices {
             0 => 0,
             records => (records - 1) * stride + stride.max(element),
         };
-        let (range, stride) = match mirror.range(guest.base() + u64::from(input.offset), size, 1) {
-            Some(range) => (range, guest.stride()),
-            None => (Buffer::zeroed(scope, element)?.whole(), 0),
+        let address = guest.base() + u64::from(input.offset);
+        let is_empty = size == 0 || memory.bytes_at(address).is_empty();
+        let (range, stride) = if is_empty {
+            ((0, 0), 0)
+        } else {
+            ((address, size), guest.stride())
         };
 
         let limits = &scope.device.abilities.limits;
@@ -95,8 +100,21 @@ impl Vertices {
             InputRate::Instance => vk::VertexInputRate::INSTANCE,
             other => unsupported!("a vertex attribute that steps by {other:?}"),
         };
+        self.push(input.location, format, (stride, input_rate), range);
+        Ok(())
+    }
+
+    /// Adds an attribute with a binding of its own.
+    pub fn push(
+        &mut self,
+        location: u32,
+        format: vk::Format,
+        (stride, input_rate): (u32, vk::VertexInputRate),
+        range: (u64, u64),
+    ) {
+        let binding = self.bindings.len() as u32;
         self.attributes.push(vk::VertexInputAttributeDescription {
-            location: input.location,
+            location,
             binding,
             format,
             offset: 0,
@@ -107,7 +125,6 @@ impl Vertices {
             input_rate,
         });
         self.ranges.push(range);
-        Ok(())
     }
 
     pub fn state(&self) -> vk::PipelineVertexInputStateCreateInfo<'_> {
@@ -116,8 +133,17 @@ impl Vertices {
             .vertex_binding_descriptions(&self.bindings)
     }
 
-    pub fn bind(&self, Commands { device, raw }: Commands<'_>) {
-        for (binding, it) in (0..).zip(&self.ranges) {
+    pub fn bind(
+        &self,
+        scope: &Scope<'_>,
+        Commands { device, raw }: Commands<'_>,
+        mirror: &Mirror<'_>,
+    ) -> Result<()> {
+        for (binding, &(address, size)) in (0..).zip(&self.ranges) {
+            let it = match mirror.range(address, size, 1) {
+                Some(range) => range,
+                None => Buffer::zeroed(scope, DataFormat::F32_32_32_32.bytes().into())?.whole(),
+            };
             // SAFETY: each range lies within its buffer.
             unsafe {
                 device.cmd_bind_vertex_buffers2(
@@ -130,5 +156,6 @@ impl Vertices {
                 );
             }
         }
+        Ok(())
     }
 }

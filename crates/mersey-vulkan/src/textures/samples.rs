@@ -129,15 +129,9 @@ impl<'s> Samples<'s> {
                 .name(c"main");
             let info = vk::ComputePipelineCreateInfo::default()
                 .stage(stage)
-                .layout(bindings.layout);
+                .layout(bindings.layout.raw);
             // SAFETY: the layout has the shader's two images.
-            unsafe {
-                let made =
-                    scope
-                        .raw
-                        .create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-                scope.own_pipeline("vkCreateComputePipelines", made)
-            }
+            unsafe { scope.compute_pipeline(info) }
         };
         let pipelines = [pipeline(Way::ToSamples)?, pipeline(Way::ToLayers)?];
         Ok(Self {

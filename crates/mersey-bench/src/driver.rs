@@ -1,0 +1,152 @@
+//! What mersey's output costs RADV, which compiles it back to GFX7 without a GPU.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use mersey::{Compiler, HostStage};
+use mersey_job::{JOB_FILE, Job};
+use mersey_vulkan::{Code, Device, DeviceOptions, Shaders};
+
+use crate::Result;
+use crate::report::Summary::GeometricMean;
+use crate::report::{Figures, Report};
+use crate::sets::{self, Floats, Sets};
+
+/// A time is the shortest of so many.
+const TURNS: usize = 20;
+
+pub fn open(name: &str) -> Result<Device> {
+    let mut options = DeviceOptions::default();
+    options.selector = Some(name.into());
+    Ok(Device::open(&options)?)
+}
+
+/// RADV, as `scripts/bench` sets it up.
+pub fn radv() -> Result<Device> {
+    open("bonaire")
+}
+
+pub fn code(device: &Device, job: &Job, floats: Floats) -> Result<Vec<Code>> {
+    let stages = &mersey_vulkan::compile(&floats.profile(device.host()), job)?;
+    Ok(device.code(
+        job,
+        Shaders {
+            stages,
+            original: None,
+        },
+    )?)
+}
+
+pub fn show(path: &Path, floats: Floats) -> Result<()> {
+    for Code {
+        stage,
+        instructions,
+        vgprs,
+    } in code(&radv()?, &Job::load(&path.join(JOB_FILE))?, floats)?
+    {
+        println!("{stage:?}: {instructions} instructions, {vgprs} VGPRs");
+    }
+    Ok(())
+}
+
+pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
+    let device = radv()?;
+    for (set, title) in [("ps4/", "PS4 set"), ("aco/", "`aco`")] {
+        for (floats, target) in Floats::ALL.into_iter().zip([1.10, 1.03]) {
+            let [mut instructions, mut vgprs] = [(); 2].map(|()| Figures::default());
+            for row in sets
+                .round_trips
+                .iter()
+                .filter(|row| row.in_mean == 1 && row.job.starts_with(set))
+            {
+                let Some(path) = sets.job(&row.job) else {
+                    continue;
+                };
+                if !sets::is_in_lane_form(&path)? {
+                    continue;
+                }
+                let stage = match &row.stage[..] {
+                    "vs" => HostStage::Vertex,
+                    "ps" => HostStage::Fragment,
+                    _ => HostStage::Compute,
+                };
+                let (name, codes) = (
+                    format!("{} {}", row.job, row.stage),
+                    code(&device, &Job::load(&path)?, floats)?,
+                );
+                let code = codes
+                    .iter()
+                    .find(|it| it.stage == stage)
+                    .ok_or_else(|| format!("{name} has no code"))?;
+                instructions.push(
+                    format!("{name} {}", row.original_instructions),
+                    code.instructions as f64 / row.original_instructions,
+                );
+                vgprs.push(name, code.vgprs as f64 / row.original_vgprs);
+            }
+            let what = format!("{title}, {}", floats.name());
+            report.row(
+                &format!("round trip, instructions: {what}"),
+                &instructions,
+                GeometricMean,
+                Some(target),
+            );
+            report.row(
+                &format!("round trip, VGPRs: {what}"),
+                &vgprs,
+                GeometricMean,
+                Some(1.0),
+            );
+        }
+    }
+    Ok(())
+}
+
+pub fn stutter(sets: &Sets, report: &Report) -> Result<()> {
+    let (device, mut compiler) = (radv()?, Compiler::default());
+    let mut ratios = Floats::ALL.map(|_| Figures::default());
+    for lane in sets.lane_jobs(&["aco"])? {
+        let (job, original, input) = (
+            &lane.job,
+            lane.original()?,
+            sets::load(&lane.folder.join(JOB_FILE))?,
+        );
+        for (floats, ratios) in Floats::ALL.into_iter().zip(&mut ratios) {
+            let profile = floats.profile(device.host());
+            let stages = &mersey_vulkan::compile(&profile, job)?;
+            let [mut ours, mut driver, mut yardstick] = [Duration::MAX; 3];
+            for _ in 0..TURNS {
+                let start = Instant::now();
+                compiler.compile_input(&profile, &input)?;
+                ours = ours.min(start.elapsed());
+                driver = driver.min(device.pipeline_time(
+                    job,
+                    Shaders {
+                        stages,
+                        original: None,
+                    },
+                )?);
+                yardstick = yardstick.min(device.pipeline_time(
+                    job,
+                    Shaders {
+                        stages,
+                        original: Some(&original),
+                    },
+                )?);
+            }
+            ratios.push(
+                format!("{} {ours:.0?} + {driver:.0?}", lane.name),
+                (ours + driver).div_duration_f64(yardstick),
+            );
+        }
+    }
+    for (floats, ratios) in Floats::ALL.into_iter().zip(&ratios) {
+        report.row(
+            &format!("stutter over the GLSL's: {}", floats.name()),
+            ratios,
+            GeometricMean,
+            Some(1.15),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! How long mersey's output runs on lavapipe.
+
+use std::time::Duration;
+
+use mersey::{Form, Options, Profile};
+use mersey_job::{Job, Work};
+use mersey_vulkan::{CompiledStage, Device, Original, Shaders};
+
+use crate::report::Summary::GeometricMean;
+use crate::report::{Figures, Report};
+use crate::sets::{Floats, LaneJob, Sets};
+use crate::{Result, driver};
+
+/// A job is enlarged until it runs this long.
+const LONG_ENOUGH: Duration = Duration::from_millis(20);
+/// How often each of two shaders takes its turn, and how often it runs in one.
+const ROUNDS: usize = 2;
+const TURNS: u32 = 4;
+
+/// The job with four times the work: more pixels, or more layers of the same groups.
+fn enlarged(job: &Job) -> Option<Job> {
+    let mut job = job.clone();
+    match job.work.as_mut()? {
+        Work::Dispatch([_, _, layers @ ..16_000]) => *layers *= 4,
+        Work::Draw(draw) if draw.width.max(draw.height) <= 1024 => {
+            (draw.width, draw.height) = (2 * draw.width, 2 * draw.height)
+        }
+        _ => return None,
+    }
+    Some(job)
+}
+
+struct Timer<'a> {
+    device: &'a Device,
+    lane: &'a LaneJob,
+}
+
+impl Timer<'_> {
+    fn compile(&self, options: Options) -> Result<Vec<CompiledStage>> {
+        Ok(mersey_vulkan::compile(
+            &Profile::new(self.device.host().clone(), options),
+            &self.lane.job,
+        )?)
+    }
+
+    /// The job, large enough to time by `shaders`. They must give its expected results.
+    fn workload(&self, shaders: Shaders<'_>) -> Result<Job> {
+        let mut job = self.lane.job.clone();
+        let (mut time, results) = self.device.run_time(&job, shaders, 1)?;
+        if let Some(mismatch) = job.check(&results).first() {
+            return Err(format!("{}: {mismatch}", self.lane.name).into());
+        }
+        while let Some(larger) = enlarged(&job).filter(|_| time < LONG_ENOUGH) {
+            job = larger;
+            time = self.device.run_time(&job, shaders, 1)?.0;
+        }
+        Ok(job)
+    }
+
+    /// The time of each of `measured` over that of the yardstick.
+    fn ratios<const N: usize>(
+        &self,
+        measured: [&[CompiledStage]; N],
+        yardstick: Shaders<'_>,
+    ) -> Result<[f64; N]> {
+        let job = self.workload(yardstick)?;
+        let (mut times, mut base) = ([Duration::MAX; N], Duration::MAX);
+        for _ in 0..ROUNDS {
+            base = base.min(self.device.run_time(&job, yardstick, TURNS)?.0);
+            for (time, stages) in times.iter_mut().zip(measured) {
+                *time = (*time).min(
+                    self.device
+                        .run_time(
+                            &job,
+                            Shaders {
+                                stages,
+                                original: None,
+                            },
+                            TURNS,
+                        )?
+                        .0,
+                );
+            }
+        }
+        Ok(times.map(|time| time.div_duration_f64(base)))
+    }
+}
+
+pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
+    let device = &driver::open("lavapipe")?;
+    let [mut exact, mut relaxed] = [(); 2].map(|()| Figures::default());
+    for lane in &sets.lane_jobs(&["aco"])? {
+        let (timer, original) = (Timer { device, lane }, lane.original()?);
+        if let Original {
+            needs_subgroup_size: Some(_),
+            ..
+        } = original
+        {
+            continue;
+        }
+        let stages = [
+            timer.compile(Floats::Exact.options())?,
+            timer.compile(Floats::Relaxed.options())?,
+        ];
+        let ratios = timer.ratios(
+            [&stages[0], &stages[1]],
+            Shaders {
+                stages: &stages[0],
+                original: Some(&original),
+            },
+        )?;
+        exact.push(&lane.name, ratios[0]);
+        relaxed.push(&lane.name, ratios[1]);
+    }
+    report.row(
+        "run time over the GLSL's: relaxed floats",
+        &relaxed,
+        GeometricMean,
+        Some(1.15),
+    );
+    report.row(
+        "run time over the GLSL's: exact floats",
+        &exact,
+        GeometricMean,
+        None,
+    );
+    Ok(())
+}
+
+pub fn of_forms(sets: &Sets, report: &Report) -> Result<()> {
+    let (device, mut figures) = (&driver::open("lavapipe")?, Figures::default());
+    for lane in sets
+        .lane_jobs(&["llvm", "aco"])?
+        .iter()
+        .filter(|it| matches!(it.job.work, Some(Work::Dispatch(_))))
+    {
+        let (timer, mut options) = (Timer { device, lane }, Options::default());
+        options.form = Some(Form::Wave);
+        let (wave, stages) = (timer.compile(options)?, &timer.compile(Options::default())?);
+        figures.push(
+            &lane.name,
+            timer.ratios(
+                [&wave],
+                Shaders {
+                    stages,
+                    original: None,
+                },
+            )?[0],
+        );
+    }
+    report.row(
+        "run time of the wave form over the lane form's",
+        &figures,
+        GeometricMean,
+        Some(1.5),
+    );
+    Ok(())
+}
