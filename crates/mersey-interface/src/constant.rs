@@ -27,6 +27,11 @@ pub enum Constant {
     IsBound(Slot),
     /// The raw value of the guest register at this dword offset.
     Register(u16),
+    /// With `d` the register at this offset, or 1 for 0, a number `n` below 2³¹ over `d` is
+    /// `(n + (n * factor >> 32)) >> shift`. This is the factor.
+    DivisorFactor(u16),
+    /// This is that shift.
+    DivisorShift(u16),
 }
 
 /// Where a shader expects its [`Constants`].

@@ -25,6 +25,8 @@ pub struct Builder {
     pub block: Block,
     /// The guest instruction that new instructions come from.
     pub origin: u32,
+    /// A bound on the thread's position along each axis of its workgroup.
+    pub threads: [u32; 3],
     /// The values that are shared, each with the low bits of its hash.
     numbered: HashTable<(u32, Value)>,
     /// Constants that were asked for lately. Most are again, and this is quicker than the table.
@@ -45,6 +47,7 @@ impl Builder {
         self.recent = [[Value::FALSE; RECENT]; 2];
         self.block = Block::ENTRY;
         self.origin = 0;
+        self.threads = [1024; 3];
     }
 
     /// The value of `op` on `args`, which is often one that exists already.

@@ -35,6 +35,7 @@ mod logic;
 mod module;
 mod op;
 mod place;
+mod range;
 mod schedule;
 mod simplify;
 mod structure;
@@ -47,12 +48,15 @@ pub use cranelift_entity::EntityRef;
 pub use eval::evaluate;
 pub use flow::{Dominators, Loops};
 pub use function::{Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, Type, Value};
-pub use module::{DepthBound, Domain, Geometry, Module, Primitive, Spacing, Tessellation};
+pub use module::{
+    DepthBound, Domain, Geometry, Module, Primitive, SHARED_MARGIN, Spacing, Tessellation,
+};
 pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, ResourceId, Sampling,
     Scope, UNIFORM_DWORDS,
 };
 pub use place::{Array, Input, Output, Port, Space};
+pub use range::Interval;
 pub use schedule::Schedule;
 pub use structure::Structurer;
 pub use table::Table;

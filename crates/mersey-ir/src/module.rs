@@ -4,6 +4,9 @@ use mersey_interface::{HostStage, NumberClass, Resource, Slot, Stream, Target, V
 
 use crate::{Array, ResourceId};
 
+/// The dwords of a margin behind workgroup memory. The first half holds zeros and is never written.
+pub const SHARED_MARGIN: u32 = 8;
+
 /// A promise about the depth that a fragment shader writes, compared with the primitive's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the type's comment says it")]
@@ -109,6 +112,8 @@ pub struct Module {
     pub group_size: [u32; 3],
     /// The dwords of [`Space::Shared`](crate::Space::Shared).
     pub shared_dwords: u32,
+    /// Those are followed by [`SHARED_MARGIN`] more.
+    pub has_shared_margin: bool,
     /// The dwords of each [`Array`].
     pub private_dwords: [u32; Array::COUNT],
     /// A bit for each output port that an invocation may read after another has written it.
@@ -137,6 +142,7 @@ impl Default for Module {
             targets: [Target::new(0, NumberClass::Float); 8],
             group_size: [1; 3],
             shared_dwords: 0,
+            has_shared_margin: false,
             private_dwords: [0; Array::COUNT],
             shared_ports: 0,
             geometry: Geometry::default(),

@@ -2,18 +2,10 @@
 
 use half::f16;
 
-use crate::{Builder, Derivative, Input, Level, Op, Relation, Type, Value, evaluate};
+use crate::range::low_bits;
+use crate::{Builder, Derivative, Input, Inst, Level, Op, Relation, Type, Value, evaluate};
 
 const NONE: Value = Value::NONE;
-
-/// How many instructions deep the questions about an integer's bits look.
-const DEPTH: u32 = 6;
-
-fn low_bits(count: u32) -> u32 {
-    u32::MAX
-        .checked_shr(32u32.saturating_sub(count))
-        .unwrap_or(0)
-}
 
 impl Builder {
     pub(crate) fn simplify(&mut self, op: Op, ty: Type, mut args: [Value; 4]) -> Value {
@@ -49,6 +41,9 @@ impl Builder {
                 .function
                 .made_by(args[0], Op::FNeg)
                 .map(|[inner, _]| inner),
+            Op::FAbs => self
+                .without_sign(args[0])
+                .map(|inner| self.apply(op, [inner])),
             Op::UnpackHalves => a.map(|a| {
                 let halves =
                     [a, a >> 16].map(|bits| self.float(f16::from_bits(bits as u16).to_f32()));
@@ -79,6 +74,17 @@ impl Builder {
     pub(crate) fn with_zero(&mut self, op: Op, x: Value) -> Value {
         let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
         self.push(op, Type::F32, [minus_zero, negated, NONE, NONE])
+    }
+
+    /// A value that differs from a float only in its sign, if that is plain. Adding +0 only makes -0 positive.
+    fn without_sign(&self, value: Value) -> Option<Value> {
+        let Inst {
+            op,
+            args: [inner, other, ..],
+            ..
+        } = self.function[value];
+        (op.is(Op::FNeg) || op.is(Op::FAdd) && self.function.constant(other) == Some(0))
+            .then_some(inner)
     }
 
     /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.
@@ -163,7 +169,7 @@ impl Builder {
                 possible if possible & constant == 0 => Some(Value::ZERO),
                 possible => (possible & !constant == 0).then_some(value),
             },
-            (Op::UMin, _) => (self.possible_bits(value) <= constant).then_some(value),
+            (Op::UMin, _) => (self.largest(value) <= constant).then_some(value),
             (Op::Add, _) if inner.op == Op::Add => {
                 Some(self.with(op, inner.args[0], constant.wrapping_add(inner_constant?)))
             }
@@ -203,7 +209,7 @@ impl Builder {
             let any = self.apply(Op::Any, [mask]);
             return Some(self.select(any, holds(1), holds(0)));
         }
-        (self.possible_bits(a) < b).then(|| holds(0))
+        (b > 0 && self.largest(a) < b).then(|| holds(0))
     }
 
     fn simplify_field(&mut self, op: Op, [value, offset, count, _]: [Value; 4]) -> Option<Value> {
@@ -221,6 +227,7 @@ impl Builder {
             {
                 Some(self.field(part, offset, count))
             }
+            Op::SField if offset == 0 && self.largest(value) < 1 << (count - 1) => Some(value),
             Op::UField if offset + count == 32 => Some(self.with(Op::Shr, value, offset)),
             Op::SField if offset + count == 32 => Some(self.with(Op::Sar, value, offset)),
             Op::UField if offset == 0 => Some(self.with(Op::BitAnd, value, low_bits(count))),
@@ -263,50 +270,6 @@ impl Builder {
                 same_in_all_lanes.then_some(a)
             }
             _ => None,
-        }
-    }
-
-    /// The bits that may be set in an integer.
-    #[inline]
-    pub fn possible_bits(&self, value: Value) -> u32 {
-        self.bits_within(value, DEPTH)
-    }
-
-    fn bits_within(&self, value: Value, depth: u32) -> u32 {
-        let inst = &self.function[value];
-        let arg = |at: usize| self.bits_within(inst.args[at], depth - 1);
-        let constant = |at: usize| self.function.constant(inst.args[at]);
-        // The bits of a number that is at most `bound` and has `zeros` low zeros.
-        let within =
-            |bound: u64, zeros: u32| low_bits(64 - bound.leading_zeros()) & !low_bits(zeros);
-        match inst.op {
-            Op::Const(bits) => bits,
-            Op::Input(Input::ThreadId(_) | Input::ThreadIndex) => 1023,
-            Op::Input(Input::Lane) => 63,
-            Op::Input(Input::Invocation) => 127,
-            Op::Input(Input::SampleIndex) => 15,
-            Op::Input(Input::Layer) => 2047,
-            Op::Input(Input::SubgroupLane) => 127,
-            Op::BitCount => 63,
-            Op::UField => constant(2).map_or(u32::MAX, low_bits),
-            _ if depth == 0 => u32::MAX,
-            Op::BitAnd => arg(0) & arg(1),
-            Op::BitOr | Op::BitXor => arg(0) | arg(1),
-            Op::Select => arg(1) | arg(2),
-            Op::Shl => constant(1).map_or(u32::MAX, |count| arg(0).wrapping_shl(count)),
-            Op::Shr => constant(1).map_or(u32::MAX, |count| arg(0).wrapping_shr(count)),
-            Op::Add => {
-                let (a, b) = (arg(0), arg(1));
-                within(u64::from(a) + u64::from(b), (a | b).trailing_zeros())
-            }
-            Op::Mul => {
-                let (a, b) = (arg(0), arg(1));
-                within(
-                    u64::from(a) * u64::from(b),
-                    a.trailing_zeros() + b.trailing_zeros(),
-                )
-            }
-            _ => u32::MAX,
         }
     }
 }

@@ -29,6 +29,9 @@ impl Writer<'_> {
 
         self.label = entry;
         self.e.open.clear();
+        if self.source.module.has_shared_margin {
+            self.clear_margin();
+        }
         function
             .layout
             .iter()
@@ -63,6 +66,7 @@ impl Writer<'_> {
                 return self.e.spv.statement(Spv::Unreachable, Id::NONE);
             }
         }
+        self.e.layout.rows.clear();
         self.write_all(self.source.schedule.phis(block));
         if let Some(exits) = data.heads_loop {
             let (merge, latch, body) = (

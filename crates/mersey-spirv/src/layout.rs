@@ -29,6 +29,8 @@ pub(crate) struct Layout {
     /// The constants, each with the type that it is first read as.
     constants: Vec<(Constant, Type)>,
     push_constants: Id,
+    /// The rows of uniform buffers that the block being written has loaded.
+    pub rows: Vec<((ResourceId, u32, Type), Id)>,
     pub writes_buffers: bool,
     pub writes_images: bool,
     /// Invocations may read what others have written.
@@ -51,6 +53,8 @@ fn constant_name(constant: Constant) -> String {
         Constant::BufferEnd(slot) => format!("buffer{}_end", slot.0),
         Constant::RecordEnd(slot) => format!("buffer{}_record_end", slot.0),
         Constant::LastRecord(slot) => format!("buffer{}_last_record", slot.0),
+        Constant::DivisorFactor(offset) => format!("divisor_{offset:x}_factor"),
+        Constant::DivisorShift(offset) => format!("divisor_{offset:x}_shift"),
         Constant::IsBound(slot) => format!("descriptor{}_is_bound", slot.0),
         _ => "constant".into(),
     }
@@ -104,6 +108,7 @@ impl Writer<'_> {
         let Layout {
             mut uses,
             mut constants,
+            rows,
             ..
         } = std::mem::take(&mut self.e.layout);
         uses.clear();
@@ -112,6 +117,7 @@ impl Writer<'_> {
         self.e.layout = Layout {
             uses,
             constants,
+            rows,
             ..Layout::default()
         };
         self.e.interface.reset();
@@ -301,7 +307,7 @@ impl Writer<'_> {
                 self.buffer_pointer(self.constants_buffer(), Element::of(stored), index)
             }
             ConstantPlace::Buffer => {
-                self.uniform_pointer(self.constants_buffer(), Element::of(stored), at as u32)
+                return self.read_uniform(self.constants_buffer(), ty, at as u32);
             }
             _ => {
                 let (member, index) = (self.ty(stored), self.uint(at as u32));

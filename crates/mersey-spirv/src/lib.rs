@@ -168,10 +168,7 @@ impl Writer<'_> {
             Op::Extract(index) => self.extract(inst.ty, self.id(inst.args[0]), index.into()),
             Op::Const(bits) => self.constant(inst.ty, bits),
             Op::Constant(constant) => self.read_constant(constant, inst.ty),
-            Op::Uniform(id, dword) => {
-                let pointer = self.uniform_pointer(id, memory::Element::of(inst.ty), dword.into());
-                self.value(Spv::Load, inst.ty, &[pointer])
-            }
+            Op::Uniform(id, dword) => self.read_uniform(id, inst.ty, dword.into()),
             Op::Input(input) => self.read_input(input, inst.ty),
             Op::Phi(_) => self.phi(value),
             Op::InArrays => self.id(inst.args[0]),

@@ -2,7 +2,7 @@
 
 use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
 use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
-use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
+use mersey_ir::{AtomicOp, Inst, Op, ResourceId, SHARED_MARGIN, Scope, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{
@@ -12,8 +12,8 @@ use mersey_spv::spirv::{
 
 use crate::Writer;
 
-/// A dword index that is beyond every binding.
-const FAR_INDEX: u32 = 0x3fff_fff0;
+/// How many of the rows that a block has loaded are looked through.
+const RECENT_ROWS: usize = 16;
 
 /// What memory is seen as an array of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,22 +69,37 @@ impl Writer<'_> {
         self.chain(StorageClass::StorageBuffer, ty, &[variable, zero, index])
     }
 
-    /// A pointer to a dword of a uniform buffer, which is an array of rows of four.
-    pub(crate) fn uniform_pointer(&mut self, id: ResourceId, element: Element, dword: u32) -> Id {
-        let (ty, used) = (
-            self.element_ty(element),
-            self.e.layout.uses[usize::from(id.0)],
-        );
+    /// A dword of a uniform buffer, which is an array of rows of four. A block loads a row once.
+    pub(crate) fn read_uniform(&mut self, id: ResourceId, ty: Type, dword: u32) -> Id {
+        let (key, rows) = ((id, dword / 4, ty), &self.e.layout.rows);
+        let known = rows
+            .iter()
+            .rev()
+            .take(RECENT_ROWS)
+            .find(|it| it.0 == key)
+            .map(|it| it.1);
+        let row = known.unwrap_or_else(|| {
+            let pointer = self.row_pointer(id, ty, dword / 4);
+            let row = self.value(Spv::Load, ty.times(4), &[pointer]);
+            self.e.layout.rows.push((key, row));
+            row
+        });
+        self.extract(ty, row, dword % 4)
+    }
+
+    fn row_pointer(&mut self, id: ResourceId, ty: Type, row: u32) -> Id {
+        let element = Element::of(ty);
+        let (ty, used) = (self.ty(ty.times(4)), self.e.layout.uses[usize::from(id.0)]);
         let mut variable = used.variables[element as usize];
         if variable == Id::default() {
-            let (row, rows) = (self.vector_ty(ty, 4), self.uint(used.rows));
-            let array = self.e.spv.distinct_ty(Spv::TypeArray, &[row, rows]);
+            let rows = self.uint(used.rows);
+            let array = self.e.spv.distinct_ty(Spv::TypeArray, &[ty, rows]);
             let block = self.block_of(array, 16);
             variable = self.bind(id, StorageClass::Uniform, block);
             self.e.layout.uses[usize::from(id.0)].variables[element as usize] = variable;
         }
-        let [zero, row, column] = [0, dword / 4, dword % 4].map(|index| self.uint(index));
-        self.chain(StorageClass::Uniform, ty, &[variable, zero, row, column])
+        let [zero, row] = [0, row].map(|index| self.uint(index));
+        self.chain(StorageClass::Uniform, ty, &[variable, zero, row])
     }
 
     /// A block whose one member is an array.
@@ -159,8 +174,11 @@ impl Writer<'_> {
             }
             _ => {
                 if self.e.layout.shared == Id::default() {
-                    self.reserve_shared(4 * module.shared_dwords, element);
-                    let array = self.array_ty(ty, 4 * module.shared_dwords / element.bytes());
+                    let bytes = 4
+                        * (module.shared_dwords
+                            + SHARED_MARGIN * u32::from(module.has_shared_margin));
+                    self.reserve_shared(bytes, element);
+                    let array = self.array_ty(ty, bytes / element.bytes());
                     self.e.layout.shared = self.global(StorageClass::Workgroup, array, None);
                     self.name(self.e.layout.shared, || "lds".into());
                 }
@@ -173,6 +191,23 @@ impl Writer<'_> {
             index
         };
         self.chain(class, ty, &[variable, index])
+    }
+
+    /// Each invocation writes the zeros of the margin for itself, so that none needs a barrier.
+    pub(crate) fn clear_margin(&mut self) {
+        let element = self.array_element(Space::Shared);
+        let zero = match element {
+            Element::Wide => {
+                let ty = self.element_ty(element);
+                self.e.spv.constant(Spv::ConstantNull, ty, Id::NONE)
+            }
+            _ => self.uint(0),
+        };
+        for dword in 0..SHARED_MARGIN / 2 {
+            let index = self.uint(self.source.module.shared_dwords + dword);
+            let pointer = self.array_pointer(Space::Shared, index);
+            self.e.spv.statement(Spv::Store, &[pointer, zero]);
+        }
     }
 
     fn reserve_shared(&mut self, bytes: u32, element: Element) {
@@ -306,10 +341,10 @@ impl Writer<'_> {
                 })
             });
         }
-        let host_gives_zero = self.host.has(Features::ROBUST_BUFFER_ACCESS2)
+        let is_robust = self.host.has(Features::ROBUST_BUFFER_ACCESS2)
             && matches!(space, Space::Buffer(id) if matches!(self.resource(id), Resource::Buffer { .. }));
-        if let Some(condition) = condition {
-            let harmless = self.uint(if host_gives_zero { FAR_INDEX } else { 0 });
+        if let Some(condition) = condition.filter(|_| !is_robust) {
+            let harmless = self.uint(0);
             index = self.value(Spv::Select, Type::U32, &[condition, index, harmless]);
         }
         let loaded = match space {
@@ -319,7 +354,7 @@ impl Writer<'_> {
             }
             _ => self.load_from_array(space, index, inst.ty),
         };
-        match condition.filter(|_| !host_gives_zero) {
+        match condition {
             Some(condition) => {
                 let zero = self.null(inst.ty);
                 self.value(Spv::Select, inst.ty, &[condition, loaded, zero])

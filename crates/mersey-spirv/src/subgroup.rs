@@ -4,7 +4,7 @@ use mersey_interface::{Features, HostStage};
 use mersey_ir::{Derivative, Input, Inst, Op, Reduction, Type};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
-use mersey_spv::spirv::{Capability, GroupOperation, Op as Spv, Scope};
+use mersey_spv::spirv::{Capability, GlslStd450Op as Glsl, GroupOperation, Op as Spv, Scope};
 
 use crate::Writer;
 
@@ -58,21 +58,32 @@ impl Writer<'_> {
             Op::Reduce(reduction, _) => self.reduce(reduction, value),
             Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, inst.ty, value),
             Op::Derivative(kind) => self.derivative(kind, value),
-            // Derivatives need no optional feature, and helpers are sure to take part in them.
-            Op::QuadAny => {
-                [Derivative::FineX, Derivative::FineY]
-                    .into_iter()
-                    .fold(value, |any, kind| {
-                        let [zero, one] =
-                            [0f32, 1.0].map(|number| self.constant(Type::F32, number.to_bits()));
-                        let number = self.value(Spv::Select, Type::F32, &[any, one, zero]);
-                        let change = self.derivative(kind, number);
-                        let differs = self.value(Spv::FOrdNotEqual, Type::Bool, &[change, zero]);
-                        self.value(Spv::LogicalOr, Type::Bool, &[any, differs])
-                    })
-            }
+            Op::QuadAny => self.quad_any(value),
             op => unreachable!("{op:?} is not in thread IR"),
         }
+    }
+
+    /// Helpers are sure to take part in quad operations, and in derivatives, which need no feature.
+    fn quad_any(&mut self, mask: Id) -> Id {
+        if self.host.has(Features::FRAGMENT_SUBGROUPS) {
+            let [zero, one] = [0, 1].map(|number| self.uint(number));
+            let own = self.value(Spv::Select, Type::U32, &[mask, one, zero]);
+            let any = SWAPS[..2].iter().fold(own, |any, &swap| {
+                let other = self.quad_swizzle(swap, Type::U32, any);
+                self.value(Spv::BitwiseOr, Type::U32, &[any, other])
+            });
+            return self.value(Spv::INotEqual, Type::Bool, &[any, zero]);
+        }
+        let [zero, one] = [0f32, 1.0].map(|number| self.constant(Type::F32, number.to_bits()));
+        let own = self.value(Spv::Select, Type::F32, &[mask, one, zero]);
+        let any = [Derivative::FineX, Derivative::FineY]
+            .into_iter()
+            .fold(own, |any, kind| {
+                let change = self.derivative(kind, any);
+                let size = self.glsl(Glsl::FAbs, Type::F32, &[change]);
+                self.value(Spv::FAdd, Type::F32, &[any, size])
+            });
+        self.value(Spv::FOrdNotEqual, Type::Bool, &[any, zero])
     }
 
     fn reduce(&mut self, reduction: Reduction, value: Id) -> Id {

@@ -1,7 +1,7 @@
-//! Vertex attributes: the loads of a fetch shader that the host's pipeline can do.
+//! Vertex attributes: the loads by a vertex's or an instance's index that the host's pipeline can do.
 
-use mersey_gcn::{Buffer, DataFormat, NumberFormat, Operand, Select};
-use mersey_interface::{InputRate, NumberClass, Slot, VertexInput};
+use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Operand, Select};
+use mersey_interface::{Features, InputRate, NumberClass, Slot, VertexInput};
 use mersey_ir::{Input, Op, Type};
 
 use super::Lifter;
@@ -12,8 +12,23 @@ use crate::state::{BufferLayout, attribute_class};
 const MAX_ATTRIBUTES: usize = 16;
 
 impl Lifter<'_, '_> {
-    /// Turns a fetch shader's load into a vertex attribute, if it is one that Vulkan can fetch.
-    pub(super) fn fetch_attribute(&mut self, buffer: &Buffer, slot: Slot, count: u8) -> bool {
+    /// Turns a load into a vertex attribute, if it is one that Vulkan can fetch.
+    pub(super) fn fetch_attribute(&mut self, buffer: &Buffer, slot: Slot, access: Access) -> bool {
+        use DataFormat::{F32, F32_32, F32_32_32, F32_32_32_32};
+        let (count, typed) = match access {
+            Access::LoadFormat(count) => (count, buffer.format),
+            Access::Load(size) if size.bytes() >= 4 => (
+                size.dwords(),
+                Some((
+                    [F32, F32_32, F32_32_32, F32_32_32_32][usize::from(size.dwords()) - 1],
+                    NumberFormat::Uint,
+                )),
+            ),
+            _ => return false,
+        };
+        // Outside a fetch shader, a load may follow a store, or rely on zeros out of range.
+        let is_fetch = self.site().location.is_in_fetch_shader()
+            || !self.writes_memory && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
         let location = self.module.vertex_inputs.len();
         let is_plain = buffer.idxen && !buffer.offen && !buffer.lds && location < MAX_ATTRIBUTES;
         if !(is_plain
@@ -21,7 +36,7 @@ impl Lifter<'_, '_> {
             && !self.options.fetch_in_shader
             && !self.options.formats_at_run_time
             && self.site().descriptor.is_some()
-            && self.site().location.is_in_fetch_shader())
+            && is_fetch)
         {
             return false;
         }
@@ -36,7 +51,7 @@ impl Lifter<'_, '_> {
                 adds_lane: false,
                 swizzle: None,
             };
-        let format = match buffer.format {
+        let format = match typed {
             Some((data, number)) => {
                 attribute_class(data, number).zip(Some(Select::padded(data.components())))
             }
@@ -51,9 +66,7 @@ impl Lifter<'_, '_> {
 
         let mut input = VertexInput::new(location as u32, slot, class, rate);
         input.offset = buffer.offset.into();
-        input.format = buffer
-            .format
-            .map(|(data, number): (DataFormat, NumberFormat)| (data as u8, number as u8));
+        input.format = typed.map(|(data, number)| (data as u8, number as u8));
         self.module.vertex_inputs.push(input);
         let ty = if class == NumberClass::Float {
             Type::F32
@@ -66,7 +79,7 @@ impl Lifter<'_, '_> {
                     .w
                     .b
                     .input(Input::Attribute(location as u8, component as u8), ty),
-                None if select == Select::One && buffer.format.is_none() => {
+                None if select == Select::One && typed.is_none() => {
                     let (is_bound, b) = (self.is_bound(slot), &mut self.w.b);
                     let [one, zero] =
                         [select, Select::Zero].map(|it| super::format::fixed(b, it, ty));

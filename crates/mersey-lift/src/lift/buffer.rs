@@ -82,7 +82,7 @@ fn as_bytes(b: &mut Builder, [low, high, records, _]: [Value; 4]) -> [Value; 4] 
 /// A sum that the hardware takes with more than 32 bits, so that it does not wrap.
 fn sum_or_far(b: &mut Builder, x: Value, y: Value) -> Value {
     let sum = b.apply(Op::Add, [x, y]);
-    if b.possible_bits(x).checked_add(b.possible_bits(y)).is_some() {
+    if y == Value::ZERO || b.largest(x).checked_add(b.largest(y)).is_some() {
         return sum;
     }
     let (wraps, far) = (b.test(Op::UCmp(Relation::LT), sum, y), b.uint(FAR));
@@ -132,7 +132,7 @@ impl Lifter<'_, '_> {
     ) -> Places {
         let (id, b) = (self.module.declare(resource), &mut self.w.b);
         let space = Space::Buffer(id);
-        let reach = b.possible_bits(offset).checked_add(4 * u32::from(count));
+        let reach = b.largest(offset).checked_add(4 * u32::from(count));
         self.module.note_reach(id, reach);
         let near = if bytes.is_none() && skip != Value::ZERO {
             b.with(Op::UMin, offset, FAR)
@@ -206,7 +206,8 @@ others.count() + 1 >= self.options.layout[self.module.stage].uniform_buffers as 
     }
 
     pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
-        let is_flattened = kind.base == ScalarBase::Pointer || self.is_survey();
+        let is_flattened =
+            kind.base == ScalarBase::Pointer || !self.program.has_rings() || self.is_survey();
         if let Some(first) = self.site().words.filter(|_| is_flattened) {
             for at in 0..kind.dwords {
                 let word = Def::word(Slot(first.0 + u32::from(at)));
@@ -297,8 +298,9 @@ others.count() + 1 >= self.options.layout[self.module.stage].uniform_buffers as 
     }
 
     fn buffer_access(&mut self, buffer: &Buffer, descriptor: Descriptor, access: Access) {
-        if let (Access::LoadFormat(count), Descriptor::Resolved(slot)) = (access, descriptor)
-            && self.fetch_attribute(buffer, slot, count)
+        if let Descriptor::Resolved(slot) = descriptor
+            && buffer.idxen
+            && self.fetch_attribute(buffer, slot, access)
         {
             return;
         }

@@ -20,8 +20,12 @@ const TWO_OVER_PI: [u32; 38] = [
 
 /// `x` clamped, or 0 if it is a NaN.
 pub(super) fn bounded(b: &mut Builder, x: Value, low: f64, high: f64) -> Value {
+    let known = b.interval(x);
+    if !known.may_be_nan && low <= known.low.into() && high >= known.high.into() {
+        return x;
+    }
     let clamped = clamp(b, x, low, high);
-    if low == 0.0 {
+    if low == 0.0 || !known.may_be_nan {
         return clamped;
     }
     let (vanishes, zero) = (is_nan(b, x), b.zero(b.ty(x)));
@@ -272,6 +276,9 @@ impl Lifter<'_, '_> {
         // The largest integer is no `F32`: it rounds up to the first float that does not fit.
         let fitted = bounded(b, x, low, (high as f32).next_down().into());
         let (whole, largest) = (b.op(op, Type::U32, [fitted]), b.uint(high));
+        if b.interval(x).high < high as f32 {
+            return whole;
+        }
         let overflows = is(b, x, Relation::GE, high.into());
         b.select(overflows, largest, whole)
     }

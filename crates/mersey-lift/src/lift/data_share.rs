@@ -6,6 +6,7 @@ use mersey_ir::{AtomicOp, Caching, Input, Op, Relation, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
+use super::lds::Direction;
 use super::memory::{Place, Places};
 
 const GDS_BYTES: u32 = 1 << 16;
@@ -59,6 +60,13 @@ impl Lifter<'_, '_> {
         } else {
             address
         };
+        if space == Space::Shared
+            && b.function
+                .constant(limit)
+                .is_some_and(|limit| limit >= bytes)
+        {
+            return self.whole_lds_places(address, size);
+        }
         let bytes = b.uint(bytes);
         let room = b.apply(Op::Sub, [bytes, base]);
         let (limit, byte) = (
@@ -132,21 +140,25 @@ impl Lifter<'_, '_> {
         let mut results: SmallVec<[Value; 4]> = SmallVec::new();
         match operation {
             DsOperation::Read(size) => {
-                let places = self.places_of(share, address, offset, size);
+                let mut places = self.places_of(share, address, offset, size);
+                self.use_margin(&mut places, Direction::Load);
                 results = self.load_sized(&places, size, Caching::Coherent);
             }
             DsOperation::Write(size) => {
-                let places = self.places_of(share, address, offset, size);
+                let mut places = self.places_of(share, address, offset, size);
+                self.use_margin(&mut places, Direction::Store);
                 self.store_sized(&places, size, fields.data[0]);
             }
             DsOperation::Read2(size, stride) => {
-                for places in paired(self, size, stride) {
+                for mut places in paired(self, size, stride) {
+                    self.use_margin(&mut places, Direction::Load);
                     results.extend(self.load_sized(&places, size, Caching::Coherent));
                 }
             }
             DsOperation::Write2(size, stride) => {
-                for (places, data) in paired(self, size, stride).iter().zip(fields.data) {
-                    self.store_sized(places, size, data);
+                for (mut places, data) in paired(self, size, stride).into_iter().zip(fields.data) {
+                    self.use_margin(&mut places, Direction::Store);
+                    self.store_sized(&places, size, data);
                 }
             }
             DsOperation::Exchange2(size, stride) => {

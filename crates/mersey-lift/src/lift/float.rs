@@ -142,6 +142,31 @@ fn round_by_adding(b: &mut Builder, op: Op, x: Value) -> Value {
     b.select(has_fraction, signed, x)
 }
 
+/// An angle in radians that is as good as `turns` to a host which reduces its range by itself. Compilers
+/// scale an angle to turns and take its fraction, and Sony's then puts the sign back.
+fn unreduced_angle(b: &mut Builder, turns: Value) -> Value {
+    let function = &b.function;
+    let first = |value, op| function.made_by(value, op).map(|[first, _]| first);
+    let scaled = |turns| {
+        let [x, y] = function.made_by(turns, Op::FMul)?;
+        let is_scale = |it| function.constant(it) == Some((1.0 / TAU).to_bits());
+        is_scale(y).then_some(x).or(is_scale(x).then_some(y))
+    };
+    let signed = |[sign, size]: [Value; 2]| {
+        let angle = scaled(first(first(first(size, Op::Cast)?, Op::Fract)?, Op::FAbs)?)?;
+        let [bits, mask] = function.made_by(sign, Op::BitAnd)?;
+        let is_its_sign =
+            first(bits, Op::Cast) == Some(angle) || first(angle, Op::Cast) == Some(bits);
+        (is_its_sign && function.constant(mask) == Some(SIGN)).then_some(angle)
+    };
+    let parts = first(turns, Op::Cast).and_then(|bits| function.made_by(bits, Op::BitOr));
+    let angle = match parts {
+        Some([x, y]) => signed([x, y]).or_else(|| signed([y, x])),
+        None => scaled(first(turns, Op::Fract).unwrap_or(turns)),
+    };
+    angle.unwrap_or_else(|| with(b, Op::FMul, turns, TAU.into()))
+}
+
 fn median(b: &mut Builder, [x, y, z]: [Value; 3]) -> Value {
     let number = |value| b.function.constant(value).map(f32::from_bits);
     for [x, low, high] in [
@@ -267,13 +292,23 @@ impl Lifter<'_, '_> {
                 } else {
                     Relation::GE
                 };
+                // Sony's compiler bounds a fraction with a minimum, as `fraction` has done already.
+                if relation == Relation::LT
+                    && b.function.constant(x).is_some()
+                    && b.interval(x).low >= b.interval(y).high
+                {
+                    return Some(y);
+                }
                 let takes_first = b.test(Op::FCmp(relation), x, y);
                 b.select(takes_first, x, y)
             }
             VMed3F32 => median(b, sources),
             VFractF32 | VFractF64 => self.fraction(x),
             VSinF32 | VCosF32 => {
-                let radians = with(b, Op::FMul, x, TAU.into());
+                let radians = match self.options.relaxed_floats {
+                    true => unreduced_angle(b, x),
+                    false => with(b, Op::FMul, x, TAU.into()),
+                };
                 b.apply(if opcode == VSinF32 { Op::Sin } else { Op::Cos }, [radians])
             }
             // Older compilers divide integers with the plain opcode.
@@ -386,7 +421,7 @@ impl Lifter<'_, '_> {
         }
         let b = &mut self.w.b;
         let clamped = clamp(b, value, 0.0, 1.0);
-        if self.mode.dx10_clamp() || self.options.relaxed_floats {
+        if self.mode.dx10_clamp() || self.options.relaxed_floats || !b.interval(value).may_be_nan {
             return clamped;
         }
         let passes = is_nan(b, value);
@@ -399,6 +434,15 @@ impl Lifter<'_, '_> {
         let product = b.apply(Op::FMul, [x, y]);
         if self.options.relaxed_floats || x == y {
             return product;
+        }
+        // Times such a constant, a normal number does not come to zero, so only the sign of a zero is left.
+        let is_moderate = |it| {
+            b.function
+                .constant(it)
+                .is_some_and(|it| (f32::EPSILON..=f32::MAX).contains(&f32::from_bits(it).abs()))
+        };
+        if !self.options.flush_denormals && (is_moderate(x) || is_moderate(y)) {
+            return with(b, Op::FAdd, product, 0.0);
         }
         let tests = [x, y].map(|factor| is(b, factor, Relation::EQ, 0.0));
         let (vanishes, zero) = (b.or(tests[0], tests[1]), b.float(0.0));
@@ -426,7 +470,7 @@ impl Lifter<'_, '_> {
         } else {
             b.apply(Op::Fract, [x])
         };
-        if self.options.relaxed_floats {
+        if self.options.relaxed_floats || b.interval(x).low >= 0.0 {
             return fraction;
         }
         let below_one = match b.ty(x) {

@@ -53,7 +53,10 @@ pub(super) fn pack_shorts(b: &mut Builder, [low, high]: Pair) -> Value {
     b.apply(Op::BitOr, halves)
 }
 
-fn median(b: &mut Builder, [min, max]: [Op; 2], [x, y, z]: [Value; 3]) -> Value {
+fn median(b: &mut Builder, [min, max]: [Op; 2], mut sources: [Value; 3]) -> Value {
+    // Two constants then fold, and leave a clamp.
+    sources.sort_by_key(|&it| b.function.constant(it).is_none());
+    let [x, y, z] = sources;
     let (low, high) = (b.apply(min, [x, y]), b.apply(max, [x, y]));
     let raised = b.apply(max, [low, z]);
     b.apply(min, [high, raised])

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr, Stage};
 use mersey_interface::Resource;
-use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, Space, Type, Value};
+use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Space, Type, Value};
 
 use super::Lifter;
 use super::barrier::BOARD_DWORDS;
@@ -11,6 +11,12 @@ use crate::wave::wide;
 
 /// The most bytes of LDS that there are.
 const MAX_BYTES: u32 = 1 << 16;
+
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Load,
+    Store,
+}
 
 /// The number of the workgroup in its dispatch.
 fn group_number(b: &mut Builder) -> Value {
@@ -57,6 +63,67 @@ impl Lifter<'_, '_> {
         let space = Space::Buffer(self.module.declare(Resource::lds_overflow(4 * dwords)));
         let group = group_number(&mut self.w.b);
         (space, self.w.b.with(Op::Mul, group, dwords))
+    }
+
+    /// The dwords of an access to workgroup memory, at an aligned address that `M0` does not limit. They are
+    /// all in range or all out of it.
+    pub(super) fn whole_lds_places(&mut self, byte: Value, size: DataSize) -> Places {
+        let (bytes, b) = (self.lds_bytes(), &mut self.w.b);
+        let (in_range, first) = (b.is(byte, Relation::LT, bytes), b.scaled_down(byte, 2));
+        let place = |at: u8| Place {
+            space: Space::Shared,
+            address: b.with(Op::Add, first, at.into()),
+            in_range,
+            byte,
+        };
+        (0..size.dwords()).map(place).collect()
+    }
+
+    /// Sends the lanes that are out of range to a margin behind workgroup memory, so that an access to it
+    /// needs no mask. Loads find zeros there, and stores have dwords that nobody reads.
+    pub(super) fn use_margin(&mut self, places: &mut Places, direction: Direction) {
+        let (
+            Some(&Place {
+                space: Space::Shared,
+                in_range,
+                byte,
+                ..
+            }),
+            count,
+        ) = (places.first(), places.len())
+        else {
+            return;
+        };
+        let (bytes, margin) = (self.lds_bytes(), self.module.shared_dwords);
+        let b = &mut self.w.b;
+        let is_whole = b
+            .function
+            .made_by(in_range, Op::UCmp(Relation::LT))
+            .is_some_and(|[tested, limit]| {
+                tested == byte && b.function.constant(limit) == Some(bytes)
+            });
+        if !is_whole
+            || places[count - 1].in_range != in_range
+            || 4 * margin != bytes
+            || bytes + 4 * SHARED_MARGIN > self.host.max_shared_bytes
+        {
+            return;
+        }
+        self.module.has_shared_margin = true;
+        // In units of the access, so that a driver sees that it is aligned.
+        let size = count.next_power_of_two().ilog2();
+        let unit = b.scaled_down(byte, 2 + size);
+        let unit = match direction {
+            Direction::Load => b.with(Op::UMin, unit, margin >> size),
+            Direction::Store => {
+                let sink = b.uint((margin + SHARED_MARGIN / 2) >> size);
+                b.select(in_range, unit, sink)
+            }
+        };
+        let first = b.with(Op::Shl, unit, size);
+        for (place, at) in places.iter_mut().zip(0..) {
+            (place.address, place.in_range) = (b.with(Op::Add, first, at), Value::TRUE);
+        }
     }
 
     /// As [`Lifter::lds`], for the dwords behind the guest's.

@@ -13,7 +13,7 @@ use std::ops::Range;
 use mersey_gcn::{
     BranchCondition, Instruction, Isa, Opcode, Register, Rsrc2, Stage, StagesEn, Vgpr,
 };
-use mersey_interface::{Cause, Diagnostic, Memory, Options, Registers, Slot};
+use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
 use smallvec::SmallVec;
 
 use self::choice::Choices;
@@ -35,6 +35,7 @@ pub struct Mode {
     pub isa: Isa,
     pub constants_on_gpu: bool,
     pub table_entries: u32,
+    pub layout: Layout,
 }
 
 impl From<&Options> for Mode {
@@ -43,6 +44,7 @@ impl From<&Options> for Mode {
             isa: if options.neo { Isa::Neo } else { Isa::Base },
             constants_on_gpu: options.constants_on_gpu,
             table_entries: options.table_entries.clamp(1, Options::MAX_TABLE_ENTRIES),
+            layout: options.layout,
         }
     }
 }
@@ -104,8 +106,8 @@ pub struct Site {
     pub location: Location,
     /// Its V# or T#, if the CPU can find that before the draw.
     pub descriptor: Option<Slot>,
-    /// The same for its S#, or for the words that it loads through a pointer. In a program with rings,
-    /// also for those that it loads from a buffer: they may be strides.
+    /// The same for its S#, or for the words that it loads through a pointer or from a small buffer. In a
+    /// program with rings, for those of any buffer: they may be strides.
     pub words: Option<Slot>,
     /// For `s_movreld`, the most that `M0` can be.
     pub(crate) last_index: u8,

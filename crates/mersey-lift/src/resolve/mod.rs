@@ -52,6 +52,14 @@ pub fn words_at<const N: usize>(words: &[u32], slot: Slot) -> [u32; N] {
     rest.first_chunk().copied().unwrap_or([0; N])
 }
 
+/// The factor and the shift that divide by a number, after Granlund and Montgomery, "Division by
+/// Invariant Integers using Multiplication". No dividend reaches 2³¹, so no divisor need exceed it.
+fn divisor(number: u32) -> [u32; 2] {
+    let number = u64::from(number.clamp(1, 1 << 31));
+    let shift = number.next_power_of_two().ilog2();
+    [((((1 << shift) - number) << 32) / number + 1) as u32, shift]
+}
+
 /// The value of a shader's constant for one draw, on a host that binds buffers at `alignment`.
 #[inline]
 pub fn constant(
@@ -69,6 +77,8 @@ pub fn constant(
     match constant {
         Constant::Word(slot) => words_at::<1>(words, slot)[0],
         Constant::Register(offset) => registers.get(offset),
+        Constant::DivisorFactor(offset) => divisor(registers.get(offset))[0],
+        Constant::DivisorShift(offset) => divisor(registers.get(offset))[1],
         Constant::IsBound(slot) => (words_at::<4>(words, slot) != [0; 4]).into(),
         Constant::BufferSkip(slot) => buffer(slot).base() as u32 & (alignment - 1),
         Constant::BufferBytes(slot) => u32::try_from(buffer(slot).bytes()).unwrap_or(u32::MAX),
@@ -80,5 +90,25 @@ pub fn constant(
             it => it.records().saturating_sub(1),
         },
         _ => unreachable!("the lifter makes no other constant"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_divisor_divides_every_number_below_the_sign_bit() {
+        let edges = || {
+            (0..32).flat_map(|bit| [(1u32 << bit) - 1, 1 << bit, (1 << bit) + 1, (3 << bit) >> 1])
+        };
+        for number in edges().chain([7, 641, u32::MAX]) {
+            let [factor, shift] = super::divisor(number);
+            for n in edges()
+                .chain([number.wrapping_mul(3).wrapping_sub(1)])
+                .filter(|&n| n < 1 << 31)
+            {
+                let high = ((u64::from(n) * u64::from(factor)) >> 32) as u32;
+                assert_eq!((n + high) >> shift, n / number.max(1), "{n} / {number}");
+            }
+        }
     }
 }

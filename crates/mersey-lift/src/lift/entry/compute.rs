@@ -37,6 +37,10 @@ impl Lifter<'_, '_> {
             self.w.b.input(Input::Launched, Type::Bool)
         };
         self.w.set_mask(Sgpr::EXEC_LO, launched);
+        // A lane without a thread may have a position beyond the group.
+        if is_full {
+            self.w.b.threads = size;
+        }
 
         for axis in (0..3).filter(|&axis| size[usize::from(axis)] > 1) {
             let thread = self.input(Input::ThreadId(axis));

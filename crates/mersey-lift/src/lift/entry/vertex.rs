@@ -1,11 +1,11 @@
 //! How a vertex shader starts, in any of the three stages that can run one.
 
-use mersey_gcn::{Fields, Opcode, Operand, Register, Sgpr, Stage, Vgpr};
+use mersey_gcn::{Fields, Opcode, Operand, Register, ScalarAlu, Sgpr, Stage, Vgpr};
 use mersey_interface::{Constant, Features};
 use mersey_ir::{Input, Op, Type, Value};
 
 use crate::lift::Lifter;
-use crate::program::user_sgprs;
+use crate::program::{Site, user_sgprs, vector_writes};
 
 /// The VGPRs that start with the index of the vertex and of the instance.
 const VERTEX: Vgpr = Vgpr(0);
@@ -22,11 +22,13 @@ impl Lifter<'_, '_> {
         self.preload(INSTANCE, instance);
         let is_local = self.program.stage == Stage::Ls;
         for at in 0..2 - u8::from(is_local) {
-            let rate = self.constant(Constant::Register(
-                Register::VGT_INSTANCE_STEP_RATE_0.0 + u16::from(at),
-            ));
-            let rate = self.w.b.with(Op::UMax, rate, 1);
-            let step = self.w.b.apply(Op::UDiv, [instance, rate]);
+            let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
+            let [factor, shift] =
+                [Constant::DivisorFactor, Constant::DivisorShift].map(|it| self.constant(it(rate)));
+            let b = &mut self.w.b;
+            let high = b.apply(Op::UMulHigh, [instance, factor]);
+            let sum = b.apply(Op::Add, [high, instance]);
+            let step = b.apply(Op::Shr, [sum, shift]);
             self.preload(Vgpr(1 + u8::from(is_local) + at), step);
         }
         if is_local {
@@ -43,32 +45,62 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// The user data that the fetch shader adds to the vertex's index, and to the instance's.
+    /// The user data that is added to the vertex's index, and to the instance's: by the fetch shader,
+    /// or without one, as the shader starts.
     fn bases(&self) -> [Option<u8>; 2] {
-        let mut bases = [None; 2];
-        let sites = self
-            .program
-            .sites
+        const PROLOGUE: usize = 32;
+        let sites = &self.program.sites[..];
+        let sites = match sites
             .iter()
-            .skip_while(|site| !site.location.is_in_fetch_shader());
-        for site in sites.take_while(|site| site.location.is_in_fetch_shader()) {
-            if let (Opcode::VAddI32, Fields::VectorAlu(alu)) =
-                (site.instruction.opcode, &site.instruction.fields)
-                && let [
-                    Operand::Sgpr(base),
-                    Operand::Vgpr(index @ (VERTEX | INSTANCE)),
-                    _,
-                ] = alu.src
-                && base.0 < user_sgprs(self.program.rsrc2)
-                && !bases.contains(&Some(base.0))
-            {
-                bases[usize::from(index == INSTANCE)].get_or_insert(base.0);
+            .position(|site| site.location.is_in_fetch_shader())
+        {
+            Some(first) => sites[first..]
+                .split(|site| !site.location.is_in_fetch_shader())
+                .next()
+                .unwrap_or_default(),
+            None => &sites[..PROLOGUE.min(self.program.nodes[0].sites.len())],
+        };
+        let count = user_sgprs(self.program.rsrc2);
+        // The user data that each of the first SGPRs holds, and the indices that are as they started.
+        let mut holds: [Option<u8>; 16] =
+            std::array::from_fn(|at| Some(at as u8).filter(|&at| at < count));
+        let (mut bases, mut fresh) = ([None; 2], [Some(VERTEX), Some(INSTANCE)]);
+        for Site { instruction, .. } in sites {
+            let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
+            let mut copy = None;
+            match (instruction.opcode, &instruction.fields) {
+                (Opcode::VAddI32, Fields::VectorAlu(alu)) => {
+                    if let [Operand::Sgpr(base), Operand::Vgpr(index), _] = alu.src
+                        && let Some(at) = fresh.iter().position(|&it| it == Some(index))
+                        && held(base).is_some()
+                        && !bases.contains(&held(base))
+                    {
+                        bases[at] = bases[at].or(held(base));
+                    }
+                }
+                (
+                    Opcode::SMovB32,
+                    Fields::ScalarAlu(ScalarAlu {
+                        src: [Operand::Sgpr(from), _],
+                        ..
+                    }),
+                ) => copy = held(*from),
+                _ => {}
             }
+            for sgpr in instruction
+                .scalar_writes()
+                .iter()
+                .take_while(|it| it.index() < 16)
+            {
+                holds[sgpr.index()] = copy;
+            }
+            let written = vector_writes(instruction);
+            fresh = fresh.map(|index| index.filter(|it| !written.contains(&it.index())));
         }
         bases
     }
 
-    /// An index without its base, which Vulkan has added and the fetch shader will add again. The
+    /// An index without its base, which Vulkan has added and the guest will add again. The
     /// host's own base stands for the user data, since an indirect draw has it only on the GPU.
     fn index(&mut self, index: Input, base: Option<u8>) -> Value {
         let sum = self.input(index);

@@ -13,6 +13,7 @@
 mod actions;
 mod choices;
 mod guards;
+mod small_buffers;
 mod variables;
 
 use mersey_gcn::{
@@ -25,6 +26,7 @@ use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
 use self::actions::Actions;
 use self::choices::Pending;
 use self::guards::Guards;
+use self::small_buffers::SmallBuffers;
 use self::variables::Variables;
 use super::writes::{parks, scalar_writes, vector_writes};
 use super::{Location, Mode, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs};
@@ -48,6 +50,7 @@ pub(super) struct Tracer {
     changing: RegisterSets,
     actions: Actions,
     guards: Guards,
+    small_buffers: SmallBuffers,
     variables: Variables,
     /// The uses of descriptors that depend on variables.
     pending: Vec<Pending>,
@@ -93,6 +96,9 @@ impl Tracer {
             self.choose(program, mode).map_err(|limit| vec![limit])?;
         } else {
             program.plan.vetoes = self.vetoes();
+        }
+        if !self.has_rings {
+            self.small_buffers.choose(program, mode);
         }
         self.finish_plan(program);
         if program.plan.descriptors().count() > MAX_DESCRIPTORS {
@@ -333,7 +339,7 @@ impl Tracer {
             && self.wave.operand(target, Type::U32) == self.wave.address_of(location)[0]
     }
 
-    /// Runs a scalar load. Gives its descriptor, and its words if they come through a pointer.
+    /// Runs a scalar load. Gives its descriptor and its words.
     fn load(
         &mut self,
         load: &ScalarMemory,
@@ -375,10 +381,9 @@ impl Tracer {
             let def = first.map_or(Def::UNKNOWN, |slot| Def::word(Slot(slot.0 + u32::from(at))));
             self.wave.set(Cell::sgpr(load.sdst.plus(at)), def);
         }
-        let is_flattened = base == ScalarBase::Pointer || self.has_rings;
         (
             descriptor,
-            first.filter(|&slot| is_flattened && self.actions.is_fixed(slot)),
+            first.filter(|&slot| self.actions.is_fixed(slot)),
         )
     }
 
