@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mersey::{Form, Options, Profile};
 use mersey_job::{Job, Work};
-use mersey_vulkan::{CompiledStage, Device, Original, Shaders};
+use mersey_vulkan::{CompiledStage, Device, Error, Original, Shaders};
 
 use crate::report::Summary::GeometricMean;
 use crate::report::{Figures, Report};
@@ -102,13 +102,15 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             timer.compile(Floats::Exact.options())?,
             timer.compile(Floats::Relaxed.options())?,
         ];
-        let ratios = timer.ratios(
-            [&stages[0], &stages[1]],
-            Shaders {
-                stages: &stages[0],
-                original: Some(&original),
-            },
-        )?;
+        let yardstick = Shaders {
+            stages: &stages[0],
+            original: Some(&original),
+        };
+        if let Err(Error::Unsupported(what)) = device.run_time(&lane.job, yardstick, 0) {
+            eprintln!("{} is left out: its original needs {what}", lane.name);
+            continue;
+        }
+        let ratios = timer.ratios([&stages[0], &stages[1]], yardstick)?;
         exact.push(&lane.name, ratios[0]);
         relaxed.push(&lane.name, ratios[1]);
     }

@@ -48,8 +48,8 @@ impl Default for StageLayout {
 ///
 /// | stage | set | bindings | bytes of push constants |
 /// | --- | --- | --- | --- |
-/// | vertex | 0 | all | 0 to 55 |
-/// | fragment | 1 | all | 56 to 111 |
+/// | vertex | 0 | all | 0 to 63 |
+/// | fragment | 1 | all | 64 to 111 |
 /// | tessellation control; evaluation | 2 | the even ones; the odd ones | none |
 /// | geometry | 3 | all | none |
 /// | compute | 0 | all | 0 to 111 |
@@ -67,11 +67,11 @@ impl Default for Layout {
             ..StageLayout::default()
         };
         Self([
-            stage(0, 0, 1, 0, 56),
+            stage(0, 0, 1, 0, 64),
             stage(2, 0, 2, 0, 0),
             stage(2, 1, 2, 0, 0),
             stage(3, 0, 1, 0, 0),
-            stage(1, 0, 1, 56, 56),
+            stage(1, 0, 1, 64, 48),
             stage(0, 0, 1, 0, 112),
         ])
     }

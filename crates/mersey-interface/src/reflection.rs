@@ -1,5 +1,7 @@
 //! All that a caller must know to use a compiled shader.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -95,7 +97,7 @@ pub struct Reflection {
     /// What is not exact, and where.
     pub approximations: Vec<Diagnostic>,
     /// What was taken for granted about tables of descriptors, and about state that a shader file does not hold.
-    pub assumptions: Vec<String>,
+    pub assumptions: Arc<[String]>,
     /// The guest flushes denormals where the shader leaves that to the host.
     pub denormals_left_to_host: bool,
     /// The device features that the shader needs.
@@ -146,6 +148,13 @@ pub struct Reflection {
 
 #[doc(hidden)]
 impl Reflection {
+    pub fn assume(&mut self, more: &Arc<[String]>) {
+        self.assumptions = match &self.assumptions[..] {
+            [] => more.clone(),
+            earlier => [earlier, more].concat().into(),
+        };
+    }
+
     pub fn new(stage: HostStage) -> Self {
         Self {
             version: 1,
@@ -154,7 +163,7 @@ impl Reflection {
             form: Form::Lane,
             form_reason: None,
             approximations: Vec::new(),
-            assumptions: Vec::new(),
+            assumptions: Arc::default(),
             denormals_left_to_host: false,
             features: Features::empty(),
             buffer_alignment: 4,

@@ -6,15 +6,12 @@
 //! for. Other values are shared only within a block: the guest's compiler has already removed what
 //! is redundant between blocks.
 
-use std::hash::{Hash, Hasher};
-
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
-
+use crate::numbering::Numbering;
 use crate::{Block, Function, Input, Inst, Level, Op, Relation, Type, Value};
 
 const NONE: Value = Value::NONE;
-const RECENT: usize = 32;
+/// An odd number whose bits look random.
+const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A function, and what it takes to add to it.
 #[derive(Debug, Default)]
@@ -27,24 +24,19 @@ pub struct Builder {
     pub origin: u32,
     /// A bound on the thread's position along each axis of its workgroup.
     pub threads: [u32; 3],
-    /// The values that are shared, each with the low bits of its hash.
-    numbered: HashTable<(u32, Value)>,
-    /// Constants that were asked for lately. Most are again, and this is quicker than the table.
-    recent: [[Value; RECENT]; 2],
-}
-
-/// Spreads 32 bits of hash over the 64 that the table looks at.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    numbered: Numbering,
 }
 
 impl Builder {
     /// Starts an empty function, keeping the memory of the last.
     pub fn reset(&mut self, level: Level) {
+        self.reset_for(level, 0);
+    }
+
+    /// As [`Builder::reset`], for a function that will share about so many values.
+    pub fn reset_for(&mut self, level: Level, values: usize) {
         self.function.reset(level);
-        self.numbered.clear();
-        self.recent = [[Value::FALSE; RECENT]; 2];
+        self.numbered.reset(values);
         self.block = Block::ENTRY;
         self.origin = 0;
         self.threads = [1024; 3];
@@ -53,11 +45,9 @@ impl Builder {
     /// The value of `op` on `args`, which is often one that exists already.
     #[inline]
     pub fn op<const N: usize>(&mut self, op: Op, ty: Type, args: [Value; N]) -> Value {
-        self.build(
-            op,
-            ty,
-            std::array::from_fn(|at| if at < N { args[at] } else { NONE }),
-        )
+        let mut padded = [NONE; 4];
+        padded[..N].copy_from_slice(&args);
+        self.build(op, ty, padded)
     }
 
     /// As [`Builder::op`], with padded arguments.
@@ -72,9 +62,10 @@ impl Builder {
             | Op::Fma
             | Op::Load(..)
             | Op::Uniform(..) => self.push(op, ty, args),
-            Op::FMul => self
-                .scale_by_constant(args)
-                .unwrap_or_else(|| self.push(op, ty, args)),
+            Op::FMul => match self.scale_by_constant(args) {
+                Some(simpler) => simpler,
+                None => self.push(op, ty, args),
+            },
             Op::FDiv if self.function.constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
             Op::FDiv => self.push(op, ty, args),
             _ => self.fold(op, ty, args),
@@ -152,7 +143,7 @@ impl Builder {
                 Op::ReadLane => function[args[1]].uniform,
                 Op::InverseBallot | Op::Atomic(..) => false,
                 Op::Load(space, _) | Op::Store(space) if space.is_per_lane() => false,
-                _ => args.iter().all(|&arg| function[arg].uniform),
+                _ => args.iter().all(|&arg| arg == NONE || function[arg].uniform),
             }
     }
 
@@ -160,21 +151,17 @@ impl Builder {
     fn number(&mut self, op: Op, ty: Type, args: [Value; 4], block: Block, uniform: bool) -> Value {
         let pair =
             |at: usize| u64::from(args[at].as_u32()) << 32 | u64::from(args[at + 1].as_u32());
-        let mut hasher = FxHasher::default();
-        (
-            pair(0) ^ pair(2).rotate_left(16) ^ u64::from(block.as_u32()) << 48,
-            op,
-        )
-            .hash(&mut hasher);
-        let hash = hasher.finish() as u32;
+        let key = pair(0) ^ pair(2).rotate_left(16) ^ u64::from(block.as_u32()) << 44 ^ op.digest();
+        let hash = ((key ^ key >> 29).wrapping_mul(SCRAMBLE) >> 32) as u32;
         let insts = &mut self.function.insts;
-        let equal = |&(_, known): &(u32, Value)| {
+        let equal = |known: Value| {
             let known = &insts[known];
             known.args == args && known.ty == ty && known.block == block && known.op.is(op)
         };
-        if let Some(&(_, known)) = self.numbered.find(widen(hash), equal) {
-            return known;
-        }
+        let vacancy = match self.numbered.find(hash, equal) {
+            Ok(known) => return known,
+            Err(vacancy) => vacancy,
+        };
         let value = insts.push(Inst {
             op,
             args,
@@ -183,8 +170,7 @@ impl Builder {
             ty,
             uniform,
         });
-        self.numbered
-            .insert_unique(widen(hash), (hash, value), |&(hash, _)| widen(hash));
+        self.numbered.insert(vacancy, value);
         value
     }
 
@@ -194,17 +180,7 @@ impl Builder {
         match (ty, bits) {
             (Type::Bool, _) => Value::from(bits != 0),
             (Type::U32, 0) => Value::ZERO,
-            _ => {
-                let (row, column) = (
-                    usize::from(ty == Type::F32),
-                    (bits.wrapping_mul(0x9e37_79b9) >> 27) as usize,
-                );
-                let recent = self.recent[row][column];
-                if recent == Value::FALSE || self.function.constant(recent) != Some(bits) {
-                    self.recent[row][column] = self.number_constant(ty, bits);
-                }
-                self.recent[row][column]
-            }
+            _ => self.number_constant(ty, bits),
         }
     }
 

@@ -33,6 +33,7 @@ mod flow;
 mod function;
 mod logic;
 mod module;
+mod numbering;
 mod op;
 mod place;
 mod range;

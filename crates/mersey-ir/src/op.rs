@@ -1,8 +1,10 @@
 //! The operations. Each one's comment lists its arguments in order.
 
+use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
 use mersey_interface::Constant;
+use rustc_hash::FxHasher;
 
 use crate::{Input, Output, Space, Type};
 
@@ -179,6 +181,7 @@ pub struct Sampling {
     missing_docs,
     reason = "the plain ones apply the operation of their name"
 )]
+#[repr(u8)]
 pub enum Op {
     /// These bits, as a `Bool`, `U32` or `F32`.
     Const(u32),
@@ -348,6 +351,20 @@ impl Op {
     #[inline(always)]
     pub fn is(&self, other: Op) -> bool {
         discriminant(self) == discriminant(&other) && *self == other
+    }
+
+    /// Some bits that equal operations share, for a quick hash.
+    #[inline(always)]
+    pub(crate) fn digest(self) -> u64 {
+        let mut hasher = FxHasher::default();
+        match self {
+            Op::Const(bits) => return bits.into(),
+            Op::Extract(index) => return index.into(),
+            Op::Constant(Constant::Word(slot)) => return !u64::from(slot.0),
+            Op::Input(input) => input.hash(&mut hasher),
+            _ => discriminant(&self).hash(&mut hasher),
+        }
+        hasher.finish()
     }
 
     /// Whether it must run even if its result is not used.

@@ -86,11 +86,17 @@ impl Schedule {
             let how = manner(inst);
             // One test finds a younger argument, and spares the index its check.
             let (older, mut has_younger) = (&mut uses[..=at], matches!(inst.op, Op::Phi(_)));
-            for arg in inst.args {
-                match older.get_mut(arg.index()) {
-                    Some(uses) => *uses |= how,
-                    None => has_younger = true,
+            let mut mark = |args: &[Value]| {
+                for arg in args {
+                    match older.get_mut(arg.index()) {
+                        Some(uses) => *uses |= how,
+                        None => has_younger = true,
+                    }
                 }
+            };
+            mark(&inst.args[..2]);
+            if inst.args[2..] != [Value::NONE; 2] {
+                mark(&inst.args[2..]);
             }
             if has_younger {
                 follow(function, value, uses, &mut self.pending);
@@ -101,20 +107,26 @@ impl Schedule {
 
     /// A counting sort, which keeps the order of creation within each run.
     fn sort(&mut self, function: &Function) {
-        let live = (0..)
-            .zip(self.uses.as_mut_slice())
-            .filter(|(_, uses)| **uses != 0);
-        let live = live.map(|(at, _)| Value::from_u32(at));
         self.ends.clear();
         self.order.clear();
         if function.blocks.len() == 1 {
-            self.order.extend(live);
+            self.order.resize(function.insts.len(), Value::NONE);
+            let mut count = 0;
+            for (at, &uses) in (0..).zip(&*self.uses.as_mut_slice()) {
+                self.order[count] = Value::from_u32(at);
+                count += usize::from(uses != 0);
+            }
+            self.order.truncate(count);
             return self.ends.extend([0, 0, 0, self.order.len() as u32]);
         }
         self.ends.resize(3 * function.blocks.len() + 1, 0);
         let ends = &mut self.ends[1..];
         self.runs.clear();
-        self.runs.extend(live.map(|value| {
+        let live = (0..)
+            .zip(self.uses.as_mut_slice())
+            .filter(|(_, uses)| **uses != 0);
+        self.runs.extend(live.map(|(at, _)| {
+            let value = Value::from_u32(at);
             let run = run(function, value);
             ends[run] += 1;
             (run as u32, value)
@@ -129,6 +141,15 @@ impl Schedule {
             let end = &mut ends[run as usize];
             order[*end as usize] = value;
             *end += 1;
+        }
+    }
+
+    /// Drops a value that is no longer used from a function of one block.
+    pub fn remove(&mut self, value: Value) {
+        if let Ok(at) = self.order.binary_search(&value) {
+            self.order.remove(at);
+            self.ends[3] -= 1;
+            self.uses[value] = 0;
         }
     }
 

@@ -278,6 +278,11 @@ impl Writer<'_> {
             .map(|id| self.e.layout.uses[usize::from(id.0)].binding)
             .into();
         if !self.reflection.sampled_pairs.contains(&pair) {
+            if self.reflection.sampled_pairs.is_empty() {
+                self.reflection
+                    .sampled_pairs
+                    .reserve_exact(self.reflection.bindings.len());
+            }
             self.reflection.sampled_pairs.push(pair);
         }
     }

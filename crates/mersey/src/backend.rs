@@ -1,5 +1,7 @@
 //! From one program to its shader, and to the shaders that are generated behind it.
 
+use std::sync::Arc;
+
 use mersey_ir::Function;
 use mersey_lift::{Request, Step, Translator};
 use mersey_spirv::{Complaint, Emitter, Source};
@@ -20,13 +22,13 @@ impl Backend {
     pub fn compile(
         &mut self,
         request: &Request<'_>,
-        assumptions: &[String],
+        assumptions: &Arc<[String]>,
     ) -> Result<(Shader, Vec<Shader>)> {
         let mut shader = self.blank(request, Reflection::new(request.program.role.host_stage()));
         let watch = &mut |step, function: &Function| inspect(step, function, shader.ir.as_mut());
         self.translator
             .translate(request, &mut shader.reflection, watch)?;
-        shader.reflection.assumptions.extend_from_slice(assumptions);
+        shader.reflection.assume(assumptions);
         self.emit(request, &mut shader)?;
         let mut followers = Vec::new();
         for stage in self.translator.followers() {
@@ -62,7 +64,7 @@ impl Backend {
         let next: &[Varying] = request.links.next.unwrap_or_default();
         let source = Source {
             function: self.translator.function(),
-            schedule: &self.translator.schedule,
+            schedule: self.translator.schedule(),
             module: &self.translator.module,
             next,
             describe: &|origin| {

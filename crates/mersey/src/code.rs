@@ -73,6 +73,12 @@ impl Code {
         let address = program_address(hardware, registers);
         analyser.spans = Some(Vec::new());
         let program = analyser.analyse(profile.options().into(), hardware, registers, memory);
+        // A clone has no room to spare, and this one is kept.
+        let program = program.map(|it| {
+            let kept = it.clone();
+            analyser.recycle(it);
+            kept
+        });
         let mut spans = analyser.spans.take().unwrap_or_default();
         let identity = identify(memory, address);
         let start = Location {

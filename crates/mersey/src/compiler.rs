@@ -1,6 +1,7 @@
 //! The compiler: from the programs of a draw to its linked shaders.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use mersey_lift::program::{Analyser, Program};
 use mersey_lift::resolve::Trace;
@@ -68,7 +69,12 @@ impl Compiler {
                 id: code.id,
             });
         }
-        link(&mut self.backend, profile, (draw.work, &parts), &[])
+        link(
+            &mut self.backend,
+            profile,
+            (draw.work, &parts),
+            &Arc::default(),
+        )
     }
 
     /// Analyses and compiles every stage of an input. The shaders are in pipeline order.
@@ -78,7 +84,7 @@ impl Compiler {
         input: &Input,
     ) -> Result<Vec<Shader>, Error> {
         let (registers, memory, options) = (&input.registers, &input.memory, profile.options());
-        let mut programs = SmallVec::<[Program; 2]>::new();
+        let mut programs = SmallVec::<[Program; 4]>::new();
         for stage in input.stages() {
             let analysed =
                 self.analyser
@@ -88,7 +94,7 @@ impl Compiler {
         self.words
             .resize(programs.iter().map(Program::words).sum(), 0);
         self.trace.clear();
-        let (mut parts, mut rest) = (SmallVec::<[Part<'_>; 2]>::new(), &mut self.words[..]);
+        let (mut parts, mut rest) = (SmallVec::<[Part<'_>; 4]>::new(), &mut self.words[..]);
         for (program, stage) in programs.iter().zip(0..) {
             let (words, after) = rest.split_at_mut(program.words());
             rest = after;
@@ -110,12 +116,18 @@ impl Compiler {
             });
         }
         self.backend.translator.key.0.clear();
-        link(
+        let shaders = link(
             &mut self.backend,
             profile,
             (input.work, &parts),
             &input.assumptions,
-        )
+        );
+        drop(parts);
+        programs
+            .into_iter()
+            .rev()
+            .for_each(|it| self.analyser.recycle(it));
+        shaders
     }
 }
 
@@ -155,7 +167,7 @@ fn link(
     backend: &mut Backend,
     profile: &Profile,
     (work, parts): (Work, &[Part<'_>]),
-    assumptions: &[String],
+    assumptions: &Arc<[String]>,
 ) -> Shaders {
     profile.check()?;
     let host = profile.host();

@@ -1,6 +1,7 @@
 //! Guest state that comes from a file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use mersey_gcn::{self as gcn, ShaderFile};
 use mersey_job::{self as job, GuestMemory, Job, RegisterFile};
@@ -43,7 +44,7 @@ pub struct Input {
     is_shader_file: bool,
     /// The words that stand in for descriptors which a file does not hold, each with a site that uses it.
     pub(crate) descriptors: Vec<(usize, Vec<u32>)>,
-    pub(crate) assumptions: Vec<String>,
+    pub(crate) assumptions: Arc<[String]>,
     game_hash: Option<u64>,
     profile: Option<Profile>,
 }
@@ -100,7 +101,7 @@ impl Input {
             work,
             is_shader_file: false,
             descriptors: Vec::new(),
-            assumptions: Vec::new(),
+            assumptions: Arc::default(),
             game_hash: None,
             profile: None,
         }

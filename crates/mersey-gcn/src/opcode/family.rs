@@ -4,6 +4,7 @@ use super::Type;
 
 /// What an opcode does, where it differs from its neighbours only by a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Family {
     /// In no family: go by the opcode.
     Other,

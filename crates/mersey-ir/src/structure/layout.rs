@@ -1,7 +1,7 @@
 //! What is left to do once the graph is structured: ordering its blocks, and mending SSA.
 
 use super::Structurer;
-use crate::{Block, Builder, Exit, Function, Op, Schedule, Table, Type, Value};
+use crate::{Block, Builder, Exit, Function, Op, Schedule, Type, Value};
 
 impl Structurer {
     /// Orders the blocks so that each construct is one run, with its latch last and its merge
@@ -37,7 +37,7 @@ impl Structurer {
     pub(super) fn restore_dominance(&mut self, builder: &mut Builder, schedule: &Schedule) -> bool {
         self.dominators.compute(&builder.function);
         let locals_before = builder.function.locals.len();
-        let mut locals: Table<Value, Option<u32>> = Table::default();
+        let locals = &mut self.locals;
         locals.reset(builder.function.insts.len(), None);
         let mut available = |builder: &mut Builder, value: Value, block: Block| {
             let inst = builder.function[value];

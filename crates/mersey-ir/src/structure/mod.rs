@@ -80,6 +80,8 @@ pub struct Structurer {
     /// The phis' arguments that open edges carry.
     carried: Vec<Value>,
     visited: Table<Block, bool>,
+    /// The local that carries each value to where it no longer dominates.
+    locals: Table<Value, Option<u32>>,
     stack: Vec<(Block, u8)>,
 }
 

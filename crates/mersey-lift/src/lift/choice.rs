@@ -165,7 +165,7 @@ impl Lifter<'_, '_> {
             table.0
         );
         if !self.reflection.assumptions.contains(&assumption) {
-            self.reflection.assumptions.push(assumption);
+            self.reflection.assume(&[assumption].into());
         }
     }
 

@@ -151,7 +151,7 @@ impl<'a, 's> Lifter<'a, 's> {
     /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts in.
     pub fn run(mut self, loops: &mut Loops) -> Rsrc1 {
         self.w.reset(self.program, Def::BLANK);
-        self.w.b.reset(Level::Wave);
+        self.w.b.reset_for(Level::Wave, self.program.sites.len());
         self.add_blocks();
         loops.compute(&self.w.b.function);
         if !self.start_wave() {
@@ -189,7 +189,7 @@ impl<'a, 's> Lifter<'a, 's> {
             }
             if !is_straight {
                 self.leave_mode(node.successors.is_empty());
-                self.w.leave();
+                self.w.leave(self.program);
             }
         }
         self.w.seal();

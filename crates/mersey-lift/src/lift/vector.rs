@@ -75,8 +75,16 @@ impl Lifter<'_, '_> {
     }
 
     /// Source number `at` as the IR's type for `ty`. A 64-bit integer is a `U32x2`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn source(&mut self, alu: &VectorAlu, at: usize, ty: gcn::Type) -> Value {
+        if ty == gcn::Type::F32 && alu.abs | alu.neg == 0 && !self.options.flush_denormals {
+            return self.w.operand(alu.src[at], Type::F32);
+        }
+        self.any_source(alu, at, ty)
+    }
+
+    #[inline(never)]
+    fn any_source(&mut self, alu: &VectorAlu, at: usize, ty: gcn::Type) -> Value {
         let operand = alu.src[at];
         let value = match ty {
             gcn::Type::F32 => self.w.operand(operand, Type::F32),

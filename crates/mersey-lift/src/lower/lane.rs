@@ -51,7 +51,7 @@ impl Lane {
         stage: HostStage,
         b: &mut Builder,
     ) {
-        b.reset(Level::Thread);
+        b.reset_for(Level::Thread, graph.schedule.all().len() / 2);
         self.values.reset(graph.function.insts.len(), Value::NONE);
         self.changed.reset(graph.function.insts.len(), false);
         self.blocks

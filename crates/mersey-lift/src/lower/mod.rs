@@ -1,8 +1,9 @@
 //! Wave IR to thread IR, in one of the three forms.
 //!
-//! Both ways rebuild the live instructions through the folding builder, so whatever a form makes
+//! But for [`in_place`], all ways rebuild the live instructions through the folding builder, so whatever a form makes
 //! trivial is gone without a pass for it.
 
+pub(crate) mod in_place;
 pub(crate) mod lane;
 pub(crate) mod partial;
 pub(crate) mod spread;

@@ -61,9 +61,10 @@ impl Program {
         nodes[0] = pause(1, choice);
         nodes[meeting as usize] = Node::branch(Test::Meeting, [choice, exit]);
         let mut program = Self {
-            nodes: nest::Nester::default().order(&mut nodes)?,
+            nodes: Vec::new(),
             ..self.clone()
         };
+        nest::Nester::default().order(&mut nodes, &mut program.nodes)?;
         writes::survey(&mut program)?;
         Ok(program)
     }

@@ -220,6 +220,33 @@ pub struct Program {
 }
 
 impl Program {
+    /// A program with no code, in the memory of `spare`.
+    fn empty((stage, role): (Stage, Role), rsrc2: Rsrc2, first: Slot, spare: Option<Self>) -> Self {
+        let (sites, mut nodes, mut plain_nodes, plan, loop_writes) = match spare {
+            Some(it) => (it.sites, it.nodes, it.plain_nodes, it.plan, it.loop_writes),
+            None => Default::default(),
+        };
+        nodes.clear();
+        plain_nodes.clear();
+        Self {
+            stage,
+            role,
+            copy: None,
+            rsrc2,
+            sites,
+            plan: Plan::emptied(plan, first),
+            choices: Choices::default(),
+            nodes,
+            plain_nodes,
+            fork_levels: 0,
+            skips_vectors: false,
+            vgprs: 0,
+            writes_memory: false,
+            parking: SmallVec::new(),
+            loop_writes,
+        }
+    }
+
     /// How many words it resolves.
     pub fn words(&self) -> usize {
         self.copy.as_deref().unwrap_or(self).plan.end.0 as usize
@@ -300,6 +327,8 @@ pub struct Analyser {
     walker: walk::Walker,
     nester: nest::Nester,
     tracer: scalars::Tracer,
+    /// Programs that are done with, for their memory.
+    spares: Vec<Program>,
     /// If set, it is given the code that each analysis reads, even one that fails.
     pub spans: Option<Vec<Span>>,
 }
@@ -335,6 +364,12 @@ impl Analyser {
         Ok(program)
     }
 
+    /// Takes back a program, so that a later analysis need not allocate. The last to come back is the first to be used.
+    pub fn recycle(&mut self, mut program: Program) {
+        self.spares.extend(program.copy.take().map(|copy| *copy));
+        self.spares.push(program);
+    }
+
     #[inline]
     fn analyse_one(
         &mut self,
@@ -353,35 +388,21 @@ impl Analyser {
             user_sgprs: user_sgprs(rsrc2),
             memory,
         };
-        let walk = self
-            .walker
-            .walk(source, self.spans.as_mut().map(|spans| (stage, spans)))?;
-        let has_barrier = stage == Stage::Cs
-            && walk
+        let mut program = Program::empty((stage, role), rsrc2, first, self.spares.pop());
+        let spans = self.spans.as_mut().map(|spans| (stage, spans));
+        let walk = self.walker.walk(source, &mut program.sites, spans)?;
+        program.fork_levels = walk.fork_levels;
+        if stage == Stage::Cs
+            && program
                 .sites
                 .iter()
-                .any(|site| site.instruction.opcode == Opcode::SBarrier);
-        let mut program = Program {
-            stage,
-            role,
-            copy: None,
-            rsrc2,
-            sites: walk.sites.to_vec(),
-            plan: Plan::empty(first),
-            choices: Choices::default(),
-            plain_nodes: if has_barrier {
-                walk.nodes.clone()
-            } else {
-                Vec::new()
-            },
-            fork_levels: walk.fork_levels,
-            skips_vectors: false,
-            nodes: self.nester.order(walk.nodes).map_err(|limit| vec![limit])?,
-            vgprs: 0,
-            writes_memory: false,
-            parking: SmallVec::new(),
-            loop_writes: RegisterSets::default(),
-        };
+                .any(|site| site.instruction.opcode == Opcode::SBarrier)
+        {
+            program.plain_nodes.clone_from(walk.nodes);
+        }
+        self.nester
+            .order(walk.nodes, &mut program.nodes)
+            .map_err(|limit| vec![limit])?;
         writes::survey(&mut program).map_err(|limit| vec![limit])?;
         self.tracer.trace(&mut program, walk.jumps, mode)?;
         Ok(program)

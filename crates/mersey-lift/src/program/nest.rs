@@ -48,10 +48,16 @@ pub(super) struct Nester {
 }
 
 impl Nester {
-    pub fn order(&mut self, nodes: &mut Vec<Node>) -> Result<Vec<Node>, Diagnostic> {
+    /// Moves `nodes` into `ordered`, which is empty.
+    pub fn order(
+        &mut self,
+        nodes: &mut Vec<Node>,
+        ordered: &mut Vec<Node>,
+    ) -> Result<(), Diagnostic> {
         let goes_forward = |(node, at): (&Node, u32)| node.successors.iter().all(|&to| to > at);
         if nodes.iter().zip(0..).all(goes_forward) {
-            return Ok(nodes.clone());
+            ordered.append(nodes);
+            return Ok(());
         }
         self.marks.clear();
         self.marks.resize(nodes.len(), Mark::default());
@@ -86,7 +92,8 @@ impl Nester {
                 .for_each(|to| *to = self.marks[*to as usize].visit);
             node
         };
-        Ok(self.order.iter().map(renumbered).collect())
+        ordered.extend(self.order.iter().map(renumbered));
+        Ok(())
     }
 
     /// Splits the component of `header`, without the edges to it. The last to be found is first.

@@ -51,7 +51,6 @@ struct Run {
 
 /// A program's code.
 pub(super) struct Walk<'a> {
-    pub sites: &'a [Site],
     /// The first is the entry, and has no predecessor.
     pub nodes: &'a mut Vec<Node>,
     /// The computed jumps, each with its guessed target, in the order of their sites.
@@ -103,12 +102,14 @@ impl<'a> Source<'a> {
 }
 
 impl Walker {
-    /// `spans` is given the code that was read.
+    /// `sites` becomes the instructions, and `spans` is given the code that was read.
     pub fn walk(
         &mut self,
         source: Source<'_>,
+        sites: &mut Vec<Site>,
         spans: Option<(Stage, &mut Vec<Span>)>,
     ) -> Result<Walk<'_>, Vec<Diagnostic>> {
+        self.sites = std::mem::take(sites);
         self.sites.clear();
         self.runs.clear();
         self.jumps.clear();
@@ -155,8 +156,8 @@ impl Walker {
         if !self.joins.is_empty() {
             self.link_joins()?;
         }
+        *sites = std::mem::take(&mut self.sites);
         Ok(Walk {
-            sites: &self.sites,
             nodes: &mut self.nodes,
             jumps: &self.jumps,
             fork_levels: self.fork_levels,
@@ -283,15 +284,17 @@ impl Walker {
                 words: None,
                 last_index: u8::MAX,
             });
-            if is_indexed_write(instruction.opcode) {
-                bound_index(&mut self.sites[self.runs[run].first as usize..]);
-            }
             *known = self.sites.len() as u32;
 
             place.location = location.plus(4 * i32::from(instruction.size));
-            match instruction.flow(0) {
-                Flow::Next | Flow::Branch(BranchCondition::Debug, _) => {}
-                flow => return self.follow(source, flow, location, place),
+            if matches!(instruction.fields, Fields::ScalarAlu(_)) {
+                if is_indexed_write(instruction.opcode) {
+                    bound_index(&mut self.sites[self.runs[run].first as usize..]);
+                }
+                match instruction.flow(0) {
+                    Flow::Next | Flow::Branch(BranchCondition::Debug, _) => {}
+                    flow => return self.follow(source, flow, location, place),
+                }
             }
             words = &words[usize::from(instruction.size)..];
             if index_in_page(place) < 2 {

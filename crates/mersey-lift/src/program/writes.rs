@@ -6,6 +6,7 @@ use mersey_gcn::{
     Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarAlu, ScalarWrites, Sgpr, Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic};
+use smallvec::SmallVec;
 
 use super::{Chore, Program, Site, Test};
 use crate::wave::{Cell, MAX_CELLS, MAX_PARKING};
@@ -24,6 +25,12 @@ impl RegisterSets {
     fn add(&mut self) -> u32 {
         self.bits.resize(self.bits.len() + self.stride, 0);
         (self.bits.len() / self.stride - 1) as u32
+    }
+
+    /// As `clone_from`, but it keeps its memory.
+    pub fn copy(&mut self, other: &Self) {
+        self.stride = other.stride;
+        self.bits.clone_from(&other.bits);
     }
 
     /// Becomes as many sets as `other` has, all empty.
@@ -152,17 +159,19 @@ pub(crate) fn writes_memory(opcode: Opcode) -> bool {
 /// Fills in what `program` writes.
 pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
-    let mut has_indexed_writes = false;
+    let (mut has_indexed_writes, mut highest) = (false, 0);
     for site in &program.sites {
-        program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
-        // Most instructions are these, and have nothing more to tell.
-        if matches!(
-            site.instruction.fields,
-            Fields::VectorAlu(_) | Fields::Interp(_)
-        ) && site.instruction.opcode != Opcode::VWritelaneB32
+        // Most instructions are these, and have nothing more to tell. None writes more than four VGPRs.
+        if let Fields::VectorAlu(alu) = &site.instruction.fields
+            && !matches!(
+                site.instruction.opcode,
+                Opcode::VWritelaneB32 | Opcode::VMovreldB32 | Opcode::VMovrelsdB32
+            )
         {
+            highest = highest.max(alu.vdst.map_or(0, |it| it.0));
             continue;
         }
+        program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
         has_indexed_writes |= site.last_index != u8::MAX;
         program.skips_vectors |= site.instruction.opcode == Opcode::SSetvskip;
         program.writes_memory |= writes_memory(site.instruction.opcode);
@@ -173,6 +182,7 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
             program.parking.push(vgpr);
         }
     }
+    program.vgprs = program.vgprs.max(usize::from(highest) + 4).min(256);
     // The walk saw runs, which a later branch may have entered between the bound and its use.
     for node in program.nodes.iter().filter(|_| has_indexed_writes) {
         let sites = &mut program.sites[node.sites.start as usize..node.sites.end as usize];
@@ -187,11 +197,10 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
         return Err(Diagnostic::new(Cause::Limit, message));
     }
 
-    let mut sets = RegisterSets {
-        stride: width.div_ceil(64),
-        bits: Vec::new(),
-    };
-    let mut open: Vec<(u32, u32)> = Vec::new();
+    let mut sets = std::mem::take(&mut program.loop_writes);
+    sets.stride = width.div_ceil(64);
+    sets.bits.clear();
+    let mut open = SmallVec::<[(u32, u32); 16]>::new();
     for number in 0..program.nodes.len() {
         if let Some((last, set)) = &mut program.nodes[number].heads {
             *set = sets.add();
@@ -214,7 +223,8 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
                 }
             }
         }
-        while let Some((_, inner)) = open.pop_if(|(last, _)| *last as usize == number) {
+        while let Some(&(_, inner)) = open.last().filter(|(last, _)| *last as usize == number) {
+            open.pop();
             if let Some(&(_, outer)) = open.last() {
                 sets.unite(outer, inner);
             }

@@ -4,9 +4,10 @@
 //! comparison, so most operations take a step or two. Work is metered: once the fuel is spent,
 //! results are meaningless and [`Bdd::is_exhausted`] says so.
 
+use std::hash::BuildHasher;
 use std::ops::Not;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A boolean function. Equal functions are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -56,12 +57,22 @@ enum Task {
     Relax,
 }
 
+type Key = (Task, Formula, u32);
+
+/// No operation is asked of a constant.
+const NO_RESULT: (Key, Formula) = ((Task::And, Formula::FALSE, 0), Formula::FALSE);
+
 #[derive(Debug, Default)]
 pub(crate) struct Bdd {
     nodes: Vec<Node>,
     unique: FxHashMap<(u32, [Formula; 2]), Formula>,
-    results: FxHashMap<(Task, Formula, u32), Formula>,
-    variables: u32,
+    /// Recent results, each where its key hashes to. It grows with the work done, and with nothing else.
+    results: Vec<(Key, Formula)>,
+    /// How many more results may be computed before that grows.
+    room: usize,
+    /// The formula of each variable.
+    literals: Vec<Formula>,
+
     fuel: usize,
 }
 
@@ -71,7 +82,9 @@ impl Bdd {
         self.nodes.push(Node::default());
         self.unique.clear();
         self.results.clear();
-        self.variables = 0;
+        self.results.resize(64, NO_RESULT);
+        self.room = self.results.len();
+        self.literals.clear();
         self.fuel = fuel;
     }
 
@@ -81,15 +94,14 @@ impl Bdd {
 
     /// A new variable. They are numbered from 1.
     pub fn variable(&mut self) -> Formula {
-        self.variables += 1;
         let branches = [Formula::FALSE, Formula::TRUE];
         self.nodes.push(Node {
-            variable: self.variables,
+            variable: self.literals.len() as u32 + 1,
             branches,
             height: 1,
         });
         let formula = Formula(2 * (self.nodes.len() as u32 - 1));
-        self.unique.insert((self.variables, branches), formula);
+        self.literals.push(formula);
         formula
     }
 
@@ -124,6 +136,9 @@ impl Bdd {
             return low;
         }
         let branches = [low, high].map(|side| side.negated_if(low.0));
+        if low.0 ^ high.0 == 1 && low.0 < 2 {
+            return self.literals[variable as usize - 1].negated_if(low.0);
+        }
         let height = 1 + self.height(low).max(self.height(high));
         if height > 3 * MAX_HEIGHT {
             self.fuel = 0;
@@ -139,13 +154,13 @@ impl Bdd {
         formula.negated_if(low.0)
     }
 
-    #[inline]
-    fn memo(
-        &mut self,
-        key: (Task, Formula, u32),
-        compute: impl FnOnce(&mut Self) -> Formula,
-    ) -> Formula {
-        if let Some(&known) = self.results.get(&key) {
+    #[inline(always)]
+    fn memo(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Formula) -> Formula {
+        let hash = FxBuildHasher
+            .hash_one(u64::from(key.1.0) << 32 | u64::from(key.2) << 2 | key.0 as u64)
+            as usize;
+        let (recent, known) = self.results[hash & (self.results.len() - 1)];
+        if recent == key {
             return known;
         }
         if self.is_exhausted() {
@@ -153,7 +168,14 @@ impl Bdd {
         }
         self.fuel -= 1;
         let result = compute(self);
-        self.results.insert(key, result);
+        self.room -= 1;
+        if self.room == 0 {
+            // Each result is then in both places that its hash may name.
+            self.room = self.results.len();
+            self.results.extend_from_within(..);
+        }
+        let mask = self.results.len() - 1;
+        self.results[hash & mask] = (key, result);
         result
     }
 

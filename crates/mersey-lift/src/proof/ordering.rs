@@ -14,7 +14,7 @@ use mersey_ir::{Block, Caching, Module, Op, Space, Table, Value};
 
 use super::bdd::Formula;
 use super::facts::Facts;
-use super::rehearsal::{Setback, rehearse};
+use super::rehearsal::{Rehearsal, Setback};
 use super::{Graph, Obstacle, Reason, Verdicts};
 
 bitflags::bitflags! {
@@ -42,6 +42,7 @@ pub(super) struct Ordering {
     entries: Table<Block, Pending>,
     /// The policy has let two accesses pass that could conflict.
     has_unordered: bool,
+    rehearsal: Rehearsal,
 }
 
 /// The kind of an access, if it is to a data share, or to an output that threads share.
@@ -134,27 +135,34 @@ impl Ordering {
         verdicts
             .barrier_before
             .reset(graph.function.insts.len(), false);
-        let mut settle = |policy, verdicts: &mut Verdicts| {
-            self.entries
+        let settle = |ordering: &mut Self, policy, verdicts: &mut Verdicts| {
+            ordering
+                .entries
                 .reset(graph.function.blocks.len(), Pending::default());
-            self.has_unordered = false;
-            while self.round(graph, module, policy, facts, verdicts)? {}
-            Ok(self.has_unordered)
+            ordering.has_unordered = false;
+            while ordering.round(graph, module, policy, facts, verdicts)? {}
+            Ok(ordering.has_unordered)
         };
 
-        let mut placed = settle(
-            if has_kept_barriers {
-                Policy::ReadsOfShares
-            } else {
-                Policy::Shares
-            },
-            verdicts,
-        );
-        if matches!(placed, Ok(true)) && rehearse(graph, module, 64) == Err(Setback::Conflict) {
-            placed = settle(Policy::Shares, verdicts);
+        let policy = if has_kept_barriers {
+            Policy::ReadsOfShares
+        } else {
+            Policy::Shares
+        };
+        let mut placed = if has(&|op| share_access(op, module).is_some()) {
+            settle(self, policy, verdicts)
+        } else {
+            Ok(false)
+        };
+        if matches!(placed, Ok(true))
+            && self.rehearsal.run(graph, module, 1) == Err(Setback::Conflict)
+        {
+            placed = settle(self, Policy::Shares, verdicts);
         }
         if let Err(obstacle) = placed {
-            rehearse(graph, module, u32::MAX).map_err(|_| obstacle)?;
+            self.rehearsal
+                .run(graph, module, u32::MAX)
+                .map_err(|_| obstacle)?;
             verdicts.has_new_barriers = false;
             verdicts.barrier_before.as_mut_slice().fill(false);
             verdicts.barrier_after.as_mut_slice().fill(false);
@@ -163,7 +171,7 @@ impl Ordering {
             && module.shared_ports == 0
             && has(&|op| matches!(Policy::Buffers.judge(op, module), Some((Kinds::READ, _))))
         {
-            settle(Policy::Buffers, verdicts)?;
+            settle(self, Policy::Buffers, verdicts)?;
         }
         Ok(())
     }

@@ -1,38 +1,25 @@
 //! Shows that lanes pass no data through LDS without a barrier, by running them.
 //!
 //! Addresses in LDS mostly follow from the thread's number and from loops with constant bounds. So
-//! each thread is run here, on just the instructions that lead to its branches and its addresses.
+//! each wave is run here, on just the instructions that lead to its branches and its addresses.
 //! It gives up at a branch or an address that depends on anything else.
 
-use mersey_ir::{Block, Exit, Input, Module, Op, Space, Table, Value, evaluate};
+use std::array::from_fn;
+
+use mersey_ir::{Block, Exit, Input, Inst, Module, Op, Space, Table, Value, evaluate};
 use rustc_hash::FxHashMap;
 
 use super::Graph;
 use super::ordering::{Kinds, conflicts_with, share_access};
 
-/// The most instructions that are run for all threads together.
-const FUEL: usize = 1 << 20;
+/// The most instructions that are run for all waves together.
+const FUEL: usize = 1 << 15;
 
-/// Who has used a dword in one way: a thread, or several.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Users {
-    #[default]
-    None,
-    One(u32),
-    Several,
-}
+/// A value in each lane, and a bit for each lane in which it is known.
+type Row = ([u32; 64], u64);
 
-struct Rehearsal<'a> {
-    graph: Graph<'a>,
-    module: &'a Module,
-    /// The instructions of each block that matter.
-    script: Table<Block, Vec<Value>>,
-    values: Table<Value, Option<u32>>,
-    /// The users of a dword in one wave, by the barriers passed, the address and the kind of use.
-    users: FxHashMap<(u32, u32, Kinds), Users>,
-    fuel: usize,
-    setback: Setback,
-}
+/// For each kind of access to a dword, a bit for each lane that has made one.
+type Users = [u64; 3];
 
 /// Why a rehearsal did not show that lanes keep apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,141 +28,249 @@ pub(super) enum Setback {
     GaveUp,
 }
 
-/// Shows that no two lanes of a wave conflict between two barriers, among the first `threads`.
-pub(super) fn rehearse(graph: Graph<'_>, module: &Module, threads: u32) -> Result<(), Setback> {
-    let mut rehearsal = Rehearsal {
-        graph,
-        module,
-        script: script(graph, module),
-        values: Table::default(),
-        users: FxHashMap::default(),
-        fuel: FUEL,
-        setback: Setback::GaveUp,
-    };
-    rehearsal.values.reset(graph.function.insts.len(), None);
-    rehearsal.values[Value::NONE] = Some(0);
-    (0..threads.min(module.group_size.iter().product())).try_for_each(|thread: u32| {
-        if thread.is_multiple_of(64) {
-            rehearsal.users.clear();
-        }
-        rehearsal.run(thread).ok_or(rehearsal.setback)
-    })
+#[derive(Debug, Default)]
+pub(super) struct Rehearsal {
+    /// The row of each value that matters, from 1.
+    places: Table<Value, u32>,
+    rows: Vec<Row>,
+    pending: Vec<Value>,
+    /// The lanes that wait at each block.
+    waiting: Table<Block, u64>,
+    /// What an edge brings to the phis that matter.
+    arriving: Vec<Row>,
+    /// The users of each dword, by the barriers passed and the address.
+    users: FxHashMap<u64, Users>,
+    fuel: usize,
 }
 
-fn script(graph: Graph<'_>, module: &Module) -> Table<Block, Vec<Value>> {
-    let function = graph.function;
-    let is_event = |op| matches!(op, Op::Barrier(_)) || share_access(op, module).is_some();
-    let mut pending = Vec::new();
-    for (block, data) in function.blocks.iter() {
-        if let Exit::Branch(condition, _) = data.exit {
-            pending.push(condition);
-        }
-        for &value in graph.schedule.body(block) {
-            if is_event(function[value].op) {
-                pending.extend(&function[value].args[..2]);
-            }
-        }
-    }
-    let mut matters: Table<Value, bool> = Table::default();
-    matters.reset(function.insts.len(), false);
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut matters[value], true) {
-            pending.extend(function.args(value));
-        }
-    }
-    let mut script: Table<Block, Vec<Value>> = Table::default();
-    script.reset(function.blocks.len(), Vec::new());
-    for &value in graph.schedule.all() {
-        if matters[value] || is_event(function[value].op) {
-            script[function[value].block].push(value);
-        }
-    }
-    script
+fn lanes(mask: u64) -> impl Iterator<Item = usize> {
+    let rest = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+    rest.take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize % 64)
 }
 
-impl Rehearsal<'_> {
-    fn run(&mut self, thread: u32) -> Option<()> {
-        let function = self.graph.function;
-        let (mut block, mut barriers, mut arriving) = (Block::ENTRY, 0, Vec::new());
-        loop {
-            self.fuel = self.fuel.checked_sub(self.script[block].len() + 1)?;
-            for at in 0..self.script[block].len() {
-                let value = self.script[block][at];
-                barriers += u32::from(matches!(function[value].op, Op::Barrier(_)));
-                self.access(value, thread, barriers)?;
-                self.values[value] = match arriving.get(at) {
-                    Some(&brought) => brought,
-                    None => self.compute(value, thread),
-                };
-            }
-            let edge = match function.blocks[block].exit {
-                Exit::Return => return Some(()),
-                Exit::Jump(edge) => edge,
-                Exit::Branch(condition, edges) => edges[usize::from(self.values[condition]? == 0)],
-            };
-            block = edge.to;
-            let is_phi = |&&value: &&Value| matches!(function[value].op, Op::Phi(_));
-            let phis = self.script[block].iter().take_while(is_phi);
-            arriving.clear();
-            arriving.extend(phis.map(|&phi| self.values[function.args(phi)[edge.index as usize]]));
+/// A bit for each lane whose value is not zero.
+fn set_lanes(values: &[u32; 64]) -> u64 {
+    values
+        .iter()
+        .rev()
+        .fold(0, |mask, &value| mask << 1 | u64::from(value != 0))
+}
+
+fn is_event(op: Op, module: &Module) -> bool {
+    matches!(op, Op::Barrier(_)) || share_access(op, module).is_some()
+}
+
+impl Rehearsal {
+    /// Shows that no two lanes of a wave conflict between two barriers, in the first `waves`.
+    pub fn run(&mut self, graph: Graph<'_>, module: &Module, waves: u32) -> Result<(), Setback> {
+        self.find_what_matters(graph, module)?;
+        self.fuel = FUEL;
+        let threads: u32 = module.group_size.iter().product();
+        for wave in 0..waves.min(threads.div_ceil(64)) {
+            self.users.clear();
+            self.waiting.reset(graph.function.blocks.len(), 0);
+            self.waiting[Block::ENTRY] = u64::MAX >> 64u32.saturating_sub(threads - 64 * wave);
+            self.run_wave(graph, module, wave)?;
         }
+        Ok(())
     }
 
-    fn compute(&self, value: Value, thread: u32) -> Option<u32> {
-        let inst = &self.graph.function[value];
-        let [a, b, c, _] = inst.args.map(|arg| self.values[arg]);
-        let size = self.module.group_size;
-        match inst.op {
-            Op::Const(bits) => Some(bits),
-            Op::Input(Input::Launched) => Some(1),
-            Op::Input(Input::Invocation) => Some(thread),
-            Op::Input(Input::Lane) => Some(thread % 64),
-            Op::Input(Input::WaveIndex) => Some(thread / 64),
-            Op::Input(Input::ThreadId(axis)) => {
-                let (before, rest) = size.split_at(axis.into());
-                Some(thread / before.iter().product::<u32>() % rest[0])
+    fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Result<(), Setback> {
+        let function = graph.function;
+        for data in function.blocks.values() {
+            if let Exit::Branch(condition, _) = data.exit {
+                self.pending.push(condition);
             }
-            // Lanes are independent, so each may vote alone.
-            Op::Any | Op::ReadFirstLane => a,
-            Op::And if a == Some(0) || b == Some(0) => Some(0),
-            Op::Select => {
-                if a? != 0 {
-                    b
-                } else {
-                    c
+        }
+        for &value in graph
+            .schedule
+            .all()
+            .iter()
+            .filter(|&&it| is_event(function[it].op, module))
+        {
+            self.pending.extend(&function[value].args[..2]);
+        }
+        self.places.reset(function.insts.len(), 0);
+        self.pending.push(Value::NONE);
+        let mut count = 0;
+        while let Some(value) = self.pending.pop() {
+            if self.places[value] == 0 {
+                count += 1;
+                self.places[value] = count;
+                self.pending.extend(function.args(value));
+            }
+        }
+        if count as usize > FUEL {
+            return Err(Setback::GaveUp);
+        }
+        self.rows.clear();
+        self.rows.resize(count as usize + 1, ([0; 64], 0));
+        self.rows[self.places[Value::NONE] as usize].1 = u64::MAX;
+        Ok(())
+    }
+
+    fn row(&self, value: Value) -> &Row {
+        &self.rows[self.places[value] as usize]
+    }
+
+    fn write(&mut self, value: Value, new: &Row, active: u64) {
+        let old = &mut self.rows[self.places[value] as usize];
+        if old.1 & !active == 0 {
+            old.0 = new.0;
+        } else {
+            lanes(active).for_each(|lane| old.0[lane] = new.0[lane]);
+        }
+        old.1 = old.1 & !active | new.1 & active;
+    }
+
+    /// The lanes that are furthest behind run first, so those that have parted meet again.
+    fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Result<(), Setback> {
+        let (function, mut barriers, mut next) = (graph.function, [0; 64], 0);
+        while next < function.blocks.len() as u32 {
+            let block = Block::from_u32(next);
+            let active = std::mem::take(&mut self.waiting[block]);
+            next += 1;
+            self.fuel = self.fuel.checked_sub(1).ok_or(Setback::GaveUp)?;
+            if active == 0 {
+                continue;
+            }
+            for &value in graph.schedule.body(block) {
+                let inst = &function[value];
+                if matches!(inst.op, Op::Barrier(_)) {
+                    lanes(active).for_each(|lane| barriers[lane] += 1);
+                } else if let Some(kind) = share_access(inst.op, module) {
+                    self.access(inst, kind, active, &barriers)?;
+                }
+                if self.places[value] != 0 {
+                    self.write(value, &self.compute(inst, module, wave), active);
                 }
             }
-            op => evaluate(op, [a?, b?, c?]),
+            self.fuel = self
+                .fuel
+                .saturating_sub(graph.schedule.body(block).len() / 4);
+            let exit = &function.blocks[block].exit;
+            let taken = match *exit {
+                Exit::Branch(condition, _) if active & !self.row(condition).1 != 0 => {
+                    return Err(Setback::GaveUp);
+                }
+                Exit::Branch(condition, _) => active & set_lanes(&self.row(condition).0),
+                _ => active,
+            };
+            for (edge, along) in exit
+                .edges()
+                .iter()
+                .zip([taken, active & !taken])
+                .filter(|it| it.1 != 0)
+            {
+                let (mut arriving, phis) = (
+                    std::mem::take(&mut self.arriving),
+                    graph.schedule.phis(edge.to),
+                );
+                let mattering = phis.iter().filter(|&&phi| self.places[phi] != 0);
+                arriving.extend(
+                    mattering
+                        .rev()
+                        .map(|&phi| self.row(function.args(phi)[edge.index as usize])),
+                );
+                for &phi in phis {
+                    if let Some(row) = arriving.pop_if(|_| self.places[phi] != 0) {
+                        self.write(phi, &row, along);
+                    }
+                }
+                self.arriving = arriving;
+                self.waiting[edge.to] |= along;
+                next = next.min(edge.to.as_u32());
+            }
+        }
+        Ok(())
+    }
+
+    fn compute(&self, inst: &Inst, module: &Module, wave: u32) -> Row {
+        let [a, b, c] = [0, 1, 2].map(|at| self.row(inst.args[at]));
+        let of_thread =
+            |rule: &dyn Fn(u32) -> u32| (from_fn(|lane| rule(64 * wave + lane as u32)), u64::MAX);
+        let known = a.1 & b.1 & c.1;
+        // A common operation gets a loop of its own, which has no dispatch in it.
+        macro_rules! in_each_lane {
+            ($op:expr) => {
+                from_fn(|lane| evaluate($op, [a.0[lane], b.0[lane], c.0[lane]]).unwrap_or(0))
+            };
+        }
+        match inst.op {
+            Op::Const(bits) => ([bits; 64], u64::MAX),
+            Op::Input(Input::Launched) => ([1; 64], u64::MAX),
+            Op::Input(Input::Invocation) => of_thread(&|thread| thread),
+            Op::Input(Input::Lane) => of_thread(&|thread| thread % 64),
+            Op::Input(Input::WaveIndex) => ([wave; 64], u64::MAX),
+            Op::Input(Input::ThreadId(axis)) => {
+                let (before, rest) = module.group_size.split_at(axis.into());
+                of_thread(&|thread| thread / before.iter().product::<u32>() % rest[0])
+            }
+            // Lanes are independent, so each may vote alone.
+            Op::Any | Op::ReadFirstLane => *a,
+            Op::And if known == u64::MAX => (in_each_lane!(Op::And), known),
+            Op::And => (
+                in_each_lane!(Op::And),
+                known | a.1 & !set_lanes(&a.0) | b.1 & !set_lanes(&b.0),
+            ),
+            Op::Select => {
+                let first = set_lanes(&a.0);
+                (
+                    in_each_lane!(Op::Select),
+                    a.1 & (first & b.1 | !first & c.1),
+                )
+            }
+            Op::Add => (in_each_lane!(Op::Add), known),
+            Op::Shl => (in_each_lane!(Op::Shl), known),
+            Op::Shr => (in_each_lane!(Op::Shr), known),
+            Op::BitAnd => (in_each_lane!(Op::BitAnd), known),
+            Op::UMin => (in_each_lane!(Op::UMin), known),
+            Op::UCmp(relation) => (in_each_lane!(Op::UCmp(relation)), known),
+            op if known != 0 && evaluate(op, [1; 3]).is_some() => (in_each_lane!(op), known),
+            _ => ([0; 64], 0),
         }
     }
 
     /// Notes an access to a data share, and fails if it conflicts with that of another lane.
-    fn access(&mut self, value: Value, thread: u32, barriers: u32) -> Option<()> {
-        let inst = &self.graph.function[value];
-        let Some(kind) = share_access(inst.op, self.module) else {
-            return Some(());
-        };
-        if self.values[inst.args[0]] == Some(0) {
-            return Some(());
+    fn access(
+        &mut self,
+        inst: &Inst,
+        kind: Kinds,
+        active: u64,
+        barriers: &[u32; 64],
+    ) -> Result<(), Setback> {
+        let [mask, addresses] = [0, 1].map(|at| &self.rows[self.places[inst.args[at]] as usize]);
+        let active = active & (set_lanes(&mask.0) | !mask.1);
+        if active & !addresses.1 != 0 {
+            return Err(Setback::GaveUp);
         }
-        let mut first = self.values[inst.args[1]]?;
-        if let Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) = inst.op {
-            first |= u32::from(port.dword) << 16;
-        }
-        let is_own = |users| users == Users::None || users == Users::One(thread);
-        for address in (0..inst.ty.components().1).map(|at| first.wrapping_add(at as u32)) {
-            let users = |other| self.users.get(&(barriers, address, other)).copied();
-            if !conflicts_with(kind).iter().filter_map(users).all(is_own) {
-                self.setback = Setback::Conflict;
-                return None;
+        let port = match inst.op {
+            Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) => {
+                u32::from(port.dword) << 16
             }
-            let users = self.users.entry((barriers, address, kind)).or_default();
-            *users = if is_own(*users) {
-                Users::One(thread)
+            _ => 0,
+        };
+        let rivals: Users = from_fn(|at| {
+            if conflicts_with(kind).bits() >> at & 1 != 0 {
+                u64::MAX
             } else {
-                Users::Several
-            };
+                0
+            }
+        });
+        for at in 0..inst.ty.components().1 as u32 {
+            for lane in lanes(active) {
+                let address = (addresses.0[lane] | port).wrapping_add(at);
+                let users = self
+                    .users
+                    .entry(u64::from(barriers[lane]) << 32 | u64::from(address))
+                    .or_default();
+                if (0..3).any(|kind| users[kind] & rivals[kind] & !(1 << lane) != 0) {
+                    return Err(Setback::Conflict);
+                }
+                users[kind.bits().ilog2() as usize] |= 1 << lane;
+            }
         }
-        Some(())
+        Ok(())
     }
 }

@@ -27,14 +27,28 @@ pub struct Plan {
     pub(crate) vetoes: Vec<Veto>,
 }
 
-impl Plan {
-    pub(crate) fn empty(first: Slot) -> Self {
+impl Default for Plan {
+    fn default() -> Self {
         Self {
-            first,
-            end: Slot(first.0 + ROOT_WORDS as u32),
+            first: Slot(0),
+            end: Slot(0),
             steps: Vec::new(),
             scans: Vec::new(),
             vetoes: Vec::new(),
+        }
+    }
+}
+
+impl Plan {
+    /// A plan with no steps, in the memory of this one.
+    pub(crate) fn emptied(mut self, first: Slot) -> Self {
+        self.steps.clear();
+        self.scans.clear();
+        self.vetoes.clear();
+        Self {
+            first,
+            end: Slot(first.0 + ROOT_WORDS as u32),
+            ..self
         }
     }
 

@@ -4,7 +4,8 @@ use mersey_interface::{Cause, Diagnostic, Features, Form, HostStage};
 use mersey_ir::{Function, Input, Op, Reduction, Value};
 
 use super::{Result, Run, Step, Translator};
-use crate::lift::{Launch, Task, Weights, note};
+use crate::lift::{Launch, RingUse, Task, Weights, note};
+use crate::lower::in_place;
 use crate::lower::partial::{Idle, raise_reductions};
 use crate::lower::spread::Layout;
 use crate::proof::{Census, Graph, Obstacle};
@@ -50,6 +51,12 @@ impl Translator {
     ) -> Result<Option<Weights>> {
         self.lift(task, run)?;
         (run.inspect)(Step::Lift, &self.wave.b.function);
+        self.is_in_place = self.lower_in_place(task);
+        if self.is_in_place {
+            (run.reflection.form, run.reflection.form_reason) = (Form::Lane, None);
+            (run.inspect)(Step::Lower, &self.wave.b.function);
+            return Ok(None);
+        }
         let (graph, census) = (graph!(self), Census::of(graph!(self)));
         let obstacle = self
             .prover
@@ -95,6 +102,20 @@ impl Translator {
         }
         (run.inspect)(Step::Lower, &self.thread.function);
         Ok(None)
+    }
+
+    fn lower_in_place(&mut self, task: &Task<'_>) -> bool {
+        let stage = self.module.stage;
+        matches!(
+            (stage, task.rings),
+            (HostStage::Vertex | HostStage::Fragment, RingUse::None)
+        ) && task.options.form.is_none_or(|form| form == Form::Lane)
+            && (self.report.mixed == 0 || task.links.has_previous)
+            && in_place::lower(
+                &mut self.wave.b.function,
+                &mut self.wave_schedule,
+                stage == HostStage::Fragment,
+            )
     }
 
     /// The first live value whose operation passes a test.

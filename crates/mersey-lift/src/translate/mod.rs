@@ -51,8 +51,9 @@ pub struct Translator {
     pub key: Key,
     /// Its declarations.
     pub module: Module,
-    /// The live instructions of its result.
-    pub schedule: Schedule,
+    schedule: Schedule,
+    /// The last translation was lowered in place, so its result is the function of `wave`.
+    is_in_place: bool,
     wave: Wave,
     wave_schedule: Schedule,
     loops: Loops,
@@ -105,7 +106,20 @@ struct Run<'a, 'r> {
 impl Translator {
     /// The result of the last translation.
     pub fn function(&self) -> &Function {
-        &self.thread.function
+        if self.is_in_place {
+            &self.wave.b.function
+        } else {
+            &self.thread.function
+        }
+    }
+
+    /// Its live instructions.
+    pub fn schedule(&self) -> &Schedule {
+        if self.is_in_place {
+            &self.wave_schedule
+        } else {
+            &self.schedule
+        }
     }
 
     /// What the next stage must know of this one, if anything.
@@ -156,13 +170,15 @@ impl Translator {
                 task.weights = weights;
             }
         }
-        self.structurer.run(&mut self.thread, &mut self.schedule);
-        if self.may_diverge(run.reflection.form)
-            && request.host.quirks.contains(Quirks::LOSES_LOOP_VALUES)
-        {
-            self.pin_loop_values();
+        if !self.is_in_place {
+            self.structurer.run(&mut self.thread, &mut self.schedule);
+            if self.may_diverge(run.reflection.form)
+                && request.host.quirks.contains(Quirks::LOSES_LOOP_VALUES)
+            {
+                self.pin_loop_values();
+            }
         }
-        (run.inspect)(Step::Structure, &self.thread.function);
+        (run.inspect)(Step::Structure, self.function());
         if self.module.stage == HostStage::Compute {
             let mut workgroup = Workgroup::default();
             workgroup.size = self.module.group_size;
@@ -198,6 +214,7 @@ impl Translator {
             reflection.topology = Some(Topology::Patches(followers.patch_size()));
         }
         self.module.reset(reflection.stage);
+        self.is_in_place = false;
         followers.build(links.next, &mut self.module, &mut self.thread);
         self.structurer.run(&mut self.thread, &mut self.schedule);
         inspect(Step::Structure, &self.thread.function);

@@ -56,7 +56,9 @@ impl Wave {
     }
 
     /// Ends the block being lifted.
-    pub fn leave(&mut self) {
+    pub fn leave(&mut self, program: &Program) {
+        self.exits
+            .reserve_exact(program.nodes.len() * self.width - self.exits.len());
         self.exits.extend_from_slice(&self.cells[..self.width]);
     }
 

@@ -45,6 +45,17 @@ pub(crate) enum Recipe {
     Uniform(ResourceId, u16),
 }
 
+/// How the lanes of one mask plainly lie to those of another.
+#[derive(Clone, Copy, Debug, Default)]
+enum Overlap {
+    Within,
+    Apart,
+    #[default]
+    Unknown,
+}
+
+const RECENT_OVERLAPS: usize = 8;
+
 #[derive(Clone, Copy, Debug)]
 struct Deferred {
     recipe: Recipe,
@@ -71,6 +82,8 @@ pub(crate) struct Wave {
     /// `EXEC` as a mask, if it has been read since it was written.
     exec: Value,
     deferred: Vec<Deferred>,
+    /// Pairs of masks that were compared lately. Most are again.
+    overlaps: [([Value; 2], Overlap); RECENT_OVERLAPS],
     /// The writes that one read must merge.
     chain: Vec<u32>,
     /// The cells at the end of each block.
@@ -95,6 +108,7 @@ impl Default for Wave {
             exec: Value::NONE,
             deferred: Vec::new(),
             chain: Vec::new(),
+            overlaps: Default::default(),
             exits: Vec::new(),
             phis: FxHashMap::default(),
             unfilled: Vec::new(),
@@ -114,6 +128,7 @@ impl Wave {
         self.exec = Value::NONE;
         self.cells[..self.width].fill(blank);
         self.deferred.clear();
+        self.overlaps = Default::default();
         self.exits.clear();
         self.phis.clear();
     }
@@ -354,26 +369,42 @@ impl Wave {
 
     /// What a VGPR holds as far as the lanes of `mask` can tell.
     #[inline(always)]
-    fn seen_by(&self, vgpr: Vgpr, mask: Value) -> Def {
+    fn seen_by(&mut self, vgpr: Vgpr, mask: Value) -> Def {
         let def = self.vector_def(vgpr);
-        if matches!(def.kind(), Kind::Deferred(_)) {
-            self.look_past_writes(def, mask)
-        } else {
-            def
+        match self.as_write(def) {
+            None => def,
+            Some((value, written, _)) if written == mask => value,
+            Some(_) => self.look_past_writes(def, mask),
         }
     }
 
-    fn look_past_writes(&self, mut def: Def, mask: Value) -> Def {
+    fn look_past_writes(&mut self, mut def: Def, mask: Value) -> Def {
         /// How many writes to other lanes a read looks past.
         const PATIENCE: u32 = 4;
         for _ in 0..PATIENCE {
-            match self.as_write(def) {
-                Some((value, written, _)) if self.b.implies(mask, written) => return value,
-                Some((_, written, previous)) if self.b.excludes(mask, written) => def = previous,
-                _ => break,
+            let Some((value, written, previous)) = self.as_write(def) else {
+                break;
+            };
+            match self.overlap(mask, written) {
+                Overlap::Within => return value,
+                Overlap::Apart => def = previous,
+                Overlap::Unknown => break,
             }
         }
         def
+    }
+
+    fn overlap(&mut self, mask: Value, other: Value) -> Overlap {
+        let recent = &mut self.overlaps[other.as_u32() as usize % RECENT_OVERLAPS];
+        if recent.0 != [mask, other] {
+            let overlap = match () {
+                _ if self.b.implies(mask, other) => Overlap::Within,
+                _ if self.b.excludes(mask, other) => Overlap::Apart,
+                _ => Overlap::Unknown,
+            };
+            *recent = ([mask, other], overlap);
+        }
+        recent.1
     }
 
     /// What an operand holds in the active lanes, without giving it a type.
@@ -412,7 +443,8 @@ impl Wave {
 
     /// The value of a VGPR in the lanes of `mask`.
     pub fn vector_in(&mut self, vgpr: Vgpr, ty: Type, mask: Value) -> Value {
-        self.value(self.seen_by(vgpr, mask), ty)
+        let def = self.seen_by(vgpr, mask);
+        self.value(def, ty)
     }
 
     /// The value of a 32-bit operand, active lanes or not.

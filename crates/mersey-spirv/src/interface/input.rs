@@ -149,7 +149,12 @@ impl Writer<'_> {
         let name = Name::Location(StorageClass::Input, location);
         self.component(name, ty, component, |writer| {
             let attribute = writer.source.module.vertex_inputs[usize::from(location)];
-            writer.reflection.vertex_inputs.push(attribute);
+            let (all, inputs) = (
+                writer.source.module.vertex_inputs.len(),
+                &mut writer.reflection.vertex_inputs,
+            );
+            inputs.reserve_exact(all.saturating_sub(inputs.len()));
+            inputs.push(attribute);
             let ty = writer.texel_ty(attribute.class);
             let (variable, _) = writer.variable(name, ty);
             let loaded = writer.e.spv.value(Spv::Load, ty, &[variable]);

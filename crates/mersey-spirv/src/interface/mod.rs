@@ -96,6 +96,9 @@ impl Interface {
 
 /// Adds components to the entry for a location, in a list that is in order.
 fn note_varying(list: &mut Vec<Varying>, varying: Varying, components: u8) {
+    if list.is_empty() {
+        list.reserve_exact(LOCATIONS as usize);
+    }
     let at = list.partition_point(|known| known.location < varying.location);
     if list
         .get(at)

@@ -61,7 +61,8 @@ pub(crate) fn input(file: &ShaderFile, overrides: &Overrides) -> Result<Input, E
 
 impl Inference<'_> {
     fn assume(&mut self, assumption: impl Into<String>) {
-        self.input.assumptions.push(assumption.into());
+        let earlier = self.input.assumptions.iter().cloned();
+        self.input.assumptions = earlier.chain([assumption.into()]).collect();
     }
 
     fn set(&mut self, register: Register, value: u32) {

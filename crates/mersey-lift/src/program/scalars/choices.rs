@@ -156,7 +156,7 @@ impl Tracer {
     fn add_scans(&mut self, program: &mut Program, tables: &[Table], mode: Mode) {
         // Tables lie behind all other words, so those must have been made by then.
         let guards = Vec::from_iter(tables.iter().map(|table| self.guard_word(table.guard)));
-        program.plan.vetoes = self.vetoes();
+        self.veto(&mut program.plan.vetoes);
         let plan = &mut program.plan;
         for (table, guard) in tables.iter().zip(guards) {
             let bound = self

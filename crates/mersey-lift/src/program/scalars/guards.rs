@@ -370,9 +370,9 @@ impl Tracer {
         }
     }
 
-    /// A veto for each descriptor whose uses may all be ruled out.
-    pub(super) fn vetoes(&mut self) -> Vec<Veto> {
-        let (mut uses, mut vetoes) = (std::mem::take(&mut self.guards.uses), Vec::new());
+    /// Adds a veto for each descriptor whose uses may all be ruled out.
+    pub(super) fn veto(&mut self, vetoes: &mut Vec<Veto>) {
+        let mut uses = std::mem::take(&mut self.guards.uses);
         uses.sort_unstable_by_key(|&(descriptor, _, guard)| (descriptor, guard));
         for group in uses.chunk_by(|a, b| a.0 == b.0) {
             let (descriptor, kind, _) = group[0];
@@ -386,6 +386,5 @@ impl Tracer {
             }));
         }
         self.guards.uses = uses;
-        vetoes
     }
 }

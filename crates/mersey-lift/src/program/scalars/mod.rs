@@ -77,7 +77,7 @@ impl Tracer {
         self.guards.prepare(program, mode);
         self.variables.are_allowed = false;
         // Nearly always it is enough to take a loop to change every register that it writes.
-        self.changing.clone_from(&program.loop_writes);
+        self.changing.copy(&program.loop_writes);
         self.round(program, jumps);
         if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
             self.settle(program, jumps);
@@ -95,7 +95,7 @@ impl Tracer {
         if !self.pending.is_empty() {
             self.choose(program, mode).map_err(|limit| vec![limit])?;
         } else {
-            program.plan.vetoes = self.vetoes();
+            self.veto(&mut program.plan.vetoes);
         }
         if !self.has_rings {
             self.small_buffers.choose(program, mode);
@@ -116,7 +116,7 @@ impl Tracer {
             !self.unsettled
         });
         if !settled {
-            self.changing.clone_from(&program.loop_writes);
+            self.changing.copy(&program.loop_writes);
             self.round(program, jumps);
         }
     }
@@ -139,23 +139,34 @@ impl Tracer {
         self.reached.clear();
         self.reached.resize(program.nodes.len(), false);
         if program.nodes.len() > 1 {
-            self.entries.resize(
-                self.entries.len().max(program.nodes.len() * width),
-                Def::UNKNOWN,
-            );
+            let cells = program.nodes.len() * width;
+            self.entries
+                .reserve_exact(cells.saturating_sub(self.entries.len()));
+            self.entries
+                .resize(self.entries.len().max(cells), Def::UNKNOWN);
         }
 
         for number in 0..program.nodes.len() {
             if number > 0 {
                 self.enter(program, number, width);
             }
-            let sites = program.nodes[number].sites.clone();
-            for at in sites.clone() {
-                self.site = at;
-                self.step(
-                    &mut program.sites[sites.start as usize..=at as usize],
-                    jumps,
+            let sites = &program.nodes[number].sites;
+            let (first, code) = (
+                sites.start,
+                &mut program.sites[sites.start as usize..sites.end as usize],
+            );
+            let parks = self.wave.parks_scalars();
+            for at in 0..code.len() {
+                let is_vector_only = matches!(
+                    code[at].instruction.fields,
+                    Fields::VectorAlu(VectorAlu { sdst: None, .. })
+                        | Fields::Interp(_)
+                        | Fields::Export(_)
                 );
+                if parks || !is_vector_only {
+                    self.site = first + at as u32;
+                    self.step(&mut code[..=at], jumps);
+                }
             }
             if !program.nodes[number].successors.is_empty() {
                 self.leave(program, number, width);
@@ -214,19 +225,12 @@ impl Tracer {
     }
 
     /// Runs the last of `code`, which is a node as far as that site.
-    #[inline]
+    #[inline(never)]
     fn step(&mut self, code: &mut [Site], jumps: &[(u32, Location)]) {
         let ([before @ .., site], at) = (code, self.site as usize) else {
             return;
         };
         let instruction = &site.instruction;
-        let is_vector_only = matches!(
-            instruction.fields,
-            Fields::VectorAlu(VectorAlu { sdst: None, .. }) | Fields::Interp(_) | Fields::Export(_)
-        );
-        if is_vector_only && !self.wave.parks_scalars() {
-            return;
-        }
         match (&instruction.fields, instruction.opcode.family()) {
             (Fields::ScalarAlu(alu), _) => {
                 let target = match instruction.flow(0) {

@@ -1,0 +1,46 @@
+//! Straight code in which no lane meets another is thread IR already, but for the masks of its effects.
+//! Most vertex shaders and half of all pixel shaders are such, and need neither a proof nor a copy.
+
+use mersey_ir::{Function, Input, Level, Op, Schedule, Value};
+use smallvec::SmallVec;
+
+fn is_whole(function: &Function, value: Value) -> bool {
+    matches!(
+        function[value].op,
+        Op::Input(Input::Launched | Input::Covered)
+    )
+}
+
+/// Makes the wave IR of a vertex or pixel shader structured thread IR, if it is of that kind.
+pub(crate) fn lower(function: &mut Function, schedule: &mut Schedule, is_pixel: bool) -> bool {
+    if function.blocks.len() > 1 {
+        return false;
+    }
+    let mut masked = SmallVec::<[Value; 48]>::new();
+    for &value in schedule.all() {
+        let inst = &function[value];
+        match inst.op {
+            Op::FAdd | Op::FMul | Op::Constant(_) | Op::Const(_) => {}
+            Op::Export(_) | Op::Input(Input::Launched | Input::Covered) => masked.push(value),
+            Op::Sample(..) | Op::QueryLod(_) if is_pixel => {}
+            Op::Select | Op::Not | Op::And | Op::Or | Op::Xor
+                if inst.args.iter().any(|&arg| is_whole(function, arg)) =>
+            {
+                return false;
+            }
+            // A load has yet to be given the type that its users want.
+            Op::Load(..) => return false,
+            op if op.has_effect() || op.is_convergent() || op.is_wave_only() => return false,
+            _ => {}
+        }
+    }
+    for value in masked {
+        if is_whole(function, value) {
+            schedule.remove(value);
+        } else if is_whole(function, function[value].args[0]) {
+            function.insts[value].args[0] = Value::TRUE;
+        }
+    }
+    function.level = Level::Structured;
+    true
+}
