@@ -8,8 +8,10 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// The crates beside this one that shape a variant. In a registry they lie elsewhere, but there the
 /// version pins them.
-const CRATES: [&str; 7] = [
+const CRATES: [&str; 9] = [
     "mersey",
+    "mersey-adreno",
+    "mersey-ir3",
     "mersey-gcn",
     "mersey-interface",
     "mersey-ir",

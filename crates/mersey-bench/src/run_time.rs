@@ -50,7 +50,9 @@ impl Timer<'_> {
         if let Some(mismatch) = job.check(&results).first() {
             return Err(format!("{}: {mismatch}", self.lane.name).into());
         }
-        while let Some(larger) = enlarged(&job).filter(|_| time < LONG_ENOUGH) {
+        // A dispatch that has layers of its own uses them, and more would not repeat its work.
+        let has_layers = matches!(job.work, Some(Work::Dispatch([_, _, (2..)])));
+        while let Some(larger) = enlarged(&job).filter(|_| time < LONG_ENOUGH && !has_layers) {
             job = larger;
             time = self.device.run_time(&job, shaders, 1)?.0;
         }

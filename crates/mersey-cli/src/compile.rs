@@ -38,7 +38,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
-    /// A SPIR-V module
+    /// A SPIR-V module; for an Adreno, the machine code and its assembly
     Spv,
     /// mersey's IR, as text
     Ir,
@@ -141,12 +141,13 @@ impl Arguments {
         }
         let (mut approximate, mut tally) = (Vec::new(), Tally::default());
         let files = source.read(overrides, console).and_then(|input| {
-            let shaders = input.and_then(|input| {
-                let own = input
-                    .profile()
-                    .map(|saved| self.compiler.profile(Some(saved)));
-                compiler.compile_input(own.as_ref().unwrap_or(profile), &input)
-            });
+            let own = input
+                .as_ref()
+                .ok()
+                .and_then(|it| it.profile())
+                .map(|saved| self.compiler.profile(Some(saved)));
+            let profile = own.as_ref().unwrap_or(profile);
+            let shaders = input.and_then(|input| compiler.compile_input(profile, &input));
             let shaders = shaders
                 .inspect_err(|error| tally = Tally::of_failure(error.diagnostics()))
                 .at(&source.path)?;
@@ -157,7 +158,9 @@ impl Arguments {
                     .filter(|it| it.outcome != Outcome::Exact)
                     .cloned(),
             );
-            let files = shaders.iter().map(|shader| self.files(source, shader));
+            let files = shaders
+                .iter()
+                .map(|shader| self.files(source, profile, shader));
             Ok(files
                 .collect::<Result<Vec<_>>>()?
                 .into_iter()
@@ -171,7 +174,8 @@ impl Arguments {
         }
     }
 
-    fn files(&self, source: &Source, shader: &Shader) -> Result<[Output; 2]> {
+    #[cfg_attr(not(feature = "adreno"), expect(unused_variables))]
+    fn files(&self, source: &Source, profile: &Profile, shader: &Shader) -> Result<Vec<Output>> {
         let file = |extension: &str, bytes| {
             let mut name = source.name();
             name.push(format!(
@@ -184,18 +188,25 @@ impl Arguments {
             };
             Output { path, bytes }
         };
-        let code = match self.emit {
-            Emit::Spv => file("spv", little_endian(shader.spirv())),
-            Emit::Ir => file(
+        let mut files = match self.emit {
+            #[cfg(feature = "adreno")]
+            Emit::Spv if shader.machine_code().is_some() => {
+                crate::adreno::files(source, profile, shader)
+                    .map(|(extension, bytes)| file(extension, bytes))
+                    .collect()
+            }
+            Emit::Spv => vec![file("spv", little_endian(shader.spirv()))],
+            Emit::Ir => vec![file(
                 "ir",
                 shader
                     .ir()
                     .ok_or("the compiler kept no IR")
                     .at(&source.path)?
                     .into(),
-            ),
+            )],
         };
         let reflection = serde_json::to_string_pretty(shader.reflection()).at(&source.path)? + "\n";
-        Ok([code, file("json", reflection.into())])
+        files.push(file("json", reflection.into()));
+        Ok(files)
     }
 }

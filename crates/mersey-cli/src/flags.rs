@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use mersey::adreno::{Adreno, Generation};
 use mersey::{
     Form, Host, ImageView, NumberClass, Options, Overrides, Preset, Profile, SpirvVersion, Stage,
 };
@@ -32,6 +33,12 @@ pub struct CompilerFlags {
     /// The family of devices to compile for: nvidia, amd, intel, apple or adreno
     #[arg(long, value_name = "PRESET", value_parser = preset)]
     pub host: Option<Preset>,
+    /// What to make: SPIR-V for vulkan, or machine code for an Adreno a6xx or a4xx [default: vulkan]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub target: Option<Target>,
+    /// For a4xx, a bit for each texture slot that holds ASTC in sRGB
+    #[arg(long, value_name = "MASK", value_parser = number::<u16>, default_value = "0")]
+    pub astc_srgb: u16,
     /// The host's subgroup size: 4, 8, 16, 32, 64 or 128 [default: the host's, or 32]
     #[arg(long, value_name = "N", value_parser = subgroup_size)]
     pub subgroup_size: Option<u32>,
@@ -72,7 +79,32 @@ pub struct CompilerFlags {
     table_entries: Option<u32>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Target {
+    Vulkan,
+    A6xx,
+    A4xx,
+}
+
 impl CompilerFlags {
+    /// Ends the command if its flags are for two kinds of host.
+    fn refuse_vulkan_flags(&self) {
+        if self.host.is_some() || self.subgroup_size.is_some() {
+            clap::Error::raw(
+                clap::error::ErrorKind::ArgumentConflict,
+                "--host and --subgroup-size are for Vulkan, and not for an Adreno\n",
+            )
+            .exit();
+        }
+    }
+
+    pub fn adreno(&self, generation: Generation) -> Host {
+        self.refuse_vulkan_flags();
+        let mut adreno = Adreno::from(generation);
+        adreno.astc_srgb = self.astc_srgb;
+        adreno.into()
+    }
+
     /// `options`, with what the flags say in place of their own.
     pub fn options(&self, mut options: Options) -> Options {
         options.form = self.form.or(options.form);
@@ -92,11 +124,15 @@ impl CompilerFlags {
 
     /// A snapshot's profile or else the default one, with what the flags say in place of its own.
     pub fn profile(&self, saved: Option<&Profile>) -> Profile {
-        let mut host = self
-            .host
-            .map(Host::from)
-            .or(saved.map(|it| it.host().clone()))
-            .unwrap_or_default();
+        let named = match self.target {
+            Some(Target::A6xx) => Some(self.adreno(Generation::A6xx)),
+            Some(Target::A4xx) => Some(self.adreno(Generation::A4xx)),
+            _ => self.host.map(Host::from),
+        };
+        let own = saved
+            .map(Profile::host)
+            .filter(|it| it.adreno.is_none() || self.target.is_none());
+        let mut host = named.or(own.cloned()).unwrap_or_default();
         host.subgroup_size = self.subgroup_size.unwrap_or(host.subgroup_size);
         Profile::new(
             host,

@@ -1,5 +1,7 @@
 //! The `mersey` command. `docs/command.md` is its manual.
 
+#[cfg(feature = "adreno")]
+mod adreno;
 mod asm;
 mod bench;
 mod compile;

@@ -38,7 +38,7 @@ pub struct Arguments {
     #[arg(long, value_name = "X,Y,Z:WAVE:LANE", value_parser = watch)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     trace: Option<Watch>,
-    /// How many instructions the interpreter may run [default: 10000000]
+    /// How many instructions the interpreter may run [default: 10000000], or an Adreno [default: 100000000]
     #[arg(long, value_name = "N")]
     step_limit: Option<u64>,
     #[command(flatten)]
@@ -51,6 +51,12 @@ enum Engine {
     Vulkan,
     /// The reference interpreter, which runs compute jobs and needs no device
     Interpreter,
+    /// The compiled machine code, on a simulated Adreno a630
+    #[cfg(feature = "adreno")]
+    A6xx,
+    /// The same, on a simulated a420
+    #[cfg(feature = "adreno")]
+    A4xx,
 }
 
 /// Parses a group, a wave and a lane. Numbers that are left off the end of either list are 0.
@@ -86,6 +92,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
     let results = match arguments.engine {
         Engine::Vulkan => on_vulkan(arguments, path, &job, console)?,
         Engine::Interpreter => interpret(arguments, &job, console).at(path)?,
+        #[cfg(feature = "adreno")]
+        Engine::A6xx | Engine::A4xx => on_adreno(arguments, path, &job, console).at(path)?,
     };
 
     if let Some(folder) = &arguments.out_dir {
@@ -128,6 +136,43 @@ fn interpret(
     }
 }
 
+#[cfg(feature = "adreno")]
+fn on_adreno(
+    arguments: &Arguments,
+    path: &Path,
+    job: &Job,
+    console: &mut Console,
+) -> std::result::Result<Results, mersey_adreno_sim::Error> {
+    use mersey::adreno::Generation;
+    let host = arguments
+        .compiler
+        .adreno(if matches!(arguments.engine, Engine::A4xx) {
+            Generation::A4xx
+        } else {
+            Generation::A6xx
+        });
+    let pipeline = mersey_adreno_sim::Pipeline::compile(&profile(arguments, host, job), job)?;
+    for shader in pipeline.shaders() {
+        console.warn_if_approximate(path, shader.reflection());
+    }
+    let mut settings = mersey_adreno_sim::Settings::default();
+    (settings.step_limit, settings.astc_srgb) = (
+        arguments.step_limit.unwrap_or(settings.step_limit),
+        arguments.compiler.astc_srgb,
+    );
+    pipeline.run(&settings)
+}
+
+/// A snapshot keeps its options on any host.
+fn profile(arguments: &Arguments, host: Host, job: &Job) -> Profile {
+    let options = job
+        .compile
+        .as_ref()
+        .map(|recipe| recipe.options.clone())
+        .unwrap_or_default();
+    Profile::new(host, arguments.compiler.options(options))
+}
+
 fn on_vulkan(
     arguments: &Arguments,
     path: &Path,
@@ -147,12 +192,7 @@ fn on_vulkan(
     let device = Device::open(&options)?;
     console.print(format_args!("running on {}\n", device.name()));
 
-    let options = job
-        .compile
-        .as_ref()
-        .map(|recipe| recipe.options.clone())
-        .unwrap_or_default();
-    let profile = Profile::new(device.host().clone(), arguments.compiler.options(options));
+    let profile = profile(arguments, device.host().clone(), job);
     let stages = mersey_vulkan::compile(&profile, job).at(path)?;
     for stage in &stages {
         console.warn_if_approximate(path, &stage.reflection);

@@ -21,7 +21,6 @@ pub struct Instruction {
 
 /// The operands of an instruction, by the unit that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Fields {
     /// SOP1, SOP2, SOPK, SOPC and SOPP.
     ScalarAlu(ScalarAlu),

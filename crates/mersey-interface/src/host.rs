@@ -106,6 +106,15 @@ bitflags::bitflags! {
     }
 }
 
+impl Features {
+    #[doc(hidden)]
+    pub fn names(self) -> String {
+        self.iter_names()
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .collect()
+    }
+}
+
 macro_rules! serde_by_names {
     ($($flags:ty),*) => {$(
         impl Serialize for $flags {
@@ -146,6 +155,9 @@ pub struct Host {
     pub buffer_alignment: u32,
     /// `maxComputeSharedMemorySize`.
     pub max_shared_bytes: u32,
+    /// Set if the shaders are to be machine code for this GPU. The other fields then follow from it.
+    #[serde(default)]
+    pub adreno: Option<crate::adreno::Adreno>,
 }
 
 impl Default for Host {
@@ -156,6 +168,7 @@ impl Default for Host {
             subgroup_size: 32,
             buffer_alignment: 4,
             max_shared_bytes: 65536,
+            adreno: None,
         }
     }
 }

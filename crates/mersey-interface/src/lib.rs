@@ -3,6 +3,7 @@
 //! This crate is internal: use these types through the `mersey` crate. Functions hidden from the
 //! documentation exist for mersey's other crates and may change in any release.
 
+pub mod adreno;
 mod binding;
 mod constant;
 mod description;

@@ -144,6 +144,9 @@ pub struct Reflection {
     /// What the shader was compiled for, if [`Options::describe`](crate::Options::describe) asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<Description>,
+    /// For machine code, the rest of what a driver must be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adreno: Option<Box<crate::adreno::Program>>,
 }
 
 #[doc(hidden)]
@@ -185,6 +188,7 @@ impl Reflection {
             writes_sample_mask: false,
             workgroup: None,
             state: None,
+            adreno: None,
         }
     }
 }

@@ -162,6 +162,22 @@ impl VertexInput {
 
 #[doc(hidden)]
 impl Varying {
+    /// Adds components to the entry for this location, in a list that is in order.
+    pub fn note_in(self, list: &mut Vec<Self>, components: u8) {
+        const LOCATIONS: usize = 32;
+        if list.is_empty() {
+            list.reserve_exact(LOCATIONS);
+        }
+        let at = list.partition_point(|known| known.location < self.location);
+        if list
+            .get(at)
+            .is_none_or(|known| known.location != self.location)
+        {
+            list.insert(at, self);
+        }
+        list[at].components |= components;
+    }
+
     pub fn new(location: u32, content: Content, interpolation: Option<Interpolation>) -> Self {
         Self {
             location,

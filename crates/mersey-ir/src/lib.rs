@@ -28,6 +28,7 @@
 //! of numbers that opens with its header. No two edges join the same two blocks.
 
 mod builder;
+mod complaint;
 mod eval;
 mod flow;
 mod function;
@@ -45,6 +46,7 @@ mod text;
 mod verify;
 
 pub use builder::Builder;
+pub use complaint::Complaint;
 pub use cranelift_entity::EntityRef;
 pub use eval::evaluate;
 pub use flow::{Dominators, Loops};

@@ -1,6 +1,8 @@
 //! What a back end must know about a shader besides its code.
 
-use mersey_interface::{HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput};
+use mersey_interface::{
+    Binding, HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput,
+};
 
 use crate::{Array, ResourceId};
 
@@ -198,6 +200,25 @@ impl Module {
     pub fn note_formatted(&mut self, descriptor: Slot) {
         if !self.formatted.contains(&descriptor) {
             self.formatted.push(descriptor);
+        }
+    }
+
+    /// Adds to a binding what is known of its use. Of a uniform buffer, so many `rows` of 16 bytes are read.
+    pub fn complete(&self, binding: &mut Binding, ResourceId(id): ResourceId, rows: u32) {
+        match binding.resource {
+            Resource::UniformBuffer { descriptor, .. } => {
+                binding.resource = Resource::uniform_buffer(descriptor, 16 * rows);
+                binding.reach = Some(16 * rows);
+            }
+            Resource::Buffer { descriptor, .. } => {
+                binding.formatted = self.formatted.contains(&descriptor);
+                binding.reach = self
+                    .reaches
+                    .get(usize::from(id))
+                    .copied()
+                    .filter(|&reach| reach != u32::MAX);
+            }
+            _ => {}
         }
     }
 

@@ -28,6 +28,8 @@ use mersey_gcn::Isa;
 use mersey_job::{Job, Results};
 
 pub use error::{Error, Unsupported};
+pub use image::unit::{Level, Lookup, TextureUnit, load_element};
+pub use memory::Memory;
 pub use trace::Watch;
 
 /// How to run. Start from [`Settings::default`].

@@ -25,11 +25,11 @@ pub(crate) fn widen(loaded: Bits, size: DataSize) -> Bits {
 }
 
 /// Guest memory, or a data share.
-pub(crate) struct Memory(pub GuestMemory);
+pub struct Memory(pub GuestMemory);
 
 impl Memory {
     /// A data share, which starts as zeros.
-    pub fn share(bytes: u32) -> Self {
+    pub(crate) fn share(bytes: u32) -> Self {
         let mut share = GuestMemory::new();
         if bytes > 0 {
             (share.insert("share", 0, vec![0; bytes as usize])).expect("one small region fits");
@@ -37,13 +37,13 @@ impl Memory {
         Self(share)
     }
 
-    pub fn read(&self, address: u64, bytes: u32) -> Bits {
+    pub(crate) fn read(&self, address: u64, bytes: u32) -> Bits {
         let mut value = [0; 16];
         self.0.read(address, &mut value[..bytes as usize]);
         Bits::from_le_bytes(value)
     }
 
-    pub fn write(&mut self, address: u64, bytes: u32, bits: Bits) {
+    pub(crate) fn write(&mut self, address: u64, bytes: u32, bits: Bits) {
         self.0.write(address, &bits.to_le_bytes()[..bytes as usize]);
     }
 }

@@ -253,21 +253,7 @@ impl Writer<'_> {
             used.binding =
                 place.first_binding + place.binding_step * self.reflection.bindings.len() as u32;
             let mut binding = Binding::new(place.set, used.binding, resource, used.access);
-            match resource {
-                Resource::UniformBuffer { descriptor, .. } => {
-                    binding.resource = Resource::uniform_buffer(descriptor, 16 * used.rows);
-                    binding.reach = Some(16 * used.rows);
-                }
-                Resource::Buffer { descriptor, .. } => {
-                    binding.formatted = module.formatted.contains(&descriptor);
-                    binding.reach = module
-                        .reaches
-                        .get(at)
-                        .copied()
-                        .filter(|&reach| reach != u32::MAX);
-                }
-                _ => {}
-            }
+            module.complete(&mut binding, ResourceId(at as u16), used.rows);
             self.reflection.bindings.push(binding);
         }
     }

@@ -18,7 +18,7 @@ mod subgroup;
 mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
-use mersey_ir::{Block, Function, Module, Op, Schedule, Table, Type, Value};
+use mersey_ir::{Block, Complaint, Function, Module, Op, Schedule, Table, Type, Value};
 use mersey_spv::raw::{Builder, Phi};
 use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
 use mersey_spv::{Id, Version};
@@ -38,17 +38,6 @@ pub struct Source<'a> {
     pub next: &'a [Varying],
     /// Names the guest instruction that is the origin of a value.
     pub describe: &'a dyn Fn(u32) -> String,
-}
-
-/// Something that the back end could not do, or not exactly.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Complaint {
-    /// The guest instruction, if there is one to blame.
-    pub origin: Option<u32>,
-    /// The kind of fault.
-    pub cause: Cause,
-    /// A sentence for people.
-    pub message: String,
 }
 
 /// Writes modules, and keeps its memory between them.
@@ -134,13 +123,6 @@ impl Emitter {
         };
         self.spv.finish().map_err(complain)
     }
-}
-
-fn feature_name(feature: Features) -> String {
-    feature
-        .iter_names()
-        .map(|(name, _)| name.to_ascii_lowercase())
-        .collect()
 }
 
 impl Writer<'_> {
@@ -237,7 +219,7 @@ impl Writer<'_> {
     /// Notes that the module needs a feature, and complains once if the host lacks it.
     fn require(&mut self, feature: Features) {
         if !self.host.has(feature) && !self.reflection.features.contains(feature) {
-            let name = feature_name(feature);
+            let name = feature.names();
             self.fail(
                 Cause::MissingFeature,
                 format!("the host lacks the feature `{name}`"),

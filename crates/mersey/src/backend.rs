@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use mersey_ir::Function;
+use mersey_ir::{Complaint, Function};
 use mersey_lift::{Request, Step, Translator};
-use mersey_spirv::{Complaint, Emitter, Source};
+use mersey_spirv::{Emitter, Source};
 
-use crate::{Diagnostic, Outcome, Reflection, Shader, Stage, Varying};
+use crate::{Diagnostic, Outcome, Reflection, Shader, Stage};
 
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
@@ -14,6 +14,8 @@ type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 pub(crate) struct Backend {
     pub translator: Translator,
     emitter: Emitter,
+    #[cfg(feature = "adreno")]
+    adreno: mersey_adreno::Backend,
     pub keeps_ir: bool,
 }
 
@@ -50,7 +52,7 @@ impl Backend {
         );
         Shader {
             stage,
-            spirv: Vec::new(),
+            words: Vec::new(),
             reflection,
 
             ir,
@@ -61,50 +63,68 @@ impl Backend {
     fn emit(&mut self, request: &Request<'_>, shader: &mut Shader) -> Result<()> {
         let (program, reflection) = (request.program, &mut shader.reflection);
         let is_generated = reflection.stage != program.role.host_stage();
-        let next: &[Varying] = request.links.next.unwrap_or_default();
-        let source = Source {
-            function: self.translator.function(),
-            schedule: self.translator.schedule(),
-            module: &self.translator.module,
-            next,
-            describe: &|origin| {
-                if is_generated {
-                    "generated".into()
-                } else {
-                    program.site(origin).debug_name()
-                }
-            },
-        };
+        let site = |origin| (!is_generated).then(|| program.site(origin));
         let diagnose = |Complaint {
                             origin,
                             cause,
                             message,
-                        }| match origin.filter(|_| !is_generated) {
-            Some(origin) => program.site(origin).diagnose(cause, message),
+                        }| match origin.and_then(site) {
+            Some(site) => site.diagnose(cause, message),
             None => Diagnostic::new(cause, message),
         };
-        let written = self
-            .emitter
-            .write(source, (request.host, request.options), reflection);
-        written.map_err(|causes| Vec::from_iter(causes.into_iter().map(diagnose)))?;
-        reflection
-            .approximations
-            .extend(self.emitter.approximations.drain(..).map(diagnose));
-        if !reflection.approximations.is_empty() {
-            if request.options.strict {
-                return Err(std::mem::take(&mut reflection.approximations));
+        let failed = |causes: Vec<Complaint>| Vec::from_iter(causes.into_iter().map(diagnose));
+        let conclude = |reflection: &mut Reflection, complaints: &mut Vec<Complaint>| {
+            reflection
+                .approximations
+                .extend(complaints.drain(..).map(diagnose));
+            if !reflection.approximations.is_empty() {
+                if request.options.strict {
+                    return Err(std::mem::take(&mut reflection.approximations));
+                }
+                reflection.outcome = Outcome::Approximate;
             }
-            reflection.outcome = Outcome::Approximate;
+            Ok(())
+        };
+        let (schedule, module) = (self.translator.schedule(), &self.translator.module);
+
+        #[cfg(feature = "adreno")]
+        if let Some(adreno) = request.host.adreno {
+            crate::machine_code::refuse_waves(adreno, reflection)?;
+            let feeds = match program.stage {
+                mersey_gcn::Stage::Ls => Some(crate::HostStage::TessellationControl),
+                mersey_gcn::Stage::Es => Some(crate::HostStage::Geometry),
+                _ => self.translator.followers().next().filter(|_| !is_generated),
+            };
+            let source = mersey_adreno::Source {
+                ir: self.translator.builder(),
+                schedule,
+                module,
+                feeds,
+            };
+            shader.words = self
+                .adreno
+                .compile(source, (adreno, request.options), reflection)
+                .map_err(failed)?;
+            return conclude(reflection, &mut self.adreno.approximations);
         }
+
+        let source = Source {
+            function: self.translator.function(),
+            schedule,
+            module,
+            next: request.links.next.unwrap_or_default(),
+            describe: &|origin| site(origin).map_or("generated".into(), |site| site.debug_name()),
+        };
+        self.emitter
+            .write(source, (request.host, request.options), reflection)
+            .map_err(failed)?;
+        conclude(reflection, &mut self.emitter.approximations)?;
         if request.options.describe {
             let json = serde_json::to_string(reflection)
                 .expect("a reflection's maps have strings for keys");
             self.emitter.describe(&json);
         }
-        shader.spirv = self
-            .emitter
-            .finish()
-            .map_err(|limit| vec![diagnose(limit)])?;
+        shader.words = self.emitter.finish().map_err(|limit| failed(vec![limit]))?;
         Ok(())
     }
 }

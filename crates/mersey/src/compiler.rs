@@ -201,8 +201,9 @@ fn link(
         if let Some(spirv) = part
             .tweak(profile.options())
             .and_then(|it| it.spirv.as_ref())
+            .filter(|_| host.adreno.is_none())
         {
-            shader.spirv.clone_from(spirv);
+            shader.words.clone_from(spirv);
         }
         shaders.extend(followers.into_iter().rev());
         shaders.push(shader);

@@ -60,6 +60,8 @@ mod error;
 mod identity;
 mod infer;
 mod input;
+#[cfg(feature = "adreno")]
+mod machine_code;
 mod profile;
 mod resolver;
 mod shader;

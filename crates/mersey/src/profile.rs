@@ -75,7 +75,16 @@ fn fault(host: &Host, options: &Options) -> Option<&'static str> {
         Compute,
     ];
     let places = stages.map(|stage| options.layout[stage]);
+    let own = host.adreno.map(Host::from);
     let rules = [
+        (
+            own.is_none() || cfg!(feature = "adreno"),
+            "machine code for Adreno needs mersey's cargo feature `adreno`",
+        ),
+        (
+            own.is_none_or(|own| own == *host),
+            "an Adreno's features and subgroup size cannot be changed",
+        ),
         (
             is_power_in(host.subgroup_size, 128),
             "the host's subgroup size must be a power of two from 4 to 128",

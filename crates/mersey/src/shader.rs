@@ -8,7 +8,8 @@ use crate::{Cause, Error, Reflection, Stage};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
     pub(crate) stage: Stage,
-    pub(crate) spirv: Vec<u32>,
+    /// SPIR-V, or the halves of the words of machine code.
+    pub(crate) words: Vec<u32>,
     pub(crate) reflection: Reflection,
     pub(crate) ir: Option<String>,
 }
@@ -19,9 +20,18 @@ impl Shader {
         self.stage
     }
 
-    /// The SPIR-V module.
+    /// The SPIR-V module. It is empty if the host is an Adreno.
     pub fn spirv(&self) -> &[u32] {
-        &self.spirv
+        if self.reflection.adreno.is_some() {
+            &[]
+        } else {
+            &self.words
+        }
+    }
+
+    /// If the host is an Adreno, the machine code: the two halves of each instruction, low first.
+    pub fn machine_code(&self) -> Option<&[u32]> {
+        self.reflection.adreno.as_ref().map(|_| &self.words[..])
     }
 
     /// What it takes to use the module.
@@ -32,7 +42,7 @@ impl Shader {
     /// Hashes the module. Two variants often share one, and then they can share a pipeline.
     pub fn module_id(&self) -> u64 {
         let mut hasher = Xxh3::new();
-        self.spirv
+        self.words
             .iter()
             .for_each(|word| hasher.update(&word.to_le_bytes()));
         hasher.digest()

@@ -3,6 +3,7 @@
 use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc1, ScalarAlu, Sgpr};
 use mersey_interface::Cause;
 use mersey_ir::{Op, Relation, Type, Value};
+use smallvec::SmallVec;
 
 use super::Lifter;
 use crate::wave::Cell;
@@ -109,7 +110,7 @@ impl Lifter<'_, '_> {
     }
 
     /// The values from 0 to below `count` that `M0` may have, each with the test for it.
-    pub(super) fn indices(&mut self, count: u32) -> Vec<(u8, Value)> {
+    pub(super) fn indices(&mut self, count: u32) -> SmallVec<[(u8, Value); 256]> {
         let m0 = self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32);
         let b = &mut self.w.b;
         let possible = b.possible_bits(m0);

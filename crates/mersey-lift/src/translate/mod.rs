@@ -106,10 +106,15 @@ struct Run<'a, 'r> {
 impl Translator {
     /// The result of the last translation.
     pub fn function(&self) -> &Function {
+        &self.builder().function
+    }
+
+    /// The same, with what is known of its numbers.
+    pub fn builder(&self) -> &Builder {
         if self.is_in_place {
-            &self.wave.b.function
+            &self.wave.b
         } else {
-            &self.thread.function
+            &self.thread
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod sample;
 mod surface;
+pub(crate) mod unit;
 
 use mersey_gcn::{
     DataFormat, Image, ImageDescriptor, ImageKind, ImageModifiers as M, ImageOperation, ImageType,
@@ -108,7 +109,7 @@ pub(crate) fn run(
             }),
             ImageKind::Sample | ImageKind::Gather | ImageKind::Lod => {
                 let state = SamplerDescriptor(wave.descriptor(fields.sampler, 4));
-                let sampler = Sampler::new(image, state, memory, operation, fields)?;
+                let sampler = Sampler::new(image, state, memory, operation, fields.unorm)?;
                 let (address, quad) = (&addresses[lane], &addresses[lane & !3..][..4]);
                 match kind {
                     ImageKind::Sample => pick(sampler.sample(address, quad)),

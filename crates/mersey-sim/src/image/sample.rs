@@ -4,8 +4,8 @@
 //! acts as the plain one.
 
 use mersey_gcn::{
-    AddressMode, BorderColor, DepthCompare, Image, ImageDescriptor, ImageModifiers as M,
-    ImageOperation, ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor,
+    AddressMode, BorderColor, DepthCompare, ImageDescriptor, ImageModifiers as M, ImageOperation,
+    ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor,
 };
 
 use super::Address;
@@ -37,7 +37,7 @@ impl<'a> Sampler<'a> {
         state: SamplerDescriptor,
         memory: &'a Memory,
         operation: ImageOperation,
-        fields: &Image,
+        is_unnormalized: bool,
     ) -> Result<Self, Unsupported> {
         if state.border_color() == BorderColor::Table {
             return Err(Unsupported::BorderTable);
@@ -50,7 +50,7 @@ impl<'a> Sampler<'a> {
             state,
             memory,
             operation,
-            unnormalized: (fields.unorm || state.unnormalized())
+            unnormalized: (is_unnormalized || state.unnormalized())
                 && image.image_type() != ImageType::Cube,
         })
     }

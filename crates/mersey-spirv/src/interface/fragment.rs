@@ -8,7 +8,7 @@ use mersey_spv::spirv::{
     BuiltIn, Capability, Decoration, GlslStd450Op as Glsl, Op as Spv, StorageClass,
 };
 
-use super::{Name, note_varying};
+use super::Name;
 use crate::Writer;
 
 impl Writer<'_> {
@@ -37,11 +37,8 @@ impl Writer<'_> {
             }
             _ => self.spare_location(),
         };
-        note_varying(
-            &mut self.reflection.inputs,
-            Varying::new(location.into(), content, Some(mode)),
-            1 << component,
-        );
+        Varying::new(location.into(), content, Some(mode))
+            .note_in(&mut self.reflection.inputs, 1 << component);
         location
     }
 

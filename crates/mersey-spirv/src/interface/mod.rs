@@ -5,7 +5,7 @@ mod input;
 mod output;
 mod port;
 
-use mersey_interface::{Cause, Varying};
+use mersey_interface::Cause;
 use mersey_ir::{Input, Output};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Decoration, StorageClass};
@@ -92,21 +92,6 @@ impl Interface {
         slot.exports += u32::from(slot.exports == 0 || slot.components & components != 0);
         slot.components |= components;
     }
-}
-
-/// Adds components to the entry for a location, in a list that is in order.
-fn note_varying(list: &mut Vec<Varying>, varying: Varying, components: u8) {
-    if list.is_empty() {
-        list.reserve_exact(LOCATIONS as usize);
-    }
-    let at = list.partition_point(|known| known.location < varying.location);
-    if list
-        .get(at)
-        .is_none_or(|known| known.location != varying.location)
-    {
-        list.insert(at, varying);
-    }
-    list[at].components |= components;
 }
 
 impl Writer<'_> {

@@ -5,7 +5,7 @@ use mersey_ir::{Inst, Output, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
 
-use super::{Name, Slot, note_varying};
+use super::{Name, Slot};
 use crate::Writer;
 
 impl Writer<'_> {
@@ -71,7 +71,7 @@ impl Writer<'_> {
         if !self.host.has(feature) {
             let message = format!(
                 "an output is dropped, since the host lacks the feature `{}`",
-                crate::feature_name(feature)
+                feature.names()
             );
             return self.approximate(Cause::MissingFeature, message);
         }
@@ -167,11 +167,8 @@ impl Writer<'_> {
                 let content = read
                     .next()
                     .map_or(Content::Parameter(location), |it| it.content);
-                note_varying(
-                    &mut self.reflection.outputs,
-                    Varying::new(location.into(), content, None),
-                    components,
-                );
+                Varying::new(location.into(), content, None)
+                    .note_in(&mut self.reflection.outputs, components);
             }
             (Output::Color(number, _), _) => {
                 let mut target = module.targets[usize::from(number)];

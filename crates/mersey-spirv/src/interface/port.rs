@@ -5,7 +5,7 @@ use mersey_ir::{Port, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, StorageClass};
 
-use super::{Name, note_varying};
+use super::Name;
 use crate::Writer;
 
 /// The length of a tessellation stage's arrays of inputs: Vulkan's least `maxTessellationPatchSize`.
@@ -39,11 +39,7 @@ impl Writer<'_> {
         } else {
             &mut self.reflection.outputs
         };
-        note_varying(
-            list,
-            Varying::new(location.into(), content, None),
-            1 << component,
-        );
+        Varying::new(location.into(), content, None).note_in(list, 1 << component);
         let component = self.uint(component.into());
         match vertices {
             Some(_) => self.chain(class, uint, &[variable, vertex, component]),

@@ -77,10 +77,10 @@ impl Record {
     pub fn write(variant: &Parts, guest: &Guest, shaders: &Shaders) -> Vec<u8> {
         let summary: Summary<&Reflection, &Error> = shaders.as_ref().map(|all| {
             all.iter()
-                .map(|it| (it.stage, &it.reflection, it.spirv.len()))
+                .map(|it| (it.stage, &it.reflection, it.words.len()))
                 .collect()
         });
-        let words = shaders.iter().flatten().flat_map(|shader| &shader.spirv);
+        let words = shaders.iter().flatten().flat_map(|shader| &shader.words);
         let compiled = encode(&Compiled {
             programs_id: variant.programs_id,
             key: variant.key.clone(),
@@ -188,7 +188,7 @@ impl Record {
                 .map(|&bytes| u32::from_le_bytes(bytes));
             let shader = |(stage, reflection, length)| Shader {
                 stage,
-                spirv: words.by_ref().take(length).collect(),
+                words: words.by_ref().take(length).collect(),
                 reflection,
                 ir: None,
             };

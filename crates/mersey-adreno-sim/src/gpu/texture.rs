@@ -1,0 +1,218 @@
+//! Category 5: textures, and what reads across a quad.
+
+use mersey_ir3::Opcode::{self, *};
+use mersey_ir3::field::DESTINATION;
+use mersey_ir3::field::texture::*;
+use mersey_ir3::{Gpu, Type};
+use mersey_sim::{Level, Lookup};
+
+use super::registers::Wait;
+use super::{Bindings, Device, Name, Result, Row, Slot, Wave, lanes};
+use crate::Hazard;
+
+type Texels = [[u32; 4]; 64];
+
+/// The change of a float along x (0) or y (1), in the lane's own row or column, or else in the first.
+fn change(row: &Row, lane: usize, axis: usize, is_fine: bool) -> f32 {
+    let near = lane & !if is_fine { 1 << axis } else { 3 };
+    f32::from_bits(row[near | 1 << axis]) - f32::from_bits(row[near])
+}
+
+/// What a420's filter makes of the alpha of an sRGB texel.
+fn as_if_srgb(alpha: u32) -> u32 {
+    f32::from_bits(alpha).powf(2.2).to_bits()
+}
+
+impl Wave<'_> {
+    pub(super) fn texture(
+        &mut self,
+        opcode: Opcode,
+        word: u64,
+        device: &Device,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        let is_direct = !IS_INDIRECT.is_set(word) || opcode == Isam && MODE.get(word) == 6;
+        if !is_direct || !IS_FULL.is_set(word) || Type::at(TYPE, word).is_half() {
+            return Err(Hazard::NotSimulated(
+                "indirect textures, or halves in category 5".into(),
+            ));
+        }
+        // Each of these four serves one lane of a quad.
+        let part = [Samgp0, Samgp1, Samgp2, Samgp3]
+            .iter()
+            .position(|&it| it == opcode);
+        let resume = self.predication;
+        if let Some(part) = part {
+            self.predication = Some((0, self.running() & 0x1111_1111_1111_1111 << part));
+        }
+        let results = match opcode {
+            Dsx | Dsy | Dsxpp | Dsypp | QuadShuffle => self.across_quad(opcode, word)?,
+            _ => self.read_texture(
+                if part.is_some() { Samgq } else { opcode },
+                word,
+                device,
+                bindings,
+            )?,
+        };
+        self.deliver(
+            Name::full(DESTINATION.get(word)),
+            MASK.get(word),
+            &results,
+            Wait::Sy,
+        )?;
+        self.predication = resume;
+        Ok(())
+    }
+
+    fn across_quad(&mut self, opcode: Opcode, word: u64) -> Result<Texels> {
+        if opcode == QuadShuffle && (self.shader.gpu != Gpu::A630 || LANES.get(word) == 0)
+            || MASK.get(word) != 1
+        {
+            return Err(Hazard::NotSimulated(format!("this {}", opcode.mnemonic())));
+        }
+        let row = self.read_all(Name::full(SOURCES[0].get(word)), 1)?[0];
+        Ok(std::array::from_fn(|lane| match opcode {
+            QuadShuffle => [row[lane ^ LANES.get(word) as usize]; 4],
+            _ => {
+                [change(
+                    &row,
+                    lane,
+                    usize::from(matches!(opcode, Dsy | Dsypp)),
+                    matches!(opcode, Dsxpp | Dsypp),
+                )
+                .to_bits(); 4]
+            }
+        }))
+    }
+
+    fn read_texture(
+        &mut self,
+        opcode: Opcode,
+        word: u64,
+        device: &Device,
+        bindings: &Bindings,
+    ) -> Result<Texels> {
+        let number = TEXTURE.get(word) & if IS_INDIRECT.is_set(word) { 15 } else { 127 };
+        let slot = bindings
+            .textures
+            .get(number as usize)
+            .ok_or_else(|| Hazard::OutOfRange(format!("texture {number}")))?;
+        let axes = if matches!(slot, Slot::Buffer(_)) {
+            1
+        } else {
+            2 + IS_3D.get(word)
+        };
+        let (layer_at, offsets) = (axes + IS_SHADOW.get(word), axes * HAS_OFFSET.get(word));
+        let count = layer_at + IS_ARRAY.get(word) + u32::from(opcode == Isamm);
+        let first = self.read_all(
+            Name::full(SOURCES[0].get(word)),
+            if opcode == Samgq {
+                count.max(4) + 2 * axes
+            } else {
+                count
+            },
+        )?;
+        let second = self.read_all(
+            Name::full(SOURCES[1].get(word)),
+            offsets + u32::from(matches!(opcode, Isaml | Samb | Saml)),
+        )?;
+        let (axes, memory, mut results) = (axes as usize, &device.memory, [[0; 4]; 64]);
+
+        for lane in lanes(self.running()) {
+            let (at, extra) = (
+                |index: usize| first[index][lane],
+                |index: usize| second.get(index).map_or(0, |row| row[lane]),
+            );
+            let along = |read: &dyn Fn(usize) -> u32| {
+                [0, 1, 2].map(|axis| if axis < axes { read(axis) } else { 0 })
+            };
+            let (layer, last) = (
+                if IS_ARRAY.is_set(word) {
+                    at(layer_at as usize)
+                } else {
+                    0
+                },
+                extra(offsets as usize),
+            );
+            let image = match slot {
+                Slot::Null => continue,
+                Slot::Buffer(range) => {
+                    let mut bytes = [[0; 4]; 4];
+                    let address =
+                        Some(range.start + 4 * u64::from(at(0))).filter(|&it| it < range.end);
+                    memory.0.read(
+                        address.ok_or_else(|| Hazard::OutOfRange(format!("dword {}", at(0))))?,
+                        bytes.as_flattened_mut(),
+                    );
+                    results[lane] = bytes.map(u32::from_le_bytes);
+                    continue;
+                }
+                Slot::Image(image) | Slot::AstcSrgb(image) => image,
+            };
+            let changes = |read: &dyn Fn(usize, usize) -> f32| {
+                [0, 1].map(|way| along(&|axis| read(way, axis).to_bits()).map(f32::from_bits))
+            };
+            let level = match opcode {
+                Sam | Samb | Getlod => Level::Changes(
+                    changes(&|way, axis| change(&first[axis], lane, way, false)),
+                    f32::from_bits(last),
+                ),
+                Samgq => Level::Changes(
+                    changes(&|way, axis| {
+                        f32::from_bits(at(count.max(4) as usize + way * axes + axis))
+                    }),
+                    0.0,
+                ),
+                _ => Level::Given(f32::from_bits(last)),
+            };
+            let lookup = Lookup {
+                position: along(&at).map(f32::from_bits),
+                layer: f32::from_bits(layer) as u32 & 0xffff,
+                reference: IS_SHADOW.is_set(word).then(|| f32::from_bits(at(axes))),
+                offset: if offsets > 0 {
+                    along(&extra).map(|it| it as i32)
+                } else {
+                    [0; 3]
+                },
+                level,
+            };
+            let sampler = || {
+                bindings
+                    .samplers
+                    .get(SAMPLER.get(word) as usize)
+                    .copied()
+                    .ok_or_else(|| Hazard::OutOfRange(format!("sampler {}", SAMPLER.get(word))))
+            };
+            results[lane] = match opcode {
+                Isam | Isaml => image.load(
+                    memory,
+                    image.address(along(&at), layer, last).ok_or_else(|| {
+                        Hazard::OutOfRange(format!("a texel of texture {number}"))
+                    })?,
+                ),
+                Sam | Samb | Saml | Samgq => image.sample(memory, sampler()?, lookup)?,
+                Getlod => image
+                    .level(memory, sampler()?, lookup)?
+                    .map(|it| (256.0 * f32::from_bits(it)).round() as i32 as u32),
+                Gather4r | Gather4g | Gather4b | Gather4a => image.gather(
+                    memory,
+                    sampler()?,
+                    lookup,
+                    (opcode.number() - Gather4r.number()) as usize,
+                )?,
+                _ => return Err(Hazard::NotSimulated(opcode.mnemonic().into())),
+            };
+            if matches!(
+                (slot, self.shader.gpu, opcode),
+                (
+                    Slot::AstcSrgb(_),
+                    Gpu::A420,
+                    Isam | Isaml | Sam | Samb | Saml | Samgq
+                )
+            ) {
+                results[lane][3] = as_if_srgb(results[lane][3]);
+            }
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,111 @@
+//! Joins the groups that copies connect into bundles, each of which then gets one row of registers.
+//!
+//! Two cells may share a register unless they hold different values at once, as in Boissinot et al.,
+//! "Revisiting Out-of-SSA Translation".
+
+use smallvec::SmallVec;
+
+use super::liveness::{Liveness, Span, tidy};
+use crate::code::{Cell, Code, Home};
+
+/// A bundle grows no wider than its widest group, or this.
+const WIDTH: i32 = 4;
+/// It takes in no more once it has so many spans, which bounds the work.
+const MAX_SPANS: usize = 512;
+
+pub(super) type Spans = SmallVec<[Span; 2]>;
+
+/// Whether two lists, each in order, have different values at one position.
+#[inline]
+pub(super) fn clash(few: &[Span], many: &[Span]) -> bool {
+    few.iter().any(|span| {
+        let later = &many[many.partition_point(|it| it.end <= span.start)..];
+        later
+            .iter()
+            .take_while(|it| it.start < span.end)
+            .any(|it| it.value != span.value)
+    })
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Bundle {
+    /// The spans of each of its registers. None, once it has gone into another.
+    pub columns: SmallVec<[Spans; 1]>,
+    pub is_half: bool,
+    pub home: Home,
+    /// The bundle that it went into, or itself, and where in that it starts.
+    parent: (u32, i32),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Bundles(pub Vec<Bundle>);
+
+impl Bundles {
+    /// The bundle of a cell, and its column there.
+    #[inline]
+    pub fn find(&self, code: &Code, cell: Cell) -> (usize, i32) {
+        let mut at = code.owners[cell as usize];
+        let mut column = (cell - code.groups[at as usize].first) as i32;
+        while self.0[at as usize].parent.0 != at {
+            column += self.0[at as usize].parent.1;
+            at = self.0[at as usize].parent.0;
+        }
+        (at as usize, column)
+    }
+
+    pub fn build(&mut self, code: &Code, liveness: &Liveness) {
+        self.0.clear();
+        self.0
+            .extend(code.groups.iter().zip(0..).map(|(group, at)| {
+                Bundle {
+                    columns: (0..group.count.into())
+                        .map(|at: u32| liveness.of(group.first + at).into())
+                        .collect(),
+                    is_half: group.is_half,
+                    home: group.home,
+                    parent: (at, 0),
+                }
+            }));
+        // The copies at the end of a loop, which run most, come first that way.
+        for inst in code.insts.iter().rev().filter(|it| it.is_copy()) {
+            let mut ends = [inst.destination, inst.sources[0]].map(|it| self.find(code, it.number));
+            ends.sort_by_key(|&(at, _)| {
+                std::cmp::Reverse((self.0[at].columns.len(), self.0[at].columns[0].len()))
+            });
+            self.join(ends[0].0, ends[1].0, ends[0].1 - ends[1].1);
+        }
+    }
+
+    /// Puts bundle `narrow` at column `offset` of `wide`, if it fits there.
+    fn join(&mut self, wide: usize, narrow: usize, offset: i32) {
+        let Ok([outer, inner]) = self.0.get_disjoint_mut([wide, narrow]) else {
+            return;
+        };
+        let (width, end) = (
+            outer.columns.len() as i32,
+            offset + inner.columns.len() as i32,
+        );
+        let is_fixed = |it: &Bundle| matches!(it.home, Home::Fixed(_));
+        if offset < 0 || end > width.max(WIDTH) || is_fixed(outer) || is_fixed(inner) {
+            return;
+        }
+        let mut pairs = inner.columns.iter().zip(&outer.columns[offset as usize..]);
+        if pairs.any(|(few, many)| few.len() + many.len() > MAX_SPANS || clash(few, many)) {
+            return;
+        }
+        outer.columns.resize(width.max(end) as usize, Spans::new());
+        for (few, many) in inner
+            .columns
+            .drain(..)
+            .zip(&mut outer.columns[offset as usize..])
+        {
+            many.extend_from_slice(&few);
+            let count = tidy(many);
+            many.truncate(count);
+        }
+        if inner.home == Home::Anywhere {
+            outer.home = Home::Anywhere;
+        }
+        inner.parent = (wide as u32, offset);
+    }
+}
