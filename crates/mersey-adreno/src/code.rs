@@ -17,9 +17,8 @@ pub(crate) type Cell = u32;
 pub(crate) const FIRST_HALF: Cell = 256;
 pub(crate) const FIRST_VIRTUAL: Cell = 448;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    #[default]
     None,
     Cells,
     /// The one of its cells that `a0.x` and the instruction's offset name.
@@ -30,7 +29,7 @@ pub(crate) enum Kind {
     Float,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Operand {
     pub kind: Kind,
     /// The first cell, the constant's number, or the bits.
@@ -106,6 +105,12 @@ impl Operand {
 
     pub fn is_modified(&self) -> bool {
         self.negates || self.is_absolute || self.is_inverted
+    }
+}
+
+impl Default for Operand {
+    fn default() -> Self {
+        Self::NONE
     }
 }
 

@@ -25,10 +25,14 @@ fn counted(compiler: &mut Compiler, profile: &Profile, input: &Input) -> Result<
     black_box(compile(compiler, profile, input))
 }
 
-pub fn under_callgrind(inputs: &[PathBuf]) -> Result<()> {
+pub fn under_callgrind(inputs: &[PathBuf], is_adreno: bool) -> Result<()> {
+    let profile = if is_adreno {
+        crate::adreno::a630()
+    } else {
+        Profile::default()
+    };
     for path in inputs {
-        let (input, mut compiler, profile) =
-            (sets::load(path)?, Compiler::default(), Profile::default());
+        let (input, mut compiler) = (sets::load(path)?, Compiler::default());
         compile(&mut compiler, &profile, &input)?;
         counted(&mut compiler, &profile, &input)?;
     }
@@ -37,6 +41,10 @@ pub fn under_callgrind(inputs: &[PathBuf]) -> Result<()> {
 
 /// The CPU instructions of a warm compile of each input.
 pub fn instructions(inputs: &[PathBuf]) -> Result<Vec<f64>> {
+    instructions_for(inputs, false)
+}
+
+pub fn instructions_for(inputs: &[PathBuf], is_adreno: bool) -> Result<Vec<f64>> {
     let folder = tempfile::tempdir()?;
     let function = std::any::type_name_of_val(&counted);
     let mut valgrind = Command::new("valgrind");
@@ -54,6 +62,7 @@ pub fn instructions(inputs: &[PathBuf]) -> Result<Vec<f64>> {
         valgrind
             .arg(std::env::current_exe()?)
             .arg("count")
+            .args(is_adreno.then_some("--adreno"))
             .args(inputs),
     )?;
     let total = |number: usize| {

@@ -1,6 +1,7 @@
 //! Measures the three costs of a recompiler: its own compile, the driver's compile of its output, and
 //! that output's time on a device. `scripts/bench` runs it, and `docs/performance.md` has the methods.
 
+mod adreno;
 mod compile;
 mod driver;
 mod guard;
@@ -51,7 +52,11 @@ enum Command {
 enum Inner {
     /// Compiles each input twice, for callgrind to count the second
     #[command(hide = true)]
-    Count { inputs: Vec<PathBuf> },
+    Count {
+        inputs: Vec<PathBuf>,
+        #[arg(long)]
+        adreno: bool,
+    },
     /// Has RADV compile one job. `RADV_DEBUG=shaders` then lists the code
     Code {
         job: PathBuf,
@@ -70,6 +75,8 @@ enum Part {
     Stutter,
     RunTime,
     Forms,
+    Turnip,
+    AdrenoCompile,
 }
 
 fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
@@ -85,6 +92,8 @@ fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
             Part::Stutter => driver::stutter,
             Part::RunTime => run_time::against_originals,
             Part::Forms => run_time::of_forms,
+            Part::Turnip => adreno::against_turnip,
+            Part::AdrenoCompile => adreno::cost,
         };
         measure(sets, report)?;
     }
@@ -101,7 +110,9 @@ fn main() -> ExitCode {
         } => Sets::open(&shared, ps4).and_then(|sets| table(&sets, &parts, &Report { each })),
         Command::Guard { bless: true } => guard::bless(),
         Command::Guard { .. } => guard::check(),
-        Command::Inner(Inner::Count { inputs }) => compile::under_callgrind(&inputs),
+        Command::Inner(Inner::Count { inputs, adreno }) => {
+            compile::under_callgrind(&inputs, adreno)
+        }
         Command::Inner(Inner::Code {
             job,
             relaxed_floats,

@@ -97,23 +97,41 @@ impl Sets {
         Some(folder.join(JOB_FILE))
     }
 
-    /// The jobs in some folders of the corpus.
-    pub fn lane_jobs(&self, sets: &[&str]) -> Result<Vec<LaneJob>> {
+    /// The name and the `job.json` of every job at hand.
+    pub fn all_jobs(&self) -> Result<Vec<(String, PathBuf)>> {
+        let ps4 = self.ps4.iter().map(|it| ("ps4", it.join("jobs")));
         let mut jobs = Vec::new();
-        for set in sets {
-            for entry in fs::read_dir(self.corpus.join(set))? {
-                let (entry, name) = entry.map(|it| (it.path(), it.file_name()))?;
-                let path = entry.join(JOB_FILE);
-                if path.exists() && is_in_lane_form(&path)? {
-                    jobs.push(LaneJob {
-                        name: format!("{set}/{}", name.display()),
-                        folder: entry,
-                        job: Job::load(&path)?,
-                    });
-                }
+        for (set, folder) in ["asm", "llvm", "aco"]
+            .map(|it| (it, self.corpus.join(it)))
+            .into_iter()
+            .chain(ps4)
+        {
+            for entry in fs::read_dir(folder)? {
+                jobs.push(entry.map(|it| {
+                    (
+                        format!("{set}/{}", it.file_name().display()),
+                        it.path().join(JOB_FILE),
+                    )
+                })?);
             }
         }
-        jobs.sort_by(|a, b| a.name.cmp(&b.name));
+        jobs.retain(|it| it.1.exists());
+        jobs.sort();
+        Ok(jobs)
+    }
+
+    /// The jobs in some sets that are in the lane form.
+    pub fn lane_jobs(&self, sets: &[&str]) -> Result<Vec<LaneJob>> {
+        let mut jobs = Vec::new();
+        for (name, path) in self.all_jobs()? {
+            if sets.iter().any(|set| name.starts_with(set)) && is_in_lane_form(&path)? {
+                jobs.push(LaneJob {
+                    name,
+                    job: Job::load(&path)?,
+                    folder: path.with_file_name(""),
+                });
+            }
+        }
         Ok(jobs)
     }
 }

@@ -1,16 +1,18 @@
 //! The differential tester: generated programs must give the same results on the interpreter and,
-//! once compiled, on Vulkan.
+//! once compiled, on Vulkan or a simulated Adreno.
 //!
 //! This crate is internal to mersey. `docs/differential-testing.md` describes its use.
 
 mod comparison;
+mod engine;
 mod generate;
 mod program;
 mod shrink;
 mod tester;
 
 pub use comparison::Difference;
-pub use generate::{Exception, STATEMENTS, Style, directed, exception, random, random_up_to};
+pub use engine::Engine;
+pub use generate::{Exception, STATEMENTS, Style, directed, exception, random, random_for};
 pub use program::Program;
 pub use shrink::shrink;
 pub use tester::{Failure, Fault, Run, Tester};

@@ -1,4 +1,4 @@
-//! Runs random programs on the interpreter and on Vulkan, and saves each failure as a small job.
+//! Runs random programs on the interpreter and compiled, and saves each failure as a small job.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -10,15 +10,36 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 use std::{fmt, thread};
 
-use clap::Parser;
-use mersey_difftest::{Fault, Run, STATEMENTS, Style, Tester, random_up_to};
+use clap::{Parser, ValueEnum};
+use mersey::adreno::Generation;
+use mersey_difftest::{Engine, Fault, Run, STATEMENTS, Style, Tester, random_for};
 use mersey_vulkan::{Device, DeviceOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Compares mersey's shaders on Vulkan with the reference interpreter, on random programs.
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    Vulkan,
+    A6xx,
+    A4xx,
+}
+
+impl Target {
+    fn generation(self) -> Option<Generation> {
+        match self {
+            Self::Vulkan => None,
+            Self::A6xx => Some(Generation::A6xx),
+            Self::A4xx => Some(Generation::A4xx),
+        }
+    }
+}
+
+/// Compares mersey's shaders with the reference interpreter, on random programs.
 #[derive(Parser)]
 struct Arguments {
+    /// What runs the compiled programs.
+    #[arg(long, default_value = "vulkan")]
+    engine: Target,
     /// The seed of the first program. Each later program has the next seed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -57,7 +78,7 @@ struct Arguments {
 #[derive(Default)]
 struct Summary {
     programs: u64,
-    /// How many shaders of each description were compared, and how many were approximate.
+    /// How many shaders of each description were compared, and how many were approximate or refused.
     shaders: BTreeMap<String, [u64; 2]>,
     /// The seeds that failed, by the opcodes that were left after shrinking.
     failures: BTreeMap<String, Vec<u64>>,
@@ -65,9 +86,10 @@ struct Summary {
 
 impl Summary {
     fn count(&mut self, style: Style, run: Run) {
-        let description = match run.forced {
-            Some(form) => format!("forced {form}"),
-            None => format!("{style:?} style, {} form", run.form).to_lowercase(),
+        let description = match (run.forced, run.form) {
+            (_, None) => "beyond the target".into(),
+            (Some(form), _) => format!("forced {form}"),
+            (None, Some(form)) => format!("{style:?} style, {form} form").to_lowercase(),
         };
         self.shaders.entry(description).or_default()[usize::from(!run.compared)] += 1;
     }
@@ -79,9 +101,9 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:32}{:>10}{:>13}", "shaders", "agreed", "approximate")?;
+        writeln!(f, "{:32}{:>10}{:>14}", "shaders", "agreed", "not compared")?;
         for (description, [agreed, approximate]) in &self.shaders {
-            writeln!(f, "{description:32}{agreed:10}{approximate:13}")?;
+            writeln!(f, "{description:32}{agreed:10}{approximate:14}")?;
         }
         for (opcodes, seeds) in &self.failures {
             writeln!(
@@ -122,18 +144,22 @@ impl Campaign {
         self.summary.lock().expect("counting does not panic")
     }
 
-    fn open_device(&self) -> Result<Device> {
+    /// An Adreno needs none.
+    fn open_device(&self) -> Result<Option<Device>> {
+        if self.arguments.engine.generation().is_some() {
+            return Ok(None);
+        }
         let mut options = DeviceOptions::default();
         options.selector = self.arguments.device.clone();
         options.validate = self.arguments.validate;
-        Ok(Device::open(&options)?)
+        Ok(Some(Device::open(&options)?))
     }
 
     /// Each thread has a device of its own, since runs on one device take turns.
     fn work(&self) -> Result<()> {
         let mut device = self.open_device()?;
         while let Some(seed) = self.next_seed() {
-            if let Some(Fault::Device(_)) = self.try_seed(&Tester::new(&device), seed)? {
+            if let Some(Fault::Device(_)) = self.try_seed(self.engine(device.as_ref()), seed)? {
                 // The device may have hung.
                 device = self.open_device()?;
             }
@@ -146,8 +172,18 @@ impl Campaign {
         Ok(())
     }
 
-    fn try_seed(&self, tester: &Tester, seed: u64) -> Result<Option<Fault>> {
-        let (program, style) = random_up_to(seed, self.arguments.statements);
+    fn engine<'a>(&self, device: Option<&'a Device>) -> Engine<'a> {
+        device.map_or_else(
+            || Engine::Adreno(self.arguments.engine.generation().unwrap_or_default()),
+            Engine::Vulkan,
+        )
+    }
+
+    fn try_seed(&self, engine: Engine<'_>, seed: u64) -> Result<Option<Fault>> {
+        let ((program, style), tester) = (
+            random_for(&engine.host(), seed, self.arguments.statements),
+            Tester::new(engine),
+        );
         let checked = match self.arguments.chosen_form {
             true => tester.check_chosen(&program).map(|run| vec![run]),
             false => tester.check(&program),
@@ -180,12 +216,13 @@ impl Campaign {
             .arguments
             .threads
             .map_or_else(thread::available_parallelism, Ok)?;
-        let device = self.open_device()?;
-        println!(
-            "{}, subgroups of {}",
-            device.name(),
-            device.host().subgroup_size
-        );
+        if let Some(device) = self.open_device()? {
+            println!(
+                "{}, subgroups of {}",
+                device.name(),
+                device.host().subgroup_size
+            );
+        }
         let work = || {
             self.work()
                 .inspect_err(|_| self.stopped.store(true, Relaxed))
@@ -205,7 +242,15 @@ impl Campaign {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if arguments.print {
-        print!("{}", random_up_to(arguments.seed, arguments.statements).0);
+        let host = arguments
+            .engine
+            .generation()
+            .map(Into::into)
+            .unwrap_or_default();
+        print!(
+            "{}",
+            random_for(&host, arguments.seed, arguments.statements).0
+        );
         return ExitCode::SUCCESS;
     }
     let campaign = Campaign {

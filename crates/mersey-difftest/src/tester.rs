@@ -1,22 +1,20 @@
-//! Runs a program on the interpreter and on a device, in each form that applies.
+//! Runs a program on the interpreter and on an engine, in each form that applies.
 
 use std::error::Error;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::{fmt, fs, mem};
 
-use mersey::{Form, Options, Outcome, Profile};
+use mersey::{Form, Options, Outcome};
 use mersey_gcn::Isa;
-use mersey_job::{Expectation, Job, Results, Tolerance};
+use mersey_job::{Expectation, Results, Tolerance};
 use mersey_sim::Order;
-use mersey_vulkan::{CompiledStage, Device};
 
 use crate::program::SCRATCH;
-use crate::{Difference, Program, shrink};
+use crate::{Difference, Engine, Program, shrink};
 
-/// Compares programs on one device.
+/// Compares programs on one engine.
 pub struct Tester<'a> {
-    device: &'a Device,
+    engine: Engine<'a>,
     compares_approximate: bool,
 }
 
@@ -25,8 +23,8 @@ pub struct Tester<'a> {
 pub struct Run {
     /// The form that was asked for, if one was.
     pub forced: Option<Form>,
-    /// The shader's form.
-    pub form: Form,
+    /// The shader's form, unless the target cannot express it.
+    pub form: Option<Form>,
     /// Whether the shader was run and compared, which an approximate one is not.
     pub compared: bool,
 }
@@ -69,9 +67,9 @@ impl fmt::Display for Failure {
 
 impl<'a> Tester<'a> {
     /// A tester that compares only exact shaders.
-    pub fn new(device: &'a Device) -> Self {
+    pub fn new(engine: Engine<'a>) -> Self {
         Self {
-            device,
+            engine,
             compares_approximate: false,
         }
     }
@@ -94,8 +92,8 @@ impl<'a> Tester<'a> {
         let expected = program.interpret(Order::Forward);
         let chosen = self.check_form(program, &expected, None)?;
         let costlier: &[Form] = match chosen.form {
-            Form::Lane => &[Form::Subgroup, Form::Wave],
-            Form::Subgroup => &[Form::Wave],
+            Some(Form::Lane) => &[Form::Subgroup, Form::Wave],
+            Some(Form::Subgroup) => &[Form::Wave],
             _ => &[],
         };
         let forced = costlier
@@ -124,45 +122,31 @@ impl<'a> Tester<'a> {
     ) -> Result<Run, Failure> {
         let failure = |fault| Failure { forced, fault };
         let job = program.job();
-        let stages = self.compile(&job, program.isa(), forced).map_err(failure)?;
-        let reflection = &stages[0].reflection;
+        let mut options = Options::default();
+        (options.form, options.neo, options.flush_denormals) =
+            (forced, program.isa() == Isa::Neo, true);
+        let Some(compiled) = self.engine.compile(options, &job).map_err(failure)? else {
+            return Ok(Run {
+                forced,
+                form: None,
+                compared: false,
+            });
+        };
+        let reflection = compiled.reflection();
         let form = reflection.form;
         let compared = reflection.outcome == Outcome::Exact
             || (self.compares_approximate && forced != Some(Form::Subgroup));
         if compared {
-            let actual = (self.device.execute(&job, &stages))
-                .map_err(|error| failure(Fault::Device(error.to_string())))?;
+            let actual = compiled.run().map_err(failure)?;
             if let Some(difference) = program.difference(&actual, expected) {
                 return Err(failure(Fault::Results(form, difference)));
             }
         }
         Ok(Run {
             forced,
-            form,
+            form: Some(form),
             compared,
         })
-    }
-
-    fn compile(
-        &self,
-        job: &Job,
-        isa: Isa,
-        form: Option<Form>,
-    ) -> Result<Vec<CompiledStage>, Fault> {
-        let mut options = Options::default();
-        options.form = form;
-        options.neo = isa == Isa::Neo;
-        options.flush_denormals = true;
-        let host = self.device.host().clone();
-        let compile = || mersey_vulkan::compile(&Profile::new(host, options), job);
-        match catch_unwind(AssertUnwindSafe(compile)) {
-            Ok(result) => result.map_err(|error| Fault::Compile(error.to_string())),
-            Err(payload) => {
-                let text = payload.downcast_ref::<String>().map(String::as_str);
-                let text = text.or_else(|| payload.downcast_ref().copied());
-                Err(Fault::Panic(text.unwrap_or_default().into()))
-            }
-        }
     }
 }
 

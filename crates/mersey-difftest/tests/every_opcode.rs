@@ -1,12 +1,13 @@
-//! One trial for each opcode: its directed programs must agree on the interpreter and on Vulkan. The
+//! One trial for each opcode: its directed programs must agree on the interpreter, Vulkan and Adreno. The
 //! few that have none must do what their exception says.
 
 use std::fs;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use mersey::adreno::Generation;
 use mersey::{Cause, Compiler, Input, Overrides, Profile};
-use mersey_difftest::{Exception, Tester, directed, exception};
+use mersey_difftest::{Engine, Exception, Tester, directed, exception};
 use mersey_gcn::Opcode;
 use mersey_vulkan::{Device, DeviceOptions};
 
@@ -24,7 +25,7 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
         return Err("no program runs this opcode, and it is not listed as an exception".into());
     }
     // These programs stay within what any host can do, so an approximate shader must agree too.
-    let tester = Tester::new(device).comparing_approximate();
+    let tester = Tester::new(Engine::Vulkan(device)).comparing_approximate();
     for (program, number) in programs.iter().zip(0..) {
         // The driver is slow to compile the wave form, so only the first program is forced into it.
         let checked = if number == 0 {
@@ -35,6 +36,12 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
         if let Err(failure) = checked {
             return Err(format!("{failure}\n{program}").into());
         }
+    }
+    for engine in [Generation::A6xx, Generation::A4xx].map(Engine::Adreno) {
+        let program = &directed(opcode, &engine.host())[0];
+        Tester::new(engine)
+            .check_chosen(program)
+            .map_err(|failure| format!("on Adreno, {failure}\n{program}"))?;
     }
     Ok(())
 }

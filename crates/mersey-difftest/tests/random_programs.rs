@@ -1,19 +1,24 @@
 //! A brief run of the differential tester.
 
 use mersey::Form;
-use mersey_difftest::{Tester, random};
+use mersey::adreno::Generation;
+use mersey_difftest::{Engine, STATEMENTS, Tester, random, random_for};
 use mersey_vulkan::{Device, DeviceOptions};
 
 #[test]
 fn the_first_seeds_agree_in_every_form() {
     let device = Device::open(&DeviceOptions::default()).unwrap();
-    let tester = Tester::new(&device);
+    let tester = Tester::new(Engine::Vulkan(&device));
     let mut compared = Vec::new();
     for seed in 0..100 {
         let runs = tester
             .check(&random(seed).0)
             .unwrap_or_else(|it| panic!("seed {seed}: {it}"));
-        compared.extend(runs.iter().filter(|run| run.compared).map(|run| run.form));
+        compared.extend(
+            runs.iter()
+                .filter(|run| run.compared)
+                .filter_map(|run| run.form),
+        );
     }
     for form in [Form::Lane, Form::Wave] {
         let count = compared.iter().filter(|&&it| it == form).count();
@@ -21,5 +26,19 @@ fn the_first_seeds_agree_in_every_form() {
             count >= 10,
             "only {count} shaders were compared in the {form} form"
         );
+    }
+}
+
+#[test]
+fn the_first_seeds_agree_on_adreno() {
+    for engine in [Generation::A6xx, Generation::A4xx].map(Engine::Adreno) {
+        let agrees = |&seed: &u64| {
+            let run =
+                Tester::new(engine).check_chosen(&random_for(&engine.host(), seed, STATEMENTS).0);
+            run.unwrap_or_else(|it| panic!("seed {seed}: {it}"))
+                .compared
+        };
+        let count = (0..150).filter(agrees).count();
+        assert!(count >= 75, "only {count} shaders were compared");
     }
 }

@@ -50,6 +50,8 @@ pub(super) struct Builder {
     pub sources: Sources,
     /// Whether a fused multiply-add may get operands that tell it from two roundings.
     pub fused_fma: bool,
+    /// Whether floats and atomics may have 64 bits.
+    pub has_64_bits: bool,
     pub flow: Flow,
     pub depth: u8,
     /// The float registers that have been written, with the dwords of each.
@@ -72,6 +74,7 @@ impl Builder {
             shape,
             sources: Sources::Any,
             fused_fma: false,
+            has_64_bits: true,
             flow: Flow::Group,
             depth: 0,
             floats: BTreeSet::new(),

@@ -56,6 +56,15 @@ pub(super) fn is_scalar_arithmetic(opcode: Opcode) -> bool {
         && !matches!(opcode.family(), Family::SaveExec(_))
 }
 
+/// Whether an opcode has a float or an atomic of 64 bits.
+fn needs_64_bits(opcode: Opcode) -> bool {
+    let name = opcode.mnemonic();
+    let only_moves = name.starts_with("ds_read") || name.starts_with("ds_write");
+    name.contains("f64")
+        || name.ends_with("_x2")
+        || name.starts_with("ds_") && name.ends_with("64") && !only_moves
+}
+
 /// The opcodes of each encoding that programs have.
 static BY_ENCODING: LazyLock<Vec<Vec<Opcode>>> = LazyLock::new(|| {
     let opcodes: Vec<_> = Opcode::ALL
@@ -118,6 +127,7 @@ impl Builder {
         let wild = self.style == Style::Wild;
         let nests = self.depth < MAX_DEPTH;
         match (opcode, opcode.family()) {
+            _ if !self.has_64_bits && needs_64_bits(opcode) => false,
             (VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 | SSetvskip, _) => wild,
             (SMovreldB32 | SMovreldB64, _) => self.keeps_scalars(),
             (SBarrier, _) => self.flow == Flow::Group,

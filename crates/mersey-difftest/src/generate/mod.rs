@@ -53,14 +53,19 @@ pub const STATEMENTS: usize = 8;
 
 /// The program with this seed. Every fifth is for Neo mode.
 pub fn random(seed: u64) -> (Program, Style) {
-    random_up_to(seed, STATEMENTS)
+    random_for(&Host::default(), seed, STATEMENTS)
 }
 
-/// As [`random`], with at most so many statements at its top.
-pub fn random_up_to(seed: u64, statements: usize) -> (Program, Style) {
+/// As [`random`], with at most so many statements at its top, and only what the host can express.
+pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style) {
     use Style::*;
     let mut rng = Rng::with_seed(seed);
     let style = values::pick(&mut rng, &[Compiled, Compiled, Subtle, Wild, Wild, Wild]);
+    let style = if host.adreno.is_none() || host.has(Features::COMPUTE_SUBGROUPS) {
+        style
+    } else {
+        Compiled
+    };
     #[rustfmt::skip]
     let threads = values::pick(&mut rng, &[
         [64, 1, 1], [64, 1, 1], [8, 8, 1], [128, 1, 1], [4, 4, 12],
@@ -72,6 +77,7 @@ pub fn random_up_to(seed: u64, statements: usize) -> (Program, Style) {
         groups: rng.u32(1..=2),
     };
     let mut builder = Builder::new(rng, style, isa, shape);
+    builder.has_64_bits = host.adreno.is_none();
     let count = builder.rng.usize(statements.div_ceil(3)..=statements);
     let mut body = builder.statements(count);
     if style == Subtle {

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use mersey::adreno::Generation;
 use mersey::{Cause, Features, Host, HostStage, Options, Preset, Profile, Reflection};
+use mersey_adreno_sim::{Error as SimulatorError, Pipeline, Settings};
 use mersey_gcn::{BufferDescriptor, Stage};
 use mersey_job::{Draw, Job, Results, TargetFormat, Work, register_offset};
 use mersey_vulkan::{Device, DeviceOptions, Error};
@@ -72,6 +74,8 @@ pub struct Scene {
 pub struct Rendered {
     pub results: Results,
     pub reflections: Vec<Reflection>,
+    /// The results on each Adreno that can run the scene exactly.
+    pub simulated: Vec<(Generation, Results)>,
 }
 
 impl Scene {
@@ -254,6 +258,34 @@ impl Scene {
         }
     }
 
+    fn simulate(&self, job: &Job, generation: Generation) -> Option<(Generation, Results)> {
+        let run = Pipeline::compile(&Profile::new(generation.into(), self.options.clone()), job)
+            .and_then(|pipeline| {
+                let is_exact = pipeline
+                    .shaders()
+                    .all(|it| it.reflection().approximations.is_empty());
+                is_exact
+                    .then(|| pipeline.run(&Settings::default()))
+                    .transpose()
+            });
+        match run {
+            Ok(results) => Some(generation).zip(results),
+            Err(SimulatorError::Unsupported(w)) => {
+                eprintln!("SKIP {generation:?} {w}");
+                None
+            }
+            Err(SimulatorError::Compile(error))
+                if error
+                    .diagnostics()
+                    .iter()
+                    .all(|it| it.cause == Cause::MissingFeature) =>
+            {
+                None
+            }
+            Err(error) => panic!("on {generation:?}: {error}"),
+        }
+    }
+
     #[track_caller]
     pub fn render(&self) -> Rendered {
         let (job, mut host) = (self.job(), DEVICE.host().clone());
@@ -275,6 +307,11 @@ impl Scene {
         };
         Rendered {
             results,
+            simulated: [Generation::A6xx, Generation::A4xx]
+                .into_iter()
+                .filter(|_| self.approximations.is_empty())
+                .filter_map(|it| self.simulate(&job, it))
+                .collect(),
             reflections: stages.into_iter().map(|stage| stage.reflection).collect(),
         }
     }
@@ -294,12 +331,12 @@ impl Rendered {
     }
 
     /// The numbers of a result, whatever their format.
-    fn numbers(&self, name: &str) -> Vec<f32> {
+    fn numbers(results: &Results, name: &str) -> Vec<f32> {
         let (bytes, words) = (
-            self.results.bytes(name).unwrap(),
-            self.words(name).into_iter(),
+            results.bytes(name).unwrap(),
+            results.words(name).unwrap().into_iter(),
         );
-        match self.results.target(name).map(|picture| picture.format) {
+        match results.target(name).map(|picture| picture.format) {
             Some(TargetFormat::Rgba32ui) => words.map(|word| word as f32).collect(),
             Some(TargetFormat::Rgba32i) => words.map(|word| word as i32 as f32).collect(),
             Some(TargetFormat::Rgba8) => bytes.iter().map(|&byte| byte.into()).collect(),
@@ -311,17 +348,31 @@ impl Rendered {
     /// Checks a target. The rows of later layers follow those of the first.
     #[track_caller]
     pub fn check<const N: usize>(&self, name: &str, expected: impl Fn(f32, f32) -> [f32; N]) {
-        for (actual, pixel) in self.numbers(name).as_chunks::<N>().0.iter().zip(0..) {
-            let [x, y] = [pixel % SIDE, pixel / SIDE].map(|it| it as f32 + 0.5);
-            let expected = expected(x, y);
-            let agrees = actual
+        let simulated = self
+            .simulated
+            .iter()
+            .map(|it| (format!("{:?}", it.0), &it.1));
+        for (engine, results) in [("Vulkan".into(), &self.results)]
+            .into_iter()
+            .chain(simulated)
+        {
+            for (actual, pixel) in Self::numbers(results, name)
+                .as_chunks::<N>()
+                .0
                 .iter()
-                .zip(expected)
-                .all(|(a, b)| (a - b).abs() <= 5e-3);
-            assert!(
-                agrees,
-                "{name} at ({x}, {y}) is {actual:?}, not {expected:?}"
-            );
+                .zip(0..)
+            {
+                let [x, y] = [pixel % SIDE, pixel / SIDE].map(|it| it as f32 + 0.5);
+                let expected = expected(x, y);
+                let agrees = actual
+                    .iter()
+                    .zip(expected)
+                    .all(|(a, b)| (a - b).abs() <= 5e-3);
+                assert!(
+                    agrees,
+                    "on {engine}, {name} at ({x}, {y}) is {actual:?}, not {expected:?}"
+                );
+            }
         }
     }
 
