@@ -88,12 +88,13 @@ fn describe(shaders: &[Shader], out: &mut impl Write) -> Result<()> {
 }
 
 pub fn against_turnip(sets: &Sets, report: &Report) -> Result<()> {
-    let (jobs, mut commands) = (jobs(sets)?, std::io::BufWriter::new(tempfile::tempfile()?));
-    for (_, path, _) in &jobs {
-        describe(
-            &Compiler::default().compile_input(&turnip(), &sets::load(path)?)?,
-            &mut commands,
-        )?;
+    let (mut compared, mut commands) = (Vec::new(), std::io::BufWriter::new(tempfile::tempfile()?));
+    for job in jobs(sets)? {
+        // Turnip has no operations across a quad of fragments.
+        if let Ok(shaders) = Compiler::default().compile_input(&turnip(), &sets::load(&job.1)?) {
+            describe(&shaders, &mut commands)?;
+            compared.push(job);
+        }
     }
     commands.rewind()?;
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/turnip");
@@ -105,7 +106,10 @@ pub fn against_turnip(sets: &Sets, report: &Report) -> Result<()> {
         return Err(format!("Turnip: {}", output.status).into());
     }
     let [mut slots, mut registers] = [(); 2].map(|()| Figures::default());
-    for ((name, _, shaders), line) in jobs.iter().zip(String::from_utf8(output.stdout)?.lines()) {
+    for ((name, _, shaders), line) in compared
+        .iter()
+        .zip(String::from_utf8(output.stdout)?.lines())
+    {
         let numbers: Vec<u32> = line
             .split_whitespace()
             .map(str::parse)

@@ -195,6 +195,8 @@ pub struct Function {
     pub layout: Vec<Block>,
     /// The types of the locals, which structuring makes.
     pub locals: Vec<Type>,
+    /// Lanes are launched in whole quads, as those of pixels are.
+    pub launches_quads: bool,
     phi_args: Vec<Value>,
 }
 
@@ -210,7 +212,7 @@ impl Index<Value> for Function {
 impl Function {
     /// Makes the function empty: one block, and the values that every function has.
     pub fn reset(&mut self, level: Level) {
-        self.level = level;
+        (self.level, self.launches_quads) = (level, false);
         self.insts.clear();
         self.blocks.clear();
         self.layout.clear();

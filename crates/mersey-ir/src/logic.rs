@@ -24,7 +24,8 @@ fn implies(function: &Function, a: Value, b: Value, patience: &mut u32) -> bool 
         (Op::Input(Input::Covered), Op::Input(Input::Launched)) => true,
         (Op::And, _) if holds(a0, b) || holds(a1, b) => true,
         (Op::Or, _) => holds(a0, b) && holds(a1, b),
-        (Op::QuadAny, Op::Input(Input::Launched) | Op::QuadAny) => holds(a0, b),
+        (Op::QuadAny, Op::Input(Input::Launched)) => function.launches_quads && holds(a0, b),
+        (Op::QuadAny, Op::QuadAny) => holds(a0, b),
         (_, Op::Or) => holds(a, b0) || holds(a, b1),
         // A mask that is older than `b` may be made of `b`'s parts, but a newer one has `b` itself
         // among its factors, and was found above.

@@ -514,7 +514,7 @@ impl Wave<'_> {
                 };
                 let read = |lane| {
                     Some(source(lane))
-                        .filter(|&it| it < size && running >> it & 1 != 0)
+                        .filter(|&it| it < size.min(64) && running >> it & 1 != 0)
                         .map_or(0x5eed_f00d, |it| values[it])
                 };
                 self.deliver(

@@ -286,7 +286,10 @@ impl Registers {
             }
             half.defined |= mask;
             match wait {
-                Some(wait) => half.results[wait as usize].add(mask, [ss, sy][wait as usize]),
+                Some(wait) => {
+                    half.written.0 &= !mask;
+                    half.results[wait as usize].add(mask, [ss, sy][wait as usize]);
+                }
                 None => half.written = (mask, self.slot + 1, name.is_half),
             }
         }

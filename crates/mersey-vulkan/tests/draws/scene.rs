@@ -270,10 +270,7 @@ impl Scene {
             });
         match run {
             Ok(results) => Some(generation).zip(results),
-            Err(SimulatorError::Unsupported(w)) => {
-                eprintln!("SKIP {generation:?} {w}");
-                None
-            }
+            Err(SimulatorError::Unsupported(_)) => None
             Err(SimulatorError::Compile(error))
                 if error
                     .diagnostics()

@@ -1,0 +1,15 @@
+//! Shader files, alone and inside larger ones.
+
+#![no_main]
+
+use mersey_gcn::{Scanner, ShaderFile};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
+
+fn check(bytes: &[u8]) {
+    _ = ShaderFile::parse(bytes);
+    let mut scanner = Scanner::new(std::io::Cursor::new(bytes)).unwrap();
+    while let Some(shader) = scanner.find().unwrap() {
+        ShaderFile::parse(&shader.bytes).unwrap();
+    }
+}
