@@ -163,6 +163,9 @@ typedef struct mersey_cache_file mersey_cache_file;
 // Rule out no path by the contents of constant buffers, which the GPU may just have written.
 #define MERSEY_OPTION_CONSTANTS_ON_GPU (1 << 8)
 
+// Embed the guest's listing as the source, with an `OpLine` for each instruction.
+#define MERSEY_OPTION_DEBUG_INFO (1 << 9)
+
 // For `mersey_options.form`: the cheapest form that is exact.
 #define MERSEY_FORM_ANY 4294967295
 

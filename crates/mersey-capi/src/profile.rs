@@ -57,6 +57,8 @@ pub const MERSEY_OPTION_DESCRIBE: u32 = 1 << 6;
 pub const MERSEY_OPTION_FORMATS_AT_RUN_TIME: u32 = 1 << 7;
 /// Rule out no path by the contents of constant buffers, which the GPU may just have written.
 pub const MERSEY_OPTION_CONSTANTS_ON_GPU: u32 = 1 << 8;
+/// Embed the guest's listing as the source, with an `OpLine` for each instruction.
+pub const MERSEY_OPTION_DEBUG_INFO: u32 = 1 << 9;
 /// For `mersey_options.form`: the cheapest form that is exact.
 pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
 
@@ -166,6 +168,7 @@ impl mersey_options {
             (MERSEY_OPTION_FLUSH_DENORMALS, &mut options.flush_denormals),
             (MERSEY_OPTION_FETCH_IN_SHADER, &mut options.fetch_in_shader),
             (MERSEY_OPTION_DEBUG_NAMES, &mut options.debug_names),
+            (MERSEY_OPTION_DEBUG_INFO, &mut options.debug_info),
             (MERSEY_OPTION_NEO, &mut options.neo),
             (MERSEY_OPTION_DESCRIBE, &mut options.describe),
             (

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::builder::styling::AnsiColor;
 use mersey::Reflection;
 
 /// A message that ends the work on an input, or the whole command.
@@ -54,11 +55,15 @@ pub struct Console {
 impl Console {
     /// Writes to standard output. A reader that has gone away is no error.
     pub fn print(&mut self, text: impl Display) {
+        self.write(text.to_string().as_bytes());
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
         if self.closed {
             return;
         }
         let mut out = io::stdout().lock();
-        if let Err(error) = write!(out, "{text}").and_then(|()| out.flush()) {
+        if let Err(error) = out.write_all(bytes).and_then(|()| out.flush()) {
             self.closed = true;
             if error.kind() != ErrorKind::BrokenPipe {
                 self.error(Failure(format!("standard output: {error}")));
@@ -73,7 +78,7 @@ impl Console {
 
     pub fn error(&mut self, Failure(message): Failure) {
         self.failed = true;
-        complain("error", &message);
+        complain("error", AnsiColor::Red, &message);
     }
 
     /// Prints the failure, if there is one, so that the work can go on with the next input.
@@ -88,7 +93,7 @@ impl Console {
     }
 
     pub fn warn(&self, path: &Path, message: impl Display) {
-        complain("warning", &Failure::at(path, message).0);
+        complain("warning", AnsiColor::Yellow, &Failure::at(path, message).0);
     }
 
     pub fn warn_if_approximate(&self, path: &Path, reflection: &Reflection) {
@@ -103,14 +108,24 @@ impl Console {
     }
 }
 
-fn complain(severity: &str, message: &str) {
-    let mut out = io::stderr().lock();
+/// Ends the command, whose flags contradict each other.
+pub fn wrong_call(message: &str) -> ! {
+    clap::Error::raw(
+        clap::error::ErrorKind::ArgumentConflict,
+        format!("{message}\n"),
+    )
+    .exit()
+}
+
+/// Only a terminal gets the colour.
+fn complain(severity: &str, color: AnsiColor, message: &str) {
+    let (mut out, style) = (anstream::stderr().lock(), color.on_default().bold());
     for line in message.lines() {
         // If standard error fails, there is nowhere left to say so.
         let _ = if line.starts_with(' ') {
             writeln!(out, "{line}")
         } else {
-            writeln!(out, "{severity}: {line}")
+            writeln!(out, "{style}{severity}:{style:#} {line}")
         };
     }
 }

@@ -11,7 +11,7 @@ use crate::inputs::{Source, read_shader_file};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A shader file, a job.json, or a job's folder
+    /// A shader file, a job.json, a job's folder, or `-` for standard input
     input: PathBuf,
     /// The stage of a job, if it has several: vs, ps, cs, es, gs, ls or hs
     #[arg(long, value_parser = hardware_stage)]
@@ -21,15 +21,18 @@ pub struct Arguments {
 }
 
 pub fn disasm(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let source = Source::named(&arguments.input);
-    let path = &source.path;
-    let code = if source.is_job() {
-        code_in_job(path, arguments.stage)?
-    } else {
-        ShaderFile::parse(&read_shader_file(path)?).at(path)?.code
-    };
+    let code = code(&Source::named(&arguments.input), arguments.stage)?;
     console.print(arguments.mode.isa().disassemble(&code));
     Ok(())
+}
+
+pub fn code(source: &Source, stage: Option<Stage>) -> Result<Vec<u32>> {
+    let path = &source.path;
+    if source.is_job() {
+        code_in_job(path, stage)
+    } else {
+        Ok(ShaderFile::parse(&read_shader_file(path)?).at(path)?.code)
+    }
 }
 
 fn code_in_job(path: &Path, stage: Option<Stage>) -> Result<Vec<u32>> {

@@ -62,6 +62,9 @@ pub struct CompilerFlags {
     /// Name resources and values in the SPIR-V
     #[arg(long)]
     debug_names: bool,
+    /// Embed the guest's listing as the SPIR-V's source, so that a debugger steps through it
+    #[arg(long)]
+    debug_info: bool,
     /// Store the reflection in the module, with the state that it was compiled for
     #[arg(long)]
     describe: bool,
@@ -90,11 +93,7 @@ impl CompilerFlags {
     /// Ends the command if its flags are for two kinds of host.
     fn refuse_vulkan_flags(&self) {
         if self.host.is_some() || self.subgroup_size.is_some() {
-            clap::Error::raw(
-                clap::error::ErrorKind::ArgumentConflict,
-                "--host and --subgroup-size are for Vulkan, and not for an Adreno\n",
-            )
-            .exit();
+            console::wrong_call("--host and --subgroup-size are for Vulkan, and not for an Adreno");
         }
     }
 
@@ -114,6 +113,7 @@ impl CompilerFlags {
         options.fetch_in_shader |= self.fetch_in_shader;
         options.neo |= self.mode.neo;
         options.debug_names |= self.debug_names;
+        options.debug_info |= self.debug_info;
         options.describe |= self.describe;
         options.formats_at_run_time |= self.formats_at_run_time;
         options.spirv_version = self.spirv.unwrap_or(options.spirv_version);
@@ -271,7 +271,7 @@ fn stage(text: &str) -> Parsed<Stage> {
 
 fn register(text: &str) -> Parsed<(u16, u32)> {
     let (name, value) = text.split_once('=').ok_or("there is no `=`")?;
-    let offset = register_offset(name).ok_or_else(|| format!("no register is named `{name}`"))?;
+    let offset = register_offset(name).ok_or_else(|| mersey_job::unknown_register(name.trim()))?;
     Ok((offset, number(value)?))
 }
 

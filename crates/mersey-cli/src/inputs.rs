@@ -5,13 +5,16 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use mersey::{Input, Overrides};
-use mersey_gcn::ShaderFile;
+use mersey_gcn::{Isa, ShaderFile};
+use mersey_job::limits::TEXT_BYTES;
 use mersey_job::{JOB_FILE, Job};
 
 use crate::console::{At, Console, Failure, Result};
 use crate::dumps::{self, Dump};
+use crate::outputs::little_endian;
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \
@@ -47,7 +50,16 @@ impl Source {
         {
             return name.into();
         }
-        self.path.file_stem().unwrap_or_default().into()
+        if is_standard(&self.path) {
+            "stdin".into()
+        } else {
+            self.path.file_stem().unwrap_or_default().into()
+        }
+    }
+
+    /// What its container says, unless it is a job.
+    pub fn shader_file(&self) -> Option<ShaderFile> {
+        ShaderFile::parse(&(!self.is_job()).then(|| read_shader_file(&self.path).ok())??).ok()
     }
 
     /// Every file that loading it would read.
@@ -171,15 +183,52 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-/// Reads a file, but stops one byte past `limit`, which is enough to see that it is too large.
-pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .at(path)?;
-    Ok(bytes)
+/// Whether a path stands for standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
+/// Reads a file or standard input, but stops one byte past the limit of shader files and of text, which is
+/// enough to see that it is too large.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    static STANDARD: OnceLock<io::Result<Vec<u8>>> = OnceLock::new();
+    let read = |file: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        file.take(TEXT_BYTES.max(ShaderFile::MAX_BYTES as u64) + 1)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
+    };
+    if is_standard(path) {
+        return STANDARD
+            .get_or_init(|| read(&mut io::stdin()))
+            .as_ref()
+            .cloned()
+            .at(path);
+    }
+    File::open(path)
+        .and_then(|mut file| read(&mut file))
+        .at(path)
+}
+
+/// The code that a file of assembly gives.
+pub fn assemble(path: &Path, isa: Isa) -> Result<Vec<u8>> {
+    let bytes = read_file(path)?;
+    if bytes.len() as u64 > TEXT_BYTES {
+        return Err(Failure::at(
+            path,
+            format_args!("it is larger than the limit of {} MiB", TEXT_BYTES >> 20),
+        ));
+    }
+    let text = str::from_utf8(&bytes)
+        .map_err(|_| "it is not UTF-8 text")
+        .at(path)?;
+    Ok(little_endian(&isa.assemble(text).at(path)?))
+}
+
+/// Assembly is assembled. Whatever runs the code refuses Neo's if that mode is off.
 pub fn read_shader_file(path: &Path) -> Result<Vec<u8>> {
-    read_up_to(path, ShaderFile::MAX_BYTES as u64)
+    if has_extension(path, "s") || has_extension(path, "asm") {
+        return assemble(path, Isa::Base).or_else(|_| assemble(path, Isa::Neo));
+    }
+    read_file(path)
 }

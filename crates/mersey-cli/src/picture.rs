@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use mersey_job::{Picture, TargetFormat};
+use mersey_job::{Difference, Picture, TargetFormat};
 
 pub fn png(picture: &Picture) -> Result<Vec<u8>, png::EncodingError> {
     let mut file = Vec::new();
@@ -12,6 +12,26 @@ pub fn png(picture: &Picture) -> Result<Vec<u8>, png::EncodingError> {
     writer.write_image_data(&rgba8(picture))?;
     writer.finish()?;
     Ok(file)
+}
+
+/// The picture in dim grey, with each pixel that differs in red. `None` if none does.
+pub fn differences(
+    picture: &Picture,
+    differences: impl Iterator<Item = Difference>,
+) -> Option<Picture> {
+    let mut wrong = differences.filter_map(|it| it.pixel).peekable();
+    wrong.peek()?;
+    let dim = |&[red, green, blue, _]: &[u8; 4]| {
+        let grey = red / 8 + green / 8 + blue / 8;
+        [grey, grey, grey, 255]
+    };
+    let mut pixels = Vec::from_iter(rgba8(picture).as_chunks().0.iter().map(dim));
+    wrong.for_each(|[x, y]| pixels[y * picture.width as usize + x] = [255, 0, 0, 255]);
+    Some(Picture {
+        format: TargetFormat::Rgba8,
+        bytes: pixels.into_flattened(),
+        ..*picture
+    })
 }
 
 /// Floats from 0 to 1 and integers from 0 to 255 span a byte. Others saturate.

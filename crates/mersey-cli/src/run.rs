@@ -3,23 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::error::ErrorKind;
 use mersey::{Host, Profile};
 use mersey_job::{Job, Results};
 use mersey_sim::{Settings, Watch};
 use mersey_vulkan::{Device, DeviceOptions};
 
-use crate::console::{At, Console, Failure, Result};
+use crate::console::{At, Console, Failure, Result, wrong_call};
+use crate::explain::explain;
 use crate::flags::CompilerFlags;
 use crate::inputs::Source;
 use crate::outputs::{Output, Outputs};
-use crate::picture;
+use crate::{compare, picture};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A job.json, or its folder
     job: PathBuf,
-    /// Where each region and target goes, as NAME.bin; targets also as NAME.png [default: nowhere]
+    /// Where each region and target goes, as NAME.bin; targets also as NAME.png, and a wrong one as NAME.diff.png [default: nowhere]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// What runs the job
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// How long the device may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
+    /// Run a compute job on the interpreter too, and name the first store that differs
+    #[arg(long)]
+    compare: bool,
     /// With the interpreter, print each instruction of one wave and the registers that it changed
     #[arg(long, value_name = "X,Y,Z:WAVE:LANE", value_parser = watch)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0")]
@@ -77,8 +80,10 @@ fn watch(text: &str) -> std::result::Result<Watch, String> {
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
     if arguments.trace.is_some() && !matches!(arguments.engine, Engine::Interpreter) {
-        let message = "--trace needs --engine interpreter\n";
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+        wrong_call("--trace needs --engine interpreter");
+    }
+    if arguments.compare && matches!(arguments.engine, Engine::Interpreter) {
+        wrong_call("--compare sets another engine against the interpreter");
     }
     let source = Source::named(&arguments.job);
     let path = &source.path;
@@ -97,7 +102,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
     };
 
     if let Some(folder) = &arguments.out_dir {
-        let files = files(&results, folder)?;
+        let files = files(&job, &results, folder)?;
         if console
             .report(Outputs::sparing(source.files()).write(path, &files))
             .is_some()
@@ -105,6 +110,12 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
             for file in files {
                 console.print(format_args!("{}\n", file.path.display()));
             }
+        }
+    }
+    if arguments.compare {
+        match compare::first_wrong_store(&job, &settings(arguments), &results).at(path)? {
+            Some(text) => console.error(Failure::at(path, text)),
+            None => console.print("the interpreter gives the same results\n"),
         }
     }
     let mismatches = job.check(&results);
@@ -121,14 +132,19 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
+fn settings(arguments: &Arguments) -> Settings {
+    let mut settings = Settings::default();
+    settings.isa = arguments.compiler.mode.isa();
+    settings.step_limit = arguments.step_limit.unwrap_or(settings.step_limit);
+    settings
+}
+
 fn interpret(
     arguments: &Arguments,
     job: &Job,
     console: &mut Console,
 ) -> std::result::Result<Results, mersey_sim::Error> {
-    let mut settings = Settings::default();
-    settings.isa = arguments.compiler.mode.isa();
-    settings.step_limit = arguments.step_limit.unwrap_or(settings.step_limit);
+    let settings = settings(arguments);
     let mut print = |line: &str| console.print(format_args!("{line}\n"));
     match arguments.trace {
         Some(watch) => mersey_sim::trace(job, &settings, watch, &mut print),
@@ -193,14 +209,17 @@ fn on_vulkan(
     console.print(format_args!("running on {}\n", device.name()));
 
     let profile = profile(arguments, device.host().clone(), job);
-    let stages = mersey_vulkan::compile(&profile, job).at(path)?;
+    let stages = mersey_vulkan::compile(&profile, job).map_err(|error| match error {
+        mersey_vulkan::Error::Compile(error) => explain(&Source::named(path), &profile, &error),
+        other => Failure::at(path, other),
+    })?;
     for stage in &stages {
         console.warn_if_approximate(path, &stage.reflection);
     }
     device.execute(job, &stages).at(path)
 }
 
-fn files(results: &Results, folder: &Path) -> Result<Vec<Output>> {
+fn files(job: &Job, results: &Results, folder: &Path) -> Result<Vec<Output>> {
     let raw = |name: &str, bytes: &[u8]| Output {
         path: folder.join(format!("{name}.bin")),
         bytes: bytes.to_vec(),
@@ -212,6 +231,18 @@ fn files(results: &Results, folder: &Path) -> Result<Vec<Output>> {
         let path = folder.join(format!("{name}.png"));
         let bytes = picture::png(target).at(&path)?;
         files.extend([raw(&name, &target.bytes), Output { path, bytes }]);
+        if let Some(marked) = job
+            .expect
+            .iter()
+            .find(|it| it.name == name)
+            .and_then(|it| picture::differences(target, it.differences(results)))
+        {
+            let path = folder.join(format!("{name}.diff.png"));
+            files.push(Output {
+                bytes: picture::png(&marked).at(&path)?,
+                path,
+            });
+        }
     }
     Ok(files)
 }

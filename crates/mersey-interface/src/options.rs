@@ -83,6 +83,8 @@ pub struct Options {
     pub fetch_in_shader: bool,
     /// Name resources, inputs, outputs and values in the SPIR-V.
     pub debug_names: bool,
+    /// Embed the guest's listing in the SPIR-V as its source, with an `OpLine` for each instruction.
+    pub debug_info: bool,
     /// The guest is a PS4 Pro in Neo mode, which has more instructions.
     pub neo: bool,
     /// The version of the modules.
@@ -122,6 +124,7 @@ impl Default for Options {
             flush_denormals: false,
             fetch_in_shader: false,
             debug_names: false,
+            debug_info: false,
             neo: false,
             spirv_version: SpirvVersion::default(),
             layout: Layout::default(),

@@ -33,6 +33,7 @@ struct Printer<'a> {
     function: &'a Function,
     /// Values are numbered in the order in which they are printed.
     numbers: Table<Value, u32>,
+    place: Option<&'a dyn Fn(u32) -> String>,
 }
 
 impl Printer<'_> {
@@ -67,12 +68,26 @@ impl Printer<'_> {
         for (at, &arg) in args[..count].iter().enumerate() {
             write!(f, "{}{}", if at == 0 { " " } else { ", " }, self.name(arg))?;
         }
-        writeln!(f)
+        match self.place {
+            Some(place) => writeln!(f, " ; {}", place(inst.origin)),
+            None => writeln!(f),
+        }
     }
 }
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, None)
+    }
+}
+
+impl Function {
+    /// The text, with a comment on each instruction that names its origin.
+    pub fn with_places<'a>(&'a self, place: &'a dyn Fn(u32) -> String) -> impl Display {
+        fmt::from_fn(move |f| self.write(f, Some(place)))
+    }
+
+    fn write(&self, f: &mut Formatter<'_>, place: Option<&dyn Fn(u32) -> String>) -> fmt::Result {
         let mut schedule = Schedule::default();
         schedule.compute(self);
         let printed = |block| {
@@ -85,6 +100,7 @@ impl Display for Function {
         let mut printer = Printer {
             function: self,
             numbers: Table::default(),
+            place,
         };
         printer.numbers.reset(self.insts.len(), 0);
         let values = self.layout.iter().flat_map(|&block| printed(block));

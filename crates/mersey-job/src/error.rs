@@ -25,11 +25,11 @@ pub struct Error {
 pub enum Invalid {
     #[error("{0}")]
     Io(#[from] io::Error),
-    #[error("{0}")]
+    #[error("{}", crate::spelling::with_advice(.0))]
     Json(#[from] serde_json::Error),
     #[error("this is a version {0} job, and this release of mersey reads version 1")]
     Version(u32),
-    #[error("there is no register named `{0}`; give AMD's name or a dword offset")]
+    #[error("{}", crate::unknown_register(.0))]
     UnknownRegister(String),
     #[error("the register at {0:#x} is given twice")]
     RepeatedRegister(u16),

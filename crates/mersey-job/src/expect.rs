@@ -80,7 +80,8 @@ pub enum Mismatch {
 }
 
 impl Tolerance {
-    fn value_bytes(self) -> usize {
+    /// The size of a value.
+    pub fn value_bytes(self) -> usize {
         match self {
             Self::Exact | Self::F32 { .. } => 4,
             Self::U8(_) => 1,
@@ -102,7 +103,8 @@ impl Tolerance {
         }
     }
 
-    fn show(self, bits: u32) -> String {
+    /// A value as it is compared.
+    pub fn show(self, bits: u32) -> String {
         match self {
             Self::Exact => format!("{bits:#010x}"),
             Self::F32 { .. } => format!("{:?}", f32::from_bits(bits)),
@@ -112,6 +114,21 @@ impl Tolerance {
 }
 
 impl Expectation {
+    /// Each value of the result of this name that is not within the tolerance.
+    pub fn differences(&self, results: &Results) -> impl Iterator<Item = Difference> {
+        let (picture, size) = (results.target(&self.name), self.tolerance.value_bytes());
+        values(results.bytes(&self.name).unwrap_or_default(), size)
+            .zip(values(&self.bytes, size))
+            .zip((0..).step_by(size))
+            .filter(|&((actual, expected), _)| !self.tolerance.accepts(actual, expected))
+            .map(move |((actual, expected), offset)| Difference {
+                offset,
+                pixel: picture.map(|picture| pixel_at(picture, offset)),
+                actual,
+                expected,
+            })
+    }
+
     /// Compares the result of this name.
     pub fn check(&self, results: &Results) -> Result<(), Mismatch> {
         let actual = match results.bytes(&self.name) {
@@ -124,18 +141,7 @@ impl Expectation {
                 });
             }
         };
-        let picture = results.target(&self.name);
-        let size = self.tolerance.value_bytes();
-        let mut differences = values(actual, size)
-            .zip(values(&self.bytes, size))
-            .zip((0..).step_by(size))
-            .filter(|&((actual, expected), _)| !self.tolerance.accepts(actual, expected))
-            .map(|((actual, expected), offset)| Difference {
-                offset,
-                pixel: picture.map(|picture| pixel_at(picture, offset)),
-                actual,
-                expected,
-            });
+        let (size, mut differences) = (self.tolerance.value_bytes(), self.differences(results));
         let first: Vec<_> = differences.by_ref().take(LISTED).collect();
         if first.is_empty() {
             return Ok(());

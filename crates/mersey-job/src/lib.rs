@@ -16,6 +16,7 @@ mod registers;
 mod results;
 mod save;
 mod schema;
+mod spelling;
 mod texture;
 
 pub use draw::{Draw, TargetFormat};
@@ -26,6 +27,7 @@ pub use memory::{GuestMemory, Region};
 pub use registers::{RegisterFile, register_offset};
 pub use results::{Picture, Results};
 pub use schema::parse_number;
+pub use spelling::unknown_register;
 pub use texture::{Level, TextureLayout};
 
 /// The name of the file that makes a folder a job.

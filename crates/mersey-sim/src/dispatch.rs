@@ -7,7 +7,7 @@ use crate::control::{self, Status};
 use crate::error::{Error, Unsupported};
 use crate::launch::Launch;
 use crate::memory::Memory;
-use crate::trace::Tracer;
+use crate::trace::{Store, Tracer};
 use crate::wave::{LANES, Wave};
 use crate::{Order, Settings, buffer, data_share, image, vector};
 
@@ -23,11 +23,15 @@ struct Machine<'a> {
     lds: Memory,
     gds: Memory,
     steps: u64,
+    on_store: Option<&'a mut dyn FnMut(Store)>,
+    /// The group and the wave whose turn it is.
+    running: ([u32; 3], u32),
 }
 
-pub(crate) fn run(
-    job: &Job,
-    settings: &Settings,
+pub(crate) fn run<'a>(
+    job: &'a Job,
+    settings: &'a Settings,
+    on_store: Option<&'a mut dyn FnMut(Store)>,
     mut tracer: Option<Tracer>,
 ) -> Result<Results, Error> {
     let Some(Work::Dispatch(groups)) = job.work else {
@@ -50,7 +54,9 @@ pub(crate) fn run(
     let mut machine = Machine {
         launch,
         settings,
-        memory: Memory(job.memory.clone()),
+        memory: Memory(job.memory.clone(), on_store.is_some().then(Vec::new)),
+        on_store,
+        running: Default::default(),
         lds: Memory::share(0),
         gds: Memory::share(GDS_BYTES),
         steps: 0,
@@ -94,6 +100,7 @@ impl Machine<'_> {
                 if released || *status == Status::Running {
                     let watched =
                         |it: &&mut Tracer| (it.watch.group, it.watch.wave) == (group, *number);
+                    self.running = (group, *number);
                     *status = self.take_turn(wave, tracer.as_mut().filter(watched))?;
                 }
             }
@@ -124,6 +131,18 @@ impl Machine<'_> {
                 })?;
             if let Some((tracer, before)) = tracer.as_mut().zip(before) {
                 tracer.line(offset, &instruction, &before, wave);
+            }
+            if let Some((written, on_store)) = self.memory.1.as_mut().zip(self.on_store.as_mut()) {
+                let (group, wave) = self.running;
+                written.drain(..).for_each(|addresses| {
+                    on_store(Store {
+                        addresses,
+                        offset,
+                        instruction,
+                        group,
+                        wave,
+                    })
+                });
             }
             if status != Status::Running {
                 return Ok(status);

@@ -30,7 +30,7 @@ use mersey_job::{Job, Results};
 pub use error::{Error, Unsupported};
 pub use image::unit::{Level, Lookup, TextureUnit, load_element};
 pub use memory::Memory;
-pub use trace::Watch;
+pub use trace::{Store, Watch};
 
 /// How to run. Start from [`Settings::default`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +66,16 @@ impl Default for Settings {
 
 /// Runs a compute job, and returns its memory afterwards.
 pub fn run(job: &Job, settings: &Settings) -> Result<Results, Error> {
-    dispatch::run(job, settings, None)
+    dispatch::run(job, settings, None, None)
+}
+
+/// As [`run`], and tells of each store.
+pub fn list_stores(
+    job: &Job,
+    settings: &Settings,
+    on_store: &mut dyn FnMut(Store),
+) -> Result<Results, Error> {
+    dispatch::run(job, settings, Some(on_store), None)
 }
 
 /// As [`run`], and gives `out` a line for each instruction of one wave: its offset, its text
@@ -77,5 +86,5 @@ pub fn trace(
     watch: Watch,
     out: &mut dyn FnMut(&str),
 ) -> Result<Results, Error> {
-    dispatch::run(job, settings, Some(trace::Tracer { watch, out }))
+    dispatch::run(job, settings, None, Some(trace::Tracer { watch, out }))
 }

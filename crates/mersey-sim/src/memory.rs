@@ -1,5 +1,7 @@
 //! The guest's address space. Unmapped bytes read as zero and ignore writes.
 
+use std::ops::Range;
+
 use mersey_gcn::DataSize;
 use mersey_job::GuestMemory;
 
@@ -25,7 +27,14 @@ pub(crate) fn widen(loaded: Bits, size: DataSize) -> Bits {
 }
 
 /// Guest memory, or a data share.
-pub struct Memory(pub GuestMemory);
+pub struct Memory(pub GuestMemory, pub(crate) Option<Vec<Range<u64>>>);
+
+/// The second field, if it is set, collects what is written.
+impl From<GuestMemory> for Memory {
+    fn from(memory: GuestMemory) -> Self {
+        Self(memory, None)
+    }
+}
 
 impl Memory {
     /// A data share, which starts as zeros.
@@ -34,7 +43,7 @@ impl Memory {
         if bytes > 0 {
             (share.insert("share", 0, vec![0; bytes as usize])).expect("one small region fits");
         }
-        Self(share)
+        share.into()
     }
 
     pub(crate) fn read(&self, address: u64, bytes: u32) -> Bits {
@@ -44,6 +53,9 @@ impl Memory {
     }
 
     pub(crate) fn write(&mut self, address: u64, bytes: u32, bits: Bits) {
+        if let Some(written) = &mut self.1 {
+            written.push(address..address.saturating_add(bytes.into()));
+        }
         self.0.write(address, &bits.to_le_bytes()[..bytes as usize]);
     }
 }

@@ -15,6 +15,21 @@ pub struct Watch {
     pub lane: u32,
 }
 
+/// One write of one lane to guest memory.
+#[derive(Clone, Debug)]
+pub struct Store {
+    /// The bytes that were written.
+    pub addresses: std::ops::Range<u64>,
+    /// The instruction's offset in bytes.
+    pub offset: i64,
+    /// The instruction.
+    pub instruction: Instruction,
+    /// The workgroup's x, y and z.
+    pub group: [u32; 3],
+    /// The wave's number in its group.
+    pub wave: u32,
+}
+
 pub(crate) struct Tracer<'a> {
     pub watch: Watch,
     pub out: &'a mut dyn FnMut(&str),

@@ -141,7 +141,7 @@ impl Writer<'_> {
     fn write_all(&mut self, values: &[Value]) {
         for &value in values {
             let inst = &self.function[value];
-            self.origin = Some(inst.origin);
+            self.come_from(inst);
             self.e.ids[value] = self.instruction(value);
             let is_computed = || {
                 !matches!(

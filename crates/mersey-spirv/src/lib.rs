@@ -18,9 +18,9 @@ mod subgroup;
 mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
-use mersey_ir::{Block, Complaint, Function, Module, Op, Schedule, Table, Type, Value};
-use mersey_spv::raw::{Builder, Phi};
-use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
+use mersey_ir::{Block, Complaint, Function, Inst, Module, Op, Schedule, Table, Type, Value};
+use mersey_spv::raw::{Builder, Operand, Phi};
+use mersey_spv::spirv::{Capability, Op as Spv, SourceLanguage, StorageClass};
 use mersey_spv::{Id, Version};
 
 pub use self::description::read_description;
@@ -38,6 +38,8 @@ pub struct Source<'a> {
     pub next: &'a [Varying],
     /// Names the guest instruction that is the origin of a value.
     pub describe: &'a dyn Fn(u32) -> String,
+    /// If the module is to have debug information: the guest's listing, and the line of each origin.
+    pub listing: Option<(&'a str, &'a [u32])>,
 }
 
 /// Writes modules, and keeps its memory between them.
@@ -76,6 +78,9 @@ struct Writer<'a> {
     /// The label of the block being written, and the guest instruction.
     label: Id,
     origin: Option<u32>,
+    /// The name of the listing, and the line that is in force with the label of its block.
+    file: Id,
+    line: (u32, Id),
 }
 
 impl Emitter {
@@ -104,6 +109,8 @@ impl Emitter {
             types,
             label,
             origin: None,
+            file: Id::default(),
+            line: (0, label),
         }
         .write();
 
@@ -129,6 +136,15 @@ impl Writer<'_> {
     fn write(&mut self) {
         self.e.spv.capability(Capability::Shader);
         self.reflection.buffer_alignment = self.host.buffer_alignment;
+        if let Some((text, _)) = self.source.listing {
+            self.file = self
+                .e
+                .spv
+                .string(&format!("{}.s", self.source.module.stage.short_name()));
+            self.e
+                .spv
+                .source(SourceLanguage::Unknown, 0, self.file, text);
+        }
         self.survey();
         let void = self.ty(Type::Void);
         let signature = self.e.spv.ty(Spv::TypeFunction, &[void]);
@@ -137,6 +153,22 @@ impl Writer<'_> {
         self.e.spv.end_function();
         self.origin = None;
         self.write_entry_point(main.id);
+    }
+
+    /// Says that what follows comes from a guest instruction.
+    #[inline]
+    fn come_from(&mut self, inst: &Inst) {
+        self.origin = Some(inst.origin);
+        if let Some((_, lines)) = self.source.listing
+            && !matches!(inst.op, Op::Const(_) | Op::Phi(_))
+        {
+            let line = (lines[inst.origin as usize], self.label);
+            if std::mem::replace(&mut self.line, line) != line {
+                self.e
+                    .spv
+                    .statement(Spv::Line, &[self.file.word(), line.0, 1]);
+            }
+        }
     }
 
     /// Writes one instruction. Those that only have an effect give no id.

@@ -411,7 +411,7 @@ impl Writer<'_> {
             |writer| {
                 for at in 0..writer.e.stores.len() {
                     let inst = &writer.function[writer.e.stores[at]];
-                    writer.origin = Some(inst.origin);
+                    writer.come_from(inst);
                     match inst.op {
                         Op::Store(space) => writer.store(inst, space),
                         _ => writer.store_texel(inst),

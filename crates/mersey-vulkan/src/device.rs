@@ -208,3 +208,12 @@ fn choose(mut candidates: Vec<Candidate>, selector: Option<&str>) -> Result<Cand
         }),
     }
 }
+
+/// The name of each device that can run jobs, in the order of their indices.
+pub fn device_names() -> Result<Vec<String>> {
+    let instance = Instance::plain()?;
+    Ok(candidates(&instance.raw)?
+        .into_iter()
+        .map(|it| it.name)
+        .collect())
+}

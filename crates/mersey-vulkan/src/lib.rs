@@ -50,7 +50,7 @@ mod textures;
 mod vertices;
 
 pub use compile::{compile, compile_with};
-pub use device::{Device, DeviceOptions};
+pub use device::{Device, DeviceOptions, device_names};
 pub use error::Error;
 pub use measure::{Code, Shaders};
 pub use original::Original;

@@ -6,6 +6,7 @@ use mersey_ir::{Complaint, Function};
 use mersey_lift::{Request, Step, Translator};
 use mersey_spirv::{Emitter, Source};
 
+use crate::listing::Listing;
 use crate::{Diagnostic, Outcome, Reflection, Shader, Stage};
 
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
@@ -27,19 +28,30 @@ impl Backend {
         assumptions: &Arc<[String]>,
     ) -> Result<(Shader, Vec<Shader>)> {
         let mut shader = self.blank(request, Reflection::new(request.program.role.host_stage()));
-        let watch = &mut |step, function: &Function| inspect(step, function, shader.ir.as_mut());
+        let listing =
+            (self.keeps_ir || request.options.debug_info).then(|| Listing::of(request.program));
+        if let Some((ir, listing)) = shader.ir.as_mut().zip(listing.as_ref()) {
+            *ir = format!("; after decoding\n{}", listing.text);
+        }
+        let watch = &mut |step, function: &Function| {
+            inspect(step, function, shader.ir.as_mut(), listing.as_ref())
+        };
         self.translator
             .translate(request, &mut shader.reflection, watch)?;
         shader.reflection.assume(assumptions);
-        self.emit(request, &mut shader)?;
+        self.emit(
+            request,
+            &mut shader,
+            listing.as_ref().filter(|_| request.options.debug_info),
+        )?;
         let mut followers = Vec::new();
         for stage in self.translator.followers() {
             let mut shader = self.blank(request, Reflection::new(stage));
             let watch =
-                &mut |step, function: &Function| inspect(step, function, shader.ir.as_mut());
+                &mut |step, function: &Function| inspect(step, function, shader.ir.as_mut(), None);
             self.translator
                 .generate(request.links, &mut shader.reflection, watch);
-            self.emit(request, &mut shader)?;
+            self.emit(request, &mut shader, None)?;
             followers.push(shader);
         }
         Ok((shader, followers))
@@ -54,13 +66,17 @@ impl Backend {
             stage,
             words: Vec::new(),
             reflection,
-
             ir,
         }
     }
 
     /// Writes the translator's result into a shader.
-    fn emit(&mut self, request: &Request<'_>, shader: &mut Shader) -> Result<()> {
+    fn emit(
+        &mut self,
+        request: &Request<'_>,
+        shader: &mut Shader,
+        listing: Option<&Listing>,
+    ) -> Result<()> {
         let (program, reflection) = (request.program, &mut shader.reflection);
         let is_generated = reflection.stage != program.role.host_stage();
         let site = |origin| (!is_generated).then(|| program.site(origin));
@@ -113,6 +129,7 @@ impl Backend {
             schedule,
             module,
             next: request.links.next.unwrap_or_default(),
+            listing: listing.map(|it| (&it.text[..], &it.lines[..])),
             describe: &|origin| site(origin).map_or("generated".into(), |site| site.debug_name()),
         };
         self.emitter
@@ -130,7 +147,7 @@ impl Backend {
 }
 
 /// Looks at the function after a step. A build with debug assertions verifies it.
-fn inspect(step: Step, function: &Function, text: Option<&mut String>) {
+fn inspect(step: Step, function: &Function, text: Option<&mut String>, listing: Option<&Listing>) {
     if cfg!(debug_assertions)
         && let Err(fault) = mersey_ir::verify(function)
     {
@@ -138,6 +155,12 @@ fn inspect(step: Step, function: &Function, text: Option<&mut String>) {
     }
     if let Some(text) = text {
         let gap = if text.is_empty() { "" } else { "\n" };
-        *text += &format!("{gap}; after {step}\n{function}");
+        *text += &match listing {
+            Some(listing) => format!(
+                "{gap}; after {step}\n{}",
+                function.with_places(&|origin| listing.places[origin as usize].clone())
+            ),
+            None => format!("{gap}; after {step}\n{function}"),
+        };
     }
 }

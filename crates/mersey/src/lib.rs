@@ -60,6 +60,7 @@ mod error;
 mod identity;
 mod infer;
 mod input;
+mod listing;
 #[cfg(feature = "adreno")]
 mod machine_code;
 mod profile;

@@ -48,7 +48,7 @@ impl Shader {
         hasher.digest()
     }
 
-    /// The IR after each step, if [`Compiler::keep_ir`](crate::Compiler::keep_ir) asked for it.
+    /// The guest's listing, and the IR after each step, if [`Compiler::keep_ir`](crate::Compiler::keep_ir) asked for it.
     /// The text is for people, and may change in any release.
     pub fn ir(&self) -> Option<&str> {
         self.ir.as_deref()

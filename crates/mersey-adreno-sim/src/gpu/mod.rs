@@ -113,7 +113,7 @@ impl Device {
     /// A device that has no addresses.
     pub fn new(memory: mersey_job::GuestMemory, step_limit: u64) -> Self {
         Self {
-            memory: Memory(memory),
+            memory: memory.into(),
             windows: Vec::new(),
             local: Vec::new(),
             step_limit,

@@ -90,5 +90,5 @@ fn a_float_test_is_uniform_only_if_its_vgpr_is() {
 fn whole_quad_mode_wakes_lanes_that_were_not_launched() {
     let code = "s_or_saveexec_b64 s[20:21], -1 / v_mov_b32 v2, 5 / s_mov_b64 exec, s[20:21] / v_mov_b32 v2, 7
         s_wqm_b64 exec, exec / v_add_i32 v3, vcc, 1, v2 / v_readlane_b32 s22, v3, 33 / v_mov_b32 v10, s22";
-    case(code).threads(33).gives(Form::Wave, |_| 6);
+    case(code).threads(33).gives(mersey::Form::Wave, |_| 6);
 }

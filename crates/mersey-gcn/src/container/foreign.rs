@@ -64,7 +64,7 @@ impl fmt::Display for Foreign {
             Self::Zeros => "all zeros",
             Self::Spirv => "a SPIR-V module",
             Self::Dxbc => "a Direct3D shader",
-            Self::Elf => "an ELF file",
+            Self::Elf => "an ELF file for a CPU",
             Self::Package => "a PS4 package",
             Self::Png => "a PNG picture",
             Self::Jpeg => "a JPEG picture",

@@ -3,8 +3,10 @@
 mod bytes;
 mod dump;
 mod foreign;
+mod hex;
 mod interface;
 mod names;
+mod object;
 mod raw;
 mod sb;
 mod scan;
@@ -36,6 +38,8 @@ pub enum Container {
     Raw,
     /// A `.dump` file from fpPS4.
     Dump,
+    /// An ELF object for AMDGPU.
+    Elf,
 }
 
 impl fmt::Display for Container {
@@ -46,6 +50,7 @@ impl fmt::Display for Container {
             Self::Trailer => "code with an OrbShdr trailer",
             Self::Raw => "raw code",
             Self::Dump => "fpPS4 dump",
+            Self::Elf => "AMDGPU ELF object",
         })
     }
 }
@@ -77,6 +82,14 @@ pub enum ContainerError {
         /// What the file began as.
         container: Container,
         /// What is wrong.
+        cause: &'static str,
+    },
+    /// The file is sound, but holds no shader that can be used as it is.
+    #[error("the {container} cannot be used: {cause}")]
+    Unusable {
+        /// What the file is.
+        container: Container,
+        /// Why.
         cause: &'static str,
     },
     /// The file has no header or trailer, and does not decode.
@@ -145,7 +158,17 @@ impl ShaderFile {
             return Err(ContainerError::Empty);
         }
         if let Some(foreign) = Foreign::detect(bytes) {
-            return Err(ContainerError::Foreign(foreign));
+            let spelt = || {
+                hex::parse(str::from_utf8(bytes).ok()?)
+                    .filter(|it| Foreign::detect(it) != Some(Foreign::Text))
+            };
+            let read = match foreign {
+                _ if bytes.len() > Self::MAX_BYTES => None,
+                Foreign::Elf => object::parse(bytes),
+                Foreign::Text => spelt().map(|it| Self::parse(&it)),
+                _ => None,
+            };
+            return read.unwrap_or(Err(ContainerError::Foreign(foreign)));
         }
         if bytes.len() > Self::MAX_BYTES {
             return Err(ContainerError::TooLarge);

@@ -27,7 +27,7 @@ use self::section::Section;
 use crate::intern::Interner;
 use crate::spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
-    StorageClass,
+    SourceLanguage, StorageClass,
 };
 use crate::words::{header, opening};
 use crate::{Error, Id, Version};
@@ -192,6 +192,17 @@ impl Builder {
         let id = self.id();
         self.strings.push_text(Op::String, &[id.0], text, Id::NONE);
         id
+    }
+
+    /// The text of the source in `file`, which is a [string](Self::string). It may have any length.
+    pub fn source(&mut self, language: SourceLanguage, version: u32, file: Id, mut text: &str) {
+        const PIECE_BYTES: usize = 1 << 17;
+        let (mut op, mut head) = (Op::Source, &[language as u32, version, file.0][..]);
+        while op == Op::Source || !text.is_empty() {
+            let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+            self.strings.push_text(op, head, piece, Id::NONE);
+            (op, head, text) = (Op::SourceContinued, &[], rest);
+        }
     }
 
     /// Names an id for debuggers.

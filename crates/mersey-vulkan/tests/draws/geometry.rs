@@ -175,7 +175,9 @@ fn points_and_lines_are_emitted() {
         .clone()
         .set(&[("VGT_GS_OUT_PRIM_TYPE", 0)])
         .vertices(&[at(1.5, 2.5), at(6.5, 3.5)]);
-    points.shows(|x, y| only_if([(1.5, 2.5), (6.5, 3.5)].contains(&(x, y)), place(x, y)));
+    let rendered =
+        points.shows(|x, y| only_if([(1.5, 2.5), (6.5, 3.5)].contains(&(x, y)), place(x, y)));
+    assert_eq!(rendered.simulated.len(), 1, "an a6xx runs it too");
     lines
         .set(&[("VGT_GS_OUT_PRIM_TYPE", 1)])
         .vertices(&[at(-4.0, 2.5), at(12.0, 2.5)])

@@ -284,3 +284,48 @@ fn samples_wrap_and_fmask_is_the_identity() {
     let fragment = "image_load v8, v[6:7], s[0:7] dmask:1 unorm / v_lshlrev_b32 v6, 2, v6 / v_bfe_u32 v8, v8, v6, 4 / v_cvt_f32_u32 v8, v8";
     with_texels(fmask, NEAREST, &[0; 64], fragment).shows(|x, _| red(x.floor()));
 }
+
+#[test]
+fn an_a420_reads_the_alpha_of_astc_in_srgb_through_a_linear_view() {
+    use mersey::adreno::{Adreno, Generation};
+    use mersey_adreno_sim::{Pipeline, Settings};
+
+    let srgb = plane()
+        .with_data_format(DataFormat::F8_8_8_8)
+        .with_number_format(NumberFormat::Srgb)
+        .with_dst_sel(Select::padded(4));
+    let scene = with_texels(
+        srgb,
+        NEAREST,
+        &[0x8080_8080; 64],
+        "image_sample v[8:11], v[4:7], s[0:7], s[8:11] dmask:15",
+    );
+    let (job, mut faulty) = (scene.job(), Settings::default());
+    faulty.astc_srgb = 1;
+    let run = |mask| {
+        let mut adreno = Adreno::from(Generation::A4xx);
+        adreno.astc_srgb = mask;
+        let pipeline = Pipeline::compile(
+            &mersey::Profile::new(adreno.into(), Default::default()),
+            &job,
+        )
+        .unwrap();
+        let extra = pipeline
+            .shaders()
+            .last()
+            .unwrap()
+            .reflection()
+            .adreno
+            .as_ref()
+            .unwrap()
+            .linear_textures
+            .clone();
+        let words = pipeline.run(&faulty).unwrap().words("color0").unwrap();
+        (
+            [0, 3].map(|at| (100.0 * f32::from_bits(words[at])).round()),
+            extra,
+        )
+    };
+    assert_eq!(run(0), ([22.0, 22.0], vec![]));
+    assert_eq!(run(1), ([22.0, 50.0], vec![0]));
+}

@@ -208,7 +208,7 @@ impl Scene {
             .fold(self, |scene, stage| scene.user(stage, 0, &descriptor.0))
     }
 
-    fn job(&self) -> Job {
+    pub fn job(&self) -> Job {
         let mut job = self.job.clone();
         job.work = Some(Work::Draw(self.draw.clone()));
         job
@@ -270,7 +270,7 @@ impl Scene {
             });
         match run {
             Ok(results) => Some(generation).zip(results),
-            Err(SimulatorError::Unsupported(_)) => None
+            Err(SimulatorError::Unsupported(_)) => None,
             Err(SimulatorError::Compile(error))
                 if error
                     .diagnostics()

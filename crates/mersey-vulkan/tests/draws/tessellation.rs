@@ -117,6 +117,7 @@ fn plain(parameters: u32, all: &[f32], domain: &str) -> Scene {
 #[test]
 fn triangles_on_chip() {
     let rendered = plain(TRIANGLES, &[3.0, 2.0, 5.0, 4.0], "").shows(place);
+    assert_eq!(rendered.simulated.len(), 1, "an a6xx runs it too");
     assert_eq!(rendered.stages(), ["vert", "tesc", "tese", "frag"]);
     plain(TRIANGLES, &[3.0, 0.0, 5.0, 4.0], "").shows(|_, _| NOTHING);
 }

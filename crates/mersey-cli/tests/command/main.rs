@@ -1,5 +1,8 @@
 //! The command as its users call it.
 
+mod pages;
+mod reading;
+
 use std::fs;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -60,7 +63,7 @@ impl Folder {
 
     /// Writes the dispatch that the manual of jobs opens with.
     fn write_job(&self, name: &str) {
-        let manual = include_str!("../../../docs/jobs.md");
+        let manual = include_str!("../../../../docs/jobs.md");
         let json = manual
             .split("```")
             .nth(1)

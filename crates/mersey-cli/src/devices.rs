@@ -1,0 +1,28 @@
+//! `mersey devices`.
+
+use mersey_vulkan::{Device, DeviceOptions, Error};
+
+use crate::console::{Console, Result};
+
+pub fn devices(console: &mut Console) -> Result<()> {
+    let names = mersey_vulkan::device_names()?;
+    for (index, name) in names.iter().enumerate() {
+        let mut options = DeviceOptions::default();
+        options.selector = Some(index.to_string());
+        let about = match Device::open(&options).map(|device| device.host().clone()) {
+            Ok(host) if host.features.is_all() => format!("subgroups of {}", host.subgroup_size),
+            Ok(host) => format!(
+                "subgroups of {}; it lacks {}",
+                host.subgroup_size,
+                (!host.features).names()
+            ),
+            Err(error) => format!("it cannot be used: {error}"),
+        };
+        console.print(format_args!("{index}: {name}\n   {about}\n"));
+    }
+    if names.is_empty() {
+        Err(Error::NoDevice.into())
+    } else {
+        Ok(())
+    }
+}

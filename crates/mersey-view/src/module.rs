@@ -1,0 +1,114 @@
+//! A SPIR-V module with its source's names, and its assembly.
+
+use std::collections::HashMap;
+
+use mersey::Shader;
+use rspirv::binary::Disassemble;
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{Decoration, Op, StorageClass};
+
+use crate::Names;
+
+/// A module that is to be read by people.
+pub struct Module(pub(crate) dr::Module);
+
+/// Text as a name that any language takes.
+fn identifier(text: &str) -> Option<String> {
+    let words = Vec::from_iter(
+        text.split(|it: char| !it.is_ascii_alphanumeric())
+            .filter(|it| !it.is_empty()),
+    );
+    let name = words.join("_");
+    (name.starts_with(|it: char| it.is_ascii_alphabetic()) && !name.starts_with("gl_"))
+        .then_some(name)
+}
+
+impl Module {
+    /// The shader must have [debug names](mersey::Options::debug_names), some of which `names` replace.
+    pub fn new(shader: &Shader, names: &Names) -> Result<Self, String> {
+        let mut module =
+            dr::load_words(shader.spirv()).map_err(|error| format!("it has no SPIR-V: {error}"))?;
+        let class = |id| {
+            module
+                .types_global_values
+                .iter()
+                .find(|it| it.result_id == Some(id))
+                .and_then(|it| it.operands.first())
+        };
+        let given = |decoration: &dr::Instruction| match decoration.operands[..] {
+            [
+                Operand::IdRef(id),
+                Operand::Decoration(kind),
+                Operand::LiteralBit32(number),
+            ] => {
+                let list = match (kind, class(id)?) {
+                    (Decoration::Binding, _) => &names.bindings,
+                    (Decoration::Location, Operand::StorageClass(StorageClass::Input)) => {
+                        &names.inputs
+                    }
+                    (Decoration::Location, _) => &names.outputs,
+                    _ => return None,
+                };
+                Some((id, identifier(list.get(&number)?)?))
+            }
+            _ => None,
+        };
+        let mut given: HashMap<_, _> = module.annotations.iter().filter_map(given).collect();
+        for instruction in &mut module.debug_names {
+            if let [Operand::IdRef(id), Operand::LiteralString(name)] =
+                &mut instruction.operands[..]
+                && let Some(better) = given.remove(id)
+            {
+                *name = better;
+            }
+        }
+        let is_description = |it: &dr::Instruction| matches!(&it.operands[..], [Operand::LiteralString(text)] if it.class.opcode == Op::String && text.starts_with("mersey.reflection"));
+        module.debug_string_source.retain(|it| !is_description(it));
+        Ok(Self(module))
+    }
+
+    /// The text that `spirv-as` reads.
+    pub fn assembly(&self) -> String {
+        let text = self.0.disassemble();
+        // No decimal number spells these, so they go as raw words.
+        let raw = |line: &str| {
+            let (head, _) = line
+                .rsplit_once(' ')
+                .filter(|it| ["NaN", "inf", "-inf"].contains(&it.1))?;
+            let id = head.strip_prefix('%')?.split_once(' ')?.0.parse().ok();
+            match self
+                .0
+                .types_global_values
+                .iter()
+                .find(|it| it.result_id == id)?
+                .operands[..]
+            {
+                [Operand::LiteralBit32(bits)] => Some(format!("{head} !{bits:#x}")),
+                [Operand::LiteralBit64(bits)] => {
+                    Some(format!("{head} !{:#x} !{:#x}", bits as u32, bits >> 32))
+                }
+                _ => None,
+            }
+        };
+        text.lines()
+            .map(|line| raw(line).unwrap_or_else(|| line.into()) + "\n")
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_from_a_file_cannot_become_code() {
+        assert_eq!(
+            identifier("x; } void main() {//\n").as_deref(),
+            Some("x_void_main")
+        );
+        assert_eq!(
+            ["gl_Position", "3d", "é", ""].map(identifier),
+            [None, None, None, None]
+        );
+    }
+}

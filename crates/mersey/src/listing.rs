@@ -1,0 +1,48 @@
+//! The guest's code as text, with the place of each instruction.
+
+use mersey_lift::program::Program;
+
+/// The instructions that can run, each once: the program's, its fetch shader's, then its copy shader's.
+pub(crate) struct Listing {
+    pub text: String,
+    /// For each origin, its line from 1, and its place, such as `0x1c` or `fetch 0x4`.
+    pub lines: Vec<u32>,
+    pub places: Vec<String>,
+}
+
+impl Listing {
+    pub fn of(program: &Program) -> Self {
+        let copied = program
+            .copy
+            .iter()
+            .flat_map(|it| &it.sites)
+            .map(|site| (2, site));
+        let own = program
+            .sites
+            .iter()
+            .map(|site| (usize::from(site.location.is_in_fetch_shader()), site));
+        let all = Vec::from_iter(
+            own.chain(copied)
+                .map(|(routine, site)| ((routine, site.location.offset), site)),
+        );
+        let mut sorted = all.clone();
+        sorted.sort_by_key(|it| it.0);
+        sorted.dedup_by_key(|it| it.0);
+        let place = |(routine, offset): (usize, i32)| {
+            format!("{}{offset:#x}", ["", "fetch ", "copy "][routine])
+        };
+        Self {
+            text: sorted
+                .iter()
+                .map(|&(key, site)| {
+                    format!("{:<56} ; {}\n", site.instruction.to_string(), place(key))
+                })
+                .collect(),
+            lines: all
+                .iter()
+                .map(|it| sorted.partition_point(|other| other.0 <= it.0) as u32)
+                .collect(),
+            places: all.iter().map(|it| place(it.0)).collect(),
+        }
+    }
+}
