@@ -216,6 +216,9 @@ fn on_vulkan(
     for stage in &stages {
         console.warn_if_approximate(path, &stage.reflection);
     }
+    if profile.options().loop_turns.is_none() {
+        device.check_that_it_ends(job, profile.options()).at(path)?;
+    }
     device.execute(job, &stages).at(path)
 }
 

@@ -266,6 +266,8 @@ pub enum Resource {
         /// Its size is this, times the workgroups of the dispatch.
         bytes_per_group: u32,
     },
+    /// A storage buffer of one dword, for [`Options::flags_overrun`](crate::Options::flags_overrun).
+    Overrun,
 }
 
 impl Resource {

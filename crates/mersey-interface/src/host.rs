@@ -109,9 +109,7 @@ bitflags::bitflags! {
 impl Features {
     #[doc(hidden)]
     pub fn names(self) -> String {
-        self.iter_names()
-            .map(|(name, _)| name.to_ascii_lowercase())
-            .collect()
+        Vec::from_iter(self.iter_names().map(|(name, _)| name.to_ascii_lowercase())).join(", ")
     }
 }
 

@@ -106,6 +106,9 @@ pub struct Options {
     /// End an invocation once its loops have gone round this often, so that it cannot hang the
     /// device. A shader that has loops is then approximate.
     pub loop_turns: Option<u32>,
+    /// An invocation that [`Self::loop_turns`] ends stores 1 to a [`Resource::Overrun`](crate::Resource::Overrun).
+    /// It applies to SPIR-V.
+    pub flags_overrun: bool,
     /// Exceptions, by the `Identity::id` of a program.
     pub tweaks: BTreeMap<u64, Tweak>,
 }
@@ -133,6 +136,7 @@ impl Default for Options {
             constants_on_gpu: false,
             table_entries: 1024,
             loop_turns: None,
+            flags_overrun: false,
             tweaks: BTreeMap::new(),
         }
     }

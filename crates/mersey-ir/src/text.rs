@@ -68,7 +68,10 @@ impl Printer<'_> {
         for (at, &arg) in args[..count].iter().enumerate() {
             write!(f, "{}{}", if at == 0 { " " } else { ", " }, self.name(arg))?;
         }
-        match self.place {
+        match self
+            .place
+            .filter(|_| !matches!(inst.op, Op::Phi(_) | Op::GetLocal(_) | Op::SetLocal(_)))
+        {
             Some(place) => writeln!(f, " ; {}", place(inst.origin)),
             None => writeln!(f),
         }

@@ -3,6 +3,7 @@
 use mersey_interface::{Features, Quirks};
 use mersey_ir::{Inst, Op, Relation, Type, Value};
 use mersey_spv::Id;
+use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use crate::Writer;
@@ -203,6 +204,15 @@ impl Writer<'_> {
                     let ty = self.ty(inst.ty);
                     self.e.spv.constant(Spv::Constant, ty, &[low, high])
                 }
+                // SPIRV-Cross, and so Metal's drivers for Vulkan, know these and not a cast.
+                _ if self.function[inst.args[0]].ty == Type::F64 => {
+                    self.glsl(Glsl::UnpackDouble2x32, inst.ty, ids)
+                }
+                _ if inst.ty == Type::F64
+                    && !self.host.quirks.contains(Quirks::CANNOT_JOIN_DWORDS) =>
+                {
+                    self.glsl(Glsl::PackDouble2x32, inst.ty, ids)
+                }
                 _ if inst.ty == Type::F64 => {
                     let ty = self.ty(inst.ty);
                     self.join_dwords(ids[0], ty, Spv::Bitcast)
@@ -214,8 +224,17 @@ impl Writer<'_> {
                 self.e.spv.constant(Spv::ConstantComposite, ty, ids)
             }
             Op::Vector => self.value(Spv::CompositeConstruct, inst.ty, ids),
-            Op::UMulHigh => self.high_product(Spv::UMulExtended, ids),
-            Op::SMulHigh => self.high_product(Spv::SMulExtended, ids),
+            Op::UMulHigh => {
+                let uint = self.ty(Type::U32);
+                self.high_product(Spv::UMulExtended, uint, ids)
+            }
+            // SPIRV-Cross goes by the type, and not by the instruction.
+            Op::SMulHigh => {
+                let int = self.class_ty(mersey_interface::NumberClass::Sint);
+                let factors = [ids[0], ids[1]].map(|id| self.e.spv.value(Spv::Bitcast, int, &[id]));
+                let high = self.high_product(Spv::SMulExtended, int, &factors);
+                self.value(Spv::Bitcast, Type::U32, &[high])
+            }
             Op::FCmp(relation) => {
                 let first = self.value(Spv::IsNan, Type::Bool, &ids[..1]);
                 let mut either = first;
@@ -242,11 +261,12 @@ impl Writer<'_> {
         }
     }
 
-    fn high_product(&mut self, op: Spv, operands: &[Id]) -> Id {
-        let uint = self.ty(Type::U32);
-        let pair = self.e.spv.ty(Spv::TypeStruct, &[uint, uint]);
+    fn high_product(&mut self, op: Spv, ty: Id, operands: &[Id]) -> Id {
+        let pair = self.e.spv.ty(Spv::TypeStruct, &[ty, ty]);
         let both = self.e.spv.value(op, pair, operands);
-        self.extract(Type::U32, both, 1)
+        self.e
+            .spv
+            .value(Spv::CompositeExtract, ty, &[both.word(), 1])
     }
 
     /// Steps each half of `packed` back if it was rounded away from zero. From an infinity that

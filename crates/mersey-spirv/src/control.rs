@@ -7,6 +7,7 @@ use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
 
 use crate::Writer;
+use crate::memory::Element;
 
 /// The deepest that constructs may nest. SPIR-V allows 1023, and a masked atomic adds a few.
 const MAX_NESTING: usize = 1020;
@@ -123,6 +124,11 @@ impl Writer<'_> {
         self.e.spv.statement(Spv::Store, &[self.e.turns, next]);
         let is_over = self.value(Spv::UGreaterThanEqual, Type::Bool, &[turns, most]);
         let merge = self.open_if(is_over);
+        if self.options.flags_overrun {
+            let (zero, one) = (self.uint(0), self.uint(1));
+            let flag = self.buffer_pointer(self.overrun_flag(), Element::Uint, zero);
+            self.e.spv.statement(Spv::Store, &[flag, one]);
+        }
         self.e.spv.statement(Spv::Return, Id::NONE);
         self.start(merge);
     }
@@ -146,7 +152,13 @@ impl Writer<'_> {
             let is_computed = || {
                 !matches!(
                     inst.op,
-                    Op::Const(_) | Op::Input(_) | Op::Constant(_) | Op::Vector | Op::InArrays
+                    Op::Const(_)
+                        | Op::Input(_)
+                        | Op::Constant(_)
+                        | Op::Vector
+                        | Op::InArrays
+                        | Op::Phi(_)
+                        | Op::GetLocal(_)
                 )
             };
             if self.options.debug_names && inst.ty != Type::Void && is_computed() {

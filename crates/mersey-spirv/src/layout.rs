@@ -24,7 +24,7 @@ pub(crate) struct Use {
 
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
-    /// By [`ResourceId`], and then the buffer of constants.
+    /// By [`ResourceId`], and then the buffer of constants and the flag for an overrun.
     pub uses: Vec<Use>,
     /// The constants, each with the type that it is first read as.
     constants: Vec<(Constant, Type)>,
@@ -70,6 +70,7 @@ fn resource_name(resource: Resource) -> String {
         Resource::Table { descriptor, .. } => format!("table{}", descriptor.0),
         Resource::LdsOverflow { .. } => "lds".into(),
         Resource::Gds => "gds".into(),
+        Resource::Overrun => "overrun".into(),
         Resource::PageTable => "page_table".into(),
         _ => "constants".into(),
     }
@@ -112,7 +113,7 @@ impl Writer<'_> {
             ..
         } = std::mem::take(&mut self.e.layout);
         uses.clear();
-        uses.resize(self.source.module.resources.len() + 1, Use::default());
+        uses.resize(self.source.module.resources.len() + 2, Use::default());
         constants.clear();
         self.e.layout = Layout {
             uses,
@@ -147,6 +148,17 @@ impl Writer<'_> {
                 Op::Input(input) => self.e.interface.note_input(input),
                 _ => {}
             }
+        }
+        if self.options.flags_overrun
+            && self.options.loop_turns.is_some()
+            && self
+                .function
+                .blocks
+                .values()
+                .any(|it| it.heads_loop.is_some())
+        {
+            let flag = Space::Buffer(self.overrun_flag());
+            self.e.layout.note_space(flag, Access::WRITE);
         }
         if self.e.layout.writes_buffers || self.e.layout.writes_images {
             match self.source.module.stage {
@@ -205,6 +217,10 @@ impl Writer<'_> {
         ResourceId(self.source.module.resources.len() as u16)
     }
 
+    pub(crate) fn overrun_flag(&self) -> ResourceId {
+        ResourceId(self.constants_buffer().0 + 1)
+    }
+
     pub(crate) fn resource(&self, id: ResourceId) -> Resource {
         self.source
             .module
@@ -212,6 +228,7 @@ impl Writer<'_> {
             .get(usize::from(id.0))
             .copied()
             .unwrap_or_else(|| match self.stage_layout().uniform_buffers {
+                _ if id == self.overrun_flag() => Resource::Overrun,
                 0 => Resource::StorageConstants,
                 _ => Resource::Constants,
             })

@@ -105,7 +105,7 @@ impl Writer<'_> {
         self.e.spv.ty(Spv::TypeArray, &[element, count])
     }
 
-    /// The scalar type of a format's numbers. It is the one place where integers have a sign.
+    /// The scalar type of a format's numbers.
     pub(crate) fn class_ty(&mut self, class: NumberClass) -> Id {
         match class {
             NumberClass::Float => self.ty(Type::F32),

@@ -1,13 +1,13 @@
 //! A reflection in words.
 
-use mersey::{Access, Chain, Constant, Reflection, Resource, Slot};
+use mersey::{Access, Chain, ImageView, Reflection, Resource, Slot};
 
 use crate::Names;
 
 /// Rows of text.
 pub type Table<const N: usize> = Vec<[String; N]>;
 
-/// Such as `s[2:3] → +0x20`.
+/// Such as `s2 → +0x20`.
 fn way(chain: &Chain) -> String {
     let start = chain
         .user_data
@@ -24,16 +24,31 @@ fn way(chain: &Chain) -> String {
     )
 }
 
+/// Such as `2d array`.
+fn shape(view: ImageView) -> String {
+    let name = format!("{view:?}")
+        .replace("Array", " array")
+        .replace("Multi", " multi");
+    name.strip_prefix('D').map_or(name.clone(), |rest| {
+        format!("{}d{}", &rest[..1], &rest[1..])
+    })
+}
+
 fn kind(resource: Resource) -> String {
     match resource {
         Resource::Buffer { .. } => "buffer".into(),
         Resource::UniformBuffer { bytes, .. } => format!("uniforms, {bytes} bytes"),
-        Resource::SampledImage { view, class, .. } => format!("texture, {view:?}, {class:?}"),
-        Resource::StorageImage { view, class, .. } => format!("storage image, {view:?}, {class:?}"),
+        Resource::SampledImage { view, class, .. } => {
+            format!("texture, {}, {class:?}", shape(view))
+        }
+        Resource::StorageImage { view, class, .. } => {
+            format!("storage image, {}, {class:?}", shape(view))
+        }
         Resource::Sampler { .. } => "sampler".into(),
         Resource::Table { .. } => "table of descriptors".into(),
         Resource::Gds => "global data share".into(),
         Resource::PageTable => "page table".into(),
+        Resource::Overrun => "flag for loops".into(),
         Resource::LdsOverflow { .. } => "local data share".into(),
         _ => "constants".into(),
     }
@@ -77,7 +92,7 @@ pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
             names.inputs.get(&it.location).cloned().unwrap_or_default(),
         ]
     });
-    let words: &[Constant] = &reflection.constants.words;
+    let words = &reflection.constants.words;
     let constants = (!words.is_empty()).then(|| {
         [
             "constants".into(),

@@ -1,13 +1,14 @@
 //! Source text, through SPIRV-Cross.
 
 use rspirv::binary::Assemble;
-use rspirv::spirv::{Capability, ExecutionModel};
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionModel, Op};
+use spirv_cross2::Compiler;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion;
 use spirv_cross2::compile::hlsl::HlslShaderModel;
 use spirv_cross2::compile::msl::MslVersion;
 use spirv_cross2::targets::{Glsl, Hlsl, Msl};
-use spirv_cross2::{Compiler, SpirvCrossError};
 
 use crate::Module;
 
@@ -25,15 +26,92 @@ pub enum Language {
 fn translate<T: CompilableTarget>(
     words: &[u32],
     set_up: impl FnOnce(&mut T::Options),
-) -> Result<String, SpirvCrossError> {
+) -> Result<String, String> {
     let mut options = T::options();
     set_up(&mut options);
-    Ok(Compiler::<T>::new(spirv_cross2::Module::from_words(words))?
-        .compile(&options)?
-        .to_string())
+    let compiled = Compiler::<T>::new(spirv_cross2::Module::from_words(words))
+        .and_then(|it| it.compile(&options));
+    compiled
+        .map(|it| it.to_string())
+        .map_err(|it| it.to_string())
+}
+
+/// GLSL picks an atomic by the type of its memory, which is unsigned. So a signed one becomes this loop.
+const SIGNED_ATOMIC: &str = "#define signedAtomic(old, pick, memory, value) \\
+    for (old = memory;;) { \\
+        uint seen = atomicCompSwap(memory, old, uint(pick(int(old), int(value)))); \\
+        if (seen == old) break; \\
+        old = seen; \\
+    }
+";
+const SIGNED_NAME: &str = "signed_atomic_";
+
+fn is_signed_atomic(instruction: &dr::Instruction) -> bool {
+    matches!(instruction.class.opcode, Op::AtomicSMin | Op::AtomicSMax)
+}
+
+/// Respells each line that gives a value of [`SIGNED_NAME`].
+fn with_signed_atomics(text: &str) -> Result<String, String> {
+    let respell = |line: &str| {
+        let Some((head, call)) = line
+            .split_once(" = ")
+            .filter(|it| it.0.contains(SIGNED_NAME) && it.1.to_lowercase().contains("atomicm"))
+        else {
+            return Ok(line.to_owned());
+        };
+        let spelt = [("atomicMin(", "min"), ("atomicMax(", "max")]
+            .into_iter()
+            .find_map(|(function, pick)| Some((pick, call.strip_prefix(function)?)));
+        let (pick, operands) = spelt
+            .filter(|_| !head.contains("64_t"))
+            .ok_or("it has a signed atomic on an image or on 64 bits")?;
+        let name = head.rsplit(' ').next().unwrap_or(head);
+        Ok(format!("{head}; signedAtomic({name}, {pick}, {operands}"))
+    };
+    let lines: Vec<_> = text
+        .split_inclusive('\n')
+        .map(respell)
+        .collect::<Result<_, String>>()?;
+    let respelt = lines.concat();
+    Ok(if respelt == text {
+        respelt
+    } else {
+        respelt.replacen(
+            "\nvoid main()",
+            &format!("\n{SIGNED_ATOMIC}\nvoid main()"),
+            1,
+        )
+    })
 }
 
 impl Module {
+    fn glsl(&self) -> Result<String, String> {
+        let mut module = self.0.clone();
+        let signed = Vec::from_iter(
+            self.0
+                .all_inst_iter()
+                .filter(|it| is_signed_atomic(it))
+                .filter_map(|it| it.result_id),
+        );
+        let name = |&id| {
+            dr::Instruction::new(
+                Op::Name,
+                None,
+                None,
+                vec![Operand::IdRef(id), format!("{SIGNED_NAME}{id}").into()],
+            )
+        };
+        module.debug_names.extend(signed.iter().map(name));
+        let text = translate::<Glsl>(&module.assemble(), |it| {
+            (
+                it.version,
+                it.vulkan_semantics,
+                it.common.emit_line_directives,
+            ) = (GlslVersion::Glsl460, true, true)
+        });
+        with_signed_atomics(&text?)
+    }
+
     /// What SPIRV-Cross would write text for, though the language cannot say it.
     fn beyond(&self, language: Language) -> Option<&'static str> {
         use ExecutionModel::*;
@@ -50,6 +128,21 @@ impl Module {
             (Language::Hlsl, TessellationControl | TessellationEvaluation) => {
                 Some("SPIRV-Cross writes no hull or domain shaders")
             }
+            (Language::Hlsl, _)
+                if self
+                    .0
+                    .annotations
+                    .iter()
+                    .any(|it| it.operands.contains(&Operand::BuiltIn(BuiltIn::SubgroupId))) =>
+            {
+                Some("the wave form needs the number of a subgroup, which HLSL lacks")
+            }
+            (Language::Hlsl, _) if needs(Capability::PhysicalStorageBufferAddresses) => {
+                Some("HLSL has no raw addresses")
+            }
+            (Language::Hlsl, _) if self.0.all_inst_iter().any(is_signed_atomic) => {
+                Some("HLSL has no signed minimum or maximum of unsigned memory")
+            }
             _ => None,
         }
     }
@@ -59,22 +152,13 @@ impl Module {
         let words = self.0.assemble();
         let text = match (self.beyond(language), language) {
             (Some(reason), _) => Err(reason.into()),
-            (_, Language::Glsl) => translate::<Glsl>(&words, |it| {
-                (
-                    it.version,
-                    it.vulkan_semantics,
-                    it.common.emit_line_directives,
-                ) = (GlslVersion::Glsl460, true, true)
-            })
-            .map_err(|it| it.to_string()),
+            (_, Language::Glsl) => self.glsl(),
             (_, Language::Hlsl) => translate::<Hlsl>(&words, |it| {
                 (it.shader_model, it.point_size_compat, it.point_coord_compat) =
                     (HlslShaderModel::ShaderModel6_2, true, true)
-            })
-            .map_err(|it| it.to_string()),
+            }),
             (_, Language::Msl) => {
                 translate::<Msl>(&words, |it| it.version = MslVersion::new(3, 1, 0))
-                    .map_err(|it| it.to_string())
             }
         };
         text.map_err(|reason| {

@@ -43,6 +43,7 @@ struct Sources<'a> {
     textures: &'a Textures<'a>,
     /// Made on first use, and shared by all stages.
     gds: Option<vk::DescriptorBufferInfo>,
+    overrun: vk::DescriptorBufferInfo,
 }
 
 /// Everything that is bound for a run.
@@ -60,7 +61,7 @@ impl Bindings {
         layout: Layout,
         job: &Job,
         mirror: &Mirror<'_>,
-        textures: &Textures<'_>,
+        (textures, overrun): (&Textures<'_>, &Buffer<'_>),
         stages: &[CompiledStage],
     ) -> Result<Self> {
         let mut sources = Sources {
@@ -69,6 +70,7 @@ impl Bindings {
             mirror,
             textures,
             gds: None,
+            overrun: overrun.whole(),
         };
         let (mut contents, mut pushes) = (Vec::new(), Vec::new());
         for stage in stages {
@@ -221,6 +223,7 @@ impl Sources<'_> {
             }
             Resource::Table { .. } => Buffer::of_words(scope, &words)?.whole(),
             Resource::PageTable => Buffer::of_words(scope, &self.mirror.page_table())?.whole(),
+            Resource::Overrun => self.overrun,
             Resource::Gds => match self.gds {
                 Some(gds) => gds,
                 None => *self.gds.insert(Buffer::zeroed(scope, GDS_BYTES)?.whole()),

@@ -49,6 +49,11 @@ pub enum Error {
     /// The work did not finish in time. The device runs nothing more.
     #[error("the device did not finish within {0:?}")]
     Timeout(Duration),
+    /// An invocation used up its budget of turns.
+    #[error(
+        "it does not end: an invocation went round its loops more often than the limit; --loop-turns N ends it after N turns instead"
+    )]
+    Endless,
     /// The device is still busy with a job that timed out.
     #[error("the device never finished an earlier job")]
     Hung,

@@ -4,9 +4,10 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use mersey::{Options, Profile};
+use mersey::{Options, Profile, Quirks, Resource};
 use mersey_job::{Job, Results, Work};
 
+use crate::buffer::Buffer;
 use crate::commands::Commands;
 use crate::descriptors::Bindings;
 use crate::draw::{Drawing, vertex_stage};
@@ -39,8 +40,30 @@ impl Device {
                 },
             )?;
             run.submit(queue)?;
+            if run.overrun.bytes() != [0; 4] {
+                return Err(Error::Endless);
+            }
             Ok(run.results())
         })
+    }
+
+    /// Tries a job that has loops with a budget on them, so that one which never ends cannot hang the device.
+    /// A job that cannot be compiled with the budget is not tried.
+    pub fn check_that_it_ends(&self, job: &Job, options: &Options) -> Result<()> {
+        // Mesa 22's lavapipe cuts loops short after 65,535 turns, and says nothing.
+        let is_cut = self.host().quirks.contains(Quirks::LOSES_LOOP_VALUES);
+        let mut options = options.clone();
+        (options.loop_turns, options.flags_overrun, options.strict) =
+            (Some(if is_cut { 60_000 } else { 1 << 22 }), true, false);
+        let stages = compile(&Profile::new(self.host().clone(), options), job).unwrap_or_default();
+        if stages
+            .iter()
+            .flat_map(|it| &it.reflection.bindings)
+            .any(|it| it.resource == Resource::Overrun)
+        {
+            self.execute(job, &stages)?;
+        }
+        Ok(())
     }
 
     /// Gives `work` the queue, and a scope for the objects that it makes.
@@ -103,6 +126,7 @@ pub(crate) struct Run<'s> {
     stages: &'s [CompiledStage],
     mirror: Mirror<'s>,
     textures: Textures<'s>,
+    overrun: Buffer<'s>,
     bindings: Bindings,
     pipeline: vk::Pipeline,
     drawing: Option<Drawing<'s>>,
@@ -122,11 +146,12 @@ impl<'s> Run<'s> {
         drawing.iter_mut().try_for_each(|it| it.allocate(scope))?;
         let mirror = Mirror::new(scope, &job.memory)?;
         let textures = Textures::new(scope, &job.memory, stages)?;
+        let overrun = Buffer::zeroed(scope, 4)?;
         let bindings = match original {
             Some(original) => {
                 original.bindings(scope, layout, job, &mirror, (&textures, stages))?
             }
-            None => Bindings::new(scope, layout, job, &mirror, &textures, stages)?,
+            None => Bindings::new(scope, layout, job, &mirror, (&textures, &overrun), stages)?,
         };
         Ok(Self {
             scope,
@@ -134,6 +159,7 @@ impl<'s> Run<'s> {
             stages,
             mirror,
             textures,
+            overrun,
             bindings,
             pipeline,
             drawing,

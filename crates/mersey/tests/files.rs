@@ -267,3 +267,29 @@ fn random_code_never_panics() {
     }
     assert!(compiled > 1000, "only {compiled} programs compiled");
 }
+
+#[test]
+fn a_usage_slot_beyond_the_user_data_is_passed_over() {
+    let code = bytes("s_swappc_b64 s[0:1], s[0:1] / exp pos0 v4, v5, v6, v7 done");
+    // A table of vertex buffers at dword 255, and the trailer of a vertex shader that has one slot.
+    let trailer = [
+        0x00ff_0017,
+        0x5362_724f,
+        0x0772_6468,
+        (code.len() as u32) << 8 | 1 << 2,
+        0x0100,
+        0,
+        0,
+        0,
+    ]
+    .map(u32::to_le_bytes);
+    let input = Input::from_shader_file(
+        &[&code, trailer.as_flattened()].concat(),
+        &Overrides::default(),
+    )
+    .unwrap();
+    let shaders = Compiler::default()
+        .compile_input(&Profile::default(), &input)
+        .unwrap();
+    assert_eq!(shaders[0].reflection().vertex_inputs.len(), 1);
+}

@@ -31,7 +31,7 @@ fn blocks(ir: &[Line]) -> Vec<Block<'_>> {
                 successors: Vec::new(),
             }),
             (_, Some(block)) if place.is_some() => block.places.extend(place.as_deref()),
-            (_, Some(block)) => block
+            (_, Some(block)) if !line.contains('=') => block
                 .successors
                 .extend(line.split([' ', ',']).filter(|it| it.starts_with("block"))),
             _ => {}

@@ -46,7 +46,7 @@ impl Inference<'_> {
     }
 
     pub(super) fn supply_fetch_shader(&mut self) -> Result<(), Error> {
-        let in_user_data = |first: u8| first + 1 < Stage::USER_DATA_DWORDS;
+        let in_user_data = |first: u8| first < Stage::USER_DATA_DWORDS - 1;
         let fetches = matches!(self.stage, Stage::Vs | Stage::Es | Stage::Ls);
         let call = self
             .survey

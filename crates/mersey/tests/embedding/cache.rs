@@ -198,3 +198,32 @@ fn another_file_is_left_alone() {
     fs::write(&path, &variants()[0].to_bytes()[..3]).unwrap();
     assert!(CacheFile::open(&path).is_ok());
 }
+
+/// These files came from the example, and must never be written again.
+#[test]
+fn a_job_and_reflections_of_the_first_format_open_whole() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/embedding/format-1/job.json"
+    );
+    let input = mersey::Input::from_job(path.as_ref(), &Default::default()).unwrap();
+    assert_eq!(
+        Compiler::default()
+            .compile_input(&Profile::default(), &input)
+            .unwrap()
+            .len(),
+        2
+    );
+
+    for text in [
+        include_str!("format-1/vulkan.json"),
+        include_str!("format-1/a6xx.json"),
+    ] {
+        let stored: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
+        let again = serde_json::to_value(serde_json::from_str::<mersey::Reflection>(text).unwrap())
+            .unwrap();
+        stored
+            .iter()
+            .for_each(|(key, value)| assert_eq!(&again[key], value, "{key}"));
+    }
+}
