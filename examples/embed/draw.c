@@ -26,6 +26,12 @@ static void bind(const mersey_draw *draw, const mersey_shader *shader) {
         printf("  set %u, binding %u, type %u:", binding.set, binding.binding, binding.descriptor_type);
         print_words(words, count);
     }
+    mersey_vertex_input input = {.size = sizeof input};
+    for (size_t index = 0; mersey_shader_get_vertex_input(shader, index, &input); index++) {
+        size_t count = mersey_draw_buffer(draw, shader, input.slot, words, 64);
+        printf("  vertex input %u:", input.location);
+        print_words(words, count);
+    }
     if (info.push_offset != MERSEY_NONE) {
         size_t count = mersey_draw_constants(draw, shader, words, 64);
         printf("  push constants at %u:", info.push_offset);

@@ -76,7 +76,7 @@ int main(int argc, char **argv) {
             bool describes_itself = mersey::text(mersey_reflect, info.spirv, info.spirv_words) ==
                                     mersey::text(mersey_shader_json, shader);
             std::cout << "stage " << info.host_stage << ": "
-                      << mersey::list(mersey_shader_get_binding, shader).size() << " binding, "
+                      << mersey::list(mersey_shader_get_binding, shader).size() << " bindings, "
                       << mersey::array<uint32_t>(mersey_draw_constants, draw, shader).size() << " constants"
                       << (describes_itself ? ", described" : "");
             for (auto written : mersey::list(mersey_shader_get_target, shader)) {

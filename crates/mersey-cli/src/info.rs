@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mersey::{Compiler, Shader};
 use mersey_gcn::ShaderFile;
-use mersey_view::{Names, Table, facts, resources};
+use mersey_view::{Names, Table, facts, registers, resources};
 use serde_json::json;
 
 use crate::console::{At, Console, Result};
@@ -71,17 +71,11 @@ fn header(file: Option<&ShaderFile>) -> Table<2> {
 fn stage(shader: &Shader, file: Option<&ShaderFile>) -> String {
     let reflection = shader.reflection();
     let names = file.map(|it| Names::of(it, reflection)).unwrap_or_default();
-    let registers = Vec::from_iter(
-        reflection
-            .state
-            .iter()
-            .flat_map(|it| &it.registers)
-            .map(|(name, value)| [name.clone(), format!("{value:#010x}")]),
-    );
+
     let title = format!("\n{} as {}", shader.stage(), reflection.stage.short_name());
     [
         aligned(&title, &facts(reflection)),
-        aligned("registers", &registers),
+        aligned("registers", &registers(reflection)),
         aligned("resources", &resources(reflection, &names)),
     ]
     .concat()

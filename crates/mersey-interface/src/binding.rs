@@ -31,7 +31,7 @@ impl<'de> Deserialize<'de> for Access {
     }
 }
 
-/// The type of the numbers that a format gives to a shader.
+/// The type of the numbers that a format gives to a shader. Vulkan has these three, so the list is closed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NumberClass {

@@ -61,7 +61,7 @@ impl<'a> Parse<'a> {
     fn token(&mut self, is_part: fn(char) -> bool) -> &'a str {
         let digits = self.text.strip_prefix(['+', '-']).unwrap_or(self.text);
         let rest = digits.trim_start_matches(is_part);
-        &std::mem::replace(&mut self.text, rest)[..]
+        std::mem::replace(&mut self.text, rest)
             .strip_suffix(rest)
             .unwrap_or_default()
     }

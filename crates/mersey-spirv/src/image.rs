@@ -151,10 +151,16 @@ impl Writer<'_> {
             };
             let variable = self.bind(id, StorageClass::UniformConstant, held);
             if let Resource::StorageImage { .. } = self.resource(id) {
-                if self.e.layout.uses[index].access == Access::WRITE {
-                    self.e.spv.decorate(variable, Decoration::NonReadable, &[]);
-                } else {
-                    self.e.spv.decorate(variable, Decoration::Coherent, &[]);
+                // Two descriptors may name one image, so what is stored through one may be read through another.
+                let layout = &self.e.layout;
+                let is_read = layout.uses[index].access != Access::WRITE;
+                let decorations = [
+                    (!is_read, Decoration::NonReadable),
+                    (is_read || layout.shares_writes, Decoration::Coherent),
+                    (layout.writes_images, Decoration::Aliased),
+                ];
+                for (_, decoration) in decorations.into_iter().filter(|it| it.0) {
+                    self.e.spv.decorate(variable, decoration, &[]);
                 }
             }
             let ids = &mut self.e.layout.uses[index].variables;

@@ -105,6 +105,14 @@ pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
     bindings.chain(attributes).chain(constants).collect()
 }
 
+/// The registers that a shader which describes itself was compiled for.
+pub fn registers(reflection: &Reflection) -> Table<2> {
+    let registers = reflection.state.iter().flat_map(|it| &it.registers);
+    registers
+        .map(|(name, value)| [name.clone(), format!("{value:#010x}")])
+        .collect()
+}
+
 /// The outcome, the form and why, and what the device needs.
 pub fn facts(reflection: &Reflection) -> Table<2> {
     let why = reflection

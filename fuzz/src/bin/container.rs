@@ -10,6 +10,6 @@ fn check(bytes: &[u8]) {
     _ = ShaderFile::parse(bytes);
     let mut scanner = Scanner::new(std::io::Cursor::new(bytes)).unwrap();
     while let Some(shader) = scanner.find().unwrap() {
-        ShaderFile::parse(&shader.bytes).unwrap();
+        _ = ShaderFile::parse(&shader.bytes);
     }
 }

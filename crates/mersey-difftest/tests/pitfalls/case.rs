@@ -22,6 +22,8 @@ pub struct Case {
     /// Instructions, separated by ` / ` or by lines.
     code: String,
     pub size: [u32; 2],
+    /// The threads along z, whose position is in `v2`.
+    pub depth: u32,
     pub user: Vec<u32>,
     pub data: Vec<u32>,
     pub buffer: Option<BufferDescriptor>,
@@ -34,6 +36,7 @@ pub fn case(code: &str) -> Case {
     Case {
         code: code.into(),
         size: [64, 1],
+        depth: 1,
         user: Vec::new(),
         data,
         buffer: None,
@@ -111,7 +114,7 @@ impl Case {
         let rsrc2 = Rsrc2(0)
             .with_user_sgprs(16)
             .with_compute_lds_size(4)
-            .with_tidig_comp_cnt(1)
+            .with_tidig_comp_cnt(1 + u32::from(self.depth > 1))
             .with_scratch_en(true);
         let registers = [
             (Register::COMPUTE_PGM_LO, (CODE >> 8) as u32),
@@ -121,7 +124,7 @@ impl Case {
             (Register::COMPUTE_TMPRING_SIZE, 1 << 12 | 1),
             (Register::COMPUTE_NUM_THREAD_X, width),
             (Register::COMPUTE_NUM_THREAD_Y, height),
-            (Register::COMPUTE_NUM_THREAD_Z, 1),
+            (Register::COMPUTE_NUM_THREAD_Z, self.depth),
         ];
         let user_data = (0..).map(|at| Stage::Cs.user_data(at)).zip(user_data);
         job.registers.extend(

@@ -147,3 +147,12 @@ fn a_swizzle_reads_zero_from_an_inactive_lane() {
     swizzle(0x8000 | 0b00_01_10_11, |lane| lane ^ 3);
     swizzle(17 << 10 | 2 << 5 | 0x1d, |lane| (lane | 2) ^ 17);
 }
+
+#[test]
+fn a_group_deeper_than_vulkan_allows_is_run_as_one_row() {
+    let deep = case("v_lshlrev_b32 v3, 1, v2 / v_add_i32 v3, vcc, v3, v0 / buffer_store_dword v2, v3, s[4:7], 0 idxen")
+        .buffer(mersey_gcn::BufferDescriptor::typed(crate::case::DATA, 4, 200, mersey_gcn::DataFormat::F32, mersey_gcn::NumberFormat::Uint))
+        .with(|it| (it.size, it.depth) = ([2, 1], 100));
+    let reflection = deep.leaves("data", &Vec::from_iter((0..200).map(|at| at / 2)));
+    assert_eq!(reflection.workgroup.unwrap().size, [200, 1, 1]);
+}

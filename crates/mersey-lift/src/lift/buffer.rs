@@ -1,20 +1,19 @@
-//! Buffer instructions and scalar loads: from a V# and an address to the dwords that they name.
+//! Buffer instructions: from a V# and an address to the dwords that they name.
 //!
 //! A V# that the CPU can resolve becomes a binding, and its sizes reach the shader as constants.
 //! Any other is taken apart in the shader, and its memory is reached by guest address.
 
 use mersey_gcn::{
-    self as gcn, Access, Buffer, BufferDescriptor, Operand, Register, ScalarBase, ScalarLoad,
-    ScalarMemory, ScalarOffset, Sgpr, Stage, TmpringSize,
+    self as gcn, Access, Buffer, BufferDescriptor, Operand, Register, Sgpr, Stage, TmpringSize,
 };
 use mersey_interface::{Cause, Constant, Features, Resource, Slot};
-use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, Space, Type, UNIFORM_DWORDS, Value};
+use mersey_ir::{Array, Builder, Input, Op, Relation, Space, Type, Value};
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
 use crate::resolve::DescriptorKind;
 use crate::state::BufferLayout;
-use crate::wave::{Cell, Def, Recipe, wide};
+use crate::wave::wide;
 
 /// An offset that is beyond every binding, and to which a little more can be added.
 const FAR: u32 = 0xffff_0000;
@@ -26,17 +25,17 @@ const SCRATCH: BufferLayout = BufferLayout {
 
 /// A V#.
 #[derive(Clone, Copy)]
-enum Descriptor {
+pub(super) enum Descriptor {
     Resolved(Slot),
     Computed([Value; 4]),
 }
 
 /// The terms of an address within a buffer.
 #[derive(Clone, Copy)]
-struct Address {
-    index: Option<Value>,
-    offset: Value,
-    scalar_offset: Value,
+pub(super) struct Address {
+    pub index: Option<Value>,
+    pub offset: Value,
+    pub scalar_offset: Value,
 }
 
 /// The offset of a byte in a swizzled buffer, given the logarithms of its two sizes.
@@ -65,20 +64,6 @@ fn linear(b: &mut Builder, stride: Value, index: Value, offset: Value) -> Value 
     b.apply(Op::Add, [record, offset])
 }
 
-/// A V# as a scalar load sees it: a plain run of bytes.
-fn as_bytes(b: &mut Builder, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
-    let stride = b.field(high, 16, 14);
-    let unit = b.with(Op::UMax, stride, 1);
-    let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
-    let (overflows, all) = (b.is(excess, Relation::NE, 0), b.uint(u32::MAX));
-    [
-        low,
-        b.with(Op::BitAnd, high, 0xffff),
-        b.select(overflows, all, bytes),
-        Value::ZERO,
-    ]
-}
-
 /// A sum that the hardware takes with more than 32 bits, so that it does not wrap.
 fn sum_or_far(b: &mut Builder, x: Value, y: Value) -> Value {
     let sum = b.apply(Op::Add, [x, y]);
@@ -97,7 +82,7 @@ fn fits(b: &mut Builder, value: Value, more: u32, limit: Value) -> Value {
 
 impl Lifter<'_, '_> {
     /// A V# as the registers hold it.
-    fn computed(&mut self, first: Sgpr) -> Descriptor {
+    pub(super) fn computed(&mut self, first: Sgpr) -> Descriptor {
         Descriptor::Computed(
             [0, 1, 2, 3].map(|at| self.w.operand(Operand::Sgpr(first.plus(at)), Type::U32)),
         )
@@ -123,7 +108,7 @@ impl Lifter<'_, '_> {
     }
 
     /// `count` dwords from byte `offset` of a binding, each checked against `bytes` if that is given.
-    fn bound_places(
+    pub(super) fn bound_places(
         &mut self,
         resource: Resource,
         [offset, skip]: [Value; 2],
@@ -159,122 +144,18 @@ impl Lifter<'_, '_> {
     }
 
     /// The size of a V#, unless the host can be left to check whole dwords against it.
-    fn size_to_check(&mut self, size: Constant, is_whole: bool) -> Option<Value> {
+    pub(super) fn size_to_check(&mut self, size: Constant, is_whole: bool) -> Option<Value> {
         let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
         (!host_checks).then(|| self.constant(size))
     }
 
-    /// Runs a scalar load at a constant offset from a uniform buffer, if it can. That is the host's
-    /// fastest memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a
-    /// copy, which would not see the shader's own stores.
-    fn load_uniforms(&mut self, load: &ScalarMemory, slot: Slot, count: u8) -> Option<()> {
-        let first = match load.offset {
-            ScalarOffset::Dwords(first) => first,
-            ScalarOffset::Bytes(sgpr) => {
-                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                self.w.b.function.constant(bytes)? / 4
-            }
-        };
-        let resource = Resource::uniform_buffer(slot, 0);
-        let declared = &self.module.resources;
-        let others = declared.iter().filter(
-            |&&it| matches!(it, Resource::UniformBuffer { descriptor, .. } if descriptor != slot),
-        );
-        if self.writes_memory
-            || first > UNIFORM_DWORDS - u32::from(count)
-            || // One is kept for the constants.
-others.count() + 1 >= self.options.layout[self.module.stage].uniform_buffers as usize
-        {
-            return None;
-        }
-        let buffer = self.module.declare(resource);
-        for at in 0..count {
-            let recipe = Recipe::Uniform(buffer, first as u16 + u16::from(at));
-            self.w.set_later(Cell::sgpr(load.sdst.plus(at)), recipe);
-        }
-        Some(())
-    }
-
     /// The bytes between the start of a binding and its buffer, as far as they matter to a whole
     /// dword at a multiple of four.
-    fn dword_skip(&mut self, slot: Slot) -> Value {
+    pub(super) fn dword_skip(&mut self, slot: Slot) -> Value {
         if self.host.buffer_alignment <= 4 {
             Value::ZERO
         } else {
             self.constant(Constant::BufferSkip(slot))
-        }
-    }
-
-    pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
-        let is_flattened =
-            kind.base == ScalarBase::Pointer || !self.program.has_rings() || self.is_survey();
-        if let Some(first) = self.site().words.filter(|_| is_flattened) {
-            for at in 0..kind.dwords {
-                let word = Def::word(Slot(first.0 + u32::from(at)));
-                self.w.set(Cell::sgpr(load.sdst.plus(at)), word);
-            }
-            return;
-        }
-        let (count, is_buffer) = (kind.dwords, kind.base == ScalarBase::Buffer);
-        if let Some(slot) = self.site().descriptor {
-            self.load_scalars(load, Some(Descriptor::Resolved(slot)), count);
-        } else if let Some(cases) = is_buffer
-            .then(|| self.cases(DescriptorKind::Buffer))
-            .flatten()
-        {
-            let lift = |it: &mut Self, slot| {
-                it.load_scalars(load, Some(Descriptor::Resolved(slot)), count)
-            };
-            self.scalar_cases(&cases, (load.sdst, count), lift);
-        } else {
-            let descriptor = is_buffer.then(|| self.computed(load.base));
-            self.load_scalars(load, descriptor, count);
-        }
-    }
-
-    /// Runs a scalar load through a V#, or else through a pointer.
-    fn load_scalars(&mut self, load: &ScalarMemory, descriptor: Option<Descriptor>, count: u8) {
-        if let Some(Descriptor::Resolved(slot)) = descriptor
-            && self.load_uniforms(load, slot, count).is_some()
-        {
-            return;
-        }
-        let offset = match load.offset {
-            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
-            ScalarOffset::Bytes(sgpr) => {
-                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                self.w.b.with(Op::BitAnd, bytes, !3)
-            }
-        };
-        let places = match descriptor {
-            None => {
-                let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
-                let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
-                self.guest_places(address, count)
-            }
-            Some(Descriptor::Resolved(slot)) => {
-                let (skip, bytes) = (
-                    self.dword_skip(slot),
-                    self.size_to_check(Constant::BufferBytes(slot), true),
-                );
-                self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
-            }
-            Some(Descriptor::Computed(words)) => {
-                let address = Address {
-                    index: None,
-                    offset,
-                    scalar_offset: Value::ZERO,
-                };
-                let words = as_bytes(&mut self.w.b, words);
-                (0..count)
-                    .map(|at| self.computed_place(words, address, at))
-                    .collect()
-            }
-        };
-        for (place, at) in places.into_iter().zip(0..) {
-            let op = Op::Load(place.space, Caching::Cached);
-            let value = self.w.b.op(op, Type::U32, [place.in_range, place.address]);
-            self.w.set_scalar(load.sdst.plus(at), value);
         }
     }
 
@@ -485,7 +366,7 @@ others.count() + 1 >= self.options.layout[self.module.stage].uniform_buffers as 
     }
 
     /// Dword number `at` of an access through a V# that only the shader knows.
-    fn computed_place(&mut self, words: [Value; 4], address: Address, at: u8) -> Place {
+    pub(super) fn computed_place(&mut self, words: [Value; 4], address: Address, at: u8) -> Place {
         let base = self.base(Descriptor::Computed(words));
         let b = &mut self.w.b;
         let flag = |b: &mut Builder, word: Value, bit: u32| {

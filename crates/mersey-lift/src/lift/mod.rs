@@ -24,6 +24,7 @@ mod memory;
 mod message;
 mod pattern;
 mod ring;
+mod scalar_load;
 mod vector;
 
 use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};

@@ -5,7 +5,7 @@ use mersey::{Diagnostic, Shader};
 use super::graph::graph;
 use super::listing::{Line, commented, ir_after, outputs};
 use super::{attribute, document, table, text};
-use crate::{Names, facts, resources};
+use crate::{Names, facts, registers, resources};
 
 /// The head of the arrows of every graph.
 const ARROW: &str = r#"<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z"/></marker></svg>"#;
@@ -119,20 +119,14 @@ fn stage(shader: &Shader, names: &Names) -> String {
             ),
         ),
     ];
-    let registers = Vec::from_iter(
-        reflection
-            .state
-            .iter()
-            .flat_map(|it| &it.registers)
-            .map(|(name, value)| [name.clone(), format!("{value:#010x}")]),
-    );
+
     format!(
         "<section>\n<h2>{} → {}</h2>\n<div class=\"facts\"><div><h3>Result</h3>\n{}</div><div><h3>Resources</h3>\n{}<details><summary>Registers</summary>\n{}</details></div></div>\n<div class=\"panes\">\n{}</div>\n</section>\n",
         shader.stage(),
         reflection.stage.short_name(),
         table(&facts(reflection)),
         table(&resources(reflection, names)),
-        table(&registers),
+        table(&registers(reflection)),
         panes.concat()
     )
 }

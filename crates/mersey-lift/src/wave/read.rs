@@ -1,0 +1,241 @@
+//! Reads of registers and operands, each with the type and in the lanes that its reader wants.
+
+use mersey_gcn::{self as gcn, Operand, Sgpr, Vgpr};
+use mersey_interface::Constant;
+use mersey_ir::{Input, Op, Relation, Type, Value};
+
+use super::def::{Half, Kind};
+use super::{Cell, Def, Wave, wide};
+
+/// How the lanes of one mask plainly lie to those of another.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Overlap {
+    Within,
+    Apart,
+    #[default]
+    Unknown,
+}
+
+pub(super) const RECENT_OVERLAPS: usize = 8;
+
+impl Wave {
+    /// What a VGPR holds. One that the program never writes has no cell.
+    #[inline]
+    fn vector_def(&self, vgpr: Vgpr) -> Def {
+        if vgpr.index() < self.vgprs {
+            self.get(Cell::vgpr(vgpr))
+        } else {
+            Def::BLANK
+        }
+    }
+
+    /// What a VGPR holds as far as the lanes of `mask` can tell.
+    #[inline(always)]
+    fn seen_by(&mut self, vgpr: Vgpr, mask: Value) -> Def {
+        let def = self.vector_def(vgpr);
+        match self.as_write(def) {
+            None => def,
+            Some((value, written, _)) if written == mask => value,
+            Some(_) => self.look_past_writes(def, mask),
+        }
+    }
+
+    fn look_past_writes(&mut self, mut def: Def, mask: Value) -> Def {
+        /// How many writes to other lanes a read looks past.
+        const PATIENCE: u32 = 4;
+        for _ in 0..PATIENCE {
+            let Some((value, written, previous)) = self.as_write(def) else {
+                break;
+            };
+            match self.overlap(mask, written) {
+                Overlap::Within => return value,
+                Overlap::Apart => def = previous,
+                Overlap::Unknown => break,
+            }
+        }
+        def
+    }
+
+    fn overlap(&mut self, mask: Value, other: Value) -> Overlap {
+        let recent = &mut self.overlaps[other.as_u32() as usize % RECENT_OVERLAPS];
+        if recent.0 != [mask, other] {
+            let overlap = match () {
+                _ if self.b.implies(mask, other) => Overlap::Within,
+                _ if self.b.excludes(mask, other) => Overlap::Apart,
+                _ => Overlap::Unknown,
+            };
+            *recent = ([mask, other], overlap);
+        }
+        recent.1
+    }
+
+    /// What an operand holds in the active lanes, without giving it a type.
+    #[inline(always)]
+    pub fn def(&mut self, operand: Operand) -> Def {
+        match operand {
+            Operand::Vgpr(vgpr) => {
+                let exec = self.exec();
+                self.seen_by(vgpr, exec)
+            }
+            Operand::Sgpr(sgpr) => self.get(Cell::sgpr(sgpr)),
+            _ => {
+                let value = self.immediate(operand, Type::U32);
+                self.hold(value)
+            }
+        }
+    }
+
+    /// The value of a 32-bit operand in the active lanes.
+    #[inline(always)]
+    pub fn operand(&mut self, operand: Operand, ty: Type) -> Value {
+        match operand {
+            Operand::Vgpr(_) | Operand::Sgpr(_) => {
+                let def = self.def(operand);
+                self.value(def, ty)
+            }
+            _ => self.immediate(operand, ty),
+        }
+    }
+
+    /// The value of a VGPR in the active lanes.
+    #[inline]
+    pub fn vector(&mut self, vgpr: Vgpr, ty: Type) -> Value {
+        self.operand(Operand::Vgpr(vgpr), ty)
+    }
+
+    /// The value of a VGPR in the lanes of `mask`.
+    pub fn vector_in(&mut self, vgpr: Vgpr, ty: Type, mask: Value) -> Value {
+        let def = self.seen_by(vgpr, mask);
+        self.value(def, ty)
+    }
+
+    /// The value of a 32-bit operand, active lanes or not.
+    pub fn in_all_lanes(&mut self, operand: Operand, ty: Type) -> Value {
+        match operand {
+            Operand::Vgpr(vgpr) => self.value(self.vector_def(vgpr), ty),
+            _ => self.operand(operand, ty),
+        }
+    }
+
+    fn immediate(&mut self, operand: Operand, ty: Type) -> Value {
+        let flag = match operand {
+            Operand::Scc => self.scc(),
+            Operand::Vccz => self.is_zero(Sgpr::VCC_LO),
+            Operand::Execz => self.is_zero(Sgpr::EXEC_LO),
+            Operand::LdsDirect => return self.b.cast(self.lds_direct, ty),
+            _ => return self.b.constant(ty, operand.constant32().unwrap_or(0)),
+        };
+        let bit = self.b.bit(flag);
+        self.b.cast(bit, ty)
+    }
+
+    /// Whether a pair of scalar registers is zero.
+    pub fn is_zero(&mut self, first: Sgpr) -> Value {
+        let pair = Operand::Sgpr(first);
+        let nonzero = if self.is_mask(pair) {
+            let mask = self.mask(pair);
+            self.b.apply(Op::Any, [mask])
+        } else {
+            let halves = self.pair(pair, gcn::Type::B64);
+            wide::is_nonzero(&mut self.b, halves)
+        };
+        self.b.not(nonzero)
+    }
+
+    /// The two dwords of a 64-bit operand, low first.
+    pub fn pair(&mut self, operand: Operand, ty: gcn::Type) -> [Value; 2] {
+        let high = match (operand, operand.constant64(ty)) {
+            (_, Some(bits)) => {
+                return [bits as u32, (bits >> 32) as u32].map(|half| self.b.uint(half));
+            }
+            (Operand::Sgpr(first), _) => Operand::Sgpr(first.plus(1)),
+            (Operand::Vgpr(first), _) => Operand::Vgpr(first.plus(1)),
+            _ => Operand::Int(0),
+        };
+        [operand, high].map(|half| self.operand(half, Type::U32))
+    }
+
+    /// Whether a 64-bit operand had better be treated as a mask than as a number. Both are right.
+    pub fn is_mask(&self, operand: Operand) -> bool {
+        matches!(operand, Operand::Sgpr(first) if self.get(Cell::sgpr(first)).seems_mask())
+    }
+
+    /// A 64-bit operand as a mask.
+    pub fn mask(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Sgpr(first) => self.mask_of(
+                self.get(Cell::sgpr(first)),
+                self.get(Cell::sgpr(first.plus(1))),
+            ),
+            _ => {
+                let halves = self.pair(operand, gcn::Type::B64);
+                self.b.op(Op::InverseBallot, Type::Bool, halves)
+            }
+        }
+    }
+
+    pub(super) fn mask_of(&mut self, low: Def, high: Def) -> Value {
+        if let Some(phi) = self.mask_phi(low, high) {
+            return phi;
+        }
+        match (self.as_half(low, Half::Low), self.as_half(high, Half::High)) {
+            (Some(low), Some(high)) if low == high => low,
+            (None, None) => {
+                let halves = [low, high].map(|def| self.value(def, Type::U32));
+                self.b.op(Op::InverseBallot, Type::Bool, halves)
+            }
+            (low_mask, high_mask) => {
+                let [low, high] = [(low_mask, low), (high_mask, high)].map(|(mask, def)| {
+                    mask.unwrap_or_else(|| {
+                        let bits = self.value(def, Type::U32);
+                        self.b.op(Op::InverseBallot, Type::Bool, [bits; 2])
+                    })
+                });
+                let lane = self.b.input(Input::Lane, Type::U32);
+                let is_low = self.b.is(lane, Relation::LT, 32);
+                self.b.select(is_low, low, high)
+            }
+        }
+    }
+
+    /// The mask whose `half` a def is, if it is one.
+    pub(super) fn as_half(&mut self, def: Def, half: Half) -> Option<Value> {
+        match def.kind() {
+            Kind::Mask(held, mask) if held == half => Some(mask),
+            Kind::DeferredMask(held, index) if held == half => Some(self.make(index, Type::Bool)),
+            _ => None,
+        }
+    }
+
+    /// The value of a def in all lanes.
+    #[inline(always)]
+    pub fn value(&mut self, def: Def, ty: Type) -> Value {
+        match def.kind() {
+            Kind::Value(value) if self.b.ty(value) == ty => value,
+            _ => self.materialise(def, ty),
+        }
+    }
+
+    fn materialise(&mut self, def: Def, ty: Type) -> Value {
+        let value = match def.kind() {
+            Kind::Value(Value::NONE) => self.b.constant(ty, 0),
+            Kind::Value(value) => value,
+            Kind::Word(slot) => self.b.op(Op::Constant(Constant::Word(slot)), ty, []),
+            Kind::Join(index) => self.phi(index, def, Def::BLANK, ty),
+            Kind::Deferred(index) => match self.deferred[index as usize].made {
+                Value::NONE => self.make(index, ty),
+                made => made,
+            },
+            Kind::Mask(half, mask) => self.ballot(half, mask),
+            Kind::DeferredMask(half, index) => {
+                let mask = self.make(index, Type::Bool);
+                self.ballot(half, mask)
+            }
+        };
+        self.b.cast(value, ty)
+    }
+
+    pub(super) fn ballot(&mut self, half: Half, mask: Value) -> Value {
+        self.b.op(Op::Ballot(half as u8), Type::U32, [mask])
+    }
+}
