@@ -189,7 +189,8 @@ typedef struct mersey_cache_file mersey_cache_file;
 // A uniform buffer of `bytes`, which holds the start of a V# and zeros past its end.
 #define MERSEY_RESOURCE_UNIFORM_BUFFER 1
 
-// A view with the T#'s levels and layers, and with its swizzle if the format is the guest's or sRGB.
+// A view with the T#'s levels and layers, and with its swizzle if the format is the guest's or
+// sRGB.
 #define MERSEY_RESOURCE_SAMPLED_IMAGE 2
 
 // A view of one `level`, with no swizzle.
@@ -234,11 +235,13 @@ typedef struct mersey_cache_file mersey_cache_file;
 // The shader has applied the component swap, so the attachment's format must not.
 #define MERSEY_TARGET_SWAPPED (1 << 1)
 
-// Finds the programs, descriptors and constants of draws. Keep one on each thread that records them.
+// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
+// them.
 typedef struct mersey_resolver mersey_resolver;
 
-// Is given the snapshot of each entry that is for another build or profile. Compile it, on any thread,
-// add the result, and destroy the snapshot. It must not use the cache that is being loaded.
+// Is given the snapshot of each entry that is for another build or profile. Compile it, on any
+// thread, add the result, and destroy the snapshot. It must not use the cache that is being
+// loaded.
 typedef void (*mersey_stale_entry)(void *user, mersey_snapshot *snapshot);
 
 // Guest addresses from `start` up to `end`.
@@ -247,8 +250,8 @@ typedef struct mersey_range {
   uint64_t end;
 } mersey_range;
 
-// How mersey reads the guest. Each of the registers and the memory is an array, a callback, or both:
-// the callback then serves what is outside the array. A callback must not throw or jump out.
+// How mersey reads the guest. Each of the registers and the memory is an array, a callback, or
+// both: the callback then serves what is outside the array. A callback must not throw or jump out.
 typedef struct mersey_guest {
   size_t size;
   // The raw registers, by hardware dword offset.
@@ -259,7 +262,8 @@ typedef struct mersey_guest {
   size_t memory_bytes;
   uint64_t memory_address;
   uint32_t (*read_register)(void *user, uint16_t offset);
-  // Gives the memory at an address, and sets `bytes` to how much can be read there. Null if it is not mapped.
+  // Gives the memory at an address, and sets `bytes` to how much can be read there. Null if it
+  // is not mapped.
   const uint8_t *(*map_memory)(void *user, uint64_t address, size_t *bytes);
   void *user;
 } mersey_guest;
@@ -309,8 +313,8 @@ typedef struct mersey_stage_layout {
 // How to compile.
 typedef struct mersey_options {
   size_t size;
-  // Null, or exceptions as JSON, by each program's id in decimal:
-  // `{"1234": {"form": "wave", "relaxed_floats": true, "loop_turns": 100000, "spirv": [119734787]}}`.
+  // Null, or exceptions as JSON, by each program's id in decimal: `{"1234": {"form": "wave",
+  // "relaxed_floats": true, "loop_turns": 100000, "spirv": [119734787]}}`.
   const char *tweaks;
   // `MERSEY_OPTION_` bits.
   uint32_t flags;
@@ -347,14 +351,16 @@ typedef struct mersey_shader_info {
   uint32_t constant_count;
   // Where they go in the push constants, or `MERSEY_NONE` if they go in a binding.
   uint32_t push_offset;
-  // The user data register whose value, plus `VGT_INDX_OFFSET`, is the first vertex, or `MERSEY_NONE`.
+  // The user data register whose value, plus `VGT_INDX_OFFSET`, is the first vertex, or
+  // `MERSEY_NONE`.
   uint32_t base_vertex;
   // The user data register whose value is the first instance, or `MERSEY_NONE`.
   uint32_t base_instance;
   // The `VkPrimitiveTopology` that the draw must use in place of the guest's, or `MERSEY_NONE`.
   uint32_t topology;
   uint32_t patch_control_points;
-  // If not 0, the shader has applied the guest's viewport, and the host's must be a square of this size.
+  // If not 0, the shader has applied the guest's viewport, and the host's must be a square of
+  // this size.
   uint32_t window_size;
   // If not 0, a compute pipeline must be made with full subgroups of this size.
   uint32_t full_subgroups;
@@ -377,7 +383,8 @@ typedef struct mersey_binding {
   uint32_t access;
   // `MERSEY_BINDING_` bits.
   uint32_t flags;
-  // The size that its resource names. For a buffer, how far the shader can reach, or `MERSEY_NONE`.
+  // The size that its resource names. For a buffer, how far the shader can reach, or
+  // `MERSEY_NONE`.
   uint32_t bytes;
   // A `MERSEY_VIEW_`.
   uint32_t view;
@@ -387,13 +394,15 @@ typedef struct mersey_binding {
   uint32_t format;
   // Counted from the T#'s first.
   uint32_t level;
-  // A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no filter either.
+  // A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no
+  // filter either.
   uint32_t sampler_control;
   // Equal in the bindings of one guest descriptor, and `MERSEY_NONE` for mersey's own resources.
   uint32_t slot;
 } mersey_binding;
 
-// A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the swizzle.
+// A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the
+// swizzle.
 typedef struct mersey_vertex_input {
   size_t size;
   uint32_t location;
@@ -442,8 +451,8 @@ mersey_cache *mersey_cache_create(void);
 // Its variants end with it, unless they have other handles.
 void mersey_cache_destroy(mersey_cache *cache);
 
-// The variant that serves a draw, or null. This pointer lasts until the cache next changes, and the
-// variant's shaders for as long as the cache. On a miss, `why` says which answer is new.
+// The variant that serves a draw, or null. This pointer lasts until the cache next changes, and
+// the variant's shaders for as long as the cache. On a miss, `why` says which answer is new.
 const mersey_variant *mersey_cache_lookup(const mersey_cache *cache,
                                           const mersey_draw *draw,
                                           char *why,
@@ -455,7 +464,8 @@ bool mersey_cache_insert(mersey_cache *cache, const mersey_variant *variant);
 // How many variants it has.
 size_t mersey_cache_count(const mersey_cache *cache);
 
-// Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were added.
+// Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were
+// added.
 size_t mersey_cache_load(mersey_cache *cache,
                          const mersey_profile *profile,
                          const uint8_t *bytes,
@@ -463,8 +473,8 @@ size_t mersey_cache_load(mersey_cache *cache,
                          mersey_stale_entry stale,
                          void *user);
 
-// Opens or makes a file that any number of processes can share, and loads it as `mersey_cache_load`
-// does. Null if that fails, or if the file is something else.
+// Opens or makes a file that any number of processes can share, and loads it as
+// `mersey_cache_load` does. Null if that fails, or if the file is something else.
 mersey_cache_file *mersey_cache_file_open(mersey_cache *cache,
                                           const mersey_profile *profile,
                                           const char *path,
@@ -497,8 +507,8 @@ mersey_compiler *mersey_compiler_create(void);
 // Its variants do not need it.
 void mersey_compiler_destroy(mersey_compiler *compiler);
 
-// Compiles a snapshot. A failure is a variant too: see `mersey_variant_error`. Null only for a null
-// argument, or for a bug in mersey.
+// Compiles a snapshot. A failure is a variant too: see `mersey_variant_error`. Null only for a
+// null argument, or for a bug in mersey.
 mersey_variant *mersey_compile(mersey_compiler *compiler, const mersey_snapshot *snapshot);
 
 // Makes another handle to a variant, which keeps it and its shaders alive.
@@ -516,7 +526,8 @@ const mersey_shader *mersey_variant_shader(const mersey_variant *variant, size_t
 // Why it failed, with a line for each cause. The length is 0 if it did not.
 size_t mersey_variant_error(const mersey_variant *variant, char *out, size_t capacity);
 
-// The same as JSON, in which each diagnostic has a stable `cause`. It is `null` if it did not fail.
+// The same as JSON, in which each diagnostic has a stable `cause`. It is `null` if it did not
+// fail.
 size_t mersey_variant_error_json(const mersey_variant *variant, char *out, size_t capacity);
 
 // It as one entry of a cache. Entries that are joined in any order are a cache.
@@ -528,13 +539,12 @@ struct mersey_resolver *mersey_resolver_create(const mersey_profile *profile);
 // Its last draw ends with it.
 void mersey_resolver_destroy(struct mersey_resolver *resolver);
 
-// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites code.
-// It ends the resolver's last draw.
-void mersey_resolver_invalidate(struct mersey_resolver *resolver,
-                                struct mersey_range addresses);
+// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites
+// code. It ends the resolver's last draw.
+void mersey_resolver_invalidate(struct mersey_resolver *resolver, struct mersey_range addresses);
 
-// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's registers
-// and memory must stay as they are until then. Null only for a wrong argument.
+// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's
+// registers and memory must stay as they are until then. Null only for a wrong argument.
 const mersey_draw *mersey_resolve(struct mersey_resolver *resolver,
                                   const struct mersey_guest *guest,
                                   uint32_t work);
@@ -545,16 +555,16 @@ uint64_t mersey_draw_programs_id(const mersey_draw *draw);
 // Its `MERSEY_DRAW_` bits.
 uint32_t mersey_draw_flags(const mersey_draw *draw);
 
-// The guest memory that resolving read. If the GPU has yet to write any of it, wait and resolve again.
-size_t mersey_draw_ranges_read(const mersey_draw *draw,
-                               struct mersey_range *out,
-                               size_t capacity);
+// The guest memory that resolving read. If the GPU has yet to write any of it, wait and resolve
+// again.
+size_t mersey_draw_ranges_read(const mersey_draw *draw, struct mersey_range *out, size_t capacity);
 
 // The guest memory that its programs came from.
 size_t mersey_draw_code_ranges(const mersey_draw *draw, struct mersey_range *out, size_t capacity);
 
-// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for each
-// element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor is all zeros.
+// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for
+// each element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor
+// is all zeros.
 size_t mersey_draw_descriptors(const mersey_draw *draw,
                                const mersey_shader *shader,
                                size_t index,
@@ -574,7 +584,8 @@ size_t mersey_draw_constants(const mersey_draw *draw,
                              uint32_t *out,
                              size_t capacity);
 
-// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another thread.
+// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another
+// thread.
 mersey_snapshot *mersey_snapshot_create(const mersey_draw *draw);
 
 // Identifies the program at an address. False if it has no trailer, and its code has no plain end.
@@ -585,16 +596,15 @@ bool mersey_identify(const struct mersey_guest *guest,
 // The library's version, such as "0.1.0".
 const char *mersey_version(void);
 
-// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null `preset`,
-// a device that has every feature. False for any other name.
-bool mersey_host_init(struct mersey_host *host,
-                      const char *preset);
+// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
+// `preset`, a device that has every feature. False for any other name.
+bool mersey_host_init(struct mersey_host *host, const char *preset);
 
 // Fills in the default options.
 bool mersey_options_init(struct mersey_options *options);
 
-// Makes the profile that every compile for one device shares. A null `host` or `options` stands for the
-// default. Null if they are not valid.
+// Makes the profile that every compile for one device shares. A null `host` or `options` stands
+// for the default. Null if they are not valid.
 mersey_profile *mersey_profile_create(const struct mersey_host *host,
                                       const struct mersey_options *options,
                                       char *why,
@@ -631,12 +641,9 @@ bool mersey_shader_get_stream(const mersey_shader *shader, size_t index, struct 
 // Its whole reflection, as JSON.
 size_t mersey_shader_json(const mersey_shader *shader, char *out, size_t capacity);
 
-// The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length is 0
-// for any other.
-size_t mersey_reflect(const uint32_t *spirv,
-                      size_t words,
-                      char *out,
-                      size_t capacity);
+// The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length
+// is 0 for any other.
+size_t mersey_reflect(const uint32_t *spirv, size_t words, char *out, size_t capacity);
 
 #ifdef __cplusplus
 }  // extern "C"

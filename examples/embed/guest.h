@@ -13,7 +13,8 @@ static void start_guest(void) {
     const uint32_t vertex[] = {0xe00c2000, 0x80000400, 0xbf8c0f70, 0xf80008cf, 0x07060504, 0xbf810000};
     // buffer_load_dword v1, off, s[0:3], 0 offset:4; s_buffer_load_dword s0, s[0:3], 0; s_waitcnt;
     // v_mov_b32 v0, s0; exp mrt0 v0, v0, v0, v1; s_endpgm
-    const uint32_t pixel[] = {0xe0300004, 0x80000100, 0xc2000100, 0xbf8c0070, 0x7e000200, 0xf800180f, 1 << 24, 0xbf810000};
+    const uint32_t pixel[] = {0xe0300004, 0x80000100, 0xc2000100, 0xbf8c0070, 0x7e000200,
+                              0xf800180f, 1 << 24, 0xbf810000};
     const float color[] = {0.5f, 1.0f};
     // From SPI_SHADER_PGM_LO on: the address, RSRC1, RSRC2, and a V# in the user data.
     const uint32_t vs[] = {0x100, 0, 0x2c0041, 4 << 1, 0x40000, 16 << 16, 3, 0x77fac};

@@ -75,9 +75,9 @@ int main(int argc, char **argv) {
             mersey_shader_info info = mersey::info(shader);
             bool describes_itself = mersey::text(mersey_reflect, info.spirv, info.spirv_words) ==
                                     mersey::text(mersey_shader_json, shader);
-            std::cout << "stage " << info.host_stage << ": "
-                      << mersey::list(mersey_shader_get_binding, shader).size() << " bindings, "
-                      << mersey::array<uint32_t>(mersey_draw_constants, draw, shader).size() << " constants"
+            std::cout << "stage " << info.host_stage << ", bindings: "
+                      << mersey::list(mersey_shader_get_binding, shader).size() << ", constants: "
+                      << mersey::array<uint32_t>(mersey_draw_constants, draw, shader).size()
                       << (describes_itself ? ", described" : "");
             for (auto written : mersey::list(mersey_shader_get_target, shader)) {
                 std::cout << ", a target of class " << written.number_class;

@@ -46,7 +46,8 @@ fn validate(words: &[u32]) {
     }
 }
 
-/// Panics unless Khronos's validator takes the module, or each word of machine code is an instruction.
+/// Panics unless Khronos's validator takes the module, or each word of machine code is an
+/// instruction.
 pub fn judge(shader: &Shader) {
     let Some((program, halves)) = shader
         .reflection()

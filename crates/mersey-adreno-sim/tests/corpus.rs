@@ -1,4 +1,5 @@
-//! Runs the jobs in the folders of `MERSEY_CORPUS` on both simulators, and has Mesa read their code.
+//! Runs the jobs in the folders of `MERSEY_CORPUS` on both simulators, and has Mesa read their
+//! code.
 
 use std::collections::BTreeSet;
 use std::io::{Seek, Write};

@@ -1,4 +1,5 @@
-//! The simulator against Mesa's own code: it must get each kernel right, and notice a wait that is taken away.
+//! The simulator against Mesa's own code: it must get each kernel right, and notice a wait that is
+//! taken away.
 
 use std::collections::BTreeMap;
 use std::fs;

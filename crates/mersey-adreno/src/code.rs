@@ -1,9 +1,9 @@
 //! The form of the code from selection to encoding.
 //!
-//! A [`Cell`] is one component of a register. A vector is a [`Group`] of cells that must lie in a row:
-//! a collect copies into a new group, and a split just names one of its cells. The allocator removes
-//! the copies that it can. Most cells are written once. Those that stand for phis, locals, arrays and outputs
-//! are written often, and a guarded write leaves the other lanes as they were.
+//! A [`Cell`] is one component of a register. A vector is a [`Group`] of cells that must lie in a
+//! row: a collect copies into a new group, and a split just names one of its cells. The allocator
+//! removes the copies that it can. Most cells are written once. Those that stand for phis, locals,
+//! arrays and outputs are written often, and a guarded write leaves the other lanes as they were.
 
 use std::ops::Range;
 
@@ -300,7 +300,8 @@ impl Inst {
             || self.destination.kind == Kind::Indexed
     }
 
-    /// Gives each cell that it reads, with the number of the source. For a guard and an index that is 3.
+    /// Gives each cell that it reads, with the number of the source. For a guard and an index that
+    /// is 3.
     #[inline(always)]
     pub fn for_each_read(&self, mut read: impl FnMut(Cell, usize)) {
         for (at, source) in self.sources.iter().enumerate() {

@@ -1,8 +1,8 @@
-//! Gives the code its last shape: guards become branches, idle jumps go, and the places where lanes are
-//! parked get their `(jp)`.
+//! Gives the code its last shape: guards become branches, idle jumps go, and the places where lanes
+//! are parked get their `(jp)`.
 //!
-//! The hardware runs the lanes that are furthest behind, so the structured order of blocks is all that
-//! reconvergence needs. Every branch is taken to diverge.
+//! The hardware runs the lanes that are furthest behind, so the structured order of blocks is all
+//! that reconvergence needs. Every branch is taken to diverge.
 
 use mersey_interface::Cause;
 use mersey_interface::adreno::Program;
@@ -70,8 +70,8 @@ pub(crate) fn places(code: &Code) -> Vec<usize> {
     places
 }
 
-/// Sends forward branches past the jumps that they land on, and drops those that lead where control goes
-/// anyway, and the labels that nothing leads to.
+/// Sends forward branches past the jumps that they land on, and drops those that lead where control
+/// goes anyway, and the labels that nothing leads to.
 fn thread_jumps(code: &mut Code) {
     let places = places(code);
     // For each label, a later one to go to in its place, and the instruction that follows it then.
@@ -129,7 +129,8 @@ fn thread_jumps(code: &mut Code) {
     });
 }
 
-/// Neighbours with one guard share their branch. Lanes that fall out of a loop are parked too, so they get a label.
+/// Neighbours with one guard share their branch. Lanes that fall out of a loop are parked too, so
+/// they get a label.
 fn branch_on_guards(code: &mut Code) {
     let mut open: Option<(Guard, Label)> = None;
     let mut is_behind = vec![false; code.labels as usize];
@@ -167,7 +168,8 @@ fn branch_on_guards(code: &mut Code) {
     });
 }
 
-/// The most labels at which lanes may be parked at once. Lanes that leave a loop wait through all its turns.
+/// The most labels at which lanes may be parked at once. Lanes that leave a loop wait through all
+/// its turns.
 fn stack_depth(code: &Code) -> u32 {
     let places = places(code);
     // For each instruction, the first from which lanes may wait there.

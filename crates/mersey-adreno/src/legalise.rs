@@ -1,7 +1,8 @@
-//! Adds every wait that the hardware leaves to the compiler: nops, `(ss)` and `(sy)`, and also `(ul)`.
+//! Adds every wait that the hardware leaves to the compiler: nops, `(ss)` and `(sy)`, and also
+//! `(ul)`.
 //!
-//! What is pending flows forward. A label takes the union of its edges, and the walk is repeated until
-//! no edge of a loop brings anything new.
+//! What is pending flows forward. A label takes the union of its edges, and the walk is repeated
+//! until no edge of a loop brings anything new.
 
 use mersey_interface::HostStage;
 use mersey_interface::adreno::{Generation, Program};
@@ -38,7 +39,8 @@ impl Cells {
 /// What is pending at a label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Pending {
-    /// By [`Wait`], the results that it brings, and the sources that are read late and that it frees.
+    /// By [`Wait`], the results that it brings, and the sources that are read late and that it
+    /// frees.
     results: [Cells; 2],
     sources: [Cells; 2],
     /// A barrier has just run.
@@ -171,7 +173,8 @@ impl Legaliser {
         again
     }
 
-    /// The flags and the slots that an instruction must wait for. What the flags bring is no longer pending.
+    /// The flags and the slots that an instruction must wait for. What the flags bring is no longer
+    /// pending.
     fn needs(&self, inst: &Inst, now: &mut Pending) -> (u64, u32) {
         let is_last = matches!(inst.opcode(), Some(Opcode::End | Opcode::Chmask));
         let mut waits =

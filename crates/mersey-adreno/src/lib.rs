@@ -1,10 +1,12 @@
-//! Structured thread IR to machine code for Adreno. This crate is internal: it may change in any release.
+//! Structured thread IR to machine code for Adreno. This crate is internal: it may change in any
+//! release.
 //!
 //! ```text
 //! select ─ prune ─ schedule ─ allocate (coalesce, place, spill) ─ schedule ─ flatten ─ legalise ─ encode
 //! ```
 //!
-//! Every step works on one list of [`code::Inst`], in which each instruction is nearly its word already.
+//! Every step works on one list of [`code::Inst`], in which each instruction is nearly its word
+//! already.
 
 mod allocate;
 mod code;
@@ -47,7 +49,8 @@ pub struct Backend {
     legaliser: legalise::Legaliser,
 }
 
-/// The most registers that a lane may have. On a6xx, the waves that meet at a barrier must all be resident.
+/// The most registers that a lane may have. On a6xx, the waves that meet at a barrier must all be
+/// resident.
 fn register_budget(generation: Generation, waves: u32) -> u32 {
     /// The registers of four components that a core has for each lane of a wave.
     const OF_A_CORE: u32 = 192;

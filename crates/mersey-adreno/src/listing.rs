@@ -27,8 +27,8 @@ pub fn assembly(program: &Program, halves: &[u32]) -> String {
     disassemble(gpu(program.generation), &Vec::from_iter(words))
 }
 
-/// A compute shader as Mesa's `computerator` takes it, or why it cannot. `value` gives the constants that
-/// depend on a dispatch, and `contents` the dwords that each binding starts with.
+/// A compute shader as Mesa's `computerator` takes it, or why it cannot. `value` gives the
+/// constants that depend on a dispatch, and `contents` the dwords that each binding starts with.
 pub fn computerator(
     program: &Program,
     halves: &[u32],

@@ -1,8 +1,8 @@
-//! A list scheduler. It fills the slots between an instruction and its reader with other work, and starts
-//! loads early.
+//! A list scheduler. It fills the slots between an instruction and its reader with other work, and
+//! starts loads early.
 //!
-//! It looks at a window of the instructions that are left, in their order of selection. That bounds its time,
-//! and keeps it near an order for which the guest's compiler had enough registers.
+//! It looks at a window of the instructions that are left, in their order of selection. That bounds
+//! its time, and keeps it near an order for which the guest's compiler had enough registers.
 
 use mersey_ir3::Opcode;
 
@@ -92,7 +92,10 @@ impl Scheduler {
             });
         }
         code.spare.clear();
-        let is_boundary = |inst: &Inst| !matches!(inst.action, Action::Run(opcode) if !matches!(opcode, Opcode::End | Opcode::Chmask | Opcode::Chsh));
+        let is_boundary = |inst: &Inst| match inst.action {
+            Action::Run(opcode) => matches!(opcode, Opcode::End | Opcode::Chmask | Opcode::Chsh),
+            _ => true,
+        };
         for block in code.insts.split_inclusive(is_boundary) {
             self.link(block, registers);
             self.pick(

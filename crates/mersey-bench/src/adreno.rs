@@ -1,4 +1,5 @@
-//! The Adreno back end: its code against Turnip's for the same shader, and its cost against the SPIR-V path's.
+//! The Adreno back end: its code against Turnip's for the same shader, and its cost against the
+//! SPIR-V path's.
 
 use std::io::{Seek, Write};
 use std::path::PathBuf;
@@ -15,7 +16,8 @@ use crate::report::{Figures, Report};
 use crate::sets::{self, Sets};
 use crate::{Result, compile};
 
-/// The same choices as for an a630, so that both back ends start from the same IR. Turnip has no barycentrics.
+/// The same choices as for an a630, so that both back ends start from the same IR. Turnip has no
+/// barycentrics.
 fn turnip() -> Profile {
     let mut host = Host::from(Generation::A6xx);
     host.adreno = None;

@@ -1,5 +1,6 @@
-//! Measures the three costs of a recompiler: its own compile, the driver's compile of its output, and
-//! that output's time on a device. `scripts/bench` runs it, and `docs/performance.md` has the methods.
+//! Measures the three costs of a recompiler: its own compile, the driver's compile of its output,
+//! and that output's time on a device. `scripts/bench` runs it, and `docs/performance.md` has the
+//! methods.
 
 mod adreno;
 mod compile;

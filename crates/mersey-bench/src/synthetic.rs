@@ -58,7 +58,8 @@ impl Shape {
         let body = self.arithmetic(run);
         let open = |saved: usize| {
             format!(
-                "v_cmp_lt_f32 vcc, v4, v5\ns_and_saveexec_b64 s[{saved}:{}], vcc\ns_cbranch_execz end{run}\n",
+                "v_cmp_lt_f32 vcc, v4, v5\ns_and_saveexec_b64 s[{saved}:{}], vcc\n\
+                 s_cbranch_execz end{run}\n",
                 saved + 1
             )
         };
@@ -84,7 +85,8 @@ impl Shape {
                         .map_or(0, |it| it.0 + 1),
                 );
                 format!(
-                    "{}{first}end{run}:\ns_andn2_b64 exec, s[20:21], exec\ns_cbranch_execz both{run}\n{second}both{run}:\ns_mov_b64 exec, s[20:21]\n",
+                    "{}{first}end{run}:\ns_andn2_b64 exec, s[20:21], exec\n\
+                     s_cbranch_execz both{run}\n{second}both{run}:\ns_mov_b64 exec, s[20:21]\n",
                     open(20)
                 )
             }
@@ -93,12 +95,14 @@ impl Shape {
                 run % 32
             ),
             _ => format!(
-                "s_mov_b32 s8, 0\nturn{run}:\n{body}s_add_u32 s8, s8, 1\ns_cmp_lt_u32 s8, s5\ns_cbranch_scc1 turn{run}\n"
+                "s_mov_b32 s8, 0\nturn{run}:\n{body}s_add_u32 s8, s8, 1\ns_cmp_lt_u32 s8, s5\n\
+                 s_cbranch_scc1 turn{run}\n"
             ),
         }
     }
 
-    /// Writes a shader of about so many instructions into a folder. Gives its path and their number.
+    /// Writes a shader of about so many instructions into a folder. Gives its path and their
+    /// number.
     pub fn write(self, instructions: usize, folder: &Path) -> Result<(PathBuf, usize)> {
         let move_all = |op: &str| {
             let line = |at: usize| {

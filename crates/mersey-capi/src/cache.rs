@@ -6,8 +6,9 @@ use mersey::{Cache, CacheFile, Draw, Profile, Snapshot, Variant};
 
 use crate::boundary::{array, contain, explain, required, text, write_text};
 
-/// Is given the snapshot of each entry that is for another build or profile. Compile it, on any thread,
-/// add the result, and destroy the snapshot. It must not use the cache that is being loaded.
+/// Is given the snapshot of each entry that is for another build or profile. Compile it, on any
+/// thread, add the result, and destroy the snapshot. It must not use the cache that is being
+/// loaded.
 pub type mersey_stale_entry =
     Option<unsafe extern "C" fn(user: *mut c_void, snapshot: *mut Snapshot)>;
 
@@ -23,8 +24,8 @@ pub extern "C" fn mersey_cache_destroy(cache: Option<Box<Cache>>) {
     drop(cache);
 }
 
-/// The variant that serves a draw, or null. This pointer lasts until the cache next changes, and the
-/// variant's shaders for as long as the cache. On a miss, `why` says which answer is new.
+/// The variant that serves a draw, or null. This pointer lasts until the cache next changes, and
+/// the variant's shaders for as long as the cache. On a miss, `why` says which answer is new.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_cache_lookup<'a>(
     cache: Option<&'a Cache>,
@@ -71,7 +72,8 @@ unsafe fn load(
     loaded.variants
 }
 
-/// Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were added.
+/// Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were
+/// added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_cache_load(
     cache: Option<&mut Cache>,
@@ -85,8 +87,8 @@ pub unsafe extern "C" fn mersey_cache_load(
     contain(|| Some(unsafe { load(cache?, profile?, array(bytes, count).to_vec(), stale, user) }))
 }
 
-/// Opens or makes a file that any number of processes can share, and loads it as `mersey_cache_load`
-/// does. Null if that fails, or if the file is something else.
+/// Opens or makes a file that any number of processes can share, and loads it as
+/// `mersey_cache_load` does. Null if that fails, or if the file is something else.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_cache_file_open(
     cache: Option<&mut Cache>,

@@ -43,8 +43,8 @@ pub extern "C" fn mersey_compiler_destroy(compiler: Option<Box<Compiler>>) {
     drop(compiler);
 }
 
-/// Compiles a snapshot. A failure is a variant too: see `mersey_variant_error`. Null only for a null
-/// argument, or for a bug in mersey.
+/// Compiles a snapshot. A failure is a variant too: see `mersey_variant_error`. Null only for a
+/// null argument, or for a bug in mersey.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_compile(
     compiler: Option<&mut Compiler>,
@@ -100,7 +100,8 @@ pub unsafe extern "C" fn mersey_variant_error(
     })
 }
 
-/// The same as JSON, in which each diagnostic has a stable `cause`. It is `null` if it did not fail.
+/// The same as JSON, in which each diagnostic has a stable `cause`. It is `null` if it did not
+/// fail.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_variant_error_json(
     variant: Option<&Variant>,

@@ -19,7 +19,8 @@ pub const MERSEY_DRAW_MISSED_MEMORY: u32 = 1 << 0;
 /// A table of descriptors was still going after `table_entries`.
 pub const MERSEY_DRAW_CUT_TABLE: u32 = 1 << 1;
 
-/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records them.
+/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
+/// them.
 pub struct mersey_resolver {
     /// It borrows from `parts`, so it is dropped before those change.
     draw: Option<Draw<'static>>,
@@ -57,8 +58,8 @@ pub extern "C" fn mersey_resolver_destroy(resolver: Option<Box<mersey_resolver>>
     drop(resolver);
 }
 
-/// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites code.
-/// It ends the resolver's last draw.
+/// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites
+/// code. It ends the resolver's last draw.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_resolver_invalidate(
     resolver: Option<&mut mersey_resolver>,
@@ -75,8 +76,8 @@ pub extern "C" fn mersey_resolver_invalidate(
     })
 }
 
-/// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's registers
-/// and memory must stay as they are until then. Null only for a wrong argument.
+/// Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's
+/// registers and memory must stay as they are until then. Null only for a wrong argument.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_resolve(
     resolver: Option<&mut mersey_resolver>,
@@ -96,7 +97,8 @@ pub unsafe extern "C" fn mersey_resolve(
         };
         let handle = resolver.filter(|_| !guest.is_null())?;
         handle.draw = None;
-        // SAFETY: nothing borrows from the parts any more, and they stay in place until the next draw.
+        // SAFETY: nothing borrows from the parts any more, and they stay in place until the next
+        // draw.
         let (resolver, own) = unsafe { handle.parts.as_mut() };
         // SAFETY: it is the caller's structure.
         *own = unsafe { Guest::read(guest) };
@@ -129,7 +131,8 @@ fn range(range: std::ops::Range<u64>) -> mersey_range {
     }
 }
 
-/// The guest memory that resolving read. If the GPU has yet to write any of it, wait and resolve again.
+/// The guest memory that resolving read. If the GPU has yet to write any of it, wait and resolve
+/// again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_draw_ranges_read(
     draw: Option<&Draw<'_>>,
@@ -154,8 +157,9 @@ pub unsafe extern "C" fn mersey_draw_code_ranges(
     contain(|| Some(unsafe { write_array(draw?.code_ranges().map(range), out, capacity) }))
 }
 
-/// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for each
-/// element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor is all zeros.
+/// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for
+/// each element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor
+/// is all zeros.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_draw_descriptors(
     draw: Option<&Draw<'_>>,
@@ -208,7 +212,8 @@ pub unsafe extern "C" fn mersey_draw_constants(
     contain(|| Some(unsafe { write_array(draw?.constants(shader?), out, capacity) }))
 }
 
-/// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another thread.
+/// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another
+/// thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_snapshot_create(draw: Option<&Draw<'_>>) -> Option<Box<Snapshot>> {
     contain(|| Some(draw.map(|draw| Box::new(draw.snapshot()))))

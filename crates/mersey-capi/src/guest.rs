@@ -7,8 +7,8 @@ use mersey::{Memory, Registers};
 
 use crate::boundary::{self, Extensible, contain};
 
-/// How mersey reads the guest. Each of the registers and the memory is an array, a callback, or both:
-/// the callback then serves what is outside the array. A callback must not throw or jump out.
+/// How mersey reads the guest. Each of the registers and the memory is an array, a callback, or
+/// both: the callback then serves what is outside the array. A callback must not throw or jump out.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct mersey_guest {
@@ -21,7 +21,8 @@ pub struct mersey_guest {
     pub memory_bytes: usize,
     pub memory_address: u64,
     pub read_register: Option<unsafe extern "C" fn(user: *mut c_void, offset: u16) -> u32>,
-    /// Gives the memory at an address, and sets `bytes` to how much can be read there. Null if it is not mapped.
+    /// Gives the memory at an address, and sets `bytes` to how much can be read there. Null if it
+    /// is not mapped.
     pub map_memory: Option<
         unsafe extern "C" fn(user: *mut c_void, address: u64, bytes: *mut usize) -> *const u8,
     >,
@@ -43,7 +44,8 @@ pub struct mersey_identity {
     pub bytes: u64,
 }
 
-// SAFETY: it is `repr(C)`, opens with its size, and holds only numbers and pointers that may be null.
+// SAFETY: it is `repr(C)`, opens with its size, and holds only numbers and pointers that may be
+// null.
 unsafe impl Extensible for mersey_guest {}
 // SAFETY: as above.
 unsafe impl Extensible for mersey_identity {}

@@ -67,8 +67,8 @@ pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
 #[derive(Clone, Copy)]
 pub struct mersey_options {
     pub size: usize,
-    /// Null, or exceptions as JSON, by each program's id in decimal:
-    /// `{"1234": {"form": "wave", "relaxed_floats": true, "loop_turns": 100000, "spirv": [119734787]}}`.
+    /// Null, or exceptions as JSON, by each program's id in decimal: `{"1234": {"form": "wave",
+    /// "relaxed_floats": true, "loop_turns": 100000, "spirv": [119734787]}}`.
     pub tweaks: *const c_char,
     /// `MERSEY_OPTION_` bits.
     pub flags: u32,
@@ -218,8 +218,8 @@ pub extern "C" fn mersey_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null `preset`,
-/// a device that has every feature. False for any other name.
+/// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
+/// `preset`, a device that has every feature. False for any other name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const c_char) -> bool {
     // SAFETY: they are the caller's string and structure.
@@ -250,8 +250,8 @@ pub unsafe extern "C" fn mersey_options_init(options: *mut mersey_options) -> bo
     contain(|| unsafe { boundary::write(mersey_options::default(), options) })
 }
 
-/// Makes the profile that every compile for one device shares. A null `host` or `options` stands for the
-/// default. Null if they are not valid.
+/// Makes the profile that every compile for one device shares. A null `host` or `options` stands
+/// for the default. Null if they are not valid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_profile_create(
     host: *const mersey_host,

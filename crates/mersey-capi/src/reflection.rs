@@ -37,14 +37,16 @@ pub struct mersey_shader_info {
     pub constant_count: u32,
     /// Where they go in the push constants, or `MERSEY_NONE` if they go in a binding.
     pub push_offset: u32,
-    /// The user data register whose value, plus `VGT_INDX_OFFSET`, is the first vertex, or `MERSEY_NONE`.
+    /// The user data register whose value, plus `VGT_INDX_OFFSET`, is the first vertex, or
+    /// `MERSEY_NONE`.
     pub base_vertex: u32,
     /// The user data register whose value is the first instance, or `MERSEY_NONE`.
     pub base_instance: u32,
     /// The `VkPrimitiveTopology` that the draw must use in place of the guest's, or `MERSEY_NONE`.
     pub topology: u32,
     pub patch_control_points: u32,
-    /// If not 0, the shader has applied the guest's viewport, and the host's must be a square of this size.
+    /// If not 0, the shader has applied the guest's viewport, and the host's must be a square of
+    /// this size.
     pub window_size: u32,
     /// If not 0, a compute pipeline must be made with full subgroups of this size.
     pub full_subgroups: u32,
@@ -57,7 +59,8 @@ pub struct mersey_shader_info {
 pub const MERSEY_RESOURCE_BUFFER: u32 = 0;
 /// A uniform buffer of `bytes`, which holds the start of a V# and zeros past its end.
 pub const MERSEY_RESOURCE_UNIFORM_BUFFER: u32 = 1;
-/// A view with the T#'s levels and layers, and with its swizzle if the format is the guest's or sRGB.
+/// A view with the T#'s levels and layers, and with its swizzle if the format is the guest's or
+/// sRGB.
 pub const MERSEY_RESOURCE_SAMPLED_IMAGE: u32 = 2;
 /// A view of one `level`, with no swizzle.
 pub const MERSEY_RESOURCE_STORAGE_IMAGE: u32 = 3;
@@ -101,7 +104,8 @@ pub struct mersey_binding {
     pub access: u32,
     /// `MERSEY_BINDING_` bits.
     pub flags: u32,
-    /// The size that its resource names. For a buffer, how far the shader can reach, or `MERSEY_NONE`.
+    /// The size that its resource names. For a buffer, how far the shader can reach, or
+    /// `MERSEY_NONE`.
     pub bytes: u32,
     /// A `MERSEY_VIEW_`.
     pub view: u32,
@@ -111,13 +115,15 @@ pub struct mersey_binding {
     pub format: u32,
     /// Counted from the T#'s first.
     pub level: u32,
-    /// A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no filter either.
+    /// A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no
+    /// filter either.
     pub sampler_control: u32,
     /// Equal in the bindings of one guest descriptor, and `MERSEY_NONE` for mersey's own resources.
     pub slot: u32,
 }
 
-/// A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the swizzle.
+/// A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the
+/// swizzle.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct mersey_vertex_input {
@@ -414,8 +420,8 @@ pub unsafe extern "C" fn mersey_shader_json(
     })
 }
 
-/// The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length is 0
-/// for any other.
+/// The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length
+/// is 0 for any other.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_reflect(
     spirv: *const u32,

@@ -49,10 +49,24 @@ pub fn first_wrong_store(
             .range_mut(store.addresses.start & !3..store.addresses.end)
             .for_each(|(_, it)| it.1 = Some((turn, store.clone())));
     })?;
-    Ok(wrong.into_values().min_by_key(|it| it.1.as_ref().map_or(u64::MAX, |it| it.0)).map(|(text, store)| match store {
-        Some((_, Store { offset, instruction, group: [x, y, z], wave, .. })) => format!(
-            "the first store that differs is at byte {offset:#x}, `{instruction}`, in wave {wave} of group {x},{y},{z}\n  {text}\n  \
-             help: --engine interpreter --trace={x},{y},{z}:{wave}:LANE shows how a lane gets there"
+    let first = wrong
+        .into_values()
+        .min_by_key(|it| it.1.as_ref().map_or(u64::MAX, |it| it.0));
+    Ok(first.map(|(text, store)| match store {
+        Some((
+            _,
+            Store {
+                offset,
+                instruction,
+                group: [x, y, z],
+                wave,
+                ..
+            },
+        )) => format!(
+            "the first store that differs is at byte {offset:#x}, `{instruction}`, in wave \
+             {wave} of group {x},{y},{z}\n  {text}\n  \
+             help: --engine interpreter --trace={x},{y},{z}:{wave}:LANE shows how a lane \
+             gets there"
         ),
         None => format!("there is a store that the interpreter does not make\n  {text}"),
     }))

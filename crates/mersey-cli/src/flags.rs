@@ -33,7 +33,8 @@ pub struct CompilerFlags {
     /// The family of devices to compile for: nvidia, amd, intel, apple or adreno
     #[arg(long, value_name = "PRESET", value_parser = preset)]
     pub host: Option<Preset>,
-    /// What to make: SPIR-V for vulkan, or machine code for an Adreno a6xx or a4xx [default: vulkan]
+    /// What to make: SPIR-V for vulkan, or machine code for an Adreno a6xx or a4xx [default:
+    /// vulkan]
     #[arg(long, value_enum, ignore_case = true)]
     pub target: Option<Target>,
     /// For a4xx, a bit for each texture slot that holds ASTC in sRGB

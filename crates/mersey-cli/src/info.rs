@@ -100,7 +100,8 @@ pub fn info(arguments: &Arguments, console: &mut Console) -> Result<()> {
             .as_ref()
             .err()
             .map_or(&[][..], |it| it.diagnostics());
-        let all = json!({ "header": header, "stages": Vec::from_iter(shaders.iter().map(Shader::reflection)), "errors": errors });
+        let stages = Vec::from_iter(shaders.iter().map(Shader::reflection));
+        let all = json!({ "header": header, "stages": stages, "errors": errors });
         console.print(serde_json::to_string_pretty(&all).at(&source.path)? + "\n");
     } else {
         console.print(aligned(&source.path.display().to_string(), &header));

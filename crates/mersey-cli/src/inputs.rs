@@ -178,7 +178,8 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// The same for every path that leads to one existing file. A file that is yet to be made has its own path.
+/// The same for every path that leads to one existing file. A file that is yet to be made has its
+/// own path.
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
@@ -188,8 +189,8 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Reads a file or standard input, but stops one byte past the limit of shader files and of text, which is
-/// enough to see that it is too large.
+/// Reads a file or standard input, but stops one byte past the limit of shader files and of text,
+/// which is enough to see that it is too large.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     static STANDARD: OnceLock<io::Result<Vec<u8>>> = OnceLock::new();
     let read = |file: &mut dyn Read| {

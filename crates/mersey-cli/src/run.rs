@@ -19,7 +19,8 @@ use crate::{compare, picture};
 pub struct Arguments {
     /// A job.json, or its folder
     job: PathBuf,
-    /// Where each region and target goes, as NAME.bin; targets also as NAME.png, and a wrong one as NAME.diff.png [default: nowhere]
+    /// Where each region and target goes, as NAME.bin; targets also as NAME.png, and a wrong one as
+    /// NAME.diff.png [default: nowhere]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// What runs the job
@@ -41,7 +42,8 @@ pub struct Arguments {
     #[arg(long, value_name = "X,Y,Z:WAVE:LANE", value_parser = watch)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     trace: Option<Watch>,
-    /// How many instructions the interpreter may run [default: 10000000], or an Adreno [default: 100000000]
+    /// How many instructions the interpreter may run [default: 10000000], or an Adreno [default:
+    /// 100000000]
     #[arg(long, value_name = "N")]
     step_limit: Option<u64>,
     #[command(flatten)]

@@ -14,8 +14,8 @@ pub(crate) enum Comparison {
     Bits,
     /// A float, bit for bit.
     Rounded(Type),
-    /// A float, where zeros and denormals of either sign are all the same. So is the smallest normal
-    /// number, since a host may flush a result before it rounds it.
+    /// A float, where zeros and denormals of either sign are all the same. So is the smallest
+    /// normal number, since a host may flush a result before it rounds it.
     Value(Type),
     /// A float within `abs + rel * |expected|`.
     Near { ty: Type, abs: f64, rel: f64 },

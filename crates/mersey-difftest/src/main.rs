@@ -78,7 +78,8 @@ struct Arguments {
 #[derive(Default)]
 struct Summary {
     programs: u64,
-    /// How many shaders of each description were compared, and how many were approximate or refused.
+    /// How many shaders of each description were compared, and how many were approximate or
+    /// refused.
     shaders: BTreeMap<String, [u64; 2]>,
     /// The seeds that failed, by the opcodes that were left after shrinking.
     failures: BTreeMap<String, Vec<u64>>,

@@ -35,7 +35,8 @@ fn grouped<K: PartialEq>(key: impl Fn(Opcode) -> K) -> Vec<(K, Vec<Opcode>)> {
 
 fn tables() -> String {
     let mut text = String::from(
-        "\n| encoding | GFX7 | Neo | translated | approximate | refused |\n| --- | ---: | ---: | ---: | ---: | ---: |\n",
+        "\n| encoding | GFX7 | Neo | translated | approximate | refused |\n\
+         | --- | ---: | ---: | ---: | ---: | ---: |\n",
     );
     text.extend(
         grouped(Opcode::encoding)

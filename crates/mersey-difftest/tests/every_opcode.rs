@@ -1,5 +1,5 @@
-//! One trial for each opcode: its directed programs must agree on the interpreter, Vulkan and Adreno. The
-//! few that have none must do what their exception says.
+//! One trial for each opcode: its directed programs must agree on the interpreter, Vulkan and
+//! Adreno. The few that have none must do what their exception says.
 
 use std::fs;
 use std::process::ExitCode;

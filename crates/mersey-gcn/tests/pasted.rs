@@ -12,9 +12,12 @@ fn hex_reads_the_same_from_any_tool() {
     for text in [
         "7e0002f2 be800300 bf810000",
         "\u{feff}0X7E0002F2,\r\n0xBE800300,\r\n\r\n0xBF810000,\r\n",
-        "/* a { shader } */\nstatic const uint32_t code[3] = {\n  0x7e0002f2u, // v_mov: 1.0\n  0xbe800300U,  0xbf810000\n};",
+        "/* a { shader } */\nstatic const uint32_t code[3] = \
+         {\n  0x7e0002f2u, // v_mov: 1.0\n  0xbe800300U,  0xbf810000\n};",
         "const CODE: [u32; 3] = [0x7e00_02f2, 0xbe80_0300, 0xbf81_0000];",
-        "unsigned char a_bin[] = {\n  0xf2, 0x02, 0, 126, 0x00, 0x03, 0x80, 0xbe, 0x00, 0x00, 0x81, 0xbf\n};\nunsigned int a_bin_len = 12;",
+        "unsigned char a_bin[] = \
+         {\n  0xf2, 0x02, 0, 126, 0x00, 0x03, 0x80, 0xbe, 0x00, 0x00, 0x81, 0xbf\n};\n\
+         unsigned int a_bin_len = 12;",
         "F2 02 00 7E 00 03 80 BE 00 00 81 BF",
         r#""\xf2\x02\x00\x7e\x00\x03\x80\xbe\x00\x00\x81\xbf""#,
         "f202007e000380be000081bf\n",
@@ -72,7 +75,8 @@ fn object(processor: &str, functions: &str) -> Vec<u8> {
 fn an_object_gives_its_code_and_its_registers() {
     let shader = |name| {
         format!(
-            "define amdgpu_ps void @{name}(float %x) {{\n call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %x, float %x, float %x, float 1.0, i1 true, i1 true)\n ret void\n}}\n"
+            "define amdgpu_ps void @{name}(float %x) \
+             {{\n call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %x, float %x, float %x, float 1.0, i1 true, i1 true)\n ret void\n}}\n"
         )
     };
     let bytes = object("bonaire", &shader("a"));

@@ -25,7 +25,8 @@ pub enum Generation {
 pub struct Adreno {
     /// Its generation.
     pub generation: Generation,
-    /// A bit for each [texture slot](Program::textures) that holds ASTC in sRGB, whose alpha an a420 gets wrong.
+    /// A bit for each [texture slot](Program::textures) that holds ASTC in sRGB, whose alpha an
+    /// a420 gets wrong.
     pub astc_srgb: u16,
 }
 
@@ -112,9 +113,11 @@ pub enum Content {
     BaseInstance,
     /// In local memory, the bytes of a primitive that a geometry or hull shader is given.
     PrimitiveStride,
-    /// There, the bytes of a vertex: at least four times the [`Program::vertex_dwords`] of both stages.
+    /// There, the bytes of a vertex: at least four times the [`Program::vertex_dwords`] of both
+    /// stages.
     VertexStride,
-    /// The low (0) or the high (1) half of the address of the buffer between a hull and a domain shader.
+    /// The low (0) or the high (1) half of the address of the buffer between a hull and a domain
+    /// shader.
     PatchBuffer(u8),
     /// There, the dwords of a patch, which are its control points and then its own.
     PatchStride,
@@ -124,7 +127,8 @@ pub enum Content {
     PointsDwords,
     /// A half of the address of the buffer of tessellation factors.
     FactorBuffer(u8),
-    /// There, the dwords of a patch: one that is not written, its outer factors, and its inner ones.
+    /// There, the dwords of a patch: one that is not written, its outer factors, and its inner
+    /// ones.
     FactorStride,
     /// How many outer (0) or inner (1) factors the domain has.
     FactorCount(u8),
@@ -145,7 +149,8 @@ pub enum Input {
     VertexId,
     /// The instance's number, from 0.
     InstanceId,
-    /// The numbers of the primitive, the vertex, the invocation and the thread, in bits 0, 6, 11 and 16 on.
+    /// The numbers of the primitive, the vertex, the invocation and the thread, in bits 0, 6, 11
+    /// and 16 on.
     Header,
     /// The number of the primitive or the patch in its instance.
     PrimitiveId,
@@ -277,13 +282,15 @@ pub struct Program {
     pub half_registers: u32,
     /// The lanes of a wave. The driver must not double it.
     pub wave_size: u32,
-    /// The most places at which lanes are parked at once. The register takes half of it, rounded up.
+    /// The most places at which lanes are parked at once. The register takes half of it, rounded
+    /// up.
     pub branch_stack: u32,
     /// The constants of four components: a multiple of 4.
     pub constant_length: u32,
     /// Each constant that is read, and what it holds.
     pub constants: Vec<(u32, Content)>,
-    /// The binding in each slot of a storage buffer. A slot is never empty: bind one dword of zeros for null.
+    /// The binding in each slot of a storage buffer. A slot is never empty: bind one dword of zeros
+    /// for null.
     pub buffers: Vec<u32>,
     /// The binding in each slot of a storage image. These slots follow those of the buffers.
     pub images: Vec<u32>,
@@ -309,7 +316,8 @@ pub struct Program {
     pub varyings: Vec<Varying>,
     /// The dwords of a vertex in local memory that it reads or writes.
     pub vertex_dwords: u32,
-    /// The dwords of a control point, and of a patch's own, that it reads or writes in the patch buffer.
+    /// The dwords of a control point, and of a patch's own, that it reads or writes in the patch
+    /// buffer.
     pub patch_dwords: [u32; 2],
     /// For a geometry shader.
     pub geometry: Option<Geometry>,

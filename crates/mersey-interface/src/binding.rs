@@ -31,7 +31,8 @@ impl<'de> Deserialize<'de> for Access {
     }
 }
 
-/// The type of the numbers that a format gives to a shader. Vulkan has these three, so the list is closed.
+/// The type of the numbers that a format gives to a shader. Vulkan has these three, so the list is
+/// closed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NumberClass {
@@ -132,8 +133,8 @@ pub enum SamplerControl {
     Texel,
 }
 
-/// An array of images or samplers that the shader indexes at run time. Each draw has its own number of
-/// elements, and the shader reads no others.
+/// An array of images or samplers that the shader indexes at run time. Each draw has its own number
+/// of elements, and the shader reads no others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Array {
@@ -174,8 +175,8 @@ pub enum Resource {
     Buffer {
         /// The V#.
         descriptor: Slot,
-        /// If the V# has a stride and any records, the hardware lets these accesses pass the last. Then
-        /// bind on to the end of the guest's mapping, or as far as is practical.
+        /// If the V# has a stride and any records, the hardware lets these accesses pass the last.
+        /// Then bind on to the end of the guest's mapping, or as far as is practical.
         open_ended: bool,
     },
     /// A uniform buffer that holds the first bytes of a V#, with zeros past the V#'s end. Bind the
@@ -243,7 +244,8 @@ pub enum Resource {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         array: Option<Array>,
     },
-    /// A uniform buffer that holds [`Constants::words`](crate::Constants::words), padded to a multiple of 16 bytes.
+    /// A uniform buffer that holds [`Constants::words`](crate::Constants::words), padded to a
+    /// multiple of 16 bytes.
     Constants,
     /// As [`Resource::Constants`], but a storage buffer: the layout allows no uniform buffer.
     StorageConstants,
@@ -266,7 +268,8 @@ pub enum Resource {
         /// Its size is this, times the workgroups of the dispatch.
         bytes_per_group: u32,
     },
-    /// A storage buffer of one dword, for [`Options::flags_overrun`](crate::Options::flags_overrun).
+    /// A storage buffer of one dword, for
+    /// [`Options::flags_overrun`](crate::Options::flags_overrun).
     Overrun,
 }
 

@@ -44,7 +44,8 @@ pub enum ConstantPlace {
     Nowhere,
     /// In push constants, from this byte offset.
     Push(u32),
-    /// In the binding of [`Resource::Constants`](crate::Resource::Constants) or [`Resource::StorageConstants`](crate::Resource::StorageConstants).
+    /// In the binding of [`Resource::Constants`](crate::Resource::Constants) or
+    /// [`Resource::StorageConstants`](crate::Resource::StorageConstants).
     Buffer,
 }
 

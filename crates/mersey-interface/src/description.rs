@@ -16,7 +16,8 @@ pub struct Chain {
     pub user_data: Option<u8>,
     /// For each load on the way, the offset in bytes from the pointer or the V# found before it.
     pub offsets: Vec<u32>,
-    /// The shader also computes on the way: it patches a word, or adds an offset that is not constant.
+    /// The shader also computes on the way: it patches a word, or adds an offset that is not
+    /// constant.
     pub is_computed: bool,
 }
 

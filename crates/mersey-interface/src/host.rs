@@ -27,7 +27,8 @@ bitflags::bitflags! {
         const FUSED_FMA = 1 << 8;
         /// Basic, vote, ballot, shuffle and arithmetic subgroup operations in compute shaders.
         const COMPUTE_SUBGROUPS = 1 << 9;
-        /// Basic, vote, ballot, shuffle, arithmetic and quad subgroup operations in fragment shaders.
+        /// Basic, vote, ballot, shuffle, arithmetic and quad subgroup operations in fragment
+        /// shaders.
         const FRAGMENT_SUBGROUPS = 1 << 10;
         /// `shaderDrawParameters`.
         const DRAW_PARAMETERS = 1 << 11;
@@ -78,8 +79,8 @@ bitflags::bitflags! {
         const DUAL_SOURCE = 1 << 33;
         /// `transformFeedback`, of `VK_EXT_transform_feedback`.
         const TRANSFORM_FEEDBACK = 1 << 34;
-        /// `runtimeDescriptorArray`, with dynamic and non-uniform indexing of arrays of sampled and of
-        /// storage images.
+        /// `runtimeDescriptorArray`, with dynamic and non-uniform indexing of arrays of sampled and
+        /// of storage images.
         const DESCRIPTOR_ARRAYS = 1 << 35;
     }
 }
@@ -153,7 +154,8 @@ pub struct Host {
     pub buffer_alignment: u32,
     /// `maxComputeSharedMemorySize`.
     pub max_shared_bytes: u32,
-    /// Set if the shaders are to be machine code for this GPU. The other fields then follow from it.
+    /// Set if the shaders are to be machine code for this GPU. The other fields then follow from
+    /// it.
     #[serde(default)]
     pub adreno: Option<crate::adreno::Adreno>,
 }

@@ -41,7 +41,8 @@ impl Default for StageLayout {
     }
 }
 
-/// A [`StageLayout`] for each [`HostStage`], which indexes it. No stage's numbers depend on another's.
+/// A [`StageLayout`] for each [`HostStage`], which indexes it. No stage's numbers depend on
+/// another's.
 ///
 /// The default fits the limits of every Vulkan device, and leaves the last 16 of 128 bytes of push
 /// constants to the caller:

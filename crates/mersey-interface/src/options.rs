@@ -83,7 +83,8 @@ pub struct Options {
     pub fetch_in_shader: bool,
     /// Name resources, inputs, outputs and values in the SPIR-V.
     pub debug_names: bool,
-    /// Embed the guest's listing in the SPIR-V as its source, with an `OpLine` for each instruction.
+    /// Embed the guest's listing in the SPIR-V as its source, with an `OpLine` for each
+    /// instruction.
     pub debug_info: bool,
     /// The guest is a PS4 Pro in Neo mode, which has more instructions.
     pub neo: bool,
@@ -94,8 +95,8 @@ pub struct Options {
     /// Store each module's reflection in its debug section, with the
     /// [state](crate::Reflection::state) that it was compiled for. That state then makes variants.
     pub describe: bool,
-    /// Read the formats of buffers and vertex attributes in the shader. It is slower, and one variant
-    /// serves them all.
+    /// Read the formats of buffers and vertex attributes in the shader. It is slower, and one
+    /// variant serves them all.
     pub formats_at_run_time: bool,
     /// The GPU may just have written the guest's constant buffers, so resolving reads them only for
     /// descriptors, and rules out no path by them.
@@ -106,8 +107,8 @@ pub struct Options {
     /// End an invocation once its loops have gone round this often, so that it cannot hang the
     /// device. A shader that has loops is then approximate.
     pub loop_turns: Option<u32>,
-    /// An invocation that [`Self::loop_turns`] ends stores 1 to a [`Resource::Overrun`](crate::Resource::Overrun).
-    /// It applies to SPIR-V.
+    /// An invocation that [`Self::loop_turns`] ends stores 1 to a
+    /// [`Resource::Overrun`](crate::Resource::Overrun). It applies to SPIR-V.
     pub flags_overrun: bool,
     /// Exceptions, by the `Identity::id` of a program.
     pub tweaks: BTreeMap<u64, Tweak>,

@@ -53,8 +53,8 @@ pub enum Outcome {
     Approximate,
 }
 
-/// A compute shader so simple that an emulator may want to do its work otherwise: games use these on
-/// the memory of images. It is a hint, and says nothing of the addresses.
+/// A compute shader so simple that an emulator may want to do its work otherwise: games use these
+/// on the memory of images. It is a hint, and says nothing of the addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -96,7 +96,8 @@ pub struct Reflection {
     pub form_reason: Option<Diagnostic>,
     /// What is not exact, and where.
     pub approximations: Vec<Diagnostic>,
-    /// What was taken for granted about tables of descriptors, and about state that a shader file does not hold.
+    /// What was taken for granted about tables of descriptors, and about state that a shader file
+    /// does not hold.
     pub assumptions: Arc<[String]>,
     /// The guest flushes denormals where the shader leaves that to the host.
     pub denormals_left_to_host: bool,
@@ -120,8 +121,8 @@ pub struct Reflection {
     pub base_instance: Option<u8>,
     /// If set, the topology that the draw must use.
     pub topology: Option<Topology>,
-    /// If set, the shader has applied the guest's viewport. The host's must start at the origin, and
-    /// be this wide and this high.
+    /// If set, the shader has applied the guest's viewport. The host's must start at the origin,
+    /// and be this wide and this high.
     pub window_size: Option<u32>,
     /// The transform feedback buffers that it writes.
     pub streams: Vec<Stream>,

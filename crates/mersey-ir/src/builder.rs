@@ -95,7 +95,8 @@ impl Builder {
         }
     }
 
-    /// Adds an instruction of thread IR that is known to be as simple as it gets, and to have no equal.
+    /// Adds an instruction of thread IR that is known to be as simple as it gets, and to have no
+    /// equal.
     #[inline]
     pub fn copy(&mut self, inst: &Inst, args: [Value; 4]) -> Value {
         self.function.insts.push(Inst {

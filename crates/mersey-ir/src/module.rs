@@ -203,7 +203,8 @@ impl Module {
         }
     }
 
-    /// Adds to a binding what is known of its use. Of a uniform buffer, so many `rows` of 16 bytes are read.
+    /// Adds to a binding what is known of its use. Of a uniform buffer, so many `rows` of 16 bytes
+    /// are read.
     pub fn complete(&self, binding: &mut Binding, ResourceId(id): ResourceId, rows: u32) {
         match binding.resource {
             Resource::UniformBuffer { descriptor, .. } => {

@@ -160,7 +160,8 @@ pub enum Lod {
     Implicit,
     /// It is `a`.
     Explicit,
-    /// From the derivatives `a` in x and `b` in y. If `b` has a component more, it is at least that.
+    /// From the derivatives `a` in x and `b` in y. If `b` has a component more, it is at least
+    /// that.
     Gradient,
 }
 
@@ -321,8 +322,8 @@ pub enum Op {
     /// Waits for the others, and orders all accesses to memory.
     Barrier(Scope),
 
-    /// `coordinates, [image], [sampler]`: the same coordinates, for an operation of the same block whose
-    /// image or sampler is this element of an array.
+    /// `coordinates, [image], [sampler]`: the same coordinates, for an operation of the same block
+    /// whose image or sampler is this element of an array.
     InArrays,
     /// `coordinates, [reference], [a], [b]`: four components, or one if depths are compared.
     Sample(Sampling, Lod),

@@ -94,7 +94,8 @@ pub enum Output {
     TessFactor(u8),
     /// Four floats for the next stage: their location, and a bit for each that is written.
     Varying(u8, u8),
-    /// Four values for a colour target: its index in [`Module::targets`](crate::Module), and a bit for each that is written.
+    /// Four values for a colour target: its index in [`Module::targets`](crate::Module), and a bit
+    /// for each that is written.
     Color(u8, u8),
     /// The fragment's depth: a float.
     Depth,

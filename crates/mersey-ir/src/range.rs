@@ -245,8 +245,8 @@ impl Builder {
         }
     }
 
-    /// `value >> count`, with the shift undone against those that made the value where none can wrap. A
-    /// driver then sees the alignment and the constant offset of an address.
+    /// `value >> count`, with the shift undone against those that made the value where none can
+    /// wrap. A driver then sees the alignment and the constant offset of an address.
     pub fn scaled_down(&mut self, value: Value, count: u32) -> Value {
         self.scale_down(value, count, DEPTH)
     }

@@ -76,7 +76,8 @@ impl Builder {
         self.push(op, Type::F32, [minus_zero, negated, NONE, NONE])
     }
 
-    /// A value that differs from a float only in its sign, if that is plain. Adding +0 only makes -0 positive.
+    /// A value that differs from a float only in its sign, if that is plain. Adding +0 only makes
+    /// -0 positive.
     fn without_sign(&self, value: Value) -> Option<Value> {
         let Inst {
             op,

@@ -36,7 +36,8 @@ fn the_text_has_only_what_is_live() {
         b.with(Op::Mul, lane, 9);
         b.with(Op::Add, lane, 0x1_0000)
     });
-    let text = "block0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    store(shared) true, 0, %1\n    return\n";
+    let text = "block0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    \
+        store(shared) true, 0, %1\n    return\n";
     assert_eq!(b.function.to_string(), text);
 }
 

@@ -1,9 +1,10 @@
-//! ir3, the instruction set of Qualcomm's Adreno GPUs, in Mesa's syntax. This crate is internal: it may
-//! change in any release.
+//! ir3, the instruction set of Qualcomm's Adreno GPUs, in Mesa's syntax. This crate is internal: it
+//! may change in any release.
 //!
-//! An instruction is one 64-bit word. Each [`Opcode`] is one row of one table, which gives its fixed
-//! bits and its syntax. The printer and the assembler run that syntax in opposite directions, and
-//! the [fields](field) that it names are those with which a compiler encodes and a simulator decodes.
+//! An instruction is one 64-bit word. Each [`Opcode`] is one row of one table, which gives its
+//! fixed bits and its syntax. The printer and the assembler run that syntax in opposite directions,
+//! and the [fields](field) that it names are those with which a compiler encodes and a simulator
+//! decodes.
 
 mod assemble;
 pub mod field;

@@ -1,7 +1,8 @@
 //! A grammar that relates text to bits, and runs both ways.
 //!
-//! To print, each choice takes the first way whose bits the word has. To parse, each takes the first way
-//! whose text is there and whose bits agree with those found so far, and backs up if the rest then fails.
+//! To print, each choice takes the first way whose bits the word has. To parse, each takes the
+//! first way whose text is there and whose bits agree with those found so far, and backs up if the
+//! rest then fails.
 
 use std::fmt::Write;
 

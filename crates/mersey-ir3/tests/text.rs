@@ -40,8 +40,10 @@ fn the_text_of_any_word_assembles_to_the_same_text() {
 
 #[test]
 fn a_listing_has_labels_and_bears_any_spacing() {
-    let tidy = "l0:\n    (ss)(nop2) add.u r0.x, r0.x, -1\n    br !p0.y, #l0\n    raw 0xffffffffffffffff\n    end\n";
-    let typed = "\u{feff}@localsize 1, 1, 1\r\nAgain: (SS) (nop2)ADD.U r0.x,r0.x , -1 ; count\r\n\r\n\tbr !p0.y,#again\r\nraw 0xFFFFFFFFFFFFFFFF\r\nend";
+    let tidy = "l0:\n    (ss)(nop2) add.u r0.x, r0.x, -1\n    br !p0.y, #l0\n    raw \
+        0xffffffffffffffff\n    end\n";
+    let typed = "\u{feff}@localsize 1, 1, 1\r\nAgain: (SS) (nop2)ADD.U r0.x,r0.x , -1 ; count\r\n\
+        \r\n\tbr !p0.y,#again\r\nraw 0xFFFFFFFFFFFFFFFF\r\nend";
     let words = assemble(Gpu::A630, typed).unwrap();
     assert_eq!(disassemble(Gpu::A630, &words), tidy);
     assert_eq!(assemble(Gpu::A630, tidy), Ok(words));

@@ -29,7 +29,8 @@ pub struct Draw {
     pub samples: u32,
     /// The layers of each target. In a result they lie one below the other.
     pub layers: u32,
-    /// The left, top, width and height of each viewport. With none, there is one over the whole target.
+    /// The left, top, width and height of each viewport. With none, there is one over the whole
+    /// target.
     pub viewports: Vec<[u32; 4]>,
     /// If set, there is a depth target that starts with this value, and `DB_DEPTH_CONTROL` applies.
     pub depth: Option<f32>,

@@ -13,7 +13,8 @@ use crate::{Error, Expectation, JOB_FILE, Job, Region, Tolerance, Work};
 
 impl Job {
     /// Writes `job.json` into `folder`, with `NAME.bin` for each region that is not all zeros and
-    /// `NAME.expected` for each expectation. It makes the folder, and replaces files of those names.
+    /// `NAME.expected` for each expectation. It makes the folder, and replaces files of those
+    /// names.
     pub fn save(&self, folder: &Path) -> Result<(), Error> {
         let path = folder.join(JOB_FILE);
         self.validate().map_err(|fault| fault.in_file(&path))?;

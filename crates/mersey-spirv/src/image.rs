@@ -151,7 +151,8 @@ impl Writer<'_> {
             };
             let variable = self.bind(id, StorageClass::UniformConstant, held);
             if let Resource::StorageImage { .. } = self.resource(id) {
-                // Two descriptors may name one image, so what is stored through one may be read through another.
+                // Two descriptors may name one image, so what is stored through one may be read
+                // through another.
                 let layout = &self.e.layout;
                 let is_read = layout.uses[index].access != Access::WRITE;
                 let decorations = [

@@ -38,7 +38,8 @@ pub struct Source<'a> {
     pub next: &'a [Varying],
     /// Names the guest instruction that is the origin of a value.
     pub describe: &'a dyn Fn(u32) -> String,
-    /// If the module is to have debug information: the guest's listing, and the line of each origin.
+    /// If the module is to have debug information: the guest's listing, and the line of each
+    /// origin.
     pub listing: Option<(&'a str, &'a [u32])>,
 }
 

@@ -52,7 +52,8 @@ fn identifier(kind: &Kind, name: &str) -> String {
 pub fn opcodes(name: &str, set: &Grammar) -> String {
     let row = |instruction: &Instruction| {
         let (name, status) = (instruction.name(), &instruction.status);
-        // A list of capabilities is one of alternatives, but these need both. Their types bring the first.
+        // A list of capabilities is one of alternatives, but these need both. Their types bring the
+        // first.
         let needs_both = name.starts_with("HitObject") || name.starts_with("SubgroupAvc");
         let first = usize::from(needs_both && status.capabilities.len() == 2);
         let aliases = aliases(
@@ -137,7 +138,8 @@ fn mask(kind: &Kind, core: &Grammar) -> String {
     )
 }
 
-/// The rows of an enum whose values have parameters. Each says what those are, which picks the opcode.
+/// The rows of an enum whose values have parameters. Each says what those are, which picks the
+/// opcode.
 fn choice(kind: &Kind, core: &Grammar) -> String {
     let row = |Enumerant {
                    name, parameters, ..

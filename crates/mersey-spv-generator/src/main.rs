@@ -1,7 +1,8 @@
-//! Writes the tables in `mersey-spv/src/generated` from Khronos's grammar. `scripts/generate-spv` runs it.
+//! Writes the tables in `mersey-spv/src/generated` from Khronos's grammar. `scripts/generate-spv`
+//! runs it.
 //!
-//! A table is one call of a macro, with a row for each instruction or enumerant. What a row expands to
-//! is up to `mersey-spv`, whose tests expand the same rows in another way.
+//! A table is one call of a macro, with a row for each instruction or enumerant. What a row expands
+//! to is up to `mersey-spv`, whose tests expand the same rows in another way.
 
 mod codes;
 mod grammar;

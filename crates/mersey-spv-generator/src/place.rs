@@ -1,5 +1,5 @@
-//! Where each instruction goes in a module. The grammar does not say, so this follows section 2.4 of
-//! the specification and the texts of the extensions.
+//! Where each instruction goes in a module. The grammar does not say, so this follows section 2.4
+//! of the specification and the texts of the extensions.
 
 use crate::grammar::Instruction;
 

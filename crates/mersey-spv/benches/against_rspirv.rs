@@ -1,7 +1,8 @@
-//! `cargo bench -p mersey-spv`: the same modules from this crate and from rspirv, from nothing to words.
+//! `cargo bench -p mersey-spv`: the same modules from this crate and from rspirv, from nothing to
+//! words.
 //!
-//! rspirv does not intern constants, so it gets a map of them, as its users have. It also has to be told
-//! the capabilities and the interface.
+//! rspirv does not intern constants, so it gets a map of them, as its users have. It also has to be
+//! told the capabilities and the interface.
 
 use std::collections::HashMap;
 

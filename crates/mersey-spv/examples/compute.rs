@@ -1,4 +1,5 @@
-//! A compute shader that replaces each number N in a buffer with 1 + 2 + ... + N. It writes `compute.spv`.
+//! A compute shader that replaces each number N in a buffer with 1 + 2 + ... + N. It writes
+//! `compute.spv`.
 
 use mersey_spv::operands::*;
 use mersey_spv::{Builder, Error, Id, Version};

@@ -1,5 +1,5 @@
-//! A vertex and a fragment shader that cover the target with one triangle. Red is the square root of x,
-//! and green that of y. It writes `gradient.vert.spv` and `gradient.frag.spv`.
+//! A vertex and a fragment shader that cover the target with one triangle. Red is the square root
+//! of x, and green that of y. It writes `gradient.vert.spv` and `gradient.frag.spv`.
 
 use mersey_spv::operands::*;
 use mersey_spv::{Builder, Error, Id, Type, Version};

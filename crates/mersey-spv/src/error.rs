@@ -3,8 +3,8 @@
 use crate::spirv::Op;
 use crate::{Id, Version};
 
-/// The first thing that was wrong with a module. A builder goes on after one, and reports it when the
-/// module is finished.
+/// The first thing that was wrong with a module. A builder goes on after one, and reports it when
+/// the module is finished.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

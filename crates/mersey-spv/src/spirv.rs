@@ -1,7 +1,7 @@
 //! The bare codes of SPIR-V: opcodes, enumerants and masks, under the names of the specification.
 //!
-//! The [`Builder`](crate::Builder) takes the types of [`operands`](crate::operands) instead, in which a
-//! code carries its parameters.
+//! The [`Builder`](crate::Builder) takes the types of [`operands`](crate::operands) instead, in
+//! which a code carries its parameters.
 
 #![allow(
     non_camel_case_types,

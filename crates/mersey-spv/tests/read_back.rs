@@ -1,7 +1,7 @@
 //! Calls every generated method, and has rspirv's parser read the instruction back.
 //!
-//! The generated tables are expanded here into calls. Each argument is made up, and says what rspirv
-//! should print for it. Enumerants are compared by name, so their codes are checked too.
+//! The generated tables are expanded here into calls. Each argument is made up, and says what
+//! rspirv should print for it. Enumerants are compared by name, so their codes are checked too.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Debug;
@@ -179,7 +179,8 @@ include!("../src/generated/operands.rs");
 /// Calls a method, and gives its result.
 type Call = fn(&mut Builder, &mut Sampler) -> Option<Id>;
 
-/// Calls a method with an argument for each parameter. One that takes any kind of id gets a plain one.
+/// Calls a method with an argument for each parameter. One that takes any kind of id gets a plain
+/// one.
 macro_rules! call {
     ($s:ident $method:path, [$($done:expr,)*]) => { $method($($done),*) };
     ($s:ident $method:path, $done:tt , $($rest:tt)*) => { call!($s $method, $done $($rest)*) };
@@ -276,7 +277,8 @@ fn build(
     }
 }
 
-/// The instructions of a module with the call, its result, and what its type and operands should be.
+/// The instructions of a module with the call, its result, and what its type and operands should
+/// be.
 fn read_back(
     op: &str,
     call: Call,

@@ -55,7 +55,8 @@ fn kind(resource: Resource) -> String {
     .to_lowercase()
 }
 
-/// For each resource: where it is bound, what it is, its use, the chain that reaches it, and any name.
+/// For each resource: where it is bound, what it is, its use, the chain that reaches it, and any
+/// name.
 pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
     let chain = |slot: Option<Slot>| {
         let mut chains = reflection.state.iter().flat_map(|it| &it.chains);

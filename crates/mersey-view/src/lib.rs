@@ -1,5 +1,5 @@
-//! A compiled shader, for people to read: as source text, or as a page. This crate is internal: it may
-//! change in any release, and only the command uses it.
+//! A compiled shader, for people to read: as source text, or as a page. This crate is internal: it
+//! may change in any release, and only the command uses it.
 
 mod describe;
 mod module;

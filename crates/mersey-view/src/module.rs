@@ -24,7 +24,8 @@ fn identifier(text: &str) -> Option<String> {
 }
 
 impl Module {
-    /// The shader must have [debug names](mersey::Options::debug_names), some of which `names` replace.
+    /// The shader must have [debug names](mersey::Options::debug_names), some of which `names`
+    /// replace.
     pub fn new(shader: &Shader, names: &Names) -> Result<Self, String> {
         let mut module =
             dr::load_words(shader.spirv()).map_err(|error| format!("it has no SPIR-V: {error}"))?;
@@ -62,7 +63,10 @@ impl Module {
                 *name = better;
             }
         }
-        let is_description = |it: &dr::Instruction| matches!(&it.operands[..], [Operand::LiteralString(text)] if it.class.opcode == Op::String && text.starts_with("mersey.reflection"));
+        let is_description = |it: &dr::Instruction| match (it.class.opcode, &it.operands[..]) {
+            (Op::String, [Operand::LiteralString(text)]) => text.starts_with("mersey.reflection"),
+            _ => false,
+        };
         module.debug_string_source.retain(|it| !is_description(it));
         Ok(Self(module))
     }

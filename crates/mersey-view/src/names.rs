@@ -1,4 +1,5 @@
-//! The names that a shader's source gave its resources, inputs and outputs, where its file has them.
+//! The names that a shader's source gave its resources, inputs and outputs, where its file has
+//! them.
 
 use std::collections::HashMap;
 

@@ -36,7 +36,8 @@ fn translate<T: CompilableTarget>(
         .map_err(|it| it.to_string())
 }
 
-/// GLSL picks an atomic by the type of its memory, which is unsigned. So a signed one becomes this loop.
+/// GLSL picks an atomic by the type of its memory, which is unsigned. So a signed one becomes this
+/// loop.
 const SIGNED_ATOMIC: &str = "#define signedAtomic(old, pick, memory, value) \\
     for (old = memory;;) { \\
         uint seen = atomicCompSwap(memory, old, uint(pick(int(old), int(value)))); \\

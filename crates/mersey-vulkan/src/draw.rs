@@ -112,8 +112,8 @@ impl<'s> Drawing<'s> {
         let Commands { device, raw } = commands;
         let feedback = (!streams.is_empty())
             .then(|| ext::transform_feedback::Device::new(&scope.device.instance.raw, device));
-        // SAFETY: the pipeline was made for these attachments, and all that it reads is bound. A shader only
-        // has streams on a device with their extension.
+        // SAFETY: the pipeline was made for these attachments, and all that it reads is bound. A
+        // shader only has streams on a device with their extension.
         unsafe {
             if let Some(feedback) = feedback.as_ref().map(|it| it.fp()) {
                 for (binding, range) in &streams {

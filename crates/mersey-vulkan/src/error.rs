@@ -51,7 +51,8 @@ pub enum Error {
     Timeout(Duration),
     /// An invocation used up its budget of turns.
     #[error(
-        "it does not end: an invocation went round its loops more often than the limit; --loop-turns N ends it after N turns instead"
+        "it does not end: an invocation went round its loops more often than the limit; \
+         --loop-turns N ends it after N turns instead"
     )]
     Endless,
     /// The device is still busy with a job that timed out.

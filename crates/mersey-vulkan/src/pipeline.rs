@@ -85,8 +85,8 @@ impl Recipe<'_> {
         if points > 0 {
             info = info.tessellation_state(&tessellation);
         }
-        // SAFETY: the layout and the vertex input come from the shaders' reflections, and each piece
-        // of state has its feature enabled.
+        // SAFETY: the layout and the vertex input come from the shaders' reflections, and each
+        // piece of state has its feature enabled.
         unsafe { scope.graphics_pipeline(info) }
     }
 

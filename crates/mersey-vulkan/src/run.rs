@@ -47,8 +47,8 @@ impl Device {
         })
     }
 
-    /// Tries a job that has loops with a budget on them, so that one which never ends cannot hang the device.
-    /// A job that cannot be compiled with the budget is not tried.
+    /// Tries a job that has loops with a budget on them, so that one which never ends cannot hang
+    /// the device. A job that cannot be compiled with the budget is not tried.
     pub fn check_that_it_ends(&self, job: &Job, options: &Options) -> Result<()> {
         // Mesa 22's lavapipe cuts loops short after 65,535 turns, and says nothing.
         let is_cut = self.host().quirks.contains(Quirks::LOSES_LOOP_VALUES);

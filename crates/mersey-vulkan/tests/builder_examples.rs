@@ -1,4 +1,5 @@
-//! Runs the Vulkan examples of `mersey-spv`. Each takes the place of a guest shader that has its bindings.
+//! Runs the Vulkan examples of `mersey-spv`. Each takes the place of a guest shader that has its
+//! bindings.
 
 #![allow(dead_code, reason = "each example has a `main`")]
 

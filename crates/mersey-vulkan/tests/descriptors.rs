@@ -41,12 +41,14 @@ fn texel(entry: u32) -> u32 {
     (10.0 * entry as f32 + 10.0).to_bits()
 }
 
-/// Four groups of 64 threads, each of which stores `v10`. `s[4:5]` point to a table, and `s[8:11]` are
-/// a V# over it. The group's number is in `s12`.
+/// Four groups of 64 threads, each of which stores `v10`. `s[4:5]` point to a table, and `s[8:11]`
+/// are a V# over it. The group's number is in `s12`.
 fn job(entries: u64, code: &str) -> Job {
     let source = format!(
-        "v_mov_b32 v10, 0 / v_mov_b32 v4, 0 / v_mov_b32 v5, 0 / v_mov_b32 v6, 0 / s_mov_b64 s[70:71], exec
-         {code} / s_mov_b64 exec, s[70:71] / v_mad_u32_u24 v0, s12, 64, v0 / buffer_store_dword v10, v0, s[0:3], 0 idxen / s_endpgm"
+        "v_mov_b32 v10, 0 / v_mov_b32 v4, 0 / v_mov_b32 v5, 0 / v_mov_b32 v6, 0
+         s_mov_b64 s[70:71], exec
+         {code} / s_mov_b64 exec, s[70:71] / v_mad_u32_u24 v0, s12, 64, v0
+         buffer_store_dword v10, v0, s[0:3], 0 idxen / s_endpgm"
     );
     let entry = |number| {
         // Past its edge, an even entry's sampler repeats and an odd one's clamps.
@@ -117,8 +119,8 @@ fn compile(job: &Job, host: Host) -> Result<Reflection, Error> {
     Ok(stage.reflection)
 }
 
-/// Checks what each thread of each group stores, in both forms, with the device's descriptor arrays and
-/// without. Gives the reflection for a host that has them.
+/// Checks what each thread of each group stores, in both forms, with the device's descriptor arrays
+/// and without. Gives the reflection for a host that has them.
 #[track_caller]
 fn gives(job: &Job, expected: impl Fn(u32, u32) -> u32) -> Reflection {
     let interpreted = mersey_sim::run(job, &Default::default()).unwrap();
@@ -207,7 +209,8 @@ fn chosen_by_a_select_or_by_a_branch() {
         ),
         (
             format!(
-                "{branch} / s_add_u32 s4, s4, 128 / s_barrier / on: / s_load_dwordx8 s[16:23], s[4:5], 0"
+                "{branch} / s_add_u32 s4, s4, 128 / s_barrier / on:
+                 s_load_dwordx8 s[16:23], s[4:5], 0"
             ),
             0,
         ),
@@ -219,8 +222,10 @@ fn chosen_by_a_select_or_by_a_branch() {
 
 #[test]
 fn a_buffer_is_chosen_among_bindings_or_else_reached_by_its_address() {
-    let load = "s_lshl_b32 s13, s13, 6 / s_add_u32 s13, s13, 48 / s_load_dwordx4 s[16:19], s[4:5], s13
-        buffer_load_dword v10, off, s[16:19], 0 / s_buffer_load_dword s16, s[16:19], 1 / v_add_i32 v10, vcc, s16, v10";
+    let load = "s_lshl_b32 s13, s13, 6 / s_add_u32 s13, s13, 48
+        s_load_dwordx4 s[16:19], s[4:5], s13
+        buffer_load_dword v10, off, s[16:19], 0 / s_buffer_load_dword s16, s[16:19], 1
+        v_add_i32 v10, vcc, s16, v10";
     let sum = |entry| texel(entry).wrapping_mul(2) + 1;
     assert_eq!(
         arrays(&gives(
@@ -277,7 +282,8 @@ fn a_table_has_holes_garbage_and_several_kinds_of_image() {
 
 #[test]
 fn an_entry_is_patched_measured_and_stored_to() {
-    let patch = "s_bfe_u32 s14, s18, 0xe0000 / s_add_u32 s15, s16, 1 / s_cmp_eq_u32 s14, 1 / s_cselect_b32 s16, s15, s16";
+    let patch = "s_bfe_u32 s14, s18, 0xe0000 / s_add_u32 s15, s16, 1 / s_cmp_eq_u32 s14, 1
+        s_cselect_b32 s16, s15, s16";
     gives(
         &job(
             5,
@@ -300,7 +306,8 @@ fn an_entry_is_patched_measured_and_stored_to() {
         "image_atomic_add v10, v[4:6], s[16:23] dmask:1",
     ] {
         let code = format!(
-            "s_lshl_b32 s13, s12, 6 / {AT_S13} / v_mov_b32 v10, 2.0 / v_cmpx_eq_u32 vcc, s12, v0 / {write}"
+            "s_lshl_b32 s13, s12, 6 / {AT_S13} / v_mov_b32 v10, 2.0 / v_cmpx_eq_u32 vcc, s12, v0
+             {write}"
         );
         assert_eq!(arrays(&gives(&job(4, &code), |_, _| 2f32.to_bits())), 1);
     }
@@ -314,7 +321,8 @@ fn indexed_by_the_counter_the_offset_or_the_pointer_of_a_loop() {
         format!("s_lshl_b32 s13, s14, 6 / {AT_S13} / {body}"),
         format!("{AT_S13} / {body} / s_add_u32 s13, s13, 64"),
         format!(
-            "s_load_dwordx8 s[16:23], s[4:5], 0 / s_add_u32 s4, s4, 64 / s_addc_u32 s5, s5, 0 / {body}"
+            "s_load_dwordx8 s[16:23], s[4:5], 0 / s_add_u32 s4, s4, 64 / s_addc_u32 s5, s5, 0
+             {body}"
         ),
     ] {
         let job = job(
@@ -337,8 +345,10 @@ fn indexed_by_each_lane_in_a_waterfall() {
         ("v_lshlrev_b32 v1, 6, v1", ""),
     ] {
         let code = format!(
-            "v_and_b32 v1, 1, v0 / {scale_lanes} / again: / v_readfirstlane_b32 s13, v1 / v_cmp_eq_u32 vcc, s13, v1
-             s_and_saveexec_b64 s[40:41], vcc / {scale_scalar} / {AT_S13} / {LOAD} / s_xor_b64 exec, exec, s[40:41] / s_cbranch_execnz again"
+            "v_and_b32 v1, 1, v0 / {scale_lanes} / again: / v_readfirstlane_b32 s13, v1
+             v_cmp_eq_u32 vcc, s13, v1
+             s_and_saveexec_b64 s[40:41], vcc / {scale_scalar} / {AT_S13} / {LOAD}
+             s_xor_b64 exec, exec, s[40:41] / s_cbranch_execnz again"
         );
         assert_eq!(arrays(&gives(&job(2, &code), |_, lane| texel(lane % 2))), 1);
     }
@@ -349,7 +359,8 @@ fn a_long_table_needs_arrays_and_an_image_from_lanes_is_refused() {
     let long = job(
         40,
         &format!(
-            "v_mul_u32_u24 v1, s12, 13 / v_readfirstlane_b32 s13, v1 / s_lshl_b32 s13, s13, 6 / {AT_S13} / {LOAD}"
+            "v_mul_u32_u24 v1, s12, 13 / v_readfirstlane_b32 s13, v1 / s_lshl_b32 s13, s13, 6
+             {AT_S13} / {LOAD}"
         ),
     );
     let mut plain = Host::default();
@@ -381,7 +392,8 @@ fn a_long_table_needs_arrays_and_an_image_from_lanes_is_refused() {
 fn the_variant_of_a_real_descriptor_reads_a_null_one_as_zeros() {
     for (code, at, real) in [
         (
-            "s_load_dwordx4 s[16:19], s[4:5], 12 / buffer_load_format_xyzw v[7:10], off, s[16:19], 0",
+            "s_load_dwordx4 s[16:19], s[4:5], 12
+             buffer_load_format_xyzw v[7:10], off, s[16:19], 0",
             48,
             vec![
                 TEXELS as u32,
@@ -391,7 +403,8 @@ fn the_variant_of_a_real_descriptor_reads_a_null_one_as_zeros() {
             ],
         ),
         (
-            "s_load_dwordx8 s[16:23], s[4:5], 0 / image_load v10, v[4:6], s[16:23] dmask:8 / s_mov_b64 exec, 0 / image_store v4, v[4:6], s[16:23] dmask:1",
+            "s_load_dwordx8 s[16:23], s[4:5], 0 / image_load v10, v[4:6], s[16:23] dmask:8
+             s_mov_b64 exec, 0 / image_store v4, v[4:6], s[16:23] dmask:1",
             0,
             image(0).0.into(),
         ),
@@ -419,7 +432,8 @@ fn a_loop_that_never_ends_is_stopped_on_request() {
     options.loop_turns = Some(25);
     let endless = job(
         1,
-        "v_mov_b32 v1, 1 / again: / buffer_atomic_add v1, off, s[0:3], 0 / s_cmp_eq_u32 s12, 9 / s_cbranch_scc0 again",
+        "v_mov_b32 v1, 1 / again: / buffer_atomic_add v1, off, s[0:3], 0 / s_cmp_eq_u32 s12, 9
+         s_cbranch_scc0 again",
     );
     assert_eq!(
         words(&DEVICE.run(&endless, &options).unwrap(), "out")[0],

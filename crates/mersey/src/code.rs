@@ -91,7 +91,8 @@ impl Code {
             bytes: it.extent,
         }));
 
-        // Fetch and copy shaders are found through other registers. A failure may be mended unannounced.
+        // Fetch and copy shaders are found through other registers. A failure may be mended
+        // unannounced.
         let is_trusted = |span: &Span| {
             program.is_ok() && span.stage == hardware && !span.start.is_in_fetch_shader()
         };

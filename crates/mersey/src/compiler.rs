@@ -38,8 +38,8 @@ impl Compiler {
         self.backend.keeps_ir = true;
     }
 
-    /// Compiles the variant for a draw, for the profile that it was resolved with. The result depends
-    /// on nothing but the snapshot.
+    /// Compiles the variant for a draw, for the profile that it was resolved with. The result
+    /// depends on nothing but the snapshot.
     pub fn compile(&mut self, snapshot: &Snapshot) -> Variant {
         let mut resolver = Resolver::new(&snapshot.profile);
         std::mem::swap(&mut resolver.analyser, &mut self.analyser);

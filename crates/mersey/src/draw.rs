@@ -12,8 +12,9 @@ use crate::{Binding, Memory, Registers, Resolver, Resource, Shader, Slot, Snapsh
 /// A draw or a dispatch, resolved. Its methods that take a shader want one of the variant that
 /// serves it.
 ///
-/// A descriptor is its final raw words, with the shader's own patches. One that is not valid, that lies
-/// in unmapped memory, or that only a path which this draw cannot take would use, is all zeros.
+/// A descriptor is its final raw words, with the shader's own patches. One that is not valid, that
+/// lies in unmapped memory, or that only a path which this draw cannot take would use, is all
+/// zeros.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub(crate) resolver: &'a Resolver,
@@ -34,13 +35,14 @@ impl<'a> Draw<'a> {
         Snapshot::of(self)
     }
 
-    /// The guest memory that resolving read. If the GPU has yet to write any of it, wait for that and
-    /// resolve again.
+    /// The guest memory that resolving read. If the GPU has yet to write any of it, wait for that
+    /// and resolve again.
     pub fn ranges_read(&self) -> &'a [Range<u64>] {
         &self.resolver.trace.ranges
     }
 
-    /// The guest memory that its programs came from. When that changes, [say so](Resolver::invalidate).
+    /// The guest memory that its programs came from. When that changes, [say
+    /// so](Resolver::invalidate).
     pub fn code_ranges(&self) -> impl Iterator<Item = Range<u64>> + use<'a> {
         self.programs().flat_map(Code::ranges)
     }
@@ -50,14 +52,15 @@ impl<'a> Draw<'a> {
         self.resolver.trace.missed_memory
     }
 
-    /// Whether a table of descriptors was still going after [`table_entries`](crate::Options::table_entries).
-    /// The shader finds null descriptors past those.
+    /// Whether a table of descriptors was still going after
+    /// [`table_entries`](crate::Options::table_entries). The shader finds null descriptors past
+    /// those.
     pub fn cut_table(&self) -> bool {
         self.resolver.trace.cut_table
     }
 
-    /// The V#, T# or S# behind a binding, or those of each element if it is an array. None for one of
-    /// mersey's own resources.
+    /// The V#, T# or S# behind a binding, or those of each element if it is an array. None for one
+    /// of mersey's own resources.
     pub fn descriptors(
         &self,
         shader: &Shader,

@@ -42,7 +42,8 @@ pub struct Input {
     pub(crate) work: Work,
     /// It is one shader, without the other stages of its draw.
     is_shader_file: bool,
-    /// The words that stand in for descriptors which a file does not hold, each with a site that uses it.
+    /// The words that stand in for descriptors which a file does not hold, each with a site that
+    /// uses it.
     pub(crate) descriptors: Vec<(usize, Vec<u32>)>,
     pub(crate) assumptions: Arc<[String]>,
     game_hash: Option<u64>,

@@ -2,7 +2,8 @@
 
 use mersey_lift::program::Program;
 
-/// The instructions that can run, each once: the program's, its fetch shader's, then its copy shader's.
+/// The instructions that can run, each once: the program's, its fetch shader's, then its copy
+/// shader's.
 pub(crate) struct Listing {
     pub text: String,
     /// For each origin, its line from 1, and its place, such as `0x1c` or `fetch 0x4`.

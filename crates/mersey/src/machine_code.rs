@@ -3,7 +3,8 @@
 use crate::adreno::{Adreno, Content, Generation};
 use crate::{Cause, Diagnostic, Error, Form, Reflection, Shader};
 
-/// An a4xx has no operation across lanes at all, so a shader that needs one would be far from the guest's.
+/// An a4xx has no operation across lanes at all, so a shader that needs one would be far from the
+/// guest's.
 pub(crate) fn refuse_waves(adreno: Adreno, reflection: &Reflection) -> Result<(), Vec<Diagnostic>> {
     match &reflection.form_reason {
         Some(reason) if adreno.generation == Generation::A4xx && reflection.form == Form::Lane => {
@@ -28,8 +29,8 @@ impl Shader {
         ))
     }
 
-    /// A compute shader as a file for Mesa's `computerator`. `value` gives each constant, and `contents`
-    /// the dwords that a binding starts with.
+    /// A compute shader as a file for Mesa's `computerator`. `value` gives each constant, and
+    /// `contents` the dwords that a binding starts with.
     pub fn computerator(
         &self,
         value: impl Fn(Content) -> u32,

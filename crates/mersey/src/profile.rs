@@ -6,7 +6,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Cause, Error, Host, HostStage, Options};
 
-/// A device and the options to compile for it with. It never changes, and a clone is a handle to it.
+/// A device and the options to compile for it with. It never changes, and a clone is a handle to
+/// it.
 #[derive(Clone, Debug)]
 pub struct Profile(Arc<Parts>);
 

@@ -18,7 +18,8 @@ pub(crate) struct Current {
     pub words: Range<usize>,
 }
 
-/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records them.
+/// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
+/// them.
 ///
 /// It analyses a program when it first meets it, and then knows it by its address: so
 /// [tell it](Self::invalidate) when code is overwritten. Fetch and copy shaders it compares itself.
@@ -126,8 +127,8 @@ impl Resolver {
         self.programs.len() - 1
     }
 
-    /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their variants
-    /// stay in the cache, and serve again if the same code comes back.
+    /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their
+    /// variants stay in the cache, and serve again if the same code comes back.
     pub fn invalidate(&mut self, addresses: Range<u64>) {
         let overlaps = |code: Range<u64>| code.start < addresses.end && addresses.start < code.end;
         let before = self.programs.len();

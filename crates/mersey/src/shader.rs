@@ -48,14 +48,16 @@ impl Shader {
         hasher.digest()
     }
 
-    /// The guest's listing, and the IR after each step, if [`Compiler::keep_ir`](crate::Compiler::keep_ir) asked for it.
-    /// The text is for people, and may change in any release.
+    /// The guest's listing, and the IR after each step, if
+    /// [`Compiler::keep_ir`](crate::Compiler::keep_ir) asked for it. The text is for people, and
+    /// may change in any release.
     pub fn ir(&self) -> Option<&str> {
         self.ir.as_deref()
     }
 }
 
-/// Reads the reflection out of a module that was compiled with [`Options::describe`](crate::Options::describe).
+/// Reads the reflection out of a module that was compiled with
+/// [`Options::describe`](crate::Options::describe).
 pub fn reflect(spirv: &[u32]) -> Result<Reflection, Error> {
     let absent = || {
         Error::new(

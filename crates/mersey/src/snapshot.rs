@@ -13,8 +13,8 @@ use crate::{Cause, Draw, Error, Memory, Profile, Registers, Stage, Work};
 /// The registers of the compute pipeline.
 const COMPUTE: Range<u16> = 0x2e00..0x2f00;
 
-/// All that a compile needs: the profile, the registers, the code, and the memory that resolving read.
-/// It can be sent to another thread.
+/// All that a compile needs: the profile, the registers, the code, and the memory that resolving
+/// read. It can be sent to another thread.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     pub(crate) profile: Profile,
@@ -74,8 +74,8 @@ impl Snapshot {
         }
     }
 
-    /// Writes it as a job, from which `mersey compile` makes the same modules. It makes the folder, and
-    /// replaces `job.json` and `memoryN.bin` in it. Buffers and textures are not a part of it.
+    /// Writes it as a job, from which `mersey compile` makes the same modules. It makes the folder,
+    /// and replaces `job.json` and `memoryN.bin` in it. Buffers and textures are not a part of it.
     pub fn save(&self, folder: &Path) -> Result<(), Error> {
         let mut job = Job::default();
         job.about = "A snapshot of a draw or a dispatch, to compile.".into();

@@ -57,12 +57,13 @@ impl fmt::Display for Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Work {
-    /// The stages of a draw, linked: an output that the next stage does not read is dropped, one that
-    /// it misses is zero, and stages that the host needs besides are generated.
+    /// The stages of a draw, linked: an output that the next stage does not read is dropped, one
+    /// that it misses is zero, and stages that the host needs besides are generated.
     Draw,
     /// The compute stage.
     Dispatch,
-    /// One stage, to run beside shaders from elsewhere. It keeps every output, at its documented location.
+    /// One stage, to run beside shaders from elsewhere. It keeps every output, at its documented
+    /// location.
     Alone(Stage),
 }
 
@@ -70,7 +71,8 @@ pub enum Work {
 pub(crate) type Stages = SmallVec<[Stage; 6]>;
 
 impl Work {
-    /// The stages that it needs, of which all but the last are only context if it is [`Work::Alone`].
+    /// The stages that it needs, of which all but the last are only context if it is
+    /// [`Work::Alone`].
     #[inline]
     pub(crate) fn stages(self, registers: &(impl Registers + ?Sized)) -> Stages {
         match self {

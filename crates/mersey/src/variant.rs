@@ -56,12 +56,14 @@ impl Variant {
         }
     }
 
-    /// Hashes its programs and its key. That does not depend on the order in which variants were met.
+    /// Hashes its programs and its key. That does not depend on the order in which variants were
+    /// met.
     pub fn id(&self) -> u64 {
         xxh3_64_with_seed(&crate::cache::encode(&self.0.key), self.0.programs_id)
     }
 
-    /// It and its snapshot as one entry of a cache. Entries that are joined in any order are a cache.
+    /// It and its snapshot as one entry of a cache. Entries that are joined in any order are a
+    /// cache.
     pub fn to_bytes(&self) -> Vec<u8> {
         match &self.0.origin {
             Origin::Compiled(guest, shaders) => Record::write(&self.0, guest, shaders),

@@ -65,7 +65,8 @@ fn a_vertex_shader_gets_the_attributes_that_it_reads() {
 fn an_image_has_the_shape_that_its_coordinates_suggest() {
     let sampled = |coordinates: &str, flags: &str| {
         format!(
-            "{coordinates} / image_sample v[0:3], v[4:7], s[0:7], s[8:11] dmask:15 {flags} / exp mrt0 v0, v1, v2, v3 done vm"
+            "{coordinates} / image_sample v[0:3], v[4:7], s[0:7], s[8:11] dmask:15 {flags}
+             exp mrt0 v0, v1, v2, v3 done vm"
         )
     };
     let view =
@@ -101,7 +102,8 @@ fn an_image_has_the_shape_that_its_coordinates_suggest() {
 #[test]
 fn a_compute_shader_has_the_axes_that_it_reads() {
     let reflection = reflect(
-        "v_add_i32 v0, vcc, v0, v1 / v_add_i32 v0, vcc, s5, v0 / buffer_store_dword v0, v0, s[0:3], 0 idxen",
+        "v_add_i32 v0, vcc, v0, v1 / v_add_i32 v0, vcc, s5, v0
+         buffer_store_dword v0, v0, s[0:3], 0 idxen",
     );
     assert_eq!(reflection.workgroup.unwrap().size, [8, 8, 1]);
     assumes(&reflection, "4 SGPRs hold user data");
@@ -110,7 +112,8 @@ fn a_compute_shader_has_the_axes_that_it_reads() {
 #[test]
 fn dword_k_of_a_ring_is_component_k_of_the_interface() {
     let export = reflect(&format!(
-        "{FETCH} / buffer_store_dword v4, off, s[4:7], s8 / buffer_store_dword v5, off, s[4:7], s8 offset:24"
+        "{FETCH} / buffer_store_dword v4, off, s[4:7], s8
+         buffer_store_dword v5, off, s[4:7], s8 offset:24"
     ));
     let local = reflect(&format!(
         "{FETCH} / s_mov_b32 m0, -1 / v_lshlrev_b32 v0, 5, v1 / ds_write2_b32 v0, v4, v5 offset1:6"
@@ -126,8 +129,10 @@ fn dword_k_of_a_ring_is_component_k_of_the_interface() {
 
 #[test]
 fn a_geometry_shader_is_given_a_copy_shader_or_assumes_one() {
-    let code = "s_mov_b32 m0, s9 / v_lshlrev_b32 v1, 2, v1 / buffer_load_dword v2, v1, s[0:3], 0 offen offset:1536
-        buffer_store_dword v2, off, s[4:7], s8 / buffer_store_dword v2, off, s[4:7], s8 offset:16 / s_sendmsg 0x22 / s_sendmsg 3";
+    let code = "s_mov_b32 m0, s9 / v_lshlrev_b32 v1, 2, v1
+        buffer_load_dword v2, v1, s[0:3], 0 offen offset:1536
+        buffer_store_dword v2, off, s[4:7], s8 / buffer_store_dword v2, off, s[4:7], s8 offset:16
+        s_sendmsg 0x22 / s_sendmsg 3";
     let reflection = reflect(code);
     assumes(&reflection, "the topology is Lines");
     assumes(&reflection, "its position and then 1 parameters");
@@ -136,14 +141,16 @@ fn a_geometry_shader_is_given_a_copy_shader_or_assumes_one() {
         (HostStage::Geometry, vec![(1, 4)])
     );
 
-    let copy = "v_lshlrev_b32 v0, 2, v0 / buffer_load_dword v1, v0, s[0:3], 0 offen / exp pos0 v1, v1, v1, v1 done / exp param7 v1, off, off, off";
+    let copy = "v_lshlrev_b32 v0, 2, v0 / buffer_load_dword v1, v0, s[0:3], 0 offen
+        exp pos0 v1, v1, v1, v1 done / exp param7 v1, off, off, off";
     let given = compile_with(code, |it| it.copy_shader = Some(bytes(copy))).unwrap();
     assert_eq!(locations(&given.reflection().outputs), [(7, 1)]);
 }
 
 #[test]
 fn a_hull_shader_alone_has_to_guess_its_inputs() {
-    let code = "s_mov_b32 m0, -1 / v_bfe_u32 v1, v1, 8, 5 / v_lshlrev_b32 v1, 5, v1 / ds_read_b32 v2, v1 offset:20
+    let code = "s_mov_b32 m0, -1 / v_bfe_u32 v1, v1, 8, 5 / v_lshlrev_b32 v1, 5, v1
+        ds_read_b32 v2, v1 offset:20
         ds_write_b32 v1, v2 offset:1024 / buffer_store_dwordx4 v[2:5], off, s[0:3], s4";
     let shader = compile_with(code, |it| it.stage = Some(Stage::Hs)).unwrap();
     let reflection = shader.reflection();
@@ -182,7 +189,8 @@ fn every_instruction_that_is_not_translated_is_named_at_once() {
 #[test]
 fn a_reflection_comes_back_from_its_json() {
     let reflection = reflect(
-        "s_mov_b32 m0, s12 / v_interp_mov_f32 v4, p0, attr2.y / image_sample v0, v[4:5], s[0:7], s[8:11] dmask:1 / exp mrt1 v0, v0, v0, v0 done vm",
+        "s_mov_b32 m0, s12 / v_interp_mov_f32 v4, p0, attr2.y
+         image_sample v0, v[4:5], s[0:7], s[8:11] dmask:1 / exp mrt1 v0, v0, v0, v0 done vm",
     );
     assert_eq!(
         serde_json::from_value::<Reflection>(serde_json::to_value(&reflection).unwrap()).unwrap(),

@@ -52,7 +52,8 @@ fn check(bytes: &[u8]) {
         [0u32; 256],
         usize::from(capacity),
     );
-    // SAFETY: the structures hold only numbers and pointers, of which only numbers are spoilt. Every buffer has its capacity.
+    // SAFETY: the structures hold only numbers and pointers, of which only numbers are spoilt.
+    // Every buffer has its capacity.
     unsafe {
         let (mut host, mut options): (profile::mersey_host, profile::mersey_options) =
             std::mem::zeroed();

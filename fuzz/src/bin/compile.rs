@@ -1,4 +1,5 @@
-//! The whole compile of an edited job, to any target. One compiler serves all, so a failure must leave it usable.
+//! The whole compile of an edited job, to any target. One compiler serves all, so a failure must
+//! leave it usable.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! The whole compile of a shader file, with the inference of its state. Its hash chooses the profile.
+//! The whole compile of a shader file, with the inference of its state. Its hash chooses the
+//! profile.
 
 #![no_main]
 

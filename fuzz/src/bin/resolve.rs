@@ -1,4 +1,5 @@
-//! A variant that has been stored and loaded serves its draw, and any changed draw that it serves can be bound.
+//! A variant that has been stored and loaded serves its draw, and any changed draw that it serves
+//! can be bound.
 
 #![no_main]
 

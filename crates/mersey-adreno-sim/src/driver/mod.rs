@@ -1,4 +1,5 @@
-//! What a driver does with a job: it compiles the stages, sets up their slots and constants, and starts waves.
+//! What a driver does with a job: it compiles the stages, sets up their slots and constants, and
+//! starts waves.
 
 mod bind;
 mod dispatch;

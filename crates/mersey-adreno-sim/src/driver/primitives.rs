@@ -1,4 +1,5 @@
-//! A draw: assembles primitives, and takes each through tessellation and geometry to the rasteriser.
+//! A draw: assembles primitives, and takes each through tessellation and geometry to the
+//! rasteriser.
 
 use mersey::adreno::{Content, Input, Output};
 use mersey::{HostStage, Topology};
@@ -92,7 +93,10 @@ fn chained(what: Input, number: u32, [vertex, invocation, thread]: [u32; 3]) -> 
 /// Checks that a stage has left in place what the next one needs.
 fn check_kept(vertices: &[Outputs], number: u32) -> Result<()> {
     let is_kept = |(vertex, at): (&Outputs, u32)| {
-        vertex.all().all(|(what, value)| !matches!(what, Output::Kept(input) if chained(input, number, [at, 0, 0])[0] != value[0]))
+        vertex.all().all(|(what, value)| match what {
+            Output::Kept(input) => chained(input, number, [at, 0, 0])[0] == value[0],
+            _ => true,
+        })
     };
     if vertices.iter().zip(0..).all(is_kept) {
         Ok(())

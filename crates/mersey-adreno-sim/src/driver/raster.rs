@@ -1,7 +1,8 @@
 //! Which places a triangle covers, and its weights there.
 //!
-//! Edges are equations in homogeneous coordinates (Olano and Greer), so nothing has to be clipped. A triangle that
-//! lies before the eye is snapped to 8 bits of a pixel first, and has the top-left rule.
+//! Edges are equations in homogeneous coordinates (Olano and Greer), so nothing has to be clipped.
+//! A triangle that lies before the eye is snapped to 8 bits of a pixel first, and has the top-left
+//! rule.
 
 /// The weights of the three corners.
 pub(super) type Weights = [f64; 3];

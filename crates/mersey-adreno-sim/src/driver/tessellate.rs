@@ -1,5 +1,5 @@
-//! Vulkan's tessellator, for triangles and quads with equal spacing. It leaves open how the outer ring is
-//! cut into triangles.
+//! Vulkan's tessellator, for triangles and quads with equal spacing. It leaves open how the outer
+//! ring is cut into triangles.
 
 use mersey::adreno::Tessellation;
 
@@ -93,7 +93,8 @@ fn rings(outer: &[u32], inner: u32) -> Vec<[Point; 3]> {
     triangles
 }
 
-/// The triangles of a patch, by the first two coordinates of their corners. The outer factors come first.
+/// The triangles of a patch, by the first two coordinates of their corners. The outer factors come
+/// first.
 pub(super) fn tessellate(modes: Tessellation, factors: &[f32]) -> Result<Vec<[Point; 3]>> {
     if modes.edges < 3 || modes.spacing != 0 || modes.makes_points {
         return unsupported("tessellation other than into triangles with equal spacing");

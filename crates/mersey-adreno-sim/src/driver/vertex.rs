@@ -86,7 +86,8 @@ impl Bound<'_> {
         Ok(all)
     }
 
-    /// Runs a vertex shader. `bases` are the draw's first vertex and instance, which the indices lack.
+    /// Runs a vertex shader. `bases` are the draw's first vertex and instance, which the indices
+    /// lack.
     pub(super) fn shade_vertices(
         &mut self,
         indices: &[u32],

@@ -1,5 +1,6 @@
-//! Categories 1 to 4. Floats flush denormals. Where it is not known what the hardware gives, this gives
-//! something that no compiler can want: a NaN from `min.f` and `max.f`, and nonsense from `cov`. `mad.f32` rounds twice.
+//! Categories 1 to 4. Floats flush denormals. Where it is not known what the hardware gives, this
+//! gives something that no compiler can want: a NaN from `min.f` and `max.f`, and nonsense from
+//! `cov`. `mad.f32` rounds twice.
 
 use half::f16;
 use mersey_ir3::Opcode::{self, *};

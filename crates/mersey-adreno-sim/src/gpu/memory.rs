@@ -1,4 +1,5 @@
-//! Category 6: every kind of memory, and shuffles. Lanes take their turns in order, and helpers write nothing.
+//! Category 6: every kind of memory, and shuffles. Lanes take their turns in order, and helpers
+//! write nothing.
 
 use mersey_ir3::Opcode::{self, *};
 use mersey_ir3::field::{DESTINATION, Field, memory::*};
@@ -100,7 +101,8 @@ impl Wave<'_> {
         Ok(spots)
     }
 
-    /// `count` dwords at an address in registers plus an offset, in the memory that the opcode names.
+    /// `count` dwords at an address in registers plus an offset, in the memory that the opcode
+    /// names.
     fn addressed(
         &mut self,
         opcode: Opcode,
@@ -143,7 +145,8 @@ impl Wave<'_> {
         })
     }
 
-    /// `count` dwords or a texel of a slot. An a420 names the place by its `address` too, and the two must agree.
+    /// `count` dwords or a texel of a slot. An a420 names the place by its `address` too, and the
+    /// two must agree.
     fn in_slot(
         &mut self,
         access: &Access<'_>,

@@ -244,7 +244,8 @@ impl<'a> Wave<'a> {
             .collect()
     }
 
-    /// Forgets the sources of an instruction. If they are read `late`, that is with the flag of its result.
+    /// Forgets the sources of an instruction. If they are read `late`, that is with the flag of its
+    /// result.
     fn release_sources(&mut self, late: Option<Option<Wait>>) -> Result<()> {
         let running = self.running();
         self.sources.drain(..).try_for_each(|name| {

@@ -111,11 +111,13 @@ impl Until {
 #[derive(Clone, Copy, Default)]
 struct Half {
     defined: u64,
-    /// The last write by the ALU: its lanes, the slot that followed it, and whether it was of a half.
+    /// The last write by the ALU: its lanes, the slot that followed it, and whether it was of a
+    /// half.
     written: (u64, u64, bool),
     /// By [`Wait`]: a result is on its way.
     results: [Until; 2],
-    /// It is yet to be read by an instruction that only `(ss)` waits for; and by one that either flag does.
+    /// It is yet to be read by an instruction that only `(ss)` waits for; and by one that either
+    /// flag does.
     sources: [Until; 2],
 }
 
@@ -225,7 +227,8 @@ impl Registers {
         Ok(self.peek(name)?.0)
     }
 
-    /// Notes that a register is read some time from now. `frees` is the flag that the reader's result needs.
+    /// Notes that a register is read some time from now. `frees` is the flag that the reader's
+    /// result needs.
     pub fn read_late(&mut self, name: Name, lanes: u64, frees: Option<Wait>) -> Result<()> {
         let ((row, halves), is_sy) = (self.locate(name)?, frees == Some(Wait::Sy));
         let epoch = self.epochs[0] + if is_sy { self.epochs[1] } else { 0 };

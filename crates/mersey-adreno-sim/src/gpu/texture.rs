@@ -12,7 +12,8 @@ use crate::Hazard;
 
 type Texels = [[u32; 4]; 64];
 
-/// The change of a float along x (0) or y (1), in the lane's own row or column, or else in the first.
+/// The change of a float along x (0) or y (1), in the lane's own row or column, or else in the
+/// first.
 fn change(row: &Row, lane: usize, axis: usize, is_fine: bool) -> f32 {
     let near = lane & !if is_fine { 1 << axis } else { 3 };
     f32::from_bits(row[near | 1 << axis]) - f32::from_bits(row[near])

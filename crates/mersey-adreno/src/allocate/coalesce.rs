@@ -1,7 +1,7 @@
 //! Joins the groups that copies connect into bundles, each of which then gets one row of registers.
 //!
-//! Two cells may share a register unless they hold different values at once, as in Boissinot et al.,
-//! "Revisiting Out-of-SSA Translation".
+//! Two cells may share a register unless they hold different values at once, as in Boissinot et
+//! al., "Revisiting Out-of-SSA Translation".
 
 use smallvec::SmallVec;
 

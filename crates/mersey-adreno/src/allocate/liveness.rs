@@ -1,14 +1,16 @@
 //! Where each cell is live, and which value it holds there.
 //!
-//! Instruction `i` reads at position `2 i` and writes at `2 i + 1`. From each read that no write in its
-//! block serves, the search goes back along the edges (Appel's path exploration), so its work is that of
-//! its result. A write in some lanes leaves the others alone, so divergence needs no care.
+//! Instruction `i` reads at position `2 i` and writes at `2 i + 1`. From each read that no write in
+//! its block serves, the search goes back along the edges (Appel's path exploration), so its work
+//! is that of its result. A write in some lanes leaves the others alone, so divergence needs no
+//! care.
 
 use std::ops::Range;
 
 use crate::code::{Action, Cell, Code, FIRST_VIRTUAL};
 
-/// A run of positions in which a cell holds one value. Two cells that hold the same may share a register.
+/// A run of positions in which a cell holds one value. Two cells that hold the same may share a
+/// register.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
     pub start: u32,

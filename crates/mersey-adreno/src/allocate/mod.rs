@@ -1,6 +1,6 @@
-//! Register allocation. Each bundle takes the lowest row of registers that is free wherever it is live:
-//! vectors first, and then in the order of their starts. If some find none, the shortest get to choose first,
-//! and the rest are spilled.
+//! Register allocation. Each bundle takes the lowest row of registers that is free wherever it is
+//! live: vectors first, and then in the order of their starts. If some find none, the shortest get
+//! to choose first, and the rest are spilled.
 //!
 //! Afterwards every cell is a register, and the copies within a register are gone.
 
@@ -81,7 +81,8 @@ impl Allocator {
             }
             if program.generation == Generation::A4xx {
                 return Err(limit(
-                    "it needs more than the 48 registers of an a4xx, which has no memory to spill to",
+                    "it needs more than the 48 registers of an a4xx, which has no memory to \
+                     spill to",
                 ));
             }
             let home = |group: &crate::code::Group| {

@@ -9,7 +9,8 @@ use crate::code::{Guard, Home, Inst, Kind, Operand, move_types};
 
 /// How many operands are remembered in the registers that they were put into.
 const LOADED: usize = 8;
-/// The integers that category 2 takes, as Mesa keeps to them, and those that the shifts of category 3 take.
+/// The integers that category 2 takes, as Mesa keeps to them, and those that the shifts of category
+/// 3 take.
 const SMALL: std::ops::RangeInclusive<i32> = -511..=511;
 const SHIFT_LIMIT: u32 = 1 << 12;
 const ROUND_TO_EVEN: u32 = 1;
@@ -207,7 +208,8 @@ impl Selector<'_> {
         }
     }
 
-    /// An instruction of category 3. Its middle source is a register, and only `mad.f32` takes a negation.
+    /// An instruction of category 3. Its middle source is a register, and only `mad.f32` takes a
+    /// negation.
     pub(super) fn alu3(&mut self, opcode: Opcode, [mut a, mut b, c]: [Operand; 3]) -> Operand {
         if !b.is_register() && matches!(opcode, Opcode::MadF32 | Opcode::MadU24 | Opcode::MadS24) {
             (a, b) = (b, a);

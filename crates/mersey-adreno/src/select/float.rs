@@ -1,5 +1,6 @@
-//! Floats. It is not known what `min.f` and `max.f` make of a NaN, so they are given none unless floats
-//! are relaxed. Nor is it known whether `mad.f32` rounds twice, so an exact product stays by itself.
+//! Floats. It is not known what `min.f` and `max.f` make of a NaN, so they are given none unless
+//! floats are relaxed. Nor is it known whether `mad.f32` rounds twice, so an exact product stays by
+//! itself.
 
 use std::f32::consts::TAU;
 

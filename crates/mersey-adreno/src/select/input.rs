@@ -249,7 +249,8 @@ impl Selector<'_> {
         self.system(adreno::Input::Barycentric(mode))
     }
 
-    /// Components are packed in the order of their first use. One location serves every mode of interpolation.
+    /// Components are packed in the order of their first use. One location serves every mode of
+    /// interpolation.
     fn location(&mut self, varying: Packed) -> u32 {
         if let Packed::Smooth(parameter, component) | Packed::Flat(parameter, component) = varying {
             Varying::new(parameter.into(), Content::Parameter(parameter), None)

@@ -77,7 +77,8 @@ impl Selector<'_> {
         self.alu(plain, [x, y].map(|it| self.scalar(it)))
     }
 
-    /// Whether two factors fit in 24 bits, with or without a sign, and what the multiplier is to be given.
+    /// Whether two factors fit in 24 bits, with or without a sign, and what the multiplier is to be
+    /// given.
     fn short_factors(&self, x: Value, y: Value) -> Option<(bool, [Operand; 2])> {
         let number = |value| self.function.constant(value);
         let unsigned = |value: Value| match self.function.made_by(value, Op::BitAnd) {
@@ -125,7 +126,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The product of the low halves, and of each high half that may not be zero with the other's low one.
+    /// The product of the low halves, and of each high half that may not be zero with the other's
+    /// low one.
     fn long_product(&mut self, [a, b]: [Operand; 2], largest: [u32; 2]) -> Operand {
         let mut product = self.alu(MullU, [a, b]);
         for (low, high, largest) in [(b, a, largest[0]), (a, b, largest[1])] {

@@ -106,7 +106,8 @@ impl Selector<'_> {
         self.recent.bytes.1
     }
 
-    /// The bytes to a dword `first` past `address`, as a register and an offset. Outside `mask` they are those of `first`.
+    /// The bytes to a dword `first` past `address`, as a register and an offset. Outside `mask`
+    /// they are those of `first`.
     pub(super) fn byte_address(
         &mut self,
         address: Value,
@@ -135,7 +136,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Where an access goes. Outside `mask`, that is somewhere harmless. Guest memory gives the lanes whose page is mapped.
+    /// Where an access goes. Outside `mask`, that is somewhere harmless. Guest memory gives the
+    /// lanes whose page is mapped.
     pub(super) fn target(
         &mut self,
         space: Space,

@@ -1,8 +1,9 @@
 //! Selection: one walk over the blocks of thread IR, in their structured order.
 //!
-//! A value becomes an [`Operand`] for each of its components. That may be a constant, an immediate or a
-//! register with modifiers, and an instruction is spent on those only where a reader cannot take them.
-//! A reader may also look through its argument and do that work itself; pruning then drops the first.
+//! A value becomes an [`Operand`] for each of its components. That may be a constant, an immediate
+//! or a register with modifiers, and an instruction is spent on those only where a reader cannot
+//! take them. A reader may also look through its argument and do that work itself; pruning then
+//! drops the first.
 
 mod atomic;
 mod boolean;

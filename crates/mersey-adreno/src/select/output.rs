@@ -1,7 +1,7 @@
 //! What a shader ends with. Each output is a variable, which the hardware reads at `end`.
 //!
-//! A geometry shader has a lane for each vertex that it may emit. Every lane runs the whole shader, takes
-//! only the exports for its own vertex, and is killed if there is none.
+//! A geometry shader has a lane for each vertex that it may emit. Every lane runs the whole shader,
+//! takes only the exports for its own vertex, and is killed if there is none.
 
 use mersey_interface::adreno::{self, Geometry, Placed, Tessellation};
 use mersey_interface::{Cause, Content, Features, Host, HostStage, Varying, Workgroup};
@@ -18,9 +18,11 @@ const STARTS_STRIP: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Outputs {
-    /// The variable of each of the program's outputs, and a bit for each component that is exported.
+    /// The variable of each of the program's outputs, and a bit for each component that is
+    /// exported.
     variables: SmallVec<[(Operand, u8); 16]>,
-    /// In a geometry shader: the lane's vertex, how many are emitted, whether the next is the lane's, and its flags.
+    /// In a geometry shader: the lane's vertex, how many are emitted, whether the next is the
+    /// lane's, and its flags.
     own: Operand,
     emitted: Operand,
     is_due: Operand,

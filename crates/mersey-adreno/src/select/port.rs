@@ -1,5 +1,5 @@
-//! What passes between the stages before the rasteriser. A vertex reaches a geometry or a hull shader through
-//! local memory. A hull shader's results and factors go through two buffers.
+//! What passes between the stages before the rasteriser. A vertex reaches a geometry or a hull
+//! shader through local memory. A hull shader's results and factors go through two buffers.
 
 use mersey_interface::adreno::{Content as Driver, Input};
 use mersey_interface::{Content, HostStage, Varying};
@@ -113,7 +113,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The outer factors are 0 to 3, and the inner ones 4 and 5. One that the domain lacks is not stored.
+    /// The outer factors are 0 to 3, and the inner ones 4 and 5. One that the domain lacks is not
+    /// stored.
     pub(super) fn store_factor(&mut self, factor: u8, mask: Value, value: Operand) {
         let (kind, number, patch) = (
             factor / 4,

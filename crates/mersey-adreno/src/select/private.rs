@@ -1,5 +1,5 @@
-//! The arrays that each lane has for itself. A short one lies in registers, which `a0.x` indexes, and on
-//! a6xx a long one in private memory.
+//! The arrays that each lane has for itself. A short one lies in registers, which `a0.x` indexes,
+//! and on a6xx a long one in private memory.
 
 use mersey_interface::Cause;
 use mersey_ir::{Array, Value};
@@ -48,7 +48,8 @@ impl Selector<'_> {
         }
     }
 
-    /// An element of an array in registers, and what is added to `a0.x` for it. Accesses that differ by a number share that.
+    /// An element of an array in registers, and what is added to `a0.x` for it. Accesses that
+    /// differ by a number share that.
     fn element(&mut self, array: Operand, address: Value) -> (Operand, i16) {
         let (base, offset) = match self.sum(address) {
             (Value::ZERO, index) => {
@@ -77,7 +78,11 @@ impl Selector<'_> {
     fn storage(&mut self, array: Array) -> Storage {
         let storage = self.arrays.0[array as usize];
         if matches!(storage, Storage::Memory(_)) && !self.is_a6xx() {
-            self.fail(Cause::Limit, "its scratch memory does not fit in the registers of an a4xx, which has no private memory");
+            self.fail(
+                Cause::Limit,
+                "its scratch memory does not fit in the registers of an a4xx, \
+                which has no private memory",
+            );
         }
         storage
     }

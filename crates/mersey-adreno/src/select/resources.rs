@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Selector;
 use crate::code::{Kind, Operand};
 
-/// The constants that are kept for what the driver must give, when literals and uniforms fill the rest.
+/// The constants that are kept for what the driver must give, when literals and uniforms fill the
+/// rest.
 const RESERVE: u32 = 32;
 /// On a4xx, the constant with the address of the first slot.
 const FIRST_ADDRESS: u32 = 4 * 448;
@@ -87,7 +88,11 @@ impl Selector<'_> {
         words.sort_unstable();
         words.dedup();
         if self.program.has_side_effects && self.source.module.stage == HostStage::Geometry {
-            self.fail(Cause::UnsupportedInstruction, "a geometry shader runs once for each vertex on Adreno, so it must not write to memory");
+            self.fail(
+                Cause::UnsupportedInstruction,
+                "a geometry shader runs once for each vertex \
+                on Adreno, so it must not write to memory",
+            );
         }
         self.number_bindings();
         self.place_words();

@@ -140,7 +140,8 @@ impl Selector<'_> {
         })
     }
 
-    /// An a420 gets alpha wrong through a view of ASTC in sRGB, so that comes from a linear view in a slot of its own.
+    /// An a420 gets alpha wrong through a view of ASTC in sRGB, so that comes from a linear view in
+    /// a slot of its own.
     fn read_alpha_apart(&mut self, request: Request, slot: u32, mask: u32) -> Parts {
         let linear = &mut self.program.linear_textures;
         let at = linear
@@ -201,7 +202,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The flags of a view, its coordinates with `y` for the second of one dimension, and what follows them.
+    /// The flags of a view, its coordinates with `y` for the second of one dimension, and what
+    /// follows them.
     fn coordinates(&self, id: ResourceId, value: Value, y: Operand) -> (u64, List, List) {
         let ((count, has_layers), mut position) = (shape(self.view(id).0), self.list(value));
         let rest = position.drain(count..).collect();

@@ -1,5 +1,6 @@
-//! Operations across the lanes of a wave or of a quad. A value passes between lanes through a shared register,
-//! which takes it from the first lane that is active, or by a shuffle whose amount is the same in all.
+//! Operations across the lanes of a wave or of a quad. A value passes between lanes through a
+//! shared register, which takes it from the first lane that is active, or by a shuffle whose amount
+//! is the same in all.
 
 use mersey_interface::HostStage;
 use mersey_ir::{Derivative, Input, Inst as Ir, Op, Reduction, Relation, Value};
@@ -12,13 +13,14 @@ use crate::code::{Guard, Home, Inst, Operand, Order};
 
 /// The shared registers behind those of the group's position.
 const SCRATCH: Operand = Operand::cell(Register::SHARED + 3);
-/// The modes of `shfl`: from the lane whose number differs in some bits, and from one so many further on.
+/// The modes of `shfl`: from the lane whose number differs in some bits, and from one so many
+/// further on.
 const XOR: u32 = 1;
 const ROTATE: u32 = 7;
 
 impl Selector<'_> {
-    /// Finds the values that are the same in all lanes. Where a shader reads other lanes, all of them take
-    /// the same branches.
+    /// Finds the values that are the same in all lanes. Where a shader reads other lanes, all of
+    /// them take the same branches.
     pub(super) fn find_uniform_values(&mut self) {
         let (function, all, is_uniform) = (
             self.function,

@@ -6,7 +6,8 @@ use super::*;
 fn a_job_that_never_ends_stops_with_a_message_on_every_engine() {
     let folder = Folder::new();
     folder.write_job("job");
-    let endless = "s_mov_b32 s9, s2\nagain: s_mul_i32 s9, s9, 5\ns_or_b32 s9, s9, 1\ns_cmp_lg_u32 s9, 2\ns_cbranch_scc1 again";
+    let endless = "s_mov_b32 s9, s2\nagain: s_mul_i32 s9, s9, 5\ns_or_b32 s9, s9, 1\n\
+        s_cmp_lg_u32 s9, 2\ns_cbranch_scc1 again";
     folder.write(
         "job/double.s",
         DOUBLE.replace("v_add_f32 v1, v1, v1", endless),

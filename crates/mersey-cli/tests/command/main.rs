@@ -514,7 +514,8 @@ fn scan_extracts_each_shader_once_and_they_compile() {
 #[test]
 fn the_names_of_shadps4_dumps_give_the_stage_and_the_fetch_shader() {
     let folder = Folder::new();
-    let fetch = "buffer_load_format_xy v[4:5], v0, s[4:7], 0 idxen\n buffer_load_format_xy v[6:7], v3, s[8:11], 0 idxen\n s_setpc_b64 s[0:1]";
+    let fetch = "buffer_load_format_xy v[4:5], v0, s[4:7], 0 idxen\n buffer_load_format_xy v[6:7], \
+        v3, s[8:11], 0 idxen\n s_setpc_b64 s[0:1]";
     folder.write(
         "dumps/vs_0x00000000deadbeef_0.bin",
         code("s_swappc_b64 s[0:1], s[0:1]\n exp pos0 v4, v5, v6, v7 done\n s_endpgm"),
@@ -573,6 +574,7 @@ fn a_folder_gives_the_same_on_any_threads_and_ends_with_its_causes() {
     );
     assert_has(
         &one.errors,
-        "inputs: 297 exact, 0 approximate, 3 failed\nforms of their shaders: 297 lane\nthe commonest causes:\n       3  failed: s_trap",
+        "inputs: 297 exact, 0 approximate, 3 failed\nforms of their shaders: 297 lane\n\
+         the commonest causes:\n       3  failed: s_trap",
     );
 }

@@ -5,7 +5,8 @@ use super::*;
 /// Opens a page with a script at its end, and gives the title that the script leaves.
 fn title_after(folder: &Folder, page: &str, script: &str) -> String {
     let probe = format!(
-        "<script>const all = it => [...document.querySelectorAll(it)]; document.title = (() => {{ {script} }})();</script>"
+        "<script>const all = it => [...document.querySelectorAll(it)]; document.title = (() => \
+         {{ {script} }})();</script>"
     );
     folder.write("out/probe.html", [folder.read(page), probe.into()].concat());
     let output = Command::new("chromium")

@@ -167,7 +167,8 @@ fn denormals_are_flushed_on_request_and_otherwise_reported() {
 
 #[test]
 fn moves_and_selects_keep_the_bits_of_a_denormal() {
-    let code = "v_add_f32 v5, v3, v3 / v_cmp_eq_u32 vcc, 0, v4 / v_cndmask_b32 v6, v5, v2, vcc / v_mov_b32 v10, v6";
+    let code = "v_add_f32 v5, v3, v3 / v_cmp_eq_u32 vcc, 0, v4 / v_cndmask_b32 v6, v5, v2, vcc
+        v_mov_b32 v10, v6";
     with_sources(code, [7, 0, 0])
         .with(|it| it.options.flush_denormals = true)
         .gives(Lane, |_| 7);
@@ -175,10 +176,13 @@ fn moves_and_selects_keep_the_bits_of_a_denormal() {
 
 #[test]
 fn the_run_of_an_exact_division_is_one_division() {
-    let code = "v_div_scale_f32 v5, vcc, v3, v3, v2 / v_rcp_f32 v6, v5 / v_div_scale_f32 v7, vcc, v2, v3, v2
+    let code = "v_div_scale_f32 v5, vcc, v3, v3, v2 / v_rcp_f32 v6, v5
+        v_div_scale_f32 v7, vcc, v2, v3, v2
         s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3
-        v_fma_f32 v8, -v5, v6, 1.0 / v_fma_f32 v6, v8, v6, v6 / v_mul_f32 v8, v7, v6 / v_fma_f32 v9, -v5, v8, v7
-        v_fma_f32 v8, v9, v6, v8 / v_fma_f32 v5, -v5, v8, v7 / s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0
+        v_fma_f32 v8, -v5, v6, 1.0 / v_fma_f32 v6, v8, v6, v6 / v_mul_f32 v8, v7, v6
+        v_fma_f32 v9, -v5, v8, v7
+        v_fma_f32 v8, v9, v6, v8 / v_fma_f32 v5, -v5, v8, v7
+        s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0
         v_div_fmas_f32 v5, v5, v6, v8 / v_div_fixup_f32 v10, v5, v3, v2";
     floats(
         code,
@@ -195,10 +199,13 @@ fn the_run_of_an_exact_division_is_one_division() {
 fn integer_division_by_a_reciprocal() {
     for reciprocal in ["v_rcp_f32", "v_rcp_iflag_f32"] {
         let code = format!(
-            "v_mad_u32_u24 v3, v0, s9, 1 / v_cvt_f32_u32 v4, v3 / {reciprocal} v4, v4 / v_mul_f32 v4, 0x4f7ffffe, v4 / v_cvt_u32_f32 v4, v4
-             v_sub_i32 v5, vcc, 0, v3 / v_mul_lo_u32 v5, v5, v4 / v_mul_hi_u32 v5, v4, v5 / v_add_i32 v4, vcc, v4, v5
+            "v_mad_u32_u24 v3, v0, s9, 1 / v_cvt_f32_u32 v4, v3 / {reciprocal} v4, v4
+             v_mul_f32 v4, 0x4f7ffffe, v4 / v_cvt_u32_f32 v4, v4
+             v_sub_i32 v5, vcc, 0, v3 / v_mul_lo_u32 v5, v5, v4 / v_mul_hi_u32 v5, v4, v5
+             v_add_i32 v4, vcc, v4, v5
              v_mul_hi_u32 v10, s8, v4 / v_mul_lo_u32 v5, v10, v3 / v_sub_i32 v5, vcc, s8, v5
-             v_sub_i32 v6, vcc, v5, v3 / v_cndmask_b32 v5, v6, v5, vcc / v_subbrev_u32 v10, vcc, -1, v10, vcc
+             v_sub_i32 v6, vcc, v5, v3 / v_cndmask_b32 v5, v6, v5, vcc
+             v_subbrev_u32 v10, vcc, -1, v10, vcc
              v_sub_i32 v6, vcc, v5, v3 / v_subbrev_u32 v10, vcc, -1, v10, vcc"
         );
         case(&code)
@@ -221,7 +228,8 @@ fn relaxed_floats_give_less_code_and_the_same_plain_results() {
 
 #[test]
 fn a_host_without_doubles_computes_them_as_singles() {
-    let code = "v_cvt_f64_f32 v[6:7], v4 / v_mul_f64 v[6:7], v[2:3], v[6:7] / v_add_f64 v[6:7], v[6:7], 0.5 / v_mov_b32 v10, v7";
+    let code = "v_cvt_f64_f32 v[6:7], v4 / v_mul_f64 v[6:7], v[2:3], v[6:7]
+        v_add_f64 v[6:7], v[6:7], 0.5 / v_mov_b32 v10, v7";
     let case = with_sources(code, [0, ((-3f64).to_bits() >> 32) as u32, 5f32.to_bits()])
         .with(|it| it.host.features -= mersey::Features::FLOAT64);
     assert_eq!(

@@ -12,7 +12,8 @@ fn records(stride: u32, count: u32) -> BufferDescriptor {
 
 #[test]
 fn the_terms_of_an_address() {
-    let code = "v_and_b32 v2, 7, v0 / v_mov_b32 v3, 4 / buffer_load_dword v10, v[2:3], s[4:7], 12 idxen offen offset:4";
+    let code = "v_and_b32 v2, 7, v0 / v_mov_b32 v3, 4
+        buffer_load_dword v10, v[2:3], s[4:7], 12 idxen offen offset:4";
     case(code)
         .buffer(records(16, 64))
         .gives(Lane, |lane| 100 + 3 + 4 * (lane % 8) + 2);
@@ -38,7 +39,8 @@ fn a_swizzled_buffer_that_only_the_shader_knows() {
         .with_swizzled(true)
         .with_element_size_code(1)
         .with_index_stride_code(1);
-    let code = "v_mov_b32 v2, s7 / v_readfirstlane_b32 s7, v2 / buffer_load_dword v10, v0, s[4:7], 0 idxen offset:4";
+    let code = "v_mov_b32 v2, s7 / v_readfirstlane_b32 s7, v2
+        buffer_load_dword v10, v0, s[4:7], 0 idxen offset:4";
     case(code)
         .buffer(swizzled)
         .gives(Lane, |lane| 100 + (lane / 16 * 2 + 1) * 16 + lane % 16);
@@ -51,7 +53,8 @@ fn scratch_is_private_and_needs_no_binding() {
         .with_add_tid(true)
         .with_element_size_code(1)
         .with_index_stride_code(3);
-    let code = "v_and_b32 v2, 12, v0 / buffer_store_dword v0, v2, s[4:7], s16 offen / buffer_load_dword v10, v2, s[4:7], s16 offen";
+    let code = "v_and_b32 v2, 12, v0 / buffer_store_dword v0, v2, s[4:7], s16 offen
+        buffer_load_dword v10, v2, s[4:7], s16 offen";
     assert_eq!(
         case(code)
             .buffer(scratch)
@@ -82,12 +85,14 @@ fn each_rule_of_range_with_and_without_the_hosts_robustness() {
             |lane| if lane < 5 { 100 + 2 * lane } else { 0 },
         );
         load(
-            "v_mov_b32 v2, 0 / v_lshlrev_b32 v3, 2, v0 / buffer_load_dword v10, v[2:3], s[4:7], 0 idxen offen",
+            "v_mov_b32 v2, 0 / v_lshlrev_b32 v3, 2, v0
+             buffer_load_dword v10, v[2:3], s[4:7], 0 idxen offen",
             records(8, 5),
             |lane| if lane < 2 { 100 + lane } else { 0 },
         );
         load(
-            "v_lshlrev_b32 v2, 2, v0 / v_mov_b32 v3, 0 / buffer_load_dword v10, v[2:3], s[4:7], 0 addr64",
+            "v_lshlrev_b32 v2, 2, v0 / v_mov_b32 v3, 0
+             buffer_load_dword v10, v[2:3], s[4:7], 0 addr64",
             records(0, 0),
             |lane| 100 + lane,
         );
@@ -112,7 +117,8 @@ fn formats_come_from_the_descriptor_or_from_the_instruction() {
     of("buffer_load_format_xy v[9:10], off, s[4:7], 0").gives(Lane, |_| 5f32.to_bits());
     of("tbuffer_load_format_x v10, off, s[4:7], 0 format:[BUF_DATA_FORMAT_16,BUF_NUM_FORMAT_UINT]")
         .gives(Lane, |_| 9 << 10 | 5);
-    let store = "v_mov_b32 v2, 1.0 / v_mov_b32 v3, 2.0 / v_mov_b32 v4, 4.0 / v_mov_b32 v5, 0 / buffer_store_format_xyzw v[2:5], off, s[4:7], 0";
+    let store = "v_mov_b32 v2, 1.0 / v_mov_b32 v3, 2.0 / v_mov_b32 v4, 4.0 / v_mov_b32 v5, 0
+        buffer_store_format_xyzw v[2:5], off, s[4:7], 0";
     of(store).leaves("data", &[1 << 30 | 4 << 10 | 2]);
     let unbound = BufferDescriptor::typed(DATA, 4, 1, DataFormat::Invalid, NumberFormat::Uint);
     case("v_mov_b32 v10, 1 / buffer_load_format_x v10, off, s[4:7], 0")
@@ -135,7 +141,8 @@ fn addresses_that_are_not_aligned() {
 
 #[test]
 fn an_inactive_lane_does_not_follow_its_garbage() {
-    let code = "v_cmp_eq_u32 vcc, 3, v0 / v_mov_b32 v2, s8 / v_cndmask_b32 v3, -1, 0, vcc / s_mov_b64 exec, vcc / flat_load_dword v10, v[2:3]";
+    let code = "v_cmp_eq_u32 vcc, 3, v0 / v_mov_b32 v2, s8 / v_cndmask_b32 v3, -1, 0, vcc
+        s_mov_b64 exec, vcc / flat_load_dword v10, v[2:3]";
     case(code)
         .user(&[DATA as u32])
         .gives(Lane, |lane| if lane == 3 { 100 } else { 0 });
@@ -143,6 +150,7 @@ fn an_inactive_lane_does_not_follow_its_garbage() {
 
 #[test]
 fn a_scalar_load_counts_dwords_or_bytes_and_may_overwrite_its_base() {
-    let code = "s_buffer_load_dword s20, s[4:7], 8 / s_mov_b32 s21, 8 / s_buffer_load_dwordx4 s[4:7], s[4:7], s21 / s_add_u32 s20, s20, s5 / v_mov_b32 v10, s20";
+    let code = "s_buffer_load_dword s20, s[4:7], 8 / s_mov_b32 s21, 8
+        s_buffer_load_dwordx4 s[4:7], s[4:7], s21 / s_add_u32 s20, s20, s5 / v_mov_b32 v10, s20";
     case(code).gives(Lane, |_| 108 + 103);
 }

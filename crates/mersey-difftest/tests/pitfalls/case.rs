@@ -87,8 +87,10 @@ impl Case {
     fn job(&self) -> Job {
         let [width, height] = self.size;
         let source = format!(
-            "s_mov_b32 m0, -1 / s_mov_b64 s[70:71], exec / v_mad_u32_u24 v0, v1, {width_operand}, v0 / v_mov_b32 v31, v0 / v_mov_b32 v10, 0
-             {} / s_mov_b64 exec, s[70:71] / v_lshlrev_b32 v31, 2, v31 / buffer_store_dword v10, v31, s[0:3], 0 offen / s_endpgm",
+            "s_mov_b32 m0, -1 / s_mov_b64 s[70:71], exec / v_mad_u32_u24 v0, v1, {width_operand}, v0
+             v_mov_b32 v31, v0 / v_mov_b32 v10, 0
+             {} / s_mov_b64 exec, s[70:71] / v_lshlrev_b32 v31, 2, v31
+             buffer_store_dword v10, v31, s[0:3], 0 offen / s_endpgm",
             self.code,
             width_operand = if height > 1 { width } else { 0 },
         );

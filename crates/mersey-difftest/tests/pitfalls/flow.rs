@@ -20,20 +20,25 @@ fn indexed_registers() {
         .gives(Lane, |_| 7);
 }
 
-const CALL: &str = "s_getpc_b64 s[30:31] / here: / s_add_u32 s30, s30, routine-here / s_addc_u32 s31, s31, 0 / s_swappc_b64 s[32:33], s[30:31]";
+const CALL: &str = "s_getpc_b64 s[30:31] / here: / s_add_u32 s30, s30, routine-here
+    s_addc_u32 s31, s31, 0 / s_swappc_b64 s[32:33], s[30:31]";
 
 #[test]
 fn an_indexed_write_spares_the_return_address() {
     let code = format!(
-        "{CALL} / s_branch over / routine: / s_and_b32 m0, s8, 1 / s_movreld_b32 s9, 7 / s_setpc_b64 s[32:33] / over: / v_mov_b32 v10, s10"
+        "{CALL} / s_branch over / routine: / s_and_b32 m0, s8, 1 / s_movreld_b32 s9, 7
+         s_setpc_b64 s[32:33] / over: / v_mov_b32 v10, s10"
     );
     case(&code).user(&[1]).gives(Lane, |_| 7);
 }
 
 #[test]
 fn a_far_jump_passes_data_that_the_code_reads() {
-    let code = "s_getpc_b64 s[30:31] / here: / s_add_u32 s32, s30, far-here / s_addc_u32 s33, s31, 0 / s_setpc_b64 s[32:33]
-        table: / .long 0xffffffff, 77 / far: / s_mov_b32 s20, table-here+4 / s_load_dword s20, s[30:31], s20 / v_mov_b32 v10, s20";
+    let code =
+        "s_getpc_b64 s[30:31] / here: / s_add_u32 s32, s30, far-here / s_addc_u32 s33, s31, 0
+        s_setpc_b64 s[32:33]
+        table: / .long 0xffffffff, 77 / far: / s_mov_b32 s20, table-here+4
+        s_load_dword s20, s[30:31], s20 / v_mov_b32 v10, s20";
     case(code).gives(Lane, |_| 77);
 }
 
@@ -53,7 +58,12 @@ fn a_routine_behind_user_data_may_change_while_its_caller_stays() {
 fn tangle(blocks: u32) -> Case {
     let entries = (0..blocks).map(|at| format!("s_cmp_eq_u32 s8, {at} / s_cbranch_scc1 b{at}\n"));
     let body = (0..blocks).map(|at| {
-        format!("b{at}: / v_mad_u32_u24 v10, v10, 3, v0 / v_add_i32 v10, vcc, {at}, v10 / s_sub_u32 s9, s9, 1 / s_cbranch_scc1 out / s_bitcmp1_b32 s9, 0 / s_cbranch_scc1 b{}\n", (5 * at + 2) % blocks)
+        format!(
+            "b{at}: / v_mad_u32_u24 v10, v10, 3, v0 / v_add_i32 v10, vcc, {at}, v10
+            s_sub_u32 s9, s9, 1 / s_cbranch_scc1 out / s_bitcmp1_b32 s9, 0
+            s_cbranch_scc1 b{}\n",
+            (5 * at + 2) % blocks
+        )
     });
     case(&format!(
         "{} / s_branch b0 / out:",

@@ -19,14 +19,16 @@ fn each_half_of_mbcnt_stands_alone() {
     case("v_mbcnt_hi_u32_b32 v10, -1, v0 / v_mbcnt_lo_u32_b32 v10, -1, v10")
         .gives(Lane, |lane| 2 * lane);
     case("v_mbcnt_lo_u32_b32 v10, -1, 7").gives(Lane, |lane| lane.min(32) + 7);
-    let rank = "v_and_b32 v2, 3, v0 / v_cmpx_eq_u32 vcc, 0, v2 / v_mbcnt_hi_u32_b32 v10, exec_hi, 1 / v_mbcnt_lo_u32_b32 v10, exec_lo, v10";
+    let rank = "v_and_b32 v2, 3, v0 / v_cmpx_eq_u32 vcc, 0, v2 / v_mbcnt_hi_u32_b32 v10, exec_hi, 1
+        v_mbcnt_lo_u32_b32 v10, exec_lo, v10";
     case(rank).gives(Wave, |lane| if lane % 4 == 0 { lane / 4 + 1 } else { 0 });
 }
 
 #[test]
 fn one_lane_does_the_atomic_for_all() {
     let code = format!(
-        "{LANE} / s_bcnt1_i32_b64 s20, exec / v_cmpx_eq_u32 vcc, 0, v10 / v_mov_b32 v2, s20 / buffer_atomic_add v2, off, s[4:7], 0 glc
+        "{LANE} / s_bcnt1_i32_b64 s20, exec / v_cmpx_eq_u32 vcc, 0, v10 / v_mov_b32 v2, s20
+         buffer_atomic_add v2, off, s[4:7], 0 glc
          s_mov_b64 exec, s[70:71] / v_readfirstlane_b32 s20, v2 / v_add_i32 v10, vcc, s20, v10"
     );
     case(&code).threads(50).gives(Wave, |lane| 100 + lane);
@@ -42,7 +44,8 @@ fn a_reduction_wakes_the_idle_lanes_of_a_partial_wave() {
         )
     });
     let code = format!(
-        "s_mov_b64 exec, -1 / v_cndmask_b32 v2, 0, v0, s[70:71] / {} / v_readlane_b32 s20, v2, 31 / v_readlane_b32 s21, v2, 63 / s_add_u32 s20, s20, s21 / v_mov_b32 v10, s20",
+        "s_mov_b64 exec, -1 / v_cndmask_b32 v2, 0, v0, s[70:71] / {} / v_readlane_b32 s20, v2, 31
+         v_readlane_b32 s21, v2, 63 / s_add_u32 s20, s20, s21 / v_mov_b32 v10, s20",
         steps.join(" / ")
     );
     case(&code).threads(70).gives(Wave, |thread| {
@@ -56,11 +59,15 @@ fn a_reduction_wakes_the_idle_lanes_of_a_partial_wave() {
 
 #[test]
 fn parked_scalars_and_masks_fold_away_across_a_loop() {
-    let code = "v_cmp_gt_u32 vcc, 40, v0 / v_writelane_b32 v5, vcc_lo, 3 / v_writelane_b32 v5, vcc_hi, 4
+    let code = "v_cmp_gt_u32 vcc, 40, v0 / v_writelane_b32 v5, vcc_lo, 3
+        v_writelane_b32 v5, vcc_hi, 4
         v_writelane_b32 v5, s4, 0 / v_writelane_b32 v5, s5, 1 / s_mov_b64 s[4:5], 0
-        s_mov_b32 s20, 3 / turn: / v_add_i32 v10, vcc, 1, v10 / s_sub_u32 s20, s20, 1 / s_cbranch_scc0 turn
-        v_readlane_b32 s4, v5, 0 / v_readlane_b32 s5, v5, 1 / v_readlane_b32 s22, v5, 3 / v_readlane_b32 s23, v5, 4
-        s_and_b64 exec, exec, s[22:23] / buffer_load_dword v2, off, s[4:7], 0 / v_add_i32 v10, vcc, v2, v10";
+        s_mov_b32 s20, 3 / turn: / v_add_i32 v10, vcc, 1, v10 / s_sub_u32 s20, s20, 1
+        s_cbranch_scc0 turn
+        v_readlane_b32 s4, v5, 0 / v_readlane_b32 s5, v5, 1 / v_readlane_b32 s22, v5, 3
+        v_readlane_b32 s23, v5, 4
+        s_and_b64 exec, exec, s[22:23] / buffer_load_dword v2, off, s[4:7], 0
+        v_add_i32 v10, vcc, v2, v10";
     let reflection = case(code).gives(Lane, |lane| if lane < 40 { 104 } else { 4 });
     assert!(
         !reflection
@@ -80,7 +87,8 @@ fn lane_reads_and_writes_ignore_exec_and_wrap() {
 fn the_first_lane_is_the_lowest_active_or_lane_0() {
     let first = |exec: &str| {
         case(&format!(
-            "v_add_i32 v2, vcc, 7, v0 / {exec} / v_readfirstlane_b32 s20, v2 / s_mov_b64 exec, s[70:71] / v_mov_b32 v10, s20"
+            "v_add_i32 v2, vcc, 7, v0 / {exec} / v_readfirstlane_b32 s20, v2
+             s_mov_b64 exec, s[70:71] / v_mov_b32 v10, s20"
         ))
     };
     first("v_cmpx_lt_u32 vcc, 40, v0").gives(Wave, |_| 48);
@@ -92,8 +100,10 @@ fn the_first_lane_is_the_lowest_active_or_lane_0() {
 
 fn waterfall(pick: &str) -> Case {
     case(&format!(
-        "v_and_b32 v2, 7, v0 / turn: / {pick} / v_cmp_eq_u32 vcc, s22, v2 / s_and_saveexec_b64 s[24:25], vcc
-         s_lshl_b32 s23, s22, 2 / s_buffer_load_dword s23, s[4:7], s23 / v_mov_b32 v10, s23 / s_andn2_b64 exec, s[24:25], exec / s_cbranch_execnz turn"
+        "v_and_b32 v2, 7, v0 / turn: / {pick} / v_cmp_eq_u32 vcc, s22, v2
+         s_and_saveexec_b64 s[24:25], vcc
+         s_lshl_b32 s23, s22, 2 / s_buffer_load_dword s23, s[4:7], s23 / v_mov_b32 v10, s23
+         s_andn2_b64 exec, s[24:25], exec / s_cbranch_execnz turn"
     ))
 }
 
@@ -150,9 +160,18 @@ fn a_swizzle_reads_zero_from_an_inactive_lane() {
 
 #[test]
 fn a_group_deeper_than_vulkan_allows_is_run_as_one_row() {
-    let deep = case("v_lshlrev_b32 v3, 1, v2 / v_add_i32 v3, vcc, v3, v0 / buffer_store_dword v2, v3, s[4:7], 0 idxen")
-        .buffer(mersey_gcn::BufferDescriptor::typed(crate::case::DATA, 4, 200, mersey_gcn::DataFormat::F32, mersey_gcn::NumberFormat::Uint))
-        .with(|it| (it.size, it.depth) = ([2, 1], 100));
+    let deep = case(
+        "v_lshlrev_b32 v3, 1, v2 / v_add_i32 v3, vcc, v3, v0
+        buffer_store_dword v2, v3, s[4:7], 0 idxen",
+    )
+    .buffer(mersey_gcn::BufferDescriptor::typed(
+        crate::case::DATA,
+        4,
+        200,
+        mersey_gcn::DataFormat::F32,
+        mersey_gcn::NumberFormat::Uint,
+    ))
+    .with(|it| (it.size, it.depth) = ([2, 1], 100));
     let reflection = deep.leaves("data", &Vec::from_iter((0..200).map(|at| at / 2)));
     assert_eq!(reflection.workgroup.unwrap().size, [200, 1, 1]);
 }

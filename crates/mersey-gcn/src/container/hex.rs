@@ -60,8 +60,9 @@ fn digits(token: &str, is_array: bool) -> Option<(String, bool)> {
         .then_some((digits, is_literal))
 }
 
-/// The bytes that some text spells, if it is nothing but numbers. The widest says what they are: bytes, or
-/// little-endian dwords or qwords. Other runs of bare digits, as `xxd` writes them, are bytes in order.
+/// The bytes that some text spells, if it is nothing but numbers. The widest says what they are:
+/// bytes, or little-endian dwords or qwords. Other runs of bare digits, as `xxd` writes them, are
+/// bytes in order.
 pub(super) fn parse(text: &str) -> Option<Vec<u8>> {
     let (text, is_array) = bare(text.trim_start_matches('\u{feff}'));
     let (mut numbers, mut is_dump) = (Vec::<(String, bool)>::new(), false);

@@ -91,7 +91,8 @@ fn read(object: &ElfBytes<'_, LittleEndian>) -> Result<ShaderFile> {
     raw::check(&file.code)?;
     file.container = Container::Elf;
 
-    // Pairs of a register's byte address and its value. The lowest addresses are counts for the driver.
+    // Pairs of a register's byte address and its value. The lowest addresses are counts for the
+    // driver.
     let pairs = words(section(object, ".AMDGPU.config")?);
     let registers = pairs.as_chunks().0.iter().filter_map(|&[address, value]| {
         Some((

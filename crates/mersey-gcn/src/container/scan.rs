@@ -1,7 +1,7 @@
 //! Finds the shaders inside a larger file, through a window that moves over it.
 //!
-//! A shader is found by the `Shdr` of its `.sb` header, or by the first instruction that points to its
-//! trailer. Code with neither has no start that can be told.
+//! A shader is found by the `Shdr` of its `.sb` header, or by the first instruction that points to
+//! its trailer. Code with neither has no start that can be told.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -32,7 +32,8 @@ pub struct Embedded {
 pub struct Scanner<F> {
     file: F,
     length: u64,
-    /// Where the next window starts, and the signatures of the last that are yet to be tried, reversed.
+    /// Where the next window starts, and the signatures of the last that are yet to be tried,
+    /// reversed.
     next: u64,
     hits: Vec<u64>,
     /// The end of the last shader.

@@ -137,8 +137,8 @@ impl Structurer {
         }
     }
 
-    /// Makes every value that leaves a loop of a structured function do so through a phi that a driver
-    /// must keep. `even` is an even number, but not to the driver's knowledge.
+    /// Makes every value that leaves a loop of a structured function do so through a phi that a
+    /// driver must keep. `even` is an even number, but not to the driver's knowledge.
     pub fn pin_loop_values(&mut self, builder: &mut Builder, schedule: &mut Schedule, even: Value) {
         pin::pin_loop_values(builder, schedule, even);
         self.lay_out(&mut builder.function);

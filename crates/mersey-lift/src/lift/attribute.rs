@@ -1,4 +1,5 @@
-//! Vertex attributes: the loads by a vertex's or an instance's index that the host's pipeline can do.
+//! Vertex attributes: the loads by a vertex's or an instance's index that the host's pipeline can
+//! do.
 
 use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Operand, Select};
 use mersey_interface::{Features, InputRate, NumberClass, Slot, VertexInput};

@@ -107,7 +107,8 @@ impl Lifter<'_, '_> {
         [low, self.w.b.with(Op::BitAnd, high, 0xfff)]
     }
 
-    /// `count` dwords from byte `offset` of a binding, each checked against `bytes` if that is given.
+    /// `count` dwords from byte `offset` of a binding, each checked against `bytes` if that is
+    /// given.
     pub(super) fn bound_places(
         &mut self,
         resource: Resource,
@@ -233,7 +234,8 @@ impl Lifter<'_, '_> {
         super::format::Format::new(&mut self.w.b, word, is_bound)
     }
 
-    /// Whether a descriptor is not null. Any variant serves a null one, which selects no constant 1.
+    /// Whether a descriptor is not null. Any variant serves a null one, which selects no constant
+    /// 1.
     pub(super) fn is_bound(&mut self, slot: Slot) -> Value {
         let flag = self.constant(Constant::IsBound(slot));
         self.w.b.is(flag, Relation::NE, 0)

@@ -1,8 +1,8 @@
 //! Instructions whose descriptors are picked as the shader runs.
 //!
-//! Such an instruction is lifted once for each binding that it may use, under a condition that holds
-//! for just one of them. A table is an array for each kind of image in it. On a host without arrays,
-//! its first entries are bindings of their own.
+//! Such an instruction is lifted once for each binding that it may use, under a condition that
+//! holds for just one of them. A table is an array for each kind of image in it. On a host without
+//! arrays, its first entries are bindings of their own.
 
 use mersey_gcn::{Fields, Operand, Sgpr};
 use mersey_interface::{Array, Cause, Constant, Features, Resource, Slot};
@@ -160,7 +160,8 @@ impl Lifter<'_, '_> {
 
     fn assume_extent(&mut self, table: Slot, entries: u32) {
         let assumption = format!(
-            "the table at slot {} is indexed from 0 by whole entries, and ends with its memory, after \
+            "the table at slot {} is indexed from 0 by whole entries, and ends with its memory, \
+             after \
              {MAX_GARBAGE} invalid entries in a row, or after {entries} entries",
             table.0
         );
@@ -228,7 +229,8 @@ impl Lifter<'_, '_> {
     fn first_entries(&mut self, kind: DescriptorKind, table: Slot, variable: u8) -> Cases {
         if self.state.holds(Question::IsLong(table)) {
             let message = format!(
-                "without descriptor arrays, a table's entries past the first {FIXED_ENTRIES} are null"
+                "without descriptor arrays, a table's entries past the first {FIXED_ENTRIES} \
+                 are null"
             );
             self.approximate(Cause::MissingFeature, &message);
         }

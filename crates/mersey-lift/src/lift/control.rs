@@ -119,7 +119,8 @@ impl Lifter<'_, '_> {
         tests.filter(|&(_, test)| test != Value::FALSE).collect()
     }
 
-    /// Beyond the registers, an indexed source reads `s0` and an indexed destination is not written.
+    /// Beyond the registers, an indexed source reads `s0` and an indexed destination is not
+    /// written.
     fn move_indexed_scalar(&mut self, opcode: Opcode, dst: Sgpr, source: Operand) {
         let dwords = opcode.signature().src[0].dwords();
         let room = |first: Sgpr| u32::from((Sgpr::GENERAL + 1).saturating_sub(first.0 + dwords));

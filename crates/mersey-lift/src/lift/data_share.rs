@@ -25,8 +25,8 @@ impl Lifter<'_, '_> {
         self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32)
     }
 
-    /// The dwords of `size` at byte `address` of a share. Those at or beyond byte `limit` are out of
-    /// range, as are those beyond the share itself.
+    /// The dwords of `size` at byte `address` of a share. Those at or beyond byte `limit` are out
+    /// of range, as are those beyond the share itself.
     fn share_places(
         &mut self,
         share: Share,

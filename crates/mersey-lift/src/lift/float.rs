@@ -142,8 +142,8 @@ fn round_by_adding(b: &mut Builder, op: Op, x: Value) -> Value {
     b.select(has_fraction, signed, x)
 }
 
-/// An angle in radians that is as good as `turns` to a host which reduces its range by itself. Compilers
-/// scale an angle to turns and take its fraction, and Sony's then puts the sign back.
+/// An angle in radians that is as good as `turns` to a host which reduces its range by itself.
+/// Compilers scale an angle to turns and take its fraction, and Sony's then puts the sign back.
 fn unreduced_angle(b: &mut Builder, turns: Value) -> Value {
     let function = &b.function;
     let first = |value, op| function.made_by(value, op).map(|[first, _]| first);
@@ -435,7 +435,8 @@ impl Lifter<'_, '_> {
         if self.options.relaxed_floats || x == y {
             return product;
         }
-        // Times such a constant, a normal number does not come to zero, so only the sign of a zero is left.
+        // Times such a constant, a normal number does not come to zero, so only the sign of a zero
+        // is left.
         let is_moderate = |it| {
             b.function
                 .constant(it)

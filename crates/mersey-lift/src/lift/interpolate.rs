@@ -1,9 +1,10 @@
 //! Interpolation.
 //!
 //! The hardware interpolates in two steps, and the mode lies only in which weights they are given.
-//! With the weights that the wave started with, the pair is one of the host's inputs, and nearly every
-//! shader does no more. So a shader is first lifted on that hope, and all else is [`Op::Unknown`]. If
-//! such a value is seen, it is lifted again with the real weights and the values at the corners.
+//! With the weights that the wave started with, the pair is one of the host's inputs, and nearly
+//! every shader does no more. So a shader is first lifted on that hope, and all else is
+//! [`Op::Unknown`]. If such a value is seen, it is lifted again with the real weights and the
+//! values at the corners.
 
 use mersey_gcn::{Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Stage};
 use mersey_interface::Interpolation;
@@ -165,8 +166,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// As the hardware does it. An attribute that is both flat and default has the values themselves
-    /// in place of their differences from the first.
+    /// As the hardware does it. An attribute that is both flat and default has the values
+    /// themselves in place of their differences from the first.
     fn by_corners(&mut self, opcode: Opcode, interp: &Interp, control: PsInputCntl) -> Value {
         let term = |lifter: &mut Self, corner: u8| {
             let b = &mut lifter.w.b;

@@ -65,8 +65,8 @@ impl Lifter<'_, '_> {
         (space, self.w.b.with(Op::Mul, group, dwords))
     }
 
-    /// The dwords of an access to workgroup memory, at an aligned address that `M0` does not limit. They are
-    /// all in range or all out of it.
+    /// The dwords of an access to workgroup memory, at an aligned address that `M0` does not limit.
+    /// They are all in range or all out of it.
     pub(super) fn whole_lds_places(&mut self, byte: Value, size: DataSize) -> Places {
         let (bytes, b) = (self.lds_bytes(), &mut self.w.b);
         let (in_range, first) = (b.is(byte, Relation::LT, bytes), b.scaled_down(byte, 2));
@@ -79,8 +79,8 @@ impl Lifter<'_, '_> {
         (0..size.dwords()).map(place).collect()
     }
 
-    /// Sends the lanes that are out of range to a margin behind workgroup memory, so that an access to it
-    /// needs no mask. Loads find zeros there, and stores have dwords that nobody reads.
+    /// Sends the lanes that are out of range to a margin behind workgroup memory, so that an access
+    /// to it needs no mask. Loads find zeros there, and stores have dwords that nobody reads.
     pub(super) fn use_margin(&mut self, places: &mut Places, direction: Direction) {
         let (
             Some(&Place {

@@ -255,7 +255,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Writes the status behind the data of a load with `tfe`. The host has no partly resident memory.
+    /// Writes the status behind the data of a load with `tfe`. The host has no partly resident
+    /// memory.
     pub(super) fn report_resident(&mut self, data: Vgpr, access: Access) {
         match access {
             Access::Load(size) => self.w.set_vector(data.plus(size.dwords()), Value::ZERO),

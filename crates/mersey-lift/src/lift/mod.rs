@@ -52,8 +52,8 @@ const FLOAT_MODE: u32 = 0xaf_f000;
 pub(crate) struct Report {
     pub errors: Vec<Diagnostic>,
     pub approximations: Vec<Diagnostic>,
-    /// A bit for each parameter that is read otherwise than by plain interpolation, and for each that
-    /// is interpolated in several ways.
+    /// A bit for each parameter that is read otherwise than by plain interpolation, and for each
+    /// that is interpolated in several ways.
     pub irregular: u32,
     pub mixed: u32,
     /// The stages that are generated behind this one.
@@ -149,7 +149,8 @@ impl<'a, 's> Lifter<'a, 's> {
         }
     }
 
-    /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts in.
+    /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts
+    /// in.
     pub fn run(mut self, loops: &mut Loops) -> Rsrc1 {
         self.w.reset(self.program, Def::BLANK);
         self.w.b.reset_for(Level::Wave, self.program.sites.len());

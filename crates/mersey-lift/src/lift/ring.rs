@@ -153,7 +153,8 @@ impl<'a> Lifter<'a, '_> {
         self.w.b.with(Op::Shr, address, unit.ilog2())
     }
 
-    /// The index of a dword among the vertices that a geometry shader stores, and whether it has one.
+    /// The index of a dword among the vertices that a geometry shader stores, and whether it has
+    /// one.
     fn stored_vertex(&mut self, rings: &Rings, dword: Value) -> [Value; 2] {
         let dwords = self
             .state
@@ -359,7 +360,11 @@ impl<'a> Lifter<'a, '_> {
                 || !self.host.has(Features::TRANSFORM_FEEDBACK))
         {
             self.module.streams.clear();
-            self.concede(Cause::MissingFeature, "nothing is streamed out: that takes transform feedback, and no rectangles or quads");
+            self.concede(
+                Cause::MissingFeature,
+                "nothing is streamed out: that takes transform \
+                feedback, and no rectangles or quads",
+            );
         }
         if self.program.role == Role::Hull {
             self.module.shared_ports = rings.shared;

@@ -169,7 +169,8 @@ pub(super) struct Rehearsal<'a> {
     /// The values that lead to an address or to a branch, and the known leaves among them.
     matters: Table<Value, bool>,
     words: Table<Value, Option<u32>>,
-    /// What each value is in this turn, what it has ever been, and what edges have brought to a phi.
+    /// What each value is in this turn, what it has ever been, and what edges have brought to a
+    /// phi.
     now: Table<Value, Numbers>,
     ever: Table<Value, Numbers>,
     arriving: Table<Value, Numbers>,

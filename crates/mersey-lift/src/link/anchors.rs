@@ -1,8 +1,9 @@
 //! Tells the accesses to rings from those to other buffers.
 //!
-//! The address of an access to a ring derives from an *anchor*: an offset that the hardware gives the
-//! wave. Its flags say nothing. A register that once held an anchor may also reach another address,
-//! through a merge whose old lanes are never used, and in such a case the descriptor decides.
+//! The address of an access to a ring derives from an *anchor*: an offset that the hardware gives
+//! the wave. Its flags say nothing. A register that once held an anchor may also reach another
+//! address, through a merge whose old lanes are never used, and in such a case the descriptor
+//! decides.
 
 use mersey_interface::Slot;
 use mersey_ir::{Input, Inst, Op, Space, Table, Value};

@@ -1,7 +1,7 @@
 //! Puts a copy shader into its geometry shader.
 //!
-//! A geometry shader may store a vertex after the message that emits it, so nothing is emitted until
-//! it ends. Then a loop runs the copy shader on each vertex that was stored, and emits that.
+//! A geometry shader may store a vertex after the message that emits it, so nothing is emitted
+//! until it ends. Then a loop runs the copy shader on each vertex that was stored, and emits that.
 
 use mersey_ir::{
     Array, Block, Builder, Caching, EntityRef, Exit, Function, Geometry, Input, Op, Primitive,

@@ -1,9 +1,9 @@
 //! Stages that only the host needs, behind the guest's last one before the rasteriser.
 //!
-//! Rectangles and quads become patches, which a pair of tessellation stages draws: some hosts have no
-//! geometry shaders. A host without barycentrics gets a geometry shader that gives each fragment the
-//! values at all three vertices, and their weights. The guest's stage then writes all that it exports
-//! to ports, and the last generated stage exports it.
+//! Rectangles and quads become patches, which a pair of tessellation stages draws: some hosts have
+//! no geometry shaders. A host without barycentrics gets a geometry shader that gives each fragment
+//! the values at all three vertices, and their weights. The guest's stage then writes all that it
+//! exports to ports, and the last generated stage exports it.
 
 use mersey_interface::{Content, HostStage, Interpolation, Varying};
 use mersey_ir::{

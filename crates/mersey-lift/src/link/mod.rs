@@ -62,8 +62,8 @@ impl Ring {
 pub struct Supply {
     /// Where a stage of tessellation leaves its results, and the ports that stand for those places.
     cells: Vec<cells::Cell>,
-    /// A bit for each component of a parameter that is the primitive's number. Vulkan gives that to a
-    /// fragment shader, and not to a vertex shader.
+    /// A bit for each component of a parameter that is the primitive's number. Vulkan gives that to
+    /// a fragment shader, and not to a vertex shader.
     primitive_numbers: u128,
 }
 
@@ -102,8 +102,8 @@ pub struct Links<'a> {
     pub has_previous: bool,
     /// What the stage before supplies, if this one has to know.
     pub supply: Option<&'a Supply>,
-    /// The inputs of the next stage, if that is known. Other outputs are dropped, and those that are
-    /// missing are zeros.
+    /// The inputs of the next stage, if that is known. Other outputs are dropped, and those that
+    /// are missing are zeros.
     pub next: Option<&'a [Varying]>,
 }
 

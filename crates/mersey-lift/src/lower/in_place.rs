@@ -1,5 +1,6 @@
-//! Straight code in which no lane meets another is thread IR already, but for the masks of its effects.
-//! Most vertex shaders and half of all pixel shaders are such, and need neither a proof nor a copy.
+//! Straight code in which no lane meets another is thread IR already, but for the masks of its
+//! effects. Most vertex shaders and half of all pixel shaders are such, and need neither a proof
+//! nor a copy.
 
 use mersey_ir::{Function, Input, Level, Op, Schedule, Value};
 use smallvec::SmallVec;

@@ -1,8 +1,8 @@
 //! The lane form: each invocation runs as if its lane were the only one.
 //!
-//! A vote is the lane's own bit, and every mask is replaced by what the lane knows of it. Edges that
-//! a lane never takes are dropped, and blocks that are left in a chain are joined. What comes out is
-//! the plain `if`s and loops that the guest's compiler started from.
+//! A vote is the lane's own bit, and every mask is replaced by what the lane knows of it. Edges
+//! that a lane never takes are dropped, and blocks that are left in a chain are joined. What comes
+//! out is the plain `if`s and loops that the guest's compiler started from.
 
 use mersey_interface::HostStage;
 use mersey_ir::{Block, Builder, Exit, Input, Inst, Level, Op, Scope, Table, Type, Value};

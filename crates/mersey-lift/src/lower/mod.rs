@@ -1,7 +1,7 @@
 //! Wave IR to thread IR, in one of the three forms.
 //!
-//! But for [`in_place`], all ways rebuild the live instructions through the folding builder, so whatever a form makes
-//! trivial is gone without a pass for it.
+//! But for [`in_place`], all ways rebuild the live instructions through the folding builder, so
+//! whatever a form makes trivial is gone without a pass for it.
 
 pub(crate) mod in_place;
 pub(crate) mod lane;

@@ -1,9 +1,10 @@
-//! The subgroup and wave forms: a host subgroup acts as the wave, and control flow stays the wave's.
+//! The subgroup and wave forms: a host subgroup acts as the wave, and control flow stays the
+//! wave's.
 //!
 //! In the subgroup form each invocation is one lane of a wave that is only partly filled. In the
-//! wave form a subgroup of S invocations carries all 64 lanes: invocation `i` has lane `i + S * k` in
-//! its *slot* `k`, and each varying value becomes one value for each slot. An instruction is done
-//! for all slots before the next, so lanes reach memory in the guest's order.
+//! wave form a subgroup of S invocations carries all 64 lanes: invocation `i` has lane `i + S * k`
+//! in its *slot* `k`, and each varying value becomes one value for each slot. An instruction is
+//! done for all slots before the next, so lanes reach memory in the guest's order.
 
 use mersey_interface::HostStage;
 use mersey_ir::{

@@ -106,8 +106,8 @@ pub struct Site {
     pub location: Location,
     /// Its V# or T#, if the CPU can find that before the draw.
     pub descriptor: Option<Slot>,
-    /// The same for its S#, or for the words that it loads through a pointer or from a small buffer. In a
-    /// program with rings, for those of any buffer: they may be strides.
+    /// The same for its S#, or for the words that it loads through a pointer or from a small
+    /// buffer. In a program with rings, for those of any buffer: they may be strides.
     pub words: Option<Slot>,
     /// For `s_movreld`, the most that `M0` can be.
     pub(crate) last_index: u8,
@@ -334,7 +334,8 @@ pub struct Analyser {
 }
 
 impl Analyser {
-    /// Analyses the program that the registers of `stage` point to, and its copy shader if it has one.
+    /// Analyses the program that the registers of `stage` point to, and its copy shader if it has
+    /// one.
     pub fn analyse(
         &mut self,
         mode: Mode,
@@ -364,7 +365,8 @@ impl Analyser {
         Ok(program)
     }
 
-    /// Takes back a program, so that a later analysis need not allocate. The last to come back is the first to be used.
+    /// Takes back a program, so that a later analysis need not allocate. The last to come back is
+    /// the first to be used.
     pub fn recycle(&mut self, mut program: Program) {
         self.spares.extend(program.copy.take().map(|copy| *copy));
         self.spares.push(program);

@@ -161,7 +161,8 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
     let (mut has_indexed_writes, mut highest) = (false, 0);
     for site in &program.sites {
-        // Most instructions are these, and have nothing more to tell. None writes more than four VGPRs.
+        // Most instructions are these, and have nothing more to tell. None writes more than four
+        // VGPRs.
         if let Fields::VectorAlu(alu) = &site.instruction.fields
             && !matches!(
                 site.instruction.opcode,

@@ -118,7 +118,8 @@ struct Walk<'a> {
 
 impl Absence {
     pub fn reset(&mut self, graph: Graph<'_>) {
-        /// How often each instruction may be looked at, on average. It bounds the work for deep nests.
+        /// How often each instruction may be looked at, on average. It bounds the work for deep
+        /// nests.
         const PASSES: usize = 512;
         let function = graph.function;
         self.held.reset(function.insts.len(), (0, Held::Unknown));
@@ -128,8 +129,8 @@ impl Absence {
         self.fuel = PASSES * (graph.schedule.all().len() + function.blocks.len());
     }
 
-    /// Follows a lane that knows `given`. `doubts` says where it may be wrong about a value.
-    /// Fails with the instruction that has an effect, or with none if the goal was missed otherwise.
+    /// Follows a lane that knows `given`. `doubts` says where it may be wrong about a value. Fails
+    /// with the instruction that has an effect, or with none if the goal was missed otherwise.
     pub fn follow(
         &mut self,
         graph: Graph<'_>,

@@ -66,7 +66,8 @@ const NO_RESULT: (Key, Formula) = ((Task::And, Formula::FALSE, 0), Formula::FALS
 pub(crate) struct Bdd {
     nodes: Vec<Node>,
     unique: FxHashMap<(u32, [Formula; 2]), Formula>,
-    /// Recent results, each where its key hashes to. It grows with the work done, and with nothing else.
+    /// Recent results, each where its key hashes to. It grows with the work done, and with nothing
+    /// else.
     results: Vec<(Key, Formula)>,
     /// How many more results may be computed before that grows.
     room: usize,

@@ -47,7 +47,8 @@ pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
         .map(|[mask, _]| (condition, mask))
 }
 
-/// Whether `block` is a join that no way from its dominator passes by, as far as a short look shows.
+/// Whether `block` is a join that no way from its dominator passes by, as far as a short look
+/// shows.
 fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
     const PATIENCE: usize = 16;
     let blocks = &graph.function.blocks;

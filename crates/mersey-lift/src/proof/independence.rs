@@ -66,7 +66,8 @@ struct Pass<'a> {
 }
 
 impl Independence {
-    /// Checks the function. `Ok(false)` if `verdicts` has new votes by quad, which change the facts.
+    /// Checks the function. `Ok(false)` if `verdicts` has new votes by quad, which change the
+    /// facts.
     pub fn check(
         &mut self,
         graph: Graph<'_>,

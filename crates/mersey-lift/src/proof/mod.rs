@@ -1,7 +1,8 @@
 //! The proof that a function can take the lane form: that every lane, run as if it were the only
 //! one, has the effects that it has in the wave.
 //!
-//! - [`facts`] finds what a lane knows of its masks when it runs alone, as formulas of [`bdd`] whose
+//! - [`facts`] finds what a lane knows of its masks when it runs alone, as formulas of [`bdd`]
+//!   whose
 //!   atoms [`comparison`] and [`flag`] share;
 //! - [`absence`] follows a lane that the wave carries against its own vote;
 //! - [`independence`] finds the votes for which that can happen, and shows that nothing that
@@ -298,8 +299,8 @@ impl Prover {
             .is_some()
     }
 
-    /// The condition of a tainted branch, among those that `count`, whose ways have not all met again
-    /// at some barrier.
+    /// The condition of a tainted branch, among those that `count`, whose ways have not all met
+    /// again at some barrier.
     fn tainted_branch_around_barrier(
         &self,
         graph: Graph<'_>,

@@ -1,13 +1,14 @@
 //! Puts back the barriers that a wave does not need.
 //!
-//! A wave runs in step, so its lanes can pass data through LDS with no barrier, and a compiler drops
-//! every barrier from a workgroup of one wave. In the lane form a barrier goes between two accesses
-//! that conflict, at a place where all invocations are present. If there is none, the lane form is
-//! ruled out, unless a rehearsal shows that the addresses never meet.
+//! A wave runs in step, so its lanes can pass data through LDS with no barrier, and a compiler
+//! drops every barrier from a workgroup of one wave. In the lane form a barrier goes between two
+//! accesses that conflict, at a place where all invocations are present. If there is none, the lane
+//! form is ruled out, unless a rehearsal shows that the addresses never meet.
 //!
-//! In a group of several waves, and in a hull shader that has any, the compiler has kept the barriers
-//! that the source asked for. There, only a read after a write counts as a conflict, unless a rehearsal
-//! finds two lanes that do meet. In a group of one wave, a `glc` load from a buffer counts too.
+//! In a group of several waves, and in a hull shader that has any, the compiler has kept the
+//! barriers that the source asked for. There, only a read after a write counts as a conflict,
+//! unless a rehearsal finds two lanes that do meet. In a group of one wave, a `glc` load from a
+//! buffer counts too.
 
 use mersey_interface::Resource;
 use mersey_ir::{Block, Caching, Module, Op, Space, Table, Value};

@@ -18,8 +18,8 @@ pub enum DescriptorKind {
 }
 
 impl DescriptorKind {
-    /// The words that one takes once it is resolved. An S# of zeros is valid, so it has a fifth word
-    /// that is 0 where it is null.
+    /// The words that one takes once it is resolved. An S# of zeros is valid, so it has a fifth
+    /// word that is 0 where it is null.
     pub(crate) const fn size(self) -> u32 {
         [4, 8, 5][self as usize]
     }
@@ -136,7 +136,8 @@ impl Trace {
         }
     }
 
-    /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few moves.
+    /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few
+    /// moves.
     #[inline(always)]
     fn copy<const N: usize>(
         &mut self,
@@ -153,8 +154,8 @@ impl Trace {
         Some(())
     }
 
-    /// Runs a load of `dwords`, of which only the first `held` are to be read. False if any is zeros
-    /// instead, for that reason or because it is not mapped.
+    /// Runs a load of `dwords`, of which only the first `held` are to be read. False if any is
+    /// zeros instead, for that reason or because it is not mapped.
     #[inline(always)]
     fn load(
         &mut self,

@@ -1,4 +1,5 @@
-//! The resolve program: what the CPU does at each draw to find a shader's descriptors and constants.
+//! The resolve program: what the CPU does at each draw to find a shader's descriptors and
+//! constants.
 //!
 //! It is a list of actions that fill an array of words. The array opens with the user data and the
 //! program's address. An action may reach memory that the draw itself would not, so a read can

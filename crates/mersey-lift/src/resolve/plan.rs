@@ -52,7 +52,8 @@ impl Plan {
         }
     }
 
-    /// The descriptors that it finds outside tables, in the order in which the code first uses them.
+    /// The descriptors that it finds outside tables, in the order in which the code first uses
+    /// them.
     pub fn descriptors(&self) -> impl Iterator<Item = (Slot, DescriptorKind)> {
         self.steps.iter().filter_map(|step| match step.action {
             Action::Descriptor { kind, .. } => Some((step.slot, kind)),

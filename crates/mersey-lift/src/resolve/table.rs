@@ -2,8 +2,8 @@
 //!
 //! A resolved table is its number of elements, then the elements. Element 0 is null, and stands for
 //! every index past the end; entry N of the guest's table is element N + 1. An element is a
-//! descriptor and one more word, its *kind*, which is 0 if it is null. A Vulkan array holds images of
-//! one type and one class of numbers, so a table of T#s is an array for each kind that is in it.
+//! descriptor and one more word, its *kind*, which is 0 if it is null. A Vulkan array holds images
+//! of one type and one class of numbers, so a table of T#s is an array for each kind that is in it.
 
 use mersey_gcn::ImageDescriptor;
 use mersey_interface::{Memory, Slot};

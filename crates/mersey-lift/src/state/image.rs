@@ -204,8 +204,8 @@ const fn is_sampled(data: DataFormat, number: NumberFormat) -> bool {
     }
 }
 
-/// The answers to `SampledAs` and `StoredAs`, by the codes of the data format and the number format.
-/// Every draw asks them of every image.
+/// The answers to `SampledAs` and `StoredAs`, by the codes of the data format and the number
+/// format. Every draw asks them of every image.
 static READ_AS: [[[u8; 2]; 16]; 64] = {
     use DataFormat::{Fmask8S2F1, Fmask64S16F8};
     let (mut table, mut code) = ([[[FMASK as u8; 2]; 16]; 64], 0);

@@ -36,8 +36,8 @@ impl Entry {
     }
 }
 
-/// The questions that the compile of a draw asked, in order. Each depends only on the programs and on
-/// the answers before it.
+/// The questions that the compile of a draw asked, in order. Each depends only on the programs and
+/// on the answers before it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key(pub Vec<Entry>);
 

@@ -42,8 +42,8 @@ fn diagnose(
 }
 
 impl Translator {
-    /// Lifts a program and lowers it to thread IR. A pixel shader may turn out to need its weights: then
-    /// nothing is lowered, and it must be done again with those that are given.
+    /// Lifts a program and lowers it to thread IR. A pixel shader may turn out to need its weights:
+    /// then nothing is lowered, and it must be done again with those that are given.
     pub(super) fn lower(
         &mut self,
         task: &Task<'_>,
@@ -158,7 +158,8 @@ impl Translator {
         if let Some(parameters) = parameters.filter(|_| self.has_barycentrics(task, run.draw)) {
             return Some(Weights::Known(parameters));
         }
-        let message = "the host has no barycentrics: weights and differences read as 0, and attributes as at the centre";
+        let message = "the host has no barycentrics: weights and differences read as 0, and \
+            attributes as at the centre";
         self.approximate(task, unknown, Cause::MissingFeature, message);
         None
     }
@@ -180,7 +181,8 @@ impl Translator {
         let missing = |message| Err(vec![Diagnostic::new(Cause::MissingFeature, message)]);
         match task.options.form {
             Some(Form::Wave) if !has_waves => missing(
-                "the wave form needs a compute shader, and a host with full subgroups for all its waves",
+                "the wave form needs a compute shader, and a host with full subgroups for all its \
+                 waves",
             ),
             Some(Form::Subgroup) if stage == HostStage::TessellationControl => Ok(Form::Lane),
             Some(Form::Subgroup) if !has_subgroups => {

@@ -1,4 +1,5 @@
-//! The second phase as far as structured thread IR: survey, lift, choose the form, lower, structure.
+//! The second phase as far as structured thread IR: survey, lift, choose the form, lower,
+//! structure.
 
 mod describe;
 mod form;

@@ -1,4 +1,5 @@
-//! Scalars that a shader parks in the lanes of a VGPR. Each such lane has a cell, so they come back as they were.
+//! Scalars that a shader parks in the lanes of a VGPR. Each such lane has a cell, so they come back
+//! as they were.
 
 use mersey_gcn::{Operand, Vgpr};
 use mersey_ir::{Input, Op, Relation, Type, Value};
@@ -11,7 +12,8 @@ impl Wave {
         !self.parking.is_empty()
     }
 
-    /// The cell of the lane that a VGPR and a constant lane number name, if lanes of it are followed.
+    /// The cell of the lane that a VGPR and a constant lane number name, if lanes of it are
+    /// followed.
     pub fn parking_cell<const N: usize>(&self, operands: [Operand; N]) -> Option<Cell> {
         let [Operand::Vgpr(vgpr), lane, ..] = operands[..] else {
             return None;

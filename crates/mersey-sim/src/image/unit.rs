@@ -1,5 +1,5 @@
-//! The filters and formats of this interpreter, for the simulator of another GPU. That one names a place
-//! as Vulkan does: a cube takes a direction, and every gather is centred.
+//! The filters and formats of this interpreter, for the simulator of another GPU. That one names a
+//! place as Vulkan does: a cube takes a direction, and every gather is centred.
 
 use mersey_gcn::{
     DataFormat, ImageDescriptor, ImageKind, ImageModifiers as M, ImageOperation, ImageType,

@@ -64,8 +64,8 @@ impl Writer<'_> {
         }
     }
 
-    /// An output that is exported once is undefined in the lanes that are off, so those may write it.
-    /// A factor is the whole patch's, though.
+    /// An output that is exported once is undefined in the lanes that are off, so those may write
+    /// it. A factor is the whole patch's, though.
     pub(crate) fn export(&mut self, output: Output, inst: &Inst) {
         let feature = self.feature_of(output);
         if !self.host.has(feature) {

@@ -8,7 +8,8 @@ use mersey_spv::spirv::{Decoration, StorageClass};
 use super::Name;
 use crate::Writer;
 
-/// The length of a tessellation stage's arrays of inputs: Vulkan's least `maxTessellationPatchSize`.
+/// The length of a tessellation stage's arrays of inputs: Vulkan's least
+/// `maxTessellationPatchSize`.
 const PATCH_POINTS: u32 = 32;
 
 impl Writer<'_> {

@@ -62,8 +62,8 @@ impl Shape {
 }
 
 impl Builder {
-    /// Adds an instruction. `head` gives its result type, if it has one, and the operands after its result
-    /// that are one word each. `tail` writes the rest.
+    /// Adds an instruction. `head` gives its result type, if it has one, and the operands after its
+    /// result that are one word each. `tail` writes the rest.
     #[inline(always)]
     pub(super) fn emit<const N: usize>(
         &mut self,
@@ -93,7 +93,8 @@ impl Builder {
             return id;
         }
 
-        // Its uses are noted as the open function's, and are handed on or dropped if it leaves that.
+        // Its uses are noted as the open function's, and are handed on or dropped if it leaves
+        // that.
         let (uses, head) = (self.uses.len(), head(self));
         let start = self.encode(shape, Id(0), head, tail);
         match shape.place {

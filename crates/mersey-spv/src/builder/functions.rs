@@ -110,9 +110,9 @@ impl Frames {
 
 /// Control flow.
 ///
-/// [`function`](Self::function) opens a function until [`function_end`](Self::function_end). If another
-/// was open, that one goes on afterwards, so a helper can be written where it is first called. A function
-/// that gets no label is a declaration.
+/// [`function`](Self::function) opens a function until [`function_end`](Self::function_end). If
+/// another was open, that one goes on afterwards, so a helper can be written where it is first
+/// called. A function that gets no label is a declaration.
 impl Builder {
     /// `OpLabel`: starts the block of a [reserved label](Self::reserve_label).
     #[inline]
@@ -154,7 +154,8 @@ impl Builder {
         });
     }
 
-    /// `OpSwitch`. The cases are written at the width of the selector, which must be defined by now.
+    /// `OpSwitch`. The cases are written at the width of the selector, which must be defined by
+    /// now.
     #[doc(alias = "OpSwitch")]
     pub fn switch(&mut self, selector: Id, default: Label, cases: &[(i64, Label)]) {
         let ty = self.type_of_value(selector.0);

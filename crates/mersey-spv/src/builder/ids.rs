@@ -140,7 +140,8 @@ impl Builder {
     }
 
     /// Makes the next type or constant equal no other, so that it can carry its own decorations:
-    /// `b.distinct().type_struct(&members)`. SPIR-V allows that of structures, arrays, pointers and constants.
+    /// `b.distinct().type_struct(&members)`. SPIR-V allows that of structures, arrays, pointers and
+    /// constants.
     pub fn distinct(&mut self) -> &mut Self {
         let id = self.reserve();
         self.define(id)
@@ -194,7 +195,8 @@ impl Builder {
         self.uses.push(self.frame.id, id);
     }
 
-    /// The instruction that declares a type, a constant or a global variable. Empty for any other id.
+    /// The instruction that declares a type, a constant or a global variable. Empty for any other
+    /// id.
     #[inline]
     pub(super) fn declaration(&self, id: u32) -> Instruction<'_> {
         let info = self.ids.get(Id(id));

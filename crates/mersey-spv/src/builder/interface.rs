@@ -6,7 +6,8 @@ use crate::spirv::{Op, StorageClass};
 use crate::words::{Instruction, close};
 use crate::{Error, Id, Version};
 
-/// Which function or declaration uses which global variable, function, or id that may turn out to be one.
+/// Which function or declaration uses which global variable, function, or id that may turn out to
+/// be one.
 #[derive(Debug, Default)]
 pub(super) struct Uses {
     edges: Vec<(Id, Id)>,
@@ -34,7 +35,8 @@ impl Uses {
         self.edges.push((user, used));
     }
 
-    /// Names the user of the edges from `first` on. With no user they are dropped: a name is not a use.
+    /// Names the user of the edges from `first` on. With no user they are dropped: a name is not a
+    /// use.
     pub fn attribute(&mut self, first: usize, user: Id) {
         match user {
             Id(0) => self.edges.truncate(first),

@@ -1,8 +1,9 @@
 //! The typed builder.
 //!
-//! Every instruction is encoded at the end of the open function's body. If it belongs elsewhere it is
-//! then moved, or dropped for an equal one. What can be known only at the end (capabilities, extensions,
-//! the memory model, interfaces) is worked out by `finish`, from notes taken on the way.
+//! Every instruction is encoded at the end of the open function's body. If it belongs elsewhere it
+//! is then moved, or dropped for an equal one. What can be known only at the end (capabilities,
+//! extensions, the memory model, interfaces) is worked out by `finish`, from notes taken on the
+//! way.
 
 mod constants;
 mod emit;
@@ -63,8 +64,8 @@ impl Section {
 
 const SECTIONS: usize = Section::Graphs as usize + 1;
 
-/// Builds one module at a time. It has a method for each instruction, which takes the result type and
-/// then the operands in the specification's order.
+/// Builds one module at a time. It has a method for each instruction, which takes the result type
+/// and then the operands in the specification's order.
 ///
 /// No method fails or panics. The first mistake is kept, and [`finish`](Self::finish) returns it.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! From the needs of all that a module uses to its capabilities, extensions and memory model.
 //!
-//! A need is often for any one of several, so nothing is chosen until the end, when all that is certain
-//! is known. So the choices do not depend on the order of the calls.
+//! A need is often for any one of several, so nothing is chosen until the end, when all that is
+//! certain is known. So the choices do not depend on the order of the calls.
 
 use crate::need::{Core, Need, need};
 use crate::spirv::{AddressingModel, BuiltIn, Capability, ExecutionModel, MemoryModel};
@@ -9,7 +9,8 @@ use crate::{Error, Version};
 
 type Models = (AddressingModel, MemoryModel);
 
-/// The grammar lets `Geometry` enable these built-ins, but that is not enough before the geometry stage.
+/// The grammar lets `Geometry` enable these built-ins, but that is not enough before the geometry
+/// stage.
 const EARLY_OUTPUTS: [(BuiltIn, Option<&Need>); 2] = [
     (
         BuiltIn::Layer,

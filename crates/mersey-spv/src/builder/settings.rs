@@ -12,19 +12,21 @@ const fn statement(op: Op, section: Section) -> Shape {
 
 /// Settings of the module.
 impl Builder {
-    /// `OpCapability`, for one that does not follow from what is used, or to choose among several that would do.
+    /// `OpCapability`, for one that does not follow from what is used, or to choose among several
+    /// that would do.
     #[doc(alias = "OpCapability")]
     pub fn capability(&mut self, capability: Capability) {
         self.requirements.add_capability(capability);
     }
 
-    /// Keeps a capability from being inferred. For example, a shader that only loads and stores halves can
-    /// do without `Float16`.
+    /// Keeps a capability from being inferred. For example, a shader that only loads and stores
+    /// halves can do without `Float16`.
     pub fn forgo(&mut self, capability: Capability) {
         self.requirements.forgo(capability);
     }
 
-    /// `OpExtension`, for one that does not follow from what is used, or to choose among several that would do.
+    /// `OpExtension`, for one that does not follow from what is used, or to choose among several
+    /// that would do.
     #[doc(alias = "OpExtension")]
     pub fn extension(&mut self, name: &str) {
         if name.contains('\0') {
@@ -33,15 +35,16 @@ impl Builder {
         self.requirements.add_extension(name);
     }
 
-    /// `OpMemoryModel`. Without this call a kernel gets `Physical64` and `OpenCL`. Any other module gets
-    /// `Logical` and `GLSL450`, or `PhysicalStorageBuffer64` and `Vulkan` if it has their capabilities.
+    /// `OpMemoryModel`. Without this call a kernel gets `Physical64` and `OpenCL`. Any other module
+    /// gets `Logical` and `GLSL450`, or `PhysicalStorageBuffer64` and `Vulkan` if it has their
+    /// capabilities.
     #[doc(alias = "OpMemoryModel")]
     pub fn memory_model(&mut self, addressing: AddressingModel, memory: MemoryModel) {
         self.models = Some((addressing, memory));
     }
 
-    /// `OpEntryPoint`. Its interface is the global variables that its call tree uses when the module is
-    /// finished, and those in `unused`. Before SPIR-V 1.4 only inputs and outputs count.
+    /// `OpEntryPoint`. Its interface is the global variables that its call tree uses when the
+    /// module is finished, and those in `unused`. Before SPIR-V 1.4 only inputs and outputs count.
     #[doc(alias = "OpEntryPoint")]
     pub fn entry_point(&mut self, model: ExecutionModel, function: Id, name: &str, unused: &[Id]) {
         let shape = const { statement(Op::EntryPoint, Section::EntryPoints) };
@@ -49,7 +52,8 @@ impl Builder {
         self.widen_interface(function, unused);
     }
 
-    /// `OpConditionalEntryPointINTEL`, whose interface is made as an [entry point's](Self::entry_point).
+    /// `OpConditionalEntryPointINTEL`, whose interface is made as an [entry
+    /// point's](Self::entry_point).
     #[doc(alias = "OpConditionalEntryPointINTEL")]
     pub fn conditional_entry_point_intel(
         &mut self,
@@ -96,7 +100,8 @@ impl Builder {
         }
     }
 
-    /// `OpMemberDecorate`, or `OpMemberDecorateIdEXT` or `OpMemberDecorateString` for a decoration that needs it.
+    /// `OpMemberDecorate`, or `OpMemberDecorateIdEXT` or `OpMemberDecorateString` for a decoration
+    /// that needs it.
     #[doc(alias = "OpMemberDecorate")]
     pub fn member_decorate(&mut self, structure: Type, member: u32, decoration: Decoration<'_>) {
         let shape = const { statement(Op::MemberDecorate, Section::Annotations) };

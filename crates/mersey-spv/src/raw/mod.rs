@@ -1,7 +1,8 @@
 //! A builder without types or inference, for a compiler that picks its opcodes from tables.
 //!
-//! It keeps the sections in order, interns types and constants, and reports instructions, strings and id
-//! counts that cannot be encoded. The rest is up to the caller: operands, labels, capabilities, interfaces.
+//! It keeps the sections in order, interns types and constants, and reports instructions, strings
+//! and id counts that cannot be encoded. The rest is up to the caller: operands, labels,
+//! capabilities, interfaces.
 //!
 //! ```
 //! use mersey_spv::raw::Builder;

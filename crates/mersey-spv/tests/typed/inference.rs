@@ -109,7 +109,8 @@ type Case = (Version, ExecutionModel, fn(&mut Builder), &'static str);
 const CASES: &[Case] = &[
     (V1_0, GLCompute, |_| {}, "Shader"),
     (V1_0, GLCompute, |b| _ = (b.type_of::<f64>(), b.type_of::<i64>(), b.type_of::<u16>()), "Shader Float64 Int64 Int16"),
-    (V1_0, GLCompute, halves, "Shader Float16 StorageBuffer16BitAccess SPV_KHR_16bit_storage SPV_KHR_storage_buffer_storage_class"),
+    (V1_0, GLCompute, halves, "Shader Float16 StorageBuffer16BitAccess SPV_KHR_16bit_storage \
+        SPV_KHR_storage_buffer_storage_class"),
     (V1_3, GLCompute, halves, "Shader Float16 StorageBuffer16BitAccess"),
     (V1_3, GLCompute, |b| { halves(b); b.forgo(Capability::Float16) }, "Shader StorageBuffer16BitAccess"),
     (V1_3, GLCompute, |b| atomic(b, 1u32, Builder::atomic_i_add), "Shader"),
@@ -122,7 +123,8 @@ const CASES: &[Case] = &[
     (V1_3, GLCompute, |b| { let uint = b.type_of::<u32>(); b.type_pointer(StorageClass::PhysicalStorageBuffer, uint); }, "PhysicalStorageBufferAddresses SPV_KHR_physical_storage_buffer"),
     (V1_5, GLCompute, print, "Shader SPV_KHR_non_semantic_info"),
     (V1_6, GLCompute, print, "Shader"),
-    (V1_3, Fragment, Builder::demote_to_helper_invocation, "DemoteToHelperInvocation SPV_EXT_demote_to_helper_invocation"),
+    (V1_3, Fragment, Builder::demote_to_helper_invocation, "DemoteToHelperInvocation \
+        SPV_EXT_demote_to_helper_invocation"),
     (V1_6, Fragment, Builder::demote_to_helper_invocation, "DemoteToHelperInvocation"),
     (V1_0, Vertex, layer, "ShaderViewportIndexLayerEXT SPV_EXT_shader_viewport_index_layer"),
     (V1_5, Vertex, layer, "Shader ShaderLayer"),

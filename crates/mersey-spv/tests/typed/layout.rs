@@ -46,9 +46,12 @@ fn calls_in_the_reverse_order_give_that_of_the_specification() {
     validate("spv1.4", &words);
     assert_eq!(
         opcodes(&words),
-        "Capability Extension ExtInstImport MemoryModel EntryPoint ExecutionModeId String Source Name \
-         ModuleProcessed Decorate DecorateString DecorationGroup GroupDecorate TypeVoid TypeFunction TypeFloat \
-         Constant TypePointer TypeInt Constant Function Label Variable ExtInst Branch Label Store Return FunctionEnd"
+        "Capability Extension ExtInstImport MemoryModel EntryPoint ExecutionModeId String Source \
+         Name \
+         ModuleProcessed Decorate DecorateString DecorationGroup GroupDecorate TypeVoid \
+         TypeFunction TypeFloat \
+         Constant TypePointer TypeInt Constant Function Label Variable ExtInst Branch Label Store \
+         Return FunctionEnd"
     );
 }
 

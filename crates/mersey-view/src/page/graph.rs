@@ -1,5 +1,5 @@
-//! The graph of control flow, as SVG. Blocks stand in their order; an edge that skips some bends out to the
-//! right, and one that goes back bends out to the left.
+//! The graph of control flow, as SVG. Blocks stand in their order; an edge that skips some bends
+//! out to the right, and one that goes back bends out to the left.
 
 use std::collections::HashMap;
 
@@ -89,7 +89,8 @@ pub(super) fn graph(ir: &[Line]) -> String {
                 .filter_map(|name| Some(edge(at, *numbers.get(name)?))),
         );
         svg += &format!(
-            "<g data-at=\"{}\"><rect x=\"{MARGIN}\" y=\"{}\" width=\"{WIDTH}\" height=\"{HEIGHT}\" rx=\"4\"/><text x=\"{}\" y=\"{}\">{}</text></g>\n",
+            "<g data-at=\"{}\"><rect x=\"{MARGIN}\" y=\"{}\" width=\"{WIDTH}\" height=\"{HEIGHT}\" \
+             rx=\"4\"/><text x=\"{}\" y=\"{}\">{}</text></g>\n",
             attribute(&block.places.join(",")),
             at * PITCH + 1,
             MARGIN + WIDTH / 2,

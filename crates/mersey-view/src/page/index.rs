@@ -56,11 +56,17 @@ fn row(entry: &Entry) -> String {
 pub fn index(entries: &[Entry]) -> String {
     let heads = ["Name", "Stage", "Bytes", "Outcome", "Form", "Remark"]
         .map(|name| format!("<th><button>{name}</button></th>"));
-    let filters = r#"<form><label>Name <input id="name" type="search"></label> <label>Stage <select data-column="1"></select></label>
-<label>Bytes from <input id="least" type="number" min="0"></label> <label>to <input id="most" type="number" min="0"></label>
-<label>Outcome <select data-column="3"></select></label> <label>Form <select data-column="4"></select></label> <output></output></form>"#;
+    let filters = r#"<form>
+        <label>Name <input id="name" type="search"></label>
+        <label>Stage <select data-column="1"></select></label>
+        <label>Bytes from <input id="least" type="number" min="0"></label>
+        <label>to <input id="most" type="number" min="0"></label>
+        <label>Outcome <select data-column="3"></select></label>
+        <label>Form <select data-column="4"></select></label>
+        <output></output></form>"#;
     let body = format!(
-        "{filters}\n<table class=\"index\">\n<thead><tr>{}</tr></thead>\n<tbody>\n{}</tbody>\n</table>\n",
+        "{filters}\n<table class=\"index\">\n<thead><tr>{}</tr></thead>\n<tbody>\n{}</tbody>\n\
+         </table>\n",
         heads.concat(),
         String::from_iter(entries.iter().map(row))
     );

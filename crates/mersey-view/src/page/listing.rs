@@ -7,7 +7,8 @@ use crate::{Module, Names};
 /// A line, and its place, such as `0x1c` or `fetch 0x4`.
 pub(super) type Line = (String, Option<String>);
 
-/// The part of [`Shader::ir`] that shows one step: `decoding`, `lifting`, `lowering` or `structuring`.
+/// The part of [`Shader::ir`] that shows one step: `decoding`, `lifting`, `lowering` or
+/// `structuring`.
 pub fn ir_after<'a>(ir: &'a str, step: &str) -> Option<&'a str> {
     let (_, rest) = ir.split_once(&format!("; after {step}\n"))?;
     Some(rest.split_once("\n; after ").map_or(rest, |it| it.0))

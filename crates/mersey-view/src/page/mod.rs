@@ -14,8 +14,10 @@ pub use self::report::report;
 fn document(title: &str, body: &str, script: &str) -> String {
     let (title, style) = (text(title), include_str!("style.css"));
     format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>\n{body}<script>\n{script}</script>\n</html>\n"
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width\">\n\
+         <title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>\n{body}<script>\n\
+         {script}</script>\n</html>\n"
     )
 }
 

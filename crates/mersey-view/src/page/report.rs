@@ -8,7 +8,9 @@ use super::{attribute, document, table, text};
 use crate::{Names, facts, registers, resources};
 
 /// The head of the arrows of every graph.
-const ARROW: &str = r#"<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z"/></marker></svg>"#;
+const ARROW: &str = r#"<svg width="0" height="0" aria-hidden="true">
+<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+<path d="M0 0L8 4L0 8z"/></marker></svg>"#;
 
 fn row((code, place): &Line, class: &str) -> String {
     let place = place.as_ref().map_or(String::new(), |it| {
@@ -121,7 +123,9 @@ fn stage(shader: &Shader, names: &Names) -> String {
     ];
 
     format!(
-        "<section>\n<h2>{} → {}</h2>\n<div class=\"facts\"><div><h3>Result</h3>\n{}</div><div><h3>Resources</h3>\n{}<details><summary>Registers</summary>\n{}</details></div></div>\n<div class=\"panes\">\n{}</div>\n</section>\n",
+        "<section>\n<h2>{} → {}</h2>\n<div class=\"facts\"><div><h3>Result</h3>\n\
+         {}</div><div><h3>Resources</h3>\n{}<details><summary>Registers</summary>\n\
+         {}</details></div></div>\n<div class=\"panes\">\n{}</div>\n</section>\n",
         shader.stage(),
         reflection.stage.short_name(),
         table(&facts(reflection)),
@@ -131,7 +135,8 @@ fn stage(shader: &Shader, names: &Names) -> String {
     )
 }
 
-/// The shaders must have kept their IR, and have debug names, debug information and their description.
+/// The shaders must have kept their IR, and have debug names, debug information and their
+/// description.
 pub fn report<'a>(title: &str, shaders: impl IntoIterator<Item = (&'a Shader, Names)>) -> String {
     let stages = String::from_iter(
         shaders
@@ -141,7 +146,8 @@ pub fn report<'a>(title: &str, shaders: impl IntoIterator<Item = (&'a Shader, Na
     document(
         title,
         &format!(
-            "<p>Point at a line to see what it came from and what it became. Click it to bring those into view.{ARROW}</p>\n{stages}"
+            "<p>Point at a line to see what it came from and what it became. Click it to bring \
+             those into view.{ARROW}</p>\n{stages}"
         ),
         include_str!("report.js"),
     )

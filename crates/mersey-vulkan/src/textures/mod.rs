@@ -152,7 +152,8 @@ impl<'s> Texture<'s> {
                 flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
             }
         }
-        // The image's own format must allow every use, and fewer formats can be stored than sampled.
+        // The image's own format must allow every use, and fewer formats can be stored than
+        // sampled.
         let storage = views
             .iter()
             .find(|view| view.usage == vk::ImageUsageFlags::STORAGE);

@@ -1,5 +1,5 @@
-//! Multisampled textures. Vulkan cannot copy memory to one, so its contents pass through a plain array
-//! with a layer for each sample, and a small shader moves the bits between the two.
+//! Multisampled textures. Vulkan cannot copy memory to one, so its contents pass through a plain
+//! array with a layer for each sample, and a small shader moves the bits between the two.
 
 use ash::vk;
 use mersey::Features;

@@ -27,9 +27,16 @@ impl Rings {
     /// The end of ES, whose offset in the ring is in an SGPR.
     pub fn pass_on(self, offset: &str) -> String {
         match self {
-            Self::OffChip => each(0..8, |at| format!("buffer_store_dword v{}, off, s[4:7], {offset} offset:{}", 4 + at, 4 * at)),
+            Self::OffChip => each(0..8, |at| {
+                format!(
+                    "buffer_store_dword v{}, off, s[4:7], {offset} offset:{}",
+                    4 + at,
+                    4 * at
+                )
+            }),
             Self::OnChip => format!(
-                "v_mbcnt_lo_u32_b32 v1, -1, 0 / v_mbcnt_hi_u32_b32 v1, -1, v1 / v_mad_u32_u24 v1, v1, 32, {offset}
+                "v_mbcnt_lo_u32_b32 v1, -1, 0 / v_mbcnt_hi_u32_b32 v1, -1, v1
+                 v_mad_u32_u24 v1, v1, 32, {offset}
                  ds_write_b128 v1, v[4:7] / ds_write_b128 v1, v[8:11] offset:16"
             ),
         }
@@ -55,8 +62,23 @@ impl Rings {
     /// Stores a vertex as number `v13`, and counts it.
     pub fn store(self) -> String {
         let stores = match self {
-            Self::OffChip => "v_lshlrev_b32 v12, 2, v13 / ".to_owned() + &each(0..8, |at| format!("buffer_store_dword v{}, v12, s[4:7], s16 offen offset:{}", 4 + at, 4 * ROOM * at)),
-            Self::OnChip => "v_mad_u32_u24 v12, v13, 32, s16 / ds_write_b128 v12, v[4:7] offset:4096 / ds_write_b128 v12, v[8:11] offset:4112".into(),
+            Self::OffChip => {
+                "v_lshlrev_b32 v12, 2, v13
+                "
+                .to_owned()
+                    + &each(0..8, |at| {
+                        format!(
+                            "buffer_store_dword v{}, v12, s[4:7], s16 offen offset:{}",
+                            4 + at,
+                            4 * ROOM * at
+                        )
+                    })
+            }
+            Self::OnChip => {
+                "v_mad_u32_u24 v12, v13, 32, s16 / ds_write_b128 v12, v[4:7] offset:4096
+                ds_write_b128 v12, v[8:11] offset:4112"
+                    .into()
+            }
         };
         stores + " / v_add_i32 v13, vcc, 1, v13"
     }
@@ -82,7 +104,8 @@ impl Rings {
             }
     }
 
-    /// Adds a geometry shader that emits triangle strips. Its vertex offsets are copied to `v20` on.
+    /// Adds a geometry shader that emits triangle strips. Its vertex offsets are copied to `v20`
+    /// on.
     pub fn behind(self, scene: Scene, code: &str) -> Scene {
         let saved = [0, 1, 3, 4, 5, 6, 2, 7]
             .into_iter()
@@ -212,9 +235,11 @@ fn each_primitive_emits_its_own_number_of_strips() {
 fn instances_pick_their_vertex() {
     for rings in Rings::BOTH {
         let code = format!(
-            "v_cmp_eq_u32 vcc, 1, v27 / v_cndmask_b32 v20, v20, v21, vcc / v_cmp_eq_u32 vcc, 2, v27 / v_cndmask_b32 v20, v20, v22, vcc
+            "v_cmp_eq_u32 vcc, 1, v27 / v_cndmask_b32 v20, v20, v21, vcc / v_cmp_eq_u32 vcc, 2, v27
+             v_cndmask_b32 v20, v20, v22, vcc
              {} / v_cvt_f32_u32 v10, v27 / {}",
-            rings.load("v20"), rings.square()
+            rings.load("v20"),
+            rings.square()
         );
         let scene = rings
             .scene(&code)
@@ -247,7 +272,8 @@ fn a_vertex_may_be_stored_after_its_message() {
 fn other_buffers_and_other_streams_are_no_part_of_the_ring() {
     let rings = Rings::OffChip;
     // The register of a vertex's offset is used again, under a branch, for an ordinary address.
-    let tint = "v_cmp_le_f32 vcc, 0, v8 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same / v_mov_b32 v0, 4 / same: / s_mov_b64 exec, s[22:23]
+    let tint = "v_cmp_le_f32 vcc, 0, v8 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same
+        v_mov_b32 v0, 4 / same: / s_mov_b64 exec, s[22:23]
         buffer_load_dword v10, v0, s[8:11], 0 offen glc slc";
     let second_stream = "buffer_store_dword v9, off, s[12:15], s16 / s_sendmsg 0x122";
     let code = format!(
@@ -282,8 +308,10 @@ fn other_buffers_and_other_streams_are_no_part_of_the_ring() {
 fn the_copy_shader_is_a_program_like_any_other() {
     let rings = Rings::OffChip;
     let code = format!(
-        "{} / s_buffer_load_dword s20, s[8:11], 0 / v_cmp_lt_f32 vcc, 0, v7 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same
-         v_mov_b32 v10, s20 / same: / s_mov_b64 exec, s[22:23] / v_mov_b32 v1, s12 / exp pos1 off, off, v1, off / {EXPORT}",
+        "{} / s_buffer_load_dword s20, s[8:11], 0 / v_cmp_lt_f32 vcc, 0, v7
+         s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz same
+         v_mov_b32 v10, s20 / same: / s_mov_b64 exec, s[22:23] / v_mov_b32 v1, s12
+         exp pos1 off, off, v1, off / {EXPORT}",
         rings.copy()
     );
     let scene = rings

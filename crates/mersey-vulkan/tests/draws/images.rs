@@ -27,10 +27,11 @@ fn plane() -> ImageDescriptor {
     image(ImageType::D2, [8, 8, 1])
 }
 
-/// The T# is in `s[0:7]` and the S# in `s[8:11]`. The pixel's centre is in `v[2:3]`, as a fraction of
-/// the target in `v[4:5]`, and as integers in `v[6:7]`.
+/// The T# is in `s[0:7]` and the S# in `s[8:11]`. The pixel's centre is in `v[2:3]`, as a fraction
+/// of the target in `v[4:5]`, and as integers in `v[6:7]`.
 fn with_texels(image: ImageDescriptor, sampler: [u32; 4], texels: &[u32], code: &str) -> Scene {
-    let start = "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v4, 0x3e000000, v2 / v_mul_f32 v5, 0x3e000000, v3
+    let start = "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v4, 0x3e000000, v2
+        v_mul_f32 v5, 0x3e000000, v3
         v_cvt_u32_f32 v6, v2 / v_cvt_u32_f32 v7, v3";
     let mut scene = Scene::new()
         .set(&[WITH_POSITION])
@@ -86,14 +87,18 @@ fn each_shape() {
 }
 
 /// Samples a cube in the direction `v[12:14]`, in the layer `v15`.
-const CUBE: &str = "v_cubesc_f32 v4, v12, v13, v14 / v_cubetc_f32 v5, v12, v13, v14 / v_cubeid_f32 v6, v12, v13, v14
-    v_cubema_f32 v7, v12, v13, v14 / v_rcp_f32 v7, |v7| / v_madak_f32 v4, v4, v7, 0x3fc00000 / v_madak_f32 v5, v5, v7, 0x3fc00000
+const CUBE: &str = "v_cubesc_f32 v4, v12, v13, v14 / v_cubetc_f32 v5, v12, v13, v14
+    v_cubeid_f32 v6, v12, v13, v14
+    v_cubema_f32 v7, v12, v13, v14 / v_rcp_f32 v7, |v7| / v_madak_f32 v4, v4, v7, 0x3fc00000
+    v_madak_f32 v5, v5, v7, 0x3fc00000
     v_madmk_f32 v6, v15, 0x41000000, v6 / image_sample_lz v8, v[4:7], s[0:7], s[8:11] dmask:1 da";
 
 #[test]
 fn cubes_filter_across_their_edges() {
     // The upper half looks at the edge between +x and +y, and the lower at the middle of -z.
-    let direction = "v_cmp_gt_f32 vcc, 4.0, v3 / v_cndmask_b32 v12, 0, 1.0, vcc / v_mov_b32 v13, v12 / v_cndmask_b32 v14, -1.0, 0, vcc";
+    let direction =
+        "v_cmp_gt_f32 vcc, 4.0, v3 / v_cndmask_b32 v12, 0, 1.0, vcc / v_mov_b32 v13, v12
+        v_cndmask_b32 v14, -1.0, 0, vcc";
     let faces = Vec::from_iter((0..12).flat_map(|face| [(face as f32).to_bits(); 4]));
     let cube = |faces_in_all, layer: &str| {
         with_texels(
@@ -124,12 +129,17 @@ fn levels_by_every_route() {
         .shows(|_, _| red(3.0));
     level("v_mov_b32 v6, 2.0 / image_sample_cl v8, v[4:7], s[0:7], s[8:11] dmask:1")
         .shows(|_, _| red(2.0));
-    level("v_mov_b32 v0, 0.5 / v_mov_b32 v1, 0 / v_mov_b32 v2, 0 / v_mov_b32 v3, 0.5 / image_sample_d v8, v[0:7], s[0:7], s[8:11] dmask:1").shows(|_, _| red(2.0));
+    level(
+        "v_mov_b32 v0, 0.5 / v_mov_b32 v1, 0 / v_mov_b32 v2, 0 / v_mov_b32 v3, 0.5
+        image_sample_d v8, v[0:7], s[0:7], s[8:11] dmask:1",
+    )
+    .shows(|_, _| red(2.0));
     level(&format!(
         "{doubled} / image_get_lod v9, v[4:5], s[0:7], s[8:11] dmask:2"
     ))
     .shows(|_, _| [0.0, 1.0, 0.0, 0.0]);
-    let size = "v_mov_b32 v4, 1 / image_get_resinfo v[8:10], v4, s[0:7] dmask:0xb / v_cvt_f32_u32 v8, v8 / v_cvt_f32_u32 v9, v9 / v_cvt_f32_u32 v10, v10";
+    let size = "v_mov_b32 v4, 1 / image_get_resinfo v[8:10], v4, s[0:7] dmask:0xb
+        v_cvt_f32_u32 v8, v8 / v_cvt_f32_u32 v9, v9 / v_cvt_f32_u32 v10, v10";
     level(size).shows(|_, _| [4.0, 4.0, 4.0, 0.0]);
     let strip = image(ImageType::D2, [8, 1, 1]).with_last_level(3);
     counting(strip, NEAREST, size).shows(|_, _| [4.0, 1.0, 4.0, 0.0]);
@@ -236,7 +246,9 @@ fn stores_invert_the_swizzle_and_atomics_count_each_pixel_once() {
     let bytes = plane()
         .with_data_format(DataFormat::F8_8_8_8)
         .with_number_format(NumberFormat::Uint);
-    let store = "s_mov_b64 exec, s[20:21] / v_mov_b32 v12, v6 / v_mov_b32 v13, v7 / v_mov_b32 v14, 3 / v_mov_b32 v15, 4 / image_store v[12:15], v[6:7], s[0:7] dmask:15 unorm";
+    let store =
+        "s_mov_b64 exec, s[20:21] / v_mov_b32 v12, v6 / v_mov_b32 v13, v7 / v_mov_b32 v14, 3
+        v_mov_b32 v15, 4 / image_store v[12:15], v[6:7], s[0:7] dmask:15 unorm";
     let rotated = with_texels(
         bytes.with_dst_sel([Select::Y, Select::Z, Select::W, Select::X]),
         NEAREST,
@@ -248,7 +260,8 @@ fn stores_invert_the_swizzle_and_atomics_count_each_pixel_once() {
         Vec::from_iter((0..64).map(|it| 3 << 24 | (it / 8) << 16 | (it % 8) << 8 | 4))
     );
 
-    let count = "s_mov_b64 exec, s[20:21] / v_mov_b32 v7, 0 / v_mov_b32 v12, 1 / image_atomic_add v12, v[6:7], s[0:7] dmask:1 unorm";
+    let count = "s_mov_b64 exec, s[20:21] / v_mov_b32 v7, 0 / v_mov_b32 v12, 1
+        image_atomic_add v12, v[6:7], s[0:7] dmask:1 unorm";
     let counters = image(ImageType::D2, [8, 1, 1]).with_number_format(NumberFormat::Uint);
     assert_eq!(
         with_texels(counters, NEAREST, &[0; 8], count)
@@ -281,7 +294,8 @@ fn samples_wrap_and_fmask_is_the_identity() {
     let fmask = plane()
         .with_data_format(DataFormat::Fmask32S8F8)
         .with_number_format(NumberFormat::Uint);
-    let fragment = "image_load v8, v[6:7], s[0:7] dmask:1 unorm / v_lshlrev_b32 v6, 2, v6 / v_bfe_u32 v8, v8, v6, 4 / v_cvt_f32_u32 v8, v8";
+    let fragment = "image_load v8, v[6:7], s[0:7] dmask:1 unorm / v_lshlrev_b32 v6, 2, v6
+        v_bfe_u32 v8, v8, v6, 4 / v_cvt_f32_u32 v8, v8";
     with_texels(fmask, NEAREST, &[0; 64], fragment).shows(|x, _| red(x.floor()));
 }
 

@@ -79,7 +79,8 @@ fn inputs_are_flat_or_default_or_shared_or_never_written() {
 
 #[test]
 fn differences_and_raw_values_at_the_corners() {
-    let code = "v_interp_mov_f32 v8, p0, attr0.z / v_interp_mov_f32 v9, p10, attr0.z / v_interp_mov_f32 v10, p20, attr0.z";
+    let code = "v_interp_mov_f32 v8, p0, attr0.z / v_interp_mov_f32 v9, p10, attr0.z
+        v_interp_mov_f32 v10, p20, attr0.z";
     let scene = slanted().pixel(code).without(Features::BARYCENTRICS);
     assert_eq!(
         scene.shows(|_, _| [5.0, 2.0, 4.0, 0.0]).stages(),
@@ -120,7 +121,8 @@ fn computed_weights() {
 #[test]
 fn weights_that_a_branch_picks() {
     let code = format!(
-        "v_cmp_lt_f32 vcc, 4.0, v4 / v_cndmask_b32 v0, v0, v2, vcc / v_cndmask_b32 v1, v1, v3, vcc / {} / v_mov_b32 v10, 0",
+        "v_cmp_lt_f32 vcc, 4.0, v4 / v_cndmask_b32 v0, v0, v2, vcc / v_cndmask_b32 v1, v1, v3, vcc
+         {} / v_mov_b32 v10, 0",
         interpolate(8, 0, 0)
     );
     slanted()
@@ -154,7 +156,8 @@ fn position_and_face() {
         .code(Stage::Ps, "exp mrt0 v0, v1, v2, v3 done vm");
     scene.shows(|x, y| [x, y, 0.5, 1.0 / weights(x, y).2]);
 
-    let code = "v_mov_b32 v8, v0 / v_cvt_f32_u32 v9, v0 / v_and_b32 v2, 0xffff, v1 / v_cvt_f32_u32 v10, v2 / v_lshrrev_b32 v2, 16, v1 / v_cvt_f32_u32 v11, v2";
+    let code = "v_mov_b32 v8, v0 / v_cvt_f32_u32 v9, v0 / v_and_b32 v2, 0xffff, v1
+        v_cvt_f32_u32 v10, v2 / v_lshrrev_b32 v2, 16, v1 / v_cvt_f32_u32 v11, v2";
     let back = Scene::new()
         .set(&[("SPI_PS_INPUT_ADDR", 0x9000)])
         .pixel(code);
@@ -256,12 +259,14 @@ fn a_point_sprite() {
 }
 
 /// The difference of `v8` to the right, in `v8`.
-const SLOPE: &str = "ds_swizzle_b32 v5, v8 offset:0x80a0 / ds_swizzle_b32 v6, v8 offset:0x80f5 / v_sub_f32 v8, v6, v5";
+const SLOPE: &str = "ds_swizzle_b32 v5, v8 offset:0x80a0 / ds_swizzle_b32 v6, v8 offset:0x80f5
+    v_sub_f32 v8, v6, v5";
 
 #[test]
 fn helpers_feed_derivatives() {
     let code = format!(
-        "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v8, v2, v2 / {SLOPE} / s_mov_b64 exec, s[20:21]"
+        "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v8, v2, v2 / {SLOPE}
+         s_mov_b64 exec, s[20:21]"
     );
     let scene = Scene::new().vertices(&[
         at(0.0, -64.0),
@@ -282,8 +287,10 @@ fn helpers_feed_derivatives() {
 fn a_discarded_pixel_still_feeds_its_quad() {
     let code = format!(
         "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec
-         v_cmp_gt_f32 vcc, 0x40400000, v2 / s_andn2_b64 s[20:21], s[20:21], vcc / s_cbranch_scc0 dead
-         s_wqm_b64 exec, s[20:21] / v_mul_f32 v8, v2, v2 / {SLOPE} / s_mov_b64 exec, s[20:21] / {COLOR} / s_endpgm
+         v_cmp_gt_f32 vcc, 0x40400000, v2 / s_andn2_b64 s[20:21], s[20:21], vcc
+         s_cbranch_scc0 dead
+         s_wqm_b64 exec, s[20:21] / v_mul_f32 v8, v2, v2 / {SLOPE} / s_mov_b64 exec, s[20:21]
+         {COLOR} / s_endpgm
          dead: / s_mov_b64 exec, 0 / exp null off, off, off, off done vm"
     );
     let scene = Scene::new().set(&[WITH_POSITION]).code(Stage::Ps, &code);
@@ -294,7 +301,8 @@ fn a_discarded_pixel_still_feeds_its_quad() {
 
 #[test]
 fn a_pixel_dies_without_a_branch_and_then_stores_nothing() {
-    let code = "v_cmpx_gt_f32 vcc, 2.0, v3 / v_mov_b32 v4, 1 / buffer_atomic_add v4, off, s[0:3], 0 / v_mov_b32 v8, 1.0";
+    let code = "v_cmpx_gt_f32 vcc, 2.0, v3 / v_mov_b32 v4, 1 / buffer_atomic_add v4, off, s[0:3], 0
+        v_mov_b32 v8, 1.0";
     let mut scene = Scene::new().set(&[WITH_POSITION]).pixel(code);
     let counter = mersey_gcn::BufferDescriptor::raw(scene.map_as("count", &[0]), 4);
     let rendered = scene
@@ -350,8 +358,10 @@ fn a_reduction_that_wakes_idle_lanes() {
         )
     });
     by_columns(&format!(
-        "s_or_saveexec_b64 s[26:27], -1 / v_bfrev_b32 v5, 1 / v_cndmask_b32 v5, v5, v4, s[26:27] / {}
-         s_mov_b64 exec, s[26:27] / v_readlane_b32 s22, v5, 31 / v_readlane_b32 s23, v5, 63 / s_max_i32 s22, s22, s23",
+        "s_or_saveexec_b64 s[26:27], -1 / v_bfrev_b32 v5, 1 / v_cndmask_b32 v5, v5, v4, s[26:27]
+         {}
+         s_mov_b64 exec, s[26:27] / v_readlane_b32 s22, v5, 31 / v_readlane_b32 s23, v5, 63
+         s_max_i32 s22, s22, s23",
         steps.join(" / ")
     ));
 }

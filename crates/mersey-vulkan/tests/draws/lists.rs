@@ -53,8 +53,17 @@ fn a_rectangle_faces_as_its_triangle_does() {
 #[test]
 fn a_rectangle_keeps_its_layer_and_its_flat_values() {
     let scene = rectangle()
-        .set(&[("PA_CL_VS_OUT_CNTL", 0x24_0000), ("SPI_PS_INPUT_CNTL_0", 0x400)])
-        .code(Stage::Vs, &format!("{LOAD} / v_mov_b32 v1, 1 / exp pos1 off, off, v1, off / exp param5 v4, v4, v4, v4 / {EXPORT}"))
+        .set(&[
+            ("PA_CL_VS_OUT_CNTL", 0x24_0000),
+            ("SPI_PS_INPUT_CNTL_0", 0x400),
+        ])
+        .code(
+            Stage::Vs,
+            &format!(
+                "{LOAD} / v_mov_b32 v1, 1 / exp pos1 off, off, v1, off
+            exp param5 v4, v4, v4, v4 / {EXPORT}"
+            ),
+        )
         .with(|it| it.draw.layers = 2);
     let rendered = scene.shows(|x, y| only_if(inside(x, y - 8.0), place(1.0, 2.0)));
     assert_eq!(

@@ -1,4 +1,5 @@
-//! A draw that a test puts together. Every stage has 16 user SGPRs, so its system SGPRs start at `s16`.
+//! A draw that a test puts together. Every stage has 16 user SGPRs, so its system SGPRs start at
+//! `s16`.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

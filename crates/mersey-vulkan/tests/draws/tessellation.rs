@@ -11,7 +11,8 @@ use crate::scene::*;
 const STRIDES: &str = "s_buffer_load_dwordx4 s[24:27], s[8:11], 0";
 const LAYOUT: [u32; 4] = [36, 40, 1000, 2000];
 
-/// Stores `v[4:11]` at the address in `v12`, or loads them. LDS takes wide accesses only if aligned.
+/// Stores `v[4:11]` at the address in `v12`, or loads them. LDS takes wide accesses only if
+/// aligned.
 fn point(op: &str) -> String {
     let line = |at: u32| match op {
         "write" => format!("ds_write_b32 v12, v{} offset:{}\n", 4 + at, 4 * at),
@@ -215,7 +216,8 @@ fn one_thread_passes_the_points_through() {
 #[test]
 fn outputs_lie_over_the_inputs() {
     let hull = format!(
-        "v_mul_u32_u24 v12, s24, v2 / ds_read_b32 v3, v12 offset:16 / v_add_f32 v3, v3, v3 / ds_write_b32 v12, v3 offset:16 / {}",
+        "v_mul_u32_u24 v12, s24, v2 / ds_read_b32 v3, v12 offset:16 / v_add_f32 v3, v3, v3
+         ds_write_b32 v12, v3 offset:16 / {}",
         factors("s16", false, &[2.0; 4])
     );
     patches(3, TRIANGLES, &hull, &mix(&input("v2"))).shows(|x, y| place(2.0 * x, y));
@@ -224,7 +226,8 @@ fn outputs_lie_over_the_inputs() {
 #[test]
 fn one_thread_copies_the_points_in_a_loop() {
     let hull = format!(
-        "s_mov_b32 s20, 0 / turn: / v_mov_b32 v3, s20 / {} / {} / s_add_u32 s20, s20, 1 / s_cmp_lt_u32 s20, 3 / s_cbranch_scc1 turn / {}",
+        "s_mov_b32 s20, 0 / turn: / v_mov_b32 v3, s20 / {} / {} / s_add_u32 s20, s20, 1
+         s_cmp_lt_u32 s20, 3 / s_cbranch_scc1 turn / {}",
         input("v3"),
         output("write", "v3"),
         factors("s16", false, &[2.0; 4])
@@ -236,12 +239,17 @@ fn one_thread_copies_the_points_in_a_loop() {
 fn threads_read_each_other_with_no_barrier() {
     // Thread 0 leaves the patch the sum of the other two's values, and the patch's number.
     let hull = format!(
-        "{} / {} / v_mov_b32 v12, s26 / ds_read_b32 v8, v12 offset:56 / ds_read_b32 v9, v12 offset:100 / v_add_f32 v8, v8, v9
-         v_cvt_f32_u32 v9, v0 / {} / v_mov_b32 v12, s27 / ds_write_b32 v12, v8 / ds_write_b32 v12, v9 offset:4",
-        input("v2"), output("write", "v2"), factors("s16", false, &[1.0; 4])
+        "{} / {} / v_mov_b32 v12, s26 / ds_read_b32 v8, v12 offset:56
+         ds_read_b32 v9, v12 offset:100 / v_add_f32 v8, v8, v9
+         v_cvt_f32_u32 v9, v0 / {} / v_mov_b32 v12, s27 / ds_write_b32 v12, v8
+         ds_write_b32 v12, v9 offset:4",
+        input("v2"),
+        output("write", "v2"),
+        factors("s16", false, &[1.0; 4])
     );
     let domain = format!(
-        "{} / v_mov_b32 v12, s27 / ds_read_b32 v10, v12 / ds_read_b32 v11, v12 offset:4 / v_cvt_f32_u32 v8, v3",
+        "{} / v_mov_b32 v12, s27 / ds_read_b32 v10, v12 / ds_read_b32 v11, v12 offset:4
+         v_cvt_f32_u32 v8, v3",
         mix(&output("read", "v2"))
     );
     let off = at(-9.0, -9.0);
@@ -259,7 +267,8 @@ fn threads_read_each_other_with_no_barrier() {
 #[test]
 fn the_domain_shader_picks_a_point_at_run_time() {
     let pick = format!(
-        "s_mov_b32 s20, s12 / v_mov_b32 v2, s20 / v_cvt_u32_f32 v2, v2 / {} / v_mov_b32 v4, v20 / v_mov_b32 v5, v21",
+        "s_mov_b32 s20, s12 / v_mov_b32 v2, s20 / v_cvt_u32_f32 v2, v2 / {} / v_mov_b32 v4, v20
+         v_mov_b32 v5, v21",
         output("read", "v2")
     );
     plain(TRIANGLES, &[2.0; 4], &pick)

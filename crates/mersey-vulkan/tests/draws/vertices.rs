@@ -29,7 +29,8 @@ const CALL: &str = "s_swappc_b64 s[4:5], s[4:5]";
 
 #[test]
 fn indices_and_step_rates() {
-    let code = "v_cvt_f32_u32 v8, v0 / v_cvt_f32_u32 v9, v1 / v_cvt_f32_u32 v10, v2 / v_cvt_f32_u32 v11, v3";
+    let code = "v_cvt_f32_u32 v8, v0 / v_cvt_f32_u32 v9, v1 / v_cvt_f32_u32 v10, v2
+        v_cvt_f32_u32 v11, v3";
     let scene = grid(code, "").set(&[
         ("VGT_INSTANCE_STEP_RATE_0", 2),
         ("VGT_INSTANCE_STEP_RATE_1", 3),
@@ -48,7 +49,8 @@ fn indices_and_step_rates() {
 fn attributes_with_a_base_vertex_and_instance() {
     let fetch = "v_add_i32 v0, vcc, s6, v0 / v_add_i32 v3, vcc, s7, v3
         buffer_load_format_x v8, v0, s[0:3], 0 idxen
-        tbuffer_load_format_x v9, v3, s[0:3], 0 format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_FLOAT] idxen
+        tbuffer_load_format_x v9, v3, s[0:3], 0 format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_FLOAT] \
+        idxen
         buffer_load_format_x v10, v1, s[0:3], 0 idxen";
     let scene = grid(&format!("{CALL} / v_cvt_f32_u32 v11, s6"), fetch)
         .set(&[("VGT_INSTANCE_STEP_RATE_0", 4)]);
@@ -172,10 +174,12 @@ fn without_clipping_it_draws_beyond_the_viewport() {
 fn stream_out() {
     // The SGPRs are the state, the index of the wave's first vertex, and the offset in buffer 1.
     let code = format!(
-        "{LOAD} / s_bfe_u32 s20, s16, 0x70010 / v_mbcnt_lo_u32_b32 v1, -1, 0 / v_mbcnt_hi_u32_b32 v1, -1, v1
+        "{LOAD} / s_bfe_u32 s20, s16, 0x70010 / v_mbcnt_lo_u32_b32 v1, -1, 0
+         v_mbcnt_hi_u32_b32 v1, -1, v1
          v_cmp_gt_u32 vcc, s20, v1 / s_and_saveexec_b64 s[22:23], vcc
          v_add_i32 v1, vcc, s17, v1 / v_mul_u32_u24 v1, 16, v1 / s_lshl_b32 s21, s18, 2
-         buffer_store_dwordx2 v[8:9], v1, s[4:7], s21 offen / buffer_store_dword v0, v1, s[4:7], s21 offen offset:12
+         buffer_store_dwordx2 v[8:9], v1, s[4:7], s21 offen
+         buffer_store_dword v0, v1, s[4:7], s21 offen offset:12
          s_mov_b64 exec, s[22:23] / {EXPORT}"
     );
     let mut scene = Scene::new().program(Stage::Vs, 0x1200, &code).set(&[
@@ -203,7 +207,10 @@ fn the_number_of_the_primitive_reaches_the_pixel_shader() {
         exporting(0, code)
             .set(&[("VGT_PRIMITIVEID_EN", 1), ("SPI_PS_INPUT_CNTL_1", 0x401)])
             .vertices(&[off, off, off, at(0.0, 0.0), at(16.0, 0.0), at(0.0, 16.0)])
-            .pixel("v_interp_mov_f32 v8, p0, attr1.y / v_cvt_f32_u32 v8, v8 / v_interp_mov_f32 v9, p0, attr1.x")
+            .pixel(
+                "v_interp_mov_f32 v8, p0, attr1.y / v_cvt_f32_u32 v8, v8
+                v_interp_mov_f32 v9, p0, attr1.x",
+            )
     };
     numbered("exp param1 v7, v2, off, off").shows(|_, _| [1.0, 1.0, 0.0, 0.0]);
     let computed = numbered("v_add_i32 v2, vcc, 5, v2 / exp param1 v7, v2, off, off");

@@ -14,8 +14,8 @@ pub use self::tree::Miss;
 use self::tree::Tree;
 use crate::{Draw, Profile, Snapshot, Variant};
 
-/// Variants, by their programs and their keys. It has no lock: look up from any number of threads, and
-/// insert from the one that owns it.
+/// Variants, by their programs and their keys. It has no lock: look up from any number of threads,
+/// and insert from the one that owns it.
 #[derive(Clone, Debug, Default)]
 pub struct Cache {
     trees: FxHashMap<u64, Tree>,
@@ -28,8 +28,8 @@ pub struct Cache {
 pub struct Loaded {
     /// How many variants were added.
     pub variants: usize,
-    /// The snapshots of entries that are for another build of mersey or another profile. Compile them,
-    /// on any thread, and add the results.
+    /// The snapshots of entries that are for another build of mersey or another profile. Compile
+    /// them, on any thread, and add the results.
     pub stale: Vec<Snapshot>,
     /// How many bytes were passed over: they are damaged, or of a later format.
     pub lost_bytes: usize,

@@ -1,8 +1,9 @@
 //! The variants of one set of programs.
 //!
-//! Each question of a compile depends only on the answers before it, so the keys form a decision tree.
-//! The first variant's key is its trunk, and each later one branches off the key with which it has the
-//! most in common. A lookup follows one key, and changes to a branch where an answer differs.
+//! Each question of a compile depends only on the answers before it, so the keys form a decision
+//! tree. The first variant's key is its trunk, and each later one branches off the key with which
+//! it has the most in common. A lookup follows one key, and changes to a branch where an answer
+//! differs.
 
 use std::fmt;
 
@@ -22,8 +23,8 @@ pub(super) struct Tree {
     nodes: Vec<Node>,
 }
 
-/// Why no variant serves a draw. It displays as a sentence, such as "ps: the type of the T# at slot 27:
-/// now 0xb, not 0x9".
+/// Why no variant serves a draw. It displays as a sentence, such as "ps: the type of the T# at slot
+/// 27: now 0xb, not 0x9".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Miss(Option<Difference>);
 
@@ -38,8 +39,8 @@ struct Difference {
 impl Miss {
     pub(super) const NEW_PROGRAMS: Self = Self(None);
 
-    /// The stage that asked for the first answer in which the draw differs from the nearest variant.
-    /// `None` if its programs have no variant yet.
+    /// The stage that asked for the first answer in which the draw differs from the nearest
+    /// variant. `None` if its programs have no variant yet.
     pub fn stage(&self) -> Option<Stage> {
         self.0?.stage
     }

@@ -42,7 +42,8 @@ fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
 impl Inference<'_> {
     pub(super) fn fill_descriptors(&mut self) -> Result<(), Error> {
         let (registers, memory) = (&self.input.registers, &self.input.memory);
-        // The mode is the compiler's option, so it is the compiler that refuses Neo's code without it.
+        // The mode is the compiler's option, so it is the compiler that refuses Neo's code without
+        // it.
         let mode = Mode::from(&Options::default());
         let analyse =
             |isa| Analyser::default().analyse(Mode { isa, ..mode }, self.stage, registers, memory);
@@ -121,7 +122,10 @@ impl Inference<'_> {
         ];
         let found = shapes.into_iter().find(|&(shape, ..)| has(shape));
         let (view, name) = found.map_or((ImageView::D2, "2D"), |(_, view, name)| (view, name));
-        let is_atomic = |site: &&Site| matches!(site.instruction.opcode.family(), Family::Image(it) if matches!(it.kind, ImageKind::Atomic(_)));
+        let is_atomic = |site: &&Site| match site.instruction.opcode.family() {
+            Family::Image(it) => matches!(it.kind, ImageKind::Atomic(_)),
+            _ => false,
+        };
         let (class, numbers) = match sites.iter().any(is_atomic) {
             true => (NumberClass::Uint, "unsigned integers"),
             false => (NumberClass::Float, "floats"),

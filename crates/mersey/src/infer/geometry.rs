@@ -58,8 +58,8 @@ impl Inference<'_> {
         }
     }
 
-    /// The vertices that a geometry shader has room for. Its stores of one vertex lie that many dwords
-    /// apart, and if they do not move it has a message for each.
+    /// The vertices that a geometry shader has room for. Its stores of one vertex lie that many
+    /// dwords apart, and if they do not move it has a message for each.
     fn likely_vertices(&self) -> u32 {
         let mut offsets = self.survey.stores.clone();
         offsets.sort_unstable();

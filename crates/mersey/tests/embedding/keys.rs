@@ -256,20 +256,24 @@ fn a_failure_is_cached_but_does_not_serve_a_null_descriptor() {
 /// Each opens a region that runs only if the first constant is not 0. The constant is in `s20`.
 const REGIONS: [&str; 7] = [
     "s_cmp_eq_u32 s20, 0\n s_cbranch_scc1 end",
-    "s_cmp_lg_u32 s20, 0\n s_cselect_b64 s[30:31], -1, 0\n s_and_b64 vcc, exec, s[30:31]\n s_cbranch_vccz end",
+    "s_cmp_lg_u32 s20, 0\n s_cselect_b64 s[30:31], -1, 0\n s_and_b64 vcc, exec, s[30:31]\n \
+     s_cbranch_vccz end",
     "v_cmp_neq_f32 vcc, s20, 0\n s_cbranch_vccz end",
     "v_mov_b32 v1, s20\n v_cmp_eq_f32 vcc, 0, v1\n s_cbranch_vccnz end",
     "v_cmp_lt_f32 vcc, 0, s20\n s_and_saveexec_b64 s[30:31], vcc\n s_cbranch_execz end",
-    "v_cmp_eq_u32 vcc, s20, 0\n s_and_saveexec_b64 s[30:31], vcc\n s_cbranch_execz else\n v_mov_b32 v4, 1.0
+    "v_cmp_eq_u32 vcc, s20, 0\n s_and_saveexec_b64 s[30:31], vcc\n s_cbranch_execz else\n \
+     v_mov_b32 v4, 1.0
      else:\n s_andn2_b64 exec, s[30:31], exec\n s_cbranch_execz end",
-    "v_cmpx_gt_u32 vcc, 7, v0\n s_cbranch_execz end\n v_cmpx_ne_u32 vcc, s20, 0\n s_cbranch_execz end",
+    "v_cmpx_gt_u32 vcc, 7, v0\n s_cbranch_execz end\n v_cmpx_ne_u32 vcc, s20, 0\n \
+     s_cbranch_execz end",
 ];
 
 #[test]
 fn a_descriptor_on_a_path_that_constants_rule_out_is_null_and_is_not_read() {
     for region in REGIONS {
         let code = format!(
-            "s_load_dwordx4 s[4:7], s[0:1], 0\n s_load_dwordx4 s[40:43], s[6:7], 0\n s_buffer_load_dword s20, s[40:43], 0
+            "s_load_dwordx4 s[4:7], s[0:1], 0\n s_load_dwordx4 s[40:43], s[6:7], 0\n \
+             s_buffer_load_dword s20, s[40:43], 0
              {region}\n s_load_dwordx8 s[8:15], s[4:5], 0\n image_load v4, v[0:3], s[8:15] dmask:1
              end:\n s_mov_b64 exec, -1\n buffer_store_dword v4, v0, s[40:43], 0 idxen\n s_endpgm"
         );

@@ -192,7 +192,8 @@ fn a_module_describes_itself_on_request() {
 #[test]
 fn a_tweak_reaches_only_its_own_shader() {
     let looping = Guest::dispatching(
-        "again:\n buffer_atomic_add v0, off, s[0:3], 0\n s_cmp_eq_u32 s0, 7\n s_cbranch_scc0 again\n s_endpgm",
+        "again:\n buffer_atomic_add v0, off, s[0:3], 0\n s_cmp_eq_u32 s0, 7\n s_cbranch_scc0 \
+         again\n s_endpgm",
     );
     let id = identify(&looping.memory(), CODE).unwrap().id();
     let with = |change: fn(&mut Tweak)| profile(|it| change(it.tweaks.entry(id).or_default()));

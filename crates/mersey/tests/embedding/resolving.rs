@@ -50,9 +50,11 @@ fn a_known_draw_allocates_nothing() {
 #[test]
 fn descriptors_come_with_their_patches_and_the_ranges_that_were_read() {
     let guest = Guest::dispatching(
-        "s_load_dwordx2 s[4:5], s[0:1], 0\n s_load_dwordx8 s[8:15], s[4:5], 8\n s_and_b32 s8, s8, 0xffff7fff
+        "s_load_dwordx2 s[4:5], s[0:1], 0\n s_load_dwordx8 s[8:15], s[4:5], 8\n s_and_b32 s8, s8, \
+         0xffff7fff
          s_getpc_b64 s[16:17]\n s_mov_b32 s18, 16\n s_mov_b32 s19, 0x24fac
-         image_load v4, v[0:1], s[8:15] dmask:1\n buffer_store_dword v4, off, s[16:19], 0\n s_endpgm",
+         image_load v4, v[0:1], s[8:15] dmask:1\n buffer_store_dword v4, off, s[16:19], 0\n \
+         s_endpgm",
     );
     with_dispatch(&Profile::default(), &guest, |draw| {
         let variant = compile(draw);

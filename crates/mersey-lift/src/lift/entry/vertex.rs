@@ -45,8 +45,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// The user data that is added to the vertex's index, and to the instance's: by the fetch shader,
-    /// or without one, as the shader starts.
+    /// The user data that is added to the vertex's index, and to the instance's: by the fetch
+    /// shader, or without one, as the shader starts.
     fn bases(&self) -> [Option<u8>; 2] {
         const PROLOGUE: usize = 32;
         let sites = &self.program.sites[..];
@@ -61,7 +61,8 @@ impl Lifter<'_, '_> {
             None => &sites[..PROLOGUE.min(self.program.nodes[0].sites.len())],
         };
         let count = user_sgprs(self.program.rsrc2);
-        // The user data that each of the first SGPRs holds, and the indices that are as they started.
+        // The user data that each of the first SGPRs holds, and the indices that are as they
+        // started.
         let mut holds: [Option<u8>; 16] =
             std::array::from_fn(|at| Some(at as u8).filter(|&at| at < count));
         let (mut bases, mut fresh) = ([None; 2], [Some(VERTEX), Some(INSTANCE)]);

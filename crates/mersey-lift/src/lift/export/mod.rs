@@ -51,7 +51,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Exports in the active lanes, or leaves that to the stages that are generated behind this one.
+    /// Exports in the active lanes, or leaves that to the stages that are generated behind this
+    /// one.
     fn output(&mut self, output: Output, components: &[Value]) {
         let exec = self.w.exec();
         if !self.report.followers.exist() {

@@ -135,8 +135,8 @@ impl Lifter<'_, '_> {
     }
 
     /// Without clipping, the guest draws beyond its viewport. Vulkan cannot, so the shader applies
-    /// that viewport, and the host's is the whole window. A `PA_CL_VTE_CNTL` of 0 is taken for state
-    /// that was left out.
+    /// that viewport, and the host's is the whole window. A `PA_CL_VTE_CNTL` of 0 is taken for
+    /// state that was left out.
     fn move_to_window(&mut self, position: &mut [Value; 4]) {
         let control = self.state.bits(Register::PA_CL_VTE_CNTL, 0x70f);
         if control == 0 {

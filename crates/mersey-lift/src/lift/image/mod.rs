@@ -120,7 +120,8 @@ impl Lifter<'_, '_> {
             .uses_sampler()
             .then(|| self.cases(DescriptorKind::Sampler));
         let (Some(images), None | Some(Some(_))) = (images, &samplers) else {
-            let message = "its T# or S# is neither one of a few that the CPU can find, nor in a table with one index";
+            let message = "its T# or S# is neither one of a few that the CPU can find, nor in a \
+                table with one index";
             return self.fail(Cause::UnknownDescriptor, message);
         };
         for case in &images {
@@ -138,7 +139,8 @@ impl Lifter<'_, '_> {
             }
         }
         if std::mem::take(&mut self.state.met_mixed) {
-            let message = "the entries of its table differ in what the shader must do, and all are taken to be as the first";
+            let message = "the entries of its table differ in what the shader must do, and all are \
+                taken to be as the first";
             self.approximate(Cause::UnknownDescriptor, message);
         }
     }

@@ -186,7 +186,8 @@ impl Tracer {
         let (Some((source, step @ 1.., bound)), Some(dst)) = (index, alu.sdst) else {
             return false;
         };
-        // A bound as wide as an address limits no table, and would keep its index from being scaled.
+        // A bound as wide as an address limits no table, and would keep its index from being
+        // scaled.
         let bound = bound.filter(|&bound| bound <= 1 << 20);
         if self.is_listable(source) {
             return false;
@@ -238,7 +239,8 @@ impl Tracer {
         }
     }
 
-    /// The unknown offset of a load that may be of a descriptor. It was scaled in a VGPR, if at all.
+    /// The unknown offset of a load that may be of a descriptor. It was scaled in a VGPR, if at
+    /// all.
     pub(super) fn vary_offset(&mut self, sgpr: Sgpr, dwords: u8) -> Option<Slot> {
         if !self.variables.are_allowed || dwords < 4 {
             return None;
