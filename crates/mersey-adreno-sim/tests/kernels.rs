@@ -123,14 +123,13 @@ impl Kernel {
             ]
         };
         let threads: u32 = self.local_size.iter().product();
+        // A simulated wave has at most 64 lanes. The one kernel that fills wider ones has no wave operation.
+        let width = self.wave_size.min(64);
         for group in (0..self.groups.iter().product()).map(|index| split(index, self.groups)) {
             device.local = vec![0; self.shared_bytes];
             let mut waves = Vec::new();
-            for first in (0..threads).step_by(self.wave_size as usize) {
-                let mut wave = Wave::new(
-                    &shader,
-                    u64::MAX >> (64 - self.wave_size.min(threads - first)),
-                );
+            for first in (0..threads).step_by(width as usize) {
+                let mut wave = Wave::new(&shader, u64::MAX >> (64 - width.min(threads - first)));
                 for axis in 0..3 {
                     wave.preload(Name::full(number(&self.local_id) + axis), |lane| {
                         split(first + lane as u32, self.local_size)[axis as usize]
@@ -245,10 +244,11 @@ fn corpus_kernels_have_a_hazard_without_a_wait() {
                 let mut code = kernel.code.clone();
                 code[at] = remove(word, Opcode::of(kernel.gpu(), word).unwrap());
                 removed += u32::from(code[at] != word);
-                noticed += u32::from(
-                    code[at] != word
-                        && matches!(kernel.run(&code), Err(Error::Hazard { hazard, .. }) if is_it(&hazard)),
-                );
+                if code[at] != word
+                    && let Err(Error::Hazard { hazard, .. }) = kernel.run(&code)
+                {
+                    noticed += u32::from(is_it(&hazard));
+                }
             }
         }
         println!("{what}: {noticed} of {removed} removals are hazards");

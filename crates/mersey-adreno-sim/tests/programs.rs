@@ -39,6 +39,12 @@ fn each_broken_rule_is_a_hazard() {
         Some(Hazard::Undefined("r0.z".into()))
     );
 
+    let choice =
+        |test| format!("(nop3) sel.b32 r0.y, r0.x, {test}, r0.z / add.u r0.y, r0.y, 1 / end");
+    let choices = ["r0.w", "r0.x"]
+        .map(|test| hazard(&format!("(nop3) or.b r0.w, r0.x, 1 / {}", choice(test))));
+    assert_eq!(choices, [None, Some(Hazard::Undefined("r0.y".into()))]);
+
     let special = |flag| format!("rcp r0.y, r0.x / {flag}add.f r0.z, r0.y, r0.y / end");
     assert!(matches!(
         [hazard(&special("(ss)")), hazard(&special(""))],

@@ -236,10 +236,11 @@ impl Wave<'_> {
                 let mut row = self.indices(offset + step as i32)?;
                 for lane in lanes(running) {
                     row[lane] = match place {
-                        Place::RelativeRegister(_) => {
-                            self.registers
-                                .read(name(row[lane]), 1 << lane, Some(reader))?[lane]
-                        }
+                        Place::RelativeRegister(_) => self.registers.read(
+                            name(row[lane]),
+                            1 << lane,
+                            Some(reader.of_defined()),
+                        )?[lane],
                         _ => self.constant(bindings, row[lane])?,
                     };
                 }
@@ -452,6 +453,7 @@ impl Wave<'_> {
         }
         for turn in 0..=repeats {
             let mut rows = [[0; 64]; 3];
+            let mut undefined = [0; 3];
             for (at, &(source, repeats)) in sources
                 .iter()
                 .enumerate()
@@ -459,15 +461,15 @@ impl Wave<'_> {
             {
                 let reader = match category {
                     4 => Reader::Other,
+                    3 if at != 1 && opcode == SelB32 => Reader::Choice,
                     3 if at == 2 && opcode.mnemonic().starts_with("mad") => Reader::Addend,
                     _ => Reader::Alu,
                 };
-                rows[at] = self.source(
-                    (source, turn * repeats.get(word)),
-                    class,
-                    (is_half, reader),
-                    bindings,
-                )?;
+                let step = turn * repeats.get(word);
+                rows[at] = self.source((source, step), class, (is_half, reader), bindings)?;
+                if let (Reader::Choice, Place::Register(number)) = (reader, source.place) {
+                    undefined[at] = !self.registers.peek(Name { number, is_half }.plus(step))?.1;
+                }
             }
             let mut values: Row =
                 std::array::from_fn(|lane| compute(rows[0][lane], rows[1][lane], rows[2][lane]));
@@ -505,6 +507,12 @@ impl Wave<'_> {
                 &values,
                 (category == 4).then_some(Wait::Ss),
             )?;
+            let chosen =
+                |lane: usize| undefined[if rows[1][lane] != 0 { 0 } else { 2 }] & 1 << lane;
+            if undefined != [0; 3] {
+                self.registers
+                    .spoil(name.plus(turn), lanes(self.running()).map(chosen).sum())?;
+            }
         }
         self.has_fetched_varyings |= is_varying && alu::EI.is_set(word);
         if repeats == 0 && category < 4 && !is_varying && self.shader.gpu == Gpu::A630 {

@@ -84,7 +84,19 @@ pub(super) enum Reader {
     Alu,
     /// The third source of a multiply-add, which is needed two slots later.
     Addend,
+    /// A source that a select may pass on, defined or not.
+    Choice,
     Other,
+}
+
+impl Reader {
+    /// The same reader, of a source that must be defined.
+    pub fn of_defined(self) -> Self {
+        match self {
+            Self::Choice => Self::Alu,
+            other => other,
+        }
+    }
 }
 
 /// Some lanes, until the next flag of a kind.
@@ -197,7 +209,7 @@ impl Registers {
     pub fn read(&mut self, name: Name, lanes: u64, reader: Option<Reader>) -> Result<Row> {
         let (row, halves) = self.locate(name)?;
         for half in &self.halves[row][halves] {
-            if lanes & !half.defined != 0 {
+            if lanes & !half.defined != 0 && !matches!(reader, Some(Reader::Choice)) {
                 return Err(Hazard::Undefined(name.to_string()));
             }
             if let Some(wait) = [Wait::Ss, Wait::Sy]
@@ -213,7 +225,7 @@ impl Registers {
                 3
             };
             let delay = reader.map_or(0, |it| match it {
-                Reader::Alu => plain,
+                Reader::Alu | Reader::Choice => plain,
                 Reader::Addend => plain - 2,
                 Reader::Other => 6,
             });
