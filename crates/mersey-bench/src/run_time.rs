@@ -16,6 +16,8 @@ const LONG_ENOUGH: Duration = Duration::from_millis(20);
 /// How often each of two shaders takes its turn, and how often it runs in one.
 const ROUNDS: usize = 2;
 const TURNS: u32 = 4;
+/// No translation of a shader runs in so small a part of its source's time.
+const IMPLAUSIBLE: f64 = 0.01;
 
 /// The job with four times the work: more pixels, or more layers of the same groups.
 fn enlarged(job: &Job) -> Option<Job> {
@@ -113,6 +115,13 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             continue;
         }
         let ratios = timer.ratios([&stages[0], &stages[1]], yardstick)?;
+        if ratios[0] < IMPLAUSIBLE {
+            eprintln!(
+                "{} is left out: the driver is at fault with its original",
+                lane.name
+            );
+            continue;
+        }
         exact.push(&lane.name, ratios[0]);
         relaxed.push(&lane.name, ratios[1]);
     }
