@@ -38,8 +38,9 @@ pub(super) struct Liveness {
     /// The first position of each block, and of none.
     blocks: Vec<u32>,
     labels: Vec<u32>,
-    /// The target and the source of each edge, in order.
+    /// The target and the source of each edge, in order, and where those to each block start.
     edges: Vec<(u32, u32)>,
+    edge_starts: Vec<u32>,
     /// For each block, the last cell that was found to be live at its end.
     visits: Vec<Cell>,
     pending: Vec<u32>,
@@ -112,6 +113,10 @@ impl Liveness {
                 .extend(last.falls_through().then_some((block + 1, block)));
         }
         self.edges.sort_unstable();
+        self.edge_starts.clear();
+        let start = |block| self.edges.partition_point(|edge| edge.0 < block) as u32;
+        self.edge_starts
+            .extend((0..self.blocks.len() as u32).map(start));
         self.visits.clear();
         self.visits.resize(self.blocks.len(), 0);
     }
@@ -196,9 +201,11 @@ impl Liveness {
             });
             events[at].value = value;
         }
+        // The search mostly goes to the block before, so spans can be joined as they are found.
+        let first = self.spans.len();
         while let Some(block) = self.pending.pop() {
-            let edges = &self.edges[self.edges.partition_point(|edge| edge.0 < block)..];
-            for &(_, source) in edges.iter().take_while(|edge| edge.0 == block) {
+            let [from, to] = [block, block + 1].map(|at| self.edge_starts[at as usize] as usize);
+            for &(_, source) in &self.edges[from..to] {
                 if std::mem::replace(&mut self.visits[source as usize], cell) == cell {
                     continue;
                 }
@@ -209,11 +216,11 @@ impl Liveness {
                     (it.position, it.value)
                 });
                 self.pending.extend(last.is_none().then_some(source));
-                self.spans.push(Span {
-                    start,
-                    end: self.blocks[source as usize + 1],
-                    value,
-                });
+                let end = self.blocks[source as usize + 1];
+                match self.spans[first..].last_mut() {
+                    Some(next) if next.start == end && next.value == value => next.start = start,
+                    _ => self.spans.push(Span { start, end, value }),
+                }
             }
         }
 

@@ -158,6 +158,10 @@ impl Allocator {
             }
             self.places[at as usize] = place;
             fits &= place.is_some();
+            // Only the last turn needs to know all that are left over.
+            if !fits && matches!(turn, Turn::ByStart) {
+                break;
+            }
         }
         fits
     }
