@@ -252,13 +252,11 @@ impl Writer<'_> {
                 .spv
                 .constant(Spv::Constant, ty, &[low, 0][..element.bytes() as usize / 4])
         };
-        let float_test = |writer: &mut Self, op, a, b| {
-            let float = if element == Element::Wide {
-                Type::F64
-            } else {
-                Type::F32
-            };
-            let [a, b] = [a, b].map(|bits| writer.value(Spv::Bitcast, float, &[bits]));
+        let float_test = |writer: &mut Self, [op, signed]: [Spv; 2], a, b| {
+            if element == Element::Wide {
+                return writer.compare_double_bits(signed, [a, b]);
+            }
+            let [a, b] = [a, b].map(|bits| writer.value(Spv::Bitcast, Type::F32, &[bits]));
             test(writer, op, a, b)
         };
         let (condition, if_true, if_false) = match op {
@@ -279,13 +277,21 @@ impl Writer<'_> {
             AtomicOp::UMin => (test(self, Spv::ULessThan, value, old), value, old),
             AtomicOp::SMax => (test(self, Spv::SGreaterThan, value, old), value, old),
             AtomicOp::UMax => (test(self, Spv::UGreaterThan, value, old), value, old),
-            AtomicOp::FMin => (float_test(self, Spv::FOrdLessThan, value, old), value, old),
-            AtomicOp::FMax => (
-                float_test(self, Spv::FOrdGreaterThan, value, old),
+            AtomicOp::FMin => (
+                float_test(self, [Spv::FOrdLessThan, Spv::SLessThan], value, old),
                 value,
                 old,
             ),
-            AtomicOp::FCompareSwap => (float_test(self, Spv::FOrdEqual, old, extra), value, old),
+            AtomicOp::FMax => (
+                float_test(self, [Spv::FOrdGreaterThan, Spv::SGreaterThan], value, old),
+                value,
+                old,
+            ),
+            AtomicOp::FCompareSwap => (
+                float_test(self, [Spv::FOrdEqual, Spv::IEqual], old, extra),
+                value,
+                old,
+            ),
             AtomicOp::Increment => {
                 let (zero, one) = (number(self, 0), number(self, 1));
                 (
@@ -309,5 +315,28 @@ impl Writer<'_> {
             }
         };
         int(self, Spv::Select, &[condition, if_true, if_false])
+    }
+
+    /// An ordered comparison of two doubles, by the signed `op` on their bits. So it needs no doubles of the host.
+    fn compare_double_bits(&mut self, op: Spv, doubles: [Id; 2]) -> Id {
+        let ty = self.element_ty(Element::Wide);
+        let [unsigned, infinity] = [[u32::MAX, 0x7fff_ffff], [0, 0x7ff0_0000]]
+            .map(|words| self.e.spv.constant(Spv::Constant, ty, &words));
+        let [(a, a_is_number), (b, b_is_number)] = doubles.map(|bits| {
+            let size = self.e.spv.value(Spv::BitwiseAnd, ty, &[bits, unsigned]);
+            let negated = self.e.spv.value(Spv::SNegate, ty, &[size]);
+            let is_positive = self.value(Spv::IEqual, Type::Bool, &[bits, size]);
+            let rank = self
+                .e
+                .spv
+                .value(Spv::Select, ty, &[is_positive, size, negated]);
+            (
+                rank,
+                self.value(Spv::ULessThanEqual, Type::Bool, &[size, infinity]),
+            )
+        });
+        let holds = self.value(op, Type::Bool, &[a, b]);
+        let are_numbers = self.value(Spv::LogicalAnd, Type::Bool, &[a_is_number, b_is_number]);
+        self.value(Spv::LogicalAnd, Type::Bool, &[holds, are_numbers])
     }
 }

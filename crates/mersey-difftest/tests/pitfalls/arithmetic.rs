@@ -238,3 +238,12 @@ fn a_host_without_doubles_computes_them_as_singles() {
     );
     assert_eq!(case.on_vulkan(), [((-14.5f64).to_bits() >> 32) as u32]);
 }
+
+#[test]
+fn an_atomic_on_doubles_needs_none_of_the_host() {
+    let code = "v_mov_b32 v2, 0 / v_mov_b32 v3, 0xc0000000
+        buffer_atomic_fmin_x2 v[2:3], off, s[4:7], 0";
+    case(code)
+        .with(|it| it.host.features -= mersey::Features::FLOAT64)
+        .leaves("data", &[0, 0xc000_0000]);
+}
