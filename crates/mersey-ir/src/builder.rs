@@ -55,13 +55,11 @@ impl Builder {
     pub fn build(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
         match op {
             // These are common, have no rules, and are hardly ever made twice.
-            Op::FAdd
-            | Op::FMin
-            | Op::FMax
-            | Op::FClamp
-            | Op::Fma
-            | Op::Load(..)
-            | Op::Uniform(..) => self.push(op, ty, args),
+            Op::FAdd | Op::Fma | Op::Load(..) | Op::Uniform(..) => self.push(op, ty, args),
+            Op::FMin | Op::FMax | Op::FClamp => {
+                let [x, y] = [args[0], args[1]].map(|it| self.quiet(it));
+                self.push(op, ty, [x, y, args[2], NONE])
+            }
             Op::FMul => match self.scale_by_constant(args) {
                 Some(simpler) => simpler,
                 None => self.push(op, ty, args),
@@ -69,6 +67,28 @@ impl Builder {
             Op::FDiv if self.function.constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
             Op::FDiv => self.push(op, ty, args),
             _ => self.fold(op, ty, args),
+        }
+    }
+
+    /// A quiet NaN for any constant one. Mesa folds a minimum with C's `fmin`, which ignores only those.
+    fn quiet(&mut self, value: Value) -> Value {
+        let (function, ty) = (&self.function, self.ty(value));
+        let is_nan = match function[value].op {
+            Op::Const(bits) => f32::from_bits(bits).is_nan(),
+            Op::Cast if ty == Type::F64 => {
+                let pair = &function[function[value].args[0]];
+                let half = |at: usize| function.constant(pair.args[at]).map(u64::from);
+                pair.op == Op::Vector
+                    && half(0)
+                        .zip(half(1))
+                        .is_some_and(|(low, high)| f64::from_bits(high << 32 | low).is_nan())
+            }
+            _ => false,
+        };
+        if is_nan {
+            self.real(ty, f64::NAN)
+        } else {
+            value
         }
     }
 

@@ -247,3 +247,15 @@ fn an_atomic_on_doubles_needs_none_of_the_host() {
         .with(|it| it.host.features -= mersey::Features::FLOAT64)
         .leaves("data", &[0, 0xc000_0000]);
 }
+
+#[test]
+fn a_constant_signalling_nan_is_ignored_like_any_other() {
+    let start = "s_mov_b32 s20, 0x7f800001 / s_mov_b32 s21, 0x7ff00000";
+    for (code, expected) in [
+        ("v_cvt_u32_f64 v10, s[20:21]", 0),
+        ("v_cvt_u32_f32 v10, s20", 0),
+        ("v_min_f32 v10, s20, 1.0", 1f32.to_bits()),
+    ] {
+        bits(&format!("{start} / {code}"), [0; 3], expected);
+    }
+}
