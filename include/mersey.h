@@ -67,6 +67,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_QUIRK_CANNOT_JOIN_DWORDS (UINT64_C(1) << 2)
 #define MERSEY_QUIRK_MISROUNDS_DOUBLES (UINT64_C(1) << 3)
 #define MERSEY_QUIRK_MISFOLDS_CONSTANTS (UINT64_C(1) << 4)
+#define MERSEY_QUIRK_MISROUNDS_SINGLES (UINT64_C(1) << 5)
 
 #define MERSEY_ACCESS_READ (UINT64_C(1) << 0)
 #define MERSEY_ACCESS_WRITE (UINT64_C(1) << 1)

@@ -98,12 +98,14 @@ bitflags::bitflags! {
         /// A cast of two dwords to 64 bits crashes it, as in lavapipe with subgroups of 16. The
         /// other way needs `shaderInt64`.
         const CANNOT_JOIN_DWORDS = 1 << 2;
-        /// It takes every double above 2²⁴ for a whole number, as lavapipe does with subgroups
-        /// of 16.
+        /// It rounds doubles to whole numbers wrongly, as lavapipe does where those of a subgroup
+        /// fill no vector of the CPU.
         const MISROUNDS_DOUBLES = 1 << 3;
         /// It folds constants wrongly, as Mesa 22 does: the high one of two halves, and the sign of
         /// the zero in a choice between 0 and 1.
         const MISFOLDS_CONSTANTS = 1 << 4;
+        /// The same fault as [`Self::MISROUNDS_DOUBLES`], for 32-bit floats.
+        const MISROUNDS_SINGLES = 1 << 5;
     }
 }
 

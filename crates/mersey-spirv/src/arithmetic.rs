@@ -11,7 +11,6 @@ use crate::Writer;
 /// How an operation is spelt, where it is one instruction.
 enum Spelling {
     Core(Spv),
-
     Glsl(Glsl),
     Other,
 }
@@ -156,6 +155,13 @@ impl Writer<'_> {
         if !self.host.has(Features::FLOAT64)
             && matches!(inst.op, Op::Cast | Op::FConvert)
             && let Some(id) = self.narrowed(inst, ids[0])
+        {
+            return id;
+        }
+        if matches!(
+            inst.op,
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::Fract
+        ) && let Some(id) = self.safely_rounded(inst, ids[0])
         {
             return id;
         }

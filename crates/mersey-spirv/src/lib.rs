@@ -14,6 +14,7 @@ mod interface;
 mod layout;
 mod memory;
 mod narrow;
+mod rounding;
 mod subgroup;
 mod types;
 

@@ -272,9 +272,13 @@ impl Properties {
             Quirks::LOSES_LOOP_VALUES | Quirks::MISFOLDS_CONSTANTS,
             self.is_old_lavapipe(),
         );
-        quirks.set(Quirks::COUNTS_SUBGROUP_BARRIERS, self.is_lavapipe());
+        // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.
         quirks.set(
-            Quirks::CANNOT_JOIN_DWORDS | Quirks::MISROUNDS_DOUBLES,
+            Quirks::COUNTS_SUBGROUP_BARRIERS | Quirks::MISROUNDS_DOUBLES,
+            self.is_lavapipe(),
+        );
+        quirks.set(
+            Quirks::CANNOT_JOIN_DWORDS | Quirks::MISROUNDS_SINGLES,
             self.is_lavapipe() && self.v11.subgroup_size == 16,
         );
         quirks

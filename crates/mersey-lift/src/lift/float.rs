@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use mersey_gcn::{self as gcn, Denormals, Opcode, OutputModifier, VectorAlu};
-use mersey_interface::{Features, Host, Quirks};
+use mersey_interface::Features;
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::Lifter;
@@ -106,40 +106,6 @@ pub(super) fn unflushed(b: &Builder, mut value: Value) -> Value {
 fn reciprocal(b: &mut Builder, x: Value) -> Value {
     let one = b.real(b.ty(x), 1.0);
     b.apply(Op::FDiv, [one, x])
-}
-
-fn misrounds(host: &Host, ty: Type) -> bool {
-    ty == Type::F64 && host.quirks.contains(Quirks::MISROUNDS_DOUBLES)
-}
-
-/// One of the four roundings of a double. Adding and taking away 2⁵² drops its fraction.
-fn round_by_adding(b: &mut Builder, op: Op, x: Value) -> Value {
-    const WHOLE: f64 = (1u64 << 52) as f64;
-    let size = b.apply(Op::FAbs, [x]);
-    let raised = with(b, Op::FAdd, size, WHOLE);
-    let nearest = with(b, Op::FSub, raised, WHOLE);
-    let [below, above] = [(Relation::GT, -1.0), (Relation::LT, 1.0)].map(|(overshoots, step)| {
-        let (is_off, stepped) = (
-            b.test(Op::FCmp(overshoots), nearest, size),
-            with(b, Op::FAdd, nearest, step),
-        );
-        b.select(is_off, stepped, nearest)
-    });
-    let is_negative = is(b, x, Relation::LT, 0.0);
-    let rounded = match op {
-        Op::Trunc => below,
-        Op::Floor => b.select(is_negative, above, below),
-        Op::Ceil => b.select(is_negative, below, above),
-        _ => nearest,
-    };
-    let ([low, high], [_, sign]) = (split(b, rounded), split(b, x));
-    let sign = b.with(Op::BitAnd, sign, SIGN);
-    let high = b.apply(Op::BitOr, [high, sign]);
-    let (has_fraction, signed) = (
-        is(b, size, Relation::LT, WHOLE),
-        join(b, Type::F64, [low, high]),
-    );
-    b.select(has_fraction, signed, x)
 }
 
 /// An angle in radians that is as good as `turns` to a host which reduces its range by itself.
@@ -258,11 +224,6 @@ impl Lifter<'_, '_> {
         use Opcode::*;
         let b = &mut self.w.b;
         if let Some(op) = plain(opcode) {
-            if matches!(op, Op::Trunc | Op::Ceil | Op::Floor | Op::RoundEven)
-                && misrounds(self.host, b.ty(x))
-            {
-                return Some(round_by_adding(b, op, x));
-            }
             let result = b.apply(op, [x, y]);
             return Some(if z == Value::NONE {
                 result
@@ -465,12 +426,7 @@ impl Lifter<'_, '_> {
     /// The fraction of a tiny negative number rounds to 1, where the hardware stays below it.
     fn fraction(&mut self, x: Value) -> Value {
         let b = &mut self.w.b;
-        let fraction = if misrounds(self.host, b.ty(x)) {
-            let floor = round_by_adding(b, Op::Floor, x);
-            b.apply(Op::FSub, [x, floor])
-        } else {
-            b.apply(Op::Fract, [x])
-        };
+        let fraction = b.apply(Op::Fract, [x]);
         if self.options.relaxed_floats || b.interval(x).low >= 0.0 {
             return fraction;
         }
