@@ -317,23 +317,28 @@ impl Writer<'_> {
         int(self, Spv::Select, &[condition, if_true, if_false])
     }
 
-    /// An ordered comparison of two doubles, by the signed `op` on their bits. So it needs no doubles of the host.
+    /// An ordered comparison of two doubles, by the signed `op` on their bits. So it needs no
+    /// doubles of the host.
+    ///
+    /// Mesa would make a join of dwords of a mask for the sign: see `Quirks::CANNOT_JOIN_DWORDS`.
     fn compare_double_bits(&mut self, op: Spv, doubles: [Id; 2]) -> Id {
         let ty = self.element_ty(Element::Wide);
-        let [unsigned, infinity] = [[u32::MAX, 0x7fff_ffff], [0, 0x7ff0_0000]]
-            .map(|words| self.e.spv.constant(Spv::Constant, ty, &words));
+        let [sign, twice_infinity] = [1 << 31, 0x7ff0_0000 << 1]
+            .map(|high: u32| self.e.spv.constant(Spv::Constant, ty, &[0, high]));
         let [(a, a_is_number), (b, b_is_number)] = doubles.map(|bits| {
-            let size = self.e.spv.value(Spv::BitwiseAnd, ty, &[bits, unsigned]);
-            let negated = self.e.spv.value(Spv::SNegate, ty, &[size]);
-            let is_positive = self.value(Spv::IEqual, Type::Bool, &[bits, size]);
+            let is_positive = self.value(Spv::ULessThan, Type::Bool, &[bits, sign]);
+            let negated = self.e.spv.value(Spv::ISub, ty, &[sign, bits]);
             let rank = self
                 .e
                 .spv
-                .value(Spv::Select, ty, &[is_positive, size, negated]);
-            (
-                rank,
-                self.value(Spv::ULessThanEqual, Type::Bool, &[size, infinity]),
-            )
+                .value(Spv::Select, ty, &[is_positive, bits, negated]);
+            let twice_size = self.e.spv.value(Spv::IAdd, ty, &[bits, bits]);
+            let is_number = self.value(
+                Spv::ULessThanEqual,
+                Type::Bool,
+                &[twice_size, twice_infinity],
+            );
+            (rank, is_number)
         });
         let holds = self.value(op, Type::Bool, &[a, b]);
         let are_numbers = self.value(Spv::LogicalAnd, Type::Bool, &[a_is_number, b_is_number]);
