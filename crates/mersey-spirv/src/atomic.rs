@@ -320,7 +320,7 @@ impl Writer<'_> {
     /// An ordered comparison of two doubles, by the signed `op` on their bits. So it needs no
     /// doubles of the host.
     ///
-    /// Mesa would make a join of dwords of a mask for the sign: see `Quirks::CANNOT_JOIN_DWORDS`.
+    /// It does not mask the sign off: that crashes a driver with `Quirks::CANNOT_JOIN_DWORDS`.
     fn compare_double_bits(&mut self, op: Spv, doubles: [Id; 2]) -> Id {
         let ty = self.element_ty(Element::Wide);
         let [sign, twice_infinity] = [1 << 31, 0x7ff0_0000 << 1]

@@ -39,38 +39,43 @@ impl Writer<'_> {
         let size = self.glsl(Glsl::FAbs, ty, &[x]);
         let raised = self.unfused(Spv::FAdd, ty, [size, whole]);
         let nearest = self.unfused(Spv::FSub, ty, [raised, whole]);
-        let mut rounded = self.signed_like(ty, nearest, x);
-
-        let correction = match op {
-            Op::Floor => Some((Spv::FOrdGreaterThan, [rounded, x], -1.0)),
-            Op::Ceil => Some((Spv::FOrdLessThan, [rounded, x], 1.0)),
-            Op::Trunc => Some((Spv::FOrdGreaterThan, [nearest, size], -1.0)),
-            _ => None,
-        };
-        if let Some((overshoots, compared @ [guess, _], step)) = correction {
-            let is_off = self.value(overshoots, Type::Bool, &compared);
+        let is_negative = self.has_sign(ty, x);
+        let mut corrected = |overshoots, step| {
+            let is_off = self.value(overshoots, Type::Bool, &[nearest, size]);
             let step = self.real(ty, step);
-            let stepped = self.unfused(Spv::FAdd, ty, [guess, step]);
-            let corrected = self.value(Spv::Select, ty, &[is_off, stepped, guess]);
-            rounded = self.signed_like(ty, corrected, x);
-        }
+            let stepped = self.unfused(Spv::FAdd, ty, [nearest, step]);
+            self.value(Spv::Select, ty, &[is_off, stepped, nearest])
+        };
+        let rounded = match op {
+            Op::Trunc => corrected(Spv::FOrdGreaterThan, -1.0),
+            Op::Floor | Op::Ceil => {
+                let below = corrected(Spv::FOrdGreaterThan, -1.0);
+                let above = corrected(Spv::FOrdLessThan, 1.0);
+                let choice = match op {
+                    Op::Floor => [is_negative, above, below],
+                    _ => [is_negative, below, above],
+                };
+                self.value(Spv::Select, ty, &choice)
+            }
+            _ => nearest,
+        };
+        let negated = self.value(Spv::FNegate, ty, &[rounded]);
+        let signed = self.value(Spv::Select, ty, &[is_negative, negated, rounded]);
         let has_fraction = self.value(Spv::FOrdLessThan, Type::Bool, &[size, whole]);
-        self.value(Spv::Select, ty, &[has_fraction, rounded, x])
+        self.value(Spv::Select, ty, &[has_fraction, signed, x])
     }
 
-    fn signed_like(&mut self, ty: Type, value: Id, model: Id) -> Id {
+    /// Unlike a comparison with 0, it holds for -0.
+    fn has_sign(&mut self, ty: Type, x: Id) -> Id {
         let high = match ty {
             Type::F64 => {
-                let dwords = self.glsl(Glsl::UnpackDouble2x32, Type::U32x2, &[model]);
+                let dwords = self.glsl(Glsl::UnpackDouble2x32, Type::U32x2, &[x]);
                 self.extract(Type::U32, dwords, 1)
             }
-            _ => self.value(Spv::Bitcast, Type::U32, &[model]),
+            _ => self.value(Spv::Bitcast, Type::U32, &[x]),
         };
         let sign = self.uint(1 << 31);
-        let is_negative = self.value(Spv::UGreaterThanEqual, Type::Bool, &[high, sign]);
-        let size = self.glsl(Glsl::FAbs, ty, &[value]);
-        let negative = self.value(Spv::FNegate, ty, &[size]);
-        self.value(Spv::Select, ty, &[is_negative, negative, size])
+        self.value(Spv::UGreaterThanEqual, Type::Bool, &[high, sign])
     }
 
     /// An operation that must round even where floats are relaxed.
