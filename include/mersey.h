@@ -61,6 +61,12 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_FEATURE_DUAL_SOURCE (UINT64_C(1) << 33)
 #define MERSEY_FEATURE_TRANSFORM_FEEDBACK (UINT64_C(1) << 34)
 #define MERSEY_FEATURE_DESCRIPTOR_ARRAYS (UINT64_C(1) << 35)
+#define MERSEY_FEATURE_DENORM_FLUSH32 (UINT64_C(1) << 36)
+#define MERSEY_FEATURE_DENORM_PRESERVE32 (UINT64_C(1) << 37)
+#define MERSEY_FEATURE_DENORM_FLUSH64 (UINT64_C(1) << 38)
+#define MERSEY_FEATURE_DENORM_PRESERVE64 (UINT64_C(1) << 39)
+#define MERSEY_FEATURE_WIDE_DOMAINS (UINT64_C(1) << 40)
+#define MERSEY_FEATURE_EXACT_EQUAL_CORNERS (UINT64_C(1) << 41)
 
 #define MERSEY_QUIRK_LOSES_LOOP_VALUES (UINT64_C(1) << 0)
 #define MERSEY_QUIRK_COUNTS_SUBGROUP_BARRIERS (UINT64_C(1) << 1)
@@ -68,6 +74,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_QUIRK_MISROUNDS_DOUBLES (UINT64_C(1) << 3)
 #define MERSEY_QUIRK_MISFOLDS_CONSTANTS (UINT64_C(1) << 4)
 #define MERSEY_QUIRK_MISROUNDS_SINGLES (UINT64_C(1) << 5)
+#define MERSEY_QUIRK_DRAWS_FLUSH_DENORMALS (UINT64_C(1) << 6)
 
 #define MERSEY_ACCESS_READ (UINT64_C(1) << 0)
 #define MERSEY_ACCESS_WRITE (UINT64_C(1) << 1)
@@ -91,6 +98,10 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_FORM_LANE 0
 #define MERSEY_FORM_SUBGROUP 1
 #define MERSEY_FORM_WAVE 2
+
+#define MERSEY_DENORMALS_UNKNOWN 0
+#define MERSEY_DENORMALS_FLUSHED 1
+#define MERSEY_DENORMALS_KEPT 2
 
 #define MERSEY_PATTERN_FILL 0
 #define MERSEY_PATTERN_COPY 1
@@ -143,7 +154,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 // Trade GCN's exact float rules for speed.
 #define MERSEY_OPTION_RELAXED_FLOATS (1 << 1)
 
-// Flush denormals in the shader wherever the guest does.
+// Flush denormals with code in the shader, even on a host that could do it.
 #define MERSEY_OPTION_FLUSH_DENORMALS (1 << 2)
 
 // Fetch vertex attributes in the shader, and not as Vulkan inputs.
@@ -295,6 +306,17 @@ typedef struct mersey_host {
   uint32_t buffer_alignment;
   // `maxComputeSharedMemorySize`.
   uint32_t max_shared_bytes;
+  // The formats that it can sample, with a linear filter unless they hold integers: bit `f % 64`
+  // of element `f / 64` for each `VkFormat` `f`. The shader converts the others.
+  uint64_t sampled_formats[3];
+  // The same for storage images.
+  uint64_t storage_formats[3];
+  // `maxComputeWorkGroupInvocations`, or less if a group cannot be that long along x and y.
+  uint32_t max_group_invocations;
+  // A `MERSEY_DENORMALS_`: what it does with denormal 32-bit floats, unless it is told.
+  uint16_t denormals32;
+  // The same for doubles.
+  uint16_t denormals64;
 } mersey_host;
 
 // The part of a pipeline layout that one stage may use.
@@ -540,8 +562,11 @@ struct mersey_resolver *mersey_resolver_create(const mersey_profile *profile);
 // Its last draw ends with it.
 void mersey_resolver_destroy(struct mersey_resolver *resolver);
 
-// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites
-// code. It ends the resolver's last draw.
+// From now on, knows a program by its address and does not compare its code. Then call
+// `mersey_resolver_invalidate` whenever the guest overwrites code. It ends the resolver's last draw.
+void mersey_resolver_trust_code(struct mersey_resolver *resolver);
+
+// Forgets every program whose code overlaps these addresses. It ends the resolver's last draw.
 void mersey_resolver_invalidate(struct mersey_resolver *resolver, struct mersey_range addresses);
 
 // Resolves a `MERSEY_WORK_`. The draw lasts until the resolver is next used, and the guest's

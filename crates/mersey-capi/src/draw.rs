@@ -28,6 +28,15 @@ pub struct mersey_resolver {
     parts: NonNull<(Resolver, Guest)>,
 }
 
+impl mersey_resolver {
+    /// The resolver, whose last draw is ended.
+    fn idle(&mut self) -> &mut Resolver {
+        self.draw = None;
+        // SAFETY: nothing borrows from the parts any more.
+        &mut unsafe { self.parts.as_mut() }.0
+    }
+}
+
 impl Drop for mersey_resolver {
     fn drop(&mut self) {
         self.draw = None;
@@ -58,20 +67,23 @@ pub extern "C" fn mersey_resolver_destroy(resolver: Option<Box<mersey_resolver>>
     drop(resolver);
 }
 
-/// Forgets every program whose code overlaps these addresses. Call it when the guest overwrites
-/// code. It ends the resolver's last draw.
+/// From now on, knows a program by its address and does not compare its code. Then call
+/// `mersey_resolver_invalidate` whenever the guest overwrites code. It ends the resolver's last draw.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_resolver_trust_code(resolver: Option<&mut mersey_resolver>) {
+    if let Some(resolver) = resolver {
+        resolver.idle().trust_code();
+    }
+}
+
+/// Forgets every program whose code overlaps these addresses. It ends the resolver's last draw.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_resolver_invalidate(
     resolver: Option<&mut mersey_resolver>,
     addresses: mersey_range,
 ) {
     contain(|| {
-        let resolver = resolver?;
-        resolver.draw = None;
-        // SAFETY: nothing borrows from the parts any more.
-        unsafe { resolver.parts.as_mut() }
-            .0
-            .invalidate(addresses.start..addresses.end);
+        resolver?.idle().invalidate(addresses.start..addresses.end);
         Some(())
     })
 }

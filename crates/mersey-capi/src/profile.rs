@@ -2,7 +2,9 @@
 
 use std::ffi::c_char;
 
-use mersey::{Features, Form, Host, Options, Preset, Profile, Quirks, SpirvVersion};
+use mersey::{
+    Denormals, Features, Form, FormatSet, Host, Options, Preset, Profile, Quirks, SpirvVersion,
+};
 
 use crate::boundary::{self, Extensible, contain, explain};
 
@@ -21,6 +23,17 @@ pub struct mersey_host {
     pub buffer_alignment: u32,
     /// `maxComputeSharedMemorySize`.
     pub max_shared_bytes: u32,
+    /// The formats that it can sample, with a linear filter unless they hold integers: bit `f % 64`
+    /// of element `f / 64` for each `VkFormat` `f`. The shader converts the others.
+    pub sampled_formats: [u64; 3],
+    /// The same for storage images.
+    pub storage_formats: [u64; 3],
+    /// `maxComputeWorkGroupInvocations`, or less if a group cannot be that long along x and y.
+    pub max_group_invocations: u32,
+    /// A `MERSEY_DENORMALS_`: what it does with denormal 32-bit floats, unless it is told.
+    pub denormals32: u16,
+    /// The same for doubles.
+    pub denormals64: u16,
 }
 
 /// The part of a pipeline layout that one stage may use.
@@ -43,7 +56,7 @@ pub struct mersey_stage_layout {
 pub const MERSEY_OPTION_STRICT: u32 = 1 << 0;
 /// Trade GCN's exact float rules for speed.
 pub const MERSEY_OPTION_RELAXED_FLOATS: u32 = 1 << 1;
-/// Flush denormals in the shader wherever the guest does.
+/// Flush denormals with code in the shader, even on a host that could do it.
 pub const MERSEY_OPTION_FLUSH_DENORMALS: u32 = 1 << 2;
 /// Fetch vertex attributes in the shader, and not as Vulkan inputs.
 pub const MERSEY_OPTION_FETCH_IN_SHADER: u32 = 1 << 3;
@@ -93,41 +106,39 @@ unsafe impl Extensible for mersey_options {}
 
 impl From<Host> for mersey_host {
     fn from(host: Host) -> Self {
-        let Host {
-            features,
-            quirks,
-            subgroup_size,
-            buffer_alignment,
-            max_shared_bytes,
-            ..
-        } = host;
         Self {
             size: 0,
-            features: features.bits(),
-            quirks: quirks.bits(),
-            subgroup_size,
-            buffer_alignment,
-            max_shared_bytes,
+            features: host.features.bits(),
+            quirks: host.quirks.bits(),
+            subgroup_size: host.subgroup_size,
+            buffer_alignment: host.buffer_alignment,
+            max_shared_bytes: host.max_shared_bytes,
+            sampled_formats: host.sampled_formats.bits(),
+            storage_formats: host.storage_formats.bits(),
+            max_group_invocations: host.max_group_invocations,
+            denormals32: host.denormals32 as u16,
+            denormals64: host.denormals64 as u16,
         }
     }
 }
 
 impl From<mersey_host> for Host {
     fn from(given: mersey_host) -> Self {
+        let denormals = |number| {
+            let mut known = [Denormals::Flushed, Denormals::Kept].into_iter();
+            known.find(|&it| it as u16 == number).unwrap_or_default()
+        };
         let mut host = Self::default();
-        (host.features, host.quirks) = (
-            Features::from_bits_truncate(given.features),
-            Quirks::from_bits_truncate(given.quirks),
-        );
-        (
-            host.subgroup_size,
-            host.buffer_alignment,
-            host.max_shared_bytes,
-        ) = (
-            given.subgroup_size,
-            given.buffer_alignment,
-            given.max_shared_bytes,
-        );
+        host.features = Features::from_bits_truncate(given.features);
+        host.quirks = Quirks::from_bits_truncate(given.quirks);
+        host.subgroup_size = given.subgroup_size;
+        host.buffer_alignment = given.buffer_alignment;
+        host.max_shared_bytes = given.max_shared_bytes;
+        host.sampled_formats = FormatSet::from_bits(given.sampled_formats);
+        host.storage_formats = FormatSet::from_bits(given.storage_formats);
+        host.max_group_invocations = given.max_group_invocations;
+        host.denormals32 = denormals(given.denormals32);
+        host.denormals64 = denormals(given.denormals64);
         host
     }
 }

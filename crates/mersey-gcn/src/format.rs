@@ -151,6 +151,16 @@ field_enum! {
 }
 
 impl NumberFormat {
+    /// The same kind of number without a sign, for the signed formats that Vulkan has too.
+    pub const fn unsigned(self) -> Self {
+        match self {
+            Self::Snorm => Self::Unorm,
+            Self::Sscaled => Self::Uscaled,
+            Self::Sint => Self::Uint,
+            other => other,
+        }
+    }
+
     /// Whether a shader sees integers rather than floats.
     pub const fn is_integer(self) -> bool {
         matches!(self, Self::Uint | Self::Sint | Self::BiasedInt)

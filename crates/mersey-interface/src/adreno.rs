@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Features, Host, Interpolation, Quirks};
+use crate::{Denormals, Features, Host, Interpolation};
 
 /// A generation of Adreno.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +55,7 @@ impl From<Adreno> for Host {
             | F::CLIP_DISTANCE
             | F::CULL_DISTANCE
             | F::GATHER_EXTENDED
+            | F::WIDE_DOMAINS
             | F::BARYCENTRICS;
         let later = F::COMPUTE_SUBGROUPS
             | F::FULL_SUBGROUPS
@@ -73,11 +74,11 @@ impl From<Adreno> for Host {
         };
         Self {
             features,
-            quirks: Quirks::empty(),
             subgroup_size,
-            buffer_alignment: 4,
             max_shared_bytes: 32 << 10,
+            denormals32: Denormals::Flushed,
             adreno: Some(adreno),
+            ..Self::default()
         }
     }
 }

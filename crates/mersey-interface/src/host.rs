@@ -3,6 +3,8 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::FormatSet;
+
 bitflags::bitflags! {
     /// Optional abilities of a Vulkan device. In JSON, a list of lower-case names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,7 +30,7 @@ bitflags::bitflags! {
         /// Basic, vote, ballot, shuffle and arithmetic subgroup operations in compute shaders.
         const COMPUTE_SUBGROUPS = 1 << 9;
         /// Basic, vote, ballot, shuffle, arithmetic and quad subgroup operations in fragment
-        /// shaders.
+        /// shaders, in which helpers either take part or are never waited for.
         const FRAGMENT_SUBGROUPS = 1 << 10;
         /// `shaderDrawParameters`.
         const DRAW_PARAMETERS = 1 << 11;
@@ -82,6 +84,20 @@ bitflags::bitflags! {
         /// `runtimeDescriptorArray`, with dynamic and non-uniform indexing of arrays of sampled and
         /// of storage images.
         const DESCRIPTOR_ARRAYS = 1 << 35;
+        /// `shaderDenormFlushToZeroFloat32`.
+        const DENORM_FLUSH32 = 1 << 36;
+        /// `shaderDenormPreserveFloat32`.
+        const DENORM_PRESERVE32 = 1 << 37;
+        /// `shaderDenormFlushToZeroFloat64`, if `denormBehaviorIndependence` is not `NONE`.
+        const DENORM_FLUSH64 = 1 << 38;
+        /// `shaderDenormPreserveFloat64`, if `denormBehaviorIndependence` is not `NONE`.
+        const DENORM_PRESERVE64 = 1 << 39;
+        /// Sines and cosines keep their precision up to ±2π, and roots and logarithms give IEEE's
+        /// results for zero and below. Vulkan has no query for this.
+        const WIDE_DOMAINS = 1 << 40;
+        /// A value that is equal at a primitive's corners is interpolated to just that value, as on
+        /// AMD's chips. Vulkan has no query for this.
+        const EXACT_EQUAL_CORNERS = 1 << 41;
     }
 }
 
@@ -106,6 +122,9 @@ bitflags::bitflags! {
         const MISFOLDS_CONSTANTS = 1 << 4;
         /// The same fault as [`Self::MISROUNDS_DOUBLES`], for 32-bit floats.
         const MISROUNDS_SINGLES = 1 << 5;
+        /// Its graphics stages may flush denormals that its compute shaders keep, as in Mesa 22's
+        /// lavapipe.
+        const DRAWS_FLUSH_DENORMALS = 1 << 6;
     }
 }
 
@@ -138,6 +157,21 @@ macro_rules! serde_by_names {
 
 serde_by_names!(Features, Quirks);
 
+/// What a device does with denormals in a shader that declares no mode for them. Vulkan has no
+/// query for this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Denormals {
+    /// It may do either.
+    #[default]
+    Unknown,
+    /// Its arithmetic reads and writes them as zeros.
+    Flushed,
+    /// It computes with them.
+    Kept,
+}
+
 /// A Vulkan device, as far as it shapes the SPIR-V.
 ///
 /// The default is a desktop GPU with every feature and subgroups of 32.
@@ -156,6 +190,17 @@ pub struct Host {
     pub buffer_alignment: u32,
     /// `maxComputeSharedMemorySize`.
     pub max_shared_bytes: u32,
+    /// `maxComputeWorkGroupInvocations`, or less if a group cannot be that long along x and y.
+    pub max_group_invocations: u32,
+    /// What it does with denormal 32-bit floats, unless it is told.
+    pub denormals32: Denormals,
+    /// The same for doubles.
+    pub denormals64: Denormals,
+    /// The formats that it can sample, with a linear filter unless they hold integers. The shader
+    /// converts a texel of any other format, through a view of its bits.
+    pub sampled_formats: FormatSet,
+    /// The same for storage images.
+    pub storage_formats: FormatSet,
     /// Set if the shaders are to be machine code for this GPU. The other fields then follow from
     /// it.
     #[serde(default)]
@@ -170,6 +215,11 @@ impl Default for Host {
             subgroup_size: 32,
             buffer_alignment: 4,
             max_shared_bytes: 65536,
+            max_group_invocations: 1024,
+            denormals32: Denormals::Unknown,
+            denormals64: Denormals::Kept,
+            sampled_formats: FormatSet::usually_sampled(),
+            storage_formats: FormatSet::all(),
             adreno: None,
         }
     }

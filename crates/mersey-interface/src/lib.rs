@@ -8,6 +8,7 @@ mod binding;
 mod constant;
 mod description;
 mod diagnostic;
+mod format_set;
 mod guest;
 mod host;
 mod layout;
@@ -23,8 +24,9 @@ pub use binding::{
 pub use constant::{Constant, ConstantPlace, Constants};
 pub use description::{Chain, Description};
 pub use diagnostic::{Cause, Diagnostic};
+pub use format_set::FormatSet;
 pub use guest::{FlatMemory, Memory, Registers};
-pub use host::{Features, Host, Quirks};
+pub use host::{Denormals, Features, Host, Quirks};
 pub use layout::{Layout, StageLayout};
 pub use options::{Form, Options, SpirvVersion, Tweak};
 pub use preset::Preset;

@@ -74,9 +74,11 @@ pub struct Options {
     /// Fail rather than return an approximate shader.
     pub strict: bool,
     /// Let the driver fuse and reorder float operations, and leave out the code that gives GCN's
-    /// results for NaNs, infinities and out-of-range conversions.
+    /// results for NaNs, infinities, denormals, out-of-range conversions and the last bit of an
+    /// interpolation.
     pub relaxed_floats: bool,
-    /// Flush denormals with code in the shader, wherever the guest's float mode flushes them.
+    /// Wherever the guest flushes denormals, do it with code in the shader: even on a host that
+    /// could do it, and even with [`Self::relaxed_floats`].
     pub flush_denormals: bool,
     /// Fetch every vertex attribute in the shader, from storage buffers. The pipeline then needs no
     /// vertex input state.

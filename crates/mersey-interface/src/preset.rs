@@ -1,6 +1,6 @@
 //! Hosts that stand for a family of devices, for compiling where the device is not at hand.
 
-use crate::{Features, Host};
+use crate::{Denormals, Features, Host};
 
 /// A family of devices. Its host has only what all of the family's recent members have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,8 +37,10 @@ impl Preset {
         use Features as F;
         let doubles = F::FLOAT64 | F::PRESERVE_FLOAT64;
         let wide_atomics = F::BUFFER_INT64_ATOMICS | F::SHARED_INT64_ATOMICS;
-        match self {
-            Self::Nvidia => F::STENCIL_EXPORT,
+        let modes32 = F::DENORM_FLUSH32 | F::DENORM_PRESERVE32;
+        let modes64 = F::DENORM_FLUSH64 | F::DENORM_PRESERVE64;
+        let own = match self {
+            Self::Nvidia => F::STENCIL_EXPORT | modes32,
             Self::Amd => F::BARYCENTRICS,
             Self::Intel => {
                 doubles | F::SHARED_INT64_ATOMICS | F::BARYCENTRICS | F::STORAGE_MULTISAMPLE
@@ -46,13 +48,18 @@ impl Preset {
             Self::Apple => {
                 let stages = F::GEOMETRY | F::TESSELLATED_LINES | F::TRANSFORM_FEEDBACK;
                 let memory = wide_atomics | F::ROBUST_BUFFER_ACCESS2 | F::STORAGE_MULTISAMPLE;
-                doubles | stages | memory | F::CULL_DISTANCE
+                doubles | stages | memory | modes32 | F::CULL_DISTANCE | F::BARYCENTRICS
             }
             Self::Adreno => {
                 let images = F::MIN_LOD | F::STORAGE_MULTISAMPLE;
                 let outputs = F::STENCIL_EXPORT | F::LATE_POINT_SIZE | F::VERTEX_LAYER;
-                doubles | wide_atomics | images | outputs | F::BARYCENTRICS | F::FUSED_FMA
+                let floats = F::FUSED_FMA | F::DENORM_PRESERVE32;
+                doubles | wide_atomics | images | outputs | floats | F::BARYCENTRICS
             }
+        };
+        match self {
+            Self::Amd => own | modes64,
+            _ => own | modes64 | F::EXACT_EQUAL_CORNERS,
         }
     }
 }
@@ -71,6 +78,10 @@ impl From<Preset> for Host {
             subgroup_size,
             buffer_alignment,
             max_shared_bytes: shared_kib << 10,
+            denormals32: match preset {
+                Preset::Nvidia => Denormals::Flushed,
+                _ => Denormals::Unknown,
+            },
             ..Self::default()
         }
     }

@@ -99,7 +99,7 @@ pub struct Reflection {
     /// What was taken for granted about tables of descriptors, and about state that a shader file
     /// does not hold.
     pub assumptions: Arc<[String]>,
-    /// The guest flushes denormals where the shader leaves that to the host.
+    /// The guest flushes denormals, and with relaxed floats the shader leaves that to the host.
     pub denormals_left_to_host: bool,
     /// The device features that the shader needs.
     pub features: Features,

@@ -109,6 +109,7 @@ impl Builder {
                 .unwrap_or_else(|| self.share(op, ty, args)),
             _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
             Op::Discard => self.share(op, ty, args),
+            Op::Flush | Op::Pick(_) | Op::Snap => self.correct(op, args),
             Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
             _ if op.has_effect() => self.push(op, ty, args),
             _ => self.simplify(op, ty, args),

@@ -327,6 +327,13 @@ impl Function {
         inst.op.is(op).then_some([inst.args[0], inst.args[1]])
     }
 
+    /// What a value is the [`Op::Flush`] of, or else that value.
+    #[inline]
+    pub fn unflushed(&self, value: Value) -> Value {
+        self.made_by(value, Op::Flush)
+            .map_or(value, |[inner, _]| inner)
+    }
+
     /// The blocks in the order of their numbers.
     pub fn block_numbers(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         (0..self.blocks.len()).map(Block::new)

@@ -29,7 +29,9 @@
 
 mod builder;
 mod complaint;
+mod correction;
 mod eval;
+mod float;
 mod flow;
 mod function;
 mod logic;
@@ -49,6 +51,7 @@ pub use builder::Builder;
 pub use complaint::Complaint;
 pub use cranelift_entity::EntityRef;
 pub use eval::evaluate;
+pub use float::{SIGN, Shape};
 pub use flow::{Dominators, Loops};
 pub use function::{Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, Type, Value};
 pub use module::{

@@ -1,7 +1,7 @@
 //! What a back end must know about a shader besides its code.
 
 use mersey_interface::{
-    Binding, HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput,
+    Binding, Denormals, HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput,
 };
 
 use crate::{Array, ResourceId};
@@ -130,6 +130,12 @@ pub struct Module {
     pub early_tests: bool,
     /// What is promised about the depth that is written.
     pub depth_bound: DepthBound,
+    /// What the host must be told to do with denormal singles and doubles, if anything.
+    pub denormals: [Denormals; 2],
+    /// Other workgroups may store, while it runs, what it is to read from buffers or images.
+    pub is_coherent: bool,
+    /// The dwords behind the margin, or in its place, through which a workgroup votes.
+    pub vote_dwords: u32,
 }
 
 impl Default for Module {
@@ -152,6 +158,9 @@ impl Default for Module {
             is_linked: false,
             early_tests: false,
             depth_bound: DepthBound::Any,
+            denormals: [Denormals::Unknown; 2],
+            is_coherent: false,
+            vote_dwords: 0,
         }
     }
 }
@@ -221,6 +230,11 @@ impl Module {
             }
             _ => {}
         }
+    }
+
+    /// All the dwords of workgroup memory.
+    pub fn all_shared_dwords(&self) -> u32 {
+        self.shared_dwords + SHARED_MARGIN * u32::from(self.has_shared_margin) + self.vote_dwords
     }
 
     /// Makes a private array at least this long.

@@ -291,6 +291,15 @@ pub enum Op {
     /// `dword`: its two halves as floats.
     UnpackHalves,
 
+    /// Wave IR, a correction. `value`: a zero of its sign if it is a denormal.
+    Flush,
+    /// Wave IR, a correction. `picked, a, b`: the host has picked `a` if it bears this relation to
+    /// `b`, and otherwise `b`, but may have taken denormals for zeros. A NaN is ignored.
+    Pick(Relation),
+    /// Wave IR, a correction. `interpolated, corner`: the corner's value, if the two are as near as
+    /// a host's interpolation of equal corners can leave them.
+    Snap,
+
     /// `mask`: whether it is set in any lane.
     Any,
     /// `mask`: its bits for the lanes from 32 times this number.
@@ -321,6 +330,9 @@ pub enum Op {
     Atomic(Space, AtomicOp),
     /// Waits for the others, and orders all accesses to memory.
     Barrier(Scope),
+    /// Orders the accesses to buffers and images before it and after it, as the whole device sees
+    /// them. It waits for nobody.
+    Fence,
 
     /// `coordinates, [image], [sampler]`: the same coordinates, for an operation of the same block
     /// whose image or sampler is this element of an array.
@@ -371,7 +383,7 @@ impl Op {
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {
-        self.is_masked_effect() || matches!(self, Op::Barrier(_) | Op::SetLocal(_))
+        self.is_masked_effect() || matches!(self, Op::Barrier(_) | Op::Fence | Op::SetLocal(_))
     }
 
     /// Whether it has an effect in just the lanes of its first argument.
@@ -419,6 +431,13 @@ impl Op {
     /// Whether it matters which invocations run it together.
     pub fn is_convergent(self) -> bool {
         self.reads_quad() || self.reads_wave() || matches!(self, Op::Barrier(_))
+    }
+
+    /// Whether it mends its first argument where the host's floats differ from the guest's. The
+    /// builder of thread IR spells it out.
+    #[inline]
+    pub fn is_correction(self) -> bool {
+        matches!(self, Op::Flush | Op::Pick(_) | Op::Snap)
     }
 
     /// Whether lowering to thread IR must remove it.

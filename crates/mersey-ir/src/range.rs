@@ -1,6 +1,6 @@
 //! What a short look at its instructions shows of a number. A phi can be anything.
 
-use crate::{Builder, Input, Op, Relation, Type, Value};
+use crate::{Builder, Input, Op, Relation, SIGN, Type, Value};
 
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 7;
@@ -278,6 +278,17 @@ impl Builder {
         self.interval_within(value, DEPTH)
     }
 
+    /// The float whose bits, but for the sign, are those of an integer.
+    fn size_under_sign(&self, bits: Value) -> Option<Value> {
+        let [x, y] = self.function.made_by(bits, Op::BitOr)?;
+        let (size, _) = [(x, y), (y, x)]
+            .into_iter()
+            .find(|it| self.possible_bits(it.1) == SIGN)?;
+        self.function
+            .made_by(size, Op::Cast)
+            .map(|[float, _]| float)
+    }
+
     fn interval_within(&self, value: Value, depth: u32) -> Interval {
         let inst = &self.function[value];
         let arg = |at: usize| self.interval_within(inst.args[at], depth - 1);
@@ -296,6 +307,13 @@ impl Builder {
                 largest => Interval::between(0.0, (largest as f32).next_up()),
             },
             Op::FNeg => arg(0).negated(),
+            // No bound is a denormal, so these keep within it.
+            Op::Flush | Op::Pick(_) => self.interval_within(inst.args[0], depth),
+            // Sony's compiler takes the fraction of a size, and then puts a sign on it.
+            Op::Cast if let Some(size) = self.size_under_sign(inst.args[0]) => {
+                let size = self.interval_within(size, depth - 1);
+                size.either(size.negated())
+            }
             Op::FAbs => {
                 let a = arg(0);
                 Interval {
@@ -313,7 +331,11 @@ impl Builder {
                 }
             }
             Op::Fract => Interval {
-                high: 1.0,
+                high: if arg(0).low >= 0.0 {
+                    1f32.next_down()
+                } else {
+                    1.0
+                },
                 ..Interval::NOT_NEGATIVE
             },
             Op::Exp2 => Interval::NOT_NEGATIVE,

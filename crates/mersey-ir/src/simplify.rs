@@ -18,6 +18,16 @@ impl Builder {
             return self.constant(ty, result);
         }
         let simpler = match op {
+            // Sony's compiler spells a fraction out. A host may keep that of a negative number below 1.
+            Op::FSub
+                if self
+                    .function
+                    .made_by(args[1], Op::Floor)
+                    .is_some_and(|it| it[0] == args[0])
+                    && self.interval(args[0]).low >= 0.0 =>
+            {
+                return self.apply(Op::Fract, [args[0]]);
+            }
             Op::FSub => {
                 return self
                     .derivative(args)

@@ -28,6 +28,11 @@ impl<K, V: Clone> Table<K, V> {
     pub fn as_mut_slice(&mut self) -> &mut [V] {
         &mut self.0
     }
+
+    /// The entries, to read them.
+    pub fn as_slice(&self) -> &[V] {
+        &self.0
+    }
 }
 
 impl<K: EntityRef, V> Index<K> for Table<K, V> {

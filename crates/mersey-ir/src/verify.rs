@@ -182,7 +182,7 @@ fn fits_level(function: &Function, value: Value) -> bool {
             };
             !inst.uniform || inst.op.reads_wave() || from_uniform()
         }
-        _ => !inst.op.is_wave_only(),
+        _ => !inst.op.is_wave_only() && !inst.op.is_correction(),
     }
 }
 
@@ -237,7 +237,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMin | Op::FMax => {
             float(ty) && takes(&[ty; 2])
         }
-        Op::Fma | Op::FClamp => float(ty) && takes(&[ty; 3]),
+        Op::Fma | Op::FClamp | Op::Pick(_) => float(ty) && takes(&[ty; 3]),
         Op::UToF | Op::SToF => float(ty) && takes(&[U32]),
         Op::FToU | Op::FToS => float(args[0]) && is(U32, &[args[0]]),
         Op::FConvert => is(F32, &[F64]) || is(F64, &[F32]),
@@ -254,7 +254,9 @@ fn well_typed(function: &Function, value: Value) -> bool {
             let operands = args[0] == Bool && args[2] == ty && (args[3] == ty || args[3] == Void);
             matches!(ty, U32 | U32x2) && address(space) && operands
         }
-        Op::Barrier(_) => is(Void, &[]),
+        Op::Barrier(_) | Op::Fence => is(Void, &[]),
+        Op::Flush => float(ty) && takes(&[ty]),
+        Op::Snap => is(F32, &[F32; 2]),
         Op::InArrays => ty == args[0] && args[1..3].iter().all(|it| matches!(it, U32 | Void)),
         Op::Sample(..) => floats(args[0]) && size(ty) == if args[1] == Void { 4 } else { 1 },
         Op::Gather(..) => floats(args[0]) && size(ty) == 4,

@@ -6,11 +6,14 @@
 //! | run the resolve program | [`resolve`] | at each draw |
 //! | find what passes between stages, and make the stages that the host needs | `link` | once for a variant |
 //! | GCN to wave IR, asking [`state`] what it needs to know | `lift` | once for a variant |
+//! | drop the mending of floats that nothing sees | `corrections` | once for a variant |
 //! | show that lanes are independent | `proof` | once for a variant |
 //! | wave IR to thread IR | `lower` | once for a variant |
 //!
-//! [`Translator`] runs the last four.
+//! [`Translator`] runs the last five.
 
+mod corrections;
+mod footprint;
 mod lift;
 mod link;
 mod lower;

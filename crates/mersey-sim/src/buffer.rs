@@ -2,7 +2,7 @@
 
 use mersey_gcn::{
     Access, Buffer, BufferDescriptor, DataSize, Flat, ScalarBase, ScalarLoad, ScalarMemory,
-    ScalarOffset, Select, Signature, Type,
+    ScalarOffset, Select, Sgpr, Signature, Type,
 };
 
 use crate::atomic;
@@ -145,7 +145,7 @@ impl Place {
             }
             (Access::LoadFormat(_), Some(element)) => {
                 let bits = (self.address(0)).map(|_| self.read(memory, element.data.bytes()));
-                let values = element.load(bits);
+                let values = element.load_from_buffer(bits);
                 join(4, |i| values[usize::from(i)])
             }
             (Access::StoreFormat(count), Some(element)) => {
@@ -200,17 +200,51 @@ pub(crate) fn run(
     Ok(())
 }
 
-/// Every flat address is a global one: a job has no apertures for LDS or scratch.
+/// The windows of flat addresses that lead to LDS and to scratch, by their high halves.
+#[derive(Clone, Copy)]
+pub(crate) struct Apertures {
+    pub lds: Option<u32>,
+    pub scratch: Option<u32>,
+    /// Where scratch memory starts.
+    pub scratch_base: u64,
+}
+
 pub(crate) fn run_flat(
     wave: &mut Wave,
-    memory: &mut Memory,
+    ([memory, lds], apertures): ([&mut Memory; 2], Apertures),
     signature: &Signature,
     access: Access,
     flat: &Flat,
 ) -> Result<(), Unsupported> {
     let (read, written) = widths(signature, access, flat.glc);
     for lane in wave.active_lanes() {
-        let place = Place::Raw(wave.vgpr(flat.address, 2, lane) as u64);
+        let address = wave.vgpr(flat.address, 2, lane) as u64;
+        let (window, offset) = (Some((address >> 32) as u32), address as u32);
+        let within = |buffer, index, scalar_offset| Place::Record {
+            buffer,
+            index,
+            offset,
+            scalar_offset,
+        };
+        let (place, memory) = if window == apertures.lds {
+            (
+                within(BufferDescriptor::raw(0, wave.m0()), None, 0),
+                &mut *lds,
+            )
+        } else if window == apertures.scratch {
+            let rows = BufferDescriptor::raw(apertures.scratch_base, u32::MAX).with_swizzled(true);
+            let rows = rows.with_element_size_code(1).with_index_stride_code(3);
+            (
+                within(
+                    rows,
+                    Some(lane as u32),
+                    wave.sgprs[Sgpr::FLAT_SCRATCH_HI.index()] << 8,
+                ),
+                &mut *memory,
+            )
+        } else {
+            (Place::Raw(address), &mut *memory)
+        };
         let loaded = place.access(memory, access, None, wave.vgpr(flat.data, read, lane))?;
         wave.set_vgpr(flat.vdst, written, lane, loaded);
         if read == 0 && flat.tfe {

@@ -188,7 +188,8 @@ impl Machine<'_> {
                 buffer::run(wave, [memory, lds], opcode.signature(), access, fields)?;
             }
             (Fields::Flat(fields), Family::Memory(access)) => {
-                buffer::run_flat(wave, memory, opcode.signature(), access, fields)?;
+                let memories = ([memory, lds], self.launch.apertures());
+                buffer::run_flat(wave, memories, opcode.signature(), access, fields)?;
             }
             (Fields::Image(fields), _) if fields.a16 || fields.d16 => {
                 return Err(Unsupported::NarrowImageOperands);

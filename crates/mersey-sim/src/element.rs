@@ -64,6 +64,23 @@ impl Element {
 
     /// The register values of an element. `None` is one that is out of range.
     pub fn load(self, bits: Option<Bits>) -> [u32; 4] {
+        self.swizzle(self.stored(bits))
+    }
+
+    /// The same in a buffer, where this generation reads the two bits of a W as unsigned.
+    pub fn load_from_buffer(self, bits: Option<Bits>) -> [u32; 4] {
+        let mut stored = self.stored(bits);
+        if self.data == DataFormat::F2_10_10_10 {
+            stored[3] = Self {
+                number: self.number.unsigned(),
+                ..self
+            }
+            .stored(bits)[3];
+        }
+        self.swizzle(stored)
+    }
+
+    fn stored(self, bits: Option<Bits>) -> [u32; 4] {
         let mut stored = [0; 4];
         if let (DataFormat::F5_9_9_9, Some(bits)) = (self.data, bits) {
             let scale = 2f32.powi((bits >> 27) as i32 - 24);
@@ -74,7 +91,7 @@ impl Element {
                 stored[index] = decode(field, width, self.number_of(index));
             }
         }
-        self.swizzle(stored)
+        stored
     }
 
     /// Puts stored components in the shader's order. Those that the format lacks repeat the others.

@@ -3,6 +3,7 @@
 use mersey_gcn::{NumThreads, Register, Rsrc1, Rsrc2, Stage, TmpringSize};
 use mersey_job::RegisterFile;
 
+use crate::buffer::Apertures;
 use crate::error::Error;
 use crate::wave::{LANES, Wave};
 
@@ -42,6 +43,20 @@ impl<'a> Launch<'a> {
 
     pub fn lds_bytes(&self) -> u32 {
         self.rsrc2.lds_bytes(Stage::Cs).min(0x10000)
+    }
+
+    pub fn apertures(&self) -> Apertures {
+        let [bases, hidden] = [
+            Register::SH_MEM_BASES,
+            Register::SH_HIDDEN_PRIVATE_BASE_VMID,
+        ]
+        .map(|it| self.registers.get(it.0));
+        let window = |base: u32| Some(base << 16).filter(|&it| it != 0);
+        Apertures {
+            lds: window(bases >> 16),
+            scratch: window(bases & 0xffff).map(|it| it | 1),
+            scratch_base: u64::from(hidden) << 16,
+        }
     }
 
     /// Wave `number` of a group. Threads fill its lanes in order, x first.

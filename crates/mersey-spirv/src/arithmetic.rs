@@ -167,6 +167,12 @@ impl Writer<'_> {
         }
         match spelling(inst.op) {
             Spelling::Core(op) => self.value(op, inst.ty, ids),
+            // Vulkan lets a driver split it otherwise.
+            Spelling::Glsl(Glsl::Fma) if !self.options.relaxed_floats => {
+                let id = self.glsl(Glsl::Fma, inst.ty, ids);
+                self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+                id
+            }
             Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
             Spelling::Other => self.compound(inst, ids),
         }
@@ -176,14 +182,7 @@ impl Writer<'_> {
     #[cold]
     fn safe_from_folding(&mut self, inst: &Inst, ids: &[Id]) -> Option<Id> {
         match inst.op {
-            Op::UnpackHalves => {
-                let dwords = [ids[0], self.with(Spv::ShiftRightLogical, ids[0], 16)];
-                let halves = dwords.map(|dword| {
-                    let pair = self.glsl(Glsl::UnpackHalf2x16, inst.ty, &[dword]);
-                    self.extract(Type::F32, pair, 0)
-                });
-                Some(self.value(Spv::CompositeConstruct, inst.ty, &halves))
-            }
+            Op::UnpackHalves => Some(self.unpack_halves(ids[0])),
             Op::Select => {
                 let [a, b] = [1, 2].map(|at| self.function.constant(inst.args[at]));
                 let [a, b] = [a?, b?];
@@ -196,6 +195,18 @@ impl Writer<'_> {
             }
             _ => None,
         }
+    }
+
+    fn unpack_halves(&mut self, packed: Id) -> Id {
+        if !self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS) {
+            return self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[packed]);
+        }
+        let dwords = [packed, self.with(Spv::ShiftRightLogical, packed, 16)];
+        let halves = dwords.map(|dword| {
+            let pair = self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[dword]);
+            self.extract(Type::F32, pair, 0)
+        });
+        self.value(Spv::CompositeConstruct, Type::F32x2, &halves)
     }
 
     fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
@@ -278,7 +289,7 @@ impl Writer<'_> {
     /// Steps each half of `packed` back if it was rounded away from zero. From an infinity that
     /// gives the largest half.
     fn toward_zero(&mut self, floats: Id, packed: Id) -> Id {
-        let rounded = self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[packed]);
+        let rounded = self.unpack_halves(packed);
         let sizes = [rounded, floats].map(|pair| self.glsl(Glsl::FAbs, Type::F32x2, &[pair]));
         let boolean = self.ty(Type::Bool);
         let (booleans, uints) = (self.vector_ty(boolean, 2), self.ty(Type::U32x2));

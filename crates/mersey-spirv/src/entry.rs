@@ -1,6 +1,6 @@
 //! The entry point, and the execution modes of each stage.
 
-use mersey_interface::{Features, HostStage, SpirvVersion};
+use mersey_interface::{Denormals, Features, HostStage, SpirvVersion};
 use mersey_ir::{DepthBound, Domain, Primitive, Spacing, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
@@ -32,24 +32,7 @@ impl Writer<'_> {
         if !self.reflection.streams.is_empty() {
             self.e.spv.execution_mode(main, Mode::Xfb, &[]);
         }
-        let widths = [
-            (Type::F32, 32, Features::PRESERVE_FLOAT32),
-            (
-                Type::F64,
-                64,
-                Features::PRESERVE_FLOAT64 | Features::FLOAT64,
-            ),
-        ];
-        for (ty, width, feature) in widths {
-            if self.types.is_declared(ty) && self.host.has(feature) && !self.options.relaxed_floats
-            {
-                self.e.spv.extension("SPV_KHR_float_controls");
-                self.use_feature(feature, Capability::SignedZeroInfNanPreserve);
-                self.e
-                    .spv
-                    .execution_mode(main, Mode::SignedZeroInfNanPreserve, &[width]);
-            }
-        }
+        self.write_float_modes(main);
         // Before 1.4 the interface is only the inputs and the outputs.
         if self.options.spirv_version < SpirvVersion::V1_4 {
             self.e.globals.clear();
@@ -59,6 +42,49 @@ impl Writer<'_> {
             .extend_from_slice(self.e.interface.variables());
         self.e.spv.entry_point(model, main, "main", &self.e.globals);
         self.name(main, || "main".into());
+    }
+
+    fn write_float_modes(&mut self, main: Id) {
+        use Features as F;
+        let widths = [
+            (
+                Type::F32,
+                32,
+                [F::PRESERVE_FLOAT32, F::DENORM_FLUSH32, F::DENORM_PRESERVE32],
+            ),
+            (
+                Type::F64,
+                64,
+                [F::PRESERVE_FLOAT64, F::DENORM_FLUSH64, F::DENORM_PRESERVE64]
+                    .map(|it| it | F::FLOAT64),
+            ),
+        ];
+        let modes = [
+            (
+                Capability::SignedZeroInfNanPreserve,
+                Mode::SignedZeroInfNanPreserve,
+            ),
+            (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
+            (Capability::DenormPreserve, Mode::DenormPreserve),
+        ];
+        for ((ty, width, features), denormals) in
+            widths.into_iter().zip(self.source.module.denormals)
+        {
+            let wanted = [
+                !self.options.relaxed_floats,
+                denormals == Denormals::Flushed,
+                denormals == Denormals::Kept,
+            ];
+            for ((feature, (capability, mode)), is_wanted) in
+                features.into_iter().zip(modes).zip(wanted)
+            {
+                if is_wanted && self.types.is_declared(ty) && self.host.has(feature) {
+                    self.e.spv.extension("SPV_KHR_float_controls");
+                    self.use_feature(feature, capability);
+                    self.e.spv.execution_mode(main, mode, &[width]);
+                }
+            }
+        }
     }
 
     fn write_fragment_modes(&mut self, main: Id) -> ExecutionModel {

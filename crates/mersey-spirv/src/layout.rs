@@ -119,6 +119,7 @@ impl Writer<'_> {
             uses,
             constants,
             rows,
+            shares_writes: self.source.module.is_coherent,
             ..Layout::default()
         };
         self.e.interface.reset();
@@ -137,7 +138,7 @@ impl Writer<'_> {
                     layout.note_space(space, Access::ATOMIC);
                     layout.has_wide_share |= space == Space::Shared && inst.ty == Type::U32x2;
                 }
-                Op::Barrier(_) => layout.shares_writes = true,
+                Op::Barrier(_) | Op::Fence => layout.shares_writes = true,
                 Op::Sample(sampling, _) | Op::Gather(sampling, _) | Op::QueryLod(sampling) => {
                     layout.note(sampling.image, Access::READ);
                     layout.note(sampling.sampler, Access::READ);

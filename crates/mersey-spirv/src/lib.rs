@@ -196,7 +196,9 @@ impl Writer<'_> {
                 );
                 Id::default()
             }
-            Op::Load(..) | Op::Store(_) | Op::Atomic(..) | Op::Barrier(_) => self.access(value),
+            Op::Load(..) | Op::Store(_) | Op::Atomic(..) | Op::Barrier(_) | Op::Fence => {
+                self.access(value)
+            }
             Op::Sample(..)
             | Op::Gather(..)
             | Op::QueryLod(_)

@@ -129,13 +129,15 @@ impl Writer<'_> {
             Resource::PageTable | Resource::Table { .. } | Resource::StorageConstants
         );
         let (layout, spv) = (&self.e.layout, &mut self.e.spv);
-        if is_ours || !layout.writes_buffers {
-            spv.decorate(variable, Decoration::NonWritable, &[]);
+        let is_written = layout.writes_buffers && !is_ours;
+        let access = if is_written {
+            Decoration::Aliased
         } else {
-            spv.decorate(variable, Decoration::Aliased, &[]);
-            if layout.shares_writes {
-                spv.decorate(variable, Decoration::Coherent, &[]);
-            }
+            Decoration::NonWritable
+        };
+        spv.decorate(variable, access, &[]);
+        if is_written && layout.shares_writes || self.source.module.is_coherent && !is_ours {
+            spv.decorate(variable, Decoration::Coherent, &[]);
         }
         if matches!(self.resource(id), Resource::Buffer { .. })
             && self.host.has(Features::ROBUST_BUFFER_ACCESS2)
@@ -174,9 +176,7 @@ impl Writer<'_> {
             }
             _ => {
                 if self.e.layout.shared == Id::default() {
-                    let bytes = 4
-                        * (module.shared_dwords
-                            + SHARED_MARGIN * u32::from(module.has_shared_margin));
+                    let bytes = 4 * module.all_shared_dwords();
                     self.reserve_shared(bytes, element);
                     let array = self.array_ty(ty, bytes / element.bytes());
                     self.e.layout.shared = self.global(StorageClass::Workgroup, array, None);
@@ -297,7 +297,7 @@ impl Writer<'_> {
         let mut access = MemoryAccess::ALIGNED;
         access.set(
             MemoryAccess::VOLATILE,
-            layout.writes_buffers && layout.shares_writes,
+            layout.writes_buffers && layout.shares_writes || self.source.module.is_coherent,
         );
         [access.bits(), 4]
     }
@@ -322,6 +322,7 @@ impl Writer<'_> {
                 })
             }
             Op::Barrier(scope) => self.barrier(scope),
+            Op::Fence => self.fence(),
             op => unreachable!("{op:?} is no access"),
         }
     }
@@ -458,7 +459,22 @@ impl Writer<'_> {
         self.e.spv.statement(Spv::Store, &[pointer, value]);
     }
 
+    fn fence(&mut self) -> Id {
+        let semantics = MemorySemantics::ACQUIRE_RELEASE
+            | MemorySemantics::UNIFORM_MEMORY
+            | MemorySemantics::IMAGE_MEMORY;
+        let operands = [spirv::Scope::Device as u32, semantics.bits()].map(|it| self.uint(it));
+        self.e.spv.statement(Spv::MemoryBarrier, &operands);
+        Id::default()
+    }
+
     fn barrier(&mut self, scope: Scope) -> Id {
+        if self.source.module.stage == HostStage::Fragment
+            && !self.host.has(Features::FRAGMENT_SUBGROUPS)
+        {
+            // A quad has no other way to order its accesses.
+            return self.fence();
+        }
         // There a barrier orders the outputs, and needs no semantics for that.
         if self.source.module.stage == HostStage::TessellationControl {
             let operands = [
@@ -471,7 +487,9 @@ impl Writer<'_> {
             return Id::default();
         }
         let layout = &self.e.layout;
-        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        let is_compute = self.source.module.stage == HostStage::Compute;
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE;
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, is_compute);
         semantics.set(MemorySemantics::UNIFORM_MEMORY, layout.writes_buffers);
         semantics.set(MemorySemantics::IMAGE_MEMORY, layout.writes_images);
         let waits = scope == Scope::Workgroup

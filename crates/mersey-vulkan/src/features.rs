@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use ash::{ext, khr, vk};
-use mersey::{Features, Host, Quirks};
+use mersey::{Denormals, Features, FormatSet, Host, Quirks};
 
 use crate::DeviceOptions;
 use crate::error::{Call, Result, unsupported};
@@ -22,6 +22,10 @@ pub(crate) struct Switches {
     pub feedback: vk::PhysicalDeviceTransformFeedbackFeaturesEXT<'static>,
     pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
+
+/// The numbers of two vendors.
+const AMD: u32 = 0x1002;
+const NVIDIA: u32 = 0x10de;
 
 type Switch = fn(&mut Switches) -> &mut vk::Bool32;
 
@@ -172,7 +176,7 @@ impl Abilities {
                 features -= feature;
             }
         }
-        let Properties { core, v11, v13, .. } = properties;
+        let (denormals, Properties { core, v11, v13, .. }) = (properties.denormals(), properties);
         let sizes = v13.min_subgroup_size..=v13.max_subgroup_size;
         let varies = sizes.start() != sizes.end();
         let controlled = varies
@@ -216,6 +220,14 @@ impl Abilities {
         host.subgroup_size = size;
         host.buffer_alignment = core.limits.min_storage_buffer_offset_alignment.max(4) as u32;
         host.max_shared_bytes = core.limits.max_compute_shared_memory_size;
+        let [width, height, _] = core.limits.max_compute_work_group_size;
+        host.max_group_invocations = core
+            .limits
+            .max_compute_work_group_invocations
+            .min(width)
+            .min(height);
+        [host.denormals32, host.denormals64] = denormals;
+        [host.sampled_formats, host.storage_formats] = formats(instance, physical);
         Ok(Self {
             host,
             enabled,
@@ -256,6 +268,33 @@ fn query(
     Ok((properties, offered, extensions))
 }
 
+/// The formats that a device can sample, and those that it can store to.
+fn formats(instance: &ash::Instance, physical: vk::PhysicalDevice) -> [FormatSet; 2] {
+    use vk::FormatFeatureFlags as Use;
+    let uses = Vec::from_iter((0..FormatSet::END).map(|number| {
+        let format = vk::Format::from_raw(number as i32);
+        // SAFETY: the device is this instance's, and the format is one of Vulkan 1.0.
+        let properties =
+            unsafe { instance.get_physical_device_format_properties(physical, format) };
+        // No device filters integers, and none is asked to.
+        let waived = if format!("{format:?}").contains("INT") {
+            Use::SAMPLED_IMAGE_FILTER_LINEAR
+        } else {
+            Use::empty()
+        };
+        properties.optimal_tiling_features | waived
+    }));
+    [
+        Use::SAMPLED_IMAGE | Use::SAMPLED_IMAGE_FILTER_LINEAR,
+        Use::STORAGE_IMAGE,
+    ]
+    .map(|wanted| {
+        (0..FormatSet::END)
+            .filter(|&it| uses[it as usize].contains(wanted))
+            .collect()
+    })
+}
+
 impl Properties {
     fn is_lavapipe(&self) -> bool {
         self.v12.driver_id == vk::DriverId::MESA_LLVMPIPE
@@ -266,10 +305,25 @@ impl Properties {
         self.is_lavapipe() && self.core.driver_version < vk::make_api_version(0, 25, 0, 0)
     }
 
+    /// What it does with denormal singles and doubles when it is not told. Those of lavapipe were
+    /// measured in Mesa 22 and 26.
+    fn denormals(&self) -> [Denormals; 2] {
+        match (
+            self.core.vendor_id,
+            vk::api_version_major(self.core.driver_version),
+        ) {
+            (_, ..=22) if self.is_lavapipe() => [Denormals::Kept; 2],
+            (_, 26..) if self.is_lavapipe() => [Denormals::Flushed; 2],
+            (NVIDIA, _) => [Denormals::Flushed, Denormals::Kept],
+            (AMD, _) => [Denormals::Unknown, Denormals::Kept],
+            _ => [Denormals::Unknown; 2],
+        }
+    }
+
     fn quirks(&self) -> Quirks {
         let mut quirks = Quirks::empty();
         quirks.set(
-            Quirks::LOSES_LOOP_VALUES | Quirks::MISFOLDS_CONSTANTS,
+            Quirks::LOSES_LOOP_VALUES | Quirks::MISFOLDS_CONSTANTS | Quirks::DRAWS_FLUSH_DENORMALS,
             self.is_old_lavapipe(),
         );
         // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.
@@ -297,7 +351,31 @@ impl Properties {
             self.v11.subgroup_supported_stages.contains(stage)
                 && self.v11.subgroup_supported_operations.contains(operations)
         };
+        let v12 = &self.v12;
+        let is_apart =
+            v12.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
         [
+            (
+                Features::DENORM_FLUSH32,
+                v12.shader_denorm_flush_to_zero_float32 == vk::TRUE,
+            ),
+            (
+                Features::DENORM_PRESERVE32,
+                v12.shader_denorm_preserve_float32 == vk::TRUE,
+            ),
+            (
+                Features::DENORM_FLUSH64,
+                is_apart && v12.shader_denorm_flush_to_zero_float64 == vk::TRUE,
+            ),
+            (
+                Features::DENORM_PRESERVE64,
+                is_apart && v12.shader_denorm_preserve_float64 == vk::TRUE,
+            ),
+            (
+                Features::WIDE_DOMAINS,
+                self.is_lavapipe() || matches!(self.core.vendor_id, AMD | NVIDIA),
+            ),
+            (Features::EXACT_EQUAL_CORNERS, self.core.vendor_id == AMD),
             (
                 Features::PRESERVE_FLOAT32,
                 self.v12.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,

@@ -5,7 +5,7 @@ use mersey_lift::program::{Analyser, Location, Program, Role, Span, sgpr_bits};
 use mersey_lift::resolve::{PROGRAM_ADDRESS, program_address};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Diagnostic, Memory, Profile, Registers, Stage, identify};
+use crate::{Diagnostic, Identity, Memory, Profile, Registers, Stage, identify};
 
 /// The bits of registers that an analysis depends on.
 pub(crate) type Setup = [u32; 3];
@@ -23,8 +23,8 @@ pub(crate) struct Code {
     pub id: Option<u64>,
     /// What it was read from, and the bytes of that which were mapped.
     pub pieces: Vec<(Span, Vec<u8>)>,
-    /// How many pieces are taken to stay the same until the caller says otherwise.
-    pub trusted: usize,
+    /// How many pieces are its own code, which a caller may vouch for.
+    own: usize,
 }
 
 #[inline]
@@ -62,6 +62,20 @@ pub(crate) fn mapped(
     })
 }
 
+#[inline]
+fn are_there(
+    pieces: &[(Span, Vec<u8>)],
+    (registers, memory): (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
+) -> bool {
+    pieces.iter().all(|(span, bytes)| {
+        let (address, length) = (span.address(registers), span.bytes as usize);
+        match memory.bytes_at(address).get(..length) {
+            Some(whole) => whole == bytes,
+            None => mapped(memory, address, length).flatten().eq(bytes),
+        }
+    })
+}
+
 impl Code {
     pub fn analyse(
         analyser: &mut Analyser,
@@ -85,19 +99,29 @@ impl Code {
             base: PROGRAM_ADDRESS,
             offset: 0,
         };
-        spans.extend(identity.map(|it| Span {
-            stage: hardware,
-            start,
-            bytes: it.extent,
-        }));
+        if let Some(Identity { extent, .. }) = identity {
+            // The whole program is compared at once.
+            let is_within = |it: &Span| {
+                let first = u32::try_from(it.start.offset)
+                    .ok()
+                    .filter(|_| it.stage == hardware && !it.start.is_in_fetch_shader());
+                first.is_some_and(|first| first.saturating_add(it.bytes) <= extent)
+            };
+            spans.retain(|span| !is_within(span));
+            spans.push(Span {
+                stage: hardware,
+                start,
+                bytes: extent,
+            });
+        }
 
         // Fetch and copy shaders are found through other registers. A failure may be mended
         // unannounced.
-        let is_trusted = |span: &Span| {
+        let is_own = |span: &Span| {
             program.is_ok() && span.stage == hardware && !span.start.is_in_fetch_shader()
         };
-        spans.sort_by_key(|span| !is_trusted(span));
-        let trusted = spans.iter().take_while(|span| is_trusted(span)).count();
+        spans.sort_by_key(|span| !is_own(span));
+        let own = spans.iter().take_while(|span| is_own(span)).count();
         let read = |span: Span| {
             let runs = mapped(memory, span.address(registers), span.bytes as usize);
             (span, Vec::from_iter(runs).concat())
@@ -119,7 +143,7 @@ impl Code {
             hash: xxh3_64(&hashed),
             id: identity.map(|it| it.id()),
             pieces,
-            trusted,
+            own,
         }
     }
 
@@ -128,22 +152,21 @@ impl Code {
     pub fn is_run_by(
         &self,
         setup: Setup,
-        registers: &(impl Registers + ?Sized),
-        memory: &(impl Memory + ?Sized),
+        trusts_code: bool,
+        guest: (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
     ) -> bool {
-        let is_there = |(span, bytes): &(Span, Vec<u8>)| {
-            let (address, length) = (span.address(registers), span.bytes as usize);
-            match memory.bytes_at(address).get(..length) {
-                Some(whole) => whole == bytes,
-                None => mapped(memory, address, length).flatten().eq(bytes),
-            }
-        };
-        self.setup == setup && self.pieces[self.trusted..].iter().all(is_there)
+        let trusted = if trusts_code { self.own } else { 0 };
+        self.setup == setup && are_there(&self.pieces[trusted..], guest)
+    }
+
+    /// Whether a draw whose program has the same address and stage finds other code there.
+    pub fn is_overwritten(&self, stage: Stage, guest: (&dyn Registers, &dyn Memory)) -> bool {
+        self.stage == stage && !are_there(&self.pieces[..self.own], guest)
     }
 
     /// The memory that must stay the same for it to hold.
     pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
-        self.pieces[..self.trusted].iter().map(|(span, _)| {
+        self.pieces[..self.own].iter().map(|(span, _)| {
             let start = self.address.wrapping_add_signed(span.start.offset.into());
             start..start.saturating_add(span.bytes.into())
         })

@@ -41,8 +41,8 @@ impl<'a> Draw<'a> {
         &self.resolver.trace.ranges
     }
 
-    /// The guest memory that its programs came from. When that changes, [say
-    /// so](Resolver::invalidate).
+    /// The guest memory that its programs came from. A resolver that
+    /// [trusts code](Resolver::trust_code) must be [told](Resolver::invalidate) when that changes.
     pub fn code_ranges(&self) -> impl Iterator<Item = Range<u64>> + use<'a> {
         self.programs().flat_map(Code::ranges)
     }

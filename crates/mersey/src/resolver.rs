@@ -21,8 +21,8 @@ pub(crate) struct Current {
 /// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
 /// them.
 ///
-/// It analyses a program when it first meets it, and then knows it by its address: so
-/// [tell it](Self::invalidate) when code is overwritten. Fetch and copy shaders it compares itself.
+/// It analyses a program when it first meets it. At each later draw it compares the code with what
+/// it analysed, unless it is told to [trust it](Self::trust_code).
 #[derive(Debug)]
 pub struct Resolver {
     pub(crate) profile: Profile,
@@ -33,6 +33,7 @@ pub struct Resolver {
     pub(crate) stages: Vec<Current>,
     pub(crate) words: Vec<u32>,
     pub(crate) trace: Trace,
+    trusts_code: bool,
 }
 
 /// Folds a number into a hash.
@@ -53,7 +54,15 @@ impl Resolver {
             stages: Vec::new(),
             words: Vec::new(),
             trace: Trace::default(),
+            trusts_code: false,
         }
+    }
+
+    /// From now on, knows a program by its address alone. That is for a caller who tracks the guest's
+    /// writes, and [reports](Self::invalidate) each one to code. Fetch and copy shaders are still
+    /// compared.
+    pub fn trust_code(&mut self) {
+        self.trusts_code = true;
     }
 
     /// Resolves a draw or a dispatch. It cannot fail: memory that is not mapped reads as zeros, and
@@ -101,9 +110,9 @@ impl Resolver {
             setup(stage, registers),
         );
         if let Some(known) = self.by_address.get_mut(&address)
-            && let Some(at) = known
-                .iter()
-                .position(|&it| self.programs[it as usize].is_run_by(setup, registers, memory))
+            && let Some(at) = known.iter().position(|&it| {
+                self.programs[it as usize].is_run_by(setup, self.trusts_code, (registers, memory))
+            })
         {
             known.swap(0, at);
             return known[0] as usize;
@@ -119,12 +128,23 @@ impl Resolver {
             stage,
             (registers, memory),
         );
-        self.by_address
-            .entry(code.address)
-            .or_default()
-            .insert(0, self.programs.len() as u32);
-        self.programs.push(code);
-        self.programs.len() - 1
+        // It takes the place of what it has overwritten, so that the list does not grow for ever.
+        let known = self.by_address.entry(code.address).or_default();
+        let is_gone =
+            |&it: &u32| self.programs[it as usize].is_overwritten(stage, (registers, memory));
+        let index = match known.iter().position(is_gone) {
+            Some(at) => {
+                let index = known.remove(at) as usize;
+                self.programs[index] = code;
+                index
+            }
+            None => {
+                self.programs.push(code);
+                self.programs.len() - 1
+            }
+        };
+        known.insert(0, index as u32);
+        index
     }
 
     /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their

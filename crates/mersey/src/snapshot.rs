@@ -36,7 +36,7 @@ impl Snapshot {
         let is_compute = matches!(draw.work, Work::Dispatch | Work::Alone(Stage::Cs));
         let offsets = Register::named()
             .map(|(register, _)| register.0)
-            .filter(|it| COMPUTE.contains(it) == is_compute);
+            .filter(|&it| COMPUTE.contains(&it) == is_compute || it == Register::SH_MEM_BASES.0);
         let registers = offsets
             .map(|offset| (offset, draw.registers.get(offset)))
             .filter(|it| it.1 != 0)

@@ -347,6 +347,8 @@ impl Selector<'_> {
             Op::Store(space) => return self.effect(|it| it.queue_store(inst, space)),
             Op::Atomic(space, op) => return self.atomic(value, space, op),
             Op::Barrier(scope) => return self.effect(|it| it.barrier(scope)),
+            // That of a wave is only a fence.
+            Op::Fence => return self.effect(|it| it.barrier(mersey_ir::Scope::Subgroup)),
             Op::Sample(..) | Op::Gather(..) | Op::QueryLod(_) | Op::ImageLoad(_) => {
                 return self.read_image(value);
             }

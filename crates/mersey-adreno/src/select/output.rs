@@ -84,9 +84,7 @@ impl Selector<'_> {
 
     pub(super) fn use_local_memory(&mut self) {
         let module = self.source.module;
-        let bytes = 4
-            * (module.shared_dwords
-                + mersey_ir::SHARED_MARGIN * u32::from(module.has_shared_margin));
+        let bytes = 4 * module.all_shared_dwords();
         self.program.local_bytes = bytes.next_multiple_of(1024);
         self.reflection
             .workgroup

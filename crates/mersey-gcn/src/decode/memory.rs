@@ -94,9 +94,12 @@ impl Reader<'_> {
             r128: self.flag(R128),
             tfe: self.flag(TFE),
             lwe: self.flag(LWE),
-            a16: self.isa == Isa::Neo && self.flag(A16),
-            d16: self.isa == Isa::Neo && self.flag(D16),
+            a16: self.flag(A16),
+            d16: self.flag(D16),
         };
+        if (image.a16 || image.d16) && self.isa == Isa::Base {
+            return Err(DecodeError::NeedsNeo(self.opcode));
+        }
         let status = u8::from(image.tfe | image.lwe);
         image.vdata = self.vgpr(VDATA, image.data_dwords(operation.kind) + status)?;
         image.resource = self.sgpr(4 * self.get(RESOURCE_QUAD), image.resource_dwords())?;

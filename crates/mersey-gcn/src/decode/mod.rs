@@ -2,7 +2,8 @@
 //!
 //! Afterwards, every register range that an instruction names lies within its register file, and
 //! the scalar ranges of all but vector ALU instructions are aligned. Bits that the opcode does not
-//! use are ignored, as the hardware ignores them. Nothing here allocates.
+//! use are ignored, as the hardware ignores them, unless they have a meaning in Neo mode. Nothing
+//! here allocates.
 
 mod memory;
 mod neo;

@@ -107,11 +107,13 @@ impl Reader<'_> {
             neg: self.get(vop3::NEG) as u8 & present,
             clamp: self.flag(vop3::CLAMP),
             omod: OutputModifier::from_bits(self.get(vop3::OMOD)),
-            form: match self.isa {
-                Isa::Base => VectorForm::Long,
-                Isa::Neo => {
-                    VectorForm::long(self.get(vop3::OP_SEL) as u8 & signature.narrow_operands())
+            form: match (self.isa, self.get(vop3::OP_SEL) as u8) {
+                (_, 0) => VectorForm::Long,
+                (Isa::Neo, bits) => VectorForm::long(bits & signature.narrow_operands()),
+                (_, bits) if bits & signature.narrow_operands() != 0 => {
+                    return Err(DecodeError::NeedsNeo(self.opcode));
                 }
+                _ => VectorForm::Long,
             },
         };
         if signature.effects.contains(Effects::WRITES_MASK) {

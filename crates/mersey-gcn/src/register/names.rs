@@ -31,6 +31,8 @@ macro_rules! registers {
 }
 
 registers! {
+    SH_MEM_BASES = 0x230a;
+    SH_HIDDEN_PRIVATE_BASE_VMID = 0x2580;
     SPI_SHADER_PGM_RSRC3_PS = 0x2c07;
     SPI_SHADER_PGM_LO_PS = 0x2c08;
     SPI_SHADER_PGM_HI_PS = 0x2c09;

@@ -2,8 +2,8 @@
 //! do.
 
 use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Operand, Select};
-use mersey_interface::{Features, InputRate, NumberClass, Slot, VertexInput};
-use mersey_ir::{Input, Op, Type};
+use mersey_interface::{Constant, Features, InputRate, NumberClass, Slot, VertexInput};
+use mersey_ir::{Input, Op, Relation, Type, Value};
 
 use super::Lifter;
 use crate::program::Role;
@@ -54,9 +54,13 @@ impl Lifter<'_, '_> {
             };
         let format = match typed {
             Some((data, number)) => {
-                attribute_class(data, number).zip(Some(Select::padded(data.components())))
+                let class = attribute_class(data, number).filter(|_| {
+                    self.state
+                        .record_holds(slot, buffer.offset + data.bytes() as u16)
+                });
+                class.zip(Some(Select::padded(data.components())))
             }
-            None => self.state.attribute_format(slot),
+            None => self.state.attribute_format(slot, buffer.offset),
         };
         // Vulkan promises offsets of up to 2047 bytes.
         let (Some((class, selection)), Operand::Int(0), true, ..2048) =
@@ -74,12 +78,22 @@ impl Lifter<'_, '_> {
         } else {
             Type::U32
         };
+        // Past the last record, only a robust host is sure to fetch zeros.
+        let mut exists = Value::TRUE;
+        if !self.host.has(Features::ROBUST_BUFFER_ACCESS2) {
+            let last = self.constant(Constant::LastRecord(slot));
+            exists = self.w.b.test(Op::UCmp(Relation::LE), index, last);
+        }
         for (select, at) in selection.into_iter().zip(0..count) {
             let value = match select.component() {
-                Some(component) => self
-                    .w
-                    .b
-                    .input(Input::Attribute(location as u8, component as u8), ty),
+                Some(component) => {
+                    let b = &mut self.w.b;
+                    let (fetched, zero) = (
+                        b.input(Input::Attribute(location as u8, component as u8), ty),
+                        b.zero(ty),
+                    );
+                    b.select(exists, fetched, zero)
+                }
                 None if select == Select::One && typed.is_none() => {
                     let (is_bound, b) = (self.is_bound(slot), &mut self.w.b);
                     let [one, zero] =

@@ -11,17 +11,13 @@ use mersey_ir::{Array, Builder, Input, Op, Relation, Space, Type, Value};
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
+use crate::footprint::{self, Region, Size};
 use crate::resolve::DescriptorKind;
-use crate::state::BufferLayout;
+use crate::state::{BufferLayout, Extent};
 use crate::wave::wide;
 
 /// An offset that is beyond every binding, and to which a little more can be added.
 const FAR: u32 = 0xffff_0000;
-/// The layout of scratch memory: each dword of a lane lies beside those of the other 63.
-const SCRATCH: BufferLayout = BufferLayout {
-    adds_lane: true,
-    swizzle: Some((2, 6)),
-};
 
 /// A V#.
 #[derive(Clone, Copy)]
@@ -36,6 +32,19 @@ pub(super) struct Address {
     pub index: Option<Value>,
     pub offset: Value,
     pub scalar_offset: Value,
+}
+
+impl Address {
+    fn in_footprint(self, layout: BufferLayout) -> footprint::Address {
+        match self.index {
+            _ if layout.adds_lane || layout.swizzle.is_some() => footprint::Address::Unknown,
+            None => footprint::Address::Bytes([self.offset, self.scalar_offset]),
+            Some(index) if self.scalar_offset == Value::ZERO => {
+                footprint::Address::Record(index, self.offset)
+            }
+            Some(_) => footprint::Address::Unknown,
+        }
+    }
 }
 
 /// The offset of a byte in a swizzled buffer, given the logarithms of its two sizes.
@@ -180,15 +189,20 @@ impl Lifter<'_, '_> {
     }
 
     fn buffer_access(&mut self, buffer: &Buffer, descriptor: Descriptor, access: Access) {
-        if let Descriptor::Resolved(slot) = descriptor
-            && buffer.idxen
-            && self.fetch_attribute(buffer, slot, access)
-        {
-            return;
+        if let Descriptor::Resolved(slot) = descriptor {
+            if buffer.idxen && self.fetch_attribute(buffer, slot, access) {
+                return;
+            }
+            self.check_buffer_sees_stores(Extent::records(slot));
         }
         match access {
             Access::Load(size) | Access::Store(size) | Access::Atomic(_, size) => {
-                let places = self.places(buffer, descriptor, size.dwords(), size.bytes() >= 4);
+                let places = self.places(
+                    buffer,
+                    descriptor,
+                    Size::in_memory(size.bytes()),
+                    size.bytes() >= 4,
+                );
                 if buffer.lds {
                     let values = self.load_sized(&places, size, caching(buffer.glc));
                     return self.load_into_lds(buffer, values[0]);
@@ -197,7 +211,7 @@ impl Lifter<'_, '_> {
             }
             Access::LoadFormat(count) => {
                 let format = self.format(buffer, descriptor);
-                let places = self.places(buffer, descriptor, format.dwords(), format.is_whole());
+                let places = self.places(buffer, descriptor, format.size(), format.is_whole());
                 let values = self.load_formatted(&places, &format, count, caching(buffer.glc));
                 if buffer.lds {
                     return self.load_into_lds(buffer, values[0]);
@@ -206,7 +220,7 @@ impl Lifter<'_, '_> {
             }
             Access::StoreFormat(count) => {
                 let format = self.format(buffer, descriptor);
-                let places = self.places(buffer, descriptor, format.dwords(), format.is_whole());
+                let places = self.places(buffer, descriptor, format.size(), format.is_whole());
                 self.store_formatted(&places, &format, buffer.vdata, count);
             }
         }
@@ -241,14 +255,15 @@ impl Lifter<'_, '_> {
         self.w.b.is(flag, Relation::NE, 0)
     }
 
-    /// The `count` dwords that a buffer instruction names.
+    /// The dwords that a buffer instruction names.
     fn places(
         &mut self,
         buffer: &Buffer,
         descriptor: Descriptor,
-        count: u8,
+        size: Size,
         is_whole: bool,
     ) -> Places {
+        let count = size.dwords();
         let scalar_offset = self.w.operand(buffer.soffset, Type::U32);
         let mut offset = self.w.b.uint(buffer.offset.into());
         if buffer.addr64 {
@@ -260,7 +275,7 @@ impl Lifter<'_, '_> {
             let address = terms
                 .into_iter()
                 .fold(base, |sum, term| wide::add(&mut self.w.b, sum, term));
-            return self.guest_places(address, count);
+            return self.raw_places(address, size);
         }
         if buffer.offen {
             let lane = self
@@ -279,10 +294,14 @@ impl Lifter<'_, '_> {
                 .map(|at| self.computed_place(words, address, at))
                 .collect(),
             Descriptor::Resolved(slot) => match self.state.buffer_layout(slot) {
-                SCRATCH if self.program.rsrc2.scratch_en() && !buffer.idxen => {
+                BufferLayout::SCRATCH if self.program.rsrc2.scratch_en() && !buffer.idxen => {
                     self.scratch_places(address, count)
                 }
-                layout => self.resolved_places(slot, layout, address, count, is_whole),
+                layout => {
+                    let region = Extent::of(buffer, slot).map_or(Region::Raw, Region::Bound);
+                    self.touch(region, address.in_footprint(layout), size);
+                    self.resolved_places(slot, layout, address, count, is_whole)
+                }
             },
         }
     }
@@ -421,7 +440,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Scratch is a private array. A scalar offset moves a whole wave, so 256 bytes are one dword.
-    fn scratch_places(&mut self, address: Address, count: u8) -> Places {
+    pub(super) fn scratch_places(&mut self, address: Address, count: u8) -> Places {
         let dwords = self.scratch_dwords();
         if dwords == 0 {
             self.fail(

@@ -14,7 +14,7 @@ use super::Lifter;
 use crate::program::choice::{Captured, Choice, Conditions};
 use crate::resolve::DescriptorKind;
 use crate::resolve::table::{self, FIXED_ENTRIES, MAX_GARBAGE};
-use crate::state::{Question, Subject};
+use crate::state::{Extent, Question, Subject};
 use crate::wave::Cell;
 
 /// The kind of every sampler in a table.
@@ -40,6 +40,11 @@ impl Handle {
 
     pub fn slot(self) -> Slot {
         self.subject.slot()
+    }
+
+    /// The memory of its image, unless that is one of a table.
+    pub fn extent(self) -> Option<Extent> {
+        (self.element == Value::NONE).then(|| Extent::texels(self.slot()))
     }
 
     /// How a resource names it.

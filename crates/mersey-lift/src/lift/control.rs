@@ -1,31 +1,18 @@
 //! Scalar instructions that do more than compute: barriers, the mode register, indexed registers.
 
-use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc1, ScalarAlu, Sgpr};
+use mersey_gcn::{Family, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
 use mersey_interface::Cause;
 use mersey_ir::{Op, Relation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
+use super::float::MODE_BITS;
 use crate::wave::Cell;
 
 /// The number of the `MODE` hardware register.
 const MODE: u16 = 1;
-/// The bits of `MODE` that govern rounding, and those that govern floats at all.
-const ROUNDING_BITS: u32 = 0xf;
-const FLOAT_BITS: u32 = 0x3ff;
 /// Where `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
 const SKIP_BIT: u32 = 28;
-
-/// `MODE` as `RSRC1` sets it.
-fn mode_register(rsrc1: Rsrc1) -> u32 {
-    rsrc1.0 >> 12 & 0xff | u32::from(rsrc1.dx10_clamp()) << 8 | u32::from(rsrc1.ieee_mode()) << 9
-}
-
-fn float_mode(register: u32) -> Rsrc1 {
-    Rsrc1((register & 0xff) << 12)
-        .with_dx10_clamp(register >> 8 & 1 != 0)
-        .with_ieee_mode(register >> 9 & 1 != 0)
-}
 
 /// The register, the lowest bit and the mask of bits that `s_getreg` or `s_setreg` names.
 fn hardware_field(imm: u16) -> (u16, u32, u32) {
@@ -61,19 +48,13 @@ impl Lifter<'_, '_> {
             return self.unsupported("only the float and exception bits of MODE can be written");
         }
         let value = self.w.operand(alu.src[0], Type::U32);
-        let Some(bits) = self.w.b.function.constant(value) else {
-            return self.approximate(Cause::Precision, "a float mode that is computed is ignored");
-        };
-        let mode = mode_register(self.mode) & !mask | bits << offset & mask;
-        if mode & ROUNDING_BITS != 0 {
-            self.approximate(Cause::Precision, "floats go on rounding to nearest");
-        }
-        self.mode = float_mode(mode);
+        let placed = self.w.b.with(Op::Shl, value, offset);
+        self.set_mode_bits(mask & MODE_BITS, placed);
     }
 
     fn get_register(&mut self, dst: Sgpr, imm: u16) {
         let (register, offset, mask) = hardware_field(imm);
-        if register != MODE || mask & !(FLOAT_BITS | u32::MAX << SKIP_BIT) != 0 {
+        if register != MODE || mask & !(MODE_BITS | u32::MAX << SKIP_BIT) != 0 {
             let message = "state that describes the chip or its exceptions reads as zero";
             self.approximate(Cause::UnsupportedInstruction, message);
         }
@@ -81,24 +62,14 @@ impl Lifter<'_, '_> {
             self.w.cell(Cell::VECTOR_SKIP, Type::Bool),
             self.w.cell(Cell::FORK_DEPTH, Type::U32),
         );
-        let b = &mut self.w.b;
+        let (floats, b) = (self.mode_bits(mask & MODE_BITS), &mut self.w.b);
         let parts = [b.bit(skips), b.with(Op::Shl, depth, 1)];
         let top = b.apply(Op::BitOr, parts);
         let top = b.with(Op::Shl, top, SKIP_BIT);
-        let mode = b.with(Op::BitOr, top, mode_register(self.mode));
+        let mode = b.apply(Op::BitOr, [top, floats]);
         let bits = b.with(Op::BitAnd, mode, if register == MODE { mask } else { 0 });
         let value = b.with(Op::Shr, bits, offset);
         self.w.set_scalar(dst, value);
-    }
-
-    /// The float mode is followed within a block. Each block starts in the first mode.
-    pub(super) fn leave_mode(&mut self, is_last: bool) {
-        if std::mem::replace(&mut self.mode, self.first_mode) != self.first_mode && !is_last {
-            self.approximate(
-                Cause::Precision,
-                "a change of float mode ends at this branch",
-            );
-        }
     }
 
     pub(super) fn read_clock(&mut self, instruction: &Instruction) {

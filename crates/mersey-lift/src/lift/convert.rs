@@ -1,22 +1,58 @@
 //! The vector ALU's conversions, and the instructions that take floats apart.
 
 use mersey_gcn::{Opcode, VectorAlu};
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value};
 
 use super::Lifter;
-use super::float::{self, Shape, clamp, is, is_nan, with};
+use super::float::{self, clamp, is, is_nan, with};
 use super::integer::pack_shorts;
-use super::vector::SIGN;
 use crate::wave::wide;
 
-/// The bits of 2/π after the point, for `v_trig_preop_f64`.
+/// The 1,201 bits of 2/π after the point that the hardware has, for `v_trig_preop_f64`.
 const TWO_OVER_PI: [u32; 38] = [
     0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab, 0xdebbc561,
     0xb7246e3a, 0x424dd2e0, 0x06492eea, 0x09d1921c, 0xfe1deb1c, 0xb129a73e, 0xe88235f5, 0x2ebb4484,
     0xe99c7026, 0xb45f7e41, 0x3991d639, 0x835339f4, 0x9c845f8b, 0xbdf9283b, 0x1ff897ff, 0xde05980f,
     0xef2f118b, 0x5a0a6d1f, 0x6d367ecf, 0x27cb09b7, 0x4f463f66, 0x9e5fea2d, 0x7527bac7, 0xebe5f17b,
-    0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046, 0xfc7b6bab,
+    0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046, 0xfc7b0000,
 ];
+
+/// The largest half.
+const LARGEST_HALF: f32 = 65504.0;
+
+/// Whether a half is large enough for any number that `x` may be.
+pub(super) fn fits_half(b: &Builder, x: Value) -> bool {
+    let known = b.interval(x);
+    known.high.max(-known.low) <= LARGEST_HALF
+}
+
+/// The half that `x` truncates to, as a single.
+pub(super) fn truncate_to_half(b: &mut Builder, x: Value) -> Value {
+    const STEPS: f32 = (1 << 24) as f32;
+    const HALF_BITS: u32 = !0x1fff;
+    let fits = fits_half(b, x);
+    if let Some(bits) = b.function.constant(x).filter(|_| fits) {
+        let stepped = (f32::from_bits(bits) * STEPS).trunc() / STEPS;
+        return b.constant(Type::F32, stepped.to_bits() & HALF_BITS);
+    }
+    let bounded = if fits {
+        x
+    } else {
+        float::clamp(b, x, (-LARGEST_HALF).into(), LARGEST_HALF.into())
+    };
+    // A denormal half is a whole number of steps.
+    let steps = with(b, Op::FMul, bounded, STEPS.into());
+    let steps = b.apply(Op::Trunc, [steps]);
+    let mut stepped = with(b, Op::FMul, steps, (1.0 / STEPS).into());
+    if !fits {
+        // This brings back an infinity or a NaN. Of any other number, the mask leaves nothing.
+        let trace = with(b, Op::FMul, x, f32::MIN_POSITIVE.into());
+        stepped = b.apply(Op::FAdd, [stepped, trace]);
+    }
+    let bits = b.cast(stepped, Type::U32);
+    let bits = b.with(Op::BitAnd, bits, HALF_BITS);
+    b.cast(bits, Type::F32)
+}
 
 /// `x` clamped, or 0 if it is a NaN.
 pub(super) fn bounded(b: &mut Builder, x: Value, low: f64, high: f64) -> Value {
@@ -77,7 +113,7 @@ fn scale(b: &mut Builder, x: Value, exponent: Value) -> Value {
         }
         let biased = b.with(Op::Add, step, shape.bias);
         let high = b.with(Op::Shl, biased, shape.fraction);
-        let factor = float::join(b, ty, [Value::ZERO, high]);
+        let factor = b.join(ty, [Value::ZERO, high]);
         b.apply(Op::FMul, [x, factor])
     })
 }
@@ -87,7 +123,7 @@ fn take_apart(b: &mut Builder, x: Value) -> (Value, Value) {
     const LIFT: u32 = 64;
     let (ty, shape) = (b.ty(x), Shape::of(b.ty(x)));
     let exponent_of = |b: &mut Builder, x| {
-        let [_, high] = float::split(b, x);
+        let [_, high] = b.split(x);
         b.field(high, shape.fraction, 31 - shape.fraction)
     };
     let exponent = exponent_of(b, x);
@@ -100,10 +136,10 @@ fn take_apart(b: &mut Builder, x: Value) -> (Value, Value) {
     let below = b.with(Op::Sub, exponent, 1);
     let is_ordinary = b.is(below, Relation::LT, 2 * shape.bias);
 
-    let [low, high] = float::split(b, normal);
+    let [low, high] = b.split(normal);
     let high = b.with(Op::BitAnd, high, !shape.exponent_mask());
     let high = b.with(Op::BitOr, high, (shape.bias - 1) << shape.fraction);
-    let mantissa = float::join(b, ty, [low, high]);
+    let mantissa = b.join(ty, [low, high]);
     let biases = [shape.bias - 1 + LIFT, shape.bias - 1].map(|bias| b.uint(bias));
     let bias = b.select(is_tiny, biases[0], biases[1]);
     let exponent = b.apply(Op::Sub, [exponent, bias]);
@@ -114,7 +150,8 @@ fn take_apart(b: &mut Builder, x: Value) -> (Value, Value) {
 }
 
 /// `v_trig_preop_f64`: 53 bits of 2/π, from where the exponent of `x` and `segment` say.
-fn two_over_pi(b: &mut Builder, x: Value, segment: Value) -> Value {
+/// Gives them as a whole number, and the exponent to scale that by.
+fn two_over_pi(b: &mut Builder, x: Value, segment: Value) -> (Value, Value) {
     let [_, high] = b.halves(x);
     let (exponent, segment) = (b.field(high, 20, 11), b.with(Op::BitAnd, segment, 31));
     let (skipped, beyond) = (
@@ -143,8 +180,7 @@ fn two_over_pi(b: &mut Builder, x: Value, segment: Value) -> Value {
     let is_huge = b.is(exponent, Relation::GE, 1968);
     let bases = [128 - 53, -53].map(|base: i32| b.uint(base as u32));
     let base = b.select(is_huge, bases[0], bases[1]);
-    let exponent = b.apply(Op::Sub, [base, skipped]);
-    scale(b, bits, exponent)
+    (bits, b.apply(Op::Sub, [base, skipped]))
 }
 
 /// `x` from `low` to 1 as the nearest multiple of one over `steps`.
@@ -164,11 +200,11 @@ impl Lifter<'_, '_> {
         use Opcode::*;
         let b = &mut self.w.b;
         Some(match opcode {
-            VCvtF32U32 => b.op(Op::UToF, Type::F32, [x]),
-            VCvtF32I32 => b.op(Op::SToF, Type::F32, [x]),
+            VCvtF32U32 => self.rounded_to_single(Op::UToF, x),
+            VCvtF32I32 => self.rounded_to_single(Op::SToF, x),
             VCvtF64U32 => b.op(Op::UToF, Type::F64, [x]),
             VCvtF64I32 => b.op(Op::SToF, Type::F64, [x]),
-            VCvtF32F64 => b.op(Op::FConvert, Type::F32, [x]),
+            VCvtF32F64 => self.rounded_to_single(Op::FConvert, x),
             VCvtF64F32 => b.op(Op::FConvert, Type::F64, [x]),
             VCvtF32F16 => x,
             VCvtU32F32 | VCvtU32F64 => self.truncate(Op::FToU, x),
@@ -182,7 +218,16 @@ impl Lifter<'_, '_> {
                     let rounds_up = is(b, rest, Relation::GE, 0.5);
                     floor = b.select(rounds_up, next, floor);
                 }
-                self.truncate(Op::FToS, floor)
+                let whole = self.truncate(Op::FToS, floor);
+                let b = &mut self.w.b;
+                if self.options.relaxed_floats || !b.interval(x).may_be_nan {
+                    return Some(whole);
+                }
+                // Unlike the other conversions, these take a NaN for an infinity of its sign.
+                let ([_, bits], is_nan) = (b.split_exactly(x), is_nan(b, x));
+                let sign = b.with(Op::Sar, bits, 31);
+                let extreme = b.with(Op::BitXor, sign, !SIGN);
+                b.select(is_nan, extreme, whole)
             }
             VCvtF32Ubyte0 | VCvtF32Ubyte1 | VCvtF32Ubyte2 | VCvtF32Ubyte3 => {
                 let byte = b.field(x, 8 * (opcode as u32 - VCvtF32Ubyte0 as u32), 8);
@@ -194,16 +239,11 @@ impl Lifter<'_, '_> {
                 with(b, Op::FMul, sixteenths, 1.0 / 16.0)
             }
             VCvtF16F32 => {
-                let x = self.finish_float(alu, x);
-                let b = &mut self.w.b;
-                let (fraction, zero) = (b.uint(10), b.float(0.0));
-                let relaxed = self.options.relaxed_floats;
-                let x = if relaxed {
-                    x
-                } else {
-                    round_to_small_float(b, x, fraction)
-                };
-                b.op(Op::PackHalves, Type::U32, [x, zero])
+                // The output modifier does nothing to a half.
+                let x = if alu.clamp { self.saturated(x) } else { x };
+                let (half, b) = (self.round_to_half(x), &mut self.w.b);
+                let zero = b.float(0.0);
+                b.op(Op::PackHalves, Type::U32, [half, zero])
             }
             VCvtPkrtzF16F32 => {
                 let relaxed = self.options.relaxed_floats;
@@ -241,7 +281,11 @@ impl Lifter<'_, '_> {
             }
             VCvtPkU8F32 | VCvtPkaccumU8F32 => {
                 let byte = clamp(b, x, 0.0, 255.0);
-                let byte = b.apply(Op::RoundEven, [byte]);
+                let (direction, b) = (self.direction(Type::F32), &mut self.w.b);
+                let byte = match direction {
+                    Some(direction) => direction.whole(b, byte),
+                    None => b.apply(Op::RoundEven, [byte]),
+                };
                 let (byte, ones) = (b.op(Op::FToU, Type::U32, [byte]), b.uint(0xff));
                 let offset = b.with(Op::Shl, y, 3);
                 let [byte, ones] =
@@ -250,12 +294,35 @@ impl Lifter<'_, '_> {
                 let kept = b.apply(Op::BitAnd, [z, others]);
                 b.apply(Op::BitOr, [kept, byte])
             }
-            VLdexpF32 | VLdexpF64 => scale(b, x, y),
+            VLdexpF32 | VLdexpF64 => self.scaled(x, y),
             VFrexpMantF32 | VFrexpMantF64 => take_apart(b, x).0,
             VFrexpExpI32F32 | VFrexpExpI32F64 => take_apart(b, x).1,
-            VTrigPreopF64 => two_over_pi(b, x, y),
+            VTrigPreopF64 => {
+                let (bits, exponent) = two_over_pi(b, x, y);
+                self.scaled(bits, exponent)
+            }
             _ => return None,
         })
+    }
+
+    fn scaled(&mut self, x: Value, exponent: Value) -> Value {
+        match self.direction(self.w.b.ty(x)) {
+            Some(direction) => float::scale_toward(&mut self.w.b, x, exponent, direction),
+            None => scale(&mut self.w.b, x, exponent),
+        }
+    }
+
+    /// The single that holds the half which `x` rounds to.
+    pub(super) fn round_to_half(&mut self, x: Value) -> Value {
+        let (direction, b) = (self.direction(Type::F32), &mut self.w.b);
+        match direction {
+            Some(direction) => float::half_toward(b, x, direction),
+            None if self.options.relaxed_floats => x,
+            None => {
+                let fraction = b.uint(10);
+                round_to_small_float(b, x, fraction)
+            }
+        }
     }
 
     /// A float as an integer: truncated, saturated, and 0 for a NaN.

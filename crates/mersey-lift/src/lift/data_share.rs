@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::Lifter;
 use super::lds::Direction;
 use super::memory::{Place, Places};
+use crate::footprint::{Address, Region, Size};
 
 const GDS_BYTES: u32 = 1 << 16;
 /// A swizzle with this bit of its offset works within quads.
@@ -53,6 +54,16 @@ impl Lifter<'_, '_> {
             }
             Share::Local => return self.spill_places(address, limit, size),
         };
+        let region = if share == Share::Global {
+            Region::Gds
+        } else {
+            Region::Lds
+        };
+        self.touch(
+            region,
+            Address::Bytes([address, base]),
+            Size::in_share(size.bytes()),
+        );
         let b = &mut self.w.b;
         let alignment = u32::from(size.bytes()).next_power_of_two();
         let address = if alignment > 4 {
@@ -97,6 +108,11 @@ impl Lifter<'_, '_> {
     pub(super) fn unlimited_lds_place(&mut self, address: Value) -> Place {
         let all = self.w.b.uint(u32::MAX);
         self.share_places(Share::Local, address, all, DataSize::B32)[0]
+    }
+
+    /// The dwords of a flat access that has turned out to be to LDS. `M0` limits them.
+    pub(super) fn flat_lds_places(&mut self, address: Value, size: DataSize) -> Places {
+        self.places_of(Share::Local, address, 0, size)
     }
 
     /// The dwords of an access of `size` at `offset` bytes from `address`. `M0` limits them.

@@ -5,11 +5,10 @@
 //! dies. Each step is still lifted as what it is, for code that uses it otherwise.
 
 use mersey_gcn::{Opcode, Operand, Sgpr, VectorAlu};
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value};
 
 use super::Lifter;
-use super::float::{self, Shape, is, is_nan, with};
-use super::vector::SIGN;
+use super::float::{is, is_nan, with};
 
 /// How many divisions may be interleaved.
 const RECENT: usize = 16;
@@ -53,7 +52,7 @@ fn limits(ty: Type) -> Limits {
 }
 
 fn exponent(b: &mut Builder, x: Value) -> Value {
-    let (shape, [_, high]) = (Shape::of(b.ty(x)), float::split(b, x));
+    let (shape, [_, high]) = (Shape::of(b.ty(x)), b.split(x));
     b.field(high, shape.fraction, 31 - shape.fraction)
 }
 
@@ -92,11 +91,15 @@ fn scale(b: &mut Builder, value: Value, operands @ [_, numerator]: [Value; 2]) -
     let [tiny_reciprocal, tiny_quotient] = tests.map(|test| b.and(is_finite, test));
     let tiny_numerator = exponent(b, numerator);
     let tiny_numerator = b.is(tiny_numerator, Relation::LE, limits.tiny_numerator);
+    let is_far_below = gap_is(b, operands, Relation::LE, -limits.huge_quotient);
+    let tests = [b.and(is_finite, tiny_numerator), is_far_below];
+    let is_far_below = b.and(tests[0], tests[1]);
     let zeros = [under, over].map(|size| is(b, size, Relation::EQ, 0.0));
 
     // Each case overrides those before it.
     let cases = [
         (tiny_numerator, up, Value::FALSE),
+        (is_far_below, b.select(is_numerator, up, one), Value::TRUE),
         (tiny_quotient, b.select(is_numerator, up, one), Value::TRUE),
         (tiny_reciprocal, down, Value::FALSE),
         (
@@ -147,20 +150,14 @@ fn fix_up(
         b.zero(ty),
     );
     let size = b.select(underflows, zero, size);
-    let ([low, high], signs) = (
-        float::split(b, size),
-        operands.map(|x| float::split(b, x)[1]),
-    );
+    let ([low, high], signs) = (b.split(size), operands.map(|x| b.split(x)[1]));
     let sign = b.apply(Op::BitXor, signs);
     let parts = [
         b.with(Op::BitAnd, high, !SIGN),
         b.with(Op::BitAnd, sign, SIGN),
     ];
     let high = b.apply(Op::BitOr, parts);
-    let (signed, is_ordinary) = (
-        float::join(b, ty, [low, high]),
-        b.and(ordinary[0], ordinary[1]),
-    );
+    let (signed, is_ordinary) = (b.join(ty, [low, high]), b.and(ordinary[0], ordinary[1]));
     b.select(is_ordinary, signed, ideal)
 }
 
@@ -180,12 +177,12 @@ impl Lifter<'_, '_> {
             }
             Opcode::VDivFmasF32 | Opcode::VDivFmasF64 => {
                 let rescales = self.active_mask(Operand::Sgpr(Sgpr::VCC_LO));
-                let b = &mut self.w.b;
+                let (sum, b) = (self.fused([x, y, z]), &mut self.w.b);
                 let ([down, one, up], size) = (factors(b, b.ty(x)), b.apply(Op::FAbs, [z]));
                 let is_large = is(b, size, Relation::GE, 2.0);
                 let factor = b.select(is_large, up, down);
-                let (sum, factor) = (b.apply(Op::Fma, [x, y, z]), b.select(rescales, factor, one));
-                let quotient = b.apply(Op::FMul, [sum, factor]);
+                let factor = b.select(rescales, factor, one);
+                let quotient = self.rounded(Op::FMul, [sum, factor]);
                 remember(&mut self.divisions.quotients, quotient);
                 quotient
             }
@@ -195,7 +192,7 @@ impl Lifter<'_, '_> {
     }
 
     fn ends_division(&self, quotient: Value, operands: [Value; 2]) -> bool {
-        let plain = |value| float::unflushed(&self.w.b, value);
+        let plain = |value| self.w.b.function.unflushed(value);
         let Divisions { scaled, quotients } = &self.divisions;
         quotients.contains(&plain(quotient))
             && scaled

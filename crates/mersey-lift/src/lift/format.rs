@@ -11,6 +11,7 @@ use super::Lifter;
 use super::convert::{bounded, normalise, round_to_small_float};
 use super::float;
 use super::memory::Place;
+use crate::footprint::Size;
 
 /// The data formats that a buffer can have.
 const DATA_FORMATS: std::ops::RangeInclusive<u32> = 1..=14;
@@ -54,6 +55,37 @@ fn largest(b: &mut Builder, width: Value) -> [Value; 2] {
     [unsigned, b.with(Op::Shr, unsigned, 1)]
 }
 
+/// The two terms of one over the number with so many ones: its first bit, and the rest.
+fn reciprocal_of_ones(bits: u32) -> [f32; 2] {
+    let first = 0.5f64.powi(bits as i32);
+    [first, first * first / (1.0 - first)].map(|it| it as f32)
+}
+
+/// A whole float over `2^bits - 1`, correctly rounded, as a host's division need not be. The first
+/// product is exact, so it does not matter whether the host fuses.
+pub(super) fn over_ones(b: &mut Builder, whole: Value, bits: Value) -> Value {
+    let known = b.function.constant(bits).map(|it| [it]);
+    // What a buffer's fields have, with and without a sign.
+    let widths = known
+        .as_ref()
+        .map_or(&[1, 2, 7, 8, 9, 10, 11, 15, 16, 31, 32][..], |it| it);
+    let [first, rest] = [0, 1].map(|term| {
+        let zero = b.float(0.0);
+        widths
+            .iter()
+            .filter(|&&it| it != 0)
+            .fold(zero, |other, &width| {
+                let (is_this, factor) = (
+                    b.is(bits, Relation::EQ, width),
+                    b.float(reciprocal_of_ones(width)[term]),
+                );
+                b.select(is_this, factor, other)
+            })
+    });
+    let small = b.apply(Op::FMul, [whole, rest]);
+    b.apply(Op::Fma, [whole, first, small])
+}
+
 /// How far a float of 10 or 11 bits, which has no sign, lies below the bits of a half.
 fn small_float_shift(b: &mut Builder, width: Value) -> Value {
     let (fifteen, width) = (b.uint(15), b.with(Op::UMin, width, 15));
@@ -91,13 +123,12 @@ pub(super) fn decode(
         Uint | Sint => return bits,
         Uscaled | Sscaled => whole(b),
         Unorm | Snorm | SnormNoZero => {
-            let steps = largest(b, width)[usize::from(number == Snorm)];
-            let (mut whole, steps) = (whole(b), to_float(b, Op::UToF, steps));
+            let (mut whole, bits) = (whole(b), b.with(Op::Sub, width, (number == Snorm).into()));
             if number == SnormNoZero {
                 let doubled = float::with(b, Op::FMul, whole, 2.0);
                 whole = float::with(b, Op::FAdd, doubled, 1.0);
             }
-            let ratio = b.apply(Op::FDiv, [whole, steps]);
+            let ratio = over_ones(b, whole, bits);
             if number == Snorm {
                 float::with(b, Op::FMax, ratio, -1.0)
             } else {
@@ -226,10 +257,11 @@ impl Format {
     }
 
     /// The most dwords that an element touches.
-    pub fn dwords(&self) -> u8 {
-        self.known.map_or(4, |known| {
-            known.data_format().bytes().div_ceil(4).max(1) as u8
-        })
+    pub fn size(&self) -> Size {
+        Size::in_memory(
+            self.known
+                .map_or(16, |known| known.data_format().bytes().max(1) as u8),
+        )
     }
 
     /// Whether an element is known to fill whole dwords.
@@ -303,7 +335,16 @@ impl Lifter<'_, '_> {
             for (at, offset) in format.offsets(b, first).into_iter().enumerate() {
                 let (index, bit) = (b.with(Op::Shr, offset, 5), b.with(Op::BitAnd, offset, 31));
                 let (dword, width) = (pick(b, index, &dwords), format.widths[at]);
-                let value = format.by_number(b, |b, number| decode(b, number, dword, bit, width));
+                let value = format.by_number(b, |b, number| {
+                    let own = decode(b, number, dword, bit, width);
+                    if at != 3 {
+                        return own;
+                    }
+                    // This generation reads the two bits of a W as unsigned, in any number format.
+                    let unsigned = decode(b, number.unsigned(), dword, bit, width);
+                    let is_short = b.is(width, Relation::EQ, 2);
+                    b.select(is_short, unsigned, own)
+                });
                 let mut exists = b.is(width, Relation::NE, 0);
                 // In this one format, the zeros of a load out of range do not decode as zero.
                 if format
@@ -393,6 +434,23 @@ impl Lifter<'_, '_> {
                     },
                     format.bytes,
                     dwords[0],
+                );
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn two_terms_divide_every_code_as_a_division_would() {
+        for bits in 1..=16 {
+            let ([first, rest], ones) = (super::reciprocal_of_ones(bits), (1 << bits) - 1);
+            for code in (0..=ones).map(|it| it as f32) {
+                assert_eq!(
+                    code * first + code * rest,
+                    code / ones as f32,
+                    "{code} in {bits} bits"
                 );
             }
         }

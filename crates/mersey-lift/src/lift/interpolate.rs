@@ -7,7 +7,7 @@
 //! values at the corners.
 
 use mersey_gcn::{Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Stage};
-use mersey_interface::Interpolation;
+use mersey_interface::{Features, Interpolation};
 use mersey_ir::{Input, Op, Type, Value};
 
 use super::Lifter;
@@ -114,6 +114,32 @@ impl Lifter<'_, '_> {
             .input(Input::Varying(parameter, channel, mode), Type::F32)
     }
 
+    /// The hardware adds differences to the first corner's value, so equal corners give just that.
+    /// Another host's result snaps to a flat copy.
+    #[inline]
+    fn snapped(&mut self, interpolated: Value, parameter: u8, channel: u8) -> Value {
+        if self.host.has(Features::EXACT_EQUAL_CORNERS) || self.options.relaxed_floats {
+            return interpolated;
+        }
+        self.report.has_corrections = true;
+        let corner = self.w.b.input(
+            Input::Varying(parameter, channel, Interpolation::Flat),
+            Type::F32,
+        );
+        self.w.b.apply(Op::Snap, [interpolated, corner])
+    }
+
+    pub(super) fn count_locations(&mut self) {
+        let (count, flat) = &mut self.report.locations;
+        (*count, *flat) = (0, 0);
+        if self.report.has_corrections {
+            for (modes, parameter) in self.modes.into_iter().zip(0..) {
+                *count += modes.count_ones();
+                *flat |= u32::from(modes >> Interpolation::Flat as u8 & 1) << parameter;
+            }
+        }
+    }
+
     fn unknown(&mut self, stand_in: Value) -> Value {
         let value = self.w.b.unknown(Type::F32);
         self.w.b.function.insts[value].args[0] = stand_in;
@@ -155,7 +181,7 @@ impl Lifter<'_, '_> {
         };
         self.report.irregular |= u32::from(!is_regular) << parameter;
         match (is_regular, is_second) {
-            (true, true) => whole,
+            (true, true) => self.snapped(whole, parameter, interp.channel),
             (true, false) => self.unknown(whole),
             // A second step must not take this for a regular first.
             (false, _) => {

@@ -3,12 +3,13 @@
 //! The IR only moves whole dwords. A smaller load takes its bits out of one, and a smaller store is
 //! an atomic, so that it cannot undo a neighbour's.
 
-use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Vgpr};
+use mersey_gcn::{self as gcn, Access, DataSize, Vgpr};
 use mersey_interface::{Features, Resource};
 use mersey_ir::{AtomicOp, Builder, Caching, Op, ResourceId, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
+use crate::footprint::{Address, Footprint, Region, Size};
 use crate::wave::wide::{self, Pair};
 
 /// One dword of memory, for each lane.
@@ -68,6 +69,31 @@ fn conditional_swap(b: &mut Builder, data: Value) -> [Value; 2] {
 }
 
 impl Lifter<'_, '_> {
+    /// Notes what the instruction touches, in the active lanes or, if it is scalar, for them all.
+    pub(super) fn touch(&mut self, region: Region, address: Address, size: Size) {
+        if region.is_global() && !self.writes_memory {
+            return;
+        }
+        let lanes = match self.site().instruction.fields {
+            gcn::Fields::ScalarMemory(_) => Value::TRUE,
+            _ => self.w.exec(),
+        };
+        let origin = self.w.b.origin;
+        self.report.footprints.push(Footprint {
+            origin,
+            lanes,
+            region,
+            address,
+            size,
+        });
+    }
+
+    /// The dwords of an access at a raw address.
+    pub(super) fn raw_places(&mut self, address: Pair, size: Size) -> Places {
+        self.touch(Region::Raw, Address::Bytes([address[0], Value::ZERO]), size);
+        self.guest_places(address, size.dwords())
+    }
+
     /// `count` dwords from a guest address, reached through the page table.
     pub(super) fn guest_places(&mut self, address: Pair, count: u8) -> Places {
         let space = Space::Guest(self.module.declare(Resource::PageTable));
@@ -262,21 +288,6 @@ impl Lifter<'_, '_> {
             Access::Load(size) => self.w.set_vector(data.plus(size.dwords()), Value::ZERO),
             Access::LoadFormat(count) => self.w.set_vector(data.plus(count), Value::ZERO),
             _ => {}
-        }
-    }
-
-    /// A flat address is taken to be one of guest memory: the apertures of LDS and scratch are the
-    /// kernel driver's to set up, and the console's leaves them out of games' reach.
-    pub(super) fn flat(&mut self, flat: &Flat, access: Access) {
-        let (Access::Load(size) | Access::Store(size) | Access::Atomic(_, size)) = access else {
-            return self.unsupported("it has no format");
-        };
-
-        let address = self.w.pair(Operand::Vgpr(flat.address), gcn::Type::U64);
-        let places = self.guest_places(address, size.dwords());
-        self.access(&places, access, [flat.data, flat.vdst], flat.glc);
-        if flat.tfe {
-            self.report_resident(flat.vdst, access);
         }
     }
 }

@@ -13,6 +13,8 @@ mod data_share;
 mod division;
 mod entry;
 mod export;
+mod fence;
+mod flat;
 mod float;
 mod fork;
 mod format;
@@ -22,23 +24,26 @@ mod interpolate;
 mod lds;
 mod memory;
 mod message;
+mod own_stores;
 mod pattern;
 mod ring;
 mod scalar_load;
 mod vector;
 
 use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};
-use mersey_interface::{Cause, Diagnostic, Host, Options, Reflection};
-use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Relation, Type, Value};
+use mersey_interface::{Cause, Denormals, Diagnostic, Host, Options, Reflection};
+use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Op, Relation, Type, Value};
 
 pub(crate) use self::entry::Launch;
+pub(crate) use self::float::{FloatPlan, Need, size_of_constant, width};
 pub(crate) use self::interpolate::Weights;
 pub(crate) use self::pattern::pattern;
 pub(crate) use self::ring::RingUse;
+use crate::footprint::Footprint;
 use crate::link::Links;
 use crate::link::generate::Followers;
 use crate::program::{Chore, Program, Site, Test};
-use crate::state::State;
+use crate::state::{Extent, Lacking, State};
 use crate::wave::{Cell, Def, Wave};
 
 /// The most diagnostics of one kind that are kept.
@@ -58,6 +63,17 @@ pub(crate) struct Report {
     pub mixed: u32,
     /// The stages that are generated behind this one.
     pub followers: Followers,
+    /// What the host does with denormal singles and doubles. `None` if that is left to it.
+    pub denormals: [Option<Denormals>; 2],
+    /// What instructions need and the host does not give, by their origins.
+    pub needs: Vec<(u32, Need)>,
+    /// The plan that lifting should have had, as far as it can tell.
+    pub floats: FloatPlan,
+    pub has_corrections: bool,
+    /// How many locations the parameters take, and a bit for each that is read flat.
+    pub locations: (u32, u32),
+    /// What instructions touch, if the program has a way to pass data between lanes in memory.
+    pub footprints: Vec<Footprint>,
 }
 
 /// All that one lifting depends on, but for the guest's state.
@@ -70,6 +86,7 @@ pub(crate) struct Task<'a> {
     pub launch: Launch,
     pub rings: RingUse<'a>,
     pub weights: Weights,
+    pub floats: FloatPlan,
 }
 
 /// Adds a diagnostic to a list, unless that has it or is full.
@@ -92,9 +109,7 @@ pub(crate) struct Lifter<'a, 's> {
     module: &'a mut Module,
     reflection: &'a mut Reflection,
     report: &'a mut Report,
-    /// The float mode that the shader starts in, and the one in force.
-    first_mode: Rsrc1,
-    mode: Rsrc1,
+    floats: float::Floats,
     divisions: division::Divisions,
     /// The bytes that each lane has in a row of spilled registers, once one is seen.
     spill_step: Option<u32>,
@@ -106,6 +121,11 @@ pub(crate) struct Lifter<'a, 's> {
     /// For each parameter, a bit for each way in which it is interpolated.
     modes: [u8; 32],
     image_uses: image::Uses,
+    lacking: Option<Lacking>,
+    /// The instructions that a fence comes before, in order.
+    fences: Vec<u32>,
+    /// What the program stores to, once that is needed.
+    stored: Option<Vec<Extent>>,
     /// The image instruction being lifted makes values that a null image would not give.
     invents_values: bool,
 }
@@ -136,8 +156,7 @@ impl<'a, 's> Lifter<'a, 's> {
             module,
             reflection,
             report,
-            first_mode: mode,
-            mode,
+            floats: float::Floats::new(mode),
             divisions: Default::default(),
             spill_step: None,
             writes_memory: task.rings.leaves_stores(program),
@@ -145,19 +164,25 @@ impl<'a, 's> Lifter<'a, 's> {
             exported: export::Exported::default(),
             modes: [0; 32],
             image_uses: image::Uses::default(),
+            lacking: None,
+            fences: Vec::new(),
+            stored: None,
             invents_values: false,
         }
     }
 
-    /// Lifts the program, and finds the `loops` of the result. Gives the float mode that it starts
-    /// in.
-    pub fn run(mut self, loops: &mut Loops) -> Rsrc1 {
+    /// Lifts the program, and finds the `loops` of the result.
+    pub fn run(mut self, loops: &mut Loops) {
         self.w.reset(self.program, Def::BLANK);
         self.w.b.reset_for(Level::Wave, self.program.sites.len());
         self.add_blocks();
         loops.compute(&self.w.b.function);
+        self.start_mode();
         if !self.start_wave() {
-            return self.first_mode;
+            return;
+        }
+        if self.program.synchronises {
+            self.find_fences();
         }
         let is_straight = self.program.nodes.len() == 1;
         let is_plain = !self.program.skips_vectors && self.program.choices.variables == 0;
@@ -165,9 +190,15 @@ impl<'a, 's> Lifter<'a, 's> {
             if number > 0 {
                 self.w.enter(self.program, loops, Block::new(number));
             }
+            if self.program.sets_mode {
+                self.enter_mode(Block::new(number));
+            }
             for origin in node.sites.clone() {
                 self.w.b.origin = origin;
                 let site = &self.program.sites[origin as usize];
+                if self.fences.binary_search(&origin).is_ok() {
+                    self.w.b.op(Op::Fence, Type::Void, []);
+                }
                 match site.instruction.fields {
                     _ if is_plain => self.instruction(site),
                     Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => {
@@ -189,14 +220,16 @@ impl<'a, 's> Lifter<'a, 's> {
             if let Some(test) = node.test {
                 self.branch(test);
             }
+            if self.program.sets_mode {
+                self.leave_mode(Block::new(number));
+            }
             if !is_straight {
-                self.leave_mode(node.successors.is_empty());
                 self.w.leave(self.program);
             }
         }
         self.w.seal();
         self.pad_outputs();
-        self.first_mode
+        self.count_locations();
     }
 
     fn add_blocks(&mut self) {
@@ -235,7 +268,7 @@ impl<'a, 's> Lifter<'a, 's> {
         let w = &mut *self.w;
         let negated =
             w.b.function
-                .made_by(condition, mersey_ir::Op::Not)
+                .made_by(condition, Op::Not)
                 .map(|[inner, _]| inner);
         if let Exit::Branch(slot, edges) = &mut w.b.function.blocks[w.b.block].exit {
             *slot = negated.unwrap_or(condition);
@@ -273,7 +306,7 @@ impl<'a, 's> Lifter<'a, 's> {
             }
             (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
             _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
-            // What is left invalidates caches, which the host keeps coherent by itself.
+            // What is left invalidates caches, and has become a fence.
             _ => {}
         }
     }

@@ -32,6 +32,15 @@ impl RingUse<'_> {
             writes_memory(site.instruction.opcode) && rings.of_site(origin).is_none()
         })
     }
+
+    /// Whether an instruction goes to a ring, or may yet turn out to.
+    pub(crate) fn may_hold(self, origin: u32) -> bool {
+        match self {
+            Self::None => false,
+            Self::Survey => true,
+            Self::Known(rings) => rings.of_site(origin).is_some(),
+        }
+    }
 }
 
 impl<'a> Lifter<'a, '_> {

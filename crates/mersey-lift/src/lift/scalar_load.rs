@@ -6,7 +6,9 @@ use mersey_ir::{Builder, Caching, Op, Relation, Type, UNIFORM_DWORDS, Value};
 
 use super::Lifter;
 use super::buffer::{Address, Descriptor};
+use crate::footprint::{self, Region, Size};
 use crate::resolve::DescriptorKind;
+use crate::state::Extent;
 use crate::wave::{Cell, Def, Recipe, wide};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
@@ -95,13 +97,21 @@ impl Lifter<'_, '_> {
                 self.w.b.with(Op::BitAnd, bytes, !3)
             }
         };
+        let size = Size::in_memory(4 * count);
         let places = match descriptor {
             None => {
                 let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
                 let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
-                self.guest_places(address, count)
+                self.raw_places(address, size)
             }
             Some(Descriptor::Resolved(slot)) => {
+                let extent = Extent::records(slot);
+                self.check_buffer_sees_stores(extent);
+                self.touch(
+                    Region::Bound(extent),
+                    footprint::Address::Bytes([offset, Value::ZERO]),
+                    size,
+                );
                 let (skip, bytes) = (
                     self.dword_skip(slot),
                     self.size_to_check(Constant::BufferBytes(slot), true),

@@ -9,12 +9,10 @@ use mersey_gcn::{
     self as gcn, Condition, Family, Isa, Opcode, Operand, Rsrc1, Sgpr, VectorAlu, VectorCompare,
     VectorForm, Vgpr,
 };
-use mersey_ir::{Input, Op, Relation, Type, Value};
+use mersey_ir::{Input, Op, Relation, SIGN, Type, Value};
 
 use super::Lifter;
 use crate::wave::wide;
-
-pub(super) const SIGN: u32 = 1 << 31;
 
 impl Lifter<'_, '_> {
     pub(super) fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
@@ -77,8 +75,9 @@ impl Lifter<'_, '_> {
     /// Source number `at` as the IR's type for `ty`. A 64-bit integer is a `U32x2`.
     #[inline(always)]
     pub(super) fn source(&mut self, alu: &VectorAlu, at: usize, ty: gcn::Type) -> Value {
-        if ty == gcn::Type::F32 && alu.abs | alu.neg == 0 && !self.options.flush_denormals {
-            return self.w.operand(alu.src[at], Type::F32);
+        if ty == gcn::Type::F32 && alu.abs | alu.neg == 0 {
+            let value = self.w.operand(alu.src[at], Type::F32);
+            return self.flushed_source(value);
         }
         self.any_source(alu, at, ty)
     }
@@ -105,7 +104,7 @@ impl Lifter<'_, '_> {
             }
             _ => return self.bits_source(alu, at, Type::U32),
         };
-        let value = self.flushed_input(value);
+        let value = self.flushed_source(value);
         self.modify_float_sign(alu, at, value)
     }
 

@@ -103,7 +103,8 @@ impl Numbers {
         }
     }
 
-    /// What an operation can give. An address is taken not to overflow a product or a wide mask.
+    /// What an operation can give. If a product or a wide mask overflows, the result is off by a
+    /// multiple of a large power of two.
     fn apply(op: Op, [a, b, c]: [&Self; 3]) -> Self {
         if op == Op::Select {
             let side = |truth, numbers: &Self| {

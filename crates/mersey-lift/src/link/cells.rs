@@ -100,7 +100,9 @@ impl Cells {
                     }
                 }
                 Numbers::Spaced { least, step } => {
-                    // An index that is added to first may make `least` negative.
+                    // A product may wrap round, which keeps only the step's factors of two. An
+                    // index that is added to first may make `least` negative.
+                    let step = step & step.wrapping_neg();
                     let meets = |cell: &Cell| {
                         let period = if cell.count == 1 {
                             step

@@ -31,6 +31,7 @@ pub(crate) fn lower(function: &mut Function, schedule: &mut Schedule, is_pixel: 
             }
             // A load has yet to be given the type that its users want.
             Op::Load(..) => return false,
+            op if op.is_correction() => return false,
             op if op.has_effect() || op.is_convergent() || op.is_wave_only() => return false,
             _ => {}
         }

@@ -5,10 +5,10 @@
 //! out is the plain `if`s and loops that the guest's compiler started from.
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Builder, Exit, Input, Inst, Level, Op, Scope, Table, Type, Value};
+use mersey_ir::{Block, Builder, Exit, Input, Inst, Level, Module, Op, Table, Type, Value};
 
-use super::{lane_bit, wanted_type};
-use crate::proof::{Formula, Graph, Prover, vote};
+use super::{group, lane_bit, wanted_type};
+use crate::proof::{Formula, Graph, Prover, Voters, vote};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Image {
@@ -39,7 +39,7 @@ struct Pass<'a> {
     state: &'a mut Lane,
     graph: Graph<'a>,
     prover: &'a mut Prover,
-    stage: HostStage,
+    module: &'a Module,
     b: &'a mut Builder,
 }
 
@@ -48,7 +48,7 @@ impl Lane {
         &mut self,
         graph: Graph<'_>,
         prover: &mut Prover,
-        stage: HostStage,
+        module: &Module,
         b: &mut Builder,
     ) {
         b.reset_for(Level::Thread, graph.schedule.all().len() / 2);
@@ -60,10 +60,13 @@ impl Lane {
             state: self,
             graph,
             prover,
-            stage,
+            module,
             b,
         };
         pass.add_blocks();
+        if module.vote_dwords != 0 {
+            group::prepare_votes(pass.b, module);
+        }
         graph
             .function
             .block_numbers()
@@ -88,7 +91,8 @@ impl Pass<'_> {
                 first,
                 second
                     && data.exit.edges().len() == 2
-                    && !self.prover.verdicts.is_early_exit[block],
+                    && !self.prover.verdicts.is_early_exit[block]
+                    && self.prover.verdicts.voters[block] != Voters::Nobody,
             ];
             images[block].block = Some(Block::ENTRY);
             for (edge, _) in data
@@ -231,7 +235,14 @@ impl Pass<'_> {
             Op::Constant(_)
             | Op::Uniform(..)
             | Op::Input(Input::Varying(..) | Input::Attribute(..)) => true,
-            Op::Phi(_) | Op::Input(_) | Op::Unknown | Op::Select | Op::Load(..) => false,
+            Op::Phi(_)
+            | Op::Input(_)
+            | Op::Unknown
+            | Op::Select
+            | Op::Load(..)
+            | Op::Flush
+            | Op::Pick(_)
+            | Op::Snap => false,
             op => {
                 inst.ty != Type::Bool
                     && !op.has_effect()
@@ -247,8 +258,12 @@ impl Pass<'_> {
         };
         let (function, reach) = (self.graph.function, self.prover.facts.reach[block]);
         self.b.block = image;
+        let has_barrier = self.prover.verdicts.has_barrier[block];
         for &value in self.graph.schedule.block(block) {
             let inst = &function[value];
+            if has_barrier && self.prover.verdicts.barrier_before[value] {
+                group::barrier(self.b, self.module);
+            }
             if self.stays(value, inst) {
                 self.state.values[value] = self
                     .b
@@ -274,9 +289,9 @@ impl Pass<'_> {
         }
 
         let verdicts = &self.prover.verdicts;
-        let (by_quad, is_early_exit) = (verdicts.by_quad[block], verdicts.is_early_exit[block]);
-        if verdicts.barrier_after[block] {
-            self.b.op(Op::Barrier(Scope::Workgroup), Type::Void, []);
+        let (voters, is_early_exit) = (verdicts.voters[block], verdicts.is_early_exit[block]);
+        if has_barrier && verdicts.barrier_after[block] {
+            group::barrier(self.b, self.module);
         }
         let Exit::Branch(condition, _) = function.blocks[block].exit else {
             return;
@@ -287,9 +302,11 @@ impl Pass<'_> {
             let dead = self.b.not(condition);
             self.b.op(Op::Discard, Type::Void, [dead]);
         } else if self.state.blocks[block].taken == [true; 2] {
-            if by_quad {
-                condition = self.b.apply(Op::QuadAny, [condition]);
-            }
+            condition = match voters {
+                Voters::Quad => self.b.apply(Op::QuadAny, [condition]),
+                Voters::Group => group::any(self.b, self.module, condition),
+                Voters::Lane | Voters::Nobody => condition,
+            };
             self.b.function.set_condition(image, condition);
         }
     }
@@ -303,13 +320,13 @@ impl Pass<'_> {
             (0..booleans).for_each(|at| args[at] = self.argument(inst.args[at], inst.block, reach));
         }
         let b = &mut *self.b;
-        if self.prover.verdicts.has_new_barriers && self.prover.verdicts.barrier_before[value] {
-            b.op(Op::Barrier(Scope::Workgroup), Type::Void, []);
-        }
+
         let thread = |b: &mut Builder| b.input(Input::ThreadIndex, Type::U32);
         match inst.op {
             Op::Phi(_) => self.lower_phi(value),
-            Op::Input(Input::Lane) | Op::InverseBallot if self.stage == HostStage::Compute => {
+            Op::Input(Input::Lane) | Op::InverseBallot
+                if self.module.stage == HostStage::Compute =>
+            {
                 let thread = thread(b);
                 let lane = b.with(Op::BitAnd, thread, 63);
                 if inst.op == Op::InverseBallot {
@@ -325,7 +342,7 @@ impl Pass<'_> {
             // The proof has shown that the lane's own value will do, or that none is seen.
             Op::Any | Op::ReadFirstLane | Op::ReadLane | Op::Swizzle(_) => args[0],
             Op::Unknown if args[0] != Value::NONE => args[0],
-            Op::QuadSwizzle(_) if self.stage != HostStage::Fragment => args[0],
+            Op::QuadSwizzle(_) if self.module.stage != HostStage::Fragment => args[0],
             op if op.is_wave_only() || op.reads_wave() => b.zero(inst.ty),
             op => b.build(op, wanted_type(self.graph.schedule, value, inst), args),
         }

@@ -65,11 +65,11 @@ fn sharing(op: Op) -> Option<Unordered> {
         Op::Load(Space::Private(_), _)
         | Op::Store(Space::Private(_))
         | Op::Atomic(Space::Private(_), _) => None,
-        Op::Load(..) | Op::ImageLoad(_) => Some(Unordered {
+        Op::Load(..) | Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => Some(Unordered {
             reads: true,
             writes: false,
         }),
-        Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) => Some(Unordered {
+        Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) | Op::Fence => Some(Unordered {
             reads: false,
             writes: true,
         }),
@@ -106,8 +106,8 @@ impl Spread {
         };
         let writes =
             |&value: &Value| sharing(function[value].op).is_some_and(|access| access.writes);
-        let writes_memory =
-            module.stage == HostStage::Compute && graph.schedule.all().iter().any(writes);
+        let writes_memory = matches!(module.stage, HostStage::Compute | HostStage::Fragment)
+            && graph.schedule.all().iter().any(writes);
         let (unordered, last_access) = (Unordered::default(), None);
         Pass {
             state: self,

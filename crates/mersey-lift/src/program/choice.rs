@@ -87,6 +87,10 @@ impl Choices {
         self.uses.get(&(site, kind == DescriptorKind::Sampler))
     }
 
+    pub fn remove(&mut self, site: u32, kind: DescriptorKind) {
+        self.uses.remove(&(site, kind == DescriptorKind::Sampler));
+    }
+
     pub fn set_captures(&mut self, mut captures: Vec<Capture>, variables: usize) {
         captures.sort_by_key(|capture| capture.site);
         (self.captures, self.variables) = (captures, variables);

@@ -5,6 +5,7 @@ mod meeting;
 mod nest;
 mod role;
 mod scalars;
+mod stores;
 mod walk;
 mod writes;
 
@@ -21,8 +22,9 @@ pub(crate) use self::meeting::ENDED;
 pub use self::role::sgpr_bits;
 pub use self::role::{Role, scratch_offset_sgpr};
 pub(crate) use self::role::{System, system_sgprs};
-pub use self::writes::vector_writes;
-pub(crate) use self::writes::{RegisterSets, writes_memory};
+pub(crate) use self::stores::{LateLoad, invalidates};
+pub(crate) use self::writes::RegisterSets;
+pub use self::writes::{vector_writes, writes_memory};
 use crate::resolve::{self, Plan, ROOT_WORDS, Trace};
 
 /// The most instructions in a program, once its calls are inlined.
@@ -111,6 +113,8 @@ pub struct Site {
     pub words: Option<Slot>,
     /// For `s_movreld`, the most that `M0` can be.
     pub(crate) last_index: u8,
+    /// It may run after a store of the shader, or after a cache is invalidated.
+    pub(crate) is_late: bool,
 }
 
 /// What a node branches on.
@@ -210,10 +214,17 @@ pub struct Program {
     pub(crate) fork_levels: u8,
     /// It has `s_setvskip`.
     pub(crate) skips_vectors: bool,
+    /// It has `s_setreg`.
+    pub(crate) sets_mode: bool,
     /// How many VGPRs it can write.
     pub(crate) vgprs: usize,
     /// It may store to a buffer, an image or a raw address.
     pub(crate) writes_memory: bool,
+
+    /// The late loads whose words the CPU reads.
+    pub(crate) late_loads: Vec<LateLoad>,
+    /// It has an atomic, an access with `glc`, or an instruction that invalidates a cache.
+    pub(crate) synchronises: bool,
     /// The VGPRs in whose lanes it parks scalars.
     pub(crate) parking: SmallVec<[Vgpr; 8]>,
     pub(crate) loop_writes: RegisterSets,
@@ -240,8 +251,12 @@ impl Program {
             plain_nodes,
             fork_levels: 0,
             skips_vectors: false,
+            sets_mode: false,
             vgprs: 0,
             writes_memory: false,
+
+            late_loads: Vec::new(),
+            synchronises: false,
             parking: SmallVec::new(),
             loop_writes,
         }
@@ -406,7 +421,9 @@ impl Analyser {
             .order(walk.nodes, &mut program.nodes)
             .map_err(|limit| vec![limit])?;
         writes::survey(&mut program).map_err(|limit| vec![limit])?;
+        stores::mark_late_sites(&mut program);
         self.tracer.trace(&mut program, walk.jumps, mode)?;
+
         Ok(program)
     }
 }

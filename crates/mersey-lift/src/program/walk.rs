@@ -283,6 +283,7 @@ impl Walker {
                 descriptor: None,
                 words: None,
                 last_index: u8::MAX,
+                is_late: false,
             });
             *known = self.sites.len() as u32;
 

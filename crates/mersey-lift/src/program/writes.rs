@@ -8,6 +8,7 @@ use mersey_gcn::{
 use mersey_interface::{Cause, Diagnostic};
 use smallvec::SmallVec;
 
+use super::stores::synchronises;
 use super::{Chore, Program, Site, Test};
 use crate::wave::{Cell, MAX_CELLS, MAX_PARKING};
 
@@ -148,7 +149,8 @@ pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
     }
 }
 
-pub(crate) fn writes_memory(opcode: Opcode) -> bool {
+/// Whether an instruction may store to a buffer, an image or a raw address.
+pub fn writes_memory(opcode: Opcode) -> bool {
     match opcode.family() {
         Family::Memory(access) => !matches!(access, Access::Load(_) | Access::LoadFormat(_)),
         Family::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),
@@ -175,7 +177,12 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
         program.vgprs = program.vgprs.max(vector_writes(&site.instruction).end);
         has_indexed_writes |= site.last_index != u8::MAX;
         program.skips_vectors |= site.instruction.opcode == Opcode::SSetvskip;
+        program.sets_mode |= matches!(
+            site.instruction.opcode,
+            Opcode::SSetregB32 | Opcode::SSetregImm32B32
+        );
         program.writes_memory |= writes_memory(site.instruction.opcode);
+        program.synchronises |= synchronises(&site.instruction);
         if let Some((vgpr, _)) = parks(&site.instruction)
             && !program.parking.contains(&vgpr)
             && program.parking.len() < MAX_PARKING
@@ -244,6 +251,7 @@ fn written_cells(program: &Program, site: &Site, mut write: impl FnMut(Cell)) {
                 .for_each(&mut write)
         }
         Opcode::SSetvskip => write(Cell::VECTOR_SKIP),
+        Opcode::SSetregB32 | Opcode::SSetregImm32B32 => write(Cell::MODE),
         _ => {}
     }
     let scalars = scalar_writes(site, program.fork_levels);

@@ -11,9 +11,9 @@
 use mersey_ir::{Block, Dominators, Exit, Input, Op, Table, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Graph;
 use super::bdd::{Bdd, Formula, MAX_HEIGHT};
 use super::comparison::Comparison;
+use super::{Graph, Voters};
 
 /// How many times the phis of headers may be found to change before all are taken to.
 const MAX_ROUNDS: u32 = 12;
@@ -73,17 +73,17 @@ fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
 }
 
 impl Facts {
-    /// Finds the facts. At the blocks of `by_quad`, a quad votes and not a lane.
+    /// Finds the facts. At the blocks of `voters`, a quad votes and not a lane.
     pub fn compute(
         &mut self,
         graph: Graph<'_>,
         dominators: &Dominators,
-        by_quad: &Table<Block, bool>,
+        voters: &Table<Block, Voters>,
     ) {
         self.changes.reset(graph.function.insts.len(), false);
-        if !(0..MAX_ROUNDS).any(|_| self.round(graph, dominators, by_quad)) {
+        if !(0..MAX_ROUNDS).any(|_| self.round(graph, dominators, voters)) {
             self.changes.reset(graph.function.insts.len(), true);
-            self.round(graph, dominators, by_quad);
+            self.round(graph, dominators, voters);
         }
     }
 
@@ -137,7 +137,7 @@ impl Facts {
         &mut self,
         graph: Graph<'_>,
         dominators: &Dominators,
-        by_quad: &Table<Block, bool>,
+        voters: &Table<Block, Voters>,
     ) -> bool {
         let function = graph.function;
         self.start(graph, Formula::FALSE);
@@ -157,7 +157,7 @@ impl Facts {
             self.edges[block] = match data.exit {
                 Exit::Branch(condition, _) => {
                     let mut taken = self.given(condition, reach);
-                    if by_quad[block] {
+                    if voters[block] != Voters::Lane {
                         let neighbours = self.atom(Value::NONE);
                         taken = self.bdd.or(taken, neighbours);
                     }

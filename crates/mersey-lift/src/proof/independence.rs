@@ -10,7 +10,7 @@ use mersey_ir::{Block, Exit, Input, Op, Table, Type, Value};
 use super::absence::{Absence, Goal, Start};
 use super::bdd::{Formula, MAX_HEIGHT};
 use super::facts::{Facts, vote};
-use super::{Graph, Obstacle, Reason, Setting, Verdicts};
+use super::{Graph, Obstacle, Reason, Setting, Verdicts, Voters};
 
 /// How many times the function may be gone over before its loops must have settled.
 const MAX_ROUNDS: u32 = 32;
@@ -61,13 +61,12 @@ struct Pass<'a> {
     is_unsettled: bool,
     /// The doubt about a boolean has grown, so earlier walks may have trusted it too much.
     walks_are_stale: bool,
-    /// A vote has been found that a quad must take together.
+    /// A vote has been found that a quad or the group must take together.
     needs_new_facts: bool,
 }
 
 impl Independence {
-    /// Checks the function. `Ok(false)` if `verdicts` has new votes by quad, which change the
-    /// facts.
+    /// Checks the function. `Ok(false)` if `verdicts` has new voters, which change the facts.
     pub fn check(
         &mut self,
         graph: Graph<'_>,
@@ -497,8 +496,36 @@ impl Pass<'_> {
             return Ok(());
         }
 
-        self.verdicts.diverges[block] = true;
-        self.follow_to_meeting(any, given, MAX_SPLITS)
+        self.follow_to_meeting(any, given, MAX_SPLITS)?;
+        // Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
+        if self.verdicts.voters[block] == Voters::Nobody && given != self.facts.edges[block][1] {
+            self.verdicts.voters[block] = Voters::Group;
+        }
+        self.verdicts.diverges[block] = self.verdicts.voters[block] <= Voters::Quad;
+        Ok(())
+    }
+
+    /// Notes what a lane that lost the vote has passed, and who must vote with it.
+    fn note_passed(&mut self) {
+        let (trail, verdicts, block) = (&self.state.absence.trail, &mut *self.verdicts, self.block);
+        let passes = |test: &dyn Fn(Block) -> bool| trail.blocks.iter().copied().any(test);
+        let passes_loop = passes(&|it| self.graph.loops.last(it).is_some());
+        let needed = match passes(&|it| verdicts.has_barrier[it]) {
+            true if passes_loop => Voters::Group,
+            true => Voters::Nobody,
+            false if trail.reads_quad => Voters::Quad,
+            false => Voters::Lane,
+        };
+        if needed > verdicts.voters[block] {
+            (verdicts.voters[block], self.needs_new_facts) = (needed, true);
+        }
+        verdicts.lanes_drift |= trail.went_round && passes_loop;
+        if verdicts.voters[block] <= Voters::Quad {
+            trail
+                .blocks
+                .iter()
+                .for_each(|&passed| verdicts.is_partial[passed] = true);
+        }
     }
 
     /// Follows the lanes that lose the vote `any` and know `given`. Where a later vote would part
@@ -526,6 +553,7 @@ impl Pass<'_> {
             None => Obstacle::new(Reason::TooComplex, Some(any)),
         })?;
         self.note_joined();
+        self.note_passed();
         let Independence {
             absence,
             values,
@@ -533,13 +561,7 @@ impl Pass<'_> {
             ..
         } = self.state;
         let trail = &absence.trail;
-        trail
-            .blocks
-            .iter()
-            .for_each(|&passed| self.verdicts.is_partial[passed] = true);
-        if trail.reads_quad && !std::mem::replace(&mut self.verdicts.by_quad[block], true) {
-            self.needs_new_facts = true;
-        }
+
         let Some(meeting) = trail.meeting else {
             return Ok(());
         };

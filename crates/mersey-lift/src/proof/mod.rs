@@ -7,8 +7,7 @@
 //! - [`absence`] follows a lane that the wave carries against its own vote;
 //! - [`independence`] finds the votes for which that can happen, and shows that nothing that
 //!   depends on other lanes is ever seen;
-//! - [`ordering`] puts back the barriers that a wave does not need, and [`rehearsal`] shows where
-//!   none is needed.
+//! - [`ordering`] puts back the barriers that a wave does not need.
 //!
 //! The proof errs only one way: what it cannot show, it takes to be false.
 
@@ -19,14 +18,18 @@ mod facts;
 mod flag;
 mod independence;
 mod ordering;
-mod rehearsal;
 
 use mersey_interface::{Features, Host, HostStage};
 use mersey_ir::{Block, Dominators, Exit, Function, Input, Loops, Module, Op, Schedule, Space};
-use mersey_ir::{Table, Value};
+use mersey_ir::{BlockData, Builder, Caching, Table, Value};
 
 pub(crate) use self::bdd::Formula;
 pub(crate) use self::facts::{Facts, vote};
+use crate::footprint::Footprint;
+use crate::state::State;
+
+/// The dwords of workgroup memory through which a group votes. They may be one wide element.
+pub(crate) const VOTE_DWORDS: u32 = 2;
 
 /// A function in wave IR, with its analyses.
 #[derive(Clone, Copy)]
@@ -34,6 +37,31 @@ pub(crate) struct Graph<'a> {
     pub function: &'a Function,
     pub schedule: &'a Schedule,
     pub loops: &'a Loops,
+}
+
+/// What a proof is about.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub graph: Graph<'a>,
+    pub builder: &'a Builder,
+    pub module: &'a Module,
+    /// In order of their origins.
+    pub footprints: &'a [Footprint],
+    pub census: Census,
+    pub host: &'a Host,
+}
+
+/// Who takes a vote together in the lane form.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Voters {
+    #[default]
+    Lane,
+    /// Each quad, because a quad must stay together behind it.
+    Quad,
+    /// There is a barrier behind it, so every lane takes the first edge. That does no harm.
+    Nobody,
+    /// There is a barrier behind it, and a loop or a test that must not be ignored.
+    Group,
 }
 
 /// Why the lane form is ruled out.
@@ -90,20 +118,40 @@ struct Setting {
 /// What the lane form must do about each block.
 #[derive(Debug, Default)]
 pub(crate) struct Verdicts {
-    /// Its vote is taken by each quad, because a quad must stay together behind it.
-    pub by_quad: Table<Block, bool>,
+    pub voters: Table<Block, Voters>,
     /// A lane that loses its vote is bound to be discarded.
     pub is_early_exit: Table<Block, bool>,
     /// Lanes may part at its vote.
     diverges: Table<Block, bool>,
     /// Only some of the wave's lanes may be here.
     is_partial: Table<Block, bool>,
-    /// The barriers to put back. `barrier_before` is only valid if `has_new_barriers`.
-    pub has_new_barriers: bool,
+    /// Lanes that run together may be in different turns of a loop.
+    lanes_drift: bool,
+    /// It has a barrier to put back. Only then are the next two valid.
+    pub has_barrier: Table<Block, bool>,
     pub barrier_before: Table<Value, bool>,
     pub barrier_after: Table<Block, bool>,
     /// A value that is not known, and that an effect may see.
     pub unknown: Option<Value>,
+}
+
+impl Verdicts {
+    pub fn has_new_barriers(&self) -> bool {
+        self.has_barrier.as_slice().contains(&true)
+    }
+
+    pub fn has_group_votes(&self) -> bool {
+        self.voters.as_slice().contains(&Voters::Group)
+    }
+
+    fn forget_barriers(&mut self, blocks: usize) {
+        self.has_barrier.reset(blocks, false);
+        self.barrier_after.reset(blocks, false);
+        let voters = self.voters.as_mut_slice().iter_mut();
+        voters
+            .filter(|it| **it > Voters::Quad)
+            .for_each(|it| *it = Voters::Lane);
+    }
 }
 
 /// The kinds of operation that a function has.
@@ -113,6 +161,7 @@ pub(crate) struct Census {
     needs_proof: bool,
     has_launched: bool,
     has_wave_index: bool,
+    /// It writes memory that other lanes may reach, or has a fence.
     has_share: bool,
     /// It has a select or a phi.
     has_merges: bool,
@@ -130,7 +179,8 @@ impl Census {
                 Op::Input(Input::WaveIndex) => census.has_wave_index = true,
                 Op::Barrier(_) => census.has_barrier = true,
                 Op::Discard => census.discards = true,
-                Op::Store(Space::Shared | Space::Buffer(_) | Space::Output(_)) | Op::Atomic(..) => {
+                Op::Store(Space::Private(_)) | Op::Atomic(Space::Private(_), _) => {}
+                Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) | Op::Fence => {
                     census.has_share = true
                 }
                 Op::Select | Op::Phi(_) => census.has_merges = true,
@@ -157,33 +207,58 @@ pub(crate) struct Prover {
 
 impl Prover {
     /// Tries the proof. Whether or not it succeeds, the facts and the verdicts can be lowered.
-    pub fn prove(
-        &mut self,
-        graph: Graph<'_>,
-        census: Census,
-        module: &Module,
-        host: &Host,
-    ) -> Result<(), Obstacle> {
-        let blocks = graph.function.blocks.len();
+    pub fn prove(&mut self, subject: Subject<'_>, state: &mut State<'_>) -> Result<(), Obstacle> {
+        let (graph, blocks) = (subject.graph, subject.graph.function.blocks.len());
         self.dominators.compute(graph.function);
-        self.verdicts.by_quad.reset(blocks, false);
-        let result = self.attempt(graph, census, module, host);
+        self.verdicts.voters.reset(blocks, Voters::Lane);
+        self.verdicts.forget_barriers(blocks);
+        let mut result = self.attempt(subject, state);
         if self.facts.bdd.is_exhausted() {
-            self.verdicts.by_quad.reset(blocks, false);
+            self.verdicts.voters.reset(blocks, Voters::Lane);
             self.verdicts.is_early_exit.reset(blocks, false);
             self.facts.know_nothing(graph);
-            return Err(Obstacle::new(Reason::TooComplex, None));
+            result = Err(Obstacle::new(Reason::TooComplex, None));
+        }
+        if result.is_err_and(|it| it.reason != Reason::MissingBarrier) {
+            self.verdicts.forget_barriers(blocks);
         }
         result
     }
 
-    fn attempt(
-        &mut self,
-        graph: Graph<'_>,
-        census: Census,
-        module: &Module,
-        host: &Host,
-    ) -> Result<(), Obstacle> {
+    fn attempt(&mut self, subject: Subject<'_>, state: &mut State<'_>) -> Result<(), Obstacle> {
+        let Subject {
+            graph,
+            module,
+            census,
+            ..
+        } = subject;
+        self.check_independence(subject)?;
+        let is_pixel = module.stage == HostStage::Fragment;
+        if census.has_quads && census.has_merges && is_pixel {
+            self.check_helpers(graph)?;
+        }
+        if census.has_share
+            && (is_pixel || module.stage == HostStage::Compute || module.shared_ports != 0)
+        {
+            let analyses = (&mut self.facts, &self.dominators);
+            self.ordering
+                .place_barriers(subject, analyses, state, &mut self.verdicts);
+        }
+        if !is_pixel && (census.has_barrier || self.verdicts.has_new_barriers()) {
+            self.gather_at_barriers(subject)?;
+            self.check_barriers_are_reached(subject)?;
+        }
+        Ok(())
+    }
+
+    fn check_independence(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
+        let Subject {
+            graph,
+            module,
+            census,
+            host,
+            ..
+        } = subject;
         let is_compute = module.stage == HostStage::Compute;
         let setting = Setting {
             is_pixel: module.stage == HostStage::Fragment,
@@ -196,41 +271,133 @@ impl Prover {
             census.needs_proof || setting.has_idle_lanes || (census.has_quads && !setting.is_pixel);
         loop {
             let verdicts = &mut self.verdicts;
-            (verdicts.has_new_barriers, verdicts.unknown) = (false, None);
-            let Verdicts {
-                is_early_exit,
-                diverges,
-                is_partial,
-                barrier_after,
-                ..
-            } = verdicts;
-            for table in [is_early_exit, diverges, is_partial, barrier_after] {
+            (verdicts.lanes_drift, verdicts.unknown) = (false, None);
+            for table in [
+                &mut verdicts.is_early_exit,
+                &mut verdicts.diverges,
+                &mut verdicts.is_partial,
+            ] {
                 table.reset(graph.function.blocks.len(), false);
             }
             self.facts
-                .compute(graph, &self.dominators, &verdicts.by_quad);
+                .compute(graph, &self.dominators, &verdicts.voters);
             if !needs_proof
                 || self
                     .independence
                     .check(graph, setting, &mut self.facts, verdicts)?
             {
-                break;
+                return Ok(());
             }
         }
+    }
 
-        if census.has_quads && census.has_merges && setting.is_pixel {
-            self.check_helpers(graph)?;
+    /// Brings all invocations to the new barriers, by having them take votes together.
+    fn gather_at_barriers(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
+        let (
+            Subject {
+                graph,
+                module,
+                host,
+                ..
+            },
+            verdicts,
+        ) = (subject, &mut self.verdicts);
+        let is_apart = |it: &Verdicts, block: Block| it.has_barrier[block] && it.is_partial[block];
+        let Some(block) = graph
+            .function
+            .block_numbers()
+            .find(|&it| is_apart(verdicts, it))
+        else {
+            return Ok(());
+        };
+        let access = graph
+            .schedule
+            .body(block)
+            .iter()
+            .copied()
+            .find(|&it| verdicts.barrier_before[it]);
+        let missing = Err(Obstacle::new(Reason::MissingBarrier, access));
+        if module.stage != HostStage::Compute {
+            for block in graph.function.block_numbers() {
+                verdicts.has_barrier[block] &= !verdicts.is_partial[block];
+            }
+            return missing;
         }
-        if (is_compute || module.shared_ports != 0) && census.has_share {
-            self.ordering
-                .place_barriers(graph, module, &self.facts, &mut self.verdicts)?;
+        let has_room = 4 * (module.all_shared_dwords() + VOTE_DWORDS) <= host.max_shared_bytes;
+        if self.check_independence(subject).is_ok()
+            && (has_room || !self.verdicts.has_group_votes())
+        {
+            return Ok(());
         }
-        if census.has_wave_index && (census.has_barrier || self.verdicts.has_new_barriers) {
-            self.taint(graph, |op| op == Op::Input(Input::WaveIndex), |_| true);
+        self.verdicts.forget_barriers(graph.function.blocks.len());
+        self.check_independence(subject).and(missing)
+    }
+
+    /// Fails if the invocations of a group may disagree on the way to a barrier: by their wave's
+    /// number, or by what other groups store meanwhile. Fails too if a wave may be waiting for one
+    /// that a new barrier holds back.
+    fn check_barriers_are_reached(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
+        let Subject {
+            graph,
+            module,
+            census,
+            ..
+        } = subject;
+        let (function, obstacle) = (graph.function, |at| {
+            Err(Obstacle::new(Reason::PartialBarrier, Some(at)))
+        });
+        if census.has_wave_index || module.is_coherent {
+            let is_source = |value: Value| match function[value].op {
+                Op::Load(Space::Buffer(_) | Space::Guest(_), Caching::Coherent) => {
+                    module.is_coherent && function[value].uniform
+                }
+                op => op == Op::Input(Input::WaveIndex),
+            };
+            self.taint(graph, is_source, |_| true);
             let is_by_wave = |block: Block| !self.verdicts.diverges[block];
             if let Some(condition) = self.tainted_branch_around_barrier(graph, is_by_wave) {
-                return Err(Obstacle::new(Reason::PartialBarrier, Some(condition)));
+                return obstacle(condition);
             }
+        }
+        let has_waves = module.group_size.iter().product::<u32>() > 64;
+        let polls = if has_waves && self.verdicts.has_new_barriers() {
+            self.ordering.polls(graph)
+        } else {
+            Vec::new()
+        };
+        if !polls.is_empty() {
+            self.taint(
+                graph,
+                |it| {
+                    matches!(
+                        function[it].op,
+                        Op::Load(..) | Op::Atomic(..) | Op::ImageLoad(_)
+                    ) && polls.binary_search(&function[it].origin).is_ok()
+                },
+                |_| true,
+            );
+            let waits = |(block, data): (Block, &BlockData)| match data.exit {
+                Exit::Branch(condition, edges) if self.tainted[condition] => {
+                    let mut left = edges
+                        .iter()
+                        .filter_map(|it| graph.loops.outermost_left(block, it.to));
+                    let is_guests = |it: &Value| matches!(function[*it].op, Op::Barrier(_));
+                    left.any(|it| {
+                        !graph
+                            .loops
+                            .blocks(it)
+                            .flat_map(|it| graph.schedule.body(it))
+                            .any(is_guests)
+                    })
+                    .then_some(condition)
+                }
+                _ => None,
+            };
+            return function
+                .blocks
+                .iter()
+                .find_map(waits)
+                .map_or(Ok(()), obstacle);
         }
         Ok(())
     }
@@ -239,7 +406,7 @@ impl Prover {
     fn taint(
         &mut self,
         graph: Graph<'_>,
-        source: impl Fn(Op) -> bool,
+        source: impl Fn(Value) -> bool,
         passes: impl Fn(Op) -> bool,
     ) -> bool {
         let function = graph.function;
@@ -257,7 +424,7 @@ impl Prover {
                         && passes(op)
                         && function.args(value).iter().any(|&arg| self.tainted[arg])
                 };
-                if !self.tainted[value] && (source(op) || is_reached()) {
+                if !self.tainted[value] && (source(value) || is_reached()) {
                     (self.tainted[value], has_any, grew) = (true, true, true);
                 }
             }
@@ -273,7 +440,7 @@ impl Prover {
         let function = graph.function;
         self.taint(
             graph,
-            |op| matches!(op, Op::Input(Input::Covered)),
+            |it| matches!(function[it].op, Op::Input(Input::Covered)),
             |op| !matches!(op, Op::QuadAny | Op::Any),
         );
         let is_stale = |&&value: &&Value| {
@@ -289,12 +456,9 @@ impl Prover {
     /// Whether a barrier may depend on a branch that differs between waves, in a function whose
     /// control flow is that of the wave.
     pub fn may_miss_barrier(&mut self, graph: Graph<'_>) -> bool {
-        self.verdicts.has_new_barriers = false;
-        self.taint(
-            graph,
-            |op| op.reads_wave() || op == Op::Input(Input::WaveIndex),
-            |_| true,
-        );
+        self.verdicts.forget_barriers(graph.function.blocks.len());
+        let differs = |op: Op| op.reads_wave() || op == Op::Input(Input::WaveIndex);
+        self.taint(graph, |it| differs(graph.function[it].op), |_| true);
         self.tainted_branch_around_barrier(graph, |_| true)
             .is_some()
     }
@@ -309,15 +473,8 @@ impl Prover {
         let function = graph.function;
         let verdicts = &self.verdicts;
         let has_barrier = |block: Block| {
-            let is_new = |value| {
-                verdicts.has_new_barriers
-                    && (verdicts.barrier_before[value] || verdicts.barrier_after[block])
-            };
-            graph
-                .schedule
-                .body(block)
-                .iter()
-                .any(|&value| matches!(function[value].op, Op::Barrier(_)) || is_new(value))
+            let is_barrier = |&value: &Value| matches!(function[value].op, Op::Barrier(_));
+            verdicts.has_barrier[block] || graph.schedule.body(block).iter().any(is_barrier)
         };
         // The branch whose ways are still apart, and the block before which they cannot have met.
         let mut open: Option<(Value, Option<Block>)> = None;

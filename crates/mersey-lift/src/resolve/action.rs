@@ -32,6 +32,16 @@ pub(crate) enum Offset {
     Word(Slot),
 }
 
+impl Offset {
+    #[inline(always)]
+    fn bytes(self, words: &[u32]) -> u64 {
+        match self {
+            Self::Constant(bytes) => bytes.into(),
+            Self::Word(slot) => (words[slot.0 as usize] & !3).into(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Literal(u32),
@@ -49,6 +59,12 @@ pub(crate) enum Action {
     },
     LoadFromBuffer {
         buffer: Slot,
+        offset: Offset,
+        dwords: u8,
+    },
+    /// A V# for the memory that such a load reads.
+    Source {
+        base: [Slot; 2],
         offset: Offset,
         dwords: u8,
     },
@@ -75,6 +91,7 @@ impl Action {
             Self::Load { dwords, .. } | Self::LoadFromBuffer { dwords, .. } => {
                 u32::from(dwords) + 1
             }
+            Self::Source { .. } => 4,
             Self::Gather { dwords, .. } => dwords.into(),
             Self::Descriptor { kind, .. } => kind.size(),
         }
@@ -85,7 +102,9 @@ impl Action {
         let (sources, offset): (&mut [Slot], _) = match self {
             Self::Literal(_) | Self::Variable(_) => (&mut [], None),
             Self::Compute { args, .. } => (args, None),
-            Self::Load { base, offset, .. } => (base, Some(offset)),
+            Self::Load { base, offset, .. } | Self::Source { base, offset, .. } => {
+                (base, Some(offset))
+            }
             Self::LoadFromBuffer { buffer, offset, .. } => {
                 (std::slice::from_mut(buffer), Some(offset))
             }
@@ -217,17 +236,14 @@ impl Step {
     ) -> bool {
         let (known, out) = words.split_at_mut(self.slot.0 as usize);
         let word = |slot: Slot| known[slot.0 as usize];
-        let bytes = |offset| match offset {
-            Offset::Constant(bytes) => u64::from(bytes),
-            Offset::Word(slot) => u64::from(word(slot) & !3),
-        };
+
         let (address, dwords, held) = match self.action {
             Action::Load {
                 base: [low, high],
                 offset,
                 dwords,
             } => {
-                let address = (pointer(word(low), word(high)) & !3) + bytes(offset);
+                let address = (pointer(word(low), word(high)) & !3) + offset.bytes(known);
                 (address, dwords, dwords)
             }
             Action::LoadFromBuffer {
@@ -235,7 +251,10 @@ impl Step {
                 offset,
                 dwords,
             } => {
-                let (buffer, offset) = (BufferDescriptor(words_at(known, buffer)), bytes(offset));
+                let (buffer, offset) = (
+                    BufferDescriptor(words_at(known, buffer)),
+                    offset.bytes(known),
+                );
                 let held = buffer
                     .bytes()
                     .saturating_sub(offset)
@@ -296,6 +315,14 @@ impl Action {
                 let [a, b, c, d] = words_at(known, first);
                 let is_there = arrived.is_none_or(|arrived| word(arrived) != 0);
                 out[..5].copy_from_slice(&if is_there { [a, b, c, d, 1] } else { [0; 5] });
+            }
+            Self::Source {
+                base: [low, high],
+                offset,
+                dwords,
+            } => {
+                let address = (pointer(word(low), word(high)) & !3) + offset.bytes(known);
+                out[..4].copy_from_slice(&BufferDescriptor::raw(address, 4 * u32::from(dwords)).0);
             }
             Self::Literal(bits) => out[0] = bits,
             Self::Compute { op, args } => out[0] = evaluate(op, args.map(word)).unwrap_or(0),

@@ -57,7 +57,7 @@ impl Plan {
                     chain.is_computed = true;
                     source
                 }
-                Action::Literal(_) | Action::Variable(_) => {
+                Action::Literal(_) | Action::Variable(_) | Action::Source { .. } => {
                     chain.is_computed = true;
                     break;
                 }

@@ -8,7 +8,8 @@ use mersey_interface::{NumberClass, Slot};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CLASSES, Question, SELECTION, State, class_of, selection};
+use super::formats::{Lacking, Usage};
+use super::{CLASSES, Question, SELECTION, State, selection};
 use crate::resolve::{DescriptorKind, table, words_at};
 
 /// Set in an answer that not all the entries of a table give.
@@ -88,7 +89,12 @@ impl Subject {
 pub(crate) fn image_kind(image: ImageDescriptor) -> u32 {
     match image.image_type() {
         ImageType::Invalid => 0,
-        shape => 1 + 4 * (shape.bits() & 7) + ImageQuestion::SampledAs.answer(image).min(BITS),
+        shape => {
+            1 + 4 * (shape.bits() & 7)
+                + ImageQuestion::SampledAs(Lacking::default())
+                    .answer(image)
+                    .min(BITS)
+        }
     }
 }
 
@@ -108,9 +114,9 @@ pub enum ImageQuestion {
     /// Its type.
     Type,
     /// The numbers that a sampled view of it gives, if the host has its format.
-    SampledAs,
+    SampledAs(Lacking),
     /// The same for a storage view.
-    StoredAs,
+    StoredAs(Lacking),
     /// Its data format and number format, for the shader to convert.
     Format,
     /// The bytes of a texel.
@@ -140,6 +146,8 @@ pub enum SamplerQuestion {
     RaisesZero,
     /// Whether it may blend the texels of a level.
     Blends,
+    /// Whether it may pick the nearest texel of a level.
+    Picks,
     /// Whether it is anisotropic.
     IsAnisotropic,
     /// Whether it takes the minimum or the maximum of texels.
@@ -166,65 +174,14 @@ const READINGS: [Reading; 5] = [
     Reading::Bits,
     Reading::Fmask,
 ];
-const BITS: u32 = 3;
-const FMASK: u32 = 4;
+pub(super) const BITS: u32 = 3;
+pub(super) const FMASK: u32 = 4;
 
 /// What a sampler asks of the shader.
 pub(crate) struct SamplerMode {
     pub in_texels: bool,
     pub forces_srgb: bool,
 }
-
-/// Whether desktop devices have the format for storage images.
-const fn is_stored(data: DataFormat, number: NumberFormat) -> bool {
-    use DataFormat::*;
-    use NumberFormat::{Float, Sint, Snorm, Uint, Unorm};
-    match data {
-        F8 | F8_8 | F8_8_8_8 => matches!(number, Unorm | Snorm | Uint | Sint),
-        F16 | F16_16 | F16_16_16_16 => matches!(number, Unorm | Snorm | Uint | Sint | Float),
-        F32 | F32_32 | F32_32_32_32 => matches!(number, Uint | Sint | Float),
-        F2_10_10_10 => matches!(number, Unorm | Uint),
-        F10_11_11 => matches!(number, Float),
-        _ => false,
-    }
-}
-
-/// Whether sampling the format is left to the host. The shader converts only rows of fields, so
-/// the host also gets every compressed format, and those of depth buffers.
-const fn is_sampled(data: DataFormat, number: NumberFormat) -> bool {
-    use DataFormat::*;
-    use NumberFormat::{Float, Sint, Srgb, Uint, Unorm};
-    match data {
-        _ if is_stored(data, number) => true,
-        F8 | F8_8 | F8_8_8_8 => matches!(number, Srgb),
-        F32_32_32 => matches!(number, Uint | Sint | Float),
-        F5_6_5 | F1_5_5_5 | F5_5_5_1 | F4_4_4_4 => matches!(number, Unorm),
-        F8_24 | F24_8 | X24_8_32 => true,
-        _ => data.component_bits().is_empty(),
-    }
-}
-
-/// The answers to `SampledAs` and `StoredAs`, by the codes of the data format and the number
-/// format. Every draw asks them of every image.
-static READ_AS: [[[u8; 2]; 16]; 64] = {
-    use DataFormat::{Fmask8S2F1, Fmask64S16F8};
-    let (mut table, mut code) = ([[[FMASK as u8; 2]; 16]; 64], 0);
-    while code < 64 * 16 {
-        let (data, number) = (
-            DataFormat::from_bits(code / 16),
-            NumberFormat::from_bits(code % 16),
-        );
-        if data.bits() < Fmask8S2F1.bits() || data.bits() > Fmask64S16F8.bits() {
-            let readings = [BITS as u8, class_of(number) as u8];
-            table[code as usize / 16][code as usize % 16] = [
-                readings[is_sampled(data, number) as usize],
-                readings[is_stored(data, number) as usize],
-            ];
-        }
-        code += 1;
-    }
-    table
-};
 
 fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
     data.bits() << 4 | number.bits()
@@ -233,12 +190,11 @@ fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
 impl ImageQuestion {
     #[inline(always)]
     fn answer(self, image: ImageDescriptor) -> u32 {
-        let read_as =
-            || READ_AS[image.data_format_code() as usize][image.number_format_code() as usize];
+        let (data, number) = (image.data_format_code(), image.number_format_code());
         match self {
             Self::Type => image.image_type().bits(),
-            Self::SampledAs => read_as()[0].into(),
-            Self::StoredAs => read_as()[1].into(),
+            Self::SampledAs(lacking) => lacking.reading(Usage::Sampled, data, number),
+            Self::StoredAs(lacking) => lacking.reading(Usage::Storage, data, number),
             _ => self.rare_answer(image),
         }
     }
@@ -248,7 +204,7 @@ impl ImageQuestion {
         use DataFormat::*;
         let (data, number) = (image.data_format(), image.number_format());
         match self {
-            Self::Type | Self::SampledAs | Self::StoredAs => self.answer(image),
+            Self::Type | Self::SampledAs(_) | Self::StoredAs(_) => self.answer(image),
             Self::Selection => image.with_dst_sel(image.selection()).0[3] & SELECTION,
             Self::Format => format_code(data, number),
             Self::TexelBytes => match data {
@@ -281,6 +237,9 @@ impl SamplerQuestion {
             Self::RaisesZero => (sampler.lod_bias() > 0.0 || sampler.min_lod() > 0.0).into(),
             Self::Blends => {
                 (sampler.mag_filter().is_linear() || sampler.min_filter().is_linear()).into()
+            }
+            Self::Picks => {
+                (!sampler.mag_filter().is_linear() || !sampler.min_filter().is_linear()).into()
             }
             Self::IsAnisotropic => {
                 (sampler.min_filter().is_anisotropic() && sampler.max_anisotropy() > 1).into()
@@ -330,12 +289,12 @@ impl State<'_> {
         ImageType::from_bits(self.ask_image(image, ImageQuestion::Type, if_null.bits()))
     }
 
-    pub fn image_sampled_as(&mut self, image: Subject) -> Reading {
-        READINGS[self.ask_image(image, ImageQuestion::SampledAs, 0) as usize]
+    pub fn image_sampled_as(&mut self, image: Subject, lacking: Lacking) -> Reading {
+        READINGS[self.ask_image(image, ImageQuestion::SampledAs(lacking), 0) as usize]
     }
 
-    pub fn image_stored_as(&mut self, image: Subject) -> Reading {
-        READINGS[self.ask_image(image, ImageQuestion::StoredAs, 0) as usize]
+    pub fn image_stored_as(&mut self, image: Subject, lacking: Lacking) -> Reading {
+        READINGS[self.ask_image(image, ImageQuestion::StoredAs(lacking), 0) as usize]
     }
 
     pub fn image_format(&mut self, image: Subject) -> (DataFormat, NumberFormat) {

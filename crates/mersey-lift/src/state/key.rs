@@ -66,10 +66,26 @@ impl fmt::Display for Question {
                 return write!(f, "the target and the format of colour export {export}");
             }
             Self::BlendTellsComponents(target) => return write!(f, "the blend of target {target}"),
+            Self::Overlap([a, b]) => {
+                let [a, b] = [a, b].map(|it| it.descriptor.0);
+                return write!(f, "the overlap of the descriptors at slots {a} and {b}");
+            }
+            Self::Distance([a, b], _) => {
+                return write!(
+                    f,
+                    "the distance of the pointers at slots {} and {}",
+                    a.0, b.0
+                );
+            }
+            Self::HasRecords(slot, _) => ("stride or alignment", "V#", slot),
             Self::Word(slot) => ("value", "stride of a ring", slot),
             Self::IsBelow(slot, _) => ("place in its ring", "V#", slot),
             Self::BufferLayout(slot) => ("swizzle or add_tid", "V#", slot),
-            Self::BufferFormat(slot) | Self::AttributeFormat(slot) => ("format", "V#", slot),
+            Self::BufferFormat(slot) => ("format", "V#", slot),
+            Self::AttributeFormat(slot, _) => {
+                ("format, or the room for it in a record,", "V#", slot)
+            }
+            Self::RecordHolds(slot, _) => ("room in a record", "V#", slot),
             Self::Kinds(slot) => ("kinds of image", "table", slot),
             Self::IsLong(slot) => ("length", "table", slot),
             Self::Image(image, question) => {

@@ -5,17 +5,22 @@
 //! question asks for a decision, not for the bits behind it, so that a key splits only where the
 //! code would.
 
+mod formats;
 mod image;
 mod key;
+mod overlap;
 mod pipeline;
 
 use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Register, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
 use serde::{Deserialize, Serialize};
 
+pub use self::formats::Lacking;
 pub use self::image::{ImageQuestion, SamplerQuestion, Subject};
 pub(crate) use self::image::{Reading, image_kind};
 pub use self::key::{Entry, Key};
+pub use self::overlap::Extent;
+pub(crate) use self::overlap::Overlap;
 pub(crate) use self::pipeline::{Assembly, Destination};
 use crate::resolve::table::FIXED_ENTRIES;
 use crate::resolve::words_at;
@@ -35,9 +40,17 @@ pub enum Question {
     BufferLayout(Slot),
     /// A V#'s format and component selection.
     BufferFormat(Slot),
-    /// The numbers that a V# gives as a vertex attribute, if Vulkan has its format, and its
-    /// component selection.
-    AttributeFormat(Slot),
+    /// The numbers that a V# gives as a vertex attribute at this offset, if Vulkan has its format
+    /// and it lies within the record, and its component selection.
+    AttributeFormat(Slot, u16),
+    /// Whether each record of a V# has at least so many bytes.
+    RecordHolds(Slot, u16),
+    /// Whether two descriptors name the same memory, and if so whether by the same addresses.
+    Overlap([Extent; 2]),
+    /// Whether a V# has a stride, and records that start at multiples of so many bytes.
+    HasRecords(Slot, u8),
+    /// Whether two words are equal, or else differ by less than this power of two.
+    Distance([Slot; 2], u8),
     /// Something about a T#.
     Image(Subject, ImageQuestion),
     /// Something about an S#, which does not matter if the image that it reads is null.
@@ -97,6 +110,17 @@ pub(crate) fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<
     fetchable.then(|| class_of(number))
 }
 
+/// Whether a record has so many bytes. Without a stride, the whole buffer is one.
+#[inline]
+fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
+    bytes
+        <= if buffer.stride() == 0 {
+            buffer.records()
+        } else {
+            buffer.stride()
+        }
+}
+
 impl Draw<'_> {
     /// The answer to a question. A null descriptor has none, where any variant would serve it.
     #[inline(always)]
@@ -115,7 +139,13 @@ impl Draw<'_> {
                 u32::from(buffer.add_tid()) | (swizzle * u32::from(buffer.swizzled())) << 1
             }
             Question::BufferFormat(slot) => real_buffer(slot)?.0[3] & BUFFER_FORMAT,
-            Question::AttributeFormat(slot) => {
+            Question::RecordHolds(slot, bytes) => holds(real_buffer(slot)?, bytes.into()).into(),
+            Question::Overlap([a, b]) => overlap::overlap(self.words, a, b)?,
+            Question::HasRecords(slot, unit) => {
+                overlap::has_records(real_buffer(slot)?, unit).into()
+            }
+            Question::Distance(ends, bits) => overlap::distance(self.words, ends, bits),
+            Question::AttributeFormat(slot, offset) => {
                 let buffer = real_buffer(slot)?;
                 let class = attribute_class(buffer.data_format(), buffer.number_format());
                 // Vulkan pads a format that lacks components, where the guest repeats them.
@@ -124,7 +154,9 @@ impl Draw<'_> {
                         .component()
                         .is_none_or(|at| (at as u32) < buffer.data_format().components())
                 };
-                let class = class.filter(|_| buffer.dst_sel().iter().all(exists));
+                let end = u32::from(offset) + buffer.data_format().bytes();
+                let class =
+                    class.filter(|_| buffer.dst_sel().iter().all(exists) && holds(buffer, end));
                 class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
             }
             Question::Image(image, question) => image.ask_image(self.words, question)?,
@@ -161,6 +193,14 @@ pub(crate) struct State<'a> {
     key: &'a mut Key,
     /// The entries of a table have given different answers, and the first one's was taken.
     pub met_mixed: bool,
+}
+
+impl BufferLayout {
+    /// The layout of scratch memory: each dword of a lane lies beside those of the other 63.
+    pub const SCRATCH: Self = Self {
+        adds_lane: true,
+        swizzle: Some((2, 6)),
+    };
 }
 
 fn selection(bits: u32) -> [Select; 4] {
@@ -241,8 +281,16 @@ impl<'a> State<'a> {
         self.ask(Question::BufferFormat(slot))
     }
 
-    pub fn attribute_format(&mut self, slot: Slot) -> Option<(NumberClass, [Select; 4])> {
-        let bits = self.ask_or(Question::AttributeFormat(slot), NO_CLASS << 12);
+    pub fn record_holds(&mut self, slot: Slot, bytes: u16) -> bool {
+        self.ask_or(Question::RecordHolds(slot, bytes), 1) != 0
+    }
+
+    pub fn attribute_format(
+        &mut self,
+        slot: Slot,
+        offset: u16,
+    ) -> Option<(NumberClass, [Select; 4])> {
+        let bits = self.ask_or(Question::AttributeFormat(slot, offset), NO_CLASS << 12);
         Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
     }
 }

@@ -8,10 +8,8 @@ use crate::lift::{Launch, RingUse, Task, Weights, note};
 use crate::lower::in_place;
 use crate::lower::partial::{Idle, raise_reductions};
 use crate::lower::spread::Layout;
-use crate::proof::{Census, Graph, Obstacle};
-
-/// The most invocations in a workgroup that a desktop device has.
-const MAX_INVOCATIONS: u32 = 1024;
+use crate::proof::{Census, Graph, Obstacle, Subject, VOTE_DWORDS};
+use crate::state::State;
 
 /// The wave IR of a translator, borrowed apart from its other fields.
 macro_rules! graph {
@@ -50,6 +48,9 @@ impl Translator {
         run: &mut Run<'_, '_>,
     ) -> Result<Option<Weights>> {
         self.lift(task, run)?;
+        if let Some(weights) = self.weights_for_snaps(task) {
+            return Ok(Some(weights));
+        }
         (run.inspect)(Step::Lift, &self.wave.b.function);
         self.is_in_place = self.lower_in_place(task);
         if self.is_in_place {
@@ -58,10 +59,17 @@ impl Translator {
             return Ok(None);
         }
         let (graph, census) = (graph!(self), Census::of(graph!(self)));
-        let obstacle = self
-            .prover
-            .prove(graph, census, &self.module, task.host)
-            .err();
+        self.report.footprints.sort_by_key(|it| it.origin);
+        let subject = Subject {
+            graph,
+            builder: &self.wave.b,
+            module: &self.module,
+            footprints: &self.report.footprints,
+            census,
+            host: task.host,
+        };
+        let state = &mut State::new(run.draw, &mut self.key);
+        let obstacle = self.prover.prove(subject, state).err();
         let describe = |Obstacle { reason, value }| {
             diagnose(
                 task,
@@ -90,10 +98,13 @@ impl Translator {
                 self.report
                     .approximations
                     .extend(run.reflection.form_reason.clone());
+                if self.prover.verdicts.has_group_votes() {
+                    self.module.vote_dwords = VOTE_DWORDS;
+                }
                 self.lane.lower(
                     graph!(self),
                     &mut self.prover,
-                    self.module.stage,
+                    &self.module,
                     &mut self.thread,
                 );
             }
@@ -124,7 +135,13 @@ impl Translator {
         live.find(|&value| test(self.wave.b.function[value].op))
     }
 
-    fn approximate(&mut self, task: &Task<'_>, value: Option<Value>, cause: Cause, message: &str) {
+    pub(super) fn approximate(
+        &mut self,
+        task: &Task<'_>,
+        value: Option<Value>,
+        cause: Cause,
+        message: &str,
+    ) {
         if value.is_some() {
             note(&mut self.report.approximations, || {
                 diagnose(task, &self.wave.b.function, value, cause, message)
@@ -173,17 +190,21 @@ impl Translator {
             // The threads of a patch are always in one wave. Any other may be a wave by itself.
             _ => stage != HostStage::TessellationControl,
         };
-        let waves = self.module.group_size.iter().product::<u32>().div_ceil(64);
+        let threads: u32 = self.module.group_size.iter().product();
+        let fits = stage != HostStage::Compute || threads <= host.max_group_invocations;
         let has_waves = has_subgroups
             && stage == HostStage::Compute
             && host.has(Features::FULL_SUBGROUPS)
-            && waves * host.subgroup_size <= MAX_INVOCATIONS;
+            && threads.div_ceil(64) * host.subgroup_size <= host.max_group_invocations;
         let missing = |message| Err(vec![Diagnostic::new(Cause::MissingFeature, message)]);
         match task.options.form {
             Some(Form::Wave) if !has_waves => missing(
                 "the wave form needs a compute shader, and a host with full subgroups for all its \
                  waves",
             ),
+            // The wave form has fewer invocations than the guest has threads.
+            None | Some(Form::Wave) if has_waves && !fits => Ok(Form::Wave),
+            _ if !fits => missing("the workgroup has more threads than the host allows"),
             Some(Form::Subgroup) if stage == HostStage::TessellationControl => Ok(Form::Lane),
             Some(Form::Subgroup) if !has_subgroups => {
                 missing("the subgroup form needs subgroup operations in this stage")
@@ -262,8 +283,8 @@ impl Translator {
                             || is_compute && matches!(op, Op::Reduce(..))
                     }
                     Op::Barrier(_) => function.blocks.len() > 1,
-                    Op::Store(_) | Op::Atomic(..) => {
-                        is_compute && self.prover.verdicts.has_new_barriers
+                    Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) => {
+                        is_compute && self.prover.verdicts.has_new_barriers()
                     }
                     _ => false,
                 }

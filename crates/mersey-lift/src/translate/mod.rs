@@ -2,9 +2,11 @@
 //! structure.
 
 mod describe;
+mod floats;
 mod form;
+mod stale;
 
-use mersey_gcn::{Denormals, Register, Stage, StagesEn};
+use mersey_gcn::{Register, Stage, StagesEn};
 use mersey_interface::{
     Cause, Constant, Content, Diagnostic, Features, Form, Host, HostStage, Options, Quirks,
     Reflection, Slot, Topology, Workgroup,
@@ -13,7 +15,8 @@ use mersey_ir::{
     Block, Builder, Function, Loops, Module, Op, Primitive, Schedule, Structurer, Type,
 };
 
-use crate::lift::{Launch, Lifter, Report, RingUse, Task, Weights, note, pattern};
+use crate::corrections::{Corrections, Snaps};
+use crate::lift::{FloatPlan, Launch, Lifter, Report, RingUse, Task, Weights, note, pattern};
 use crate::link::generate::{self, Followers};
 use crate::link::survey::Rings;
 use crate::link::{Links, Supply, copy};
@@ -59,6 +62,9 @@ pub struct Translator {
     wave_schedule: Schedule,
     loops: Loops,
     report: Report,
+    corrections: Corrections,
+    /// The interpolations of the last lifting that need a flat copy and cannot have one.
+    unsnapped: Snaps,
     prover: Prover,
     lane: Lane,
     spread: Spread,
@@ -93,6 +99,7 @@ impl<'a> Request<'a> {
             launch: Launch::AsOnHardware,
             rings,
             weights: Weights::Hidden,
+            floats: FloatPlan::default(),
         }
     }
 }
@@ -369,22 +376,34 @@ impl Translator {
             self.report.approximations.clear();
         }
         (self.report.irregular, self.report.mixed) = (0, 0);
+        (self.report.floats, self.report.has_corrections) = (task.floats, false);
+        self.report.needs.clear();
+        self.report.footprints.clear();
         let mut state = State::new(run.draw, &mut self.key);
+        let fresh = (!task.program.late_loads.is_empty())
+            .then(|| stale::without_stale_words(task, &mut state, &mut self.report.approximations))
+            .flatten();
+        let lifted = &Task {
+            program: fresh.as_ref().unwrap_or(task.program),
+            ..*task
+        };
         let lifter = Lifter::new(
             &mut self.wave,
-            task,
+            lifted,
             &mut state,
             &mut self.module,
             run.reflection,
             &mut self.report,
         );
-        let mode = lifter.run(&mut self.loops);
+        lifter.run(&mut self.loops);
         if !self.report.errors.is_empty() {
             return Err(std::mem::take(&mut self.report.errors));
         }
-        run.reflection.denormals_left_to_host |=
-            !task.options.flush_denormals && mode.denormals_f32() != Denormals::Kept;
         self.wave_schedule.compute(&self.wave.b.function);
+        match self.review_floats(task) {
+            Some(floats) => return self.lift(&Task { floats, ..*task }, run),
+            None => self.drop_corrections(task),
+        }
         Ok(())
     }
 }

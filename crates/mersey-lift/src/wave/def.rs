@@ -14,8 +14,9 @@ pub(crate) const MAX_PARKING: usize = 8;
 /// The most cells that all the blocks of a function may have together.
 pub(crate) const MAX_CELLS: usize = 1 << 26;
 
-const FIRST_VGPR: usize = 136;
-pub(super) const MAX_WIDTH: usize = FIRST_VGPR + 256 + 64 * MAX_PARKING + MAX_VARIABLES;
+const FIRST_VGPR: usize = 137;
+pub(super) const MAX_WIDTH: usize =
+    (FIRST_VGPR + 256 + 64 * MAX_PARKING + MAX_VARIABLES).next_multiple_of(8);
 
 /// A register, or a lane of a VGPR in which a scalar is parked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +37,8 @@ impl Cell {
     /// What the wave runs after the next meeting, and the half of the board that that uses.
     pub const STRETCH: Self = Self(134);
     pub const BOARD_HALF: Self = Self(135);
+    /// The bits of `MODE` that govern floats, in a program that sets them.
+    pub const MODE: Self = Self(136);
 
     #[inline]
     pub fn sgpr(sgpr: Sgpr) -> Self {

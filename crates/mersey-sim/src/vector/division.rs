@@ -46,6 +46,8 @@ pub(super) fn scale(lane: &Lane) -> (Bits, bool) {
     let only = |operand: f64| i32::from(value == operand);
     let tiny_reciprocal = denominator.is_finite() && tiny(denominator.recip());
     let tiny_quotient = denominator.is_finite() && tiny(numerator / denominator);
+    let tiny_numerator = format.exponent_field(lane.src[2]) <= limits.tiny_numerator;
+    let is_far_below = denominator.is_finite() && exponent_gap(lane) <= -limits.huge_quotient;
     let (direction, rescale) = if numerator == 0.0 || denominator == 0.0 {
         return (format.write(f64::NAN), false);
     } else if exponent_gap(lane) >= limits.huge_quotient {
@@ -56,11 +58,10 @@ pub(super) fn scale(lane: &Lane) -> (Bits, bool) {
         (-only(denominator), true)
     } else if tiny_reciprocal {
         (-1, false)
-    } else if tiny_quotient {
+    } else if tiny_quotient || tiny_numerator && is_far_below {
         (only(numerator), true)
     } else {
-        let exponent = format.exponent_field(lane.src[2]);
-        (i32::from(exponent <= limits.tiny_numerator), false)
+        (tiny_numerator.into(), false)
     };
     let scaled = Wide::from(value).scaled(direction * limits.scale);
     (format.write(scaled), rescale)

@@ -150,7 +150,12 @@ fn modify_result(mut bits: Bits, opcode: Opcode, alu: &VectorAlu, mode: Mode) ->
     let Some(ty @ (Type::F16 | Type::F32 | Type::F64)) = opcode.signature().dst else {
         return bits;
     };
-    let format = Format::new(ty, mode);
+    let is_neo_half = ty == Type::F16 && opcode.isa() == Isa::Neo;
+    let format = Format::new(ty, mode).with_rounding(mode.rounding(if is_neo_half {
+        Type::F64
+    } else {
+        ty
+    }));
     let exact = Format::plain(ty);
     let exponent = match alu.omod {
         OutputModifier::None => 0,
@@ -158,7 +163,7 @@ fn modify_result(mut bits: Bits, opcode: Opcode, alu: &VectorAlu, mode: Mode) ->
         OutputModifier::Mul4 => 2,
         OutputModifier::Div2 => -1,
     };
-    let scales = !format.keeps_denormal_results() || (ty == Type::F16 && opcode.isa() == Isa::Neo);
+    let scales = !format.keeps_denormal_results() || is_neo_half;
     if exponent != 0 && scales && !mode.ieee() {
         bits = format.write(Wide::from(format.round(exact.read(bits))).scaled(exponent));
     }

@@ -60,6 +60,7 @@ pub(super) fn evaluate(lane: &Lane) -> Bits {
         VCvtU32F32 | VCvtU32F64 => (a as u32).into(),
         VCvtI16F16 => a as i16 as Bits,
         VCvtU16F16 => (a as u16).into(),
+        VCvtFlrI32F32 | VCvtRpiI32F32 if a.is_nan() => i32::MAX as Bits + (lane.src[0] >> 31 & 1),
         VCvtFlrI32F32 => a.floor() as i32 as Bits,
         VCvtRpiI32F32 => (a + 0.5).floor() as i32 as Bits,
         VFrexpExpI32F32 | VFrexpExpI32F64 | VFrexpExpI16F16 => Wide::from(a).split().1 as Bits,

@@ -6,11 +6,17 @@ use mersey_gcn::{
     Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
     Isa, NumberFormat, Operand,
 };
-use mersey_lift::program::{Analyser, Mode, Program, Site, scratch_offset_sgpr};
+use mersey_lift::program::{Analyser, Mode, Program, Site, scratch_offset_sgpr, writes_memory};
 use mersey_lift::resolve::{Trace, words_at};
 
-use super::{Inference, SPACING};
+use super::Inference;
 use crate::{Cause, Error, ImageView, NumberClass, Options, Slot, Stage};
+
+/// A record holds whatever an instruction's offset can name.
+const STRIDE: u32 = 1 << 13;
+/// Where the first descriptor points, and how far on the next: beyond what any offset reaches.
+const FIRST_BASE: u64 = 1 << 40;
+const APART: u64 = 1 << 34;
 
 fn number_format(class: NumberClass) -> NumberFormat {
     match class {
@@ -23,7 +29,7 @@ fn number_format(class: NumberClass) -> NumberFormat {
 fn records(components: u8, class: NumberClass) -> BufferDescriptor {
     use DataFormat::*;
     let data = [F32, F32_32, F32_32_32, F32_32_32_32][usize::from(components.clamp(1, 4)) - 1];
-    BufferDescriptor::typed(SPACING, data.bytes(), 1, data, number_format(class))
+    BufferDescriptor::typed(0, STRIDE, 1, data, number_format(class))
 }
 
 fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
@@ -60,7 +66,13 @@ impl Inference<'_> {
             }
         }
         let (mut images, mut has_plain_buffers) = (0, false);
+        let writes = users
+            .values()
+            .flat_map(|it| &it.1)
+            .any(|site| writes_memory(site.instruction.opcode));
+        let (count, mut invented) = (users.len(), 0);
         for (slot, (user, sites)) in users {
+            let base = FIRST_BASE + invented * APART;
             let is_invented =
                 sites[0].location.is_in_fetch_shader() && !self.has_real_fetch_shader();
             let is_held = !is_invented && words_at::<4>(&words, slot) != [0; 4];
@@ -72,14 +84,20 @@ impl Inference<'_> {
                     .rfind(|stated| stated.0 == images);
                 let kind = stated.map(|&(_, view, class)| (view, class));
                 let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &sites)));
-                let words = kind.map(|(view, class)| (user, image(view, class).0.into()));
+                let words =
+                    kind.map(|(view, class)| (user, image(view, class).with_base(base).0.into()));
+                invented += u64::from(words.is_some());
                 self.input.descriptors.extend(words);
                 images += 1;
             } else if !is_held {
                 has_plain_buffers |= !is_invented;
-                let buffer = self.likely_buffer(&program, &sites);
+                let buffer = self.likely_buffer(&program, &sites).with_base(base);
+                invented += 1;
                 self.input.descriptors.push((user, buffer.0.into()));
             }
+        }
+        if writes && invented > 0 && count > 1 {
+            self.assume("no two descriptors name the same memory");
         }
         if has_plain_buffers {
             self.assume(
@@ -142,7 +160,7 @@ impl Inference<'_> {
                 continue;
             };
             if Some(buffer.soffset) == scratch {
-                let swizzled = BufferDescriptor::raw(SPACING, u32::MAX).with_swizzled(true);
+                let swizzled = BufferDescriptor::raw(0, u32::MAX).with_swizzled(true);
                 return swizzled
                     .with_add_tid(true)
                     .with_element_size_code(1)

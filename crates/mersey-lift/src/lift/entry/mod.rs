@@ -5,7 +5,7 @@ mod geometry;
 mod pixel;
 mod vertex;
 
-use mersey_gcn::{Rounding, Sgpr, Vgpr};
+use mersey_gcn::{Sgpr, Vgpr};
 use mersey_interface::{Cause, Diagnostic};
 use mersey_ir::{Input, Type, Value};
 
@@ -17,12 +17,6 @@ impl Lifter<'_, '_> {
     /// Sets up the module and the registers. False if the state rules out a translation.
     pub(super) fn start_wave(&mut self) -> bool {
         let (stage, rsrc2) = (self.program.stage, self.program.rsrc2);
-        if [self.mode.rounding_f32(), self.mode.rounding_f64()] != [Rounding::NearestEven; 2] {
-            self.concede(
-                Cause::Precision,
-                "floats round to nearest, not as RSRC1 says",
-            );
-        }
         self.w.load_user_data(user_sgprs(rsrc2));
         match self.program.role {
             Role::Compute => {

@@ -5,7 +5,7 @@ use mersey_interface::{Cause, NumberClass, Target};
 use mersey_ir::{Input, Op, Output, Type, Value};
 
 use super::is_set;
-use crate::lift::{Lifter, float};
+use crate::lift::{Lifter, convert, float, format};
 use crate::state::{Destination, Question};
 
 /// A bit for each component that an export carries. A packed one enables them in pairs.
@@ -120,6 +120,12 @@ impl Lifter<'_, '_> {
                 if is_idle {
                     return packed.args[half];
                 }
+                // Packing is a little cheaper than two truncations of any float.
+                if packed.op == Op::PackHalvesTowardZero
+                    && packed.args[..2].iter().any(|&it| convert::fits_half(b, it))
+                {
+                    return convert::truncate_to_half(b, packed.args[half]);
+                }
                 let halves = b.op(Op::UnpackHalves, Type::F32x2, [dword]);
                 b.extract(halves, half as u8)
             }
@@ -128,12 +134,14 @@ impl Lifter<'_, '_> {
             ExportFormat::Unorm16 => {
                 let bits = b.field(dword, offset, 16);
                 let whole = b.op(Op::UToF, Type::F32, [bits]);
-                float::with(b, Op::FDiv, whole, 65535.0)
+                let bits = b.uint(16);
+                format::over_ones(b, whole, bits)
             }
             _ => {
                 let bits = b.signed_field(dword, offset, 16);
                 let whole = b.op(Op::SToF, Type::F32, [bits]);
-                let ratio = float::with(b, Op::FDiv, whole, 32767.0);
+                let bits = b.uint(15);
+                let ratio = format::over_ones(b, whole, bits);
                 float::with(b, Op::FMax, ratio, -1.0)
             }
         }

@@ -53,6 +53,7 @@ fn orient(b: &mut Builder, face: Value, [s, t]: [Value; 2], outward: f32) -> [Va
 pub(super) fn projected(b: &mut Builder, point: [Value; 2], face: Value) -> Option<[Value; 3]> {
     let f = &b.function;
     let ((s, major), (t, other)) = (quotient(f, point[0])?, quotient(f, point[1])?);
+    let [s, t, major, other] = [s, t, major, other].map(|it| f.unflushed(it));
     let [doubled, two] = f.made_by(major, Op::FMul).filter(|_| major == other)?;
     let arms = |value: Value| {
         let [_, if_true, if_false, _] = f[value].args;
@@ -77,12 +78,12 @@ fn quotient(f: &Function, value: Value) -> Option<(Value, Value)> {
         (Op::Fma, [a, b, addend, _]) if is(addend, CENTRE) => [a, b],
         (Op::FAdd, [a, b, ..]) => {
             let (product, _) = either([a, b]).find(|&(_, addend)| is(addend, CENTRE))?;
-            f.made_by(product, Op::FMul)?
+            f.made_by(f.unflushed(product), Op::FMul)?
         }
         _ => return None,
     };
     either(factors).find_map(|(numerator, reciprocal)| {
-        let [one, size] = f.made_by(reciprocal, Op::FDiv)?;
+        let [one, size] = f.made_by(f.unflushed(reciprocal), Op::FDiv)?;
         let [divisor, _] = f.made_by(size, Op::FAbs)?;
         is(one, 1.0).then_some((numerator, divisor))
     })

@@ -225,11 +225,12 @@ impl Lifter<'_, '_> {
         level: Value,
         linear: [Value; 3],
     ) -> SmallVec<[Span; 3]> {
-        let span = |(axis, &coordinate): (usize, &Value)| {
+        let span = |axis: usize| {
             let size = self.float_extent(request.target, axis, level);
+            let texels = self.texels_along(request, axis, level);
             let (offset, b) = (self.offset_along(request, axis), &mut self.w.b);
             let (zero, half) = (b.float(0.0), b.float(0.5));
-            let texels = b.apply(Op::FMul, [coordinate, size]);
+
             let margin = b.select(linear[axis], half, zero);
             let texels = b.apply(Op::FSub, [texels, margin]);
             let (first, weight) = (b.apply(Op::Floor, [texels]), b.apply(Op::Fract, [texels]));
@@ -242,7 +243,7 @@ impl Lifter<'_, '_> {
                 weight: b.select(linear[axis], weight, zero),
             }
         };
-        request.position.iter().enumerate().map(span).collect()
+        (0..request.position.len()).map(span).collect()
     }
 
     /// The texel at a position, converted and compared.

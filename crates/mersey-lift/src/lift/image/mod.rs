@@ -10,6 +10,7 @@ mod descriptor;
 mod filter;
 mod sample;
 mod texel;
+mod unnormalised;
 
 use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Select, Vgpr};
 use mersey_interface::{Cause, ImageView, NumberClass, ViewFormat};
@@ -21,6 +22,7 @@ pub(super) use self::texel::Uses;
 use super::Lifter;
 use super::choice::Handle;
 use crate::resolve::DescriptorKind;
+use crate::state::{Lacking, Reading};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -168,7 +170,13 @@ impl Lifter<'_, '_> {
         }
         let target = Target { handle, shape };
         let texel = match (operation.kind, sampler) {
-            (_, Some(sampler)) => self.sample(image, operation, target, sampler),
+            (_, Some(sampler)) => {
+                handle
+                    .extent()
+                    .into_iter()
+                    .for_each(|it| self.note_sample(it));
+                self.sample(image, operation, target, sampler)
+            }
             (ImageKind::ResourceInfo, _) => Some(self.query_size(image, target)),
             _ => self.access_texel(image, operation, target),
         };
@@ -190,6 +198,18 @@ impl Lifter<'_, '_> {
         // Every texel is resident, and no level draws a warning.
         values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
         self.set_vectors(image.vdata, &values);
+    }
+
+    /// The formats that the host cannot sample.
+    fn lacking(&mut self) -> Lacking {
+        *self
+            .lacking
+            .get_or_insert_with(|| Lacking::of(self.host.sampled_formats))
+    }
+
+    fn sampled_reading(&mut self, target: Target) -> Reading {
+        let lacking = self.lacking();
+        self.state.image_sampled_as(target.handle.subject, lacking)
     }
 
     /// An image's selection, for the shader to apply. Any variant serves a null image, so one that

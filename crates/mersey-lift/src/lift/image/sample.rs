@@ -45,6 +45,10 @@ pub(super) struct Request {
     pub sampler: Handle,
     /// The normalised coordinate along each dimension.
     pub position: Values,
+    /// The same in the texels of the first level, if that is how the guest gave it.
+    pub in_texels: Option<Values>,
+    /// The shader must find each texel, since the host's rounding might take its neighbour.
+    pub by_texel: bool,
     /// The layer, or a cube's third coordinate.
     pub layer: Option<Value>,
     /// Six signed bits for each dimension, eight bits apart.
@@ -73,7 +77,9 @@ impl Request {
 
     /// Whether the host's view and sampler give what the guest's would.
     pub fn suits_host(&self) -> bool {
-        self.texels.packing.is_none() && !matches!(self.comparison, Comparison::Shader(_))
+        !self.by_texel
+            && self.texels.packing.is_none()
+            && !matches!(self.comparison, Comparison::Shader(_))
     }
 
     /// The host's reference argument, and the type of a sample.
@@ -93,8 +99,9 @@ impl Lifter<'_, '_> {
         target: Target,
         sampler: Handle,
     ) -> Option<Texel> {
-        let request = self.request(image, operation, target, sampler)?;
+        let mut request = self.request(image, operation, target, sampler)?;
         if target.shape.is_multisampled() {
+            self.round_position(&mut request, 0.0, 0.5);
             return self.sample_multisampled(operation, &request);
         }
         if operation.has_implicit_derivatives()
@@ -143,7 +150,7 @@ impl Lifter<'_, '_> {
         let mode = self
             .state
             .sampler_mode([target.handle.subject, sampler.subject]);
-        let texels = match self.state.image_sampled_as(target.handle.subject) {
+        let texels = match self.sampled_reading(target) {
             Reading::Fmask => return self.untranslated("sampling an FMASK"),
             reading if mode.forces_srgb => self.forced_srgb(target, reading)?,
             Reading::Numbers(class) => Texels::numbers(class),
@@ -170,6 +177,8 @@ impl Lifter<'_, '_> {
             texels,
             sampler,
             position,
+            in_texels: None,
+            by_texel: false,
             layer,
             offset: offset.filter(|&offset| offset != Value::ZERO),
             comparison,
@@ -189,8 +198,11 @@ impl Lifter<'_, '_> {
     /// The texels under a sampler that reads normalised numbers as sRGB.
     fn forced_srgb(&mut self, target: Target, reading: Reading) -> Option<Texels> {
         use DataFormat::*;
+        let lacking = self.lacking();
         match (self.state.image_format(target.handle.subject), reading) {
-            ((F8 | F8_8 | F8_8_8_8 | Bc1 | Bc2 | Bc3 | Bc7, NumberFormat::Unorm), _) => {
+            ((data @ (F8 | F8_8 | F8_8_8_8 | Bc1 | Bc2 | Bc3 | Bc7), NumberFormat::Unorm), _)
+                if lacking.samples(data, NumberFormat::Srgb) =>
+            {
                 Some(Texels {
                     format: ViewFormat::Srgb,
                     ..Texels::numbers(NumberClass::Float)
@@ -206,18 +218,6 @@ impl Lifter<'_, '_> {
             }
             (_, Reading::Numbers(class)) => Some(Texels::numbers(class)),
             ((data, number), _) => self.bits_of(data, number),
-        }
-    }
-
-    /// Vulkan's own unnormalised samplers can neither wrap nor have levels.
-    fn normalise(&mut self, request: &mut Request) {
-        for axis in 0..request.position.len() {
-            let size = self.float_extent(request.target, axis, Value::ZERO);
-            let mut divide = |it: &mut Value| *it = self.w.b.apply(Op::FDiv, [*it, size]);
-            divide(&mut request.position[axis]);
-            if let Detail::Gradient(gradients) = &mut request.detail {
-                gradients.iter_mut().for_each(|it| divide(&mut it[axis]));
-            }
         }
     }
 
@@ -393,13 +393,19 @@ impl Lifter<'_, '_> {
         {
             return self.gather_in_shader(&request, component);
         }
+        // The hardware does not filter integers, so it does not take off the filter's half texel.
+        let margin = if request.texels.are_integers() {
+            0.0
+        } else {
+            0.5
+        };
+        self.round_position(&mut request, margin, 1.0);
         let has_offsets = self.host.has(Features::GATHER_EXTENDED);
         let offset = self.constant_offset(&request).filter(|_| has_offsets);
         if offset.is_none() {
             request.position = self.shifted(&request, Value::ZERO);
         }
-        // The hardware does not filter integers, so it does not take off the filter's half texel.
-        if request.texels.are_integers() {
+        if request.texels.are_integers() && request.in_texels.is_none() {
             for axis in 0..2 {
                 let size = self.float_extent(request.target, axis, Value::ZERO);
                 let (b, coordinate) = (&mut self.w.b, &mut request.position[axis]);
@@ -425,6 +431,7 @@ impl Lifter<'_, '_> {
 
     /// A sample.
     fn filtered(&mut self, mut request: Request) -> Texel {
+        self.settle_nearest(&mut request);
         if !request.suits_host() {
             return self.filter_in_shader(&request);
         }

@@ -12,12 +12,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Addresses, Target, Texel, Texels, Values, bits, components, moved};
+use crate::footprint::{Address, Region, Size};
 use crate::lift::Lifter;
 use crate::lift::memory::Place;
 use crate::program::Program;
 use crate::program::choice::Choice;
 use crate::resolve::DescriptorKind;
-use crate::state::Reading;
+use crate::state::{Lacking, Reading};
 
 /// An FMASK that maps each sample to the fragment of the same number, as the host's images do.
 const IDENTITY_FMASK: [u32; 4] = [0x7654_3210, 0xfedc_ba98, 0, 0];
@@ -81,10 +82,10 @@ impl Lifter<'_, '_> {
         target: Target,
     ) -> Option<Texel> {
         let has = |modifier| operation.modifiers.contains(modifier);
-        let all = self.image_uses.of(self.program, target.handle.slot());
+        let all = self.use_of(target, operation);
         let reading = match all.writes {
             true => self.storage_reading(target, all),
-            false => self.state.image_sampled_as(target.handle.subject),
+            false => self.sampled_reading(target),
         };
         let moves_bits = has(Has::PACKED) || matches!(operation.kind, ImageKind::Atomic(_));
         let texels = match reading {
@@ -112,6 +113,12 @@ impl Lifter<'_, '_> {
             true => self.next_address(&mut from, Type::U32),
             false => Value::ZERO,
         };
+        if let Some(extent) = target.handle.extent() {
+            let placed =
+                &coordinates[..coordinates.len() - usize::from(target.shape.is_multisampled())];
+            let axes = std::array::from_fn(|axis| placed.get(axis).copied().unwrap_or(Value::ZERO));
+            self.touch(Region::Bound(extent), Address::Coordinates(axes), Size::ONE);
+        }
         let spot = self.spot(target, texels, coordinates, level);
         let texel = match operation.kind {
             ImageKind::Atomic(op) => return self.texel_atomic(image, op, &spot),
@@ -132,11 +139,36 @@ impl Lifter<'_, '_> {
         })
     }
 
+    /// What is done with an image's texels: through its T#, and through others whose stores this
+    /// instruction may have to see.
+    fn use_of(&mut self, target: Target, operation: ImageOperation) -> Use {
+        let mut all = self.image_uses.of(self.program, target.handle.slot());
+        let own = target
+            .handle
+            .extent()
+            .filter(|_| operation.kind == ImageKind::Load);
+        for other in own.map(|own| self.stores_before(own)).unwrap_or_default() {
+            if other.is_image() {
+                all.writes = true;
+                all.moves_bits |= self
+                    .image_uses
+                    .of(self.program, other.descriptor)
+                    .moves_bits;
+            } else {
+                self.report_unseen_store();
+            }
+        }
+        all
+    }
+
     fn storage_reading(&mut self, target: Target, all: Use) -> Reading {
         let is_unformatted = self.host.has(Features::STORAGE_WRITE_WITHOUT_FORMAT)
             && (!all.loads || self.host.has(Features::STORAGE_READ_WITHOUT_FORMAT));
         let reading = match is_unformatted && !all.moves_bits {
-            true => self.state.image_stored_as(target.handle.subject),
+            true => self.state.image_stored_as(
+                target.handle.subject,
+                Lacking::of(self.host.storage_formats),
+            ),
             false => Reading::Bits,
         };
         match reading {

@@ -7,8 +7,8 @@ use mersey_gcn::{self as gcn, Opcode, OutputModifier, VectorAlu};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use crate::lift::Lifter;
-use crate::lift::convert::{round_to_small_float, signed_clamp};
-use crate::lift::float::{is, with};
+use crate::lift::convert::signed_clamp;
+use crate::lift::float::{Flag, is, with};
 
 /// The largest half that is less than 1.
 const BELOW_ONE: f64 = 1.0 - 1.0 / 2048.0;
@@ -17,8 +17,10 @@ const BELOW_ONE: f64 = 1.0 - 1.0 / 2048.0;
 fn exact_twin(opcode: Opcode) -> Option<Opcode> {
     use Opcode::*;
     Some(match opcode {
-        VMinF16 | VMin3F16 | VPkMinF16 => VMinF32,
-        VMaxF16 | VMax3F16 | VPkMaxF16 => VMaxF32,
+        VMinF16 | VPkMinF16 => VMinF32,
+        VMaxF16 | VPkMaxF16 => VMaxF32,
+        VMin3F16 => VMin3F32,
+        VMax3F16 => VMax3F32,
         VMed3F16 => VMed3F32,
         VFloorF16 => VFloorF32,
         VCeilF16 => VCeilF32,
@@ -50,7 +52,7 @@ fn rounded_twin(opcode: Opcode) -> Option<Opcode> {
         VLogF16 => VLogF32,
         VExpF16 => VExpF32,
         VCvtF16U16 | VCvtF16I16 => VCvtF32I32,
-        VMadMixloF16 | VMadMixhiF16 => VMadF32,
+
         _ => return None,
     })
 }
@@ -90,36 +92,42 @@ impl Lifter<'_, '_> {
         sources: [Value; 3],
     ) -> Option<Value> {
         let ty = opcode.signature().dst?;
-        let mut result = match exact_twin(opcode) {
-            Some(twin) => self.operate(twin, alu, sources)?,
-            None if ty.is_float() => {
-                let unrounded = self.half_operation(opcode, alu, sources)?;
-                self.round_to_half(unrounded)
-            }
-            None => self.short_operation(opcode, alu, ty, sources)?,
+        self.floats.are_halves = true;
+        let result = match exact_twin(opcode) {
+            Some(twin) => self.operate(twin, alu, sources),
+            None if ty.is_float() => self
+                .half_operation(opcode, alu, sources)
+                .map(|it| self.round_to_half(it)),
+            None => self.short_operation(opcode, alu, ty, sources),
         };
-        if ty.is_float() && alu.omod != OutputModifier::None && !self.mode.ieee_mode() {
+        let result = result.map(|it| {
+            if ty.is_float() {
+                self.modify_half(alu, it)
+            } else {
+                it
+            }
+        });
+        self.floats.are_halves = false;
+        result
+    }
+
+    fn modify_half(&mut self, alu: &VectorAlu, mut half: Value) -> Value {
+        let is_ieee = self.flag(Flag::Ieee);
+        if alu.omod != OutputModifier::None && is_ieee != Value::TRUE {
             let scaled = with(
                 &mut self.w.b,
                 Op::FMul,
-                result,
+                half,
                 [1.0, 2.0, 4.0, 0.5][alu.omod as usize],
             );
-            result = self.round_to_half(scaled);
+            let scaled = self.round_to_half(scaled);
+            half = self.w.b.select(is_ieee, half, scaled);
         }
-        if ty.is_float() && alu.clamp {
-            let omod = OutputModifier::None;
-            result = self.finish_float(&VectorAlu { omod, ..*alu }, result);
+        if alu.clamp {
+            self.saturated(half)
+        } else {
+            half
         }
-        Some(result)
-    }
-
-    fn round_to_half(&mut self, x: Value) -> Value {
-        if self.options.relaxed_floats {
-            return x;
-        }
-        let fraction = self.w.b.uint(10);
-        round_to_small_float(&mut self.w.b, x, fraction)
     }
 
     fn half_operation(
@@ -136,14 +144,25 @@ impl Lifter<'_, '_> {
                 let product = b.apply(Op::FMul, [x, y]);
                 if opcode == VMadF16 || self.options.relaxed_floats {
                     let product = self.round_to_half(product);
-                    self.w.b.apply(Op::FAdd, [product, z])
+                    self.rounded(Op::FAdd, [product, z])
+                } else if self.direction(Type::F32).is_some() {
+                    self.half_sum(product, z)
                 } else {
-                    sum_to_odd(b, product, z)
+                    sum_to_odd(&mut self.w.b, product, z)
                 }
             }
+            VMadMixloF16 | VMadMixhiF16 => {
+                self.floats.are_halves = false;
+                let single = self.operate(VMadF32, alu, sources);
+                self.floats.are_halves = true;
+                self.flushed(single?)
+            }
             VFractF16 => {
-                let (fraction, most) = (b.apply(Op::Fract, [x]), b.real(Type::F32, BELOW_ONE));
-                let is_above = is(b, fraction, Relation::GT, BELOW_ONE);
+                let (fraction, b) = (self.unbounded_fraction(x), &mut self.w.b);
+                let (is_above, most) = (
+                    is(b, fraction, Relation::GT, BELOW_ONE),
+                    b.real(Type::F32, BELOW_ONE),
+                );
                 b.select(is_above, most, fraction)
             }
             VSinF16 | VCosF16 => {
@@ -154,6 +173,15 @@ impl Lifter<'_, '_> {
             }
             _ => self.operate(rounded_twin(opcode)?, alu, sources)?,
         })
+    }
+
+    /// A sum that can be rounded to a half, in a mode that may be nearest or not. Rounding twice in
+    /// one direction is as rounding once.
+    fn half_sum(&mut self, x: Value, y: Value) -> Value {
+        let (directed, field) = (self.rounded(Op::FAdd, [x, y]), self.mode_bits(0xc));
+        let b = &mut self.w.b;
+        let (is_nearest, odd) = (b.is(field, Relation::EQ, 0), sum_to_odd(b, x, y));
+        b.select(is_nearest, odd, directed)
     }
 
     fn short_operation(

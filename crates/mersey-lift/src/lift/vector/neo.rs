@@ -7,10 +7,10 @@ use mersey_gcn::{
     self as gcn, Condition, Family, Fill, Isa, Layout, Opcode, Operand, Packed, Part, VectorAlu,
     VectorForm, Vgpr,
 };
-use mersey_ir::{Builder, Op, Type, Value};
+use mersey_ir::{Builder, Op, Shape, Type, Value};
 
 use crate::lift::Lifter;
-use crate::lift::float::{Shape, is_in_classes};
+use crate::lift::float::is_in_classes;
 use crate::lift::integer::pack_shorts;
 
 /// A half, once it has been moved to the top of a dword.
@@ -148,7 +148,7 @@ impl Lifter<'_, '_> {
             gcn::Type::F32 => {
                 let bits = take(b, dword, part);
                 let number = b.cast(bits, Type::F32);
-                let number = self.flushed_input(number);
+                let number = self.flushed_source(number);
                 self.modify_float_sign(alu, at, number)
             }
             gcn::Type::I16 | gcn::Type::U16 => {

@@ -106,6 +106,23 @@ impl Actions {
         }
     }
 
+    /// A V# for the memory from which a load has filled `words`.
+    pub fn source_of(&mut self, words: Slot) -> Slot {
+        match self.index(words).map(|index| self.steps[index].action) {
+            Some(Action::Load {
+                base,
+                offset,
+                dwords,
+            }) => self.slot(Action::Source {
+                base,
+                offset,
+                dwords,
+            }),
+            Some(Action::LoadFromBuffer { buffer, .. }) => buffer,
+            _ => unreachable!("no load fills {words:?}"),
+        }
+    }
+
     /// The slot of an operation, which is folded where literals decide it.
     pub fn compute(&mut self, op: Op, args: [Slot; 3]) -> Slot {
         let action = match args.map(|arg| self.literal(arg)) {
@@ -190,8 +207,12 @@ impl Actions {
         self.needed[word.0 as usize] = true;
     }
 
-    /// Gives a plan the steps that are needed, and those that they, its scans and its vetoes need.
-    pub fn slice(&mut self, plan: &mut Plan) {
+    pub fn is_needed(&self, word: Slot) -> bool {
+        self.needed[word.0 as usize]
+    }
+
+    /// Adds to the steps that are needed those that they, and the plan's scans and vetoes, need.
+    pub fn close_needs(&mut self, plan: &mut Plan) {
         for veto in &plan.vetoes {
             self.need(veto.guard);
         }
@@ -205,11 +226,9 @@ impl Actions {
                 });
             }
         }
-        let mut count = 0;
         for step in self.steps.iter_mut().rev() {
             let first = step.slot.0 as usize;
             if self.needed[first..][..step.action.size() as usize].contains(&true) {
-                count += 1;
                 self.needed[first] = true;
                 step.action
                     .for_each_source(|source| self.needed[source.0 as usize] = true);
@@ -218,12 +237,17 @@ impl Actions {
                     .for_each(|guard| self.needed[guard.0 as usize] = true);
             }
         }
-        plan.steps.reserve_exact(count);
-        for &(mut step) in self
-            .steps
-            .iter()
-            .filter(|step| self.needed[step.slot.0 as usize])
-        {
+    }
+
+    /// Gives a plan the steps that are needed.
+    pub fn slice(&self, plan: &mut Plan) {
+        plan.steps.reserve_exact(
+            self.steps
+                .iter()
+                .filter(|it| self.is_needed(it.slot))
+                .count(),
+        );
+        for &(mut step) in self.steps.iter().filter(|step| self.is_needed(step.slot)) {
             self.note_arrival(&mut step.action);
             plan.end = plan.end.max(Slot(step.slot.0 + step.action.size()));
             plan.steps.push(step);

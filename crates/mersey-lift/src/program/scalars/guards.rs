@@ -15,7 +15,7 @@ use mersey_interface::Slot;
 use mersey_ir::{Input, Op, Relation, Type, Value};
 
 use super::Tracer;
-use crate::program::{Mode, Node, Program, Site, Test, vector_writes, writes_memory};
+use crate::program::{Mode, Node, Program, Site, Test, vector_writes};
 use crate::resolve::{DescriptorKind, Veto};
 use crate::wave::Cell;
 
@@ -29,8 +29,7 @@ pub(super) struct Guards {
     pub reach: Value,
     are_wanted: bool,
     trusts_buffers: bool,
-    /// The shader may have stored, and it may since have loaded what the CPU would not see.
-    has_stored: bool,
+    /// The shader may have loaded what the CPU would not see.
     is_stale: bool,
     nodes: Vec<Value>,
     /// Each use of a descriptor.
@@ -75,26 +74,21 @@ impl Guards {
         self.trusts_buffers = !mode.constants_on_gpu;
     }
 
-    pub fn enter(&mut self, program: &Program, number: usize) {
+    pub fn enter(&mut self, number: usize) {
         if self.are_wanted {
             self.reach = self.nodes[number];
-            self.has_stored |= program.writes_memory && program.nodes[number].heads.is_some();
         }
     }
 
-    pub fn note_access(&mut self, instruction: &Instruction) {
-        self.has_stored |= self.are_wanted && writes_memory(instruction.opcode);
-    }
-
-    pub fn note_load(&mut self, base: ScalarBase) {
-        self.is_stale |= self.has_stored || base == ScalarBase::Buffer && !self.trusts_buffers;
+    pub fn note_load(&mut self, site: &Site, base: ScalarBase) {
+        self.is_stale |= site.is_late || base == ScalarBase::Buffer && !self.trusts_buffers;
     }
 }
 
 impl Tracer {
     pub(super) fn start_guards(&mut self, program: &Program) {
         let guards = &mut self.guards;
-        (guards.reach, guards.has_stored, guards.is_stale) = (Value::TRUE, false, false);
+        (guards.reach, guards.is_stale) = (Value::TRUE, false);
         guards.uses.clear();
         if guards.are_wanted {
             guards.nodes.clear();
@@ -327,8 +321,7 @@ impl Tracer {
 
     /// The guard of an access by the active lanes.
     #[inline]
-    pub(super) fn vector_guard(&mut self, instruction: &Instruction) -> Value {
-        self.guards.note_access(instruction);
+    pub(super) fn vector_guard(&mut self) -> Value {
         if !self.guards.are_wanted || self.guards.is_stale || !self.is_known(EXEC, 2) {
             return self.guards.reach;
         }

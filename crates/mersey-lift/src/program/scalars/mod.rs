@@ -29,7 +29,9 @@ use self::guards::Guards;
 use self::small_buffers::SmallBuffers;
 use self::variables::Variables;
 use super::writes::{parks, scalar_writes, vector_writes};
-use super::{Location, Mode, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs};
+use super::{
+    LateLoad, Location, Mode, Program, RegisterSets, Site, scratch_offset_sgpr, user_sgprs,
+};
 use crate::resolve::{Action, DescriptorKind, Offset};
 use crate::wave::{Cell, Def, Wave};
 
@@ -54,6 +56,7 @@ pub(super) struct Tracer {
     variables: Variables,
     /// The uses of descriptors that depend on variables.
     pending: Vec<Pending>,
+    late_loads: Vec<LateLoad>,
     /// The slot of each value of the IR that has been asked for, or that is older than one.
     values: Vec<Option<Slot>>,
     /// The site that is being run.
@@ -131,6 +134,7 @@ impl Tracer {
         self.actions.reset(program.plan.first);
         self.variables.reset(program);
         self.pending.clear();
+        self.late_loads.clear();
         self.values.clear();
         self.stray_jumps.clear();
         (self.missed, self.missed_descriptor, self.unsettled) = (false, false, false);
@@ -175,7 +179,7 @@ impl Tracer {
     }
 
     fn enter(&mut self, program: &Program, number: usize, width: usize) {
-        self.guards.enter(program, number);
+        self.guards.enter(number);
         let entry = &mut self.entries[number * width..][..width];
         self.wave.cells_mut().copy_from_slice(entry);
         if let Some((_, set)) = program.nodes[number].heads {
@@ -256,7 +260,12 @@ impl Tracer {
                 return;
             }
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => {
+                self.guards.note_load(site, kind.base);
                 (site.descriptor, site.words) = self.load(load, kind.base, kind.dwords);
+                if let (Some(words), true) = (site.words, site.is_late) {
+                    let source = self.actions.source_of(words);
+                    self.late_loads.push(LateLoad { words, source });
+                }
                 return;
             }
             (Fields::VectorAlu(alu), Family::VectorCompare(compare))
@@ -283,17 +292,17 @@ impl Tracer {
                 }
             }
             (Fields::Buffer(buffer), _) => {
-                let guard = self.vector_guard(instruction);
+                let guard = self.vector_guard();
                 site.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
             }
             (Fields::Image(image), Family::Image(operation)) => {
-                let (dwords, guard) = (image.resource_dwords(), self.vector_guard(instruction));
+                let (dwords, guard) = (image.resource_dwords(), self.vector_guard());
                 site.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
                 if operation.uses_sampler() {
                     site.words = self.used(DescriptorKind::Sampler, image.sampler, 4, guard);
                 }
             }
-            (Fields::Flat(_), _) => self.guards.note_access(instruction),
+
             _ => {}
         }
         self.forget(site);
@@ -350,7 +359,6 @@ impl Tracer {
         base: ScalarBase,
         dwords: u8,
     ) -> (Option<Slot>, Option<Slot>) {
-        self.guards.note_load(base);
         let offset = match load.offset {
             ScalarOffset::Dwords(count) => Some(Offset::Constant(count.wrapping_mul(4))),
             ScalarOffset::Bytes(sgpr) => (self.word(sgpr))
@@ -501,6 +509,13 @@ impl Tracer {
         choices
             .single_slots()
             .for_each(|slot| self.actions.need(slot));
+        self.actions.close_needs(plan);
+        self.late_loads
+            .retain(|it| self.actions.is_needed(it.words));
+        self.late_loads
+            .iter()
+            .for_each(|it| self.actions.need(it.source));
+        program.late_loads.clone_from(&self.late_loads);
         self.actions.slice(plan);
     }
 }

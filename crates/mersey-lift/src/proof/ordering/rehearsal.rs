@@ -9,8 +9,8 @@ use std::array::from_fn;
 use mersey_ir::{Block, Exit, Input, Inst, Module, Op, Space, Table, Value, evaluate};
 use rustc_hash::FxHashMap;
 
-use super::Graph;
-use super::ordering::{Kinds, conflicts_with, share_access};
+use super::access::{Kind, classify};
+use crate::proof::Graph;
 
 /// The most instructions that are run for all waves together.
 const FUEL: usize = 1 << 15;
@@ -18,15 +18,8 @@ const FUEL: usize = 1 << 15;
 /// A value in each lane, and a bit for each lane in which it is known.
 type Row = ([u32; 64], u64);
 
-/// For each kind of access to a dword, a bit for each lane that has made one.
+/// A bit for each lane that has read a dword, that has updated it, and that has written it.
 type Users = [u64; 3];
-
-/// Why a rehearsal did not show that lanes keep apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Setback {
-    Conflict,
-    GaveUp,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Rehearsal {
@@ -40,10 +33,12 @@ pub(super) struct Rehearsal {
     arriving: Vec<Row>,
     /// The users of each dword, by the barriers passed and the address.
     users: FxHashMap<u64, Users>,
+    /// The one kind of update that is taken to commute. Any other counts as a write.
+    update: Option<Kind>,
     fuel: usize,
 }
 
-fn lanes(mask: u64) -> impl Iterator<Item = usize> {
+fn lanes(mask: u64) -> impl Iterator<Item = usize> + Clone {
     let rest = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
     rest.take_while(|&rest| rest != 0)
         .map(|rest| rest.trailing_zeros() as usize % 64)
@@ -57,26 +52,30 @@ fn set_lanes(values: &[u32; 64]) -> u64 {
         .fold(0, |mask, &value| mask << 1 | u64::from(value != 0))
 }
 
-fn is_event(op: Op, module: &Module) -> bool {
-    matches!(op, Op::Barrier(_)) || share_access(op, module).is_some()
+/// The kind of an access, if it is to a data share or to a port.
+fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind> {
+    classify(graph, module, value)
+        .filter(|it| !it.0.is_global())
+        .map(|it| it.1)
 }
 
 impl Rehearsal {
-    /// Shows that no two lanes of a wave conflict between two barriers, in the first `waves`.
-    pub fn run(&mut self, graph: Graph<'_>, module: &Module, waves: u32) -> Result<(), Setback> {
+    /// Shows that no two lanes of any wave conflict between two barriers, or gives up.
+    pub fn run(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
+        self.update = None;
         self.find_what_matters(graph, module)?;
         self.fuel = FUEL;
         let threads: u32 = module.group_size.iter().product();
-        for wave in 0..waves.min(threads.div_ceil(64)) {
+        for wave in 0..threads.div_ceil(64) {
             self.users.clear();
             self.waiting.reset(graph.function.blocks.len(), 0);
             self.waiting[Block::ENTRY] = u64::MAX >> 64u32.saturating_sub(threads - 64 * wave);
             self.run_wave(graph, module, wave)?;
         }
-        Ok(())
+        Some(())
     }
 
-    fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Result<(), Setback> {
+    fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
         let function = graph.function;
         for data in function.blocks.values() {
             if let Exit::Branch(condition, _) = data.exit {
@@ -87,7 +86,7 @@ impl Rehearsal {
             .schedule
             .all()
             .iter()
-            .filter(|&&it| is_event(function[it].op, module))
+            .filter(|&&it| share_access(graph, module, it).is_some())
         {
             self.pending.extend(&function[value].args[..2]);
         }
@@ -102,12 +101,12 @@ impl Rehearsal {
             }
         }
         if count as usize > FUEL {
-            return Err(Setback::GaveUp);
+            return None;
         }
         self.rows.clear();
         self.rows.resize(count as usize + 1, ([0; 64], 0));
         self.rows[self.places[Value::NONE] as usize].1 = u64::MAX;
-        Ok(())
+        Some(())
     }
 
     fn row(&self, value: Value) -> &Row {
@@ -125,13 +124,13 @@ impl Rehearsal {
     }
 
     /// The lanes that are furthest behind run first, so those that have parted meet again.
-    fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Result<(), Setback> {
+    fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Option<()> {
         let (function, mut barriers, mut next) = (graph.function, [0; 64], 0);
         while next < function.blocks.len() as u32 {
             let block = Block::from_u32(next);
             let active = std::mem::take(&mut self.waiting[block]);
             next += 1;
-            self.fuel = self.fuel.checked_sub(1).ok_or(Setback::GaveUp)?;
+            self.fuel = self.fuel.checked_sub(1)?;
             if active == 0 {
                 continue;
             }
@@ -139,8 +138,8 @@ impl Rehearsal {
                 let inst = &function[value];
                 if matches!(inst.op, Op::Barrier(_)) {
                     lanes(active).for_each(|lane| barriers[lane] += 1);
-                } else if let Some(kind) = share_access(inst.op, module) {
-                    self.access(inst, kind, active, &barriers)?;
+                } else if let Some(kind) = share_access(graph, module, value) {
+                    self.access(inst, module, kind, active, &barriers)?;
                 }
                 if self.places[value] != 0 {
                     self.write(value, &self.compute(inst, module, wave), active);
@@ -152,7 +151,7 @@ impl Rehearsal {
             let exit = &function.blocks[block].exit;
             let taken = match *exit {
                 Exit::Branch(condition, _) if active & !self.row(condition).1 != 0 => {
-                    return Err(Setback::GaveUp);
+                    return None;
                 }
                 Exit::Branch(condition, _) => active & set_lanes(&self.row(condition).0),
                 _ => active,
@@ -183,7 +182,7 @@ impl Rehearsal {
                 next = next.min(edge.to.as_u32());
             }
         }
-        Ok(())
+        Some(())
     }
 
     fn compute(&self, inst: &Inst, module: &Module, wave: u32) -> Row {
@@ -236,14 +235,15 @@ impl Rehearsal {
     fn access(
         &mut self,
         inst: &Inst,
-        kind: Kinds,
+        module: &Module,
+        kind: Kind,
         active: u64,
         barriers: &[u32; 64],
-    ) -> Result<(), Setback> {
+    ) -> Option<()> {
         let [mask, addresses] = [0, 1].map(|at| &self.rows[self.places[inst.args[at]] as usize]);
         let active = active & (set_lanes(&mask.0) | !mask.1);
         if active & !addresses.1 != 0 {
-            return Err(Setback::GaveUp);
+            return None;
         }
         let port = match inst.op {
             Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) => {
@@ -251,26 +251,35 @@ impl Rehearsal {
             }
             _ => 0,
         };
-        let rivals: Users = from_fn(|at| {
-            if conflicts_with(kind).bits() >> at & 1 != 0 {
-                u64::MAX
-            } else {
-                0
-            }
+        let class = match kind {
+            Kind::Read => 0,
+            Kind::Update(_) if *self.update.get_or_insert(kind) == kind => 1,
+            _ => 2,
+        };
+        // Nobody reads what is stored to the margin.
+        let end = match inst.op {
+            Op::Load(Space::Shared, _) | Op::Store(Space::Shared) => module.shared_dwords,
+            _ => u32::MAX,
+        };
+        let touches = (0..inst.ty.components().1 as u32).flat_map(|at| {
+            lanes(active)
+                .filter(|&lane| addresses.0[lane] < end)
+                .map(move |lane| {
+                    let address = (addresses.0[lane] | port).wrapping_add(at);
+                    (
+                        u64::from(barriers[lane]) << 32 | u64::from(address),
+                        1 << lane,
+                    )
+                })
         });
-        for at in 0..inst.ty.components().1 as u32 {
-            for lane in lanes(active) {
-                let address = (addresses.0[lane] | port).wrapping_add(at);
-                let users = self
-                    .users
-                    .entry(u64::from(barriers[lane]) << 32 | u64::from(address))
-                    .or_default();
-                if (0..3).any(|kind| users[kind] & rivals[kind] & !(1 << lane) != 0) {
-                    return Err(Setback::Conflict);
-                }
-                users[kind.bits().ilog2() as usize] |= 1 << lane;
+        // The lanes of one write are not ordered among themselves, so all are checked first.
+        for (dword, lane) in touches.clone() {
+            let users = self.users.get(&dword).copied().unwrap_or_default();
+            if (0..3).any(|other| (other != class || class == 2) && users[other] & !lane != 0) {
+                return None;
             }
         }
-        Ok(())
+        touches.for_each(|(dword, lane)| self.users.entry(dword).or_default()[class] |= lane);
+        Some(())
     }
 }

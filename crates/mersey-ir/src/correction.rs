@@ -1,0 +1,129 @@
+//! Corrections: the operations that mend a float where the host's differs from the guest's.
+//!
+//! Each is one instruction of wave IR, so that it costs little to make and can be dropped if nothing
+//! sees the difference. In thread IR it is spelt out.
+
+use crate::{Builder, Level, Op, Relation, SIGN, Shape, Type, Value};
+
+/// How many instructions deep a constant is looked for.
+const DEPTH: u32 = 4;
+/// An interpolated value snaps to a corner's if they differ by at most this much of it.
+const SNAP_DISTANCE: f32 = 1.0 / (1 << 16) as f32;
+
+impl Builder {
+    /// Whether a float is a denormal, or a choice that has one, for all to see. A driver folds what
+    /// is computed from those, and need not flush as it does.
+    #[inline]
+    pub fn is_plainly_denormal(&self, value: Value) -> bool {
+        match self.function[value].op {
+            Op::Const(bits) => f32::from_bits(bits).is_subnormal(),
+            Op::Cast | Op::Select | Op::FNeg | Op::FAbs => {
+                self.has_tiny_bits(value, Shape::of(self.ty(value)), DEPTH)
+            }
+            _ => false,
+        }
+    }
+
+    fn has_tiny_bits(&self, value: Value, shape: Shape, depth: u32) -> bool {
+        let inst = &self.function[value];
+        let arg = |at: usize| depth > 0 && self.has_tiny_bits(inst.args[at], shape, depth - 1);
+        match inst.op {
+            Op::Cast | Op::FNeg | Op::FAbs => arg(0),
+            Op::Select => arg(1) || arg(2),
+            Op::Vector => {
+                arg(1)
+                    || self.possible_bits(inst.args[1]) & !SIGN == 0 && inst.args[0] != Value::ZERO
+            }
+            Op::Const(bits) => bits & shape.exponent_mask() == 0 && bits & !SIGN != 0,
+            _ => inst.ty == Type::U32 && self.possible_bits(value) & shape.exponent_mask() == 0,
+        }
+    }
+
+    pub(crate) fn correct(&mut self, op: Op, args @ [x, y, z, _]: [Value; 4]) -> Value {
+        let (ty, inst) = (self.ty(x), self.function[x]);
+        let is_wave = self.function.level == Level::Wave;
+        match (op, inst.op) {
+            (Op::Flush, op) if matches!(op, Op::Const(_)) || self.is_plainly_denormal(x) => {
+                self.flushed(x)
+            }
+            // A derivative is known by its two swizzles of one value.
+            (Op::Flush, Op::QuadSwizzle(_)) if self.function[inst.args[0]].op != inst.op => {
+                let flushed = self.share_if_wave(op, inst.args[0]);
+                self.apply(inst.op, [flushed])
+            }
+            (Op::Flush, _) => self.share_if_wave(op, x),
+            _ if is_wave => self.push(op, ty, args),
+            (Op::Pick(relation), _) => self.picked(relation, x, [y, z]),
+            _ => self.snapped(x, y),
+        }
+    }
+
+    fn share_if_wave(&mut self, op: Op, x: Value) -> Value {
+        match self.function.level {
+            Level::Wave => self.share_beside(op, self.ty(x), x),
+            _ => self.flushed(x),
+        }
+    }
+
+    /// Whether a float is a zero or a denormal.
+    fn is_tiny(&mut self, x: Value) -> Value {
+        let [_, high] = self.split(x);
+        let exponent = self.with(Op::BitAnd, high, Shape::of(self.ty(x)).exponent_mask());
+        self.is(exponent, Relation::EQ, 0)
+    }
+
+    fn flushed(&mut self, x: Value) -> Value {
+        let (is_tiny, zero) = (self.is_tiny(x), self.signed_zero(x));
+        self.select(is_tiny, zero, x)
+    }
+
+    /// If the host's pick is tiny, so is the right one. Against anything else a tiny number has
+    /// won, and two of them are compared as integers.
+    fn picked(&mut self, relation: Relation, picked: Value, pair: [Value; 2]) -> Value {
+        let ty = self.ty(picked);
+        let [a, b] = pair.map(|it| self.split_exactly(it));
+        let floats = [a, b].map(|it| self.join(ty, it));
+        let [a_is_tiny, b_is_tiny] = floats.map(|it| self.is_tiny(it));
+        let [a, b] = [a, b].map(|it| self.rank(it));
+        let is_tied = self.test(Op::UCmp(Relation::EQ), a[1], b[1]);
+        let by_half = [
+            self.test(Op::UCmp(relation), a[0], b[0]),
+            self.test(Op::SCmp(relation), a[1], b[1]),
+        ];
+        let holds = match ty {
+            Type::F64 => self.select(is_tied, by_half[0], by_half[1]),
+            _ => by_half[1],
+        };
+        let wins = self.select(b_is_tiny, holds, Value::TRUE);
+        let takes_a = self.and(a_is_tiny, wins);
+        let (exact, is_tiny) = (
+            self.select(takes_a, floats[0], floats[1]),
+            self.is_tiny(picked),
+        );
+        self.select(is_tiny, exact, picked)
+    }
+
+    /// A signed integer of two dwords that is ordered as the float is.
+    fn rank(&mut self, [low, high]: [Value; 2]) -> [Value; 2] {
+        let (size, is_negative) = (
+            self.with(Op::BitAnd, high, !SIGN),
+            self.is(high, Relation::GE, SIGN),
+        );
+        let borrow = self.with(Op::UMin, low, 1);
+        let raised = self.apply(Op::Add, [size, borrow]);
+        let negated = [low, raised].map(|it| self.apply(Op::Sub, [Value::ZERO, it]));
+        [
+            self.select(is_negative, negated[0], low),
+            self.select(is_negative, negated[1], size),
+        ]
+    }
+
+    fn snapped(&mut self, interpolated: Value, corner: Value) -> Value {
+        let error = self.apply(Op::FSub, [interpolated, corner]);
+        let [error, size] = [error, corner].map(|it| self.apply(Op::FAbs, [it]));
+        let share = self.float(SNAP_DISTANCE);
+        let bound = self.apply(Op::FMul, [size, share]);
+        let is_near = self.test(Op::FCmp(Relation::LT), error, bound);
+        self.select(is_near, corner, interpolated)
+    }
+}

@@ -1,0 +1,52 @@
+//! Reads that may have to see what the shader itself has stored, through another descriptor.
+//!
+//! Two buffers are the same memory on the host, and so are two storage views of an image. But a
+//! buffer and an image are separate objects, and Vulkan does not show a store to a sampler.
+
+use mersey_interface::Cause;
+use smallvec::SmallVec;
+
+use super::Lifter;
+use crate::footprint::{Address, Region, Size};
+use crate::state::{Extent, Overlap};
+
+impl Lifter<'_, '_> {
+    /// The extents that the shader may have stored to by now, of those that `count`, and that
+    /// overlap what this instruction `reads`.
+    fn stores_among(&mut self, reads: Extent, counts: fn(Extent) -> bool) -> SmallVec<[Extent; 2]> {
+        if !self.site().is_late {
+            return SmallVec::new();
+        }
+        let (program, rings) = (self.program, self.task.rings);
+        let stored = self.stored.get_or_insert_with(|| {
+            program.declared_extents(&program.global_stores(|at| rings.may_hold(at), self.state))
+        });
+        let candidates = stored.iter().copied().filter(|&it| counts(it));
+        candidates
+            .filter(|&it| self.state.overlap(it, reads) != Overlap::Apart)
+            .collect()
+    }
+
+    pub(super) fn stores_before(&mut self, reads: Extent) -> SmallVec<[Extent; 2]> {
+        self.stores_among(reads, |_| true)
+    }
+
+    pub(super) fn report_unseen_store(&mut self) {
+        let message = "it may read what the shader has stored, and on the host a store to a buffer \
+                       reaches only buffers, and one to an image only loads from images";
+        self.approximate(Cause::Ordering, message);
+    }
+
+    pub(super) fn check_buffer_sees_stores(&mut self, reads: Extent) {
+        if !self.stores_among(reads, Extent::is_image).is_empty() {
+            self.report_unseen_store();
+        }
+    }
+
+    pub(super) fn note_sample(&mut self, reads: Extent) {
+        self.touch(Region::Bound(reads), Address::Unknown, Size::ONE);
+        if !self.stores_before(reads).is_empty() {
+            self.report_unseen_store();
+        }
+    }
+}

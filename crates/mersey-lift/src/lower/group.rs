@@ -1,0 +1,61 @@
+//! What the invocations of the lane form do together, where the wave was simply in step.
+
+use mersey_interface::HostStage;
+use mersey_ir::{AtomicOp, Builder, Caching, Module, Op, Relation, Scope, Space, Type, Value};
+
+fn wait(b: &mut Builder, scope: Scope) {
+    b.op(Op::Barrier(scope), Type::Void, []);
+}
+
+/// A barrier that the wave did not need. What one lane has heard from other groups, all have.
+pub(super) fn barrier(b: &mut Builder, module: &Module) {
+    if module.is_coherent {
+        b.op(Op::Fence, Type::Void, []);
+    }
+    wait(
+        b,
+        if module.stage == HostStage::Fragment {
+            Scope::Subgroup
+        } else {
+            Scope::Workgroup
+        },
+    );
+}
+
+fn counter(b: &mut Builder, module: &Module) -> Value {
+    b.uint(module.all_shared_dwords() - module.vote_dwords)
+}
+
+/// Gives the counter of votes a value.
+pub(super) fn prepare_votes(b: &mut Builder, module: &Module) {
+    let counter = counter(b, module);
+    b.op(
+        Op::Store(Space::Shared),
+        Type::Void,
+        [Value::TRUE, counter, Value::ZERO],
+    );
+    wait(b, Scope::Workgroup);
+}
+
+/// Whether `own` holds in any invocation of the workgroup. Each that has it adds to a counter. That
+/// is never cleared, which saves a third barrier.
+pub(super) fn any(b: &mut Builder, module: &Module, own: Value) -> Value {
+    let (counter, one) = (counter(b, module), b.uint(1));
+    let load = |b: &mut Builder| {
+        b.op(
+            Op::Load(Space::Shared, Caching::Coherent),
+            Type::U32,
+            [Value::TRUE, counter],
+        )
+    };
+    let before = load(b);
+    wait(b, Scope::Workgroup);
+    b.op(
+        Op::Atomic(Space::Shared, AtomicOp::Add),
+        Type::U32,
+        [own, counter, one],
+    );
+    wait(b, Scope::Workgroup);
+    let after = load(b);
+    b.test(Op::UCmp(Relation::NE), before, after)
+}
