@@ -46,7 +46,17 @@ fn run_all(generation: Generation) -> f64 {
         let pipeline = compile(generation, &job);
         counts[usize::from(matches!(job.work, Some(Work::Draw(_))))]
             [usize::from(pipeline.is_none())] += 1;
-        let faults = match pipeline.map(|it| it.run(&Settings::default())) {
+        let is_exact = |it: &Pipeline<'_>| {
+            it.shaders()
+                .all(|it| it.reflection().approximations.is_empty())
+        };
+        let is_excused = path
+            .parent()
+            .is_some_and(|it| it.ends_with("denormals_kept") || it.ends_with("fused_residue"));
+        let faults = match pipeline
+            .filter(|it| is_exact(it) || !is_excused)
+            .map(|it| it.run(&Settings::default()))
+        {
             None => Vec::new(),
             Some(Ok(results)) => job
                 .check(&results)

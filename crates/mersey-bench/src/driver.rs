@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mersey::{Compiler, HostStage};
+use mersey::{Compiler, HostStage, Preset, Profile};
 use mersey_job::{JOB_FILE, Job};
 use mersey_vulkan::{Code, Device, DeviceOptions, Shaders};
 
@@ -27,7 +27,11 @@ pub fn radv() -> Result<Device> {
 }
 
 pub fn code(device: &Device, job: &Job, floats: Floats) -> Result<Vec<Code>> {
-    let stages = &mersey_vulkan::compile(&floats.profile(device.host()), job)?;
+    code_for(device, job, &floats.profile(device.host()))
+}
+
+fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> {
+    let stages = &mersey_vulkan::compile(profile, job)?;
     Ok(device.code(
         job,
         Shaders {
@@ -52,7 +56,17 @@ pub fn show(path: &Path, floats: Floats) -> Result<()> {
 pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
     let device = radv()?;
     for (set, title) in [("ps4/", "PS4 set"), ("aco/", "`aco`")] {
-        for (floats, target) in Floats::ALL.into_iter().zip([1.10, 1.03]) {
+        let own = Floats::ALL.map(|it| (it.name().to_string(), it.profile(device.host())));
+        let presets = [Preset::Amd, Preset::Nvidia].map(|it| {
+            (
+                format!("exact floats, preset `{}`", it.name()),
+                Floats::Exact.profile(&it.into()),
+            )
+        });
+        let settings = own
+            .into_iter()
+            .chain(presets.into_iter().filter(|_| set == "ps4/"));
+        for ((setting, profile), target) in settings.zip([1.10, 1.03, 1.10, 1.10]) {
             let [mut instructions, mut vgprs] = [(); 2].map(|()| Figures::default());
             for row in sets
                 .round_trips
@@ -72,7 +86,7 @@ pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
                 };
                 let (name, codes) = (
                     format!("{} {}", row.job, row.stage),
-                    code(&device, &Job::load(&path)?, floats)?,
+                    code_for(&device, &Job::load(&path)?, &profile)?,
                 );
                 let code = codes
                     .iter()
@@ -84,7 +98,7 @@ pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
                 );
                 vgprs.push(name, code.vgprs as f64 / row.original_vgprs);
             }
-            let what = format!("{title}, {}", floats.name());
+            let what = format!("{title}, {setting}");
             report.row(
                 &format!("round trip, instructions: {what}"),
                 &instructions,

@@ -73,6 +73,7 @@ fn constants() -> String {
         values!("STAGE", Stage: Vs Ps Cs Es Gs Ls Hs),
         values!("HOST_STAGE", HostStage: Vertex TessellationControl TessellationEvaluation Geometry Fragment Compute),
         values!("FORM", Form: Lane Subgroup Wave),
+values!("DENORMALS", Denormals: Unknown Flushed Kept),
         values!("PATTERN", Pattern: Fill Copy),
         values!("CLASS", NumberClass: Float Uint Sint),
         values!("VIEW", ImageView: D1 D2 D3 Cube D1Array D2Array CubeArray D2Multisampled D2MultisampledArray),

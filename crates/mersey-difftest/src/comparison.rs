@@ -14,8 +14,8 @@ pub(crate) enum Comparison {
     Bits,
     /// A float, bit for bit.
     Rounded(Type),
-    /// A float, where zeros and denormals of either sign are all the same. So is the smallest
-    /// normal number, since a host may flush a result before it rounds it.
+    /// A float, where the two zeros are the same. So is the smallest normal number, since a host
+    /// may flush a result before it rounds it.
     Value(Type),
     /// A float within `abs + rel * |expected|`.
     Near { ty: Type, abs: f64, rel: f64 },
@@ -52,7 +52,9 @@ impl Comparison {
                     true
                 }
                 Self::Rounded(_) => false,
-                Self::Value(ty) => numbers(ty).iter().all(|it| it.abs() <= smallest_normal(ty)),
+                Self::Value(ty) => numbers(ty)
+                    .iter()
+                    .all(|it| [0.0, smallest_normal(ty)].contains(&it.abs())),
                 Self::Near { ty, abs, rel } => {
                     let [actual, expected] = numbers(ty);
                     expected.is_finite() && (actual - expected).abs() <= abs + rel * expected.abs()
@@ -77,7 +79,7 @@ impl Comparison {
                 abs,
                 rel,
             } => (abs, rel),
-            Self::Value(Type::F32) => (smallest_normal(Type::F32), 0.0),
+            Self::Value(Type::F32) => (0.0, 0.0),
             _ => return Tolerance::Exact,
         };
         Tolerance::F32 { abs, rel }
@@ -200,7 +202,7 @@ mod tests {
             (Bits, 0x7fc0_0001, 0x7fc0_0000, false),
             (Rounded(F32), 0xffc0_0001, 0x7fc0_0000, true),
             (Rounded(F32), 0x8000_0000, 0, false),
-            (Value(F32), 0x8000_0001, 0, true),
+            (Value(F32), 0x8000_0001, 0, false),
             (Value(F32), 0x0080_0000, 0, true),
             (Value(F32), 0x0080_0001, 0, false),
             (Value(F64), 1 << 63, 0, true),

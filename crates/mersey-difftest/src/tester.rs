@@ -123,8 +123,7 @@ impl<'a> Tester<'a> {
         let failure = |fault| Failure { forced, fault };
         let job = program.job();
         let mut options = Options::default();
-        (options.form, options.neo, options.flush_denormals) =
-            (forced, program.isa() == Isa::Neo, true);
+        (options.form, options.neo) = (forced, program.isa() == Isa::Neo);
         let Some(compiled) = self.engine.compile(options, &job).map_err(failure)? else {
             return Ok(Run {
                 forced,

@@ -169,9 +169,17 @@ fn bits_that_only_neo_reads() {
     let [first, second] = assemble("image_load v0, v0, s[0:7] dmask:1").unwrap()[..] else {
         panic!("an image instruction has two dwords")
     };
+    assert_eq!(decode(&[first | 1, second]), decode(&[first, second]));
     assert_eq!(
-        decode(&[first | 1, second | 3 << 30]),
-        decode(&[first, second])
+        decode(&[first, second | 3 << 30]),
+        Err(NeedsNeo(Opcode::ImageLoad))
+    );
+    let [long, sources] = assemble("v_cvt_f32_f16_e64 v0, v1").unwrap()[..] else {
+        panic!("the long encoding has two dwords")
+    };
+    assert_eq!(
+        decode(&[long | 1 << 12, sources]),
+        Err(NeedsNeo(Opcode::VCvtF32F16))
     );
     assert_eq!(
         Isa::Neo.decode(&[first | 1, second]),

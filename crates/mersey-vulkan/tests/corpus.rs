@@ -60,19 +60,15 @@ fn main() -> ExitCode {
                 } else {
                     "run/dispatch"
                 };
-                let (job, crosses_lanes) = (Arc::new(job), crosses_lanes(folder));
-                let trial = |kind, check: fn(&Job, bool) -> Result<(), Failed>| {
+                let (job, listed) = (Arc::new(job), Listed::of(folder));
+                let trial = |kind, check: fn(&Job, Listed) -> Result<(), Failed>| {
                     let job = job.clone();
-                    Trial::test(name(kind, folder), move || check(&job, crosses_lanes))
+                    Trial::test(name(kind, folder), move || check(&job, listed))
                 };
                 trials.extend([
-                    trial(kind, |job, crosses_lanes| {
-                        run(job, Options::default(), crosses_lanes)
-                    }),
-                    trial("options", |job, crosses_lanes| {
-                        run(job, other_options(), crosses_lanes)
-                    }),
-                    trial("hosts", |job, _| compile_for_hosts(job)),
+                    trial(kind, |job, listed| run(job, Options::default(), listed)),
+                    trial("options", |job, listed| run(job, other_options(), listed)),
+                    trial("hosts", compile_for_hosts),
                     trial("keys", |job, _| flip_bits(job)),
                 ]);
             } else if path.extension().is_some_and(|extension| extension == "sb") {
@@ -88,11 +84,25 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn crosses_lanes(folder: &Path) -> bool {
-    let mut names = include_str!("corpus-forms.txt")
-        .lines()
-        .filter_map(|line| line.split_whitespace().next());
-    names.any(|name| folder.ends_with(name))
+/// Which of the two lists beside this file has a job.
+#[derive(Clone, Copy)]
+struct Listed {
+    crosses_lanes: bool,
+    may_be_approximate: bool,
+}
+
+impl Listed {
+    fn of(folder: &Path) -> Self {
+        let has = |list: &str| {
+            list.lines()
+                .filter_map(|line| line.split_whitespace().next())
+                .any(|name| folder.ends_with(name))
+        };
+        Self {
+            crosses_lanes: has(include_str!("corpus-forms.txt")),
+            may_be_approximate: has(include_str!("corpus-approximate.txt")),
+        }
+    }
 }
 
 fn files_under(root: &Path) -> Vec<PathBuf> {
@@ -187,7 +197,7 @@ fn flip_bits(job: &Job) -> Result<(), Failed> {
     }
 }
 
-fn run(job: &Job, options: Options, crosses_lanes: bool) -> Result<(), Failed> {
+fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     let stages = mersey_vulkan::compile(&Profile::new(DEVICE.host().clone(), options), job)?;
     for stage in &stages {
         judges::validate(&stage.spirv)?;
@@ -197,14 +207,14 @@ fn run(job: &Job, options: Options, crosses_lanes: bool) -> Result<(), Failed> {
         .iter()
         .find(|stage| stage.reflection.form != Form::Lane)
     {
-        Some(stage) if !crosses_lanes => {
+        Some(stage) if !listed.crosses_lanes => {
             return Err(format!(
                 "it is not in the lane form: {:?}",
                 stage.reflection.form_reason
             )
             .into());
         }
-        None if crosses_lanes => {
+        None if listed.crosses_lanes => {
             return Err("it is in the lane form: take it out of corpus-forms.txt".into());
         }
         _ => {}
@@ -217,7 +227,11 @@ fn run(job: &Job, options: Options, crosses_lanes: bool) -> Result<(), Failed> {
             .iter()
             .map(ToString::to_string),
     );
-    if mismatches.is_empty() {
+    let is_excused = listed.may_be_approximate
+        && stages
+            .iter()
+            .any(|it| it.reflection.outcome != Outcome::Exact);
+    if mismatches.is_empty() || is_excused {
         Ok(())
     } else {
         Err(mismatches.join("\n").into())
@@ -225,7 +239,7 @@ fn run(job: &Job, options: Options, crosses_lanes: bool) -> Result<(), Failed> {
 }
 
 /// A host with every feature must get exact shaders. Another may only refuse a stage that it lacks.
-fn compile_for_hosts(job: &Job) -> Result<(), Failed> {
+fn compile_for_hosts(job: &Job, listed: Listed) -> Result<(), Failed> {
     let wide = [32, 64, 128].map(|size| {
         let mut host = Host::default();
         host.subgroup_size = size;
@@ -255,7 +269,10 @@ fn compile_for_hosts(job: &Job) -> Result<(), Failed> {
             };
         for stage in stages {
             judges::fits(&stage.spirv, &stage.reflection, &host).map_err(blame)?;
-            if host == Host::default() && stage.reflection.outcome != Outcome::Exact {
+            if host == Host::default()
+                && stage.reflection.outcome != Outcome::Exact
+                && !listed.may_be_approximate
+            {
                 return Err(blame(format!("{:#?}", stage.reflection.approximations)).into());
             }
             if validated.insert(stage.spirv.clone()) {

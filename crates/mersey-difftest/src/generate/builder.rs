@@ -6,7 +6,7 @@
 //! | `v0`, `v1` | the thread's number in its group, and its slot in the whole dispatch |
 //! | `v2`-`v7`, `v32`-`v43`, `s16`-`s27`, `s44`-`s47` | what one statement needs for itself |
 //! | `v8`-`v15`, `s32`-`s39` | exact values, which anything may read |
-//! | `v16`-`v19`, `v20`-`v23` | floats and doubles, but for NaN payloads, denormals and -0 |
+//! | `v16`-`v19`, `v20`-`v23` | floats and doubles, but for NaN payloads and -0 |
 //! | `v24`-`v27` | a result that is stored at once, and never read again |
 //! | `v28`-`v30`, `s48`-`s79` | the counters and saved masks of each depth of nesting |
 //! | `v31`, `v44` | the hash that is the main result; parked scalars |
@@ -57,6 +57,11 @@ pub(super) struct Builder {
     /// The float registers that have been written, with the dwords of each.
     pub floats: BTreeSet<(u8, u8)>,
     pub uses_lds: bool,
+    pub uses_arenas: bool,
+    /// How many words have been stored for the scalar unit to load.
+    pub mailboxes: u32,
+    /// `RSRC1`, whose float mode every statement leaves as it found it.
+    pub rsrc1: Rsrc1,
     pieces: Vec<Piece>,
     labels: u32,
     columns: Vec<Column>,
@@ -79,6 +84,10 @@ impl Builder {
             depth: 0,
             floats: BTreeSet::new(),
             uses_lds: false,
+            uses_arenas: false,
+            mailboxes: 0,
+            // 48 VGPRs and 104 SGPRs.
+            rsrc1: Rsrc1(11 | 12 << 6).with_dx10_clamp(true),
             pieces: Vec::new(),
             labels: 0,
             columns: Vec::new(),
@@ -93,6 +102,26 @@ impl Builder {
 
     pub fn one_in(&mut self, chances: u32) -> bool {
         self.rng.u32(..chances) == 0
+    }
+
+    /// The two bits of `MODE` from `offset`, as the program starts.
+    pub fn mode_bits(&self, offset: u32) -> u32 {
+        self.rsrc1.0 >> (12 + offset) & 3
+    }
+
+    /// Draws a float mode. Half of all programs have the console's usual one.
+    pub fn draw_float_mode(&mut self) {
+        const FLUSHED_SINGLES: u32 = 0xc0;
+        let mode = match self.rng.u8(..4) {
+            0 => self.rng.u32(..256),
+            1 => self.rng.u32(..16) << 4,
+            _ => FLUSHED_SINGLES * self.rng.u32(..2),
+        };
+        self.rsrc1.0 |= mode << 12;
+        self.rsrc1 = self
+            .rsrc1
+            .with_dx10_clamp(!self.one_in(4))
+            .with_ieee_mode(self.one_in(4));
     }
 
     pub fn threads(&self) -> u32 {
@@ -232,6 +261,10 @@ impl Builder {
         for register in 16..24 {
             emit!(self, "v_mov_b32 v{register}, v{}", register - 8);
         }
+        if self.uses_arenas {
+            self.lines("s_mov_b32 m0, -1");
+            self.fill_arenas();
+        }
         self.lines(
             "v_mov_b32 v31, 0 / v_cmp_gt_i32 s[40:41], 0, v15 / v_cmp_lt_u32 s[42:43], v8, v10
              s_mov_b32 m0, -1 / s_cmp_lt_u32 s32, s33",
@@ -310,20 +343,21 @@ impl Builder {
         for (name, (address, words)) in &self.regions {
             (setting.memory.insert_words(name, *address, words)).expect("regions lie far apart");
         }
-        // 48 VGPRs and 104 SGPRs. All denormals are flushed, which every host can be made to do.
-        let rsrc1 = Rsrc1(11 | 12 << 6).with_dx10_clamp(!self.one_in(4));
+
         let rsrc2 = Rsrc2::default()
             .with_user_sgprs(user_data.len() as u32)
             .with_tgid_en(1)
             .with_tidig_comp_cnt(2)
             .with_scratch_en(self.regions.contains_key(program::SCRATCH))
-            .with_compute_lds_size(u32::from(self.uses_lds) * data_share::LDS_BYTES / 512);
+            .with_compute_lds_size(
+                u32::from(self.uses_lds || self.uses_arenas) * data_share::LDS_BYTES / 512,
+            );
         let state = [
             (
                 Register::COMPUTE_PGM_LO,
                 (program::CODE_ADDRESS >> 8) as u32,
             ),
-            (Register::COMPUTE_PGM_RSRC1, rsrc1.0),
+            (Register::COMPUTE_PGM_RSRC1, self.rsrc1.0),
             (Register::COMPUTE_PGM_RSRC2, rsrc2.0),
             (
                 Register::COMPUTE_TMPRING_SIZE,

@@ -92,7 +92,7 @@ impl Builder {
                 let field = "hwreg(HW_REG_MODE, 4, 2)";
                 emit!(self, "s_mov_b32 s44, 3 / s_setreg_b32 {field}, s44");
                 emit!(self, "s_getreg_b32 s44, hwreg(HW_REG_MODE, 2, 8)");
-                emit!(self, "s_setreg_imm32_b32 {field}, 0");
+                emit!(self, "s_setreg_imm32_b32 {field}, {}", self.mode_bits(4));
                 self.absorb("s44");
             }
             (SIcacheInv | STtracedata, _) => emit!(self, "{opcode}"),

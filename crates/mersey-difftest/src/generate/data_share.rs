@@ -13,7 +13,9 @@ const PLANE: u32 = 384 * 16;
 /// After the planes: a dword for each thread of a group, then a counter.
 pub(super) const LDS_SPARE: u32 = 2 * PLANE;
 const COUNTER: u32 = LDS_SPARE + 192 * 4;
-pub(super) const LDS_BYTES: u32 = LDS_SPARE + 1024;
+/// Then the arena of each wave.
+pub(super) const LDS_ARENAS: u32 = LDS_SPARE + 1024;
+pub(super) const LDS_BYTES: u32 = LDS_ARENAS + 1024;
 
 fn float_type(size: DataSize) -> Type {
     if size == DataSize::B64 {

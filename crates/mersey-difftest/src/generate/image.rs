@@ -24,7 +24,7 @@ impl Builder {
     }
 
     /// Loads the descriptor of a square image with one or two levels, whose texels are dwords.
-    fn load_image(&mut self, name: &str, image: ImageDescriptor, side: u32) {
+    pub fn load_image(&mut self, name: &str, image: ImageDescriptor, side: u32) {
         let image = (image.with_width(side).with_height(side).with_pitch(side))
             .with_tiling_index(TextureLayout::LINEAR_TILING);
         let texels = side * side * image.depth() * 5 / 4;

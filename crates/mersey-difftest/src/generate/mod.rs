@@ -1,7 +1,7 @@
 //! Generates programs whose results the hardware defines.
 //!
 //! Three rules keep them so. Each register has a class that says how well its value is known, and
-//! an instruction reads only the classes that it can bear (see `builder`). A thread writes only its
+//! an instruction reads only the classes that it can bear (see `builder`). A wave writes only its
 //! own memory, except through commutative atomics or between barriers. Every loop counts.
 
 /// Adds instructions and labels, separated by ` / `, to the statement that is being built.
@@ -23,6 +23,7 @@ mod neo;
 mod operand;
 mod precision;
 mod scalar;
+mod sharing;
 mod values;
 mod vector;
 
@@ -78,6 +79,7 @@ pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style)
     };
     let mut builder = Builder::new(rng, style, isa, shape);
     builder.has_64_bits = host.adreno.is_none();
+    builder.draw_float_mode();
     let count = builder.rng.usize(statements.div_ceil(3)..=statements);
     let mut body = builder.statements(count);
     if style == Subtle {
@@ -112,15 +114,28 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
         (_, Family::Memory(LoadFormat(_) | StoreFormat(_))) => (shape(64, 2), 16),
         _ => (shape(128, 3), 2),
     };
+    // An opcode with floats has one more program, in another float mode.
+    let (usual, signature) = (
+        programs + neo::directed_programs(opcode),
+        opcode.signature(),
+    );
+    let has_floats = signature
+        .src
+        .iter()
+        .chain(&signature.dst)
+        .any(|it| it.is_float());
     let program = |index: u64| {
         let rng = Rng::with_seed((opcode as u64) << 8 | index);
-        let isa = if index < programs {
-            opcode.isa()
-        } else {
+        let isa = if (programs..usual).contains(&index) {
             Isa::Neo
+        } else {
+            opcode.isa()
         };
         let mut builder = Builder::new(rng, Style::Directed, isa, shape);
         builder.fused_fma = host.has(Features::FUSED_FMA);
+        while index == usual && builder.rsrc1.0 >> 12 & 0x3f == 0 {
+            builder.draw_float_mode();
+        }
         let mut body = Vec::from([Sources::Inputs, Sources::Modified, Sources::Any].map(
             |sources| {
                 builder.sources = sources;
@@ -134,7 +149,5 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
             opcode.signature().src,
         )
     };
-    (0..programs + neo::directed_programs(opcode))
-        .map(program)
-        .collect()
+    (0..usual + u64::from(has_floats)).map(program).collect()
 }

@@ -44,13 +44,18 @@ pub(super) fn of(opcode: Opcode) -> Comparison {
     }
 }
 
-/// Whether an opcode's result, as a number, is the same for all NaNs and for all of the values that
-/// flush to zero.
+/// Whether an opcode's result, as a number, is the same for all NaNs and for both zeros.
 pub(super) fn reads_only_numbers(opcode: Opcode) -> bool {
     use Opcode::*;
     let reads_bits = matches!(
         opcode,
-        VCmpClassF32 | VCmpClassF64 | VCmpxClassF32 | VCmpxClassF64 | VTrigPreopF64
+        VCmpClassF32
+            | VCmpClassF64
+            | VCmpxClassF32
+            | VCmpxClassF64
+            | VTrigPreopF64
+            | VCvtFlrI32F32
+            | VCvtRpiI32F32
     );
     !reads_bits
         && matches!(

@@ -167,12 +167,6 @@ impl Builder {
     fn prepared(&mut self, opcode: Opcode, index: usize, source: u8) -> Option<u8> {
         let first = 2 + 2 * index as u8;
         match (opcode, index) {
-            (Opcode::VSinF32 | Opcode::VCosF32, _) => {
-                emit!(
-                    self,
-                    "v_min_f32 v2, 256.0, v{source} / v_max_f32 v2, -256.0, v2"
-                );
-            }
             // Short factors have an exact product, so it does not matter whether that is rounded.
             (Opcode::VFmaF32, 0 | 1) if !self.fused_fma => {
                 self.moderate(first, source, Type::F32);
@@ -211,7 +205,7 @@ impl Builder {
         let [x, y, d, n, r, e, q, result] =
             [2, 4, 32, 34, 36, 38, 40, RESULT].map(|it| vgprs(it, dwords));
         let switches = ty == Type::F32 && self.rng.bool();
-        let denormals = |it: &mut Self, mode: u8| {
+        let denormals = |it: &mut Self, mode: u32| {
             if switches {
                 emit!(it, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), {mode}");
             }
@@ -228,7 +222,7 @@ impl Builder {
              v_fma_{f} {e}, -{d}, {q}, {n} / v_fma_{f} {q}, {e}, {r}, {q}
              v_fma_{f} {e}, -{d}, {q}, {n}"
         );
-        denormals(self, 0);
+        denormals(self, self.mode_bits(4));
         emit!(
             self,
             "v_div_fmas_{f} {q}, {e}, {r}, {q} / v_div_fixup_{f} {result}, {q}, {y}, {x}

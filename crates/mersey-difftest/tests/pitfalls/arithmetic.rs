@@ -7,15 +7,6 @@ use crate::case::*;
 const NAN: f32 = f32::NAN;
 const INFINITY: f32 = f32::INFINITY;
 
-/// The sources come from memory, so that nothing folds them, and are in `v2` to `v4`.
-fn with_sources(code: &str, sources: [u32; 3]) -> Case {
-    case(&format!(
-        "buffer_load_dwordx3 v[2:4], off, s[4:7], 0 / {code}"
-    ))
-    .threads(1)
-    .with(|it| it.data = sources.into())
-}
-
 #[track_caller]
 fn bits(code: &str, sources: [u32; 3], expected: u32) {
     with_sources(code, sources).gives(Lane, |_| expected);
@@ -66,7 +57,8 @@ fn output_modifiers() {
     floats("v_add_f32 v10, v2, v3 clamp div:2", [1.0, 0.5, 0.0], 0.75);
     let keeping_denormals =
         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3 / v_add_f32 v10, v2, v3 mul:4";
-    floats(keeping_denormals, [1.0, 0.5, 0.0], 1.5);
+    let case = with_sources(keeping_denormals, [1.0, 0.5, 0.0].map(f32::to_bits));
+    assert_eq!(case.on_vulkan(), [1.5f32.to_bits()]);
 }
 
 #[test]
@@ -154,8 +146,11 @@ fn counts_and_factors_are_masked() {
 }
 
 #[test]
-fn denormals_are_flushed_on_request_and_otherwise_reported() {
-    let sum = || with_sources("v_add_f32 v10, v2, v3", [0x40_0000, 0x40_0000, 0]);
+fn relaxed_floats_leave_denormals_to_the_host_unless_they_are_asked_for() {
+    let sum = || {
+        with_sources("v_add_f32 v10, v2, v3", [0x40_0000, 0x40_0000, 0])
+            .with(|it| it.options.relaxed_floats = true)
+    };
     assert!(
         !sum()
             .with(|it| it.options.flush_denormals = true)
@@ -169,9 +164,7 @@ fn denormals_are_flushed_on_request_and_otherwise_reported() {
 fn moves_and_selects_keep_the_bits_of_a_denormal() {
     let code = "v_add_f32 v5, v3, v3 / v_cmp_eq_u32 vcc, 0, v4 / v_cndmask_b32 v6, v5, v2, vcc
         v_mov_b32 v10, v6";
-    with_sources(code, [7, 0, 0])
-        .with(|it| it.options.flush_denormals = true)
-        .gives(Lane, |_| 7);
+    with_sources(code, [7, 0, 0]).gives(Lane, |_| 7);
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 use std::sync::LazyLock;
 
-use mersey::{Form, Host, Options, Outcome, Profile, Reflection};
+use mersey::{Cause, Form, Host, Options, Outcome, Profile, Reflection};
 use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
 use mersey_job::{Job, Results, Work};
 use mersey_vulkan::{CompiledStage, Device, DeviceOptions, Error};
+use rspirv::dr::{Module, Operand};
+use rspirv::spirv::{Op, Scope};
 
 const CODE: u64 = 0x1_0000;
 const OUT: u64 = 0x10_0000;
@@ -27,6 +29,9 @@ pub struct Case {
     pub user: Vec<u32>,
     pub data: Vec<u32>,
     pub buffer: Option<BufferDescriptor>,
+    /// The `FLOAT_MODE` of `RSRC1`, and any other registers.
+    pub float_mode: u32,
+    pub registers: Vec<(Register, u32)>,
     pub options: Options,
     pub host: Host,
 }
@@ -40,9 +45,21 @@ pub fn case(code: &str) -> Case {
         user: Vec::new(),
         data,
         buffer: None,
+        // Denormal singles are flushed.
+        float_mode: 0xc0,
+        registers: Vec::new(),
         options: Options::default(),
         host,
     }
+}
+
+/// One thread, whose sources come from memory, so that nothing folds them. They are in `v2` to `v4`.
+pub fn with_sources(code: &str, sources: [u32; 3]) -> Case {
+    case(&format!(
+        "buffer_load_dwordx3 v[2:4], off, s[4:7], 0 / {code}"
+    ))
+    .threads(1)
+    .with(|it| it.data = sources.into())
 }
 
 /// A mask of the lanes that pass a test.
@@ -120,8 +137,11 @@ impl Case {
             .with_scratch_en(true);
         let registers = [
             (Register::COMPUTE_PGM_LO, (CODE >> 8) as u32),
-            // 32 VGPRs, 80 SGPRs, denormal singles flushed, and DX10_CLAMP.
-            (Register::COMPUTE_PGM_RSRC1, 0x2c_0247),
+            // 32 VGPRs, 80 SGPRs and DX10_CLAMP.
+            (
+                Register::COMPUTE_PGM_RSRC1,
+                0x20_0247 | self.float_mode << 12,
+            ),
             (Register::COMPUTE_PGM_RSRC2, rsrc2.0),
             (Register::COMPUTE_TMPRING_SIZE, 1 << 12 | 1),
             (Register::COMPUTE_NUM_THREAD_X, width),
@@ -132,6 +152,7 @@ impl Case {
         job.registers.extend(
             user_data
                 .chain(registers)
+                .chain(self.registers.clone())
                 .map(|(register, value)| (register.0, value)),
         );
         job.work = Some(Work::Dispatch([1; 3]));
@@ -148,6 +169,43 @@ impl Case {
 
     pub fn compile(&self) -> Result<CompiledStage, Error> {
         self.compile_with(&self.options)
+    }
+
+    /// Why the shader is approximate.
+    pub fn causes(&self) -> Vec<Cause> {
+        self.compile()
+            .unwrap()
+            .reflection
+            .approximations
+            .iter()
+            .map(|it| it.cause)
+            .collect()
+    }
+
+    fn module(&self) -> Module {
+        rspirv::dr::load_words(self.compile().unwrap().spirv).unwrap()
+    }
+
+    /// How often the module has an instruction.
+    pub fn count(&self, op: Op) -> usize {
+        self.module()
+            .all_inst_iter()
+            .filter(|it| it.class.opcode == op)
+            .count()
+    }
+
+    pub fn has_device_fence(&self) -> bool {
+        let module = self.module();
+        let is_device = |id| {
+            let mut constants = module.types_global_values.iter();
+            constants.any(|it| {
+                it.result_id == Some(id)
+                    && it.operands == [Operand::LiteralBit32(Scope::Device as u32)]
+            })
+        };
+        module.all_inst_iter().any(|it| {
+            it.class.opcode == Op::MemoryBarrier && is_device(it.operands[0].unwrap_id_scope())
+        })
     }
 
     /// The results on Vulkan, whether or not they are exact.

@@ -8,4 +8,6 @@ mod case;
 mod flow;
 mod lanes;
 mod masks;
+mod modes;
+mod ordering;
 mod sharing;

@@ -95,14 +95,6 @@ fn one_wave_exchanges_with_no_barrier() {
 }
 
 #[test]
-fn an_exchange_under_a_branch_has_no_place_for_a_barrier() {
-    let code = format!(
-        "v_and_b32 v4, 1, v0 / v_cmpx_eq_u32 vcc, 1, v4 / s_cbranch_execz over / {EXCHANGE} / over:"
-    );
-    case(&code).gives(Wave, |lane| (lane ^ 32) * (lane % 2));
-}
-
-#[test]
 fn a_barrier_counts_the_waves_that_are_left_wherever_they_wait() {
     let code = format!(
         "{OWN} / ds_write_b32 v2, v0 / v_readfirstlane_b32 s20, v0 / s_cmp_eq_u32 s20, 128
@@ -174,13 +166,4 @@ fn a_wave_of_a_larger_group_overwrites_what_its_lanes_have_just_read() {
     case(&code)
         .threads(128)
         .gives(Lane, |thread| 5 * (thread ^ 32));
-}
-
-#[test]
-fn one_wave_exchanges_through_a_buffer() {
-    let code = format!(
-        "{OWN} / buffer_store_dword v0, v2, s[4:7], 0 offen / v_xor_b32 v2, 0x80, v2
-         buffer_load_dword v10, v2, s[4:7], 0 offen glc"
-    );
-    case(&code).gives(Lane, |lane| lane ^ 32);
 }

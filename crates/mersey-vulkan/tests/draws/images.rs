@@ -1,5 +1,6 @@
 //! Images in a pixel shader. The differential tester has the rest of their instructions.
 
+use mersey::{FormatSet, Host, Resource, ViewFormat};
 use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Select, Stage};
 use mersey_job::TextureLayout;
 
@@ -342,4 +343,71 @@ fn an_a420_reads_the_alpha_of_astc_in_srgb_through_a_linear_view() {
     };
     assert_eq!(run(0), ([22.0, 22.0], vec![]));
     assert_eq!(run(1), ([22.0, 50.0], vec![0]));
+}
+
+#[test]
+fn unnormalised_coordinates_on_a_texels_edge_pick_that_texel() {
+    // No host's product with these widths gives every whole number back from its quotient.
+    for width in [41, 47, 55, 61, 83, 97] {
+        let start = "v_mad_u32_u24 v2, v7, 8, v6 / v_cvt_f32_u32 v2, v2 / v_mov_b32 v3, 0.5";
+        let row = image(ImageType::D2, [width, 1, 1]);
+        let expected = |x, y| red(texel(x, y).min(width as f32 - 1.0));
+        counting(
+            row,
+            NEAREST,
+            &format!("{start} / image_sample_lz v8, v[2:3], s[0:7], s[8:11] dmask:1 unorm"),
+        )
+        .shows(expected);
+        let gather = "v_add_f32 v2, 0.5, v2 / image_gather4_lz v[12:15], v[2:3], s[0:7], s[8:11] dmask:1 unorm / v_mov_b32 v8, v15";
+        counting(row, NEAREST, &format!("{start} / {gather}")).shows(expected);
+    }
+}
+
+#[test]
+fn a_format_that_the_host_lacks_is_converted_in_the_shader() {
+    let narrow = ImageDescriptor::new(ImageType::D2, DataFormat::F8, NumberFormat::Srgb)
+        .with_tiling_index(TextureLayout::LINEAR_TILING);
+    let scene = with_texels(narrow, NEAREST, &[0xbc], SAMPLE);
+    scene.shows(|_, _| red(0.5029));
+    let view = |formats| {
+        let mut host = Host::default();
+        host.sampled_formats = formats;
+        let pixel = scene.compile(&host).unwrap().pop().unwrap();
+        pixel.bindings.iter().find_map(|it| match it.resource {
+            Resource::SampledImage { format, .. } => Some(format),
+            _ => None,
+        })
+    };
+    assert_eq!(
+        [FormatSet::all(), Host::default().sampled_formats].map(view),
+        [ViewFormat::Guest, ViewFormat::R8Uint].map(Some)
+    );
+}
+
+#[test]
+fn a_half_for_a_fine_target_is_truncated() {
+    let halves = |value: f32| {
+        let code = "v_mov_b32 v4, s0 / v_add_f32 v5, s0, s0 clamp / v_cvt_pkrtz_f16_f32 v8, v4, v5
+            v_cvt_pkrtz_f16_f32 v9, v4, v4 / exp mrt0 v8, v8, v9, v9 done compr vm";
+
+        let scene = Scene::new()
+            .set(&[("SPI_SHADER_COL_FORMAT", 4)])
+            .code(Stage::Ps, code);
+        let words = scene
+            .user(Stage::Ps, 0, &[value.to_bits()])
+            .render()
+            .words("color0");
+        assert_eq!(words[0], words[2], "{value}");
+        [words[0], words[1]].map(f32::from_bits)
+    };
+    let step = 2f32.powi(-24);
+    for (value, expected) in [
+        (0.2, [0.199_951_17, 0.399_902_34]),
+        (3.9 * step, [3.0 * step, 7.0 * step]),
+        (-0.9 * step, [-0.0, 0.0]),
+        (-3e38, [-65504.0, 0.0]),
+        (f32::INFINITY, [f32::INFINITY, 1.0]),
+    ] {
+        assert_eq!(halves(value), expected);
+    }
 }

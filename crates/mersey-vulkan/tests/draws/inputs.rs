@@ -376,3 +376,38 @@ fn reading_a_lane_that_may_not_exist_is_approximate() {
         Cause::CrossLane
     );
 }
+
+/// A triangle whose corners are far apart in depth, and all have the same four values.
+fn uniform(values: [f32; 4], far: [f32; 3]) -> Scene {
+    let places = [[-3.1, -2.3], [41.7, 0.9], [-1.3, 37.9]];
+    let corners: [_; 3] = std::array::from_fn(|at| {
+        let [place, values] = vertex(places[at], values);
+        [place.map(|it| far[at] * it), values]
+    });
+    Scene::new().vertices(&corners)
+}
+
+#[test]
+fn equal_corners_give_their_value_wherever_its_last_bit_is_seen() {
+    let code = format!("{} / v_cvt_u32_f32 v8, v8 / v_cvt_f32_u32 v8, v8 / v_floor_f32 v9, v9
+        v_cmp_eq_f32 vcc, 0x3e99999a, v10 / v_cndmask_b32 v10, 0, 1.0, vcc / v_and_b32 v11, 0xff, v11 / v_cvt_f32_u32 v11, v11", interpolate(8, 0, 0));
+    for far in [
+        [1.0, 3.7, 11.3],
+        [977.0, 0.013, 5.1],
+        [0.31, 4099.0, 4001.0],
+    ] {
+        for index in [3.0, 7.0, 1021.0] {
+            let scene = uniform([index, index, 0.3, f32::from_bits(0x4123_4567)], far).pixel(&code);
+            let rendered = scene
+                .without(Features::BARYCENTRICS)
+                .shows(|_, _| [index, index, 1.0, 103.0]);
+            assert_eq!(rendered.stages(), ["vert", "frag"]);
+        }
+    }
+}
+
+#[test]
+fn a_value_that_is_only_exported_has_no_flat_copy() {
+    let rendered = uniform([1.0; 4], [1.0; 3]).render();
+    assert_eq!(rendered.of(HostStage::Fragment).inputs.len(), 1);
+}

@@ -218,3 +218,13 @@ fn the_number_of_the_primitive_reaches_the_pixel_shader() {
         .approximately(&[Cause::UnsupportedState])
         .shows(|_, _| [5.0, 1.0, 0.0, 0.0]);
 }
+
+#[test]
+fn an_attribute_past_its_record_is_zero_wherever_it_is_fetched() {
+    let fetch = "buffer_load_format_x v8, v0, s[0:3], 0 idxen / buffer_load_format_x v9, v0, s[0:3], 0 idxen offset:4";
+    for in_shader in [false, true] {
+        grid(CALL, fetch)
+            .with(|it| it.options.fetch_in_shader = in_shader)
+            .shows(|x, _| [x.floor(), 0.0, 0.0, 0.0]);
+    }
+}

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::ErrorKind;
 
 use mersey::{CacheFile, Loaded};
-use mersey_gcn::Register;
+use mersey_gcn::{DataFormat, NumberFormat, Register};
 
+use crate::guest::{BUFFERS, records};
 use crate::*;
 
 fn guests() -> Vec<Guest> {
@@ -136,7 +137,8 @@ fn a_stale_entry_is_compiled_again_from_its_snapshot() {
     }
 }
 
-/// The file holds the variant of `Guest::with_eight_resources`. Never write it again.
+/// The file holds the variant of `Guest::with_eight_resources`, with one buffer for all three.
+/// Never write it again.
 #[test]
 fn a_cache_of_the_first_format_opens() {
     let (mut cache, loaded) = load(include_bytes!("format-1.cache"));
@@ -148,11 +150,14 @@ fn a_cache_of_the_first_format_opens() {
         .stale
         .iter()
         .for_each(|snapshot| assert!(cache.insert(Compiler::default().compile(snapshot))));
-    let found = with_dispatch(
-        &Profile::default(),
-        &Guest::with_eight_resources(),
-        |draw| cache.lookup(draw).cloned(),
+    let mut guest = Guest::with_eight_resources();
+    guest.write(
+        BUFFERS,
+        [records(DataFormat::F32_32_32_32, NumberFormat::Float).0; 3].as_flattened(),
     );
+    let found = with_dispatch(&Profile::default(), &guest, |draw| {
+        cache.lookup(draw).cloned()
+    });
     assert_eq!(
         found.unwrap().shaders().unwrap()[0]
             .reflection()

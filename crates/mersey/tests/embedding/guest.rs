@@ -76,7 +76,13 @@ impl Guest {
         );
         guest.write(
             BUFFERS,
-            [records(DataFormat::F32_32_32_32, NumberFormat::Float).0; 3].as_flattened(),
+            [0, 1, 2]
+                .map(|at| {
+                    records(DataFormat::F32_32_32_32, NumberFormat::Float)
+                        .with_base(CONSTANTS + 128 * at)
+                        .0
+                })
+                .as_flattened(),
         );
         guest
     }

@@ -117,16 +117,16 @@ fn addresses_sizes_strides_filters_and_unused_state_make_no_variant() {
             let data = [DataFormat::F8, DataFormat::F16_16, DataFormat::Bc1][random.usize(..3)];
             let image = image(ImageType::D2, NumberFormat::Unorm)
                 .with_data_format(data)
-                .with_base(random.u64(..1 << 40) & !0xff)
+                .with_base(number << 36 | random.u64(..1 << 32) & !0xff)
                 .with_width(random.u32(1..=4096))
                 .with_pitch(random.u32(1..=4096))
                 .with_tiling_index(random.u32(..32))
                 .with_last_level(random.u32(..12));
             guest.write(IMAGES + 32 * number, &image.0);
             let buffer = records(DataFormat::F32_32_32_32, NumberFormat::Float)
-                .with_base(random.u64(..1 << 40))
+                .with_base((4 + number) << 36 | random.u64(..1 << 32))
                 .with_stride(random.u32(..4) * random.u32(..4096))
-                .with_records(random.u32(..) >> random.u32(..32));
+                .with_records(random.u32(..) >> random.u32(12..32));
             guest.write(BUFFERS + 16 * number, &buffer.0);
         }
         // All but the bits for unnormalised coordinates and for degamma.
@@ -306,4 +306,20 @@ fn a_descriptor_on_a_path_that_constants_rule_out_is_null_and_is_not_read() {
             "{region}"
         );
     }
+}
+
+#[test]
+fn a_buffer_that_comes_to_overlap_one_that_is_written_makes_a_variant() {
+    let first = Guest::with_eight_resources();
+    let written = records(DataFormat::F32_32_32_32, NumberFormat::Float).with_base(CONSTANTS + 192);
+    let text = miss(
+        &first,
+        &changed(&first, |it| it.write(BUFFERS + 32, &written.0)),
+    )
+    .unwrap()
+    .to_string();
+    assert!(
+        text.starts_with("cs: the overlap of the descriptors at slots "),
+        "{text}"
+    );
 }

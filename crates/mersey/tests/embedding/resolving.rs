@@ -81,7 +81,30 @@ fn descriptors_come_with_their_patches_and_the_ranges_that_were_read() {
 }
 
 #[test]
-fn overwritten_code_is_seen_once_it_is_invalidated() {
+fn any_overwritten_word_of_code_is_seen() {
+    let (mut guest, mut resolver) = (
+        Guest::dispatching(&("s_nop 0\n".repeat(200) + "s_endpgm")),
+        Resolver::new(&Profile::default()),
+    );
+    let mut id = |guest: &Guest| {
+        resolver
+            .resolve(Work::Dispatch, &*guest.registers, &guest.memory())
+            .programs_id()
+    };
+    let (first, [old, new]) = (
+        id(&guest),
+        ["s_nop 0", "s_nop 1"].map(|it| mersey_gcn::assemble(it).unwrap()),
+    );
+    for address in (CODE..CODE + 800).step_by(4) {
+        guest.write(address, &new);
+        assert_ne!(id(&guest), first);
+        guest.write(address, &old);
+        assert_eq!(id(&guest), first);
+    }
+}
+
+#[test]
+fn trusted_code_is_read_again_once_it_is_invalidated() {
     let (mut guest, mut resolver) = (
         Guest::with_eight_resources(),
         Resolver::new(&Profile::default()),
@@ -91,6 +114,7 @@ fn overwritten_code_is_seen_once_it_is_invalidated() {
             .resolve(Work::Dispatch, &*guest.registers, &guest.memory())
             .programs_id()
     };
+    resolver.trust_code();
     let first = id(&mut resolver, &guest);
     let end = with_dispatch(&Profile::default(), &guest, |draw| {
         draw.code_ranges().map(|it| it.end).max().unwrap()
