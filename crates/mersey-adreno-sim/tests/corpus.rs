@@ -24,14 +24,14 @@ fn jobs() -> Vec<(PathBuf, Job)> {
         .collect()
 }
 
-/// `None` if the target lacks something, and the error says so.
+/// `None` if the target lacks a feature or has too few registers, and the error says so.
 fn compile(generation: Generation, job: &Job) -> Option<Pipeline<'_>> {
     match Pipeline::compile(&Profile::new(generation.into(), Options::default()), job) {
         Err(Error::Compile(error))
             if error
                 .diagnostics()
                 .iter()
-                .all(|it| it.cause == Cause::MissingFeature) =>
+                .all(|it| matches!(it.cause, Cause::MissingFeature | Cause::Limit)) =>
         {
             None
         }
