@@ -108,6 +108,8 @@ pub(super) struct Affine<'a> {
 struct Search<'s, 'a> {
     affine: &'s mut Affine<'a>,
     steps: u32,
+    /// The mask of the lanes for which the sum matters.
+    lanes: Value,
     /// The phis whose steps are being looked for.
     open: SmallVec<[Value; 4]>,
     /// The sums of the phis that have been met, since the last of those was opened.
@@ -115,10 +117,16 @@ struct Search<'s, 'a> {
 }
 
 impl Affine<'_> {
-    /// What `value` is in the lanes where `care` holds.
+    /// What `value` is where `care` holds.
     pub fn sum(&mut self, value: Value, care: Formula) -> Sum {
+        self.sum_in(value, Value::TRUE, care)
+    }
+
+    /// The same, in the lanes of a mask.
+    pub fn sum_in(&mut self, value: Value, lanes: Value, care: Formula) -> Sum {
         Search {
             affine: self,
+            lanes,
             steps: MAX_STEPS,
             open: SmallVec::new(),
             phis: Vec::new(),
@@ -232,13 +240,50 @@ impl Search<'_, '_> {
                 // The lane has passed the select's block, which `care` may have forgotten.
                 let facts = &mut self.affine.facts;
                 let known = facts.bdd.and(care, facts.reach[function[value].block]);
-                let holds = facts.given(a, known).constant()?;
+                let holds = facts
+                    .given(a, known)
+                    .constant()
+                    .or_else(|| self.has_lanes(a).then_some(true))?;
                 self.sum(if holds { b } else { c }, care)
             }
             Op::Phi(_) if self.open.contains(&value) => return None,
             Op::Phi(_) => self.phi(value, care)?,
             _ => return None,
         })
+    }
+
+    /// Whether the lanes that matter can only have come from a mask that is made outside all loops.
+    /// The facts may have forgotten that, where many masks lie between.
+    fn has_lanes(&self, mask: Value) -> bool {
+        let Graph {
+            function, loops, ..
+        } = self.affine.graph;
+        let mut users = vec![self.lanes];
+        for next in 0..MAX_STEPS as usize {
+            let Some(&value) = users.get(next) else {
+                return loops.innermost(function[mask].block).is_none();
+            };
+            let sources = match function[value].op {
+                _ if value == mask || value == Value::FALSE => &[][..],
+                Op::Or | Op::Xor | Op::Phi(_) => function.args(value),
+                // Either side would do. One that is no test or negation comes from `EXEC`.
+                Op::And => {
+                    let is_test = |it: Value| {
+                        !matches!(function[it].op, Op::And | Op::Or | Op::Xor | Op::Phi(_))
+                            && it != mask
+                    };
+                    let side = usize::from(is_test(function[value].args[0]));
+                    &function[value].args[side..=side]
+                }
+                _ => return false,
+            };
+            for &source in sources {
+                if source != Value::NONE && !users.contains(&source) {
+                    users.push(source);
+                }
+            }
+        }
+        false
     }
 
     fn possible_bits(&self, sum: &Sum) -> u32 {

@@ -139,7 +139,7 @@ impl<'a, 's> Conflicts<'a, 's> {
         let care = self.lanes(access);
         self.sums
             .entry((access.first, value))
-            .or_insert_with(|| self.affine.sum(value, care))
+            .or_insert_with(|| self.affine.sum_in(value, access.footprint.lanes, care))
             .clone()
     }
 
