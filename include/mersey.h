@@ -75,6 +75,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_QUIRK_MISFOLDS_CONSTANTS (UINT64_C(1) << 4)
 #define MERSEY_QUIRK_MISROUNDS_SINGLES (UINT64_C(1) << 5)
 #define MERSEY_QUIRK_DRAWS_FLUSH_DENORMALS (UINT64_C(1) << 6)
+#define MERSEY_QUIRK_LOADS_IN_SKIPPED_BRANCHES (UINT64_C(1) << 7)
 
 #define MERSEY_ACCESS_READ (UINT64_C(1) << 0)
 #define MERSEY_ACCESS_WRITE (UINT64_C(1) << 1)
@@ -133,6 +134,11 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_CONTROL_LEVEL 1
 #define MERSEY_CONTROL_TEXEL 2
 
+// The numbers of two specialisation constants, and a bit of the first.
+#define MERSEY_WAYS_CONSTANT 0
+#define MERSEY_DRY_RUN_CONSTANT 1
+#define MERSEY_REPORTING_WAY UINT32_C(0x80000000)
+
 // The linked stages of a draw.
 #define MERSEY_WORK_DRAW 0
 
@@ -144,9 +150,6 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // Resolving met memory that is not mapped.
 #define MERSEY_DRAW_MISSED_MEMORY (1 << 0)
-
-// A table of descriptors was still going after `table_entries`.
-#define MERSEY_DRAW_CUT_TABLE (1 << 1)
 
 // Fail rather than give an approximate shader.
 #define MERSEY_OPTION_STRICT (1 << 0)
@@ -178,6 +181,9 @@ typedef struct mersey_cache_file mersey_cache_file;
 // Embed the guest's listing as the source, with an `OpLine` for each instruction.
 #define MERSEY_OPTION_DEBUG_INFO (1 << 9)
 
+// List each unmapped page that a shader touches among its misses.
+#define MERSEY_OPTION_PAGE_FAULTS (1 << 10)
+
 // For `mersey_options.form`: the cheapest form that is exact.
 #define MERSEY_FORM_ANY 4294967295
 
@@ -194,6 +200,12 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_SHADER_WRITES_STENCIL (1 << 3)
 
 #define MERSEY_SHADER_WRITES_SAMPLE_MASK (1 << 4)
+
+// It may add to `MERSEY_RESOURCE_MISSES`.
+#define MERSEY_SHADER_CAN_MISS (1 << 5)
+
+// It can be run dry, and then misses all that a real run would.
+#define MERSEY_SHADER_HAS_DRY_RUN (1 << 6)
 
 // A storage buffer over a V#, from its address rounded down to `buffer_alignment`.
 #define MERSEY_RESOURCE_BUFFER 0
@@ -214,9 +226,6 @@ typedef struct mersey_cache_file mersey_cache_file;
 // A buffer that holds `mersey_draw_constants`, padded to a multiple of 16 bytes.
 #define MERSEY_RESOURCE_CONSTANTS 5
 
-// A storage buffer that holds `mersey_draw_descriptors`.
-#define MERSEY_RESOURCE_TABLE 6
-
 // A storage buffer of 64 KiB that outlives a dispatch.
 #define MERSEY_RESOURCE_GDS 7
 
@@ -225,6 +234,15 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // A storage buffer of `bytes` for each workgroup of the dispatch.
 #define MERSEY_RESOURCE_LDS_OVERFLOW 9
+
+// A storage buffer that holds `mersey_heap_words`.
+#define MERSEY_RESOURCE_HEAP_TABLE 10
+
+// A storage buffer that starts as `mersey_misses_blank`.
+#define MERSEY_RESOURCE_MISSES 11
+
+// On a host without device addresses, the storage buffer that holds every page.
+#define MERSEY_RESOURCE_PAGES 12
 
 // If the V# has a stride and any records, bind on to the end of the guest's mapping.
 #define MERSEY_BINDING_OPEN_ENDED (1 << 0)
@@ -238,7 +256,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 // The sampler's images give integers, so its border does too, and every filter is nearest.
 #define MERSEY_BINDING_INTEGER (1 << 3)
 
-// It is an array, of which each draw has up to `count` elements.
+// It is an array of the heap. It has `count` elements, or as many as you choose if that is 0.
 #define MERSEY_BINDING_ARRAY (1 << 4)
 
 // It is the second source of target 0's blend.
@@ -246,6 +264,10 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // The shader has applied the component swap, so the attachment's format must not.
 #define MERSEY_TARGET_SWAPPED (1 << 1)
+
+// The table in which shaders look up the T#s and S#s that have no bindings. docs/embedding.md takes
+// a draw through it.
+typedef struct mersey_heap mersey_heap;
 
 // Finds the programs, descriptors and constants of draws. Keep one on each thread that records
 // them.
@@ -256,7 +278,7 @@ typedef struct mersey_resolver mersey_resolver;
 // loaded.
 typedef void (*mersey_stale_entry)(void *user, mersey_snapshot *snapshot);
 
-// Guest addresses from `start` up to `end`.
+// Addresses or offsets from `start` up to `end`.
 typedef struct mersey_range {
   uint64_t start;
   uint64_t end;
@@ -292,6 +314,46 @@ typedef struct mersey_identity {
   // The length of its code.
   uint64_t bytes;
 } mersey_identity;
+
+// One descriptor of the pipeline layout. A field that its resource lacks is 0.
+typedef struct mersey_binding {
+  size_t size;
+  uint32_t set;
+  uint32_t binding;
+  // A `VkDescriptorType`.
+  uint32_t descriptor_type;
+  uint32_t count;
+  // A `MERSEY_RESOURCE_`.
+  uint32_t resource;
+  // `MERSEY_ACCESS_` bits.
+  uint32_t access;
+  // `MERSEY_BINDING_` bits.
+  uint32_t flags;
+  // The size that its resource names. For a buffer, how far the shader can reach, or
+  // `MERSEY_NONE`.
+  uint32_t bytes;
+  // A `MERSEY_VIEW_`.
+  uint32_t view;
+  // A `MERSEY_CLASS_`: the numbers that the view's format must give.
+  uint32_t number_class;
+  // A `MERSEY_FORMAT_`.
+  uint32_t format;
+  // Counted from the T#'s first.
+  uint32_t level;
+  // A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no
+  // filter either.
+  uint32_t sampler_control;
+  // Equal in the bindings of one guest descriptor, and `MERSEY_NONE` for mersey's own resources.
+  uint32_t slot;
+} mersey_binding;
+
+// A descriptor, and what a shader wants it for.
+typedef struct mersey_heap_key {
+  // The T#, or the S# and four zeros.
+  uint32_t words[8];
+  // A number that only mersey reads.
+  uint32_t usage;
+} mersey_heap_key;
 
 // A Vulkan device, as far as it shapes the SPIR-V.
 typedef struct mersey_host {
@@ -345,12 +407,16 @@ typedef struct mersey_options {
   uint32_t form;
   // From 3 to 6.
   uint32_t spirv_minor_version;
-  // The most entries of a table of descriptors that is indexed at run time.
-  uint32_t table_entries;
+  // Nothing reads it.
+  uint32_t unused;
   // If not 0, an invocation ends once its loops have gone round this often.
   uint32_t loop_turns;
   // By `MERSEY_HOST_STAGE_`.
   struct mersey_stage_layout layout[6];
+  // If not 0, the page table is flat, and covers addresses of this many bits: from 15 to 40.
+  uint32_t flat_page_table;
+  // The descriptor set of the heap.
+  uint32_t heap_set;
   // Keeps the size a multiple of 8, so that a later field cannot lie in padding.
   uint32_t reserved;
 } mersey_options;
@@ -391,38 +457,6 @@ typedef struct mersey_shader_info {
   uint32_t pattern;
   uint32_t group_size[3];
 } mersey_shader_info;
-
-// One descriptor of the pipeline layout. A field that its resource lacks is 0.
-typedef struct mersey_binding {
-  size_t size;
-  uint32_t set;
-  uint32_t binding;
-  // A `VkDescriptorType`.
-  uint32_t descriptor_type;
-  uint32_t count;
-  // A `MERSEY_RESOURCE_`.
-  uint32_t resource;
-  // `MERSEY_ACCESS_` bits.
-  uint32_t access;
-  // `MERSEY_BINDING_` bits.
-  uint32_t flags;
-  // The size that its resource names. For a buffer, how far the shader can reach, or
-  // `MERSEY_NONE`.
-  uint32_t bytes;
-  // A `MERSEY_VIEW_`.
-  uint32_t view;
-  // A `MERSEY_CLASS_`: the numbers that the view's format must give.
-  uint32_t number_class;
-  // A `MERSEY_FORMAT_`.
-  uint32_t format;
-  // Counted from the T#'s first.
-  uint32_t level;
-  // A `MERSEY_CONTROL_`: all of the S#; no bias, bounds, anisotropy or blend of levels; or no
-  // filter either.
-  uint32_t sampler_control;
-  // Equal in the bindings of one guest descriptor, and `MERSEY_NONE` for mersey's own resources.
-  uint32_t slot;
-} mersey_binding;
 
 // A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the
 // swizzle.
@@ -588,9 +622,8 @@ size_t mersey_draw_ranges_read(const mersey_draw *draw, struct mersey_range *out
 // The guest memory that its programs came from.
 size_t mersey_draw_code_ranges(const mersey_draw *draw, struct mersey_range *out, size_t capacity);
 
-// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for
-// each element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor
-// is all zeros.
+// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#. A null
+// descriptor is all zeros.
 size_t mersey_draw_descriptors(const mersey_draw *draw,
                                const mersey_shader *shader,
                                size_t index,
@@ -618,6 +651,61 @@ mersey_snapshot *mersey_snapshot_create(const mersey_draw *draw);
 bool mersey_identify(const struct mersey_guest *guest,
                      uint64_t address,
                      struct mersey_identity *identity);
+
+// Describes the binding with this number in the heap's set, which is the same for all the shaders of
+// a profile. False past the last.
+bool mersey_profile_get_heap_binding(const mersey_profile *profile,
+                                     uint32_t number,
+                                     struct mersey_binding *out);
+
+// Makes an empty heap.
+struct mersey_heap *mersey_heap_create(const mersey_profile *profile);
+
+// Its words end with it.
+void mersey_heap_destroy(struct mersey_heap *heap);
+
+// Adds a key. If that needs a new view or sampler, gives its index in the array at `out`'s binding:
+// make it of the key's words, as the rest of `out` says. Otherwise gives `MERSEY_NONE`.
+uint32_t mersey_heap_insert(struct mersey_heap *heap,
+                            const struct mersey_heap_key *key,
+                            struct mersey_binding *out);
+
+// Takes a key out, and gives what inserting it gave. A later key may get the same index, so let the
+// draws that use the old element finish first.
+uint32_t mersey_heap_remove(struct mersey_heap *heap,
+                            const struct mersey_heap_key *key,
+                            struct mersey_binding *out);
+
+// The contents of `MERSEY_RESOURCE_HEAP_TABLE`, which last until the heap is next changed.
+const uint32_t *mersey_heap_words(const struct mersey_heap *heap, size_t *count);
+
+// Takes the next range of bytes in those words that has changed. False if there is none. At first,
+// and when the table has grown, that is all of them.
+bool mersey_heap_take_change(struct mersey_heap *heap, struct mersey_range *out);
+
+// The value for `MERSEY_WAYS_CONSTANT` that serves every key that it has had.
+uint32_t mersey_heap_ways(const struct mersey_heap *heap);
+
+// What `MERSEY_RESOURCE_MISSES` must hold before a draw, to have about so many records.
+size_t mersey_misses_blank(size_t records, uint32_t *out, size_t capacity);
+
+// The descriptors that the `count` words of that buffer list as not in the heap.
+size_t mersey_misses_descriptors(const uint32_t *words,
+                                 size_t count,
+                                 struct mersey_heap_key *out,
+                                 size_t capacity);
+
+// The addresses of the unmapped pages that they list.
+size_t mersey_misses_pages(const uint32_t *words, size_t count, uint64_t *out, size_t capacity);
+
+// Eight words for each T# that they list as not used exactly.
+size_t mersey_misses_approximated(const uint32_t *words,
+                                  size_t count,
+                                  uint32_t *out,
+                                  size_t capacity);
+
+// Whether something found no room, so that those lists are not complete.
+bool mersey_misses_overflowed(const uint32_t *words, size_t count);
 
 // The library's version, such as "0.1.0".
 const char *mersey_version(void);

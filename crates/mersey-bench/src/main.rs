@@ -3,6 +3,7 @@
 //! methods.
 
 mod adreno;
+mod bindless;
 mod compile;
 mod driver;
 mod guard;
@@ -73,6 +74,7 @@ enum Part {
     Allocations,
     Words,
     RoundTrip,
+    Bindless,
     Stutter,
     RunTime,
     Forms,
@@ -90,6 +92,7 @@ fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
             Part::Allocations => compile::allocations,
             Part::Words => compile::words,
             Part::RoundTrip => driver::round_trip,
+            Part::Bindless => bindless::round_trip,
             Part::Stutter => driver::stutter,
             Part::RunTime => run_time::against_originals,
             Part::Forms => run_time::of_forms,

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use mersey::{Draw, Profile, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
+use mersey::{Draw, Profile, Resolver, Shader, Slot, Snapshot, Stage, Work};
 
 use crate::boundary::{contain, flags, write_array};
 use crate::guest::{Guest, mersey_guest};
@@ -16,8 +16,6 @@ pub const MERSEY_WORK_ALONE: u32 = 16;
 
 /// Resolving met memory that is not mapped.
 pub const MERSEY_DRAW_MISSED_MEMORY: u32 = 1 << 0;
-/// A table of descriptors was still going after `table_entries`.
-pub const MERSEY_DRAW_CUT_TABLE: u32 = 1 << 1;
 
 /// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
 /// them.
@@ -45,7 +43,7 @@ impl Drop for mersey_resolver {
     }
 }
 
-/// Guest addresses from `start` up to `end`.
+/// Addresses or offsets from `start` up to `end`.
 #[repr(C)]
 pub struct mersey_range {
     pub start: u64,
@@ -129,10 +127,7 @@ pub extern "C" fn mersey_draw_programs_id(draw: Option<&Draw<'_>>) -> u64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_draw_flags(draw: Option<&Draw<'_>>) -> u32 {
     draw.map_or(0, |draw| {
-        flags([
-            (MERSEY_DRAW_MISSED_MEMORY, draw.missed_memory()),
-            (MERSEY_DRAW_CUT_TABLE, draw.cut_table()),
-        ])
+        flags([(MERSEY_DRAW_MISSED_MEMORY, draw.missed_memory())])
     })
 }
 
@@ -169,9 +164,8 @@ pub unsafe extern "C" fn mersey_draw_code_ranges(
     contain(|| Some(unsafe { write_array(draw?.code_ranges().map(range), out, capacity) }))
 }
 
-/// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#, for
-/// each element if it is an array; or the contents of a `MERSEY_RESOURCE_TABLE`. A null descriptor
-/// is all zeros.
+/// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#. A null
+/// descriptor is all zeros.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_draw_descriptors(
     draw: Option<&Draw<'_>>,
@@ -185,16 +179,11 @@ pub unsafe extern "C" fn mersey_draw_descriptors(
         let binding = shader.reflection().bindings.get(index)?;
         // SAFETY: it is the caller's array.
         Some(unsafe {
-            match binding.resource {
-                Resource::Table { .. } => {
-                    write_array(draw.table(shader, binding).iter().copied(), out, capacity)
-                }
-                _ => write_array(
-                    draw.descriptors(shader, binding).flatten().copied(),
-                    out,
-                    capacity,
-                ),
-            }
+            write_array(
+                draw.descriptors(shader, binding).flatten().copied(),
+                out,
+                capacity,
+            )
         })
     })
 }

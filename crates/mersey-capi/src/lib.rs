@@ -15,5 +15,6 @@ mod cache;
 mod compile;
 mod draw;
 mod guest;
+mod heap;
 mod profile;
 mod reflection;

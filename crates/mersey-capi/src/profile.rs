@@ -72,6 +72,8 @@ pub const MERSEY_OPTION_FORMATS_AT_RUN_TIME: u32 = 1 << 7;
 pub const MERSEY_OPTION_CONSTANTS_ON_GPU: u32 = 1 << 8;
 /// Embed the guest's listing as the source, with an `OpLine` for each instruction.
 pub const MERSEY_OPTION_DEBUG_INFO: u32 = 1 << 9;
+/// List each unmapped page that a shader touches among its misses.
+pub const MERSEY_OPTION_PAGE_FAULTS: u32 = 1 << 10;
 /// For `mersey_options.form`: the cheapest form that is exact.
 pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
 
@@ -89,12 +91,16 @@ pub struct mersey_options {
     pub form: u32,
     /// From 3 to 6.
     pub spirv_minor_version: u32,
-    /// The most entries of a table of descriptors that is indexed at run time.
-    pub table_entries: u32,
+    /// Nothing reads it.
+    pub unused: u32,
     /// If not 0, an invocation ends once its loops have gone round this often.
     pub loop_turns: u32,
     /// By `MERSEY_HOST_STAGE_`.
     pub layout: [mersey_stage_layout; 6],
+    /// If not 0, the page table is flat, and covers addresses of this many bits: from 15 to 40.
+    pub flat_page_table: u32,
+    /// The descriptor set of the heap.
+    pub heap_set: u32,
     /// Keeps the size a multiple of 8, so that a later field cannot lie in padding.
     pub reserved: u32,
 }
@@ -161,7 +167,9 @@ impl Default for mersey_options {
             flags: 0,
             form: MERSEY_FORM_ANY,
             spirv_minor_version: options.spirv_version as u32,
-            table_entries: options.table_entries,
+            unused: 0,
+            flat_page_table: 0,
+            heap_set: options.heap_set,
             loop_turns: 0,
             layout: std::array::from_fn(|_| layout.next().expect("a layout has six stages")),
             reserved: 0,
@@ -181,6 +189,7 @@ impl mersey_options {
             (MERSEY_OPTION_DEBUG_NAMES, &mut options.debug_names),
             (MERSEY_OPTION_DEBUG_INFO, &mut options.debug_info),
             (MERSEY_OPTION_NEO, &mut options.neo),
+            (MERSEY_OPTION_PAGE_FAULTS, &mut options.page_faults),
             (MERSEY_OPTION_DESCRIBE, &mut options.describe),
             (
                 MERSEY_OPTION_FORMATS_AT_RUN_TIME,
@@ -203,10 +212,10 @@ impl mersey_options {
             .into_iter()
             .find(|&it| it as u32 == self.spirv_minor_version);
         options.spirv_version = version.ok_or("the minor version of SPIR-V must be from 3 to 6")?;
-        (options.table_entries, options.loop_turns) = (
-            self.table_entries,
-            Some(self.loop_turns).filter(|&it| it != 0),
-        );
+        options.loop_turns = Some(self.loop_turns).filter(|&it| it != 0);
+        options.flat_page_table =
+            (self.flat_page_table != 0).then(|| self.flat_page_table.try_into().unwrap_or(u8::MAX));
+        options.heap_set = self.heap_set;
         for (ours, given) in options.layout.stages_mut().zip(self.layout) {
             (ours.set, ours.first_binding, ours.binding_step) =
                 (given.set, given.first_binding, given.binding_step);

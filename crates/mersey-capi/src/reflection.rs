@@ -15,6 +15,10 @@ pub const MERSEY_SHADER_DISCARDS: u32 = 1 << 1;
 pub const MERSEY_SHADER_WRITES_DEPTH: u32 = 1 << 2;
 pub const MERSEY_SHADER_WRITES_STENCIL: u32 = 1 << 3;
 pub const MERSEY_SHADER_WRITES_SAMPLE_MASK: u32 = 1 << 4;
+/// It may add to `MERSEY_RESOURCE_MISSES`.
+pub const MERSEY_SHADER_CAN_MISS: u32 = 1 << 5;
+/// It can be run dry, and then misses all that a real run would.
+pub const MERSEY_SHADER_HAS_DRY_RUN: u32 = 1 << 6;
 
 /// A module, and what it takes to use it. Its entry point is named "main".
 #[repr(C)]
@@ -68,14 +72,19 @@ pub const MERSEY_RESOURCE_STORAGE_IMAGE: u32 = 3;
 pub const MERSEY_RESOURCE_SAMPLER: u32 = 4;
 /// A buffer that holds `mersey_draw_constants`, padded to a multiple of 16 bytes.
 pub const MERSEY_RESOURCE_CONSTANTS: u32 = 5;
-/// A storage buffer that holds `mersey_draw_descriptors`.
-pub const MERSEY_RESOURCE_TABLE: u32 = 6;
+
 /// A storage buffer of 64 KiB that outlives a dispatch.
 pub const MERSEY_RESOURCE_GDS: u32 = 7;
 /// A storage buffer that maps guest addresses to device addresses: see docs/embedding.md.
 pub const MERSEY_RESOURCE_PAGE_TABLE: u32 = 8;
 /// A storage buffer of `bytes` for each workgroup of the dispatch.
 pub const MERSEY_RESOURCE_LDS_OVERFLOW: u32 = 9;
+/// A storage buffer that holds `mersey_heap_words`.
+pub const MERSEY_RESOURCE_HEAP_TABLE: u32 = 10;
+/// A storage buffer that starts as `mersey_misses_blank`.
+pub const MERSEY_RESOURCE_MISSES: u32 = 11;
+/// On a host without device addresses, the storage buffer that holds every page.
+pub const MERSEY_RESOURCE_PAGES: u32 = 12;
 
 /// If the V# has a stride and any records, bind on to the end of the guest's mapping.
 pub const MERSEY_BINDING_OPEN_ENDED: u32 = 1 << 0;
@@ -85,7 +94,7 @@ pub const MERSEY_BINDING_FORMATTED: u32 = 1 << 1;
 pub const MERSEY_BINDING_COMPARE: u32 = 1 << 2;
 /// The sampler's images give integers, so its border does too, and every filter is nearest.
 pub const MERSEY_BINDING_INTEGER: u32 = 1 << 3;
-/// It is an array, of which each draw has up to `count` elements.
+/// It is an array of the heap. It has `count` elements, or as many as you choose if that is 0.
 pub const MERSEY_BINDING_ARRAY: u32 = 1 << 4;
 
 /// One descriptor of the pipeline layout. A field that its resource lacks is 0.
@@ -207,6 +216,8 @@ fn info(shader: &Shader) -> mersey_shader_info {
                 reflection.outcome != Outcome::Exact,
             ),
             (MERSEY_SHADER_DISCARDS, reflection.discards),
+            (MERSEY_SHADER_CAN_MISS, reflection.can_miss),
+            (MERSEY_SHADER_HAS_DRY_RUN, reflection.has_dry_run),
             (MERSEY_SHADER_WRITES_DEPTH, reflection.writes_depth),
             (MERSEY_SHADER_WRITES_STENCIL, reflection.writes_stencil),
             (
@@ -231,13 +242,16 @@ fn info(shader: &Shader) -> mersey_shader_info {
     }
 }
 
-fn binding(given: &Binding) -> Option<mersey_binding> {
-    let array = given.resource.array();
+pub(crate) fn binding(given: &Binding) -> Option<mersey_binding> {
+    let array = match given.resource {
+        Resource::HeapArray { length, .. } => Some(length.unwrap_or(0)),
+        _ => None,
+    };
     let mut it = mersey_binding {
         set: given.set,
         binding: given.binding,
         descriptor_type: given.resource.descriptor_type() as u32,
-        count: array.map_or(1, |array| array.length),
+        count: array.unwrap_or(1),
         access: given.access.bits().into(),
         flags: flags([
             (MERSEY_BINDING_FORMATTED, given.formatted),
@@ -249,7 +263,7 @@ fn binding(given: &Binding) -> Option<mersey_binding> {
             .map_or(MERSEY_NONE, |slot| slot.0),
         ..mersey_binding::default()
     };
-    it.resource = match given.resource {
+    it.resource = match given.resource.element() {
         Resource::Buffer { open_ended, .. } => {
             it.flags |= flags([(MERSEY_BINDING_OPEN_ENDED, open_ended)]);
             it.bytes = given.reach.unwrap_or(MERSEY_NONE);
@@ -301,7 +315,9 @@ fn binding(given: &Binding) -> Option<mersey_binding> {
             MERSEY_RESOURCE_LDS_OVERFLOW
         }
         Resource::Constants | Resource::StorageConstants => MERSEY_RESOURCE_CONSTANTS,
-        Resource::Table { .. } => MERSEY_RESOURCE_TABLE,
+        Resource::HeapTable => MERSEY_RESOURCE_HEAP_TABLE,
+        Resource::Misses => MERSEY_RESOURCE_MISSES,
+        Resource::Pages => MERSEY_RESOURCE_PAGES,
         Resource::Gds => MERSEY_RESOURCE_GDS,
         Resource::PageTable => MERSEY_RESOURCE_PAGE_TABLE,
         _ => return None,

@@ -79,6 +79,13 @@ values!("DENORMALS", Denormals: Unknown Flushed Kept),
         values!("VIEW", ImageView: D1 D2 D3 Cube D1Array D2Array CubeArray D2Multisampled D2MultisampledArray),
         values!("FORMAT", ViewFormat: Guest Srgb R8Uint R16Uint R32Uint Rg32Uint Rgb32Uint Rgba32Uint),
         values!("CONTROL", SamplerControl: Guest Level Texel),
+        format!(
+            "// The numbers of two specialisation constants, and a bit of the first.\n\
+             #define MERSEY_WAYS_CONSTANT {}\n\
+             #define MERSEY_DRY_RUN_CONSTANT {}\n\
+             #define MERSEY_REPORTING_WAY UINT32_C({:#x})\n",
+            heap::WAYS_CONSTANT, heap::DRY_RUN_CONSTANT, heap::REPORTING_WAY
+        ),
     ]
     .join("\n")
 }

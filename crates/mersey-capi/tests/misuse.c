@@ -86,10 +86,44 @@ static void overwritten_code_fails_and_the_failure_is_stored(void) {
     mersey_resolver_destroy(resolver);
 }
 
+static void a_heap_gives_places_and_changes(void) {
+    mersey_profile *profile = mersey_profile_create(NULL, NULL, NULL, 0);
+    mersey_heap *heap = mersey_heap_create(profile);
+    mersey_binding element = {.size = sizeof element}, array = {.size = sizeof array};
+    mersey_range change;
+    size_t count;
+    assert(mersey_heap_words(heap, &count) && mersey_heap_take_change(heap, &change) && change.end == 4 * count);
+
+    // The list of a shader that has missed one flat image, in its second record.
+    uint32_t list[22];
+    const uint32_t record[10] = {1, 3, 0x1000, 10 << 20, 0, 0x90000fac};
+    assert(mersey_misses_blank(2, list, 22) == 22 && !mersey_misses_descriptors(list, 22, NULL, 0));
+    memcpy(&list[12], record, sizeof record);
+    mersey_heap_key key;
+    assert(mersey_misses_descriptors(list, 22, &key, 1) == 1 && key.words[0] == 0x1000);
+    assert(!mersey_misses_pages(list, 22, NULL, 0) && !mersey_misses_approximated(list, 22, NULL, 0));
+    assert(!mersey_misses_overflowed(list, 22) && !mersey_misses_overflowed(NULL, 22));
+
+    assert(mersey_heap_ways(heap) == MERSEY_REPORTING_WAY);
+    assert(mersey_heap_insert(heap, &key, &element) == 0 && mersey_heap_insert(heap, &key, NULL) == MERSEY_NONE);
+    assert(element.resource == MERSEY_RESOURCE_SAMPLED_IMAGE && element.view == MERSEY_VIEW_D2 && element.set == 4);
+    assert(mersey_profile_get_heap_binding(profile, element.binding, &array) && !mersey_profile_get_heap_binding(profile, 99, &array));
+    assert(array.flags & MERSEY_BINDING_ARRAY && array.count == 0 && array.view == element.view);
+    assert(mersey_heap_ways(heap) != MERSEY_REPORTING_WAY);
+    assert(mersey_heap_take_change(heap, &change) && change.end - change.start == 48 && !mersey_heap_take_change(heap, &change));
+    assert(mersey_heap_words(heap, NULL)[change.start / 4] == 0x1000);
+    assert(mersey_heap_remove(heap, &key, NULL) == 0 && mersey_heap_remove(heap, &key, NULL) == MERSEY_NONE);
+    assert(mersey_heap_insert(NULL, &key, NULL) == MERSEY_NONE && mersey_heap_insert(heap, NULL, NULL) == MERSEY_NONE);
+
+    mersey_heap_destroy(heap);
+    mersey_profile_destroy(profile);
+}
+
 int main(void) {
     start_guest();
     nulls_are_harmless();
     structures_have_any_size();
     bad_options_say_why();
+    a_heap_gives_places_and_changes();
     overwritten_code_fails_and_the_failure_is_stored();
 }

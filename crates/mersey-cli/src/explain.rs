@@ -20,9 +20,7 @@ fn way_forward(cause: Cause, profile: &mersey::Profile) -> Option<&'static str> 
             "--stage and --register NAME=VALUE replace what the input says or what was inferred"
         }
         Cause::UnknownJump => "if this calls a fetch shader, give its code with --fetch-shader",
-        Cause::UnknownDescriptor => {
-            "a job that was saved at the draw has the tables that a shader file lacks"
-        }
+
         Cause::MissingFeature => {
             "choose another --host or --target; `mersey devices` lists what each device lacks"
         }

@@ -78,9 +78,15 @@ pub struct CompilerFlags {
     /// End an invocation once its loops have gone round this often
     #[arg(long, value_name = "N")]
     loop_turns: Option<u32>,
-    /// The most entries of a table of descriptors that is indexed at run time [default: 1024]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=Options::MAX_TABLE_ENTRIES.into()))]
-    table_entries: Option<u32>,
+    /// The descriptor set of the heap, in which shaders look up images [default: 4]
+    #[arg(long, value_name = "N")]
+    heap_set: Option<u32>,
+    /// List the unmapped pages that a shader touches
+    #[arg(long)]
+    page_faults: bool,
+    /// Use a flat page table, for addresses of this many bits
+    #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u8).range(15..=40))]
+    flat_page_table: Option<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -119,7 +125,9 @@ impl CompilerFlags {
         options.formats_at_run_time |= self.formats_at_run_time;
         options.spirv_version = self.spirv.unwrap_or(options.spirv_version);
         options.loop_turns = self.loop_turns.or(options.loop_turns);
-        options.table_entries = self.table_entries.unwrap_or(options.table_entries);
+        options.heap_set = self.heap_set.unwrap_or(options.heap_set);
+        options.page_faults |= self.page_faults;
+        options.flat_page_table = self.flat_page_table.or(options.flat_page_table);
         options
     }
 

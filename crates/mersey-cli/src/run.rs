@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mersey::{Host, Profile};
+use mersey_gcn::ImageDescriptor;
 use mersey_job::{Job, Results};
 use mersey_sim::{Settings, Watch};
 use mersey_vulkan::{Device, DeviceOptions};
@@ -103,6 +104,19 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
         Engine::A6xx | Engine::A4xx => on_adreno(arguments, path, &job, console).at(path)?,
     };
 
+    for &words in &results.approximated {
+        let address = ImageDescriptor(words).base();
+        console.warn(
+            path,
+            format_args!("the texture at {address:#x} was looked up, and its use is approximate"),
+        );
+    }
+    for page in &results.faults {
+        console.warn(
+            path,
+            format_args!("the page at {page:#x} was touched, and is not mapped"),
+        );
+    }
     if let Some(folder) = &arguments.out_dir {
         let files = files(&job, &results, folder)?;
         if console

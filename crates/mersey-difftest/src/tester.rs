@@ -74,7 +74,8 @@ impl<'a> Tester<'a> {
         }
     }
 
-    /// Also compares an approximate shader, unless it is in a forced subgroup form.
+    /// Also compares an approximate shader, unless it is in a forced subgroup form, or needs denormals
+    /// that the device cannot keep.
     pub fn comparing_approximate(self) -> Self {
         Self {
             compares_approximate: true,
@@ -133,8 +134,12 @@ impl<'a> Tester<'a> {
         };
         let reflection = compiled.reflection();
         let form = reflection.form;
+        let loses_denormals = reflection
+            .approximations
+            .iter()
+            .any(|it| it.message.contains("cannot keep denormal"));
         let compared = reflection.outcome == Outcome::Exact
-            || (self.compares_approximate && forced != Some(Form::Subgroup));
+            || (self.compares_approximate && forced != Some(Form::Subgroup) && !loses_denormals);
         if compared {
             let actual = compiled.run().map_err(failure)?;
             if let Some(difference) = program.difference(&actual, expected) {

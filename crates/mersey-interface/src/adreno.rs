@@ -58,6 +58,7 @@ impl From<Adreno> for Host {
             | F::WIDE_DOMAINS
             | F::BARYCENTRICS;
         let later = F::COMPUTE_SUBGROUPS
+            | F::DESCRIPTOR_ARRAYS
             | F::FULL_SUBGROUPS
             | F::STORAGE_READ_WITHOUT_FORMAT
             | F::GEOMETRY
@@ -133,6 +134,14 @@ pub enum Content {
     FactorStride,
     /// How many outer (0) or inner (1) factors the domain has.
     FactorCount(u8),
+    /// On a6xx, where the first descriptor of a [bindless](Program::bindless) binding is in set 0.
+    Descriptor(u32),
+    /// On a4xx, as [`Self::Address`], for this element of an array.
+    ElementAddress(u32, u8),
+    /// On a4xx, as [`Self::Step`], for the element of an array that comes before the axis.
+    ElementStep(u32, u8, u8),
+    /// The value of [`DRY_RUN_CONSTANT`](crate::heap::DRY_RUN_CONSTANT).
+    DryRun,
 }
 
 /// What the hardware puts into registers as a shader starts.
@@ -303,6 +312,10 @@ pub struct Program {
     pub linear_textures: Vec<u32>,
     /// The binding in each slot of a sampler.
     pub samplers: Vec<u32>,
+    /// On a6xx, the bindings that must be in bindless set 0: the heap's arrays, and what is used with
+    /// them. On a4xx an array has a slot for each element, one after the other.
+    #[serde(default)]
+    pub bindless: Vec<u32>,
     /// The bytes of local memory: a multiple of 1,024.
     pub local_bytes: u32,
     /// The bytes of private memory for each lane: a multiple of 512.

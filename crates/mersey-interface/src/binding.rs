@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::heap::{HeapArray, MISSES_BINDING, TABLE_BINDING};
+
 /// An index into the words that resolving a program gives. A descriptor's words start there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Slot(pub u32);
@@ -133,8 +135,7 @@ pub enum SamplerControl {
     Texel,
 }
 
-/// An array of images or samplers that the shader indexes at run time. Each draw has its own number
-/// of elements, and the shader reads no others.
+/// An array of images or samplers, in a reflection that was stored before there was a heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Array {
@@ -142,13 +143,6 @@ pub struct Array {
     pub length: u32,
     /// The kind of the table's entries that it holds. The others are null in it.
     pub kind: u8,
-}
-
-impl Array {
-    #[doc(hidden)]
-    pub fn new(length: u32, kind: u8) -> Self {
-        Self { length, kind }
-    }
 }
 
 /// A `VkDescriptorType`, with its number.
@@ -203,7 +197,7 @@ pub enum Resource {
         format: ViewFormat,
         /// The shader compares depths with it, so the view needs a depth format.
         compare: bool,
-        /// Set if the binding is an array. `descriptor` is then a table.
+        /// Set only in a reflection that was stored before there was a heap.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         array: Option<Array>,
     },
@@ -223,7 +217,7 @@ pub enum Resource {
         /// other will do: the shader does not write to it.
         #[serde(default)]
         level: u8,
-        /// Set if the binding is an array. `descriptor` is then a table.
+        /// Set only in a reflection that was stored before there was a heap.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         array: Option<Array>,
     },
@@ -240,7 +234,7 @@ pub enum Resource {
         /// How much of the S# it follows.
         #[serde(default)]
         control: SamplerControl,
-        /// Set if the binding is an array. `descriptor` is then a table.
+        /// Set only in a reflection that was stored before there was a heap.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         array: Option<Array>,
     },
@@ -249,7 +243,7 @@ pub enum Resource {
     Constants,
     /// As [`Resource::Constants`], but a storage buffer: the layout allows no uniform buffer.
     StorageConstants,
-    /// A storage buffer that holds the words of a table of descriptors, as the draw gives them.
+    /// A table of descriptors, in a reflection that was stored before there was a heap.
     #[non_exhaustive]
     Table {
         /// The table.
@@ -271,12 +265,27 @@ pub enum Resource {
     /// A storage buffer of one dword, for
     /// [`Options::flags_overrun`](crate::Options::flags_overrun).
     Overrun,
+    /// A storage buffer that holds `Heap::words`.
+    HeapTable,
+    /// A storage buffer to which the shader adds what it has missed. It starts as `Misses::blank`.
+    Misses,
+    /// The images or the samplers that `Heap::insert` has put in one array.
+    #[non_exhaustive]
+    HeapArray {
+        /// Which array.
+        array: HeapArray,
+        /// Its [fixed length](HeapArray::fixed_length), if it has one.
+        length: Option<u32>,
+    },
+    /// On a host without device addresses, the storage buffer that holds every page. The page table
+    /// then gives offsets in it.
+    Pages,
 }
 
 impl Resource {
     /// The type of its Vulkan descriptor.
     pub fn descriptor_type(&self) -> DescriptorType {
-        match self {
+        match self.element() {
             Self::UniformBuffer { .. } | Self::Constants => DescriptorType::UniformBuffer,
             Self::SampledImage { .. } => DescriptorType::SampledImage,
             Self::StorageImage { .. } => DescriptorType::StorageImage,
@@ -285,7 +294,7 @@ impl Resource {
         }
     }
 
-    /// The guest's descriptor or table behind it, unless it is one of mersey's own resources.
+    /// The guest's descriptor behind it, unless it is one of mersey's own resources.
     pub fn descriptor(&self) -> Option<Slot> {
         match *self {
             Self::Buffer { descriptor, .. }
@@ -298,13 +307,12 @@ impl Resource {
         }
     }
 
-    /// Its array, if it is one.
-    #[inline]
-    pub fn array(&self) -> Option<Array> {
-        match *self {
-            Self::SampledImage { array, .. }
-            | Self::StorageImage { array, .. }
-            | Self::Sampler { array, .. } => array,
+    /// Its binding, if it is in the [heap's set](crate::Options::heap_set).
+    pub fn heap_binding(&self) -> Option<u32> {
+        match self {
+            Self::HeapTable => Some(TABLE_BINDING),
+            Self::Misses => Some(MISSES_BINDING),
+            Self::HeapArray { array, .. } => Some(array.binding()),
             _ => None,
         }
     }
@@ -312,8 +320,17 @@ impl Resource {
 
 #[doc(hidden)]
 impl Resource {
-    pub fn table(descriptor: Slot, stride: u32) -> Self {
-        Self::Table { descriptor, stride }
+    pub fn heap_array(array: HeapArray, length: Option<u32>) -> Self {
+        Self::HeapArray { array, length }
+    }
+
+    /// What each element of an array is. Any other resource is its own element.
+    #[inline]
+    pub fn element(self) -> Self {
+        match self {
+            Self::HeapArray { array, .. } => array.element(),
+            _ => self,
+        }
     }
 
     pub fn buffer(descriptor: Slot) -> Self {
@@ -339,7 +356,7 @@ impl Resource {
     }
 
     pub fn sampled_image(
-        (descriptor, array): (Slot, Option<Array>),
+        descriptor: Slot,
         view: ImageView,
         (format, class): (ViewFormat, NumberClass),
         compare: bool,
@@ -350,12 +367,12 @@ impl Resource {
             class,
             format,
             compare,
-            array,
+            array: None,
         }
     }
 
     pub fn storage_image(
-        (descriptor, array): (Slot, Option<Array>),
+        descriptor: Slot,
         view: ImageView,
         (format, class): (ViewFormat, NumberClass),
         level: u32,
@@ -366,12 +383,12 @@ impl Resource {
             class,
             format,
             level: level as u8,
-            array,
+            array: None,
         }
     }
 
     pub fn sampler(
-        (descriptor, array): (Slot, Option<Array>),
+        descriptor: Slot,
         compare: bool,
         class: NumberClass,
         control: SamplerControl,
@@ -381,7 +398,7 @@ impl Resource {
             compare,
             integer: class != NumberClass::Float,
             control,
-            array,
+            array: None,
         }
     }
 }
@@ -394,6 +411,9 @@ impl Resource {
 /// of a page of `1 << PAGE_BITS` bytes, or 0 where nothing is mapped. Every directory entry must
 /// name a leaf; the unused ones can share a leaf of zeros. In an unmapped page, loads give 0 and
 /// stores vanish.
+///
+/// A [flat table](crate::Options::flat_page_table) has no directory: it is one leaf, with an entry
+/// for every page.
 pub mod page_table {
     /// The address bits that lie within a page.
     pub const PAGE_BITS: u32 = 14;

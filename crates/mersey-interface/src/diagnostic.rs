@@ -23,7 +23,7 @@ pub enum Cause {
     UnsupportedInstruction,
     /// A jump whose target is not known before the shader runs.
     UnknownJump,
-    /// A descriptor that is not known before the shader runs.
+    /// A table of descriptors, in a reflection that was stored before there was a heap.
     UnknownDescriptor,
     /// The host lacks a feature.
     MissingFeature,

@@ -125,6 +125,9 @@ bitflags::bitflags! {
         /// Its graphics stages may flush denormals that its compute shaders keep, as in Mesa 22's
         /// lavapipe.
         const DRAWS_FLUSH_DENORMALS = 1 << 6;
+        /// It runs a load from a uniform address in a short branch that no invocation takes, as
+        /// lavapipe does. Through a null pointer, that crashes it.
+        const LOADS_IN_SKIPPED_BRANCHES = 1 << 7;
     }
 }
 

@@ -103,9 +103,14 @@ pub struct Options {
     /// The GPU may just have written the guest's constant buffers, so resolving reads them only for
     /// descriptors, and rules out no path by them.
     pub constants_on_gpu: bool,
-    /// The most entries of a table of descriptors that is indexed at run time: 1,024 by default,
-    /// and at most [`Options::MAX_TABLE_ENTRIES`].
-    pub table_entries: u32,
+    /// The descriptor set of the [heap](crate::heap): 4 by default. A device that has only four sets
+    /// needs one that the layout leaves free.
+    pub heap_set: u32,
+    /// Add each unmapped page that a shader touches to [`Resource::Misses`](crate::Resource::Misses).
+    pub page_faults: bool,
+    /// The [page table](crate::page_table) is flat, and covers addresses of this many bits: from 15
+    /// to 40.
+    pub flat_page_table: Option<u8>,
     /// End an invocation once its loops have gone round this often, so that it cannot hang the
     /// device. A shader that has loops is then approximate.
     pub loop_turns: Option<u32>,
@@ -114,11 +119,6 @@ pub struct Options {
     pub flags_overrun: bool,
     /// Exceptions, by the `Identity::id` of a program.
     pub tweaks: BTreeMap<u64, Tweak>,
-}
-
-impl Options {
-    /// The most that [`Options::table_entries`] can be.
-    pub const MAX_TABLE_ENTRIES: u32 = 1 << 16;
 }
 
 impl Default for Options {
@@ -137,7 +137,9 @@ impl Default for Options {
             describe: false,
             formats_at_run_time: false,
             constants_on_gpu: false,
-            table_entries: 1024,
+            heap_set: 4,
+            page_faults: false,
+            flat_page_table: None,
             loop_turns: None,
             flags_overrun: false,
             tweaks: BTreeMap::new(),

@@ -96,8 +96,7 @@ pub struct Reflection {
     pub form_reason: Option<Diagnostic>,
     /// What is not exact, and where.
     pub approximations: Vec<Diagnostic>,
-    /// What was taken for granted about tables of descriptors, and about state that a shader file
-    /// does not hold.
+    /// What was taken for granted about state that a shader file does not hold.
     pub assumptions: Arc<[String]>,
     /// The guest flushes denormals, and with relaxed floats the shader leaves that to the host.
     pub denormals_left_to_host: bool,
@@ -105,11 +104,19 @@ pub struct Reflection {
     pub features: Features,
     /// The `Host::buffer_alignment` that the shader was compiled for.
     pub buffer_alignment: u32,
-    /// The descriptors, in order of their numbers.
+    /// The descriptors. Those of the stage's own set are in order of their numbers.
     pub bindings: Vec<Binding>,
-    /// The binding numbers of each image and each sampler that are used together.
+    /// The binding numbers of each image and each sampler that are used together, outside the heap.
     #[serde(default)]
     pub sampled_pairs: Vec<(u32, u32)>,
+    /// It may add to [`Resource::Misses`](crate::Resource::Misses).
+    #[serde(default)]
+    pub can_miss: bool,
+    /// It can be run [dry](crate::heap::DRY_RUN_CONSTANT), and then misses all that a real run
+    /// would. That holds for any shader that stores nothing, and never for one whose way may depend
+    /// on its own stores.
+    #[serde(default)]
+    pub has_dry_run: bool,
     /// The dwords that the CPU computes at each draw.
     pub constants: Constants,
     /// The attributes of a vertex shader.
@@ -173,6 +180,8 @@ impl Reflection {
             buffer_alignment: 4,
             bindings: Vec::new(),
             sampled_pairs: Vec::new(),
+            can_miss: false,
+            has_dry_run: true,
             constants: Constants::default(),
             vertex_inputs: Vec::new(),
             base_vertex: None,

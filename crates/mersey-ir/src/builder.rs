@@ -7,7 +7,7 @@
 //! is redundant between blocks.
 
 use crate::numbering::Numbering;
-use crate::{Block, Function, Input, Inst, Level, Op, Relation, Type, Value};
+use crate::{Block, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value};
 
 const NONE: Value = Value::NONE;
 /// An odd number whose bits look random.
@@ -65,6 +65,11 @@ impl Builder {
                 None => self.push(op, ty, args),
             },
             Op::FDiv if self.function.constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
+            // Vulkan leaves a division by zero undefined, and lavapipe takes a constant one at its word.
+            Op::FDiv if let Some(zero @ (0 | SIGN)) = self.function.constant(args[1]) => {
+                let infinity = self.constant(ty, zero | f32::INFINITY.to_bits());
+                self.push(Op::FMul, ty, [args[0], infinity, NONE, NONE])
+            }
             Op::FDiv => self.push(op, ty, args),
             _ => self.fold(op, ty, args),
         }
@@ -108,6 +113,11 @@ impl Builder {
                 .whole_vector(ty, args)
                 .unwrap_or_else(|| self.share(op, ty, args)),
             _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
+            Op::Miss(_) if args[0] == Value::FALSE => NONE,
+            Op::Miss(list) if self.function.level != Level::Wave => {
+                self.add_miss(list, args);
+                NONE
+            }
             Op::Discard => self.share(op, ty, args),
             Op::Flush | Op::Pick(_) | Op::Snap => self.correct(op, args),
             Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
@@ -261,7 +271,11 @@ impl Builder {
     pub fn input(&mut self, input: Input, ty: Type) -> Value {
         let uniform = matches!(
             input,
-            Input::GroupId(_) | Input::GroupCount(_) | Input::WaveIndex
+            Input::GroupId(_)
+                | Input::GroupCount(_)
+                | Input::WaveIndex
+                | Input::Ways
+                | Input::DryRun
         );
         self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
     }

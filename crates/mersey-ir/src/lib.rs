@@ -35,6 +35,7 @@ mod float;
 mod flow;
 mod function;
 mod logic;
+mod miss;
 mod module;
 mod numbering;
 mod op;

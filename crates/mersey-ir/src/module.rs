@@ -4,7 +4,7 @@ use mersey_interface::{
     Binding, Denormals, HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput,
 };
 
-use crate::{Array, ResourceId};
+use crate::{Array, ResourceId, Space};
 
 /// The dwords of a margin behind workgroup memory. The first half holds zeros and is never written.
 pub const SHARED_MARGIN: u32 = 8;
@@ -229,6 +229,17 @@ impl Module {
                     .filter(|&reach| reach != u32::MAX);
             }
             _ => {}
+        }
+    }
+
+    /// Whether the guest can see some memory after the shader has ended.
+    pub fn outlives_shader(&self, space: Space) -> bool {
+        match space {
+            Space::Buffer(id) => matches!(
+                self.resources[usize::from(id.0)],
+                Resource::Buffer { .. } | Resource::Pages | Resource::Gds
+            ),
+            _ => matches!(space, Space::Image(_) | Space::Guest(_)),
         }
     }
 

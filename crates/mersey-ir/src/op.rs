@@ -334,8 +334,12 @@ pub enum Op {
     /// them. It waits for nobody.
     Fence,
 
-    /// `coordinates, [image], [sampler]`: the same coordinates, for an operation of the same block
-    /// whose image or sampler is this element of an array.
+    /// Wave IR. `condition, tag, words, [more words]`: adds a record to a list of misses. The guest
+    /// cannot see that, so it is ordered with nothing. The builder of thread IR spells it out.
+    Miss(ResourceId),
+    /// `coordinates, [image], [sampler], [mask]`: the same coordinates, for an operation of the same
+    /// block whose image or sampler is this element of an array. With a mask, an [`Op::ImageLoad`]
+    /// reads nothing outside it, and gives zeros.
     InArrays,
     /// `coordinates, [reference], [a], [b]`: four components, or one if depths are compared.
     Sample(Sampling, Lod),
@@ -383,7 +387,11 @@ impl Op {
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {
-        self.is_masked_effect() || matches!(self, Op::Barrier(_) | Op::Fence | Op::SetLocal(_))
+        self.is_masked_effect()
+            || matches!(
+                self,
+                Op::Barrier(_) | Op::Fence | Op::Miss(_) | Op::SetLocal(_)
+            )
     }
 
     /// Whether it has an effect in just the lanes of its first argument.
@@ -446,6 +454,7 @@ impl Op {
         matches!(
             self,
             Op::Unknown
+                | Op::Miss(_)
                 | Op::InverseBallot
                 | Op::ReadFirstLane
                 | Op::Swizzle(_)

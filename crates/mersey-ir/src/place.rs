@@ -71,6 +71,10 @@ pub enum Input {
     SampleIndex,
     /// The samples that the primitive covers.
     SampleMask,
+    /// The value of [`WAYS_CONSTANT`](mersey_interface::heap::WAYS_CONSTANT).
+    Ways,
+    /// The value of [`DRY_RUN_CONSTANT`](mersey_interface::heap::DRY_RUN_CONSTANT).
+    DryRun,
 }
 
 /// Where a shader's result goes.
@@ -174,7 +178,8 @@ pub enum Space {
     Output(Port),
     /// In a survey, this dword of those that one guest instruction names. An address is in bytes.
     Probe(u8),
-    /// Guest memory, through the page table. An address is the two halves of a byte address.
+    /// Guest memory. An address is the two halves of the device address that this page table gave
+    /// for a page, and then the offset of a dword in that.
     Guest(ResourceId),
 }
 

@@ -198,7 +198,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
     let dword = |ty: Type| matches!(ty, U32 | F32);
     let floats = |ty: Type| ty.components().0 == F32;
     let address = |space| match space {
-        Space::Guest(_) => args[1] == U32x2,
+        Space::Guest(_) => args[1] == Type::U32x3,
         Space::Image(_) => args[1].components().0 == U32,
         _ => args[1] == U32,
     };
@@ -257,7 +257,12 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::Barrier(_) | Op::Fence => is(Void, &[]),
         Op::Flush => float(ty) && takes(&[ty]),
         Op::Snap => is(F32, &[F32; 2]),
-        Op::InArrays => ty == args[0] && args[1..3].iter().all(|it| matches!(it, U32 | Void)),
+        Op::Miss(_) => args[..2] == [Bool, U32] && args[2].components().0 == U32,
+        Op::InArrays => {
+            ty == args[0]
+                && matches!(args[3], Bool | Void)
+                && args[1..3].iter().all(|it| matches!(it, U32 | Void))
+        }
         Op::Sample(..) => floats(args[0]) && size(ty) == if args[1] == Void { 4 } else { 1 },
         Op::Gather(..) => floats(args[0]) && size(ty) == 4,
         Op::QueryLod(_) => floats(args[0]) && ty == F32x2,

@@ -27,6 +27,10 @@ pub struct Results {
     pub depth: Option<Vec<u8>>,
     /// A byte for each pixel, if it has a stencil target.
     pub stencil: Option<Vec<u8>>,
+    /// The T#s of the heap that the host could not use as the guest's hardware would.
+    pub approximated: Vec<[u32; 8]>,
+    /// The unmapped pages that shaders have listed.
+    pub faults: Vec<u64>,
 }
 
 impl Results {

@@ -104,23 +104,28 @@ fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: bool) -> Se
 impl Corrections {
     /// Finds what is seen of each value. `compares` says whether the guest instruction with an
     /// origin is a comparison: the result of any other does not jump where the lifter compares.
+    /// `filters` says whether it is a sample that the shader filters only in place of the host.
     pub fn survey(
         &mut self,
         function: &Function,
         schedule: &Schedule,
         compares: impl Fn(u32) -> bool,
+        filters: impl Fn(u32) -> bool,
     ) -> Snaps {
         self.seen.reset(function.insts.len(), Seen::empty());
         let (mut snaps, mut is_unsettled) = (Snaps::default(), true);
         while std::mem::take(&mut is_unsettled) {
             for &value in schedule.all().iter().rev() {
                 let (inst, result) = (&function[value], self.seen[value]);
-                let seen = seen_by(
+                let mut seen = seen_by(
                     function,
                     inst,
                     result,
                     matches!(inst.op, Op::FCmp(_)) && compares(inst.origin),
                 );
+                if !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast) && filters(inst.origin) {
+                    seen = Seen::empty();
+                }
                 let is_phi = matches!(inst.op, Op::Phi(_));
                 for &arg in function.args(value) {
                     is_unsettled |= is_phi

@@ -17,6 +17,8 @@ pub(crate) enum Region {
     Bound(Extent),
     /// Guest memory by a raw address, of which only the low half is compared.
     Raw,
+    /// Any image of the heap.
+    Heap,
     /// Any buffer or image.
     Global,
 }
@@ -24,7 +26,7 @@ pub(crate) enum Region {
 impl Region {
     /// Whether it is in guest memory, which other workgroups can reach too.
     pub fn is_global(self) -> bool {
-        matches!(self, Self::Bound(_) | Self::Raw | Self::Global)
+        matches!(self, Self::Bound(_) | Self::Raw | Self::Heap | Self::Global)
     }
 }
 

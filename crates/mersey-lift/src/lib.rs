@@ -14,6 +14,7 @@
 
 mod corrections;
 mod footprint;
+pub mod heap;
 mod lift;
 mod link;
 mod lower;

@@ -72,18 +72,9 @@ impl Writer<'_> {
         if element == Element::Wide && space != Space::Shared {
             self.require(Features::BUFFER_INT64_ATOMICS);
         }
-        let at = |writer: &mut Self, pointer| {
-            let old = writer.update(pointer, update);
-            if element == Element::Wide {
-                writer.value(Spv::Bitcast, inst.ty, &[old])
-            } else {
-                old
-            }
-        };
+
         let pointer = match space {
-            Space::Guest(table) => {
-                return self.through_page_table((table, address), (element, inst.ty), at);
-            }
+            Space::Guest(_) => self.device_pointer(address, element),
             Space::Private(_) => return self.update_private(address, update),
             Space::Shared if self.array_element(space) != element => {
                 return self.update_half(address, update);
@@ -103,7 +94,12 @@ impl Writer<'_> {
                 self.buffer_pointer(id, element, index)
             }
         };
-        at(self, pointer)
+        let old = self.update(pointer, update);
+        if element == Element::Wide {
+            self.value(Spv::Bitcast, inst.ty, &[old])
+        } else {
+            old
+        }
     }
 
     fn update(&mut self, pointer: Id, update: Update) -> Id {

@@ -4,7 +4,7 @@ use mersey_interface::{Cause, Features};
 use mersey_ir::{Block, Exit, Op, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
-use mersey_spv::spirv::{Capability, Op as Spv, StorageClass};
+use mersey_spv::spirv::{Capability, Op as Spv, SelectionControl, StorageClass};
 
 use crate::Writer;
 use crate::memory::Element;
@@ -123,7 +123,7 @@ impl Writer<'_> {
         let (next, most) = (self.with(Spv::IAdd, turns, 1), self.uint(most));
         self.e.spv.statement(Spv::Store, &[self.e.turns, next]);
         let is_over = self.value(Spv::UGreaterThanEqual, Type::Bool, &[turns, most]);
-        let merge = self.open_if(is_over);
+        let merge = self.open_if(is_over, SelectionControl::empty());
         if self.options.flags_overrun {
             let (zero, one) = (self.uint(0), self.uint(1));
             let flag = self.buffer_pointer(self.overrun_flag(), Element::Uint, zero);
@@ -182,11 +182,11 @@ impl Writer<'_> {
     }
 
     /// Opens an `if`, and gives the label that ends it.
-    fn open_if(&mut self, condition: Id) -> Id {
+    fn open_if(&mut self, condition: Id, control: SelectionControl) -> Id {
         let (then, merge) = (self.e.spv.id(), self.e.spv.id());
         self.e
             .spv
-            .statement(Spv::SelectionMerge, &[merge.word(), 0]);
+            .statement(Spv::SelectionMerge, &[merge.word(), control.bits()]);
         self.e
             .spv
             .statement(Spv::BranchConditional, &[condition, then, merge]);
@@ -201,11 +201,21 @@ impl Writer<'_> {
         ty: Type,
         body: impl FnOnce(&mut Self) -> Id,
     ) -> Id {
+        self.branch(condition, SelectionControl::empty(), ty, body)
+    }
+
+    pub(crate) fn branch(
+        &mut self,
+        condition: Option<Id>,
+        control: SelectionControl,
+        ty: Type,
+        body: impl FnOnce(&mut Self) -> Id,
+    ) -> Id {
         let Some(condition) = condition else {
             return body(self);
         };
         let before = self.label;
-        let merge = self.open_if(condition);
+        let merge = self.open_if(condition, control);
         let (result, last) = (body(self), self.label);
         self.jump(merge);
         self.start(merge);
@@ -235,7 +245,7 @@ impl Writer<'_> {
                 Id::default()
             });
         } else {
-            let merge = self.open_if(self.id(mask));
+            let merge = self.open_if(self.id(mask), SelectionControl::empty());
             self.e.spv.statement(Spv::Kill, Id::NONE);
             self.start(merge);
         }

@@ -61,21 +61,21 @@ fn is_multisampled(view: ImageView) -> bool {
 
 impl Writer<'_> {
     fn view(&self, id: ResourceId) -> ImageView {
-        match self.resource(id) {
+        match self.resource(id).element() {
             Resource::SampledImage { view, .. } | Resource::StorageImage { view, .. } => view,
             other => unreachable!("{other:?} is no image"),
         }
     }
 
     fn class(&self, id: ResourceId) -> NumberClass {
-        match self.resource(id) {
+        match self.resource(id).element() {
             Resource::SampledImage { class, .. } | Resource::StorageImage { class, .. } => class,
             _ => NumberClass::Float,
         }
     }
 
     fn image_ty(&mut self, id: ResourceId) -> Id {
-        let (view, is_depth, storage) = match self.resource(id) {
+        let (view, is_depth, storage) = match self.resource(id).element() {
             Resource::SampledImage { view, compare, .. } => (view, compare, None),
             Resource::StorageImage { view, format, .. } => {
                 (view, false, Some(self.storage_format(id, format)))
@@ -145,12 +145,16 @@ impl Writer<'_> {
         let index = usize::from(id.0);
         if self.e.layout.uses[index].variables[VARIABLE] == Id::default() {
             let ty = self.image_ty(id);
-            let held = match self.resource(id).array() {
-                Some(_) => self.descriptor_array(id, ty),
-                None => ty,
+            let held = match self.resource(id) {
+                Resource::HeapArray {
+                    length: Some(length),
+                    ..
+                } => self.array_ty(ty, length),
+                Resource::HeapArray { .. } => self.descriptor_array(id, ty),
+                _ => ty,
             };
             let variable = self.bind(id, StorageClass::UniformConstant, held);
-            if let Resource::StorageImage { .. } = self.resource(id) {
+            if let Resource::StorageImage { .. } = self.resource(id).element() {
                 // Two descriptors may name one image, so what is stored through one may be read
                 // through another.
                 let layout = &self.e.layout;
@@ -178,7 +182,7 @@ impl Writer<'_> {
             Capability::RuntimeDescriptorArray,
         );
         self.e.spv.capability(Capability::ShaderNonUniform);
-        self.e.spv.capability(match self.resource(id) {
+        self.e.spv.capability(match self.resource(id).element() {
             Resource::StorageImage { .. } => Capability::StorageImageArrayNonUniformIndexing,
             _ => Capability::SampledImageArrayNonUniformIndexing,
         });
@@ -198,10 +202,11 @@ impl Writer<'_> {
         }
     }
 
-    /// An index is the same in a wave, but Vulkan wants it so in a whole draw.
+    /// An index may be the same in a wave, but Vulkan wants it so in a whole draw. Without descriptor
+    /// arrays it is a constant.
     #[inline]
     fn varying_if(&mut self, is_indexed: bool, id: Id) -> Id {
-        if is_indexed {
+        if is_indexed && self.host.has(Features::DESCRIPTOR_ARRAYS) {
             self.e.spv.decorate(id, Decoration::NonUniform, &[]);
         }
         id
@@ -233,8 +238,10 @@ impl Writer<'_> {
         Sampling { image, sampler, .. }: Sampling,
         coordinates: Value,
     ) -> Id {
-        self.note_pair(image, sampler);
         let elements = self.elements(coordinates);
+        if elements == [Value::NONE; 2] {
+            self.note_pair(image, sampler);
+        }
         let parts = [
             self.load_opaque(image, elements[0]),
             self.load_opaque(sampler, elements[1]),
@@ -312,6 +319,23 @@ impl Writer<'_> {
 
     pub(crate) fn image_operation(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
+        match self.function[inst.args[0]] {
+            Inst {
+                op: Op::InArrays,
+                args: [.., mask],
+                ..
+            } if mask != Value::NONE => {
+                self.flush_stores();
+                self.when(self.condition(mask), inst.ty, |writer| {
+                    writer.access_image(value)
+                })
+            }
+            _ => self.access_image(value),
+        }
+    }
+
+    fn access_image(&mut self, value: Value) -> Id {
+        let inst = &self.function[value];
         let (id, (op, operands)) = match inst.op {
             Op::Sample(sampling, lod) => (sampling.image, self.sample(inst, sampling, lod)),
             Op::Gather(sampling, component) => {
@@ -358,7 +382,7 @@ impl Writer<'_> {
         if let Some(sample) = sample {
             operands.add(ImageOperands::SAMPLE, &[sample]);
         }
-        match self.resource(id) {
+        match self.resource(id).element() {
             Resource::StorageImage { .. } => (Spv::ImageRead, operands),
             _ => (Spv::ImageFetch, operands),
         }

@@ -15,6 +15,7 @@ use crate::memory::Element;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Use {
     pub access: Access,
+    set: u32,
     binding: u32,
     /// For a uniform buffer, the rows of 16 bytes that are read.
     pub rows: u32,
@@ -67,7 +68,10 @@ fn resource_name(resource: Resource) -> String {
         Resource::StorageImage { descriptor, .. } => format!("image{}", descriptor.0),
         Resource::Sampler { descriptor, .. } => format!("sampler{}", descriptor.0),
         Resource::UniformBuffer { descriptor, .. } => format!("uniforms{}", descriptor.0),
-        Resource::Table { descriptor, .. } => format!("table{}", descriptor.0),
+        Resource::HeapArray { array, .. } => format!("heap{}", array.binding()),
+        Resource::HeapTable => "heap_table".into(),
+        Resource::Misses => "misses".into(),
+        Resource::Pages => "pages".into(),
         Resource::LdsOverflow { .. } => "lds".into(),
         Resource::Gds => "gds".into(),
         Resource::Overrun => "overrun".into(),
@@ -123,6 +127,7 @@ impl Writer<'_> {
             ..Layout::default()
         };
         self.e.interface.reset();
+        let resources = &self.source.module.resources;
 
         for &value in self.source.schedule.all() {
             let (inst, layout) = (&self.function[value], &mut self.e.layout);
@@ -132,6 +137,18 @@ impl Writer<'_> {
                 Op::Load(space, caching) => {
                     layout.note_space(space, Access::READ);
                     layout.shares_writes |= caching == Caching::Coherent && space != Space::Shared;
+                }
+                // No access of the guest's can meet one to the list.
+                Op::Store(Space::Buffer(id))
+                    if resources[usize::from(id.0)] == Resource::Misses =>
+                {
+                    layout.note(id, Access::WRITE);
+                    self.reflection.can_miss = true;
+                }
+                Op::Atomic(Space::Buffer(id), _)
+                    if resources[usize::from(id.0)] == Resource::Misses =>
+                {
+                    layout.note(id, Access::ATOMIC)
                 }
                 Op::Store(space) => layout.note_space(space, Access::WRITE),
                 Op::Atomic(space, _) => {
@@ -161,7 +178,7 @@ impl Writer<'_> {
             let flag = Space::Buffer(self.overrun_flag());
             self.e.layout.note_space(flag, Access::WRITE);
         }
-        if self.e.layout.writes_buffers || self.e.layout.writes_images {
+        if self.e.layout.writes_buffers || self.e.layout.writes_images || self.reflection.can_miss {
             match self.source.module.stage {
                 HostStage::Fragment => self.require(Features::FRAGMENT_STORES),
                 HostStage::Compute => {}
@@ -241,13 +258,27 @@ impl Writer<'_> {
 
     fn number_bindings(&mut self) {
         let (module, place) = (self.source.module, *self.stage_layout());
-        let used = self
+        let (mut used, mut in_heap) = (0, 0);
+        for (_, at) in self
             .e
             .layout
             .uses
             .iter()
-            .filter(|resource| !resource.access.is_empty())
-            .count();
+            .zip(0..)
+            .filter(|it| !it.0.access.is_empty())
+        {
+            match module.resources.get(at).and_then(Resource::heap_binding) {
+                Some(_) => in_heap += 1,
+                None => used += 1,
+            }
+        }
+        let heap_set = self.options.heap_set;
+        if in_heap > 0 && heap_set == place.set {
+            return self.fail(
+                Cause::BadState,
+                format!("it needs the heap, whose set {heap_set} is also that of its stage"),
+            );
+        }
         let span = (used as u32).checked_mul(place.binding_step);
         if used > place.max_bindings as usize
             || span
@@ -259,7 +290,8 @@ impl Writer<'_> {
                 format!("it needs {used} bindings, and the layout has no room for them"),
             );
         }
-        self.reflection.bindings.reserve_exact(used);
+        self.reflection.bindings.reserve_exact(used + in_heap);
+        let mut next = place.first_binding;
         for at in 0..self.e.layout.uses.len() {
             let (resource, used) = (
                 self.resource(ResourceId(at as u16)),
@@ -268,9 +300,11 @@ impl Writer<'_> {
             if used.access.is_empty() {
                 continue;
             }
-            used.binding =
-                place.first_binding + place.binding_step * self.reflection.bindings.len() as u32;
-            let mut binding = Binding::new(place.set, used.binding, resource, used.access);
+            (used.set, used.binding) = resource
+                .heap_binding()
+                .map_or((place.set, next), |it| (heap_set, it));
+            next += place.binding_step * u32::from(used.set == place.set);
+            let mut binding = Binding::new(used.set, used.binding, resource, used.access);
             module.complete(&mut binding, ResourceId(at as u16), used.rows);
             self.reflection.bindings.push(binding);
         }
@@ -294,8 +328,7 @@ impl Writer<'_> {
     /// Declares a variable for a resource.
     pub(crate) fn bind(&mut self, id: ResourceId, class: StorageClass, ty: Id) -> Id {
         let (variable, resource) = (self.global(class, ty, None), self.resource(id));
-        let binding = self.e.layout.uses[usize::from(id.0)].binding;
-        let set = self.stage_layout().set;
+        let Use { set, binding, .. } = self.e.layout.uses[usize::from(id.0)];
         self.e
             .spv
             .decorate(variable, Decoration::DescriptorSet, &[set]);

@@ -1,13 +1,12 @@
 //! Loads, stores and barriers, and the pointers that they go through.
 
-use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
 use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, SHARED_MARGIN, Scope, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{
     self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
-    Op as Spv, StorageClass,
+    Op as Spv, SelectionControl, StorageClass,
 };
 
 use crate::Writer;
@@ -126,14 +125,18 @@ impl Writer<'_> {
         // Two descriptors may name one memory, so a buffer is only constant if none is written.
         let is_ours = matches!(
             self.resource(id),
-            Resource::PageTable | Resource::Table { .. } | Resource::StorageConstants
+            Resource::PageTable
+                | Resource::HeapTable
+                | Resource::Misses
+                | Resource::StorageConstants
         );
+        let is_list = self.resource(id) == Resource::Misses;
         let (layout, spv) = (&self.e.layout, &mut self.e.spv);
         let is_written = layout.writes_buffers && !is_ours;
-        let access = if is_written {
-            Decoration::Aliased
-        } else {
-            Decoration::NonWritable
+        let access = match () {
+            _ if is_list => Decoration::Restrict,
+            _ if is_written => Decoration::Aliased,
+            _ => Decoration::NonWritable,
         };
         spv.decorate(variable, access, &[]);
         if is_written && layout.shares_writes || self.source.module.is_coherent && !is_ours {
@@ -226,13 +229,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Runs `body` on a pointer to an `element` at a guest address, if that is mapped.
-    pub(crate) fn through_page_table(
-        &mut self,
-        (table, address): (ResourceId, Id),
-        (element, ty): (Element, Type),
-        body: impl FnOnce(&mut Self, Id) -> Id,
-    ) -> Id {
+    /// A pointer to an `element` in a page.
+
+    pub(crate) fn device_pointer(&mut self, address: Id, element: Element) -> Id {
         self.require(Features::BUFFER_DEVICE_ADDRESS);
         self.e.spv.extension("SPV_KHR_physical_storage_buffer");
         self.e
@@ -242,52 +241,40 @@ impl Writer<'_> {
             AddressingModel::PhysicalStorageBuffer64,
             MemoryModel::GLSL450,
         );
-        let entry = |writer: &mut Self, index: Id| {
-            let pointer = writer.buffer_pointer(table, Element::Uint, index);
-            writer.value(Spv::Load, Type::U32, &[pointer])
-        };
-        let [low, high] = [0, 1].map(|half| self.extract(Type::U32, address, half));
-        let parts = [
-            self.with(Spv::ShiftLeftLogical, high, 32 - PAGE_BITS - LEAF_BITS),
-            self.with(Spv::ShiftRightLogical, low, PAGE_BITS + LEAF_BITS),
-        ];
-        let top = self.value(Spv::BitwiseOr, Type::U32, &parts);
-        let directory = self.with(Spv::BitwiseAnd, top, (1 << DIRECTORY_BITS) - 1);
-        let (leaf, page) = (
-            entry(self, directory),
-            self.with(Spv::ShiftRightLogical, low, PAGE_BITS - 1),
+        let [low, high, mut offset] = [0, 1, 2].map(|at| self.extract(Type::U32, address, at));
+        if element == Element::Wide {
+            offset = self.with(Spv::BitwiseAnd, offset, !7);
+        }
+        let low = self.value(Spv::IAdd, Type::U32, &[low, offset]);
+        let (carries, next) = (
+            self.value(Spv::ULessThan, Type::Bool, &[low, offset]),
+            self.with(Spv::IAdd, high, 1),
         );
-        let page = self.with(Spv::BitwiseAnd, page, (2 << LEAF_BITS) - 2);
-        let first = self.value(Spv::IAdd, Type::U32, &[leaf, page]);
-        let second = self.with(Spv::IAdd, first, 1);
-        let base = [entry(self, first), entry(self, second)];
+        let high = self.value(Spv::Select, Type::U32, &[carries, next, high]);
+        let (address, pointee) = (
+            self.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]),
+            self.element_ty(element),
+        );
+        let ty = self.pointer_ty(StorageClass::PhysicalStorageBuffer, pointee);
+        self.join_dwords(address, ty, Spv::ConvertUToPtr)
+    }
 
-        // The hardware ignores bits 48 and up, and nothing is mapped between there and bit 40.
-        let (bits, beyond) = (
-            self.value(Spv::BitwiseOr, Type::U32, &base),
-            self.with(Spv::BitwiseAnd, high, 0xff00),
-        );
-        let zero = self.uint(0);
-        let tests = [
-            self.value(Spv::INotEqual, Type::Bool, &[bits, zero]),
-            self.value(Spv::IEqual, Type::Bool, &[beyond, zero]),
-        ];
-        let is_mapped = self.value(Spv::LogicalAnd, Type::Bool, &tests);
-        self.when(Some(is_mapped), ty, |writer| {
-            let offset = writer.with(Spv::BitwiseAnd, low, (1 << PAGE_BITS) - element.bytes());
-            let low = writer.value(Spv::IAdd, Type::U32, &[base[0], offset]);
-            let (carries, next) = (
-                writer.value(Spv::ULessThan, Type::Bool, &[low, offset]),
-                writer.with(Spv::IAdd, base[1], 1),
-            );
-            let high = writer.value(Spv::Select, Type::U32, &[carries, next, base[1]]);
-            let (address, pointee) = (
-                writer.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]),
-                writer.element_ty(element),
-            );
-            let pointer_ty = writer.pointer_ty(StorageClass::PhysicalStorageBuffer, pointee);
-            let pointer = writer.join_dwords(address, pointer_ty, Spv::ConvertUToPtr);
-            body(writer, pointer)
+    /// As [`Writer::when`], for an access at a device address.
+    fn when_mapped(
+        &mut self,
+        (condition, address): (Option<Id>, Id),
+        ty: Type,
+        access: impl FnOnce(&mut Self) -> Id,
+    ) -> Id {
+        if !self.host.quirks.contains(Quirks::LOADS_IN_SKIPPED_BRANCHES) {
+            return self.when(condition, ty, access);
+        }
+        // A branch that has another within it is really skipped. The driver cannot know that the inner
+        // one is always taken.
+        self.branch(condition, SelectionControl::DONT_FLATTEN, ty, |writer| {
+            let (low, odd) = (writer.extract(Type::U32, address, 0), writer.uint(1));
+            let is_aligned = writer.value(Spv::INotEqual, Type::Bool, &[low, odd]);
+            writer.when(Some(is_aligned), ty, access)
         })
     }
 
@@ -331,16 +318,16 @@ impl Writer<'_> {
     fn load(&mut self, inst: &Inst, space: Space) -> Id {
         let (condition, mut index) = (self.condition(inst.args[0]), self.id(inst.args[1]));
         let element = Element::of(inst.ty);
-        if let Space::Guest(table) = space {
-            return self.when(condition, inst.ty, |writer| {
-                writer.through_page_table((table, index), (element, inst.ty), |writer, pointer| {
-                    let ([access, alignment], ty) = (writer.device_access(), writer.ty(inst.ty));
-                    writer
-                        .e
-                        .spv
-                        .value(Spv::Load, ty, &[pointer.word(), access, alignment])
-                })
-            });
+        if let Space::Guest(_) = space {
+            let load = |writer: &mut Self| {
+                let pointer = writer.device_pointer(index, element);
+                let ([access, alignment], ty) = (writer.device_access(), writer.ty(inst.ty));
+                writer
+                    .e
+                    .spv
+                    .value(Spv::Load, ty, &[pointer.word(), access, alignment])
+            };
+            return self.when_mapped((condition, index), inst.ty, load);
         }
         let is_robust = self.host.has(Features::ROBUST_BUFFER_ACCESS2)
             && matches!(space, Space::Buffer(id) if matches!(self.resource(id), Resource::Buffer { .. }));
@@ -427,20 +414,15 @@ impl Writer<'_> {
     fn store(&mut self, inst: &Inst, space: Space) {
         let (address, value) = (self.id(inst.args[1]), self.id(inst.args[2]));
         let pointer = match space {
-            Space::Guest(table) => {
-                self.through_page_table(
-                    (table, address),
-                    (Element::Uint, Type::Void),
-                    |writer, pointer| {
-                        let [access, alignment] = writer.device_access();
-                        writer.e.spv.statement(
-                            Spv::Store,
-                            &[pointer.word(), value.word(), access, alignment],
-                        );
-                        Id::default()
-                    },
+            Space::Guest(_) => {
+                let (pointer, [access, alignment]) = (
+                    self.device_pointer(address, Element::Uint),
+                    self.device_access(),
                 );
-                return;
+                return self.e.spv.statement(
+                    Spv::Store,
+                    &[pointer.word(), value.word(), access, alignment],
+                );
             }
             Space::Buffer(id) => self.buffer_pointer(id, Element::Uint, address),
             _ if self.array_element(space) == Element::Wide => {

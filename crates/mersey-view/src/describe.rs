@@ -46,6 +46,10 @@ fn kind(resource: Resource) -> String {
         }
         Resource::Sampler { .. } => "sampler".into(),
         Resource::Table { .. } => "table of descriptors".into(),
+        Resource::HeapTable => "table of the heap".into(),
+        Resource::HeapArray { array, .. } => format!("heap of {}", kind(array.element())),
+        Resource::Misses => "list of misses".into(),
+        Resource::Pages => "guest memory".into(),
         Resource::Gds => "global data share".into(),
         Resource::PageTable => "page table".into(),
         Resource::Overrun => "flag for loops".into(),
@@ -81,7 +85,12 @@ pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
             kind(it.resource),
             access.join(", "),
             chain(it.resource.descriptor()),
-            names.bindings.get(&it.binding).cloned().unwrap_or_default(),
+            names
+                .bindings
+                .get(&it.binding)
+                .filter(|_| it.resource.heap_binding().is_none())
+                .cloned()
+                .unwrap_or_default(),
         ]
     });
     let attributes = reflection.vertex_inputs.iter().map(|it| {

@@ -1,6 +1,6 @@
 //! The calls into mersey that a draw or a dispatch needs.
 
-use mersey::{Cache, Compiler, Draw, Profile, Resolver, Resource, Shader};
+use mersey::{Cache, Compiler, Draw, Profile, Resolver, Shader};
 use mersey_job::{Job, Work};
 
 use crate::CompiledStage;
@@ -26,18 +26,15 @@ pub fn compile_with(cache: &mut Cache, profile: &Profile, job: &Job) -> Result<V
         .lookup(&draw)
         .expect("a variant serves the draw that it was compiled for");
     let shaders = variant.shaders().map_err(Clone::clone)?;
-    Ok(shaders.iter().map(|shader| stage(&draw, shader)).collect())
+    Ok(shaders
+        .iter()
+        .map(|shader| stage(profile, &draw, shader))
+        .collect())
 }
 
-fn stage(draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
+fn stage(profile: &Profile, draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
     let reflection = shader.reflection();
-    let contents = |binding: &mersey::Binding| match binding.resource {
-        Resource::Table { .. } => vec![draw.table(shader, binding).to_vec()],
-        _ => draw
-            .descriptors(shader, binding)
-            .map(<[u32]>::to_vec)
-            .collect(),
-    };
+
     let attributes = reflection
         .vertex_inputs
         .iter()
@@ -47,10 +44,13 @@ fn stage(draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
         guest: shader.stage(),
         spirv: shader.spirv().to_vec(),
         reflection: reflection.clone(),
+        profile: profile.clone(),
+        ways: None,
+        is_dry: false,
         descriptors: reflection
             .bindings
             .iter()
-            .map(|it| (it.binding, contents(it)))
+            .filter_map(|it| Some((it.binding, draw.descriptors(shader, it).next()?.to_vec())))
             .collect(),
         buffers: buffers
             .map(|slot| (slot, draw.buffer(shader, slot)))

@@ -23,7 +23,7 @@ pub(crate) fn record(scope: &Scope<'_>, commands: Commands<'_>, groups: [u32; 3]
 
 pub(crate) fn pipeline(
     scope: &Scope<'_>,
-    stages: &[CompiledStage],
+    (stages, constants): (&[CompiledStage], &vk::SpecializationInfo<'_>),
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline> {
     let [stage] = stages else {
@@ -56,7 +56,7 @@ pub(crate) fn pipeline(
     let size = abilities.host.subgroup_size;
     let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
         .required_subgroup_size(size);
-    let mut shader = stage.pipeline_stage(scope)?;
+    let mut shader = stage.pipeline_stage(scope, constants)?;
     if let Some(wanted) = group.full_subgroups {
         if wanted != size || !abilities.host.has(Features::FULL_SUBGROUPS) {
             unsupported!("full subgroups of {wanted} on this device");

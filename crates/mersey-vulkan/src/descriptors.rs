@@ -10,6 +10,7 @@ use crate::CompiledStage;
 use crate::buffer::Buffer;
 use crate::commands::Commands;
 use crate::error::{Call, Result, unsupported, within};
+use crate::heap::Filling;
 use crate::image::LAYOUT;
 use crate::layout::{Entry, Layout, push_offset};
 use crate::mirror::Mirror;
@@ -35,6 +36,12 @@ pub(crate) fn image_info(view: vk::ImageView) -> vk::DescriptorImageInfo {
         .image_layout(LAYOUT)
 }
 
+/// The buffers in which shaders tell the runner of themselves.
+pub(crate) struct Reports<'s> {
+    pub overrun: Buffer<'s>,
+    pub misses: Buffer<'s>,
+}
+
 /// Where the contents of descriptors come from.
 struct Sources<'a> {
     scope: &'a Scope<'a>,
@@ -43,7 +50,8 @@ struct Sources<'a> {
     textures: &'a Textures<'a>,
     /// Made on first use, and shared by all stages.
     gds: Option<vk::DescriptorBufferInfo>,
-    overrun: vk::DescriptorBufferInfo,
+    reports: &'a Reports<'a>,
+    filling: &'a Filling,
 }
 
 /// Everything that is bound for a run.
@@ -61,8 +69,8 @@ impl Bindings {
         layout: Layout,
         job: &Job,
         mirror: &Mirror<'_>,
-        (textures, overrun): (&Textures<'_>, &Buffer<'_>),
-        stages: &[CompiledStage],
+        (textures, reports): (&Textures<'_>, &Reports<'_>),
+        (stages, filling): (&[CompiledStage], &Filling),
     ) -> Result<Self> {
         let mut sources = Sources {
             scope,
@@ -70,12 +78,20 @@ impl Bindings {
             mirror,
             textures,
             gds: None,
-            overrun: overrun.whole(),
+            reports,
+            filling,
         };
         let (mut contents, mut pushes) = (Vec::new(), Vec::new());
         for stage in stages {
             for binding in &stage.reflection.bindings {
-                contents.push(sources.contents(stage, binding)?);
+                // An earlier stage may have had the same binding of the heap.
+                if layout
+                    .entries
+                    .get(contents.len())
+                    .is_some_and(|it| it.place() == (binding.set, binding.binding))
+                {
+                    contents.push(sources.contents(stage, binding)?);
+                }
             }
             if push_offset(stage).is_some() {
                 pushes.push(Vec::from_iter(
@@ -151,7 +167,7 @@ impl Bindings {
 
 impl Sources<'_> {
     fn contents(&mut self, stage: &CompiledStage, binding: &Binding) -> Result<Contents> {
-        Ok(match binding.resource {
+        Ok(match binding.resource.element() {
             Resource::SampledImage { .. } | Resource::StorageImage { .. } => Contents::Images(
                 self.textures
                     .views(binding)
@@ -166,7 +182,7 @@ impl Sources<'_> {
                 control,
                 ..
             } => {
-                let info = |words: &Vec<u32>| {
+                let info = |(_, words)| {
                     let sampler = sampler(
                         self.scope,
                         SamplerDescriptor(first_words(words)),
@@ -179,9 +195,9 @@ impl Sources<'_> {
                     Ok(vk::DescriptorImageInfo::default().sampler(sampler))
                 };
                 Contents::Images(
-                    stage
-                        .elements(binding)
-                        .iter()
+                    self.filling
+                        .elements(stage, binding)
+                        .into_iter()
                         .map(info)
                         .collect::<Result<_>>()?,
                 )
@@ -195,8 +211,10 @@ impl Sources<'_> {
         stage: &CompiledStage,
         binding: &Binding,
     ) -> Result<vk::DescriptorBufferInfo> {
-        let (scope, words) = (self.scope, stage.elements(binding).concat());
-        let guest = BufferDescriptor(first_words(&words));
+        let (scope, guest) = (
+            self.scope,
+            BufferDescriptor(first_words(stage.words(binding))),
+        );
         Ok(match binding.resource {
             Resource::Buffer { open_ended, .. } => {
                 let most = scope.device.abilities.limits.max_storage_buffer_range - MAX_ALIGNMENT;
@@ -221,9 +239,20 @@ impl Sources<'_> {
             Resource::Constants | Resource::StorageConstants => {
                 Buffer::of_words(scope, &stage.constants)?.whole()
             }
-            Resource::Table { .. } => Buffer::of_words(scope, &words)?.whole(),
-            Resource::PageTable => Buffer::of_words(scope, &self.mirror.page_table())?.whole(),
-            Resource::Overrun => self.overrun,
+            Resource::HeapTable => Buffer::of_words(scope, self.filling.heap.words())?.whole(),
+            Resource::PageTable => {
+                let table =
+                    Buffer::of_words(scope, &self.mirror.page_table(&stage.profile))?.whole();
+                within(
+                    "the page table's size",
+                    table.range,
+                    scope.device.abilities.limits.max_storage_buffer_range,
+                )?;
+                table
+            }
+            Resource::Pages => self.mirror.pages(scope)?,
+            Resource::Misses => self.reports.misses.whole(),
+            Resource::Overrun => self.reports.overrun.whole(),
             Resource::Gds => match self.gds {
                 Some(gds) => gds,
                 None => *self.gds.insert(Buffer::zeroed(scope, GDS_BYTES)?.whole()),

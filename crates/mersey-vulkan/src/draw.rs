@@ -55,11 +55,12 @@ impl<'s> Drawing<'s> {
     pub fn pipeline(
         &self,
         scope: &Scope<'_>,
-        stages: &[CompiledStage],
+        (stages, constants): (&[CompiledStage], &vk::SpecializationInfo<'_>),
         layout: vk::PipelineLayout,
     ) -> Result<vk::Pipeline> {
         Recipe {
             stages,
+            constants,
             registers: &self.job.registers,
             draw: self.draw,
             vertices: &self.vertices,

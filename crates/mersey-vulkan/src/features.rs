@@ -328,7 +328,9 @@ impl Properties {
         );
         // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.
         quirks.set(
-            Quirks::COUNTS_SUBGROUP_BARRIERS | Quirks::MISROUNDS_DOUBLES,
+            Quirks::COUNTS_SUBGROUP_BARRIERS
+                | Quirks::MISROUNDS_DOUBLES
+                | Quirks::LOADS_IN_SKIPPED_BRANCHES,
             self.is_lavapipe(),
         );
         quirks.set(

@@ -5,6 +5,7 @@ use mersey::ConstantPlace;
 
 use crate::CompiledStage;
 use crate::error::{Result, within};
+use crate::heap::Filling;
 use crate::scope::Scope;
 
 /// A binding, and its set.
@@ -14,6 +15,10 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    pub fn place(&self) -> (u32, u32) {
+        (self.set as u32, self.layout.binding)
+    }
+
     pub fn new(
         (set, binding): (u32, u32),
         kind: DescriptorType,
@@ -48,7 +53,11 @@ pub(crate) fn push_offset(stage: &CompiledStage) -> Option<u32> {
 }
 
 impl Layout {
-    pub fn of_stages(scope: &Scope<'_>, stages: &[CompiledStage]) -> Result<Self> {
+    pub fn of_stages(
+        scope: &Scope<'_>,
+        stages: &[CompiledStage],
+        filling: &Filling,
+    ) -> Result<Self> {
         let limits = &scope.device.abilities.limits;
         let (mut entries, mut pushes) = (Vec::new(), Vec::new());
         for stage in stages {
@@ -58,11 +67,21 @@ impl Layout {
                 Entry::new(
                     (it.set, it.binding),
                     kind,
-                    stage.elements(it).len(),
+                    filling.elements(stage, it).len(),
                     stage_flags,
                 )
             }));
             check_counts(&entries[first..], limits)?;
+            // The stages share the bindings of the heap.
+            for entry in entries.split_off(first) {
+                match entries
+                    .iter_mut()
+                    .find(|it: &&mut Entry| it.place() == entry.place())
+                {
+                    Some(shared) => shared.layout.stage_flags |= stage_flags,
+                    None => entries.push(entry),
+                }
+            }
             if let Some(offset) = push_offset(stage) {
                 let size = size_of_val(&stage.constants[..]) as u32;
                 within(
@@ -86,6 +105,11 @@ impl Layout {
         pushes: Vec<vk::PushConstantRange>,
     ) -> Result<Self> {
         let sets = set_layouts(scope, &entries)?;
+        within(
+            "the number of descriptor sets",
+            sets.len() as u32,
+            scope.device.abilities.limits.max_bound_descriptor_sets,
+        )?;
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)
             .push_constant_ranges(&pushes);

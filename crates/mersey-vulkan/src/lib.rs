@@ -34,6 +34,7 @@ mod draw;
 mod error;
 mod features;
 mod formats;
+mod heap;
 mod image;
 mod instance;
 mod layout;

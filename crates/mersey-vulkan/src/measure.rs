@@ -8,6 +8,7 @@ use mersey::HostStage;
 use mersey_job::{Job, Results};
 
 use crate::error::{Call, Result, require};
+use crate::heap::Filling;
 use crate::run::{Pipeline, Run};
 use crate::{CompiledStage, Device, Original};
 
@@ -33,7 +34,7 @@ impl Device {
     /// The time that the driver takes to make the job's pipeline. Nothing is run.
     pub fn pipeline_time(&self, job: &Job, shaders: Shaders<'_>) -> Result<Duration> {
         self.in_scope(|scope, _| {
-            Pipeline::new(scope, job, shaders)?;
+            Pipeline::new(scope, job, shaders, &Filling::new(shaders.stages))?;
             Ok(scope.pipeline_time.get())
         })
     }
@@ -45,8 +46,12 @@ impl Device {
         shaders: Shaders<'_>,
         turns: u32,
     ) -> Result<(Duration, Results)> {
+        let filling = match shaders.stages.iter().any(|it| it.reflection.can_miss) {
+            true => self.fill_heap(job, shaders.stages)?.1,
+            false => Filling::new(shaders.stages),
+        };
         self.in_scope(|scope, queue| {
-            let run = Run::new(scope, job, shaders)?;
+            let run = Run::new(scope, job, shaders, &filling)?;
             let (mut shortest, results) = (run.submit(queue)?, run.results());
             for _ in 0..turns {
                 shortest = shortest.min(run.submit(queue)?);
@@ -67,7 +72,7 @@ impl Device {
             scope
                 .pipeline_flags
                 .set(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
-            let pipeline = Pipeline::new(scope, job, shaders)?.raw;
+            let pipeline = Pipeline::new(scope, job, shaders, &Filling::new(shaders.stages))?.raw;
             // SAFETY: the feature is enabled, and the pipeline lasts as long as the scope.
             let executables = unsafe {
                 queries.get_pipeline_executable_properties(

@@ -1,30 +1,32 @@
 //! Guest memory on the device.
 //!
 //! Bindings that overlap in the guest must overlap on the host, and the page table maps whole
-//! pages. So regions whose pages touch are merged into a span, which is one buffer, and each
-//! binding is a range of a span.
+//! pages. So regions whose pages touch are merged into a span, and each binding is a range of
+//! a span. The spans lie in one buffer, behind a page that nothing maps to.
 
 use std::ops::Range;
 
 use ash::vk;
-use mersey::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
+use mersey::page_table::PAGE_BITS;
+use mersey::{Features, Profile};
 use mersey_job::GuestMemory;
 
 use crate::buffer::Buffer;
-use crate::error::Result;
+use crate::error::{Result, within};
 use crate::scope::Scope;
 
 const PAGE: u64 = 1 << PAGE_BITS;
 
-struct Span<'s> {
+struct Span {
     /// From the start of the first region's page to the end of the last region.
     guest: Range<u64>,
-    /// It reaches on to the end of the last page.
-    buffer: Buffer<'s>,
+    /// Where it is in the buffer. It reaches on to the end of the last page.
+    bytes: Range<usize>,
 }
 
 pub(crate) struct Mirror<'s> {
-    spans: Vec<Span<'s>>,
+    spans: Vec<Span>,
+    buffer: Buffer<'s>,
 }
 
 impl<'s> Mirror<'s> {
@@ -37,14 +39,23 @@ impl<'s> Mirror<'s> {
                 _ => ranges.push(start..region.end()),
             }
         }
-        let spans = ranges.into_iter().map(|guest| {
-            let mut buffer = Buffer::zeroed(scope, guest.end.next_multiple_of(PAGE) - guest.start)?;
-            memory.read(guest.start, buffer.bytes_mut());
-            Ok(Span { guest, buffer })
-        });
-        Ok(Self {
-            spans: spans.collect::<Result<_>>()?,
-        })
+        let mut end = PAGE as usize;
+        let spans = Vec::from_iter(ranges.into_iter().map(|guest| {
+            let start = end;
+            end += (guest.end.next_multiple_of(PAGE) - guest.start) as usize;
+            Span {
+                guest,
+                bytes: start..end,
+            }
+        }));
+        let mut buffer = Buffer::zeroed(scope, end as u64)?;
+        for span in &spans {
+            memory.read(
+                span.guest.start,
+                &mut buffer.bytes_mut()[span.bytes.clone()],
+            );
+        }
+        Ok(Self { spans, buffer })
     }
 
     /// The binding of `size` bytes at `address`, cut at the end of mapped memory, then widened
@@ -63,40 +74,42 @@ impl<'s> Mirror<'s> {
         let start = address - address % u64::from(alignment);
         let end = (address + size).min(span.guest.end).next_multiple_of(4);
         Some(vk::DescriptorBufferInfo {
-            buffer: span.buffer.raw,
-            offset: start - span.guest.start,
+            buffer: self.buffer.raw,
+            offset: span.bytes.start as u64 + (start - span.guest.start),
             range: end - start,
         })
     }
 
     /// The contents of `Resource::PageTable`.
-    pub fn page_table(&self) -> Vec<u32> {
-        const DIRECTORY: usize = 1 << DIRECTORY_BITS;
-        const LEAF_WORDS: usize = 2 << LEAF_BITS;
-        const EMPTY_LEAF: u32 = DIRECTORY as u32;
-        const REACH: u64 = 1 << (DIRECTORY_BITS + LEAF_BITS + PAGE_BITS);
+    pub fn page_table(&self, profile: &Profile) -> Vec<u32> {
+        let base = if profile.host().has(Features::BUFFER_DEVICE_ADDRESS) {
+            self.buffer.address
+        } else {
+            0
+        };
+        let pages = self.spans.iter().flat_map(|span| {
+            span.guest
+                .clone()
+                .zip(base + span.bytes.start as u64..)
+                .step_by(PAGE as usize)
+        });
+        mersey_job::page_table(profile.options().flat_page_table, pages)
+    }
 
-        let mut table = vec![EMPTY_LEAF; DIRECTORY];
-        table.resize(DIRECTORY + LEAF_WORDS, 0);
-        for Span { guest, buffer } in &self.spans {
-            for address in (guest.start..guest.end.min(REACH)).step_by(PAGE as usize) {
-                let page = (address >> PAGE_BITS) as usize;
-                let leaf = page >> LEAF_BITS;
-                if table[leaf] == EMPTY_LEAF {
-                    table[leaf] = table.len() as u32;
-                    table.resize(table.len() + LEAF_WORDS, 0);
-                }
-                let entry = table[leaf] as usize + 2 * page % LEAF_WORDS;
-                let host = buffer.address + (address - guest.start);
-                table[entry..][..2].copy_from_slice(&[host as u32, (host >> 32) as u32]);
-            }
-        }
-        table
+    /// The binding of `Resource::Pages`.
+    pub fn pages(&self, scope: &Scope<'_>) -> Result<vk::DescriptorBufferInfo> {
+        let all = self.buffer.whole();
+        within(
+            "the job's memory",
+            all.range,
+            scope.device.abilities.limits.max_storage_buffer_range,
+        )?;
+        Ok(all)
     }
 
     pub fn write_back(&self, memory: &mut GuestMemory) {
         for span in &self.spans {
-            memory.write(span.guest.start, span.buffer.bytes());
+            memory.write(span.guest.start, &self.buffer.bytes()[span.bytes.clone()]);
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::CompiledStage;
 use crate::descriptors::{Bindings, Contents, image_info};
 use crate::error::{Error, Result, unsupported};
+use crate::heap::Filling;
 use crate::layout::{Entry, Layout};
 use crate::mirror::Mirror;
 use crate::scope::Scope;
@@ -108,22 +109,28 @@ fn range(job: &Job, mirror: &Mirror<'_>, region: &str) -> Result<vk::DescriptorB
         .ok_or_else(|| Error::BadJob(format!("the region `{region}` is empty")))
 }
 
+/// What the recompiled stages have of a job's images.
+pub(crate) type Images<'a> = (&'a Textures<'a>, &'a [CompiledStage], &'a Filling);
+
 /// The view that the recompiled stages have of the image at an address.
 fn view(
-    (textures, stages): (&Textures<'_>, &[CompiledStage]),
+    (textures, stages, filling): Images<'_>,
     kind: Kind,
     address: u64,
 ) -> Result<vk::ImageView> {
     for stage in stages {
-        let is_of_kind = |binding: &&mersey::Binding| match binding.resource {
+        let is_of_kind = |binding: &&mersey::Binding| match binding.resource.element() {
             Resource::SampledImage { .. } => kind != Kind::Image,
             Resource::StorageImage { .. } => kind == Kind::Image,
             _ => false,
         };
         for binding in stage.reflection.bindings.iter().filter(is_of_kind) {
-            let mut elements = stage.elements(binding).iter().zip(textures.views(binding));
-            if let Some((_, view)) =
-                elements.find(|(words, _)| ImageDescriptor(first_words(words)).base() == address)
+            let mut elements = filling
+                .elements(stage, binding)
+                .into_iter()
+                .zip(textures.views(binding));
+            if let Some((_, view)) = elements
+                .find(|((_, words), _)| ImageDescriptor(first_words(words)).base() == address)
             {
                 return Ok(view);
             }
@@ -176,7 +183,7 @@ impl Binding {
         scope: &Scope<'_>,
         job: &Job,
         mirror: &Mirror<'_>,
-        images: (&Textures<'_>, &[CompiledStage]),
+        images: Images<'_>,
     ) -> Result<Contents> {
         let buffer = || range(job, mirror, self.regions.first().map_or("", String::as_str));
         let sampler = self
@@ -257,7 +264,7 @@ impl Original {
         layout: Layout,
         job: &Job,
         mirror: &Mirror<'_>,
-        images: (&Textures<'_>, &[CompiledStage]),
+        images: Images<'_>,
     ) -> Result<Bindings> {
         let contents = self
             .bindings

@@ -15,6 +15,7 @@ use crate::vertices::Vertices;
 /// All that a pipeline is made from.
 pub(crate) struct Recipe<'a> {
     pub stages: &'a [CompiledStage],
+    pub constants: &'a vk::SpecializationInfo<'a>,
     pub registers: &'a RegisterFile,
     pub draw: &'a Draw,
     pub vertices: &'a Vertices,
@@ -31,7 +32,7 @@ impl Recipe<'_> {
         let shaders = self
             .stages
             .iter()
-            .map(|stage| stage.pipeline_stage(scope))
+            .map(|stage| stage.pipeline_stage(scope, self.constants))
             .collect::<Result<Vec<_>>>()?;
         let vertex_input = self.vertices.state();
         let (topology, points) = self.topology()?;

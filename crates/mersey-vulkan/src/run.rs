@@ -4,17 +4,19 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use mersey::{Options, Profile, Quirks, Resource};
+use mersey::{Misses, Options, Profile, Quirks, Resource};
 use mersey_job::{Job, Results, Work};
 
 use crate::buffer::Buffer;
 use crate::commands::Commands;
-use crate::descriptors::Bindings;
+use crate::descriptors::{Bindings, Reports};
 use crate::draw::{Drawing, vertex_stage};
 use crate::error::{Error, Result};
+use crate::heap::Filling;
 use crate::layout::Layout;
 use crate::mirror::Mirror;
 use crate::scope::Scope;
+use crate::stage::Specialisation;
 use crate::textures::Textures;
 use crate::vertices::Vertices;
 use crate::{CompiledStage, Device, Shaders, compile, compute};
@@ -30,21 +32,58 @@ impl Device {
 
     /// Runs a job with stages that were compiled for [`Self::host`], given in pipeline order.
     pub fn execute(&self, job: &Job, stages: &[CompiledStage]) -> Result<Results> {
-        self.in_scope(|scope, queue| {
-            let run = Run::new(
-                scope,
-                job,
-                Shaders {
-                    stages,
-                    original: None,
-                },
-            )?;
-            run.submit(queue)?;
-            if run.overrun.bytes() != [0; 4] {
-                return Err(Error::Endless);
+        Ok(self.fill_heap(job, stages)?.0)
+    }
+
+    /// Runs a job, from its own memory each time, until the heap has all that it looks up.
+    pub(crate) fn fill_heap(
+        &self,
+        job: &Job,
+        stages: &[CompiledStage],
+    ) -> Result<(Results, Filling)> {
+        let mut filling = Filling::new(stages);
+        loop {
+            let (results, misses, overran) = self.in_scope(|scope, queue| {
+                let run = Run::new(
+                    scope,
+                    job,
+                    Shaders {
+                        stages,
+                        original: None,
+                    },
+                    &filling,
+                )?;
+                run.submit(queue)?;
+                let Reports { overrun, misses } = &run.reports;
+                let words = Vec::from_iter(
+                    misses
+                        .bytes()
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .map(|&it| u32::from_le_bytes(it)),
+                );
+                Ok((
+                    run.results(),
+                    Misses::read(&words),
+                    overrun.bytes() != [0; 4],
+                ))
+            })?;
+            match (filling.add(&misses), overran) {
+                (true, _) => {}
+                (_, true) => return Err(Error::Endless),
+                _ => {
+                    return Ok((
+                        Results {
+                            approximated: misses.approximated,
+                            faults: misses.pages,
+                            ..results
+                        },
+                        filling,
+                    ));
+                }
             }
-            Ok(run.results())
-        })
+        }
     }
 
     /// Tries a job that has loops with a budget on them, so that one which never ends cannot hang
@@ -94,12 +133,17 @@ impl<'s> Pipeline<'s> {
         scope: &'s Scope<'s>,
         job: &'s Job,
         Shaders { stages, original }: Shaders<'_>,
+        filling: &Filling,
     ) -> Result<Self> {
         let (layout, replaced) = match original {
             Some(original) => (original.layout(scope)?, Some(original.replace(stages)?)),
-            None => (Layout::of_stages(scope, stages)?, None),
+            None => (Layout::of_stages(scope, stages, filling)?, None),
         };
-        let modules = replaced.as_deref().unwrap_or(stages);
+        let specialisation = Specialisation::new(stages, filling);
+        let modules = (
+            replaced.as_deref().unwrap_or(stages),
+            &specialisation.info(),
+        );
         let (raw, drawing) = match job.work.as_ref().ok_or(Error::NoWork)? {
             Work::Dispatch(_) => (compute::pipeline(scope, modules, layout.raw)?, None),
             Work::Draw(draw) => {
@@ -126,7 +170,7 @@ pub(crate) struct Run<'s> {
     stages: &'s [CompiledStage],
     mirror: Mirror<'s>,
     textures: Textures<'s>,
-    overrun: Buffer<'s>,
+    reports: Reports<'s>,
     bindings: Bindings,
     pipeline: vk::Pipeline,
     drawing: Option<Drawing<'s>>,
@@ -137,21 +181,37 @@ impl<'s> Run<'s> {
         scope: &'s Scope<'s>,
         job: &'s Job,
         shaders @ Shaders { stages, original }: Shaders<'s>,
+        filling: &Filling,
     ) -> Result<Self> {
         let Pipeline {
             raw: pipeline,
             layout,
             mut drawing,
-        } = Pipeline::new(scope, job, shaders)?;
+        } = Pipeline::new(scope, job, shaders, filling)?;
         drawing.iter_mut().try_for_each(|it| it.allocate(scope))?;
         let mirror = Mirror::new(scope, &job.memory)?;
-        let textures = Textures::new(scope, &job.memory, stages)?;
-        let overrun = Buffer::zeroed(scope, 4)?;
+        let textures = Textures::new(scope, &job.memory, (stages, filling))?;
+        let records = if stages.iter().any(|it| it.reflection.can_miss) {
+            filling.records
+        } else {
+            1
+        };
+        let reports = Reports {
+            overrun: Buffer::zeroed(scope, 4)?,
+            misses: Buffer::of_words(scope, &Misses::blank(records))?,
+        };
         let bindings = match original {
             Some(original) => {
-                original.bindings(scope, layout, job, &mirror, (&textures, stages))?
+                original.bindings(scope, layout, job, &mirror, (&textures, stages, filling))?
             }
-            None => Bindings::new(scope, layout, job, &mirror, (&textures, &overrun), stages)?,
+            None => Bindings::new(
+                scope,
+                layout,
+                job,
+                &mirror,
+                (&textures, &reports),
+                (stages, filling),
+            )?,
         };
         Ok(Self {
             scope,
@@ -159,7 +219,7 @@ impl<'s> Run<'s> {
             stages,
             mirror,
             textures,
-            overrun,
+            reports,
             bindings,
             pipeline,
             drawing,

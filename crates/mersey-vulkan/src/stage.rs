@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use ash::vk;
-use mersey::{Binding, HostStage, Reflection, Slot, Stage};
+use mersey::heap::{DRY_RUN_CONSTANT, WAYS_CONSTANT};
+use mersey::{Binding, HostStage, Profile, Reflection, Slot, Stage};
 
 use crate::error::{Result, unsupported};
+use crate::heap::Filling;
 use crate::scope::Scope;
 
 /// All that a device needs to run one stage of one job.
@@ -17,8 +19,14 @@ pub struct CompiledStage {
     pub spirv: Vec<u32>,
     /// What the module needs.
     pub reflection: Reflection,
-    /// By binding number, the words of each element's descriptor, or those of a table.
-    pub descriptors: HashMap<u32, Vec<Vec<u32>>>,
+    /// What it was compiled for.
+    pub profile: Profile,
+    /// The value of its constant for ways. Without one, it gets those of the heap at each run.
+    pub ways: Option<u32>,
+    /// It is to be run dry.
+    pub is_dry: bool,
+    /// The words of each guest descriptor that is bound, by the number of its binding.
+    pub descriptors: HashMap<u32, Vec<u32>>,
     /// The V# of each vertex input and stream.
     pub buffers: HashMap<Slot, [u32; 4]>,
     /// The values of the reflection's constants.
@@ -31,8 +39,12 @@ pub(crate) fn first_words<const N: usize>(words: &[u32]) -> [u32; N] {
 }
 
 impl CompiledStage {
-    pub(crate) fn elements(&self, binding: &Binding) -> &[Vec<u32>] {
-        &self.descriptors[&binding.binding]
+    /// The descriptor of a binding. One of mersey's own has no words.
+    pub(crate) fn words(&self, binding: &Binding) -> &[u32] {
+        binding
+            .resource
+            .descriptor()
+            .map_or(&[], |_| &self.descriptors[&binding.binding])
     }
 
     pub(crate) fn flag(&self) -> Result<vk::ShaderStageFlags> {
@@ -47,10 +59,11 @@ impl CompiledStage {
         })
     }
 
-    pub(crate) fn pipeline_stage(
+    pub(crate) fn pipeline_stage<'a>(
         &self,
         scope: &Scope<'_>,
-    ) -> Result<vk::PipelineShaderStageCreateInfo<'static>> {
+        constants: &'a vk::SpecializationInfo<'_>,
+    ) -> Result<vk::PipelineShaderStageCreateInfo<'a>> {
         let missing = self.reflection.features - scope.device.host().features;
         if !missing.is_empty() {
             unsupported!("a shader that needs {missing:?} on this device");
@@ -58,6 +71,37 @@ impl CompiledStage {
         Ok(vk::PipelineShaderStageCreateInfo::default()
             .stage(self.flag()?)
             .module(scope.shader_module(&self.spirv)?)
+            .specialization_info(constants)
             .name(c"main"))
+    }
+}
+
+/// The constants that the stages of a pipeline are specialised with.
+pub(crate) struct Specialisation {
+    entries: [vk::SpecializationMapEntry; 2],
+    values: [[u8; 4]; 2],
+}
+
+impl Specialisation {
+    pub fn new(stages: &[CompiledStage], filling: &Filling) -> Self {
+        let ways = stages
+            .iter()
+            .find_map(|it| it.ways)
+            .unwrap_or(filling.heap.ways());
+        let entry = |constant_id, offset| vk::SpecializationMapEntry {
+            constant_id,
+            offset,
+            size: 4,
+        };
+        Self {
+            entries: [entry(WAYS_CONSTANT, 0), entry(DRY_RUN_CONSTANT, 4)],
+            values: [ways, stages.iter().any(|it| it.is_dry).into()].map(u32::to_ne_bytes),
+        }
+    }
+
+    pub fn info(&self) -> vk::SpecializationInfo<'_> {
+        vk::SpecializationInfo::default()
+            .map_entries(&self.entries)
+            .data(self.values.as_flattened())
     }
 }

@@ -227,10 +227,12 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
             .iter()
             .map(ToString::to_string),
     );
-    let is_excused = listed.may_be_approximate
-        && stages
-            .iter()
-            .any(|it| it.reflection.outcome != Outcome::Exact);
+    // A device without descriptor arrays has a small heap, and says when that was too small.
+    let is_approximate = stages
+        .iter()
+        .any(|it| it.reflection.outcome != Outcome::Exact);
+    let is_excused =
+        is_approximate && (listed.may_be_approximate || !results.approximated.is_empty());
     if mismatches.is_empty() || is_excused {
         Ok(())
     } else {

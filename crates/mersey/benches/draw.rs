@@ -7,6 +7,7 @@ use std::hint::black_box;
 
 use divan::Bencher;
 use mersey::{Cache, CacheFile, Compiler, FlatMemory, Profile, Resolver, Variant, Work};
+use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Register, Rsrc2};
 use mersey_job::Job;
 
 use crate::guest::Guest;
@@ -95,4 +96,51 @@ fn load_ten_thousand_variants(bencher: Bencher) {
         );
         cache
     });
+}
+
+/// A guest with a compute shader at every 256 bytes, whose `s[0:1]` point to its first.
+fn programs(code: &str, count: usize) -> (Box<[u32; 1 << 16]>, Vec<u8>) {
+    let mut program = mersey_gcn::assemble(code).unwrap();
+    program.resize(64, 0);
+    let mut registers: Box<[u32; 1 << 16]> = vec![0; 1 << 16].try_into().unwrap();
+    let rsrc2 = Rsrc2(0).with_user_sgprs(2).with_tgid_en(1);
+    registers[usize::from(Register::COMPUTE_PGM_RSRC2.0)] = rsrc2.0;
+    (
+        registers,
+        Vec::from_iter(program.iter().flat_map(|it| it.to_le_bytes())).repeat(count),
+    )
+}
+
+/// The table lies behind the code, and has so many T#s.
+#[divan::bench(args = [10, 100_000], sample_size = 1000)]
+fn resolve_with_a_table(bencher: Bencher, entries: usize) {
+    let code = "s_lshl_b32 s2, s2, 5\n s_load_dwordx8 s[8:15], s[0:1], s2
+        image_store v0, v[0:3], s[8:15] dmask:1\n s_endpgm";
+    let (mut registers, mut bytes) = programs(code, 1);
+    let image = ImageDescriptor::new(ImageType::D2, DataFormat::F32, NumberFormat::Float);
+    bytes.extend(image.0.map(u32::to_le_bytes).as_flattened().repeat(entries));
+    registers[usize::from(mersey_gcn::Stage::Cs.user_data(0).0)] = 256;
+    let (memory, mut resolver) = (
+        FlatMemory::new(0, &bytes),
+        Resolver::new(&Profile::default()),
+    );
+    bencher.bench_local(|| {
+        resolver
+            .resolve(Work::Dispatch, black_box(&*registers), &memory)
+            .programs_id()
+    });
+}
+
+/// The guest writes between two of so many programs.
+#[divan::bench(args = [100, 10_000], sample_size = 1000)]
+fn invalidate(bencher: Bencher, count: usize) {
+    let ((mut registers, bytes), mut resolver) = (
+        programs("s_endpgm", count),
+        Resolver::new(&Profile::default()),
+    );
+    for number in 0..count as u32 {
+        registers[usize::from(Register::COMPUTE_PGM_LO.0)] = number;
+        resolver.resolve(Work::Dispatch, &*registers, &FlatMemory::new(0, &bytes));
+    }
+    bencher.bench_local(|| resolver.invalidate(black_box(0x3080..0x3090)));
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use mersey_lift::resolve::{constant, table, words_at};
+use mersey_lift::resolve::{constant, words_at};
 use mersey_lift::state;
 
 use crate::code::Code;
@@ -52,15 +52,7 @@ impl<'a> Draw<'a> {
         self.resolver.trace.missed_memory
     }
 
-    /// Whether a table of descriptors was still going after
-    /// [`table_entries`](crate::Options::table_entries). The shader finds null descriptors past
-    /// those.
-    pub fn cut_table(&self) -> bool {
-        self.resolver.trace.cut_table
-    }
-
-    /// The V#, T# or S# behind a binding, or those of each element if it is an array. None for one
-    /// of mersey's own resources.
+    /// The V#, T# or S# behind a binding: one, or none for one of mersey's own resources.
     pub fn descriptors(
         &self,
         shader: &Shader,
@@ -71,36 +63,14 @@ impl<'a> Draw<'a> {
             Resource::SampledImage { .. } | Resource::StorageImage { .. }
         );
         let size = if is_image { 8 } else { 4 };
-        let (words, array) = (self.words_of(shader.stage), binding.resource.array());
-        let (run, stride) = match (binding.resource, binding.resource.descriptor()) {
-            (Resource::Table { .. }, _) | (_, None) => (None, size),
-            (_, Some(slot)) if array.is_some() => (
-                Some(table::elements(words, slot, size as u32 + 1)),
-                size + 1,
-            ),
-            (_, Some(slot)) => (words.get(slot.0 as usize..slot.0 as usize + size), size),
-        };
-        run.unwrap_or_default()
-            .chunks_exact(stride)
-            .map(move |element| match array {
-                Some(array) if element[size] != u32::from(array.kind) => &[0; 8][..size],
-                _ => &element[..size],
-            })
+        let (words, slot) = (self.words_of(shader.stage), binding.resource.descriptor());
+        slot.and_then(|slot| words.get(slot.0 as usize..slot.0 as usize + size))
+            .into_iter()
     }
 
     /// The V# of a vertex input or a stream.
     pub fn buffer(&self, shader: &Shader, descriptor: Slot) -> [u32; 4] {
         words_at(self.words_of(shader.stage), descriptor)
-    }
-
-    /// The contents of a binding of [`Resource::Table`]. Empty for any other.
-    pub fn table(&self, shader: &Shader, binding: &Binding) -> &'a [u32] {
-        match binding.resource {
-            Resource::Table {
-                descriptor, stride, ..
-            } => table::elements(self.words_of(shader.stage), descriptor, stride),
-            _ => &[],
-        }
     }
 
     /// The values of a shader's [`Constants`](crate::Constants).

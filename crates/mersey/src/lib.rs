@@ -9,6 +9,8 @@
 //! | at each draw | [`Cache::lookup`] | the [`Variant`] that serves it, or a [`Miss`] |
 //! | on a miss | [`Draw::snapshot`], then [`Compiler::compile`] on any thread | a variant: a [`Shader`] for each stage |
 //!
+//! A shader that picks its images as it runs finds them in a [`Heap`].
+//!
 //! The two calls of each draw take no lock, and allocate only for a program that is new.
 //!
 //! ```
@@ -57,6 +59,7 @@ mod code;
 mod compiler;
 mod draw;
 mod error;
+pub mod heap;
 mod identity;
 mod infer;
 mod input;
@@ -64,6 +67,7 @@ mod listing;
 #[cfg(feature = "adreno")]
 mod machine_code;
 mod profile;
+mod programs;
 mod resolver;
 mod shader;
 mod snapshot;
@@ -74,6 +78,7 @@ pub use cache::{Cache, CacheFile, Loaded, Miss};
 pub use compiler::Compiler;
 pub use draw::Draw;
 pub use error::Error;
+pub use heap::{Heap, Misses};
 pub use identity::{Identity, identify};
 pub use input::{Input, Overrides};
 pub use mersey_interface::*;

@@ -106,8 +106,10 @@ fn fault(host: &Host, options: &Options) -> Option<&'static str> {
             "a layout's push constants must start at a multiple of 4, and end within 4,096 bytes",
         ),
         (
-            (1..=Options::MAX_TABLE_ENTRIES).contains(&options.table_entries),
-            "the entries of a table must be from 1 to 65,536",
+            options
+                .flat_page_table
+                .is_none_or(|bits| (15..=40).contains(&bits)),
+            "a flat page table must cover from 15 to 40 bits",
         ),
     ];
     rules

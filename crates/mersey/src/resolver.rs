@@ -1,5 +1,6 @@
 //! The first call of every draw.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use mersey_lift::program::Analyser;
@@ -8,13 +9,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::code::{Code, setup};
+use crate::programs::Programs;
 use crate::{Draw, Memory, Profile, Registers, Stage, Work};
 
 /// A stage of the last draw.
 #[derive(Clone, Debug)]
 pub(crate) struct Current {
     /// Indexes into the resolver's programs and words.
-    pub code: usize,
+    pub code: u32,
     pub words: Range<usize>,
 }
 
@@ -27,7 +29,7 @@ pub(crate) struct Current {
 pub struct Resolver {
     pub(crate) profile: Profile,
     pub(crate) analyser: Analyser,
-    pub(crate) programs: Vec<Code>,
+    pub(crate) programs: Programs,
     /// The programs at each address, with the last one that was run first.
     by_address: FxHashMap<u64, SmallVec<[u32; 4]>>,
     pub(crate) stages: Vec<Current>,
@@ -49,7 +51,7 @@ impl Resolver {
         Self {
             profile: profile.clone(),
             analyser: Analyser::default(),
-            programs: Vec::new(),
+            programs: Programs::default(),
             by_address: FxHashMap::default(),
             stages: Vec::new(),
             words: Vec::new(),
@@ -104,24 +106,24 @@ impl Resolver {
     }
 
     #[inline]
-    fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> usize {
+    fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> u32 {
         let (address, setup) = (
             program_address(stage.hardware(), registers),
             setup(stage, registers),
         );
         if let Some(known) = self.by_address.get_mut(&address)
             && let Some(at) = known.iter().position(|&it| {
-                self.programs[it as usize].is_run_by(setup, self.trusts_code, (registers, memory))
+                self.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
             })
         {
             known.swap(0, at);
-            return known[0] as usize;
+            return known[0];
         }
         self.learn(stage, registers, memory)
     }
 
     #[cold]
-    fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> usize {
+    fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
         let code = Code::analyse(
             &mut self.analyser,
             &self.profile,
@@ -130,35 +132,27 @@ impl Resolver {
         );
         // It takes the place of what it has overwritten, so that the list does not grow for ever.
         let known = self.by_address.entry(code.address).or_default();
-        let is_gone =
-            |&it: &u32| self.programs[it as usize].is_overwritten(stage, (registers, memory));
-        let index = match known.iter().position(is_gone) {
-            Some(at) => {
-                let index = known.remove(at) as usize;
-                self.programs[index] = code;
-                index
-            }
-            None => {
-                self.programs.push(code);
-                self.programs.len() - 1
-            }
-        };
-        known.insert(0, index as u32);
+        let is_gone = |&it: &u32| self.programs[it].is_overwritten(stage, (registers, memory));
+        if let Some(at) = known.iter().position(is_gone) {
+            self.programs.remove(known.remove(at));
+        }
+        let index = self.programs.insert(code);
+        known.insert(0, index);
         index
     }
 
     /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their
     /// variants stay in the cache, and serve again if the same code comes back.
     pub fn invalidate(&mut self, addresses: Range<u64>) {
-        let overlaps = |code: Range<u64>| code.start < addresses.end && addresses.start < code.end;
-        let before = self.programs.len();
-        self.programs
-            .retain(|code| !addresses.contains(&code.address) && !code.ranges().any(overlaps));
-        if self.programs.len() < before {
-            self.by_address.clear();
-            for (code, index) in self.programs.iter().zip(0..) {
-                self.by_address.entry(code.address).or_default().push(index);
+        for index in self.programs.within(addresses) {
+            if let Entry::Occupied(mut known) = self.by_address.entry(self.programs[index].address)
+            {
+                known.get_mut().retain(|it| *it != index);
+                if known.get().is_empty() {
+                    known.remove();
+                }
             }
+            self.programs.remove(index);
         }
     }
 }

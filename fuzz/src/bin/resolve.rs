@@ -33,10 +33,7 @@ fn check(bytes: &[u8]) {
         {
             _ = draw.constants(shader).count();
             for binding in &shader.reflection().bindings {
-                _ = (
-                    draw.descriptors(shader, binding).count(),
-                    draw.table(shader, binding),
-                );
+                _ = draw.descriptors(shader, binding).count();
             }
         }
     }

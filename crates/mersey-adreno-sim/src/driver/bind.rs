@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mersey::adreno::Content;
-use mersey::{ImageView, Resource, SamplerControl, ViewFormat};
+use mersey::{ImageView, Misses, Resource, SamplerControl, ViewFormat};
 use mersey_gcn::{
     BufferDescriptor, DataFormat, Filter, ImageDescriptor, ImageType, MipFilter, NumberFormat,
     Reduction, SamplerDescriptor, Select,
@@ -11,17 +11,23 @@ use mersey_gcn::{
 use mersey_job::{Job, Work};
 use mersey_sim::TextureUnit;
 
+use super::heap::Filling;
 use super::memory::Memory;
 use super::{Bound, Result, Settings, Stage, unsupported};
 use crate::gpu::{Bindings, Slot};
 
-const GDS_BYTES: u64 = 64 << 10;
+const GDS_DWORDS: usize = 16 << 10;
 
 fn first<const N: usize>(words: &[u32]) -> [u32; N] {
     words.first_chunk().copied().unwrap_or([0; N])
 }
 
-fn buffer(resource: Resource, words: &[u32], job: &Job, memory: &mut Memory) -> Result<Range<u64>> {
+fn buffer(
+    resource: Resource,
+    words: &[u32],
+    (job, filling): (&Job, &Filling),
+    memory: &mut Memory,
+) -> Result<Range<u64>> {
     let guest = BufferDescriptor(first(words));
     let (start, end) = (
         guest.base() & !3,
@@ -37,15 +43,10 @@ fn buffer(resource: Resource, words: &[u32], job: &Job, memory: &mut Memory) -> 
             &memory.words(start..start + guest.bytes().next_multiple_of(4).min(bytes.into())),
             bytes.into(),
         ),
-        Resource::Table { .. } => memory.add(words, 0),
-        Resource::PageTable => memory.page_table(job),
-        Resource::Gds => {
-            let gds = memory
-                .gds
-                .clone()
-                .map_or_else(|| memory.add(&[], GDS_BYTES), Ok)?;
-            Ok(memory.gds.insert(gds).clone())
-        }
+        Resource::HeapTable => memory.share(resource, |_| filling.heap.words().to_vec()),
+        Resource::Misses => memory.share(resource, |_| Misses::blank(filling.records)),
+        Resource::PageTable => memory.share(resource, |memory| memory.page_table(job)),
+        Resource::Gds => memory.share(resource, |_| vec![0; GDS_DWORDS]),
         Resource::LdsOverflow {
             bytes_per_group, ..
         } if let Some(Work::Dispatch(groups)) = job.work => memory.add(
@@ -136,37 +137,71 @@ fn sampler(resource: Resource, words: &[u32]) -> SamplerDescriptor {
         })
 }
 
+/// The bytes from one texel of an image to the next along an axis.
+fn step(words: &[u32], axis: u8) -> u32 {
+    let image = ImageDescriptor(first(words));
+    let sizes = [image.data_format().bytes(), image.pitch(), image.height()];
+    sizes[..=axis.into()]
+        .iter()
+        .fold(1, |step, &size| step.wrapping_mul(size))
+}
+
 pub(super) fn bind<'a>(
     stage: &'a Stage,
-    job: &Job,
+    (job, filling): (&Job, &Filling),
     memory: &mut Memory,
     settings: &Settings,
 ) -> Result<Bound<'a>> {
     let (program, all) = (stage.program(), &stage.reflection().bindings);
-    let of = |binding: u32| {
-        (
-            all[binding as usize].resource,
-            &stage.descriptors[binding as usize][..],
+    // What an element of a binding is, and its descriptor.
+    let element = |binding: u32, index: usize| match all[binding as usize].resource {
+        Resource::HeapArray { array, .. } => {
+            let found = filling.arrays.get(&array).and_then(|it| it.get(index));
+            found.map_or((array.element(), &[][..]), |(resource, words)| {
+                (*resource, &words[..])
+            })
+        }
+        resource => (resource, &stage.descriptors[binding as usize][..]),
+    };
+    let of = |binding| element(binding, 0);
+    let image = |(resource, words), kind: fn(Box<TextureUnit>) -> Slot| {
+        Ok(view(resource, words, job)?.map_or(Slot::Null, |it| kind(Box::new(it))))
+    };
+    let in_slot = |slots: &[u32], at: usize| {
+        element(
+            slots[at],
+            slots[..at].iter().filter(|&&it| it == slots[at]).count(),
         )
     };
-    let image = |binding, kind: fn(Box<TextureUnit>) -> Slot| {
-        Ok(view(of(binding).0, of(binding).1, job)?.map_or(Slot::Null, |it| kind(Box::new(it))))
-    };
+    let (mut bindless, mut starts) = (Vec::new(), vec![0; all.len()]);
+    for &binding in &program.bindless {
+        starts[binding as usize] = bindless.len() as u32;
+        let count = match all[binding as usize].resource {
+            Resource::HeapArray { array, .. } => filling.arrays.get(&array).map_or(0, Vec::len),
+            _ => 1,
+        };
+        for it @ (resource, words) in (0..count).map(|index| element(binding, index)) {
+            bindless.push(match resource {
+                Resource::Sampler { .. } => Slot::Sampler(sampler(resource, words)),
+                _ => image(it, Slot::Image)?,
+            });
+        }
+    }
     let mut buffers = vec![0..0; all.len()];
     for (range, (binding, words)) in buffers.iter_mut().zip(all.iter().zip(&stage.descriptors)) {
         if !matches!(
-            binding.resource,
+            binding.resource.element(),
             Resource::SampledImage { .. }
                 | Resource::StorageImage { .. }
                 | Resource::Sampler { .. }
         ) {
-            *range = buffer(binding.resource, words, job, memory)?;
+            *range = buffer(binding.resource, words, (job, filling), memory)?;
         }
     }
     let buffer = |&binding: &u32| Slot::Buffer(buffers[binding as usize].clone());
-    let textures = program.textures.iter().zip(0..).map(|(&binding, slot)| {
+    let textures = (0..program.textures.len() as u32).map(|slot| {
         image(
-            binding,
+            in_slot(&program.textures, slot as usize),
             if u32::from(settings.astc_srgb).unbounded_shr(slot) & 1 != 0 {
                 Slot::AstcSrgb
             } else {
@@ -177,7 +212,7 @@ pub(super) fn bind<'a>(
     let linear = program
         .linear_textures
         .iter()
-        .map(|&slot| image(program.textures[slot as usize], Slot::Image));
+        .map(|&slot| image(of(program.textures[slot as usize]), Slot::Image));
     let mut bindings = Bindings {
         constants: vec![None; 4 * program.constant_length as usize],
         storage: program
@@ -185,7 +220,10 @@ pub(super) fn bind<'a>(
             .iter()
             .map(buffer)
             .map(Ok)
-            .chain(program.images.iter().map(|&it| image(it, Slot::Image)))
+            .chain(
+                (0..program.images.len())
+                    .map(|at| image(in_slot(&program.images, at), Slot::Image)),
+            )
             .collect::<Result<_>>()?,
         uniforms: program.uniform_buffers.iter().map(buffer).collect(),
         textures: textures.chain(linear).collect::<Result<_>>()?,
@@ -194,6 +232,7 @@ pub(super) fn bind<'a>(
             .iter()
             .map(|&it| sampler(of(it).0, of(it).1))
             .collect(),
+        bindless,
     };
     for &(number, content) in &program.constants {
         bindings.constants[number as usize] = Some(match content {
@@ -209,13 +248,13 @@ pub(super) fn bind<'a>(
                 memory.expose(buffers[binding as usize].clone()) as u32
             }
             // An access by a slot goes by its position, and its address is only checked.
-            Content::Address(binding) => (binding + 1) << 24,
-            Content::Step(binding, axis) => {
-                let image = ImageDescriptor(first(of(binding).1));
-                [image.data_format().bytes(), image.pitch(), image.height()][..=axis.into()]
-                    .iter()
-                    .fold(1u32, |step, &size| step.wrapping_mul(size))
+            Content::Address(binding) | Content::ElementAddress(binding, _) => (binding + 1) << 24,
+            Content::Step(binding, axis) => step(of(binding).1, axis),
+            Content::ElementStep(binding, index, axis) => {
+                step(element(binding, index.into()).1, axis)
             }
+            Content::Descriptor(binding) => starts[binding as usize],
+            Content::DryRun => 0,
             _ => continue,
         });
     }

@@ -1,8 +1,10 @@
 //! The device's memory: a copy of the guest's, and the driver's own buffers behind it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
-use mersey::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
+use mersey::page_table::PAGE_BITS;
+use mersey::{Profile, Resource};
 use mersey_job::{GuestMemory, Job};
 
 use super::Result;
@@ -17,17 +19,17 @@ pub(super) struct Memory {
     pub device: Device,
     next_own: u64,
     /// The buffers that all stages share.
-    pub gds: Option<Range<u64>>,
-    page_table: Option<Range<u64>>,
+    pub shared: HashMap<Resource, Range<u64>>,
+    flat_page_table: Option<u8>,
 }
 
 impl Memory {
-    pub fn new(job: &Job, step_limit: u64) -> Self {
+    pub fn new(job: &Job, profile: &Profile, step_limit: u64) -> Self {
         Self {
             device: Device::new(job.memory.clone(), step_limit),
             next_own: OWN,
-            gds: None,
-            page_table: None,
+            shared: HashMap::new(),
+            flat_page_table: profile.options().flat_page_table,
         }
     }
 
@@ -64,33 +66,29 @@ impl Memory {
         start
     }
 
-    pub fn page_table(&mut self, job: &Job) -> Result<Range<u64>> {
-        if let Some(table) = &self.page_table {
-            return Ok(table.clone());
+    /// The buffer of a resource that all stages share, which the first of them makes.
+    pub fn share(
+        &mut self,
+        resource: Resource,
+        words: impl FnOnce(&mut Self) -> Vec<u32>,
+    ) -> Result<Range<u64>> {
+        if let Some(known) = self.shared.get(&resource) {
+            return Ok(known.clone());
         }
-        let (directory, leaf) = (1 << DIRECTORY_BITS, 2 << LEAF_BITS);
-        let mut table = vec![directory as u32; directory];
-        table.resize(directory + leaf, 0);
-        for region in job
-            .memory
-            .regions()
-            .iter()
-            .filter(|it| it.end() <= 1 << (PAGE_BITS + LEAF_BITS + DIRECTORY_BITS))
-        {
-            let pages = region.address() / PAGE..region.end().div_ceil(PAGE);
-            let first = self.expose(pages.start * PAGE..pages.end * PAGE);
-            for (page, address) in pages.zip((first..).step_by(PAGE as usize)) {
-                let entry = (page >> LEAF_BITS) as usize;
-                if table[entry] == directory as u32 {
-                    table[entry] = table.len() as u32;
-                    table.resize(table.len() + leaf, 0);
-                }
-                let at = table[entry] as usize + 2 * page as usize % leaf;
-                table[at..at + 2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
-            }
-        }
-        let table = self.add(&table, 0)?;
-        Ok(self.page_table.insert(table).clone())
+        let words = words(self);
+        let buffer = self.add(&words, 0)?;
+        self.shared.insert(resource, buffer.clone());
+        Ok(buffer)
+    }
+
+    pub fn page_table(&mut self, job: &Job) -> Vec<u32> {
+        let flat = self.flat_page_table;
+        let pages = job.memory.regions().iter().flat_map(|region| {
+            let range = region.address() / PAGE * PAGE..region.end().next_multiple_of(PAGE);
+            let first = self.expose(range.clone());
+            range.zip(first..).step_by(PAGE as usize)
+        });
+        mersey_job::page_table(flat, pages)
     }
 
     pub fn words(&self, range: Range<u64>) -> Vec<u32> {

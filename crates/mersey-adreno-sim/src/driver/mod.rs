@@ -4,6 +4,7 @@
 mod bind;
 mod dispatch;
 mod fragment;
+mod heap;
 mod memory;
 mod primitives;
 mod raster;
@@ -11,10 +12,11 @@ mod tessellate;
 mod vertex;
 
 use mersey::adreno::{Content, Generation, Input, Program};
-use mersey::{Compiler, HostStage, Profile, Reflection, Resolver, Resource, Shader};
+use mersey::{Compiler, HostStage, Misses, Profile, Reflection, Resolver, Resource, Shader};
 use mersey_ir3::Gpu;
 use mersey_job::{Job, Results, Work};
 
+use self::heap::Filling;
 use self::memory::Memory;
 use crate::Error;
 use crate::gpu::{self, Bindings, Name, Wave};
@@ -48,7 +50,7 @@ impl Default for Settings {
 struct Stage {
     shader: Shader,
     code: gpu::Shader,
-    /// The words of each binding's descriptor, or those of its table.
+    /// The words of each binding's descriptor.
     descriptors: Vec<Vec<u32>>,
     /// The V# of each vertex input.
     vertex_buffers: Vec<[u32; 4]>,
@@ -115,6 +117,7 @@ impl Bound<'_> {
 /// The compiled stages of a job.
 pub struct Pipeline<'a> {
     job: &'a Job,
+    profile: Profile,
     stages: Vec<Stage>,
 }
 
@@ -158,13 +161,11 @@ impl<'a> Pipeline<'a> {
                 program.private_bytes,
             );
             code.footprint = [program.full_registers, program.half_registers];
-            let words = |binding: &mersey::Binding| match binding.resource {
-                Resource::Table { .. } => draw.table(shader, binding).to_vec(),
-                _ => draw
-                    .descriptors(shader, binding)
+            let words = |binding| {
+                draw.descriptors(shader, binding)
                     .flatten()
                     .copied()
-                    .collect(),
+                    .collect()
             };
             Ok(Stage {
                 shader: shader.clone(),
@@ -180,6 +181,7 @@ impl<'a> Pipeline<'a> {
         };
         Ok(Self {
             job,
+            profile: profile.clone(),
             stages: variant
                 .shaders()
                 .map_err(Clone::clone)?
@@ -194,13 +196,27 @@ impl<'a> Pipeline<'a> {
         self.stages.iter().map(|stage| &stage.shader)
     }
 
-    /// Runs the job.
+    /// Runs the job, from its own memory each time, until the heap has all that it looks up.
     pub fn run(&self, settings: &Settings) -> Result<Results> {
-        let mut memory = Memory::new(self.job, settings.step_limit);
+        let mut filling = Filling::new(&self.profile);
+        loop {
+            let (results, misses) = self.run_with(&filling, settings)?;
+            if !filling.add(&misses) {
+                return Ok(Results {
+                    approximated: misses.approximated,
+                    faults: misses.pages,
+                    ..results
+                });
+            }
+        }
+    }
+
+    fn run_with(&self, filling: &Filling, settings: &Settings) -> Result<(Results, Misses)> {
+        let mut memory = Memory::new(self.job, &self.profile, settings.step_limit);
         let mut stages: Vec<_> = self
             .stages
             .iter()
-            .map(|stage| bind::bind(stage, self.job, &mut memory, settings))
+            .map(|stage| bind::bind(stage, (self.job, filling), &mut memory, settings))
             .collect::<Result<_>>()?;
         let targets = match (&self.job.work, &mut stages[..]) {
             (Some(Work::Dispatch(groups)), [stage]) => {
@@ -209,17 +225,30 @@ impl<'a> Pipeline<'a> {
             (Some(Work::Draw(draw)), _) => primitives::draw(self.job, draw, stages, &mut memory)?,
             _ => Vec::new(),
         };
-        Ok(Results {
-            memory: memory.of_guest(self.job),
-            targets,
-            ..Results::default()
-        })
+        let misses = memory
+            .shared
+            .get(&Resource::Misses)
+            .map(|it| Misses::read(&memory.words(it.clone())));
+        Ok((
+            Results {
+                memory: memory.of_guest(self.job),
+                targets,
+                ..Results::default()
+            },
+            misses.unwrap_or_default(),
+        ))
     }
 
     /// The compute shader with its constants and buffers, as a file for Mesa's `computerator`.
     pub fn computerator(&self) -> Result<String> {
-        let mut memory = Memory::new(self.job, 0);
-        let mut bound = bind::bind(&self.stages[0], self.job, &mut memory, &Settings::default())?;
+        let mut memory = Memory::new(self.job, &self.profile, 0);
+        let filling = Filling::new(&self.profile);
+        let mut bound = bind::bind(
+            &self.stages[0],
+            (self.job, &filling),
+            &mut memory,
+            &Settings::default(),
+        )?;
         if let Some(Work::Dispatch(groups)) = self.job.work {
             dispatch::set_counts(&mut bound, groups);
         }
@@ -228,9 +257,11 @@ impl<'a> Pipeline<'a> {
             .reflection()
             .bindings
             .iter()
-            .any(|it| it.resource == Resource::PageTable)
+            .any(|it| matches!(it.resource, Resource::PageTable | Resource::HeapTable))
         {
-            return unsupported("a file for computerator of a shader that uses raw addresses");
+            return unsupported(
+                "a file for computerator of a shader that uses raw addresses or the heap",
+            );
         }
         let value = |content| {
             program

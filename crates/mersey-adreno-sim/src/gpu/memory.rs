@@ -20,7 +20,7 @@ enum Spot {
     Nowhere,
     Device(u64),
     /// The texel at this address of the image in a slot.
-    Texel(usize, u64),
+    Texel((bool, usize), u64),
     Local(usize),
     Private(usize),
 }
@@ -161,7 +161,11 @@ impl Wave<'_> {
         };
         let numbers = self.general(word, (SLOT, is_direct), 1)?[0];
         let number = numbers[lanes(self.running()).next().unwrap_or(0)] as usize;
-        let Some(slot) = bindings.storage.get(number) else {
+        let is_bindless = address.is_none() && IS_BINDLESS.is_set(word);
+        if is_bindless && SET.get(word) != 0 {
+            return out_of_range("a set other than 0");
+        }
+        let Some(slot) = bindings.storage_at(is_bindless, number) else {
             return out_of_range(format_args!("slot {number}"));
         };
         let axes = if matches!(slot, Slot::Buffer(_)) {
@@ -201,26 +205,39 @@ impl Wave<'_> {
                 ));
             }
         }
-        self.each(|lane| match slot {
-            Slot::Null => Ok(Spot::Nowhere),
-            Slot::Buffer(range) => match range.start + 4 * u64::from(position[0][lane]) {
-                address if address + 4 * u64::from(count) <= range.end => Ok(Spot::Device(address)),
-                _ => out_of_range(format_args!("dword {} of slot {number}", position[0][lane])),
-            },
-            Slot::Image(image) | Slot::AstcSrgb(image) => {
-                let (axes, at) = (
-                    usize::from(image.image().image_type().dimensions()),
-                    |axis: usize| position.get(axis).map_or(0, |row| row[lane]),
-                );
-                let address = image.address(
-                    [0, 1, 2].map(|axis| if axis < axes { at(axis) } else { 0 }),
-                    at(axes),
-                    0,
-                );
-                address.map_or_else(
-                    || out_of_range(format_args!("a texel of slot {number}")),
-                    |it| Ok(Spot::Texel(number, it)),
-                )
+        self.each(|lane| {
+            let number = if address.is_none() && SLOT_MODE.get(word) == 2 {
+                numbers[lane] as usize
+            } else {
+                number
+            };
+            let Some(slot) = bindings.storage_at(is_bindless, number) else {
+                return out_of_range(format_args!("slot {number}"));
+            };
+            match slot {
+                Slot::Sampler(_) => out_of_range(format_args!("an image in slot {number}")),
+                Slot::Null => Ok(Spot::Nowhere),
+                Slot::Buffer(range) => match range.start + 4 * u64::from(position[0][lane]) {
+                    address if address + 4 * u64::from(count) <= range.end => {
+                        Ok(Spot::Device(address))
+                    }
+                    _ => out_of_range(format_args!("dword {} of slot {number}", position[0][lane])),
+                },
+                Slot::Image(image) | Slot::AstcSrgb(image) => {
+                    let (axes, at) = (
+                        usize::from(image.image().image_type().dimensions()),
+                        |axis: usize| position.get(axis).map_or(0, |row| row[lane]),
+                    );
+                    let address = image.address(
+                        [0, 1, 2].map(|axis| if axis < axes { at(axis) } else { 0 }),
+                        at(axes),
+                        0,
+                    );
+                    address.map_or_else(
+                        || out_of_range(format_args!("a texel of slot {number}")),
+                        |it| Ok(Spot::Texel((is_bindless, number), it)),
+                    )
+                }
             }
         })
     }
@@ -236,8 +253,9 @@ impl Wave<'_> {
         let (memory, mut bytes) = (&mut access.device.memory, [0; 16]);
         let held = match spot {
             Spot::Nowhere => return Ok([0; 4]),
-            Spot::Texel(slot, address) => {
-                let (Slot::Image(image) | Slot::AstcSrgb(image)) = &access.bindings.storage[slot]
+            Spot::Texel((is_bindless, slot), address) => {
+                let Some(Slot::Image(image) | Slot::AstcSrgb(image)) =
+                    access.bindings.storage_at(is_bindless, slot)
                 else {
                     unreachable!("a texel is of an image")
                 };

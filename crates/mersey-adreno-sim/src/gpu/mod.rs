@@ -83,6 +83,8 @@ pub enum Slot {
     Image(Box<TextureUnit>),
     /// An image that is ASTC in sRGB, as far as its alpha goes: an a420 takes that for sRGB too.
     AstcSrgb(Box<TextureUnit>),
+    /// In the bindless set, a sampler.
+    Sampler(SamplerDescriptor),
 }
 
 /// All that a driver has set up for a stage.
@@ -94,6 +96,18 @@ pub struct Bindings {
     pub uniforms: Vec<Slot>,
     pub textures: Vec<Slot>,
     pub samplers: Vec<SamplerDescriptor>,
+    pub bindless: Vec<Slot>,
+}
+
+impl Bindings {
+    fn storage_at(&self, is_bindless: bool, number: usize) -> Option<&Slot> {
+        if is_bindless {
+            &self.bindless
+        } else {
+            &self.storage
+        }
+        .get(number)
+    }
 }
 
 /// What all the waves of a job share.

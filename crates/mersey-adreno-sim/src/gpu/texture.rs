@@ -33,9 +33,12 @@ impl Wave<'_> {
         bindings: &Bindings,
     ) -> Result<()> {
         let is_direct = !IS_INDIRECT.is_set(word) || opcode == Isam && MODE.get(word) == 6;
-        if !is_direct || !IS_FULL.is_set(word) || Type::at(TYPE, word).is_half() {
+        if !(is_direct || self.is_bindless(word))
+            || !IS_FULL.is_set(word)
+            || Type::at(TYPE, word).is_half()
+        {
             return Err(Hazard::NotSimulated(
-                "indirect textures, or halves in category 5".into(),
+                "this kind of indirect texture, or halves in category 5".into(),
             ));
         }
         // Each of these four serves one lane of a quad.
@@ -63,6 +66,14 @@ impl Wave<'_> {
         )?;
         self.predication = resume;
         Ok(())
+    }
+
+    /// Whether two registers name a texture and a sampler of set 0, for each lane.
+    fn is_bindless(&self, word: u64) -> bool {
+        self.shader.gpu == Gpu::A630
+            && IS_INDIRECT.is_set(word)
+            && MODE.get(word) == 2
+            && SET.get(word) == 0
     }
 
     fn across_quad(&mut self, opcode: Opcode, word: u64) -> Result<Texels> {
@@ -94,11 +105,14 @@ impl Wave<'_> {
         bindings: &Bindings,
     ) -> Result<Texels> {
         let number = TEXTURE.get(word) & if IS_INDIRECT.is_set(word) { 15 } else { 127 };
-        let slot = bindings
-            .textures
-            .get(number as usize)
-            .ok_or_else(|| Hazard::OutOfRange(format!("texture {number}")))?;
-        let axes = if matches!(slot, Slot::Buffer(_)) {
+        let is_bindless = self.is_bindless(word);
+        let descriptors =
+            self.read_all(Name::full(SOURCES[2].get(word)), 2 * u32::from(is_bindless))?;
+        let axes = if !is_bindless
+            && matches!(
+                bindings.textures.get(number as usize),
+                Some(Slot::Buffer(_))
+            ) {
             1
         } else {
             2 + IS_3D.get(word)
@@ -135,7 +149,15 @@ impl Wave<'_> {
                 },
                 extra(offsets as usize),
             );
+            let (slots, number) = if is_bindless {
+                (&bindings.bindless, descriptors[0][lane])
+            } else {
+                (&bindings.textures, number)
+            };
+            let absent = || Hazard::OutOfRange(format!("texture {number}"));
+            let slot = slots.get(number as usize).ok_or_else(absent)?;
             let image = match slot {
+                Slot::Sampler(_) => return Err(absent()),
                 Slot::Null => continue,
                 Slot::Buffer(range) => {
                     let mut bytes = [[0; 4]; 4];
@@ -178,11 +200,17 @@ impl Wave<'_> {
                 level,
             };
             let sampler = || {
-                bindings
-                    .samplers
-                    .get(SAMPLER.get(word) as usize)
-                    .copied()
-                    .ok_or_else(|| Hazard::OutOfRange(format!("sampler {}", SAMPLER.get(word))))
+                let number = if is_bindless {
+                    descriptors[1][lane]
+                } else {
+                    SAMPLER.get(word)
+                };
+                match bindings.bindless.get(number as usize) {
+                    _ if !is_bindless => bindings.samplers.get(number as usize).copied(),
+                    Some(&Slot::Sampler(state)) => Some(state),
+                    _ => None,
+                }
+                .ok_or_else(|| Hazard::OutOfRange(format!("sampler {number}")))
             };
             results[lane] = match opcode {
                 Isam | Isaml => image.load(

@@ -45,15 +45,11 @@ impl Selector<'_> {
             }
             _ => {}
         }
-        let (target, is_mapped) = self.target(space, address, Value::TRUE);
+        let target = self.target(space, address, Value::TRUE);
         let Some(operation) = native(op) else {
-            return one(
-                self.swap_until_it_holds(target, (mask, is_mapped), |s, old| {
-                    s.updated(op, old, data)
-                }),
-            );
+            return one(self.swap_until_it_holds(target, mask, |s, old| s.updated(op, old, data)));
         };
-        self.guard_by(mask, is_mapped);
+        self.guard_by(mask);
         let (is_guarded, first) = (self.guard.is_some(), self.code.insts.len());
         let old = self.native_atomic(
             target,
@@ -95,7 +91,7 @@ impl Selector<'_> {
     fn swap_until_it_holds(
         &mut self,
         target: Target,
-        (mask, is_mapped): (Value, Option<Operand>),
+        mask: Value,
         update: impl Fn(&mut Self, Operand) -> Operand,
     ) -> Operand {
         let (guess, [again, done]) = (
@@ -103,7 +99,7 @@ impl Selector<'_> {
             [(); 2].map(|()| self.code.label()),
         );
         self.assign(guess, &[0.into()]);
-        self.guard_by(mask, is_mapped);
+        self.guard_by(mask);
         if let Some(guard) = self.guard.take() {
             self.branch(Br, Some(!guard), done);
         }

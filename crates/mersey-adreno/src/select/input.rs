@@ -91,6 +91,9 @@ impl Selector<'_> {
         let (stage, is_a6xx) = (self.source.module.stage, self.is_a6xx());
         match input {
             Input::ThreadId(axis) => self.system(In::LocalId).at(axis.into()),
+            // Machine code is never specialised.
+            Input::Ways => u32::MAX.into(),
+            Input::DryRun => self.constant(Driver::DryRun),
             Input::ThreadIndex => self.thread_index(),
             Input::SubgroupLane if self.inputs.lane != Operand::NONE => self.inputs.lane,
             Input::SubgroupLane | Input::SubgroupIndex => {

@@ -1,8 +1,8 @@
 //! Loads, stores and barriers. Neighbouring dwords under one mask become one access.
 
 use mersey_interface::HostStage;
-use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
-use mersey_ir::{Inst as Ir, Op, Relation, ResourceId, Scope, Space, Value};
+
+use mersey_ir::{Inst as Ir, Op, Relation, Scope, Space, Value};
 use mersey_ir3::field::{Field, barrier, memory::*};
 use mersey_ir3::{Opcode, Type};
 use smallvec::{SmallVec, smallvec};
@@ -136,103 +136,43 @@ impl Selector<'_> {
         }
     }
 
-    /// Where an access goes. Outside `mask`, that is somewhere harmless. Guest memory gives the
-    /// lanes whose page is mapped.
-    pub(super) fn target(
-        &mut self,
-        space: Space,
-        address: Value,
-        mask: Value,
-    ) -> (Target, Option<Operand>) {
-        let target = match space {
+    /// Where an access goes. Outside `mask`, that is somewhere harmless, except in guest memory.
+    pub(super) fn target(&mut self, space: Space, address: Value, mask: Value) -> Target {
+        match space {
             Space::Buffer(id) => {
                 let index = self.select(self.scalar(mask), self.scalar(address), 0.into());
                 Target::Slot(Element {
                     id,
                     position: self.register(index),
                     is_texel: false,
+                    element: Value::NONE,
                 })
             }
             Space::Image(id) => Target::Slot(self.texel(id, address)),
-            Space::Guest(table) => {
-                let (address, is_mapped) = self.through_page_table(table, address);
-                return (Target::Global(address), Some(is_mapped));
-            }
+            Space::Guest(_) => Target::Global(self.device_address(address)),
             _ => {
                 self.use_local_memory();
                 let (bytes, offset) = self.byte_address(address, mask, 0);
                 Target::Local(bytes, offset)
             }
-        };
-        (target, None)
-    }
-
-    /// The device's address for a guest's, and whether there is one.
-    fn through_page_table(&mut self, id: ResourceId, address: Value) -> (Operand, Operand) {
-        use Opcode::*;
-        let [low, high, ..] = self.s.values[address];
-        let read = |s: &mut Self, index, count| {
-            let (position, result) = (s.register(index), s.fresh(count));
-            s.slots.load(
-                s,
-                Element {
-                    id,
-                    position,
-                    is_texel: false,
-                },
-                Type::U32,
-                result,
-            );
-            result
-        };
-        let top = self.with(ShrB, low, PAGE_BITS + LEAF_BITS);
-        let top = self.shift_and(Shlg, [high, (32 - PAGE_BITS - LEAF_BITS).into(), top]);
-        let entry = self.with(AndB, top, (1 << DIRECTORY_BITS) - 1);
-        let (leaf, page) = (
-            read(self, entry, 1),
-            self.shift_and(
-                Shrm,
-                [low, (PAGE_BITS - 1).into(), ((2 << LEAF_BITS) - 2).into()],
-            ),
-        );
-        let entry = self.alu(AddU, [leaf, page]);
-        let (page, within) = (
-            read(self, entry, 2),
-            self.with(AndB, low, (1 << PAGE_BITS) - 4),
-        );
-        let (first, any) = (
-            self.alu(AddU, [page.at(0), within]),
-            self.alu(OrB, [page.at(0), page.at(1)]),
-        );
-        let (is_present, is_near) = (
-            self.compare(CmpsU, Relation::NE, [any, 0.into()]),
-            self.compare(
-                CmpsU,
-                Relation::LT,
-                [
-                    high,
-                    (1 << (PAGE_BITS + LEAF_BITS + DIRECTORY_BITS - 32)).into(),
-                ],
-            ),
-        );
-        let is_mapped = self.and(is_present, is_near);
-        if !self.is_a6xx() {
-            return (first, is_mapped);
         }
-        let carry = self.compare(CmpsU, Relation::LT, [first, within]);
-        let second = self.alu(AddU, [page.at(1), carry]);
-        (self.collect(&[first, second]), is_mapped)
     }
 
-    /// Guards the next access by a mask, and by any further test.
-    pub(super) fn guard_by(&mut self, mask: Value, further: Option<Operand>) {
-        self.guard = match further {
-            Some(further) => {
-                let both = self.and(self.scalar(mask), further);
-                Some(self.test_operand(both))
-            }
-            None => self.guard_of(mask),
-        };
+    /// The sum of a page's address and an offset. On a4xx it has 32 bits.
+    fn device_address(&mut self, address: Value) -> Operand {
+        let [low, high, offset, _] = self.s.values[address];
+        let first = self.alu(Opcode::AddU, [low, offset]);
+        if !self.is_a6xx() {
+            return self.register(first);
+        }
+        let carry = self.compare(Opcode::CmpsU, Relation::LT, [first, offset]);
+        let second = self.alu(Opcode::AddU, [high, carry]);
+        self.collect(&[first, second])
+    }
+
+    /// Guards the next access by a mask.
+    pub(super) fn guard_by(&mut self, mask: Value) {
+        self.guard = self.guard_of(mask);
     }
 
     /// This load, and the later ones of the dwords that follow.
@@ -271,14 +211,13 @@ impl Selector<'_> {
             }
             _ => smallvec![value],
         };
-        let ((target, is_mapped), result) =
-            (self.target(space, address, mask), self.fresh(run.len()));
+        let (target, result) = (self.target(space, address, mask), self.fresh(run.len()));
         match target {
             Target::Slot(element) => self.slots.load(self, element, Type::U32, result),
             Target::Local(bytes, offset) => self.load_at(Opcode::Ldl, (bytes, offset), result),
             Target::Global(address) => {
                 self.assign(result, &[0.into()]);
-                self.guard_by(mask, is_mapped);
+                self.guard_by(mask);
                 self.load_at(Opcode::Ldg, (address, 0), result);
                 return result;
             }
@@ -337,11 +276,11 @@ impl Selector<'_> {
             Space::Private(array) => self.store_private(array, mask, address, parts[0]),
             Space::Output(port) => self.store_port(port, mask, address, parts[0]),
             _ => {
-                let ((target, is_mapped), value) = (
+                let (target, value) = (
                     self.target(space, address, Value::TRUE),
                     self.collect(&parts),
                 );
-                self.guard_by(mask, is_mapped);
+                self.guard_by(mask);
                 match target {
                     Target::Slot(element) => self.slots.store(self, element, Type::U32, value),
                     Target::Local(bytes, offset) => {

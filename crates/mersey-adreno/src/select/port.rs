@@ -104,11 +104,11 @@ impl Selector<'_> {
         let value = self.register(value);
         if self.source.module.stage == HostStage::TessellationControl {
             let place = self.patch_port(port, self.scalar(vertex));
-            self.guard_by(mask, None);
+            self.guard_by(mask);
             self.store_indexed(place, value);
         } else {
             let address = self.local_port(port, OWN);
-            self.guard_by(mask, None);
+            self.guard_by(mask);
             self.store_at(Stlw, address, value);
         }
     }
@@ -132,7 +132,8 @@ impl Selector<'_> {
             self.register(value),
         );
         let exists = self.compare(CmpsU, Relation::GT, [count, number.into()]);
-        self.guard_by(mask, Some(exists));
+        let lanes = self.and(self.scalar(mask), exists);
+        self.guard = Some(self.test_operand(lanes));
         self.store_indexed(place, value);
     }
 }

@@ -133,7 +133,7 @@ impl Selector<'_> {
             }
             Storage::Memory(first) => {
                 let bytes = self.byte_address(address, Value::TRUE, first);
-                self.guard_by(mask, None);
+                self.guard_by(mask);
                 self.store_at(Opcode::Stp, bytes, value);
             }
         }

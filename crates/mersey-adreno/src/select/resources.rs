@@ -2,7 +2,8 @@
 
 use mersey_interface::adreno::Content;
 use mersey_interface::{Access, Binding, Cause, Constant, ConstantPlace, HostStage, Resource};
-use mersey_ir::{Op, ResourceId, Space};
+use mersey_ir::{Op, ResourceId, Space, Value};
+use mersey_ir3::Opcode;
 use rustc_hash::FxHashMap;
 
 use super::Selector;
@@ -112,7 +113,15 @@ impl Selector<'_> {
             let mut binding = Binding::new(0, used.binding, resource, used.access);
             module.complete(&mut binding, ResourceId(id), used.rows);
             self.reflection.bindings.push(binding);
-            let slots = match resource {
+            let count = match resource {
+                Resource::HeapArray { length: None, .. } => continue,
+                Resource::HeapArray {
+                    length: Some(length),
+                    ..
+                } => length,
+                _ => 1,
+            };
+            let slots = match resource.element() {
                 Resource::SampledImage { .. } => &mut program.textures,
                 Resource::StorageImage { .. } => &mut program.images,
                 Resource::Sampler { .. } => &mut program.samplers,
@@ -120,7 +129,7 @@ impl Selector<'_> {
                 _ => &mut program.buffers,
             };
             used.slot = slots.len() as u32;
-            slots.push(used.binding);
+            slots.extend((0..count).map(|_| used.binding));
         }
         let counts = [
             (
@@ -155,7 +164,26 @@ impl Selector<'_> {
     }
 
     pub(super) fn resource(&self, id: ResourceId) -> Resource {
-        self.source.module.resources[usize::from(id.0)]
+        self.source.module.resources[usize::from(id.0)].element()
+    }
+
+    /// On a6xx, the index in the bindless set of a binding, or of an `element` of it.
+    pub(super) fn descriptor(&mut self, id: ResourceId, element: Value) -> Operand {
+        let binding = self.binding(id);
+        if !self.program.bindless.contains(&binding) {
+            self.program.bindless.push(binding);
+        }
+        let first = self.constant(Content::Descriptor(binding));
+        if element == Value::NONE {
+            first
+        } else {
+            self.alu(Opcode::AddU, [first, self.scalar(element)])
+        }
+    }
+
+    /// The slot of a binding or, on a4xx, of an `element` of it.
+    pub(super) fn slot_of(&self, id: ResourceId, element: Value) -> u32 {
+        self.slot(id) + self.function.constant(element).unwrap_or(0)
     }
 
     pub(super) fn binding(&self, id: ResourceId) -> u32 {
@@ -233,14 +261,26 @@ impl Selector<'_> {
     }
 
     /// On a4xx, the address of what a slot holds, or its step along an axis.
-    pub(super) fn slot_constant(&mut self, id: ResourceId, axis: Option<u8>) -> Operand {
-        let (binding, row) = (self.binding(id), FIRST_ADDRESS + 4 * self.slot(id));
-        match axis {
-            None => self.constant_at(Content::Address(binding), row),
-            Some(axis) => self.constant_at(
-                Content::Step(binding, axis),
-                row + [3, 1, 2][usize::from(axis)],
-            ),
-        }
+    pub(super) fn slot_constant(
+        &mut self,
+        (id, element): (ResourceId, Value),
+        axis: Option<u8>,
+    ) -> Operand {
+        let (binding, row) = (
+            self.binding(id),
+            FIRST_ADDRESS + 4 * self.slot_of(id, element),
+        );
+        let element =
+            (element != Value::NONE).then(|| (self.slot_of(id, element) - self.slot(id)) as u8);
+        let content = match (element, axis) {
+            (None, None) => Content::Address(binding),
+            (None, Some(axis)) => Content::Step(binding, axis),
+            (Some(element), None) => Content::ElementAddress(binding, element),
+            (Some(element), Some(axis)) => Content::ElementStep(binding, element, axis),
+        };
+        self.constant_at(
+            content,
+            row + axis.map_or(0, |it| [3, 1, 2][usize::from(it)]),
+        )
     }
 }

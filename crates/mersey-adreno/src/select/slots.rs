@@ -1,7 +1,7 @@
 //! How each generation reaches storage buffers, storage images and uniform buffers.
 
 use mersey_interface::adreno::{Content, Generation};
-use mersey_ir::ResourceId;
+use mersey_ir::{ResourceId, Value};
 use mersey_ir3::field::{DESTINATION, Field, memory::*};
 use mersey_ir3::{Opcode, Type};
 
@@ -15,6 +15,8 @@ pub(super) struct Element {
     /// The index of the dword, or the texel's coordinates in a row of registers.
     pub position: Operand,
     pub is_texel: bool,
+    /// Which image of an array it is in, if any.
+    pub element: Value,
 }
 
 /// Each access takes the selector's guard.
@@ -50,35 +52,50 @@ pub(super) fn same_atomic(first: Opcode, local: Opcode) -> Opcode {
         .unwrap_or(first)
 }
 
-fn shape(s: &Selector<'_>, element: Element, ty: Type, count: u8) -> u64 {
-    SLOT.put(s.slot(element.id)) | TYPE.put(ty as u32) | COMPONENTS.put(u32::from(count) - 1)
+fn shape(ty: Type, count: u8) -> u64 {
+    TYPE.put(ty as u32) | COMPONENTS.put(u32::from(count) - 1)
 }
 
 struct A6xx;
 
+/// The mode of a slot that is named by a register, which may differ between lanes.
+const NONUNIFORM: u32 = 2;
+
 impl A6xx {
-    fn shape(s: &Selector<'_>, element: Element, ty: Type, count: u8) -> u64 {
-        shape(s, element, ty, count)
+    /// The bits of an access, and the register with its descriptor if that is bindless.
+    fn shape(s: &mut Selector<'_>, element: Element, ty: Type, count: u8) -> (u64, Operand) {
+        let bits = shape(ty, count)
             | IS_TYPED.put(element.is_texel.into())
-            | DIMENSIONS.put(u32::from(element.position.count) - 1)
+            | DIMENSIONS.put(u32::from(element.position.count) - 1);
+        if element.element == Value::NONE {
+            return (bits | SLOT.put(s.slot(element.id)), Operand::NONE);
+        }
+        let descriptor = s.descriptor(element.id, element.element);
+        (
+            bits | SLOT_MODE.put(NONUNIFORM) | IS_BINDLESS.mask(),
+            s.register(descriptor),
+        )
     }
 }
 
 impl Slots for A6xx {
     fn load(&self, s: &mut Selector<'_>, element: Element, ty: Type, result: Operand) {
-        let inst = Inst::run(Opcode::LdibB, result, [element.position]).with(Self::shape(
-            s,
-            element,
-            ty,
-            result.count,
-        ));
-        s.access(inst, &[SECOND], Order::Load);
+        let (bits, descriptor) = Self::shape(s, element, ty, result.count);
+        s.access(
+            Inst::run(Opcode::LdibB, result, [element.position, descriptor]).with(bits),
+            &[SECOND, SLOT],
+            Order::Load,
+        );
     }
 
     fn store(&self, s: &mut Selector<'_>, element: Element, ty: Type, value: Operand) {
-        let inst = Inst::run(Opcode::StibB, Operand::NONE, [element.position, value])
-            .with(Self::shape(s, element, ty, value.count));
-        s.access(inst, &[SECOND, DESTINATION], Order::Effect);
+        let (bits, descriptor) = Self::shape(s, element, ty, value.count);
+        let inst = Inst::run(
+            Opcode::StibB,
+            Operand::NONE,
+            [element.position, value, descriptor],
+        );
+        s.access(inst.with(bits), &[SECOND, DESTINATION, SLOT], Order::Effect);
     }
 
     /// The data follow the result in one row.
@@ -91,14 +108,14 @@ impl Slots for A6xx {
     ) -> Operand {
         let row = s.fresh(1 + data.len());
         s.assign(row.part(1, data.len()), data);
-        let inst = Inst::run(
-            same_atomic(Opcode::AtomicBAdd, local),
-            row.at(0),
-            [element.position, row.part(1, data.len())],
-        );
+        let ((bits, descriptor), data) = (Self::shape(s, element, ty, 1), row.part(1, data.len()));
+        let (sources, fields): (_, &[_]) = match descriptor {
+            Operand::NONE => ([element.position, data, Operand::NONE], &[SECOND]),
+            _ => ([element.position, descriptor, data], &[SECOND, SLOT]),
+        };
         s.access(
-            inst.with(Self::shape(s, element, ty, 1)),
-            &[SECOND],
+            Inst::run(same_atomic(Opcode::AtomicBAdd, local), row.at(0), sources).with(bits),
+            fields,
             Order::Effect,
         );
         row.at(0)
@@ -132,15 +149,16 @@ impl A4xx {
             id,
             position,
             is_texel,
+            element,
         }: Element,
     ) -> Operand {
-        let base = s.slot_constant(id, None);
+        let base = s.slot_constant((id, element), None);
         if !is_texel {
             let offset = s.bytes_of(position);
             return s.alu(Opcode::AddU, [base, offset]);
         }
         (0..position.count).fold(base, |address, axis| {
-            let step = s.slot_constant(id, Some(axis));
+            let step = s.slot_constant((id, element), Some(axis));
             // A slice may have more than 24 bits of bytes.
             if axis == 2 {
                 let offset = s.multiply(position.at(2), step);
@@ -151,7 +169,8 @@ impl A4xx {
     }
 
     fn shape(s: &Selector<'_>, element: Element, ty: Type, count: u8) -> u64 {
-        shape(s, element, ty, count)
+        shape(ty, count)
+            | SLOT.put(s.slot_of(element.id, element.element))
             | SLOT_IS_NUMBER.mask()
             | DIMENSIONS.put(if element.is_texel {
                 u32::from(element.position.count) - 1

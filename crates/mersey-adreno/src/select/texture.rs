@@ -13,6 +13,8 @@ use crate::code::{Action, Inst, Operand, Order};
 /// `getlod` counts in these parts of a level.
 const LEVEL_STEPS: f32 = 256.0;
 const ALPHA: u32 = 1 << 3;
+/// The mode in which two registers name a texture and a sampler, which may differ between lanes.
+const BINDLESS_NONUNIFORM: u32 = 2;
 
 type List = SmallVec<[Operand; 12]>;
 
@@ -34,6 +36,8 @@ struct Request {
     opcode: Opcode,
     bits: u64,
     sources: [Operand; 2],
+    /// The registers that name its texture and its sampler, if it is bindless.
+    descriptors: Operand,
 }
 
 impl Selector<'_> {
@@ -71,6 +75,47 @@ impl Selector<'_> {
             .collect()
     }
 
+    /// The elements of arrays of images and of samplers that go with some coordinates, and any mask.
+    fn elements(&self, coordinates: Value) -> [Value; 3] {
+        match self.function[coordinates] {
+            Ir {
+                op: Op::InArrays,
+                args: [_, rest @ ..],
+                ..
+            } => rest,
+            _ => [Value::NONE; 3],
+        }
+    }
+
+    /// Guards a read that has a mask, outside which it gives zeros.
+    fn guard_read(&mut self, coordinates: Value, result: Operand) {
+        if let [.., mask] = self.elements(coordinates)
+            && mask != Value::NONE
+        {
+            self.assign(result, &[0.into(); 4][..result.count.into()]);
+            self.guard_by(mask);
+        }
+    }
+
+    /// Has a request take its texture and any sampler from the bindless set.
+    fn unbind(&mut self, request: Request, image: ResourceId, inst: &Ir) -> Request {
+        let [of_image, of_sampler, _] = self.elements(inst.args[0]);
+        let sampler = match inst.op {
+            Op::Sample(it, _) | Op::Gather(it, _) | Op::QueryLod(it) => {
+                self.descriptor(it.sampler, of_sampler)
+            }
+            _ => 0.into(),
+        };
+        let pair = [self.descriptor(image, of_image), sampler];
+        let bits =
+            request.bits & !SAMPLER.mask() | IS_INDIRECT.mask() | MODE.put(BINDLESS_NONUNIFORM);
+        Request {
+            bits,
+            descriptors: self.collect(&pair),
+            ..request
+        }
+    }
+
     pub(super) fn texel(&mut self, id: ResourceId, coordinates: Value) -> Element {
         if matches!(
             self.view(id).0,
@@ -83,6 +128,7 @@ impl Selector<'_> {
             id,
             position: self.collect(&position[..position.len().min(3)]),
             is_texel: true,
+            element: self.elements(coordinates)[0],
         }
     }
 
@@ -91,7 +137,7 @@ impl Selector<'_> {
             self.texel(id, inst.args[1]),
             self.collect(&{ self.s.values[inst.args[2]] }),
         );
-        self.guard_by(inst.args[0], None);
+        self.guard_by(inst.args[0]);
         self.slots.store(self, element, self.view(id).1, value);
     }
 
@@ -105,6 +151,7 @@ impl Selector<'_> {
                 if !self.is_a6xx() && format != ViewFormat::R32Uint {
                     self.lacks("loads from a storage image whose texels are not 32 bits");
                 }
+                self.guard_read(inst.args[0], result);
                 self.slots.load(self, element, ty, result);
                 return split(result);
             }
@@ -114,7 +161,21 @@ impl Selector<'_> {
             }
             op => unreachable!("{op:?} reads no image"),
         };
-        let (slot, is_query) = (self.slot(image), matches!(inst.op, Op::QueryLod(_)));
+        let elements = self.elements(inst.args[0]);
+        let is_bindless = self.is_a6xx() && elements != [Value::NONE; 3];
+        let request = if is_bindless {
+            self.unbind(request, image, inst)
+        } else {
+            request
+        };
+        let (slot, is_query) = (
+            if is_bindless {
+                0
+            } else {
+                self.slot_of(image, elements[0])
+            },
+            matches!(inst.op, Op::QueryLod(_)),
+        );
         let ty = if is_query {
             Type::S32
         } else {
@@ -125,11 +186,13 @@ impl Selector<'_> {
             ..request
         };
         let has_fault = !self.is_a6xx()
+            && elements[0] == Value::NONE
             && u32::from(self.adreno.astc_srgb).unbounded_shr(slot) & 1 != 0
             && matches!(inst.op, Op::Sample(..) | Op::ImageLoad(_));
         if has_fault && mask & ALPHA != 0 {
             return self.read_alpha_apart(request, slot, mask);
         }
+        self.guard_read(inst.args[0], result);
         self.issue(request, slot, mask, result);
         split(result).map(|part| {
             if !is_query || part == Operand::NONE {
@@ -167,15 +230,24 @@ impl Selector<'_> {
         Request {
             opcode,
             bits,
-            sources,
+            sources: [first, second],
+            descriptors,
         }: Request,
         slot: u32,
         mask: u32,
         result: Operand,
     ) {
         use Opcode::*;
+        let (sources, fields): (_, &[_]) = match second {
+            Operand::NONE => (
+                [first, descriptors, second],
+                const { &[SOURCES[0], SOURCES[2]] },
+            ),
+            _ => ([first, second, descriptors], &SOURCES),
+        };
         let inst = Inst {
-            fields: &SOURCES,
+            fields,
+            guard: self.guard.take(),
             ..Inst::run(opcode, result, sources)
                 .with(bits | IS_FULL.mask() | TEXTURE.put(slot) | MASK.put(mask))
         };
@@ -227,6 +299,7 @@ impl Selector<'_> {
                 opcode: Opcode::Isamm,
                 bits,
                 sources: [first, Operand::NONE],
+                descriptors: Operand::NONE,
             };
         }
         let level = self.list(inst.args[1]).first().copied().unwrap_or(0.into());
@@ -234,6 +307,7 @@ impl Selector<'_> {
             opcode: Opcode::Isaml,
             bits,
             sources: [first, self.register(level)],
+            descriptors: Operand::NONE,
         }
     }
 
@@ -242,7 +316,9 @@ impl Selector<'_> {
         let pair = [sampling.image, sampling.sampler]
             .map(|id| self.binding(id))
             .into();
-        if !self.reflection.sampled_pairs.contains(&pair) {
+        if self.elements(inst.args[0]) == [Value::NONE; 3]
+            && !self.reflection.sampled_pairs.contains(&pair)
+        {
             self.reflection.sampled_pairs.push(pair);
         }
         let (mut bits, mut first, layer) =
@@ -300,6 +376,7 @@ impl Selector<'_> {
             opcode,
             bits,
             sources: [self.collect(&first), second],
+            descriptors: Operand::NONE,
         }
     }
 }

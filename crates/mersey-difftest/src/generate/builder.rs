@@ -12,6 +12,7 @@
 //! | `v31`, `v44` | the hash that is the main result; parked scalars |
 //! | `s4`-`s15` | the input and output V#s, the table's address, the group, the scratch offset |
 //! | `s40`-`s43` | two masks |
+//! | `s80`-`s83` | the masks of a waterfall |
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -383,7 +384,7 @@ impl Builder {
         }
     }
 
-    fn filled(&mut self, name: &str, words: Vec<u32>) -> u64 {
+    pub fn filled(&mut self, name: &str, words: Vec<u32>) -> u64 {
         let mut words = words.into_iter();
         self.region(name, words.len() as u32, |_| words.next().unwrap_or(0))
     }

@@ -97,13 +97,14 @@ impl Builder {
         if self.depth < MAX_DEPTH && self.one_in(3 + 2 * u32::from(self.depth)) {
             return self.structure();
         }
-        match self.rng.u8(..44) {
+        match self.rng.u8(..46) {
             0 => self.park_scalar(),
             1 => self.scratch(),
             2 | 3 if self.keeps_scalars() => self.combine_masks(),
             4..12 if self.style == Style::Wild => self.cross_lanes(),
             40..43 => self.share(),
             43 => self.store_then_scalar_load(),
+            44 | 45 if self.style != Style::Directed => self.heap_access(),
             _ => {
                 let opcode = self.draw_opcode();
                 self.operation(opcode);

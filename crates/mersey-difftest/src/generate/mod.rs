@@ -17,6 +17,7 @@ mod builder;
 mod choice;
 mod control;
 mod data_share;
+mod heap;
 mod image;
 mod lanes;
 mod neo;

@@ -174,7 +174,7 @@ impl Lifter<'_, '_> {
             // It has become an input or an output.
         } else if let Some(cases) = self.cases(DescriptorKind::Buffer) {
             for case in cases {
-                let descriptor = Descriptor::Resolved(case.handle.slot());
+                let descriptor = Descriptor::Resolved(case.descriptor);
                 self.provided(case.holds, |it| {
                     it.buffer_access(buffer, descriptor, access)
                 });
@@ -419,10 +419,7 @@ impl Lifter<'_, '_> {
         let has_stride = b.is(stride, Relation::NE, 0);
         let in_range = b.select(has_stride, in_record, in_bytes);
         let address = wide::add(b, base, [start, Value::ZERO]);
-        Place {
-            in_range,
-            ..self.guest_places(address, 1)[0]
-        }
+        self.guest_places(address, in_range, 1)[0]
     }
 
     /// The dwords of scratch memory that each lane has.

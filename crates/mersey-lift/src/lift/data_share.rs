@@ -247,7 +247,7 @@ impl Lifter<'_, '_> {
 
     /// Has the first active lane apply `op` to a counter, and gives every lane the old value.
     fn update_once(&mut self, place: Place, op: AtomicOp, amount: Value) -> Value {
-        let (lanes, exec) = (self.active_in(place), self.w.exec());
+        let (lanes, exec) = (self.writing(place), self.w.exec());
         let b = &mut self.w.b;
         let lane = b.input(Input::Lane, Type::U32);
         let first = b.apply(Op::ReadFirstLane, [lane, exec, Value::ZERO]);

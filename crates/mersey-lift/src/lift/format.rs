@@ -1,4 +1,4 @@
-//! Buffer formats, converted in the shader.
+//! The formats of buffers, and of the images that are looked up, converted in the shader.
 //!
 //! The code is written for a format that is only known at run time. Nearly always the last word of
 //! the V# is a constant, and then the builder folds all but one conversion away.
@@ -16,7 +16,7 @@ use crate::footprint::Size;
 /// The data formats that a buffer can have.
 const DATA_FORMATS: std::ops::RangeInclusive<u32> = 1..=14;
 
-/// The format of a buffer's elements.
+/// The format of some elements.
 pub(super) struct Format {
     /// The last word of the V#.
     word: Value,
@@ -26,6 +26,8 @@ pub(super) struct Format {
     /// The bits of each component, or 0 for one that the format lacks.
     widths: [Value; 4],
     bytes: Value,
+    /// This generation reads the two bits of a buffer's W as unsigned, in any number format.
+    has_unsigned_w: bool,
 }
 
 /// The value of a component that is selected to be zero or one.
@@ -65,10 +67,11 @@ fn reciprocal_of_ones(bits: u32) -> [f32; 2] {
 /// product is exact, so it does not matter whether the host fuses.
 pub(super) fn over_ones(b: &mut Builder, whole: Value, bits: Value) -> Value {
     let known = b.function.constant(bits).map(|it| [it]);
-    // What a buffer's fields have, with and without a sign.
-    let widths = known
-        .as_ref()
-        .map_or(&[1, 2, 7, 8, 9, 10, 11, 15, 16, 31, 32][..], |it| it);
+    // What fields have, with and without a sign.
+    let widths = known.as_ref().map_or(
+        &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 15, 16, 23, 24, 31, 32][..],
+        |it| it,
+    );
     let [first, rest] = [0, 1].map(|term| {
         let zero = b.float(0.0);
         widths
@@ -233,6 +236,7 @@ impl Format {
                 is_bound,
                 widths,
                 bytes: b.uint(format.bytes()),
+                has_unsigned_w: true,
             };
         }
         let formats = std::iter::once(0)
@@ -253,6 +257,19 @@ impl Format {
             is_bound,
             widths,
             bytes: b.with(Op::Shr, bits, 3),
+            has_unsigned_w: true,
+        }
+    }
+
+    /// The format of texels. Only the selection and the number format count in `word`.
+    pub fn of_texels(word: Value, widths: [Value; 4], bytes: Value) -> Self {
+        Self {
+            word,
+            known: None,
+            is_bound: Value::TRUE,
+            widths,
+            bytes,
+            has_unsigned_w: false,
         }
     }
 
@@ -303,8 +320,123 @@ impl Format {
         })
     }
 
-    fn selector(&self, b: &mut Builder, at: u8) -> Value {
+    pub fn selector(&self, b: &mut Builder, at: u8) -> Value {
         b.field(self.word, 3 * u32::from(at), 3)
+    }
+
+    /// The components of an element that starts at bit `first` of some dwords.
+    pub fn decode(
+        &self,
+        b: &mut Builder,
+        dwords: [Value; 4],
+        first: Value,
+        in_range: Value,
+    ) -> [Value; 4] {
+        let offsets = self.offsets(b, first);
+        std::array::from_fn(|at| {
+            let (index, bit) = (
+                b.with(Op::Shr, offsets[at], 5),
+                b.with(Op::BitAnd, offsets[at], 31),
+            );
+            let (dword, width) = (pick(b, index, &dwords), self.widths[at]);
+            let value = self.by_number(b, |b, number| {
+                let own = decode(b, number, dword, bit, width);
+                if at != 3 || !self.has_unsigned_w {
+                    return own;
+                }
+                let unsigned = decode(b, number.unsigned(), dword, bit, width);
+                let is_short = b.is(width, Relation::EQ, 2);
+                b.select(is_short, unsigned, own)
+            });
+            let mut exists = b.is(width, Relation::NE, 0);
+            // In this one format, the zeros of a load out of range do not decode as zero.
+            if self
+                .known
+                .is_none_or(|known| known.number_format() == NumberFormat::SnormNoZero)
+            {
+                exists = b.and(exists, in_range);
+            }
+            b.select(exists, value, Value::ZERO)
+        })
+    }
+
+    /// The dwords of an element.
+    pub fn encode(&self, b: &mut Builder, components: [Value; 4]) -> [Value; 4] {
+        self.pack(b, |b, at| {
+            self.by_number(b, |b, number| {
+                encode(b, number, components[at], self.widths[at])
+            })
+        })
+    }
+
+    /// The dwords in which each component is the low bits of its `field`.
+    pub fn pack(
+        &self,
+        b: &mut Builder,
+        field: impl Fn(&mut Builder, usize) -> Value,
+    ) -> [Value; 4] {
+        let mut dwords = [Value::ZERO; 4];
+        for (at, offset) in self.offsets(b, Value::ZERO).into_iter().enumerate() {
+            let bits = field(b, at);
+            let bits = b.apply(Op::UField, [bits, Value::ZERO, self.widths[at]]);
+            let (index, bit) = (b.with(Op::Shr, offset, 5), b.with(Op::BitAnd, offset, 31));
+            let placed = b.apply(Op::Shl, [bits, bit]);
+            for (dword, number) in dwords.iter_mut().zip(0..) {
+                let is_here = b.is(index, Relation::EQ, number);
+                let part = b.select(is_here, placed, Value::ZERO);
+                *dword = b.apply(Op::BitOr, [*dword, part]);
+            }
+        }
+        dwords
+    }
+
+    /// The bits of a component that is 1.
+    pub fn one(&self, b: &mut Builder) -> Value {
+        let one = self.by_number(b, |b, number| {
+            b.uint(if number.is_integer() {
+                1
+            } else {
+                1f32.to_bits()
+            })
+        });
+        b.select(self.is_bound, one, Value::ZERO)
+    }
+
+    /// The first `count` registers of a load.
+    pub fn select(
+        &self,
+        b: &mut Builder,
+        [x, y, z, w]: [Value; 4],
+        count: u8,
+    ) -> SmallVec<[Value; 4]> {
+        let choices = [
+            Value::ZERO,
+            self.one(b),
+            Value::ZERO,
+            Value::ZERO,
+            x,
+            y,
+            z,
+            w,
+        ];
+        let selected = |at| {
+            let selector = self.selector(b, at);
+            pick(b, selector, &choices)
+        };
+        (0..count).map(selected).collect()
+    }
+
+    /// The components of a store. Each gets the first register that a load would select it into, or 0.
+    pub fn unselect(&self, b: &mut Builder, registers: &[Value]) -> [Value; 4] {
+        let mut components = [Value::ZERO; 4];
+        for (at, &value) in registers.iter().enumerate().rev() {
+            let selector = self.selector(b, at as u8);
+            for (component, select) in components.iter_mut().zip(Select::IDENTITY) {
+                let is_chosen = b.is(selector, Relation::EQ, select.bits());
+                *component = b.select(is_chosen, value, *component);
+            }
+        }
+        components
     }
 }
 
@@ -331,52 +463,12 @@ impl Lifter<'_, '_> {
         }
         if !format.is_raw() {
             let first = self.bit_offset(places[0], format.bytes);
-            let (b, dwords) = (&mut self.w.b, components);
-            for (at, offset) in format.offsets(b, first).into_iter().enumerate() {
-                let (index, bit) = (b.with(Op::Shr, offset, 5), b.with(Op::BitAnd, offset, 31));
-                let (dword, width) = (pick(b, index, &dwords), format.widths[at]);
-                let value = format.by_number(b, |b, number| {
-                    let own = decode(b, number, dword, bit, width);
-                    if at != 3 {
-                        return own;
-                    }
-                    // This generation reads the two bits of a W as unsigned, in any number format.
-                    let unsigned = decode(b, number.unsigned(), dword, bit, width);
-                    let is_short = b.is(width, Relation::EQ, 2);
-                    b.select(is_short, unsigned, own)
-                });
-                let mut exists = b.is(width, Relation::NE, 0);
-                // In this one format, the zeros of a load out of range do not decode as zero.
-                if format
-                    .known
-                    .is_none_or(|known| known.number_format() == NumberFormat::SnormNoZero)
-                {
-                    exists = b.and(exists, places[0].in_range);
-                }
-                components[at] = b.select(exists, value, Value::ZERO);
-            }
+            components = format.decode(&mut self.w.b, components, first, places[0].in_range);
         }
-
-        let b = &mut self.w.b;
-        let one = format.by_number(b, |b, number| {
-            b.uint(if number.is_integer() {
-                1
-            } else {
-                1f32.to_bits()
-            })
-        });
-        let one = b.select(format.is_bound, one, Value::ZERO);
-        let [x, y, z, w] = components;
-        let choices = [Value::ZERO, one, Value::ZERO, Value::ZERO, x, y, z, w];
-        let selected = |at| {
-            let selector = format.selector(b, at);
-            pick(b, selector, &choices)
-        };
-        (0..count).map(selected).collect()
+        format.select(&mut self.w.b, components, count)
     }
 
-    /// A store writes the whole element. Each component gets the register that a load would select
-    /// it into, or 0.
+    /// A store writes the whole element.
     pub(super) fn store_formatted(
         &mut self,
         places: &[Place],
@@ -384,36 +476,16 @@ impl Lifter<'_, '_> {
         data: Vgpr,
         count: u8,
     ) {
-        let mut components = [Value::ZERO; 4];
-        for at in (0..count).rev() {
-            let value = self.w.vector(data.plus(at), Type::U32);
-            let b = &mut self.w.b;
-            let selector = format.selector(b, at);
-            for (component, select) in components.iter_mut().zip(Select::IDENTITY) {
-                let is_chosen = b.is(selector, Relation::EQ, select.bits());
-                *component = b.select(is_chosen, value, *component);
-            }
-        }
-
+        let registers = SmallVec::<[Value; 4]>::from_iter(
+            (0..count).map(|at| self.w.vector(data.plus(at), Type::U32)),
+        );
         let b = &mut self.w.b;
-        let mut dwords = components;
-        if !format.is_raw() {
-            dwords = [Value::ZERO; 4];
-            for (at, offset) in format.offsets(b, Value::ZERO).into_iter().enumerate() {
-                let width = format.widths[at];
-                let bits =
-                    format.by_number(b, |b, number| encode(b, number, components[at], width));
-                let bits = b.apply(Op::UField, [bits, Value::ZERO, width]);
-                let (index, bit) = (b.with(Op::Shr, offset, 5), b.with(Op::BitAnd, offset, 31));
-                let placed = b.apply(Op::Shl, [bits, bit]);
-                for (dword, number) in dwords.iter_mut().zip(0..) {
-                    let is_here = b.is(index, Relation::EQ, number);
-                    let part = b.select(is_here, placed, Value::ZERO);
-                    *dword = b.apply(Op::BitOr, [*dword, part]);
-                }
-            }
-        }
-
+        let components = format.unselect(b, &registers);
+        let dwords = if format.is_raw() {
+            components
+        } else {
+            format.encode(b, components)
+        };
         let is_whole = b.is(format.bytes, Relation::GE, 4);
         let is_part = b.not(is_whole);
         for (at, &place) in places.iter().enumerate() {

@@ -69,16 +69,20 @@ fn conditional_swap(b: &mut Builder, data: Value) -> [Value; 2] {
 }
 
 impl Lifter<'_, '_> {
-    /// Notes what the instruction touches, in the active lanes or, if it is scalar, for them all.
+    /// The lanes for which the instruction runs: the active ones or, if it is scalar, all.
+    pub(super) fn lanes(&mut self) -> Value {
+        match self.site().instruction.fields {
+            gcn::Fields::ScalarMemory(_) => Value::TRUE,
+            _ => self.w.exec(),
+        }
+    }
+
+    /// Notes what the instruction touches.
     pub(super) fn touch(&mut self, region: Region, address: Address, size: Size) {
         if region.is_global() && !self.writes_memory {
             return;
         }
-        let lanes = match self.site().instruction.fields {
-            gcn::Fields::ScalarMemory(_) => Value::TRUE,
-            _ => self.w.exec(),
-        };
-        let origin = self.w.b.origin;
+        let (lanes, origin) = (self.lanes(), self.w.b.origin);
         self.report.footprints.push(Footprint {
             origin,
             lanes,
@@ -91,24 +95,7 @@ impl Lifter<'_, '_> {
     /// The dwords of an access at a raw address.
     pub(super) fn raw_places(&mut self, address: Pair, size: Size) -> Places {
         self.touch(Region::Raw, Address::Bytes([address[0], Value::ZERO]), size);
-        self.guest_places(address, size.dwords())
-    }
-
-    /// `count` dwords from a guest address, reached through the page table.
-    pub(super) fn guest_places(&mut self, address: Pair, count: u8) -> Places {
-        let space = Space::Guest(self.module.declare(Resource::PageTable));
-        let b = &mut self.w.b;
-        let place = |at: u8| {
-            let offset = wide::constant(b, 4 * u64::from(at));
-            let halves = wide::add(b, address, offset);
-            Place {
-                space,
-                address: b.vector(&halves),
-                in_range: Value::TRUE,
-                byte: address[0],
-            }
-        };
-        (0..count).map(place).collect()
+        self.guest_places(address, Value::TRUE, size.dwords())
     }
 
     /// Whether nothing keeps an access to a buffer within its binding.
@@ -138,16 +125,26 @@ impl Lifter<'_, '_> {
         )
     }
 
-    pub(super) fn active_in(&mut self, place: Place) -> Value {
+    fn active_in(&mut self, place: Place) -> Value {
         let exec = self.w.exec();
         self.w.b.and(exec, place.in_range)
+    }
+
+    /// The lanes that write to a place.
+    pub(super) fn writing(&mut self, place: Place) -> Value {
+        let lanes = self.active_in(place);
+        if self.module.outlives_shader(place.space) {
+            self.unless_dry(lanes)
+        } else {
+            lanes
+        }
     }
 
     pub(super) fn store(&mut self, place: Place, value: Value) {
         if let Space::Probe(number) = place.space {
             return self.store_to_ring(number, place.address, value);
         }
-        let lanes = self.active_in(place);
+        let lanes = self.writing(place);
         self.w.b.op(
             Op::Store(place.space),
             Type::Void,
@@ -167,7 +164,7 @@ impl Lifter<'_, '_> {
     /// Stores the low one or two `bytes` of `value`.
     pub(super) fn store_part(&mut self, place: Place, bytes: Value, value: Value) {
         self.refuse_ring(place);
-        let (offset, lanes) = (self.bit_offset(place, bytes), self.active_in(place));
+        let (offset, lanes) = (self.bit_offset(place, bytes), self.writing(place));
         let b = &mut self.w.b;
         let bits = b.with(Op::Shl, bytes, 3);
         let (ones, moved) = (
@@ -243,7 +240,7 @@ impl Lifter<'_, '_> {
         };
         self.refuse_ring(place);
         let op = atomic_op(op);
-        let lanes = self.active_in(place);
+        let lanes = self.writing(place);
         let old = self.w.b.op(
             Op::Atomic(place.space, op),
             ty,

@@ -24,7 +24,9 @@ mod interpolate;
 mod lds;
 mod memory;
 mod message;
+mod misses;
 mod own_stores;
+mod paging;
 mod pattern;
 mod ring;
 mod scalar_load;
@@ -33,6 +35,7 @@ mod vector;
 use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};
 use mersey_interface::{Cause, Denormals, Diagnostic, Host, Options, Reflection};
 use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Op, Relation, Type, Value};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::entry::Launch;
 pub(crate) use self::float::{FloatPlan, Need, size_of_constant, width};
@@ -74,6 +77,10 @@ pub(crate) struct Report {
     pub locations: (u32, u32),
     /// What instructions touch, if the program has a way to pass data between lanes in memory.
     pub footprints: Vec<Footprint>,
+    /// The samples that have a general way.
+    pub filtered: FxHashSet<u32>,
+    /// It stores to memory that outlives it.
+    pub has_effects: bool,
 }
 
 /// All that one lifting depends on, but for the guest's state.
@@ -87,6 +94,8 @@ pub(crate) struct Task<'a> {
     pub rings: RingUse<'a>,
     pub weights: Weights,
     pub floats: FloatPlan,
+    /// It has a list of misses, and so a dry run.
+    pub can_miss: bool,
 }
 
 /// Adds a diagnostic to a list, unless that has it or is full.
@@ -121,11 +130,13 @@ pub(crate) struct Lifter<'a, 's> {
     /// For each parameter, a bit for each way in which it is interpolated.
     modes: [u8; 32],
     image_uses: image::Uses,
+    look_ups: Option<Box<image::LookUps>>,
     lacking: Option<Lacking>,
     /// The instructions that a fence comes before, in order.
     fences: Vec<u32>,
     /// What the program stores to, once that is needed.
     stored: Option<Vec<Extent>>,
+    stores_to_heap: Option<bool>,
     /// The image instruction being lifted makes values that a null image would not give.
     invents_values: bool,
 }
@@ -164,9 +175,11 @@ impl<'a, 's> Lifter<'a, 's> {
             exported: export::Exported::default(),
             modes: [0; 32],
             image_uses: image::Uses::default(),
+            look_ups: None,
             lacking: None,
             fences: Vec::new(),
             stored: None,
+            stores_to_heap: None,
             invents_values: false,
         }
     }
@@ -210,12 +223,7 @@ impl<'a, 's> Lifter<'a, 's> {
                 }
             }
             if let Some(chore) = node.chore {
-                let (cell, number) = match chore {
-                    Chore::Select(entry) => (Cell::SELECTOR, entry),
-                    Chore::Pause(stretch) => (Cell::STRETCH, stretch),
-                };
-                let number = self.w.b.uint(number);
-                self.w.set_cell(cell, number);
+                self.chore(chore);
             }
             if let Some(test) = node.test {
                 self.branch(test);
@@ -230,6 +238,20 @@ impl<'a, 's> Lifter<'a, 's> {
         self.w.seal();
         self.pad_outputs();
         self.count_locations();
+    }
+
+    fn chore(&mut self, chore: Chore) {
+        let (cell, number) = match chore {
+            Chore::Select(entry) => (Cell::SELECTOR, entry),
+            Chore::Pause(stretch) => (Cell::STRETCH, stretch),
+            Chore::LookUp(origin, part) => {
+                self.w.b.origin = origin;
+                return self
+                    .unless_skipped(&self.site().instruction, |it| it.go_on_with_look_up(part));
+            }
+        };
+        let number = self.w.b.uint(number);
+        self.w.set_cell(cell, number);
     }
 
     fn add_blocks(&mut self) {
@@ -264,6 +286,7 @@ impl<'a, 's> Lifter<'a, 's> {
             Test::Leaps => self.w.cell(Cell::LEAPS, Type::Bool),
             Test::ResumesAt(location) => self.resumes_at(location),
             Test::Meeting => self.meet(),
+            Test::OfLookUp => return,
         };
         let w = &mut *self.w;
         let negated =

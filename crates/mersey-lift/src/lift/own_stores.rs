@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Lifter;
 use crate::footprint::{Address, Region, Size};
+use crate::program::writes_memory;
 use crate::state::{Extent, Overlap};
 
 impl Lifter<'_, '_> {
@@ -43,10 +44,32 @@ impl Lifter<'_, '_> {
         }
     }
 
-    pub(super) fn note_sample(&mut self, reads: Extent) {
-        self.touch(Region::Bound(reads), Address::Unknown, Size::ONE);
-        if !self.stores_before(reads).is_empty() {
+    /// Notes a sample of an image, which is one of the heap if it has no extent.
+    pub(super) fn note_sample(&mut self, reads: Option<Extent>) {
+        self.touch(
+            reads.map_or(Region::Heap, Region::Bound),
+            Address::Unknown,
+            Size::ONE,
+        );
+        let follows_store = match reads {
+            Some(reads) => !self.stores_before(reads).is_empty() || self.follows_store_to_heap(),
+            None => self.site().is_late && self.program.writes_images,
+        };
+        if follows_store {
             self.report_unseen_store();
         }
+    }
+
+    /// Whether the shader may by now have stored to an image that could be any.
+    pub(super) fn follows_store_to_heap(&mut self) -> bool {
+        let program = self.program;
+        let stores = |at: u32| {
+            program.looks_up(at) && writes_memory(program.sites[at as usize].instruction.opcode)
+        };
+        program.picks_images
+            && self.site().is_late
+            && *self
+                .stores_to_heap
+                .get_or_insert_with(|| (0..program.sites.len() as u32).any(stores))
     }
 }

@@ -343,6 +343,7 @@ impl Pass<'_> {
             Op::Any | Op::ReadFirstLane | Op::ReadLane | Op::Swizzle(_) => args[0],
             Op::Unknown if args[0] != Value::NONE => args[0],
             Op::QuadSwizzle(_) if self.module.stage != HostStage::Fragment => args[0],
+            Op::Miss(_) => b.build(inst.op, inst.ty, args),
             op if op.is_wave_only() || op.reads_wave() => b.zero(inst.ty),
             op => b.build(op, wanted_type(self.graph.schedule, value, inst), args),
         }

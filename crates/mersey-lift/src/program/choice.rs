@@ -7,7 +7,6 @@ use mersey_interface::Slot;
 use smallvec::SmallVec;
 
 use crate::resolve::DescriptorKind;
-use crate::resolve::table::{FIXED_ENTRIES, element};
 
 /// The most variables by which a program picks descriptors.
 pub(crate) const MAX_VARIABLES: usize = 64;
@@ -15,47 +14,20 @@ pub(crate) const MAX_VARIABLES: usize = 64;
 /// Variables, each with a value.
 pub(crate) type Conditions = SmallVec<[(u8, u32); 2]>;
 
+/// One of the descriptors that a use picks among. The conditions of just one hold.
 #[derive(Clone, Debug)]
 pub(crate) struct Alternative {
     pub descriptor: Slot,
     pub when: Conditions,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Choice {
-    /// The conditions of just one of them hold.
-    Among(Vec<Alternative>),
-    /// A variable indexes a table of at most so many entries.
-    Table {
-        table: Slot,
-        variable: u8,
-        entries: u32,
-        is_bounded: bool,
-    },
-}
-
-impl Choice {
-    /// Every slot by which one of its images may be bound.
-    pub fn images(&self) -> Vec<Slot> {
-        match *self {
-            Self::Among(ref alternatives) => alternatives.iter().map(|it| it.descriptor).collect(),
-            Self::Table { table, .. } => {
-                let first =
-                    (0..=FIXED_ENTRIES).map(|number| element(table, DescriptorKind::Image, number));
-                first.chain([table]).collect()
-            }
-        }
-    }
-}
-
 /// What a variable becomes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Captured {
     Number(u32),
-    /// One more than it was.
-    Next,
+
     Scc,
-    /// A register that a site writes or that a load takes its offset from, over a constant.
+    /// A register that a site writes , over a power of two.
     Quotient(Sgpr, u32),
 }
 
@@ -72,19 +44,21 @@ pub(crate) struct Capture {
 pub(crate) struct Choices {
     pub variables: usize,
     /// By site, and by whether it is the site's sampler.
-    uses: BTreeMap<(u32, bool), Choice>,
+    uses: BTreeMap<(u32, bool), Vec<Alternative>>,
     /// In order of their sites.
     captures: Vec<Capture>,
 }
 
 impl Choices {
-    pub fn insert(&mut self, site: u32, kind: DescriptorKind, choice: Choice) {
+    pub fn insert(&mut self, site: u32, kind: DescriptorKind, choice: Vec<Alternative>) {
         self.uses
             .insert((site, kind == DescriptorKind::Sampler), choice);
     }
 
-    pub fn get(&self, site: u32, kind: DescriptorKind) -> Option<&Choice> {
-        self.uses.get(&(site, kind == DescriptorKind::Sampler))
+    pub fn get(&self, site: u32, kind: DescriptorKind) -> Option<&[Alternative]> {
+        self.uses
+            .get(&(site, kind == DescriptorKind::Sampler))
+            .map(Vec::as_slice)
     }
 
     pub fn remove(&mut self, site: u32, kind: DescriptorKind) {
@@ -108,10 +82,7 @@ impl Choices {
     pub fn single_slots(&self) -> impl Iterator<Item = Slot> {
         self.uses
             .values()
-            .flat_map(|choice| match choice {
-                Choice::Among(alternatives) => &alternatives[..],
-                Choice::Table { .. } => &[],
-            })
+            .flatten()
             .map(|alternative| alternative.descriptor)
     }
 }

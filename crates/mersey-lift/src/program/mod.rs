@@ -1,6 +1,7 @@
 //! The first phase: what can be known of a program without the contents of any descriptor.
 
 pub(crate) mod choice;
+mod look_ups;
 mod meeting;
 mod nest;
 mod role;
@@ -18,6 +19,7 @@ use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Sl
 use smallvec::SmallVec;
 
 use self::choice::Choices;
+pub(crate) use self::look_ups::Part;
 pub(crate) use self::meeting::ENDED;
 pub use self::role::sgpr_bits;
 pub use self::role::{Role, scratch_offset_sgpr};
@@ -36,7 +38,7 @@ pub const MAX_INSTRUCTIONS: usize = 1 << 18;
 pub struct Mode {
     pub isa: Isa,
     pub constants_on_gpu: bool,
-    pub table_entries: u32,
+
     pub layout: Layout,
 }
 
@@ -45,7 +47,7 @@ impl From<&Options> for Mode {
         Self {
             isa: if options.neo { Isa::Neo } else { Isa::Base },
             constants_on_gpu: options.constants_on_gpu,
-            table_entries: options.table_entries.clamp(1, Options::MAX_TABLE_ENTRIES),
+
             layout: options.layout,
         }
     }
@@ -131,6 +133,8 @@ pub(crate) enum Test {
     StretchBelow(u32),
     /// Once all waves have met, one of them has more to run.
     Meeting,
+    /// A part of a look-up sets the condition.
+    OfLookUp,
 }
 
 /// What a node does after its instructions.
@@ -140,6 +144,8 @@ pub(crate) enum Chore {
     Select(u32),
     /// Sets the stretch to run after the next meeting.
     Pause(u32),
+    /// A part of the image instruction at this site, whose descriptor is looked up.
+    LookUp(u32, Part),
 }
 
 /// A basic block of the guest.
@@ -221,6 +227,10 @@ pub struct Program {
     /// It may store to a buffer, an image or a raw address.
     pub(crate) writes_memory: bool,
 
+    /// It may store to an image.
+    pub(crate) writes_images: bool,
+    /// It has an image instruction for which the CPU does not find just one T# and one S#.
+    pub(crate) picks_images: bool,
     /// The late loads whose words the CPU reads.
     pub(crate) late_loads: Vec<LateLoad>,
     /// It has an atomic, an access with `glc`, or an instruction that invalidates a cache.
@@ -254,6 +264,8 @@ impl Program {
             sets_mode: false,
             vgprs: 0,
             writes_memory: false,
+            writes_images: false,
+            picks_images: false,
 
             late_loads: Vec::new(),
             synchronises: false,

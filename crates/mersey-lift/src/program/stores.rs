@@ -4,7 +4,6 @@ use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode};
 use mersey_interface::Slot;
 use smallvec::SmallVec;
 
-use super::choice::Choice;
 use super::{Program, Site, writes_memory};
 use crate::resolve::DescriptorKind;
 use crate::state::{BufferLayout, Extent, State};
@@ -110,7 +109,7 @@ impl Program {
             self.choices.get(at, DescriptorKind::Buffer),
         ) {
             (Some(descriptor), _) => Some([extent(descriptor)?].into()),
-            (_, Some(Choice::Among(all))) => all.iter().map(|it| extent(it.descriptor)).collect(),
+            (_, Some(all)) => all.iter().map(|it| extent(it.descriptor)).collect(),
             _ => None,
         }
     }

@@ -182,6 +182,8 @@ pub(super) fn survey(program: &mut Program) -> Result<(), Diagnostic> {
             Opcode::SSetregB32 | Opcode::SSetregImm32B32
         );
         program.writes_memory |= writes_memory(site.instruction.opcode);
+        program.writes_images |= matches!(site.instruction.fields, Fields::Image(_))
+            && writes_memory(site.instruction.opcode);
         program.synchronises |= synchronises(&site.instruction);
         if let Some((vgpr, _)) = parks(&site.instruction)
             && !program.parking.contains(&vgpr)

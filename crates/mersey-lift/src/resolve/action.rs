@@ -45,7 +45,7 @@ impl Offset {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Literal(u32),
-    /// A number that only the running shader knows. A table's scan gives it each value in turn.
+    /// A number that only the running shader knows. No plan has one.
     Variable(u16),
     Compute {
         op: Op,
@@ -135,15 +135,13 @@ pub struct Trace {
     pub ranges: Vec<Range<u64>>,
     /// A read met memory that is not mapped.
     pub missed_memory: bool,
-    /// A table of descriptors may go on past the most entries that are resolved.
-    pub cut_table: bool,
 }
 
 impl Trace {
     /// Forgets the last draw.
     pub fn clear(&mut self) {
         self.ranges.clear();
-        (self.missed_memory, self.cut_table) = (false, false);
+        self.missed_memory = false;
     }
 
     #[inline(always)]
@@ -173,8 +171,8 @@ impl Trace {
         Some(())
     }
 
-    /// Runs a load of `dwords`, of which only the first `held` are to be read. False if any is
-    /// zeros instead, for that reason or because it is not mapped.
+    /// Runs a load of `dwords`, of which only the first `held` are to be read. The rest are zeros,
+    /// and so are those that are not mapped.
     #[inline(always)]
     fn load(
         &mut self,
@@ -182,7 +180,7 @@ impl Trace {
         address: u64,
         [held, dwords]: [u8; 2],
         out: &mut [u32],
-    ) -> bool {
+    ) {
         let copied = match dwords {
             _ if held < dwords => None,
             4 => self.copy::<4>(memory, address, out),
@@ -191,13 +189,14 @@ impl Trace {
             16 => self.copy::<16>(memory, address, out),
             _ => None,
         };
-        copied.is_some()
-            || self.load_by_words(
+        if copied.is_none() {
+            self.load_by_words(
                 memory,
                 address,
                 held.into(),
                 &mut out[..=usize::from(dwords)],
-            )
+            );
+        }
     }
 
     #[inline(never)]
@@ -207,7 +206,7 @@ impl Trace {
         first: u64,
         held: usize,
         out: &mut [u32],
-    ) -> bool {
+    ) {
         out.fill(0);
         let mut is_whole = true;
         for (word, address) in out[..held].iter_mut().zip((first..).step_by(4)) {
@@ -221,19 +220,13 @@ impl Trace {
         self.missed_memory |= !is_whole;
         let dwords = out.len() - 1;
         out[dwords] = (is_whole && held == dwords).into();
-        out[dwords] != 0
     }
 }
 
 impl Step {
-    /// Fills the step's words. False if it is a load, and not all of them arrived.
+    /// Fills the step's words.
     #[inline(always)]
-    pub fn run(
-        &self,
-        words: &mut [u32],
-        memory: &(impl Memory + ?Sized),
-        trace: &mut Trace,
-    ) -> bool {
+    pub fn run(&self, words: &mut [u32], memory: &(impl Memory + ?Sized), trace: &mut Trace) {
         let (known, out) = words.split_at_mut(self.slot.0 as usize);
         let word = |slot: Slot| known[slot.0 as usize];
 
@@ -262,17 +255,14 @@ impl Step {
                     .min(dwords.into());
                 ((buffer.base() & !3) + offset, dwords, held as u8)
             }
-            _ => {
-                self.action.compute(known, out);
-                return true;
-            }
+            _ => return self.action.compute(known, out),
         };
         let held = if self.guard.is_none_or(|guard| word(guard) != 0) {
             held
         } else {
             0
         };
-        trace.load(memory, address, [held, dwords], out)
+        trace.load(memory, address, [held, dwords], out);
     }
 }
 

@@ -5,26 +5,20 @@ use mersey_interface::{Chain, Slot};
 use super::{Action, Offset, PROGRAM_ADDRESS, Plan, ROOT_WORDS, Step};
 
 impl Plan {
-    /// The chain of each descriptor and each table.
+    /// The chain of each descriptor.
     pub fn chains(&self) -> impl Iterator<Item = Chain> {
-        let single = self
-            .descriptors()
-            .map(|(slot, _)| self.chain(slot, slot, &[]));
-        let tables = self
-            .scans
-            .iter()
-            .filter_map(|scan| Some(self.chain(scan.table, scan.steps.last()?.slot, &scan.steps)));
-        single.chain(tables)
+        self.descriptors().map(|(slot, _)| self.chain(slot))
     }
 
-    /// Follows the first word of a descriptor back. `scanned` are the steps of its table, if any.
-    fn chain(&self, name: Slot, mut word: Slot, scanned: &[Step]) -> Chain {
-        let filling = |steps: &[Step], word: Slot| {
-            let step = *steps[..steps.partition_point(|step| step.slot <= word)].last()?;
-            (word.0 < step.slot.0 + step.action.size()).then_some(step)
-        };
-        let mut chain = Chain::new(name);
-        while let Some(step) = filling(scanned, word).or_else(|| filling(&self.steps, word)) {
+    fn step_that_fills(&self, word: Slot) -> Option<Step> {
+        let step = *self.steps[..self.steps.partition_point(|step| step.slot <= word)].last()?;
+        (word.0 < step.slot.0 + step.action.size()).then_some(step)
+    }
+
+    /// Follows the first word of a descriptor back.
+    fn chain(&self, mut word: Slot) -> Chain {
+        let mut chain = Chain::new(word);
+        while let Some(step) = self.step_that_fills(word) {
             let within = word.0 - step.slot.0;
             word = match step.action {
                 Action::Descriptor { first, .. } => first,

@@ -8,7 +8,6 @@
 mod action;
 mod chain;
 mod plan;
-pub mod table;
 
 use mersey_gcn::{BufferDescriptor, Stage};
 use mersey_interface::{Constant, Registers, Slot};

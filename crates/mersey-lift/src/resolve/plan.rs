@@ -3,7 +3,6 @@
 use mersey_gcn::Stage;
 use mersey_interface::{Memory, Registers, Slot};
 
-use super::table::Scan;
 use super::{Action, DescriptorKind, ROOT_WORDS, Step, Trace, read_roots};
 
 /// A descriptor that becomes null if a word is 0, since the shader then reaches none of its uses.
@@ -23,7 +22,7 @@ pub struct Plan {
     pub(crate) end: Slot,
     /// In order of their slots.
     pub(crate) steps: Vec<Step>,
-    pub(crate) scans: Vec<Scan>,
+
     pub(crate) vetoes: Vec<Veto>,
 }
 
@@ -33,7 +32,7 @@ impl Default for Plan {
             first: Slot(0),
             end: Slot(0),
             steps: Vec::new(),
-            scans: Vec::new(),
+
             vetoes: Vec::new(),
         }
     }
@@ -43,7 +42,7 @@ impl Plan {
     /// A plan with no steps, in the memory of this one.
     pub(crate) fn emptied(mut self, first: Slot) -> Self {
         self.steps.clear();
-        self.scans.clear();
+
         self.vetoes.clear();
         Self {
             first,
@@ -52,8 +51,7 @@ impl Plan {
         }
     }
 
-    /// The descriptors that it finds outside tables, in the order in which the code first uses
-    /// them.
+    /// The descriptors that it finds, in the order in which the code first uses them.
     pub fn descriptors(&self) -> impl Iterator<Item = (Slot, DescriptorKind)> {
         self.steps.iter().filter_map(|step| match step.action {
             Action::Descriptor { kind, .. } => Some((step.slot, kind)),
@@ -75,9 +73,7 @@ impl Plan {
         for step in &self.steps {
             step.run(words, memory, trace);
         }
-        for scan in &self.scans {
-            scan.run(words, memory, trace);
-        }
+
         for veto in &self.vetoes {
             if words[veto.guard.0 as usize] == 0 {
                 words[veto.descriptor.0 as usize..][..veto.kind.size() as usize].fill(0);

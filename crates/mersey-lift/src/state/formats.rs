@@ -88,6 +88,15 @@ static READ_AS: [[[u8; 3]; 16]; 64] = {
     table
 };
 
+/// Whether the shader can convert the bits of a format: it is a row of fields that have a meaning.
+pub(crate) fn is_convertible(data: DataFormat, number: NumberFormat) -> bool {
+    let has_meaning = |&width: &u8| match number {
+        NumberFormat::Float => matches!(width, 10 | 11 | 16 | 32),
+        _ => number != NumberFormat::Reserved,
+    };
+    !data.component_bits().is_empty() && data.component_bits().iter().all(has_meaning)
+}
+
 /// A bit for each of the optional formats that a host lacks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lacking([u8; 7]);

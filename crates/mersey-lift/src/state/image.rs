@@ -9,103 +9,20 @@ use mersey_interface::{NumberClass, Slot};
 use serde::{Deserialize, Serialize};
 
 use super::formats::{Lacking, Usage};
-use super::{CLASSES, Question, SELECTION, State, selection};
-use crate::resolve::{DescriptorKind, table, words_at};
+use super::{CLASSES, Question, SELECTION, State, Subject, selection};
+use crate::resolve::words_at;
 
-/// Set in an answer that not all the entries of a table give.
-const MIXED: u32 = 1 << 31;
-/// The bits of a [`Subject`] that hold its slot.
-const SLOT_BITS: u32 = 26;
-
-/// What a question is about: one descriptor, or the entries of a table that are of one kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Subject(u32);
-
-impl Subject {
-    pub(crate) fn single(descriptor: Slot) -> Self {
-        Self(descriptor.0)
-    }
-
-    pub(crate) fn entries(table: Slot, kind: u8) -> Self {
-        Self(table.0 | u32::from(kind) << SLOT_BITS)
-    }
-
-    #[inline]
-    pub(crate) fn slot(self) -> Slot {
-        Slot(self.0 & ((1 << SLOT_BITS) - 1))
-    }
-
-    /// 0 for one descriptor.
-    #[inline]
-    pub(crate) fn kind(self) -> u8 {
-        (self.0 >> SLOT_BITS) as u8
-    }
-
-    #[inline(always)]
-    pub(super) fn ask_image(self, words: &[u32], question: ImageQuestion) -> Option<u32> {
-        if self.kind() != 0 {
-            return self.ask_entries(words, DescriptorKind::Image, &|it| {
-                question.answer(ImageDescriptor(words_at(it, Slot(0))))
-            });
-        }
-        let image = ImageDescriptor(words_at(words, Slot(self.0)));
-        // The type is in this word, and a valid T# has one.
-        (image.0[3] != 0).then(|| question.answer(image))
-    }
-
-    #[inline(always)]
-    pub(super) fn ask_sampler(self, words: &[u32], question: SamplerQuestion) -> Option<u32> {
-        if self.kind() != 0 {
-            return self.ask_entries(words, DescriptorKind::Sampler, &|it| {
-                question.answer(SamplerDescriptor(words_at(it, Slot(0))))
-            });
-        }
-        let [sampler @ .., is_there] = words_at::<5>(words, Slot(self.0));
-        (is_there != 0).then(|| question.answer(SamplerDescriptor(sampler)))
-    }
-
-    #[inline(never)]
-    fn ask_entries(
-        self,
-        words: &[u32],
-        kind: DescriptorKind,
-        ask: &dyn Fn(&[u32]) -> u32,
-    ) -> Option<u32> {
-        let stride = table::stride(kind);
-        let elements = table::elements(words, self.slot(), stride).chunks_exact(stride as usize);
-        let mut answers = elements
-            .filter(|it| it.last() == Some(&self.kind().into()))
-            .map(ask);
-        let first = answers.next()?;
-        Some(if answers.all(|it| it == first) {
-            first
-        } else {
-            first | MIXED
-        })
-    }
+/// A resolved T#, unless it is null. The type is in its fourth word, and a valid one has a type.
+#[inline(always)]
+pub(super) fn image_at(words: &[u32], slot: Slot) -> Option<ImageDescriptor> {
+    Some(ImageDescriptor(words_at(words, slot))).filter(|it| it.0[3] != 0)
 }
 
-/// A number from 1 to 32 that images share if one array can hold them. 0 for a null one.
-pub(crate) fn image_kind(image: ImageDescriptor) -> u32 {
-    match image.image_type() {
-        ImageType::Invalid => 0,
-        shape => {
-            1 + 4 * (shape.bits() & 7)
-                + ImageQuestion::SampledAs(Lacking::default())
-                    .answer(image)
-                    .min(BITS)
-        }
-    }
-}
-
-/// Bit N - 1 for each kind N in a table of images.
-#[inline(never)]
-pub(super) fn kinds(words: &[u32], images: Slot) -> u32 {
-    let (elements, _) =
-        table::elements(words, images, table::stride(DescriptorKind::Image)).as_chunks::<9>();
-    elements.iter().fold(0, |kinds, &[.., kind]| {
-        kinds | (1u64 << kind.min(32) >> 1) as u32
-    })
+/// A resolved S#, unless it is null.
+#[inline(always)]
+pub(super) fn sampler_at(words: &[u32], slot: Slot) -> Option<SamplerDescriptor> {
+    let [sampler @ .., is_there] = words_at::<5>(words, slot);
+    (is_there != 0).then_some(SamplerDescriptor(sampler))
 }
 
 /// A question about a T#.
@@ -189,7 +106,7 @@ fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
 
 impl ImageQuestion {
     #[inline(always)]
-    fn answer(self, image: ImageDescriptor) -> u32 {
+    pub(crate) fn answer(self, image: ImageDescriptor) -> u32 {
         let (data, number) = (image.data_format_code(), image.number_format_code());
         match self {
             Self::Type => image.image_type().bits(),
@@ -224,9 +141,35 @@ impl ImageQuestion {
     }
 }
 
+impl Reading {
+    /// The answer to a question about how an image is sampled or stored.
+    pub fn of(question: ImageQuestion, image: ImageDescriptor) -> Self {
+        READINGS[question.answer(image) as usize]
+    }
+}
+
 impl SamplerQuestion {
+    /// A bit for each question to which a sampler answers anything but 0.
+    pub(crate) fn traits(sampler: SamplerDescriptor) -> u32 {
+        use SamplerQuestion::*;
+        let all = [
+            Mode,
+            Truncates,
+            MipFilter,
+            RaisesZero,
+            Blends,
+            Picks,
+            IsAnisotropic,
+            Reduces,
+            Borders,
+        ];
+        all.into_iter()
+            .map(|it| u32::from(it.answer(sampler) != 0) << it as u32)
+            .sum()
+    }
+
     #[inline(always)]
-    fn answer(self, sampler: SamplerDescriptor) -> u32 {
+    pub(super) fn answer(self, sampler: SamplerDescriptor) -> u32 {
         match self {
             Self::Mode => {
                 u32::from(sampler.unnormalized()) | u32::from(sampler.force_degamma()) << 1
@@ -260,24 +203,17 @@ impl SamplerQuestion {
 
 impl State<'_> {
     fn ask_image(&mut self, image: Subject, question: ImageQuestion, if_null: u32) -> u32 {
-        let answer = self.ask_or(Question::Image(image, question), if_null);
-        self.unmixed(answer)
+        match image {
+            Some(slot) => self.ask_or(Question::Image(slot, question), if_null),
+            None => self.assumed.of_image(question, if_null),
+        }
     }
 
-    fn ask_sampler(&mut self, pair: [Subject; 2], question: SamplerQuestion) -> u32 {
-        let answer = self.ask(Question::Sampler(pair, question));
-        self.unmixed(answer)
-    }
-
-    fn unmixed(&mut self, answer: u32) -> u32 {
-        self.met_mixed |= answer & MIXED != 0;
-        answer & !MIXED
-    }
-
-    /// The kinds of image in a table.
-    pub fn image_kinds(&mut self, table: Slot) -> impl Iterator<Item = u8> + use<> {
-        let kinds = self.ask(Question::Kinds(table));
-        (1..=32).filter(move |kind| kinds >> (kind - 1) & 1 != 0)
+    fn ask_sampler(&mut self, [image, sampler]: [Subject; 2], question: SamplerQuestion) -> u32 {
+        match sampler {
+            Some(slot) => self.ask(Question::Sampler([image.unwrap_or(slot), slot], question)),
+            None => self.assumed.of_sampler(question),
+        }
     }
 
     /// The answer to a question that has a yes or a no.

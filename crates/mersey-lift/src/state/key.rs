@@ -21,18 +21,11 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Whether a shader that went by this entry suits a draw that gives `answer`.
-    #[inline(always)]
-    pub fn admits(&self, answer: u32) -> bool {
-        answer == self.answer
-            || matches!(self.question, Question::Kinds(_)) && answer & !self.answer == 0
-    }
-
     /// Whether a draw answers as this entry says, or has a null descriptor there.
     #[inline(always)]
     pub fn suits(&self, draw: &Draw<'_>) -> bool {
         draw.answer(self.question)
-            .is_none_or(|answer| self.admits(answer))
+            .is_none_or(|answer| answer == self.answer)
     }
 }
 
@@ -86,8 +79,6 @@ impl fmt::Display for Question {
                 ("format, or the room for it in a record,", "V#", slot)
             }
             Self::RecordHolds(slot, _) => ("room in a record", "V#", slot),
-            Self::Kinds(slot) => ("kinds of image", "table", slot),
-            Self::IsLong(slot) => ("length", "table", slot),
             Self::Image(image, question) => {
                 let what = match question {
                     ImageQuestion::Type => "type",
@@ -96,7 +87,7 @@ impl fmt::Display for Question {
                     ImageQuestion::HasLevels | ImageQuestion::Levels => "number of levels",
                     _ => "format",
                 };
-                (what, "T#", image.slot())
+                (what, "T#", image)
             }
             Self::Sampler([_, sampler], question) => {
                 let what = match question {
@@ -106,7 +97,7 @@ impl fmt::Display for Question {
                     SamplerQuestion::Borders => "wrap mode",
                     _ => "filter",
                 };
-                (what, "S#", sampler.slot())
+                (what, "S#", sampler)
             }
         };
         write!(f, "the {what} of the {kind} at slot {}", slot.0)

@@ -5,6 +5,7 @@
 //! question asks for a decision, not for the bits behind it, so that a key splits only where the
 //! code would.
 
+mod assumed;
 mod formats;
 mod image;
 mod key;
@@ -15,14 +16,16 @@ use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Register, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::assumed::{Assumed, Subject};
 pub use self::formats::Lacking;
-pub use self::image::{ImageQuestion, SamplerQuestion, Subject};
-pub(crate) use self::image::{Reading, image_kind};
+pub(crate) use self::formats::is_convertible;
+pub(crate) use self::image::Reading;
+pub use self::image::{ImageQuestion, SamplerQuestion};
 pub use self::key::{Entry, Key};
 pub use self::overlap::Extent;
 pub(crate) use self::overlap::Overlap;
 pub(crate) use self::pipeline::{Assembly, Destination};
-use crate::resolve::table::FIXED_ENTRIES;
+
 use crate::resolve::words_at;
 
 /// Something that the compiler wants to know.
@@ -52,13 +55,9 @@ pub enum Question {
     /// Whether two words are equal, or else differ by less than this power of two.
     Distance([Slot; 2], u8),
     /// Something about a T#.
-    Image(Subject, ImageQuestion),
-    /// Something about an S#, which does not matter if the image that it reads is null.
-    Sampler([Subject; 2], SamplerQuestion),
-    /// A bit for each kind of image in a table. A shader for more kinds serves too.
-    Kinds(Slot),
-    /// Whether a table has too many entries for a binding each.
-    IsLong(Slot),
+    Image(Slot, ImageQuestion),
+    /// Something about the second, an S#. It does not matter if the first is a T# that is null.
+    Sampler([Slot; 2], SamplerQuestion),
     /// The kind of primitive that a geometry shader is given.
     Primitive,
     /// Whether a geometry shader is given a list of rectangles or of quads.
@@ -159,14 +158,12 @@ impl Draw<'_> {
                     class.filter(|_| buffer.dst_sel().iter().all(exists) && holds(buffer, end));
                 class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
             }
-            Question::Image(image, question) => image.ask_image(self.words, question)?,
-            Question::Sampler([image, sampler], question) => {
-                image.ask_image(self.words, ImageQuestion::Type)?;
-                sampler.ask_sampler(self.words, question)?
-            }
-            Question::Kinds(table) => image::kinds(self.words, table),
-            Question::IsLong(table) => {
-                return (words_at::<1>(self.words, table)[0] > 1 + FIXED_ENTRIES).then_some(1);
+            Question::Image(slot, question) => question.answer(image::image_at(self.words, slot)?),
+            Question::Sampler([first, slot], question) => {
+                if first != slot {
+                    image::image_at(self.words, first)?;
+                }
+                question.answer(image::sampler_at(self.words, slot)?)
             }
             Question::Primitive => pipeline::primitive(self.registers) as u32,
             Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,
@@ -191,8 +188,8 @@ pub(crate) struct BufferLayout {
 pub(crate) struct State<'a> {
     draw: Draw<'a>,
     key: &'a mut Key,
-    /// The entries of a table have given different answers, and the first one's was taken.
-    pub met_mixed: bool,
+    /// What answers for the descriptors that a shader looks up.
+    pub assumed: Assumed,
 }
 
 impl BufferLayout {
@@ -212,7 +209,7 @@ impl<'a> State<'a> {
         Self {
             draw,
             key,
-            met_mixed: false,
+            assumed: Assumed::default(),
         }
     }
 

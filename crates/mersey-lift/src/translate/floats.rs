@@ -79,10 +79,11 @@ impl Translator {
                 Family::VectorCompare(_)
             )
         };
+        let filters = |origin: u32| self.report.filtered.contains(&origin);
         let function = &mut self.wave.b.function;
         let mut snaps = self
             .corrections
-            .survey(function, &self.wave_schedule, compares);
+            .survey(function, &self.wave_schedule, compares, filters);
         // The stage before writes each flat copy, at a spare location.
         let (taken, flat) = self.report.locations;
         if !task.links.has_previous || taken + (snaps.parameters & !flat).count_ones() > LOCATIONS {

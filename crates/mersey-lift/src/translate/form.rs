@@ -130,7 +130,7 @@ impl Translator {
     }
 
     /// The first live value whose operation passes a test.
-    fn find(&self, test: impl Fn(Op) -> bool) -> Option<Value> {
+    pub(super) fn find(&self, test: impl Fn(Op) -> bool) -> Option<Value> {
         let mut live = self.wave_schedule.all().iter().copied();
         live.find(|&value| test(self.wave.b.function[value].op))
     }

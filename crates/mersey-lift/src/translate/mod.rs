@@ -4,6 +4,7 @@
 mod describe;
 mod floats;
 mod form;
+mod misses;
 mod stale;
 
 use mersey_gcn::{Register, Stage, StagesEn};
@@ -100,6 +101,7 @@ impl<'a> Request<'a> {
             rings,
             weights: Weights::Hidden,
             floats: FloatPlan::default(),
+            can_miss: false,
         }
     }
 }
@@ -379,11 +381,22 @@ impl Translator {
         (self.report.floats, self.report.has_corrections) = (task.floats, false);
         self.report.needs.clear();
         self.report.footprints.clear();
+        self.report.filtered.clear();
+        self.report.has_effects = false;
         let mut state = State::new(run.draw, &mut self.key);
-        let fresh = (!task.program.late_loads.is_empty())
+        let mut fresh = (!task.program.late_loads.is_empty())
             .then(|| stale::without_stale_words(task, &mut state, &mut self.report.approximations))
             .flatten();
+        let is_stale = fresh.is_some();
+        let has_look_ups = fresh.as_ref().unwrap_or(task.program).has_look_ups();
+        if has_look_ups {
+            let program = fresh.get_or_insert_with(|| task.program.clone());
+            program
+                .branch_on_look_ups(task.host)
+                .map_err(|limit| vec![limit])?;
+        }
         let lifted = &Task {
+            can_miss: has_look_ups || task.options.page_faults,
             program: fresh.as_ref().unwrap_or(task.program),
             ..*task
         };
@@ -403,6 +416,10 @@ impl Translator {
         match self.review_floats(task) {
             Some(floats) => return self.lift(&Task { floats, ..*task }, run),
             None => self.drop_corrections(task),
+        }
+        match lifted.can_miss {
+            true => self.review_misses(lifted, is_stale, run),
+            false => run.reflection.has_dry_run &= !self.report.has_effects,
         }
         Ok(())
     }

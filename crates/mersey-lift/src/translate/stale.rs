@@ -8,7 +8,7 @@ use mersey_gcn::{Fields, Opcode};
 use mersey_interface::{Cause, Diagnostic, Features, Slot};
 
 use crate::lift::{Task, note};
-use crate::program::choice::Choice;
+
 use crate::program::{LateLoad, Program};
 use crate::resolve::DescriptorKind;
 use crate::state::{Extent, Overlap, State};
@@ -56,11 +56,11 @@ impl Changes {
 
     /// The worst change in the descriptors of one kind that a site may use.
     fn of_choice(&self, program: &Program, at: u32, kind: DescriptorKind) -> Change {
-        match program.choices.get(at, kind) {
-            Some(Choice::Among(all)) => all.iter().map(|it| self.at(Some(it.descriptor))).max(),
-            _ => None,
-        }
-        .unwrap_or(Change::None)
+        let all = program.choices.get(at, kind).unwrap_or_default();
+        all.iter()
+            .map(|it| self.at(Some(it.descriptor)))
+            .max()
+            .unwrap_or(Change::None)
     }
 
     fn of_descriptor(&self, program: &Program, at: u32) -> Change {
@@ -131,28 +131,31 @@ pub(super) fn without_stale_words(
         let words = changes
             .at(site.words)
             .max(changes.of_choice(old, at, DescriptorKind::Sampler));
-        let (cause, reason) = match site.instruction.fields {
-            Fields::Image(_) => (
-                Cause::UnknownDescriptor,
-                "a T# or an S# is bound before the draw",
-            ),
-            _ if !task.host.has(Features::BUFFER_DEVICE_ADDRESS) => (
-                Cause::MissingFeature,
-                "the host has no device addresses to read it by",
-            ),
-            _ => {
-                site.words = site.words.filter(|_| words == Change::None);
-                if descriptor != Change::None {
-                    site.descriptor = None;
-                    program.choices.remove(at, DescriptorKind::Buffer);
-                }
-                continue;
-            }
+        // A look-up costs much more than a load, so an image keeps its binding unless it must lose it.
+        let is_image = matches!(site.instruction.fields, Fields::Image(_));
+        let least = if is_image {
+            Change::Expected
+        } else {
+            Change::Possible
         };
-        if descriptor.max(words) == Change::Expected {
-            let message = format!("it uses a word as it was before the shader ran: {reason}");
-            note(approximations, || site.diagnose(cause, message));
+        if !task.host.has(Features::BUFFER_DEVICE_ADDRESS) {
+            if descriptor.max(words) == Change::Expected {
+                let message = "it uses a word as it was before the shader ran: the host has no device addresses to read it by";
+                note(approximations, || {
+                    site.diagnose(Cause::MissingFeature, message)
+                });
+            }
+            continue;
         }
+        if words >= least {
+            site.words = None;
+            program.choices.remove(at, DescriptorKind::Sampler);
+        }
+        if descriptor >= least {
+            site.descriptor = None;
+            program.choices.remove(at, DescriptorKind::Buffer);
+        }
+        program.picks_images |= is_image;
     }
     Some(program)
 }

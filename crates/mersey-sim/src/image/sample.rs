@@ -5,7 +5,7 @@
 
 use mersey_gcn::{
     AddressMode, BorderColor, DepthCompare, ImageDescriptor, ImageModifiers as M, ImageOperation,
-    ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor,
+    ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor, Select,
 };
 
 use super::Address;
@@ -234,9 +234,23 @@ impl<'a> Sampler<'a> {
             self.state.border_color(),
         ) {
             (bits @ Some(_), _) => element.load(bits),
-            (None, BorderColor::White) => [element.one(); 4],
-            (None, BorderColor::OpaqueBlack) => [0, 0, 0, element.one()],
-            (None, _) => [0; 4],
+            (None, color) => {
+                let border = match color {
+                    BorderColor::White => [element.one(); 4],
+                    BorderColor::OpaqueBlack => [0, 0, 0, element.one()],
+                    _ => [0; 4],
+                };
+                let constant = |select| {
+                    if select == Select::One {
+                        element.one()
+                    } else {
+                        0
+                    }
+                };
+                image
+                    .selection()
+                    .map(|it| it.component().map_or(constant(it), |at| border[at]))
+            }
         };
         if !self.operation.modifiers.contains(M::COMPARE) {
             return values;

@@ -1,5 +1,6 @@
 //! Built-in inputs and vertex attributes.
 
+use mersey_interface::heap::{DRY_RUN_CONSTANT, WAYS_CONSTANT};
 use mersey_interface::{Cause, Features, HostStage, SpirvVersion};
 use mersey_ir::{Input, Type};
 use mersey_spv::Id;
@@ -9,6 +10,14 @@ use super::Name;
 use crate::Writer;
 
 impl Writer<'_> {
+    fn specialisable(&mut self, number: u32, default: u32, name: &str) -> Id {
+        let ty = self.ty(Type::U32);
+        let id = self.e.spv.constant(Spv::SpecConstant, ty, &[default]);
+        self.e.spv.decorate(id, Decoration::SpecId, &[number]);
+        self.name(id, || name.into());
+        id
+    }
+
     /// Loads a built-in input here.
     fn load_built_in(&mut self, built_in: BuiltIn, ty: Id) -> Id {
         let (variable, is_new) = self.variable(Name::BuiltIn(StorageClass::Input, built_in), ty);
@@ -116,6 +125,8 @@ impl Writer<'_> {
                 );
                 return self.uint(0);
             }
+            Input::Ways => return self.specialisable(WAYS_CONSTANT, u32::MAX, "ways"),
+            Input::DryRun => return self.specialisable(DRY_RUN_CONSTANT, 0, "dry_run"),
             Input::GroupId(axis) => (BuiltIn::WorkgroupId, Type::U32x3, axis),
             Input::GroupCount(axis) => (BuiltIn::NumWorkgroups, Type::U32x3, axis),
             Input::ThreadId(axis) => (BuiltIn::LocalInvocationId, Type::U32x3, axis),

@@ -18,6 +18,7 @@ use crate::CompiledStage;
 use crate::buffer::Buffer;
 use crate::commands::Commands;
 use crate::error::{Error, Result};
+use crate::heap::Filling;
 use crate::image::{Image, StagedLevel};
 use crate::scope::Scope;
 
@@ -41,28 +42,29 @@ impl<'s> Textures<'s> {
     pub fn new(
         scope: &'s Scope<'_>,
         memory: &GuestMemory,
-        stages: &[CompiledStage],
+        (stages, filling): (&[CompiledStage], &Filling),
     ) -> Result<Self> {
-        let mut groups: Vec<Vec<(Place, View)>> = Vec::new();
-        for stage in stages {
-            let bindings = stage.reflection.bindings.iter();
-            for (binding, (element, words)) in bindings
-                .flat_map(|it| std::iter::repeat(it).zip(stage.elements(it).iter().enumerate()))
+        let (mut groups, mut by_source) = (Vec::<Vec<(Place, View)>>::new(), HashMap::new());
+        for (stage, binding) in stages
+            .iter()
+            .flat_map(|stage| stage.reflection.bindings.iter().map(move |it| (stage, it)))
+        {
+            for (index, (resource, words)) in
+                filling.elements(stage, binding).into_iter().enumerate()
             {
-                let Some(view) = View::of(scope.device, memory, words, binding)? else {
+                let Some(view) = View::of(scope.device, memory, words, (resource, binding.access))?
+                else {
                     continue;
                 };
-                let shared = groups
-                    .iter_mut()
-                    .find(|group| !view.source.is_null && group[0].1.source == view.source);
-                let entry = ((binding.set, binding.binding, element), view);
-                match shared {
-                    Some(group) => group.push(entry),
-                    None => groups.push(vec![entry]),
-                }
+                let group = if view.source.is_null {
+                    groups.len()
+                } else {
+                    *by_source.entry(view.source).or_insert(groups.len())
+                };
+                groups.resize_with(groups.len().max(group + 1), Vec::new);
+                groups[group].push(((binding.set, binding.binding, index), view));
             }
         }
-
         let (mut textures, mut handles) = (Vec::new(), HashMap::new());
         for group in groups {
             let (places, views): (Vec<_>, Vec<_>) = group.into_iter().unzip();

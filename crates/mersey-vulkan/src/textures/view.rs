@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ash::vk::{self, ImageViewType as Type};
-use mersey::{Access, Binding, ImageView, NumberClass, Resource, ViewFormat};
+use mersey::{Access, ImageView, NumberClass, Resource, ViewFormat};
 use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Select};
 use mersey_job::{GuestMemory, TextureLayout};
 
@@ -13,7 +13,7 @@ use crate::formats::{HostFormat, bits_format, number_format};
 use crate::stage::first_words;
 
 /// Views with equal sources share one Vulkan image.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Source {
     pub layout: TextureLayout,
     pub dimensions: vk::ImageType,
@@ -47,9 +47,9 @@ impl View {
         device: &Device,
         memory: &GuestMemory,
         words: &[u32],
-        binding: &Binding,
+        (resource, access): (Resource, Access),
     ) -> Result<Option<Self>> {
-        let (view, class, view_format, level, purpose) = match binding.resource {
+        let (view, class, view_format, level, purpose) = match resource {
             Resource::SampledImage {
                 view,
                 class,
@@ -67,7 +67,7 @@ impl View {
                 level,
                 ..
             } => {
-                let atomic = binding.access.contains(Access::ATOMIC);
+                let atomic = access.contains(Access::ATOMIC);
                 let purpose = if atomic { Use::Atomic } else { Use::Storage };
                 (view, class, format, level, purpose)
             }

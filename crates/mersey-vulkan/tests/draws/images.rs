@@ -37,6 +37,12 @@ fn with_texels(image: ImageDescriptor, sampler: [u32; 4], texels: &[u32], code: 
     let mut scene = Scene::new()
         .set(&[WITH_POSITION])
         .pixel(&format!("{start} / {code} / s_mov_b64 exec, s[20:21]"));
+    // Once a word of each has been through a lane, the CPU cannot know the descriptors.
+    let hide = "v_mov_b32 v4, s0 / v_readfirstlane_b32 s0, v4 / v_mov_b32 v4, s8 / v_readfirstlane_b32 s8, v4";
+    let twin = format!(
+        "{hide} / s_mov_b32 m0, -1 / {start} / {code} / s_mov_b64 exec, s[20:21] / {COLOR} / s_endpgm"
+    );
+    scene.with_heap = Some(scene.map_code(&twin));
     let image = image.with_base(scene.map_as("texels", texels));
     scene
         .user(Stage::Ps, 0, &image.0)

@@ -2,6 +2,7 @@
 //! layer, and is also compiled for a host with every feature and for each preset.
 
 mod geometry;
+mod heap;
 mod images;
 mod inputs;
 #[path = "../judges/mod.rs"]

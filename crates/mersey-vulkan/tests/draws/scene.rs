@@ -70,6 +70,8 @@ pub struct Scene {
     pub options: Options,
     without: Features,
     approximations: Vec<Cause>,
+    /// The address of another pixel shader, which must show the same, but needs the heap.
+    pub with_heap: Option<u64>,
 }
 
 pub struct Rendered {
@@ -89,6 +91,7 @@ impl Scene {
             options: Options::default(),
             without: Features::empty(),
             approximations: Vec::new(),
+            with_heap: None,
         }
         .set(&[
             ("VGT_PRIMITIVE_TYPE", 4),
@@ -131,6 +134,16 @@ impl Scene {
             approximations: causes.into(),
             ..self
         }
+    }
+
+    /// Expects the shaders to use the heap, which is small without descriptor arrays.
+    pub fn for_heap(self) -> Self {
+        let has_arrays = DEVICE.host().has(Features::DESCRIPTOR_ARRAYS);
+        self.approximately(if has_arrays {
+            &[]
+        } else {
+            &[Cause::MissingFeature]
+        })
     }
 
     /// Maps words as the region `name`, and gives their address.
@@ -318,7 +331,24 @@ impl Scene {
     #[track_caller]
     pub fn shows(&self, expected: impl Fn(f32, f32) -> [f32; 4]) -> Rendered {
         let rendered = self.render();
-        rendered.check("color0", expected);
+        rendered.check("color0", &expected);
+        if let Some(address) = self.with_heap.filter(|_| self.approximations.is_empty()) {
+            let mut twin = self.clone();
+            twin.job
+                .registers
+                .extend([(Stage::Ps.pgm_lo().0, (address >> 8) as u32)]);
+            let can_miss = twin
+                .compile(DEVICE.host())
+                .unwrap()
+                .iter()
+                .any(|it| it.can_miss);
+            let looked_up = if can_miss { twin.for_heap() } else { twin }.render();
+            if DEVICE.host().has(Features::DESCRIPTOR_ARRAYS)
+                || looked_up.results.approximated.is_empty()
+            {
+                looked_up.check("color0", expected);
+            }
+        }
         rendered
     }
 }

@@ -115,7 +115,7 @@ impl Tree {
                 .map(|it| &self.nodes[it.1]);
             let admits = |other: &Entry| {
                 (other.question, other.stage) == (entry.question, entry.stage)
-                    && other.admits(answer)
+                    && other.answer == answer
             };
             match branches.find(|branch| key(branch).get(at).is_some_and(admits)) {
                 Some(branch) => (node, start) = (branch, at + 1),

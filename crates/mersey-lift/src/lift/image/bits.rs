@@ -6,6 +6,7 @@ use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::{Target, Texel, Texels};
 use crate::lift::{Lifter, float, format};
+use crate::state::is_convertible;
 
 /// A format that is a row of fields, none of which crosses a dword.
 #[derive(Clone, Copy)]
@@ -112,7 +113,7 @@ fn power(b: &mut Builder, x: Value, exponent: f64) -> Value {
     b.apply(Op::Exp2, [scaled])
 }
 
-fn from_srgb(b: &mut Builder, encoded: Value) -> Value {
+pub(super) fn from_srgb(b: &mut Builder, encoded: Value) -> Value {
     let x = b.cast(encoded, Type::F32);
     let raised = float::with(b, Op::FAdd, x, 0.055);
     let base = float::with(b, Op::FDiv, raised, 1.055);
@@ -121,7 +122,7 @@ fn from_srgb(b: &mut Builder, encoded: Value) -> Value {
     b.select(is_dark, dark, light)
 }
 
-fn to_srgb(b: &mut Builder, linear: Value) -> Value {
+pub(super) fn to_srgb(b: &mut Builder, linear: Value) -> Value {
     let x = b.cast(linear, Type::F32);
     let root = power(b, x, 1.0 / 2.4);
     let scaled = float::with(b, Op::FMul, root, 1.055);
@@ -145,7 +146,7 @@ impl Lifter<'_, '_> {
     /// A view of the bits of texels of this size, which nothing converts.
     pub(super) fn plain_bits(&mut self, bytes: u32) -> Option<Texels> {
         let Some(format) = ViewFormat::of_bytes(bytes) else {
-            return self.untranslated("the bits of a compressed or subsampled texel");
+            return self.untranslated("moving the bits of a compressed or subsampled texel");
         };
         Some(Texels {
             format,
@@ -156,12 +157,7 @@ impl Lifter<'_, '_> {
 
     /// A view of the bits of texels in this format, which the shader converts.
     pub(super) fn bits_of(&mut self, data: DataFormat, number: NumberFormat) -> Option<Texels> {
-        let widths = data.component_bits();
-        let has_meaning = |&width: &u8| match number {
-            NumberFormat::Float => matches!(width, 10 | 11 | 16 | 32),
-            _ => number != NumberFormat::Reserved,
-        };
-        if widths.is_empty() || !widths.iter().all(has_meaning) {
+        if !is_convertible(data, number) {
             return self.untranslated(&format!("converting the format {data:?} {number:?}"));
         }
         Some(Texels {

@@ -1,10 +1,11 @@
 //! The fields of a T# and an S# that reach the shader as numbers, so that they split no variant.
 
 use mersey_gcn::{Image, ImageType};
+use mersey_interface::{Constant, Slot};
 use mersey_ir::{Op, Relation, Type, Value};
 
-use super::{Target, Texel};
-use crate::lift::choice::Handle;
+use super::{Handle, Target, Texel};
+
 use crate::lift::{Lifter, float};
 use crate::resolve::DescriptorKind;
 
@@ -18,8 +19,10 @@ impl Field {
         Self(DescriptorKind::Image, 2, 14, 14),
         Self(DescriptorKind::Image, 4, 0, 13),
     ];
-    const LAST_LEVEL: Self = Self(DescriptorKind::Image, 3, 16, 4);
-    const TYPE: Self = Self(DescriptorKind::Image, 3, 28, 4);
+    pub const LAST_LEVEL: Self = Self(DescriptorKind::Image, 3, 16, 4);
+    pub const DATA_FORMAT: Self = Self(DescriptorKind::Image, 1, 20, 6);
+    pub const NUMBER_FORMAT: Self = Self(DescriptorKind::Image, 1, 26, 4);
+    pub const TYPE: Self = Self(DescriptorKind::Image, 3, 28, 4);
     const BASE_LAYER: Self = Self(DescriptorKind::Image, 5, 0, 13);
     const LAST_LAYER: Self = Self(DescriptorKind::Image, 5, 13, 13);
     pub const BASE_LEVEL: Self = Self(DescriptorKind::Image, 3, 12, 4);
@@ -31,6 +34,20 @@ impl Field {
     pub const MAX_LOD: Self = Self(DescriptorKind::Sampler, 1, 12, 12);
     pub const MAGNIFIES_LINEARLY: Self = Self(DescriptorKind::Sampler, 2, 20, 1);
     pub const MINIFIES_LINEARLY: Self = Self(DescriptorKind::Sampler, 2, 22, 1);
+    pub const ADDRESS_MODES: [Self; 3] = [
+        Self(DescriptorKind::Sampler, 0, 0, 3),
+        Self(DescriptorKind::Sampler, 0, 3, 3),
+        Self(DescriptorKind::Sampler, 0, 6, 3),
+    ];
+    pub const MAX_ANISOTROPY: Self = Self(DescriptorKind::Sampler, 0, 9, 3);
+    pub const IN_TEXELS: Self = Self(DescriptorKind::Sampler, 0, 15, 1);
+    pub const FORCES_SRGB: Self = Self(DescriptorKind::Sampler, 0, 20, 1);
+    pub const TRUNCATES: Self = Self(DescriptorKind::Sampler, 0, 27, 1);
+    pub const STAYS_ON_FACE: Self = Self(DescriptorKind::Sampler, 0, 28, 1);
+    pub const REDUCTION: Self = Self(DescriptorKind::Sampler, 0, 29, 2);
+    pub const IS_ANISOTROPIC: Self = Self(DescriptorKind::Sampler, 2, 23, 1);
+    pub const Z_FILTER: Self = Self(DescriptorKind::Sampler, 2, 24, 2);
+    pub const MIP_FILTER: Self = Self(DescriptorKind::Sampler, 2, 26, 2);
     pub const BORDER_COLOR: Self = Self(DescriptorKind::Sampler, 3, 30, 2);
 }
 
@@ -38,6 +55,18 @@ impl Field {
 const LOD_STEP: f64 = 1.0 / 256.0;
 
 impl Lifter<'_, '_> {
+    pub(super) fn descriptor_word(
+        &mut self,
+        handle: Handle,
+        kind: DescriptorKind,
+        dword: u32,
+    ) -> Value {
+        match handle.subject {
+            Some(slot) => self.constant(Constant::Word(Slot(slot.0 + dword))),
+            None => self.look_ups().words(kind)[dword as usize],
+        }
+    }
+
     pub(super) fn descriptor_field(
         &mut self,
         handle: Handle,

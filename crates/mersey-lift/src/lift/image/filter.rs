@@ -11,12 +11,12 @@ use smallvec::SmallVec;
 
 use super::descriptor::Field;
 use super::sample::{Comparison, Detail, Located, Request};
-use super::{Texel, Values, bits, components};
+use super::{Handle, Texel, Values, bits, components};
 use crate::lift::{Lifter, float, format};
 use crate::state::SamplerQuestion;
 
 /// The texels of a gather: counter-clockwise from the lower left, with a bit for each axis.
-const GATHER_ORDER: [usize; 4] = [0b10, 0b11, 0b01, 0b00];
+pub(super) const GATHER_ORDER: [usize; 4] = [0b10, 0b11, 0b01, 0b00];
 
 /// A level of detail that picks the first level, but with the filter for minifying.
 const BARELY_MINIFIED: f64 = 0.25;
@@ -139,9 +139,17 @@ impl Lifter<'_, '_> {
 
     /// The level of detail within the bounds of the instruction, the S# and the T#: from 0 to 16.
     fn bounded_lod(&mut self, request: &Request, control: SamplerControl) -> Value {
-        let (lod, image) = (self.free_lod(request, control), request.target.handle);
-        let [least, most] =
-            [Field::MIN_LOD, Field::MAX_LOD].map(|it| self.lod_bound(request.sampler, it));
+        let lod = self.free_lod(request, control);
+        self.within_bounds(lod, request.floor, [request.target.handle, request.sampler])
+    }
+
+    pub(super) fn within_bounds(
+        &mut self,
+        lod: Value,
+        floor: Option<Value>,
+        [image, sampler]: [Handle; 2],
+    ) -> Value {
+        let [least, most] = [Field::MIN_LOD, Field::MAX_LOD].map(|it| self.lod_bound(sampler, it));
         let of_image = self.lod_bound(image, Field::IMAGE_MIN_LOD);
         let (base, b) = (
             self.descriptor_field(image, Field::BASE_LEVEL),
@@ -149,7 +157,7 @@ impl Lifter<'_, '_> {
         );
         let base = b.op(Op::UToF, Type::F32, [base]);
         let of_image = b.apply(Op::FSub, [of_image, base]);
-        let steps = (request.floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
+        let steps = (floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
             (Op::FMax, least),
             (Op::FMin, most),
             (Op::FMax, of_image),
@@ -254,11 +262,13 @@ impl Lifter<'_, '_> {
             let (selection, b) = (self.selection(request.target), &mut self.w.b);
             self.invents_values = true;
             let stored = packing.decode(b, texel);
-            texel = bits::select(b, selection, stored);
-            texel = self.with_border(request, position, texel);
+            let stored = self.with_border(request, position, stored);
+            texel = bits::select(&mut self.w.b, selection, stored);
         }
         match request.comparison {
-            Comparison::Shader(reference) => [self.compare_depth(request, reference, texel[0]); 4],
+            Comparison::Shader(reference) => {
+                [self.compare_depth(request.sampler, reference, texel[0]); 4]
+            }
             _ => texel,
         }
     }
@@ -292,9 +302,14 @@ impl Lifter<'_, '_> {
 
     /// 1 if the reference passes the sampler's test, and otherwise 0. The test has a bit for each
     /// outcome that passes.
-    fn compare_depth(&mut self, request: &Request, reference: Value, depth: Value) -> Value {
+    pub(super) fn compare_depth(
+        &mut self,
+        sampler: Handle,
+        reference: Value,
+        depth: Value,
+    ) -> Value {
         let (test, b) = (
-            self.descriptor_field(request.sampler, Field::DEPTH_COMPARE),
+            self.descriptor_field(sampler, Field::DEPTH_COMPARE),
             &mut self.w.b,
         );
         let mut outcome = b.uint(Relation::GT.0.into());

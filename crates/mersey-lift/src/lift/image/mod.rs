@@ -2,32 +2,68 @@
 //!
 //! The host's view and sampler do all that Vulkan lets them, so a plain sample is one operation.
 //! The shader does the rest: [`bits`] converts the formats that hosts lack, and [`filter`] picks
-//! levels and texels where no operation of the host reads the right ones.
+//! levels and texels where no operation of the host reads the right ones. [`heap`] has the images
+//! that no binding holds.
 
 mod bits;
 mod cube;
 mod descriptor;
 mod filter;
+mod heap;
 mod sample;
 mod texel;
 mod unnormalised;
 
 use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Select, Vgpr};
-use mersey_interface::{Cause, ImageView, NumberClass, ViewFormat};
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_interface::{Cause, HeapArray, ImageView, NumberClass, Resource, Slot, ViewFormat};
+use mersey_ir::{Builder, Op, Relation, ResourceId, Type, Value};
 use smallvec::SmallVec;
 
 use self::bits::Packing;
+pub(super) use self::heap::LookUps;
 pub(super) use self::texel::Uses;
 use super::Lifter;
-use super::choice::Handle;
+
 use crate::resolve::DescriptorKind;
-use crate::state::{Lacking, Reading};
+use crate::state::{Extent, Lacking, Reading, Subject};
 
 type Values = SmallVec<[Value; 4]>;
 
 /// Four components. A register takes any type, so they need not have the same one.
 type Texel = [Value; 4];
+
+/// A T# or an S#.
+#[derive(Clone, Copy)]
+struct Handle {
+    subject: Subject,
+    /// Where one that is looked up is in its array.
+    element: Value,
+}
+
+impl Handle {
+    /// The descriptor in the instruction's registers, for its words alone.
+    const IN_REGISTERS: Self = Self {
+        subject: None,
+        element: Value::NONE,
+    };
+
+    fn bound(descriptor: Slot) -> Self {
+        Self {
+            subject: Some(descriptor),
+            element: Value::NONE,
+        }
+    }
+
+    /// The slot that its resource names.
+    fn slot(self) -> Slot {
+        self.subject.unwrap_or(Slot(0))
+    }
+
+    /// The memory of its image, if that is known.
+    fn extent(self) -> Option<Extent> {
+        self.subject.map(Extent::texels)
+    }
+}
 
 /// An image, as one instruction sees it.
 #[derive(Clone, Copy)]
@@ -106,54 +142,67 @@ fn moved(image: &Image) -> impl Iterator<Item = usize> {
 
 impl Lifter<'_, '_> {
     pub(super) fn image(&mut self, image: &Image, operation: ImageOperation) {
-        if let (Some(slot), true) = (
-            self.site().descriptor,
-            self.site().words.is_some() == operation.uses_sampler(),
-        ) {
-            return self.use_image(
+        let site = self.site();
+        if matches!(operation.kind, ImageKind::Atomic(op) if image.dmask.count_ones() != op.operands().into())
+        {
+            self.unsupported("atomics on texels of other than 32 bits");
+        }
+        let lift = |lifter: &mut Self, slot, sampler: Option<Slot>| {
+            let texel = lifter.use_image(
                 image,
                 operation,
-                Handle::single(slot),
-                self.site().words.map(Handle::single),
+                Handle::bound(slot),
+                sampler.map(Handle::bound),
             );
+            lifter.deliver(image, operation, texel.unwrap_or([Value::ZERO; 4]));
+        };
+        if let Some(slot) = site.descriptor.filter(|_| site.has_single_descriptors()) {
+            return lift(self, slot, site.words);
         }
-        let images = self.cases(DescriptorKind::Image);
+        if self.program.is_unbound(self.w.b.origin) {
+            return self.start_look_up(image, operation);
+        }
         let samplers = operation
             .uses_sampler()
-            .then(|| self.cases(DescriptorKind::Sampler));
-        let (Some(images), None | Some(Some(_))) = (images, &samplers) else {
-            let message = "its T# or S# is neither one of a few that the CPU can find, nor in a \
-                table with one index";
-            return self.fail(Cause::UnknownDescriptor, message);
-        };
-        for case in &images {
-            let Some(Some(samplers)) = &samplers else {
-                self.provided(case.holds, |it| {
-                    it.use_image(image, operation, case.handle, None)
-                });
+            .then(|| self.cases(DescriptorKind::Sampler))
+            .flatten();
+        for case in self.cases(DescriptorKind::Image).unwrap_or_default() {
+            let Some(samplers) = &samplers else {
+                self.provided(case.holds, |it| lift(it, case.descriptor, None));
                 continue;
             };
-            for sampler in samplers.iter().filter(|it| !it.excludes(case)) {
+            for sampler in samplers.iter().filter(|it| !it.excludes(&case)) {
                 let holds = self.w.b.and(case.holds, sampler.holds);
                 self.provided(holds, |it| {
-                    it.use_image(image, operation, case.handle, Some(sampler.handle))
+                    lift(it, case.descriptor, Some(sampler.descriptor))
                 });
             }
         }
-        if std::mem::take(&mut self.state.met_mixed) {
-            let message = "the entries of its table differ in what the shader must do, and all are \
-                taken to be as the first";
-            self.approximate(Cause::UnknownDescriptor, message);
-        }
     }
 
+    /// Writes the registers of an instruction. An atomic's old value is the first component.
+    fn deliver(&mut self, image: &Image, operation: ImageOperation, texel: Texel) {
+        let mut values: SmallVec<[Value; 5]> = match operation.kind {
+            ImageKind::Store => return,
+            ImageKind::Atomic(_) => {
+                return self.set_vectors(image.vdata, &texel[..image.glc.into()]);
+            }
+            ImageKind::Gather => SmallVec::from_slice(&texel),
+            _ => moved(image).map(|at| texel[at]).collect(),
+        };
+        // Every texel is resident, and no level draws a warning.
+        values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
+        self.set_vectors(image.vdata, &values);
+    }
+
+    /// Gives the result, if there is one.
     fn use_image(
         &mut self,
         image: &Image,
         operation: ImageOperation,
         handle: Handle,
         sampler: Option<Handle>,
-    ) {
+    ) -> Option<Texel> {
         let if_null = match image.da {
             true => ImageType::D2Array,
             false => ImageType::D2,
@@ -166,23 +215,22 @@ impl Lifter<'_, '_> {
         };
         let count = operation.address_dwords(shape.coordinates(), shape.dimensions());
         if image.vaddr.index() + usize::from(count) > 256 {
-            return self.fail(Cause::BadCode, "its address runs past the last VGPR");
+            return self.untranslated("an address that runs past the last VGPR");
         }
         let target = Target { handle, shape };
         let texel = match (operation.kind, sampler) {
             (_, Some(sampler)) => {
-                handle
-                    .extent()
-                    .into_iter()
-                    .for_each(|it| self.note_sample(it));
+                if handle.subject.is_some() {
+                    self.note_sample(handle.extent());
+                }
                 self.sample(image, operation, target, sampler)
             }
             (ImageKind::ResourceInfo, _) => Some(self.query_size(image, target)),
             _ => self.access_texel(image, operation, target),
         };
         let invents_values = std::mem::take(&mut self.invents_values);
-        let Some(mut texel) = texel else { return };
-        if invents_values {
+        let mut texel = texel?;
+        if invents_values && handle.subject.is_some() {
             let word = self.descriptor_word(handle, DescriptorKind::Image, 3);
             let b = &mut self.w.b;
             let is_bound = b.is(word, Relation::NE, 0);
@@ -191,13 +239,15 @@ impl Lifter<'_, '_> {
                 b.select(is_bound, value, zero)
             });
         }
-        let mut values: SmallVec<[Value; 5]> = match operation.kind {
-            ImageKind::Gather => SmallVec::from_slice(&texel),
-            _ => moved(image).map(|at| texel[at]).collect(),
-        };
-        // Every texel is resident, and no level draws a warning.
-        values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
-        self.set_vectors(image.vdata, &values);
+        Some(texel)
+    }
+
+    /// Declares a view or a sampler: a binding, or the array of the heap that holds such.
+    fn declare(&mut self, handle: Handle, resource: Resource) -> ResourceId {
+        match handle.subject {
+            Some(_) => self.module.declare(resource),
+            None => self.assume_array(HeapArray::holding(resource), resource),
+        }
     }
 
     /// The formats that the host cannot sample.
@@ -242,12 +292,24 @@ impl Lifter<'_, '_> {
     fn next_address(&mut self, from: &mut Addresses, ty: Type) -> Value {
         let register = from.next;
         from.next = register.plus(1);
-        self.w.vector_in(register, ty, from.lanes)
+        let value = self.w.vector_in(register, ty, from.lanes);
+        if self.look_ups.is_some() {
+            self.unless_left_over(register, value)
+        } else {
+            value
+        }
     }
 
-    /// Fails, in a function whose result is optional.
-    fn untranslated<T>(&mut self, reason: &str) -> Option<T> {
-        self.unsupported(reason);
+    /// Gives up on an instruction because of what its descriptor holds, which is never an error: the
+    /// draw may not use that descriptor at all.
+    fn untranslated<T>(&mut self, what: &str) -> Option<T> {
+        if !self.is_on_host_way() {
+            self.approximate(
+                Cause::UnsupportedState,
+                &format!("{what} is not translated: it reads zeros and stores nothing"),
+            );
+        }
+        self.state.assumed.is_void = true;
         None
     }
 }

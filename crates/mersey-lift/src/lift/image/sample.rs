@@ -13,8 +13,8 @@ use mersey_interface::{
 };
 use mersey_ir::{Lod, Op, Sampling, Type, Value};
 
-use super::{Addresses, Target, Texel, Texels, Values, components, cube, moved};
-use crate::lift::choice::Handle;
+use super::{Addresses, Handle, Target, Texel, Texels, Values, components, cube, moved};
+
 use crate::lift::{Lifter, float};
 use crate::state::{ImageQuestion, Reading, SamplerQuestion, Subject};
 
@@ -189,6 +189,8 @@ impl Lifter<'_, '_> {
             },
             floor,
         };
+        // The general way moves a texel across an edge, where the host can only move the direction.
+        self.state.assumed.is_void |= request.is_cube() && request.offset.is_some();
         if (mode.in_texels || image.unorm) && !request.is_cube() {
             self.normalise(&mut request);
         }
@@ -293,6 +295,13 @@ impl Lifter<'_, '_> {
                 };
                 if let Some(direction) = projected {
                     coordinates = Values::from_slice(&direction);
+                    // The heap has one view of a cube.
+                    if request.target.handle.subject.is_none()
+                        && self.host.has(Features::CUBE_ARRAY)
+                    {
+                        view = ImageView::CubeArray;
+                        coordinates.push(self.w.b.float(0.0));
+                    }
                 } else {
                     let (face, number) = self.cube_face(request, third);
                     coordinates = Values::from_slice(&cube::direction(&mut self.w.b, face, [s, t]));
@@ -349,16 +358,12 @@ impl Lifter<'_, '_> {
     ) -> Sampling {
         let Texels { format, class, .. } = request.texels;
         let compare = matches!(request.comparison, Comparison::Host(_));
-        let image = Resource::sampled_image(
-            request.target.handle.bound(),
-            view,
-            (format, class),
-            compare,
-        );
-        let sampler = Resource::sampler(request.sampler.bound(), compare, class, control);
+        let image =
+            Resource::sampled_image(request.target.handle.slot(), view, (format, class), compare);
+        let sampler = Resource::sampler(request.sampler.slot(), compare, class, control);
         Sampling {
-            image: self.module.declare(image),
-            sampler: self.module.declare(sampler),
+            image: self.declare(request.target.handle, image),
+            sampler: self.declare(request.sampler, sampler),
             offset: [0; 3],
         }
     }

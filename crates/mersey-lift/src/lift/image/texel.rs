@@ -16,12 +16,12 @@ use crate::footprint::{Address, Region, Size};
 use crate::lift::Lifter;
 use crate::lift::memory::Place;
 use crate::program::Program;
-use crate::program::choice::Choice;
+
 use crate::resolve::DescriptorKind;
 use crate::state::{Lacking, Reading};
 
 /// An FMASK that maps each sample to the fragment of the same number, as the host's images do.
-const IDENTITY_FMASK: [u32; 4] = [0x7654_3210, 0xfedc_ba98, 0, 0];
+pub(super) const IDENTITY_FMASK: [u32; 4] = [0x7654_3210, 0xfedc_ba98, 0, 0];
 
 /// What a whole program does with the texels of one T#.
 #[derive(Clone, Copy, Default)]
@@ -47,7 +47,7 @@ impl Uses {
                 for slot in site
                     .descriptor
                     .into_iter()
-                    .chain(chosen.into_iter().flat_map(Choice::images))
+                    .chain(chosen.into_iter().flatten().map(|it| it.descriptor))
                 {
                     let (all, is_atomic) = (
                         self.0.entry(slot).or_default(),
@@ -74,7 +74,7 @@ pub(super) struct Spot {
 }
 
 impl Lifter<'_, '_> {
-    /// Gives the texel if the instruction is a load.
+    /// Gives the texel, unless the instruction is a store.
     pub(super) fn access_texel(
         &mut self,
         image: &Image,
@@ -142,7 +142,19 @@ impl Lifter<'_, '_> {
     /// What is done with an image's texels: through its T#, and through others whose stores this
     /// instruction may have to see.
     fn use_of(&mut self, target: Target, operation: ImageOperation) -> Use {
-        let mut all = self.image_uses.of(self.program, target.handle.slot());
+        let Some(slot) = target.handle.subject else {
+            return Use {
+                writes: operation.kind == ImageKind::Store,
+                ..Use::default()
+            };
+        };
+        let mut all = self.image_uses.of(self.program, slot);
+        if operation.kind == ImageKind::Load
+            && self.follows_store_to_heap()
+            && !matches!(self.state.image_texel_bytes(Some(slot)), 0 | 12)
+        {
+            (all.writes, all.moves_bits) = (true, true);
+        }
         let own = target
             .handle
             .extent()
@@ -237,7 +249,7 @@ impl Lifter<'_, '_> {
     pub(super) fn fetch_texel(&mut self, spot: &Spot) -> Texel {
         let Spot { target, texels, .. } = *spot;
         let view = Resource::sampled_image(
-            target.handle.bound(),
+            target.handle.slot(),
             target.flat_view(),
             (texels.format, texels.class),
             false,
@@ -247,7 +259,10 @@ impl Lifter<'_, '_> {
             false => self.w.b.select(spot.in_range, spot.level, Value::ZERO),
         };
         let coordinates = self.load_coordinates(spot, spot.in_range);
-        let (op, b) = (Op::ImageLoad(self.module.declare(view)), &mut self.w.b);
+        let (op, b) = (
+            Op::ImageLoad(self.declare(target.handle, view)),
+            &mut self.w.b,
+        );
         let loaded = b.op(op, texels.ty(), [coordinates, level]);
         let loaded = components(b, loaded);
         if texels.format != ViewFormat::Guest {
@@ -299,9 +314,12 @@ impl Lifter<'_, '_> {
         let view = |level| {
             let format = (texels.format, texels.class);
             let view =
-                Resource::storage_image(target.handle.bound(), target.flat_view(), format, level);
+                Resource::storage_image(target.handle.slot(), target.flat_view(), format, level);
             let is_named = self.w.b.is(spot.level, Relation::EQ, level);
-            (self.module.declare(view), self.w.b.and(in_range, is_named))
+            (
+                self.declare(target.handle, view),
+                self.w.b.and(in_range, is_named),
+            )
         };
         levels.map(view).collect()
     }
@@ -349,34 +367,32 @@ impl Lifter<'_, '_> {
             self.coordinates(&spot.coordinates, spot.target.handle, None),
         );
         let exec = self.w.exec();
+        let exec = self.unless_dry(exec);
         for (view, lanes) in self.storage_views(spot) {
             let args = [self.w.b.and(exec, lanes), coordinates, stored];
             self.w.b.op(Op::ImageStore(view), Type::Void, args);
         }
     }
 
-    /// It sets its own registers, so it gives no texel.
     fn texel_atomic(&mut self, image: &Image, op: AtomicOp, spot: &Spot) -> Option<Texel> {
-        if image.dmask.count_ones() != op.operands().into()
-            || spot.texels.format != ViewFormat::R32Uint
-        {
-            return self.untranslated("atomics on texels of other than 32 bits");
+        if spot.texels.format != ViewFormat::R32Uint {
+            return self.untranslated("an atomic on a texel of other than 32 bits");
         }
         let (view, in_range) = self.storage_views(spot)[0];
-        let operands = [0, 1].map(|at| match at < op.operands() {
-            true => self.w.vector(image.vdata.plus(at), Type::U32),
-            false => Value::NONE,
-        });
+        let operands = self.atomic_operands(image, op);
         let place = Place {
             space: Space::Image(view),
             address: self.coordinates(&spot.coordinates, spot.target.handle, None),
             in_range,
             byte: Value::ZERO,
         };
-        let old = self.atomic(place, op, operands);
-        if image.glc {
-            self.set_vectors(image.vdata, &old);
-        }
-        None
+        Some([self.atomic(place, op, operands)[0]; 4])
+    }
+
+    pub(super) fn atomic_operands(&mut self, image: &Image, op: AtomicOp) -> [Value; 2] {
+        [0, 1].map(|at| match at < op.operands() {
+            true => self.w.vector(image.vdata.plus(at), Type::U32),
+            false => Value::NONE,
+        })
     }
 }

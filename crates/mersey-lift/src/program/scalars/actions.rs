@@ -40,11 +40,6 @@ impl Actions {
         self.steps.len()
     }
 
-    /// The slot after the last.
-    pub fn end(&self) -> Slot {
-        Slot(self.next_slot)
-    }
-
     #[inline]
     pub fn slot(&mut self, action: Action) -> Slot {
         self.guarded(action, None)
@@ -211,21 +206,12 @@ impl Actions {
         self.needed[word.0 as usize]
     }
 
-    /// Adds to the steps that are needed those that they, and the plan's scans and vetoes, need.
-    pub fn close_needs(&mut self, plan: &mut Plan) {
+    /// Adds to the steps that are needed those that they, and the plan's vetoes, need.
+    pub fn close_needs(&mut self, plan: &Plan) {
         for veto in &plan.vetoes {
             self.need(veto.guard);
         }
-        for scan in &mut plan.scans {
-            scan.guard.into_iter().for_each(|guard| self.need(guard));
-            for step in &mut scan.steps {
-                step.guard = None;
-                self.note_arrival(&mut step.action);
-                step.action.for_each_source(|&mut source| {
-                    self.needed[source.0 as usize] |= self.is_fixed(source)
-                });
-            }
-        }
+
         for step in self.steps.iter_mut().rev() {
             let first = step.slot.0 as usize;
             if self.needed[first..][..step.action.size() as usize].contains(&true) {

@@ -8,7 +8,7 @@
 //!
 //! [`guards`] finds what must hold for each node to be reached. If a descriptor stays unknown, the
 //! analysis is run again with [`variables`] for what it may depend on, and [`choices`] lists the
-//! descriptors that it can then be.
+//! descriptors that it can then be, if those are few.
 
 mod actions;
 mod choices;
@@ -96,10 +96,9 @@ impl Tracer {
             return Err(self.stray_jumps.iter().map(diagnose).collect());
         }
         if !self.pending.is_empty() {
-            self.choose(program, mode).map_err(|limit| vec![limit])?;
-        } else {
-            self.veto(&mut program.plan.vetoes);
+            self.choose(program).map_err(|limit| vec![limit])?;
         }
+        self.veto(&mut program.plan.vetoes);
         if !self.has_rings {
             self.small_buffers.choose(program, mode);
         }
@@ -185,11 +184,6 @@ impl Tracer {
         if let Some((_, set)) = program.nodes[number].heads {
             for cell in self.changing.iter(set) {
                 self.wave.set(cell, Def::UNKNOWN);
-            }
-            if self.variables.are_allowed {
-                self.count_turns(program, number, width);
-            }
-            for cell in self.changing.iter(set) {
                 self.entries[number * width + cell.0] = Def::UNKNOWN;
             }
         }
@@ -361,9 +355,7 @@ impl Tracer {
     ) -> (Option<Slot>, Option<Slot>) {
         let offset = match load.offset {
             ScalarOffset::Dwords(count) => Some(Offset::Constant(count.wrapping_mul(4))),
-            ScalarOffset::Bytes(sgpr) => (self.word(sgpr))
-                .or_else(|| self.vary_offset(sgpr, dwords))
-                .map(Offset::Word),
+            ScalarOffset::Bytes(sgpr) => self.word(sgpr).map(Offset::Word),
         };
         let (descriptor, action) = match base {
             ScalarBase::Buffer => {
@@ -497,10 +489,13 @@ impl Tracer {
             sites,
             plan,
             choices,
+            picks_images,
             ..
         } = program;
         self.actions.forget_needs();
         for site in sites {
+            *picks_images |= matches!(site.instruction.fields, Fields::Image(_))
+                && !site.has_single_descriptors();
             site.descriptor
                 .into_iter()
                 .chain(site.words)

@@ -75,7 +75,7 @@ pub(super) fn classify(graph: Graph<'_>, module: &Module, value: Value) -> Optio
         Space::Buffer(id) => match module.resources[usize::from(id.0)] {
             Resource::Gds => Region::Gds,
             Resource::LdsOverflow { .. } => Region::Lds,
-            Resource::Buffer { .. } => Region::Global,
+            Resource::Buffer { .. } | Resource::Pages => Region::Global,
             _ => return None,
         },
         Space::Output(port) if module.shared_ports.unbounded_shr(port.dword.into()) & 1 != 0 => {

@@ -82,7 +82,14 @@ impl<'a, 's> Conflicts<'a, 's> {
 
     pub fn overlap(&mut self, a: Region, b: Region) -> Overlap {
         match (a, b) {
-            (Region::Global, Region::Global) => Overlap::Other,
+            (Region::Global, Region::Global) | (Region::Heap, Region::Heap) => Overlap::Other,
+            // On the host, an image is an object of its own.
+            (Region::Heap, Region::Raw) | (Region::Raw, Region::Heap) => Overlap::Apart,
+            (Region::Heap, Region::Bound(it)) | (Region::Bound(it), Region::Heap)
+                if !it.is_image() =>
+            {
+                Overlap::Apart
+            }
             _ if a == b => Overlap::Aligned,
             (Region::Bound(a), Region::Bound(b)) => {
                 let key = [a.min(b), a.max(b)];

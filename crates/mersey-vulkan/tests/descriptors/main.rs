@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use mersey::{
-    Cache, Cause, Features, Form, Host, Options, Outcome, Profile, Reflection, Resource,
-    SpirvVersion,
+    Cache, Features, Form, Host, Options, Outcome, Profile, Reflection, Resource, SpirvVersion,
 };
 use mersey_gcn::{
     BufferDescriptor, DataFormat, ImageDescriptor, ImageType, NumberFormat, Register, Rsrc2, Stage,
@@ -12,7 +11,10 @@ use mersey_gcn::{
 use mersey_job::{Job, Results, TextureLayout, Work};
 use mersey_vulkan::{Device, DeviceOptions, Error};
 
+mod heap;
+#[path = "../judges/mod.rs"]
 mod judges;
+mod misses;
 
 const OUT: u64 = 0x10_0000;
 const TEXELS: u64 = 0x20_0000;
@@ -137,7 +139,13 @@ fn gives(job: &Job, expected: impl Fn(u32, u32) -> u32) -> Reflection {
         host.features -= lacks;
         options.form = form;
         let stages = mersey_vulkan::compile(&Profile::new(host, options), job).unwrap();
-        assert_eq!(stages[0].reflection.approximations, []);
+        let reflection = &stages[0].reflection;
+        assert_eq!(
+            reflection.outcome == Outcome::Exact,
+            lacks.is_empty() || !reflection.can_miss,
+            "{:?}",
+            reflection.approximations
+        );
         let results = DEVICE.execute(job, &stages).unwrap();
         for region in ["out", "texels"] {
             assert_eq!(
@@ -160,11 +168,11 @@ fn count(reflection: &Reflection, is_so: impl Fn(&Resource) -> bool) -> usize {
         .count()
 }
 
-/// How many arrays there are, given that no descriptor is fetched through a device address.
-#[track_caller]
-fn arrays(reflection: &Reflection) -> usize {
-    assert_eq!(count(reflection, |it| *it == Resource::PageTable), 0);
-    count(reflection, |it| it.array().is_some())
+/// Whether every descriptor has a binding.
+fn is_bound(reflection: &Reflection) -> bool {
+    count(reflection, |it| {
+        matches!(it, Resource::PageTable | Resource::HeapTable)
+    }) == 0
 }
 
 const LOAD: &str = "image_load v10, v[4:6], s[16:23] dmask:1";
@@ -216,7 +224,10 @@ fn chosen_by_a_select_or_by_a_branch() {
         ),
     ] {
         let reflection = gives(&job(3, &format!("{code} / {LOAD}")), odd_or(even));
-        assert_eq!((arrays(&reflection), reflection.bindings.len()), (0, 3));
+        assert_eq!(
+            (is_bound(&reflection), reflection.bindings.len()),
+            (true, 3)
+        );
     }
 }
 
@@ -227,13 +238,10 @@ fn a_buffer_is_chosen_among_bindings_or_else_reached_by_its_address() {
         buffer_load_dword v10, off, s[16:19], 0 / s_buffer_load_dword s16, s[16:19], 1
         v_add_i32 v10, vcc, s16, v10";
     let sum = |entry| texel(entry).wrapping_mul(2) + 1;
-    assert_eq!(
-        arrays(&gives(
-            &job(4, &format!("s_and_b32 s13, s12, 1 / {load}")),
-            |group, _| sum(group % 2)
-        )),
-        0
-    );
+    assert!(is_bound(&gives(
+        &job(4, &format!("s_and_b32 s13, s12, 1 / {load}")),
+        |group, _| sum(group % 2)
+    )));
     let unbounded = gives(
         &job(4, &format!("s_mov_b32 s13, s12 / {load}")),
         |group, _| sum(group),
@@ -253,7 +261,7 @@ fn indexed_at_run_time_with_its_sampler_and_past_the_end() {
             0
         }
     });
-    assert_eq!((arrays(&reflection), reflection.assumptions.len()), (2, 2));
+    assert!(reflection.can_miss && reflection.assumptions.is_empty());
 }
 
 #[test]
@@ -270,14 +278,7 @@ fn a_table_has_holes_garbage_and_several_kinds_of_image() {
         TABLE + 2 * ENTRY_BYTES,
         &image(2).with_image_type(ImageType::D3).0,
     );
-    assert_eq!(
-        arrays(&gives(&mixed, |group, _| if group == 1 {
-            0
-        } else {
-            texel(group)
-        })),
-        3
-    );
+    gives(&mixed, |group, _| if group == 1 { 0 } else { texel(group) });
 }
 
 #[test]
@@ -309,7 +310,7 @@ fn an_entry_is_patched_measured_and_stored_to() {
             "s_lshl_b32 s13, s12, 6 / {AT_S13} / v_mov_b32 v10, 2.0 / v_cmpx_eq_u32 vcc, s12, v0
              {write}"
         );
-        assert_eq!(arrays(&gives(&job(4, &code), |_, _| 2f32.to_bits())), 1);
+        gives(&job(4, &code), |_, _| 2f32.to_bits());
     }
 }
 
@@ -329,12 +330,9 @@ fn indexed_by_the_counter_the_offset_or_the_pointer_of_a_loop() {
             4,
             &format!("s_mov_b32 s13, 0 / s_mov_b32 s14, 0 / again: / {step} / {end}"),
         );
-        assert_eq!(
-            arrays(&gives(&job, |group, _| [10f32, 30.0, 60.0, 100.0]
-                [group as usize]
-                .to_bits())),
-            1
-        );
+        gives(&job, |group, _| {
+            [10f32, 30.0, 60.0, 100.0][group as usize].to_bits()
+        });
     }
 }
 
@@ -350,41 +348,75 @@ fn indexed_by_each_lane_in_a_waterfall() {
              s_and_saveexec_b64 s[40:41], vcc / {scale_scalar} / {AT_S13} / {LOAD}
              s_xor_b64 exec, exec, s[40:41] / s_cbranch_execnz again"
         );
-        assert_eq!(arrays(&gives(&job(2, &code), |_, lane| texel(lane % 2))), 1);
+        gives(&job(2, &code), |_, lane| texel(lane % 2));
     }
 }
 
 #[test]
-fn a_long_table_needs_arrays_and_an_image_from_lanes_is_refused() {
-    let long = job(
-        40,
-        &format!(
-            "v_mul_u32_u24 v1, s12, 13 / v_readfirstlane_b32 s13, v1 / s_lshl_b32 s13, s13, 6
-             {AT_S13} / {LOAD}"
+fn an_index_keeps_its_bindings_only_where_it_is_proved_small() {
+    // The group's number, with high bits that no bound on the first instruction would allow.
+    let wide = "s_or_b32 s13, s12, 0x7fff0000";
+    for (code, entry, has_bindings) in [
+        (
+            "s_lshl_b32 s13, s13, 6 / s_and_b32 s13, s13, 0xc0",
+            (|group| group) as fn(u32) -> u32,
+            true,
         ),
+        (
+            "s_mul_i32 s13, s13, 0x9e3779b1 / s_lshr_b32 s13, s13, 24 / s_and_b32 s13, s13, 0xc0",
+            |group| (group | 0x7fff_0000).wrapping_mul(0x9e37_79b1) >> 30,
+            true,
+        ),
+        (
+            "s_add_u32 s13, s13, 0x80010001 / s_lshl_b32 s13, s13, 6 / s_sub_i32 s13, s13, 64",
+            |group| group,
+            false,
+        ),
+        (
+            "s_lshl_b32 s14, s12, 7 / s_and_b32 s13, s13, 0xffff / s_mul_i32 s13, s13, 64 / s_add_u32 s13, s13, s14",
+            |group| 3 * group,
+            false,
+        ),
+    ] {
+        let reflection = gives(
+            &job(10, &format!("{wide} / {code} / {AT_S13} / {LOAD}")),
+            |group, _| texel(entry(group)),
+        );
+        assert_eq!(!reflection.can_miss, has_bindings, "{code}");
+    }
+}
+
+#[test]
+fn taken_from_lanes_from_a_linked_list_or_from_its_own_store() {
+    let from_lanes = String::from_iter(
+        (0..8).map(|at| format!("v_readfirstlane_b32 s{}, v{} / ", 16 + at, 20 + at)),
     );
-    let mut plain = Host::default();
-    plain.features -= Features::DESCRIPTOR_ARRAYS;
-    assert_eq!(
-        compile(&long, plain).unwrap().approximations[0].cause,
-        Cause::MissingFeature
+    let loads = "v_lshlrev_b32_e64 v1, 6, s12 / buffer_load_dwordx4 v[20:23], v1, s[8:11], 0 offen
+    buffer_load_dwordx4 v[24:27], v1, s[8:11], 0 offen offset:16";
+    gives(
+        &job(4, &format!("{loads} / {from_lanes} {LOAD}")),
+        |group, _| texel(group),
     );
-    if DEVICE.host().has(Features::DESCRIPTOR_ARRAYS) {
-        let results = DEVICE.run(&long, &Options::default()).unwrap();
-        assert!(
-            words(&results, "out")
-                .into_iter()
-                .eq((0..64 * GROUPS).map(|thread| texel(thread / 64 * 13)))
+
+    // The S# of each entry is replaced by a pointer to the one before.
+    let walk =
+        "s_add_u32 s4, s4, 192 / s_mov_b32 s14, s12 / again: / s_load_dwordx8 s[16:23], s[4:5], 0
+    s_load_dwordx2 s[4:5], s[4:5], 8 / s_sub_u32 s14, s14, 1 / s_cbranch_scc0 again";
+    let mut list = job(4, &format!("{walk} / {LOAD}"));
+    for entry in 1..4 {
+        let before = TABLE + (entry - 1) * ENTRY_BYTES;
+        write(
+            &mut list,
+            before + ENTRY_BYTES + 32,
+            &[before as u32, (before >> 32) as u32],
         );
     }
-    let from_lanes = job(
-        1,
-        &format!("s_load_dwordx8 s[16:23], s[4:5], 0 / v_readfirstlane_b32 s16, v0 / {LOAD}"),
-    );
-    let Err(Error::Compile(error)) = compile(&from_lanes, Host::default()) else {
-        panic!("it compiled")
-    };
-    assert_eq!(error.diagnostics()[0].cause, Cause::UnknownDescriptor);
+    gives(&list, |group, _| texel(3 - group));
+
+    let overwrite = format!("v_mov_b32 v1, {:#x} / buffer_store_dword v1, off, s[8:11], 0 glc / s_waitcnt 0 / s_dcache_inv
+    s_load_dwordx8 s[16:23], s[4:5], 0", image(2).0[0]);
+    let reflection = gives(&job(3, &format!("{overwrite} / {LOAD}")), |_, _| texel(2));
+    assert!(reflection.can_miss && !reflection.has_dry_run);
 }
 
 /// A format without a fourth component gives 1 there, and a null descriptor gives 0.
