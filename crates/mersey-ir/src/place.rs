@@ -178,8 +178,8 @@ pub enum Space {
     Output(Port),
     /// In a survey, this dword of those that one guest instruction names. An address is in bytes.
     Probe(u8),
-    /// Guest memory. An address is the two halves of the device address that this page table gave
-    /// for a page, and then the offset of a dword in that.
+    /// Guest memory. An address is the two halves of a device address that came from this page
+    /// table, and then an offset in bytes.
     Guest(ResourceId),
 }
 

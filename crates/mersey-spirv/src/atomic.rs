@@ -74,7 +74,7 @@ impl Writer<'_> {
         }
 
         let pointer = match space {
-            Space::Guest(_) => self.device_pointer(address, element),
+            Space::Guest(_) => self.device_pointer(inst.args[1], element),
             Space::Private(_) => return self.update_private(address, update),
             Space::Shared if self.array_element(space) != element => {
                 return self.update_half(address, update);

@@ -1,7 +1,7 @@
 //! Blocks, branches and phis, and the small selections that masks become.
 
 use mersey_interface::{Cause, Features};
-use mersey_ir::{Block, Exit, Op, Type, Value};
+use mersey_ir::{Block, Exit, Op, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, Op as Spv, SelectionControl, StorageClass};
@@ -145,10 +145,14 @@ impl Writer<'_> {
 
     #[inline]
     fn write_all(&mut self, values: &[Value]) {
-        for &value in values {
+        for (at, &value) in values.iter().enumerate() {
             let inst = &self.function[value];
             self.come_from(inst);
-            self.e.ids[value] = self.instruction(value);
+            match inst.op {
+                Op::Load(Space::Guest(_), _) if self.e.ids[value] != Id::default() => {}
+                Op::Load(Space::Guest(_), _) => self.write_device_loads(&values[at..]),
+                _ => self.e.ids[value] = self.instruction(value),
+            }
             let is_computed = || {
                 !matches!(
                     inst.op,
@@ -182,7 +186,7 @@ impl Writer<'_> {
     }
 
     /// Opens an `if`, and gives the label that ends it.
-    fn open_if(&mut self, condition: Id, control: SelectionControl) -> Id {
+    pub(crate) fn open_if(&mut self, condition: Id, control: SelectionControl) -> Id {
         let (then, merge) = (self.e.spv.id(), self.e.spv.id());
         self.e
             .spv
@@ -201,21 +205,11 @@ impl Writer<'_> {
         ty: Type,
         body: impl FnOnce(&mut Self) -> Id,
     ) -> Id {
-        self.branch(condition, SelectionControl::empty(), ty, body)
-    }
-
-    pub(crate) fn branch(
-        &mut self,
-        condition: Option<Id>,
-        control: SelectionControl,
-        ty: Type,
-        body: impl FnOnce(&mut Self) -> Id,
-    ) -> Id {
         let Some(condition) = condition else {
             return body(self);
         };
         let before = self.label;
-        let merge = self.open_if(condition, control);
+        let merge = self.open_if(condition, SelectionControl::empty());
         let (result, last) = (body(self), self.label);
         self.jump(merge);
         self.start(merge);

@@ -42,6 +42,8 @@ pub(crate) struct Layout {
     pub shared: Id,
     pub private: [Id; Array::COUNT],
     pub blocks: [Id; Element::COUNT],
+    /// The block type for each element of guest memory.
+    pub pages: [Id; Element::COUNT],
 }
 
 fn constant_name(constant: Constant) -> String {

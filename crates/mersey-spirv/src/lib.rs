@@ -8,6 +8,7 @@ mod arithmetic;
 mod atomic;
 mod control;
 mod description;
+mod device;
 mod entry;
 mod image;
 mod interface;

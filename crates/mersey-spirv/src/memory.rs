@@ -4,10 +4,7 @@ use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, SHARED_MARGIN, Scope, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
-use mersey_spv::spirv::{
-    self, AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics,
-    Op as Spv, SelectionControl, StorageClass,
-};
+use mersey_spv::spirv::{self, Capability, Decoration, MemorySemantics, Op as Spv, StorageClass};
 
 use crate::Writer;
 
@@ -111,11 +108,16 @@ impl Writer<'_> {
         block
     }
 
+    /// A new block that is any number of elements.
+    pub(crate) fn block_of_elements(&mut self, element: Element) -> Id {
+        let ty = self.element_ty(element);
+        let array = self.e.spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
+        self.block_of(array, element.bytes())
+    }
+
     fn declare_buffer(&mut self, id: ResourceId, element: Element) -> Id {
         if self.e.layout.blocks[element as usize] == Id::default() {
-            let ty = self.element_ty(element);
-            let array = self.e.spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
-            self.e.layout.blocks[element as usize] = self.block_of(array, element.bytes());
+            self.e.layout.blocks[element as usize] = self.block_of_elements(element);
         }
         let variable = self.bind(
             id,
@@ -229,66 +231,6 @@ impl Writer<'_> {
         }
     }
 
-    /// A pointer to an `element` in a page.
-
-    pub(crate) fn device_pointer(&mut self, address: Id, element: Element) -> Id {
-        self.require(Features::BUFFER_DEVICE_ADDRESS);
-        self.e.spv.extension("SPV_KHR_physical_storage_buffer");
-        self.e
-            .spv
-            .capability(Capability::PhysicalStorageBufferAddresses);
-        self.e.spv.memory_model(
-            AddressingModel::PhysicalStorageBuffer64,
-            MemoryModel::GLSL450,
-        );
-        let [low, high, mut offset] = [0, 1, 2].map(|at| self.extract(Type::U32, address, at));
-        if element == Element::Wide {
-            offset = self.with(Spv::BitwiseAnd, offset, !7);
-        }
-        let low = self.value(Spv::IAdd, Type::U32, &[low, offset]);
-        let (carries, next) = (
-            self.value(Spv::ULessThan, Type::Bool, &[low, offset]),
-            self.with(Spv::IAdd, high, 1),
-        );
-        let high = self.value(Spv::Select, Type::U32, &[carries, next, high]);
-        let (address, pointee) = (
-            self.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]),
-            self.element_ty(element),
-        );
-        let ty = self.pointer_ty(StorageClass::PhysicalStorageBuffer, pointee);
-        self.join_dwords(address, ty, Spv::ConvertUToPtr)
-    }
-
-    /// As [`Writer::when`], for an access at a device address.
-    fn when_mapped(
-        &mut self,
-        (condition, address): (Option<Id>, Id),
-        ty: Type,
-        access: impl FnOnce(&mut Self) -> Id,
-    ) -> Id {
-        if !self.host.quirks.contains(Quirks::LOADS_IN_SKIPPED_BRANCHES) {
-            return self.when(condition, ty, access);
-        }
-        // A branch that has another within it is really skipped. The driver cannot know that the inner
-        // one is always taken.
-        self.branch(condition, SelectionControl::DONT_FLATTEN, ty, |writer| {
-            let (low, odd) = (writer.extract(Type::U32, address, 0), writer.uint(1));
-            let is_aligned = writer.value(Spv::INotEqual, Type::Bool, &[low, odd]);
-            writer.when(Some(is_aligned), ty, access)
-        })
-    }
-
-    /// The memory operands of a load or store through a device address.
-    fn device_access(&self) -> [u32; 2] {
-        let layout = &self.e.layout;
-        let mut access = MemoryAccess::ALIGNED;
-        access.set(
-            MemoryAccess::VOLATILE,
-            layout.writes_buffers && layout.shares_writes || self.source.module.is_coherent,
-        );
-        [access.bits(), 4]
-    }
-
     pub(crate) fn access(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
         if let Op::Store(_) = inst.op {
@@ -318,17 +260,7 @@ impl Writer<'_> {
     fn load(&mut self, inst: &Inst, space: Space) -> Id {
         let (condition, mut index) = (self.condition(inst.args[0]), self.id(inst.args[1]));
         let element = Element::of(inst.ty);
-        if let Space::Guest(_) = space {
-            let load = |writer: &mut Self| {
-                let pointer = writer.device_pointer(index, element);
-                let ([access, alignment], ty) = (writer.device_access(), writer.ty(inst.ty));
-                writer
-                    .e
-                    .spv
-                    .value(Spv::Load, ty, &[pointer.word(), access, alignment])
-            };
-            return self.when_mapped((condition, index), inst.ty, load);
-        }
+
         let is_robust = self.host.has(Features::ROBUST_BUFFER_ACCESS2)
             && matches!(space, Space::Buffer(id) if matches!(self.resource(id), Resource::Buffer { .. }));
         if let Some(condition) = condition.filter(|_| !is_robust) {
@@ -416,7 +348,7 @@ impl Writer<'_> {
         let pointer = match space {
             Space::Guest(_) => {
                 let (pointer, [access, alignment]) = (
-                    self.device_pointer(address, Element::Uint),
+                    self.device_pointer(inst.args[1], Element::Uint),
                     self.device_access(),
                 );
                 return self.e.spv.statement(

@@ -222,11 +222,8 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     if job.expect.is_empty() {
         return Err("the job expects nothing".into());
     }
-    let mismatches = Vec::from_iter(
-        job.check(&DEVICE.execute(job, &stages)?)
-            .iter()
-            .map(ToString::to_string),
-    );
+    let results = DEVICE.execute(job, &stages)?;
+    let mismatches = Vec::from_iter(job.check(&results).iter().map(ToString::to_string));
     // A device without descriptor arrays has a small heap, and says when that was too small.
     let is_approximate = stages
         .iter()

@@ -92,9 +92,13 @@ impl Lifter<'_, '_> {
         });
     }
 
+    pub(super) fn touch_raw(&mut self, [low, _]: Pair, size: Size) {
+        self.touch(Region::Raw, Address::Bytes([low, Value::ZERO]), size);
+    }
+
     /// The dwords of an access at a raw address.
     pub(super) fn raw_places(&mut self, address: Pair, size: Size) -> Places {
-        self.touch(Region::Raw, Address::Bytes([address[0], Value::ZERO]), size);
+        self.touch_raw(address, size);
         self.guest_places(address, Value::TRUE, size.dwords())
     }
 

@@ -4,6 +4,7 @@ use mersey_interface::heap::misses;
 use mersey_interface::page_table::{DIRECTORY_BITS, LEAF_BITS, PAGE_BITS};
 use mersey_interface::{Cause, Features, Resource};
 use mersey_ir::{Builder, Caching, Op, Relation, Space, Type, Value};
+use smallvec::SmallVec;
 
 use super::Lifter;
 use super::memory::{Place, Places};
@@ -26,18 +27,19 @@ fn load(b: &mut Builder, table: Space, index: Value) -> Value {
     )
 }
 
+/// The address in `space` of a byte `offset` from a page's.
+fn within_page(b: &mut Builder, space: Space, [low, high]: Pair, offset: Value) -> Value {
+    if let Space::Guest(_) = space {
+        return b.vector(&[low, high, offset]);
+    }
+    let byte = b.apply(Op::Add, [low, offset]);
+    b.with(Op::Shr, byte, 2)
+}
+
 impl Lifter<'_, '_> {
     /// `count` dwords from a guest address, for the lanes in which that is `in_range`.
     pub(super) fn guest_places(&mut self, address: Pair, in_range: Value, count: u8) -> Places {
-        let first = self.page(address, in_range);
-        let last = match count {
-            ..=1 => first,
-            _ => {
-                let distance = wide::constant(&mut self.w.b, 4 * u64::from(count - 1));
-                let end = wide::add(&mut self.w.b, address, distance);
-                self.page(end, in_range)
-            }
-        };
+        let [first, last] = self.pages(address, in_range, count);
         let (space, b) = (self.guest_space(), &mut self.w.b);
         let start = b.with(Op::BitAnd, address[0], PAGE_BYTES - 4);
         let place = |at: u8| {
@@ -56,18 +58,64 @@ impl Lifter<'_, '_> {
 
             Place {
                 space,
-                address: match space {
-                    Space::Guest(_) => b.vector(&[base[0], base[1], within]),
-                    _ => {
-                        let byte = b.apply(Op::Add, [base[0], within]);
-                        b.with(Op::Shr, byte, 2)
-                    }
-                },
+                address: within_page(b, space, base, within),
                 in_range: b.and(in_range, is_mapped),
                 byte: address[0],
             }
         };
         (0..count).map(place).collect()
+    }
+
+    /// Runs a scalar load of several dwords. They share one mask, so that the host need not wait for
+    /// each: a dword whose own page is not mapped is read from the other page, and then cleared.
+    pub(super) fn load_run(&mut self, address: Pair, count: u8) -> SmallVec<[Value; 16]> {
+        let [first, last] = self.pages(address, Value::TRUE, count);
+        let (space, b) = (self.guest_space(), &mut self.w.b);
+        let start = b.with(Op::BitAnd, address[0], PAGE_BYTES - 4);
+        // Where the run would start, if all of it lay on from each page.
+        let distances = [
+            [start, Value::ZERO],
+            [b.with(Op::Sub, start, PAGE_BYTES), b.uint(u32::MAX)],
+        ];
+        let [near, far] = [(first, last, distances[0]), (last, first, distances[1])].map(
+            |(own, other, distance)| {
+                let (base, all) = (wide::add(b, own.address, distance), b.uint(u32::MAX));
+                let [low, high] =
+                    [0, 1].map(|half| b.select(own.is_mapped, base[half], other.address[half]));
+                [low, high, b.select(own.is_mapped, all, Value::ZERO)]
+            },
+        );
+        let any = b.or(first.is_mapped, last.is_mapped);
+        let places = SmallVec::<[_; 16]>::from_iter((0..u32::from(count)).map(|at| {
+            let is_near = if at == 0 {
+                Value::TRUE
+            } else {
+                b.is(start, Relation::LT, PAGE_BYTES - 4 * at)
+            };
+            let [low, high, kept] = [0, 1, 2].map(|part| b.select(is_near, near[part], far[part]));
+            let offset = b.uint(4 * at);
+            (within_page(b, space, [low, high], offset), kept)
+        }));
+        let load = Op::Load(space, Caching::Cached);
+        let loaded = SmallVec::<[_; 16]>::from_iter(
+            places.iter().map(|it| b.op(load, Type::U32, [any, it.0])),
+        );
+        loaded
+            .into_iter()
+            .zip(places)
+            .map(|(value, (_, kept))| b.apply(Op::BitAnd, [value, kept]))
+            .collect()
+    }
+
+    /// The pages of the first and the last of `count` dwords.
+    fn pages(&mut self, address: Pair, in_range: Value, count: u8) -> [Page; 2] {
+        let first = self.page(address, in_range);
+        if count <= 1 {
+            return [first; 2];
+        }
+        let distance = wide::constant(&mut self.w.b, 4 * u64::from(count - 1));
+        let end = wide::add(&mut self.w.b, address, distance);
+        [first, self.page(end, in_range)]
     }
 
     fn guest_space(&mut self) -> Space {

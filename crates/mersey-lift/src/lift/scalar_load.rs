@@ -102,6 +102,13 @@ impl Lifter<'_, '_> {
             None => {
                 let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
                 let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+                if count > 1 {
+                    self.touch_raw(address, size);
+                    for (value, at) in self.load_run(address, count).into_iter().zip(0..) {
+                        self.w.set_scalar(load.sdst.plus(at), value);
+                    }
+                    return;
+                }
                 self.raw_places(address, size)
             }
             Some(Descriptor::Resolved(slot)) => {

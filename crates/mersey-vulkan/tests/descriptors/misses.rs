@@ -88,3 +88,22 @@ fn a_table_is_reached_through_a_flat_page_table_or_without_device_addresses() {
         (Outcome::Approximate, expected)
     );
 }
+
+#[test]
+fn a_scalar_load_keeps_the_part_that_is_mapped() {
+    // Each group starts one dword further on, towards the table's one page or out of it.
+    for (start, last) in [(-12, 3), (0x3ff0, 0)] {
+        let code = format!(
+            "s_lshl_b32 s13, s12, 2 / s_add_i32 s13, s13, {start} / s_add_u32 s4, s4, s13 / s_load_dwordx4 s[16:19], s[4:5], 0
+            s_xor_b32 s16, s16, s17 / s_add_u32 s18, s18, s19 / s_mul_i32 s16, s16, 3 / s_add_u32 s16, s16, s18 / v_mov_b32 v10, s16"
+        );
+        let mut job = job(256, &code);
+        crate::write(&mut job, TABLE + 0x3ff0, &[1, 20, 300, 4000]);
+        let expected = words(&mersey_sim::run(&job, &Default::default()).unwrap(), "out");
+        assert_ne!(expected[64 * last], expected[64]);
+        assert_eq!(
+            words(&run(&job, Features::empty(), |_| {}).1, "out"),
+            expected
+        );
+    }
+}
