@@ -7,7 +7,7 @@ use spirv_cross2::Compiler;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion;
 use spirv_cross2::compile::hlsl::HlslShaderModel;
-use spirv_cross2::compile::msl::MslVersion;
+use spirv_cross2::compile::msl::{ArgumentBuffersTier, MslVersion};
 use spirv_cross2::targets::{Glsl, Hlsl, Msl};
 
 use crate::Module;
@@ -159,7 +159,11 @@ impl Module {
                     (HlslShaderModel::ShaderModel6_2, true, true)
             }),
             (_, Language::Msl) => {
-                translate::<Msl>(&words, |it| it.version = MslVersion::new(3, 1, 0))
+                translate::<Msl>(&words, |it| {
+                    it.version = MslVersion::new(3, 1, 0);
+                    // The heap's arrays need it.
+                    it.argument_buffers_tier = ArgumentBuffersTier::Tier2;
+                })
             }
         };
         text.map_err(|reason| {

@@ -81,6 +81,13 @@ fn tables(depth: usize, sums: usize) -> String {
         + STORE
 }
 
+/// Loads from images whose T#s come from a lane.
+fn look_ups(count: usize) -> String {
+    repeat(count, |_| {
+        "v_readfirstlane_b32 s8, v1\nimage_load v1, v[0:1], s[8:15] dmask:1 unorm\n".into()
+    }) + STORE
+}
+
 #[test]
 fn large_shaders_fit_in_a_small_stack() {
     for program in [
@@ -89,6 +96,7 @@ fn large_shaders_fit_in_a_small_stack() {
         loops(250),
         masks(2000),
         tables(500, 2000),
+        look_ups(32),
     ] {
         for form in [None, Some(Form::Wave)] {
             let mut host = Host::default();
@@ -115,6 +123,7 @@ fn past_a_limit_the_refusal_names_it() {
         (nest(1100), "1020"),
         (loops(300), "256"),
         (descriptors, "1024"),
+        (look_ups(513), "512"),
     ] {
         let error = compile(Host::default(), None, &program).unwrap_err();
         assert_eq!(error.diagnostics()[0].cause, Cause::Limit, "{error}");

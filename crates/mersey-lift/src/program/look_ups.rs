@@ -9,11 +9,14 @@
 //! ```
 
 use mersey_gcn::{Family, ImageKind};
-use mersey_interface::{Diagnostic, Host};
+use mersey_interface::{Cause, Diagnostic, Host};
 
 use super::{Chore, Node, Program, Site, Test, writes};
 use crate::heap::host_ways;
 use crate::resolve::DescriptorKind;
+
+/// Each costs thousands of instructions, for all the ways in which it may be done.
+const MAX_LOOK_UPS: usize = 512;
 
 /// What one node does for such an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +68,11 @@ impl Program {
 
     /// Gives each look-up its nodes.
     pub(crate) fn branch_on_look_ups(&mut self, host: &Host) -> Result<(), Diagnostic> {
+        let mut look_ups = (0..self.sites.len() as u32).filter(|&at| self.looks_up(at));
+        if let Some(at) = look_ups.nth(MAX_LOOK_UPS) {
+            let message = format!("more than {MAX_LOOK_UPS} image instructions use the heap");
+            return Err(self.sites[at as usize].diagnose(Cause::Limit, message));
+        }
         let mut nodes = Vec::new();
         // For each old node, the first and the last of those that it becomes.
         let mut ranges = Vec::with_capacity(self.nodes.len());

@@ -204,7 +204,7 @@ fn another_file_is_left_alone() {
     assert!(CacheFile::open(&path).is_ok());
 }
 
-/// These files came from the example, and must never be written again.
+/// These files came from the first release, and must never be written again.
 #[test]
 fn a_job_and_reflections_of_the_first_format_open_whole() {
     let path = concat!(
@@ -223,6 +223,7 @@ fn a_job_and_reflections_of_the_first_format_open_whole() {
     for text in [
         include_str!("format-1/vulkan.json"),
         include_str!("format-1/a6xx.json"),
+        include_str!("format-1/table.json"),
     ] {
         let stored: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
         let again = serde_json::to_value(serde_json::from_str::<mersey::Reflection>(text).unwrap())

@@ -258,7 +258,7 @@ impl Search<'_, '_> {
         let Graph {
             function, loops, ..
         } = self.affine.graph;
-        let mut users = vec![self.lanes];
+        let mut users = smallvec::SmallVec::<[_; 16]>::from_iter([self.lanes]);
         for next in 0..MAX_STEPS as usize {
             let Some(&value) = users.get(next) else {
                 return loops.innermost(function[mask].block).is_none();

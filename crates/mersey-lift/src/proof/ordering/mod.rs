@@ -58,12 +58,35 @@ struct Pending {
     is_fenced: bool,
 }
 
-type Pendings = SmallVec<[Pending; 2]>;
+type Pendings = Vec<Pending>;
+
+/// What is pending as each block starts. Only a loop's header keeps its list from one round to the
+/// next, so few lists are alive at once, and their memory is used again.
+#[derive(Debug, Default)]
+struct Entries {
+    lists: Table<Block, Pendings>,
+    spare: Vec<Pendings>,
+}
+
+impl Entries {
+    fn list(&mut self, block: Block) -> &mut Pendings {
+        if self.lists[block].capacity() == 0 {
+            self.lists[block] = self.spare.pop().unwrap_or_default();
+        }
+        &mut self.lists[block]
+    }
+
+    fn release(&mut self, block: Block) {
+        let mut list = std::mem::take(&mut self.lists[block]);
+        list.clear();
+        self.spare.extend((list.capacity() > 0).then_some(list));
+    }
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Ordering {
     events: Events,
-    entries: Table<Block, Pendings>,
+    entries: Entries,
     /// By event, whether it can conflict with any other.
     matters: Vec<bool>,
     known: FxHashMap<(u32, u32, Option<Block>), bool>,
@@ -130,6 +153,7 @@ impl Ordering {
         find_what_matters(&self.events, &mut conflicts, &mut self.matters);
         self.known.clear();
         self.entries
+            .lists
             .reset(graph.function.blocks.len(), Pendings::new());
         verdicts
             .barrier_before
@@ -143,6 +167,10 @@ impl Ordering {
             is_whole,
         };
         while placement.round(&mut self.entries, &self.matters) {}
+        graph
+            .function
+            .block_numbers()
+            .for_each(|it| self.entries.release(it));
     }
 }
 
@@ -190,10 +218,14 @@ impl<'a> Placement<'a, '_> {
     }
 
     /// One pass over the function. True if it must be done again.
-    fn round(&mut self, entries: &mut Table<Block, Pendings>, matters: &[bool]) -> bool {
+    fn round(&mut self, entries: &mut Entries, matters: &[bool]) -> bool {
         let mut again = false;
+        let mut pending = entries.spare.pop().unwrap_or_default();
         for (block, data) in self.graph.function.blocks.iter() {
-            let mut pending = entries[block].clone();
+            pending.clone_from(&entries.lists[block]);
+            if self.graph.loops.innermost(block) != Some(block) {
+                entries.release(block);
+            }
             for number in self.events.blocks[block]
                 .clone()
                 .filter(|&it| matters[it as usize])
@@ -218,8 +250,13 @@ impl<'a> Placement<'a, '_> {
                 }
             }
             self.leave(block, &mut pending);
-            for edge in data.exit.edges() {
-                let (entry, is_back) = (&mut entries[edge.to], edge.to <= block);
+            for edge in data
+                .exit
+                .edges()
+                .into_iter()
+                .filter(|_| !pending.is_empty())
+            {
+                let (entry, is_back) = (entries.list(edge.to), edge.to <= block);
                 for &(mut it) in &pending {
                     it.carried_by = it
                         .carried_by
@@ -231,6 +268,8 @@ impl<'a> Placement<'a, '_> {
                 self.blur(entry);
             }
         }
+        pending.clear();
+        entries.spare.push(pending);
         again
     }
 
@@ -274,7 +313,8 @@ impl<'a> Placement<'a, '_> {
     /// Keeps the work for each access bounded.
     fn blur(&self, pending: &mut Pendings) {
         if pending.len() > MAX_PENDING {
-            for it in std::mem::take(pending) {
+            let all = SmallVec::<[_; MAX_PENDING + 2]>::from_iter(pending.drain(..));
+            for it in all {
                 join(pending, self.blurred(it));
             }
         }
