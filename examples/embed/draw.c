@@ -39,6 +39,22 @@ static void bind(const mersey_draw *draw, const mersey_shader *shader) {
     }
 }
 
+// Adds to the heap what the GPU has left in the buffer of misses.
+static void fill_heap(mersey_heap *heap, const uint32_t *read_back, size_t length) {
+    mersey_heap_key keys[64];
+    size_t missed = mersey_misses_descriptors(read_back, length, keys, 64);
+    for (size_t at = 0; at < missed && at < 64; at++) {
+        mersey_binding element = {.size = sizeof element};
+        uint32_t index = mersey_heap_insert(heap, &keys[at], &element);
+        if (index != MERSEY_NONE) {
+            printf("binding %u[%u]: view %u\n", element.binding, index, element.view);
+        }
+    }
+    for (mersey_range bytes; mersey_heap_take_change(heap, &bytes);) {
+        printf("upload %zu bytes at %zu\n", (size_t)(bytes.end - bytes.start), (size_t)bytes.start);
+    }
+}
+
 int main(int argc, char **argv) {
     char why[256] = "give the path of a cache file";
     start_guest();
@@ -65,8 +81,13 @@ int main(int argc, char **argv) {
         .memory_bytes = sizeof memory,
         .memory_address = GUEST_ADDRESS,
     };
+    mersey_heap *heap = mersey_heap_create(profile);
+    uint32_t misses[1024];
+    size_t miss_words = mersey_misses_blank(64, misses, 1024);
+
     bool works = file != NULL;
     for (int frame = 0; frame < 2 && works; frame++) {
+        fill_heap(heap, misses, miss_words);
         const mersey_draw *draw = mersey_resolve(resolver, &guest, MERSEY_WORK_DRAW);
         const mersey_variant *variant = mersey_cache_lookup(cache, draw, why, sizeof why);
         if (!variant) {
@@ -89,6 +110,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "error: %s\n", why);
     }
 
+    mersey_heap_destroy(heap);
     mersey_cache_file_destroy(file);
     mersey_cache_destroy(cache);
     mersey_compiler_destroy(compiler);

@@ -96,7 +96,11 @@ impl Kernel {
             let lists = if at as usize > self.buffers.len() {
                 vec![&mut bindings.uniforms]
             } else {
-                vec![&mut bindings.storage, &mut bindings.textures]
+                vec![
+                    &mut bindings.storage,
+                    &mut bindings.textures,
+                    &mut bindings.bindless,
+                ]
             };
             for slots in lists {
                 slots.resize_with(slots.len().max(buffer.index + 1), || Slot::Null);

@@ -225,8 +225,8 @@ pub unsafe extern "C" fn mersey_misses_approximated(
     out: *mut u32,
     capacity: usize,
 ) -> usize {
-    // SAFETY: they are the caller's arrays.
     contain(|| {
+        // SAFETY: they are the caller's arrays.
         Some(unsafe {
             write_array(
                 misses(words, count).approximated.into_flattened(),

@@ -314,7 +314,7 @@ pub struct Program {
     pub samplers: Vec<u32>,
     /// On a6xx, the bindings that must be in bindless set 0: the heap's arrays, and what is used with
     /// them. On a4xx an array has a slot for each element, one after the other.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bindless: Vec<u32>,
     /// The bytes of local memory: a multiple of 1,024.
     pub local_bytes: u32,

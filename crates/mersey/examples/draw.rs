@@ -8,8 +8,8 @@ use std::error::Error;
 use std::path::Path;
 
 use mersey::{
-    Cache, CacheFile, Compiler, ConstantPlace, FlatMemory, Options, Preset, Profile, Resolver,
-    SpirvVersion, Work,
+    Cache, CacheFile, Compiler, ConstantPlace, FlatMemory, Heap, Misses, Options, Preset, Profile,
+    Resolver, SpirvVersion, Work,
 };
 
 const GUEST_ADDRESS: u64 = 0x1_0000;
@@ -69,6 +69,19 @@ fn start_guest() -> (Box<[u32; 0x1_0000]>, Vec<u8>) {
     (registers, memory.collect())
 }
 
+/// Adds to the heap what the GPU has left in the buffer of misses.
+fn fill_heap(heap: &mut Heap, read_back: &[u32]) {
+    for key in Misses::read(read_back).descriptors {
+        if let Some(element) = heap.insert(key) {
+            let (binding, index) = (element.array.binding(), element.index);
+            println!("binding {binding}[{index}]: {:?}", element.resource);
+        }
+    }
+    for bytes in heap.take_changes() {
+        println!("upload bytes {bytes:?} of {} words", heap.words().len());
+    }
+}
+
 /// Gives how many draws needed a compile.
 fn two_frames(path: &Path) -> Result<u32, Box<dyn Error>> {
     let ((registers, bytes), mut compiles) = (start_guest(), 0);
@@ -87,7 +100,11 @@ fn two_frames(path: &Path) -> Result<u32, Box<dyn Error>> {
         cache.insert(variant);
     }
 
+    let mut heap = Heap::new(&profile);
+    let misses = Misses::blank(4096);
+
     for _ in 0..2 {
+        fill_heap(&mut heap, &misses);
         let draw = resolver.resolve(Work::Draw, &*registers, &memory);
         let variant = match cache.lookup(&draw) {
             Ok(variant) => variant,

@@ -13,7 +13,7 @@ fn key(number: u32) -> Key {
         words: [
             0x1000 + number / 8,
             10 << 20,
-            number % 4 << 14,
+            (number % 4) << 14,
             9 << 28 | 0xfac,
             0,
             number / 4 % 2,

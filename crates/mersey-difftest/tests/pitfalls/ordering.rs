@@ -53,6 +53,13 @@ fn lanes_that_keep_apart_need_no_barrier() {
     let slices =
         "v_lshlrev_b32 v2, 4, v0 / buffer_load_dword v4, v2, s[4:7], 0 offen / v_and_b32 v4, 12, v4
         v_or_b32 v4, v4, v2 / buffer_store_dword v0, v4, s[4:7], 0 offen";
+    // The dword within a lane's slice comes from more arithmetic than the proof will read.
+    let after_much = format!(
+        "v_mov_b32 v4, v0 / {} v_and_b32 v4, 3, v4 / v_lshlrev_b32 v2, 2, v0
+        v_or_b32 v4, v4, v2 / v_lshlrev_b32 v4, 2, v4 / {}",
+        "v_mul_lo_u32 v5, v4, 3 / v_add_i32 v4, vcc, v5, v4 / ".repeat(200),
+        update("v4, s[4:7], 0 offen")
+    );
     let alone = format!("v_cmpx_eq_u32 vcc, 0, v0 / {}", update("off, s[4:7], 0"));
     let counts =
         "buffer_atomic_add v0, v2, s[4:7], 0 offen / buffer_atomic_sub v0, v3, s[4:7], 0 offen";
@@ -61,6 +68,7 @@ fn lanes_that_keep_apart_need_no_barrier() {
         &update("v2, s[4:7], 0 offen"),
         &strides,
         slices,
+        &after_much,
         &alone,
         counts,
         copy,

@@ -18,14 +18,18 @@ impl Lifter<'_, '_> {
         if !self.site().is_late {
             return SmallVec::new();
         }
-        let (program, rings) = (self.program, self.task.rings);
-        let stored = self.stored.get_or_insert_with(|| {
-            program.declared_extents(&program.global_stores(|at| rings.may_hold(at), self.state))
-        });
-        let candidates = stored.iter().copied().filter(|&it| counts(it));
+        let stored = self.stored_extents().iter().copied();
+        let mut candidates = SmallVec::from_iter(stored.filter(|&it| counts(it)));
+        candidates.retain(|it| self.state.overlap(*it, reads) != Overlap::Apart);
         candidates
-            .filter(|&it| self.state.overlap(it, reads) != Overlap::Apart)
-            .collect()
+    }
+
+    /// All that the program stores to through descriptors that the CPU finds.
+    pub(super) fn stored_extents(&mut self) -> &[Extent] {
+        let (program, rings) = (self.program, self.task.rings);
+        self.stored.get_or_insert_with(|| {
+            program.declared_extents(&program.global_stores(|at| rings.may_hold(at), self.state))
+        })
     }
 
     pub(super) fn stores_before(&mut self, reads: Extent) -> SmallVec<[Extent; 2]> {

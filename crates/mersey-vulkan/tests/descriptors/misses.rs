@@ -107,3 +107,39 @@ fn a_scalar_load_keeps_the_part_that_is_mapped() {
         );
     }
 }
+
+#[test]
+fn the_manuals_bindless_draw_gets_to_its_picture() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../examples/bindless/job.json"
+    );
+    let (_, results) = run(
+        &Job::load(path.as_ref()).unwrap(),
+        Features::empty(),
+        |_| {},
+    );
+    let pixels = [[255, 0, 0, 255], [0, 255, 0, 255], [0; 4], [0, 0, 255, 255]];
+    assert_eq!(results.bytes("color0").unwrap(), pixels.as_flattened());
+}
+
+#[test]
+fn an_image_of_the_heap_is_listed_if_a_buffer_passes_data_to_or_from_it() {
+    // The V# covers the first texels of the third image, and none of its neighbours.
+    let start = format!("s_load_dwordx4 s[28:31], s[4:5], 44 / s_lshl_b32 s13, s12, 6 / {AT_S13}");
+    let buffer = |verb| format!("buffer_{verb}_dword v10, off, s[28:31], 0");
+    let image = |verb| format!("image_{verb} v10, v[4:6], s[16:23] dmask:1");
+    for (steps, is_listed) in [
+        ([buffer("store"), image("load")], true),
+        ([image("store"), buffer("load")], true),
+        ([buffer("load"), image("load")], false),
+    ] {
+        let job = job(4, &format!("{start} / {}", steps.join(" / ")));
+        let listed = run(&job, Features::empty(), |_| {}).1.approximated;
+        assert_eq!(
+            listed,
+            Vec::from_iter(is_listed.then(|| crate::image(2).0)),
+            "{steps:?}"
+        );
+    }
+}

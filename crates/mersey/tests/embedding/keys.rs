@@ -240,17 +240,18 @@ fn every_variant_is_found_whatever_the_order_and_with_a_null_at_the_fork() {
 
 #[test]
 fn a_failure_is_cached_but_does_not_serve_a_null_descriptor() {
-    let fmask = image(ImageType::D2, NumberFormat::Uint).with_data_format(DataFormat::Fmask8S2F1);
-    let failing = changed(&Guest::with_eight_resources(), |it| {
-        it.write(IMAGES, &fmask.0)
-    });
-    assert!(
-        with_dispatch(&Profile::default(), &failing, compile)
-            .shaders()
-            .is_err()
+    let (mut options, mut cache) = (mersey::Options::default(), mersey::Cache::default());
+    options.layout[mersey::HostStage::Compute].max_bindings = 7;
+    let (profile, failing) = (
+        Profile::new(Default::default(), options),
+        Guest::with_eight_resources(),
     );
-    assert_eq!(miss(&failing, &failing), None);
-    assert!(miss(&failing, &changed(&failing, |it| it.write(IMAGES, &[0; 8]))).is_some());
+    let variant = with_dispatch(&profile, &failing, compile);
+    assert!(variant.shaders().is_err());
+    cache.insert(variant);
+    let hits = |guest| with_dispatch(&profile, guest, |draw| cache.lookup(draw).is_ok());
+    assert!(hits(&failing));
+    assert!(!hits(&changed(&failing, |it| it.write(IMAGES, &[0; 8]))));
 }
 
 /// Each opens a region that runs only if the first constant is not 0. The constant is in `s20`.

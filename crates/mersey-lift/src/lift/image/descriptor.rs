@@ -14,7 +14,7 @@ use crate::resolve::DescriptorKind;
 pub(super) struct Field(DescriptorKind, u32, u32, u32);
 
 impl Field {
-    const LAST_TEXELS: [Self; 3] = [
+    pub const LAST_TEXELS: [Self; 3] = [
         Self(DescriptorKind::Image, 2, 0, 14),
         Self(DescriptorKind::Image, 2, 14, 14),
         Self(DescriptorKind::Image, 4, 0, 13),

@@ -258,7 +258,7 @@ impl Search<'_, '_> {
         let Graph {
             function, loops, ..
         } = self.affine.graph;
-        let mut users = smallvec::SmallVec::<[_; 16]>::from_iter([self.lanes]);
+        let mut users = SmallVec::<[_; 16]>::from_iter([self.lanes]);
         for next in 0..MAX_STEPS as usize {
             let Some(&value) = users.get(next) else {
                 return loops.innermost(function[mask].block).is_none();
@@ -323,9 +323,11 @@ impl Search<'_, '_> {
     /// `masked` has the low `count` bits of its argument. That tells lanes apart only if the argument
     /// does, and otherwise its bound says more.
     fn low_bits(&mut self, masked: Value, count: u32, care: Formula) -> Option<Sum> {
+        // Fewer bits cannot, and a search behind them would use up the steps for the rest of the sum.
+        (count >= 6).then_some(())?;
         let whole = self.sum(self.affine.graph.function[masked].args[0], care);
-        let is_telling = whole.threads != [0; 3] && count >= 6;
-        is_telling.then(|| whole.with(Term::Excess(masked), 1u32.unbounded_shl(count)))
+        (whole.threads != [0; 3])
+            .then(|| whole.with(Term::Excess(masked), 1u32.unbounded_shl(count)))
     }
 
     fn phi(&mut self, phi: Value, care: Formula) -> Option<Sum> {

@@ -250,12 +250,7 @@ impl<'a> Placement<'a, '_> {
                 }
             }
             self.leave(block, &mut pending);
-            for edge in data
-                .exit
-                .edges()
-                .into_iter()
-                .filter(|_| !pending.is_empty())
-            {
+            for edge in data.exit.edges().iter().filter(|_| !pending.is_empty()) {
                 let (entry, is_back) = (entries.list(edge.to), edge.to <= block);
                 for &(mut it) in &pending {
                     it.carried_by = it

@@ -6,6 +6,7 @@
 //! whose code reads each field as it runs: [`texel`] has its loads and stores, and [`sample`] its
 //! filter.
 
+mod aliasing;
 mod sample;
 mod shape;
 mod table;
@@ -97,6 +98,7 @@ impl Lifter<'_, '_> {
         } else {
             self.touch(Region::Heap, Address::Unknown, Size::ONE);
         }
+        self.report_aliased_buffers();
         if !self.host.has(Features::DESCRIPTOR_ARRAYS) {
             let message = "the host has no descriptor arrays, so the heap holds only a few images of each type";
             self.approximate(Cause::MissingFeature, message);
