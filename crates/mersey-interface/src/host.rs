@@ -128,6 +128,9 @@ bitflags::bitflags! {
         /// It runs a load from a uniform address in a short branch that no invocation takes, as
         /// lavapipe does. Through a null pointer, that crashes it.
         const LOADS_IN_SKIPPED_BRANCHES = 1 << 7;
+        /// It treats a fence of device scope as a barrier, and loses work if subgroups pass different
+        /// numbers of them, as lavapipe 22 does. Its memory is in order without one.
+        const WAITS_AT_FENCES = 1 << 8;
     }
 }
 

@@ -377,7 +377,11 @@ impl Writer<'_> {
         let semantics = MemorySemantics::ACQUIRE_RELEASE
             | MemorySemantics::UNIFORM_MEMORY
             | MemorySemantics::IMAGE_MEMORY;
-        let operands = [spirv::Scope::Device as u32, semantics.bits()].map(|it| self.uint(it));
+        let scope = match self.host.quirks.contains(Quirks::WAITS_AT_FENCES) {
+            true => spirv::Scope::Subgroup,
+            false => spirv::Scope::Device,
+        };
+        let operands = [scope as u32, semantics.bits()].map(|it| self.uint(it));
         self.e.spv.statement(Spv::MemoryBarrier, &operands);
         Id::default()
     }

@@ -69,10 +69,11 @@ fn check_job(device: &Device, path: &Path) -> Result<(), String> {
         )
         .unwrap();
     let mut stages = mersey_vulkan::compile(&profile, &job).unwrap();
-    let direct = job
-        .expect
-        .is_empty()
-        .then(|| device.execute(&job, &stages).unwrap());
+    let is_exact = stages
+        .iter()
+        .all(|it| it.reflection.outcome == mersey::Outcome::Exact);
+    let direct =
+        (job.expect.is_empty() || !is_exact).then(|| device.execute(&job, &stages).unwrap());
     for (stage, shader) in stages.iter_mut().zip(&shaders) {
         stage.spirv = through_text(shader, &Names::default())?;
     }
@@ -80,12 +81,14 @@ fn check_job(device: &Device, path: &Path) -> Result<(), String> {
         return Ok(());
     }
     let results = device.execute(&job, &stages).map_err(|it| it.to_string())?;
-    if direct.is_some_and(|it| it != results) {
-        return Err("the results differ from the module's".into());
+    match direct {
+        Some(direct) if direct != results => Err("the results differ from the module's".into()),
+        Some(_) => Ok(()),
+        None => job
+            .check(&results)
+            .first()
+            .map_or(Ok(()), |it| Err(it.to_string())),
     }
-    job.check(&results)
-        .first()
-        .map_or(Ok(()), |it| Err(it.to_string()))
 }
 
 fn check_file(device: &Device, path: &Path) -> Result<(), String> {

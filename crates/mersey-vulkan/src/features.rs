@@ -323,7 +323,10 @@ impl Properties {
     fn quirks(&self) -> Quirks {
         let mut quirks = Quirks::empty();
         quirks.set(
-            Quirks::LOSES_LOOP_VALUES | Quirks::MISFOLDS_CONSTANTS | Quirks::DRAWS_FLUSH_DENORMALS,
+            Quirks::LOSES_LOOP_VALUES
+                | Quirks::MISFOLDS_CONSTANTS
+                | Quirks::DRAWS_FLUSH_DENORMALS
+                | Quirks::WAITS_AT_FENCES,
             self.is_old_lavapipe(),
         );
         // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.

@@ -194,8 +194,10 @@ impl Case {
             .count()
     }
 
-    pub fn has_device_fence(&self) -> bool {
-        let module = self.module();
+    pub fn has_device_fence(self) -> bool {
+        let module = self
+            .with(|it| it.host.quirks -= mersey::Quirks::WAITS_AT_FENCES)
+            .module();
         let is_device = |id| {
             let mut constants = module.types_global_values.iter();
             constants.any(|it| {

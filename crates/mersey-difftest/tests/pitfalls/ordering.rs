@@ -263,6 +263,16 @@ fn a_wait_is_a_fence_only_where_another_group_may_listen() {
 }
 
 #[test]
+fn waves_may_pass_different_numbers_of_fences() {
+    let code = "v_lshrrev_b32 v4, 6, v0 / v_lshlrev_b32 v4, 2, v4 / v_mov_b32 v10, 0 / s_mov_b64 s[20:21], exec
+        turn: / buffer_wbinvl1 / buffer_atomic_or v4, off, s[4:7], 0 / v_add_i32 v10, vcc, 1, v10
+        v_cmpx_le_u32 vcc, v10, v4 / s_cbranch_execnz turn / s_mov_b64 exec, s[20:21]";
+    case(code)
+        .threads(192)
+        .gives(Lane, |thread| 1 + thread / 64 * 4);
+}
+
+#[test]
 fn a_flat_address_may_lead_to_lds_or_to_scratch() {
     let through = |high: &str| {
         paired(&format!("s_mov_b64 flat_scratch, 0 / v_mov_b32 v4, 8 / v_mov_b32 v5, {high} / flat_store_dword v[4:5], v0

@@ -58,6 +58,19 @@ struct Pending {
     is_fenced: bool,
 }
 
+impl Pending {
+    /// Joins what is known of the same access along another way. True if that says anything new.
+    fn merge(&mut self, other: Self) -> bool {
+        let joined = Self {
+            earlier: self.earlier,
+            carried_by: self.carried_by.into_iter().chain(other.carried_by).min(),
+            fork: self.fork.filter(|_| self.fork == other.fork),
+            is_fenced: self.is_fenced || other.is_fenced,
+        };
+        std::mem::replace(self, joined) != joined
+    }
+}
+
 type Pendings = Vec<Pending>;
 
 /// What is pending as each block starts. Only a loop's header keeps its list from one round to the
@@ -106,13 +119,7 @@ struct Placement<'a, 's> {
 /// Adds an access to those that are pending. True if that says anything new.
 fn join(all: &mut Pendings, new: Pending) -> bool {
     if let Some(old) = all.iter_mut().find(|it| it.earlier == new.earlier) {
-        let joined = Pending {
-            earlier: new.earlier,
-            carried_by: old.carried_by.into_iter().chain(new.carried_by).min(),
-            fork: old.fork.filter(|_| old.fork == new.fork),
-            is_fenced: old.is_fenced || new.is_fenced,
-        };
-        return std::mem::replace(old, joined) != joined;
+        return old.merge(new);
     }
     all.push(new);
     true
@@ -252,13 +259,23 @@ impl<'a> Placement<'a, '_> {
             self.leave(block, &mut pending);
             for edge in data.exit.edges().iter().filter(|_| !pending.is_empty()) {
                 let (entry, is_back) = (entries.list(edge.to), edge.to <= block);
-                for &(mut it) in &pending {
+                let is_first = entry.is_empty();
+                for (at, &(mut it)) in pending.iter().enumerate() {
                     it.carried_by = it
                         .carried_by
                         .into_iter()
                         .chain(is_back.then_some(edge.to))
                         .min();
-                    again |= join(entry, self.as_in(entry, it)) && is_back;
+                    // The lists of two ways are mostly in the same order, which saves a search.
+                    let is_news = match entry.get_mut(at) {
+                        Some(old) if old.earlier == it.earlier => old.merge(it),
+                        _ if is_first => {
+                            entry.push(it);
+                            true
+                        }
+                        _ => join(entry, self.as_in(entry, it)),
+                    };
+                    again |= is_news && is_back;
                 }
                 self.blur(entry);
             }
