@@ -46,20 +46,17 @@ impl<'s> Buffer<'s> {
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         let device = scope.raw;
         // SAFETY: the buffer is bound to new host-visible memory that meets its requirements, so
-        // the mapping holds `size` bytes. Freeing the memory unmaps it.
+        // the mapping holds `size` bytes.
         unsafe {
             let made = device.create_buffer(&info, None);
             let raw = scope.own("vkCreateBuffer", made, ash::Device::destroy_buffer)?;
             let needs = device.get_buffer_memory_requirements(raw);
-            let memory =
+            let place =
                 scope.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT, flags)?;
             device
-                .bind_buffer_memory(raw, memory, 0)
+                .bind_buffer_memory(raw, place.memory, place.offset)
                 .call("vkBindBufferMemory")?;
-            let start = device
-                .map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
-                .call("vkMapMemory")?
-                .cast::<u8>();
+            let start = place.mapping.add(place.offset as usize);
             start.write_bytes(0, size as usize);
             let query = vk::BufferDeviceAddressInfo::default().buffer(raw);
             Ok(Self {

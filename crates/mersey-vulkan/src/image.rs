@@ -59,13 +59,13 @@ impl<'s> Image<'s> {
             let made = device.create_image(&info, None);
             let raw = scope.own("vkCreateImage", made, ash::Device::destroy_image)?;
             let needs = device.get_image_memory_requirements(raw);
-            let memory = scope.allocate(
+            let place = scope.allocate(
                 needs,
                 vk::MemoryPropertyFlags::DEVICE_LOCAL,
                 vk::MemoryAllocateFlags::empty(),
             )?;
             device
-                .bind_image_memory(raw, memory, 0)
+                .bind_image_memory(raw, place.memory, place.offset)
                 .call("vkBindImageMemory")?;
             raw
         };

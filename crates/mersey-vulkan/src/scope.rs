@@ -1,6 +1,7 @@
 //! Ownership of the Vulkan objects of one run.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
@@ -21,6 +22,22 @@ pub(crate) struct Scope<'d> {
     pub pipeline_flags: Cell<vk::PipelineCreateFlags>,
     pub pipeline_time: Cell<Duration>,
     cleanups: RefCell<Vec<Cleanup>>,
+    /// What is left of the last block of each kind.
+    blocks: RefCell<HashMap<MemoryKind, Allocation>>,
+}
+
+/// Small objects share blocks of memory, since a device may allow only 4,096 allocations.
+const BLOCK_BYTES: u64 = 1 << 20;
+
+/// Buffers and images ask for different properties, so they never share a block.
+type MemoryKind = (u32, vk::MemoryPropertyFlags, vk::MemoryAllocateFlags);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Allocation {
+    pub memory: vk::DeviceMemory,
+    pub offset: u64,
+    /// Where the whole of `memory` is mapped, if it was to be visible to the host.
+    pub mapping: *mut u8,
 }
 
 impl<'d> Scope<'d> {
@@ -31,6 +48,7 @@ impl<'d> Scope<'d> {
             pipeline_flags: Cell::default(),
             pipeline_time: Cell::default(),
             cleanups: RefCell::default(),
+            blocks: RefCell::default(),
         }
     }
 
@@ -103,7 +121,33 @@ impl<'d> Scope<'d> {
         needs: vk::MemoryRequirements,
         properties: vk::MemoryPropertyFlags,
         flags: vk::MemoryAllocateFlags,
-    ) -> Result<vk::DeviceMemory> {
+    ) -> Result<Allocation> {
+        if needs.size > BLOCK_BYTES / 4 {
+            return self.new_block(needs, properties, flags);
+        }
+        let (kind, mut blocks) = (
+            (needs.memory_type_bits, properties, flags),
+            self.blocks.borrow_mut(),
+        );
+        let aligned = |rest: &Allocation| Allocation {
+            offset: rest.offset.next_multiple_of(needs.alignment.max(256)),
+            ..*rest
+        };
+        let own = match blocks.get(&kind).map(aligned) {
+            Some(own) if own.offset + needs.size <= BLOCK_BYTES => own,
+            _ => self.new_block(needs.size(BLOCK_BYTES), properties, flags)?,
+        };
+        let offset = own.offset + needs.size;
+        blocks.insert(kind, Allocation { offset, ..own });
+        Ok(own)
+    }
+
+    fn new_block(
+        &self,
+        needs: vk::MemoryRequirements,
+        properties: vk::MemoryPropertyFlags,
+        flags: vk::MemoryAllocateFlags,
+    ) -> Result<Allocation> {
         let Device {
             instance, physical, ..
         } = self.device;
@@ -126,13 +170,22 @@ impl<'d> Scope<'d> {
             .allocation_size(needs.size)
             .memory_type_index(index)
             .push_next(&mut flags);
-        // SAFETY: the device listed this type of memory.
+        // SAFETY: the device listed this type of memory. Freeing it unmaps it.
         unsafe {
-            self.own(
-                "vkAllocateMemory",
-                self.raw.allocate_memory(&info, None),
-                ash::Device::free_memory,
-            )
+            let made = self.raw.allocate_memory(&info, None);
+            let memory = self.own("vkAllocateMemory", made, ash::Device::free_memory)?;
+            let mapping = match properties.contains(vk::MemoryPropertyFlags::HOST_VISIBLE) {
+                true => self
+                    .raw
+                    .map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
+                    .call("vkMapMemory")?,
+                false => std::ptr::null_mut(),
+            };
+            Ok(Allocation {
+                memory,
+                offset: 0,
+                mapping: mapping.cast(),
+            })
         }
     }
 

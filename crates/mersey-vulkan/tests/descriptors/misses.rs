@@ -109,21 +109,6 @@ fn a_scalar_load_keeps_the_part_that_is_mapped() {
 }
 
 #[test]
-fn the_manuals_bindless_draw_gets_to_its_picture() {
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../examples/bindless/job.json"
-    );
-    let (_, results) = run(
-        &Job::load(path.as_ref()).unwrap(),
-        Features::empty(),
-        |_| {},
-    );
-    let pixels = [[255, 0, 0, 255], [0, 255, 0, 255], [0; 4], [0, 0, 255, 255]];
-    assert_eq!(results.bytes("color0").unwrap(), pixels.as_flattened());
-}
-
-#[test]
 fn an_image_of_the_heap_is_listed_if_a_buffer_passes_data_to_or_from_it() {
     // The V# covers the first texels of the third image, and none of its neighbours.
     let start = format!("s_load_dwordx4 s[28:31], s[4:5], 44 / s_lshl_b32 s13, s12, 6 / {AT_S13}");

@@ -53,3 +53,15 @@ fn both_stages_find_their_images_in_one_heap() {
         assert!(rendered.of(stage).can_miss && rendered.of(stage).has_dry_run);
     }
 }
+
+#[test]
+fn the_manuals_bindless_draw_gets_to_its_picture() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../examples/bindless/job.json"
+    );
+    let job = mersey_job::Job::load(path.as_ref()).unwrap();
+    let results = DEVICE.run(&job, &Default::default()).unwrap();
+    let pixels = [[255, 0, 0, 255], [0, 255, 0, 255], [0; 4], [0, 0, 255, 255]];
+    assert_eq!(results.bytes("color0").unwrap(), pixels.as_flattened());
+}

@@ -25,7 +25,7 @@ pub const COLOR: &str = "exp mrt0 v8, v9, v10, v11 done vm";
 pub const WITH_POSITION: (&str, u32) = ("SPI_PS_INPUT_ADDR", 0x302);
 pub const NOTHING: [f32; 4] = [0.0; 4];
 
-static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+pub static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     let mut options = DeviceOptions::default();
     options.validate = true;
     Device::open(&options).unwrap_or_else(|error| panic!("{error}"))
