@@ -186,3 +186,17 @@ fn every_ten_bit_code_is_converted_exactly_and_with_no_division() {
     case.gives(Lane, |code| (code as f32 / 1023.0).to_bits());
     assert_eq!(case.count(Op::FDiv), 0);
 }
+
+#[test]
+fn a_power_overflows_as_the_rounding_mode_says() {
+    for (mode, expected) in [f32::INFINITY, f32::INFINITY, f32::MAX, f32::MAX]
+        .into_iter()
+        .enumerate()
+    {
+        let code = format!(
+            "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), {mode}
+            v_cvt_f32_u32 v2, v0 / v_add_f32 v2, 200.0, v2 / v_exp_f32 v10, v2"
+        );
+        case(&code).gives(mersey::Form::Lane, |_| expected.to_bits());
+    }
+}

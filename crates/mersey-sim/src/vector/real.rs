@@ -156,6 +156,8 @@ fn function(lane: &Lane) -> f64 {
         VRsqClampF32 | VRsqClampF64 => finite(a.sqrt().recip()),
         VRsqLegacyF32 => zero_if_infinite(a.sqrt().recip()),
         VSqrtF32 | VSqrtF64 | VSqrtF16 => a.sqrt(),
+        // A power that is too large for a double is still finite when it is rounded.
+        VExpF32 | VExpLegacyF32 | VExpF16 if a.is_finite() => a.exp2().min(f64::MAX),
         VExpF32 | VExpLegacyF32 | VExpF16 => a.exp2(),
         VLogF32 | VLogLegacyF32 | VLogF16 => a.log2(),
         VLogClampF32 => finite(a.log2()),

@@ -66,7 +66,11 @@ impl Lifter<'_, '_> {
             VSqrtF32 | VSqrtF64 => self.in_domain(Op::Sqrt, x),
             VRsqF32 | VRsqF64 => self.in_domain(Op::InverseSqrt, x),
             VLogF32 | VLogLegacyF32 => self.in_domain(Op::Log2, x),
-            VExpF32 | VExpLegacyF32 => b.apply(Op::Exp2, [x]),
+            VExpF32 | VExpLegacyF32 => {
+                let power = b.apply(Op::Exp2, [x]);
+                let direction = self.direction(Type::F32);
+                direction.map_or(power, |it| it.overflow(&mut self.w.b, x, power))
+            }
             VSinF32 | VCosF32 => {
                 let radians = self.radians(x);
                 self.w

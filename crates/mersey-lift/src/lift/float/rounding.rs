@@ -19,6 +19,17 @@ const LOWEST: u32 = (-1i32 << 20) as u32;
 pub(in crate::lift) struct Direction(pub(super) Value);
 
 impl Direction {
+    /// A positive single that was made of `x`. Rounded down or to zero, no finite `x` gives infinity.
+    pub fn overflow(self, b: &mut Builder, x: Value, result: Value) -> Value {
+        let [is_nearest, is_up] = [Rounding::NearestEven, Rounding::Up].map(|it| self.is(b, it));
+        let is_unbounded = b.or(is_nearest, is_up);
+        let tests = [b.not(is_unbounded), is_finite(b, x)];
+        let (is_bounded, bits) = (b.and(tests[0], tests[1]), b.cast(result, Type::U32));
+        let least = b.with(Op::UMin, bits, f32::MAX.to_bits());
+        let bits = b.select(is_bounded, least, bits);
+        b.cast(bits, Type::F32)
+    }
+
     fn is(self, b: &mut Builder, rounding: Rounding) -> Value {
         b.is(self.0, Relation::EQ, rounding.bits())
     }
