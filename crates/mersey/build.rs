@@ -10,13 +10,13 @@ use xxhash_rust::xxh3::Xxh3;
 /// version pins them.
 const CRATES: [&str; 9] = [
     "mersey",
-    "mersey-adreno",
-    "mersey-ir3",
+    "mersey-emit-adreno",
+    "mersey-adreno-isa",
     "mersey-gcn",
     "mersey-interface",
     "mersey-ir",
     "mersey-lift",
-    "mersey-spirv",
+    "mersey-emit-spirv",
     "mersey-spv",
 ];
 

@@ -9,8 +9,8 @@ use std::{env, fs};
 
 use mersey::adreno::Generation;
 use mersey::{Cause, Options, Profile};
+use mersey_adreno_isa::disassemble_instruction;
 use mersey_adreno_sim::{Error, Pipeline, Settings};
-use mersey_ir3::disassemble_instruction;
 use mersey_job::{JOB_FILE, Job, Work};
 
 fn jobs() -> Vec<(PathBuf, Job)> {
@@ -124,7 +124,7 @@ fn adreno_code_reads_the_same_to_mesa() {
         let listing = String::from_utf8(output.stdout).unwrap();
         assert_eq!(listing.lines().count(), words.len());
         for (&word, theirs) in words.iter().zip(listing.lines()) {
-            let ours = disassemble_instruction(mersey_adreno::gpu(generation), word).unwrap();
+            let ours = disassemble_instruction(mersey_emit_adreno::gpu(generation), word).unwrap();
             assert_eq!(
                 (ours.text.as_str(), ours.stray_bits),
                 (theirs.trim(), 0),

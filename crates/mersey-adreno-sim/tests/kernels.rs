@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
+use mersey_adreno_isa::field::{JP, REPEAT, SS, SY, alu, alu3, flow};
+use mersey_adreno_isa::{Gpu, Opcode};
 use mersey_adreno_sim::gpu::{Bindings, Device, Name, Shader, Slot, Wave, run_group};
 use mersey_adreno_sim::{Error, Hazard};
-use mersey_ir3::field::{JP, REPEAT, SS, SY, alu, alu3, flow};
-use mersey_ir3::{Gpu, Opcode};
 use mersey_job::GuestMemory;
 use serde::Deserialize;
 

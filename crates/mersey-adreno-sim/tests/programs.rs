@@ -2,17 +2,17 @@
 
 use mersey::adreno::Generation;
 use mersey::{Cause, Compiler, Input, Options, Overrides, Profile};
+use mersey_adreno_isa::Gpu;
 use mersey_adreno_sim::gpu::{Bindings, Device, Name, Shader, Wave};
 use mersey_adreno_sim::{Error, Hazard, Pipeline, Settings};
 use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
-use mersey_ir3::Gpu;
 use mersey_job::{GuestMemory, Job, Work};
 
 /// Runs a listing in which `r0.x` is the lane's number and the branch stack has one entry.
 fn hazard(listing: &str) -> Option<Hazard> {
     let mut shader = Shader::new(
         Gpu::A630,
-        mersey_ir3::assemble(Gpu::A630, &listing.replace(" / ", "\n")).unwrap(),
+        mersey_adreno_isa::assemble(Gpu::A630, &listing.replace(" / ", "\n")).unwrap(),
     );
     shader.branch_stack = 1;
     let mut wave = Wave::new(&shader, u64::MAX);

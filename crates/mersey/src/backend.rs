@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use mersey_emit_spirv::{Emitter, Source};
 use mersey_ir::{Complaint, Function};
 use mersey_lift::{Request, Step, Translator};
-use mersey_spirv::{Emitter, Source};
 
 use crate::listing::Listing;
 use crate::{Diagnostic, Outcome, Reflection, Shader, Stage};
@@ -16,7 +16,7 @@ pub(crate) struct Backend {
     pub translator: Translator,
     emitter: Emitter,
     #[cfg(feature = "adreno")]
-    adreno: mersey_adreno::Backend,
+    adreno: mersey_emit_adreno::Backend,
     pub keeps_ir: bool,
 }
 
@@ -111,7 +111,7 @@ impl Backend {
                 mersey_gcn::Stage::Es => Some(crate::HostStage::Geometry),
                 _ => self.translator.followers().next().filter(|_| !is_generated),
             };
-            let source = mersey_adreno::Source {
+            let source = mersey_emit_adreno::Source {
                 ir: self.translator.builder(),
                 schedule,
                 module,

@@ -23,7 +23,7 @@ pub(crate) fn refuse_waves(adreno: Adreno, reflection: &Reflection) -> Result<()
 impl Shader {
     /// The [machine code](Self::machine_code) in Mesa's syntax.
     pub fn assembly(&self) -> Option<String> {
-        Some(mersey_adreno::assembly(
+        Some(mersey_emit_adreno::assembly(
             self.reflection.adreno.as_ref()?,
             &self.words,
         ))
@@ -43,7 +43,7 @@ impl Shader {
             .filter(|_| self.reflection.workgroup.is_some());
         let text = program
             .ok_or("computerator runs only compute shaders for Adreno")
-            .and_then(|it| mersey_adreno::computerator(it, &self.words, &value, &contents));
+            .and_then(|it| mersey_emit_adreno::computerator(it, &self.words, &value, &contents));
         text.map_err(|why| Error::new(Cause::UnsupportedState, why))
     }
 }

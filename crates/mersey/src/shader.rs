@@ -65,7 +65,7 @@ pub fn reflect(spirv: &[u32]) -> Result<Reflection, Error> {
             "this is not a SPIR-V module that describes itself",
         )
     };
-    let text = mersey_spirv::read_description(spirv).ok_or_else(absent)?;
+    let text = mersey_emit_spirv::read_description(spirv).ok_or_else(absent)?;
     serde_json::from_str(&text)
         .map_err(|error| Error::new(Cause::BadFile, format!("the module's description: {error}")))
 }

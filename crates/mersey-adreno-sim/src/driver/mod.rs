@@ -13,7 +13,7 @@ mod vertex;
 
 use mersey::adreno::{Content, Generation, Input, Program};
 use mersey::{Compiler, HostStage, Misses, Profile, Reflection, Resolver, Resource, Shader};
-use mersey_ir3::Gpu;
+use mersey_adreno_isa::Gpu;
 use mersey_job::{Job, Results, Work};
 
 use self::heap::Filling;

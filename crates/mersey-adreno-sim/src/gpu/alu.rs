@@ -3,9 +3,9 @@
 //! `cov`. `mad.f32` rounds twice.
 
 use half::f16;
-use mersey_ir3::Opcode::{self, *};
-use mersey_ir3::field::{DESTINATION, Field, REPEAT, UL, alu, alu3, mov};
-use mersey_ir3::{FLOATS, Gpu, Place, Register, Source, Type};
+use mersey_adreno_isa::Opcode::{self, *};
+use mersey_adreno_isa::field::{DESTINATION, Field, REPEAT, UL, alu, alu3, mov};
+use mersey_adreno_isa::{FLOATS, Gpu, Place, Register, Source, Type};
 
 use super::registers::{Reader, Wait};
 use super::{Bindings, Name, Result, Row, Wave, lanes};

@@ -1,7 +1,7 @@
 //! Category 0: branches, and the lanes that they park.
 
-use mersey_ir3::field::{JP, flow};
-use mersey_ir3::{Opcode, Register};
+use mersey_adreno_isa::field::{JP, flow};
+use mersey_adreno_isa::{Opcode, Register};
 
 use super::registers::Reader;
 use super::{Name, Result, Stop, Wave, lanes};

@@ -1,9 +1,9 @@
 //! Category 6: every kind of memory, and shuffles. Lanes take their turns in order, and helpers
 //! write nothing.
 
-use mersey_ir3::Opcode::{self, *};
-use mersey_ir3::field::{DESTINATION, Field, memory::*};
-use mersey_ir3::{Gpu, Type};
+use mersey_adreno_isa::Opcode::{self, *};
+use mersey_adreno_isa::field::{DESTINATION, Field, memory::*};
+use mersey_adreno_isa::{Gpu, Type};
 
 use super::registers::Wait;
 use super::{Bindings, Device, Name, Result, Row, Slot, Wave, lanes};

@@ -8,9 +8,9 @@ mod texture;
 
 use std::ops::Range;
 
+use mersey_adreno_isa::field::{SS, SY};
+use mersey_adreno_isa::{Gpu, Opcode, disassemble_instruction};
 use mersey_gcn::SamplerDescriptor;
-use mersey_ir3::field::{SS, SY};
-use mersey_ir3::{Gpu, Opcode, disassemble_instruction};
 use mersey_sim::{Memory, TextureUnit};
 
 pub use self::registers::{Name, Row};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mersey_ir3::{Gpu, Register};
+use mersey_adreno_isa::{Gpu, Register};
 
 use super::{Result, Shader, lanes};
 use crate::Hazard;

@@ -1,9 +1,9 @@
 //! Category 5: textures, and what reads across a quad.
 
-use mersey_ir3::Opcode::{self, *};
-use mersey_ir3::field::DESTINATION;
-use mersey_ir3::field::texture::*;
-use mersey_ir3::{Gpu, Type};
+use mersey_adreno_isa::Opcode::{self, *};
+use mersey_adreno_isa::field::DESTINATION;
+use mersey_adreno_isa::field::texture::*;
+use mersey_adreno_isa::{Gpu, Type};
 use mersey_sim::{Level, Lookup};
 
 use super::registers::Wait;

@@ -1,0 +1,105 @@
+//! Structured thread IR to machine code for Adreno. This crate is internal: it may change in any
+//! release.
+//!
+//! ```text
+//! select ─ prune ─ schedule ─ allocate (coalesce, place, spill) ─ schedule ─ flatten ─ legalise ─ encode
+//! ```
+//!
+//! Every step works on one list of [`code::Inst`], in which each instruction is nearly its word
+//! already.
+
+mod allocate;
+mod code;
+mod encode;
+mod flatten;
+mod legalise;
+mod listing;
+mod schedule;
+mod select;
+
+use mersey_adreno_isa::Register;
+use mersey_interface::adreno::{Adreno, Generation, Program};
+use mersey_interface::{Options, Reflection};
+use mersey_ir::{Builder, Complaint, Module, Schedule};
+
+pub use self::listing::{assembly, computerator, gpu};
+
+/// A function that is ready to be compiled.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Structured thread IR, with what is known of its numbers.
+    pub ir: &'a Builder,
+    /// Its live instructions.
+    pub schedule: &'a Schedule,
+    /// Its declarations.
+    pub module: &'a Module,
+    /// The stage that it passes its vertices to through local memory, if it does.
+    pub feeds: Option<mersey_interface::HostStage>,
+}
+
+/// Compiles functions, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Backend {
+    /// What is not exact in the last shader.
+    pub approximations: Vec<Complaint>,
+    code: code::Code,
+    selection: select::Selection,
+    scheduler: schedule::Scheduler,
+    allocator: allocate::Allocator,
+    legaliser: legalise::Legaliser,
+}
+
+/// The most registers that a lane may have. On a6xx, the waves that meet at a barrier must all be
+/// resident.
+fn register_budget(generation: Generation, waves: u32) -> u32 {
+    /// The registers of four components that a core has for each lane of a wave.
+    const OF_A_CORE: u32 = 192;
+    match generation {
+        Generation::A6xx => Register::SHARED.min(OF_A_CORE / waves.next_multiple_of(2) * 4),
+        _ => Register::SHARED,
+    }
+}
+
+impl Backend {
+    /// Gives the words of the code, each low half first, and completes the reflection.
+    pub fn compile(
+        &mut self,
+        source: Source<'_>,
+        (adreno, options): (Adreno, &Options),
+        reflection: &mut Reflection,
+    ) -> Result<Vec<u32>, Vec<Complaint>> {
+        let mut program = Box::<Program>::default();
+        program.generation = adreno.generation;
+        let waves = source
+            .module
+            .group_size
+            .iter()
+            .product::<u32>()
+            .div_ceil(64);
+        let has_barrier = source
+            .schedule
+            .all()
+            .iter()
+            .any(|&it| matches!(source.ir.function[it].op, mersey_ir::Op::Barrier(_)));
+        let budget = register_budget(adreno.generation, if has_barrier { waves } else { 1 });
+
+        let code = &mut self.code;
+        self.approximations = self.selection.select(
+            source,
+            (adreno, options),
+            budget,
+            (code, &mut program, reflection),
+        )?;
+        code.prune();
+        self.scheduler.order(code, schedule::Registers::Virtual);
+        self.allocator
+            .allocate(code, budget, &mut program)
+            .map_err(|it| vec![it])?;
+        self.scheduler.order(code, schedule::Registers::Physical);
+        flatten::flatten(code, &mut program).map_err(|it| vec![it])?;
+        self.legaliser.legalise(code, &program, source.module.stage);
+        let words = encode::encode(code, &mut program).map_err(|it| vec![it])?;
+        reflection.adreno = Some(program);
+        Ok(words)
+    }
+}

@@ -1,0 +1,195 @@
+//! Floats. It is not known what `min.f` and `max.f` make of a NaN, so they are given none unless
+//! floats are relaxed. Nor is it known whether `mad.f32` rounds twice, so an exact product stays by
+//! itself.
+
+use std::f32::consts::TAU;
+
+use mersey_adreno_isa::Opcode::{self, *};
+use mersey_adreno_isa::Type;
+use mersey_adreno_isa::field::alu;
+use mersey_ir::{Inst as Ir, Op, Relation, Value};
+
+use super::{Parts, Selector};
+use crate::code::{Action, Operand};
+
+/// How far back the instruction that made a value is looked for.
+const PATIENCE: usize = 8;
+
+/// A float, and whether it may be a NaN.
+type Number = (Operand, bool);
+
+impl Selector<'_> {
+    pub(super) fn float(&mut self, inst: &Ir) -> Operand {
+        let ([x, y, z, _], [a, b, c, _]) = (inst.args, inst.args.map(|arg| self.scalar(arg)));
+        match inst.op {
+            Op::FNeg => -a,
+            Op::FAbs => a.bits().map_or(
+                Operand {
+                    negates: false,
+                    is_absolute: true,
+                    ..a
+                },
+                |bits| (bits & i32::MAX as u32).into(),
+            ),
+            Op::FAdd => self
+                .fuse(x, [a, b])
+                .or_else(|| self.fuse(y, [b, a]))
+                .unwrap_or_else(|| self.alu(AddF, [a, b])),
+            Op::FSub => self
+                .fuse(x, [a, -b])
+                .or_else(|| self.fuse(y, [-b, a]))
+                .unwrap_or_else(|| self.alu(AddF, [a, -b])),
+            Op::FMul => self.alu(MulF, [a, b]),
+            Op::Fma => self.alu3(MadF32, [a, b, c]),
+            Op::FDiv => {
+                let inverse = self.special(Rcp, b);
+                if a == 1f32.into() {
+                    inverse
+                } else {
+                    self.alu(MulF, [a, inverse])
+                }
+            }
+            Op::FMin => self.extreme(MinF, self.number(x), self.number(y)).0,
+            Op::FMax => self.extreme(MaxF, self.number(x), self.number(y)).0,
+            Op::FClamp if [b, c] == [0f32.into(), 1f32.into()] => self.saturate(x),
+            Op::FClamp => {
+                let raised = self.extreme(MaxF, self.number(x), self.number(y));
+                self.extreme(MinF, raised, self.number(z)).0
+            }
+            Op::Floor => self.alu(FloorF, [a]),
+            Op::Ceil => self.alu(CeilF, [a]),
+            Op::Trunc => self.alu(TruncF, [a]),
+            Op::RoundEven => self.alu(RndneF, [a]),
+            Op::Fract => {
+                let whole = self.alu(FloorF, [a]);
+                self.alu(AddF, [a, -whole])
+            }
+            Op::Sqrt => self.special(Sqrt, a),
+            Op::InverseSqrt => self.special(Rsq, a),
+            Op::Exp2 => self.special(Exp2, a),
+            Op::Log2 => self.special(Log2, a),
+            Op::Sin | Op::Cos => {
+                let angle = self.reduced_angle(x);
+                self.special(if inst.op == Op::Sin { Sin } else { Cos }, angle)
+            }
+            Op::UToF => self.round(a, Type::U32, Type::F32),
+            Op::SToF => self.round(a, Type::S32, Type::F32),
+            Op::FToU => self.truncate(a, Type::F32, Type::U32),
+            Op::FToS => self.truncate(a, Type::F32, Type::S32),
+            Op::PackHalves => self.pack_halves([a, b], Self::round),
+            Op::PackHalvesTowardZero => self.pack_halves([a, b], Self::truncate),
+            op => unreachable!("{op:?} is not in thread IR"),
+        }
+    }
+
+    /// With relaxed floats, a sum whose first `term` is a `product`, or its negation.
+    fn fuse(&mut self, product: Value, [term, addend]: [Operand; 2]) -> Option<Operand> {
+        let [x, y, ..] = self
+            .sole_use(product)
+            .filter(|it| {
+                self.options.relaxed_floats && it.op == Op::FMul && it.block == self.current
+            })?
+            .args;
+        let [a, b] = [x, y].map(|it| self.scalar(it));
+        Some(self.alu3(MadF32, [if term.negates { -a } else { a }, b, addend]))
+    }
+
+    fn number(&self, value: Value) -> Number {
+        (
+            self.scalar(value),
+            !self.options.relaxed_floats && self.source.ir.interval(value).may_be_nan,
+        )
+    }
+
+    /// The minimum or the maximum, which ignores a NaN.
+    fn extreme(&mut self, opcode: Opcode, first: Number, second: Number) -> Number {
+        let ((a, is_doubted), (b, are_both)) = if first.1 {
+            (first, second)
+        } else {
+            (second, first)
+        };
+        if !is_doubted {
+            return (self.alu(opcode, [a, b]), false);
+        }
+        let mut wins = self.compare(
+            CmpsF,
+            if opcode == MinF {
+                Relation::LT
+            } else {
+                Relation::GT
+            },
+            [a, b],
+        );
+        if are_both {
+            let is_alone = self.is_nan(b);
+            wins = self.or(wins, is_alone);
+        }
+        (self.select(wins, a, b), are_both)
+    }
+
+    /// The instruction that made a value clamps it too, if nothing else reads it.
+    fn saturate(&mut self, value: Value) -> Operand {
+        let operand = self.scalar(value);
+        let is_own = self
+            .sole_use(value)
+            .is_some_and(|it| matches!(it.op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma));
+        let maker = self
+            .code
+            .insts
+            .iter_mut()
+            .rev()
+            .take(PATIENCE)
+            .find(|it| is_own && it.destination == operand);
+        match maker {
+            Some(inst) if matches!(inst.action, Action::Run(AddF | MulF | MadF32)) => {
+                inst.bits |= alu::SATURATE.mask();
+                operand
+            }
+            _ => self.alu_with(AddF, alu::SATURATE.mask(), [operand, 0f32.into()]),
+        }
+    }
+
+    /// The same angle, from -π to π. GCN's angles are in turns, which the IR has just scaled.
+    fn reduced_angle(&mut self, radians: Value) -> Operand {
+        let scaled = self
+            .function
+            .made_by(radians, Op::FMul)
+            .filter(|it| self.function.constant(it[1]) == Some(TAU.to_bits()));
+        let turns = match scaled {
+            Some([turns, _]) => self.scalar(turns),
+            None => self.alu(MulF, [self.scalar(radians), TAU.recip().into()]),
+        };
+        let whole = self.alu(RndneF, [turns]);
+        let part = self.alu(AddF, [turns, -whole]);
+        self.alu(MulF, [part, TAU.into()])
+    }
+
+    fn pack_halves(
+        &mut self,
+        floats: [Operand; 2],
+        narrow: fn(&mut Self, Operand, Type, Type) -> Operand,
+    ) -> Operand {
+        let [low, high] = floats.map(|float| {
+            if float.bits() == Some(0) {
+                return float;
+            }
+            let half = narrow(self, float, Type::F32, Type::F16);
+            self.truncate(half, Type::U16, Type::U32)
+        });
+        if high.bits() == Some(0) {
+            low
+        } else {
+            self.shift_and(Shlg, [high, 16.into(), low])
+        }
+    }
+
+    pub(super) fn unpack_halves(&mut self, value: Value) -> Parts {
+        let dword = self.scalar(self.function[value].args[0]);
+        let [low, high] = [0, 16].map(|shift| {
+            let bits = self.with(ShrB, dword, shift);
+            let half = self.truncate(bits, Type::U32, Type::U16);
+            self.truncate(half, Type::F16, Type::F32)
+        });
+        [low, high, Operand::NONE, Operand::NONE]
+    }
+}

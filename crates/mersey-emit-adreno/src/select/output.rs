@@ -1,0 +1,334 @@
+//! What a shader ends with. Each output is a variable, which the hardware reads at `end`.
+//!
+//! A geometry shader has a lane for each vertex that it may emit. Every lane runs the whole shader,
+//! takes only the exports for its own vertex, and is killed if there is none.
+
+use mersey_adreno_isa::Opcode::*;
+use mersey_interface::adreno::{self, Geometry, Placed, Tessellation};
+use mersey_interface::{Cause, Content, Features, Host, HostStage, Varying, Workgroup};
+use mersey_ir::{Output, Relation, Value};
+use smallvec::SmallVec;
+
+use super::Selector;
+use super::input::{INVOCATION, THREAD};
+use crate::code::{Action, Home, Inst, Operand, Order};
+
+/// The flag of a vertex that starts a strip.
+const STARTS_STRIP: u32 = 4;
+
+#[derive(Default)]
+pub(super) struct Outputs {
+    /// The variable of each of the program's outputs, and a bit for each component that is
+    /// exported.
+    variables: SmallVec<[(Operand, u8); 16]>,
+    /// In a geometry shader: the lane's vertex, how many are emitted, whether the next is the
+    /// lane's, and its flags.
+    own: Operand,
+    emitted: Operand,
+    is_due: Operand,
+    flags: Operand,
+}
+
+impl Selector<'_> {
+    pub(super) fn open_stage(&mut self) {
+        use adreno::Input::{Header, PatchId, PrimitiveId};
+        let module = self.source.module;
+        let program = &mut *self.program;
+        (program.wave_size, program.early_tests) =
+            (Host::from(self.adreno).subgroup_size, module.early_tests);
+        let kept: &[_] = match self.source.feeds.unwrap_or(module.stage) {
+            HostStage::Geometry => &[Header, PrimitiveId],
+            HostStage::TessellationControl => &[Header, PatchId, PrimitiveId],
+            _ => &[],
+        };
+        for (&input, register) in kept.iter().zip(0..) {
+            let group = self.preloaded(input, Home::Fixed(register));
+            if self.source.feeds.is_some() {
+                self.add_output(adreno::Output::Kept(input), group, 1);
+            }
+        }
+        match module.stage {
+            HostStage::Compute => self.open_group(),
+            HostStage::Vertex | HostStage::Fragment if kept.is_empty() => {}
+            _ if !self.is_a6xx() => _ = self.lacks("geometry or tessellation shaders"),
+            HostStage::Geometry => self.open_geometry(),
+            HostStage::TessellationControl => {
+                self.program.group_size = module.group_size;
+                let point = self.header(INVOCATION);
+                let is_spare = self.test(CmpsU, Relation::GE, [point, module.group_size[0].into()]);
+                self.branch(Br, Some(is_spare), self.end_label());
+            }
+            HostStage::TessellationEvaluation => {
+                let (modes, mut it) = (module.tessellation, Tessellation::default());
+                (it.edges, it.spacing, it.makes_points, it.is_clockwise) = (
+                    modes.domain as u32 + 2,
+                    modes.spacing as u32,
+                    modes.makes_points,
+                    modes.is_clockwise,
+                );
+                self.program.tessellation = Some(it);
+            }
+            _ => {}
+        }
+    }
+
+    fn open_group(&mut self) {
+        let module = self.source.module;
+        self.program.group_size = module.group_size;
+        if module.has_shared_margin {
+            let zeros = self.collect(&[0.into(); mersey_ir::SHARED_MARGIN as usize / 2]);
+            self.store_at(Stl, ((4 * module.shared_dwords).into(), 0), zeros);
+            self.use_local_memory();
+        }
+    }
+
+    pub(super) fn use_local_memory(&mut self) {
+        let module = self.source.module;
+        let bytes = 4 * module.all_shared_dwords();
+        self.program.local_bytes = bytes.next_multiple_of(1024);
+        self.reflection
+            .workgroup
+            .get_or_insert_with(Workgroup::default)
+            .shared_bytes = bytes;
+    }
+
+    fn open_geometry(&mut self) {
+        let (shape, mut it) = (self.source.module.geometry, Geometry::default());
+        (
+            it.input_vertices,
+            it.output_vertices,
+            it.lanes,
+            it.invocations,
+        ) = (
+            shape.input.vertices(),
+            shape.output.vertices(),
+            shape.vertices,
+            shape.invocations,
+        );
+        self.program.geometry = Some(it);
+        let own = self.header(THREAD);
+        let [emitted, is_due, flags] = [(); 3].map(|()| self.zeroed(1, Home::Anywhere));
+        self.outputs = Outputs {
+            variables: std::mem::take(&mut self.outputs.variables),
+            own,
+            emitted,
+            is_due,
+            flags,
+        };
+        self.assign(flags, &[STARTS_STRIP.into()]);
+        self.find_due_lane();
+    }
+
+    fn find_due_lane(&mut self) {
+        let is_due = self.compare(
+            CmpsU,
+            Relation::EQ,
+            [self.outputs.emitted, self.outputs.own],
+        );
+        self.assign(self.outputs.is_due, &[is_due]);
+    }
+
+    fn add_output(&mut self, what: adreno::Output, variable: Operand, components: u8) {
+        self.program.outputs.push(Placed::new(what, (0, 1), false));
+        self.outputs.variables.push((variable, components));
+    }
+
+    /// Writes some components of an output in the lanes of `mask`.
+    fn write_output(
+        &mut self,
+        what: adreno::Output,
+        components: u8,
+        mask: Operand,
+        parts: &[Operand],
+    ) {
+        let known = self.program.outputs.iter().position(|it| it.what == what);
+        if known.is_none() {
+            let variable = self.zeroed(parts.len(), Home::Anywhere);
+            self.add_output(what, variable, 0);
+        }
+        let (variable, written) =
+            &mut self.outputs.variables[known.unwrap_or(self.program.outputs.len() - 1)];
+        let (variable, earlier) = (*variable, std::mem::replace(written, *written | components));
+        let is_geometry = self.source.module.stage == HostStage::Geometry;
+        for (at, &part) in parts
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| components >> at & 1 != 0)
+        {
+            // A lane that is off has no use for the first export.
+            let is_first = earlier >> at & 1 == 0 && !is_geometry && self.has_no_loops;
+            let value = if is_first {
+                part
+            } else {
+                self.select(mask, part, variable.at(at))
+            };
+            self.assign(variable.at(at), &[value]);
+        }
+    }
+
+    pub(super) fn export(&mut self, output: Output, mask: Value, value: Value) {
+        use adreno::Output as Out;
+        let (parts, features) = (self.s.values[value], Host::from(self.adreno).features);
+        let (what, components, feature) = match output {
+            Output::TessFactor(factor) => return self.store_factor(factor, mask, parts[0]),
+            Output::Position => (Out::Position, 0xf, Features::empty()),
+            Output::PointSize => (Out::PointSize, 1, Features::empty()),
+            Output::ClipDistance(at) => (Out::ClipDistance(at), 1, Features::CLIP_DISTANCE),
+            Output::CullDistance(at) => (Out::CullDistance(at), 1, Features::CULL_DISTANCE),
+            Output::Layer => (Out::Layer, 1, Features::VERTEX_LAYER),
+            Output::Viewport => (Out::Viewport, 1, Features::MULTI_VIEWPORT),
+            Output::Stream(..) => (Out::Position, 1, Features::TRANSFORM_FEEDBACK),
+            Output::Varying(location, components) => {
+                (Out::Parameter(location), components, Features::empty())
+            }
+            Output::Color(number, components) => {
+                let is_second = self.source.module.targets[usize::from(number)].second_source;
+                (
+                    Out::Color(0),
+                    components,
+                    if is_second {
+                        Features::DUAL_SOURCE
+                    } else {
+                        Features::empty()
+                    },
+                )
+            }
+            Output::Depth => (Out::Depth, 1, Features::empty()),
+            Output::Stencil => (Out::Stencil, 1, Features::STENCIL_EXPORT),
+            Output::SampleMask => (Out::SampleMask, 1, Features::empty()),
+        };
+        if !features.contains(feature) {
+            return self.approximate(
+                Cause::MissingFeature,
+                format!(
+                    "an output is dropped, since the host lacks the feature `{}`",
+                    feature.names()
+                ),
+            );
+        }
+        let what = self.reflect(output, components).unwrap_or(what);
+        let is_due = if self.source.module.stage == HostStage::Geometry {
+            self.outputs.is_due
+        } else {
+            1.into()
+        };
+        let lanes = self.and(self.scalar(mask), is_due);
+        self.write_output(
+            what,
+            components,
+            lanes,
+            &parts[..self.function[value].ty.components().1],
+        );
+    }
+
+    /// Notes an output in the reflection. Gives what a colour then is.
+    fn reflect(&mut self, output: Output, components: u8) -> Option<adreno::Output> {
+        let reflection = &mut *self.reflection;
+        match output {
+            Output::Varying(location, _) => {
+                Varying::new(location.into(), Content::Parameter(location), None)
+                    .note_in(&mut reflection.outputs, components)
+            }
+            Output::Depth => reflection.writes_depth = true,
+            Output::Stencil => reflection.writes_stencil = true,
+            Output::SampleMask => reflection.writes_sample_mask = true,
+            Output::Color(number, _) => {
+                let (mut target, known) = (
+                    self.source.module.targets[usize::from(number)],
+                    &mut reflection.targets,
+                );
+                let at = known
+                    .iter()
+                    .position(|it| {
+                        (it.location, it.second_source) == (target.location, target.second_source)
+                    })
+                    .unwrap_or(known.len());
+                target.components = 0;
+                known.extend((at == known.len()).then_some(target));
+                known[at].components |= components;
+                return Some(adreno::Output::Color(at as u8));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    pub(super) fn discard(&mut self, mask: Value) {
+        self.reflection.discards = true;
+        self.kill(self.scalar(mask));
+    }
+
+    /// Only `p0.x` is known to work, and only as it is.
+    fn kill(&mut self, lanes: Operand) {
+        self.recent.next_predicate = 0;
+        self.guard = Some(self.test_operand(lanes));
+        self.access(Inst::run(Kill, Operand::NONE, []), &[], Order::Effect);
+    }
+
+    pub(super) fn emit_vertex(&mut self, mask: Value) {
+        let (
+            &Outputs {
+                emitted,
+                is_due,
+                flags,
+                ..
+            },
+            mask,
+        ) = (&self.outputs, self.scalar(mask));
+        self.write_output(adreno::Output::VertexFlags, 1, is_due, &[flags]);
+        let (count, next) = (
+            self.alu(AddU, [emitted, mask]),
+            self.select(mask, 0.into(), flags),
+        );
+        self.assign(emitted, &[count]);
+        self.assign(flags, &[next]);
+        self.find_due_lane();
+    }
+
+    pub(super) fn end_strip(&mut self, mask: Value) {
+        let next = self.select(self.scalar(mask), STARTS_STRIP.into(), self.outputs.flags);
+        self.assign(self.outputs.flags, &[next]);
+    }
+
+    pub(super) fn close_stage(&mut self) {
+        if self.program.geometry.is_some() {
+            let is_spare = self.compare(
+                CmpsU,
+                Relation::LE,
+                [self.outputs.emitted, self.outputs.own],
+            );
+            self.kill(is_spare);
+        }
+        let mut rows = SmallVec::<[Operand; 16]>::new();
+        for (at, (variable, components)) in std::mem::take(&mut self.outputs.variables)
+            .into_iter()
+            .enumerate()
+        {
+            let (output, count) = (&mut self.program.outputs[at], components.max(1).ilog2() + 1);
+            output.count = count;
+            // The variable can be spilled.
+            let row = if matches!(output.what, adreno::Output::Kept(_)) {
+                variable
+            } else {
+                self.code.group(count as usize, false, Home::Registers)
+            };
+            if row != variable {
+                self.assign(row, &super::split(variable));
+            }
+            rows.push(row);
+        }
+        for (row, number) in rows.into_iter().zip(0..) {
+            self.push(Inst {
+                sources: [row, Operand::NONE, Operand::NONE],
+                ..Inst::new(Action::Leave(number))
+            });
+        }
+        for &opcode in if self.source.feeds.is_some() {
+            &[Chmask, Chsh][..]
+        } else {
+            &[End]
+        } {
+            self.push(Inst::run(opcode, Operand::NONE, []));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What passes between the stages before the rasteriser. A vertex reaches a geometry or a hull
+//! shader through local memory. A hull shader's results and factors go through two buffers.
+
+use mersey_adreno_isa::Opcode::*;
+use mersey_adreno_isa::Type;
+use mersey_adreno_isa::field::{DESTINATION, memory::*};
+use mersey_interface::adreno::{Content as Driver, Input};
+use mersey_interface::{Content, HostStage, Varying};
+use mersey_ir::{Port, Relation, Space, Value};
+
+use super::Selector;
+use super::input::{PRIMITIVE, VERTEX};
+use crate::code::{Inst, Operand, Order};
+
+/// Stands for the vertex that the lane makes.
+const OWN: Operand = Operand::ADDRESS;
+
+fn note(list: &mut Vec<Varying>, port: Port) {
+    let content = if port.is_patch {
+        Content::PatchDwords
+    } else {
+        Content::Dwords
+    };
+    Varying::new((port.dword / 4).into(), content, None).note_in(list, 1 << (port.dword % 4));
+}
+
+impl Selector<'_> {
+    /// `count` times a stride, plus `rest`.
+    fn stepped(&mut self, count: Operand, stride: Driver, rest: Operand) -> Operand {
+        let stride = self.constant(stride);
+        match (count.bits(), rest.bits()) {
+            (Some(0), _) => rest,
+            (_, Some(0)) => self.alu(MulS24, [stride, count]),
+            _ => self.alu3(MadS24, [stride, count, rest]),
+        }
+    }
+
+    /// Where a port of a vertex of the lane's primitive lies in local memory.
+    fn local_port(&mut self, port: Port, vertex: Operand) -> (Operand, u32) {
+        self.program.vertex_dwords = self.program.vertex_dwords.max(u32::from(port.dword) + 1);
+        if self.recent.port.0 != vertex {
+            let primitive = self.header(PRIMITIVE);
+            let start = self.stepped(primitive, Driver::PrimitiveStride, 0.into());
+            let vertex_number = if vertex == OWN {
+                self.header(VERTEX)
+            } else {
+                vertex
+            };
+            self.recent.port = (
+                vertex,
+                self.stepped(vertex_number, Driver::VertexStride, start),
+            );
+        }
+        (self.recent.port.1, 4 * u32::from(port.dword))
+    }
+
+    fn buffer(&mut self, half: fn(u8) -> Driver) -> Operand {
+        let halves = [0, 1].map(|at| self.constant(half(at)));
+        self.collect(&halves)
+    }
+
+    /// The patch buffer, and the index of a port in it.
+    fn patch_port(&mut self, port: Port, point: Operand) -> [Operand; 2] {
+        let dwords = &mut self.program.patch_dwords[usize::from(port.is_patch)];
+        *dwords = (u32::from(port.dword) + 1).max(*dwords);
+        let patch = self.system(Input::PatchId);
+        let start = self.stepped(patch, Driver::PatchStride, u32::from(port.dword).into());
+        let index = match port.is_patch {
+            true => self.stepped(1.into(), Driver::PointsDwords, start),
+            false => self.stepped(point, Driver::PointStride, start),
+        };
+        [self.buffer(Driver::PatchBuffer), self.register(index)]
+    }
+
+    fn store_indexed(&mut self, [buffer, index]: [Operand; 2], value: Operand) {
+        let inst = Inst::run(StgA, Operand::NONE, [buffer, index, value])
+            .with(TYPE.put(Type::U32 as u32) | COUNT.put(1));
+        self.access(inst, &[STORE_ADDRESS, DESTINATION, VALUE], Order::Effect);
+    }
+
+    pub(super) fn load_port(&mut self, space: Space, vertex: Value) -> Operand {
+        let (vertex, result) = (self.scalar(vertex), self.fresh(1));
+        let (Space::Input(port) | Space::Output(port)) = space else {
+            unreachable!("{space:?} has no ports")
+        };
+        if space == Space::Input(port) {
+            note(&mut self.reflection.inputs, port);
+        }
+        if space == Space::Input(port)
+            && self.source.module.stage != HostStage::TessellationEvaluation
+        {
+            let address = self.local_port(port, vertex);
+            self.load_at(Ldlw, address, result);
+        } else {
+            let inst = Inst::run(LdgA, result, self.patch_port(port, vertex))
+                .with(TYPE.put(Type::U32 as u32) | COUNT.put(1));
+            self.access(inst, &[LOAD_ADDRESS, VALUE], Order::Load);
+        }
+        result
+    }
+
+    pub(super) fn store_port(&mut self, port: Port, mask: Value, vertex: Value, value: Operand) {
+        note(&mut self.reflection.outputs, port);
+        let value = self.register(value);
+        if self.source.module.stage == HostStage::TessellationControl {
+            let place = self.patch_port(port, self.scalar(vertex));
+            self.guard_by(mask);
+            self.store_indexed(place, value);
+        } else {
+            let address = self.local_port(port, OWN);
+            self.guard_by(mask);
+            self.store_at(Stlw, address, value);
+        }
+    }
+
+    /// The outer factors are 0 to 3, and the inner ones 4 and 5. One that the domain lacks is not
+    /// stored.
+    pub(super) fn store_factor(&mut self, factor: u8, mask: Value, value: Operand) {
+        let (kind, number, patch) = (
+            factor / 4,
+            u32::from(factor % 4),
+            self.system(Input::PatchId),
+        );
+        let mut index = self.stepped(patch, Driver::FactorStride, (1 + number).into());
+        if kind == 1 {
+            let outer = self.constant(Driver::FactorCount(0));
+            index = self.alu(AddU, [index, outer]);
+        }
+        let (count, place, value) = (
+            self.constant(Driver::FactorCount(kind)),
+            [self.buffer(Driver::FactorBuffer), index],
+            self.register(value),
+        );
+        let exists = self.compare(CmpsU, Relation::GT, [count, number.into()]);
+        let lanes = self.and(self.scalar(mask), exists);
+        self.guard = Some(self.test_operand(lanes));
+        self.store_indexed(place, value);
+    }
+}

@@ -1,0 +1,16 @@
+//! Any text, as GCN and as ir3.
+
+#![no_main]
+
+use mersey_gcn::Isa;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
+
+fn check(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    _ = (
+        Isa::Base.assemble(&text),
+        Isa::Neo.assemble(&text),
+        mersey_adreno_isa::assemble(mersey_adreno_isa::Gpu::A630, &text),
+    );
+}

@@ -1,0 +1,114 @@
+//! One trial for each opcode: its directed programs must agree on the interpreter, Vulkan and
+//! Adreno. The few that have none must do what their exception says.
+
+use std::fs;
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use mersey::adreno::Generation;
+use mersey::{Cause, Compiler, Input, Overrides, Profile};
+use mersey_difftest::{Engine, Exception, Tester, directed, exception};
+use mersey_gcn::Opcode;
+use mersey_vulkan::{Device, DeviceOptions};
+
+thread_local! {
+    /// Runs on one device take turns, so each thread has its own.
+    static DEVICE: Device = Device::open(&DeviceOptions::default()).unwrap();
+}
+
+fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
+    let programs = directed(opcode, device.host());
+    if !programs
+        .iter()
+        .any(|program| program.mnemonics().contains(opcode.mnemonic()))
+    {
+        return Err("no program runs this opcode, and it is not listed as an exception".into());
+    }
+    // These programs stay within what any host can do, so an approximate shader must agree too.
+    let tester = Tester::new(Engine::Vulkan(device)).comparing_approximate();
+    for (program, number) in programs.iter().zip(0..) {
+        // The driver is slow to compile the wave form, so only the first program is forced into it.
+        let checked = if number == 0 {
+            tester.check(program).map(drop)
+        } else {
+            tester.check_chosen(program).map(drop)
+        };
+        if let Err(failure) = checked {
+            return Err(format!("{failure}\n{program}").into());
+        }
+    }
+    for engine in [Generation::A6xx, Generation::A4xx].map(Engine::Adreno) {
+        let program = &directed(opcode, &engine.host())[0];
+        Tester::new(engine)
+            .check_chosen(program)
+            .map_err(|failure| format!("on Adreno, {failure}\n{program}"))?;
+    }
+    Ok(())
+}
+
+/// Compiles a program of one instruction, and gives the cause of the first error or approximation.
+fn complaint(opcode: Opcode) -> Result<(bool, Cause), Failed> {
+    let spellings = ["", " 0", " s[0:1]", " gds", " v0 gds"]
+        .map(|operands| format!("{opcode}{operands}\ns_endpgm"));
+    let code = spellings
+        .iter()
+        .find_map(|text| mersey_gcn::assemble(text).ok())
+        .ok_or("no spelling fits")?;
+    // Raw code is only taken for a shader if it can end, which this does whatever the opcode.
+    let guard = mersey_gcn::assemble(&format!("s_cbranch_scc0 {}", code.len() - 1))?;
+    let bytes = Vec::from_iter(
+        guard
+            .iter()
+            .chain(&code)
+            .flat_map(|word| word.to_le_bytes()),
+    );
+    let input = Input::from_shader_file(&bytes, &Overrides::default());
+    Ok(
+        match input.and_then(|input| Compiler::default().compile_input(&Profile::default(), &input))
+        {
+            Ok(shaders) => (
+                true,
+                shaders[0]
+                    .reflection()
+                    .approximations
+                    .first()
+                    .ok_or("it is exact")?
+                    .cause,
+            ),
+            Err(error) => (false, error.diagnostics()[0].cause),
+        },
+    )
+}
+
+fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
+    for entry in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../crates/mersey-vulkan/tests/draws"
+    ))? {
+        if fs::read_to_string(entry?.path())?.contains(&format!("{opcode} ")) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
+    let holds = match exception(opcode) {
+        None => return DEVICE.with(|device| check(device, opcode)),
+        Some(Exception::Refused(_)) => complaint(opcode)? == (false, Cause::UnsupportedInstruction),
+        Some(Exception::Approximate(_)) => complaint(opcode)?.0,
+        Some(Exception::Drawn) => is_drawn(opcode)?,
+    };
+    if holds {
+        Ok(())
+    } else {
+        Err(format!("it is not {:?}", exception(opcode)).into())
+    }
+}
+
+fn main() -> ExitCode {
+    let trials = Opcode::ALL
+        .iter()
+        .map(|&opcode| Trial::test(opcode.mnemonic(), move || try_opcode(opcode)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
