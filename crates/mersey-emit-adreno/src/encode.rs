@@ -4,7 +4,7 @@ use mersey_adreno_isa::field::{DESTINATION, JP, REPEAT, alu, alu3, flow, mov};
 use mersey_adreno_isa::{Opcode, Place, Register, Source};
 use mersey_interface::Cause;
 use mersey_interface::adreno::{Generation, Program};
-use mersey_ir::Complaint;
+use mersey_ir::Diagnostic;
 
 use crate::code::{Action, Code, FIRST_HALF, Inst, Kind, Operand};
 
@@ -88,7 +88,7 @@ fn slots(word: u64, opcode: Opcode) -> u32 {
 }
 
 /// The padded code, as halves of words. Each instruction behind a label gets its `(jp)` here.
-pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Complaint> {
+pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Diagnostic> {
     let (mut addresses, mut count) = (vec![0; code.labels as usize], 0usize);
     for inst in &code.insts {
         match inst.action {
@@ -97,11 +97,11 @@ pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Com
         }
     }
     if count > MAX_LENGTH {
-        return Err(Complaint {
-            origin: None,
-            cause: Cause::Limit,
-            message: format!("it takes more than {MAX_LENGTH} instructions"),
-        });
+        return Err(Diagnostic::new(
+            None,
+            Cause::Limit,
+            format!("it takes more than {MAX_LENGTH} instructions"),
+        ));
     }
     let length = (count + 4).next_multiple_of(16);
     program.length = length as u32 / 16;

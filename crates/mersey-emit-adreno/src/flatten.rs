@@ -9,23 +9,23 @@ use mersey_adreno_isa::Register;
 use mersey_adreno_isa::field::alu;
 use mersey_interface::Cause;
 use mersey_interface::adreno::Program;
-use mersey_ir::Complaint;
+use mersey_ir::Diagnostic;
 
 use crate::code::{Action, Code, Guard, Inst, Label, Operand};
 
 const MAX_STACK: u32 = 64;
 
-pub(crate) fn flatten(code: &mut Code, program: &mut Program) -> Result<(), Complaint> {
+pub(crate) fn flatten(code: &mut Code, program: &mut Program) -> Result<(), Diagnostic> {
     end_varyings(code);
     thread_jumps(code);
     branch_on_guards(code);
     program.branch_stack = stack_depth(code);
     if program.branch_stack > MAX_STACK {
-        return Err(Complaint {
-            origin: None,
-            cause: Cause::Limit,
-            message: format!("its branches nest more than {MAX_STACK} deep"),
-        });
+        return Err(Diagnostic::new(
+            None,
+            Cause::Limit,
+            format!("its branches nest more than {MAX_STACK} deep"),
+        ));
     }
     Ok(())
 }

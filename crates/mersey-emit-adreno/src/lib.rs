@@ -20,7 +20,7 @@ mod select;
 use mersey_adreno_isa::Register;
 use mersey_interface::adreno::{Adreno, Generation, Program};
 use mersey_interface::{Options, Reflection};
-use mersey_ir::{Builder, Complaint, Module, Schedule};
+use mersey_ir::{Builder, Diagnostic, Module, Schedule};
 
 pub use self::listing::{assembly, computerator, gpu};
 
@@ -41,7 +41,7 @@ pub struct Source<'a> {
 #[derive(Debug, Default)]
 pub struct Backend {
     /// What is not exact in the last shader.
-    pub approximations: Vec<Complaint>,
+    pub approximations: Vec<Diagnostic>,
     code: code::Code,
     selection: select::Selection,
     scheduler: schedule::Scheduler,
@@ -67,7 +67,7 @@ impl Backend {
         source: Source<'_>,
         (adreno, options): (Adreno, &Options),
         reflection: &mut Reflection,
-    ) -> Result<Vec<u32>, Vec<Complaint>> {
+    ) -> Result<Vec<u32>, Vec<Diagnostic>> {
         let mut program = Box::<Program>::default();
         program.generation = adreno.generation;
         let waves = source
@@ -80,7 +80,7 @@ impl Backend {
             .schedule
             .all()
             .iter()
-            .any(|&it| matches!(source.ir.function[it].op, mersey_ir::Op::Barrier(_)));
+            .any(|&it| matches!(source.ir[it].op, mersey_ir::Op::Barrier(_)));
         let budget = register_budget(adreno.generation, if has_barrier { waves } else { 1 });
 
         let code = &mut self.code;

@@ -184,7 +184,7 @@ impl Writer<'_> {
         match inst.op {
             Op::UnpackHalves => Some(self.unpack_halves(ids[0])),
             Op::Select => {
-                let [a, b] = [1, 2].map(|at| self.function.constant(inst.args[at]));
+                let [a, b] = [1, 2].map(|at| self.function.as_constant(inst.args[at]));
                 let [a, b] = [a?, b?];
                 (a ^ b == (-1f32).to_bits()).then(|| {
                     let choice = [ids[0], self.uint(a ^ 1), self.uint(b ^ 1)];
@@ -210,7 +210,7 @@ impl Writer<'_> {
     }
 
     fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
-        let bits = |value: Value| self.function.constant(value);
+        let bits = |value: Value| self.function.as_constant(value);
         match inst.op {
             Op::Cast => match self
                 .function

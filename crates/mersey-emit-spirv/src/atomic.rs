@@ -60,7 +60,7 @@ impl Writer<'_> {
         };
         // With all ones as their bound, these two just wrap.
         if matches!(op, AtomicOp::Increment | AtomicOp::Decrement)
-            && self.function.constant(inst.args[2]) == Some(u32::MAX)
+            && self.function.as_constant(inst.args[2]) == Some(u32::MAX)
         {
             update.op = if op == AtomicOp::Increment {
                 AtomicOp::Add

@@ -15,12 +15,12 @@ const MAX_NESTING: usize = 1020;
 impl Writer<'_> {
     pub(crate) fn write_body(&mut self, entry: Id) {
         let function = self.function;
-        self.e.labels.reset(function.blocks.len(), (entry, entry));
-        for &block in &function.layout[1..] {
+        self.e.labels.reset(function.block_count(), (entry, entry));
+        for &block in &function.layout()[1..] {
             self.e.labels[block].0 = self.e.spv.id();
         }
         self.e.locals.clear();
-        for &ty in &function.locals {
+        for &ty in function.locals() {
             // A local may be read on a path that then does not use it.
             let (zero, ty) = (self.null(ty), self.ty(ty));
             self.e
@@ -34,12 +34,12 @@ impl Writer<'_> {
             self.clear_margin();
         }
         function
-            .layout
+            .layout()
             .iter()
             .for_each(|&block| self.write_block(block));
 
         while let Some((value, phi)) = self.e.phis.pop() {
-            let preds = &function.blocks[function[value].block].preds;
+            let preds = &function[function[value].block].preds;
             for (at, (&pred, &arg)) in preds.iter().zip(function.args(value)).enumerate() {
                 self.e
                     .spv
@@ -58,7 +58,7 @@ impl Writer<'_> {
     }
 
     fn write_block(&mut self, block: Block) {
-        let data = &self.function.blocks[block];
+        let data = &self.function[block];
         let label = |writer: &Self, block: Block| writer.e.labels[block].0;
         if block != Block::ENTRY {
             self.start(label(self, block));

@@ -173,9 +173,8 @@ impl Writer<'_> {
             && self.options.loop_turns.is_some()
             && self
                 .function
-                .blocks
-                .values()
-                .any(|it| it.heads_loop.is_some())
+                .blocks()
+                .any(|(_, it)| it.heads_loop.is_some())
         {
             let flag = Space::Buffer(self.overrun_flag());
             self.e.layout.note_space(flag, Access::WRITE);

@@ -20,7 +20,7 @@ mod subgroup;
 mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
-use mersey_ir::{Block, Complaint, Function, Inst, Module, Op, Schedule, Table, Type, Value};
+use mersey_ir::{Block, Diagnostic, Function, Inst, Module, Op, Schedule, Table, Type, Value};
 use mersey_spv::raw::{Builder, Operand, Phi};
 use mersey_spv::spirv::{Capability, Op as Spv, SourceLanguage, StorageClass};
 use mersey_spv::{Id, Version};
@@ -49,8 +49,8 @@ pub struct Source<'a> {
 #[derive(Debug, Default)]
 pub struct Emitter {
     /// What is not exact in the last module.
-    pub approximations: Vec<Complaint>,
-    errors: Vec<Complaint>,
+    pub approximations: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
     spv: Builder,
     ids: Table<Value, Id>,
     /// The first and the last label of each block. Masked accesses add labels between them.
@@ -93,14 +93,14 @@ impl Emitter {
         source: Source<'_>,
         (host, options): (&Host, &Options),
         reflection: &mut Reflection,
-    ) -> Result<(), Vec<Complaint>> {
+    ) -> Result<(), Vec<Diagnostic>> {
         self.spv.reset(
             Version::new(1, options.spirv_version as u8).expect("the builder has every version"),
         );
         self.globals.clear();
         self.turns = Id::default();
         self.approximations.clear();
-        self.ids.reset(source.function.insts.len(), Id::default());
+        self.ids.reset(source.function.value_count(), Id::default());
         let (function, types, label) = (source.function, types::Types::default(), Id::default());
         Writer {
             e: self,
@@ -125,12 +125,9 @@ impl Emitter {
     }
 
     /// The words of the module that was written.
-    pub fn finish(&mut self) -> Result<Vec<u32>, Complaint> {
-        let complain = |error: mersey_spv::Error| Complaint {
-            origin: None,
-            cause: Cause::Limit,
-            message: error.to_string(),
-        };
+    pub fn finish(&mut self) -> Result<Vec<u32>, Diagnostic> {
+        let complain =
+            |error: mersey_spv::Error| Diagnostic::new(None, Cause::Limit, error.to_string());
         self.spv.finish().map_err(complain)
     }
 }
@@ -278,19 +275,15 @@ impl Writer<'_> {
             .iter()
             .all(|known| known.message != message)
         {
-            self.e.approximations.push(Complaint {
-                origin: self.origin,
-                cause,
-                message,
-            });
+            self.e
+                .approximations
+                .push(Diagnostic::new(self.origin, cause, message));
         }
     }
 
     fn fail(&mut self, cause: Cause, message: String) {
-        self.e.errors.push(Complaint {
-            origin: self.origin,
-            cause,
-            message,
-        });
+        self.e
+            .errors
+            .push(Diagnostic::new(self.origin, cause, message));
     }
 }

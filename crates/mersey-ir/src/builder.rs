@@ -6,8 +6,13 @@
 //! for. Other values are shared only within a block: the guest's compiler has already removed what
 //! is redundant between blocks.
 
+use std::ops::{Deref, DerefMut};
+
+use mersey_interface::Constant;
+
 use crate::numbering::Numbering;
-use crate::{Block, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value};
+use crate::place::Space;
+use crate::{Block, Caching, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value};
 
 const NONE: Value = Value::NONE;
 /// An odd number whose bits look random.
@@ -16,30 +21,77 @@ const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// A function, and what it takes to add to it.
 #[derive(Debug, Default)]
 pub struct Builder {
-    /// The function being built.
-    pub function: Function,
-    /// Where new instructions go.
-    pub block: Block,
-    /// The guest instruction that new instructions come from.
-    pub origin: u32,
+    pub(crate) function: Function,
+    pub(crate) block: Block,
+    pub(crate) origin: u32,
     /// A bound on the thread's position along each axis of its workgroup.
-    pub threads: [u32; 3],
+    pub(crate) threads: [u32; 3],
+
     numbered: Numbering,
 }
 
+impl Deref for Builder {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}
+
+impl DerefMut for Builder {
+    fn deref_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+}
+
 impl Builder {
-    /// Starts an empty function, keeping the memory of the last.
-    pub fn reset(&mut self, level: Level) {
-        self.reset_for(level, 0);
+    /// Starts an empty function in the memory of the last. It will share about so many `values`.
+    pub fn reset(&mut self, level: Level, lanes: u32, values: usize) {
+        self.function.reset(level, lanes);
+        self.numbered.reset(values);
+        (self.block, self.origin, self.threads) = (Block::ENTRY, 0, [1024; 3]);
     }
 
-    /// As [`Builder::reset`], for a function that will share about so many values.
-    pub fn reset_for(&mut self, level: Level, values: usize) {
-        self.function.reset(level);
-        self.numbered.reset(values);
-        self.block = Block::ENTRY;
-        self.origin = 0;
-        self.threads = [1024; 3];
+    /// Where new instructions go.
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    /// Sends them to the end of another block.
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    /// The guest instruction that new instructions come from.
+    pub fn origin(&self) -> u32 {
+        self.origin
+    }
+
+    /// Names another.
+    pub fn set_origin(&mut self, origin: u32) {
+        self.origin = origin;
+    }
+
+    /// Lets folds take every lane for a thread of a workgroup of this size.
+    pub fn assume_group(&mut self, size: [u32; 3]) {
+        self.threads = size;
+    }
+
+    /// Lets folds take lanes to be launched in whole quads, as those of pixels are.
+    pub fn assume_quads(&mut self) {
+        self.launches_quads = true;
+    }
+
+    /// Sets the condition of the branch that ends the current block.
+    pub fn branch_on(&mut self, condition: Value) {
+        self.function.set_condition(self.block, condition);
+    }
+
+    /// Adds a phi to a block that has all its predecessors. Its arguments are yet to be set.
+    pub fn phi(&mut self, block: Block, ty: Type) -> Value {
+        let phi = self.function.add_phi(block, ty);
+        self.function.insts[phi].origin = self.origin;
+        phi
     }
 
     /// The value of `op` on `args`, which is often one that exists already.
@@ -64,9 +116,9 @@ impl Builder {
                 Some(simpler) => simpler,
                 None => self.push(op, ty, args),
             },
-            Op::FDiv if self.function.constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
-            // Vulkan leaves a division by zero undefined, and lavapipe takes a constant one at its word.
-            Op::FDiv if let Some(zero @ (0 | SIGN)) = self.function.constant(args[1]) => {
+            Op::FDiv if self.as_constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
+            // Vulkan leaves a division by zero undefined.
+            Op::FDiv if let Some(zero @ (0 | SIGN)) = self.as_constant(args[1]) => {
                 let infinity = self.constant(ty, zero | f32::INFINITY.to_bits());
                 self.push(Op::FMul, ty, [args[0], infinity, NONE, NONE])
             }
@@ -75,14 +127,14 @@ impl Builder {
         }
     }
 
-    /// A quiet NaN for any constant one. Mesa folds a minimum with C's `fmin`, which ignores only those.
+    /// A quiet NaN for any constant one. IEEE 754's minimum ignores only those, and ours ignores all.
     fn quiet(&mut self, value: Value) -> Value {
         let (function, ty) = (&self.function, self.ty(value));
         let is_nan = match function[value].op {
             Op::Const(bits) => f32::from_bits(bits).is_nan(),
             Op::Cast if ty == Type::F64 => {
                 let pair = &function[function[value].args[0]];
-                let half = |at: usize| function.constant(pair.args[at]).map(u64::from);
+                let half = |at: usize| function.as_constant(pair.args[at]).map(u64::from);
                 pair.op == Op::Vector
                     && half(0)
                         .zip(half(1))
@@ -114,7 +166,7 @@ impl Builder {
                 .unwrap_or_else(|| self.share(op, ty, args)),
             _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
             Op::Miss(_) if args[0] == Value::FALSE => NONE,
-            Op::Miss(list) if self.function.level != Level::Wave => {
+            Op::Miss(list) if self.level != Level::Wave => {
                 self.add_miss(list, args);
                 NONE
             }
@@ -162,7 +214,7 @@ impl Builder {
     /// As [`Builder::share`], for an instruction that lives beside its one argument.
     #[inline(always)]
     pub(crate) fn share_beside(&mut self, op: Op, ty: Type, arg: Value) -> Value {
-        let Inst { block, uniform, .. } = self.function[arg];
+        let Inst { block, uniform, .. } = self[arg];
         self.number(op, ty, [arg, NONE, NONE, NONE], block, uniform)
     }
 
@@ -280,9 +332,25 @@ impl Builder {
         self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
     }
 
-    /// A value that is not known, and equals no other.
-    pub fn unknown(&mut self, ty: Type) -> Value {
-        let value = self.push(Op::Unknown, ty, [NONE; 4]);
+    /// A dword that the CPU computes at each draw.
+    pub fn word(&mut self, constant: Constant) -> Value {
+        self.op(Op::Constant(constant), Type::U32, [])
+    }
+
+    /// An operation with no result.
+    #[inline]
+    pub fn effect<const N: usize>(&mut self, op: Op, args: [Value; N]) {
+        self.op(op, Type::Void, args);
+    }
+
+    /// A dword that no other workgroup writes meanwhile, given `[mask, address]`.
+    pub fn load(&mut self, space: Space, args: [Value; 2]) -> Value {
+        self.op(Op::Load(space, Caching::Cached), Type::U32, args)
+    }
+
+    /// A float that is not known, and equals no other.
+    pub fn unknown(&mut self, [stand_in, mark]: [Value; 2]) -> Value {
+        let value = self.push(Op::Unknown, Type::F32, [stand_in, mark, NONE, NONE]);
         self.function.insts[value].uniform = false;
         value
     }
@@ -290,7 +358,7 @@ impl Builder {
     /// The type of a value.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
-        self.function[value].ty
+        self[value].ty
     }
 
     /// The bits of `value` as type `ty`.
@@ -304,7 +372,7 @@ impl Builder {
     }
 
     fn recast(&mut self, value: Value, ty: Type) -> Value {
-        let inst = &self.function[value];
+        let inst = &self[value];
         match inst.op {
             Op::Const(bits) => self.constant(ty, bits),
             Op::Cast => self.cast(inst.args[0], ty),
@@ -325,9 +393,7 @@ impl Builder {
     pub fn extract(&mut self, vector: Value, index: u8) -> Value {
         match self.ty(vector).components() {
             (_, 1) => vector,
-            _ if matches!(self.function[vector].op, Op::Vector) => {
-                self.function[vector].args[usize::from(index)]
-            }
+            _ if matches!(self[vector].op, Op::Vector) => self[vector].args[usize::from(index)],
             (scalar, _) => self.share_beside(Op::Extract(index), scalar, vector),
         }
     }

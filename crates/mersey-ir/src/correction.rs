@@ -15,7 +15,7 @@ impl Builder {
     /// is computed from those, and need not flush as it does.
     #[inline]
     pub fn is_plainly_denormal(&self, value: Value) -> bool {
-        match self.function[value].op {
+        match self[value].op {
             Op::Const(bits) => f32::from_bits(bits).is_subnormal(),
             Op::Cast | Op::Select | Op::FNeg | Op::FAbs => {
                 self.has_tiny_bits(value, Shape::of(self.ty(value)), DEPTH)
@@ -25,7 +25,7 @@ impl Builder {
     }
 
     fn has_tiny_bits(&self, value: Value, shape: Shape, depth: u32) -> bool {
-        let inst = &self.function[value];
+        let inst = &self[value];
         let arg = |at: usize| depth > 0 && self.has_tiny_bits(inst.args[at], shape, depth - 1);
         match inst.op {
             Op::Cast | Op::FNeg | Op::FAbs => arg(0),
@@ -40,14 +40,14 @@ impl Builder {
     }
 
     pub(crate) fn correct(&mut self, op: Op, args @ [x, y, z, _]: [Value; 4]) -> Value {
-        let (ty, inst) = (self.ty(x), self.function[x]);
-        let is_wave = self.function.level == Level::Wave;
+        let (ty, inst) = (self.ty(x), self[x]);
+        let is_wave = self.level == Level::Wave;
         match (op, inst.op) {
             (Op::Flush, op) if matches!(op, Op::Const(_)) || self.is_plainly_denormal(x) => {
                 self.flushed(x)
             }
             // A derivative is known by its two swizzles of one value.
-            (Op::Flush, Op::QuadSwizzle(_)) if self.function[inst.args[0]].op != inst.op => {
+            (Op::Flush, Op::QuadSwizzle(_)) if self[inst.args[0]].op != inst.op => {
                 let flushed = self.share_if_wave(op, inst.args[0]);
                 self.apply(inst.op, [flushed])
             }
@@ -59,7 +59,7 @@ impl Builder {
     }
 
     fn share_if_wave(&mut self, op: Op, x: Value) -> Value {
-        match self.function.level {
+        match self.level {
             Level::Wave => self.share_beside(op, self.ty(x), x),
             _ => self.flushed(x),
         }

@@ -57,12 +57,12 @@ impl Builder {
     pub fn split_exactly(&mut self, mut x: Value) -> [Value; 2] {
         let (mut kept, mut flipped) = (u32::MAX, 0);
         loop {
-            match self.function[x].op {
+            match self[x].op {
                 Op::FNeg => flipped ^= SIGN & kept,
                 Op::FAbs => kept = !SIGN,
                 _ => break,
             }
-            x = self.function[x].args[0];
+            x = self[x].args[0];
         }
         let [low, high] = self.split(x);
         let high = self.with(Op::BitAnd, high, kept);

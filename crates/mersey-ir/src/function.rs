@@ -139,7 +139,7 @@ impl Exit {
     }
 
     /// The same, to change them.
-    pub fn edges_mut(&mut self) -> &mut [Edge] {
+    pub(crate) fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Self::Return => &mut [],
             Self::Jump(edge) => std::slice::from_mut(edge),
@@ -170,6 +170,9 @@ pub struct BlockData {
     pub heads_loop: Option<LoopExits>,
 }
 
+/// The most lanes that a wave has: a mask is at most a pair of dwords.
+pub const MAX_LANES: u32 = u64::BITS;
+
 /// How far a function has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
@@ -185,19 +188,25 @@ pub enum Level {
 /// The code of a shader.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
-    /// How far it has come.
-    pub level: Level,
+    pub(crate) level: Level,
+    pub(crate) lanes: u32,
+    /// Lanes are launched in whole quads.
+    pub(crate) launches_quads: bool,
     /// Every instruction, dead ones too.
-    pub insts: PrimaryMap<Value, Inst>,
-    /// Every block.
-    pub blocks: PrimaryMap<Block, BlockData>,
-    /// The blocks, each after those that dominate it.
-    pub layout: Vec<Block>,
-    /// The types of the locals, which structuring makes.
-    pub locals: Vec<Type>,
-    /// Lanes are launched in whole quads, as those of pixels are.
-    pub launches_quads: bool,
+    pub(crate) insts: PrimaryMap<Value, Inst>,
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) layout: Vec<Block>,
+    pub(crate) locals: Vec<Type>,
     phi_args: Vec<Value>,
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
 }
 
 impl Index<Value> for Function {
@@ -211,8 +220,8 @@ impl Index<Value> for Function {
 
 impl Function {
     /// Makes the function empty: one block, and the values that every function has.
-    pub fn reset(&mut self, level: Level) {
-        (self.level, self.launches_quads) = (level, false);
+    pub(crate) fn reset(&mut self, level: Level, lanes: u32) {
+        (self.level, self.lanes, self.launches_quads) = (level, lanes, false);
         self.insts.clear();
         self.blocks.clear();
         self.layout.clear();
@@ -237,6 +246,41 @@ impl Function {
         }
     }
 
+    /// How far it has come.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// The lanes of the guest's wave: 32 or 64.
+    pub fn lanes(&self) -> u32 {
+        self.lanes
+    }
+
+    /// The size of a side table with an entry for each value.
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The same for blocks.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The blocks in the order of their numbers.
+    pub fn blocks(&self) -> impl Iterator<Item = (Block, &BlockData)> {
+        self.blocks.iter()
+    }
+
+    /// The blocks, each after those that dominate it.
+    pub fn layout(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// The types of the locals, which structuring makes.
+    pub fn locals(&self) -> &[Type] {
+        &self.locals
+    }
+
     /// Adds a block that returns, at the end of the layout.
     pub fn add_block(&mut self) -> Block {
         let block = self.blocks.push(BlockData::default());
@@ -245,13 +289,22 @@ impl Function {
     }
 
     /// Makes `from` a predecessor of `to`. The caller puts the edge into the exit of `from`.
-    pub fn add_edge(&mut self, from: Block, to: Block) -> Edge {
+    pub(crate) fn add_edge(&mut self, from: Block, to: Block) -> Edge {
         let preds = &mut self.blocks[to].preds;
         preds.push(from);
         Edge {
             to,
             index: preds.len() as u32 - 1,
         }
+    }
+
+    /// Ends a block with a return, a jump, or a branch whose condition is yet to be set.
+    pub fn set_exit(&mut self, from: Block, targets: &[Block]) {
+        self.blocks[from].exit = match *targets {
+            [to] => Exit::Jump(self.add_edge(from, to)),
+            [a, b] => Exit::Branch(Value::NONE, [a, b].map(|to| self.add_edge(from, to))),
+            _ => Exit::Return,
+        };
     }
 
     /// Sets the condition of a block that ends with a branch.
@@ -261,8 +314,36 @@ impl Function {
         }
     }
 
+    /// Swaps the edges of a branch.
+    pub fn swap_edges(&mut self, block: Block) {
+        self.blocks[block].exit.edges_mut().reverse();
+    }
+
+    /// The conditions of all branches.
+    pub fn conditions(&self) -> impl Iterator<Item = Value> {
+        self.blocks.values().filter_map(|block| match block.exit {
+            Exit::Branch(condition, _) => Some(condition),
+            _ => None,
+        })
+    }
+
+    /// Gives a value another operation of the same type.
+    pub fn replace(&mut self, value: Value, op: Op, args: [Value; 4]) {
+        (self.insts[value].op, self.insts[value].args) = (op, args);
+    }
+
+    /// Says that a value of wave IR is the same in every lane, which only its maker knows of a phi.
+    pub fn set_uniform(&mut self, value: Value, uniform: bool) {
+        self.insts[value].uniform = uniform;
+    }
+
+    /// Makes the function that of an invocation, given one block that means the same to either.
+    pub fn become_structured(&mut self) {
+        self.level = Level::Structured;
+    }
+
     /// Adds a phi, whose arguments are yet to be set, to a block that has all its predecessors.
-    pub fn add_phi(&mut self, block: Block, ty: Type) -> Value {
+    pub(crate) fn add_phi(&mut self, block: Block, ty: Type) -> Value {
         let op = self.reserve_phi_args(block);
         self.insts.push(Inst {
             op,
@@ -272,6 +353,12 @@ impl Function {
             ty,
             uniform: false,
         })
+    }
+
+    /// Sets the arguments of a phi whose block may have gained predecessors.
+    pub fn set_phi_args(&mut self, phi: Value, args: &[Value]) {
+        self.renew_phi(phi);
+        self.args_mut(phi).copy_from_slice(args);
     }
 
     /// Forgets the arguments of a phi whose block has new predecessors.
@@ -313,7 +400,7 @@ impl Function {
 
     /// The bits of a value that is a constant.
     #[inline]
-    pub fn constant(&self, value: Value) -> Option<u32> {
+    pub fn as_constant(&self, value: Value) -> Option<u32> {
         match self.insts[value].op {
             Op::Const(bits) => Some(bits),
             _ => None,
@@ -334,7 +421,7 @@ impl Function {
             .map_or(value, |[inner, _]| inner)
     }
 
-    /// The blocks in the order of their numbers.
+    /// The numbers of the blocks, in order. They do not borrow the function.
     pub fn block_numbers(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         (0..self.blocks.len()).map(Block::new)
     }

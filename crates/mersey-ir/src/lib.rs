@@ -27,12 +27,14 @@
 //! forward, except those that go back to the header of a loop, and so that each loop is one range
 //! of numbers that opens with its header. No two edges join the same two blocks.
 
+mod append;
 mod builder;
-mod complaint;
 mod correction;
+mod diagnostic;
 mod eval;
 mod float;
 mod flow;
+mod footprint;
 mod function;
 mod logic;
 mod miss;
@@ -42,19 +44,24 @@ mod op;
 mod place;
 mod range;
 mod schedule;
+mod shader;
 mod simplify;
 mod structure;
 mod table;
 mod text;
 mod verify;
+pub mod wide;
 
 pub use builder::Builder;
-pub use complaint::Complaint;
 pub use cranelift_entity::EntityRef;
+pub use diagnostic::{Diagnostic, Diagnostics};
 pub use eval::evaluate;
 pub use float::{SIGN, Shape};
 pub use flow::{Dominators, Loops};
-pub use function::{Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, Type, Value};
+pub use footprint::{Address, Aliasing, Extent, Footprint, Overlap, Reach, Region, Size};
+pub use function::{
+    Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Type, Value,
+};
 pub use module::{
     DepthBound, Domain, Geometry, Module, Primitive, SHARED_MARGIN, Spacing, Tessellation,
 };
@@ -65,6 +72,7 @@ pub use op::{
 pub use place::{Array, Input, Output, Port, Space};
 pub use range::Interval;
 pub use schedule::Schedule;
+pub use shader::{Graph, Shader, ThreadShader, WaveShader};
 pub use structure::Structurer;
 pub use table::Table;
 pub use verify::verify;

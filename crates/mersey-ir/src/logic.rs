@@ -45,10 +45,8 @@ impl Builder {
     /// Whether `a` and `b` are plainly never both set.
     pub fn excludes(&self, a: Value, b: Value) -> bool {
         let denies = |a: Value, b: Value| {
-            let factors = self.function.made_by(a, Op::And).unwrap_or([a, NONE]);
-            let mut negated = factors
-                .iter()
-                .filter_map(|&x| self.function.made_by(x, Op::Not));
+            let factors = self.made_by(a, Op::And).unwrap_or([a, NONE]);
+            let mut negated = factors.iter().filter_map(|&x| self.made_by(x, Op::Not));
             negated.any(|[denied, _]| self.implies(b, denied))
         };
         a == Value::FALSE || b == Value::FALSE || denies(a, b) || denies(b, a)
@@ -57,7 +55,7 @@ impl Builder {
     /// A mask that equals `mask` in the lanes of `given`.
     #[inline]
     pub fn assuming(&self, mask: Value, given: Value) -> Value {
-        match self.function.made_by(mask, Op::And) {
+        match self.made_by(mask, Op::And) {
             _ if mask == given => Value::TRUE,
             Some([a, b]) if self.implies(given, a) => b,
             Some([a, b]) if b == given => a,
@@ -67,7 +65,7 @@ impl Builder {
 
     /// The complement of a boolean.
     pub fn not(&mut self, a: Value) -> Value {
-        let inst = &self.function[a];
+        let inst = &self[a];
         match inst.op {
             Op::Const(bits) => Value::from(bits == 0),
             Op::Not => inst.args[0],
@@ -86,7 +84,7 @@ impl Builder {
         if self.excludes(a, b) {
             return Value::FALSE;
         }
-        let b = match self.function.made_by(b, Op::Not) {
+        let b = match self.made_by(b, Op::Not) {
             Some([denied, _]) => self.not(self.assuming(denied, a)),
             None => self.assuming(b, a),
         };
@@ -101,13 +99,9 @@ impl Builder {
         if self.implies(b, a) {
             return a;
         }
-        let factors = |x| {
-            self.function
-                .made_by(x, Op::And)
-                .unwrap_or([Value::TRUE, x])
-        };
+        let factors = |x| self.made_by(x, Op::And).unwrap_or([Value::TRUE, x]);
         let ([wide_a, rest_a], [wide_b, rest_b]) = (factors(a), factors(b));
-        let negates = |x, y| self.function.made_by(x, Op::Not) == Some([y, NONE]);
+        let negates = |x, y| self.made_by(x, Op::Not) == Some([y, NONE]);
         if wide_a == wide_b && (negates(rest_a, rest_b) || negates(rest_b, rest_a)) {
             return wide_a;
         }

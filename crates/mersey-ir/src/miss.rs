@@ -4,7 +4,7 @@
 use mersey_interface::heap::misses::{HEADER_WORDS, MASK, OVERFLOWED, RECORD_WORDS};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{AtomicOp, Builder, Caching, Op, Relation, ResourceId, Space, Type, Value};
+use crate::{AtomicOp, Builder, Op, Relation, ResourceId, Space, Type, Value};
 
 /// An odd number whose bits look random.
 const SCRAMBLE: u32 = 0x9e37_79b1;
@@ -24,11 +24,7 @@ impl Builder {
             self.with(Op::Mul, sum, SCRAMBLE)
         });
         let (claim, address) = (self.with(Op::BitOr, hash, 1), self.uint(MASK));
-        let mask = self.op(
-            Op::Load(space, Caching::Cached),
-            Type::U32,
-            [Value::TRUE, address],
-        );
+        let mask = self.load(space, [Value::TRUE, address]);
 
         let (mut record, mut has_claimed) = (Value::ZERO, Value::FALSE);
         for _ in 0..TRIES {
@@ -60,9 +56,9 @@ impl Builder {
         }
         for (&word, at) in words.iter().zip(1..) {
             let address = self.with(Op::Add, record, at);
-            self.op(Op::Store(space), Type::Void, [has_claimed, address, word]);
+            self.effect(Op::Store(space), [has_claimed, address, word]);
         }
         let [address, one] = [OVERFLOWED, 1].map(|it| self.uint(it));
-        self.op(Op::Store(space), Type::Void, [lanes, address, one]);
+        self.effect(Op::Store(space), [lanes, address, one]);
     }
 }

@@ -304,7 +304,7 @@ pub enum Op {
     Any,
     /// `mask`: its bits for the lanes from 32 times this number.
     Ballot(u8),
-    /// Wave IR. `low, high`: the mask with these 64 bits.
+    /// Wave IR. `low, high`: the mask with these bits. A wave of 32 lanes ignores `high`.
     InverseBallot,
     /// `value, lane`: the value in that lane, whose number is below the size of the wave.
     ReadLane,

@@ -153,7 +153,7 @@ impl Builder {
 
     #[inline(always)]
     fn known(&self, value: Value, depth: u32) -> Known {
-        match self.function[value].op {
+        match self[value].op {
             Op::Const(bits) => Known::of_bits(bits),
             _ if depth == 0 => Known::NOTHING,
             _ => self.derive(value, depth - 1),
@@ -161,14 +161,14 @@ impl Builder {
     }
 
     fn derive(&self, value: Value, depth: u32) -> Known {
-        let inst = &self.function[value];
+        let inst = &self[value];
         let arg = |at: usize| self.known(inst.args[at], depth);
-        let constant = |at: usize| self.function.constant(inst.args[at]);
+        let constant = |at: usize| self.as_constant(inst.args[at]);
         let below = |count: u32| Known::at_most(u64::from(count) - 1, 0);
         match inst.op {
             Op::Input(Input::ThreadId(axis)) => below(self.threads[usize::from(axis)]),
             Op::Input(Input::ThreadIndex) => below(1024),
-            Op::Input(Input::Lane) => below(64),
+            Op::Input(Input::Lane) => below(self.lanes),
             Op::Input(Input::Invocation | Input::SubgroupLane) => below(128),
             Op::Input(Input::SampleIndex) => below(16),
             Op::Input(Input::Layer) => below(2048),
@@ -252,11 +252,11 @@ impl Builder {
     }
 
     fn scale_down(&mut self, value: Value, count: u32, depth: u32) -> Value {
-        let (op, [a, b, ..]) = (self.function[value].op, self.function[value].args);
+        let (op, [a, b, ..]) = (self[value].op, self[value].args);
         let is_exact = |value| self.known(value, DEPTH).zeros() >= count;
         let fits = |sum: u64| depth > 0 && sum <= u32::MAX.into();
         let largest = |value| u64::from(self.largest(value));
-        match (op, self.function.constant(b)) {
+        match (op, self.as_constant(b)) {
             (Op::Add, _) if fits(largest(a) + largest(b)) && (is_exact(a) || is_exact(b)) => {
                 let parts = [a, b].map(|part| self.scale_down(part, count, depth - 1));
                 self.apply(op, parts)
@@ -280,17 +280,15 @@ impl Builder {
 
     /// The float whose bits, but for the sign, are those of an integer.
     fn size_under_sign(&self, bits: Value) -> Option<Value> {
-        let [x, y] = self.function.made_by(bits, Op::BitOr)?;
+        let [x, y] = self.made_by(bits, Op::BitOr)?;
         let (size, _) = [(x, y), (y, x)]
             .into_iter()
             .find(|it| self.possible_bits(it.1) == SIGN)?;
-        self.function
-            .made_by(size, Op::Cast)
-            .map(|[float, _]| float)
+        self.made_by(size, Op::Cast).map(|[float, _]| float)
     }
 
     fn interval_within(&self, value: Value, depth: u32) -> Interval {
-        let inst = &self.function[value];
+        let inst = &self[value];
         let arg = |at: usize| self.interval_within(inst.args[at], depth - 1);
         match inst.op {
             _ if inst.ty != Type::F32 => Interval::ANY,
@@ -354,12 +352,10 @@ impl Builder {
             },
             Op::Select => {
                 let mut otherwise = arg(2);
-                if let Some([tested, bound]) =
-                    self.function.made_by(inst.args[0], Op::FCmp(Relation::GE))
+                if let Some([tested, bound]) = self.made_by(inst.args[0], Op::FCmp(Relation::GE))
                     && tested == inst.args[2]
                     && let Some(bound) = self
-                        .function
-                        .constant(bound)
+                        .as_constant(bound)
                         .map(f32::from_bits)
                         .filter(|it| it.is_normal())
                 {

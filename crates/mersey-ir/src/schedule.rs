@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Exit, Function, Inst, Op, Table, Value};
+use crate::{Block, Function, Inst, Op, Table, Value};
 
 const USED_BY_CAST: u8 = 1;
 const USED_AS_IT_IS: u8 = 2;
@@ -61,11 +61,9 @@ impl Schedule {
     /// Finds what the effects and the branches of `function` need.
     pub fn compute(&mut self, function: &Function) {
         self.uses.reset(function.insts.len(), 0);
-        for block in function.blocks.values() {
-            if let Exit::Branch(condition, _) = block.exit {
-                self.uses[condition] = USED_AS_IT_IS;
-            }
-        }
+        function
+            .conditions()
+            .for_each(|it| self.uses[it] = USED_AS_IT_IS);
         self.mark(function);
         self.sort(function);
     }

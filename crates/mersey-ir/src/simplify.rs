@@ -9,7 +9,7 @@ const NONE: Value = Value::NONE;
 
 impl Builder {
     pub(crate) fn simplify(&mut self, op: Op, ty: Type, mut args: [Value; 4]) -> Value {
-        let bits = |at: usize| self.function.constant(args[at]);
+        let bits = |at: usize| self.as_constant(args[at]);
         let (a, b) = (bits(0), bits(1));
         if let (Some(a), Some(b)) = (a, b)
             && let Some(c) = bits(2)
@@ -21,7 +21,6 @@ impl Builder {
             // Sony's compiler spells a fraction out. A host may keep that of a negative number below 1.
             Op::FSub
                 if self
-                    .function
                     .made_by(args[1], Op::Floor)
                     .is_some_and(|it| it[0] == args[0])
                     && self.interval(args[0]).low >= 0.0 =>
@@ -47,10 +46,7 @@ impl Builder {
                 b.and_then(|constant| self.with_constant(op, args[0], constant))
             }
             Op::UField | Op::SField => self.simplify_field(op, args),
-            Op::FNeg => self
-                .function
-                .made_by(args[0], Op::FNeg)
-                .map(|[inner, _]| inner),
+            Op::FNeg => self.made_by(args[0], Op::FNeg).map(|[inner, _]| inner),
             Op::FAbs => self
                 .without_sign(args[0])
                 .map(|inner| self.apply(op, [inner])),
@@ -69,7 +65,7 @@ impl Builder {
 
     #[inline(always)]
     pub(crate) fn scale_by_constant(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let bits = |value| self.function.constant(value);
+        let bits = |value| self.as_constant(value);
         let (x, factor) = bits(b)
             .map(|bits| (a, bits))
             .or(bits(a).map(|bits| (b, bits)))?;
@@ -93,16 +89,14 @@ impl Builder {
             op,
             args: [inner, other, ..],
             ..
-        } = self.function[value];
-        (op.is(Op::FNeg) || op.is(Op::FAdd) && self.function.constant(other) == Some(0))
-            .then_some(inner)
+        } = self[value];
+        (op.is(Op::FNeg) || op.is(Op::FAdd) && self.as_constant(other) == Some(0)).then_some(inner)
     }
 
     /// `x + (y - x)` is `y`. The two halves of `v_mbcnt` add up to the lane's number that way.
     fn undo_difference(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
         let undone = |x, difference| {
-            self.function
-                .made_by(difference, Op::Sub)
+            self.made_by(difference, Op::Sub)
                 .filter(|&[_, taken]| taken == x)
         };
         undone(a, b).or_else(|| undone(b, a)).map(|[y, _]| y)
@@ -110,7 +104,7 @@ impl Builder {
 
     /// `x ^ (x ^ y)` is `y`. Compilers swap two registers that way.
     fn undo_xor(&self, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let undone = |x, both| match self.function.made_by(both, Op::BitXor)? {
+        let undone = |x, both| match self.made_by(both, Op::BitXor)? {
             [first, second] if first == x => Some(second),
             [first, second] => (second == x).then_some(first),
         };
@@ -119,7 +113,7 @@ impl Builder {
 
     /// A difference of two quad swizzles of one value is a derivative.
     fn derivative(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let (a, b) = (&self.function[a], &self.function[b]);
+        let (a, b) = (&self[a], &self[b]);
         let (Op::QuadSwizzle(far), Op::QuadSwizzle(near)) = (a.op, b.op) else {
             return None;
         };
@@ -131,16 +125,15 @@ impl Builder {
             _ => return None,
         };
         let value = a.args[0];
-        (self.function.level == Level::Thread && value == b.args[0])
+        (self.level == Level::Thread && value == b.args[0])
             .then(|| self.apply(Op::Derivative(kind), [value]))
     }
 
     /// The vector whose components, in order, `parts` are.
     pub(crate) fn whole_vector(&self, ty: Type, parts: [Value; 4]) -> Option<Value> {
-        let [whole, _] = self.function.made_by(parts[0], Op::Extract(0))?;
-        let is_part = |at: usize| {
-            self.function.made_by(parts[at], Op::Extract(at as u8)) == Some([whole, NONE])
-        };
+        let [whole, _] = self.made_by(parts[0], Op::Extract(0))?;
+        let is_part =
+            |at: usize| self.made_by(parts[at], Op::Extract(at as u8)) == Some([whole, NONE]);
         (self.ty(whole) == ty && (1..ty.components().1).all(is_part)).then_some(whole)
     }
 
@@ -153,7 +146,7 @@ impl Builder {
             (_, Value::TRUE, _) => self.or(condition, b),
             (_, Value::FALSE, Value::TRUE) => self.not(condition),
             _ => {
-                let [inverse, _] = self.function.made_by(condition, Op::Not)?;
+                let [inverse, _] = self.made_by(condition, Op::Not)?;
                 self.select(inverse, b, a)
             }
         })
@@ -161,8 +154,8 @@ impl Builder {
 
     /// Simplifies `value op constant`.
     fn with_constant(&mut self, op: Op, value: Value, constant: u32) -> Option<Value> {
-        let inner = self.function[value];
-        let inner_constant = self.function.constant(inner.args[1]);
+        let inner = self[value];
+        let inner_constant = self.as_constant(inner.args[1]);
         match (op, constant) {
             (Op::Add | Op::Sub | Op::BitOr | Op::BitXor | Op::UMax, 0)
             | (Op::Shl | Op::Shr | Op::Sar, 0)
@@ -196,25 +189,25 @@ impl Builder {
     /// matters where reading an input has a price.
     #[inline]
     fn part_with(&self, packed: Value, bits: u32) -> Option<Value> {
-        let [a, b] = self.function.made_by(packed, Op::BitOr)?;
+        let [a, b] = self.made_by(packed, Op::BitOr)?;
         // A part that is packed itself is left alone, so that a chain is not recursed along.
         let holds = |part, other| {
-            self.possible_bits(other) & bits == 0
-                && self.function.made_by(part, Op::BitOr).is_none()
+            self.possible_bits(other) & bits == 0 && self.made_by(part, Op::BitOr).is_none()
         };
         holds(a, b).then_some(a).or(holds(b, a).then_some(b))
     }
 
     fn compare_with_constant(&mut self, relation: Relation, a: Value, b: u32) -> Option<Value> {
         let holds = |a: u32| Value::from(relation.holds(Some(a.cmp(&b))));
-        let inst = self.function[a];
+        let inst = self[a];
         if let (Op::Select, [condition, if_true, if_false, _]) = (inst.op, inst.args)
-            && let Some(if_true) = self.function.constant(if_true)
-            && let Some(if_false) = self.function.constant(if_false)
+            && let Some(if_true) = self.as_constant(if_true)
+            && let Some(if_false) = self.as_constant(if_false)
         {
             return Some(self.select(condition, holds(if_true), holds(if_false)));
         }
         if let (Op::BitOr, Relation::EQ | Relation::NE, 0) = (inst.op, relation, b)
+            && (self.lanes > 32 || inst.args[1] == Value::ZERO)
             && let Some(mask) = self.mask_of_bits(inst.args[0], inst.args[1])
         {
             let any = self.apply(Op::Any, [mask]);
@@ -224,10 +217,7 @@ impl Builder {
     }
 
     fn simplify_field(&mut self, op: Op, [value, offset, count, _]: [Value; 4]) -> Option<Value> {
-        let (offset, count) = (
-            self.function.constant(offset)?,
-            self.function.constant(count)?,
-        );
+        let (offset, count) = (self.as_constant(offset)?, self.as_constant(count)?);
         match op {
             _ if count == 0 => Some(Value::ZERO),
             Op::UField if self.possible_bits(value) & low_bits(count).wrapping_shl(offset) == 0 => {
@@ -248,26 +238,24 @@ impl Builder {
 
     /// The mask of a wave whose halves two dwords are.
     fn mask_of_bits(&self, low: Value, high: Value) -> Option<Value> {
-        let mask = |half, bits: Value| match self.function.constant(bits) {
+        let mask = |half, bits: Value| match self.as_constant(bits) {
             Some(bits @ (0 | u32::MAX)) => Some(Value::from(bits != 0)),
-            _ => self
-                .function
-                .made_by(bits, Op::Ballot(half))
-                .map(|[mask, _]| mask),
+            _ => self.made_by(bits, Op::Ballot(half)).map(|[mask, _]| mask),
         };
-        let is_wave = self.function.level == Level::Wave;
-        mask(0, low).filter(|&whole| is_wave && Some(whole) == mask(1, high))
+        let is_wave = self.level == Level::Wave;
+        mask(0, low).filter(|&whole| is_wave && (self.lanes == 32 || Some(whole) == mask(1, high)))
     }
 
     fn across_lanes(&mut self, op: Op, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let inst = self.function[a];
-        let same_in_all_lanes = match self.function.level {
+        let inst = self[a];
+        let same_in_all_lanes = match self.level {
             Level::Wave => inst.uniform,
             _ => matches!(inst.op, Op::Const(_)),
         };
         match op {
             Op::InverseBallot => self.mask_of_bits(a, b),
-            Op::Ballot(_) if same_in_all_lanes && self.function.level == Level::Wave => {
+            Op::Ballot(1) if self.lanes == 32 => Some(Value::ZERO),
+            Op::Ballot(_) if same_in_all_lanes && self.level == Level::Wave => {
                 let all = self.uint(u32::MAX);
                 Some(self.select(a, all, Value::ZERO))
             }

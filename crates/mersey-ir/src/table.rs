@@ -16,6 +16,11 @@ impl<K, V> Default for Table<K, V> {
 }
 
 impl<K, V: Clone> Table<K, V> {
+    /// A new table of `len` copies of `fill`.
+    pub fn filled(len: usize, fill: V) -> Self {
+        Self(vec![fill; len], PhantomData)
+    }
+
     /// Makes the table `len` copies of `fill`.
     #[inline]
     pub fn reset(&mut self, len: usize, fill: V) {

@@ -38,7 +38,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn name(&self, value: Value) -> String {
-        match (self.function.constant(value), self.function[value].ty) {
+        match (self.function.as_constant(value), self.function[value].ty) {
             (None, _) => format!("%{}", self.numbers[value]),
             (_, Type::Void) => "_".into(),
             (Some(bits), Type::Bool) => (bits != 0).to_string(),
@@ -98,7 +98,7 @@ impl Function {
                 .block(block)
                 .iter()
                 .copied()
-                .filter(|&value| self.constant(value).is_none())
+                .filter(|&value| self.as_constant(value).is_none())
         };
         let mut printer = Printer {
             function: self,

@@ -1,26 +1,20 @@
 //! What the builder makes of small functions, and what the verifier makes of broken ones.
 
-use mersey_ir::{
-    Block, Builder, Exit, Input, Level, Op, Relation, Space, Type, Value, evaluate, verify,
-};
+use mersey_ir::{Builder, Input, Level, Op, Relation, Space, Type, Value, evaluate, verify};
 
 /// A function of wave IR that stores what `build` makes of the lane's number.
 fn storing(build: impl FnOnce(&mut Builder, Value) -> Value) -> Builder {
     let mut b = Builder::default();
-    b.reset(Level::Wave);
+    b.reset(Level::Wave, 64, 0);
     let lane = b.input(Input::Lane, Type::U32);
     let value = build(&mut b, lane);
-    b.op(
-        Op::Store(Space::Shared),
-        Type::Void,
-        [Value::TRUE, Value::ZERO, value],
-    );
+    b.effect(Op::Store(Space::Shared), [Value::TRUE, Value::ZERO, value]);
     b
 }
 
 /// The lines between the lane's number and the store.
 fn middle(build: impl FnOnce(&mut Builder, Value) -> Value) -> Vec<String> {
-    let function = storing(build).function;
+    let function = storing(build);
     verify(&function).unwrap();
     let text = function.to_string();
     let lines = text
@@ -38,7 +32,7 @@ fn the_text_has_only_what_is_live() {
     });
     let text = "block0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    \
         store(shared) true, 0, %1\n    return\n";
-    assert_eq!(b.function.to_string(), text);
+    assert_eq!(b.to_string(), text);
 }
 
 #[test]
@@ -71,7 +65,7 @@ fn a_mask_survives_its_bits_and_the_two_sides_of_a_branch() {
 }
 
 fn run(b: &Builder, value: Value, lane: u32) -> u32 {
-    let inst = &b.function[value];
+    let inst = &b[value];
     match inst.op {
         Op::Const(bits) => bits,
         Op::Input(_) => lane,
@@ -85,7 +79,7 @@ fn folding_keeps_the_value_of_random_expressions() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..4000 {
         let (mut b, lane) = (Builder::default(), rng.u32(..64));
-        b.reset(Level::Wave);
+        b.reset(Level::Wave, 64, 0);
         let mut known = vec![(b.input(Input::Lane, Type::U32), lane)];
         known.extend([0, 1, 63, 0xff00, u32::MAX].map(|bits| (b.uint(bits), bits)));
         for _ in 0..8 {
@@ -116,50 +110,4 @@ fn folding_keeps_the_value_of_random_expressions() {
             known.push((value, expected));
         }
     }
-}
-
-#[track_caller]
-fn is_refused(b: &Builder, cause: &str) {
-    let fault = verify(&b.function).unwrap_err();
-    assert!(fault.contains(cause), "{fault}");
-}
-
-/// Ends the entry with a branch to two new blocks.
-fn fork(b: &mut Builder, condition: Value) -> [Block; 2] {
-    let sides = [(); 2].map(|()| b.function.add_block());
-    let edges = sides.map(|side| b.function.add_edge(Block::ENTRY, side));
-    b.function.blocks[Block::ENTRY].exit = Exit::Branch(condition, edges);
-    sides
-}
-
-#[test]
-fn the_verifier_names_each_broken_rule() {
-    is_refused(&storing(|b, lane| b.cast(lane, Type::F32)), "wrong types");
-
-    let mut thread = storing(|_, lane| lane);
-    thread.function.level = Level::Thread;
-    is_refused(&thread, "does not fit its level");
-
-    let divergent = storing(|b, lane| {
-        let test = b.is(lane, Relation::EQ, 1);
-        fork(b, test);
-        lane
-    });
-    is_refused(&divergent, "cannot branch");
-
-    let from_the_other_side = storing(|b, lane| {
-        let [first, second] = fork(b, Value::TRUE);
-        b.block = first;
-        let sum = b.with(Op::Add, lane, 1);
-        b.block = second;
-        sum
-    });
-    is_refused(&from_the_other_side, "may not have been made");
-
-    let mut unmerged = storing(|b, _| {
-        fork(b, Value::TRUE);
-        Value::ZERO
-    });
-    unmerged.function.level = Level::Structured;
-    is_refused(&unmerged, "has no merge");
 }

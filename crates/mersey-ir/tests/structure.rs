@@ -9,53 +9,41 @@ use mersey_ir::{
 /// that were drawn break a rule of the IR.
 fn random_graph(rng: &mut fastrand::Rng) -> Option<Builder> {
     let (mut b, count) = (Builder::default(), rng.usize(3..14));
-    b.reset(Level::Thread);
-    (1..count).for_each(|_| _ = b.function.add_block());
+    b.reset(Level::Thread, 64, 0);
+    (1..count).for_each(|_| _ = b.add_block());
     for from in 0..count - 1 {
         let other = if rng.u8(..4) == 0 {
             rng.usize(1..=from.max(1))
         } else {
             rng.usize(from + 1..count)
         };
-        let mut edge = |to| b.function.add_edge(Block::new(from), Block::new(to));
-        let exit = if other == from + 1 {
-            Exit::Jump(edge(other))
-        } else {
-            Exit::Branch(Value::TRUE, [edge(other), edge(from + 1)])
-        };
-        b.function.blocks[Block::new(from)].exit = exit;
+        let targets = [other, from + 1].map(Block::new);
+        b.set_exit(Block::new(from), &targets[usize::from(other == from + 1)..]);
+        b.set_condition(Block::new(from), Value::TRUE);
     }
-    verify(&b.function).ok()?;
+    verify(&b).ok()?;
     let (mut phis, mut results) = (Vec::new(), Vec::new());
-    for block in b.function.block_numbers() {
-        b.block = block;
+    for block in b.block_numbers() {
+        b.switch_to(block);
         let number = if block == Block::ENTRY {
             b.input(Input::ThreadIndex, Type::U32)
         } else {
-            b.function.add_phi(block, Type::U32)
+            b.phi(block, Type::U32)
         };
         let product = b.with(Op::Mul, number, 0x9e37_79b9);
         let stirred = b.with(Op::Add, product, block.as_u32() + 1);
-        b.op(
+        b.effect(
             Op::Store(Space::Shared),
-            Type::Void,
             [Value::TRUE, Value::ZERO, stirred],
         );
         let condition = b.is(stirred, Relation::LT, 1 << 31);
-        b.function.set_condition(block, condition);
+        b.set_condition(block, condition);
         phis.push(number);
         results.push(stirred);
     }
-    for block in b.function.block_numbers().skip(1) {
-        let args = Vec::from_iter(
-            b.function.blocks[block]
-                .preds
-                .iter()
-                .map(|pred| results[pred.index()]),
-        );
-        b.function
-            .args_mut(phis[block.index()])
-            .copy_from_slice(&args);
+    for block in b.block_numbers().skip(1) {
+        let args = Vec::from_iter(b[block].preds.iter().map(|pred| results[pred.index()]));
+        b.args_mut(phis[block.index()]).copy_from_slice(&args);
     }
     Some(b)
 }
@@ -64,9 +52,9 @@ fn random_graph(rng: &mut fastrand::Rng) -> Option<Builder> {
 fn trace(function: &Function, thread: u32) -> Vec<u32> {
     let (mut schedule, mut values) = (Schedule::default(), Table::<Value, u32>::default());
     schedule.compute(function);
-    values.reset(function.insts.len(), 0);
+    values.reset(function.value_count(), 0);
     let (mut locals, mut stored, mut block) =
-        (vec![0; function.locals.len()], Vec::new(), Block::ENTRY);
+        (vec![0; function.locals().len()], Vec::new(), Block::ENTRY);
     while stored.len() < 200 {
         for &value in schedule.body(block) {
             let args = [0, 1, 2].map(|at| values[function[value].args[at]]);
@@ -79,7 +67,7 @@ fn trace(function: &Function, thread: u32) -> Vec<u32> {
                 op => values[value] = evaluate(op, args).unwrap(),
             }
         }
-        let edge = match function.blocks[block].exit {
+        let edge = match function[block].exit {
             Exit::Return => break,
             Exit::Jump(edge) => edge,
             Exit::Branch(condition, edges) => edges[usize::from(values[condition] == 0)],
@@ -110,22 +98,16 @@ fn random_graphs_store_the_same_numbers_once_structured() {
         .flatten()
         .take(2000)
     {
-        let before = b.function.clone();
+        let before = b.clone();
         structurer.run(&mut b, &mut schedule);
-        verify(&b.function).unwrap_or_else(|fault| panic!("{fault}\n{before}"));
-        (0..8).for_each(|thread| {
-            assert_eq!(
-                trace(&b.function, thread),
-                trace(&before, thread),
-                "{before}"
-            )
-        });
+        verify(&b).unwrap_or_else(|fault| panic!("{fault}\n{before}"));
+        (0..8).for_each(|thread| assert_eq!(trace(&b, thread), trace(&before, thread), "{before}"));
         let stores = schedule
             .all()
             .iter()
-            .filter(|&&value| matches!(b.function[value].op, Op::Store(_)));
-        assert_eq!(stores.count(), before.blocks.len(), "{before}");
-        with_locals += usize::from(!b.function.locals.is_empty());
+            .filter(|&&value| matches!(b[value].op, Op::Store(_)));
+        assert_eq!(stores.count(), before.block_count(), "{before}");
+        with_locals += usize::from(!b.locals().is_empty());
     }
     assert!(
         with_locals > 200,

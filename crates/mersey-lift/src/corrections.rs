@@ -86,7 +86,7 @@ fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: bool) -> Se
         Op::FCmp(_) => {
             let is_normal = |&it: &Value| {
                 function
-                    .constant(it)
+                    .as_constant(it)
                     .is_some_and(|it| f32::from_bits(it).is_normal())
             };
             let mut seen = Seen::empty();
@@ -112,7 +112,7 @@ impl Corrections {
         compares: impl Fn(u32) -> bool,
         filters: impl Fn(u32) -> bool,
     ) -> Snaps {
-        self.seen.reset(function.insts.len(), Seen::empty());
+        self.seen.reset(function.value_count(), Seen::empty());
         let (mut snaps, mut is_unsettled) = (Snaps::default(), true);
         while std::mem::take(&mut is_unsettled) {
             for &value in schedule.all().iter().rev() {

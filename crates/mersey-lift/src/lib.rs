@@ -13,7 +13,7 @@
 //! [`Translator`] runs the last five.
 
 mod corrections;
-mod footprint;
+
 pub mod heap;
 mod lift;
 mod link;

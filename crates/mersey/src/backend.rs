@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mersey_emit_spirv::{Emitter, Source};
-use mersey_ir::{Complaint, Function};
+use mersey_ir::{Diagnostic as Complaint, Function};
 use mersey_lift::{Request, Step, Translator};
 
 use crate::listing::Listing;

@@ -13,7 +13,7 @@ use mersey_job::{JOB_FILE, Job, Work};
 static JOBS: LazyLock<Vec<Job>> = LazyLock::new(|| {
     let own = ["examples", "tools/mersey-bench/shaders"].map(|it| {
         PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-            .join("..")
+            .join("../..")
             .join(it)
     });
     let more = env::var_os("MERSEY_CORPUS").unwrap_or_default();

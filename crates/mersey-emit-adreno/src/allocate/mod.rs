@@ -11,7 +11,7 @@ mod spill;
 use mersey_adreno_isa::Register;
 use mersey_interface::Cause;
 use mersey_interface::adreno::{Generation, Program};
-use mersey_ir::Complaint;
+use mersey_ir::Diagnostic;
 
 use self::coalesce::{Bundle, Bundles, clash};
 use self::liveness::{Liveness, Span};
@@ -64,12 +64,8 @@ impl Allocator {
         code: &mut Code,
         budget: u32,
         program: &mut Program,
-    ) -> Result<(), Complaint> {
-        let limit = |message: &str| Complaint {
-            origin: None,
-            cause: Cause::Limit,
-            message: message.into(),
-        };
+    ) -> Result<(), Diagnostic> {
+        let limit = |message: &str| Diagnostic::new(None, Cause::Limit, message);
         for round in 0.. {
             self.liveness.compute(code);
             self.bundles.build(code, &self.liveness);

@@ -154,7 +154,7 @@ impl Selector<'_> {
         let scaled = self
             .function
             .made_by(radians, Op::FMul)
-            .filter(|it| self.function.constant(it[1]) == Some(TAU.to_bits()));
+            .filter(|it| self.function.as_constant(it[1]) == Some(TAU.to_bits()));
         let turns = match scaled {
             Some([turns, _]) => self.scalar(turns),
             None => self.alu(MulF, [self.scalar(radians), TAU.recip().into()]),

@@ -54,7 +54,7 @@ impl Selector<'_> {
         };
         // A shift uses only five bits of its count.
         let count = self.function.made_by(y, Op::BitAnd).filter(|it| {
-            matches!(opcode, ShlB | ShrB | AshrB) && self.function.constant(it[1]) == Some(31)
+            matches!(opcode, ShlB | ShrB | AshrB) && self.function.as_constant(it[1]) == Some(31)
         });
         Some(self.alu(opcode, [a, count.map_or(b, |it| self.scalar(it[0]))]))
     }
@@ -80,7 +80,7 @@ impl Selector<'_> {
     /// Whether two factors fit in 24 bits, with or without a sign, and what the multiplier is to be
     /// given.
     fn short_factors(&self, x: Value, y: Value) -> Option<(bool, [Operand; 2])> {
-        let number = |value| self.function.constant(value);
+        let number = |value| self.function.as_constant(value);
         let unsigned = |value: Value| match self.function.made_by(value, Op::BitAnd) {
             Some([whole, mask]) if number(mask) == Some(LOW_24) => Some(self.scalar(whole)),
             _ => (self.source.ir.largest(value) <= LOW_24).then(|| self.scalar(value)),

@@ -90,7 +90,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn sum(&self, address: Value) -> Sum {
-        let number = |value| self.function.constant(value);
+        let number = |value| self.function.as_constant(value);
         match (number(address), self.function.made_by(address, Op::Add)) {
             (Some(number), _) => (Value::ZERO, number),
             (_, Some([base, offset])) if let Some(offset) = number(offset) => (base, offset),

@@ -24,7 +24,7 @@ use mersey_adreno_isa::Opcode;
 use mersey_interface::adreno::{Adreno, Generation, Program};
 use mersey_interface::{Cause, Options, Reflection};
 use mersey_ir::{
-    Block, Complaint, EntityRef, Exit, Function, Inst as Ir, Op, Relation, Table, Type, Value,
+    Block, Diagnostic, EntityRef, Exit, Function, Inst as Ir, Op, Relation, Table, Type, Value,
 };
 
 use crate::Source;
@@ -80,8 +80,8 @@ struct Selector<'a> {
     outputs: output::Outputs,
     /// How often loops have gone round.
     turns: Operand,
-    errors: Vec<Complaint>,
-    approximations: Vec<Complaint>,
+    errors: Vec<Diagnostic>,
+    approximations: Vec<Diagnostic>,
 }
 
 impl Selection {
@@ -92,11 +92,12 @@ impl Selection {
         (adreno, options): (Adreno, &Options),
         budget: u32,
         (code, program, reflection): (&mut Code, &mut Program, &mut Reflection),
-    ) -> Result<Vec<Complaint>, Vec<Complaint>> {
-        let function = &source.ir.function;
-        code.reset(function.blocks.len() as u32 + 1);
-        self.values.reset(function.insts.len(), [Operand::NONE; 4]);
-        self.arriving.reset(function.insts.len(), Operand::NONE);
+    ) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+        let function = &source.ir;
+        code.reset(function.block_count() as u32 + 1);
+        self.values
+            .reset(function.value_count(), [Operand::NONE; 4]);
+        self.arriving.reset(function.value_count(), Operand::NONE);
         self.values[Value::TRUE][0] = 1.into();
         self.prologue.clear();
         self.count_uses(source);
@@ -110,7 +111,7 @@ impl Selection {
             program,
             reflection,
             slots: slots::of(adreno.generation),
-            has_no_loops: function.blocks.values().all(|it| it.heads_loop.is_none()),
+            has_no_loops: function.blocks().all(|(_, it)| it.heads_loop.is_none()),
             origin: 0,
             current: Block::ENTRY,
             later: &[],
@@ -133,8 +134,8 @@ impl Selection {
     }
 
     fn count_uses(&mut self, source: Source<'_>) {
-        let function = &source.ir.function;
-        self.uses.reset(function.insts.len(), Use::default());
+        let function = &source.ir;
+        self.uses.reset(function.value_count(), Use::default());
         let mut note = |value: Value, components| {
             self.uses[value].readers += 1;
             self.uses[value].components |= components;
@@ -150,7 +151,7 @@ impl Selection {
                 .iter()
                 .for_each(|&arg| note(arg, components));
         }
-        for data in function.blocks.values() {
+        for (_, data) in function.blocks() {
             if let Exit::Branch(condition, _) = data.exit {
                 note(condition, 1);
             }
@@ -179,7 +180,7 @@ impl Selector<'_> {
     }
 
     fn end_label(&self) -> Label {
-        Label(self.function.blocks.len() as u32)
+        Label(self.function.block_count() as u32)
     }
 
     fn run(&mut self, budget: u32) {
@@ -213,12 +214,12 @@ impl Selector<'_> {
         self.place_arrays(budget);
         self.find_uniform_values();
         self.s.locals.clear();
-        for ty in &self.function.locals {
+        for ty in self.function.locals() {
             let local = self.zeroed(ty.components().1, Home::Anywhere);
             self.s.locals.push(local);
         }
         self.open_stage();
-        for &block in &self.function.layout {
+        for &block in self.function.layout() {
             self.block(block);
         }
         self.place(self.end_label());
@@ -227,7 +228,7 @@ impl Selector<'_> {
     }
 
     fn block(&mut self, block: Block) {
-        let (data, label) = (&self.function.blocks[block], |block: Block| {
+        let (data, label) = (&self.function[block], |block: Block| {
             Label(block.index() as u32)
         });
         if block != Block::ENTRY {
@@ -389,7 +390,7 @@ impl Selector<'_> {
 
     fn fail(&mut self, cause: Cause, message: &str) {
         if self.errors.iter().all(|known| known.message != message) {
-            self.errors.push(Complaint {
+            self.errors.push(Diagnostic {
                 origin: Some(self.origin),
                 cause,
                 message: message.into(),
@@ -410,7 +411,7 @@ impl Selector<'_> {
             .iter()
             .all(|known| known.message != message)
         {
-            self.approximations.push(Complaint {
+            self.approximations.push(Diagnostic {
                 origin: Some(self.origin),
                 cause,
                 message,

@@ -183,7 +183,7 @@ impl Selector<'_> {
 
     /// The slot of a binding or, on a4xx, of an `element` of it.
     pub(super) fn slot_of(&self, id: ResourceId, element: Value) -> u32 {
-        self.slot(id) + self.function.constant(element).unwrap_or(0)
+        self.slot(id) + self.function.as_constant(element).unwrap_or(0)
     }
 
     pub(super) fn binding(&self, id: ResourceId) -> u32 {

@@ -30,7 +30,7 @@ impl Selector<'_> {
         if !all.iter().any(|&it| function[it].op == Op::ReadLane) {
             return;
         }
-        is_uniform.reset(function.insts.len(), true);
+        is_uniform.reset(function.value_count(), true);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for &value in all {
@@ -120,7 +120,7 @@ impl Selector<'_> {
         if let Some([_, bits]) = self
             .function
             .made_by(lane, Op::BitXor)
-            .filter(|it| is_own(it[0]) && self.function.constant(it[1]).is_some())
+            .filter(|it| is_own(it[0]) && self.function.as_constant(it[1]).is_some())
         {
             return self.shuffle(XOR, value, self.scalar(bits));
         }

@@ -173,14 +173,11 @@ impl Pass<'_> {
         let (first, heading) = (self.locals_of(to), self.heading_local());
         self.builder.block = open.from;
         for at in 0..self.schedule.phis(to).len() {
-            self.builder.op(
-                Op::SetLocal(first + at as u32),
-                Type::Void,
-                [self.arg(open, at)],
-            );
+            self.builder
+                .effect(Op::SetLocal(first + at as u32), [self.arg(open, at)]);
         }
         let number = self.builder.uint(to.as_u32());
-        self.builder.op(Op::SetLocal(heading), Type::Void, [number]);
+        self.builder.effect(Op::SetLocal(heading), [number]);
         open.aim = Aim::Stored;
     }
 

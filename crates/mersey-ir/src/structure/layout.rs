@@ -1,7 +1,7 @@
 //! What is left to do once the graph is structured: ordering its blocks, and mending SSA.
 
 use super::Structurer;
-use crate::{Block, Builder, Exit, Function, Op, Schedule, Type, Value};
+use crate::{Block, Builder, Exit, Function, Op, Schedule, Value};
 
 impl Structurer {
     /// Orders the blocks so that each construct is one run, with its latch last and its merge
@@ -48,7 +48,7 @@ impl Structurer {
                 let local = builder.function.locals.len() as u32;
                 builder.function.locals.push(inst.ty);
                 builder.block = inst.block;
-                builder.op(Op::SetLocal(local), Type::Void, [value]);
+                builder.effect(Op::SetLocal(local), [value]);
                 local
             });
             builder.block = block;

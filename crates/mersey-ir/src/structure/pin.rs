@@ -53,8 +53,7 @@ fn add_way_in(builder: &mut Builder, schedule: &Schedule, from: Block, to: Block
     builder.block = Block::ENTRY;
     for (&phi, mut args) in phis.iter().zip(old) {
         args.push(builder.zero(builder.ty(phi)));
-        builder.function.renew_phi(phi);
-        builder.function.args_mut(phi).copy_from_slice(&args);
+        builder.set_phi_args(phi, &args);
     }
     edge
 }

@@ -42,7 +42,7 @@ impl Lifter<'_, '_> {
             return false;
         }
         let index = self.w.vector(buffer.vaddr, Type::U32);
-        let rate = match self.w.b.function[index].op {
+        let rate = match self.w.b[index].op {
             Op::Input(Input::VertexIndex) => InputRate::Vertex,
             Op::Input(Input::InstanceIndex) => InputRate::Instance,
             _ => return false,
@@ -81,7 +81,7 @@ impl Lifter<'_, '_> {
         // Past the last record, only a robust host is sure to fetch zeros.
         let mut exists = Value::TRUE;
         if !self.host.has(Features::ROBUST_BUFFER_ACCESS2) {
-            let last = self.constant(Constant::LastRecord(slot));
+            let last = self.w.b.word(Constant::LastRecord(slot));
             exists = self.w.b.test(Op::UCmp(Relation::LE), index, last);
         }
         for (select, at) in selection.into_iter().zip(0..count) {

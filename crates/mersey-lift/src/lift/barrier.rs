@@ -17,7 +17,7 @@ impl Lifter<'_, '_> {
     pub(super) fn barrier(&mut self) {
         // The other stages have no other invocation to wait for.
         if matches!(self.program.stage, Stage::Cs | Stage::Hs) {
-            self.w.b.op(Op::Barrier(Scope::Workgroup), Type::Void, []);
+            self.w.b.effect(Op::Barrier(Scope::Workgroup), []);
         }
     }
 
@@ -32,8 +32,8 @@ impl Lifter<'_, '_> {
         let row = b.apply(Op::Add, [first, half]);
         let [own, others] = [wave, lane].map(|number| b.apply(Op::Add, [row, number]));
         let (speaks, listens) = (b.is(lane, Relation::EQ, 0), b.is(lane, Relation::LT, waves));
-        b.op(Op::Store(space), Type::Void, [speaks, own, stretch]);
-        b.op(Op::Barrier(Scope::Workgroup), Type::Void, []);
+        b.effect(Op::Store(space), [speaks, own, stretch]);
+        b.effect(Op::Barrier(Scope::Workgroup), []);
         let heard = b.op(
             Op::Load(space, Caching::Coherent),
             Type::U32,

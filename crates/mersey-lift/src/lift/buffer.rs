@@ -7,14 +7,14 @@ use mersey_gcn::{
     self as gcn, Access, Buffer, BufferDescriptor, Operand, Register, Sgpr, Stage, TmpringSize,
 };
 use mersey_interface::{Cause, Constant, Features, Resource, Slot};
-use mersey_ir::{Array, Builder, Input, Op, Relation, Space, Type, Value};
+use mersey_ir::{
+    Address, Array, Builder, Extent, Input, Op, Region, Relation, Size, Space, Type, Value, wide,
+};
 
 use super::Lifter;
 use super::memory::{Place, Places, caching};
-use crate::footprint::{self, Region, Size};
 use crate::resolve::DescriptorKind;
-use crate::state::{BufferLayout, Extent};
-use crate::wave::wide;
+use crate::state::{BufferLayout, extent_of};
 
 /// An offset that is beyond every binding, and to which a little more can be added.
 const FAR: u32 = 0xffff_0000;
@@ -28,21 +28,19 @@ pub(super) enum Descriptor {
 
 /// The terms of an address within a buffer.
 #[derive(Clone, Copy)]
-pub(super) struct Address {
+pub(crate) struct Terms {
     pub index: Option<Value>,
     pub offset: Value,
     pub scalar_offset: Value,
 }
 
-impl Address {
-    fn in_footprint(self, layout: BufferLayout) -> footprint::Address {
+impl Terms {
+    fn in_footprint(self, layout: BufferLayout) -> Address {
         match self.index {
-            _ if layout.adds_lane || layout.swizzle.is_some() => footprint::Address::Unknown,
-            None => footprint::Address::Bytes([self.offset, self.scalar_offset]),
-            Some(index) if self.scalar_offset == Value::ZERO => {
-                footprint::Address::Record(index, self.offset)
-            }
-            Some(_) => footprint::Address::Unknown,
+            _ if layout.adds_lane || layout.swizzle.is_some() => Address::Unknown,
+            None => Address::Bytes([self.offset, self.scalar_offset]),
+            Some(index) if self.scalar_offset == Value::ZERO => Address::Record(index, self.offset),
+            Some(_) => Address::Unknown,
         }
     }
 }
@@ -97,15 +95,11 @@ impl Lifter<'_, '_> {
         )
     }
 
-    pub(super) fn constant(&mut self, constant: Constant) -> Value {
-        self.w.b.op(Op::Constant(constant), Type::U32, [])
-    }
-
     /// The first two words of a V#, which hold its address and its stride.
     fn first_words(&mut self, descriptor: Descriptor) -> [Value; 2] {
         match descriptor {
             Descriptor::Resolved(slot) => {
-                [0, 1].map(|at| self.constant(Constant::Word(Slot(slot.0 + at))))
+                [0, 1].map(|at| self.w.b.word(Constant::Word(Slot(slot.0 + at))))
             }
             Descriptor::Computed([first, second, ..]) => [first, second],
         }
@@ -134,7 +128,7 @@ impl Lifter<'_, '_> {
         } else {
             offset
         };
-        let (byte, first) = match b.function.constant(near) {
+        let (byte, first) = match b.as_constant(near) {
             Some(known) if known % 4 == 0 => (skip, (b.with(Op::Shr, skip, 2), known / 4)),
             _ => {
                 let byte = b.apply(Op::Add, [near, skip]);
@@ -156,7 +150,7 @@ impl Lifter<'_, '_> {
     /// The size of a V#, unless the host can be left to check whole dwords against it.
     pub(super) fn size_to_check(&mut self, size: Constant, is_whole: bool) -> Option<Value> {
         let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
-        (!host_checks).then(|| self.constant(size))
+        (!host_checks).then(|| self.w.b.word(size))
     }
 
     /// The bytes between the start of a binding and its buffer, as far as they matter to a whole
@@ -165,7 +159,7 @@ impl Lifter<'_, '_> {
         if self.host.buffer_alignment <= 4 {
             Value::ZERO
         } else {
-            self.constant(Constant::BufferSkip(slot))
+            self.w.b.word(Constant::BufferSkip(slot))
         }
     }
 
@@ -234,7 +228,7 @@ impl Lifter<'_, '_> {
                 .b
                 .uint(BufferDescriptor::typed(0, 0, 0, data, number).0[3]),
             (None, Descriptor::Resolved(slot)) if self.options.formats_at_run_time => {
-                self.constant(Constant::Word(Slot(slot.0 + 3)))
+                self.w.b.word(Constant::Word(Slot(slot.0 + 3)))
             }
             (None, Descriptor::Resolved(slot)) => {
                 is_bound = self.is_bound(slot);
@@ -251,7 +245,7 @@ impl Lifter<'_, '_> {
     /// Whether a descriptor is not null. Any variant serves a null one, which selects no constant
     /// 1.
     pub(super) fn is_bound(&mut self, slot: Slot) -> Value {
-        let flag = self.constant(Constant::IsBound(slot));
+        let flag = self.w.b.word(Constant::IsBound(slot));
         self.w.b.is(flag, Relation::NE, 0)
     }
 
@@ -284,7 +278,7 @@ impl Lifter<'_, '_> {
             offset = self.w.b.apply(Op::Add, [lane, offset]);
         }
         let index = buffer.idxen.then(|| self.w.vector(buffer.vaddr, Type::U32));
-        let address = Address {
+        let address = Terms {
             index,
             offset,
             scalar_offset,
@@ -298,7 +292,7 @@ impl Lifter<'_, '_> {
                     self.scratch_places(address, count)
                 }
                 layout => {
-                    let region = Extent::of(buffer, slot).map_or(Region::Raw, Region::Bound);
+                    let region = extent_of(buffer, slot).map_or(Region::Raw, Region::Bound);
                     self.touch(region, address.in_footprint(layout), size);
                     self.resolved_places(slot, layout, address, count, is_whole)
                 }
@@ -310,7 +304,7 @@ impl Lifter<'_, '_> {
         &mut self,
         slot: Slot,
         layout: BufferLayout,
-        mut address: Address,
+        mut address: Terms,
         count: u8,
         is_whole: bool,
     ) -> Places {
@@ -322,12 +316,12 @@ impl Lifter<'_, '_> {
                     .apply(Op::Add, [lane, address.index.unwrap_or(Value::ZERO)]),
             );
         }
-        let Address {
+        let Terms {
             index,
             offset,
             scalar_offset,
         } = address;
-        let stride = self.constant(Constant::BufferStride(slot));
+        let stride = self.w.b.word(Constant::BufferStride(slot));
         // With a stride, only the index and the offset within its record are checked. Without one,
         // the whole buffer is one record, and every index names it.
         let is_confined =
@@ -344,7 +338,7 @@ impl Lifter<'_, '_> {
             let start = sum_or_far(&mut lifter.w.b, start, scalar_offset);
             let skip = match lifter.w.b.possible_bits(start) % 4 {
                 0 if is_whole => lifter.dword_skip(slot),
-                _ => lifter.constant(Constant::BufferSkip(slot)),
+                _ => lifter.w.b.word(Constant::BufferSkip(slot)),
             };
             lifter.bound_places(resource, [start, skip], bytes, count)
         };
@@ -365,7 +359,7 @@ impl Lifter<'_, '_> {
         };
         if index.is_some() {
             let [last, end] =
-                [Constant::LastRecord, Constant::RecordEnd].map(|it| self.constant(it(slot)));
+                [Constant::LastRecord, Constant::RecordEnd].map(|it| self.w.b.word(it(slot)));
             let (host_checks, b) = (
                 is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2),
                 &mut self.w.b,
@@ -387,7 +381,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Dword number `at` of an access through a V# that only the shader knows.
-    pub(super) fn computed_place(&mut self, words: [Value; 4], address: Address, at: u8) -> Place {
+    pub(super) fn computed_place(&mut self, words: [Value; 4], address: Terms, at: u8) -> Place {
         let base = self.base(Descriptor::Computed(words));
         let b = &mut self.w.b;
         let flag = |b: &mut Builder, word: Value, bit: u32| {
@@ -437,7 +431,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Scratch is a private array. A scalar offset moves a whole wave, so 256 bytes are one dword.
-    pub(super) fn scratch_places(&mut self, address: Address, count: u8) -> Places {
+    pub(super) fn scratch_places(&mut self, address: Terms, count: u8) -> Places {
         let dwords = self.scratch_dwords();
         if dwords == 0 {
             self.fail(

@@ -39,7 +39,7 @@ impl Lifter<'_, '_> {
     /// Lifts the site with `lift`, and sets the variables that it defines.
     pub(super) fn capturing(&mut self, lift: impl FnOnce(&mut Self)) {
         lift(self);
-        for capture in self.program.choices.captures_at(self.w.b.origin) {
+        for capture in self.program.choices.captures_at(self.w.b.origin()) {
             let value = match capture.captured {
                 Captured::Number(number) => self.w.b.uint(number),
 
@@ -68,7 +68,7 @@ impl Lifter<'_, '_> {
         if let Some(descriptor) = fixed {
             return Some(smallvec![self.case(descriptor, Conditions::new())]);
         }
-        let all = self.program.choices.get(self.w.b.origin, kind)?;
+        let all = self.program.choices.get(self.w.b.origin(), kind)?;
         Some(
             all.iter()
                 .map(|it| self.case(it.descriptor, it.when.clone()))

@@ -6,7 +6,7 @@ use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value};
 use super::Lifter;
 use super::float::{self, clamp, is, is_nan, with};
 use super::integer::pack_shorts;
-use crate::wave::wide;
+use mersey_ir::wide;
 
 /// The 1,201 bits of 2/π after the point that the hardware has, for `v_trig_preop_f64`.
 const TWO_OVER_PI: [u32; 38] = [
@@ -31,7 +31,7 @@ pub(super) fn truncate_to_half(b: &mut Builder, x: Value) -> Value {
     const STEPS: f32 = (1 << 24) as f32;
     const HALF_BITS: u32 = !0x1fff;
     let fits = fits_half(b, x);
-    if let Some(bits) = b.function.constant(x).filter(|_| fits) {
+    if let Some(bits) = b.as_constant(x).filter(|_| fits) {
         let stepped = (f32::from_bits(bits) * STEPS).trunc() / STEPS;
         return b.constant(Type::F32, stepped.to_bits() & HALF_BITS);
     }

@@ -2,13 +2,14 @@
 
 use mersey_gcn::{self as gcn, Buffer, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
 use mersey_interface::{Cause, Resource};
-use mersey_ir::{AtomicOp, Caching, Input, Op, Relation, Space, Type, Value};
+use mersey_ir::{
+    Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::Lifter;
 use super::lds::Direction;
 use super::memory::{Place, Places};
-use crate::footprint::{Address, Region, Size};
 
 const GDS_BYTES: u32 = 1 << 16;
 /// A swizzle with this bit of its offset works within quads.
@@ -71,11 +72,7 @@ impl Lifter<'_, '_> {
         } else {
             address
         };
-        if space == Space::Shared
-            && b.function
-                .constant(limit)
-                .is_some_and(|limit| limit >= bytes)
-        {
+        if space == Space::Shared && b.as_constant(limit).is_some_and(|limit| limit >= bytes) {
             return self.whole_lds_places(address, size);
         }
         let bytes = b.uint(bytes);

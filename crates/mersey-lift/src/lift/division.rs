@@ -192,7 +192,7 @@ impl Lifter<'_, '_> {
     }
 
     fn ends_division(&self, quotient: Value, operands: [Value; 2]) -> bool {
-        let plain = |value| self.w.b.function.unflushed(value);
+        let plain = |value| self.w.b.unflushed(value);
         let Divisions { scaled, quotients } = &self.divisions;
         quotients.contains(&plain(quotient))
             && scaled

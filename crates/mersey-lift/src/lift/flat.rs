@@ -4,12 +4,11 @@
 //! an offset into LDS, and in the other an offset into the lane's scratch.
 
 use mersey_gcn::{self as gcn, Access, DataSize, Flat, Operand, Register, Sgpr, Stage};
-use mersey_ir::{Op, Relation, Type, Value};
+use mersey_ir::{Op, Relation, Size, Type, Value};
 
 use super::Lifter;
-use super::buffer::Address;
+use super::buffer::Terms;
 use super::memory::Places;
-use crate::footprint::Size;
 
 impl Lifter<'_, '_> {
     pub(super) fn flat(&mut self, flat: &Flat, access: Access) {
@@ -70,7 +69,7 @@ impl Lifter<'_, '_> {
             .operand(Operand::Sgpr(Sgpr::FLAT_SCRATCH_HI), Type::U32);
         let scalar_offset = self.w.b.with(Op::Shl, place, 8);
         self.scratch_places(
-            Address {
+            Terms {
                 index: None,
                 offset,
                 scalar_offset,

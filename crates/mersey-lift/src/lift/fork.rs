@@ -2,11 +2,11 @@
 //! its address. Also `s_setvskip`, the other way to pass over code without a plain branch.
 
 use mersey_gcn::{self as gcn, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 
 use super::Lifter;
 use crate::program::{Location, vector_writes};
-use crate::wave::{Cell, wide};
+use crate::wave::Cell;
 
 /// The depth of the stack is kept modulo eight.
 const DEPTH_BITS: u32 = 7;

@@ -4,14 +4,12 @@
 //! the V# is a constant, and then the builder folds all but one conversion away.
 
 use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Select, Vgpr};
-use mersey_ir::{Builder, Caching, Op, Relation, Type, Value};
+use mersey_ir::{Builder, Caching, Op, Relation, Size, Type, Value};
 use smallvec::SmallVec;
 
-use super::Lifter;
 use super::convert::{bounded, normalise, round_to_small_float};
-use super::float;
 use super::memory::Place;
-use crate::footprint::Size;
+use super::{Lifter, float};
 
 /// The data formats that a buffer can have.
 const DATA_FORMATS: std::ops::RangeInclusive<u32> = 1..=14;
@@ -38,7 +36,7 @@ pub(super) fn fixed(b: &mut Builder, select: Select, ty: Type) -> Value {
 
 /// The one of `values` whose number is `index`.
 fn pick(b: &mut Builder, index: Value, values: &[Value]) -> Value {
-    if let Some(index) = b.function.constant(index) {
+    if let Some(index) = b.as_constant(index) {
         return values.get(index as usize).copied().unwrap_or(Value::ZERO);
     }
     values
@@ -66,7 +64,7 @@ fn reciprocal_of_ones(bits: u32) -> [f32; 2] {
 /// A whole float over `2^bits - 1`, correctly rounded, as a host's division need not be. The first
 /// product is exact, so it does not matter whether the host fuses.
 pub(super) fn over_ones(b: &mut Builder, whole: Value, bits: Value) -> Value {
-    let known = b.function.constant(bits).map(|it| [it]);
+    let known = b.as_constant(bits).map(|it| [it]);
     // What fields have, with and without a sign.
     let widths = known.as_ref().map_or(
         &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 15, 16, 23, 24, 31, 32][..],
@@ -219,8 +217,7 @@ fn saturated(b: &mut Builder, number: NumberFormat, x: Value) -> Value {
 impl Format {
     pub fn new(b: &mut Builder, word: Value, is_bound: Value) -> Self {
         let known = b
-            .function
-            .constant(word)
+            .as_constant(word)
             .map(|word| BufferDescriptor([0, 0, 0, word]));
         let widths_of = |format: DataFormat| {
             let mut widths = [0; 4];

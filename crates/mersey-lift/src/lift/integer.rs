@@ -4,7 +4,7 @@ use mersey_gcn::{self as gcn, Opcode, Operand, VectorAlu, Vgpr};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::Lifter;
-use crate::wave::wide::{self, Pair};
+use mersey_ir::wide::{self, Pair};
 
 /// Whether a sum of differences passes over the parts in which its reference is zero.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ pub(super) fn pack_shorts(b: &mut Builder, [low, high]: Pair) -> Value {
 
 fn median(b: &mut Builder, [min, max]: [Op; 2], mut sources: [Value; 3]) -> Value {
     // Two constants then fold, and leave a clamp.
-    sources.sort_by_key(|&it| b.function.constant(it).is_none());
+    sources.sort_by_key(|&it| b.as_constant(it).is_none());
     let [x, y, z] = sources;
     let (low, high) = (b.apply(min, [x, y]), b.apply(max, [x, y]));
     let raised = b.apply(max, [low, z]);

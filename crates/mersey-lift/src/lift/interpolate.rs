@@ -140,12 +140,6 @@ impl Lifter<'_, '_> {
         }
     }
 
-    fn unknown(&mut self, stand_in: Value) -> Value {
-        let value = self.w.b.unknown(Type::F32);
-        self.w.b.function.insts[value].args[0] = stand_in;
-        value
-    }
-
     /// The first step gives a value that means nothing by itself, and names the input in its
     /// argument so that the second can check it.
     fn by_host(&mut self, opcode: Opcode, interp: &Interp, parameter: u8) -> Value {
@@ -157,10 +151,10 @@ impl Lifter<'_, '_> {
             }
             InterpSource::Parameter(_) => {
                 self.report.irregular |= 1 << parameter;
-                return self.unknown(Value::NONE);
+                return self.w.b.unknown([Value::NONE, Value::NONE]);
             }
         };
-        let mode = match self.w.b.function[weight].op {
+        let mode = match self.w.b[weight].op {
             Op::Input(Input::Barycentric(mode, axis) | Input::Weight(mode, axis))
                 if axis == u8::from(is_second) =>
             {
@@ -175,20 +169,14 @@ impl Lifter<'_, '_> {
         );
         let is_regular = mode.is_some() && {
             let partial = is_second.then(|| self.w.vector(interp.vdst, Type::F32));
-            partial.is_none_or(|it| {
-                self.w.b.function.made_by(it, Op::Unknown) == Some([whole, Value::NONE])
-            })
+            partial.is_none_or(|it| self.w.b.made_by(it, Op::Unknown) == Some([whole, Value::NONE]))
         };
         self.report.irregular |= u32::from(!is_regular) << parameter;
         match (is_regular, is_second) {
             (true, true) => self.snapped(whole, parameter, interp.channel),
-            (true, false) => self.unknown(whole),
+            (true, false) => self.w.b.unknown([whole, Value::NONE]),
             // A second step must not take this for a regular first.
-            (false, _) => {
-                let value = self.unknown(whole);
-                self.w.b.function.insts[value].args[1] = Value::ZERO;
-                value
-            }
+            (false, _) => self.w.b.unknown([whole, Value::ZERO]),
         }
     }
 

@@ -7,7 +7,7 @@ use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Spa
 use super::Lifter;
 use super::barrier::BOARD_DWORDS;
 use super::memory::{Place, Places};
-use crate::wave::wide;
+use mersey_ir::wide;
 
 /// The most bytes of LDS that there are.
 const MAX_BYTES: u32 = 1 << 16;
@@ -31,13 +31,13 @@ fn group_number(b: &mut Builder) -> Value {
 /// The `step` and the `base` of an address that is `step * lane + base`.
 fn by_lane(b: &Builder, address: Value) -> Option<(u32, u32)> {
     let with_constant = |value, op| {
-        let [inner, constant] = b.function.made_by(value, op)?;
-        Some((inner, b.function.constant(constant)?))
+        let [inner, constant] = b.made_by(value, op)?;
+        Some((inner, b.as_constant(constant)?))
     };
     let (scaled, base) = with_constant(address, Op::Add).unwrap_or((address, 0));
     let shifted = with_constant(scaled, Op::Shl).map(|(lane, count)| (lane, 1 << count));
     let (lane, step) = shifted.or_else(|| with_constant(scaled, Op::Mul))?;
-    (b.function[lane].op == Op::Input(Input::Lane)).then_some((step, base))
+    (b[lane].op == Op::Input(Input::Lane)).then_some((step, base))
 }
 
 impl Lifter<'_, '_> {
@@ -97,11 +97,8 @@ impl Lifter<'_, '_> {
         let (bytes, margin) = (self.lds_bytes(), self.module.shared_dwords);
         let b = &mut self.w.b;
         let is_whole = b
-            .function
             .made_by(in_range, Op::UCmp(Relation::LT))
-            .is_some_and(|[tested, limit]| {
-                tested == byte && b.function.constant(limit) == Some(bytes)
-            });
+            .is_some_and(|[tested, limit]| tested == byte && b.as_constant(limit) == Some(bytes));
         if !is_whole
             || places[count - 1].in_range != in_range
             || 4 * margin != bytes

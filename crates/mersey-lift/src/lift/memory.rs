@@ -5,12 +5,14 @@
 
 use mersey_gcn::{self as gcn, Access, DataSize, Vgpr};
 use mersey_interface::{Features, Resource};
-use mersey_ir::{AtomicOp, Builder, Caching, Op, ResourceId, Space, Type, Value};
+use mersey_ir::wide::{self, Pair};
+use mersey_ir::{
+    Address, AtomicOp, Builder, Caching, Footprint, Op, Region, ResourceId, Size, Space, Type,
+    Value,
+};
 use smallvec::SmallVec;
 
 use super::Lifter;
-use crate::footprint::{Address, Footprint, Region, Size};
-use crate::wave::wide::{self, Pair};
 
 /// One dword of memory, for each lane.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +84,7 @@ impl Lifter<'_, '_> {
         if region.is_global() && !self.writes_memory {
             return;
         }
-        let (lanes, origin) = (self.lanes(), self.w.b.origin);
+        let (lanes, origin) = (self.lanes(), self.w.b.origin());
         self.report.footprints.push(Footprint {
             origin,
             lanes,
@@ -149,11 +151,9 @@ impl Lifter<'_, '_> {
             return self.store_to_ring(number, place.address, value);
         }
         let lanes = self.writing(place);
-        self.w.b.op(
-            Op::Store(place.space),
-            Type::Void,
-            [lanes, place.address, value],
-        );
+        self.w
+            .b
+            .effect(Op::Store(place.space), [lanes, place.address, value]);
     }
 
     /// The bit at which something of `bytes` bytes starts in the dword of `place`.

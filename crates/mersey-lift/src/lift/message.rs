@@ -16,9 +16,7 @@ const EMIT: u16 = 1 << 5;
 
 impl Lifter<'_, '_> {
     pub(super) fn set_private(&mut self, array: Array, args: [Value; 3]) {
-        self.w
-            .b
-            .op(Op::Store(Space::Private(array)), Type::Void, args);
+        self.w.b.effect(Op::Store(Space::Private(array)), args);
     }
 
     pub(super) fn send_message(&mut self, message: u16) {

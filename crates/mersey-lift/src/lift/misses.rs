@@ -48,12 +48,7 @@ impl Lifter<'_, '_> {
         );
         let b = &mut self.w.b;
         // What is the same in all lanes is listed once for the wave.
-        if lanes != Value::TRUE
-            && words
-                .iter()
-                .chain(&[misses, tag])
-                .all(|&it| b.function[it].uniform)
-        {
+        if lanes != Value::TRUE && words.iter().chain(&[misses, tag]).all(|&it| b[it].uniform) {
             lanes = b.apply(Op::Any, [lanes]);
         }
         let misses = b.and(reports, misses);
@@ -61,6 +56,6 @@ impl Lifter<'_, '_> {
         for (arg, words) in args[2..].iter_mut().zip(words.chunks(4)) {
             *arg = b.vector(words);
         }
-        b.op(Op::Miss(list), Type::Void, args);
+        b.effect(Op::Miss(list), args);
     }
 }

@@ -5,7 +5,7 @@
 
 mod attribute;
 mod barrier;
-mod buffer;
+pub(crate) mod buffer;
 mod choice;
 mod control;
 mod convert;
@@ -34,19 +34,19 @@ mod vector;
 
 use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Rsrc1, Sgpr};
 use mersey_interface::{Cause, Denormals, Diagnostic, Host, Options, Reflection};
-use mersey_ir::{Block, Edge, EntityRef, Exit, Level, Loops, Module, Op, Relation, Type, Value};
+use mersey_ir::{Block, EntityRef, Extent, Footprint, Level, Loops, Module, Op, Relation, Type};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 pub(crate) use self::entry::Launch;
 pub(crate) use self::float::{FloatPlan, Need, size_of_constant, width};
 pub(crate) use self::interpolate::Weights;
 pub(crate) use self::pattern::pattern;
 pub(crate) use self::ring::RingUse;
-use crate::footprint::Footprint;
 use crate::link::Links;
 use crate::link::generate::Followers;
 use crate::program::{Chore, Program, Site, Test};
-use crate::state::{Extent, Lacking, State};
+use crate::state::{Lacking, State};
 use crate::wave::{Cell, Def, Wave};
 
 /// The most diagnostics of one kind that are kept.
@@ -187,9 +187,9 @@ impl<'a, 's> Lifter<'a, 's> {
     /// Lifts the program, and finds the `loops` of the result.
     pub fn run(mut self, loops: &mut Loops) {
         self.w.reset(self.program, Def::BLANK);
-        self.w.b.reset_for(Level::Wave, self.program.sites.len());
+        self.w.b.reset(Level::Wave, 64, self.program.sites.len());
         self.add_blocks();
-        loops.compute(&self.w.b.function);
+        loops.compute(&self.w.b);
         self.start_mode();
         if !self.start_wave() {
             return;
@@ -207,10 +207,10 @@ impl<'a, 's> Lifter<'a, 's> {
                 self.enter_mode(Block::new(number));
             }
             for origin in node.sites.clone() {
-                self.w.b.origin = origin;
+                self.w.b.set_origin(origin);
                 let site = &self.program.sites[origin as usize];
                 if self.fences.binary_search(&origin).is_ok() {
-                    self.w.b.op(Op::Fence, Type::Void, []);
+                    self.w.b.effect(Op::Fence, []);
                 }
                 match site.instruction.fields {
                     _ if is_plain => self.instruction(site),
@@ -245,7 +245,7 @@ impl<'a, 's> Lifter<'a, 's> {
             Chore::Select(entry) => (Cell::SELECTOR, entry),
             Chore::Pause(stretch) => (Cell::STRETCH, stretch),
             Chore::LookUp(origin, part) => {
-                self.w.b.origin = origin;
+                self.w.b.set_origin(origin);
                 return self
                     .unless_skipped(&self.site().instruction, |it| it.go_on_with_look_up(part));
             }
@@ -255,17 +255,13 @@ impl<'a, 's> Lifter<'a, 's> {
     }
 
     fn add_blocks(&mut self) {
-        let function = &mut self.w.b.function;
+        let function = &mut self.w.b;
         (1..self.program.nodes.len()).for_each(|_| _ = function.add_block());
         for (number, node) in self.program.nodes.iter().enumerate() {
-            let from = Block::new(number);
-            let mut edge = |to: u32| -> Edge { function.add_edge(from, Block::from_u32(to)) };
-            let exit = match node.successors[..] {
-                [to] => Exit::Jump(edge(to)),
-                [taken, next] => Exit::Branch(Value::NONE, [edge(taken), edge(next)]),
-                _ => Exit::Return,
-            };
-            function.blocks[from].exit = exit;
+            let targets = SmallVec::<[_; 2]>::from_iter(
+                node.successors.iter().map(|&to| Block::from_u32(to)),
+            );
+            function.set_exit(Block::new(number), &targets);
         }
     }
 
@@ -288,16 +284,11 @@ impl<'a, 's> Lifter<'a, 's> {
             Test::Meeting => self.meet(),
             Test::OfLookUp => return,
         };
-        let w = &mut *self.w;
-        let negated =
-            w.b.function
-                .made_by(condition, Op::Not)
-                .map(|[inner, _]| inner);
-        if let Exit::Branch(slot, edges) = &mut w.b.function.blocks[w.b.block].exit {
-            *slot = negated.unwrap_or(condition);
-            if negated.is_some() != matches!(test, Test::Guest(Scc0 | Vccnz | Execnz)) {
-                edges.reverse();
-            }
+        let (block, b) = (self.w.b.block(), &mut self.w.b);
+        let negated = b.made_by(condition, Op::Not).map(|[inner, _]| inner);
+        b.set_condition(block, negated.unwrap_or(condition));
+        if negated.is_some() != matches!(test, Test::Guest(Scc0 | Vccnz | Execnz)) {
+            b.swap_edges(block);
         }
     }
 
@@ -336,7 +327,7 @@ impl<'a, 's> Lifter<'a, 's> {
 
     /// The instruction being lifted.
     fn site(&self) -> &'a Site {
-        &self.program.sites[self.w.b.origin as usize]
+        &self.program.sites[self.w.b.origin() as usize]
     }
 
     fn fail(&mut self, cause: Cause, message: &str) {

@@ -4,12 +4,11 @@
 //! buffer and an image are separate objects, and Vulkan does not show a store to a sampler.
 
 use mersey_interface::Cause;
+use mersey_ir::{Address, Aliasing, Extent, Overlap, Region, Size};
 use smallvec::SmallVec;
 
 use super::Lifter;
-use crate::footprint::{Address, Region, Size};
 use crate::program::writes_memory;
-use crate::state::{Extent, Overlap};
 
 impl Lifter<'_, '_> {
     /// The extents that the shader may have stored to by now, of those that `count`, and that

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Lifter;
 use super::memory::{Place, Places};
-use crate::wave::wide::{self, Pair};
+use mersey_ir::wide::{self, Pair};
 
 const PAGE_BYTES: u32 = 1 << PAGE_BITS;
 
@@ -20,11 +20,7 @@ struct Page {
 }
 
 fn load(b: &mut Builder, table: Space, index: Value) -> Value {
-    b.op(
-        Op::Load(table, Caching::Cached),
-        Type::U32,
-        [Value::TRUE, index],
-    )
+    b.load(table, [Value::TRUE, index])
 }
 
 /// The address in `space` of a byte `offset` from a page's.

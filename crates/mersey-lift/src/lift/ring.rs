@@ -8,7 +8,7 @@ use super::Lifter;
 use super::memory::{Place, Places};
 use crate::link::Ring;
 use crate::link::addresses::Numbers;
-use crate::link::cells::{Cell, Home, Reach, Vertex};
+use crate::link::cells::{Cell, Home, Touched, Vertex};
 use crate::link::survey::{Rings, dword_bytes, geometry_is_on_chip, patch_size, stream_dwords};
 use crate::program::{Program, Role, writes_memory};
 
@@ -77,8 +77,12 @@ impl<'a> Lifter<'a, '_> {
     /// `count` dwords from byte `address`, which are `step` bytes apart.
     pub(super) fn ring_places(&mut self, address: Value, count: u8, step: u32) -> Places {
         let (origin, first) = self.probed;
-        let first = if origin == self.w.b.origin { first } else { 0 };
-        self.probed = (self.w.b.origin, first + count);
+        let first = if origin == self.w.b.origin() {
+            first
+        } else {
+            0
+        };
+        self.probed = (self.w.b.origin(), first + count);
         let place = |at: u8| Place {
             space: Space::Probe(first + at),
             address: self.w.b.with(Op::Add, address, step * u32::from(at)),
@@ -100,7 +104,7 @@ impl<'a> Lifter<'a, '_> {
         let may = match self.task.rings {
             RingUse::None => false,
             RingUse::Survey => !buffer.lds,
-            RingUse::Known(rings) => rings.of_site(self.w.b.origin).is_some(),
+            RingUse::Known(rings) => rings.of_site(self.w.b.origin()).is_some(),
         };
         may && self.access_dwords(buffer, access)
     }
@@ -177,23 +181,18 @@ impl<'a> Lifter<'a, '_> {
     pub(super) fn load_from_ring(&mut self, number: u8, address: Value) -> Value {
         let Some(rings) = self.rings() else {
             let args = [self.w.exec(), address];
-            return self.w.b.op(
-                Op::Load(Space::Probe(number), Caching::Cached),
-                Type::U32,
-                args,
-            );
+            return self.w.b.load(Space::Probe(number), args);
         };
-        let Some(access) = rings.access(self.w.b.origin, number) else {
+        let Some(access) = rings.access(self.w.b.origin(), number) else {
             return Value::ZERO;
         };
         let dword = self.dword_at(address, false);
         if access.ring == Ring::GsVs {
             let [index, exists] = self.stored_vertex(rings, dword);
-            return self.w.b.op(
-                Op::Load(Space::Private(Array::Vertices), Caching::Cached),
-                Type::U32,
-                [exists, index],
-            );
+            return self
+                .w
+                .b
+                .load(Space::Private(Array::Vertices), [exists, index]);
         }
         self.read_cells(&rings.readable.reach(access.ring, &access.threads), dword)
     }
@@ -223,7 +222,7 @@ impl<'a> Lifter<'a, '_> {
         }
     }
 
-    fn read_cells(&mut self, reach: &Reach, dword: Value) -> Value {
+    fn read_cells(&mut self, reach: &Touched, dword: Value) -> Value {
         let mut value = Value::ZERO;
         for &(cell, vertex) in reach.cells.iter().rev() {
             let (space, port) = match cell.home {
@@ -234,11 +233,7 @@ impl<'a> Lifter<'a, '_> {
             self.check_port(port);
             let [vertex, is_here] = self.find_vertex(cell, vertex, dword);
             let b = &mut self.w.b;
-            let loaded = b.op(
-                Op::Load(space, Caching::Cached),
-                Type::U32,
-                [Value::TRUE, vertex],
-            );
+            let loaded = b.load(space, [Value::TRUE, vertex]);
             value = if reach.is_open {
                 b.select(is_here, loaded, value)
             } else {
@@ -265,33 +260,28 @@ impl<'a> Lifter<'a, '_> {
     pub(super) fn store_to_port(&mut self, port: Port, [lanes, vertex, value]: [Value; 3]) {
         self.check_port(port);
         self.exported.ports |= 1u128.checked_shl(port.dword.into()).unwrap_or(0);
-        self.w.b.op(
-            Op::Store(Space::Output(port)),
-            Type::Void,
-            [lanes, vertex, value],
-        );
+        self.w
+            .b
+            .effect(Op::Store(Space::Output(port)), [lanes, vertex, value]);
     }
 
     pub(super) fn store_to_ring(&mut self, number: u8, address: Value, value: Value) {
         let exec = self.w.exec();
         let Some(rings) = self.rings() else {
-            self.w.b.op(
-                Op::Store(Space::Probe(number)),
-                Type::Void,
-                [exec, address, value],
-            );
+            self.w
+                .b
+                .effect(Op::Store(Space::Probe(number)), [exec, address, value]);
             return;
         };
-        let Some(access) = rings.access(self.w.b.origin, number) else {
+        let Some(access) = rings.access(self.w.b.origin(), number) else {
             return;
         };
         let dword = self.dword_at(address, true);
         if access.ring == Ring::GsVs {
             let [index, exists] = self.stored_vertex(rings, dword);
             let lanes = self.w.b.and(exec, exists);
-            self.w.b.op(
+            self.w.b.effect(
                 Op::Store(Space::Private(Array::Vertices)),
-                Type::Void,
                 [lanes, index, value],
             );
             return;

@@ -2,14 +2,15 @@
 
 use mersey_gcn::{self as gcn, Operand, ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset};
 use mersey_interface::{Constant, Resource, Slot};
-use mersey_ir::{Builder, Caching, Op, Relation, Type, UNIFORM_DWORDS, Value};
+use mersey_ir::{
+    Address, Builder, Caching, Extent, Op, Region, Relation, Size, Type, UNIFORM_DWORDS, Value,
+    wide,
+};
 
 use super::Lifter;
-use super::buffer::{Address, Descriptor};
-use crate::footprint::{self, Region, Size};
+use super::buffer::{Descriptor, Terms};
 use crate::resolve::DescriptorKind;
-use crate::state::Extent;
-use crate::wave::{Cell, Def, Recipe, wide};
+use crate::wave::{Cell, Def, Recipe};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
 fn as_bytes(b: &mut Builder, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
@@ -34,7 +35,7 @@ impl Lifter<'_, '_> {
             ScalarOffset::Dwords(first) => first,
             ScalarOffset::Bytes(sgpr) => {
                 let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                self.w.b.function.constant(bytes)? / 4
+                self.w.b.as_constant(bytes)? / 4
             }
         };
         let resource = Resource::uniform_buffer(slot, 0);
@@ -116,7 +117,7 @@ impl Lifter<'_, '_> {
                 self.check_buffer_sees_stores(extent);
                 self.touch(
                     Region::Bound(extent),
-                    footprint::Address::Bytes([offset, Value::ZERO]),
+                    Address::Bytes([offset, Value::ZERO]),
                     size,
                 );
                 let (skip, bytes) = (
@@ -126,7 +127,7 @@ impl Lifter<'_, '_> {
                 self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
             }
             Some(Descriptor::Computed(words)) => {
-                let address = Address {
+                let address = Terms {
                     index: None,
                     offset,
                     scalar_offset: Value::ZERO,

@@ -12,7 +12,7 @@ use mersey_gcn::{
 use mersey_ir::{Input, Op, Relation, SIGN, Type, Value};
 
 use super::Lifter;
-use crate::wave::wide;
+use mersey_ir::wide;
 
 impl Lifter<'_, '_> {
     pub(super) fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
@@ -230,7 +230,7 @@ impl Lifter<'_, '_> {
                 w.in_all_lanes(source, Type::U32),
             );
             let args = [active, w.exec(), all];
-            let value = if w.b.function[all].uniform {
+            let value = if w.b[all].uniform {
                 all
             } else {
                 w.b.apply(Op::ReadFirstLane, args)
@@ -250,7 +250,7 @@ impl Lifter<'_, '_> {
         } else {
             b.apply(Op::Sub, [lane, low_lanes])
         };
-        let count = match b.function.constant(bits) {
+        let count = match b.as_constant(bits) {
             Some(u32::MAX) if half == 1 && addend == low_lanes => return lane,
             Some(u32::MAX) => lanes,
             _ => {

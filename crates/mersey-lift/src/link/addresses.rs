@@ -4,11 +4,11 @@
 //! branch that is not known. A loop is run turn by turn, so that a counter keeps its few values,
 //! until it ends or has had too many turns. From then on its phis are widened.
 
+use Numbers::{Listed, Spaced};
 use mersey_interface::Constant;
-use mersey_ir::{Block, EntityRef, Exit, Input, Op, Table, Type, Value, evaluate};
+use mersey_ir::{Block, EntityRef, Exit, Graph, Input, Op, Table, Type, Value, evaluate};
 use smallvec::{SmallVec, smallvec};
 
-use crate::proof::Graph;
 use crate::state::State;
 
 /// The most numbers that are listed, and the most turns that a loop is run for.
@@ -24,8 +24,6 @@ pub(crate) enum Numbers {
     /// `least` plus any multiple of `step`. No number below `least` was seen.
     Spaced { least: u32, step: u32 },
 }
-
-use Numbers::{Listed, Spaced};
 
 pub(super) fn gcd(mut a: u32, mut b: u32) -> u32 {
     while b != 0 {
@@ -196,8 +194,8 @@ impl<'a> Rehearsal<'a> {
     pub fn new(graph: Graph<'a>, accesses: &[Value], state: &mut State<'_>) -> Self {
         let function = graph.function;
         let (mut matters, mut words) = (Table::default(), Table::default());
-        matters.reset(function.insts.len(), false);
-        words.reset(function.insts.len(), None);
+        matters.reset(function.value_count(), false);
+        words.reset(function.value_count(), None);
         mark(
             graph,
             &mut matters,
@@ -208,13 +206,7 @@ impl<'a> Rehearsal<'a> {
                 words[value] = Some(state.word(slot));
             }
         }
-        let conditions = function
-            .blocks
-            .values()
-            .filter_map(|block| match block.exit {
-                Exit::Branch(condition, _) => Some(condition),
-                _ => None,
-            });
+        let conditions = function.conditions();
         mark(
             graph,
             &mut matters,
@@ -240,16 +232,16 @@ impl<'a> Rehearsal<'a> {
     pub fn run(&mut self, accesses: &[Value], thread: Option<u32>) -> Option<Vec<Numbers>> {
         let function = self.graph.function;
         for table in [&mut self.now, &mut self.ever, &mut self.arriving] {
-            table.reset(function.insts.len(), Numbers::NONE);
+            table.reset(function.value_count(), Numbers::NONE);
         }
         self.now[Value::NONE] = Numbers::one(0);
-        self.is_due.reset(function.blocks.len(), false);
+        self.is_due.reset(function.block_count(), false);
         self.progress
-            .reset(function.blocks.len(), Progress::default());
+            .reset(function.block_count(), Progress::default());
         self.is_due[Block::ENTRY] = true;
         let mut used: Table<Value, Numbers> = self.ever.clone();
         let mut number = 0;
-        while number < function.blocks.len() {
+        while number < function.block_count() {
             let block = Block::new(number);
             self.fuel = self
                 .fuel
@@ -329,7 +321,7 @@ impl<'a> Rehearsal<'a> {
                 },
             );
         }
-        let exit = function.blocks[block].exit;
+        let exit = function[block].exit;
         for (edge, truth) in exit.edges().iter().zip([true, false]) {
             if matches!(exit, Exit::Branch(condition, _) if !self.now[condition].may_be(truth)) {
                 continue;

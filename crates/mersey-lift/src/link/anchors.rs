@@ -6,11 +6,10 @@
 //! decides.
 
 use mersey_interface::Slot;
-use mersey_ir::{Input, Inst, Op, Space, Table, Value};
+use mersey_ir::{Graph, Input, Inst, Op, Space, Table, Value};
 
 use super::Ring;
 use crate::program::Program;
-use crate::proof::Graph;
 
 pub(super) struct Anchors<'a> {
     program: &'a Program,
@@ -43,7 +42,7 @@ impl<'a> Anchors<'a> {
             own.take_while(move |it| it.0 == value).map(|it| it.1)
         };
         let mut values: Table<Value, Option<(Ring, bool)>> = Table::default();
-        values.reset(function.insts.len(), None);
+        values.reset(function.value_count(), None);
 
         let mut pending =
             Vec::from_iter(live.iter().filter_map(|&value| match function[value].op {

@@ -54,7 +54,7 @@ pub(crate) enum Vertex {
 
 /// The cells that an access may touch. Where they overlap, the first counts.
 #[derive(Debug, Default)]
-pub(crate) struct Reach {
+pub(crate) struct Touched {
     pub cells: SmallVec<[(Cell, Vertex); 1]>,
     /// It may touch something besides its one cell, so its address must be tested.
     pub is_open: bool,
@@ -88,7 +88,7 @@ impl Cells {
     }
 
     /// What an access reaches, given its addresses in each thread.
-    pub fn reach(&self, ring: Ring, threads: &[Numbers]) -> Reach {
+    pub fn reach(&self, ring: Ring, threads: &[Numbers]) -> Touched {
         let (mut touches, mut is_open) = (Vec::new(), false);
         for (addresses, thread) in threads.iter().zip(0..) {
             match *addresses {
@@ -137,7 +137,7 @@ impl Cells {
             };
             (cell, vertex)
         }));
-        Reach {
+        Touched {
             is_open: is_open || cells.len() > 1,
             cells,
         }

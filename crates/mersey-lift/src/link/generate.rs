@@ -7,8 +7,8 @@
 
 use mersey_interface::{Content, HostStage, Interpolation, Varying};
 use mersey_ir::{
-    Builder, Caching, Geometry, Input, Level, Module, Op, Output, Port, Primitive, Relation, Space,
-    Tessellation, Type, Value,
+    Builder, Caching, Geometry, Input, Level, MAX_LANES, Module, Op, Output, Port, Primitive,
+    Relation, Space, Tessellation, Type, Value,
 };
 
 use crate::state::Assembly;
@@ -53,9 +53,8 @@ fn read(b: &mut Builder, dword: u8, vertex: Value) -> Value {
 
 fn write(b: &mut Builder, dword: u8, vertex: Value, value: Value) {
     let bits = b.cast(value, Type::U32);
-    b.op(
+    b.effect(
         Op::Store(Space::Output(Port::of_vertex(dword))),
-        Type::Void,
         [Value::TRUE, vertex, bits],
     );
 }
@@ -67,7 +66,7 @@ fn export(b: &mut Builder, output: Output, parts: &[Value]) {
     } else {
         value
     };
-    b.op(Op::Export(output), Type::Void, [Value::TRUE, value]);
+    b.effect(Op::Export(output), [Value::TRUE, value]);
 }
 
 impl Followers {
@@ -112,7 +111,7 @@ impl Followers {
 
     /// Builds one of the stages as thread IR. `next` has the inputs of the fragment shader.
     pub fn build(&self, next: Option<&[Varying]>, module: &mut Module, b: &mut Builder) {
-        b.reset(Level::Thread);
+        b.reset(Level::Thread, MAX_LANES, 0);
         match (module.stage, self.corners) {
             (HostStage::TessellationControl, _) => {
                 module.group_size[0] = self.patch_size();
@@ -135,7 +134,7 @@ impl Followers {
                         let vertex = b.uint(u32::from(vertex).min(input.vertices() - 1));
                         read(b, dword, vertex)
                     });
-                    b.op(Op::EmitVertex, Type::Void, [Value::TRUE]);
+                    b.effect(Op::EmitVertex, [Value::TRUE]);
                 }
             }
             _ => {

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{Fields, GsMode, LsHsConfig, Register, Stage, TessDomain, TfParam};
 use mersey_interface::{Cause, Diagnostic, Slot};
-use mersey_ir::{Op, Output, Port, Space};
+use mersey_ir::{Graph, Op, Output, Port, Space};
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Numbers, Rehearsal};
@@ -10,7 +10,6 @@ use super::anchors::Anchors;
 use super::cells::{Cell, Cells, Home};
 use super::{Ring, Supply, hull};
 use crate::program::{Program, Role};
-use crate::proof::Graph;
 use crate::state::{Question, State};
 
 /// The most dwords of rings that the instructions of a program may name.

@@ -4,13 +4,13 @@ use mersey_interface::HostStage;
 use mersey_ir::{AtomicOp, Builder, Caching, Module, Op, Relation, Scope, Space, Type, Value};
 
 fn wait(b: &mut Builder, scope: Scope) {
-    b.op(Op::Barrier(scope), Type::Void, []);
+    b.effect(Op::Barrier(scope), []);
 }
 
 /// A barrier that the wave did not need. What one lane has heard from other groups, all have.
 pub(super) fn barrier(b: &mut Builder, module: &Module) {
     if module.is_coherent {
-        b.op(Op::Fence, Type::Void, []);
+        b.effect(Op::Fence, []);
     }
     wait(
         b,
@@ -29,9 +29,8 @@ fn counter(b: &mut Builder, module: &Module) -> Value {
 /// Gives the counter of votes a value.
 pub(super) fn prepare_votes(b: &mut Builder, module: &Module) {
     let counter = counter(b, module);
-    b.op(
+    b.effect(
         Op::Store(Space::Shared),
-        Type::Void,
         [Value::TRUE, counter, Value::ZERO],
     );
     wait(b, Scope::Workgroup);

@@ -2,7 +2,7 @@
 //! effects. Most vertex shaders and half of all pixel shaders are such, and need neither a proof
 //! nor a copy.
 
-use mersey_ir::{Function, Input, Level, Op, Schedule, Value};
+use mersey_ir::{Function, Input, Op, Schedule, Value};
 use smallvec::SmallVec;
 
 fn is_whole(function: &Function, value: Value) -> bool {
@@ -14,7 +14,7 @@ fn is_whole(function: &Function, value: Value) -> bool {
 
 /// Makes the wave IR of a vertex or pixel shader structured thread IR, if it is of that kind.
 pub(crate) fn lower(function: &mut Function, schedule: &mut Schedule, is_pixel: bool) -> bool {
-    if function.blocks.len() > 1 {
+    if function.block_count() > 1 {
         return false;
     }
     let mut masked = SmallVec::<[Value; 48]>::new();
@@ -40,9 +40,9 @@ pub(crate) fn lower(function: &mut Function, schedule: &mut Schedule, is_pixel: 
         if is_whole(function, value) {
             schedule.remove(value);
         } else if is_whole(function, function[value].args[0]) {
-            function.insts[value].args[0] = Value::TRUE;
+            function.args_mut(value)[0] = Value::TRUE;
         }
     }
-    function.level = Level::Structured;
+    function.become_structured();
     true
 }

@@ -5,10 +5,11 @@
 //! out is the plain `if`s and loops that the guest's compiler started from.
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Builder, Exit, Input, Inst, Level, Module, Op, Table, Type, Value};
+use mersey_ir::{Block, Builder, Exit, Graph, Input, Inst, Level, Module, Op, Table, Type, Value};
+use smallvec::SmallVec;
 
 use super::{group, lane_bit, wanted_type};
-use crate::proof::{Formula, Graph, Prover, Voters, vote};
+use crate::proof::{Formula, Prover, Voters, vote};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Image {
@@ -51,11 +52,15 @@ impl Lane {
         module: &Module,
         b: &mut Builder,
     ) {
-        b.reset_for(Level::Thread, graph.schedule.all().len() / 2);
-        self.values.reset(graph.function.insts.len(), Value::NONE);
-        self.changed.reset(graph.function.insts.len(), false);
+        b.reset(
+            Level::Thread,
+            graph.function.lanes(),
+            graph.schedule.all().len() / 2,
+        );
+        self.values.reset(graph.function.value_count(), Value::NONE);
+        self.changed.reset(graph.function.value_count(), false);
         self.blocks
-            .reset(graph.function.blocks.len(), Image::default());
+            .reset(graph.function.block_count(), Image::default());
         let mut pass = Pass {
             state: self,
             graph,
@@ -81,7 +86,7 @@ impl Lane {
 impl Pass<'_> {
     fn add_blocks(&mut self) {
         let (function, images) = (self.graph.function, &mut self.state.blocks);
-        for (block, data) in function.blocks.iter() {
+        for (block, data) in function.blocks() {
             if block != Block::ENTRY && images[block].entries == 0 {
                 continue;
             }
@@ -113,11 +118,11 @@ impl Pass<'_> {
                 images[block].block = if images[block].continues {
                     source.block
                 } else {
-                    Some(self.b.function.add_block())
+                    Some(self.b.add_block())
                 };
             }
         }
-        for (block, data) in function.blocks.iter() {
+        for (block, data) in function.blocks() {
             let Some(from) = images[block].block else {
                 continue;
             };
@@ -130,13 +135,10 @@ impl Pass<'_> {
             let targets = taken
                 .map(|(edge, _)| images[edge.to])
                 .filter(|target| !target.continues);
-            let mut edges =
-                targets.filter_map(|target| Some(self.b.function.add_edge(from, target.block?)));
-            self.b.function.blocks[from].exit = match (edges.next(), edges.next()) {
-                (Some(first), Some(second)) => Exit::Branch(Value::NONE, [first, second]),
-                (Some(only), None) => Exit::Jump(only),
-                _ => continue,
-            };
+            let targets = SmallVec::<[Block; 2]>::from_iter(targets.filter_map(|it| it.block));
+            if !targets.is_empty() {
+                self.b.set_exit(from, &targets);
+            }
         }
     }
 
@@ -177,8 +179,8 @@ impl Pass<'_> {
         let function = self.graph.function;
         let block = function[phi].block;
         self.state.args.clear();
-        for (&pred, &arg) in function.blocks[block].preds.iter().zip(function.args(phi)) {
-            let slot = usize::from(function.blocks[pred].exit.edges()[0].to != block);
+        for (&pred, &arg) in function[block].preds.iter().zip(function.args(phi)) {
+            let slot = usize::from(function[pred].exit.edges()[0].to != block);
             let Image {
                 block: Some(from),
                 taken,
@@ -189,7 +191,7 @@ impl Pass<'_> {
             };
             if taken[slot] {
                 let value = self.argument(arg, pred, self.prover.facts.edges[pred][slot]);
-                let edges = self.b.function.blocks[from].exit.edges();
+                let edges = self.b[from].exit.edges();
                 let index = edges
                     .iter()
                     .find(|edge| Some(edge.to) == self.state.blocks[block].block);
@@ -202,18 +204,18 @@ impl Pass<'_> {
 
     fn fill(&mut self, phi: Value) {
         for &(index, value) in &self.state.args {
-            self.b.function.args_mut(phi)[index as usize] = value;
+            self.b.args_mut(phi)[index as usize] = value;
         }
     }
 
     fn lower_phi(&mut self, phi: Value) -> Value {
         let inst = &self.graph.function[phi];
         let ty = wanted_type(self.graph.schedule, phi, inst);
-        let preds = &self.b.function.blocks[self.b.block].preds;
+        let preds = &self.b[self.b.block()].preds;
         if !self.state.blocks[inst.block].continues
-            && preds.iter().any(|&pred| pred >= self.b.block)
+            && preds.iter().any(|&pred| pred >= self.b.block())
         {
-            let new = self.b.function.add_phi(self.b.block, ty);
+            let new = self.b.phi(self.b.block(), ty);
             self.state.headers.push((phi, new));
             return new;
         }
@@ -222,7 +224,7 @@ impl Pass<'_> {
         if self.state.args.iter().all(|&(_, value)| value == first) {
             return first;
         }
-        let new = self.b.function.add_phi(self.b.block, ty);
+        let new = self.b.phi(self.b.block(), ty);
         self.fill(new);
         new
     }
@@ -257,7 +259,7 @@ impl Pass<'_> {
             return;
         };
         let (function, reach) = (self.graph.function, self.prover.facts.reach[block]);
-        self.b.block = image;
+        self.b.switch_to(image);
         let has_barrier = self.prover.verdicts.has_barrier[block];
         for &value in self.graph.schedule.block(block) {
             let inst = &function[value];
@@ -271,13 +273,13 @@ impl Pass<'_> {
                 continue;
             }
 
-            self.b.origin = inst.origin;
+            self.b.set_origin(inst.origin);
             let known = match inst.ty {
                 Type::Bool => self.known(self.prover.facts.truth[value], block),
                 _ => None,
             };
             let new = known.unwrap_or_else(|| self.lower_value(value, reach));
-            let made = &self.b.function[new];
+            let made = &self.b[new];
             // No rule looks into these, so it does not matter what became of their arguments.
             let is_opaque = matches!(
                 made.op,
@@ -293,21 +295,21 @@ impl Pass<'_> {
         if has_barrier && verdicts.barrier_after[block] {
             group::barrier(self.b, self.module);
         }
-        let Exit::Branch(condition, _) = function.blocks[block].exit else {
+        let Exit::Branch(condition, _) = function[block].exit else {
             return;
         };
         let tested = vote(self.graph, block).map_or(condition, |(_, mask)| mask);
         let mut condition = self.argument(tested, block, reach);
         if is_early_exit {
             let dead = self.b.not(condition);
-            self.b.op(Op::Discard, Type::Void, [dead]);
+            self.b.effect(Op::Discard, [dead]);
         } else if self.state.blocks[block].taken == [true; 2] {
             condition = match voters {
                 Voters::Quad => self.b.apply(Op::QuadAny, [condition]),
                 Voters::Group => group::any(self.b, self.module, condition),
                 Voters::Lane | Voters::Nobody => condition,
             };
-            self.b.function.set_condition(image, condition);
+            self.b.set_condition(image, condition);
         }
     }
 

@@ -15,7 +15,7 @@ pub(crate) struct Idle(Table<Value, bool>);
 impl Idle {
     pub fn of(function: &Function, schedule: &Schedule) -> Self {
         let mut may: Table<Value, bool> = Table::default();
-        may.reset(function.insts.len(), false);
+        may.reset(function.value_count(), false);
         let mut is_growing = true;
         while std::mem::take(&mut is_growing) {
             for &value in schedule.all() {
@@ -36,7 +36,7 @@ impl Idle {
                 };
                 is_growing |= is_set
                     && !std::mem::replace(&mut may[value], true)
-                    && function.blocks.len() > 1;
+                    && function.block_count() > 1;
             }
         }
         Self(may)
@@ -103,7 +103,7 @@ impl Tree<'_> {
         let [a, b, ..] = inst.args;
         match (inst.op, reduction_of(inst.op)) {
             (Op::Cast, _) => self.follow(a, lane),
-            (Op::ReadLane, _) => self.follow(a, self.function.constant(b)?),
+            (Op::ReadLane, _) => self.follow(a, self.function.as_constant(b)?),
             (Op::QuadSwizzle(pattern), _) => {
                 self.follow(a, lane & !3 | u32::from(pattern) >> (2 * (lane & 3)) & 3)
             }
@@ -151,7 +151,7 @@ fn recognise(function: &Function, idle: &Idle, read: Value) -> Option<(Op, Value
         bits == reduction.neutral().1 || reduction == Reduction::FAdd && bits == (-0f32).to_bits()
     };
     let is_sound =
-        leaf.op == Op::Select && !idle.0[mask] && is_neutral(function.constant(otherwise)?);
+        leaf.op == Op::Select && !idle.0[mask] && is_neutral(function.as_constant(otherwise)?);
     is_sound.then_some((Op::Reduce(reduction, lanes), tree.leaf?))
 }
 
@@ -164,8 +164,7 @@ pub(crate) fn raise_reductions(function: &mut Function, schedule: &mut Schedule,
     let found =
         Vec::from_iter(reads.filter_map(|&read| Some((read, recognise(function, idle, read)?))));
     for &(read, (op, leaf)) in &found {
-        function.insts[read].op = op;
-        function.insts[read].args = [leaf, Value::NONE, Value::NONE, Value::NONE];
+        function.replace(read, op, [leaf, Value::NONE, Value::NONE, Value::NONE]);
     }
     if !found.is_empty() {
         schedule.compute(function);

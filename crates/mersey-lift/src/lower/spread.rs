@@ -8,14 +8,12 @@
 
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Array, Builder, Caching, Exit, Input, Inst, Lanes, Level, Module, Op, Relation, Scope, Space,
-    Table, Type, Value,
+    Array, Builder, Caching, Exit, Graph, Input, Inst, Lanes, Level, Module, Op, Relation, Scope,
+    Space, Table, Type, Value, wide,
 };
 use smallvec::SmallVec;
 
 use super::{lane_bit, wanted_type};
-use crate::proof::Graph;
-use crate::wave::wide;
 
 type Slots = SmallVec<[Value; 16]>;
 
@@ -87,10 +85,9 @@ impl Spread {
         b: &mut Builder,
     ) {
         let function = graph.function;
-        b.reset(Level::Thread);
-        b.function.blocks.clone_from(&function.blocks);
-        b.function.layout.clone_from(&function.layout);
-        self.starts.reset(function.insts.len(), 0);
+        b.reset(Level::Thread, function.lanes(), 0);
+        b.copy_blocks(graph);
+        self.starts.reset(function.value_count(), 0);
         self.pool.clear();
         self.pool.push(Value::NONE);
 
@@ -138,8 +135,8 @@ impl Spread {
 impl Pass<'_> {
     fn run(&mut self) {
         let (function, schedule) = (self.graph.function, self.graph.schedule);
-        for (block, data) in function.blocks.iter() {
-            self.b.block = block;
+        for (block, data) in function.blocks() {
+            self.b.switch_to(block);
             let is_later = !data.preds.is_empty();
             (self.unordered, self.last_access) = (
                 Unordered {
@@ -149,13 +146,13 @@ impl Pass<'_> {
                 None,
             );
             for &value in schedule.block(block) {
-                self.b.origin = function[value].origin;
+                self.b.set_origin(function[value].origin);
                 self.state.starts[value] = self.state.pool.len() as u32;
                 self.lower_value(value);
             }
             if let Exit::Branch(condition, _) = data.exit {
                 let condition = self.get(condition, 0);
-                self.b.function.set_condition(block, condition);
+                self.b.set_condition(block, condition);
             }
         }
         for &phi in function
@@ -166,7 +163,7 @@ impl Pass<'_> {
                 let new = self.get(phi, slot);
                 for (at, &arg) in function.args(phi).iter().enumerate() {
                     let arg = self.b.cast(self.get(arg, slot), self.b.ty(new));
-                    self.b.function.args_mut(new)[at] = arg;
+                    self.b.args_mut(new)[at] = arg;
                 }
             }
         }
@@ -215,7 +212,7 @@ impl Pass<'_> {
         };
         let is_next = self.last_access.replace(inst.origin) != Some(inst.origin);
         if is_next && (self.unordered.writes || (access.writes && self.unordered.reads)) {
-            self.b.op(Op::Barrier(Scope::Subgroup), Type::Void, []);
+            self.b.effect(Op::Barrier(Scope::Subgroup), []);
             self.unordered = Unordered::default();
         }
         self.unordered.reads |= access.reads;
@@ -237,7 +234,7 @@ impl Pass<'_> {
         let [x, y, z, _] = inst.args;
         let mut args = inst.args.map(|arg| self.get(arg, slot));
         match inst.op {
-            Op::Phi(_) => return self.b.function.add_phi(inst.block, ty),
+            Op::Phi(_) => return self.b.phi(inst.block, ty),
             Op::Input(input) => return self.input(input, ty, slot),
             Op::Unknown if x == Value::NONE => return self.b.zero(ty),
             Op::Unknown => return args[0],

@@ -2,11 +2,12 @@
 
 use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode};
 use mersey_interface::Slot;
+use mersey_ir::Extent;
 use smallvec::SmallVec;
 
 use super::{Program, Site, writes_memory};
 use crate::resolve::DescriptorKind;
-use crate::state::{BufferLayout, Extent, State};
+use crate::state::{BufferLayout, State, extent_of};
 
 /// A late scalar load whose words the CPU has read before the draw.
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +102,7 @@ impl Program {
     pub(crate) fn extents(&self, at: u32) -> Option<SmallVec<[Extent; 1]>> {
         let site = &self.sites[at as usize];
         let extent = |descriptor| match &site.instruction.fields {
-            Fields::Buffer(buffer) => Extent::of(buffer, descriptor),
+            Fields::Buffer(buffer) => extent_of(buffer, descriptor),
             _ => Some(Extent::texels(descriptor)),
         };
         match (

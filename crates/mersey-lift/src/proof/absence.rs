@@ -9,9 +9,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use mersey_ir::{Block, Edge, Exit, Input, Op, Table, Type, Value};
+use mersey_ir::{Block, Edge, Exit, Graph, Input, Op, Table, Type, Value};
 
-use super::Graph;
 use super::bdd::Formula;
 use super::facts::Facts;
 use super::flag::copied_flag;
@@ -122,11 +121,11 @@ impl Absence {
         /// nests.
         const PASSES: usize = 512;
         let function = graph.function;
-        self.held.reset(function.insts.len(), (0, Held::Unknown));
-        self.arriving.reset(function.insts.len(), Held::Unknown);
-        self.visits.reset(function.blocks.len(), Visit::default());
+        self.held.reset(function.value_count(), (0, Held::Unknown));
+        self.arriving.reset(function.value_count(), Held::Unknown);
+        self.visits.reset(function.block_count(), Visit::default());
         self.turn = 0;
-        self.fuel = PASSES * (graph.schedule.all().len() + function.blocks.len());
+        self.fuel = PASSES * (graph.schedule.all().len() + function.block_count());
     }
 
     /// Follows a lane that knows `given`. `doubts` says where it may be wrong about a value. Fails
@@ -170,12 +169,7 @@ impl Walk<'_> {
     fn run(&mut self, start: Start) -> Result<(), Option<Value>> {
         let first = match start {
             Start::Vote(block) => {
-                for (at, &edge) in self.graph.function.blocks[block]
-                    .exit
-                    .edges()
-                    .iter()
-                    .enumerate()
-                {
+                for (at, &edge) in self.graph.function[block].exit.edges().iter().enumerate() {
                     self.path.is_own = at == 1;
                     self.take(block, edge);
                 }
@@ -257,7 +251,7 @@ impl Walk<'_> {
         for &value in body {
             self.state.held[value] = (self.id, self.execute(value)?);
         }
-        match self.graph.function.blocks[block].exit {
+        match self.graph.function[block].exit {
             Exit::Return if self.goal == Goal::Discard && !self.path.is_discarded => {
                 return Err(None);
             }
@@ -324,7 +318,7 @@ impl Walk<'_> {
     fn comparison(&mut self, value: Value) -> Held {
         let is_from_start = self.graph.function[value].args[..2].iter().all(|&arg| {
             let is_kept =
-                self.graph.function.constant(arg).is_some() || self.held(arg) == Held::Same(arg);
+                self.graph.function.as_constant(arg).is_some() || self.held(arg) == Held::Same(arg);
             is_kept && !self.facts.bdd.meet(self.doubts[arg], self.given)
         });
         let formula = is_from_start

@@ -29,7 +29,7 @@ impl Comparison {
             Op::FCmp(relation) => (Op::FCmp, relation, 15, None),
             op => unreachable!("{op:?} is no comparison"),
         };
-        let rank = |value| (function.constant(value).is_some(), value);
+        let rank = |value| (function.as_constant(value).is_some(), value);
         if rank(a) > rank(b) {
             (a, b, relation) = (b, a, mirrored(relation));
         }
@@ -37,7 +37,7 @@ impl Comparison {
         if is_negated {
             relation.0 ^= all;
         }
-        let term = function.constant(b).map_or(Term::Value(b), Term::Bits);
+        let term = function.as_constant(b).map_or(Term::Value(b), Term::Bits);
         let test = match (relation, term, greatest) {
             (Relation::EQ, _, Some(_)) => Self(Op::UCmp(relation), a, term),
             (Relation::LE, Term::Bits(bound), Some(greatest)) if bound != greatest => {
@@ -59,7 +59,7 @@ mod tests {
     fn comparisons_with_one_spelling_agree_on_every_value() {
         const VALUES: [u32; 8] = [0, 1, 2, 0x7fff_fffe, 0x7fff_ffff, 1 << 31, !1, !0];
         let mut b = Builder::default();
-        b.reset(Level::Wave);
+        b.reset(Level::Wave, 64, 0);
         let x = b.input(Input::VertexIndex, Type::U32);
         let mut tests = Vec::new();
         for op in (1..7)
@@ -73,7 +73,7 @@ mod tests {
                 } else {
                     b.test(op, x, constant)
                 };
-                let (test, is_negated) = Comparison::of(&b.function, value);
+                let (test, is_negated) = Comparison::of(&b, value);
                 let truth = VALUES.map(|x| {
                     let args = if swaps { [bits, x, 0] } else { [x, bits, 0] };
                     (evaluate(op, args) == Some(1)) != is_negated

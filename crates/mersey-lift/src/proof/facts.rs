@@ -8,12 +8,12 @@
 //! A loop is seen as one turn. A boolean phi of its header is first taken to keep the value that it
 //! entered with; if a back edge does not bear that out, it becomes an atom and all is done again.
 
-use mersey_ir::{Block, Dominators, Exit, Input, Op, Table, Type, Value};
+use mersey_ir::{Block, Dominators, Exit, Graph, Input, Op, Table, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::Voters;
 use super::bdd::{Bdd, Formula, MAX_HEIGHT};
 use super::comparison::Comparison;
-use super::{Graph, Voters};
 
 /// How many times the phis of headers may be found to change before all are taken to.
 const MAX_ROUNDS: u32 = 12;
@@ -38,7 +38,7 @@ pub(crate) struct Facts {
 
 /// The mask that a block's branch votes on. Its first edge is taken if any lane is set.
 pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
-    let Exit::Branch(condition, _) = graph.function.blocks[block].exit else {
+    let Exit::Branch(condition, _) = graph.function[block].exit else {
         return None;
     };
     graph
@@ -51,7 +51,7 @@ pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
 /// shows.
 fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
     const PATIENCE: usize = 16;
-    let blocks = &graph.function.blocks;
+    let blocks = graph.function;
     let is_join = blocks[block]
         .preds
         .iter()
@@ -80,9 +80,9 @@ impl Facts {
         dominators: &Dominators,
         voters: &Table<Block, Voters>,
     ) {
-        self.changes.reset(graph.function.insts.len(), false);
+        self.changes.reset(graph.function.value_count(), false);
         if !(0..MAX_ROUNDS).any(|_| self.round(graph, dominators, voters)) {
-            self.changes.reset(graph.function.insts.len(), true);
+            self.changes.reset(graph.function.value_count(), true);
             self.round(graph, dominators, voters);
         }
     }
@@ -106,10 +106,10 @@ impl Facts {
     fn start(&mut self, graph: Graph<'_>, reach: Formula) {
         let function = graph.function;
         self.bdd.reset(FUEL.0 * graph.schedule.all().len() + FUEL.1);
-        self.truth.reset(function.insts.len(), Formula::FALSE);
+        self.truth.reset(function.value_count(), Formula::FALSE);
         self.truth[Value::TRUE] = Formula::TRUE;
-        self.reach.reset(function.blocks.len(), reach);
-        self.edges.reset(function.blocks.len(), [reach; 2]);
+        self.reach.reset(function.block_count(), reach);
+        self.edges.reset(function.block_count(), [reach; 2]);
         self.comparisons.clear();
         self.atoms.clear();
         self.atoms.push(Value::NONE);
@@ -123,7 +123,7 @@ impl Facts {
     /// What holds on the edge from `from` to `to`.
     #[inline]
     pub fn on_edge(&self, graph: Graph<'_>, from: Block, to: Block) -> Formula {
-        self.edges[from][usize::from(graph.function.blocks[from].exit.edges()[0].to != to)]
+        self.edges[from][usize::from(graph.function[from].exit.edges()[0].to != to)]
     }
 
     /// What a boolean is where `care` holds.
@@ -142,7 +142,7 @@ impl Facts {
         let function = graph.function;
         self.start(graph, Formula::FALSE);
         let mut is_settled = true;
-        for (block, data) in function.blocks.iter() {
+        for (block, data) in function.blocks() {
             let reach = self.enter(graph, dominators, block);
             if reach == Formula::FALSE {
                 continue;
@@ -203,7 +203,7 @@ impl Facts {
         let is_boolean = |&&phi: &&Value| function[phi].ty == Type::Bool;
         let phis = || graph.schedule.phis(block).iter().filter(is_boolean);
         let mut reach = Formula::FALSE;
-        for (at, &pred) in function.blocks[block].preds.iter().enumerate() {
+        for (at, &pred) in function[block].preds.iter().enumerate() {
             let along = if pred < block {
                 self.on_edge(graph, pred, block)
             } else {

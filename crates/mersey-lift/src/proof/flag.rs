@@ -14,7 +14,7 @@ pub(super) fn copied_flag(function: &Function, value: Value) -> Option<Value> {
     let [condition, if_true, if_false, _] = function[value].args;
     let test = &function[condition];
     let is_copy = if_false == Value::ZERO
-        && function.constant(if_true) == Some(1)
+        && function.as_constant(if_true) == Some(1)
         && matches!(test.op, Op::UCmp(Relation::NE) | Op::SCmp(Relation::NE))
         && test.args[1] == Value::ZERO;
     (is_copy && is_flag(function, test.args[0])).then_some(test.args[0])

@@ -5,12 +5,12 @@
 //! *doubt* about a value is the condition under which a lane alone may compute it otherwise than
 //! it would in the wave. No effect and no branch may see a value that is in doubt.
 
-use mersey_ir::{Block, Exit, Input, Op, Table, Type, Value};
+use mersey_ir::{Block, Exit, Graph, Input, Op, Table, Type, Value};
 
 use super::absence::{Absence, Goal, Start};
 use super::bdd::{Formula, MAX_HEIGHT};
 use super::facts::{Facts, vote};
-use super::{Graph, Obstacle, Reason, Setting, Verdicts, Voters};
+use super::{Obstacle, Reason, Setting, Verdicts, Voters};
 
 /// How many times the function may be gone over before its loops must have settled.
 const MAX_ROUNDS: u32 = 32;
@@ -75,10 +75,10 @@ impl Independence {
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
-        self.doubts.reset(function.insts.len(), Formula::FALSE);
-        self.values.reset(function.insts.len(), Notes::default());
+        self.doubts.reset(function.value_count(), Formula::FALSE);
+        self.values.reset(function.value_count(), Notes::default());
         self.blocks
-            .reset(function.blocks.len(), BlockNotes::default());
+            .reset(function.block_count(), BlockNotes::default());
         self.absence.reset(graph);
         let mut pass = Pass {
             state: self,
@@ -133,10 +133,10 @@ impl Pass<'_> {
         if let Some((any, mask)) = vote(self.graph, block) {
             self.observe(mask, Formula::TRUE)?;
             self.vote(any, mask)?;
-        } else if let Exit::Branch(condition, _) = function.blocks[block].exit {
+        } else if let Exit::Branch(condition, _) = function[block].exit {
             self.observe(condition, Formula::TRUE)?;
         }
-        for (edge, along) in function.blocks[block]
+        for (edge, along) in function[block]
             .exit
             .edges()
             .iter()
@@ -174,10 +174,7 @@ impl Pass<'_> {
             }
             // A compiler leaves any old value in a register on a way that will not read it.
             let (is_meeting, mut first) = (self.state.blocks[inst.block].is_meeting[0], None);
-            let mut ways = function.blocks[inst.block]
-                .preds
-                .iter()
-                .zip(function.args(value));
+            let mut ways = function[inst.block].preds.iter().zip(function.args(value));
             return ways.any(|(&pred, &arg)| {
                 let along = self.facts.on_edge(self.graph, pred, inst.block);
                 let care = self.facts.bdd.and(care, along);
@@ -251,11 +248,7 @@ impl Pass<'_> {
         } = self.state.values[phi];
         let is_meeting = self.state.blocks[self.block].is_meeting;
         let (mut first, mut mixes_turns) = ([None; 2], false);
-        for (&pred, &arg) in function.blocks[self.block]
-            .preds
-            .iter()
-            .zip(function.args(phi))
-        {
+        for (&pred, &arg) in function[self.block].preds.iter().zip(function.args(phi)) {
             let along = self.facts.on_edge(self.graph, pred, self.block);
             if along == Formula::FALSE {
                 continue;

@@ -17,27 +17,20 @@ mod comparison;
 mod facts;
 mod flag;
 mod independence;
-mod ordering;
+pub(crate) mod ordering;
 
 use mersey_interface::{Features, Host, HostStage};
-use mersey_ir::{Block, Dominators, Exit, Function, Input, Loops, Module, Op, Schedule, Space};
-use mersey_ir::{BlockData, Builder, Caching, Table, Value};
+use mersey_ir::{
+    Block, BlockData, Builder, Caching, Dominators, Exit, Footprint, Graph, Input, Module, Op,
+    Space, Table, Value,
+};
 
 pub(crate) use self::bdd::Formula;
 pub(crate) use self::facts::{Facts, vote};
-use crate::footprint::Footprint;
 use crate::state::State;
 
 /// The dwords of workgroup memory through which a group votes. They may be one wide element.
 pub(crate) const VOTE_DWORDS: u32 = 2;
-
-/// A function in wave IR, with its analyses.
-#[derive(Clone, Copy)]
-pub(crate) struct Graph<'a> {
-    pub function: &'a Function,
-    pub schedule: &'a Schedule,
-    pub loops: &'a Loops,
-}
 
 /// What a proof is about.
 #[derive(Clone, Copy)]
@@ -208,7 +201,7 @@ pub(crate) struct Prover {
 impl Prover {
     /// Tries the proof. Whether or not it succeeds, the facts and the verdicts can be lowered.
     pub fn prove(&mut self, subject: Subject<'_>, state: &mut State<'_>) -> Result<(), Obstacle> {
-        let (graph, blocks) = (subject.graph, subject.graph.function.blocks.len());
+        let (graph, blocks) = (subject.graph, subject.graph.function.block_count());
         self.dominators.compute(graph.function);
         self.verdicts.voters.reset(blocks, Voters::Lane);
         self.verdicts.forget_barriers(blocks);
@@ -277,7 +270,7 @@ impl Prover {
                 &mut verdicts.diverges,
                 &mut verdicts.is_partial,
             ] {
-                table.reset(graph.function.blocks.len(), false);
+                table.reset(graph.function.block_count(), false);
             }
             self.facts
                 .compute(graph, &self.dominators, &verdicts.voters);
@@ -329,7 +322,7 @@ impl Prover {
         {
             return Ok(());
         }
-        self.verdicts.forget_barriers(graph.function.blocks.len());
+        self.verdicts.forget_barriers(graph.function.block_count());
         self.check_independence(subject).and(missing)
     }
 
@@ -393,11 +386,7 @@ impl Prover {
                 }
                 _ => None,
             };
-            return function
-                .blocks
-                .iter()
-                .find_map(waits)
-                .map_or(Ok(()), obstacle);
+            return function.blocks().find_map(waits).map_or(Ok(()), obstacle);
         }
         Ok(())
     }
@@ -410,7 +399,7 @@ impl Prover {
         passes: impl Fn(Op) -> bool,
     ) -> bool {
         let function = graph.function;
-        self.tainted.reset(function.insts.len(), false);
+        self.tainted.reset(function.value_count(), false);
         let has_loops = function
             .block_numbers()
             .any(|block| graph.loops.last(block).is_some());
@@ -456,7 +445,7 @@ impl Prover {
     /// Whether a barrier may depend on a branch that differs between waves, in a function whose
     /// control flow is that of the wave.
     pub fn may_miss_barrier(&mut self, graph: Graph<'_>) -> bool {
-        self.verdicts.forget_barriers(graph.function.blocks.len());
+        self.verdicts.forget_barriers(graph.function.block_count());
         let differs = |op: Op| op.reads_wave() || op == Op::Input(Input::WaveIndex);
         self.taint(graph, |it| differs(graph.function[it].op), |_| true);
         self.tainted_branch_around_barrier(graph, |_| true)
@@ -478,7 +467,7 @@ impl Prover {
         };
         // The branch whose ways are still apart, and the block before which they cannot have met.
         let mut open: Option<(Value, Option<Block>)> = None;
-        for (block, data) in function.blocks.iter() {
+        for (block, data) in function.blocks() {
             open = open.filter(|&(_, until)| until.is_none_or(|until| block < until));
             if let Some((condition, _)) = open.filter(|_| has_barrier(block)) {
                 return Some(condition);

@@ -14,6 +14,7 @@ mod pipeline;
 
 use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Register, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
+use mersey_ir::Extent;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::assumed::{Assumed, Subject};
@@ -22,10 +23,8 @@ pub(crate) use self::formats::is_convertible;
 pub(crate) use self::image::Reading;
 pub use self::image::{ImageQuestion, SamplerQuestion};
 pub use self::key::{Entry, Key};
-pub use self::overlap::Extent;
-pub(crate) use self::overlap::Overlap;
+pub use self::overlap::extent_of;
 pub(crate) use self::pipeline::{Assembly, Destination};
-
 use crate::resolve::words_at;
 
 /// Something that the compiler wants to know.

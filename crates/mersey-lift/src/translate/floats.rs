@@ -20,7 +20,7 @@ impl Translator {
             return (plan != task.floats).then_some(plan);
         }
         self.report.needs.sort_unstable();
-        let (function, needs) = (&self.wave.b.function, &self.report.needs);
+        let (function, needs) = (&self.wave.b, &self.report.needs);
         let first_with = |need| {
             self.wave_schedule.all().iter().copied().find(|&value| {
                 let inst = &function[value];
@@ -80,7 +80,7 @@ impl Translator {
             )
         };
         let filters = |origin: u32| self.report.filtered.contains(&origin);
-        let function = &mut self.wave.b.function;
+        let function = &mut self.wave.b;
         let mut snaps = self
             .corrections
             .survey(function, &self.wave_schedule, compares, filters);

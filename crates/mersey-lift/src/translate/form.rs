@@ -1,21 +1,21 @@
 //! The choice of a form, and what is not exact in the one that is chosen.
 
 use mersey_interface::{Cause, Diagnostic, Features, Form, HostStage};
-use mersey_ir::{Function, Input, Op, Reduction, Value};
+use mersey_ir::{Function, Graph, Input, Op, Reduction, Value};
 
 use super::{Result, Run, Step, Translator};
 use crate::lift::{Launch, RingUse, Task, Weights, note};
 use crate::lower::in_place;
 use crate::lower::partial::{Idle, raise_reductions};
 use crate::lower::spread::Layout;
-use crate::proof::{Census, Graph, Obstacle, Subject, VOTE_DWORDS};
+use crate::proof::{Census, Obstacle, Subject, VOTE_DWORDS};
 use crate::state::State;
 
 /// The wave IR of a translator, borrowed apart from its other fields.
 macro_rules! graph {
     ($translator:expr) => {
         Graph {
-            function: &$translator.wave.b.function,
+            function: &$translator.wave.b,
             schedule: &$translator.wave_schedule,
             loops: &$translator.loops,
         }
@@ -51,11 +51,11 @@ impl Translator {
         if let Some(weights) = self.weights_for_snaps(task) {
             return Ok(Some(weights));
         }
-        (run.inspect)(Step::Lift, &self.wave.b.function);
+        (run.inspect)(Step::Lift, &self.wave.b);
         self.is_in_place = self.lower_in_place(task);
         if self.is_in_place {
             (run.reflection.form, run.reflection.form_reason) = (Form::Lane, None);
-            (run.inspect)(Step::Lower, &self.wave.b.function);
+            (run.inspect)(Step::Lower, &self.wave.b);
             return Ok(None);
         }
         let (graph, census) = (graph!(self), Census::of(graph!(self)));
@@ -111,7 +111,7 @@ impl Translator {
             Form::Wave => self.lower_to_waves(task, run, census)?,
             _ => self.lower_to_subgroups(task, run)?,
         }
-        (run.inspect)(Step::Lower, &self.thread.function);
+        (run.inspect)(Step::Lower, &self.thread);
         Ok(None)
     }
 
@@ -123,7 +123,7 @@ impl Translator {
         ) && task.options.form.is_none_or(|form| form == Form::Lane)
             && (self.report.mixed == 0 || task.links.has_previous)
             && in_place::lower(
-                &mut self.wave.b.function,
+                &mut self.wave.b,
                 &mut self.wave_schedule,
                 stage == HostStage::Fragment,
             )
@@ -132,7 +132,7 @@ impl Translator {
     /// The first live value whose operation passes a test.
     pub(super) fn find(&self, test: impl Fn(Op) -> bool) -> Option<Value> {
         let mut live = self.wave_schedule.all().iter().copied();
-        live.find(|&value| test(self.wave.b.function[value].op))
+        live.find(|&value| test(self.wave.b[value].op))
     }
 
     pub(super) fn approximate(
@@ -144,7 +144,7 @@ impl Translator {
     ) {
         if value.is_some() {
             note(&mut self.report.approximations, || {
-                diagnose(task, &self.wave.b.function, value, cause, message)
+                diagnose(task, &self.wave.b, value, cause, message)
             });
         }
     }
@@ -165,7 +165,7 @@ impl Translator {
         if unknown.is_none() && mixed == 0 {
             return None;
         }
-        let is_step = unknown.is_some_and(|value| self.wave.b.function[value].op == Op::Unknown);
+        let is_step = unknown.is_some_and(|value| self.wave.b[value].op == Op::Unknown);
         let parameters = match task.weights {
             // Half of an interpolation is seen, and it could be of any parameter.
             Weights::Known(known) if is_step && known != u32::MAX => Some(u32::MAX),
@@ -255,14 +255,14 @@ impl Translator {
                 .approximations
                 .extend(run.reflection.form_reason.clone());
         }
-        let idle = Idle::of(&self.wave.b.function, &self.wave_schedule);
-        raise_reductions(&mut self.wave.b.function, &mut self.wave_schedule, &idle);
+        let idle = Idle::of(&self.wave.b, &self.wave_schedule);
+        raise_reductions(&mut self.wave.b, &mut self.wave_schedule, &idle);
         let layout = if is_compute || stage == HostStage::Fragment {
             Layout::Partial
         } else {
             Layout::Single
         };
-        let function = &self.wave.b.function;
+        let function = &self.wave.b;
         let is_inexact = |&value: &Value| {
             idle.is_missed_by(function, value)
                 || match function[value].op {
@@ -282,7 +282,7 @@ impl Translator {
                         is_wide && layout == Layout::Partial
                             || is_compute && matches!(op, Op::Reduce(..))
                     }
-                    Op::Barrier(_) => function.blocks.len() > 1,
+                    Op::Barrier(_) => function.block_count() > 1,
                     Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) => {
                         is_compute && self.prover.verdicts.has_new_barriers()
                     }
@@ -315,7 +315,7 @@ impl Translator {
         if !(census.discards && census.has_quads) || task.host.has(Features::DEMOTE) {
             return;
         }
-        let function = &self.wave.b.function;
+        let function = &self.wave.b;
         let mut after_discard = self
             .wave_schedule
             .all()

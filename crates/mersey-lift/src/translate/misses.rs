@@ -2,7 +2,7 @@
 
 use mersey_gcn::{Fields, Register};
 use mersey_interface::{HostStage, Resource};
-use mersey_ir::{Exit, Op, Output, Space, Table, Value};
+use mersey_ir::{Op, Output, Space, Table, Value};
 
 use super::{Run, Translator};
 use crate::lift::Task;
@@ -32,7 +32,7 @@ impl Translator {
     /// Whether what a shader stores may decide where it branches or what it misses. Without its
     /// stores it might then miss other things, or never end.
     fn is_led_by_own_stores(&self, task: &Task<'_>, is_stale: bool) -> bool {
-        let (function, live) = (&self.wave.b.function, self.wave_schedule.all());
+        let (function, live) = (&self.wave.b, self.wave_schedule.all());
         let is_source = |value: Value| {
             let site = || &task.program.sites[function[value].origin as usize];
             match function[value].op {
@@ -52,7 +52,7 @@ impl Translator {
             }
         };
         let mut follows = Table::<Value, bool>::default();
-        follows.reset(function.insts.len(), false);
+        follows.reset(function.value_count(), false);
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
             for &value in live {
@@ -72,9 +72,6 @@ impl Translator {
         };
         live.iter()
             .any(|&value| follows[value] && is_kept(function[value].op))
-            || function
-                .blocks
-                .values()
-                .any(|it| matches!(it.exit, Exit::Branch(condition, _) if follows[condition]))
+            || function.conditions().any(|it| follows[it])
     }
 }

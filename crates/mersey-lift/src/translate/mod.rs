@@ -13,7 +13,7 @@ use mersey_interface::{
     Reflection, Slot, Topology, Workgroup,
 };
 use mersey_ir::{
-    Block, Builder, Function, Loops, Module, Op, Primitive, Schedule, Structurer, Type,
+    Block, Builder, Function, Graph, Loops, Module, Op, Primitive, Schedule, Structurer, Type,
 };
 
 use crate::corrections::{Corrections, Snaps};
@@ -24,7 +24,7 @@ use crate::link::{Links, Supply, copy};
 use crate::lower::lane::Lane;
 use crate::lower::spread::Spread;
 use crate::program::{Program, Role, in_copy_shader};
-use crate::proof::{Graph, Prover};
+use crate::proof::Prover;
 use crate::resolve::PROGRAM_ADDRESS;
 use crate::state::{Assembly, Draw, Key, Question, State};
 use crate::wave::Wave;
@@ -116,7 +116,7 @@ struct Run<'a, 'r> {
 impl Translator {
     /// The result of the last translation.
     pub fn function(&self) -> &Function {
-        &self.builder().function
+        self.builder()
     }
 
     /// The same, with what is known of its numbers.
@@ -156,7 +156,7 @@ impl Translator {
                         != 0 =>
             {
                 self.survey(request, program)?;
-                Some(Supply::of_vertices(&self.thread.function, &self.schedule))
+                Some(Supply::of_vertices(&self.thread, &self.schedule))
             }
             _ => None,
         })
@@ -232,7 +232,7 @@ impl Translator {
         self.is_in_place = false;
         followers.build(links.next, &mut self.module, &mut self.thread);
         self.structurer.run(&mut self.thread, &mut self.schedule);
-        inspect(Step::Structure, &self.thread.function);
+        inspect(Step::Structure, &self.thread);
     }
 
     fn plan_followers(&mut self, request: &Request<'_>) {
@@ -277,7 +277,7 @@ impl Translator {
             inspect: &mut |_, _| {},
         };
         self.lower(&request.task(program, RingUse::Survey), run)?;
-        let function = &self.thread.function;
+        let function = &self.thread;
         self.schedule.compute(function);
         self.loops.compute(function);
         let graph = Graph {
@@ -312,31 +312,34 @@ impl Translator {
         if form != Form::Lane {
             (run.reflection.form, run.reflection.form_reason) = (form, reason);
         }
-        self.schedule.compute(&self.thread.function);
+        self.schedule.compute(&self.thread);
         self.limit_vertices();
 
         copy::append(
             &mut geometry,
-            &self.thread.function,
-            &self.schedule,
+            Graph {
+                function: &self.thread,
+                schedule: &self.schedule,
+                loops: &self.loops,
+            },
             program.sites.len() as u32,
             self.module.geometry,
         );
         self.thread = geometry;
-        (run.inspect)(Step::Lower, &self.thread.function);
+        (run.inspect)(Step::Lower, &self.thread);
         Ok(())
     }
 
     /// Keeps a geometry shader within the host's limits, given its copy shader as the result.
     fn limit_vertices(&mut self) {
-        let exports =
-            self.schedule
-                .all()
-                .iter()
-                .filter_map(|&value| match self.thread.function[value].op {
-                    Op::Export(output) => Some(output),
-                    _ => None,
-                });
+        let exports = self
+            .schedule
+            .all()
+            .iter()
+            .filter_map(|&value| match self.thread[value].op {
+                Op::Export(output) => Some(output),
+                _ => None,
+            });
         let outputs = rustc_hash::FxHashSet::from_iter(exports);
         let dwords: u32 = outputs
             .into_iter()
@@ -359,7 +362,7 @@ impl Translator {
 
     fn pin_loop_values(&mut self) {
         let b = &mut self.thread;
-        b.block = Block::ENTRY;
+        b.switch_to(Block::ENTRY);
         // A program's address is a multiple of 256, which only we know.
         let address = b.op(
             Op::Constant(Constant::Word(Slot(PROGRAM_ADDRESS.into()))),
@@ -412,7 +415,7 @@ impl Translator {
         if !self.report.errors.is_empty() {
             return Err(std::mem::take(&mut self.report.errors));
         }
-        self.wave_schedule.compute(&self.wave.b.function);
+        self.wave_schedule.compute(&self.wave.b);
         match self.review_floats(task) {
             Some(floats) => return self.lift(&Task { floats, ..*task }, run),
             None => self.drop_corrections(task),

@@ -6,12 +6,12 @@
 
 use mersey_gcn::{Fields, Opcode};
 use mersey_interface::{Cause, Diagnostic, Features, Slot};
+use mersey_ir::{Aliasing, Extent, Overlap};
 
 use crate::lift::{Task, note};
-
 use crate::program::{LateLoad, Program};
 use crate::resolve::DescriptorKind;
-use crate::state::{Extent, Overlap, State};
+use crate::state::State;
 
 /// How likely a word is to have changed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

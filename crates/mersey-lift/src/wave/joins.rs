@@ -17,12 +17,12 @@ use crate::program::Program;
 impl Wave {
     /// Starts lifting `block`. All blocks before it have been left.
     pub fn enter(&mut self, program: &Program, loops: &Loops, block: Block) {
-        self.b.block = block;
+        self.b.switch_to(block);
         self.exec = Value::NONE;
         let width = self.width;
         let cells = &mut self.cells[..width];
         let join = |cell: usize| Def::new(Kind::Join((block.index() * width + cell) as u32));
-        let preds = &self.b.function.blocks[block].preds;
+        let preds = &self.b[block].preds;
         let forward = || preds.iter().copied().filter(|&pred| pred < block);
 
         for (at, pred) in forward().enumerate() {
@@ -73,10 +73,9 @@ impl Wave {
     pub(super) fn phi(&mut self, index: u32, low: Def, high: Def, ty: Type) -> Value {
         let (block, cell) = self.join_at(index);
         *self.phis.entry((low, high)).or_insert_with(|| {
-            let phi = self.b.function.add_phi(block, ty);
-            let inst = &mut self.b.function.insts[phi];
-            inst.uniform = high == Def::BLANK && !cell.is_vgpr(self.vgprs);
-            inst.origin = self.b.origin;
+            let phi = self.b.phi(block, ty);
+            self.b
+                .set_uniform(phi, high == Def::BLANK && !cell.is_vgpr(self.vgprs));
             self.unfilled.push((phi, low, high));
             phi
         })
@@ -94,10 +93,10 @@ impl Wave {
     /// Gives every phi its arguments, which may make more phis. Every block has been left.
     pub fn seal(&mut self) {
         while let Some((phi, low, high)) = self.unfilled.pop() {
-            let inst = self.b.function[phi];
-            self.b.origin = inst.origin;
-            for at in 0..self.b.function.blocks[inst.block].preds.len() {
-                self.b.block = self.b.function.blocks[inst.block].preds[at];
+            let inst = self.b[phi];
+            self.b.set_origin(inst.origin);
+            for at in 0..self.b[inst.block].preds.len() {
+                self.b.switch_to(self.b[inst.block].preds[at]);
                 let low = self.leaving(low);
                 let arg = match high {
                     Def::BLANK => self.value(low, inst.ty),
@@ -106,7 +105,7 @@ impl Wave {
                         self.mask_of(low, high)
                     }
                 };
-                self.b.function.args_mut(phi)[at] = arg;
+                self.b.args_mut(phi)[at] = arg;
             }
         }
     }
@@ -116,7 +115,7 @@ impl Wave {
         let Kind::Join(index) = join.kind() else {
             return join;
         };
-        let (row, (_, cell)) = (self.b.block.index() * self.width, self.join_at(index));
+        let (row, (_, cell)) = (self.b.block().index() * self.width, self.join_at(index));
         match (
             self.exits[row + cell.0],
             cell.parked_in(&self.parking, self.vgprs),

@@ -11,20 +11,19 @@
 mod def;
 mod joins;
 mod parking;
-mod read;
+pub(crate) mod read;
 mod recipe;
 mod scalar;
-pub(crate) mod wide;
 
 use mersey_gcn::{Operand, Sgpr, Vgpr};
 use mersey_interface::Slot;
-use mersey_ir::{Builder, Op, Type, Value};
+use mersey_ir::{Builder, Op, Type, Value, wide};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(crate) use self::def::{Cell, Def, MAX_CELLS, MAX_PARKING};
 use self::def::{Half, Kind, MAX_WIDTH};
-use self::read::{Overlap, RECENT_OVERLAPS};
+use self::read::{Nesting, RECENT_MASKS};
 use self::recipe::Deferred;
 pub(crate) use self::recipe::Recipe;
 use crate::program::{Location, Program};
@@ -48,7 +47,7 @@ pub(crate) struct Wave {
     exec: Value,
     deferred: Vec<Deferred>,
     /// Pairs of masks that were compared lately. Most are again.
-    overlaps: [([Value; 2], Overlap); RECENT_OVERLAPS],
+    nestings: [([Value; 2], Nesting); RECENT_MASKS],
     /// The writes that one read must merge.
     chain: Vec<u32>,
     /// The cells at the end of each block.
@@ -73,7 +72,7 @@ impl Default for Wave {
             exec: Value::NONE,
             deferred: Vec::new(),
             chain: Vec::new(),
-            overlaps: Default::default(),
+            nestings: Default::default(),
             exits: Vec::new(),
             phis: FxHashMap::default(),
             unfilled: Vec::new(),
@@ -93,7 +92,7 @@ impl Wave {
         self.exec = Value::NONE;
         self.cells[..self.width].fill(blank);
         self.deferred.clear();
-        self.overlaps = Default::default();
+        self.nestings = Default::default();
         self.exits.clear();
         self.phis.clear();
     }

@@ -2,21 +2,21 @@
 
 use mersey_gcn::{self as gcn, Operand, Sgpr, Vgpr};
 use mersey_interface::Constant;
-use mersey_ir::{Input, Op, Relation, Type, Value};
+use mersey_ir::{Input, Op, Relation, Type, Value, wide};
 
 use super::def::{Half, Kind};
-use super::{Cell, Def, Wave, wide};
+use super::{Cell, Def, Wave};
 
 /// How the lanes of one mask plainly lie to those of another.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) enum Overlap {
+pub(crate) enum Nesting {
     Within,
     Apart,
     #[default]
     Unknown,
 }
 
-pub(super) const RECENT_OVERLAPS: usize = 8;
+pub(super) const RECENT_MASKS: usize = 8;
 
 impl Wave {
     /// What a VGPR holds. One that the program never writes has no cell.
@@ -47,24 +47,24 @@ impl Wave {
             let Some((value, written, previous)) = self.as_write(def) else {
                 break;
             };
-            match self.overlap(mask, written) {
-                Overlap::Within => return value,
-                Overlap::Apart => def = previous,
-                Overlap::Unknown => break,
+            match self.nesting(mask, written) {
+                Nesting::Within => return value,
+                Nesting::Apart => def = previous,
+                Nesting::Unknown => break,
             }
         }
         def
     }
 
-    fn overlap(&mut self, mask: Value, other: Value) -> Overlap {
-        let recent = &mut self.overlaps[other.as_u32() as usize % RECENT_OVERLAPS];
+    fn nesting(&mut self, mask: Value, other: Value) -> Nesting {
+        let recent = &mut self.nestings[other.as_u32() as usize % RECENT_MASKS];
         if recent.0 != [mask, other] {
-            let overlap = match () {
-                _ if self.b.implies(mask, other) => Overlap::Within,
-                _ if self.b.excludes(mask, other) => Overlap::Apart,
-                _ => Overlap::Unknown,
+            let nesting = match () {
+                _ if self.b.implies(mask, other) => Nesting::Within,
+                _ if self.b.excludes(mask, other) => Nesting::Apart,
+                _ => Nesting::Unknown,
             };
-            *recent = ([mask, other], overlap);
+            *recent = ([mask, other], nesting);
         }
         recent.1
     }

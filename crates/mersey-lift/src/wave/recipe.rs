@@ -37,7 +37,7 @@ pub(super) struct Deferred {
 
 impl Wave {
     pub(super) fn defer(&mut self, recipe: Recipe) -> u32 {
-        let (block, origin) = (self.b.block, self.b.origin);
+        let (block, origin) = (self.b.block(), self.b.origin());
         self.deferred.push(Deferred {
             recipe,
             block,
@@ -77,7 +77,7 @@ impl Wave {
                 _ => None,
             };
         }
-        let resume = (self.b.block, self.b.origin);
+        let resume = (self.b.block(), self.b.origin());
         while self.chain.len() > start {
             let at = self.chain.pop().unwrap_or(index) as usize;
             let Deferred {
@@ -86,10 +86,12 @@ impl Wave {
                 origin,
                 ..
             } = self.deferred[at];
-            (self.b.block, self.b.origin) = (block, origin);
+            self.b.switch_to(block);
+            self.b.set_origin(origin);
             self.deferred[at].made = self.cook(recipe, ty);
         }
-        (self.b.block, self.b.origin) = resume;
+        self.b.switch_to(resume.0);
+        self.b.set_origin(resume.1);
         self.deferred[index as usize].made
     }
 

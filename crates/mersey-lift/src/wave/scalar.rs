@@ -7,10 +7,10 @@
 use mersey_gcn::{
     self as gcn, Effects, Family, Instruction, Logic, Opcode, Operand, ScalarAlu, Sgpr,
 };
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_ir::wide::Pair;
+use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 
 use super::def::{Half, Kind};
-use super::wide::{self, Pair};
 use super::{Cell, Def, Recipe, Wave};
 use crate::program::Location;
 

@@ -47,7 +47,7 @@ impl Lifter<'_, '_> {
         self.w.set_mask(Sgpr::EXEC_LO, launched);
         // A lane without a thread may have a position beyond the group.
         if is_full {
-            self.w.b.threads = self.module.group_size;
+            self.w.b.assume_group(self.module.group_size);
         }
 
         for axis in (0..3).filter(|&axis| size[usize::from(axis)] > 1) {

@@ -13,7 +13,7 @@ const LINE_STIPPLE_ENABLE: u32 = 1 << 2;
 
 impl Lifter<'_, '_> {
     pub(super) fn start_pixel(&mut self) {
-        self.w.b.function.launches_quads = true;
+        self.w.b.assume_quads();
         self.start_graphics(Input::Covered);
         self.module.is_linked = self.task.links.has_previous;
         let control = DbShaderControl(self.state.bits(Register::DB_SHADER_CONTROL, 0x7000));

@@ -24,7 +24,7 @@ impl Lifter<'_, '_> {
         for at in 0..2 - u8::from(is_local) {
             let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
             let [factor, shift] =
-                [Constant::DivisorFactor, Constant::DivisorShift].map(|it| self.constant(it(rate)));
+                [Constant::DivisorFactor, Constant::DivisorShift].map(|it| self.w.b.word(it(rate)));
             let b = &mut self.w.b;
             let high = b.apply(Op::UMulHigh, [instance, factor]);
             let sum = b.apply(Op::Add, [high, instance]);
@@ -116,7 +116,9 @@ impl Lifter<'_, '_> {
             _ => {
                 let terms = [
                     self.input(Input::BaseVertex),
-                    self.constant(Constant::Register(Register::VGT_INDX_OFFSET.0)),
+                    self.w
+                        .b
+                        .word(Constant::Register(Register::VGT_INDX_OFFSET.0)),
                 ];
                 self.w.b.apply(Op::Sub, terms)
             }

@@ -57,7 +57,7 @@ impl Lifter<'_, '_> {
         let exec = self.w.exec();
         if !self.report.followers.exist() {
             let value = self.w.b.vector(components);
-            self.w.b.op(Op::Export(output), Type::Void, [exec, value]);
+            self.w.b.effect(Op::Export(output), [exec, value]);
             return;
         }
         let Some(first) = self.report.followers.carry(output) else {
@@ -88,7 +88,7 @@ impl Lifter<'_, '_> {
         } else if self.module.streams.is_empty() {
             return;
         }
-        self.w.b.op(Op::Export(output), Type::Void, [lanes, value]);
+        self.w.b.effect(Op::Export(output), [lanes, value]);
     }
 
     /// The four components of an export, with 0 for those that are not enabled.
@@ -107,7 +107,7 @@ impl Lifter<'_, '_> {
         if self.program.role == Role::Compute {
             return;
         }
-        self.w.b.block = Block::ENTRY;
+        self.w.b.switch_to(Block::ENTRY);
         self.w.set_mask(mersey_gcn::Sgpr::EXEC_LO, Value::TRUE);
         match self.program.stage {
             Stage::Ps => self.pad_colors(),

@@ -32,7 +32,7 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         let (covered, inactive) = (b.input(Input::Covered, Type::Bool), b.not(exec));
         let dead = b.and(covered, inactive);
-        b.op(Op::Discard, Type::Void, [dead]);
+        b.effect(Op::Discard, [dead]);
     }
 
     pub(super) fn export_color(&mut self, export: &Export, number: u8) {
@@ -112,7 +112,7 @@ impl Lifter<'_, '_> {
         match to.format {
             ExportFormat::Fp16 => {
                 // A coarse target's own conversion may be further off than a half's rounding is.
-                let packed = b.function[dword];
+                let packed = b[dword];
                 let is_idle = match packed.op {
                     Op::PackHalvesTowardZero => to.is_coarse,
                     op => op == Op::PackHalves && self.options.relaxed_floats,

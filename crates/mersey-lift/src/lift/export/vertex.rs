@@ -188,7 +188,10 @@ impl Lifter<'_, '_> {
         let has_size = control.point_size() && control.misc_vector();
         if !has_size && self.state.assembly(Question::DrawnAssembly) == Assembly::Points {
             // The register has half the height, with four bits of fraction.
-            let register = self.constant(Constant::Register(Register::PA_SU_POINT_SIZE.0));
+            let register = self
+                .w
+                .b
+                .word(Constant::Register(Register::PA_SU_POINT_SIZE.0));
             let b = &mut self.w.b;
             let eighths = b.field(register, 0, 16);
             let eighths = b.with(Op::UMax, eighths, 8);

@@ -11,13 +11,7 @@ impl Lifter<'_, '_> {
     /// denormal and zero; positive zero, denormal, normal and infinity.
     pub(in crate::lift) fn class_test(&mut self, ty: gcn::Type, alu: &VectorAlu) -> Value {
         let classes = self.w.operand(alu.src[1], Type::U32);
-        match self
-            .w
-            .b
-            .function
-            .constant(classes)
-            .map(|classes| classes & 0x3ff)
-        {
+        match self.w.b.as_constant(classes).map(|classes| classes & 0x3ff) {
             Some(0x003) => {
                 let x = self.source(alu, 0, ty);
                 return is_nan(&mut self.w.b, x);

@@ -122,7 +122,7 @@ pub(crate) fn size_of_constant(function: &Function, value: Value) -> Option<f64>
         Op::Cast if inst.ty == Type::F64 => {
             let [low, high] = function
                 .made_by(inst.args[0], Op::Vector)?
-                .map(|it| function.constant(it).map(u64::from));
+                .map(|it| function.as_constant(it).map(u64::from));
             Some(f64::from_bits(high? << 32 | low?).abs())
         }
         _ => None,
@@ -186,14 +186,14 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn need(&mut self, need: Need) {
-        self.report.needs.push((self.w.b.origin, need));
+        self.report.needs.push((self.w.b.origin(), need));
     }
 
     /// What the host does with the denormals of a value's type, if the value may be one there.
     #[inline]
     fn denormal_on_host(&self, value: Value) -> Option<Denormals> {
         let host = self.floats.host[width(self.w.b.ty(value))]?;
-        may_be_denormal(&self.w.b.function, value, host, DEPTH).then_some(host)
+        may_be_denormal(&self.w.b, value, host, DEPTH).then_some(host)
     }
 
     /// `value`, with a denormal made zero.
@@ -262,7 +262,7 @@ impl Lifter<'_, '_> {
         let at = width(self.w.b.ty(value));
         if keeps != Value::FALSE
             && self.floats.host[at].is_some_and(|host| host != Denormals::Kept)
-            && may_be_denormal(&self.w.b.function, value, Denormals::Kept, DEPTH)
+            && may_be_denormal(&self.w.b, value, Denormals::Kept, DEPTH)
         {
             self.need(Need::Denormals(at));
         }

@@ -38,7 +38,7 @@ impl Lifter<'_, '_> {
                 let b = &mut self.w.b;
                 // Sony's compiler bounds a fraction with a minimum, as `fraction` has done already.
                 if relation == Relation::LT
-                    && b.function.constant(x).is_some()
+                    && b.as_constant(x).is_some()
                     && b.interval(x).low >= b.interval(y).high
                 {
                     return Some(y);
@@ -89,7 +89,7 @@ impl Lifter<'_, '_> {
     }
 
     fn may_signal(&self, value: Value, depth: u32) -> bool {
-        let inst = &self.w.b.function[value];
+        let inst = &self.w.b[value];
         let arg = |at: usize| depth == 0 || self.may_signal(inst.args[at], depth - 1);
         match inst.op {
             Op::Const(bits) => f32::from_bits(bits).is_nan(),
@@ -111,7 +111,7 @@ impl Lifter<'_, '_> {
     }
 
     fn median(&mut self, [x, y, z]: [Value; 3]) -> Value {
-        let number = |value| self.w.b.function.constant(value).map(f32::from_bits);
+        let number = |value| self.w.b.as_constant(value).map(f32::from_bits);
         let orders = [
             [x, y, z],
             [z, x, y],

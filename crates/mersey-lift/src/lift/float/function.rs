@@ -21,12 +21,12 @@ fn reciprocal(b: &mut Builder, x: Value) -> Value {
 /// The angle of which `turns` is the product with 1/2π.
 fn scaled_angle(function: &Function, turns: Value) -> Option<Value> {
     let [x, y] = function.made_by(turns, Op::FMul)?;
-    let is_scale = |it| function.constant(it) == Some((1.0 / TAU).to_bits());
+    let is_scale = |it| function.as_constant(it) == Some((1.0 / TAU).to_bits());
     let angle = is_scale(y).then_some(x).or(is_scale(x).then_some(y))?;
     // A legacy product first clears the sign of a zero.
     let sum = function
         .made_by(angle, Op::FAdd)
-        .filter(|it| function.constant(it[1]) == Some(0));
+        .filter(|it| function.as_constant(it[1]) == Some(0));
     Some(sum.map_or(angle, |it| it[0]))
 }
 
@@ -42,7 +42,7 @@ fn signed_angle(function: &Function, turns: Value) -> Option<Value> {
         let [bits, mask] = function.made_by(sign, Op::BitAnd)?;
         let is_its_sign =
             first(bits, Op::Cast) == Some(angle) || first(angle, Op::Cast) == Some(bits);
-        (is_its_sign && function.constant(mask) == Some(SIGN)).then_some(angle)
+        (is_its_sign && function.as_constant(mask) == Some(SIGN)).then_some(angle)
     };
     let [x, y] = function.made_by(first(turns, Op::Cast)?, Op::BitOr)?;
     signed([x, y]).or_else(|| signed([y, x]))
@@ -50,11 +50,8 @@ fn signed_angle(function: &Function, turns: Value) -> Option<Value> {
 
 /// An angle in radians that is as good as `turns` to a host which reduces its range by itself.
 fn unreduced_angle(b: &mut Builder, turns: Value) -> Value {
-    let whole = b
-        .function
-        .made_by(turns, Op::Fract)
-        .map_or(turns, |it| it[0]);
-    let angle = signed_angle(&b.function, turns).or_else(|| scaled_angle(&b.function, whole));
+    let whole = b.made_by(turns, Op::Fract).map_or(turns, |it| it[0]);
+    let angle = signed_angle(&b, turns).or_else(|| scaled_angle(&b, whole));
     angle.unwrap_or_else(|| with(b, Op::FMul, turns, TAU.into()))
 }
 
@@ -78,7 +75,7 @@ impl Lifter<'_, '_> {
                     .apply(if opcode == VSinF32 { Op::Sin } else { Op::Cos }, [radians])
             }
             // Older compilers divide integers with the plain opcode.
-            VRcpF32 if b.function.made_by(x, Op::UToF).is_some() => self.close_reciprocal(x),
+            VRcpF32 if b.made_by(x, Op::UToF).is_some() => self.close_reciprocal(x),
             VRcpF32 | VRcpF64 => reciprocal(b, x),
             VRcpIflagF32 => self.close_reciprocal(x),
             VRcpClampF32 | VRcpClampF64 | VRcpLegacyF32 => {
@@ -126,7 +123,7 @@ impl Lifter<'_, '_> {
             return unreduced_angle(b, turns);
         }
         let is_wide = self.host.has(Features::WIDE_DOMAINS);
-        if let Some(angle) = signed_angle(&b.function, turns).filter(|_| is_wide) {
+        if let Some(angle) = signed_angle(&b, turns).filter(|_| is_wide) {
             // This differs from it by a whole turn, if at all.
             let all = with(b, Op::FMul, angle, (1.0 / TAU).into());
             turns = b.apply(Op::Fract, [all]);

@@ -3,7 +3,7 @@
 use mersey_ir::{Builder, Op, Relation, Value};
 use smallvec::SmallVec;
 
-use crate::wave::wide;
+use mersey_ir::wide;
 
 pub(super) type Limbs = SmallVec<[Value; 4]>;
 

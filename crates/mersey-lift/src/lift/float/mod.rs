@@ -115,7 +115,7 @@ impl Lifter<'_, '_> {
             VFractF32 | VFractF64 => self.fraction(x),
             VCubeidF32 | VCubescF32 | VCubetcF32 | VCubemaF32 => {
                 let value = cube(&mut self.w.b, opcode, sources);
-                match self.w.b.function.made_by(value, Op::FMul) {
+                match self.w.b.made_by(value, Op::FMul) {
                     Some(factors)
                         if opcode == VCubemaF32 && self.direction(Type::F32).is_some() =>
                     {
@@ -208,7 +208,7 @@ impl Lifter<'_, '_> {
         let is_nearest = self.direction(Type::F32).is_none();
         let b = &mut self.w.b;
         let with_number = |(factor, other)| {
-            let number = b.function.constant(factor).map(f32::from_bits);
+            let number = b.as_constant(factor).map(f32::from_bits);
             number
                 .filter(|it| is_nearest && it.is_normal())
                 .map(|it| (it, other))

@@ -116,7 +116,7 @@ impl Lifter<'_, '_> {
 
     /// Starts a block of a program that sets the mode.
     pub(in crate::lift) fn enter_mode(&mut self, block: Block) {
-        let preds = &self.w.b.function.blocks[block].preds;
+        let preds = &self.w.b[block].preds;
         let arriving = preds
             .iter()
             .filter_map(|pred| Some(self.floats.blocks.get(pred.index())?[1]));
@@ -132,7 +132,7 @@ impl Lifter<'_, '_> {
     pub(in crate::lift) fn leave_mode(&mut self, block: Block) {
         let Floats { mode, blocks, .. } = &mut self.floats;
         blocks[block.index()][1] = *mode;
-        for edge in self.w.b.function.blocks[block].exit.edges() {
+        for edge in self.w.b[block].exit.edges() {
             if let Some([entered, _]) = blocks.get(edge.to.index()) {
                 self.report.floats.changed_in_loops |=
                     entered.join(*mode).varying & !entered.varying;
@@ -154,7 +154,7 @@ impl Lifter<'_, '_> {
     pub(in crate::lift) fn set_mode_bits(&mut self, mask: u32, value: Value) {
         let (others, b) = (self.mode_bits(MODE_BITS & !mask), &mut self.w.b);
         let new = b.with(Op::BitAnd, value, mask);
-        let (known, all) = (b.function.constant(new), b.apply(Op::BitOr, [others, new]));
+        let (known, all) = (b.as_constant(new), b.apply(Op::BitOr, [others, new]));
         self.w.set_cell(Cell::MODE, all);
         let old = self.floats.mode;
         self.adopt_mode(match known {

@@ -309,8 +309,8 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         // A driver that computes with constants need not flush the result.
         if N == 2
-            && let Some(x) = b.function.constant(sources[0]).map(f32::from_bits)
-            && let Some(y) = b.function.constant(sources[1]).map(f32::from_bits)
+            && let Some(x) = b.as_constant(sources[0]).map(f32::from_bits)
+            && let Some(y) = b.as_constant(sources[1]).map(f32::from_bits)
         {
             return b.float(match op {
                 Op::FAdd => x + y,

@@ -51,7 +51,7 @@ fn orient(b: &mut Builder, face: Value, [s, t]: [Value; 2], outward: f32) -> [Va
 /// `v_cubesc / |v_cubema| + 1.5`, the same with `v_cubetc`, and `v_cubeid`. The projection is then
 /// dead code.
 pub(super) fn projected(b: &mut Builder, point: [Value; 2], face: Value) -> Option<[Value; 3]> {
-    let f = &b.function;
+    let f = &b;
     let ((s, major), (t, other)) = (quotient(f, point[0])?, quotient(f, point[1])?);
     let [s, t, major, other] = [s, t, major, other].map(|it| f.unflushed(it));
     let [doubled, two] = f.made_by(major, Op::FMul).filter(|_| major == other)?;
@@ -66,13 +66,13 @@ pub(super) fn projected(b: &mut Builder, point: [Value; 2], face: Value) -> Opti
     let mut again = |opcode| float::cube(b, opcode, [x, y, z]);
     let found = [Opcode::VCubescF32, Opcode::VCubetcF32, Opcode::VCubeidF32].map(&mut again);
     let major = again(Opcode::VCubemaF32);
-    (found == [s, t, face] && b.function.made_by(major, Op::FMul) == Some([doubled, two]))
+    (found == [s, t, face] && b.made_by(major, Op::FMul) == Some([doubled, two]))
         .then_some([x, y, z])
 }
 
 /// The `a` and `b` of a value that is `a * (1 / |b|) + 1.5`.
 fn quotient(f: &Function, value: Value) -> Option<(Value, Value)> {
-    let is = |value, number: f32| f.constant(value) == Some(number.to_bits());
+    let is = |value, number: f32| f.as_constant(value) == Some(number.to_bits());
     let either = |[a, b]: [Value; 2]| [(a, b), (b, a)].into_iter();
     let factors = match (f[value].op, f[value].args) {
         (Op::Fma, [a, b, addend, _]) if is(addend, CENTRE) => [a, b],

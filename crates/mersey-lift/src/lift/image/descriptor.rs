@@ -62,7 +62,7 @@ impl Lifter<'_, '_> {
         dword: u32,
     ) -> Value {
         match handle.subject {
-            Some(slot) => self.constant(Constant::Word(Slot(slot.0 + dword))),
+            Some(slot) => self.w.b.word(Constant::Word(Slot(slot.0 + dword))),
             None => self.look_ups().words(kind)[dword as usize],
         }
     }

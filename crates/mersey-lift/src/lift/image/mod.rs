@@ -16,16 +16,15 @@ mod unnormalised;
 
 use mersey_gcn::{Image, ImageKind, ImageOperation, ImageType, Select, Vgpr};
 use mersey_interface::{Cause, HeapArray, ImageView, NumberClass, Resource, Slot, ViewFormat};
-use mersey_ir::{Builder, Op, Relation, ResourceId, Type, Value};
+use mersey_ir::{Builder, Extent, Op, Relation, ResourceId, Type, Value};
 use smallvec::SmallVec;
 
 use self::bits::Packing;
 pub(super) use self::heap::LookUps;
 pub(super) use self::texel::Uses;
 use super::Lifter;
-
 use crate::resolve::DescriptorKind;
-use crate::state::{Extent, Lacking, Reading, Subject};
+use crate::state::{Lacking, Reading, Subject};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -159,7 +158,7 @@ impl Lifter<'_, '_> {
         if let Some(slot) = site.descriptor.filter(|_| site.has_single_descriptors()) {
             return lift(self, slot, site.words);
         }
-        if self.program.is_unbound(self.w.b.origin) {
+        if self.program.is_unbound(self.w.b.origin()) {
             return self.start_look_up(image, operation);
         }
         let samplers = operation

@@ -239,7 +239,7 @@ impl Lifter<'_, '_> {
     /// As [`Lifter::mip_filter`], and also none if a request can only read the first level.
     pub(super) fn levels_read(&mut self, request: &Request) -> MipFilter {
         if let (Detail::Explicit(lod), None) = (&request.detail, request.floor)
-            && self.w.b.function.constant(*lod) == Some(0)
+            && self.w.b.as_constant(*lod) == Some(0)
             && !(self.state).sampler_is(request.pair(), SamplerQuestion::RaisesZero)
         {
             return MipFilter::None;
@@ -270,7 +270,7 @@ impl Lifter<'_, '_> {
     fn constant_offset(&self, request: &Request) -> Option<[i8; 3]> {
         let mut offset = [0; 3];
         if let Some(packed) = request.offset {
-            let bytes = self.w.b.function.constant(packed)?.to_le_bytes();
+            let bytes = self.w.b.as_constant(packed)?.to_le_bytes();
             for axis in 0..request.position.len() {
                 offset[axis] = (bytes[axis] as i8) << 2 >> 2;
             }
@@ -325,7 +325,7 @@ impl Lifter<'_, '_> {
 
     /// What makes a layer whole, unless it is so already.
     fn layer_rounding(&mut self, request: &Request, layer: Value) -> Option<Op> {
-        match self.w.b.function[layer].op {
+        match self.w.b[layer].op {
             Op::RoundEven | Op::Floor | Op::Ceil | Op::Trunc | Op::UToF | Op::SToF => None,
             _ if (self.state).sampler_is(request.pair(), SamplerQuestion::Truncates) => {
                 Some(Op::Trunc)
@@ -444,7 +444,7 @@ impl Lifter<'_, '_> {
         if let (None, Some(packed)) = (offset, request.offset) {
             // Moving the position must not change its derivatives.
             let is_steady =
-                self.w.b.function[packed].uniform || !matches!(request.detail, Detail::Implicit(_));
+                self.w.b[packed].uniform || !matches!(request.detail, Detail::Implicit(_));
             if !is_steady || self.levels_read(&request) != MipFilter::None {
                 return self.filter_in_shader(&request);
             }

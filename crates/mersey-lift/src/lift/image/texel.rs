@@ -7,16 +7,14 @@ use mersey_gcn::{
     AtomicOp, Family, Image, ImageKind, ImageModifiers as Has, ImageOperation, Select,
 };
 use mersey_interface::{Features, Resource, Slot, ViewFormat};
-use mersey_ir::{Op, Relation, ResourceId, Space, Type, Value};
+use mersey_ir::{Address, Op, Region, Relation, ResourceId, Size, Space, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Addresses, Target, Texel, Texels, Values, bits, components, moved};
-use crate::footprint::{Address, Region, Size};
 use crate::lift::Lifter;
 use crate::lift::memory::Place;
 use crate::program::Program;
-
 use crate::resolve::DescriptorKind;
 use crate::state::{Lacking, Reading};
 
@@ -299,7 +297,7 @@ impl Lifter<'_, '_> {
     /// The storage view of each level that a lane may name, with the lanes that do.
     fn storage_views(&mut self, spot: &Spot) -> SmallVec<[(ResourceId, Value); 1]> {
         let Spot { target, texels, .. } = *spot;
-        let (levels, exists) = match self.w.b.function.constant(spot.level) {
+        let (levels, exists) = match self.w.b.as_constant(spot.level) {
             // A T# has at most 16 levels, and no lane reaches a view past them.
             Some(level) => (
                 level.min(15)..=level.min(15),
@@ -370,7 +368,7 @@ impl Lifter<'_, '_> {
         let exec = self.unless_dry(exec);
         for (view, lanes) in self.storage_views(spot) {
             let args = [self.w.b.and(exec, lanes), coordinates, stored];
-            self.w.b.op(Op::ImageStore(view), Type::Void, args);
+            self.w.b.effect(Op::ImageStore(view), args);
         }
     }
 

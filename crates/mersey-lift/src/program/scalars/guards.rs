@@ -230,7 +230,7 @@ impl Tracer {
     }
 
     fn bounds(&mut self, mask: Value, patience: usize) -> Bounds {
-        let inst = self.wave.b.function[mask];
+        let inst = self.wave.b[mask];
         let arity = match inst.op {
             Op::Input(Input::Covered) => {
                 return Bounds {

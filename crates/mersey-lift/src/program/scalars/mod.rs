@@ -125,7 +125,7 @@ impl Tracer {
 
     fn round(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
         self.wave.reset(program, Def::UNKNOWN);
-        self.wave.b.reset(Level::Wave);
+        self.wave.b.reset(Level::Wave, 64, 0);
         self.wave.load_user_data(user_sgprs(program.rsrc2));
         if let Some(sgpr) = scratch_offset_sgpr(program.stage, program.rsrc2) {
             self.wave.set_scalar(sgpr, Value::ZERO);
@@ -464,7 +464,7 @@ impl Tracer {
     /// The slot that will hold a value, if the CPU can compute it.
     fn computed(&mut self, value: Value) -> Option<Slot> {
         while self.values.len() <= value.index() {
-            let inst = self.wave.b.function[Value::new(self.values.len())];
+            let inst = self.wave.b[Value::new(self.values.len())];
             let slot = match inst.op {
                 Op::Const(bits) => Some(self.actions.slot(Action::Literal(bits))),
                 Op::Constant(Constant::Word(slot)) => Some(slot),

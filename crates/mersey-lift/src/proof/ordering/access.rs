@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use mersey_interface::Resource;
-use mersey_ir::{AtomicOp, Block, Module, Op, Space, Table, Value};
+use mersey_ir::{
+    Address, AtomicOp, Block, Footprint, Graph, Module, Op, Region, Size, Space, Table, Value,
+};
 
-use crate::footprint::{Address, Footprint, Region, Size};
+use crate::proof::Facts;
 use crate::proof::bdd::Formula;
-use crate::proof::{Facts, Graph};
 
 /// What an access does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +101,7 @@ impl Events {
         footprints: &[Footprint],
     ) {
         self.all.clear();
-        self.blocks.reset(graph.function.blocks.len(), 0..0);
+        self.blocks.reset(graph.function.block_count(), 0..0);
         for block in graph
             .function
             .block_numbers()

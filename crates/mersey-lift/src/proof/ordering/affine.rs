@@ -13,11 +13,11 @@
 //! is `4 * x + 256 * s12 + 1024 * turn` within the loop.
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Builder, Dominators, Exit, Input, Module, Op, Value, evaluate};
+use mersey_ir::{Block, Builder, Dominators, Exit, Graph, Input, Module, Op, Value, evaluate};
 use smallvec::SmallVec;
 
+use crate::proof::Facts;
 use crate::proof::bdd::Formula;
-use crate::proof::{Facts, Graph};
 
 /// The most instructions that are looked at for one sum.
 const MAX_STEPS: u32 = 256;
@@ -159,7 +159,7 @@ impl Affine<'_> {
     fn last_turn(&mut self, header: Block) -> Option<u32> {
         let (function, loops) = (self.graph.function, self.graph.loops);
         let latches = || {
-            function.blocks[header]
+            function[header]
                 .preds
                 .iter()
                 .copied()
@@ -167,7 +167,7 @@ impl Affine<'_> {
         };
         let mut block = latches().next()?;
         while loops.contains(header, block) {
-            if let Exit::Branch(condition, edges) = function.blocks[block].exit
+            if let Exit::Branch(condition, edges) = function[block].exit
                 && let Some(exit) = edges.iter().position(|it| !loops.contains(header, it.to))
                 && latches().all(|latch| self.dominators.dominates(block, latch))
                 && let Some(turn) = self.first_turn(header, condition, exit == 0)
@@ -208,7 +208,7 @@ impl Search<'_, '_> {
             function, schedule, ..
         } = self.affine.graph;
         let [a, b, c, _] = function[value].args;
-        if let Some(constant) = function.constant(value) {
+        if let Some(constant) = function.as_constant(value) {
             return Some(Sum {
                 constant,
                 ..Sum::default()
@@ -221,8 +221,8 @@ impl Search<'_, '_> {
             Op::Cast => scaled(a, 1),
             Op::Add => scaled(a, 1).plus(1, &scaled(b, 1)),
             Op::Sub => scaled(a, 1).minus(&scaled(b, 1)),
-            Op::Mul => scaled(a, function.constant(b)?),
-            Op::Shl => scaled(a, 1 << function.constant(b)?),
+            Op::Mul => scaled(a, function.as_constant(b)?),
+            Op::Shl => scaled(a, 1 << function.as_constant(b)?),
             Op::BitOr | Op::BitXor => {
                 let [a, b] = [a, b].map(|it| (scaled(it, 1), it));
                 let bits = [&a, &b].map(|(sum, it)| {
@@ -230,9 +230,11 @@ impl Search<'_, '_> {
                 });
                 (bits[0] & bits[1] == 0).then(|| a.0.plus(1, &b.0))?
             }
-            Op::UField if b == Value::ZERO => self.low_bits(value, function.constant(c)?, care)?,
+            Op::UField if b == Value::ZERO => {
+                self.low_bits(value, function.as_constant(c)?, care)?
+            }
             Op::BitAnd => {
-                let mask = function.constant(b)?;
+                let mask = function.as_constant(b)?;
                 (mask & mask.wrapping_add(1) == 0).then_some(())?;
                 self.low_bits(value, mask.count_ones(), care)?
             }
@@ -354,7 +356,7 @@ impl Search<'_, '_> {
     fn agreed(&mut self, phi: Value, care: Formula, counts: impl Fn(Block) -> bool) -> Option<Sum> {
         let (graph, mut agreed) = (self.affine.graph, None);
         let block = graph.function[phi].block;
-        for (&pred, &arg) in graph.function.blocks[block]
+        for (&pred, &arg) in graph.function[block]
             .preds
             .iter()
             .zip(graph.function.args(phi))
@@ -381,7 +383,7 @@ impl Search<'_, '_> {
         let header = function[phi].block;
         let inside = self.affine.facts.reach[header];
         let start = self.agreed(phi, inside, |pred| pred < header)?;
-        let latches = function.blocks[header]
+        let latches = function[header]
             .preds
             .iter()
             .filter(|&&pred| pred >= header);

@@ -4,7 +4,7 @@
 //! addresses differ whenever the lanes do, or one and the same lane makes both.
 
 use mersey_interface::{Constant, HostStage};
-use mersey_ir::{Block, Op, Relation, Value};
+use mersey_ir::{Address, Aliasing, Block, Extent, Op, Overlap, Region, Relation, Size, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -12,9 +12,8 @@ use super::access::{Access, Kind};
 use super::affine::{Affine, Sum, Term};
 use super::gap::{Gap, Tests, lane_distances};
 use super::rehearsal::Rehearsal;
-use crate::footprint::{Address, Region, Size};
 use crate::proof::bdd::Formula;
-use crate::state::{Extent, Overlap, State};
+use crate::state::State;
 
 /// The most pairs of descriptors that are asked about. Each question costs at every draw.
 const MAX_QUESTIONS: usize = 256;
@@ -23,7 +22,7 @@ const MAX_ELECTIONS: usize = 16;
 
 /// Two accesses, in their order.
 #[derive(Clone, Copy)]
-pub(super) struct Pair<'p> {
+pub(crate) struct Pair<'p> {
     pub accesses: [&'p Access; 2],
     /// The outermost loop that may have gone round between them.
     pub carried_by: Option<Block>,
@@ -293,7 +292,7 @@ impl<'a, 's> Conflicts<'a, 's> {
         let function = self.affine.graph.function;
         let tests = self.affine.facts.atoms.iter().filter_map(|&atom| {
             let [a, b, ..] = function[atom].args;
-            let is_one = |value| function.constant(value) == Some(1);
+            let is_one = |value| function.as_constant(value) == Some(1);
             Some(match function[atom].op {
                 Op::UCmp(Relation::EQ) | Op::SCmp(Relation::EQ) => (atom, [a, b], true),
                 Op::UCmp(Relation::NE) | Op::SCmp(Relation::NE) => (atom, [a, b], false),

@@ -15,24 +15,23 @@
 
 mod access;
 mod affine;
-mod conflict;
+pub(crate) mod conflict;
 mod gap;
 mod polling;
 mod rehearsal;
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Dominators, Table};
+use mersey_ir::{Block, Dominators, Graph, Overlap, Table};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::access::{Access, Event, Events, Kind};
 use self::affine::Affine;
 use self::conflict::{Conflicts, Pair};
-
 use self::rehearsal::Rehearsal;
 use super::bdd::Formula;
-use super::{Facts, Graph, Subject, Verdicts};
-use crate::state::{Overlap, State};
+use super::{Facts, Subject, Verdicts};
+use crate::state::State;
 
 /// The most accesses that are told apart between two barriers.
 const MAX_PENDING: usize = 64;
@@ -161,10 +160,10 @@ impl Ordering {
         self.known.clear();
         self.entries
             .lists
-            .reset(graph.function.blocks.len(), Pendings::new());
+            .reset(graph.function.block_count(), Pendings::new());
         verdicts
             .barrier_before
-            .reset(graph.function.insts.len(), false);
+            .reset(graph.function.value_count(), false);
         let mut placement = Placement {
             graph,
             events: &self.events,
@@ -228,7 +227,7 @@ impl<'a> Placement<'a, '_> {
     fn round(&mut self, entries: &mut Entries, matters: &[bool]) -> bool {
         let mut again = false;
         let mut pending = entries.spare.pop().unwrap_or_default();
-        for (block, data) in self.graph.function.blocks.iter() {
+        for (block, data) in self.graph.function.blocks() {
             pending.clone_from(&entries.lists[block]);
             if self.graph.loops.innermost(block) != Some(block) {
                 entries.release(block);

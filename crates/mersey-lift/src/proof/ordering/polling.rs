@@ -2,11 +2,10 @@
 //!
 //! A barrier that the guest did not have would keep the other wave from ever answering.
 
-use mersey_ir::{Op, Value};
+use mersey_ir::{Graph, Op, Value};
 
 use super::Ordering;
 use super::access::{Event, Kind};
-use crate::proof::Graph;
 
 /// How deep an address is looked into for whether it stays the same.
 const MAX_DEPTH: u32 = 8;

@@ -6,11 +6,10 @@
 
 use std::array::from_fn;
 
-use mersey_ir::{Block, Exit, Input, Inst, Module, Op, Space, Table, Value, evaluate};
+use mersey_ir::{Block, Exit, Graph, Input, Inst, Module, Op, Space, Table, Value, evaluate};
 use rustc_hash::FxHashMap;
 
 use super::access::{Kind, classify};
-use crate::proof::Graph;
 
 /// The most instructions that are run for all waves together.
 const FUEL: usize = 1 << 15;
@@ -68,7 +67,7 @@ impl Rehearsal {
         let threads: u32 = module.group_size.iter().product();
         for wave in 0..threads.div_ceil(64) {
             self.users.clear();
-            self.waiting.reset(graph.function.blocks.len(), 0);
+            self.waiting.reset(graph.function.block_count(), 0);
             self.waiting[Block::ENTRY] = u64::MAX >> 64u32.saturating_sub(threads - 64 * wave);
             self.run_wave(graph, module, wave)?;
         }
@@ -77,11 +76,7 @@ impl Rehearsal {
 
     fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
         let function = graph.function;
-        for data in function.blocks.values() {
-            if let Exit::Branch(condition, _) = data.exit {
-                self.pending.push(condition);
-            }
-        }
+        self.pending.extend(function.conditions());
         for &value in graph
             .schedule
             .all()
@@ -90,7 +85,7 @@ impl Rehearsal {
         {
             self.pending.extend(&function[value].args[..2]);
         }
-        self.places.reset(function.insts.len(), 0);
+        self.places.reset(function.value_count(), 0);
         self.pending.push(Value::NONE);
         let mut count = 0;
         while let Some(value) = self.pending.pop() {
@@ -126,7 +121,7 @@ impl Rehearsal {
     /// The lanes that are furthest behind run first, so those that have parted meet again.
     fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Option<()> {
         let (function, mut barriers, mut next) = (graph.function, [0; 64], 0);
-        while next < function.blocks.len() as u32 {
+        while next < function.block_count() as u32 {
             let block = Block::from_u32(next);
             let active = std::mem::take(&mut self.waiting[block]);
             next += 1;
@@ -148,7 +143,7 @@ impl Rehearsal {
             self.fuel = self
                 .fuel
                 .saturating_sub(graph.schedule.body(block).len() / 4);
-            let exit = &function.blocks[block].exit;
+            let exit = &function[block].exit;
             let taken = match *exit {
                 Exit::Branch(condition, _) if active & !self.row(condition).1 != 0 => {
                     return None;

@@ -6,13 +6,12 @@
 use mersey_gcn::{DataFormat, Fields, ImageType};
 use mersey_interface::heap::misses;
 use mersey_interface::{Constant, Slot};
-use mersey_ir::{Op, Relation, Value};
+use mersey_ir::{Extent, Op, Relation, Value};
 
 use super::shape::VOLUME;
 use crate::lift::Lifter;
 use crate::lift::image::descriptor::Field;
 use crate::program::writes_memory;
-use crate::state::Extent;
 
 /// With more buffers than this to test, the shader is approximate.
 const MAX_BUFFERS: usize = 16;
@@ -64,8 +63,8 @@ impl Lifter<'_, '_> {
 
     /// Where a V#'s records start and end.
     fn records_of(&mut self, slot: Slot) -> [Value; 2] {
-        let [low, high] = [0, 1].map(|at| self.constant(Constant::Word(Slot(slot.0 + at))));
-        let (bytes, b) = (self.constant(Constant::BufferBytes(slot)), &mut self.w.b);
+        let [low, high] = [0, 1].map(|at| self.w.b.word(Constant::Word(Slot(slot.0 + at))));
+        let (bytes, b) = (self.w.b.word(Constant::BufferBytes(slot)), &mut self.w.b);
         let parts = [b.with(Op::Shr, low, 8), b.with(Op::Shl, high, 24)];
         let start = b.apply(Op::BitOr, parts);
         let odd = [low, bytes].map(|it| b.with(Op::BitAnd, it, 0xff));

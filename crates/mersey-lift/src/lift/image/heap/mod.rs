@@ -17,13 +17,12 @@ use mersey_gcn::{
 };
 use mersey_interface::heap::{GENERAL_WAY, misses};
 use mersey_interface::{Cause, Features, HeapArray, Resource};
-use mersey_ir::{Input, Op, Relation, ResourceId, Type, Value};
+use mersey_ir::{Address, Input, Op, Region, Relation, ResourceId, Size, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::sample::Filter;
 use self::table::Row;
 use super::{Handle, Texel};
-use crate::footprint::{Address, Region, Size};
 use crate::heap::{Usage, host_ways, traits};
 use crate::lift::Lifter;
 use crate::program::Part;
@@ -93,7 +92,7 @@ impl Lifter<'_, '_> {
             return self.deliver(image, operation, sizes);
         }
         if operation.uses_sampler() {
-            self.report.filtered.insert(self.w.b.origin);
+            self.report.filtered.insert(self.w.b.origin());
             self.note_sample(None);
         } else {
             self.touch(Region::Heap, Address::Unknown, Size::ONE);
@@ -148,11 +147,11 @@ impl Lifter<'_, '_> {
 
     /// Makes the condition of the branch that leads here.
     fn guard(&mut self, make: impl FnOnce(&mut Self) -> Value) {
-        let own = self.w.b.block;
-        self.w.b.block = self.w.b.function.blocks[own].preds[0];
+        let own = self.w.b.block();
+        self.w.b.switch_to(self.w.b[own].preds[0]);
         let condition = make(self);
-        self.w.b.function.set_condition(self.w.b.block, condition);
-        self.w.b.block = own;
+        self.w.b.branch_on(condition);
+        self.w.b.switch_to(own);
     }
 
     fn host_way(&mut self, image: &Image, operation: ImageOperation, way: u8) -> Texel {
@@ -254,7 +253,7 @@ impl Lifter<'_, '_> {
     /// are mostly left over. If one holds a weight of interpolation, which not every host can give,
     /// then it reads as 0, and that code must not run.
     pub(super) fn unless_left_over(&mut self, register: Vgpr, value: Value) -> Value {
-        let function = &self.w.b.function;
+        let function = &self.w.b;
         let source = function
             .made_by(value, Op::Cast)
             .map_or(value, |[it, _]| it);
@@ -351,10 +350,8 @@ impl Lifter<'_, '_> {
     /// A phi in the current block, whose arguments may be set later.
     fn phi(&mut self, ty: Type, args: impl IntoIterator<Item = Value>) -> Value {
         let b = &mut self.w.b;
-        let phi = b.function.add_phi(b.block, ty);
-        b.function.insts[phi].origin = b.origin;
-        b.function
-            .args_mut(phi)
+        let phi = b.phi(b.block(), ty);
+        b.args_mut(phi)
             .iter_mut()
             .zip(args)
             .for_each(|(slot, arg)| *slot = arg);

@@ -562,7 +562,7 @@ impl Lifter<'_, '_> {
             self.phi(Type::U32, [Value::ZERO]),
             filter.result.map(|it| self.phi(Type::U32, [it])),
         );
-        self.w.b.function.insts[turn].uniform = true;
+        self.w.b.set_uniform(turn, true);
         let (spot, weight) = self.any_tap(&filter, turn);
         let texel = self.read_tap(&filter, &spot);
         let [takes_least, takes_most] = [Reduction::Min, Reduction::Max]
@@ -593,10 +593,10 @@ impl Lifter<'_, '_> {
         });
         let next = b.with(Op::Add, turn, 1);
         for (phi, value) in before.into_iter().zip(filter.result).chain([(turn, next)]) {
-            b.function.args_mut(phi)[1] = value;
+            b.args_mut(phi)[1] = value;
         }
         let goes_on = b.test(Op::UCmp(Relation::LT), next, filter.turns);
-        b.function.set_condition(b.block, goes_on);
+        b.branch_on(goes_on);
         self.look_ups().filter = Some(filter);
     }
 

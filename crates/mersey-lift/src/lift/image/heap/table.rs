@@ -1,7 +1,7 @@
 //! A look-up in the heap's table.
 
 use mersey_interface::Resource;
-use mersey_ir::{Builder, Caching, Op, Relation, Space, Type, Value};
+use mersey_ir::{Builder, Op, Relation, Space, Value};
 
 use crate::heap::table::{
     Arithmetic, DISPLACEMENT, FACTOR, HEADER_WORDS, INDEX, ROW_WORDS, SHIFT, TAG, TRAITS,
@@ -44,11 +44,7 @@ impl Lifter<'_, '_> {
         );
         let load = |b: &mut Builder, start: Value, word: u32| {
             let index = b.with(Op::Add, start, word);
-            b.op(
-                Op::Load(table, Caching::Cached),
-                Type::U32,
-                [Value::TRUE, index],
-            )
+            b.load(table, [Value::TRUE, index])
         };
         let [factor, shift] = [FACTOR, SHIFT].map(|word| load(b, Value::ZERO, word));
         let hash = b.hash(factor, tag, &words);
@@ -85,11 +81,11 @@ impl Lifter<'_, '_> {
             return row;
         }
         let b = &mut self.w.b;
-        let (here, latest) = (b.block, words.iter().map(|&it| b.function[it].block).max());
-        b.block = latest.unwrap_or(here);
+        let (here, latest) = (b.block(), words.iter().map(|&it| b[it].block).max());
+        b.switch_to(latest.unwrap_or(here));
         let value = b.uint(tag);
         let row = self.row(kind, value);
-        self.w.b.block = here;
+        self.w.b.switch_to(here);
         self.look_ups().known.insert((tag, words), row);
         row
     }

@@ -427,7 +427,7 @@ impl Lifter<'_, '_> {
                 b.op(Op::InArrays, b.ty(coordinates), [coordinates, element]),
                 b.and(writers, lanes),
             );
-            b.op(Op::ImageStore(array), Type::Void, [lanes, place, texel]);
+            b.effect(Op::ImageStore(array), [lanes, place, texel]);
         }
         let is_there = self.is_among(row, holds);
         self.w.b.and(is_there, is_possible)

@@ -3,13 +3,81 @@
 //! The lifter notes this in the guest's terms, before range checks and the host's alignment bury
 //! them, so that the proof can tell when two lanes keep apart.
 
-use mersey_ir::Value;
+#![allow(missing_docs, reason = "the types' comments say it")]
 
-use crate::state::Extent;
+use mersey_interface::Slot;
+use serde::{Deserialize, Serialize};
+
+use crate::Value;
+
+/// The memory that an instruction can reach through a descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Extent {
+    pub descriptor: Slot,
+    pub reach: Reach,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reach {
+    /// The bytes that a V# has.
+    Records,
+    /// The hardware checks an offset only if the V# has no stride. With one, it reaches this power
+    /// of two.
+    Offset(u8),
+    /// The levels and the layers that a T# shows.
+    Texels,
+}
+
+/// How two extents lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overlap {
+    Apart,
+    /// An index, an offset or a texel's coordinates name the same memory in both.
+    Aligned,
+    Other,
+}
+
+impl Extent {
+    pub fn records(descriptor: Slot) -> Self {
+        Self {
+            descriptor,
+            reach: Reach::Records,
+        }
+    }
+
+    pub fn texels(descriptor: Slot) -> Self {
+        Self {
+            descriptor,
+            reach: Reach::Texels,
+        }
+    }
+
+    pub fn is_image(self) -> bool {
+        self.reach == Reach::Texels
+    }
+
+    /// The same, without what lies past the end that the descriptor declares.
+    pub fn declared(self) -> Self {
+        if self.is_image() {
+            self
+        } else {
+            Self::records(self.descriptor)
+        }
+    }
+}
+
+/// What only the draw can say of two accesses. Each answer joins the variant's key.
+pub trait Aliasing {
+    fn overlap(&mut self, a: Extent, b: Extent) -> Overlap;
+    /// Whether each index of a V# names a record of its own, for accesses aligned to `unit`.
+    fn has_records(&mut self, descriptor: Slot, unit: u8) -> bool;
+    /// How two pointers lie, given their low words. They are apart from 2 to the `bits` on.
+    fn distance(&mut self, a: Slot, b: Slot, bits: u8) -> Overlap;
+}
 
 /// Memory in which addresses can be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Region {
+pub enum Region {
     Lds,
     Gds,
     /// An output of a hull shader.
@@ -32,7 +100,7 @@ impl Region {
 
 /// Where in a region an access goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Address {
+pub enum Address {
     /// An offset in bytes, which is the sum of the two values.
     Bytes([Value; 2]),
     /// The index of a record, and an offset within it.
@@ -44,7 +112,7 @@ pub(crate) enum Address {
 
 /// What one lane touches.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Footprint {
+pub struct Footprint {
     /// The guest instruction.
     pub origin: u32,
     /// Its `EXEC`.
@@ -56,7 +124,7 @@ pub(crate) struct Footprint {
 
 /// How much an access touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Size {
+pub struct Size {
     pub bytes: u8,
     /// The address is first rounded down to a multiple of this.
     pub unit: u8,

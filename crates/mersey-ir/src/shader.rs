@@ -1,0 +1,133 @@
+//! What passes from one step to the next.
+
+use std::ops::{Deref, DerefMut};
+
+use mersey_interface::{Cause, Form};
+
+use crate::{
+    Builder, Diagnostic, Diagnostics, Footprint, Function, Loops, Module, Op, Schedule, Table,
+    Value,
+};
+
+/// A function with its analyses.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "each field is what its type says")]
+pub struct Graph<'a> {
+    pub function: &'a Function,
+    pub schedule: &'a Schedule,
+    pub loops: &'a Loops,
+}
+
+impl Graph<'_> {
+    /// The first live value whose operation passes a test.
+    pub fn find(self, test: impl Fn(Op) -> bool) -> Option<Value> {
+        let mut live = self.schedule.all().iter().copied();
+        live.find(|&value| test(self.function[value].op))
+    }
+
+    /// Marks the values that depend on a `source`, through operations that it `passes`.
+    pub fn taint(
+        self,
+        tainted: &mut Table<Value, bool>,
+        source: impl Fn(Value) -> bool,
+        passes: impl Fn(Op) -> bool,
+    ) {
+        let function = self.function;
+        tainted.reset(function.value_count(), false);
+        let has_loops = function
+            .block_numbers()
+            .any(|it| self.loops.last(it).is_some());
+        let (mut has_any, mut has_grown) = (false, true);
+        while std::mem::take(&mut has_grown) {
+            for &value in self.schedule.all() {
+                let is_reached = || {
+                    passes(function[value].op) && function.args(value).iter().any(|&it| tainted[it])
+                };
+                if !tainted[value] && (source(value) || has_any && is_reached()) {
+                    (tainted[value], has_any, has_grown) = (true, true, has_loops);
+                }
+            }
+        }
+    }
+}
+
+/// A function with all that goes with it. A step hands its memory on to the next.
+#[derive(Debug, Default)]
+#[allow(missing_docs, reason = "the other fields are what their types say")]
+pub struct Shader {
+    pub code: Builder,
+    pub schedule: Schedule,
+    /// They are not kept up to date once the code is structured.
+    pub loops: Loops,
+    pub module: Module,
+    /// What the guest instructions of wave IR touch, in order of their origins.
+    pub footprints: Vec<Footprint>,
+    /// What is not exact so far.
+    pub approximations: Diagnostics,
+}
+
+impl Shader {
+    /// The function and its analyses.
+    pub fn graph(&self) -> Graph<'_> {
+        Graph {
+            function: &self.code,
+            schedule: &self.schedule,
+            loops: &self.loops,
+        }
+    }
+
+    /// Brings the analyses up to date.
+    pub fn analyse(&mut self) {
+        self.schedule.compute(&self.code);
+        self.loops.compute(&self.code);
+    }
+
+    /// The guest instruction that made a value. One that the wave starts with has none.
+    pub fn origin_of(&self, value: Value) -> Option<u32> {
+        let inst = &self.code[value];
+        (!matches!(inst.op, Op::Input(_))).then_some(inst.origin)
+    }
+
+    /// Notes that a value, if there is one, is not exact.
+    pub fn approximate(&mut self, value: Option<Value>, cause: Cause, message: &str) {
+        if let Some(value) = value {
+            self.approximations
+                .note(self.origin_of(value), cause, message);
+        }
+    }
+}
+
+/// A shader in wave IR.
+#[derive(Debug, Default)]
+pub struct WaveShader(pub Box<Shader>);
+
+/// A shader in thread IR.
+#[derive(Debug)]
+pub struct ThreadShader {
+    /// All but the next two.
+    pub shader: Box<Shader>,
+    /// How it stands for the wave.
+    pub form: Form,
+    /// What ruled out the lane form.
+    pub reason: Option<Diagnostic>,
+}
+
+macro_rules! deref_to_shader {
+    ($($level:ident.$field:tt),*) => {$(
+        impl Deref for $level {
+            type Target = Shader;
+
+            fn deref(&self) -> &Shader {
+                &self.$field
+            }
+        }
+
+        impl DerefMut for $level {
+            fn deref_mut(&mut self) -> &mut Shader {
+                &mut self.$field
+            }
+        }
+    )*};
+}
+
+deref_to_shader!(WaveShader.0, ThreadShader.shader);
