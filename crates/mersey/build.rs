@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// The crates beside this one that shape a variant. In a registry they lie elsewhere, but there the
 /// version pins them.
-const CRATES: [&str; 9] = [
+const CRATES: [&str; 11] = [
     "mersey",
     "mersey-emit-adreno",
     "mersey-adreno-isa",
@@ -16,6 +16,8 @@ const CRATES: [&str; 9] = [
     "mersey-interface",
     "mersey-ir",
     "mersey-lift",
+    "mersey-lower",
+    "mersey-resolve",
     "mersey-emit-spirv",
     "mersey-spv",
 ];

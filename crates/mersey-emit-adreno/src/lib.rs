@@ -19,14 +19,17 @@ mod select;
 
 use mersey_adreno_isa::Register;
 use mersey_interface::adreno::{Adreno, Generation, Program};
-use mersey_interface::{Options, Reflection};
-use mersey_ir::{Builder, Diagnostic, Module, Schedule};
+use mersey_interface::{HostStage, Options, Reflection};
+use mersey_ir::{Builder, Diagnostic, Module, Schedule, ThreadShader};
 
 pub use self::listing::{assembly, computerator, gpu};
 
+/// The invocations of an a6xx's wave, as we launch it. It is the host's, whatever the guest's is.
+const WAVE_SIZE: u32 = 64;
+
 /// A function that is ready to be compiled.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+struct Source<'a> {
     /// Structured thread IR, with what is known of its numbers.
     pub ir: &'a Builder,
     /// Its live instructions.
@@ -34,14 +37,12 @@ pub struct Source<'a> {
     /// Its declarations.
     pub module: &'a Module,
     /// The stage that it passes its vertices to through local memory, if it does.
-    pub feeds: Option<mersey_interface::HostStage>,
+    pub feeds: Option<HostStage>,
 }
 
 /// Compiles functions, and keeps its memory between them.
 #[derive(Debug, Default)]
 pub struct Backend {
-    /// What is not exact in the last shader.
-    pub approximations: Vec<Diagnostic>,
     code: code::Code,
     selection: select::Selection,
     scheduler: schedule::Scheduler,
@@ -64,18 +65,20 @@ impl Backend {
     /// Gives the words of the code, each low half first, and completes the reflection.
     pub fn compile(
         &mut self,
-        source: Source<'_>,
+        shader: &ThreadShader,
+        feeds: Option<HostStage>,
         (adreno, options): (Adreno, &Options),
         reflection: &mut Reflection,
-    ) -> Result<Vec<u32>, Vec<Diagnostic>> {
+    ) -> Result<(Vec<u32>, Vec<Diagnostic>), Vec<Diagnostic>> {
+        let source = Source {
+            ir: &shader.code,
+            schedule: &shader.schedule,
+            module: &shader.module,
+            feeds,
+        };
         let mut program = Box::<Program>::default();
         program.generation = adreno.generation;
-        let waves = source
-            .module
-            .group_size
-            .iter()
-            .product::<u32>()
-            .div_ceil(64);
+        let waves = source.module.threads().div_ceil(WAVE_SIZE);
         let has_barrier = source
             .schedule
             .all()
@@ -84,7 +87,7 @@ impl Backend {
         let budget = register_budget(adreno.generation, if has_barrier { waves } else { 1 });
 
         let code = &mut self.code;
-        self.approximations = self.selection.select(
+        let approximations = self.selection.select(
             source,
             (adreno, options),
             budget,
@@ -100,6 +103,6 @@ impl Backend {
         self.legaliser.legalise(code, &program, source.module.stage);
         let words = encode::encode(code, &mut program).map_err(|it| vec![it])?;
         reflection.adreno = Some(program);
-        Ok(words)
+        Ok((words, approximations))
     }
 }

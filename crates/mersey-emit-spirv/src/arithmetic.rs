@@ -1,6 +1,6 @@
 //! The operations that only compute.
 
-use mersey_interface::{Features, Quirks};
+use mersey_interface::Features;
 use mersey_ir::{Inst, Op, Relation, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
@@ -147,9 +147,7 @@ impl Writer<'_> {
         let inst = &self.function[value];
         let ids = inst.args.map(|arg| self.id(arg));
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
-        if self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS)
-            && let Some(id) = self.safe_from_folding(inst, ids)
-        {
+        if let Some(id) = self.safe_from_folding(inst, ids) {
             return id;
         }
         if !self.host.has(Features::FLOAT64)
@@ -178,37 +176,6 @@ impl Writer<'_> {
         }
     }
 
-    /// Another spelling for an instruction that the driver may fold wrongly.
-    #[cold]
-    fn safe_from_folding(&mut self, inst: &Inst, ids: &[Id]) -> Option<Id> {
-        match inst.op {
-            Op::UnpackHalves => Some(self.unpack_halves(ids[0])),
-            Op::Select => {
-                let [a, b] = [1, 2].map(|at| self.function.as_constant(inst.args[at]));
-                let [a, b] = [a?, b?];
-                (a ^ b == (-1f32).to_bits()).then(|| {
-                    let choice = [ids[0], self.uint(a ^ 1), self.uint(b ^ 1)];
-                    let disguised = self.value(Spv::Select, Type::U32, &choice);
-                    let bits = self.with(Spv::BitwiseXor, disguised, 1);
-                    self.value(Spv::Bitcast, inst.ty, &[bits])
-                })
-            }
-            _ => None,
-        }
-    }
-
-    fn unpack_halves(&mut self, packed: Id) -> Id {
-        if !self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS) {
-            return self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[packed]);
-        }
-        let dwords = [packed, self.with(Spv::ShiftRightLogical, packed, 16)];
-        let halves = dwords.map(|dword| {
-            let pair = self.glsl(Glsl::UnpackHalf2x16, Type::F32x2, &[dword]);
-            self.extract(Type::F32, pair, 0)
-        });
-        self.value(Spv::CompositeConstruct, Type::F32x2, &halves)
-    }
-
     fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
         let bits = |value: Value| self.function.as_constant(value);
         match inst.op {
@@ -225,15 +192,7 @@ impl Writer<'_> {
                 _ if self.function[inst.args[0]].ty == Type::F64 => {
                     self.glsl(Glsl::UnpackDouble2x32, inst.ty, ids)
                 }
-                _ if inst.ty == Type::F64
-                    && !self.host.quirks.contains(Quirks::CANNOT_JOIN_DWORDS) =>
-                {
-                    self.glsl(Glsl::PackDouble2x32, inst.ty, ids)
-                }
-                _ if inst.ty == Type::F64 => {
-                    let ty = self.ty(inst.ty);
-                    self.join_dwords(ids[0], ty, Spv::Bitcast)
-                }
+                _ if inst.ty == Type::F64 => self.pack_double(ids[0]),
                 _ => self.value(Spv::Bitcast, inst.ty, ids),
             },
             Op::Vector if inst.args.iter().all(|&arg| bits(arg).is_some()) => {

@@ -79,7 +79,7 @@ impl Writer<'_> {
             Space::Shared if self.array_element(space) != element => {
                 return self.update_half(address, update);
             }
-            Space::Shared | Space::Input(_) | Space::Output(_) | Space::Probe(_) => {
+            Space::Shared | Space::Input(_) | Space::Output(_) | Space::Ring => {
                 self.array_pointer(space, address)
             }
 
@@ -185,8 +185,7 @@ impl Writer<'_> {
     ) -> Id {
         let (scope, relaxed) = (self.uint(scope as u32), self.uint(0));
         // A helper's atomics do nothing, so it would try for ever.
-        let is_helper =
-            (self.source.module.stage == HostStage::Fragment).then(|| self.is_helper_now());
+        let is_helper = (self.module.stage == HostStage::Fragment).then(|| self.is_helper_now());
         let first = self
             .e
             .spv

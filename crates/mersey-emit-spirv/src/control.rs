@@ -30,7 +30,7 @@ impl Writer<'_> {
 
         self.label = entry;
         self.e.open.clear();
-        if self.source.module.has_shared_margin {
+        if self.module.has_shared_margin {
             self.clear_margin();
         }
         function
@@ -68,7 +68,7 @@ impl Writer<'_> {
             }
         }
         self.e.layout.rows.clear();
-        self.write_all(self.source.schedule.phis(block));
+        self.write_all(self.schedule.phis(block));
         if let Some(exits) = data.heads_loop {
             let (merge, latch, body) = (
                 label(self, exits.merge),
@@ -84,7 +84,7 @@ impl Writer<'_> {
                 self.count_turn(most);
             }
         }
-        self.write_all(self.source.schedule.body(block));
+        self.write_all(self.schedule.body(block));
         self.flush_stores();
 
         self.e.labels[block].1 = self.label;

@@ -1,6 +1,6 @@
 //! Guest memory, by its device addresses.
 
-use mersey_interface::{Features, Quirks};
+use mersey_interface::Features;
 use mersey_ir::{Op, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
@@ -50,7 +50,7 @@ impl Writer<'_> {
         let (layout, mut access) = (&self.e.layout, MemoryAccess::ALIGNED);
         access.set(
             MemoryAccess::VOLATILE,
-            layout.writes_buffers && layout.shares_writes || self.source.module.is_coherent,
+            layout.writes_buffers && layout.shares_writes || self.module.is_coherent,
         );
         [access.bits(), 4]
     }
@@ -78,20 +78,8 @@ impl Writer<'_> {
             loads.iter().map(load).collect()
         };
         let ids = self.loaded_if(self.condition(mask), loads, |writer| {
-            // A branch that has another within it is really skipped. The driver cannot know that the
-            // inner one is always taken.
-            let is_aligned = writer
-                .host
-                .quirks
-                .contains(Quirks::LOADS_IN_SKIPPED_BRANCHES)
-                .then(|| {
-                    let (low, odd) = (
-                        writer.extract(Type::U32, writer.id(address), 0),
-                        writer.uint(1),
-                    );
-                    writer.value(Spv::INotEqual, Type::Bool, &[low, odd])
-                });
-            writer.loaded_if(is_aligned, loads, load_all)
+            let inner = writer.inner_condition(address);
+            writer.loaded_if(inner, loads, load_all)
         });
         loads
             .iter()

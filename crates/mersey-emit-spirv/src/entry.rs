@@ -9,7 +9,7 @@ use crate::Writer;
 
 impl Writer<'_> {
     pub(crate) fn write_entry_point(&mut self, main: Id) {
-        let module = self.source.module;
+        let module = self.module;
         let model = match module.stage {
             HostStage::Compute => {
                 self.e
@@ -67,9 +67,7 @@ impl Writer<'_> {
             (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
             (Capability::DenormPreserve, Mode::DenormPreserve),
         ];
-        for ((ty, width, features), denormals) in
-            widths.into_iter().zip(self.source.module.denormals)
-        {
+        for ((ty, width, features), denormals) in widths.into_iter().zip(self.module.denormals) {
             let wanted = [
                 !self.options.relaxed_floats,
                 denormals == Denormals::Flushed,
@@ -88,7 +86,7 @@ impl Writer<'_> {
     }
 
     fn write_fragment_modes(&mut self, main: Id) -> ExecutionModel {
-        let (module, writes_depth) = (self.source.module, self.reflection.writes_depth);
+        let (module, writes_depth) = (self.module, self.reflection.writes_depth);
         let modes = [
             (true, Mode::OriginUpperLeft),
             (module.early_tests, Mode::EarlyFragmentTests),
@@ -110,7 +108,7 @@ impl Writer<'_> {
     }
 
     fn write_tessellation_modes(&mut self, main: Id) -> ExecutionModel {
-        let tessellation = self.source.module.tessellation;
+        let tessellation = self.module.tessellation;
         self.use_feature(Features::TESSELLATION, Capability::Tessellation);
         if tessellation.makes_points || tessellation.domain == Domain::Lines {
             self.require(Features::TESSELLATED_LINES);
@@ -142,7 +140,7 @@ impl Writer<'_> {
     }
 
     fn write_geometry_modes(&mut self, main: Id) -> ExecutionModel {
-        let geometry = self.source.module.geometry;
+        let geometry = self.module.geometry;
         self.use_feature(Features::GEOMETRY, Capability::Geometry);
         let input = match geometry.input {
             Primitive::Points => Mode::InputPoints,

@@ -119,19 +119,19 @@ impl Writer<'_> {
             ..
         } = std::mem::take(&mut self.e.layout);
         uses.clear();
-        uses.resize(self.source.module.resources.len() + 2, Use::default());
+        uses.resize(self.module.resources.len() + 2, Use::default());
         constants.clear();
         self.e.layout = Layout {
             uses,
             constants,
             rows,
-            shares_writes: self.source.module.is_coherent,
+            shares_writes: self.module.is_coherent,
             ..Layout::default()
         };
         self.e.interface.reset();
-        let resources = &self.source.module.resources;
+        let resources = &self.module.resources;
 
-        for &value in self.source.schedule.all() {
+        for &value in self.schedule.all() {
             let (inst, layout) = (&self.function[value], &mut self.e.layout);
             match inst.op {
                 Op::Constant(constant) => layout.constants.push((constant, inst.ty)),
@@ -180,7 +180,7 @@ impl Writer<'_> {
             self.e.layout.note_space(flag, Access::WRITE);
         }
         if self.e.layout.writes_buffers || self.e.layout.writes_images || self.reflection.can_miss {
-            match self.source.module.stage {
+            match self.module.stage {
                 HostStage::Fragment => self.require(Features::FRAGMENT_STORES),
                 HostStage::Compute => {}
                 _ => self.require(Features::VERTEX_STORES),
@@ -198,7 +198,7 @@ impl Writer<'_> {
         constants.sort_unstable_by_key(|&(constant, ty)| (constant, ty as u8));
         constants.dedup_by_key(|&mut (constant, _)| constant);
         self.reflection.constants.words = constants.iter().map(|&(constant, _)| constant).collect();
-        let place = &self.options.layout[self.source.module.stage];
+        let place = &self.options.layout[self.module.stage];
         let (offset, room) = (place.push_offset, place.push_bytes / 4);
         if constants.len() > room as usize {
             let last = constants.len() as u32 - 1;
@@ -233,7 +233,7 @@ impl Writer<'_> {
     }
 
     fn constants_buffer(&self) -> ResourceId {
-        ResourceId(self.source.module.resources.len() as u16)
+        ResourceId(self.module.resources.len() as u16)
     }
 
     pub(crate) fn overrun_flag(&self) -> ResourceId {
@@ -241,8 +241,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn resource(&self, id: ResourceId) -> Resource {
-        self.source
-            .module
+        self.module
             .resources
             .get(usize::from(id.0))
             .copied()
@@ -254,11 +253,11 @@ impl Writer<'_> {
     }
 
     fn stage_layout(&self) -> &StageLayout {
-        &self.options.layout[self.source.module.stage]
+        &self.options.layout[self.module.stage]
     }
 
     fn number_bindings(&mut self) {
-        let (module, place) = (self.source.module, *self.stage_layout());
+        let (module, place) = (self.module, *self.stage_layout());
         let (mut used, mut in_heap) = (0, 0);
         for (_, at) in self
             .e

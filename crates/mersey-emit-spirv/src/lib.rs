@@ -15,27 +15,23 @@ mod interface;
 mod layout;
 mod memory;
 mod narrow;
-mod rounding;
+pub mod quirks;
 mod subgroup;
 mod types;
 
 use mersey_interface::{Cause, Features, Host, Options, Reflection, Varying};
-use mersey_ir::{Block, Diagnostic, Function, Inst, Module, Op, Schedule, Table, Type, Value};
+use mersey_ir::{
+    Block, Diagnostic, Function, Inst, Module, Op, Schedule, Table, ThreadShader, Type, Value,
+};
 use mersey_spv::raw::{Builder, Operand, Phi};
 use mersey_spv::spirv::{Capability, Op as Spv, SourceLanguage, StorageClass};
 use mersey_spv::{Id, Version};
 
 pub use self::description::read_description;
 
-/// A function that is ready to be written.
+/// What goes into a module besides its shader.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
-    /// Structured thread IR.
-    pub function: &'a Function,
-    /// Its live instructions.
-    pub schedule: &'a Schedule,
-    /// Its declarations.
-    pub module: &'a Module,
     /// The inputs of the next stage, as far as they are known.
     pub next: &'a [Varying],
     /// Names the guest instruction that is the origin of a value.
@@ -48,8 +44,7 @@ pub struct Source<'a> {
 /// Writes modules, and keeps its memory between them.
 #[derive(Debug, Default)]
 pub struct Emitter {
-    /// What is not exact in the last module.
-    pub approximations: Vec<Diagnostic>,
+    approximations: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
     spv: Builder,
     ids: Table<Value, Id>,
@@ -73,6 +68,8 @@ pub struct Emitter {
 struct Writer<'a> {
     e: &'a mut Emitter,
     function: &'a Function,
+    schedule: &'a Schedule,
+    module: &'a Module,
     source: Source<'a>,
     host: &'a Host,
     options: &'a Options,
@@ -87,24 +84,27 @@ struct Writer<'a> {
 }
 
 impl Emitter {
-    /// Writes a module, and completes its reflection.
+    /// Writes a module for a structured shader, completes its reflection, and gives what is not exact.
     pub fn write(
         &mut self,
+        shader: &ThreadShader,
         source: Source<'_>,
         (host, options): (&Host, &Options),
         reflection: &mut Reflection,
-    ) -> Result<(), Vec<Diagnostic>> {
+    ) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
         self.spv.reset(
             Version::new(1, options.spirv_version as u8).expect("the builder has every version"),
         );
         self.globals.clear();
         self.turns = Id::default();
         self.approximations.clear();
-        self.ids.reset(source.function.value_count(), Id::default());
-        let (function, types, label) = (source.function, types::Types::default(), Id::default());
+        self.ids.reset(shader.code.value_count(), Id::default());
+        let (types, label) = (types::Types::default(), Id::default());
         Writer {
             e: self,
-            function,
+            function: &shader.code,
+            schedule: &shader.schedule,
+            module: &shader.module,
             source,
             host,
             options,
@@ -118,7 +118,7 @@ impl Emitter {
         .write();
 
         if self.errors.is_empty() {
-            Ok(())
+            Ok(std::mem::take(&mut self.approximations))
         } else {
             Err(std::mem::take(&mut self.errors))
         }
@@ -140,7 +140,7 @@ impl Writer<'_> {
             self.file = self
                 .e
                 .spv
-                .string(&format!("{}.s", self.source.module.stage.short_name()));
+                .string(&format!("{}.s", self.module.stage.short_name()));
             self.e
                 .spv
                 .source(SourceLanguage::Unknown, 0, self.file, text);

@@ -1,6 +1,6 @@
 //! Loads, stores and barriers, and the pointers that they go through.
 
-use mersey_interface::{Cause, Features, HostStage, Quirks, Resource};
+use mersey_interface::{Cause, Features, HostStage, Resource};
 use mersey_ir::{AtomicOp, Inst, Op, ResourceId, SHARED_MARGIN, Scope, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
@@ -141,7 +141,7 @@ impl Writer<'_> {
             _ => Decoration::NonWritable,
         };
         spv.decorate(variable, access, &[]);
-        if is_written && layout.shares_writes || self.source.module.is_coherent && !is_ours {
+        if is_written && layout.shares_writes || self.module.is_coherent && !is_ours {
             spv.decorate(variable, Decoration::Coherent, &[]);
         }
         if matches!(self.resource(id), Resource::Buffer { .. })
@@ -164,7 +164,7 @@ impl Writer<'_> {
     /// A pointer into memory that has no binding, to the element that holds dword `index`.
     pub(crate) fn array_pointer(&mut self, space: Space, index: Id) -> Id {
         let element = self.array_element(space);
-        let (ty, module) = (self.element_ty(element), self.source.module);
+        let (ty, module) = (self.element_ty(element), self.module);
         let (class, variable) = match space {
             Space::Input(port) => return self.port_pointer(StorageClass::Input, port, index),
             Space::Output(port) => return self.port_pointer(StorageClass::Output, port, index),
@@ -209,7 +209,7 @@ impl Writer<'_> {
             _ => self.uint(0),
         };
         for dword in 0..SHARED_MARGIN / 2 {
-            let index = self.uint(self.source.module.shared_dwords + dword);
+            let index = self.uint(self.module.shared_dwords + dword);
             let pointer = self.array_pointer(Space::Shared, index);
             self.e.spv.statement(Spv::Store, &[pointer, zero]);
         }
@@ -241,7 +241,7 @@ impl Writer<'_> {
         match inst.op {
             Op::Load(space, _) => self.load(inst, space),
             Op::Atomic(space, op) => {
-                let ty = if self.source.schedule.is_used(value) {
+                let ty = if self.schedule.is_used(value) {
                     inst.ty
                 } else {
                     Type::Void
@@ -377,24 +377,19 @@ impl Writer<'_> {
         let semantics = MemorySemantics::ACQUIRE_RELEASE
             | MemorySemantics::UNIFORM_MEMORY
             | MemorySemantics::IMAGE_MEMORY;
-        let scope = match self.host.quirks.contains(Quirks::WAITS_AT_FENCES) {
-            true => spirv::Scope::Subgroup,
-            false => spirv::Scope::Device,
-        };
-        let operands = [scope as u32, semantics.bits()].map(|it| self.uint(it));
+        let operands = [self.fence_scope() as u32, semantics.bits()].map(|it| self.uint(it));
         self.e.spv.statement(Spv::MemoryBarrier, &operands);
         Id::default()
     }
 
     fn barrier(&mut self, scope: Scope) -> Id {
-        if self.source.module.stage == HostStage::Fragment
-            && !self.host.has(Features::FRAGMENT_SUBGROUPS)
+        if self.module.stage == HostStage::Fragment && !self.host.has(Features::FRAGMENT_SUBGROUPS)
         {
             // A quad has no other way to order its accesses.
             return self.fence();
         }
         // There a barrier orders the outputs, and needs no semantics for that.
-        if self.source.module.stage == HostStage::TessellationControl {
+        if self.module.stage == HostStage::TessellationControl {
             let operands = [
                 spirv::Scope::Workgroup as u32,
                 spirv::Scope::Invocation as u32,
@@ -405,13 +400,12 @@ impl Writer<'_> {
             return Id::default();
         }
         let layout = &self.e.layout;
-        let is_compute = self.source.module.stage == HostStage::Compute;
+        let is_compute = self.module.stage == HostStage::Compute;
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE;
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, is_compute);
         semantics.set(MemorySemantics::UNIFORM_MEMORY, layout.writes_buffers);
         semantics.set(MemorySemantics::IMAGE_MEMORY, layout.writes_images);
-        let waits = scope == Scope::Workgroup
-            || !self.host.quirks.contains(Quirks::COUNTS_SUBGROUP_BARRIERS);
+        let waits = self.may_wait(scope);
         let scope = match scope {
             Scope::Subgroup => spirv::Scope::Subgroup,
             Scope::Workgroup => spirv::Scope::Workgroup,

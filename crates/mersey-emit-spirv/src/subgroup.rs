@@ -13,7 +13,7 @@ const SWAPS: [u8; 3] = [0b10_11_00_01, 0b01_00_11_10, 0b00_01_10_11];
 
 impl Writer<'_> {
     pub(crate) fn use_subgroups(&mut self, capability: Capability) {
-        self.require(match self.source.module.stage {
+        self.require(match self.module.stage {
             HostStage::Compute => Features::COMPUTE_SUBGROUPS,
             _ => Features::FRAGMENT_SUBGROUPS,
         });

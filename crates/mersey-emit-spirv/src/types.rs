@@ -1,6 +1,6 @@
 //! Types and constants, each declared when it is first used.
 
-use mersey_interface::{Cause, Features, NumberClass, Quirks};
+use mersey_interface::{Cause, Features, NumberClass};
 use mersey_ir::Type;
 use mersey_spv::Id;
 use mersey_spv::spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
@@ -61,28 +61,6 @@ impl Writer<'_> {
     pub(crate) fn long_ty(&mut self) -> Id {
         self.e.spv.capability(Capability::Int64);
         self.e.spv.ty(Spv::TypeInt, &[64, 0])
-    }
-
-    /// Two dwords as 64 bits of type `ty`, which `from_long` makes of an integer.
-    pub(crate) fn join_dwords(&mut self, pair: Id, ty: Id, from_long: Spv) -> Id {
-        if !self.host.quirks.contains(Quirks::CANNOT_JOIN_DWORDS) {
-            return self.e.spv.value(Spv::Bitcast, ty, &[pair]);
-        }
-        let (long, count) = (self.long_ty(), self.uint(32));
-        let [low, high] = [0, 1].map(|half| {
-            let dword = self.extract(Type::U32, pair, half);
-            self.e.spv.value(Spv::UConvert, long, &[dword])
-        });
-        let raised = self
-            .e
-            .spv
-            .value(Spv::ShiftLeftLogical, long, &[high, count]);
-        let sum = self.e.spv.value(Spv::IAdd, long, &[raised, low]);
-        if ty == long {
-            sum
-        } else {
-            self.e.spv.value(from_long, ty, &[sum])
-        }
     }
 
     pub(crate) fn vector_ty(&mut self, scalar: Id, count: u32) -> Id {

@@ -7,37 +7,21 @@
 //!   encoded, which registers it touches, and which [`Family`] it is in.
 //! - **State.** [`BufferDescriptor`], [`ImageDescriptor`], [`SamplerDescriptor`] and the views of
 //!   each [`Register`] are newtypes over raw dwords.
+//! - **Consoles.** A [`Guest`] gathers what tells one from another.
 //! - **Files.** [`ShaderFile::parse`] reads every container.
 
-mod bits;
 mod container;
-mod decode;
-mod descriptor;
-mod encode;
-mod flow;
-mod form;
-mod format;
+mod field;
+mod gfx7;
+mod guest;
 mod instruction;
-mod isa;
-mod layout;
-mod opcode;
-mod operand;
-mod register;
 mod stage;
 mod text;
-mod walk;
 
 pub use container::*;
-pub use decode::{DecodeError, ReservedField, decode};
-pub use descriptor::*;
-pub use flow::{Flow, ScalarWrites};
-pub use form::*;
-pub use format::{DataFormat, NumberFormat};
+pub use field::{DescriptorKind, Field};
+pub use gfx7::*;
+pub use guest::Guest;
 pub use instruction::*;
-pub use isa::Isa;
-pub use opcode::*;
-pub use operand::{InlineFloat, Operand, Sgpr, Vgpr};
-pub use register::*;
 pub use stage::Stage;
 pub use text::{AsmError, assemble, disassemble};
-pub use walk::instructions;

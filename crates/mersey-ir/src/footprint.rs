@@ -9,6 +9,7 @@ use mersey_interface::Slot;
 use serde::{Deserialize, Serialize};
 
 use crate::Value;
+use crate::table::Table;
 
 /// The memory that an instruction can reach through a descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -151,5 +152,26 @@ impl Size {
 
     pub fn dwords(self) -> u8 {
         self.bytes.div_ceil(4)
+    }
+}
+
+impl Footprint {
+    /// Follows its function into a copy. What was dead there, and so has no new name, is forgotten.
+    pub fn rename(&mut self, values: &Table<Value, Value>) {
+        let new = |old: Value| {
+            Some(if old <= Value::ZERO { old } else { values[old] }).filter(|&it| it != Value::NONE)
+        };
+        let address = || {
+            Some(match self.address {
+                Address::Bytes([a, b]) => Address::Bytes([new(a)?, new(b)?]),
+                Address::Record(a, b) => Address::Record(new(a)?, new(b)?),
+                Address::Coordinates([a, b, c]) => {
+                    Address::Coordinates([new(a)?, new(b)?, new(c)?])
+                }
+                Address::Unknown => return None,
+            })
+        };
+        self.address = address().unwrap_or(Address::Unknown);
+        self.lanes = new(self.lanes).unwrap_or(Value::TRUE);
     }
 }

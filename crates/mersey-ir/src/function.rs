@@ -314,6 +314,21 @@ impl Function {
         }
     }
 
+    /// Moves the end of a block, and some of its instructions, to a new block. The caller gives the old
+    /// one another exit.
+    pub fn split_block(&mut self, block: Block, moved: &[Value]) -> Block {
+        let rest = self.add_block();
+        moved
+            .iter()
+            .for_each(|&value| self.insts[value].block = rest);
+        let (exit, merge) = (self.blocks[block].exit, self.blocks[block].merge.take());
+        for edge in exit.edges() {
+            self.blocks[edge.to].preds[edge.index as usize] = rest;
+        }
+        (self.blocks[rest].exit, self.blocks[rest].merge) = (exit, merge);
+        rest
+    }
+
     /// Swaps the edges of a branch.
     pub fn swap_edges(&mut self, block: Block) {
         self.blocks[block].exit.edges_mut().reverse();

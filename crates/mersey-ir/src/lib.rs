@@ -36,6 +36,7 @@ mod float;
 mod flow;
 mod footprint;
 mod function;
+mod generated;
 mod logic;
 mod miss;
 mod module;
@@ -62,8 +63,10 @@ pub use footprint::{Address, Aliasing, Extent, Footprint, Overlap, Reach, Region
 pub use function::{
     Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Type, Value,
 };
+pub use generated::{GeneratedStages, List};
 pub use module::{
-    DepthBound, Domain, Geometry, Module, Primitive, SHARED_MARGIN, Spacing, Tessellation,
+    DepthBound, Domain, DrawState, Geometry, Module, Primitive, SHARED_MARGIN, Spacing,
+    Tessellation,
 };
 pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, ResourceId, Sampling,
@@ -72,7 +75,7 @@ pub use op::{
 pub use place::{Array, Input, Output, Port, Space};
 pub use range::Interval;
 pub use schedule::Schedule;
-pub use shader::{Graph, Shader, ThreadShader, WaveShader};
+pub use shader::{Graph, Launch, Shader, ThreadShader, WaveShader};
 pub use structure::Structurer;
 pub use table::Table;
 pub use verify::verify;

@@ -1,9 +1,11 @@
 //! What a back end must know about a shader besides its code.
 
 use mersey_interface::{
-    Binding, Denormals, HostStage, NumberClass, Resource, Slot, Stream, Target, VertexInput,
+    Binding, Denormals, HostStage, NumberClass, Resource, Slot, Stream, Target, Topology,
+    VertexInput,
 };
 
+use crate::generated::GeneratedStages;
 use crate::{Array, ResourceId, Space};
 
 /// The dwords of a margin behind workgroup memory. The first half holds zeros and is never written.
@@ -93,6 +95,18 @@ pub struct Tessellation {
     pub is_clockwise: bool,
 }
 
+/// What the caller must know to draw with a shader. The reflection has these fields too.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs, reason = "the reflection says what they are")]
+pub struct DrawState {
+    pub topology: Option<Topology>,
+    /// For the vertex and for the instance.
+    pub bases: [Option<u8>; 2],
+    pub window_size: Option<u32>,
+    pub denormals_left_to_host: bool,
+    pub lacks_dry_run: bool,
+}
+
 /// The declarations that a function's operations refer to. Not all of them need be used.
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -132,10 +146,17 @@ pub struct Module {
     pub depth_bound: DepthBound,
     /// What the host must be told to do with denormal singles and doubles, if anything.
     pub denormals: [Denormals; 2],
+    /// What it then does with them. `None` if that is left to it.
+    pub host_denormals: [Option<Denormals>; 2],
     /// Other workgroups may store, while it runs, what it is to read from buffers or images.
     pub is_coherent: bool,
     /// The dwords behind the margin, or in its place, through which a workgroup votes.
     pub vote_dwords: u32,
+
+    /// The stages behind this one.
+    pub generated: GeneratedStages,
+    /// What the code takes for granted about the draw.
+    pub draw: DrawState,
 }
 
 impl Default for Module {
@@ -161,6 +182,9 @@ impl Default for Module {
             denormals: [Denormals::Unknown; 2],
             is_coherent: false,
             vote_dwords: 0,
+            host_denormals: [None; 2],
+            generated: GeneratedStages::default(),
+            draw: DrawState::default(),
         }
     }
 }
@@ -241,6 +265,11 @@ impl Module {
             ),
             _ => matches!(space, Space::Image(_) | Space::Guest(_)),
         }
+    }
+
+    /// The threads of a workgroup.
+    pub fn threads(&self) -> u32 {
+        self.group_size.iter().product()
     }
 
     /// All the dwords of workgroup memory.

@@ -41,10 +41,8 @@ pub enum Input {
     Invocation,
     /// A coordinate in the domain that is tessellated.
     TessCoord(u8),
-    /// In a copy shader that is yet to be linked, the number of the emitted vertex.
-    CopiedVertex,
-    /// In a survey, the second number. It marks an address as one in the ring that the first names.
-    Anchor(u8, u16),
+    /// The number of the thread's vertex among those in its ring. Linking replaces it.
+    RingVertex,
     /// A vertex attribute's location, and one of its components.
     Attribute(u8, u8),
     /// A parameter, one of its components, and how it is interpolated.
@@ -110,6 +108,15 @@ pub enum Output {
 }
 
 impl Output {
+    /// How many dwords it has, unless it is a colour.
+    pub fn dwords(self) -> u8 {
+        if matches!(self, Self::Position | Self::Varying(..)) {
+            4
+        } else {
+            1
+        }
+    }
+
     /// Whether its value is one integer.
     pub fn is_integer(self) -> bool {
         matches!(
@@ -176,8 +183,9 @@ pub enum Space {
     /// What the next stage will read. In a tessellation control shader an address is the number of
     /// a vertex, which for a store is [`Input::Invocation`]. Elsewhere it is 0.
     Output(Port),
-    /// In a survey, this dword of those that one guest instruction names. An address is in bytes.
-    Probe(u8),
+    /// The guest's memory between two stages. An address is in bytes. Linking replaces it with the
+    /// two above.
+    Ring,
     /// Guest memory. An address is the two halves of a device address that came from this page
     /// table, and then an offset in bytes.
     Guest(ResourceId),
@@ -189,7 +197,7 @@ impl Space {
     pub fn is_per_lane(self) -> bool {
         matches!(
             self,
-            Self::Private(_) | Self::Input(_) | Self::Output(_) | Self::Probe(_)
+            Self::Private(_) | Self::Input(_) | Self::Output(_) | Self::Ring
         )
     }
 }

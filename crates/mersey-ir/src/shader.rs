@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use mersey_interface::{Cause, Form};
+use mersey_interface::{Cause, Form, HostStage};
 
 use crate::{
     Builder, Diagnostic, Diagnostics, Footprint, Function, Loops, Module, Op, Schedule, Table,
@@ -67,6 +67,13 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Starts an empty shader in the memory of this one.
+    pub fn reset(&mut self, stage: HostStage) {
+        self.module.reset(stage);
+        self.footprints.clear();
+        self.approximations.0.clear();
+    }
+
     /// The function and its analyses.
     pub fn graph(&self) -> Graph<'_> {
         Graph {
@@ -95,6 +102,18 @@ impl Shader {
                 .note(self.origin_of(value), cause, message);
         }
     }
+}
+
+/// What a compute shader may take for granted about its waves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Launch {
+    /// They are filled as the hardware fills them, and any barrier counts for any other.
+    #[default]
+    AsOnHardware,
+    /// Any of them may be partly filled.
+    Partial,
+    /// They must all wait at the same barrier, equally often.
+    OneBarrier,
 }
 
 /// A shader in wave IR.

@@ -1,8 +1,9 @@
 //! Structuring must keep what any reducible graph does, and copy none of it.
 
+use mersey_interface::Form;
 use mersey_ir::{
-    Block, Builder, EntityRef, Exit, Function, Input, Level, Op, Relation, Schedule, Space,
-    Structurer, Table, Type, Value, evaluate, verify,
+    Block, Builder, EntityRef, Exit, Function, Input, Level, Op, Relation, Schedule, Shader, Space,
+    Structurer, Table, ThreadShader, Type, Value, evaluate, verify,
 };
 
 /// A graph in which each block stirs one number, stores it, and branches on it. `None` if the edges
@@ -88,18 +89,23 @@ fn trace(function: &Function, thread: u32) -> Vec<u32> {
 
 #[test]
 fn random_graphs_store_the_same_numbers_once_structured() {
-    let (mut rng, mut structurer, mut schedule) = (
-        fastrand::Rng::with_seed(1),
-        Structurer::default(),
-        Schedule::default(),
-    );
+    let (mut rng, mut structurer) = (fastrand::Rng::with_seed(1), Structurer::default());
     let mut with_locals = 0;
-    for mut b in std::iter::repeat_with(|| random_graph(&mut rng))
+    for b in std::iter::repeat_with(|| random_graph(&mut rng))
         .flatten()
         .take(2000)
     {
         let before = b.clone();
-        structurer.run(&mut b, &mut schedule);
+        let mut shader = ThreadShader {
+            shader: Box::default(),
+            form: Form::Lane,
+            reason: None,
+        };
+        shader.code = b;
+        structurer.run(&mut shader);
+        let Shader {
+            code: b, schedule, ..
+        } = *shader.shader;
         verify(&b).unwrap_or_else(|fault| panic!("{fault}\n{before}"));
         (0..8).for_each(|thread| assert_eq!(trace(&b, thread), trace(&before, thread), "{before}"));
         let stores = schedule

@@ -1,29 +1,38 @@
-//! mersey's front end. This crate is internal: it may change in any release.
+//! mersey's front end: from the guest's code to wave IR. This crate is internal: it may change in any
+//! release.
 //!
-//! | step | module | when |
-//! | --- | --- | --- |
-//! | decode along control flow, find the loops, trace the descriptors | [`program`] | once for a program |
-//! | run the resolve program | [`resolve`] | at each draw |
-//! | find what passes between stages, and make the stages that the host needs | `link` | once for a variant |
-//! | GCN to wave IR, asking [`state`] what it needs to know | `lift` | once for a variant |
-//! | drop the mending of floats that nothing sees | `corrections` | once for a variant |
-//! | show that lanes are independent | `proof` | once for a variant |
-//! | wave IR to thread IR | `lower` | once for a variant |
+//! An [`Analyser`] makes a [`Program`], once. A [`Context`] lifts that, once for each variant. Each
+//! module uses only those above it:
 //!
-//! [`Translator`] runs the last five.
+//! | module | holds |
+//! | --- | --- |
+//! | `cfg` | the program, decoded along its control flow |
+//! | `registers` | the wave's registers, as SSA values |
+//! | `scalar` | the scalar ALU |
+//! | `descriptors` | how each instruction gets its descriptors |
+//! | `rings` | what passes between stages |
+//! | `ops` | the meaning of every other instruction |
+//! | `stages` | what a wave starts with, and what it exports |
+//! | `analyser`; `walk` and `lift` | the two steps |
 
-mod corrections;
+#![allow(
+    missing_docs,
+    reason = "what is internal needs a comment only where its name does not say it"
+)]
 
-pub mod heap;
+mod analyser;
+mod cfg;
+mod descriptors;
 mod lift;
-mod link;
-mod lower;
-pub mod program;
-mod proof;
-pub mod resolve;
-pub mod state;
-mod translate;
-mod wave;
+mod ops;
+mod registers;
+mod rings;
+mod scalar;
+mod stages;
+mod walk;
 
-pub use link::{Links, Supply};
-pub use translate::{Request, Step, Translator};
+pub use analyser::{Analyser, in_copy_shader};
+pub use cfg::{Location, Mode, Program, Site, Span, vector_writes, writes_memory};
+pub use lift::{Context, Home, Lifted, Settings};
+pub use rings::{Links, Rings, Supply};
+pub use stages::{describe, pattern, plan_generated_stages};

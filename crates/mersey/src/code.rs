@@ -1,8 +1,8 @@
 //! A program that a resolver has met, with the code that it came from.
 
-use mersey_gcn::{self as gcn, Register, StagesEn};
-use mersey_lift::program::{Analyser, Location, Program, Role, Span, sgpr_bits};
-use mersey_lift::resolve::{PROGRAM_ADDRESS, program_address};
+use mersey_gcn::{self as gcn, Register, Role, StagesEn, sgpr_bits};
+use mersey_lift::{Analyser, Location, Mode, Program, Span};
+use mersey_resolve::{PROGRAM_ADDRESS, program_address};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Diagnostic, Identity, Memory, Profile, Registers, Stage, identify};
@@ -86,7 +86,8 @@ impl Code {
         let (hardware, setup) = (stage.hardware(), setup(stage, registers));
         let address = program_address(hardware, registers);
         analyser.spans = Some(Vec::new());
-        let program = analyser.analyse(profile.options().into(), hardware, registers, memory);
+        let mode = Mode::from(profile.options());
+        let program = analyser.analyse(mode, hardware, registers, memory);
         // A clone has no room to spare, and this one is kept.
         let program = program.map(|it| {
             let kept = it.clone();
@@ -109,6 +110,7 @@ impl Code {
             };
             spans.retain(|span| !is_within(span));
             spans.push(Span {
+                guest: mode.guest,
                 stage: hardware,
                 start,
                 bytes: extent,

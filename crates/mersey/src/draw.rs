@@ -3,8 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use mersey_lift::resolve::{constant, words_at};
-use mersey_lift::state;
+use mersey_resolve::{constant, words_at};
 
 use crate::code::Code;
 use crate::{Binding, Memory, Registers, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
@@ -99,12 +98,12 @@ impl<'a> Draw<'a> {
 
     /// All that the variant of a stage, counted from 0, may depend on.
     #[inline]
-    pub(crate) fn state(&self, stage: u8) -> state::Draw<'a> {
+    pub(crate) fn state(&self, stage: u8) -> mersey_resolve::Draw<'a> {
         let Resolver { stages, words, .. } = self.resolver;
         let words = stages
             .get(usize::from(stage))
             .and_then(|it| words.get(it.words.clone()));
-        state::Draw {
+        mersey_resolve::Draw {
             registers: self.registers,
             words: words.unwrap_or_default(),
             stage,

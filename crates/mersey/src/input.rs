@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use mersey_gcn::{self as gcn, ShaderFile};
 use mersey_job::{self as job, GuestMemory, Job, RegisterFile};
-use mersey_lift::program::Program;
-use mersey_lift::resolve::program_address;
+use mersey_lift::Program;
+use mersey_resolve::program_address;
 use smallvec::smallvec;
 
 use crate::stage::Stages;

@@ -66,6 +66,7 @@ mod input;
 mod listing;
 #[cfg(feature = "adreno")]
 mod machine_code;
+mod pipeline;
 mod profile;
 mod programs;
 mod resolver;

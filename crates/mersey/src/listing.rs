@@ -1,6 +1,8 @@
 //! The guest's code as text, with the place of each instruction.
 
-use mersey_lift::program::Program;
+use mersey_interface::Options;
+use mersey_ir::Function;
+use mersey_lift::Program;
 
 /// The instructions that can run, each once: the program's, its fetch shader's, then its copy
 /// shader's.
@@ -44,6 +46,51 @@ impl Listing {
                 .map(|it| sorted.partition_point(|other| other.0 <= it.0) as u32)
                 .collect(),
             places: all.iter().map(|it| place(it.0)).collect(),
+        }
+    }
+}
+
+/// Watches the steps of one shader. A build with debug assertions verifies the IR after each.
+#[derive(Default)]
+pub(crate) struct Steps {
+    pub listing: Option<Listing>,
+    /// The IR after each, if that is wanted.
+    pub text: Option<String>,
+}
+
+impl Steps {
+    pub fn of(program: &Program, keeps_ir: bool, options: &Options) -> Self {
+        let listing = (keeps_ir || options.debug_info).then(|| Listing::of(program));
+        let text = listing
+            .as_ref()
+            .filter(|_| keeps_ir)
+            .map(|it| format!("; after decoding\n{}", it.text));
+        Self { listing, text }
+    }
+
+    /// For a stage that no program stands for.
+    pub fn bare(keeps_ir: bool) -> Self {
+        Self {
+            listing: None,
+            text: keeps_ir.then(String::new),
+        }
+    }
+
+    pub fn after(&mut self, step: &str, function: &Function) {
+        if cfg!(debug_assertions)
+            && let Err(fault) = mersey_ir::verify(function)
+        {
+            panic!("after {step}: {fault}\n{function}");
+        }
+        if let Some(text) = &mut self.text {
+            let gap = if text.is_empty() { "" } else { "\n" };
+            *text += &match &self.listing {
+                Some(it) => format!(
+                    "{gap}; after {step}\n{}",
+                    function.with_places(&|origin| it.places[origin as usize].clone())
+                ),
+                None => format!("{gap}; after {step}\n{function}"),
+            };
         }
     }
 }

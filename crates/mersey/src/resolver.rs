@@ -3,8 +3,8 @@
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use mersey_lift::program::Analyser;
-use mersey_lift::resolve::{Trace, program_address};
+use mersey_lift::Analyser;
+use mersey_resolve::{Trace, program_address};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

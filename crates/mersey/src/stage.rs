@@ -4,7 +4,7 @@ use std::fmt;
 
 use mersey_gcn::{self as gcn, EsRole, Register, StagesEn};
 
-use mersey_lift::resolve::program_address;
+use mersey_resolve::program_address;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mersey_lift::state::Key;
+use mersey_resolve::Key;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cache::Record;

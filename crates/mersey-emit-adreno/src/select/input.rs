@@ -9,6 +9,7 @@ use mersey_ir::{Input, Relation};
 use smallvec::SmallVec;
 
 use super::Selector;
+use crate::WAVE_SIZE;
 use crate::code::{Action, Home, Inst, Operand, Order};
 
 /// A fragment's position counts these parts of a pixel.
@@ -99,15 +100,15 @@ impl Selector<'_> {
             Input::SubgroupLane | Input::SubgroupIndex => {
                 let (index, is_one_wave) = (
                     self.thread_index(),
-                    self.source.module.group_size.iter().product::<u32>() <= 64,
+                    self.source.module.threads() <= WAVE_SIZE,
                 );
                 if input == Input::SubgroupIndex {
-                    return self.with(ShrB, index, 6);
+                    return self.with(ShrB, index, WAVE_SIZE.ilog2());
                 }
                 let lane = if is_one_wave {
                     index
                 } else {
-                    self.with(AndB, index, 63)
+                    self.with(AndB, index, WAVE_SIZE - 1)
                 };
                 if self.current == mersey_ir::Block::ENTRY {
                     self.inputs.lane = lane;

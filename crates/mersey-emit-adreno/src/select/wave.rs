@@ -2,13 +2,15 @@
 //! shared register, which takes it from the first lane that is active, or by a shuffle whose amount
 //! is the same in all.
 
-use mersey_adreno_isa::Opcode::{self, *};
+use mersey_adreno_isa::Opcode;
+use mersey_adreno_isa::Opcode::*;
 use mersey_adreno_isa::field::{REPEAT, memory, texture};
 use mersey_adreno_isa::{Register, Type};
 use mersey_interface::HostStage;
 use mersey_ir::{Derivative, Input, Inst as Ir, Op, Reduction, Relation, Value};
 
 use super::Selector;
+use crate::WAVE_SIZE;
 use crate::code::{Guard, Home, Inst, Operand, Order};
 
 /// The shared registers behind those of the group's position.
@@ -133,7 +135,7 @@ impl Selector<'_> {
         }
         // Each turn serves the lanes whose source is as far on as that of the first which waits.
         let distance = self.alu(SubU, [self.scalar(lane), own]);
-        let distance = self.with(AndB, distance, 63);
+        let distance = self.with(AndB, distance, WAVE_SIZE - 1);
         let ([result, waiting], again) = (
             [(); 2].map(|()| self.code.variable(1, Home::Anywhere)),
             self.code.label(),

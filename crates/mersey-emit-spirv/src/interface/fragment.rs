@@ -28,7 +28,7 @@ impl Writer<'_> {
             {
                 own
             }
-            Content::Parameter(own) if !self.source.module.is_linked => {
+            Content::Parameter(own) if !self.module.is_linked => {
                 let message = format!(
                     "parameter {own} is interpolated in two ways, and only the first is used"
                 );

@@ -29,7 +29,7 @@ impl Writer<'_> {
                 | BuiltIn::Layer
                 | BuiltIn::PrimitiveId
         );
-        if is_new && is_integer && self.source.module.stage == HostStage::Fragment {
+        if is_new && is_integer && self.module.stage == HostStage::Fragment {
             self.e.spv.decorate(variable, Decoration::Flat, &[]);
         }
         // From 1.6 on, a module that may demote must say that this can change.
@@ -72,7 +72,7 @@ impl Writer<'_> {
                 self.use_feature(Features::GEOMETRY, Capability::Geometry)
             }
             Input::Layer => self.use_vertex_layer(),
-            Input::Primitive if self.source.module.stage == HostStage::Fragment => {
+            Input::Primitive if self.module.stage == HostStage::Fragment => {
                 match self.host.has(Features::GEOMETRY) {
                     true => self.use_feature(Features::GEOMETRY, Capability::Geometry),
                     false => self.use_feature(Features::TESSELLATION, Capability::Tessellation),
@@ -118,7 +118,7 @@ impl Writer<'_> {
                 return self.read_corner(parameter, component, corner);
             }
             Input::Weight(mode, axis) => return self.read_weight(mode, axis),
-            Input::Primitive if self.source.module.stage == HostStage::Vertex => {
+            Input::Primitive if self.module.stage == HostStage::Vertex => {
                 self.approximate(
                     Cause::UnsupportedState,
                     "a vertex shader is not told its primitive, which reads as 0".into(),
@@ -159,9 +159,9 @@ impl Writer<'_> {
     fn read_attribute(&mut self, location: u8, component: u8, ty: Type) -> Id {
         let name = Name::Location(StorageClass::Input, location);
         self.component(name, ty, component, |writer| {
-            let attribute = writer.source.module.vertex_inputs[usize::from(location)];
+            let attribute = writer.module.vertex_inputs[usize::from(location)];
             let (all, inputs) = (
-                writer.source.module.vertex_inputs.len(),
+                writer.module.vertex_inputs.len(),
                 &mut writer.reflection.vertex_inputs,
             );
             inputs.reserve_exact(all.saturating_sub(inputs.len()));

@@ -29,15 +29,13 @@ impl Writer<'_> {
             Output::Varying(location, components) => {
                 (Name::Location(StorageClass::Output, location), components)
             }
-            Output::Color(number, components) => {
-                match self.source.module.targets[usize::from(number)] {
-                    target if target.second_source => (Name::SecondColor, components),
-                    target => (
-                        Name::Location(StorageClass::Output, target.location as u8),
-                        components,
-                    ),
-                }
-            }
+            Output::Color(number, components) => match self.module.targets[usize::from(number)] {
+                target if target.second_source => (Name::SecondColor, components),
+                target => (
+                    Name::Location(StorageClass::Output, target.location as u8),
+                    components,
+                ),
+            },
         }
     }
 
@@ -48,7 +46,7 @@ impl Writer<'_> {
 
     /// What an output needs of the host.
     fn feature_of(&self, output: Output) -> Features {
-        let stage = self.source.module.stage;
+        let stage = self.module.stage;
         match output {
             Output::PointSize if stage != HostStage::Vertex => Features::LATE_POINT_SIZE,
             Output::ClipDistance(_) => Features::CLIP_DISTANCE,
@@ -91,7 +89,7 @@ impl Writer<'_> {
             _ => None,
         };
         if let Output::Color(number, _) = output {
-            class = self.source.module.targets[usize::from(number)].class;
+            class = self.module.targets[usize::from(number)].class;
             (value, ty) = (self.texel_for_format(class, value), self.texel_ty(class));
         }
         let whole = length.map_or(ty, |length| self.array_ty(ty, length));
@@ -141,7 +139,7 @@ impl Writer<'_> {
     }
 
     fn declare_output(&mut self, output: Output, variable: Id, components: u8) {
-        let (module, spv) = (self.source.module, &mut self.e.spv);
+        let (module, spv) = (self.module, &mut self.e.spv);
         match (output, module.stage) {
             // A depth prepass and the main pass must compute the same position.
             (Output::Position, _) => spv.decorate(variable, Decoration::Invariant, &[]),
@@ -190,7 +188,7 @@ impl Writer<'_> {
 
     /// A streamed dword is an output like any other, and takes a quarter of a spare location.
     fn declare_stream(&mut self, variable: Id, buffer: u8, dword: u16) {
-        let mut streams = self.source.module.streams.iter();
+        let mut streams = self.module.streams.iter();
         let Some(&stream) = streams.find(|stream| stream.buffer == buffer.into()) else {
             return;
         };

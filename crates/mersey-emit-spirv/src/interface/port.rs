@@ -15,7 +15,7 @@ const PATCH_POINTS: u32 = 32;
 impl Writer<'_> {
     /// A pointer to a port of one vertex.
     pub(crate) fn port_pointer(&mut self, class: StorageClass, port: Port, vertex: Id) -> Id {
-        let module = self.source.module;
+        let module = self.module;
         let vertices = match (class, module.stage) {
             _ if port.is_patch => None,
             (StorageClass::Input, HostStage::Geometry) => Some(module.geometry.input.vertices()),

@@ -1,8 +1,8 @@
 //! The tables in which a file describes a shader's inputs and outputs.
 
-use crate::bits::field_enum;
-use crate::operand::Vgpr;
-use crate::register::DefaultValue;
+use crate::field::field_enum;
+use crate::gfx7::DefaultValue;
+use crate::instruction::Vgpr;
 
 field_enum! {
     /// What a [`UsageSlot`] puts in the user data.

@@ -20,8 +20,8 @@ pub use names::{NamedBuffer, NamedSampler, NamedVarying, Names};
 pub use scan::{Embedded, Scanner};
 pub use trailer::MarkedTrailer;
 
-use crate::decode::DecodeError;
-use crate::register::Register;
+use crate::gfx7::Register;
+use crate::gfx7::decode::DecodeError;
 use crate::stage::Stage;
 
 /// The kind of file that a shader came in.

@@ -2,9 +2,9 @@
 
 use super::bytes::words;
 use super::{Container, ContainerError, Result, ShaderFile, trailer};
-use crate::decode::DecodeError;
-use crate::opcode::Opcode;
-use crate::walk::Walk;
+use crate::gfx7::decode::DecodeError;
+use crate::gfx7::walk::Walk;
+use crate::instruction::opcode::Opcode;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<ShaderFile> {
     let code = words(bytes);

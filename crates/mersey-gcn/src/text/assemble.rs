@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::lex::{self, Kind};
 use super::parse::{Fault, Labels, Parser, Result};
 use crate::container::ShaderFile;
-use crate::isa::Isa;
+use crate::instruction::Isa;
 
 /// Why some text does not assemble.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

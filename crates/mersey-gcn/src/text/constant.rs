@@ -1,8 +1,6 @@
 //! How a number in the text becomes an operand: inline where it can be, as `llvm-mc` does it.
 
-use crate::isa::Isa;
-use crate::opcode::Type;
-use crate::operand::{InlineFloat, Operand};
+use crate::instruction::{InlineFloat, Isa, Operand, Type};
 
 /// A number as it was written.
 #[derive(Clone, Copy)]

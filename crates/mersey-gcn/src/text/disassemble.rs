@@ -3,9 +3,8 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{print, spelling};
-use crate::instruction::Instruction;
-use crate::isa::Isa;
-use crate::walk::Walk;
+use crate::gfx7::walk::Walk;
+use crate::instruction::{Instruction, Isa};
 
 /// Prints a GFX7 program so that [`assemble`](crate::assemble) and `llvm-mc` give its words back.
 ///

@@ -1,7 +1,7 @@
 //! The names that the printer and the assembler share, each list indexed by hardware code.
 
-use crate::bits::{Field, bits};
-use crate::operand::{Operand, Sgpr};
+use crate::field::{Field, bits};
+use crate::instruction::{Operand, Sgpr};
 
 /// Special pairs of scalar registers. The halves add `_lo` and `_hi`.
 pub(super) const PAIRS: [(&str, Sgpr); 5] = [

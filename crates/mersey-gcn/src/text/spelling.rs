@@ -2,11 +2,7 @@
 //! the assembler is `llvm-mc`, and for Neo, which that does not know, it is ours.
 
 use super::constant::Number;
-use crate::form::VectorForm;
 use crate::instruction::*;
-use crate::isa::Isa;
-use crate::opcode::*;
-use crate::operand::{Operand, Sgpr};
 
 /// Why the text of `instruction`, which was decoded from `words`, would not give them back.
 pub(super) fn obstacle(isa: Isa, instruction: &Instruction, words: &[u32]) -> Option<&'static str> {

@@ -13,11 +13,11 @@
 
 mod funnel;
 mod layout;
-mod pin;
 
 use smallvec::SmallVec;
 
 use self::funnel::{Aim, Open};
+use crate::shader::{Shader, ThreadShader};
 use crate::{
     Block, Builder, Dominators, Edge, Exit, Level, LoopExits, Loops, Op, Relation, Schedule, Table,
     Value,
@@ -102,8 +102,16 @@ struct Pass<'a> {
 }
 
 impl Structurer {
-    /// Structures the builder's function, which is thread IR, and computes its `schedule`.
-    pub fn run(&mut self, builder: &mut Builder, schedule: &mut Schedule) {
+    /// Structures a shader, unless that is done, and computes its schedule.
+    pub fn run(&mut self, shader: &mut ThreadShader) {
+        let Shader {
+            code: builder,
+            schedule,
+            ..
+        } = &mut **shader;
+        if builder.level == Level::Structured {
+            return;
+        }
         builder.function.level = Level::Structured;
         schedule.compute(&builder.function);
         if builder.function.blocks.len() == 1 {
@@ -137,10 +145,9 @@ impl Structurer {
         }
     }
 
-    /// Makes every value that leaves a loop of a structured function do so through a phi that a
-    /// driver must keep. `even` is an even number, but not to the driver's knowledge.
-    pub fn pin_loop_values(&mut self, builder: &mut Builder, schedule: &mut Schedule, even: Value) {
-        pin::pin_loop_values(builder, schedule, even);
+    /// Lays out a structured function that has gained blocks and edges, and carries each value to
+    /// where it no longer dominates.
+    pub fn repair(&mut self, builder: &mut Builder, schedule: &mut Schedule) {
         self.lay_out(&mut builder.function);
         schedule.compute(&builder.function);
         self.restore_dominance(builder, schedule);

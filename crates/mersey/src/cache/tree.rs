@@ -7,7 +7,7 @@
 
 use std::fmt;
 
-use mersey_lift::state::{Entry, Question};
+use mersey_resolve::{Entry, Question};
 
 use crate::{Draw, Stage, Variant};
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use mersey_interface::heap::{
     DRY_RUN_CONSTANT, MISSES_BINDING, REPORTING_WAY, TABLE_BINDING, WAYS_CONSTANT,
 };
-use mersey_lift::heap::Entry;
+use mersey_resolve::heap::Entry;
 
 pub use self::misses::Misses;
 use self::table::{Row, Table};

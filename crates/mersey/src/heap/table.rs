@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use mersey_lift::heap::key_words;
-use mersey_lift::heap::table::{
+use mersey_resolve::heap::key_words;
+use mersey_resolve::heap::table::{
     Arithmetic, DISPLACEMENT, FACTOR, HEADER_WORDS, INDEX, Numbers, ROW_WORDS, SHIFT, TAG, TRAITS,
 };
 use smallvec::SmallVec;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use mersey_gcn::{
-    Access, BufferDescriptor, DataFormat, Family, Fields, ImageDescriptor, ImageKind, ImageType,
-    Isa, NumberFormat, Operand,
+    Access, BufferDescriptor, DataFormat, Family, Fields, Guest, ImageDescriptor, ImageKind,
+    ImageType, NumberFormat, Operand,
 };
-use mersey_lift::program::{Analyser, Mode, Program, Site, scratch_offset_sgpr, writes_memory};
-use mersey_lift::resolve::{Trace, words_at};
+use mersey_lift::{Analyser, Mode, Program, Site, writes_memory};
+use mersey_resolve::{Trace, words_at};
 
 use super::Inference;
 use crate::{Cause, Error, ImageView, NumberClass, Options, Slot, Stage};
@@ -51,9 +51,10 @@ impl Inference<'_> {
         // The mode is the compiler's option, so it is the compiler that refuses Neo's code without
         // it.
         let mode = Mode::from(&Options::default());
-        let analyse =
-            |isa| Analyser::default().analyse(Mode { isa, ..mode }, self.stage, registers, memory);
-        let analysed = analyse(Isa::Base).or_else(|_| analyse(Isa::Neo));
+        let analyse = |guest| {
+            Analyser::default().analyse(Mode { guest, ..mode }, self.stage, registers, memory)
+        };
+        let analysed = analyse(&Guest::PS4).or_else(|_| analyse(&Guest::NEO));
         let program = analysed.map_err(|causes| Error::in_stage(Stage::of(self.stage), causes))?;
         let mut words = vec![0; program.words()];
         program.resolve((registers, memory), &mut words, &mut Trace::default());
@@ -153,7 +154,7 @@ impl Inference<'_> {
     }
 
     fn likely_buffer(&self, program: &Program, sites: &[&Site]) -> BufferDescriptor {
-        let scratch = scratch_offset_sgpr(program.stage, program.rsrc2).map(Operand::Sgpr);
+        let scratch = program.scratch_offset_sgpr().map(Operand::Sgpr);
         let (mut widest, mut class) = (0, NumberClass::Float);
         for site in sites {
             let Fields::Buffer(buffer) = site.instruction.fields else {

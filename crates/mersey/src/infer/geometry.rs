@@ -1,9 +1,8 @@
 //! The draw around a shader of tessellation or geometry that comes by itself.
 
 use mersey_gcn::{
-    PrimitiveType, Register, Rsrc2, ShaderFile, Stage, StagesEn, TessDomain, TfParam, VsRole,
+    PrimitiveType, Register, Role, Rsrc2, ShaderFile, Stage, StagesEn, TessDomain, TfParam, VsRole,
 };
-use mersey_lift::program::Role;
 
 use super::Inference;
 use crate::{Cause, Error};

@@ -5,7 +5,7 @@ use mersey_gcn::{
     ImageModifiers, ImageOperation, ImageType, Instruction, InterpSource, Opcode, Operand,
     ScalarOffset, Sgpr, Stage, Vgpr,
 };
-use mersey_lift::program::vector_writes;
+use mersey_lift::vector_writes;
 
 /// The last write to a VGPR.
 #[derive(Clone, Copy, Default)]

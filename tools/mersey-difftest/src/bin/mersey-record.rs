@@ -49,8 +49,8 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The hashes of the code, of the reflections or the error, and of the key.
-fn record(compiler: &mut Compiler, profile: &Profile, job: &Job) -> [u64; 3] {
+/// The hashes of the code, and of the reflections or the error.
+fn record(compiler: &mut Compiler, profile: &Profile, job: &Job) -> [u64; 2] {
     let work = match job.work {
         Some(mersey_job::Work::Dispatch(_)) => Work::Dispatch,
         _ => Work::Draw,
@@ -66,7 +66,7 @@ fn record(compiler: &mut Compiler, profile: &Profile, job: &Job) -> [u64; 3] {
         variant.shaders().err(),
         Vec::from_iter(shaders.map(|it| it.reflection())),
     );
-    [hash(code), hash(format!("{told:?}")), variant.id()]
+    [hash(code), hash(format!("{told:?}"))]
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -116,8 +116,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 let (mut host, mut options) = (host.clone(), Options::default());
                 options.neo = *isa == Isa::Neo;
                 change(&mut host, &mut options);
-                let [code, told, key] = record(&mut compiler, &Profile::new(host, options), job);
-                println!("{name}\t{host_name}\t{setting}\t{code:016x}\t{told:016x}\t{key:016x}");
+                let [code, told] = record(&mut compiler, &Profile::new(host, options), job);
+                println!("{name}\t{host_name}\t{setting}\t{code:016x}\t{told:016x}");
             }
         }
     }

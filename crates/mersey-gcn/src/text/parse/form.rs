@@ -1,8 +1,7 @@
 //! The modifiers of Neo's vector ALU forms. One of them chooses its form, as a suffix does.
 
 use super::{Parser, Result};
-use crate::form::*;
-use crate::opcode::{Layout, Signature};
+use crate::instruction::*;
 use crate::text::keywords::{FILLS, PARTS};
 
 /// What `_sdwa` means without modifiers.

@@ -1,10 +1,11 @@
 //! The operands of data share, buffer, flat and image instructions.
 
 use super::{Fault, Parser, Result};
-use crate::format::{DataFormat, NumberFormat};
-use crate::instruction::{Buffer, DataShare, Flat, Image};
-use crate::opcode::{DsOperation, Encoding, Family, Opcode, Type};
-use crate::operand::{Operand, Sgpr, Vgpr};
+use crate::instruction::opcode::Opcode;
+use crate::instruction::{
+    Buffer, DataFormat, DataShare, DsOperation, Encoding, Family, Flat, Image, NumberFormat,
+    Operand, Sgpr, Type, Vgpr,
+};
 use crate::text::keywords::{DATA_FORMATS, NUMBER_FORMATS, QUAD_PERM};
 use crate::text::lex::Kind;
 

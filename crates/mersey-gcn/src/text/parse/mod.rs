@@ -10,11 +10,10 @@ mod vector;
 use std::collections::HashMap;
 
 use super::lex::{Kind, Token};
-use crate::decode::DecodeError;
-use crate::form::VectorForm;
-use crate::instruction::{Fields, Instruction};
-use crate::isa::Isa;
-use crate::opcode::{Encoding, Opcode};
+use crate::gfx7::decode::DecodeError;
+use crate::instruction::form::VectorForm;
+use crate::instruction::opcode::Opcode;
+use crate::instruction::{Encoding, Fields, Instruction, Isa};
 
 /// An error, at a byte offset of the source.
 pub(super) struct Fault {

@@ -1,8 +1,7 @@
 //! Registers and sources. Each reader takes the comma before its operand, which is optional.
 
 use super::{Fault, Parser, Result};
-use crate::opcode::Type;
-use crate::operand::{Operand, Sgpr, Vgpr};
+use crate::instruction::{Operand, Sgpr, Type, Vgpr};
 use crate::text::constant::Number;
 use crate::text::keywords::{PAIRS, SPECIAL_SOURCES};
 

@@ -2,9 +2,8 @@
 
 use super::operand::Range;
 use super::{Fault, Parser, Result};
-use crate::instruction::{ScalarAlu, ScalarMemory, ScalarOffset};
-use crate::opcode::{Layout, Opcode, Type};
-use crate::operand::Operand;
+use crate::instruction::opcode::Opcode;
+use crate::instruction::{Layout, Operand, ScalarAlu, ScalarMemory, ScalarOffset, Type};
 use crate::text::constant::Number;
 use crate::text::keywords::*;
 

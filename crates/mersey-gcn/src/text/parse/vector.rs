@@ -2,10 +2,7 @@
 
 use super::form::{NO_SUCH_FORM, PLAIN_SDWA};
 use super::{Fault, Parser, Result};
-use crate::form::*;
 use crate::instruction::*;
-use crate::opcode::{Effects, Encoding, Layout, Opcode, Type};
-use crate::operand::{Operand, Sgpr, Vgpr};
 use crate::text::keywords::{CHANNELS, INTERP_PARAMETERS};
 use crate::text::lex::Kind;
 use crate::text::spelling::overloads_constant_bus;

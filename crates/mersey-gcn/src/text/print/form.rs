@@ -3,9 +3,7 @@
 use std::fmt;
 
 use super::Line;
-use crate::form::*;
-use crate::instruction::VectorAlu;
-use crate::opcode::Layout;
+use crate::instruction::*;
 use crate::text::keywords::{FILLS, PARTS};
 
 impl Line<'_, '_> {

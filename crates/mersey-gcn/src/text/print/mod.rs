@@ -5,10 +5,7 @@ mod form;
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::keywords::*;
-use crate::form::{Fill, VectorForm};
 use crate::instruction::*;
-use crate::opcode::{DsOperation, Encoding, Family, ImageOperation, Layout, Opcode, Signature};
-use crate::operand::{Operand, Sgpr, Vgpr};
 
 /// Registers `first..first + dwords` of the file with this prefix.
 fn numbered(f: &mut Formatter, prefix: &str, first: u8, dwords: u8) -> fmt::Result {

@@ -1,0 +1,416 @@
+//! A program: its instructions and blocks, and what each analysis has found out about them.
+
+use std::ops::Range;
+
+use mersey_gcn::{
+    BranchCondition, Guest, Instruction, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr, SystemVgpr,
+    Vgpr,
+};
+use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
+use mersey_resolve::{PROGRAM_ADDRESS, Plan, Trace, program_address};
+use smallvec::SmallVec;
+
+use super::choice::Choices;
+use super::sets::RegisterSets;
+
+/// The most instructions in a program, once its calls are inlined.
+pub const MAX_INSTRUCTIONS: usize = 1 << 18;
+
+/// The options that shape the analysis.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each field is the option of its name")]
+pub struct Mode {
+    pub guest: &'static Guest,
+    pub constants_on_gpu: bool,
+
+    pub layout: Layout,
+}
+
+impl From<&Options> for Mode {
+    fn from(options: &Options) -> Self {
+        Self {
+            guest: if options.neo {
+                &Guest::NEO
+            } else {
+                &Guest::PS4
+            },
+            constants_on_gpu: options.constants_on_gpu,
+
+            layout: options.layout,
+        }
+    }
+}
+
+/// A run of code that an analysis has read.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// The console that runs it.
+    pub guest: &'static Guest,
+    /// The stage whose registers lead to it.
+    pub stage: Stage,
+    /// Where it starts.
+    pub start: Location,
+    /// Its length.
+    pub bytes: u32,
+}
+
+impl Span {
+    /// Its address in a draw.
+    #[inline]
+    pub fn address(&self, registers: &(impl Registers + ?Sized)) -> u64 {
+        let word = |number| registers.get(self.stage.user_data(number).0);
+        let base = match self.start.base {
+            PROGRAM_ADDRESS => program_address(self.stage, registers),
+            first => self.guest.pointer(word(first), word(first + 1)),
+        };
+        base.wrapping_add_signed(self.start.offset.into())
+    }
+}
+
+/// A place in the code, as the shader itself would compute it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The first of the two resolved words that hold the address that the offset counts from:
+    /// [`PROGRAM_ADDRESS`], or the user data that point to a fetch shader.
+    pub base: u8,
+    /// The distance from there in bytes.
+    pub offset: i32,
+}
+
+impl Location {
+    /// Whether this is in a routine that the user data point to.
+    pub fn is_in_fetch_shader(self) -> bool {
+        self.base != PROGRAM_ADDRESS
+    }
+
+    pub(crate) fn plus(self, bytes: i32) -> Self {
+        Self {
+            offset: self.offset.wrapping_add(bytes),
+            ..self
+        }
+    }
+}
+
+/// An instruction, with what the analysis found out about it.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// The instruction.
+    pub instruction: Instruction,
+    /// Where it is.
+    pub location: Location,
+    /// Its V# or T#, if the CPU can find that before the draw.
+    pub descriptor: Option<Slot>,
+    /// The same for its S#, or for the words that it loads through a pointer or from a small
+    /// buffer. In a program with rings, for those of any buffer: they may be strides.
+    pub words: Option<Slot>,
+    /// For `s_movreld`, the most that `M0` can be.
+    pub(crate) last_index: u8,
+    /// It may run after a store of the shader, or after a cache is invalidated.
+    pub(crate) is_late: bool,
+    /// For a buffer instruction, the ring that it goes to.
+    pub(crate) ring: Option<Ring>,
+}
+
+/// What a node branches on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    Guest(BranchCondition),
+    /// The selector is below this.
+    SelectorBelow(u32),
+    /// The fork or the join that ends the node goes elsewhere than to the next instruction.
+    Leaps,
+    /// A join has taken up the side that starts here.
+    ResumesAt(Location),
+    /// The wave's next stretch is below this.
+    StretchBelow(u32),
+    /// Once all waves have met, one of them has more to run.
+    Meeting,
+    /// A part of a look-up sets the condition.
+    OfLookUp,
+}
+
+/// What a node does after its instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chore {
+    /// Sets the selector, which picks the entry of a loop that has several.
+    Select(u32),
+    /// Sets the stretch to run after the next meeting.
+    Pause(u32),
+    /// A part of the image instruction at this site, whose descriptor is looked up.
+    LookUp(u32, Part),
+}
+
+/// What one node does for such an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// The host does the work, in the way with this number.
+    Host(u8),
+    /// The shader does it. A sample then goes on with the next two.
+    General,
+    Taps,
+    Filtered,
+    Miss,
+    /// Writes the result of the way that was taken.
+    Join,
+}
+
+/// A late scalar load whose words the CPU has read before the draw.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LateLoad {
+    pub words: Slot,
+    /// A V# for the memory that they came from.
+    pub source: Slot,
+}
+
+/// A basic block of the guest.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub sites: Range<u32>,
+    /// None if the wave ends. With two, the first is taken if `test` holds.
+    pub successors: SmallVec<[u32; 2]>,
+    pub test: Option<Test>,
+    pub chore: Option<Chore>,
+    /// For the header of a loop: its last node, and which of the program's register sets it writes.
+    pub heads: Option<(u32, u32)>,
+}
+
+impl Node {
+    pub fn jump(to: u32) -> Self {
+        Self {
+            successors: [to].into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn branch(test: Test, successors: [u32; 2]) -> Self {
+        Self {
+            successors: successors.into(),
+            test: Some(test),
+            ..Self::default()
+        }
+    }
+}
+
+/// Adds the nodes of a binary search for the target whose number is `first` plus its index, and
+/// gives the root.
+pub(super) fn search_tree(
+    targets: &[u32],
+    first: u32,
+    is_below: fn(u32) -> Test,
+    add: &mut dyn FnMut(Node) -> u32,
+) -> u32 {
+    if let [only] = targets {
+        return *only;
+    }
+    let (below, above) = targets.split_at(targets.len() / 2);
+    let middle = first + below.len() as u32;
+    let sides = [
+        search_tree(below, first, is_below, add),
+        search_tree(above, middle, is_below, add),
+    ];
+    add(Node::branch(is_below(middle), sides))
+}
+
+/// A program, decoded and analysed. Its nodes are numbered as the blocks of a function must be.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub guest: &'static Guest,
+    /// The hardware stage that runs it.
+    pub stage: Stage,
+    /// The kind of shader that it is.
+    pub role: Role,
+    /// A geometry shader's copy shader. Its slots follow those of the geometry shader.
+    pub copy: Option<Box<Program>>,
+    /// The value of `RSRC2` that it was analysed for.
+    pub rsrc2: Rsrc2,
+    /// Its instructions, those of a subroutine once for each call.
+    pub sites: Vec<Site>,
+    /// What the CPU runs at each draw.
+    pub plan: Plan,
+    pub(crate) choices: Choices,
+    pub(crate) nodes: Vec<Node>,
+    /// If it has a barrier, its nodes as they were before its loops were found.
+    pub(crate) plain_nodes: Vec<Node>,
+    /// How many entries of the stack of forks it can use.
+    pub(crate) fork_levels: u8,
+    /// It has `s_setvskip`.
+    pub(crate) skips_vectors: bool,
+    /// It has `s_setreg`.
+    pub(crate) sets_mode: bool,
+    /// How many VGPRs it can write.
+    pub(crate) vgprs: usize,
+    /// It may store to a buffer, an image or a raw address.
+    pub(crate) writes_memory: bool,
+
+    /// It may store to an image.
+    pub(crate) writes_images: bool,
+    /// It has an image instruction for which the CPU does not find just one T# and one S#.
+    pub(crate) picks_images: bool,
+    /// The late loads whose words the CPU reads.
+    pub(crate) late_loads: Vec<LateLoad>,
+    /// It has an atomic, an access with `glc`, or an instruction that invalidates a cache.
+    pub(crate) synchronises: bool,
+    /// The VGPRs in whose lanes it parks scalars.
+    pub(crate) parking: SmallVec<[Vgpr; 8]>,
+    pub(crate) loop_writes: RegisterSets,
+}
+
+impl Program {
+    /// A program with no code, in the memory of `spare`.
+    pub(crate) fn empty(
+        (guest, stage, role): (&'static Guest, Stage, Role),
+        rsrc2: Rsrc2,
+        first: Slot,
+        spare: Option<Self>,
+    ) -> Self {
+        let (sites, mut nodes, mut plain_nodes, plan, loop_writes) = match spare {
+            Some(it) => (
+                it.sites,
+                it.nodes,
+                it.plain_nodes,
+                Some(it.plan),
+                it.loop_writes,
+            ),
+            None => Default::default(),
+        };
+        nodes.clear();
+        plain_nodes.clear();
+        Self {
+            guest,
+            stage,
+            role,
+            copy: None,
+            rsrc2,
+            sites,
+            plan: Plan::new(first, plan),
+            choices: Choices::default(),
+            nodes,
+            plain_nodes,
+            fork_levels: 0,
+            skips_vectors: false,
+            sets_mode: false,
+            vgprs: 0,
+            writes_memory: false,
+            writes_images: false,
+            picks_images: false,
+
+            late_loads: Vec::new(),
+            synchronises: false,
+            parking: SmallVec::new(),
+            loop_writes,
+        }
+    }
+
+    /// How many words it resolves.
+    pub fn words(&self) -> usize {
+        self.copy.as_deref().unwrap_or(self).plan.end.0 as usize
+    }
+
+    /// Fills [that many](Self::words) words for one draw.
+    #[inline]
+    pub fn resolve(
+        &self,
+        guest: (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
+        words: &mut [u32],
+        trace: &mut Trace,
+    ) {
+        for program in std::iter::successors(Some(self), |program| program.copy.as_deref()) {
+            program
+                .plan
+                .run((program.guest, program.stage), guest, words, trace);
+        }
+    }
+
+    /// The instruction that a value of the translation came from. Those of a copy shader come last.
+    pub fn site(&self, origin: u32) -> &Site {
+        match (&self.copy, (origin as usize).checked_sub(self.sites.len())) {
+            (Some(copy), Some(origin)) => &copy.sites[origin],
+            _ => &self.sites[origin as usize],
+        }
+    }
+
+    /// How many SGPRs start with user data.
+    pub(crate) fn user_sgprs(&self) -> u8 {
+        self.guest.user_sgprs(self.rsrc2)
+    }
+
+    /// The SGPRs between the user data and the offset in scratch memory.
+    pub(crate) fn system_sgprs(&self) -> impl Iterator<Item = (SystemSgpr, Sgpr)> + use<> {
+        let all = (self.guest.system_sgprs)(self.stage, self.rsrc2);
+        all.into_iter().zip((self.user_sgprs()..).map(Sgpr))
+    }
+
+    pub(crate) fn system_vgpr(&self, vgpr: SystemVgpr) -> Vgpr {
+        (self.guest.system_vgpr)(self.stage, self.role, vgpr)
+    }
+
+    /// The host keeps scratch private to each invocation, so this SGPR starts as 0.
+    pub fn scratch_offset_sgpr(&self) -> Option<Sgpr> {
+        self.guest.scratch_offset_sgpr(self.stage, self.rsrc2)
+    }
+
+    /// Says which of its instructions each diagnostic of a step is about.
+    pub fn explain(&self, all: impl IntoIterator<Item = mersey_ir::Diagnostic>) -> Vec<Diagnostic> {
+        let mut explained = Vec::new();
+        for it in all {
+            let it = match it.origin {
+                Some(origin) => self.site(origin).diagnose(it.cause, it.message),
+                None => Diagnostic::new(it.cause, it.message),
+            };
+            // A subroutine's instruction has an origin for each call.
+            explained.extend((!explained.contains(&it)).then_some(it));
+        }
+        explained
+    }
+
+    /// Whether it may pass data to or from another stage through memory.
+    pub fn has_rings(&self) -> bool {
+        match (self.stage, self.role) {
+            (Stage::Cs | Stage::Ps, _) => false,
+            (Stage::Vs, Role::Vertex) => self.rsrc2.so_en(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn has_meeting(&self) -> bool {
+        self.nodes
+            .iter()
+            .any(|node| node.test == Some(Test::Meeting))
+    }
+}
+
+impl Site {
+    /// A name for the values that it makes, such as `v_mul_f32_1c`.
+    pub fn debug_name(&self) -> String {
+        let routine = if self.location.is_in_fetch_shader() {
+            "fetch_"
+        } else {
+            ""
+        };
+        format!(
+            "{routine}{}_{:x}",
+            self.instruction.opcode.mnemonic(),
+            self.location.offset
+        )
+    }
+
+    /// A diagnostic about this instruction.
+    pub fn diagnose(&self, cause: Cause, message: impl Into<String>) -> Diagnostic {
+        let mut diagnostic = diagnose_at(self.location, cause, message);
+        diagnostic.instruction = Some(self.instruction.to_string());
+        diagnostic
+    }
+}
+
+pub(super) fn diagnose_at(
+    location: Location,
+    cause: Cause,
+    message: impl Into<String>,
+) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(cause, message);
+    diagnostic.offset = u32::try_from(location.offset).ok();
+    if location.is_in_fetch_shader() {
+        diagnostic.message += " (in the fetch shader)";
+    }
+    diagnostic
+}

@@ -1,0 +1,384 @@
+//! What must hold for a node to be reached, as far as the CPU can tell before the draw.
+//!
+//! On a path that a draw does not take, pointers dangle and descriptors are garbage. So each node
+//! gets a *guard*: a boolean over resolved words that is false only if the wave cannot get there.
+//! A load under a false guard is left out, and a descriptor whose uses all have one is null.
+//!
+//! GCN compares floats only in the vector unit, so even a branch on a constant goes through a mask.
+//! Masks are followed as booleans of the IR, in which whatever differs between lanes is opaque.
+
+use mersey_gcn::{
+    BranchCondition, Condition, DescriptorKind, Effects, Family, Fields, Instruction, Opcode,
+    Operand, ScalarAlu, ScalarBase, Sgpr, VectorAlu, VectorCompare, VectorForm,
+};
+use mersey_interface::Slot;
+use mersey_ir::{Input, Op, Relation, Type, Value};
+use mersey_resolve::Veto;
+
+use super::Tracer;
+use crate::cfg::vector_writes;
+use crate::cfg::{Mode, Node, Program, Site, Test};
+use crate::registers::Cell;
+
+/// How deep a mask's formula is looked into, and how far back the copy of a scalar is looked for.
+const PATIENCE: usize = 8;
+const EXEC: Operand = Operand::Sgpr(Sgpr::EXEC_LO);
+
+#[derive(Debug, Default)]
+pub(super) struct Guards {
+    /// The guard of the node that is being run.
+    pub reach: Value,
+    are_wanted: bool,
+    trusts_buffers: bool,
+    /// The shader may have loaded what the CPU would not see.
+    is_stale: bool,
+    nodes: Vec<Value>,
+    /// Each use of a descriptor.
+    uses: Vec<(Slot, DescriptorKind, Value)>,
+    opaque_masks: u32,
+}
+
+/// What uniform data say about a mask.
+#[derive(Clone, Copy)]
+struct Bounds {
+    /// False only if no lane is set.
+    may: Value,
+    /// True only if some lane is.
+    some: Value,
+    /// True only if every lane is.
+    all: Value,
+}
+
+impl Bounds {
+    const OPAQUE: Self = Self {
+        may: Value::TRUE,
+        some: Value::FALSE,
+        all: Value::FALSE,
+    };
+}
+
+impl Guards {
+    pub fn prepare(&mut self, program: &Program, mode: Mode) {
+        let has_descriptor = |site: &Site| {
+            matches!(
+                site.instruction.fields,
+                Fields::Image(_) | Fields::Buffer(_) | Fields::ScalarMemory(_)
+            )
+        };
+        let mut later = program
+            .nodes
+            .iter()
+            .skip(1)
+            .flat_map(|node| node.sites.clone());
+        self.are_wanted =
+            !program.skips_vectors && later.any(|at| has_descriptor(&program.sites[at as usize]));
+        self.trusts_buffers = !mode.constants_on_gpu;
+    }
+
+    pub fn enter(&mut self, number: usize) {
+        if self.are_wanted {
+            self.reach = self.nodes[number];
+        }
+    }
+
+    pub fn note_load(&mut self, site: &Site, base: ScalarBase) {
+        self.is_stale |= site.is_late || base == ScalarBase::Buffer && !self.trusts_buffers;
+    }
+}
+
+impl Tracer {
+    pub(super) fn start_guards(&mut self, program: &Program) {
+        let guards = &mut self.guards;
+        (guards.reach, guards.is_stale) = (Value::TRUE, false);
+        guards.uses.clear();
+        if guards.are_wanted {
+            guards.nodes.clear();
+            guards.nodes.resize(program.nodes.len(), Value::FALSE);
+            guards.opaque_masks = 0;
+            let exec = self.wave.b.input(Input::Covered, Type::Bool);
+            self.wave.set_mask(Sgpr::EXEC_LO, exec);
+        }
+    }
+
+    fn opaque_mask(&mut self) -> Value {
+        self.guards.opaque_masks += 1;
+        let b = &mut self.wave.b;
+        let number = b.uint(self.guards.opaque_masks);
+        let bits = b.op(Op::Unknown, Type::U32, [number]);
+        b.op(Op::InverseBallot, Type::Bool, [bits; 2])
+    }
+
+    /// Gives a pair of registers an opaque mask, unless they are known.
+    fn name_mask(&mut self, operand: Operand) {
+        if let (Operand::Sgpr(first), false) = (operand, self.is_known(operand, 2)) {
+            let mask = self.opaque_mask();
+            self.wave.set_mask(first, mask);
+        }
+    }
+
+    /// Whether an instruction combines masks. If it does, those that it reads become known.
+    #[inline]
+    pub(super) fn reads_masks(&mut self, instruction: &Instruction, alu: &ScalarAlu) -> bool {
+        if !self.guards.are_wanted {
+            return false;
+        }
+        let signature = instruction.opcode.signature();
+        let sources = &alu.src[..signature.src.len().min(2)];
+        let is_plain = |it: &Operand| matches!(it, Operand::Sgpr(_) | Operand::Int(0 | -1));
+        let is_mask = |&it: &Operand| it == EXEC || self.is_known(it, 2) && self.wave.is_mask(it);
+        let combines = match instruction.opcode.family() {
+            Family::SaveExec(_) => true,
+            Family::ScalarLogic(_) => {
+                signature.dst.is_some_and(|ty| ty.dwords() == 2) && sources.iter().any(is_mask)
+            }
+            _ => false,
+        };
+        if !combines || !sources.iter().all(is_plain) {
+            return false;
+        }
+        let exec = signature
+            .effects
+            .contains(Effects::WRITES_EXEC)
+            .then_some(EXEC);
+        sources
+            .iter()
+            .copied()
+            .chain(exec)
+            .for_each(|source| self.name_mask(source));
+        true
+    }
+
+    /// The scalar that an operand holds in the active lanes. `before` is the node so far.
+    fn uniform(&self, operand: Operand, before: &[Site]) -> Option<Operand> {
+        let Operand::Vgpr(vgpr) = operand else {
+            return self.is_known(operand, 1).then_some(operand);
+        };
+        let mut changed = 0;
+        for Site { instruction, .. } in before.iter().rev().take(PATIENCE) {
+            changed |= instruction.scalar_writes().registers;
+            if vector_writes(instruction).contains(&vgpr.index()) {
+                let (Opcode::VMovB32, Fields::VectorAlu(alu)) =
+                    (instruction.opcode, instruction.fields)
+                else {
+                    return None;
+                };
+                let is_kept = |sgpr: Sgpr| changed >> (sgpr.0 % 128) & 1 == 0;
+                let holds = match alu.src[0] {
+                    Operand::Sgpr(sgpr) => is_kept(sgpr) && self.is_known(alu.src[0], 1),
+                    other => other.constant32().is_some(),
+                };
+                let same_lanes = is_kept(Sgpr::EXEC_LO) && is_kept(Sgpr::EXEC_HI);
+                return (holds && same_lanes && alu.form == VectorForm::Short)
+                    .then_some(alu.src[0]);
+            }
+        }
+        None
+    }
+
+    /// Runs a vector compare, if it compares two known scalars.
+    pub(super) fn compare(
+        &mut self,
+        compare: VectorCompare,
+        alu: &VectorAlu,
+        before: &[Site],
+    ) -> Option<()> {
+        use mersey_gcn::Type::{F32, I32, U32};
+        let is_plain = self.guards.are_wanted
+            && matches!(alu.form, VectorForm::Short | VectorForm::Long)
+            && alu.abs | alu.neg == 0
+            && !matches!(
+                compare.condition,
+                Condition::Class | Condition::Never | Condition::Always
+            );
+        let relation = Relation(compare.condition as u8);
+        let (op, ty) = match compare.ty {
+            F32 if is_plain => (Op::FCmp(relation), Type::F32),
+            I32 if is_plain => (Op::SCmp(relation), Type::U32),
+            U32 if is_plain => (Op::UCmp(relation), Type::U32),
+            _ => return None,
+        };
+        let sources = [
+            self.uniform(alu.src[0], before)?,
+            self.uniform(alu.src[1], before)?,
+        ];
+        let (dst, [x, y]) = (alu.sdst?, sources.map(|it| self.wave.operand(it, ty)));
+        let mut test = self.wave.b.test(op, x, y);
+        if ty == Type::F32 {
+            // Whether a denormal counts as zero is up to the float mode and the host.
+            let (bits, lanes) = (
+                sources.map(|it| self.wave.operand(it, Type::U32)),
+                self.opaque_mask(),
+            );
+            let b = &mut self.wave.b;
+            let [x, y] = bits.map(|bits| {
+                let size = b.with(Op::BitAnd, bits, u32::MAX >> 1);
+                let below = b.with(Op::Sub, size, 1);
+                b.is(below, Relation::LT, 0x7f_ffff)
+            });
+            let is_open = b.or(x, y);
+            let is_decided = b.not(is_open);
+            let cases = [b.and(is_decided, test), b.and(is_open, lanes)];
+            test = b.or(cases[0], cases[1]);
+        }
+        self.name_mask(EXEC);
+        let exec = self.wave.exec();
+        let mask = self.wave.b.and(exec, test);
+        self.wave.set_mask(dst, mask);
+        if compare.writes_exec {
+            self.wave.set_mask(Sgpr::EXEC_LO, mask);
+        }
+        Some(())
+    }
+
+    fn bounds(&mut self, mask: Value, patience: usize) -> Bounds {
+        let inst = self.wave.b[mask];
+        let arity = match inst.op {
+            Op::Input(Input::Covered) => {
+                return Bounds {
+                    some: Value::TRUE,
+                    ..Bounds::OPAQUE
+                };
+            }
+            Op::InverseBallot => return Bounds::OPAQUE,
+            _ if self
+                .computed(mask)
+                .is_some_and(|word| self.actions.is_fixed(word)) =>
+            {
+                return Bounds {
+                    may: mask,
+                    some: mask,
+                    all: mask,
+                };
+            }
+            Op::Not | Op::Any | Op::QuadAny if patience > 0 => 1,
+            Op::And | Op::Or if patience > 0 => 2,
+            _ => return Bounds::OPAQUE,
+        };
+        let x = self.bounds(inst.args[0], patience - 1);
+        let y = if arity == 2 {
+            self.bounds(inst.args[1], patience - 1)
+        } else {
+            x
+        };
+        let b = &mut self.wave.b;
+        match inst.op {
+            Op::Not => Bounds {
+                may: b.not(x.all),
+                some: b.not(x.may),
+                all: b.not(x.may),
+            },
+            Op::Any => Bounds { all: x.some, ..x },
+            Op::And => {
+                let ways = [b.and(x.some, y.all), b.and(x.all, y.some)];
+                Bounds {
+                    may: b.and(x.may, y.may),
+                    some: b.or(ways[0], ways[1]),
+                    all: b.and(x.all, y.all),
+                }
+            }
+            Op::Or => Bounds {
+                may: b.or(x.may, y.may),
+                some: b.or(x.some, y.some),
+                all: b.or(x.all, y.all),
+            },
+            _ => x,
+        }
+    }
+
+    /// The guards of the two ways out of a node that has been run.
+    pub(super) fn edge_guards(&mut self, node: &Node) -> [Value; 2] {
+        use BranchCondition::*;
+        let reach = self.guards.reach;
+        let (Some(Test::Guest(condition)), true) =
+            (node.test, self.guards.are_wanted && !self.guards.is_stale)
+        else {
+            return [reach; 2];
+        };
+        let pair = if matches!(condition, Vccz | Vccnz) {
+            Sgpr::VCC_LO
+        } else {
+            Sgpr::EXEC_LO
+        };
+        let test = match condition {
+            Scc0 | Scc1 if self.is_known(Operand::Scc, 1) => self.wave.cell(Cell::SCC, Type::Bool),
+            Vccz | Vccnz | Execz | Execnz if self.is_known(Operand::Sgpr(pair), 2) => {
+                self.wave.is_zero(pair)
+            }
+            _ => return [reach; 2],
+        };
+        let (bounds, b) = (self.bounds(test, PATIENCE), &mut self.wave.b);
+        let mut ways = [bounds.may, b.not(bounds.all)];
+        if matches!(condition, Scc0 | Vccnz | Execnz) {
+            ways.reverse();
+        }
+        ways.map(|way| b.and(reach, way))
+    }
+
+    pub(super) fn arrive_at(&mut self, node: usize, guard: Value) {
+        if self.guards.are_wanted {
+            self.guards.nodes[node] = self.wave.b.or(self.guards.nodes[node], guard);
+        }
+    }
+
+    /// The guard of an access by the active lanes.
+    #[inline]
+    pub(super) fn vector_guard(&mut self) -> Value {
+        if !self.guards.are_wanted || self.guards.is_stale || !self.is_known(EXEC, 2) {
+            return self.guards.reach;
+        }
+        let exec = self.wave.exec();
+        let may = self.bounds(exec, PATIENCE).may;
+        self.wave.b.and(self.guards.reach, may)
+    }
+
+    /// The word that holds a guard, unless that is always true.
+    #[inline]
+    pub(super) fn guard_word(&mut self, guard: Value) -> Option<Slot> {
+        if guard == Value::TRUE {
+            None
+        } else {
+            self.computed(guard)
+        }
+    }
+
+    /// As [`Self::guard_word`], for a load. Linking needs the V#s and the strides of rings whether
+    /// or not they are used.
+    #[inline]
+    pub(super) fn load_guard(&mut self, guard: Value) -> Option<Slot> {
+        if self.has_rings {
+            None
+        } else {
+            self.guard_word(guard)
+        }
+    }
+
+    #[inline]
+    pub(super) fn guard_descriptor(
+        &mut self,
+        descriptor: Slot,
+        kind: DescriptorKind,
+        guard: Value,
+    ) {
+        if self.guards.are_wanted && !(self.has_rings && kind == DescriptorKind::Buffer) {
+            self.guards.uses.push((descriptor, kind, guard));
+        }
+    }
+
+    /// Adds a veto for each descriptor whose uses may all be ruled out.
+    pub(super) fn veto(&mut self, vetoes: &mut Vec<Veto>) {
+        let mut uses = std::mem::take(&mut self.guards.uses);
+        uses.sort_unstable_by_key(|&(descriptor, _, guard)| (descriptor, guard));
+        for group in uses.chunk_by(|a, b| a.0 == b.0) {
+            let (descriptor, kind, _) = group[0];
+            let any = group
+                .iter()
+                .fold(Value::FALSE, |any, it| self.wave.b.or(any, it.2));
+            vetoes.extend(self.guard_word(any).map(|guard| Veto {
+                descriptor,
+                kind,
+                guard,
+            }));
+        }
+        self.guards.uses = uses;
+    }
+}

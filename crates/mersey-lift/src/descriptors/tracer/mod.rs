@@ -1,0 +1,515 @@
+//! The scalar analysis: which descriptors and loaded words the CPU can compute before a draw.
+//!
+//! It runs the lifter's own scalar instructions over the graph, with every register that depends
+//! on the launch or on a lane left unknown. A register that is known holds a resolved word or an
+//! expression over such words. Equal loads and equal expressions are one value, so a descriptor
+//! stays known across a join or a loop even if each path fetches it anew. The steps that the
+//! descriptors and the loads through pointers need make up the program's plan.
+//!
+//! [`guards`] finds what must hold for each node to be reached. If a descriptor stays unknown, the
+//! analysis is run again with [`variables`] for what it may depend on, and [`choices`] lists the
+//! descriptors that it can then be, if those are few.
+
+mod actions;
+mod choices;
+mod guards;
+mod small_buffers;
+mod variables;
+
+use mersey_gcn::{
+    DescriptorKind, Effects, Family, Fields, Flow, Instruction, Opcode, Operand, ScalarAlu,
+    ScalarBase, ScalarMemory, ScalarOffset, Sgpr, VectorAlu, Vgpr,
+};
+use mersey_interface::{Cause, Constant, Diagnostic, Slot};
+use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
+use mersey_resolve::{Action, Offset};
+
+use self::actions::Actions;
+use self::choices::Pending;
+use self::guards::Guards;
+use self::small_buffers::SmallBuffers;
+use self::variables::Variables;
+use crate::cfg::{
+    LateLoad, Location, Mode, Program, RegisterSets, Site, parks, scalar_writes, vector_writes,
+};
+use crate::registers::{Cell, Def, Wave};
+
+/// How often the analysis may be run again to learn which registers a loop really changes.
+const MAX_ROUNDS: u32 = 8;
+/// The most descriptors in a program.
+const MAX_DESCRIPTORS: usize = 1024;
+
+#[derive(Debug, Default)]
+pub(crate) struct Tracer {
+    wave: Wave,
+    /// The registers as each node is entered.
+    entries: Vec<Def>,
+    reached: Vec<bool>,
+    fork_levels: u8,
+    has_rings: bool,
+    /// The registers that each loop is taken to change.
+    changing: RegisterSets,
+    actions: Actions,
+    guards: Guards,
+    small_buffers: SmallBuffers,
+    variables: Variables,
+    /// The uses of descriptors that depend on variables.
+    pending: Vec<Pending>,
+    late_loads: Vec<LateLoad>,
+    /// The slot of each value of the IR that has been asked for, or that is older than one.
+    values: Vec<Option<Slot>>,
+    /// The site that is being run.
+    site: u32,
+    /// In this round: something was not known that had better be, a loop changed more than it
+    /// was taken to, and the jumps that may not go where they were guessed to.
+    missed: bool,
+    missed_descriptor: bool,
+    unsettled: bool,
+    stray_jumps: Vec<usize>,
+}
+
+impl Tracer {
+    pub fn trace(
+        &mut self,
+        program: &mut Program,
+        jumps: &[(u32, Location)],
+        mode: Mode,
+    ) -> Result<(), Vec<Diagnostic>> {
+        (self.fork_levels, self.has_rings) = (program.fork_levels, program.has_rings());
+        self.guards.prepare(program, mode);
+        self.variables.are_allowed = false;
+        // Nearly always it is enough to take a loop to change every register that it writes.
+        self.changing.copy(&program.loop_writes);
+        self.round(program, jumps);
+        if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
+            self.settle(program, jumps);
+        }
+        if self.missed_descriptor {
+            self.variables.are_allowed = true;
+            self.settle(program, jumps);
+        }
+
+        if !self.stray_jumps.is_empty() {
+            let message = "the target depends on the path that leads here";
+            let diagnose = |&at: &usize| program.sites[at].diagnose(Cause::UnknownJump, message);
+            return Err(self.stray_jumps.iter().map(diagnose).collect());
+        }
+        if !self.pending.is_empty() {
+            self.choose(program).map_err(|limit| vec![limit])?;
+        }
+        self.veto(&mut program.plan.vetoes);
+        if !self.has_rings {
+            self.small_buffers.choose(program, mode);
+        }
+        self.finish_plan(program);
+        if program.plan.descriptors().count() > MAX_DESCRIPTORS {
+            let message = format!("the program uses more than {MAX_DESCRIPTORS} descriptors");
+            return Err(vec![Diagnostic::new(Cause::Limit, message)]);
+        }
+        Ok(())
+    }
+
+    /// Learns which registers each loop really changes.
+    fn settle(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
+        self.changing.clear_like(&program.loop_writes);
+        let settled = (0..MAX_ROUNDS).any(|_| {
+            self.round(program, jumps);
+            !self.unsettled
+        });
+        if !settled {
+            self.changing.copy(&program.loop_writes);
+            self.round(program, jumps);
+        }
+    }
+
+    fn round(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
+        self.wave.reset(program, Def::UNKNOWN);
+        self.wave.b.reset(Level::Wave, program.guest.lanes, 0);
+        self.wave.load_user_data(program.user_sgprs());
+        if let Some(sgpr) = program.scratch_offset_sgpr() {
+            self.wave.set_scalar(sgpr, Value::ZERO);
+        }
+        self.actions.reset(program.plan.first);
+        self.variables.reset(program);
+        self.pending.clear();
+        self.late_loads.clear();
+        self.values.clear();
+        self.stray_jumps.clear();
+        (self.missed, self.missed_descriptor, self.unsettled) = (false, false, false);
+        self.start_guards(program);
+        let width = Cell::width(program);
+        self.reached.clear();
+        self.reached.resize(program.nodes.len(), false);
+        if program.nodes.len() > 1 {
+            let cells = program.nodes.len() * width;
+            self.entries
+                .reserve_exact(cells.saturating_sub(self.entries.len()));
+            self.entries
+                .resize(self.entries.len().max(cells), Def::UNKNOWN);
+        }
+
+        for number in 0..program.nodes.len() {
+            if number > 0 {
+                self.enter(program, number, width);
+            }
+            let sites = &program.nodes[number].sites;
+            let (first, code) = (
+                sites.start,
+                &mut program.sites[sites.start as usize..sites.end as usize],
+            );
+            let parks = self.wave.parks_scalars();
+            for at in 0..code.len() {
+                let is_vector_only = matches!(
+                    code[at].instruction.fields,
+                    Fields::VectorAlu(VectorAlu { sdst: None, .. })
+                        | Fields::Interp(_)
+                        | Fields::Export(_)
+                );
+                if parks || !is_vector_only {
+                    self.site = first + at as u32;
+                    self.step(&mut code[..=at], jumps);
+                }
+            }
+            if !program.nodes[number].successors.is_empty() {
+                self.leave(program, number, width);
+            }
+        }
+    }
+
+    fn enter(&mut self, program: &Program, number: usize, width: usize) {
+        self.guards.enter(number);
+        let entry = &mut self.entries[number * width..][..width];
+        self.wave.cells_mut().copy_from_slice(entry);
+        if let Some((_, set)) = program.nodes[number].heads {
+            for cell in self.changing.iter(set).map(Cell) {
+                self.wave.set(cell, Def::UNKNOWN);
+                self.entries[number * width + cell.0] = Def::UNKNOWN;
+            }
+        }
+    }
+
+    fn leave(&mut self, program: &Program, number: usize, width: usize) {
+        let node = &program.nodes[number];
+        for (&to, reach) in node.successors.iter().zip(self.edge_guards(node)) {
+            let (to, row) = (to as usize, to as usize * width);
+            if let Some((_, set)) = program.nodes[to].heads.filter(|_| to <= number) {
+                for cell in program.loop_writes.iter(set).map(Cell) {
+                    let entered = self.entries[row + cell.0];
+                    if entered != Def::UNKNOWN && entered != self.wave.get(cell) {
+                        self.changing.insert(set, cell.0);
+                        self.unsettled = true;
+                    }
+                }
+                continue;
+            }
+            self.arrive_at(to, reach);
+            if self.variables.are_allowed {
+                self.variables.note_arrival(program, number, to, reach);
+            }
+            if !std::mem::replace(&mut self.reached[to], true) {
+                self.entries[row..][..width].copy_from_slice(self.wave.cells_mut());
+            } else if self.variables.are_allowed {
+                self.join_with_variable(to, width);
+            } else {
+                for (entry, &def) in self.entries[row..][..width]
+                    .iter_mut()
+                    .zip(&*self.wave.cells_mut())
+                {
+                    *entry = if *entry == def { def } else { Def::UNKNOWN };
+                }
+            }
+        }
+    }
+
+    /// Runs the last of `code`, which is a node as far as that site.
+    #[inline(never)]
+    fn step(&mut self, code: &mut [Site], jumps: &[(u32, Location)]) {
+        let ([before @ .., site], at) = (code, self.site as usize) else {
+            return;
+        };
+        let instruction = &site.instruction;
+        match (&instruction.fields, instruction.opcode.family()) {
+            (Fields::ScalarAlu(alu), _) => {
+                let target = match instruction.flow(0) {
+                    Flow::SetPc(to) | Flow::SwapPc { target: to, .. } => Some(to),
+                    Flow::Fork(None) => Some(alu.src[1]),
+                    _ => None,
+                };
+                if let Some(to) = target {
+                    let guess = jumps[jumps.partition_point(|jump| (jump.0 as usize) < at)].1;
+                    if !self.points_to(to, guess) {
+                        self.missed = true;
+                        self.stray_jumps.push(at);
+                    }
+                }
+                if self.variables.are_allowed && self.vary(instruction, alu) {
+                    return;
+                }
+                let known =
+                    self.reads_masks(instruction, alu) || self.reads_known(instruction, alu);
+                if !(known && self.wave.scalar_alu(instruction, alu, site.location)) {
+                    self.forget(site);
+                }
+                return;
+            }
+            (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => {
+                self.guards.note_load(site, kind.base);
+                (site.descriptor, site.words) = self.load(load, kind.base, kind.dwords);
+                if let (Some(words), true) = (site.words, site.is_late) {
+                    let source = self.actions.source_of(words);
+                    self.late_loads.push(LateLoad { words, source });
+                }
+                return;
+            }
+            (Fields::VectorAlu(alu), Family::VectorCompare(compare))
+                if self.compare(compare, alu, before).is_some() =>
+            {
+                return;
+            }
+            (Fields::VectorAlu(_), Family::VectorCompare(_)) => {}
+            (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VReadlaneB32 => {
+                if let (Some(sgpr), Some(cell)) = (alu.sdst, self.wave.parking_cell(alu.src)) {
+                    return self.wave.set(Cell::sgpr(sgpr), self.wave.get(cell));
+                }
+            }
+            (Fields::VectorAlu(alu), _) => {
+                if let Some((vgpr, _)) = parks(instruction)
+                    && let Some(cell) = self.wave.parking_cell([Operand::Vgpr(vgpr), alu.src[1]])
+                {
+                    let def = if self.is_known(alu.src[0], 1) {
+                        self.wave.def(alu.src[0])
+                    } else {
+                        Def::UNKNOWN
+                    };
+                    return self.wave.set(cell, def);
+                }
+            }
+            (Fields::Buffer(buffer), _) => {
+                let guard = self.vector_guard();
+                site.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
+            }
+            (Fields::Image(image), Family::Image(operation)) => {
+                let (dwords, guard) = (image.resource_dwords(), self.vector_guard());
+                site.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
+                if operation.uses_sampler() {
+                    site.words = self.used(DescriptorKind::Sampler, image.sampler, 4, guard);
+                }
+            }
+
+            _ => {}
+        }
+        self.forget(site);
+    }
+
+    /// Makes all that an instruction writes unknown.
+    fn forget(&mut self, site: &Site) {
+        let writes = scalar_writes(site, self.fork_levels);
+        writes
+            .iter()
+            .for_each(|sgpr| self.wave.set(Cell::sgpr(sgpr), Def::UNKNOWN));
+        if writes.scc {
+            self.wave.set(Cell::SCC, Def::UNKNOWN);
+        }
+        if self.wave.parks_scalars() {
+            vector_writes(&site.instruction).for_each(|vgpr| self.wave.unpark(Vgpr(vgpr as u8)));
+        }
+    }
+
+    fn is_known(&self, operand: Operand, dwords: u8) -> bool {
+        let known = |cell| self.wave.get(cell) != Def::UNKNOWN;
+        match operand {
+            Operand::Sgpr(first) => (0..dwords).all(|at| known(Cell::sgpr(first.plus(at)))),
+            Operand::Scc => known(Cell::SCC),
+            _ => operand.constant32().is_some(),
+        }
+    }
+
+    fn reads_known(&self, instruction: &Instruction, alu: &ScalarAlu) -> bool {
+        let signature = instruction.opcode.signature();
+        let has = |effects| signature.effects.intersects(effects);
+        let old_is_known = |(sgpr, ty): (_, mersey_gcn::Type)| {
+            !has(Effects::READS_DST) || self.is_known(Operand::Sgpr(sgpr), ty.dwords())
+        };
+        !has(Effects::WRITES_EXEC | Effects::READS_M0)
+            && (!has(Effects::READS_SCC) || self.is_known(Operand::Scc, 1))
+            && signature
+                .src
+                .iter()
+                .zip(alu.src)
+                .all(|(ty, src)| self.is_known(src, ty.dwords()))
+            && alu.sdst.zip(signature.dst).is_none_or(old_is_known)
+    }
+
+    fn points_to(&mut self, target: Operand, location: Location) -> bool {
+        self.is_known(target, 2)
+            && self.wave.operand(target, Type::U32) == self.wave.address_of(location)[0]
+    }
+
+    /// Runs a scalar load. Gives its descriptor and its words.
+    fn load(
+        &mut self,
+        load: &ScalarMemory,
+        base: ScalarBase,
+        dwords: u8,
+    ) -> (Option<Slot>, Option<Slot>) {
+        let offset = match load.offset {
+            ScalarOffset::Dwords(count) => Some(Offset::Constant(count.wrapping_mul(4))),
+            ScalarOffset::Bytes(sgpr) => self.word(sgpr).map(Offset::Word),
+        };
+        let (descriptor, action) = match base {
+            ScalarBase::Buffer => {
+                let found = self.descriptor(DescriptorKind::Buffer, load.base, 4);
+                let action = |(buffer, offset)| Action::LoadFromBuffer {
+                    buffer,
+                    offset,
+                    dwords,
+                };
+                let descriptor = self.note_use(DescriptorKind::Buffer, found, self.guards.reach);
+                (descriptor, found.zip(offset).map(action))
+            }
+            ScalarBase::Pointer => {
+                let base = self.word(load.base).zip(self.word(load.base.plus(1)));
+                let action = |(base, offset)| Action::Load {
+                    base: <[_; 2]>::from(base),
+                    offset,
+                    dwords,
+                };
+                self.missed |= base.zip(offset).is_none();
+                (None, base.zip(offset).map(action))
+            }
+        };
+        let guard = self.load_guard(self.guards.reach);
+        let first = action.map(|action| self.actions.guarded(action, guard));
+        for at in 0..dwords {
+            let def = first.map_or(Def::UNKNOWN, |slot| Def::word(Slot(slot.0 + u32::from(at))));
+            self.wave.set(Cell::sgpr(load.sdst.plus(at)), def);
+        }
+        (
+            descriptor,
+            first.filter(|&slot| self.actions.is_fixed(slot)),
+        )
+    }
+
+    /// Finds a descriptor that the site uses if `guard` holds. Gives its slot if it has just one.
+    fn used(
+        &mut self,
+        kind: DescriptorKind,
+        first: Sgpr,
+        dwords: u8,
+        guard: Value,
+    ) -> Option<Slot> {
+        let found = self.descriptor(kind, first, dwords);
+        self.note_use(kind, found, guard)
+    }
+
+    #[inline]
+    fn note_use(
+        &mut self,
+        kind: DescriptorKind,
+        found: Option<Slot>,
+        guard: Value,
+    ) -> Option<Slot> {
+        let descriptor = found?;
+        if !self.actions.is_fixed(descriptor) {
+            self.pending.push(Pending {
+                site: self.site,
+                kind,
+                descriptor,
+                guard,
+            });
+            return None;
+        }
+        self.guard_descriptor(descriptor, kind, guard);
+        found
+    }
+
+    fn descriptor(&mut self, kind: DescriptorKind, first: Sgpr, dwords: u8) -> Option<Slot> {
+        let mut words = [Slot(0); 8];
+        for at in 0..dwords {
+            let Some(word) = self.word(first.plus(at)) else {
+                self.missed = true;
+                // The V# of a ring must not be a choice, and cannot be told from any other yet.
+                self.missed_descriptor |= kind != DescriptorKind::Buffer || !self.has_rings;
+                return None;
+            };
+            words[usize::from(at)] = word;
+        }
+        let first = self.actions.side_by_side(words, dwords);
+        Some(self.actions.slot(Action::Descriptor {
+            kind,
+            dwords,
+            first,
+            arrived: None,
+        }))
+    }
+
+    /// The slot that will hold the value of a register, if it is known.
+    #[inline]
+    fn word(&mut self, sgpr: Sgpr) -> Option<Slot> {
+        self.word_of(self.wave.get(Cell::sgpr(sgpr)))
+    }
+
+    #[inline]
+    fn word_of(&mut self, def: Def) -> Option<Slot> {
+        match def.as_word() {
+            None if def != Def::UNKNOWN => {
+                let value = self.wave.value(def, Type::U32);
+                self.computed(value)
+            }
+            word => word,
+        }
+    }
+
+    /// The slot that will hold a value, if the CPU can compute it.
+    fn computed(&mut self, value: Value) -> Option<Slot> {
+        while self.values.len() <= value.index() {
+            let inst = self.wave.b[Value::new(self.values.len())];
+            let slot = match inst.op {
+                Op::Const(bits) => Some(self.actions.slot(Action::Literal(bits))),
+                Op::Constant(Constant::Word(slot)) => Some(slot),
+                op => match inst.args.map(|arg| self.values[arg.index()]) {
+                    [Some(a), Some(b), Some(c), _] if evaluate(op, [1; 3]).is_some() => {
+                        Some(self.actions.slot(Action::Compute {
+                            op,
+                            args: [a, b, c],
+                        }))
+                    }
+                    _ => None,
+                },
+            };
+            self.values.push(slot);
+        }
+        self.values[value.index()]
+    }
+
+    /// Gives the plan the steps that the sites need.
+    fn finish_plan(&mut self, program: &mut Program) {
+        let Program {
+            sites,
+            plan,
+            choices,
+            picks_images,
+            ..
+        } = program;
+        self.actions.forget_needs();
+        for site in sites {
+            *picks_images |= matches!(site.instruction.fields, Fields::Image(_))
+                && !site.has_single_descriptors();
+            site.descriptor
+                .into_iter()
+                .chain(site.words)
+                .for_each(|slot| self.actions.need(slot));
+        }
+        choices
+            .single_slots()
+            .for_each(|slot| self.actions.need(slot));
+        self.actions.close_needs(plan);
+        self.late_loads
+            .retain(|it| self.actions.is_needed(it.words));
+        self.late_loads
+            .iter()
+            .for_each(|it| self.actions.need(it.source));
+        program.late_loads.clone_from(&self.late_loads);
+        self.actions.slice(plan);
+    }
+}

@@ -1,0 +1,248 @@
+//! Variables: the numbers, known only to the running shader, by which it picks a descriptor.
+//!
+//! A variable is a number that an instruction has just bounded, the condition of a select, or the
+//! way by which a join was reached. Each has only a few values, whatever the code did before.
+//! Registers are then expressions over variables, and the lifter can capture each one's value.
+
+use mersey_gcn::{Effects, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
+use mersey_interface::Slot;
+use mersey_ir::{Op, Relation, Type, Value};
+use mersey_resolve::Action;
+
+use super::Tracer;
+use super::actions::MAX_SUPPORT;
+use crate::cfg::Captured;
+use crate::cfg::Program;
+use crate::registers::{Cell, Def};
+
+/// The most descriptors that a use may choose among by their bindings.
+const MAX_ALTERNATIVES: u32 = 8;
+/// Past this many actions no more variables are made, so that the work stays in proportion.
+const MAX_ACTIONS: usize = 1 << 15;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Variable {
+    /// What this site leaves, which is below the bound.
+    Result {
+        site: u32,
+        captured: Captured,
+        bound: u32,
+    },
+    /// Which of its arrivals led to this node.
+    Way { node: usize },
+}
+
+/// An edge into a node.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arrival {
+    /// A site that runs just before the edge is taken, and before no other edge to the node.
+    pub marker: Option<u32>,
+    pub guard: Value,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Variables {
+    pub are_allowed: bool,
+    pub all: Vec<Variable>,
+    /// By node: its forward edges so far, and the variable that tells them apart.
+    pub arrivals: Vec<Vec<Arrival>>,
+    ways: Vec<Option<Slot>>,
+}
+
+/// A site of a node that is run whenever the node is. A barrier is not: it may become a meeting.
+fn own_marker(program: &Program, node: usize) -> Option<u32> {
+    let is_kept = |&at: &u32| program.sites[at as usize].instruction.opcode != Opcode::SBarrier;
+    program.nodes[node].sites.clone().find(is_kept)
+}
+
+/// The constant source of an instruction that commutes, and its other source.
+fn constant_and_other(alu: &ScalarAlu) -> Option<(u32, Operand)> {
+    let [x, y] = alu.src;
+    (y.constant32().zip(Some(x))).or(x.constant32().zip(Some(y)))
+}
+
+impl Variables {
+    #[inline]
+    pub fn reset(&mut self, program: &Program) {
+        if self.are_allowed {
+            self.all.clear();
+            self.arrivals.clear();
+            self.arrivals.resize(program.nodes.len(), Vec::new());
+            self.ways.clear();
+            self.ways.resize(program.nodes.len(), None);
+        }
+    }
+
+    pub fn note_arrival(&mut self, program: &Program, from: usize, to: usize, guard: Value) {
+        let inherited = match self.arrivals[from][..] {
+            [only] if program.nodes[from].heads.is_none() => only.marker,
+            _ => None,
+        };
+        let marker = own_marker(program, from).or(inherited);
+        let arrivals = &mut self.arrivals[to];
+        // More arrivals than this make no choice, so they need not be compared.
+        let is_new = arrivals.len() < MAX_ALTERNATIVES as usize
+            && arrivals.iter().all(|it| it.marker != marker);
+        arrivals.push(Arrival {
+            marker: marker.filter(|_| is_new),
+            guard,
+        });
+    }
+
+    fn is_marked(&self, node: usize) -> bool {
+        self.arrivals[node].iter().all(|it| it.marker.is_some())
+    }
+
+    /// How many values a variable can have.
+    pub fn bound(&self, variable: u16) -> u32 {
+        match self.all[usize::from(variable)] {
+            Variable::Result { bound, .. } => bound,
+            Variable::Way { node } => self.arrivals[node].len() as u32,
+        }
+    }
+
+    /// Whether some variables have few enough combinations of values for a binding each.
+    pub fn are_few(&self, support: &[u16]) -> bool {
+        let multiply = |all: u32, &variable: &u16| all.checked_mul(self.bound(variable));
+        support.len() <= MAX_SUPPORT
+            && support
+                .iter()
+                .try_fold(1, multiply)
+                .is_some_and(|it| it <= MAX_ALTERNATIVES)
+    }
+}
+
+impl Tracer {
+    fn variable(&mut self, variable: Variable) -> Option<Slot> {
+        (self.actions.len() < MAX_ACTIONS).then(|| {
+            self.variables.all.push(variable);
+            self.actions
+                .slot(Action::Variable(self.variables.all.len() as u16 - 1))
+        })
+    }
+
+    fn times(&mut self, variable: Slot, step: u32) -> Value {
+        let value = self.wave.value(Def::word(variable), Type::U32);
+        self.wave.b.with(Op::Mul, value, step)
+    }
+
+    /// Makes a register hold a new variable times `step`, from this site on.
+    fn scale(&mut self, sgpr: Sgpr, step: u32, bound: u32) -> Option<Value> {
+        let (site, captured) = (self.site, Captured::Quotient(sgpr, step));
+        let variable = self.variable(Variable::Result {
+            site,
+            captured,
+            bound,
+        })?;
+        Some(self.times(variable, step))
+    }
+
+    /// Whether an operand is known as a function of variables that have few values.
+    fn is_listable(&mut self, operand: Operand) -> bool {
+        let Operand::Sgpr(sgpr) = operand else {
+            return operand.constant32().is_some();
+        };
+        self.word(sgpr)
+            .is_some_and(|word| self.variables.are_few(self.actions.support(word)))
+    }
+
+    /// Gives an instruction a variable if it needs one. True if that is all that it does.
+    pub(super) fn vary(&mut self, instruction: &Instruction, alu: &ScalarAlu) -> bool {
+        use Opcode::*;
+        let in_order = alu.src[1].constant32().zip(Some(alu.src[0]));
+        let index = match instruction.opcode {
+            SCselectB32 | SCselectB64 | SCmovB32 | SCmovB64 | SCmovkI32 => {
+                self.vary_condition();
+                None
+            }
+
+            SAndB32 => constant_and_other(alu)
+                .filter(|it| it.0 != 0)
+                .map(|(mask, source)| {
+                    let zeros = mask.trailing_zeros();
+                    (source, 1 << zeros, (mask >> zeros).checked_add(1))
+                }),
+            SMinU32 => {
+                constant_and_other(alu).map(|(most, source)| (source, 1, most.checked_add(1)))
+            }
+            SLshrB32 => in_order
+                .map(|(count, source)| (source, 1, (u32::MAX >> (count % 32)).checked_add(1))),
+            SBfeU32 => {
+                in_order.map(|(field, source)| (source, 1, 1u32.checked_shl(field >> 16 & 127)))
+            }
+            _ => None,
+        };
+        let (Some((source, step, Some(bound @ ..=MAX_ALTERNATIVES))), Some(dst)) =
+            (index, alu.sdst)
+        else {
+            return false;
+        };
+
+        if self.is_listable(source) {
+            return false;
+        }
+        let Some(value) = self.scale(dst, step, bound) else {
+            return false;
+        };
+        self.wave.set_scalar(dst, value);
+        if instruction
+            .opcode
+            .signature()
+            .effects
+            .contains(Effects::WRITES_SCC)
+        {
+            self.wave.set(Cell::SCC, Def::UNKNOWN);
+        }
+        true
+    }
+
+    fn vary_condition(&mut self) {
+        let scc = self.is_known(Operand::Scc, 1).then(|| self.wave.scc());
+        let word = scc.and_then(|scc| self.computed(scc));
+        if word.is_some_and(|word| self.variables.are_few(self.actions.support(word))) {
+            return;
+        }
+        let (site, captured) = (self.site, Captured::Scc);
+        if let Some(variable) = self.variable(Variable::Result {
+            site,
+            captured,
+            bound: 2,
+        }) {
+            let number = self.times(variable, 1);
+            let scc = self.wave.b.is(number, Relation::NE, 0);
+            self.wave.set_cell(Cell::SCC, scc);
+        }
+    }
+
+    /// Merges the registers into those of a node that has been reached before.
+    pub(super) fn join_with_variable(&mut self, node: usize, width: usize) {
+        for cell in (0..width).map(Cell) {
+            let (old, new) = (self.entries[node * width + cell.0], self.wave.get(cell));
+            if old != new {
+                let is_general = cell.0 < usize::from(Sgpr::GENERAL);
+                let chosen = is_general.then(|| self.by_way(node, old, new)).flatten();
+                self.entries[node * width + cell.0] = chosen.map_or(Def::UNKNOWN, Def::word);
+            }
+        }
+    }
+
+    /// `new` if a node was reached by its latest arrival, and otherwise `old`.
+    fn by_way(&mut self, node: usize, old: Def, new: Def) -> Option<Slot> {
+        if !self.variables.is_marked(node) || self.actions.len() >= MAX_ACTIONS {
+            return None;
+        }
+        let (old, new) = (self.word_of(old)?, self.word_of(new)?);
+        let way = match self.variables.ways[node] {
+            Some(way) => way,
+            None => self.variable(Variable::Way { node })?,
+        };
+        self.variables.ways[node] = Some(way);
+        let latest = self.actions.slot(Action::Literal(
+            self.variables.arrivals[node].len() as u32 - 1,
+        ));
+        let is_latest = self
+            .actions
+            .compute(Op::UCmp(Relation::EQ), [way, latest, latest]);
+        Some(self.actions.compute(Op::Select, [is_latest, new, old]))
+    }
+}

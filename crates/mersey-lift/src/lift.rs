@@ -1,0 +1,272 @@
+//! The step from a program to wave IR.
+
+use std::borrow::Cow;
+
+use mersey_gcn::Family;
+use mersey_interface::{Denormals, Diagnostic, Host, HostStage, Options, Slot};
+use mersey_ir::{Diagnostics, GeneratedStages, Graph, Launch, Module, Shader, Value, WaveShader};
+use mersey_resolve::State;
+
+use crate::cfg::{Program, writes_memory};
+use crate::descriptors::without_stale_words;
+use crate::ops::alu::float::{FloatPlan, Floats};
+use crate::ops::{Corrections, Lifter, MemoryUse, Snaps, review_misses};
+use crate::registers::{Wave, survey_writes};
+use crate::rings::{Linker, Links, Rings, outline};
+use crate::stages::{Interface, Io, Parameters, Weights};
+use crate::walk::{add_blocks, fill_blocks};
+
+type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+/// All that one lifting depends on, but for the program and the guest's state.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub host: &'a Host,
+    pub options: &'a Options,
+    pub links: Links<'a>,
+    pub home: Home<'a>,
+    pub launch: Launch,
+    /// What earlier liftings of the same program have shown.
+    pub weights: Weights,
+    pub floats: FloatPlan,
+}
+
+/// Where a program will run.
+#[derive(Clone, Copy)]
+pub enum Home<'a> {
+    /// In a module of its own, on a host that treats denormals so unless it is told otherwise.
+    Own([Denormals; 2], &'a GeneratedStages),
+    /// A copy shader adds to the module of its geometry shader.
+    Within(&'a Module),
+}
+
+/// A shader in wave IR, and what lifting has found out.
+pub struct Lifted<'a> {
+    pub shader: WaveShader,
+    /// The settings that it should have had, if it must be lifted again.
+    pub better: Option<Settings<'a>>,
+    parameters: Parameters,
+    resolved: Vec<(Value, Slot)>,
+}
+
+impl Lifted<'_> {
+    /// Better weights, if an effect may see an `unknown` value and the host can do better.
+    pub fn better_weights(
+        &mut self,
+        unknown: Option<Value>,
+        settings: Settings<'_>,
+        state: &mut State<'_>,
+    ) -> Option<Weights> {
+        let io = Io::new(settings.links, settings.weights, self.parameters);
+        io.weights_for_unknown(&mut self.shader, settings.host, state, unknown)
+    }
+}
+
+/// Lifts programs, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Context {
+    registers: Wave,
+    corrections: Corrections,
+    #[allow(clippy::vec_box, reason = "each is handed out in its box")]
+    spares: Vec<Box<Shader>>,
+}
+
+/// The program as this draw and this host need it, and whether it has lost words that may be stale.
+fn adapt<'p>(
+    mut program: Cow<'p, Program>,
+    state: &mut State<'_>,
+    settings: Settings<'_>,
+    shader: &mut Shader,
+) -> std::result::Result<(Cow<'p, Program>, bool), Diagnostic> {
+    if settings.launch == Launch::OneBarrier {
+        program = Cow::Owned(program.with_one_barrier()?);
+        survey_writes(program.to_mut())?;
+    }
+    let fresh = without_stale_words((&program, settings.host), state, &mut shader.approximations);
+    let is_stale = fresh.is_some();
+    program = fresh.map_or(program, Cow::Owned);
+    if program.has_look_ups() {
+        program.to_mut().branch_on_look_ups(settings.host)?;
+    }
+    Ok((program, is_stale))
+}
+
+impl Context {
+    /// Takes back a shader, for its memory.
+    pub fn recycle(&mut self, shader: Box<Shader>) {
+        self.spares.push(shader);
+    }
+
+    /// An empty shader.
+    pub fn spare(&mut self, stage: HostStage) -> Box<Shader> {
+        let mut shader = self.spares.pop().unwrap_or_default();
+        shader.reset(stage);
+        shader
+    }
+
+    /// Lifts a program for a draw. Its accesses to rings are yet to be [linked](Self::link).
+    pub fn lift<'a>(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        settings: Settings<'a>,
+    ) -> Result<Lifted<'a>> {
+        let Settings { host, options, .. } = settings;
+        let mut shader = self.spare(program.role.host_stage());
+        let (program, is_stale) =
+            adapt(Cow::Borrowed(program), state, settings, &mut shader).map_err(|it| vec![it])?;
+        let (program, mut memory) = (&*program, MemoryUse::default());
+        memory.can_miss = options.page_faults || program.has_look_ups();
+        memory.is_written = program.writes_memory
+            && program
+                .sites
+                .iter()
+                .any(|it| it.ring.is_none() && writes_memory(it.instruction.opcode));
+        state.assumed = Default::default();
+
+        let Shader {
+            code,
+            loops,
+            module,
+            footprints,
+            approximations,
+            ..
+        } = &mut *shader;
+        std::mem::swap(code, &mut self.registers.b);
+        let floats = Floats::new(state, program.stage, settings.floats, host, options);
+        let (w, guest, (errors, images)) = (&mut self.registers, program.guest, Default::default());
+        let mut lifter = Lifter {
+            w,
+            program,
+            guest,
+            state,
+            host,
+            options,
+            module,
+            footprints,
+            approximations,
+            errors,
+            floats,
+            memory,
+            images,
+        };
+        let mut io = Io::new(settings.links, settings.weights, Parameters::default());
+        add_blocks(&mut lifter, loops);
+        match settings.home {
+            Home::Own(untold, generated) => {
+                lifter.module.generated.clone_from(generated);
+                lifter.choose_denormals(untold);
+            }
+            Home::Within(module) => lifter.module.clone_from(module),
+        }
+        lifter.start_mode();
+        Interface::new(&mut lifter, &mut io).start_wave(settings.launch);
+        if lifter.errors.0.is_empty() {
+            fill_blocks(&mut lifter, &mut io, loops);
+        }
+        let Lifter {
+            errors,
+            mut floats,
+            memory,
+            images,
+            ..
+        } = lifter;
+        std::mem::swap(code, &mut self.registers.b);
+        if !errors.0.is_empty() {
+            return Err(program.explain(errors.0));
+        }
+
+        shader.schedule.compute(&shader.code);
+        shader.footprints.sort_by_key(|it| it.origin);
+        let plan = floats.review(&mut shader, host, program.role);
+        let mut unsnapped = Snaps::default();
+        if floats.has_corrections || io.parameters.are_snapped {
+            let compares = |origin| {
+                matches!(
+                    program.site(origin).instruction.opcode.family(),
+                    Family::VectorCompare(_)
+                )
+            };
+            let filters = |origin| images.filtered.contains(&origin);
+            let mut snaps =
+                self.corrections
+                    .survey(&shader.code, &shader.schedule, compares, filters);
+            if !io.has_room_for_copies(snaps.parameters) {
+                unsnapped = std::mem::take(&mut snaps);
+            }
+            self.corrections.drop_unseen(&mut shader, snaps.parameters);
+        }
+        review_misses(&mut shader, program, state, &memory, is_stale);
+        let better = match io.weights_for_snaps(&mut shader, host, unsnapped) {
+            _ if plan != settings.floats => Some(Settings {
+                floats: plan,
+                ..settings
+            }),
+            weights => weights.map(|weights| Settings {
+                weights,
+                ..settings
+            }),
+        };
+        Ok(Lifted {
+            shader: WaveShader(shader),
+            better,
+            parameters: io.parameters,
+            resolved: memory.resolved,
+        })
+    }
+
+    /// A copy of a shader that is to be lowered for [`Rings::of`].
+    pub fn outline(&mut self, lifted: &Lifted<'_>) -> WaveShader {
+        let mut copy = self.spare(lifted.shader.module.stage);
+        outline(&lifted.shader, &lifted.resolved, &mut copy);
+        WaveShader(copy)
+    }
+
+    /// Puts the host's inputs and outputs in place of a shader's accesses to its `rings`.
+    pub fn link(
+        &mut self,
+        mut shader: WaveShader,
+        rings: &Rings,
+        program: &Program,
+        state: &mut State<'_>,
+        Settings { host, links, .. }: Settings<'_>,
+    ) -> Result<WaveShader> {
+        let (mut linked, mut errors) = (self.spare(shader.module.stage), Diagnostics::default());
+        let Shader {
+            code,
+            schedule,
+            loops,
+            module,
+            footprints,
+            approximations,
+        } = &mut *shader;
+        let linker = Linker {
+            module,
+            approximations,
+            errors: &mut errors,
+            program,
+            state,
+            host,
+            links,
+            rings,
+            written: 0,
+        };
+        let values = linker.run(
+            Graph {
+                function: code,
+                schedule,
+                loops,
+            },
+            &mut linked.code,
+        );
+        footprints.iter_mut().for_each(|it| it.rename(&values));
+        std::mem::swap(code, &mut linked.code);
+        self.recycle(linked);
+        shader.analyse();
+        if errors.0.is_empty() {
+            Ok(shader)
+        } else {
+            Err(program.explain(errors.0))
+        }
+    }
+}

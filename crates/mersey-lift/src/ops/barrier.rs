@@ -1,0 +1,47 @@
+//! Barriers, and the meeting of a program that was rebuilt around one.
+
+use mersey_gcn::Stage;
+use mersey_ir::{Caching, Input, Op, Relation, Scope, Type, Value};
+
+use super::Lifter;
+use crate::cfg::ENDED;
+use crate::registers::Cell;
+
+/// The most waves in a workgroup.
+const MAX_WAVES: u32 = 16;
+/// The dwords behind the guest's LDS in which waves say which stretch they will run next. Meetings
+/// use its two halves in turn, so that no wave overwrites what another is still to read.
+pub(super) const BOARD_DWORDS: u32 = 2 * MAX_WAVES;
+
+impl Lifter<'_, '_> {
+    pub(super) fn barrier(&mut self) {
+        // The other stages have no other invocation to wait for.
+        if matches!(self.program.stage, Stage::Cs | Stage::Hs) {
+            self.w.b.effect(Op::Barrier(Scope::Workgroup), []);
+        }
+    }
+
+    /// Waits for all waves, and tells whether any of them has more to run.
+    pub(super) fn meet(&mut self) -> Value {
+        let (space, first) = self.board();
+        let [stretch, half] =
+            [Cell::STRETCH, Cell::BOARD_HALF].map(|cell| self.w.cell(cell, Type::U32));
+        let waves = self.module.threads().div_ceil(self.guest.lanes);
+        let b = &mut self.w.b;
+        let [wave, lane] = [Input::WaveIndex, Input::Lane].map(|input| b.input(input, Type::U32));
+        let row = b.apply(Op::Add, [first, half]);
+        let [own, others] = [wave, lane].map(|number| b.apply(Op::Add, [row, number]));
+        let (speaks, listens) = (b.is(lane, Relation::EQ, 0), b.is(lane, Relation::LT, waves));
+        b.effect(Op::Store(space), [speaks, own, stretch]);
+        b.effect(Op::Barrier(Scope::Workgroup), []);
+        let heard = b.op(
+            Op::Load(space, Caching::Coherent),
+            Type::U32,
+            [listens, others],
+        );
+        let goes_on = b.is(heard, Relation::NE, ENDED);
+        let other_half = b.with(Op::BitXor, half, MAX_WAVES);
+        self.w.set_cell(Cell::BOARD_HALF, other_half);
+        self.w.b.apply(Op::Any, [goes_on])
+    }
+}

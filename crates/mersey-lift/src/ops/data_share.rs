@@ -1,0 +1,303 @@
+//! Data share instructions: LDS, GDS, counters and swizzles.
+
+use mersey_gcn::{self as gcn, Buffer, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
+use mersey_interface::{Cause, Resource};
+use mersey_ir::{
+    Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::Lifter;
+use super::lds::Direction;
+use super::memory::{Place, Places};
+use crate::rings::layout::lds_is_ring;
+
+const GDS_BYTES: u32 = 1 << 16;
+/// A swizzle with this bit of its offset works within quads.
+const QUAD_MODE: u16 = 1 << 15;
+
+/// One of the two data shares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Share {
+    Local,
+    Global,
+}
+
+impl Lifter<'_, '_> {
+    fn m0(&mut self) -> Value {
+        self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32)
+    }
+
+    /// The dwords of `size` at byte `address` of a share. Those at or beyond byte `limit` are out
+    /// of range, as are those beyond the share itself.
+    fn share_places(
+        &mut self,
+        share: Share,
+        address: Value,
+        limit: Value,
+        size: DataSize,
+    ) -> Places {
+        let (space, start, base, bytes) = match share {
+            Share::Global => {
+                let (m0, space) = (self.m0(), Space::Buffer(self.module.declare(Resource::Gds)));
+                (
+                    space,
+                    Value::ZERO,
+                    self.w.b.with(Op::Shr, m0, 16),
+                    GDS_BYTES,
+                )
+            }
+            Share::Local if self.program.stage == Stage::Cs => {
+                let (space, start) = self.lds();
+                (space, start, Value::ZERO, self.lds_bytes())
+            }
+            Share::Local if lds_is_ring(self.program, self.state) => {
+                return self.ring_places(address, size.dwords(), 4);
+            }
+            Share::Local => return self.spill_places(address, limit, size),
+        };
+        let region = if share == Share::Global {
+            Region::Gds
+        } else {
+            Region::Lds
+        };
+        self.touch(
+            region,
+            Address::Bytes([address, base]),
+            Size::in_share(size.bytes()),
+        );
+        let b = &mut self.w.b;
+        let alignment = u32::from(size.bytes()).next_power_of_two();
+        let address = if alignment > 4 {
+            b.with(Op::BitAnd, address, !(alignment - 1))
+        } else {
+            address
+        };
+        if space == Space::Shared && b.as_constant(limit).is_some_and(|limit| limit >= bytes) {
+            return self.whole_lds_places(address, size);
+        }
+        let bytes = b.uint(bytes);
+        let room = b.apply(Op::Sub, [bytes, base]);
+        let (limit, byte) = (
+            b.apply(Op::UMin, [limit, room]),
+            b.apply(Op::Add, [address, base]),
+        );
+        // An address is rounded down before it is checked, which comes to rounding the limit up.
+        let unit = alignment.min(4) - 1;
+        let limit = b.with(Op::Add, limit, unit);
+        let limit = b.with(Op::BitAnd, limit, !unit);
+        let first = b.with(Op::Shr, byte, 2);
+        let first = b.apply(Op::Add, [first, start]);
+        let place = |at: u32| {
+            let spare = b.with(Op::UMax, limit, 4 * at);
+            let limit = b.with(Op::Sub, spare, 4 * at);
+            let in_range = b.test(Op::UCmp(Relation::LT), address, limit);
+            Place {
+                space,
+                address: b.with(Op::Add, first, at),
+                in_range,
+                byte,
+            }
+        };
+        (0..size.dwords().into()).map(place).collect()
+    }
+
+    /// A dword of LDS that `M0` does not limit.
+    pub(super) fn unlimited_lds_place(&mut self, address: Value) -> Place {
+        let all = self.w.b.uint(u32::MAX);
+        self.share_places(Share::Local, address, all, DataSize::B32)[0]
+    }
+
+    /// The dwords of a flat access that has turned out to be to LDS. `M0` limits them.
+    pub(super) fn flat_lds_places(&mut self, address: Value, size: DataSize) -> Places {
+        self.places_of(Share::Local, address, 0, size)
+    }
+
+    /// The dwords of an access of `size` at `offset` bytes from `address`. `M0` limits them.
+    fn places_of(&mut self, share: Share, address: Value, offset: u32, size: DataSize) -> Places {
+        let m0 = self.m0();
+        let b = &mut self.w.b;
+        let limit = if share == Share::Global {
+            b.with(Op::BitAnd, m0, 0xffff)
+        } else {
+            m0
+        };
+        let address = b.with(Op::Add, address, offset);
+        self.share_places(share, address, limit, size)
+    }
+
+    pub(super) fn data_share(&mut self, fields: &DataShare, operation: DsOperation) {
+        let share = if fields.gds {
+            Share::Global
+        } else {
+            Share::Local
+        };
+        let offset = u32::from(fields.offset);
+        let address = match operation {
+            DsOperation::Nop => return,
+            DsOperation::Swizzle => return self.swizzle(fields),
+            DsOperation::Append => return self.count(share, fields, AtomicOp::Add),
+            DsOperation::Consume => return self.count(share, fields, AtomicOp::Sub),
+            DsOperation::OrderedCount => return self.ordered_count(fields),
+            DsOperation::WaveSync => {
+                let message = "Vulkan cannot make one workgroup wait for another, so none waits";
+                return self.approximate(Cause::Ordering, message);
+            }
+            _ => self.w.vector(fields.address, Type::U32),
+        };
+        let paired = |lifter: &mut Self, size, stride: gcn::Stride| {
+            let offsets = fields
+                .offsets()
+                .map(|offset| u32::from(offset) * stride.bytes(size));
+            offsets.map(|offset| lifter.places_of(share, address, offset, size))
+        };
+        let mut results: SmallVec<[Value; 4]> = SmallVec::new();
+        match operation {
+            DsOperation::Read(size) => {
+                let mut places = self.places_of(share, address, offset, size);
+                self.use_margin(&mut places, Direction::Load);
+                results = self.load_sized(&places, size, Caching::Coherent);
+            }
+            DsOperation::Write(size) => {
+                let mut places = self.places_of(share, address, offset, size);
+                self.use_margin(&mut places, Direction::Store);
+                self.store_sized(&places, size, fields.data[0]);
+            }
+            DsOperation::Read2(size, stride) => {
+                for mut places in paired(self, size, stride) {
+                    self.use_margin(&mut places, Direction::Load);
+                    results.extend(self.load_sized(&places, size, Caching::Coherent));
+                }
+            }
+            DsOperation::Write2(size, stride) => {
+                for (mut places, data) in paired(self, size, stride).into_iter().zip(fields.data) {
+                    self.use_margin(&mut places, Direction::Store);
+                    self.store_sized(&places, size, data);
+                }
+            }
+            DsOperation::Exchange2(size, stride) => {
+                for (places, data) in paired(self, size, stride).iter().zip(fields.data) {
+                    let value = self.atomic_data(data, size);
+                    results.extend(self.atomic(
+                        places[0],
+                        gcn::AtomicOp::Swap,
+                        [value, Value::NONE],
+                    ));
+                }
+            }
+            DsOperation::Atomic { op, size, returns } => {
+                let place = self.places_of(share, address, offset, size)[0];
+                let first = self.atomic_data(fields.data[0], size);
+                let operands = match op {
+                    _ if op.operands() == 1 => [first, Value::NONE],
+                    gcn::AtomicOp::Wrap => [first, self.atomic_data(fields.data[1], size)],
+                    _ => [self.atomic_data(fields.data[1], size), first],
+                };
+                let old = self.atomic(place, op, operands);
+                results.extend(old.into_iter().filter(|_| returns));
+            }
+            DsOperation::AtomicSrc2 { op, size } => {
+                let [target, source] = self.second_address(address, fields.offset);
+                let places = self.places_of(share, source, 0, size);
+                let data = self.load_sized(&places, size, Caching::Coherent);
+                let (place, value) = (
+                    self.places_of(share, target, 0, size)[0],
+                    self.w.b.vector(&data),
+                );
+                self.atomic(place, op, [value, Value::NONE]);
+            }
+            _ => {}
+        }
+        self.set_vectors(fields.vdst, &results);
+    }
+
+    /// The two addresses of a `_src2` operation. The second is a signed number of dwords from the
+    /// first, taken from the offset, or from the top of the address if the offset's top bit is set.
+    fn second_address(&mut self, address: Value, offset: u16) -> [Value; 2] {
+        let b = &mut self.w.b;
+        let (first, dwords) = match offset as i16 {
+            ..0 => (b.field(address, 0, 17), b.with(Op::Sar, address, 17)),
+            offset => (address, b.uint((i32::from(offset) << 17 >> 17) as u32)),
+        };
+        let bytes = b.with(Op::Shl, dwords, 2);
+        [first, b.apply(Op::Add, [first, bytes])]
+    }
+
+    /// An inactive lane offers 0.
+    fn swizzle(&mut self, fields: &DataShare) {
+        let is_float = self.w.def(Operand::Vgpr(fields.address)).seems_float();
+        let ty = if is_float || self.program.stage == Stage::Ps {
+            Type::F32
+        } else {
+            Type::U32
+        };
+        let (value, exec) = (self.w.vector(fields.address, ty), self.w.exec());
+        let (b, zero) = (&mut self.w.b, Value::ZERO);
+        let zero = b.cast(zero, ty);
+        let offered = b.select(exec, value, zero);
+        let op = match fields.offset {
+            pattern @ ..QUAD_MODE => Op::Swizzle(pattern),
+            pattern => Op::QuadSwizzle(pattern as u8),
+        };
+        let result = b.apply(op, [offered]);
+        self.w.set_vector(fields.vdst, result);
+    }
+
+    /// Has the first active lane apply `op` to a counter, and gives every lane the old value.
+    fn update_once(&mut self, place: Place, op: AtomicOp, amount: Value) -> Value {
+        let (lanes, exec) = (self.writing(place), self.w.exec());
+        let b = &mut self.w.b;
+        let lane = b.input(Input::Lane, Type::U32);
+        let first = b.apply(Op::ReadFirstLane, [lane, exec, Value::ZERO]);
+        let is_first = b.test(Op::UCmp(Relation::EQ), lane, first);
+        let lanes = b.and(lanes, is_first);
+        let old = b.op(
+            Op::Atomic(place.space, op),
+            Type::U32,
+            [lanes, place.address, amount],
+        );
+        b.apply(Op::ReadFirstLane, [old, exec, Value::ZERO])
+    }
+
+    /// `ds_append` and `ds_consume`.
+    fn count(&mut self, share: Share, fields: &DataShare, op: AtomicOp) {
+        let place = self.places_of(share, Value::ZERO, fields.offset.into(), DataSize::B32)[0];
+        let active = self.w.pair(Operand::Sgpr(Sgpr::EXEC_LO), gcn::Type::B64);
+        let counts = active.map(|half| self.w.b.apply(Op::BitCount, [half]));
+        let amount = self.w.b.apply(Op::Add, counts);
+        let old = self.update_once(place, op, amount);
+        self.w.set_vector(fields.vdst, old);
+    }
+
+    fn ordered_count(&mut self, fields: &DataShare) {
+        self.approximate(Cause::Ordering, "waves reach the counter in any order");
+        let [offset, control] = fields.offsets();
+        let (value, exec) = (self.w.vector(fields.address, Type::U32), self.w.exec());
+        let b = &mut self.w.b;
+        let amount = b.apply(Op::ReadFirstLane, [value, exec, Value::ZERO]);
+        let (address, all) = (b.uint(offset.into()), b.uint(u32::MAX));
+        let place = self.share_places(Share::Global, address, all, DataSize::B32)[0];
+        let op = if control & 0x10 == 0 {
+            AtomicOp::Add
+        } else {
+            AtomicOp::Swap
+        };
+        let old = self.update_once(place, op, amount);
+        self.w.set_vector(fields.vdst, old);
+    }
+
+    /// A buffer load with `lds` set puts each lane's dword at `M0`, plus its offset, plus its lane.
+    pub(super) fn load_into_lds(&mut self, buffer: &Buffer, value: Value) {
+        let m0 = self.m0();
+        let b = &mut self.w.b;
+        let (base, lane) = (
+            b.with(Op::BitAnd, m0, 0xffff),
+            b.input(Input::Lane, Type::U32),
+        );
+        let own = b.with(Op::Shl, lane, 2);
+        let address = b.apply(Op::Add, [base, own]);
+        let address = b.with(Op::Add, address, buffer.offset.into());
+        let (value, place) = (b.cast(value, Type::U32), self.unlimited_lds_place(address));
+        self.store(place, value);
+    }
+}

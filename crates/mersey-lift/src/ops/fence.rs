@@ -1,0 +1,181 @@
+//! Where a shader orders its accesses for other workgroups to see.
+//!
+//! GCN has no fence. It has the parts of one, which LLVM's memory model for GFX7 puts together so:
+//!
+//! ```text
+//! buffer_store_dword   v1, ...        ; the data
+//! s_waitcnt            vmcnt(0)       ; release: the data has reached the L2 cache
+//! buffer_atomic_add    v2, ... glc    ; the flag
+//! s_waitcnt            vmcnt(0)
+//! buffer_wbinvl1                      ; acquire: the L1 cache is emptied
+//! buffer_load_dword    v3, ...        ; the data of other groups
+//! ```
+//!
+//! Every shader waits for its loads, and that waits for its stores too. So a wait alone is no fence.
+//! It becomes one where the next access could be a flag, or could be the data behind one.
+
+use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode};
+
+use super::Lifter;
+use crate::cfg::Program;
+use crate::cfg::invalidates;
+
+/// What an instruction does, as far as the order of global accesses goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Event {
+    Load {
+        glc: bool,
+    },
+    Store {
+        glc: bool,
+    },
+    Atomic {
+        returns: bool,
+    },
+    /// It waits until at most so many accesses are under way.
+    Wait(u16),
+    Invalidate,
+    Barrier,
+}
+
+bitflags::bitflags! {
+    /// What a wave may have done since its last fence.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    struct Progress: u8 {
+        /// It has started a load, a store, or a read that goes past the L1 cache.
+        const LOADING = 1;
+        const STORING = 2;
+        const LISTENING = 4;
+        /// It has waited for such a store, or for such a read.
+        const STORED = 8;
+        const HEARD = 16;
+    }
+}
+
+/// What is known of the other side.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    /// The program has no way to hear another group, so only a wait that no load needs counts.
+    Unknown,
+    /// It has one, so every wait counts.
+    OtherGroups,
+}
+
+impl Event {
+    fn of(instruction: &Instruction) -> Option<Self> {
+        let glc = match instruction.fields {
+            Fields::Buffer(it) => it.glc,
+            Fields::Flat(it) => it.glc,
+            Fields::Image(it) => it.glc,
+            Fields::ScalarAlu(alu) if instruction.opcode == Opcode::SWaitcnt => {
+                return Some(Self::Wait(alu.imm & 15)).filter(|&it| it != Self::Wait(15));
+            }
+            _ => false,
+        };
+        Some(match instruction.opcode.family() {
+            Family::Memory(Access::Load(_) | Access::LoadFormat(_)) => Self::Load { glc },
+            Family::Memory(Access::Store(_) | Access::StoreFormat(_)) => Self::Store { glc },
+            Family::Memory(Access::Atomic(..)) => Self::Atomic { returns: glc },
+            Family::Image(operation) => match operation.kind {
+                ImageKind::Store => Self::Store { glc },
+                ImageKind::Atomic(_) => Self::Atomic { returns: glc },
+                kind => Self::Load {
+                    glc: glc && kind == ImageKind::Load,
+                },
+            },
+            _ if invalidates(instruction.opcode) => Self::Invalidate,
+            _ if instruction.opcode == Opcode::SBarrier => Self::Barrier,
+            _ => return None,
+        })
+    }
+
+    fn needs_fence(self, progress: Progress, audience: Audience) -> bool {
+        match (self, audience) {
+            (Self::Wait(_), _) => false,
+            (Self::Invalidate, _) => true,
+            (Self::Atomic { .. } | Self::Store { glc: true }, Audience::Unknown)
+            | (Self::Store { .. }, Audience::OtherGroups) => progress.contains(Progress::STORED),
+            (_, Audience::Unknown) => false,
+            (Self::Load { glc: false }, _) => progress.contains(Progress::HEARD),
+            _ => progress.intersects(Progress::STORED | Progress::HEARD),
+        }
+    }
+
+    fn advance(self, mut progress: Progress, audience: Audience) -> Progress {
+        if self.needs_fence(progress, audience) {
+            progress -= Progress::STORED | Progress::HEARD;
+        }
+        progress
+            | match self {
+                Self::Load { glc: false } => Progress::LOADING,
+                Self::Load { glc: true } => Progress::LOADING | Progress::LISTENING,
+                Self::Store { .. } | Self::Atomic { returns: false } => Progress::STORING,
+                Self::Atomic { returns: true } => {
+                    Progress::LOADING | Progress::LISTENING | Progress::STORING
+                }
+                Self::Wait(left) => return wait(progress, left, audience),
+                Self::Invalidate | Self::Barrier => Progress::empty(),
+            }
+    }
+}
+
+fn wait(before: Progress, left: u16, audience: Audience) -> Progress {
+    let mut after = if left == 0 {
+        before & (Progress::STORED | Progress::HEARD)
+    } else {
+        before
+    };
+    let counts = audience == Audience::OtherGroups || !before.contains(Progress::LOADING);
+    if counts && before.contains(Progress::STORING) {
+        after |= Progress::STORED;
+    }
+    if before.contains(Progress::LISTENING) {
+        after |= Progress::HEARD;
+    }
+    after
+}
+
+/// The sites that need a fence before them, in order, given the event of each.
+fn fences(program: &Program, events: &[Option<Event>], audience: Audience) -> Vec<u32> {
+    let (mut entries, mut fences) = (vec![Progress::empty(); program.nodes.len()], Vec::new());
+    let mut is_settled = false;
+    while !std::mem::replace(&mut is_settled, true) {
+        for (number, node) in program.nodes.iter().enumerate() {
+            let mut progress = entries[number];
+            for (at, event) in node
+                .sites
+                .clone()
+                .filter_map(|at| Some((at, events[at as usize]?)))
+            {
+                fences.extend(event.needs_fence(progress, audience).then_some(at));
+                progress = event.advance(progress, audience);
+            }
+            for to in node.successors.iter().map(|&to| to as usize) {
+                is_settled &= to > number || entries[to].contains(progress);
+                entries[to] |= progress;
+            }
+        }
+    }
+    fences.sort_unstable();
+    fences.dedup();
+    fences
+}
+
+impl Lifter<'_, '_> {
+    #[inline(never)]
+    pub(crate) fn find_fences(&mut self) {
+        let program = self.program;
+        let events = Vec::from_iter(program.sites.iter().map(|site| {
+            let is_global = site.is_global(program, self.state);
+            Event::of(&site.instruction).filter(|_| is_global)
+        }));
+        let count = |wanted| events.iter().filter(|&&it| it == Some(wanted)).count();
+        // One atomic that returns is a counter. Two may be a flag and its data.
+        let listens = count(Event::Invalidate) + count(Event::Load { glc: true }) > 0
+            || count(Event::Atomic { returns: true }) > 1;
+        if listens || !fences(program, &events, Audience::Unknown).is_empty() {
+            self.memory.fences = fences(program, &events, Audience::OtherGroups);
+            self.module.is_coherent = true;
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! Sampling that no single operation of the host can do.
+//!
+//! The shader finds the level of detail and reads each level by itself, which lets an offset count
+//! that level's texels. If it must also convert, compare or gather, it reads single texels and
+//! blends them. The host's sampler still wraps their coordinates.
+
+use mersey_gcn::{BorderColor, MipFilter, Select};
+use mersey_interface::{Cause, SamplerControl};
+use mersey_ir::{Builder, Lod, Op, Relation, Type, Value};
+use mersey_resolve::SamplerQuestion;
+use smallvec::SmallVec;
+
+use super::sample::{Comparison, Detail, Located, Request};
+use super::{Handle, Texel, Values, bits, components};
+use crate::ops::alu::float;
+use crate::ops::{Lifter, format};
+
+/// The texels of a gather: counter-clockwise from the lower left, with a bit for each axis.
+pub(super) const GATHER_ORDER: [usize; 4] = [0b10, 0b11, 0b01, 0b00];
+
+/// A level of detail that picks the first level, but with the filter for minifying.
+const BARELY_MINIFIED: f64 = 0.25;
+
+/// The two texels between which a position lies along one axis.
+struct Span {
+    /// The coordinates of their centres.
+    centres: [Value; 2],
+    /// How much the second counts.
+    weight: Value,
+}
+
+fn blend(b: &mut Builder, [near, far]: [Texel; 2], weight: Value) -> Texel {
+    let is_near = float::is(b, weight, Relation::EQ, 0.0);
+    std::array::from_fn(|at| {
+        let change = b.apply(Op::FSub, [far[at], near[at]]);
+        let step = b.apply(Op::FMul, [change, weight]);
+        let mixed = b.apply(Op::FAdd, [near[at], step]);
+        // An infinity that has no weight must not make a NaN.
+        b.select(is_near, near[at], mixed)
+    })
+}
+
+/// The position of the texel that has a bit of `corner` set for each axis on which it is second.
+fn corner(spans: &[Span], corner: usize) -> Values {
+    let centre = |(axis, span): (usize, &Span)| span.centres[corner >> axis & 1];
+    spans.iter().enumerate().map(centre).collect()
+}
+
+impl Lifter<'_, '_> {
+    pub(super) fn filter_in_shader(&mut self, request: &Request) -> Texel {
+        self.note_lost_anisotropy(request);
+        let control = match request.suits_host() {
+            true => SamplerControl::Level,
+            false => SamplerControl::Texel,
+        };
+        let lod = self.bounded_lod(request, control);
+        let read = |lifter: &mut Self, level| match control {
+            SamplerControl::Level => lifter.filter_level(request, level, lod),
+            _ => lifter.blend_level(request, level, lod),
+        };
+        let levels = self.levels_read(request);
+        let blends_levels = levels == MipFilter::Linear && !request.texels.are_integers();
+        if (blends_levels || control == SamplerControl::Texel)
+            && (self.state).sampler_is(request.pair(), SamplerQuestion::Reduces)
+        {
+            let message =
+                "the shader filters this sample, and blends in place of a minimum or maximum";
+            self.approximate(Cause::UnsupportedState, message);
+        }
+        if !blends_levels {
+            let level = self.nearest_level(request, levels, lod);
+            return read(self, level);
+        }
+        let (last, b) = (self.last_level(request.target), &mut self.w.b);
+        let (first, weight) = (b.op(Op::FToU, Type::U32, [lod]), b.apply(Op::Fract, [lod]));
+        let levels = [first, b.with(Op::Add, first, 1)].map(|it| b.apply(Op::UMin, [it, last]));
+        let texels = levels.map(|level| read(self, level));
+        blend(&mut self.w.b, texels, weight)
+    }
+
+    pub(super) fn gather_in_shader(&mut self, request: &Request, component: usize) -> Texel {
+        let lod = self.bounded_lod(request, SamplerControl::Texel);
+        let levels = self.levels_read(request);
+        let level = self.nearest_level(request, levels, lod);
+        let is_linear = Value::from(!request.texels.are_integers());
+        let spans = self.spans(request, level, [is_linear, is_linear, Value::FALSE]);
+        GATHER_ORDER.map(|at| self.tap(request, &corner(&spans, at), level)[component])
+    }
+
+    /// An explicit level of detail has no direction.
+    pub(super) fn note_lost_anisotropy(&mut self, request: &Request) {
+        if !matches!(request.detail, Detail::Explicit(_))
+            && (self.state).sampler_is(request.pair(), SamplerQuestion::IsAnisotropic)
+        {
+            let message = "the shader finds this sample's level, so it is not anisotropic";
+            self.approximate(Cause::UnsupportedState, message);
+        }
+    }
+
+    /// The level of detail with its biases, before its bounds. `control` names a sampler that the
+    /// instruction needs anyway.
+    pub(super) fn free_lod(&mut self, request: &Request, control: SamplerControl) -> Value {
+        let lod = match &request.detail {
+            Detail::Explicit(lod) => *lod,
+            Detail::Implicit(bias) => {
+                let [_, lod] = self.host_lod(request, control);
+                let lod = bias.map_or(lod, |bias| self.w.b.apply(Op::FAdd, [lod, bias]));
+                if control == SamplerControl::Guest {
+                    return lod;
+                }
+                lod
+            }
+            Detail::Gradient(gradients) => {
+                let squares = [0, 1].map(|at| self.squared_texels(request, &gradients[at]));
+                let b = &mut self.w.b;
+                let longest = b.apply(Op::FMax, squares);
+                // Vulkan leaves the logarithm of zero undefined.
+                let longest = float::with(b, Op::FMax, longest, f32::MIN_POSITIVE.into());
+                let twice = b.apply(Op::Log2, [longest]);
+                float::with(b, Op::FMul, twice, 0.5)
+            }
+        };
+        let bias = self.lod_bias(request.sampler);
+        self.w.b.apply(Op::FAdd, [lod, bias])
+    }
+
+    /// The square of a gradient's length in the texels of the first level.
+    fn squared_texels(&mut self, request: &Request, gradient: &[Value]) -> Value {
+        let mut sum = None;
+        for (axis, &change) in gradient.iter().enumerate() {
+            let size = self.float_extent(request.target, axis, Value::ZERO);
+            let b = &mut self.w.b;
+            let texels = b.apply(Op::FMul, [change, size]);
+            let square = b.apply(Op::FMul, [texels, texels]);
+            sum = Some(sum.map_or(square, |sum| b.apply(Op::FAdd, [sum, square])));
+        }
+        sum.unwrap_or_default()
+    }
+
+    /// The level of detail within the bounds of the instruction, the S# and the T#: from 0 to 16.
+    fn bounded_lod(&mut self, request: &Request, control: SamplerControl) -> Value {
+        let lod = self.free_lod(request, control);
+        self.within_bounds(lod, request.floor, [request.target.handle, request.sampler])
+    }
+
+    pub(super) fn within_bounds(
+        &mut self,
+        lod: Value,
+        floor: Option<Value>,
+        [image, sampler]: [Handle; 2],
+    ) -> Value {
+        let [least, most] = [
+            self.guest.sampler.min_lod_steps,
+            self.guest.sampler.max_lod_steps,
+        ]
+        .map(|it| self.lod_bound(sampler, it));
+        let of_image = self.lod_bound(image, self.guest.image.min_lod_steps);
+        let (base, b) = (
+            self.descriptor_field(image, self.guest.image.base_level),
+            &mut self.w.b,
+        );
+        let base = b.op(Op::UToF, Type::F32, [base]);
+        let of_image = b.apply(Op::FSub, [of_image, base]);
+        let steps = (floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
+            (Op::FMax, least),
+            (Op::FMin, most),
+            (Op::FMax, of_image),
+        ]);
+        steps.fold(lod, |lod, (op, bound)| b.apply(op, [lod, bound]))
+    }
+
+    fn nearest_level(&mut self, request: &Request, levels: MipFilter, lod: Value) -> Value {
+        if levels == MipFilter::None {
+            return Value::ZERO;
+        }
+        let (last, b) = (self.last_level(request.target), &mut self.w.b);
+        let raised = float::with(b, Op::FAdd, lod, 0.5);
+        let level = b.op(Op::FToU, Type::U32, [raised]);
+        b.apply(Op::UMin, [level, last])
+    }
+
+    /// What the host's sampler gives at an explicit level of detail.
+    fn sample_at(
+        &mut self,
+        request: &Request,
+        control: SamplerControl,
+        position: &[Value],
+        lod: Value,
+    ) -> Texel {
+        let Located { view, coordinates } = self.locate(request, position);
+        let op = Op::Sample(self.sampling(request, view, control), Lod::Explicit);
+        let coordinates = self.sampled_at(request, &coordinates);
+        let (b, (reference, ty)) = (&mut self.w.b, request.host_reference());
+        let texel = b.op(op, ty, [coordinates, reference, lod]);
+        components(b, texel)
+    }
+
+    /// One level, filtered by the host.
+    fn filter_level(&mut self, request: &Request, level: Value, lod: Value) -> Texel {
+        let (position, b) = (self.shifted(request, level), &mut self.w.b);
+        let level = b.op(Op::UToF, Type::F32, [level]);
+        let minified = float::with(b, Op::FMin, lod, BARELY_MINIFIED);
+        let lod = b.apply(Op::FMax, [level, minified]);
+        self.sample_at(request, SamplerControl::Level, &position, lod)
+    }
+
+    /// One level, filtered by the shader.
+    fn blend_level(&mut self, request: &Request, level: Value, lod: Value) -> Texel {
+        if request.texels.are_integers()
+            || !(self.state).sampler_is(request.pair(), SamplerQuestion::Blends)
+        {
+            let spans = self.spans(request, level, [Value::FALSE; 3]);
+            return self.tap(request, &corner(&spans, 0), level);
+        }
+        let [minifying, magnifying] = self
+            .guest
+            .sampler
+            .linear_bits()
+            .map(|it| self.descriptor_field(request.sampler, it));
+        let b = &mut self.w.b;
+        let minifies = float::is(b, lod, Relation::GT, 0.0);
+        let filter = b.select(minifies, minifying, magnifying);
+        let is_linear = b.is(filter, Relation::NE, 0);
+
+        let spans = self.spans(request, level, [is_linear; 3]);
+        let mut texels: SmallVec<[Texel; 8]> = (0..1 << spans.len())
+            .map(|at| self.tap(request, &corner(&spans, at), level))
+            .collect();
+        for span in &spans {
+            let pairs = texels.as_chunks().0.iter();
+            texels = (pairs.map(|&pair| blend(&mut self.w.b, pair, span.weight))).collect();
+        }
+        texels[0]
+    }
+
+    /// Along an axis that is not linear, the first texel is the nearest and has all the weight.
+    fn spans(
+        &mut self,
+        request: &Request,
+        level: Value,
+        linear: [Value; 3],
+    ) -> SmallVec<[Span; 3]> {
+        let span = |axis: usize| {
+            let size = self.float_extent(request.target, axis, level);
+            let texels = self.texels_along(request, axis, level);
+            let (offset, b) = (self.offset_along(request, axis), &mut self.w.b);
+            let (zero, half) = (b.float(0.0), b.float(0.5));
+
+            let margin = b.select(linear[axis], half, zero);
+            let texels = b.apply(Op::FSub, [texels, margin]);
+            let (first, weight) = (b.apply(Op::Floor, [texels]), b.apply(Op::Fract, [texels]));
+            let first = offset.map_or(first, |offset| b.apply(Op::FAdd, [first, offset]));
+            Span {
+                centres: [0.5, 1.5].map(|centre| {
+                    let texels = float::with(b, Op::FAdd, first, centre);
+                    b.apply(Op::FDiv, [texels, size])
+                }),
+                weight: b.select(linear[axis], weight, zero),
+            }
+        };
+        (0..request.position.len()).map(span).collect()
+    }
+
+    /// The texel at a position, converted and compared.
+    fn tap(&mut self, request: &Request, position: &[Value], level: Value) -> Texel {
+        let lod = self.w.b.op(Op::UToF, Type::F32, [level]);
+        let mut texel = self.sample_at(request, SamplerControl::Texel, position, lod);
+        if let Some(packing) = request.texels.packing {
+            let (selection, b) = (self.selection(request.target), &mut self.w.b);
+            self.images.invents_values = true;
+            let stored = packing.decode(b, texel);
+            let stored = self.with_border(request, position, stored);
+            texel = bits::select(&mut self.w.b, selection, stored);
+        }
+        match request.comparison {
+            Comparison::Shader(reference) => {
+                [self.compare_depth(request.sampler, reference, texel[0]); 4]
+            }
+            _ => texel,
+        }
+    }
+
+    /// The host's border would be taken for a texel's bits, so the shader puts in its own.
+    fn with_border(&mut self, request: &Request, position: &[Value], texel: Texel) -> Texel {
+        if request.is_cube() {
+            return texel;
+        }
+        let borders = self.state.sampler_borders(request.pair());
+        let (color, b) = (
+            self.descriptor_field(request.sampler, self.guest.sampler.border_color),
+            &mut self.w.b,
+        );
+        let mut is_outside = Value::FALSE;
+        for (&coordinate, _) in position.iter().zip(borders).filter(|it| it.1) {
+            for (relation, edge) in [(Relation::LT, 0.0), (Relation::GT, 1.0)] {
+                let is_past = float::is(b, coordinate, relation, edge);
+                is_outside = b.or(is_outside, is_past);
+            }
+        }
+        let [zero, one] =
+            [Select::Zero, Select::One].map(|it| format::fixed(b, it, b.ty(texel[0])));
+        let is_white = b.is(color, Relation::EQ, BorderColor::White.bits());
+        let is_opaque = b.is(color, Relation::NE, BorderColor::TransparentBlack.bits());
+        std::array::from_fn(|at| {
+            let border = b.select(if at == 3 { is_opaque } else { is_white }, one, zero);
+            b.select(is_outside, border, texel[at])
+        })
+    }
+
+    /// 1 if the reference passes the sampler's test, and otherwise 0. The test has a bit for each
+    /// outcome that passes.
+    pub(super) fn compare_depth(
+        &mut self,
+        sampler: Handle,
+        reference: Value,
+        depth: Value,
+    ) -> Value {
+        let (test, b) = (
+            self.descriptor_field(sampler, self.guest.sampler.depth_compare),
+            &mut self.w.b,
+        );
+        let mut outcome = b.uint(Relation::GT.0.into());
+        for relation in [Relation::LT, Relation::EQ] {
+            let (holds, bit) = (
+                b.test(Op::FCmp(relation), reference, depth),
+                b.uint(relation.0.into()),
+            );
+            outcome = b.select(holds, bit, outcome);
+        }
+        let passed = b.apply(Op::BitAnd, [test, outcome]);
+        let passed = b.with(Op::UMin, passed, 1);
+        b.op(Op::UToF, Type::F32, [passed])
+    }
+}

@@ -1,0 +1,630 @@
+//! The general way to sample: the shader is the texture unit, and needs no sampler of the host.
+//!
+//! It finds the level of detail, and then goes round a loop that reads one texel, a *tap*, in each
+//! turn. The bits of the turn's number say which: one for each axis that is filtered, and then one
+//! for the level.
+
+use mersey_gcn::{
+    AddressMode, BorderColor, DescriptorKind, Image, ImageKind, ImageModifiers as Has,
+    ImageOperation, MipFilter, NumberFormat, Opcode, Reduction, Stage,
+};
+use mersey_ir::{Builder, Derivative, Op, Relation, Type, Value};
+use mersey_resolve::heap::Usage;
+
+use super::shape::Shape;
+use super::table::Row;
+use super::texel::Spot;
+use crate::ops::Lifter;
+use crate::ops::alu::float;
+use crate::ops::image::filter::GATHER_ORDER;
+use crate::ops::image::{Addresses, Handle, Texel, cube, moved};
+
+/// The furthest that a tap can be from an image, in texels. Floats are whole from there on.
+const FAR: f64 = (1 << 24) as f64;
+
+/// An instruction's address registers. What it lacks, or the image does, is 0.
+struct Address {
+    offset: Value,
+    reference: Option<Value>,
+    bias: Value,
+    gradients: Option<[[Value; 3]; 2]>,
+    position: [Value; 3],
+    layer: Value,
+    /// The level of detail, or its least.
+    level: Value,
+}
+
+/// What all the taps of a sample share.
+#[derive(Clone, Copy)]
+pub(super) struct Filter {
+    shape: Shape,
+    row: Row,
+    position: [Value; 3],
+    in_texels: Value,
+    offset: Value,
+    reference: Option<Value>,
+    /// A layer, or a cube's face plus eight times its number.
+    layer: Value,
+    /// The first level, and how much the next counts.
+    level: Value,
+    level_weight: Value,
+    /// Whether each axis is filtered.
+    is_linear: [Value; 3],
+    /// How many bits of a turn's number are for the axes, and how many turns there are.
+    axis_bits: Value,
+    turns: Value,
+    /// The result before any tap, and after the loop's last.
+    result: Texel,
+}
+
+fn is_set(b: &mut Builder, word: Value, bit: u32) -> Value {
+    let own = b.with(Op::BitAnd, word, 1 << bit);
+    b.is(own, Relation::NE, 0)
+}
+
+fn is_one_of(b: &mut Builder, mode: Value, modes: &[AddressMode]) -> Value {
+    let all = b.uint(modes.iter().map(|it| 1 << it.bits()).sum());
+    let own = b.apply(Op::Shr, [all, mode]);
+    is_set(b, own, 0)
+}
+
+fn real(b: &mut Builder, whole: Value) -> Value {
+    b.op(Op::UToF, Type::F32, [whole])
+}
+
+/// `weight` where `is_second` holds, and otherwise the rest of 1.
+fn share(b: &mut Builder, is_second: Value, weight: Value) -> Value {
+    let one = b.float(1.0);
+    let rest = b.apply(Op::FSub, [one, weight]);
+    b.select(is_second, weight, rest)
+}
+
+/// The texel that stands for a signed one. If it is not below `size`, it is the border.
+fn wrap(b: &mut Builder, mode: Value, texel: Value, size: Value) -> Value {
+    use AddressMode::*;
+    let sign = b.with(Op::Sar, texel, 31);
+    let (mirrored, last) = (b.apply(Op::BitXor, [texel, sign]), b.with(Op::Sub, size, 1));
+    let turns = b.apply(Op::UDiv, [mirrored, size]);
+    let start = b.apply(Op::Mul, [turns, size]);
+    let forward = b.apply(Op::Sub, [mirrored, start]);
+    let (repeats, backward) = (
+        b.is(mode, Relation::EQ, Repeat.bits()),
+        b.apply(Op::Sub, [last, forward]),
+    );
+    let flips = b.select(repeats, sign, turns);
+    let is_backward = is_set(b, flips, 0);
+    let periodic = b.select(is_backward, backward, forward);
+
+    let mirrors = is_one_of(
+        b,
+        mode,
+        &[MirrorOnceToEdge, MirrorOnceToHalfBorder, MirrorOnceToBorder],
+    );
+    let bordered = b.select(mirrors, mirrored, texel);
+    let raised = b.with(Op::SMax, bordered, 0);
+    let (clamps, clamped) = (
+        is_one_of(b, mode, &[ClampToEdge, MirrorOnceToEdge]),
+        b.apply(Op::UMin, [raised, last]),
+    );
+    let (is_periodic, once) = (
+        is_one_of(b, mode, &[Repeat, Mirror]),
+        b.select(clamps, clamped, bordered),
+    );
+    b.select(is_periodic, periodic, once)
+}
+
+/// The texel and the face that lie in the direction of a texel past the edge of a cube's face.
+fn across_edge(b: &mut Builder, face: Value, texel: [Value; 2], size: Value) -> [Value; 3] {
+    let size = real(b, size);
+    let point = texel.map(|it| {
+        let corner = b.op(Op::SToF, Type::F32, [it]);
+        let centre = float::with(b, Op::FAdd, corner, 0.5);
+        let along = b.apply(Op::FDiv, [centre, size]);
+        float::with(b, Op::FAdd, along, 1.0)
+    });
+    let direction = cube::direction(b, face, point);
+    let [s, t, face, major] = [
+        Opcode::VCubescF32,
+        Opcode::VCubetcF32,
+        Opcode::VCubeidF32,
+        Opcode::VCubemaF32,
+    ]
+    .map(|opcode| float::cube(b, opcode, direction));
+    let major = b.apply(Op::FAbs, [major]);
+    let [x, y] = [s, t].map(|it| {
+        let along = b.apply(Op::FDiv, [it, major]);
+        let along = float::with(b, Op::FAdd, along, 0.5);
+        let texels = b.apply(Op::FMul, [along, size]);
+        float::clamp(b, texels, 0.0, FAR)
+    });
+    [x, y, face].map(|it| b.op(Op::FToU, Type::U32, [it]))
+}
+
+impl Lifter<'_, '_> {
+    fn any_address(&mut self, image: &Image, operation: ImageOperation, shape: Shape) -> Address {
+        let has = |modifier| operation.modifiers.contains(modifier);
+        let is_implicit = operation.has_implicit_derivatives() && self.program.stage == Stage::Ps;
+        let (exec, zero) = (self.w.exec(), self.w.b.float(0.0));
+        let lanes = if is_implicit {
+            self.w.b.apply(Op::QuadAny, [exec])
+        } else {
+            exec
+        };
+        let from = &mut Addresses {
+            next: image.vaddr,
+            lanes,
+        };
+        let offset = has(Has::OFFSET).then(|| self.next_address(from, Type::U32));
+        let bias = has(Has::BIAS).then(|| self.next_address(from, Type::F32));
+        let reference = has(Has::COMPARE).then(|| self.next_address(from, Type::F32));
+
+        let vectors = if has(Has::DERIVATIVES) { 3 } else { 1 };
+        let rest = self.addresses(from, 3 * vectors as u8 + 2, Type::F32);
+        let b = &mut self.w.b;
+        let mut vector = |number: usize| {
+            [0, 1, 2].map(|axis| {
+                shape.by_dimensions(
+                    b,
+                    [1, 2, 3].map(|count| {
+                        if axis < count {
+                            rest[number * count + axis]
+                        } else {
+                            zero
+                        }
+                    }),
+                )
+            })
+        };
+        let (position, given) = (
+            vector(vectors - 1),
+            has(Has::DERIVATIVES).then(|| [vector(0), vector(1)]),
+        );
+        let [next, after] = [0, 1]
+            .map(|at| shape.by_dimensions(b, [1, 2, 3].map(|count| rest[vectors * count + at])));
+        let changes = is_implicit.then(|| {
+            [Derivative::CoarseX, Derivative::CoarseY]
+                .map(|way| position.map(|it| b.apply(Op::Derivative(way), [it])))
+        });
+        Address {
+            offset: offset.unwrap_or(Value::ZERO),
+            reference,
+            bias: bias.unwrap_or(zero),
+            gradients: given.or(changes),
+            position,
+            layer: b.select(shape.has_layer, next, zero),
+            level: match operation.modifiers.intersects(Has::LOD | Has::CLAMP) {
+                true => b.select(shape.has_layer, after, next),
+                false => zero,
+            },
+        }
+    }
+
+    /// The level of detail with its biases, before its bounds.
+    fn any_lod(
+        &mut self,
+        address: &Address,
+        operation: ImageOperation,
+        (shape, in_texels): (Shape, Value),
+    ) -> Value {
+        let (sizes, own_bias) = (
+            self.size(shape, Value::ZERO),
+            self.lod_bias(Handle::IN_REGISTERS),
+        );
+        let b = &mut self.w.b;
+        let lod = match address.gradients {
+            Some(gradients) => {
+                let squares = gradients.map(|gradient| {
+                    (gradient.into_iter().zip(sizes)).fold(b.float(0.0), |sum, (change, size)| {
+                        let size = real(b, size);
+                        let scaled = b.apply(Op::FMul, [change, size]);
+                        let texels = b.select(in_texels, change, scaled);
+                        b.apply(Op::Fma, [texels, texels, sum])
+                    })
+                });
+                let longest = b.apply(Op::FMax, squares);
+                let longest = float::with(b, Op::FMax, longest, f32::MIN_POSITIVE.into());
+                let twice = b.apply(Op::Log2, [longest]);
+                float::with(b, Op::FMul, twice, 0.5)
+            }
+            None if operation.modifiers.contains(Has::LOD) => address.level,
+            None => b.float(0.0),
+        };
+        let bias = b.apply(Op::FAdd, [address.bias, own_bias]);
+        b.apply(Op::FAdd, [lod, bias])
+    }
+
+    /// Whether the general way gives what the hardware would.
+    fn filters_exactly(
+        &mut self,
+        operation: ImageOperation,
+        address: &Address,
+        shape: Shape,
+    ) -> Value {
+        let mut faults = vec![vec![shape.is_multisampled]];
+        let modes = self
+            .guest
+            .sampler
+            .address_modes()
+            .map(|it| self.field_is(it, Relation::GE, AddressMode::ClampToHalfBorder.bits()));
+        let has_table = self.field_is(
+            self.guest.sampler.border_color,
+            Relation::EQ,
+            BorderColor::Table.bits(),
+        );
+        faults.extend(
+            modes
+                .into_iter()
+                .zip(shape.axes)
+                .map(|(has_border, exists)| vec![has_table, has_border, exists]),
+        );
+        if address.gradients.is_some() {
+            faults.push(Vec::from(
+                [
+                    self.guest.sampler.min_filter.part(1, 1),
+                    self.guest.sampler.anisotropy_code,
+                ]
+                .map(|it| self.field_is(it, Relation::NE, 0)),
+            ));
+        } else if operation.has_implicit_derivatives() {
+            let last = self.last_level_of(shape);
+            faults.push(vec![
+                self.w.b.is(last, Relation::NE, 0),
+                self.field_is(
+                    self.guest.sampler.mip_filter,
+                    Relation::NE,
+                    MipFilter::None.bits(),
+                ),
+            ]);
+        }
+        let (has_address, b) = (self.has_own_address(shape), &mut self.w.b);
+        faults.into_iter().fold(has_address, |is_exact, fault| {
+            let holds = fault
+                .into_iter()
+                .fold(Value::TRUE, |all, it| b.and(all, it));
+            let is_clear = b.not(holds);
+            b.and(is_exact, is_clear)
+        })
+    }
+
+    /// Prepares for the taps. A query of the level of detail needs none, and has its result at once.
+    pub(super) fn start_filter(
+        &mut self,
+        image: &Image,
+        operation: ImageOperation,
+    ) -> Option<Texel> {
+        let shape = self.shape(image);
+        let address = self.any_address(image, operation, shape);
+        let (is_marked, b) = (
+            self.field_is(self.guest.sampler.unnormalized, Relation::NE, 0),
+            &mut self.w.b,
+        );
+        let (in_texels, is_flat) = (b.or(is_marked, image.unorm.into()), b.not(shape.is_cube));
+        let in_texels = b.and(in_texels, is_flat);
+        let free = self.any_lod(&address, operation, (shape, in_texels));
+        let floor = operation
+            .modifiers
+            .contains(Has::CLAMP)
+            .then_some(address.level);
+        let lod = self.within_bounds(free, floor, [Handle::IN_REGISTERS; 2]);
+        let (last, tag) = (
+            self.last_level_of(shape),
+            self.w.b.uint(Usage::Texels.tag(0)),
+        );
+        let row = self.row(DescriptorKind::Image, tag);
+        let tests = [
+            self.has_numbers(row, Usage::Texels),
+            self.filters_exactly(operation, &address, shape),
+        ];
+        let is_exact = self.w.b.and(tests[0], tests[1]);
+        self.report_general(row, is_exact);
+
+        let b = &mut self.w.b;
+        let (top, zero) = (real(b, last), b.float(0.0));
+        let bounded = b.apply(Op::FMin, [lod, top]);
+        if operation.kind == ImageKind::Lod {
+            return Some([bounded, free, zero, zero]);
+        }
+        // Integers are never blended.
+        let one = row.format(b).one(b);
+        let (blends, minifies) = (
+            b.is(one, Relation::NE, 1),
+            float::is(b, lod, Relation::GT, 0.0),
+        );
+        let is_gather = operation.kind == ImageKind::Gather;
+        let (is_linear, axis_bits) = match is_gather {
+            true => ([blends, blends, Value::FALSE], b.uint(2)),
+            false => self.linear_axes(shape, minifies, blends),
+        };
+
+        let [mip_filter, reduction] =
+            [self.guest.sampler.mip_filter, self.guest.sampler.reduction].map(|it| self.field(it));
+        let (truncates, b) = (
+            self.field_is(self.guest.sampler.truncate_coordinates, Relation::NE, 0),
+            &mut self.w.b,
+        );
+        let tests = [
+            b.is(mip_filter, Relation::EQ, MipFilter::Linear.bits()),
+            b.is(last, Relation::NE, 0),
+            blends,
+        ];
+        let blends_levels = tests
+            .into_iter()
+            .fold(Value::from(!is_gather), |all, it| b.and(all, it));
+        let (raised, fraction) = (
+            float::with(b, Op::FAdd, bounded, 0.5),
+            b.apply(Op::Fract, [bounded]),
+        );
+        let level = b.select(blends_levels, bounded, raised);
+        let level = b.op(Op::FToU, Type::U32, [level]);
+        let has_levels = b.is(mip_filter, Relation::NE, MipFilter::None.bits());
+        let rounded = b.apply(Op::RoundEven, [address.layer]);
+        let layer = b.select(truncates, address.layer, rounded);
+        let layer = float::clamp(b, layer, 0.0, FAR);
+        let level_bit = b.bit(blends_levels);
+        let (bits, first) = (b.apply(Op::Add, [axis_bits, level_bit]), b.uint(1));
+        let start = [
+            (Reduction::Min, f32::INFINITY),
+            (Reduction::Max, f32::NEG_INFINITY),
+        ]
+        .into_iter()
+        .fold(Value::ZERO, |other, (kind, start)| {
+            let (is_so, start) = (
+                b.is(reduction, Relation::EQ, kind.bits()),
+                b.uint(start.to_bits()),
+            );
+            b.select(is_so, start, other)
+        });
+        let filter = Filter {
+            shape,
+            row,
+            position: address.position,
+            in_texels,
+            offset: address.offset,
+            reference: address.reference,
+            layer: b.op(Op::FToU, Type::U32, [layer]),
+            level: b.select(has_levels, level, Value::ZERO),
+            level_weight: b.select(blends_levels, fraction, zero),
+            is_linear,
+            axis_bits,
+            turns: b.apply(Op::Shl, [first, bits]),
+            result: [start; 4],
+        };
+        self.look_ups().filter = Some(filter);
+        None
+    }
+
+    /// Whether a sample filters each axis, and how many axes it may filter in any lane.
+    fn linear_axes(&mut self, shape: Shape, minifies: Value, blends: Value) -> ([Value; 3], Value) {
+        let [minifying, magnifying] = self
+            .guest
+            .sampler
+            .linear_bits()
+            .map(|it| self.field_is(it, Relation::NE, 0));
+        let [follows, across] = [MipFilter::None, MipFilter::Linear]
+            .map(|it| self.field_is(self.guest.sampler.z_filter, Relation::EQ, it.bits()));
+        let b = &mut self.w.b;
+        let within = b.select(minifies, minifying, magnifying);
+        let filters = [within, within, b.select(follows, within, across)];
+        let is_linear = [0, 1, 2].map(|axis| {
+            let can = b.and(blends, shape.axes[axis]);
+            b.and(can, filters[axis])
+        });
+        let any = [minifying, magnifying]
+            .into_iter()
+            .fold(across, |any, it| b.or(any, it));
+        let counts = [1, 2, 3].map(|it| b.uint(it));
+        let dimensions = shape.by_dimensions(b, counts);
+        (is_linear, b.select(any, dimensions, Value::ZERO))
+    }
+
+    /// The texel of one turn, and its weight.
+    fn any_tap(&mut self, filter: &Filter, turn: Value) -> (Spot, Value) {
+        let Filter { shape, .. } = *filter;
+        let (last, b) = (self.last_level_of(shape), &mut self.w.b);
+        let (step, corner) = (
+            b.apply(Op::Shr, [turn, filter.axis_bits]),
+            b.apply(Op::UField, [turn, Value::ZERO, filter.axis_bits]),
+        );
+        let (level, is_next) = (
+            b.apply(Op::Add, [filter.level, step]),
+            b.is(step, Relation::NE, 0),
+        );
+        let (level, mut weight) = (
+            b.apply(Op::UMin, [level, last]),
+            share(b, is_next, filter.level_weight),
+        );
+        let (sizes, first_sizes) = (self.size(shape, level), self.size(shape, Value::ZERO));
+        let modes = self.guest.sampler.address_modes().map(|it| self.field(it));
+        let (stays, last_layer) = (
+            self.field_is(self.guest.sampler.disable_cube_wrap, Relation::NE, 0),
+            self.last_layer_of(shape),
+        );
+
+        let b = &mut self.w.b;
+        let ([zero, half, one], clamp) = (
+            [0.0, 0.5, 1.0].map(|it| b.float(it)),
+            b.uint(AddressMode::ClampToEdge.bits()),
+        );
+        let modes = [0, 1, 2].map(|axis| {
+            let own = b.select(shape.axes[axis], modes[axis], clamp);
+            b.select(shape.is_cube, clamp, own)
+        });
+        let mut texels = [0, 1, 2].map(|axis| {
+            // The coordinates of a face run from 1 to 2.
+            let origin = b.select(shape.is_cube, one, zero);
+            let (along, size) = (
+                b.apply(Op::FSub, [filter.position[axis], origin]),
+                real(b, sizes[axis]),
+            );
+            let first = real(b, first_sizes[axis]);
+            let (ratio, is_first) = (
+                b.apply(Op::FDiv, [size, first]),
+                b.is(level, Relation::EQ, 0),
+            );
+            let ratio = b.select(is_first, one, ratio);
+            let scale = b.select(filter.in_texels, ratio, size);
+            let offset = b.signed_field(filter.offset, 8 * axis as u32, 6);
+            let (scaled, offset) = (
+                b.apply(Op::FMul, [along, scale]),
+                b.op(Op::SToF, Type::F32, [offset]),
+            );
+            let moved = b.apply(Op::FAdd, [scaled, offset]);
+
+            let [halves, mirrors] = [
+                AddressMode::ClampToHalfBorder,
+                AddressMode::MirrorOnceToHalfBorder,
+            ]
+            .map(|it| b.is(modes[axis], Relation::EQ, it.bits()));
+            let (is_near, far) = (b.or(halves, mirrors), b.float(FAR as f32));
+            let most = b.select(is_near, size, far);
+            let least = b.apply(Op::FNeg, [most]);
+            let least = b.select(halves, zero, least);
+            let (bounded, margin) = (
+                b.apply(Op::FClamp, [moved, least, most]),
+                b.select(filter.is_linear[axis], half, zero),
+            );
+            let centred = b.apply(Op::FSub, [bounded, margin]);
+            let (floor, fraction) = (b.apply(Op::Floor, [centred]), b.apply(Op::Fract, [centred]));
+            let (is_second, fraction) = (
+                is_set(b, corner, axis as u32),
+                b.select(filter.is_linear[axis], fraction, zero),
+            );
+            let own = share(b, is_second, fraction);
+            weight = b.apply(Op::FMul, [weight, own]);
+            let terms = [b.op(Op::FToS, Type::U32, [floor]), b.bit(is_second)];
+            b.apply(Op::Add, terms)
+        });
+
+        let face = b.with(Op::BitAnd, filter.layer, 7);
+        let face = b.with(Op::UMin, face, 5);
+        let [x, y, next_face] = across_edge(b, face, [texels[0], texels[1]], sizes[0]);
+        let outer = b.apply(Op::UMax, [texels[0], texels[1]]);
+        let tests = [
+            b.test(Op::UCmp(Relation::GE), outer, sizes[0]),
+            b.not(stays),
+        ];
+        let crosses = tests
+            .into_iter()
+            .fold(shape.is_cube, |all, it| b.and(all, it));
+        (texels[0], texels[1]) = (
+            b.select(crosses, x, texels[0]),
+            b.select(crosses, y, texels[1]),
+        );
+        let numbers = [
+            b.with(Op::Shr, filter.layer, 3),
+            b.with(Op::UDiv, last_layer, 6),
+        ];
+        let number = b.apply(Op::UMin, numbers);
+        let terms = [
+            b.with(Op::Mul, number, 6),
+            b.select(crosses, next_face, face),
+        ];
+        let of_cube = b.apply(Op::Add, terms);
+        let layer = b.select(shape.is_cube, of_cube, filter.layer);
+
+        let position = [0, 1, 2].map(|axis| wrap(b, modes[axis], texels[axis], sizes[axis]));
+        let in_range = (0..3).fold(Value::TRUE, |all, axis| {
+            let own = b.test(Op::UCmp(Relation::LT), position[axis], sizes[axis]);
+            b.and(all, own)
+        });
+        (
+            Spot {
+                position,
+                layer: b.apply(Op::UMin, [layer, last_layer]),
+                sample: Value::ZERO,
+                level,
+                in_range,
+            },
+            weight,
+        )
+    }
+
+    /// A texel or the border, after any comparison.
+    fn read_tap(&mut self, filter: &Filter, spot: &Spot) -> Texel {
+        let tests = [
+            self.field_is(self.guest.sampler.force_degamma, Relation::NE, 0),
+            self.field_is(
+                self.guest.image.number_format,
+                Relation::EQ,
+                NumberFormat::Unorm.bits(),
+            ),
+        ];
+        let forces_srgb = self.w.b.and(tests[0], tests[1]);
+        let texel = self.read_numbers(filter.row, Usage::Texels, spot, forces_srgb);
+        let [is_white, is_black] = [BorderColor::White, BorderColor::OpaqueBlack]
+            .map(|it| self.field_is(self.guest.sampler.border_color, Relation::EQ, it.bits()));
+        let b = &mut self.w.b;
+        let (format, is_opaque) = (filter.row.format(b), b.or(is_white, is_black));
+        let one = format.one(b);
+        let border = [is_white, is_white, is_white, is_opaque]
+            .map(|is_one| b.select(is_one, one, Value::ZERO));
+        let border = format.select(b, border, 4);
+        let texel: Texel = std::array::from_fn(|at| b.select(spot.in_range, texel[at], border[at]));
+        let Some(reference) = filter.reference else {
+            return texel;
+        };
+        let depth = b.cast(texel[0], Type::F32);
+        let passed = self.compare_depth(Handle::IN_REGISTERS, reference, depth);
+        [self.w.b.cast(passed, Type::U32); 4]
+    }
+
+    /// The body of the loop.
+    pub(super) fn add_tap(&mut self, image: &Image, operation: ImageOperation) {
+        let mut filter = self
+            .look_ups()
+            .filter
+            .expect("the general way comes before its taps");
+        let (turn, before) = (
+            self.phi(Type::U32, [Value::ZERO]),
+            filter.result.map(|it| self.phi(Type::U32, [it])),
+        );
+        self.w.b.set_uniform(turn, true);
+        let (spot, weight) = self.any_tap(&filter, turn);
+        let texel = self.read_tap(&filter, &spot);
+        let [takes_least, takes_most] = [Reduction::Min, Reduction::Max]
+            .map(|it| self.field_is(self.guest.sampler.reduction, Relation::EQ, it.bits()));
+
+        let b = &mut self.w.b;
+        filter.result = std::array::from_fn(|at| {
+            if operation.kind == ImageKind::Gather {
+                let is_this = b.is(turn, Relation::EQ, GATHER_ORDER[at] as u32);
+                return b.select(is_this, texel[moved(image).next().unwrap_or(0)], before[at]);
+            }
+            let [old, new] = [before[at], texel[at]].map(|it| b.cast(it, Type::F32));
+            let blended = b.apply(Op::Fma, [new, weight, old]);
+            let combined = [(takes_least, Op::FMin), (takes_most, Op::FMax)]
+                .into_iter()
+                .fold(blended, |other, (is_so, op)| {
+                    let own = b.apply(op, [old, new]);
+                    b.select(is_so, own, other)
+                });
+            // One texel alone keeps its bits, and an infinity that has no weight makes no NaN.
+            let (is_alone, counts) = (
+                float::is(b, weight, Relation::EQ, 1.0),
+                float::is(b, weight, Relation::GT, 0.0),
+            );
+            let combined = b.cast(combined, Type::U32);
+            let after = b.select(counts, combined, before[at]);
+            b.select(is_alone, texel[at], after)
+        });
+        let next = b.with(Op::Add, turn, 1);
+        for (phi, value) in before.into_iter().zip(filter.result).chain([(turn, next)]) {
+            b.args_mut(phi)[1] = value;
+        }
+        let goes_on = b.test(Op::UCmp(Relation::LT), next, filter.turns);
+        b.branch_on(goes_on);
+        self.look_ups().filter = Some(filter);
+    }
+
+    pub(super) fn leave_taps(&mut self) -> Texel {
+        let filter = self
+            .look_ups()
+            .filter
+            .take()
+            .expect("the general way comes before its taps");
+        filter.result.map(|it| {
+            let (value, b) = (self.phi(Type::U32, [it]), &mut self.w.b);
+            b.select(filter.row.is_found, value, Value::ZERO)
+        })
+    }
+}

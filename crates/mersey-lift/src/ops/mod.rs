@@ -1,0 +1,193 @@
+//! What each guest instruction means for a wave, as wave IR. The instructions through which a stage
+//! talks to the rest of the pipeline are in [`crate::stages`].
+
+pub(crate) mod alu;
+mod attribute;
+mod barrier;
+mod buffer;
+mod choice;
+mod control;
+mod corrections;
+mod data_share;
+mod denormals;
+mod dry_run;
+mod fence;
+mod flat;
+mod fork;
+pub(crate) mod format;
+mod image;
+mod indexed;
+mod lds;
+mod memory;
+mod misses;
+mod own_stores;
+mod paging;
+mod ring;
+mod scalar_load;
+
+use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Guest, Opcode, Sgpr};
+use mersey_interface::{Cause, Host, Options, Slot};
+use mersey_ir::{Diagnostics, Extent, Footprint, Module, Op, Relation, Type, Value};
+use mersey_resolve::{Lacking, State};
+use rustc_hash::FxHashSet;
+
+use self::alu::Alu;
+use self::alu::float::Floats;
+pub(crate) use self::corrections::{Corrections, Snaps};
+pub(crate) use self::dry_run::review_misses;
+use crate::cfg::{Chore, Program, Site, Test};
+use crate::registers::{Cell, Wave};
+
+/// One lifting of one program.
+pub(crate) struct Lifter<'a, 's> {
+    pub w: &'a mut Wave,
+    pub program: &'a Program,
+    pub guest: &'static Guest,
+    pub state: &'a mut State<'s>,
+    pub host: &'a Host,
+    pub options: &'a Options,
+    pub module: &'a mut Module,
+    pub footprints: &'a mut Vec<Footprint>,
+    pub approximations: &'a mut Diagnostics,
+    pub errors: Diagnostics,
+    pub floats: Floats,
+    pub memory: MemoryUse,
+    pub images: ImageUse,
+}
+
+/// What is known of the program's use of memory.
+#[derive(Default)]
+pub(crate) struct MemoryUse {
+    /// It has a list of misses, and so a dry run.
+    pub can_miss: bool,
+    /// It may store to memory that is no ring, and a store that outlives it has been lifted.
+    pub is_written: bool,
+    pub has_effects: bool,
+    /// The instructions that a fence comes before, in order.
+    pub fences: Vec<u32>,
+    /// The loaded values whose words the CPU has too.
+    pub resolved: Vec<(Value, Slot)>,
+    /// The bytes that each lane has in a row of spilled registers, once one is seen.
+    spill_step: Option<u32>,
+    /// What the program stores to, once that is needed.
+    stored: Option<Vec<Extent>>,
+    stores_to_heap: Option<bool>,
+}
+
+/// The same for images.
+#[derive(Default)]
+pub(crate) struct ImageUse {
+    /// The samples that have a general way.
+    pub filtered: FxHashSet<u32>,
+    uses: image::Uses,
+    look_ups: Option<Box<image::LookUps>>,
+    lacking: Option<Lacking>,
+    /// The instruction being lifted makes values that a null image would not give.
+    invents_values: bool,
+}
+
+impl<'a> Lifter<'a, '_> {
+    pub fn alu(&mut self, opcode: Opcode) -> Alu<'_> {
+        Alu::new(self.w, &mut self.floats, opcode)
+    }
+
+    pub fn chore(&mut self, chore: Chore) {
+        let (cell, number) = match chore {
+            Chore::Select(entry) => (Cell::SELECTOR, entry),
+            Chore::Pause(stretch) => (Cell::STRETCH, stretch),
+            Chore::LookUp(origin, part) => {
+                self.w.b.set_origin(origin);
+                return self
+                    .unless_skipped(&self.site().instruction, |it| it.go_on_with_look_up(part));
+            }
+        };
+        let number = self.w.b.uint(number);
+        self.w.set_cell(cell, number);
+    }
+
+    /// Ends the block with a branch. Its condition is never a negation, so that a vote is plain to
+    /// see and its first edge is the one for "some lane".
+    pub fn branch(&mut self, test: Test) {
+        use BranchCondition::{Execnz, Execz, Scc0, Vccnz, Vccz};
+        let is_below = |w: &mut Wave, cell, bound| {
+            let number = w.cell(cell, Type::U32);
+            w.b.is(number, Relation::LT, bound)
+        };
+        let condition = match test {
+            Test::Guest(Vccz | Vccnz) => self.w.is_zero(Sgpr::VCC_LO),
+            Test::Guest(Execz | Execnz) => self.w.is_zero(Sgpr::EXEC_LO),
+            Test::Guest(_) => self.w.scc(),
+            Test::SelectorBelow(bound) => is_below(self.w, Cell::SELECTOR, bound),
+            Test::StretchBelow(bound) => is_below(self.w, Cell::STRETCH, bound),
+            Test::Leaps => self.w.cell(Cell::LEAPS, Type::Bool),
+            Test::ResumesAt(location) => self.resumes_at(location),
+            Test::Meeting => self.meet(),
+            Test::OfLookUp => return,
+        };
+        let (block, b) = (self.w.b.block(), &mut self.w.b);
+        let negated = b.made_by(condition, Op::Not).map(|[inner, _]| inner);
+        b.set_condition(block, negated.unwrap_or(condition));
+        if negated.is_some() != matches!(test, Test::Guest(Scc0 | Vccnz | Execnz)) {
+            b.swap_edges(block);
+        }
+    }
+
+    pub fn instruction(&mut self, site: &Site) {
+        let instruction = &site.instruction;
+        let opcode = instruction.opcode;
+        match (&instruction.fields, opcode.family()) {
+            (Fields::VectorAlu(alu), _) => {
+                if matches!(alu.src[0], gcn::Operand::LdsDirect) {
+                    self.w.lds_direct = self.read_lds_directly();
+                }
+                let is_indexed = matches!(
+                    opcode,
+                    Opcode::VMovreldB32 | Opcode::VMovrelsB32 | Opcode::VMovrelsdB32
+                );
+                match alu.vdst {
+                    Some(dst) if is_indexed => self.move_indexed(opcode, dst, alu),
+                    _ if self.alu(opcode).run(alu) => {}
+                    _ => self.unsupported("no rule for this opcode"),
+                }
+            }
+            (Fields::ScalarAlu(alu), _) => {
+                let is_lifted =
+                    self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, site.location);
+                if !is_lifted {
+                    self.unsupported("it is for traps or for debugging");
+                }
+            }
+            (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => self.scalar_load(load, kind),
+            (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
+            (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
+            (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
+            (Fields::Image(image), _) if image.a16 || image.d16 => {
+                self.unsupported("its address or data have 16-bit components")
+            }
+            (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
+            _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
+            // What is left invalidates caches, and has become a fence.
+            _ => {}
+        }
+    }
+
+    /// The instruction being lifted.
+    fn site(&self) -> &'a Site {
+        &self.program.sites[self.w.b.origin() as usize]
+    }
+
+    pub fn fail(&mut self, cause: Cause, message: &str) {
+        self.errors.note(self.w.b.origin(), cause, message);
+    }
+
+    pub fn unsupported(&mut self, reason: &str) {
+        self.fail(
+            Cause::UnsupportedInstruction,
+            &format!("not translated: {reason}"),
+        );
+    }
+
+    pub fn approximate(&mut self, cause: Cause, message: &str) {
+        self.approximations.note(self.w.b.origin(), cause, message);
+    }
+}

@@ -1,0 +1,79 @@
+//! Reads that may have to see what the shader itself has stored, through another descriptor.
+//!
+//! Two buffers are the same memory on the host, and so are two storage views of an image. But a
+//! buffer and an image are separate objects, and Vulkan does not show a store to a sampler.
+
+use mersey_interface::Cause;
+use mersey_ir::{Address, Aliasing, Extent, Overlap, Region, Size};
+use smallvec::SmallVec;
+
+use super::Lifter;
+use crate::cfg::writes_memory;
+
+impl Lifter<'_, '_> {
+    /// The extents that the shader may have stored to by now, of those that `count`, and that
+    /// overlap what this instruction `reads`.
+    fn stores_among(&mut self, reads: Extent, counts: fn(Extent) -> bool) -> SmallVec<[Extent; 2]> {
+        if !self.site().is_late {
+            return SmallVec::new();
+        }
+        let stored = self.stored_extents().iter().copied();
+        let mut candidates = SmallVec::from_iter(stored.filter(|&it| counts(it)));
+        candidates.retain(|it| self.state.overlap(*it, reads) != Overlap::Apart);
+        candidates
+    }
+
+    /// All that the program stores to through descriptors that the CPU finds.
+    pub(super) fn stored_extents(&mut self) -> &[Extent] {
+        let program = self.program;
+        self.memory
+            .stored
+            .get_or_insert_with(|| program.declared_extents(&program.global_stores(self.state)))
+    }
+
+    pub(super) fn stores_before(&mut self, reads: Extent) -> SmallVec<[Extent; 2]> {
+        self.stores_among(reads, |_| true)
+    }
+
+    pub(super) fn report_unseen_store(&mut self) {
+        let message = "it may read what the shader has stored, and on the host a store to a buffer \
+                       reaches only buffers, and one to an image only loads from images";
+        self.approximate(Cause::Ordering, message);
+    }
+
+    pub(super) fn check_buffer_sees_stores(&mut self, reads: Extent) {
+        if !self.stores_among(reads, Extent::is_image).is_empty() {
+            self.report_unseen_store();
+        }
+    }
+
+    /// Notes a sample of an image, which is one of the heap if it has no extent.
+    pub(super) fn note_sample(&mut self, reads: Option<Extent>) {
+        self.touch(
+            reads.map_or(Region::Heap, Region::Bound),
+            Address::Unknown,
+            Size::ONE,
+        );
+        let follows_store = match reads {
+            Some(reads) => !self.stores_before(reads).is_empty() || self.follows_store_to_heap(),
+            None => self.site().is_late && self.program.writes_images,
+        };
+        if follows_store {
+            self.report_unseen_store();
+        }
+    }
+
+    /// Whether the shader may by now have stored to an image that could be any.
+    pub(super) fn follows_store_to_heap(&mut self) -> bool {
+        let program = self.program;
+        let stores = |at: u32| {
+            program.looks_up(at) && writes_memory(program.sites[at as usize].instruction.opcode)
+        };
+        program.picks_images
+            && self.site().is_late
+            && *self
+                .memory
+                .stores_to_heap
+                .get_or_insert_with(|| (0..program.sites.len() as u32).any(stores))
+    }
+}

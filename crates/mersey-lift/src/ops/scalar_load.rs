@@ -1,0 +1,155 @@
+//! Scalar loads: words that the CPU has resolved, uniform buffers, and any other memory.
+
+use mersey_gcn::{
+    self as gcn, DescriptorKind, Field, Operand, ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset,
+};
+use mersey_interface::{Constant, Resource, Slot};
+use mersey_ir::{
+    Address, Builder, Caching, Extent, Op, Region, Relation, Size, Type, UNIFORM_DWORDS, Value,
+    wide,
+};
+
+use super::Lifter;
+use super::buffer::{Descriptor, Terms};
+use crate::registers::{Cell, Def, Recipe};
+
+/// A V# as a scalar load sees it: a plain run of bytes.
+fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
+    let (address, stride) = (
+        (1 << stride.low) - 1,
+        b.field(high, stride.low, stride.width()),
+    );
+    let unit = b.with(Op::UMax, stride, 1);
+    let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
+    let (overflows, all) = (b.is(excess, Relation::NE, 0), b.uint(u32::MAX));
+    [
+        low,
+        b.with(Op::BitAnd, high, address),
+        b.select(overflows, all, bytes),
+        Value::ZERO,
+    ]
+}
+
+impl Lifter<'_, '_> {
+    /// Runs a scalar load at a constant offset from a uniform buffer, if it can. That is the host's
+    /// fastest memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a
+    /// copy, which would not see the shader's own stores.
+    fn load_uniforms(&mut self, load: &ScalarMemory, slot: Slot, count: u8) -> Option<()> {
+        let first = match load.offset {
+            ScalarOffset::Dwords(first) => first,
+            ScalarOffset::Bytes(sgpr) => {
+                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                self.w.b.as_constant(bytes)? / 4
+            }
+        };
+        let resource = Resource::uniform_buffer(slot, 0);
+        let declared = &self.module.resources;
+        let others = declared.iter().filter(
+            |&&it| matches!(it, Resource::UniformBuffer { descriptor, .. } if descriptor != slot),
+        );
+        // One is kept for the constants.
+        let allowed = self.options.layout[self.module.stage].uniform_buffers as usize;
+        let has_room = others.count() + 1 < allowed;
+        if self.memory.is_written || first > UNIFORM_DWORDS - u32::from(count) || !has_room {
+            return None;
+        }
+        let buffer = self.module.declare(resource);
+        for at in 0..count {
+            let recipe = Recipe::Uniform(buffer, first as u16 + u16::from(at));
+            self.w.set_later(Cell::sgpr(load.sdst.plus(at)), recipe);
+        }
+        Some(())
+    }
+
+    pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
+        // The CPU reads the buffers of a program with rings only in case they hold a stride.
+        let is_flattened = kind.base == ScalarBase::Pointer || !self.program.has_rings();
+        if let Some(first) = self.site().words.filter(|_| is_flattened) {
+            for at in 0..kind.dwords {
+                let word = Def::word(Slot(first.0 + u32::from(at)));
+                self.w.set(Cell::sgpr(load.sdst.plus(at)), word);
+            }
+            return;
+        }
+        let (count, is_buffer) = (kind.dwords, kind.base == ScalarBase::Buffer);
+        if let Some(slot) = self.site().descriptor {
+            self.load_scalars(load, Some(Descriptor::Resolved(slot)), count);
+            for (at, word) in (0..count).zip(self.site().words.into_iter().flat_map(|it| it.0..)) {
+                let value = self.w.cell(Cell::sgpr(load.sdst.plus(at)), Type::U32);
+                self.memory.resolved.push((value, Slot(word)));
+            }
+        } else if let Some(cases) = is_buffer
+            .then(|| self.cases(DescriptorKind::Buffer))
+            .flatten()
+        {
+            let lift = |it: &mut Self, slot| {
+                it.load_scalars(load, Some(Descriptor::Resolved(slot)), count)
+            };
+            self.scalar_cases(&cases, (load.sdst, count), lift);
+        } else {
+            let descriptor = is_buffer.then(|| self.computed(load.base));
+            self.load_scalars(load, descriptor, count);
+        }
+    }
+
+    /// Runs a scalar load through a V#, or else through a pointer.
+    fn load_scalars(&mut self, load: &ScalarMemory, descriptor: Option<Descriptor>, count: u8) {
+        if let Some(Descriptor::Resolved(slot)) = descriptor
+            && self.load_uniforms(load, slot, count).is_some()
+        {
+            return;
+        }
+        let offset = match load.offset {
+            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
+            ScalarOffset::Bytes(sgpr) => {
+                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                self.w.b.with(Op::BitAnd, bytes, !3)
+            }
+        };
+        let size = Size::in_memory(4 * count);
+        let places = match descriptor {
+            None => {
+                let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
+                let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+                if count > 1 {
+                    self.touch_raw(address, size);
+                    for (value, at) in self.load_run(address, count).into_iter().zip(0..) {
+                        self.w.set_scalar(load.sdst.plus(at), value);
+                    }
+                    return;
+                }
+                self.raw_places(address, size)
+            }
+            Some(Descriptor::Resolved(slot)) => {
+                let extent = Extent::records(slot);
+                self.check_buffer_sees_stores(extent);
+                self.touch(
+                    Region::Bound(extent),
+                    Address::Bytes([offset, Value::ZERO]),
+                    size,
+                );
+                let (skip, bytes) = (
+                    self.dword_skip(slot),
+                    self.size_to_check(Constant::BufferBytes(slot), true),
+                );
+                self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
+            }
+            Some(Descriptor::Computed(words)) => {
+                let address = Terms {
+                    index: None,
+                    offset,
+                    scalar_offset: Value::ZERO,
+                };
+                let words = as_bytes(&mut self.w.b, self.guest.buffer.stride, words);
+                (0..count)
+                    .map(|at| self.computed_place(words, address, at))
+                    .collect()
+            }
+        };
+        for (place, at) in places.into_iter().zip(0..) {
+            let op = Op::Load(place.space, Caching::Cached);
+            let value = self.w.b.op(op, Type::U32, [place.in_range, place.address]);
+            self.w.set_scalar(load.sdst.plus(at), value);
+        }
+    }
+}

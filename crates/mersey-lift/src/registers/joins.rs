@@ -1,0 +1,131 @@
+//! Carries the registers from block to block, and makes the phis.
+//!
+//! The graph and the registers that each loop writes are known before lifting starts. So a cell
+//! becomes a *join* just where its defs differ, where a loop that writes it is entered, and where
+//! one is left. As in Braun et al., "Simple and Efficient Construction of SSA Form", a phi is made
+//! only if it is read; unlike there, nothing is searched for and hardly any phi is trivial.
+//!
+//! Since the ways out of a loop have joins, a value that changes in a loop is used outside it only
+//! through a phi. The proof of the lane form relies on that.
+
+use mersey_ir::{Block, EntityRef, Loops, Op, Type, Value};
+
+use super::def::Kind;
+use super::{Cell, Def, Wave};
+use crate::cfg::Program;
+
+impl Wave {
+    /// Starts lifting `block`. All blocks before it have been left.
+    pub fn enter(&mut self, program: &Program, loops: &Loops, block: Block) {
+        self.b.switch_to(block);
+        self.exec = Value::NONE;
+        let width = self.width;
+        let cells = &mut self.cells[..width];
+        let join = |cell: usize| Def::new(Kind::Join((block.index() * width + cell) as u32));
+        let preds = &self.b[block].preds;
+        let forward = || preds.iter().copied().filter(|&pred| pred < block);
+
+        for (at, pred) in forward().enumerate() {
+            let arriving = &self.exits[pred.index() * width..][..width];
+            if at == 0 {
+                cells.copy_from_slice(arriving);
+                continue;
+            }
+            let groups = cells
+                .as_chunks_mut::<8>()
+                .0
+                .iter_mut()
+                .zip(arriving.as_chunks::<8>().0);
+            for (group, (ours, theirs)) in groups.enumerate().filter(|(_, (a, b))| *a != *b) {
+                for (at, (ours, &theirs)) in ours.iter_mut().zip(theirs).enumerate() {
+                    if *ours != theirs {
+                        *ours = join(8 * group + at).hinted_by(*ours).hinted_by(theirs);
+                    }
+                }
+            }
+        }
+
+        let left = forward().filter_map(|pred| loops.outermost_left(pred, block));
+        for header in left.chain([block]) {
+            if let Some((_, set)) = program.nodes[header.index()].heads {
+                for cell in program.loop_writes.iter(set) {
+                    cells[cell] = join(cell).hinted_by(cells[cell]);
+                }
+            }
+        }
+    }
+
+    /// Ends the block being lifted.
+    pub fn leave(&mut self, program: &Program) {
+        self.exits
+            .reserve_exact(program.nodes.len() * self.width - self.exits.len());
+        self.exits.extend_from_slice(&self.cells[..self.width]);
+    }
+
+    fn join_at(&self, index: u32) -> (Block, Cell) {
+        (
+            Block::new(index as usize / self.width),
+            Cell(index as usize % self.width),
+        )
+    }
+
+    /// The phi for the join `low`, or for the mask whose halves are the joins `low` and `high`.
+    pub(super) fn phi(&mut self, index: u32, low: Def, high: Def, ty: Type) -> Value {
+        let (block, cell) = self.join_at(index);
+        *self.phis.entry((low, high)).or_insert_with(|| {
+            let phi = self.b.phi(block, ty);
+            self.b
+                .set_uniform(phi, high == Def::BLANK && !cell.is_vgpr(self.vgprs));
+            self.unfilled.push((phi, low, high));
+            phi
+        })
+    }
+
+    /// The phi for a mask, if its halves are joins of one block.
+    pub(super) fn mask_phi(&mut self, low: Def, high: Def) -> Option<Value> {
+        let (Kind::Join(first), Kind::Join(second)) = (low.kind(), high.kind()) else {
+            return None;
+        };
+        (self.join_at(first).0 == self.join_at(second).0)
+            .then(|| self.phi(first, low, high, Type::Bool))
+    }
+
+    /// Gives every phi its arguments, which may make more phis. Every block has been left.
+    pub fn seal(&mut self) {
+        while let Some((phi, low, high)) = self.unfilled.pop() {
+            let inst = self.b[phi];
+            self.b.set_origin(inst.origin);
+            for at in 0..self.b[inst.block].preds.len() {
+                self.b.switch_to(self.b[inst.block].preds[at]);
+                let low = self.leaving(low);
+                let arg = match high {
+                    Def::BLANK => self.value(low, inst.ty),
+                    _ => {
+                        let high = self.leaving(high);
+                        self.mask_of(low, high)
+                    }
+                };
+                self.b.args_mut(phi)[at] = arg;
+            }
+        }
+    }
+
+    /// What the cell of a join holds at the end of the builder's block.
+    fn leaving(&mut self, join: Def) -> Def {
+        let Kind::Join(index) = join.kind() else {
+            return join;
+        };
+        let (row, (_, cell)) = (self.b.block().index() * self.width, self.join_at(index));
+        match (
+            self.exits[row + cell.0],
+            cell.parked_in(&self.parking, self.vgprs),
+        ) {
+            (Def::BLANK, Some((vgpr, lane))) => {
+                let vector = self.value(self.exits[row + Cell::vgpr(vgpr).0], Type::U32);
+                let value = self.b.with(Op::ReadLane, vector, lane);
+                self.hold(value)
+            }
+            (def, _) => def,
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The registers of a wave, as SSA values.
+//!
+//! Registers have no type, and most of what an instruction writes is never read: a carry, `SCC`,
+//! the lanes that a write under `EXEC` leaves alone. So a cell holds a [`Def`], which often only
+//! says how its value could be made. The value is made when it is read, with the type that the
+//! reader wants, in the block where it was written.
+//!
+//! A write to a VGPR is kept as `(value, mask, previous)`. A read under the same or a narrower mask
+//! takes `value`; only a read under a wider one makes the select.
+
+mod def;
+mod joins;
+mod masks;
+mod parking;
+pub(crate) mod read;
+mod recipe;
+mod writes;
+
+use mersey_gcn::{Operand, Sgpr, Vgpr};
+use mersey_interface::Slot;
+use mersey_ir::{Builder, Type, Value, wide};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use self::def::{Cell, Def, Half, Kind};
+use self::def::{MAX_PARKING, MAX_WIDTH};
+use self::read::{Nesting, RECENT_MASKS};
+use self::recipe::Deferred;
+pub(crate) use self::recipe::Recipe;
+pub(crate) use self::writes::survey_writes;
+use crate::cfg::{Location, Program};
+
+#[derive(Debug)]
+pub(crate) struct Wave {
+    pub b: Builder,
+    /// A write under this mask reaches every lane that there is.
+    pub whole: Value,
+    /// What the operand `lds_direct` of the instruction being lifted reads.
+    pub lds_direct: Value,
+    cells: Box<[Def; MAX_WIDTH]>,
+    /// The slot of the first word of user data.
+    first_slot: u32,
+    width: usize,
+    vgprs: usize,
+    parking: SmallVec<[Vgpr; MAX_PARKING]>,
+    /// What a parking cell holds when no scalar is parked in it.
+    blank: Def,
+    /// `EXEC` as a mask, if it has been read since it was written.
+    exec: Value,
+    deferred: Vec<Deferred>,
+    /// Pairs of masks that were compared lately. Most are again.
+    nestings: [([Value; 2], Nesting); RECENT_MASKS],
+    /// The writes that one read must merge.
+    chain: Vec<u32>,
+    /// The cells at the end of each block.
+    exits: Vec<Def>,
+    /// The phi for a join, or for a pair of joins that are a mask.
+    phis: FxHashMap<(Def, Def), Value>,
+    unfilled: Vec<(Value, Def, Def)>,
+}
+
+impl Default for Wave {
+    fn default() -> Self {
+        Self {
+            b: Builder::default(),
+            whole: Value::TRUE,
+            lds_direct: Value::NONE,
+            cells: Box::new([Def::BLANK; MAX_WIDTH]),
+            first_slot: 0,
+            width: 0,
+            vgprs: 0,
+            parking: SmallVec::new(),
+            blank: Def::BLANK,
+            exec: Value::NONE,
+            deferred: Vec::new(),
+            chain: Vec::new(),
+            nestings: Default::default(),
+            exits: Vec::new(),
+            phis: FxHashMap::default(),
+            unfilled: Vec::new(),
+        }
+    }
+}
+
+impl Wave {
+    /// Makes every register of `program` hold `blank`.
+    pub fn reset(&mut self, program: &Program, blank: Def) {
+        self.whole = Value::TRUE;
+        self.width = Cell::width(program);
+        self.first_slot = program.plan.first.0;
+        self.vgprs = program.vgprs;
+        self.parking.clone_from(&program.parking);
+        self.blank = blank;
+        self.exec = Value::NONE;
+        self.cells[..self.width].fill(blank);
+        self.deferred.clear();
+        self.nestings = Default::default();
+        self.exits.clear();
+        self.phis.clear();
+    }
+
+    pub fn load_user_data(&mut self, count: u8) {
+        (0..count).for_each(|at| self.set(Cell::sgpr(Sgpr(at)), self.root(at)));
+    }
+
+    /// A word of user data, or of the program's address.
+    fn root(&self, number: u8) -> Def {
+        Def::word(Slot(self.first_slot + u32::from(number)))
+    }
+
+    pub fn cells_mut(&mut self) -> &mut [Def] {
+        self.exec = Value::NONE;
+        &mut self.cells[..self.width]
+    }
+
+    #[inline]
+    pub fn get(&self, cell: Cell) -> Def {
+        self.cells[cell.0]
+    }
+
+    #[inline]
+    pub fn set(&mut self, cell: Cell, def: Def) {
+        if cell.0 | 1 == Sgpr::EXEC_HI.index() {
+            self.exec = Value::NONE;
+        }
+        self.cells[cell.0] = def;
+    }
+
+    /// The def that holds a value.
+    #[inline]
+    pub fn hold(&self, value: Value) -> Def {
+        let def = Def::new(Kind::Value(value));
+        if self.b.ty(value) == Type::F32 {
+            def.as_float()
+        } else {
+            def
+        }
+    }
+
+    #[inline]
+    pub fn set_scalar(&mut self, sgpr: Sgpr, value: Value) {
+        self.set_cell(Cell::sgpr(sgpr), value);
+    }
+
+    pub fn set_pair(&mut self, first: Sgpr, [low, high]: [Value; 2]) {
+        self.set_scalar(first, low);
+        self.set_scalar(first.plus(1), high);
+    }
+
+    pub fn set_scc_later(&mut self, recipe: Recipe) {
+        self.set_later(Cell::SCC, recipe);
+    }
+
+    #[inline]
+    pub fn set_later(&mut self, cell: Cell, recipe: Recipe) {
+        let index = self.defer(recipe);
+        self.set(cell, Def::new(Kind::Deferred(index)));
+    }
+
+    /// Writes a VGPR in the active lanes.
+    #[inline]
+    pub fn set_vector(&mut self, vgpr: Vgpr, value: Value) {
+        let exec = self.exec();
+        self.write_lanes(vgpr, self.hold(value), exec);
+    }
+
+    /// Writes a VGPR in the lanes of `mask`.
+    #[inline]
+    pub fn write_lanes(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
+        if self.parks_scalars() {
+            self.unpark(vgpr);
+        }
+        self.merge_into(vgpr, value, mask);
+    }
+
+    #[inline]
+    fn merge_into(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
+        let cell = Cell::vgpr(vgpr);
+        if mask == self.whole || mask == Value::TRUE {
+            return self.cells[cell.0] = value;
+        }
+        let mut previous = self.cells[cell.0];
+        if let Some((_, covered, older)) = self.as_write(previous)
+            && covered == mask
+        {
+            previous = older;
+        }
+        let index = self.defer(Recipe::Write {
+            value,
+            mask,
+            previous,
+        });
+        self.cells[cell.0] = Def::new(Kind::Deferred(index)).hinted_by(value);
+    }
+
+    /// The mask of active lanes.
+    #[inline(always)]
+    pub fn exec(&mut self) -> Value {
+        if self.exec == Value::NONE {
+            self.exec = self.mask(Operand::Sgpr(Sgpr::EXEC_LO));
+        }
+        self.exec
+    }
+
+    pub fn scc(&mut self) -> Value {
+        self.cell(Cell::SCC, Type::Bool)
+    }
+
+    /// The value of a cell in all lanes.
+    pub fn cell(&mut self, cell: Cell, ty: Type) -> Value {
+        self.value(self.get(cell), ty)
+    }
+
+    #[inline]
+    pub fn set_cell(&mut self, cell: Cell, value: Value) {
+        self.set(cell, self.hold(value));
+    }
+
+    /// Copies what an operand holds into the lanes of `mask` of a VGPR.
+    pub fn copy(&mut self, to: Vgpr, mut from: Def, mask: Value) {
+        // The value of a write is never itself a write, so that making one never recurses.
+        if self.as_write(from).is_some() {
+            let value = self.value(
+                from,
+                if from.seems_float() {
+                    Type::F32
+                } else {
+                    Type::U32
+                },
+            );
+            from = self.hold(value);
+        }
+        self.write_lanes(to, from, mask);
+    }
+
+    /// The address of a place in the code, low dword first.
+    pub fn address_of(&mut self, Location { base, offset }: Location) -> [Value; 2] {
+        let base = [base, base + 1].map(|slot| self.value(self.root(slot), Type::U32));
+        let offset = [offset, offset >> 31].map(|half| self.b.uint(half as u32));
+        wide::add(&mut self.b, base, offset)
+    }
+}

@@ -1,0 +1,303 @@
+//! Rebuilds wave IR with the host's inputs and outputs in place of its accesses to rings.
+
+use mersey_gcn::{Register, Ring, Role, Stage, fields};
+use mersey_interface::{Cause, Features, Host, Stream};
+use mersey_ir::{
+    Array, Block, Builder, Diagnostics, Graph, Input, Level, Module, Op, Output, Port, Relation,
+    Space, Table, Type, Value,
+};
+use mersey_resolve::State;
+
+use super::addresses::{Access, Numbers};
+use super::layout::{patch_size, stream_dwords};
+use super::links::Links;
+use super::ranges::{Cell, Home, Touched, Vertex};
+use super::survey::Rings;
+use crate::cfg::Program;
+
+pub(crate) struct Linker<'a, 's> {
+    pub module: &'a mut Module,
+    pub approximations: &'a mut Diagnostics,
+    pub errors: &'a mut Diagnostics,
+    pub program: &'a Program,
+    pub state: &'a mut State<'s>,
+    pub host: &'a Host,
+    pub links: Links<'a>,
+    pub rings: &'a Rings,
+    /// A bit for each port that is written somewhere.
+    pub written: u128,
+}
+
+impl Linker<'_, '_> {
+    /// Builds the linked form of a function in `b`, and gives what each of its values has become.
+    pub fn run(mut self, wave: Graph<'_>, b: &mut Builder) -> Table<Value, Value> {
+        b.reset(Level::Wave, wave.function.lanes(), 0);
+        self.open_rings(b);
+        let values = b.append(wave, 0, |b, value, args| match wave.function[value].op {
+            Op::Load(Space::Ring, _) | Op::Store(Space::Ring) => {
+                Some(match self.rings.access(value) {
+                    Some(access) => self.access(b, access, args),
+                    None => Value::ZERO,
+                })
+            }
+            Op::Input(Input::RingVertex) if self.program.role != Role::Copy => Some(Value::ZERO),
+            // The lifter had to read it before it knew as what.
+            op @ Op::Uniform(..) if wave.schedule.is_only_cast(value) => {
+                Some(b.op(op, Type::F32, []))
+            }
+            _ => None,
+        });
+        if matches!(self.program.stage, Stage::Ls | Stage::Es) {
+            b.switch_to(Block::ENTRY);
+            let missing = self.links.consumed_ports().unwrap_or(0) & !self.written;
+            for dword in (0..Port::COUNT).filter(|dword| missing >> dword & 1 != 0) {
+                self.store_to_port(
+                    b,
+                    Port::of_vertex(dword),
+                    [Value::TRUE, Value::ZERO, Value::ZERO],
+                );
+            }
+        }
+        values
+    }
+
+    fn access(
+        &mut self,
+        b: &mut Builder,
+        access: &Access,
+        [lanes, address, value, _]: [Value; 4],
+    ) -> Value {
+        let dword = b.with(Op::Shr, address, access.unit.ilog2());
+        if access.ring == Ring::GsVs {
+            let dwords = self.state.field(fields::GSVS_RING_ITEMSIZE).max(1);
+            self.module.reserve(Array::Vertices, dwords);
+            let (space, index) = (
+                Space::Private(Array::Vertices),
+                b.with(Op::Sub, dword, self.rings.first_vertex),
+            );
+            let exists = b.is(index, Relation::LT, dwords);
+            if !access.is_store {
+                return b.load(space, [exists, index]);
+            }
+            let lanes = b.and(lanes, exists);
+            b.effect(Op::Store(space), [lanes, index, value]);
+        } else if access.is_store {
+            self.write_cells(b, access, [lanes, dword, value]);
+        } else {
+            return self.read_cells(
+                b,
+                &self.rings.readable.reach(access.ring, &access.threads),
+                dword,
+            );
+        }
+        Value::NONE
+    }
+
+    fn write_cells(&mut self, b: &mut Builder, access: &Access, [exec, dword, value]: [Value; 3]) {
+        let is_hull = self.program.role == Role::Hull;
+        let threads = if is_hull {
+            &access.threads[..]
+        } else {
+            &access.threads[..1]
+        };
+        let reach = self.rings.writable.reach(access.ring, threads);
+        if is_hull
+            && threads
+                .iter()
+                .any(|it| matches!(it, Numbers::Spaced { .. }))
+        {
+            let message =
+                "its address has no bound, so it only reaches what other stores of its thread do";
+            self.approximations
+                .note(b.origin(), Cause::UnsupportedInstruction, message);
+        }
+        if reach.cells.is_empty()
+            && matches!(self.program.stage, Stage::Ls | Stage::Es)
+            && threads != [Numbers::NONE]
+        {
+            self.errors.note(
+                b.origin(),
+                Cause::Limit,
+                "a vertex has more than 128 dwords",
+            );
+        }
+        for &(cell, _) in &reach.cells {
+            let is_own = is_hull && matches!(cell.home, Home::Output(port) if !port.is_patch);
+            let [vertex, is_here] = find_vertex(
+                b,
+                cell,
+                if is_own {
+                    Vertex::Own
+                } else {
+                    Vertex::Fixed(0)
+                },
+                dword,
+            );
+            let lanes = if reach.is_open {
+                b.and(exec, is_here)
+            } else {
+                exec
+            };
+            match cell.home {
+                Home::Output(port) if self.is_wanted(port) => {
+                    self.store_to_port(b, port, [lanes, vertex, value])
+                }
+                Home::Export(output) => self.export(b, output, lanes, value),
+                _ => {}
+            }
+        }
+    }
+
+    fn store_to_port(&mut self, b: &mut Builder, port: Port, args: [Value; 3]) {
+        self.check_port(b, port);
+        self.written |= 1u128.checked_shl(port.dword.into()).unwrap_or(0);
+        b.effect(Op::Store(Space::Output(port)), args);
+    }
+
+    /// Exports a dword that is stored to a stream-out buffer, or to the buffer of factors.
+    fn export(&mut self, b: &mut Builder, output: Output, lanes: Value, mut value: Value) {
+        /// The tessellator's own bound on a factor.
+        const MAX_FACTOR: f32 = 64.0;
+        if let Output::TessFactor(_) = output {
+            value = b.cast(value, Type::F32);
+            let most = f32::from_bits(self.state.bits(Register::VGT_HOS_MAX_TESS_LEVEL.whole()));
+            if (1.0..MAX_FACTOR).contains(&most) {
+                let most = b.float(most);
+                let is_above = b.test(Op::FCmp(Relation::GT), value, most);
+                value = b.select(is_above, most, value);
+            }
+        } else if self.module.streams.is_empty() {
+            return;
+        }
+        b.effect(Op::Export(output), [lanes, value]);
+    }
+
+    fn check_port(&mut self, b: &Builder, port: Port) {
+        if port.dword >= Port::COUNT {
+            self.errors.note(
+                b.origin(),
+                Cause::Limit,
+                "more than 128 dwords pass between the stages of tessellation",
+            );
+        }
+    }
+
+    fn read_cells(&mut self, b: &mut Builder, reach: &Touched, dword: Value) -> Value {
+        let mut value = Value::ZERO;
+        for &(cell, vertex) in reach.cells.iter().rev() {
+            let (space, port) = match cell.home {
+                Home::Input(port) => (Space::Input(port), port),
+                Home::Output(port) => (Space::Output(port), port),
+                Home::Export(_) => continue,
+            };
+            self.check_port(b, port);
+            let [vertex, is_here] = find_vertex(b, cell, vertex, dword);
+            let loaded = b.load(space, [Value::TRUE, vertex]);
+            value = if reach.is_open {
+                b.select(is_here, loaded, value)
+            } else {
+                loaded
+            };
+        }
+        value
+    }
+
+    /// Whether anything may read an output.
+    fn is_wanted(&self, port: Port) -> bool {
+        let wanted = self
+            .links
+            .consumed_ports()
+            .map(|consumed| consumed | self.rings.read_back);
+        wanted.is_none_or(|wanted| {
+            wanted
+                .checked_shr(port.dword.into())
+                .is_some_and(|it| it & 1 != 0)
+        })
+    }
+
+    /// Declares what the rings need. It comes before any instruction.
+    fn open_rings(&mut self, b: &mut Builder) {
+        let rings = self.rings;
+        if rings.is_guess {
+            self.approximations.note(
+                None,
+                Cause::UnsupportedState,
+                "the stage before is not known, so the layout of its outputs is a guess",
+            );
+        }
+        for (descriptor, buffer) in rings
+            .streams
+            .iter()
+            .zip(0..)
+            .filter_map(|(it, at)| Some(((*it)?, at)))
+        {
+            let stride = 4 * stream_dwords(self.state, buffer);
+            self.module
+                .streams
+                .push(Stream::new(buffer.into(), descriptor, stride));
+        }
+        if !self.module.streams.is_empty()
+            && (self.module.generated.list.is_some()
+                || !self.host.has(Features::TRANSFORM_FEEDBACK))
+        {
+            self.module.streams.clear();
+            self.approximations.note(
+                None,
+                Cause::MissingFeature,
+                "nothing is streamed out: that takes transform \
+                feedback, and no rectangles or quads",
+            );
+        }
+        if self.program.role == Role::Hull {
+            self.module.shared_ports = rings.shared;
+            self.copy_inputs(b);
+        }
+    }
+
+    /// A hull shader's outputs may lie over its inputs, and then start with their values.
+    fn copy_inputs(&mut self, b: &mut Builder) {
+        let rings = self.rings;
+        let [points, threads] = patch_size(self.state);
+        let passes_on = self.links.next.is_some() || threads < points;
+        let forwarded = rings.forwarded.iter().filter(|_| passes_on);
+        for cell in rings.writable.list.iter().chain(forwarded) {
+            let Home::Output(port) = cell.home else {
+                continue;
+            };
+            let addresses =
+                Vec::from_iter((0..cell.count).map(|vertex| Numbers::one(cell.address(vertex))));
+            let reach = rings.inputs.reach(cell.ring, &addresses);
+            if reach.cells.is_empty() || port.dword >= Port::COUNT || !self.is_wanted(port) {
+                continue;
+            }
+            self.module.group_size[0] = self.module.group_size[0].max(cell.count);
+            let own = b.input(Input::Invocation, Type::U32);
+            let vertex = if port.is_patch { Value::ZERO } else { own };
+            let is_all = !port.is_patch && cell.count >= points.max(threads);
+            let lanes = if is_all {
+                Value::TRUE
+            } else {
+                b.is(own, Relation::LT, cell.count)
+            };
+            let start = b.with(Op::Mul, vertex, cell.stride);
+            let dword = b.with(Op::Add, start, cell.base);
+            let value = self.read_cells(b, &reach, dword);
+            self.store_to_port(b, port, [lanes, vertex, value]);
+        }
+    }
+}
+
+/// The vertex of a cell that holds `dword`, and whether there is one.
+fn find_vertex(b: &mut Builder, cell: Cell, vertex: Vertex, dword: Value) -> [Value; 2] {
+    let offset = b.with(Op::Sub, dword, cell.base);
+    let vertex = match vertex {
+        Vertex::Fixed(vertex) => b.uint(vertex),
+        Vertex::Own => b.input(Input::Invocation, Type::U32),
+        Vertex::Computed => {
+            let quotient = b.with(Op::UDiv, offset, cell.stride);
+            b.with(Op::UMin, quotient, cell.count - 1)
+        }
+    };
+    let start = b.with(Op::Mul, vertex, cell.stride);
+    [vertex, b.test(Op::UCmp(Relation::EQ), start, offset)]
+}

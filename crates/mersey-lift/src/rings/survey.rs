@@ -1,0 +1,293 @@
+//! Finds which accesses of a program go to rings, and what stands for the places that they reach.
+
+use std::collections::BTreeSet;
+
+use mersey_gcn::{Ring, Role, Stage, TessDomain, TfParam};
+use mersey_interface::{Cause, Constant, Diagnostic, Slot};
+use mersey_ir::{Function, Graph, Level, Op, Output, Port, Shader, Space, Value};
+use mersey_resolve::{Question, State};
+use rustc_hash::FxHashMap;
+
+use super::addresses::{Access, Numbers, Rehearsal};
+use super::hull;
+use super::layout::*;
+use super::links::Supply;
+use super::ranges::{Cell, Cells, Home};
+use crate::cfg::{Program, Site};
+
+/// The most dwords of rings that the instructions of a program may name.
+const MAX_ACCESSES: usize = 4096;
+
+/// What a survey has found.
+#[derive(Debug, Default)]
+pub struct Rings {
+    accesses: Vec<Access>,
+    /// The index of each access, by its value in wave IR.
+    numbers: FxHashMap<Value, usize>,
+    /// What the stage before has written, what loads see, and what stores can change.
+    pub(super) inputs: Cells,
+    pub(super) readable: Cells,
+    pub(super) writable: Cells,
+    /// A hull shader's inputs, as the outputs that pass them on.
+    pub(super) forwarded: Vec<Cell>,
+    /// A bit for each output that is read back, and for each that passes between threads.
+    pub(super) read_back: u128,
+    pub(super) shared: u128,
+    /// The first dword of what a geometry shader stores.
+    pub(super) first_vertex: u32,
+    /// The V# of each stream-out buffer.
+    pub(super) streams: [Option<Slot>; 4],
+    /// The layout of the inputs is a guess, since the stage before is not known.
+    pub(super) is_guess: bool,
+}
+
+/// A cell for each port, for `count` vertices that are `stride` dwords apart.
+fn vertices(ring: Ring, [row, stride, count]: [u32; 3], dwords: u32) -> impl Iterator<Item = Cell> {
+    (0..dwords.min(Port::COUNT.into())).map(move |dword| {
+        let home = Home::Input(Port::of_vertex(dword as u8));
+        Cell {
+            ring,
+            base: row * dword,
+            stride,
+            count,
+            home,
+        }
+    })
+}
+
+/// Makes `outline` the copy of some wave IR that a survey wants to see lowered. The origin of each
+/// instruction is the value that it was, and the `resolved` loads are the words that the CPU has.
+pub(crate) fn outline(wave: &Shader, resolved: &[(Value, Slot)], outline: &mut Shader) {
+    let resolved = FxHashMap::from_iter(resolved.iter().copied());
+    outline.module.clone_from(&wave.module);
+    outline.code.reset(Level::Wave, wave.code.lanes(), 0);
+    outline.code.append(wave.graph(), 0, |b, value, _| {
+        b.set_origin(value.as_u32());
+        resolved
+            .get(&value)
+            .map(|&slot| b.word(Constant::Word(slot)))
+    });
+    outline.analyse();
+}
+
+impl Rings {
+    /// Surveys a program, given the thread IR of the [outline] of its `wave` IR.
+    pub fn of(
+        graph: Graph<'_>,
+        wave: &Function,
+        program: &Program,
+        supply: Option<&Supply>,
+        state: &mut State<'_>,
+    ) -> Result<Self, Diagnostic> {
+        let (mut rings, mut accesses) = (Self::default(), Vec::new());
+        for &value in graph.schedule.all() {
+            let inst = &graph.function[value];
+            if !matches!(inst.op, Op::Load(Space::Ring, _) | Op::Store(Space::Ring)) {
+                continue;
+            }
+            let (original, is_store) = (Value::from_u32(inst.origin), inst.op.has_effect());
+            let &Site {
+                ring, descriptor, ..
+            } = program.site(wave[original].origin);
+            let (ring, unit) = match ring {
+                Some(ring) => (ring, dword_bytes(program, is_store)),
+                None => (ring_in_lds(program, is_store), 4),
+            };
+            if let Ring::Stream(buffer) = ring {
+                rings.streams[usize::from(buffer)] = descriptor;
+            }
+            rings.numbers.insert(original, accesses.len());
+            rings.accesses.push(Access {
+                ring,
+                descriptor,
+                unit,
+                is_store,
+                threads: Vec::new(),
+            });
+            accesses.push(value);
+        }
+        let too_much = || {
+            Diagnostic::new(
+                Cause::Limit,
+                "its accesses to rings are too many, or too involved",
+            )
+        };
+        if accesses.len() > MAX_ACCESSES {
+            return Err(too_much());
+        }
+        let threads = match program.stage {
+            Stage::Hs => Vec::from_iter((0..patch_size(state)[1]).map(Some)),
+            Stage::Ls => vec![Some(0), Some(1)],
+            _ => vec![None],
+        };
+        let mut rehearsal = Rehearsal::new(graph, &accesses, state);
+        for thread in threads {
+            let found = rehearsal.run(&accesses, thread).ok_or_else(too_much)?;
+            for (access, bytes) in rings.accesses.iter_mut().zip(found) {
+                access.threads.push(bytes.divided_by(access.unit));
+            }
+        }
+        rings.place_inputs(program, supply, state);
+        rings.place_outputs(program, state);
+        Ok(rings)
+    }
+
+    /// What a load or a store of wave IR reaches, unless it never runs.
+    pub(super) fn access(&self, value: Value) -> Option<&Access> {
+        self.numbers.get(&value).map(|&at| &self.accesses[at])
+    }
+
+    fn stores(&self, ring: Ring) -> impl Iterator<Item = &Access> {
+        self.accesses
+            .iter()
+            .filter(move |it| it.is_store && it.ring == ring)
+    }
+
+    /// What the next program can read.
+    pub fn supply(&self, program: &Program, state: &mut State<'_>) -> Supply {
+        if program.stage == Stage::Ls {
+            let stride = self.stores(Ring::Lds).find_map(hull::stride).unwrap_or(0);
+            let cells = vertices(Ring::Lds, [1, stride, patch_size(state)[0]], stride).collect();
+            return Supply {
+                cells,
+                ..Supply::default()
+            };
+        }
+        let as_input = |cell: &Cell| match cell.home {
+            Home::Output(port) => Some(Cell {
+                home: Home::Input(port),
+                ..*cell
+            }),
+            _ => None,
+        };
+        let written = self.writable.list.iter().chain(&self.forwarded);
+        Supply {
+            cells: written.filter_map(as_input).collect(),
+            first_vertex: self.first_vertex,
+            ..Supply::default()
+        }
+    }
+
+    fn place_inputs(&mut self, program: &Program, supply: Option<&Supply>, state: &mut State<'_>) {
+        match (program.role, supply) {
+            (Role::Geometry, _) => {
+                let (stride, count) = (vertex_stride(state), state.primitive().vertices());
+                let row = if geometry_is_on_chip(state) {
+                    1
+                } else {
+                    program.guest.lanes
+                };
+                self.inputs.extend(vertices(
+                    Ring::EsGs,
+                    [row, stride, count],
+                    vertex_dwords(state),
+                ));
+            }
+            (Role::Copy, Some(supply)) => self.first_vertex = supply.first_vertex,
+            (Role::Hull | Role::Domain, Some(supply)) => {
+                self.inputs.extend(supply.cells.iter().copied())
+            }
+            (Role::Hull | Role::Domain, None) => {
+                let mut loads = self.accesses.iter().filter(|it| !it.is_store);
+                self.is_guess = loads.clone().next().is_some();
+                let stride = loads.find_map(hull::stride).unwrap_or(Port::COUNT.into());
+                for ring in [Ring::Lds, Ring::OffChip] {
+                    self.inputs
+                        .extend(vertices(ring, [1, stride, patch_size(state)[0]], stride));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn place_outputs(&mut self, program: &Program, state: &mut State<'_>) {
+        let record = |ring| {
+            (0..Port::COUNT).map(move |dword| {
+                Cell::single(ring, dword.into(), Home::Output(Port::of_vertex(dword)))
+            })
+        };
+        match program.stage {
+            Stage::Ls => self.writable.extend(record(Ring::Lds)),
+            Stage::Es => self.writable.extend(record(Ring::EsGs)),
+            Stage::Gs => self.place_vertices(state),
+            Stage::Hs => {
+                (self.writable, self.forwarded) =
+                    hull::outputs(&self.accesses, patch_size(state)[1], &self.inputs.list);
+                self.readable.clone_from(&self.writable);
+                self.place_factors(state);
+            }
+            _ => {
+                for buffer in (0..4).filter(|&buffer| self.streams[usize::from(buffer)].is_some()) {
+                    let dwords = 0..stream_dwords(state, buffer);
+                    let home = |dword| Home::Export(Output::Stream(buffer, dword as u16));
+                    self.writable.extend(
+                        dwords.map(|dword| Cell::single(Ring::Stream(buffer), dword, home(dword))),
+                    );
+                }
+            }
+        }
+        self.readable.extend(self.inputs.list.iter().copied());
+        if program.stage == Stage::Hs {
+            [self.read_back, self.shared] =
+                hull::read_back(&self.accesses, &self.readable, &self.inputs);
+        }
+    }
+
+    /// Each stream has its own part of the ring, and the first is the one that is drawn.
+    fn place_vertices(&mut self, state: &mut State<'_>) {
+        if geometry_is_on_chip(state) {
+            let starts = self
+                .stores(Ring::GsVs)
+                .filter_map(|store| store.threads[0].spacing());
+            self.first_vertex = starts.map(|(least, _)| least).min().unwrap_or(0);
+            return;
+        }
+        let parts = BTreeSet::from_iter(self.stores(Ring::GsVs).filter_map(|it| it.descriptor));
+        let lower = |a, b| {
+            if state.holds(Question::IsBelow(b, a)) {
+                b
+            } else {
+                a
+            }
+        };
+        let Some(first) = parts.iter().copied().reduce(lower) else {
+            return;
+        };
+        let later = Vec::from_iter(
+            parts
+                .into_iter()
+                .filter(|&part| part != first && state.holds(Question::IsBelow(first, part))),
+        );
+        self.numbers.retain(|_, at| {
+            self.accesses[*at]
+                .descriptor
+                .is_none_or(|it| !later.contains(&it))
+        });
+    }
+
+    /// The factors are the last dwords that are stored. A control word may come before them.
+    fn place_factors(&mut self, state: &mut State<'_>) {
+        let factors: &[u8] = match TfParam(state.bits(TfParam::FIELDS.domain)).domain() {
+            TessDomain::Lines => &[1, 0],
+            TessDomain::Triangles => &[0, 1, 2, 4],
+            _ => &[0, 1, 2, 3, 4, 5],
+        };
+        let stored = self.stores(Ring::Factors).flat_map(|store| &store.threads);
+        let last = stored.filter_map(|addresses| match addresses {
+            Numbers::Listed(list) => list.last().copied(),
+            Numbers::Spaced { .. } => None,
+        });
+        let first = last
+            .max()
+            .unwrap_or(0)
+            .saturating_sub(factors.len() as u32 - 1);
+        let cell = |(&factor, at): (&u8, u32)| {
+            Cell::single(
+                Ring::Factors,
+                first + at,
+                Home::Export(Output::TessFactor(factor)),
+            )
+        };
+        self.writable.extend(factors.iter().zip(0..).map(cell));
+    }
+}

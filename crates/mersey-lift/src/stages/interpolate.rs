@@ -1,0 +1,199 @@
+//! Interpolation.
+//!
+//! The hardware interpolates in two steps, and the mode lies only in which weights they are given.
+//! With the weights that the wave started with, the pair is one of the host's inputs, and nearly
+//! every shader does no more. So a shader is first lifted on that hope, and all else is
+//! [`Op::Unknown`]. If such a value is seen, it is lifted again with the real weights and the
+//! values at the corners.
+
+use mersey_gcn::{
+    Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Stage, fields,
+};
+use mersey_interface::{Features, Interpolation};
+use mersey_ir::{Input, Op, Type, Value};
+use mersey_resolve::{Assembly, Question};
+
+use super::Interface;
+use super::weights::Weights;
+
+impl Interface<'_, '_, '_> {
+    pub(super) fn weight(&mut self, mode: Interpolation, axis: u8) -> Value {
+        let input = match self.io.weights {
+            Weights::Hidden => Input::Barycentric(mode, axis),
+            Weights::Known(_) => Input::Weight(mode, axis),
+        };
+        self.w.b.input(input, Type::F32)
+    }
+
+    pub(super) fn interpolate(&mut self, opcode: Opcode, interp: &Interp) {
+        if self.program.stage != Stage::Ps || interp.attribute >= 32 {
+            return self.unsupported("only a pixel shader's 32 attributes can be interpolated");
+        }
+        let control = PsInputCntl(
+            self.state
+                .bits(Register::ps_input_cntl(interp.attribute).field(PsInputCntl::ALL)),
+        );
+        let parameter = control.parameter() as u8;
+        let value = if let Some(value) = self.same_everywhere(control, interp) {
+            let is_difference =
+                matches!(interp.src, InterpSource::Parameter(it) if it != InterpParameter::P0);
+            if is_difference {
+                self.w.b.float(0.0)
+            } else {
+                value
+            }
+        } else if matches!(self.io.weights, Weights::Known(parameters) if parameters >> parameter & 1 != 0)
+        {
+            self.by_corners(opcode, interp, control)
+        } else {
+            self.by_host(opcode, interp, parameter)
+        };
+        self.w.set_vector(interp.vdst, value);
+    }
+
+    /// The value of an attribute that the vertices of its primitive do not differ in.
+    fn same_everywhere(&mut self, control: PsInputCntl, interp: &Interp) -> Option<Value> {
+        if control.point_sprite()
+            && let Some(value) = self.sprite(interp.channel)
+        {
+            return Some(value);
+        }
+        let component = 4 * control.parameter() + u32::from(interp.channel);
+        match (control.flat(), control.uses_default()) {
+            (_, false) if self.io.links.primitive_numbers() >> component & 1 != 0 => {
+                Some(self.w.b.input(Input::Primitive, Type::U32))
+            }
+            (true, false) => Some(self.varying(
+                control.parameter() as u8,
+                interp.channel,
+                Interpolation::Flat,
+            )),
+            (false, true) => Some(
+                self.w
+                    .b
+                    .float(control.default_value().components()[usize::from(interp.channel)]),
+            ),
+            _ => None,
+        }
+    }
+
+    /// What replaces a component of an attribute within a point.
+    fn sprite(&mut self, channel: u8) -> Option<Value> {
+        let all = [
+            fields::PNT_SPRITE_ENA,
+            fields::PNT_SPRITE_OVRD,
+            fields::PNT_SPRITE_TOP_1,
+        ];
+        let control = self.state.bits(all[0].and(all[1]).and(all[2]));
+        let [is_on, sources, from_bottom] = all.map(|it| it.get(control.into()));
+        if is_on == 0 || self.state.assembly(Question::DrawnAssembly) != Assembly::Points {
+            return None;
+        }
+        let (b, starts_at_bottom) = (&mut self.w.b, from_bottom != 0);
+        Some(match sources >> (3 * channel) & 7 {
+            fixed @ (0 | 1) => b.float(fixed as f32),
+            3 if starts_at_bottom => {
+                let terms = [b.float(1.0), b.input(Input::PointCoord(1), Type::F32)];
+                b.apply(Op::FSub, terms)
+            }
+            axis @ (2 | 3) => b.input(Input::PointCoord(axis as u8 - 2), Type::F32),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    fn varying(&mut self, parameter: u8, channel: u8, mode: Interpolation) -> Value {
+        let modes = &mut self.io.parameters.modes[usize::from(parameter)];
+        *modes |= 1 << mode as u8;
+        self.io.parameters.mixed |= u32::from(!modes.is_power_of_two()) << parameter;
+        self.w
+            .b
+            .input(Input::Varying(parameter, channel, mode), Type::F32)
+    }
+
+    /// The hardware adds differences to the first corner's value, so equal corners give just that.
+    /// Another host's result snaps to a flat copy.
+    #[inline]
+    fn snapped(&mut self, interpolated: Value, parameter: u8, channel: u8) -> Value {
+        if self.host.has(Features::EXACT_EQUAL_CORNERS) || self.options.relaxed_floats {
+            return interpolated;
+        }
+        self.io.parameters.are_snapped = true;
+        let corner = self.w.b.input(
+            Input::Varying(parameter, channel, Interpolation::Flat),
+            Type::F32,
+        );
+        self.w.b.apply(Op::Snap, [interpolated, corner])
+    }
+
+    /// The first step gives a value that means nothing by itself, and names the input in its
+    /// argument so that the second can check it.
+    fn by_host(&mut self, opcode: Opcode, interp: &Interp, parameter: u8) -> Value {
+        let is_second = opcode == Opcode::VInterpP2F32;
+        let weight = match interp.src {
+            InterpSource::Barycentric(weight) => self.w.vector(weight, Type::F32),
+            InterpSource::Parameter(InterpParameter::P0) => {
+                return self.varying(parameter, interp.channel, Interpolation::Flat);
+            }
+            InterpSource::Parameter(_) => {
+                self.io.parameters.irregular |= 1 << parameter;
+                return self.w.b.unknown([Value::NONE, Value::NONE]);
+            }
+        };
+        let mode = match self.w.b[weight].op {
+            Op::Input(Input::Barycentric(mode, axis) | Input::Weight(mode, axis))
+                if axis == u8::from(is_second) =>
+            {
+                Some(mode)
+            }
+            _ => None,
+        };
+        let whole = self.varying(
+            parameter,
+            interp.channel,
+            mode.unwrap_or(Interpolation::PerspectiveCenter),
+        );
+        let is_regular = mode.is_some() && {
+            let partial = is_second.then(|| self.w.vector(interp.vdst, Type::F32));
+            partial.is_none_or(|it| self.w.b.made_by(it, Op::Unknown) == Some([whole, Value::NONE]))
+        };
+        self.io.parameters.irregular |= u32::from(!is_regular) << parameter;
+        match (is_regular, is_second) {
+            (true, true) => self.snapped(whole, parameter, interp.channel),
+            (true, false) => self.w.b.unknown([whole, Value::NONE]),
+            // A second step must not take this for a regular first.
+            (false, _) => self.w.b.unknown([whole, Value::ZERO]),
+        }
+    }
+
+    /// As the hardware does it. An attribute that is both flat and default has the values
+    /// themselves in place of their differences from the first.
+    fn by_corners(&mut self, opcode: Opcode, interp: &Interp, control: PsInputCntl) -> Value {
+        let term = |it: &mut Self, corner: u8| {
+            let b = &mut it.w.b;
+            let values = [corner, 0].map(|at| {
+                b.input(
+                    Input::Corner(control.parameter() as u8, interp.channel, at),
+                    Type::F32,
+                )
+            });
+            if corner == 0 || control.flat() {
+                values[0]
+            } else {
+                b.apply(Op::FSub, values)
+            }
+        };
+        let weight = match interp.src {
+            InterpSource::Parameter(InterpParameter::P0) => return term(self, 0),
+            InterpSource::Parameter(InterpParameter::P10) => return term(self, 1),
+            InterpSource::Parameter(_) => return term(self, 2),
+            InterpSource::Barycentric(weight) => self.w.vector(weight, Type::F32),
+        };
+        let [slope, start] = match opcode {
+            Opcode::VInterpP2F32 => [term(self, 2), self.w.vector(interp.vdst, Type::F32)],
+            _ => [term(self, 1), term(self, 0)],
+        };
+        let product = self.w.b.apply(Op::FMul, [slope, weight]);
+        self.w.b.apply(Op::FAdd, [product, start])
+    }
+}

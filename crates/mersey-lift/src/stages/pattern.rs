@@ -1,0 +1,72 @@
+//! Recognises the compute shaders with which games fill and copy memory.
+
+use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand};
+use mersey_interface::{Pattern, Slot};
+
+use crate::cfg::Program;
+use crate::cfg::vector_writes;
+
+/// No such shader is longer.
+const MAX_INSTRUCTIONS: usize = 64;
+
+/// What a VGPR holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Held {
+    Scalar,
+    LoadedFrom(Slot),
+    Other,
+}
+
+pub fn pattern(program: &Program) -> Option<Pattern> {
+    if !program.writes_memory || program.sites.len() > MAX_INSTRUCTIONS {
+        return None;
+    }
+    let (mut vgprs, mut found) = ([Held::Other; 256], None);
+    for site in program
+        .nodes
+        .iter()
+        .flat_map(|node| node.sites.clone())
+        .map(|at| &program.sites[at as usize])
+    {
+        let instruction = &site.instruction;
+        let (mut held, mut stored) = (Held::Other, None);
+        match (instruction.fields, instruction.opcode.family()) {
+            (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VMovB32 => {
+                held = if let Operand::Vgpr(from) = alu.src[0] {
+                    vgprs[from.index()]
+                } else {
+                    Held::Scalar
+                };
+            }
+            (Fields::Buffer(buffer), Family::Memory(access)) => match access {
+                Access::Load(_) | Access::LoadFormat(_) => {
+                    held = Held::LoadedFrom(site.descriptor?)
+                }
+                Access::Store(size) => stored = Some((buffer.vdata, size.dwords())),
+                Access::StoreFormat(count) => stored = Some((buffer.vdata, count)),
+                Access::Atomic(..) => return None,
+            },
+            (Fields::Image(image), Family::Image(operation)) => match operation.kind {
+                ImageKind::Load => held = Held::LoadedFrom(site.descriptor?),
+                ImageKind::Store => stored = Some((image.vdata, image.components(operation.kind))),
+                _ => return None,
+            },
+            (Fields::Flat(_) | Fields::DataShare(_), _) => return None,
+            _ => {}
+        }
+        if let Some((first, count)) = stored {
+            for &data in vgprs.iter().skip(first.index()).take(count.into()) {
+                let store = (site.descriptor?, data);
+                if *found.get_or_insert(store) != store {
+                    return None;
+                }
+            }
+        }
+        vgprs[vector_writes(instruction)].fill(held);
+    }
+    match found? {
+        (_, Held::Scalar) => Some(Pattern::Fill),
+        (target, Held::LoadedFrom(source)) if source != target => Some(Pattern::Copy),
+        _ => None,
+    }
+}

@@ -1,0 +1,125 @@
+//! How a vertex shader starts, in any of the three stages that can run one.
+
+use mersey_gcn::{Fields, Opcode, Operand, Register, ScalarAlu, Sgpr, Stage, SystemVgpr, fields};
+use mersey_interface::{Constant, Features};
+use mersey_ir::{Input, Op, Type, Value};
+
+use super::Interface;
+use crate::cfg::{Site, vector_writes};
+
+impl Interface<'_, '_, '_> {
+    /// `VGPR_COMP_CNT` need not be asked: a register beyond it may start with anything.
+    pub(super) fn start_vertex(&mut self) {
+        self.start_graphics(Input::Launched);
+        let bases = self.bases();
+        self.module.draw.bases = bases;
+        let vertex = self.index(Input::VertexIndex, bases[0]);
+        let instance = self.index(Input::InstanceIndex, bases[1]);
+        self.preload(SystemVgpr::VertexIndex, vertex);
+        self.preload(SystemVgpr::InstanceIndex, instance);
+        let is_local = self.program.stage == Stage::Ls;
+        for at in 0..2 - u8::from(is_local) {
+            let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
+            let [factor, shift] =
+                [Constant::DivisorFactor, Constant::DivisorShift].map(|it| self.w.b.word(it(rate)));
+            let b = &mut self.w.b;
+            let high = b.apply(Op::UMulHigh, [instance, factor]);
+            let sum = b.apply(Op::Add, [high, instance]);
+            let step = b.apply(Op::Shr, [sum, shift]);
+            self.preload(SystemVgpr::Step(at), step);
+        }
+        if is_local {
+            let number = self.input(Input::RingVertex);
+            self.preload(SystemVgpr::RingVertex(0), number);
+        } else if self.state.bits(fields::PRIMITIVEID_EN) != 0 {
+            let primitive = self.input(Input::Primitive);
+            self.preload(SystemVgpr::Primitive, primitive);
+        }
+    }
+
+    /// The user data that is added to the vertex's index, and to the instance's: by the fetch
+    /// shader, or without one, as the shader starts.
+    fn bases(&self) -> [Option<u8>; 2] {
+        const PROLOGUE: usize = 32;
+        let sites = &self.program.sites[..];
+        let sites = match sites
+            .iter()
+            .position(|site| site.location.is_in_fetch_shader())
+        {
+            Some(first) => sites[first..]
+                .split(|site| !site.location.is_in_fetch_shader())
+                .next()
+                .unwrap_or_default(),
+            None => &sites[..PROLOGUE.min(self.program.nodes[0].sites.len())],
+        };
+        let count = self.program.user_sgprs();
+        // The user data that each of the first SGPRs holds, and the indices that are as they
+        // started.
+        let mut holds: [Option<u8>; 16] =
+            std::array::from_fn(|at| Some(at as u8).filter(|&at| at < count));
+        let (mut bases, mut fresh) = (
+            [None; 2],
+            [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
+                .map(|it| Some(self.program.system_vgpr(it))),
+        );
+        for Site { instruction, .. } in sites {
+            let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
+            let mut copy = None;
+            match (instruction.opcode, &instruction.fields) {
+                (Opcode::VAddI32, Fields::VectorAlu(alu)) => {
+                    if let [Operand::Sgpr(base), Operand::Vgpr(index), _] = alu.src
+                        && let Some(at) = fresh.iter().position(|&it| it == Some(index))
+                        && held(base).is_some()
+                        && !bases.contains(&held(base))
+                    {
+                        bases[at] = bases[at].or(held(base));
+                    }
+                }
+                (
+                    Opcode::SMovB32,
+                    Fields::ScalarAlu(ScalarAlu {
+                        src: [Operand::Sgpr(from), _],
+                        ..
+                    }),
+                ) => copy = held(*from),
+                _ => {}
+            }
+            for sgpr in instruction
+                .scalar_writes()
+                .iter()
+                .take_while(|it| it.index() < 16)
+            {
+                holds[sgpr.index()] = copy;
+            }
+            let written = vector_writes(instruction);
+            fresh = fresh.map(|index| index.filter(|it| !written.contains(&it.index())));
+        }
+        bases
+    }
+
+    /// An index without its base, which Vulkan has added and the guest will add again. The
+    /// host's own base stands for the user data, since an indirect draw has it only on the GPU.
+    fn index(&mut self, index: Input, base: Option<u8>) -> Value {
+        let sum = self.input(index);
+        let Some(sgpr) = base.map(Sgpr) else {
+            return sum;
+        };
+        let base = match index {
+            _ if !self.host.has(Features::DRAW_PARAMETERS) => {
+                self.w.operand(Operand::Sgpr(sgpr), Type::U32)
+            }
+            Input::InstanceIndex => self.input(Input::BaseInstance),
+            _ => {
+                let terms = [
+                    self.input(Input::BaseVertex),
+                    self.w
+                        .b
+                        .word(Constant::Register(Register::VGT_INDX_OFFSET.0)),
+                ];
+                self.w.b.apply(Op::Sub, terms)
+            }
+        };
+        self.w.set_scalar(sgpr, base);
+        self.w.b.apply(Op::Sub, [sum, base])
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether a pixel shader must be lifted again, with the real weights of its corners.
+
+use mersey_gcn::{Rsrc2, Stage, StagesEn};
+use mersey_interface::{Cause, Features, Host, Interpolation};
+use mersey_ir::{Op, Primitive, Shader, Value};
+use mersey_resolve::State;
+
+use super::Io;
+use crate::ops::Snaps;
+use crate::rings::Links;
+
+/// The locations that a fragment shader can read.
+const LOCATIONS: u32 = 32;
+
+/// What a pixel shader may know of its primitive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weights {
+    /// Only what the host interpolates.
+    #[default]
+    Hidden,
+    /// The weights, and the corners of the parameters with a bit here.
+    Known(u32),
+}
+
+/// How a lifting has read its parameters.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Parameters {
+    /// For each, a bit for each way in which it is interpolated.
+    pub modes: [u8; LOCATIONS as usize],
+    /// A bit for each that is read otherwise than by plain interpolation, and for each that is
+    /// interpolated in several ways.
+    pub irregular: u32,
+    pub mixed: u32,
+    pub are_snapped: bool,
+}
+
+/// Whether a pixel shader can be given its weights and corners.
+fn has_barycentrics(host: &Host, links: Links<'_>, state: &mut State<'_>) -> bool {
+    host.has(Features::BARYCENTRICS)
+        || links.has_previous
+            && host.has(Features::GEOMETRY)
+            && links.primitive_numbers() == 0
+            && state.bits(StagesEn::FIELDS.gs) == 0
+            && state.bits(Stage::Vs.rsrc2().field(Rsrc2::FIELDS.so_en)) == 0
+            && matches!(
+                state.primitive(),
+                Primitive::Points | Primitive::Lines | Primitive::Triangles
+            )
+}
+
+impl Io<'_> {
+    /// Whether the stage before can write a flat copy of some parameters, each at a spare location.
+    pub fn has_room_for_copies(&self, mut parameters: u32) -> bool {
+        let mut taken = 0;
+        for (modes, parameter) in self.parameters.modes.into_iter().zip(0..) {
+            taken += modes.count_ones();
+            parameters &= !(u32::from(modes >> Interpolation::Flat as u8 & 1) << parameter);
+        }
+        self.links.has_previous && taken + parameters.count_ones() <= LOCATIONS
+    }
+
+    /// The weights with which a shader can interpolate by itself what cannot have a flat copy.
+    pub fn weights_for_snaps(
+        &self,
+        shader: &mut Shader,
+        host: &Host,
+        snaps: Snaps,
+    ) -> Option<Weights> {
+        if snaps.first.is_some() && host.has(Features::BARYCENTRICS) {
+            let known = match self.weights {
+                Weights::Hidden => self.parameters.irregular | self.parameters.mixed,
+                Weights::Known(known) => known,
+            };
+            return Some(Weights::Known(known | snaps.parameters));
+        }
+        let message = "equal corners may interpolate to a neighbour of their value: the host has no \
+                       barycentrics, and no stage before can pass on a flat copy";
+        shader.approximate(snaps.first, Cause::Precision, message);
+        None
+    }
+
+    /// The weights for a shader that sees an `unknown` value, or that has a parameter in several
+    /// modes and no stage before to repeat that.
+    pub fn weights_for_unknown(
+        &self,
+        shader: &mut Shader,
+        host: &Host,
+        state: &mut State<'_>,
+        unknown: Option<Value>,
+    ) -> Option<Weights> {
+        let mixed = self.parameters.mixed * u32::from(!self.links.has_previous);
+        if unknown.is_none() && mixed == 0 {
+            return None;
+        }
+        let is_step = unknown.is_some_and(|value| shader.code[value].op == Op::Unknown);
+        let parameters = match self.weights {
+            // Half of an interpolation is seen, and it could be of any parameter.
+            Weights::Known(known) if is_step && known != u32::MAX => Some(u32::MAX),
+            Weights::Known(_) => None,
+            Weights::Hidden => Some(self.parameters.irregular | mixed),
+        };
+        if let Some(parameters) = parameters.filter(|_| has_barycentrics(host, self.links, state)) {
+            return Some(Weights::Known(parameters));
+        }
+        let message = "the host has no barycentrics: weights and differences read as 0, and \
+            attributes as at the centre";
+        shader.approximate(unknown, Cause::MissingFeature, message);
+        None
+    }
+}

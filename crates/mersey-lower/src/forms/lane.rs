@@ -1,0 +1,321 @@
+//! The lane form: each invocation runs as if its lane were the only one.
+//!
+//! A vote is the lane's own bit, and every mask is replaced by what the lane knows of it. Edges
+//! that a lane never takes are dropped, and blocks that are left in a chain are joined. What comes
+//! out is the plain `if`s and loops that the guest's compiler started from.
+
+use mersey_interface::HostStage;
+use mersey_ir::{Block, Builder, Graph, Input, Inst, Level, Module, Op, Table, Type, Value};
+use smallvec::SmallVec;
+
+use super::{group, lane_bit, wanted_type};
+use crate::plan::{Known, LanePlan, Voters};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Image {
+    /// The block of the result that the code goes into, if a lane ever gets here.
+    block: Option<Block>,
+    /// Which of its edges a lane may take.
+    taken: [bool; 2],
+    /// How many such edges lead here, and the source of one.
+    entries: u32,
+    source: Block,
+    /// It is the rest of its one predecessor.
+    continues: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Lane {
+    values: Table<Value, Value>,
+    /// The values that became something other than a copy of themselves.
+    changed: Table<Value, bool>,
+    blocks: Table<Block, Image>,
+    /// The phis of loop headers, old and new, whose arguments come last.
+    headers: Vec<(Value, Value)>,
+    /// The arguments of one phi, each with its place in the result.
+    args: Vec<(u32, Value)>,
+}
+
+struct Pass<'a> {
+    state: &'a mut Lane,
+    graph: Graph<'a>,
+    plan: &'a LanePlan,
+    module: &'a Module,
+    b: &'a mut Builder,
+}
+
+impl Lane {
+    pub fn lower(&mut self, graph: Graph<'_>, plan: &LanePlan, module: &Module, b: &mut Builder) {
+        b.reset(
+            Level::Thread,
+            graph.function.lanes(),
+            graph.schedule.all().len() / 2,
+        );
+        self.values.reset(graph.function.value_count(), Value::NONE);
+        self.changed.reset(graph.function.value_count(), false);
+        self.blocks
+            .reset(graph.function.block_count(), Image::default());
+        let mut pass = Pass {
+            state: self,
+            graph,
+            plan,
+            module,
+            b,
+        };
+        pass.add_blocks();
+        if module.vote_dwords != 0 {
+            group::prepare_votes(pass.b, module);
+        }
+        graph
+            .function
+            .block_numbers()
+            .for_each(|block| pass.lower_block(block));
+        while let Some((old, new)) = pass.state.headers.pop() {
+            pass.collect_args(old, pass.b.ty(new));
+            pass.fill(new);
+        }
+    }
+}
+
+impl Pass<'_> {
+    fn add_blocks(&mut self) {
+        let (function, images) = (self.graph.function, &mut self.state.blocks);
+        for (block, data) in function.blocks() {
+            if block != Block::ENTRY && images[block].entries == 0 {
+                continue;
+            }
+            images[block].taken = self.plan.blocks[block].taken;
+            images[block].block = Some(Block::ENTRY);
+            for (edge, _) in data
+                .exit
+                .edges()
+                .iter()
+                .zip(images[block].taken)
+                .filter(|edge| edge.1)
+            {
+                images[edge.to].entries += 1;
+                images[edge.to].source = block;
+            }
+        }
+        for block in function.block_numbers().skip(1) {
+            if images[block].block.is_some() {
+                let source = images[images[block].source];
+                images[block].continues = images[block].entries == 1 && source.taken != [true; 2];
+                images[block].block = if images[block].continues {
+                    source.block
+                } else {
+                    Some(self.b.add_block())
+                };
+            }
+        }
+        for (block, data) in function.blocks() {
+            let Some(from) = images[block].block else {
+                continue;
+            };
+            let taken = data
+                .exit
+                .edges()
+                .iter()
+                .zip(images[block].taken)
+                .filter(|edge| edge.1);
+            let targets = taken
+                .map(|(edge, _)| images[edge.to])
+                .filter(|target| !target.continues);
+            let targets = SmallVec::<[Block; 2]>::from_iter(targets.filter_map(|it| it.block));
+            if !targets.is_empty() {
+                self.b.set_exit(from, &targets);
+            }
+        }
+    }
+
+    /// The new value of a boolean that the plan knows, if that needs no new code.
+    #[inline]
+    fn known(&mut self, known: Known) -> Option<Value> {
+        let Known(value, holds) = known;
+        match self.state.values[value] {
+            _ if value == Value::TRUE => Some(holds.into()),
+            Value::NONE => None,
+            new => Some(if holds { new } else { self.b.not(new) }),
+        }
+    }
+
+    /// The new value of argument number `at` of an instruction.
+    #[inline]
+    fn argument(&mut self, user: Value, at: usize) -> Value {
+        let known = self.known(self.plan.argument(user, at));
+        known.unwrap_or(self.state.values[self.graph.function.args(user)[at]])
+    }
+
+    fn collect_args(&mut self, phi: Value, ty: Type) {
+        let function = self.graph.function;
+        let block = function[phi].block;
+        self.state.args.clear();
+        for (at, &pred) in function[block].preds.iter().enumerate() {
+            let slot = usize::from(function[pred].exit.edges()[0].to != block);
+            let Image {
+                block: Some(from),
+                taken,
+                ..
+            } = self.state.blocks[pred]
+            else {
+                continue;
+            };
+            if taken[slot] {
+                let value = self.argument(phi, at);
+                let edges = self.b[from].exit.edges();
+                let index = edges
+                    .iter()
+                    .find(|edge| Some(edge.to) == self.state.blocks[block].block);
+                self.state
+                    .args
+                    .push((index.map_or(0, |edge| edge.index), self.b.cast(value, ty)));
+            }
+        }
+    }
+
+    fn fill(&mut self, phi: Value) {
+        for &(index, value) in &self.state.args {
+            self.b.args_mut(phi)[index as usize] = value;
+        }
+    }
+
+    fn lower_phi(&mut self, phi: Value) -> Value {
+        let inst = &self.graph.function[phi];
+        let ty = wanted_type(self.graph.schedule, phi, inst);
+        let preds = &self.b[self.b.block()].preds;
+        if !self.state.blocks[inst.block].continues
+            && preds.iter().any(|&pred| pred >= self.b.block())
+        {
+            let new = self.b.phi(self.b.block(), ty);
+            self.state.headers.push((phi, new));
+            return new;
+        }
+        self.collect_args(phi, ty);
+        let first = self.state.args[0].1;
+        if self.state.args.iter().all(|&(_, value)| value == first) {
+            return first;
+        }
+        let new = self.b.phi(self.b.block(), ty);
+        self.fill(new);
+        new
+    }
+
+    /// Whether an instruction has nothing to do with lanes, and no new chance to be simplified.
+    #[inline]
+    fn stays(&self, value: Value, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Const(_) => value > Value::ZERO,
+            Op::Constant(_)
+            | Op::Uniform(..)
+            | Op::Input(Input::Varying(..) | Input::Attribute(..)) => true,
+            Op::Phi(_)
+            | Op::Input(_)
+            | Op::Unknown
+            | Op::Select
+            | Op::Load(..)
+            | Op::Flush
+            | Op::Pick(_)
+            | Op::Snap => false,
+            op => {
+                inst.ty != Type::Bool
+                    && !op.has_effect()
+                    && !op.is_convergent()
+                    && !inst.args.iter().any(|&arg| self.state.changed[arg])
+            }
+        }
+    }
+
+    fn lower_block(&mut self, block: Block) {
+        let Some(image) = self.state.blocks[block].block else {
+            return;
+        };
+        let (function, plan) = (self.graph.function, self.plan.blocks[block]);
+        self.b.switch_to(image);
+
+        for &value in self.graph.schedule.block(block) {
+            let inst = &function[value];
+            if plan.has_barrier && self.plan.barrier_before[value] {
+                group::barrier(self.b, self.module);
+            }
+            if self.stays(value, inst) {
+                self.state.values[value] = self
+                    .b
+                    .copy(inst, inst.args.map(|arg| self.state.values[arg]));
+                continue;
+            }
+
+            self.b.set_origin(inst.origin);
+            let known = self.known(self.plan.result(value));
+            let new = known.unwrap_or_else(|| self.lower_value(value));
+            let made = &self.b[new];
+            // No rule looks into these, so it does not matter what became of their arguments.
+            let is_opaque = matches!(
+                made.op,
+                Op::FAdd | Op::FMul | Op::FClamp | Op::Sample(..) | Op::Load(..)
+            );
+            self.state.changed[value] =
+                !(is_opaque && made.origin == inst.origin && made.ty == inst.ty);
+            self.state.values[value] = new;
+        }
+
+        if plan.barrier_after {
+            group::barrier(self.b, self.module);
+        }
+        if plan.tested == Value::NONE {
+            return;
+        }
+        let mut condition = self
+            .known(plan.known)
+            .unwrap_or(self.state.values[plan.tested]);
+        if plan.is_early_exit {
+            let dead = self.b.not(condition);
+            self.b.effect(Op::Discard, [dead]);
+        } else if self.state.blocks[block].taken == [true; 2] {
+            condition = match plan.voters {
+                Voters::Quad => self.b.apply(Op::QuadAny, [condition]),
+                Voters::Group => group::any(self.b, self.module, condition),
+                Voters::Lane | Voters::Nobody => condition,
+            };
+            self.b.set_condition(image, condition);
+        }
+    }
+
+    #[inline]
+    fn lower_value(&mut self, value: Value) -> Value {
+        let inst = &self.graph.function[value];
+        if let Op::Phi(_) = inst.op {
+            return self.lower_phi(value);
+        }
+        let mut args = inst.args.map(|arg| self.state.values[arg]);
+        if self.plan.knows(value) {
+            (0..3).for_each(|at| args[at] = self.argument(value, at));
+        }
+        let (lanes, b) = (self.b.lanes(), &mut *self.b);
+
+        let thread = |b: &mut Builder| b.input(Input::ThreadIndex, Type::U32);
+        match inst.op {
+            Op::Input(Input::Lane) | Op::InverseBallot
+                if self.module.stage == HostStage::Compute =>
+            {
+                let thread = thread(b);
+                let lane = b.with(Op::BitAnd, thread, lanes - 1);
+                if inst.op == Op::InverseBallot {
+                    lane_bit(b, [args[0], args[1]], lane)
+                } else {
+                    lane
+                }
+            }
+            Op::Input(Input::WaveIndex) => {
+                let thread = thread(b);
+                b.with(Op::Shr, thread, lanes.ilog2())
+            }
+            // The proof has shown that the lane's own value will do, or that none is seen.
+            Op::Any | Op::ReadFirstLane | Op::ReadLane | Op::Swizzle(_) => args[0],
+            Op::Unknown if args[0] != Value::NONE => args[0],
+            Op::QuadSwizzle(_) if self.module.stage != HostStage::Fragment => args[0],
+            Op::Miss(_) => b.build(inst.op, inst.ty, args),
+            op if op.is_wave_only() || op.reads_wave() => b.zero(inst.ty),
+            op => b.build(op, wanted_type(self.graph.schedule, value, inst), args),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Wave IR to thread IR. This crate is internal: it may change in any release. It knows nothing of
+//! any guest, but for how many lanes a function says that it has.
+//!
+//! A [`Chooser`] tries the `proof` of the lane form, and gives a [`Choice`]. A [`Lowerer`] carries
+//! that out, in one of the `forms`. [`append_copy`] and [`generate`] make the thread IR for which
+//! no one program of the guest stands.
+
+mod choose;
+mod copy;
+mod forms;
+mod generate;
+mod lower;
+mod plan;
+mod proof;
+
+pub use choose::{Choice, Chooser};
+pub use copy::append_copy;
+pub use generate::generate;
+pub use lower::Lowerer;

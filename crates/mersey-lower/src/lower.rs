@@ -1,0 +1,85 @@
+//! Carries out a choice.
+
+use mersey_interface::{Cause, Form, HostStage};
+use mersey_ir::{Builder, Graph, ThreadShader, WaveShader};
+
+use crate::choose::{Choice, Plan};
+use crate::forms::lane::Lane;
+use crate::forms::spread::{Layout, Spread};
+use crate::forms::{in_place, partial};
+use crate::plan::Voters;
+use crate::proof::VOTE_DWORDS;
+
+/// Lowers shaders, and keeps its memory between them.
+#[derive(Debug, Default)]
+pub struct Lowerer {
+    lane: Lane,
+    spread: Spread,
+    /// The thread IR is built here, and then changes places with the wave IR.
+    spare: Builder,
+}
+
+impl Lowerer {
+    /// The result's analyses are stale until it is structured or analysed.
+    pub fn lower(
+        &mut self,
+        WaveShader(mut shader): WaveShader,
+        choice: &Choice<'_>,
+    ) -> ThreadShader {
+        let (stage, reason) = (shader.module.stage, choice.reason.clone());
+        let message = "the host cannot demote, so a discarded pixel may be missing from its quad";
+        shader.approximate(choice.lost_quad, Cause::MissingFeature, message);
+        let (form, layout) = match choice.plan {
+            Plan::InPlace(ref masked) => {
+                in_place::lower(&mut shader.code, &mut shader.schedule, masked);
+                return ThreadShader {
+                    shader,
+                    form: Form::Lane,
+                    reason,
+                };
+            }
+            Plan::Lane(plan) => {
+                shader.approximations.0.extend(reason.clone());
+                if plan
+                    .blocks
+                    .as_slice()
+                    .iter()
+                    .any(|it| it.voters == Voters::Group)
+                {
+                    shader.module.vote_dwords = VOTE_DWORDS;
+                }
+                self.lane
+                    .lower(shader.graph(), plan, &shader.module, &mut self.spare);
+                (Form::Lane, None)
+            }
+            Plan::Subgroup(subgroups) => {
+                let layout = match stage {
+                    HostStage::Compute | HostStage::Fragment => Layout::Partial,
+                    _ => Layout::Single,
+                };
+                shader
+                    .approximations
+                    .0
+                    .extend(reason.clone().filter(|_| stage == HostStage::Compute));
+                partial::prepare(&mut shader, layout, subgroups);
+                (Form::Subgroup, Some(layout))
+            }
+            Plan::Wave(size) => (Form::Wave, Some(Layout::Whole(size))),
+        };
+        if let Some(layout) = layout {
+            let graph = Graph {
+                function: &shader.code,
+                schedule: &shader.schedule,
+                loops: &shader.loops,
+            };
+            self.spread
+                .lower(graph, layout, &mut shader.module, &mut self.spare);
+        }
+        std::mem::swap(&mut shader.code, &mut self.spare);
+        ThreadShader {
+            shader,
+            form,
+            reason,
+        }
+    }
+}

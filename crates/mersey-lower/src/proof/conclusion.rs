@@ -1,0 +1,97 @@
+//! Turns the formulas of a proof into a plan, so that lowering needs none.
+
+use mersey_ir::{Block, Exit, Graph, Op, Type, Value};
+
+use super::Prover;
+use super::bdd::Formula;
+use super::facts::vote;
+use crate::plan::{BlockPlan, Known, LanePlan, Voters};
+
+impl Prover {
+    /// Fills in the plan for the function of the last proof, whether or not that succeeded.
+    pub fn conclude(&mut self, graph: Graph<'_>, plan: &mut LanePlan) {
+        let function = graph.function;
+        plan.blocks
+            .reset(function.block_count(), BlockPlan::default());
+        plan.starts.reset(function.value_count(), u32::MAX);
+        plan.known.clear();
+        std::mem::swap(&mut plan.barrier_before, &mut self.verdicts.barrier_before);
+        for block in function.block_numbers() {
+            if self.facts.reach[block] != Formula::FALSE {
+                self.conclude_values(graph, block, plan);
+                plan.blocks[block] = self.conclude_block(graph, block);
+            }
+        }
+    }
+
+    fn conclude_values(&mut self, graph: Graph<'_>, block: Block, plan: &mut LanePlan) {
+        let (function, reach) = (graph.function, self.facts.reach[block]);
+        for &value in graph.schedule.block(block) {
+            let inst = &function[value];
+            let is_boolean = inst.ty == Type::Bool;
+            if !is_boolean && (reach == Formula::TRUE || function[inst.args[0]].ty != Type::Bool) {
+                continue;
+            }
+            plan.starts[value] = plan.known.len() as u32;
+            let own = is_boolean.then(|| self.known(graph, self.facts.truth[value], block));
+            plan.known.push(own.unwrap_or_default());
+            for (at, &arg) in function.args(value).iter().enumerate() {
+                plan.known.push(match inst.op {
+                    Op::Phi(_) => {
+                        let pred = function[block].preds[at];
+                        self.known_in(graph, arg, pred, self.facts.on_edge(graph, pred, block))
+                    }
+                    _ if is_boolean || at == 0 => self.known_in(graph, arg, block, reach),
+                    _ => Known::default(),
+                });
+            }
+        }
+    }
+
+    fn conclude_block(&mut self, graph: Graph<'_>, block: Block) -> BlockPlan {
+        let tested = match graph.function[block].exit {
+            Exit::Branch(condition, _) => vote(graph, block).map_or(condition, |(_, mask)| mask),
+            _ => Value::NONE,
+        };
+        let known = self.known_in(graph, tested, block, self.facts.reach[block]);
+        let [first, second] = self.facts.edges[block].map(|along| along != Formula::FALSE);
+        let verdicts = &self.verdicts;
+        let (voters, is_early_exit) = (verdicts.voters[block], verdicts.is_early_exit[block]);
+        let may_part = tested != Value::NONE && !is_early_exit && voters != Voters::Nobody;
+        let has_barrier = verdicts.has_barrier[block];
+        let barrier_after = has_barrier && verdicts.barrier_after[block];
+        BlockPlan {
+            taken: [first, second && may_part],
+            tested,
+            known,
+            voters,
+            is_early_exit,
+            has_barrier,
+            barrier_after,
+        }
+    }
+
+    /// What a formula is in `block`, if it is a constant or an atom that is made before.
+    fn known(&self, graph: Graph<'_>, formula: Formula, block: Block) -> Known {
+        let literal = self
+            .facts
+            .bdd
+            .as_literal(formula)
+            .map(|(atom, is_negated)| Known(self.facts.atoms[atom as usize], !is_negated));
+        let is_here = |it: &Known| self.dominators.dominates(graph.function[it.0].block, block);
+        let constant = formula.constant().map(|holds| Known(Value::TRUE, holds));
+        constant.or(literal.filter(is_here)).unwrap_or_default()
+    }
+
+    /// The same for a value, where `care` holds.
+    fn known_in(&mut self, graph: Graph<'_>, value: Value, block: Block, care: Formula) -> Known {
+        if care.constant().is_some() || graph.function[value].ty != Type::Bool {
+            return Known::default();
+        }
+        let formula = self.facts.given(value, care);
+        match self.facts.bdd.is_exhausted() {
+            true => Known::default(),
+            false => self.known(graph, formula, block),
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Shows that lanes pass no data through LDS without a barrier, by running them.
+//!
+//! Addresses in LDS mostly follow from the thread's number and from loops with constant bounds. So
+//! each wave is run here, on just the instructions that lead to its branches and its addresses.
+//! It gives up at a branch or an address that depends on anything else.
+
+use std::array::from_fn;
+
+use mersey_ir::{
+    Block, Exit, Graph, Input, Inst, MAX_LANES, Module, Op, Space, Table, Value, evaluate,
+};
+use rustc_hash::FxHashMap;
+
+use super::access::{Kind, classify};
+
+/// The most instructions that are run for all waves together.
+const FUEL: usize = 1 << 15;
+const LANES: usize = MAX_LANES as usize;
+
+/// A value in each lane, and a bit for each lane in which it is known.
+type Row = ([u32; LANES], u64);
+
+/// A bit for each lane that has read a dword, that has updated it, and that has written it.
+type Users = [u64; 3];
+
+#[derive(Debug, Default)]
+pub(super) struct Rehearsal {
+    /// The row of each value that matters, from 1.
+    places: Table<Value, u32>,
+    rows: Vec<Row>,
+    pending: Vec<Value>,
+    /// The lanes that wait at each block.
+    waiting: Table<Block, u64>,
+    /// What an edge brings to the phis that matter.
+    arriving: Vec<Row>,
+    /// The users of each dword, by the barriers passed and the address.
+    users: FxHashMap<u64, Users>,
+    /// The one kind of update that is taken to commute. Any other counts as a write.
+    update: Option<Kind>,
+    fuel: usize,
+    lanes: u32,
+}
+
+fn lanes(mask: u64) -> impl Iterator<Item = usize> + Clone {
+    let rest = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+    rest.take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize % LANES)
+}
+
+/// A bit for each lane whose value is not zero.
+fn set_lanes(values: &[u32; LANES]) -> u64 {
+    values
+        .iter()
+        .rev()
+        .fold(0, |mask, &value| mask << 1 | u64::from(value != 0))
+}
+
+/// The kind of an access, if it is to a data share or to a port.
+fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind> {
+    classify(graph, module, value)
+        .filter(|it| !it.0.is_global())
+        .map(|it| it.1)
+}
+
+impl Rehearsal {
+    /// Shows that no two lanes of any wave conflict between two barriers, or gives up.
+    pub fn run(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
+        self.update = None;
+        self.find_what_matters(graph, module)?;
+        self.fuel = FUEL;
+        let threads = module.threads();
+        self.lanes = graph.function.lanes();
+        for wave in 0..threads.div_ceil(self.lanes) {
+            self.users.clear();
+            self.waiting.reset(graph.function.block_count(), 0);
+            self.waiting[Block::ENTRY] =
+                u64::MAX >> (MAX_LANES - self.lanes.min(threads - self.lanes * wave));
+            self.run_wave(graph, module, wave)?;
+        }
+        Some(())
+    }
+
+    fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
+        let function = graph.function;
+        self.pending.extend(function.conditions());
+        for &value in graph
+            .schedule
+            .all()
+            .iter()
+            .filter(|&&it| share_access(graph, module, it).is_some())
+        {
+            self.pending.extend(&function[value].args[..2]);
+        }
+        self.places.reset(function.value_count(), 0);
+        self.pending.push(Value::NONE);
+        let mut count = 0;
+        while let Some(value) = self.pending.pop() {
+            if self.places[value] == 0 {
+                count += 1;
+                self.places[value] = count;
+                self.pending.extend(function.args(value));
+            }
+        }
+        if count as usize > FUEL {
+            return None;
+        }
+        self.rows.clear();
+        self.rows.resize(count as usize + 1, ([0; LANES], 0));
+        self.rows[self.places[Value::NONE] as usize].1 = u64::MAX;
+        Some(())
+    }
+
+    fn row(&self, value: Value) -> &Row {
+        &self.rows[self.places[value] as usize]
+    }
+
+    fn write(&mut self, value: Value, new: &Row, active: u64) {
+        let old = &mut self.rows[self.places[value] as usize];
+        if old.1 & !active == 0 {
+            old.0 = new.0;
+        } else {
+            lanes(active).for_each(|lane| old.0[lane] = new.0[lane]);
+        }
+        old.1 = old.1 & !active | new.1 & active;
+    }
+
+    /// The lanes that are furthest behind run first, so those that have parted meet again.
+    fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Option<()> {
+        let (function, mut barriers, mut next) = (graph.function, [0; LANES], 0);
+        while next < function.block_count() as u32 {
+            let block = Block::from_u32(next);
+            let active = std::mem::take(&mut self.waiting[block]);
+            next += 1;
+            self.fuel = self.fuel.checked_sub(1)?;
+            if active == 0 {
+                continue;
+            }
+            for &value in graph.schedule.body(block) {
+                let inst = &function[value];
+                if matches!(inst.op, Op::Barrier(_)) {
+                    lanes(active).for_each(|lane| barriers[lane] += 1);
+                } else if let Some(kind) = share_access(graph, module, value) {
+                    self.access(inst, module, kind, active, &barriers)?;
+                }
+                if self.places[value] != 0 {
+                    self.write(value, &self.compute(inst, module, wave), active);
+                }
+            }
+            self.fuel = self
+                .fuel
+                .saturating_sub(graph.schedule.body(block).len() / 4);
+            let exit = &function[block].exit;
+            let taken = match *exit {
+                Exit::Branch(condition, _) if active & !self.row(condition).1 != 0 => {
+                    return None;
+                }
+                Exit::Branch(condition, _) => active & set_lanes(&self.row(condition).0),
+                _ => active,
+            };
+            for (edge, along) in exit
+                .edges()
+                .iter()
+                .zip([taken, active & !taken])
+                .filter(|it| it.1 != 0)
+            {
+                let (mut arriving, phis) = (
+                    std::mem::take(&mut self.arriving),
+                    graph.schedule.phis(edge.to),
+                );
+                let mattering = phis.iter().filter(|&&phi| self.places[phi] != 0);
+                arriving.extend(
+                    mattering
+                        .rev()
+                        .map(|&phi| self.row(function.args(phi)[edge.index as usize])),
+                );
+                for &phi in phis {
+                    if let Some(row) = arriving.pop_if(|_| self.places[phi] != 0) {
+                        self.write(phi, &row, along);
+                    }
+                }
+                self.arriving = arriving;
+                self.waiting[edge.to] |= along;
+                next = next.min(edge.to.as_u32());
+            }
+        }
+        Some(())
+    }
+
+    fn compute(&self, inst: &Inst, module: &Module, wave: u32) -> Row {
+        let [a, b, c] = [0, 1, 2].map(|at| self.row(inst.args[at]));
+        let of_thread = |rule: &dyn Fn(u32) -> u32| {
+            (
+                from_fn(|lane| rule(self.lanes * wave + lane as u32)),
+                u64::MAX,
+            )
+        };
+        let known = a.1 & b.1 & c.1;
+        // A common operation gets a loop of its own, which has no dispatch in it.
+        macro_rules! in_each_lane {
+            ($op:expr) => {
+                from_fn(|lane| evaluate($op, [a.0[lane], b.0[lane], c.0[lane]]).unwrap_or(0))
+            };
+        }
+        match inst.op {
+            Op::Const(bits) => ([bits; LANES], u64::MAX),
+            Op::Input(Input::Launched) => ([1; LANES], u64::MAX),
+            Op::Input(Input::Invocation) => of_thread(&|thread| thread),
+            Op::Input(Input::Lane) => of_thread(&|thread| thread % self.lanes),
+            Op::Input(Input::WaveIndex) => ([wave; LANES], u64::MAX),
+            Op::Input(Input::ThreadId(axis)) => {
+                let (before, rest) = module.group_size.split_at(axis.into());
+                of_thread(&|thread| thread / before.iter().product::<u32>() % rest[0])
+            }
+            // Lanes are independent, so each may vote alone.
+            Op::Any | Op::ReadFirstLane => *a,
+            Op::And if known == u64::MAX => (in_each_lane!(Op::And), known),
+            Op::And => (
+                in_each_lane!(Op::And),
+                known | a.1 & !set_lanes(&a.0) | b.1 & !set_lanes(&b.0),
+            ),
+            Op::Select => {
+                let first = set_lanes(&a.0);
+                (
+                    in_each_lane!(Op::Select),
+                    a.1 & (first & b.1 | !first & c.1),
+                )
+            }
+            Op::Add => (in_each_lane!(Op::Add), known),
+            Op::Shl => (in_each_lane!(Op::Shl), known),
+            Op::Shr => (in_each_lane!(Op::Shr), known),
+            Op::BitAnd => (in_each_lane!(Op::BitAnd), known),
+            Op::UMin => (in_each_lane!(Op::UMin), known),
+            Op::UCmp(relation) => (in_each_lane!(Op::UCmp(relation)), known),
+            op if known != 0 && evaluate(op, [1; 3]).is_some() => (in_each_lane!(op), known),
+            _ => ([0; LANES], 0),
+        }
+    }
+
+    /// Notes an access to a data share, and fails if it conflicts with that of another lane.
+    fn access(
+        &mut self,
+        inst: &Inst,
+        module: &Module,
+        kind: Kind,
+        active: u64,
+        barriers: &[u32; LANES],
+    ) -> Option<()> {
+        let [mask, addresses] = [0, 1].map(|at| &self.rows[self.places[inst.args[at]] as usize]);
+        let active = active & (set_lanes(&mask.0) | !mask.1);
+        if active & !addresses.1 != 0 {
+            return None;
+        }
+        let port = match inst.op {
+            Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) => {
+                u32::from(port.dword) << 16
+            }
+            _ => 0,
+        };
+        let class = match kind {
+            Kind::Read => 0,
+            Kind::Update(_) if *self.update.get_or_insert(kind) == kind => 1,
+            _ => 2,
+        };
+        // Nobody reads what is stored to the margin.
+        let end = match inst.op {
+            Op::Load(Space::Shared, _) | Op::Store(Space::Shared) => module.shared_dwords,
+            _ => u32::MAX,
+        };
+        let touches = (0..inst.ty.components().1 as u32).flat_map(|at| {
+            lanes(active)
+                .filter(|&lane| addresses.0[lane] < end)
+                .map(move |lane| {
+                    let address = (addresses.0[lane] | port).wrapping_add(at);
+                    (
+                        u64::from(barriers[lane]) << 32 | u64::from(address),
+                        1 << lane,
+                    )
+                })
+        });
+        // The lanes of one write are not ordered among themselves, so all are checked first.
+        for (dword, lane) in touches.clone() {
+            let users = self.users.get(&dword).copied().unwrap_or_default();
+            if (0..3).any(|other| (other != class || class == 2) && users[other] & !lane != 0) {
+                return None;
+            }
+        }
+        touches.for_each(|(dword, lane)| self.users.entry(dword).or_default()[class] |= lane);
+        Some(())
+    }
+}

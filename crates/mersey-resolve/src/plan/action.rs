@@ -1,0 +1,316 @@
+//! The actions of a resolve program, and what each does.
+
+use std::ops::Range;
+
+use mersey_gcn::{BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageDescriptor, ImageType};
+use mersey_interface::{Memory, Slot};
+use mersey_ir::{Op, evaluate};
+
+use super::words::words_at;
+
+/// The offset of a load, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Offset {
+    Constant(u32),
+    Word(Slot),
+}
+
+impl Offset {
+    #[inline(always)]
+    fn bytes(self, words: &[u32]) -> u64 {
+        match self {
+            Self::Constant(bytes) => bytes.into(),
+            Self::Word(slot) => (words[slot.0 as usize] & !3).into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Literal(u32),
+    /// A number that only the running shader knows. No plan has one.
+    Variable(u16),
+    Compute {
+        op: Op,
+        args: [Slot; 3],
+    },
+    /// A load fills one more word, which says whether all the others arrived.
+    Load {
+        base: [Slot; 2],
+        offset: Offset,
+        dwords: u8,
+    },
+    LoadFromBuffer {
+        buffer: Slot,
+        offset: Offset,
+        dwords: u8,
+    },
+    /// A V# for the memory that such a load reads.
+    Source {
+        base: [Slot; 2],
+        offset: Offset,
+        dwords: u8,
+    },
+    /// Puts words side by side.
+    Gather {
+        dwords: u8,
+        words: [Slot; 8],
+    },
+    /// Copies a descriptor. One that is not valid, or that has not `arrived`, becomes all zeros.
+    Descriptor {
+        kind: DescriptorKind,
+        dwords: u8,
+        first: Slot,
+        arrived: Option<Slot>,
+    },
+}
+
+impl Action {
+    /// How many words it fills.
+    #[inline]
+    pub fn size(&self) -> u32 {
+        match *self {
+            Self::Literal(_) | Self::Variable(_) | Self::Compute { .. } => 1,
+            Self::Load { dwords, .. } | Self::LoadFromBuffer { dwords, .. } => {
+                u32::from(dwords) + 1
+            }
+            Self::Source { .. } => 4,
+            Self::Gather { dwords, .. } => dwords.into(),
+            Self::Descriptor { kind, .. } => kind.size(),
+        }
+    }
+
+    /// Visits each slot that it reads. That of a descriptor stands for the words after it.
+    pub fn for_each_source(&mut self, mut visit: impl FnMut(&mut Slot)) {
+        let (sources, offset): (&mut [Slot], _) = match self {
+            Self::Literal(_) | Self::Variable(_) => (&mut [], None),
+            Self::Compute { args, .. } => (args, None),
+            Self::Load { base, offset, .. } | Self::Source { base, offset, .. } => {
+                (base, Some(offset))
+            }
+            Self::LoadFromBuffer { buffer, offset, .. } => {
+                (std::slice::from_mut(buffer), Some(offset))
+            }
+            Self::Gather { dwords, words } => (&mut words[..usize::from(*dwords)], None),
+            Self::Descriptor { first, .. } => (std::slice::from_mut(first), None),
+        };
+        sources.iter_mut().for_each(&mut visit);
+        if let Some(Offset::Word(slot)) = offset {
+            visit(slot);
+        }
+    }
+}
+
+/// An action in its place.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// The first word that it fills.
+    pub slot: Slot,
+    pub action: Action,
+    /// A load is left out if this word is 0: the shader then does not reach it.
+    pub guard: Option<Slot>,
+}
+
+/// What resolving did besides filling words.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The guest memory that was read.
+    pub ranges: Vec<Range<u64>>,
+    /// A read met memory that is not mapped.
+    pub missed_memory: bool,
+}
+
+impl Trace {
+    /// Forgets the last draw.
+    pub fn clear(&mut self) {
+        self.ranges.clear();
+        self.missed_memory = false;
+    }
+
+    #[inline(always)]
+    fn note(&mut self, start: u64, bytes: usize) {
+        let end = start + bytes as u64;
+        match self.ranges.last_mut() {
+            Some(last) if (last.start..=last.end).contains(&start) => last.end = last.end.max(end),
+            _ => self.ranges.push(start..end),
+        }
+    }
+
+    /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few
+    /// moves.
+    #[inline(always)]
+    fn copy<const N: usize>(
+        &mut self,
+        memory: &(impl Memory + ?Sized),
+        address: u64,
+        out: &mut [u32],
+    ) -> Option<()> {
+        let (mapped, _) = memory.bytes_at(address).as_chunks();
+        let (words, [arrived, ..]) = out.split_first_chunk_mut::<N>()? else {
+            return None;
+        };
+        (*words, *arrived) = (mapped.first_chunk()?.map(u32::from_le_bytes), 1);
+        self.note(address, 4 * N);
+        Some(())
+    }
+
+    /// Runs a load of `dwords`, of which only the first `held` are to be read. The rest are zeros,
+    /// and so are those that are not mapped.
+    #[inline(always)]
+    fn load(
+        &mut self,
+        memory: &(impl Memory + ?Sized),
+        address: u64,
+        [held, dwords]: [u8; 2],
+        out: &mut [u32],
+    ) {
+        let copied = match dwords {
+            _ if held < dwords => None,
+            4 => self.copy::<4>(memory, address, out),
+            8 => self.copy::<8>(memory, address, out),
+            2 => self.copy::<2>(memory, address, out),
+            16 => self.copy::<16>(memory, address, out),
+            _ => None,
+        };
+        if copied.is_none() {
+            self.load_by_words(
+                memory,
+                address,
+                held.into(),
+                &mut out[..=usize::from(dwords)],
+            );
+        }
+    }
+
+    #[inline(never)]
+    fn load_by_words(
+        &mut self,
+        memory: &(impl Memory + ?Sized),
+        first: u64,
+        held: usize,
+        out: &mut [u32],
+    ) {
+        out.fill(0);
+        let mut is_whole = true;
+        for (word, address) in out[..held].iter_mut().zip((first..).step_by(4)) {
+            let bytes = memory.bytes_at(address).first_chunk();
+            *word = bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes));
+            match bytes {
+                Some(_) => self.note(address, 4),
+                None => is_whole = false,
+            }
+        }
+        self.missed_memory |= !is_whole;
+        let dwords = out.len() - 1;
+        out[dwords] = (is_whole && held == dwords).into();
+    }
+}
+
+impl Step {
+    /// Fills the step's words.
+    #[inline(always)]
+    pub fn run(
+        &self,
+        guest: &Guest,
+        words: &mut [u32],
+        memory: &(impl Memory + ?Sized),
+        trace: &mut Trace,
+    ) {
+        let (known, out) = words.split_at_mut(self.slot.0 as usize);
+        let word = |slot: Slot| known[slot.0 as usize];
+
+        let (address, dwords, held) = match self.action {
+            Action::Load {
+                base: [low, high],
+                offset,
+                dwords,
+            } => {
+                let address = (guest.pointer(word(low), word(high)) & !3) + offset.bytes(known);
+                (address, dwords, dwords)
+            }
+            Action::LoadFromBuffer {
+                buffer,
+                offset,
+                dwords,
+            } => {
+                let (buffer, offset) = (
+                    BufferDescriptor(words_at(known, buffer)),
+                    offset.bytes(known),
+                );
+                let held = buffer
+                    .bytes()
+                    .saturating_sub(offset)
+                    .div_ceil(4)
+                    .min(dwords.into());
+                ((buffer.base() & !3) + offset, dwords, held as u8)
+            }
+            _ => return self.action.compute(guest, known, out),
+        };
+        let held = if self.guard.is_none_or(|guard| word(guard) != 0) {
+            held
+        } else {
+            0
+        };
+        trace.load(memory, address, [held, dwords], out);
+    }
+}
+
+impl Action {
+    /// Runs an action that reads no memory.
+    #[inline(always)]
+    fn compute(&self, guest: &Guest, known: &[u32], out: &mut [u32]) {
+        let word = |slot: Slot| known[slot.0 as usize];
+        match *self {
+            Self::Descriptor {
+                kind: DescriptorKind::Buffer,
+                first,
+                ..
+            } => {
+                let buffer = BufferDescriptor(words_at(known, first));
+                out[..4].copy_from_slice(if buffer.is_buffer() {
+                    &buffer.0
+                } else {
+                    &[0; 4]
+                });
+            }
+            Self::Descriptor {
+                kind: DescriptorKind::Image,
+                first,
+                dwords,
+                ..
+            } => {
+                let image = ImageDescriptor(match dwords {
+                    8 => words_at(known, first),
+                    _ => {
+                        let [a, b, c, d] = words_at(known, first);
+                        [a, b, c, d, 0, 0, 0, 0]
+                    }
+                });
+                let is_valid = image.image_type() != ImageType::Invalid
+                    && image.data_format() != DataFormat::Invalid;
+                out[..8].copy_from_slice(if is_valid { &image.0 } else { &[0; 8] });
+            }
+            Self::Descriptor { first, arrived, .. } => {
+                let [a, b, c, d] = words_at(known, first);
+                let is_there = arrived.is_none_or(|arrived| word(arrived) != 0);
+                out[..5].copy_from_slice(&if is_there { [a, b, c, d, 1] } else { [0; 5] });
+            }
+            Self::Source {
+                base: [low, high],
+                offset,
+                dwords,
+            } => {
+                let address = (guest.pointer(word(low), word(high)) & !3) + offset.bytes(known);
+                out[..4].copy_from_slice(&BufferDescriptor::raw(address, 4 * u32::from(dwords)).0);
+            }
+            Self::Literal(bits) => out[0] = bits,
+            Self::Compute { op, args } => out[0] = evaluate(op, args.map(word)).unwrap_or(0),
+            Self::Gather { dwords, words } => {
+                for (out, &slot) in out.iter_mut().zip(&words[..usize::from(dwords)]) {
+                    *out = word(slot);
+                }
+            }
+            Self::Variable(_) | Self::Load { .. } | Self::LoadFromBuffer { .. } => {}
+        }
+    }
+}

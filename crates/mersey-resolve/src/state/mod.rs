@@ -1,0 +1,302 @@
+//! The one way in which the compiler learns about guest state.
+//!
+//! It asks a [`Question`], and the question and its answer are recorded. That record is the
+//! variant's [`Key`]: any draw that gives the same answers would have got the same shader. A
+//! question asks for a decision, not for the bits behind it, so that a key splits only where the
+//! code would.
+
+mod assumed;
+mod formats;
+mod image;
+mod key;
+mod overlap;
+mod pipeline;
+pub mod traits;
+
+use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, Field, Guest, NumberFormat, Select};
+use mersey_interface::{NumberClass, Registers, Slot};
+use mersey_ir::Extent;
+use serde::{Deserialize, Serialize};
+
+pub use self::assumed::{Assumed, Subject, Way};
+pub use self::formats::Lacking;
+pub use self::formats::is_convertible;
+pub use self::image::Reading;
+pub use self::image::{ImageQuestion, SamplerQuestion};
+pub use self::key::{Entry, Key};
+pub use self::overlap::extent_of;
+pub use self::pipeline::{Assembly, Destination};
+use crate::plan::words_at;
+
+/// Something that the compiler wants to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Question {
+    /// These bits of a register.
+    Bits(u16, u32),
+    /// Whether any of these bits of a register is set.
+    AnyBit(u16, u32),
+    /// A resolved word, on which an address in a ring depends.
+    Word(Slot),
+    /// Whether the first V# starts below the second.
+    IsBelow(Slot, Slot),
+    /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
+    BufferLayout(Slot),
+    /// A V#'s format and component selection.
+    BufferFormat(Slot),
+    /// The numbers that a V# gives as a vertex attribute at this offset, if Vulkan has its format
+    /// and it lies within the record, and its component selection.
+    AttributeFormat(Slot, u16),
+    /// Whether each record of a V# has at least so many bytes.
+    RecordHolds(Slot, u16),
+    /// Whether two descriptors name the same memory, and if so whether by the same addresses.
+    Overlap([Extent; 2]),
+    /// Whether a V# has a stride, and records that start at multiples of so many bytes.
+    HasRecords(Slot, u8),
+    /// Whether two words are equal, or else differ by less than this power of two.
+    Distance([Slot; 2], u8),
+    /// Something about a T#.
+    Image(Slot, ImageQuestion),
+    /// Something about the second, an S#. It does not matter if the first is a T# that is null.
+    Sampler([Slot; 2], SamplerQuestion),
+    /// The kind of primitive that a geometry shader is given.
+    Primitive,
+    /// Whether a geometry shader is given a list of rectangles or of quads.
+    GivenAssembly,
+    /// Whether points, rectangles or quads are rasterised.
+    DrawnAssembly,
+    /// The target of this colour export, and the format on the way there.
+    Destination(u8),
+    /// Whether this target's blend would go wrong if its components changed places.
+    BlendTellsComponents(u8),
+}
+
+/// The state of one draw.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    /// The register file.
+    pub registers: &'a dyn Registers,
+    /// What the resolve program gave.
+    pub words: &'a [u32],
+    /// Which of the draw's stages that is, counted from 0.
+    pub stage: u8,
+}
+
+const CLASSES: [NumberClass; 3] = [NumberClass::Float, NumberClass::Uint, NumberClass::Sint];
+const BUFFER: BufferFields = BufferDescriptor::FIELDS;
+const SELECTION: u32 = BUFFER.dst_sel_code.mask();
+const BUFFER_FORMAT: u32 = SELECTION | BUFFER.number_format.and(BUFFER.data_format).mask();
+const NO_CLASS: u32 = 3;
+
+/// The numbers that a format gives to a shader.
+pub const fn class_of(format: NumberFormat) -> NumberClass {
+    match format {
+        NumberFormat::Uint => NumberClass::Uint,
+        NumberFormat::Sint => NumberClass::Sint,
+        _ => NumberClass::Float,
+    }
+}
+
+/// The numbers that a vertex attribute gives, if every desktop device can fetch its format.
+pub fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<NumberClass> {
+    use DataFormat::*;
+    use NumberFormat::{Float, Sint, Snorm, Uint, Unorm};
+    let fetchable = match data {
+        F8 | F8_8 | F8_8_8_8 => matches!(number, Unorm | Snorm | Uint | Sint),
+        F16 | F16_16 | F16_16_16_16 => matches!(number, Unorm | Snorm | Uint | Sint | Float),
+        F32 | F32_32 | F32_32_32 | F32_32_32_32 => matches!(number, Uint | Sint | Float),
+        F2_10_10_10 => number == Unorm,
+        _ => false,
+    };
+    fetchable.then(|| class_of(number))
+}
+
+/// Whether a record has so many bytes. Without a stride, the whole buffer is one.
+#[inline]
+fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
+    bytes
+        <= if buffer.stride() == 0 {
+            buffer.records()
+        } else {
+            buffer.stride()
+        }
+}
+
+impl Draw<'_> {
+    /// The answer to a question. A null descriptor has none, where any variant would serve it.
+    #[inline(always)]
+    pub fn answer(&self, question: Question) -> Option<u32> {
+        let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
+        let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
+        Some(match question {
+            Question::Bits(register, mask) => self.registers.get(register) & mask,
+            Question::AnyBit(register, mask) => (self.registers.get(register) & mask != 0).into(),
+            Question::Word(slot) => words_at::<1>(self.words, slot)[0],
+            Question::IsBelow(a, b) => (buffer(a).base() < buffer(b).base()).into(),
+
+            Question::BufferLayout(slot) => {
+                let buffer = real_buffer(slot)?;
+                let swizzle = 1 | buffer.element_size_code() << 1 | buffer.index_stride_code() << 3;
+                u32::from(buffer.add_tid()) | (swizzle * u32::from(buffer.swizzled())) << 1
+            }
+            Question::BufferFormat(slot) => real_buffer(slot)?.0[3] & BUFFER_FORMAT,
+            Question::RecordHolds(slot, bytes) => holds(real_buffer(slot)?, bytes.into()).into(),
+            Question::Overlap([a, b]) => overlap::overlap(self.words, a, b)?,
+            Question::HasRecords(slot, unit) => {
+                overlap::has_records(real_buffer(slot)?, unit).into()
+            }
+            Question::Distance(ends, bits) => overlap::distance(self.words, ends, bits),
+            Question::AttributeFormat(slot, offset) => {
+                let buffer = real_buffer(slot)?;
+                let class = attribute_class(buffer.data_format(), buffer.number_format());
+                // Vulkan pads a format that lacks components, where the guest repeats them.
+                let exists = |select: &Select| {
+                    select
+                        .component()
+                        .is_none_or(|at| (at as u32) < buffer.data_format().components())
+                };
+                let end = u32::from(offset) + buffer.data_format().bytes();
+                let class =
+                    class.filter(|_| buffer.dst_sel().iter().all(exists) && holds(buffer, end));
+                class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
+            }
+            Question::Image(slot, question) => question.answer(image::image_at(self.words, slot)?),
+            Question::Sampler([first, slot], question) => {
+                if first != slot {
+                    image::image_at(self.words, first)?;
+                }
+                question.answer(image::sampler_at(self.words, slot)?)
+            }
+            Question::Primitive => pipeline::primitive(self.registers) as u32,
+            Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,
+            Question::DrawnAssembly => pipeline::assembly(true, self.registers) as u32,
+            Question::Destination(export) => pipeline::destination(self.registers, export),
+            Question::BlendTellsComponents(target) => {
+                pipeline::blend_tells_components(self.registers, target).into()
+            }
+        })
+    }
+}
+
+/// How a buffer's addresses are formed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferLayout {
+    pub adds_lane: bool,
+    /// The base-two logarithms of the element size and the index stride.
+    pub swizzle: Option<(u32, u32)>,
+}
+
+/// A draw's state behind the accessor that records what is asked of it.
+pub struct State<'a> {
+    draw: Draw<'a>,
+    key: &'a mut Key,
+    /// What answers for the descriptors that a shader looks up.
+    pub assumed: Assumed,
+}
+
+impl BufferLayout {
+    /// The layout of scratch memory: each dword of a lane lies beside those of the other lanes.
+    pub fn scratch(guest: &Guest) -> Self {
+        Self {
+            adds_lane: true,
+            swizzle: Some((2, guest.lanes.ilog2())),
+        }
+    }
+}
+
+fn selection(bits: u32) -> [Select; 4] {
+    BufferDescriptor([0, 0, 0, bits]).dst_sel()
+}
+
+impl<'a> State<'a> {
+    pub fn new(draw: Draw<'a>, key: &'a mut Key) -> Self {
+        Self {
+            draw,
+            key,
+            assumed: Assumed::default(),
+        }
+    }
+
+    /// Asks, and records. A null descriptor is taken to answer `default`.
+    fn ask_or(&mut self, question: Question, default: u32) -> u32 {
+        let stage = self.draw.stage;
+        if let Some(known) = self
+            .key
+            .0
+            .iter()
+            .rfind(|it| it.question == question && it.stage == stage)
+        {
+            return known.answer;
+        }
+        let given = self.draw.answer(question);
+        let answer = given.unwrap_or(default);
+        self.key.0.push(Entry {
+            question,
+            answer,
+            stage,
+            was_null: given.is_none(),
+        });
+        answer
+    }
+
+    fn ask(&mut self, question: Question) -> u32 {
+        self.ask_or(question, 0)
+    }
+
+    /// The value of a field of a register.
+    pub fn field(&mut self, field: Field) -> u32 {
+        self.bits(field) >> field.low
+    }
+
+    /// The register of a field, with all other bits cleared.
+    pub fn bits(&mut self, field: Field) -> u32 {
+        let (register, mask) = (field.dword, field.mask());
+        // This is most of the questions, and reading again is quicker than a general comparison.
+        let answer = self.draw.registers.get(register) & mask;
+        let is_same = |known: &Entry| matches!(known.question, Question::Bits(a, b) if a == register && b == mask);
+        if !self.key.0.iter().rev().any(is_same) {
+            let question = Question::Bits(register, mask);
+            self.key.0.push(Entry {
+                question,
+                answer,
+                stage: self.draw.stage,
+                was_null: false,
+            });
+        }
+        answer
+    }
+
+    pub fn holds(&mut self, question: Question) -> bool {
+        self.ask(question) != 0
+    }
+
+    pub fn word(&mut self, slot: Slot) -> u32 {
+        self.ask(Question::Word(slot))
+    }
+
+    pub fn buffer_layout(&mut self, slot: Slot) -> BufferLayout {
+        let bits = self.ask(Question::BufferLayout(slot));
+        let swizzle = (bits & 2 != 0).then_some(((bits >> 2 & 3) + 1, (bits >> 4) + 3));
+        BufferLayout {
+            adds_lane: bits & 1 != 0,
+            swizzle,
+        }
+    }
+
+    /// The last word of a V#, with only its format and selection.
+    pub fn buffer_format(&mut self, slot: Slot) -> u32 {
+        self.ask(Question::BufferFormat(slot))
+    }
+
+    pub fn record_holds(&mut self, slot: Slot, bytes: u16) -> bool {
+        self.ask_or(Question::RecordHolds(slot, bytes), 1) != 0
+    }
+
+    pub fn attribute_format(
+        &mut self,
+        slot: Slot,
+        offset: u16,
+    ) -> Option<(NumberClass, [Select; 4])> {
+        let bits = self.ask_or(Question::AttributeFormat(slot, offset), NO_CLASS << 12);
+        Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
+    }
+}

@@ -1,0 +1,186 @@
+//! The questions about primitives and colour targets, whose answers take several registers.
+
+use mersey_gcn::fields::PRIMITIVE_TYPE;
+use mersey_gcn::{
+    ColFormat, ColorInfo, ColorMask, ComponentSwap, DataFormat, ExportFormat, GsOutPrimType,
+    NumberFormat, PrimitiveType, Register, StagesEn, TessTopology, TfParam,
+};
+use mersey_interface::{NumberClass, Registers};
+use mersey_ir::Primitive;
+
+use super::{CLASSES, Question, State, class_of};
+
+/// What a draw's vertices are put together as, where that shapes the last stage's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assembly {
+    Plain,
+    Points,
+    Rectangles,
+    Quads,
+}
+
+/// Where a colour export goes.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination {
+    pub target: u8,
+    pub format: ExportFormat,
+    /// A bit for each component that reaches the target.
+    pub components: u8,
+    pub class: NumberClass,
+    /// The target is normalised, with at most eight bits in a component.
+    pub is_coarse: bool,
+    /// Target 0 is blended with two sources, which are exports 0 and 1.
+    pub is_dual: bool,
+    /// The component for each of the target's fields, if Vulkan has no format with that order.
+    pub order: Option<&'static [u8]>,
+}
+
+fn primitive_type(registers: &dyn Registers) -> PrimitiveType {
+    PrimitiveType::from_bits(registers.get(PRIMITIVE_TYPE.dword) & PRIMITIVE_TYPE.mask())
+}
+
+fn stages(registers: &dyn Registers) -> StagesEn {
+    StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0))
+}
+
+/// What a geometry shader is given, or would be.
+pub(super) fn primitive(registers: &dyn Registers) -> Primitive {
+    use PrimitiveType::*;
+    if stages(registers).hs() {
+        return match TfParam(registers.get(Register::VGT_TF_PARAM.0)).topology() {
+            TessTopology::Points => Primitive::Points,
+            TessTopology::Lines => Primitive::Lines,
+            _ => Primitive::Triangles,
+        };
+    }
+    match primitive_type(registers) {
+        Points => Primitive::Points,
+        Lines | LineStrip | LineLoop => Primitive::Lines,
+        LinesAdjacency | LineStripAdjacency => Primitive::LinesWithAdjacency,
+        Quads if stages(registers).gs() => Primitive::LinesWithAdjacency,
+        TrianglesAdjacency | TriangleStripAdjacency => Primitive::TrianglesWithAdjacency,
+        _ => Primitive::Triangles,
+    }
+}
+
+pub(super) fn assembly(stage_is_last: bool, registers: &dyn Registers) -> Assembly {
+    let enabled = stages(registers);
+    if stage_is_last && enabled.gs() {
+        let emitted = GsOutPrimType(registers.get(Register::VGT_GS_OUT_PRIM_TYPE.0));
+        let is_points = emitted.stream(0) == mersey_gcn::GsPrimitive::Points;
+        return if is_points {
+            Assembly::Points
+        } else {
+            Assembly::Plain
+        };
+    }
+    match primitive_type(registers) {
+        _ if enabled.hs() && primitive(registers) == Primitive::Points => Assembly::Points,
+        _ if enabled.hs() => Assembly::Plain,
+        PrimitiveType::Points => Assembly::Points,
+        PrimitiveType::Rectangles => Assembly::Rectangles,
+        PrimitiveType::Quads => Assembly::Quads,
+        _ => Assembly::Plain,
+    }
+}
+
+/// The four factors of a target's blend, if it is blended.
+fn blend_factors(registers: &dyn Registers, target: u8) -> Option<[u32; 4]> {
+    let control = registers.get(Register::CB_BLEND0_CONTROL.0 + u16::from(target));
+    let alpha = if control >> 29 & 1 != 0 { 16 } else { 0 };
+    (control >> 30 & 1 != 0).then(|| [0, 8, alpha, alpha + 8].map(|bit| control >> bit & 31))
+}
+
+/// The target of a colour export. Drivers may leave disabled targets out of the exports' numbers.
+fn target_of(export: u8, formats: u32, mask: ColorMask) -> u8 {
+    let used = |nibbles: u32| (nibbles | nibbles >> 1 | nibbles >> 2 | nibbles >> 3) & 0x1111_1111;
+    let (exports, targets) = (used(formats), used(mask.0));
+    let is_dense = exports.count_ones() == (32 - exports.leading_zeros()).div_ceil(4);
+    if exports == targets || !is_dense || exports.count_ones() != targets.count_ones() {
+        return export;
+    }
+    let mut enabled = (0..8).filter(|&target| mask.target(target) != 0);
+    enabled.nth(export.into()).unwrap_or(export)
+}
+
+/// Whether a Vulkan format stores its components in the order of a target.
+fn host_swaps(info: ColorInfo) -> bool {
+    use {ComponentSwap::*, DataFormat::*};
+    matches!(
+        (info.swap(), info.data_format()),
+        (Standard, _) | (Alternate, F8_8_8_8 | F2_10_10_10 | F1_5_5_5) | (StandardReversed, F5_6_5)
+    )
+}
+
+/// A [`Destination`] in one word.
+pub(super) fn destination(registers: &dyn Registers, export: u8) -> u32 {
+    let is_dual = export < 2
+        && blend_factors(registers, 0).is_some_and(|it| it.iter().any(|it| (15..=18).contains(it)));
+    let formats = registers.get(Register::SPI_SHADER_COL_FORMAT.0);
+    let mask = ColorMask(registers.get(Register::CB_SHADER_MASK.0));
+    let (export, target) = if is_dual {
+        (0, 0)
+    } else {
+        (export, target_of(export, formats, mask))
+    };
+    let format = ColFormat(formats).target(export);
+    let components = format.component_mask() & mask.target(target);
+    if components == 0 {
+        return 0;
+    }
+    let info = ColorInfo(registers.get(Register::cb_color_info(target).0));
+    let (bits, number) = (info.data_format().component_bits(), info.number_format());
+    let is_coarse = format == ExportFormat::Fp16
+        && matches!(number, NumberFormat::Unorm | NumberFormat::Snorm)
+        && !bits.is_empty()
+        && bits.iter().all(|&bits| bits <= 8);
+    let swap = if host_swaps(info) {
+        0
+    } else {
+        info.swap().bits() | (bits.len() as u32) << 2
+    };
+    u32::from(target)
+        | format.bits() << 4
+        | u32::from(components) << 8
+        | (class_of(number) as u32) << 12
+        | u32::from(is_coarse) << 14
+        | u32::from(is_dual) << 15
+        | swap << 16
+}
+
+/// Whether a target's blend treats alpha otherwise than the colours, or has a constant.
+pub(super) fn blend_tells_components(registers: &dyn Registers, target: u8) -> bool {
+    // Zero, one, and the colours of the source and the destination with their complements.
+    let is_plain = |factor: &u32| matches!(factor, 0..=3 | 8 | 9);
+    blend_factors(registers, target)
+        .is_some_and(|it| !it.iter().all(is_plain) || it[..2] != it[2..])
+}
+
+impl State<'_> {
+    /// What a geometry shader is given.
+    pub fn primitive(&mut self) -> Primitive {
+        Primitive::ALL[self.ask(Question::Primitive) as usize]
+    }
+
+    /// How the vertices of the last stage before the rasteriser are put together, or those that a
+    /// geometry shader is given.
+    pub fn assembly(&mut self, question: Question) -> Assembly {
+        use Assembly::*;
+        [Plain, Points, Rectangles, Quads][self.ask(question) as usize]
+    }
+
+    /// Where a colour export goes. Nowhere, if it has no components.
+    pub fn destination(&mut self, export: u8) -> Destination {
+        let bits = self.ask(Question::Destination(export));
+        let swap = ComponentSwap::from_bits(bits >> 16 & 3);
+        Destination {
+            target: bits as u8 & 7,
+            format: ExportFormat::from_bits(bits >> 4 & 15),
+            components: (bits >> 8 & 15) as u8,
+            class: CLASSES[bits as usize >> 12 & 3],
+            is_coarse: bits >> 14 & 1 != 0,
+            is_dual: bits >> 15 & 1 != 0,
+            order: (swap != ComponentSwap::Standard).then(|| swap.order(bits >> 18)),
+        }
+    }
+}

@@ -1,0 +1,387 @@
+//! The way of a shader. Only this file orders steps, or repeats them.
+//!
+//! ```text
+//! Program ─ lift ─► wave IR ─ (link) ─ choose ─ lower ─► thread IR ─ structure ─ emit ─► Shader
+//!            ▲  │                        │
+//!            └──┴── with other settings ─┘
+//! ```
+//!
+//! Each step reads its inputs and returns its result. The pipeline's fields hold only memory.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use mersey_emit_spirv::quirks;
+use mersey_gcn::{self as gcn, Role, fields};
+use mersey_interface::{
+    Diagnostic, Features, Form, Host, HostStage, Options, Reflection, Slot, Workgroup,
+};
+use mersey_ir::{GeneratedStages, Structurer, ThreadShader, WaveShader};
+use mersey_lift::{
+    Home, Lifted, Links, Program, Rings, Settings, Supply, in_copy_shader, plan_generated_stages,
+};
+use mersey_lower::{Chooser, Lowerer, append_copy, generate};
+use mersey_resolve::{Draw, Key, PROGRAM_ADDRESS, State};
+use smallvec::SmallVec;
+
+use crate::backend::Backend;
+use crate::error::Error;
+use crate::listing::Steps;
+use crate::profile::Profile;
+use crate::shader::Shader;
+use crate::stage::{Stage, Work};
+
+type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Pipeline {
+    lifter: mersey_lift::Context,
+    chooser: Chooser,
+    lowerer: Lowerer,
+    structurer: Structurer,
+    backend: Backend,
+    /// Each shader is to keep the text of its IR.
+    pub keeps_ir: bool,
+}
+
+/// One program of a draw.
+pub(crate) struct Part<'a> {
+    pub program: &'a Program,
+    pub draw: Draw<'a>,
+    pub options: Cow<'a, Options>,
+    /// The caller's own SPIR-V for it.
+    pub replacement: Option<&'a [u32]>,
+}
+
+/// A program that has been lifted, and whose rings have been surveyed.
+type Surveyed = Box<(WaveShader, Rings)>;
+
+impl Pipeline {
+    /// Compiles the programs of a draw, and gives its shaders in pipeline order. All that is asked
+    /// of the draw goes to `key`.
+    ///
+    /// What a stage supplies is learnt going forward, and what is read of it going back.
+    pub fn run(
+        &mut self,
+        profile: &Profile,
+        work: Work,
+        parts: &[Part<'_>],
+        assumptions: &Arc<[String]>,
+        key: &mut Key,
+    ) -> std::result::Result<Vec<Shader>, Error> {
+        profile.check()?;
+        let host = profile.host();
+        let failed =
+            |part: &Part<'_>, causes| Error::in_stage(Stage::of(part.program.stage), causes);
+        let mut supplies = SmallVec::<[Option<Supply>; 6]>::from_iter([None]);
+        let mut surveys = SmallVec::<[Option<Surveyed>; 6]>::new();
+        for (at, part) in parts[..parts.len() - 1].iter().enumerate() {
+            let links = Links {
+                supply: supplies[at].as_ref(),
+                ..Links::default()
+            };
+            let (state, none) = (&mut State::new(part.draw, key), GeneratedStages::default());
+            let found = self.supply(
+                part.program,
+                state,
+                first_settings(host, part, links, &none),
+            );
+            let (supply, surveyed) = found.map_err(|causes| failed(part, causes))?;
+            supplies.push(supply);
+            surveys.push(surveyed);
+        }
+        surveys.push(None);
+
+        let wanted = if let Work::Alone(_) = work {
+            1
+        } else {
+            parts.len()
+        };
+        let mut shaders: Vec<Shader> = Vec::with_capacity(wanted);
+        for (at, part) in parts.iter().enumerate().rev().take(wanted) {
+            let next = shaders.last().map(|next| &next.reflection.inputs[..]);
+            let links = Links {
+                has_previous: at > 0,
+                supply: supplies[at].as_ref(),
+                next,
+            };
+            let state = &mut State::new(part.draw, key);
+            let generated = plan_generated_stages(part.program, state, links);
+            let settings = first_settings(host, part, links, &generated);
+            let compiled = self.compile(
+                part.program,
+                state,
+                settings,
+                surveys[at].take(),
+                assumptions,
+            );
+            let (mut shader, generated) = compiled.map_err(|causes| failed(part, causes))?;
+            if let Some(spirv) = part.replacement.filter(|_| host.adreno.is_none()) {
+                shader.words = spirv.into();
+            }
+            shaders.extend(generated.into_iter().rev().chain([shader]));
+        }
+        shaders.reverse();
+        Ok(shaders)
+    }
+
+    /// What the next stage must know of a program, if anything, and the survey that that took.
+    fn supply(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        settings: Settings<'_>,
+    ) -> Result<(Option<Supply>, Option<Surveyed>)> {
+        let has_numbers = settings
+            .host
+            .features
+            .intersects(Features::GEOMETRY | Features::TESSELLATION);
+        match (program.stage, program.role) {
+            (gcn::Stage::Ls | gcn::Stage::Hs, _) => {
+                let surveyed = self.survey(program, state, settings)?;
+                Ok((Some(surveyed.1.supply(program, state)), Some(surveyed)))
+            }
+            // Some of its parameters may be the primitive's number.
+            (gcn::Stage::Vs, Role::Vertex)
+                if has_numbers && state.field(fields::PRIMITIVEID_EN) != 0 =>
+            {
+                let mut thread =
+                    self.translate(program, state, settings, None, &mut Steps::default())?;
+                thread.analyse();
+                let supply = Supply::of_vertices(thread.graph());
+                self.lifter.recycle(thread.shader);
+                Ok((Some(supply), None))
+            }
+            _ => Ok((None, None)),
+        }
+    }
+
+    /// The shader of one program, and those that are generated behind it.
+    fn compile(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        settings: Settings<'_>,
+        surveyed: Option<Surveyed>,
+        assumptions: &Arc<[String]>,
+    ) -> Result<(Shader, Vec<Shader>)> {
+        let mut steps = Steps::of(program, self.keeps_ir, settings.options);
+        let mut thread = self.translate(program, state, settings, surveyed, &mut steps)?;
+        let mut reflection = reflect(&thread, program, settings.host);
+        reflection.state = settings
+            .options
+            .describe
+            .then(|| mersey_lift::describe(program, state));
+        reflection.assume(assumptions);
+        let shader = self.finish(&mut thread, reflection, program, settings, steps)?;
+
+        let (stages, mut generated) = (std::mem::take(&mut thread.module.generated), Vec::new());
+        for stage in stages.stages() {
+            thread = generate(&stages, stage, settings.links.next, thread.shader);
+            let (reflection, steps) = (
+                reflect(&thread, program, settings.host),
+                Steps::bare(self.keeps_ir),
+            );
+            generated.push(self.finish(&mut thread, reflection, program, settings, steps)?);
+        }
+        self.lifter.recycle(thread.shader);
+        Ok((shader, generated))
+    }
+
+    /// From a program to thread IR.
+    fn translate(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        mut settings: Settings<'_>,
+        surveyed: Option<Surveyed>,
+        steps: &mut Steps,
+    ) -> Result<ThreadShader> {
+        if program.has_rings() {
+            return self.translate_with_rings(program, state, settings, surveyed, steps);
+        }
+        loop {
+            let mut lifted = lift(&mut self.lifter, program, state, &mut settings)?;
+            steps.after("lifting", &lifted.shader.code);
+            let choice =
+                self.chooser
+                    .choose(&lifted.shader, settings.host, settings.options.form, state);
+            let choice = choice.map_err(|it| program.explain([it]))?;
+
+            // A pixel shader that does more than interpolate needs the real weights.
+            if let Some(weights) = lifted.better_weights(choice.unknown, settings, state) {
+                settings.weights = weights;
+                self.lifter.recycle(lifted.shader.0);
+                continue;
+            }
+            // A form may launch waves otherwise than the hardware does.
+            if choice.launch != settings.launch {
+                settings.launch = choice.launch;
+                self.lifter.recycle(lifted.shader.0);
+                lifted = lift(&mut self.lifter, program, state, &mut settings)?;
+            }
+            let thread = self.lowerer.lower(lifted.shader, &choice);
+            steps.after("lowering", &thread.code);
+            return Ok(thread);
+        }
+    }
+
+    /// The same for a program that talks to other stages through memory.
+    #[inline(never)]
+    fn translate_with_rings(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        settings: Settings<'_>,
+        surveyed: Option<Surveyed>,
+        steps: &mut Steps,
+    ) -> Result<ThreadShader> {
+        let (wave, rings) = *surveyed.map_or_else(|| self.survey(program, state, settings), Ok)?;
+        let wave = self.lifter.link(wave, &rings, program, state, settings)?;
+        steps.after("lifting", &wave.code);
+        let mut thread = self.lower(wave, program, state, settings)?;
+        steps.after("lowering", &thread.code);
+
+        // A geometry shader runs its copy shader on each vertex that it has stored.
+        if let Some(copy) = &program.copy {
+            let supply = rings.supply(program, state);
+            let links = Links {
+                supply: Some(&supply),
+                ..settings.links
+            };
+            let settings = Settings {
+                links,
+                home: Home::Within(&thread.module),
+                ..settings
+            };
+            let mut copy = self
+                .translate(copy, state, settings, None, steps)
+                .map_err(in_copy_shader)?;
+            append_copy(&mut thread, &mut copy, program.sites.len() as u32);
+            self.lifter.recycle(copy.shader);
+            steps.after("lowering", &thread.code);
+        }
+        Ok(thread)
+    }
+
+    /// Lifts a program, and finds what its accesses to rings reach in one thread.
+    fn survey(
+        &mut self,
+        program: &Program,
+        state: &mut State<'_>,
+        mut settings: Settings<'_>,
+    ) -> Result<Surveyed> {
+        let lifted = lift(&mut self.lifter, program, state, &mut settings)?;
+        let outline = self.lifter.outline(&lifted);
+        let mut thread = self.lower(outline, program, state, settings)?;
+        thread.analyse();
+        let rings = Rings::of(
+            thread.graph(),
+            &lifted.shader.code,
+            program,
+            settings.links.supply,
+            state,
+        );
+        self.lifter.recycle(thread.shader);
+        Ok(Box::new((
+            lifted.shader,
+            rings.map_err(|limit| vec![limit])?,
+        )))
+    }
+
+    /// Chooses and lowers, in a stage that is never lifted again.
+    fn lower(
+        &mut self,
+        wave: WaveShader,
+        program: &Program,
+        state: &mut State<'_>,
+        settings: Settings<'_>,
+    ) -> Result<ThreadShader> {
+        let choice = self
+            .chooser
+            .choose(&wave, settings.host, settings.options.form, state);
+        Ok(self
+            .lowerer
+            .lower(wave, &choice.map_err(|it| program.explain([it]))?))
+    }
+
+    /// From thread IR to the host's code.
+    fn finish(
+        &mut self,
+        thread: &mut ThreadShader,
+        reflection: Reflection,
+        program: &Program,
+        settings: Settings<'_>,
+        mut steps: Steps,
+    ) -> Result<Shader> {
+        self.structurer.run(thread);
+        // A program's address is a multiple of 256, which only we know.
+        quirks::work_around(
+            thread,
+            settings.host,
+            &mut self.structurer,
+            Slot(PROGRAM_ADDRESS.into()),
+        );
+        steps.after("structuring", &thread.code);
+        self.backend
+            .emit(thread, reflection, program, settings, steps)
+    }
+}
+
+/// What a program is first lifted with. It suits nearly all.
+fn first_settings<'a>(
+    host: &'a Host,
+    part: &'a Part<'_>,
+    links: Links<'a>,
+    generated: &'a GeneratedStages,
+) -> Settings<'a> {
+    let home = Home::Own(
+        quirks::denormals(host, part.program.role.host_stage()),
+        generated,
+    );
+    let (launch, weights, floats) = Default::default();
+    Settings {
+        host,
+        options: &part.options,
+        links,
+        home,
+        launch,
+        weights,
+        floats,
+    }
+}
+
+/// Lifts a program until it asks for no other `settings`. Each time they only gain bits.
+fn lift<'a>(
+    lifter: &mut mersey_lift::Context,
+    program: &Program,
+    state: &mut State<'_>,
+    settings: &mut Settings<'a>,
+) -> Result<Lifted<'a>> {
+    loop {
+        let lifted = lifter.lift(program, state, *settings)?;
+        let Some(better) = lifted.better else {
+            return Ok(lifted);
+        };
+        *settings = better;
+        lifter.recycle(lifted.shader.0);
+    }
+}
+
+/// What is known of a shader before it is emitted. A back end adds what the live code uses.
+fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection {
+    let (module, mut it) = (&thread.module, Reflection::new(thread.module.stage));
+    (it.form, it.form_reason) = (thread.form, program.explain(thread.reason.clone()).pop());
+    it.approximations = program.explain(thread.approximations.0.iter().cloned());
+    [it.base_vertex, it.base_instance] = module.draw.bases;
+    (it.topology, it.window_size) = (module.draw.topology, module.draw.window_size);
+    it.denormals_left_to_host = module.draw.denormals_left_to_host;
+    it.has_dry_run = !module.draw.lacks_dry_run;
+    if module.stage == HostStage::Compute {
+        let workgroup = it.workgroup.insert(Workgroup::default());
+        workgroup.size = module.group_size;
+        workgroup.full_subgroups = (thread.form == Form::Wave).then_some(host.subgroup_size);
+        workgroup.pattern = mersey_lift::pattern(program);
+    }
+    it
+}
