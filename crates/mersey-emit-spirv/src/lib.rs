@@ -126,9 +126,9 @@ impl Emitter {
 
     /// The words of the module that was written.
     pub fn finish(&mut self) -> Result<Vec<u32>, Diagnostic> {
-        let complain =
+        let diagnose =
             |error: mersey_spv::Error| Diagnostic::new(None, Cause::Limit, error.to_string());
-        self.spv.finish().map_err(complain)
+        self.spv.finish().map_err(diagnose)
     }
 }
 
@@ -250,7 +250,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Notes that the module needs a feature, and complains once if the host lacks it.
+    /// Notes that the module needs a feature, and fails once if the host lacks it.
     fn require(&mut self, feature: Features) {
         if !self.host.has(feature) && !self.reflection.features.contains(feature) {
             let name = feature.names();

@@ -6,19 +6,19 @@
 use crate::{Builder, Function, Input, Op, Type, Value};
 
 /// How many instructions one question about masks may look at.
-const PATIENCE: u32 = 24;
+const MAX_STEPS: u32 = 24;
 
 const NONE: Value = Value::NONE;
 
-fn implies(function: &Function, a: Value, b: Value, patience: &mut u32) -> bool {
+fn implies(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
     if a == b || a == Value::FALSE || b == Value::TRUE {
         return true;
     }
-    if *patience == 0 {
+    if *steps == 0 {
         return false;
     }
-    *patience -= 1;
-    let mut holds = |a, b| implies(function, a, b, patience);
+    *steps -= 1;
+    let mut holds = |a, b| implies(function, a, b, steps);
     let ([a0, a1, ..], [b0, b1, ..]) = (function[a].args, function[b].args);
     match (function[a].op, function[b].op) {
         (Op::Input(Input::Covered), Op::Input(Input::Launched)) => true,
@@ -39,7 +39,7 @@ impl Builder {
     /// Whether `b` is plainly set in every lane where `a` is.
     #[inline]
     pub fn implies(&self, a: Value, b: Value) -> bool {
-        a == b || implies(&self.function, a, b, &mut { PATIENCE })
+        a == b || implies(&self.function, a, b, &mut { MAX_STEPS })
     }
 
     /// Whether `a` and `b` are plainly never both set.

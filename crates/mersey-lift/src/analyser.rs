@@ -6,7 +6,7 @@ use mersey_resolve::{ROOT_WORDS, read_roots};
 
 use crate::cfg::{Mode, Program, Span};
 use crate::cfg::{Nester, Source, Walker};
-use crate::descriptors::{Tracer, mark_late_sites};
+use crate::descriptors::{Tracer, mark_late_insts};
 use crate::registers::survey_writes;
 use crate::rings::mark_ring_accesses;
 
@@ -82,21 +82,21 @@ impl Analyser {
         let mut program =
             Program::empty((mode.guest, stage, role), rsrc2, first, self.spares.pop());
         let spans = self.spans.as_mut().map(|spans| (stage, spans));
-        let walk = self.walker.walk(source, &mut program.sites, spans)?;
+        let walk = self.walker.walk(source, &mut program.insts, spans)?;
         program.fork_levels = walk.fork_levels;
         if stage == Stage::Cs
             && program
-                .sites
+                .insts
                 .iter()
-                .any(|site| site.instruction.opcode == Opcode::SBarrier)
+                .any(|inst| inst.opcode == Opcode::SBarrier)
         {
-            program.plain_nodes.clone_from(walk.nodes);
+            program.plain_blocks.clone_from(walk.blocks);
         }
         self.nester
-            .order(walk.nodes, &mut program.nodes)
+            .order(walk.blocks, &mut program.blocks)
             .map_err(|limit| vec![limit])?;
         survey_writes(&mut program).map_err(|limit| vec![limit])?;
-        mark_late_sites(&mut program);
+        mark_late_insts(&mut program);
         self.tracer.trace(&mut program, walk.jumps, mode)?;
 
         if program.has_rings() {

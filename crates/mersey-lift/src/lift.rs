@@ -11,7 +11,7 @@ use crate::cfg::{Program, writes_memory};
 use crate::descriptors::without_stale_words;
 use crate::ops::alu::float::{FloatPlan, Floats};
 use crate::ops::{Corrections, Lifter, MemoryUse, Snaps, review_misses};
-use crate::registers::{Wave, survey_writes};
+use crate::registers::{RegisterFile, survey_writes};
 use crate::rings::{Linker, Links, Rings, outline};
 use crate::stages::{Interface, Io, Parameters, Weights};
 use crate::walk::{add_blocks, fill_blocks};
@@ -65,7 +65,7 @@ impl Lifted<'_> {
 /// Lifts programs, and keeps its memory between them.
 #[derive(Debug, Default)]
 pub struct Context {
-    registers: Wave,
+    registers: RegisterFile,
     corrections: Corrections,
     #[allow(clippy::vec_box, reason = "each is handed out in its box")]
     spares: Vec<Box<Shader>>,
@@ -119,9 +119,9 @@ impl Context {
         memory.can_miss = options.page_faults || program.has_look_ups();
         memory.is_written = program.writes_memory
             && program
-                .sites
+                .insts
                 .iter()
-                .any(|it| it.ring.is_none() && writes_memory(it.instruction.opcode));
+                .any(|it| it.ring.is_none() && writes_memory(it.opcode));
         state.assumed = Default::default();
 
         let Shader {
@@ -183,7 +183,7 @@ impl Context {
         if floats.has_corrections || io.parameters.are_snapped {
             let compares = |origin| {
                 matches!(
-                    program.site(origin).instruction.opcode.family(),
+                    program.inst(origin).opcode.family(),
                     Family::VectorCompare(_)
                 )
             };

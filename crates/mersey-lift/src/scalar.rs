@@ -11,7 +11,7 @@ use mersey_ir::wide::Pair;
 use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 
 use crate::cfg::Location;
-use crate::registers::{Cell, Def, Half, Kind, Recipe, Wave};
+use crate::registers::{Def, Half, Kind, Recipe, Register, RegisterFile};
 
 const BOOLEAN: [Op; 4] = [Op::And, Op::Or, Op::Xor, Op::Not];
 const BITWISE: [Op; 4] = [Op::BitAnd, Op::BitOr, Op::BitXor, Op::BitNot];
@@ -74,7 +74,7 @@ fn is_all_or_none(operand: Operand) -> bool {
     matches!(operand, Operand::Int(0 | -1))
 }
 
-impl Wave {
+impl RegisterFile {
     /// Runs an instruction that only reads and writes scalar registers. False if it is another.
     pub fn scalar_alu(&mut self, instruction: &Instruction, alu: &ScalarAlu, at: Location) -> bool {
         let (opcode, [x, y]) = (instruction.opcode, alu.src);
@@ -86,7 +86,7 @@ impl Wave {
         match (opcode, opcode.family()) {
             (Opcode::SMovB32 | Opcode::SMovkI32, _) => {
                 let def = self.def(x);
-                self.set(Cell::sgpr(dst), def);
+                self.set(Register::sgpr(dst), def);
             }
             (Opcode::SMovB64, _) => self.move_pair(dst, x),
             (Opcode::SGetpcB64 | Opcode::SSwappcB64, _) => {
@@ -188,9 +188,9 @@ impl Wave {
     fn move_pair(&mut self, dst: Sgpr, source: Operand) {
         match source {
             Operand::Sgpr(first) => {
-                let defs = [0, 1].map(|half| self.get(Cell::sgpr(first.plus(half))));
-                self.set(Cell::sgpr(dst), defs[0]);
-                self.set(Cell::sgpr(dst.plus(1)), defs[1]);
+                let defs = [0, 1].map(|half| self.get(Register::sgpr(first.plus(half))));
+                self.set(Register::sgpr(dst), defs[0]);
+                self.set(Register::sgpr(dst.plus(1)), defs[1]);
             }
             Operand::Int(bits @ (0 | -1)) => self.set_mask(dst, Value::from(bits != 0)),
             _ => {
@@ -251,7 +251,7 @@ impl Wave {
         for half in [Half::Low, Half::High] {
             if let Some((x, y)) = self.as_half(x, half).zip(self.as_half(y, half)) {
                 let mask = combine(&mut self.b, BOOLEAN, logic, x, y);
-                self.set(Cell::sgpr(dst), Def::new(Kind::Mask(half, mask)));
+                self.set(Register::sgpr(dst), Def::new(Kind::Mask(half, mask)));
                 let bits = self.ballot(half, mask);
                 self.set_scc_to_nonzero(bits);
                 return true;

@@ -12,10 +12,10 @@ use crate::stages::{Interface, Io};
 pub(crate) fn add_blocks(lifter: &mut Lifter<'_, '_>, loops: &mut Loops) {
     let (program, w) = (lifter.program, &mut *lifter.w);
     w.reset(program, Def::BLANK);
-    w.b.reset(Level::Wave, program.guest.lanes, program.sites.len());
-    (1..program.nodes.len()).for_each(|_| _ = w.b.add_block());
-    for (number, node) in program.nodes.iter().enumerate() {
-        let targets = node.successors.iter().map(|&to| Block::from_u32(to));
+    w.b.reset(Level::Wave, program.guest.lanes, program.insts.len());
+    (1..program.blocks.len()).for_each(|_| _ = w.b.add_block());
+    for (number, block) in program.blocks.iter().enumerate() {
+        let targets = block.successors.iter().map(|&to| Block::from_u32(to));
         w.b.set_exit(Block::new(number), &SmallVec::<[_; 2]>::from_iter(targets));
     }
     loops.compute(&w.b);
@@ -28,36 +28,36 @@ pub(crate) fn fill_blocks(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, loops: &
         lifter.find_fences();
     }
     let is_plain = !program.skips_vectors && program.choices.variables == 0;
-    for (number, node) in program.nodes.iter().enumerate() {
+    for (number, block) in program.blocks.iter().enumerate() {
         if number > 0 {
             lifter.w.enter(program, loops, Block::new(number));
         }
         if program.sets_mode {
             lifter.alu(Opcode::SNop).enter_mode(Block::new(number));
         }
-        for origin in node.sites.clone() {
+        for origin in block.insts.clone() {
             lifter.w.b.set_origin(origin);
             if lifter.memory.fences.binary_search(&origin).is_ok() {
                 lifter.w.b.effect(Op::Fence, []);
             }
-            let site = &program.sites[origin as usize];
-            let mut lift = |it: &mut Lifter<'_, '_>| Interface::lift(it, io, site);
-            match site.instruction.fields {
+            let inst = &program.insts[origin as usize];
+            let mut lift = |it: &mut Lifter<'_, '_>| Interface::lift(it, io, inst);
+            match inst.fields {
                 _ if is_plain => lift(lifter),
                 Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => lifter.capturing(lift),
-                _ => lifter.capturing(|it| it.unless_skipped(&site.instruction, lift)),
+                _ => lifter.capturing(|it| it.unless_skipped(&inst.instruction, lift)),
             }
         }
-        if let Some(chore) = node.chore {
-            lifter.chore(chore);
+        if let Some(epilogue) = block.epilogue {
+            lifter.epilogue(epilogue);
         }
-        if let Some(test) = node.test {
+        if let Some(test) = block.test {
             lifter.branch(test);
         }
         if program.sets_mode {
             lifter.alu(Opcode::SNop).leave_mode(Block::new(number));
         }
-        if program.nodes.len() > 1 {
+        if program.blocks.len() > 1 {
             lifter.w.leave(program);
         }
     }

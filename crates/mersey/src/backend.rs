@@ -71,7 +71,7 @@ impl Backend {
                     next: links.next.unwrap_or_default(),
                     listing: listing.map(|it| (&it.text[..], &it.lines[..])),
                     describe: &|origin| match is_own {
-                        true => program.site(origin).debug_name(),
+                        true => program.inst(origin).debug_name(),
                         false => "generated".into(),
                     },
                 };

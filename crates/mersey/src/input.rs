@@ -42,7 +42,7 @@ pub struct Input {
     pub(crate) work: Work,
     /// It is one shader, without the other stages of its draw.
     is_shader_file: bool,
-    /// The words that stand in for descriptors which a file does not hold, each with a site that
+    /// The words that stand in for descriptors which a file does not hold, each with a instruction that
     /// uses it.
     pub(crate) descriptors: Vec<(usize, Vec<u32>)>,
     pub(crate) assumptions: Arc<[String]>,
@@ -132,8 +132,8 @@ impl Input {
     }
 
     pub(crate) fn supply_descriptors(&self, program: &Program, resolved: &mut [u32]) {
-        for (site, words) in &self.descriptors {
-            if let Some(slot) = program.sites.get(*site).and_then(|site| site.descriptor) {
+        for (inst, words) in &self.descriptors {
+            if let Some(slot) = program.insts.get(*inst).and_then(|inst| inst.descriptor) {
                 resolved[slot.0 as usize..][..words.len()].copy_from_slice(words);
             }
         }

@@ -18,15 +18,15 @@ impl Listing {
         let copied = program
             .copy
             .iter()
-            .flat_map(|it| &it.sites)
-            .map(|site| (2, site));
+            .flat_map(|it| &it.insts)
+            .map(|inst| (2, inst));
         let own = program
-            .sites
+            .insts
             .iter()
-            .map(|site| (usize::from(site.location.is_in_fetch_shader()), site));
+            .map(|inst| (usize::from(inst.location.is_in_fetch_shader()), inst));
         let all = Vec::from_iter(
             own.chain(copied)
-                .map(|(routine, site)| ((routine, site.location.offset), site)),
+                .map(|(routine, inst)| ((routine, inst.location.offset), inst)),
         );
         let mut sorted = all.clone();
         sorted.sort_by_key(|it| it.0);
@@ -37,8 +37,8 @@ impl Listing {
         Self {
             text: sorted
                 .iter()
-                .map(|&(key, site)| {
-                    format!("{:<56} ; {}\n", site.instruction.to_string(), place(key))
+                .map(|&(key, inst)| {
+                    format!("{:<56} ; {}\n", inst.instruction.to_string(), place(key))
                 })
                 .collect(),
             lines: all

@@ -257,7 +257,7 @@ impl Pipeline {
             let mut copy = self
                 .translate(copy, state, settings, None, steps)
                 .map_err(in_copy_shader)?;
-            append_copy(&mut thread, &mut copy, program.sites.len() as u32);
+            append_copy(&mut thread, &mut copy, program.insts.len() as u32);
             self.lifter.recycle(copy.shader);
             steps.after("lowering", &thread.code);
         }

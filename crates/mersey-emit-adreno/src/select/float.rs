@@ -13,7 +13,7 @@ use super::{Parts, Selector};
 use crate::code::{Action, Operand};
 
 /// How far back the instruction that made a value is looked for.
-const PATIENCE: usize = 8;
+const MAX_DISTANCE: usize = 8;
 
 /// A float, and whether it may be a NaN.
 type Number = (Operand, bool);
@@ -138,7 +138,7 @@ impl Selector<'_> {
             .insts
             .iter_mut()
             .rev()
-            .take(PATIENCE)
+            .take(MAX_DISTANCE)
             .find(|it| is_own && it.destination == operand);
         match maker {
             Some(inst) if matches!(inst.action, Action::Run(AddF | MulF | MadF32)) => {

@@ -12,7 +12,7 @@ use super::slots::Element;
 use crate::code::{Inst, Operand, Order};
 
 /// How far ahead the load of the next dword is looked for.
-const PATIENCE: usize = 12;
+const MAX_DISTANCE: usize = 12;
 /// The most dwords that the offset of an instruction spans.
 const MAX_OFFSET: u32 = 1 << 10;
 
@@ -183,7 +183,7 @@ impl Selector<'_> {
         for &later in self
             .later
             .iter()
-            .take(PATIENCE)
+            .take(MAX_DISTANCE)
             .take_while(|&&it| !self.function[it].op.has_effect())
         {
             let inst = &self.function[later];
@@ -254,7 +254,7 @@ impl Selector<'_> {
             || self
                 .later
                 .iter()
-                .take(PATIENCE)
+                .take(MAX_DISTANCE)
                 .all(|&it| self.function[it].op != inst.op)
         {
             self.flush_store();

@@ -295,8 +295,8 @@ impl Pass<'_> {
             }
             [Side::Leaves, _] | [_, Side::Leaves] => opens[0].or(opens[1]),
             _ => {
-                let followers = [can_follow(0), can_follow(1)].into_iter().flatten();
-                let (merge, open) = match followers.max_by_key(|&at| self.dominators.size(at)) {
+                let sides = [can_follow(0), can_follow(1)].into_iter().flatten();
+                let (merge, open) = match sides.max_by_key(|&at| self.dominators.size(at)) {
                     Some(child) => (child, self.plans[child].open),
                     None => self.merge(&mut opens.into_iter().flatten().collect()),
                 };

@@ -25,14 +25,14 @@ pub(crate) enum Captured {
     Number(u32),
 
     Scc,
-    /// A register that a site writes , over a power of two.
+    /// A register that an instruction writes , over a power of two.
     Quotient(Sgpr, u32),
 }
 
-/// A write to a variable, as a site runs.
+/// A write to a variable, as an instruction runs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Capture {
-    pub site: u32,
+    pub inst: u32,
     pub variable: u8,
     pub captured: Captured,
 }
@@ -41,39 +41,39 @@ pub(crate) struct Capture {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choices {
     pub variables: usize,
-    /// By site, and by whether it is the site's sampler.
+    /// By instruction, and by whether it is the instruction's sampler.
     uses: BTreeMap<(u32, bool), Vec<Alternative>>,
-    /// In order of their sites.
+    /// In order of their instructions.
     captures: Vec<Capture>,
 }
 
 impl Choices {
-    pub fn insert(&mut self, site: u32, kind: DescriptorKind, choice: Vec<Alternative>) {
+    pub fn insert(&mut self, inst: u32, kind: DescriptorKind, choice: Vec<Alternative>) {
         self.uses
-            .insert((site, kind == DescriptorKind::Sampler), choice);
+            .insert((inst, kind == DescriptorKind::Sampler), choice);
     }
 
-    pub fn get(&self, site: u32, kind: DescriptorKind) -> Option<&[Alternative]> {
+    pub fn get(&self, inst: u32, kind: DescriptorKind) -> Option<&[Alternative]> {
         self.uses
-            .get(&(site, kind == DescriptorKind::Sampler))
+            .get(&(inst, kind == DescriptorKind::Sampler))
             .map(Vec::as_slice)
     }
 
-    pub fn remove(&mut self, site: u32, kind: DescriptorKind) {
-        self.uses.remove(&(site, kind == DescriptorKind::Sampler));
+    pub fn remove(&mut self, inst: u32, kind: DescriptorKind) {
+        self.uses.remove(&(inst, kind == DescriptorKind::Sampler));
     }
 
     pub fn set_captures(&mut self, mut captures: Vec<Capture>, variables: usize) {
-        captures.sort_by_key(|capture| capture.site);
+        captures.sort_by_key(|capture| capture.inst);
         (self.captures, self.variables) = (captures, variables);
     }
 
     #[inline]
-    pub fn captures_at(&self, site: u32) -> impl Iterator<Item = &Capture> {
-        let first = self.captures.partition_point(|capture| capture.site < site);
+    pub fn captures_at(&self, inst: u32) -> impl Iterator<Item = &Capture> {
+        let first = self.captures.partition_point(|capture| capture.inst < inst);
         self.captures[first..]
             .iter()
-            .take_while(move |capture| capture.site == site)
+            .take_while(move |capture| capture.inst == inst)
     }
 
     /// The descriptors that are chosen among.

@@ -6,7 +6,7 @@ use mersey_gcn::{
     Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarAlu, ScalarWrites, Sgpr, Vgpr,
 };
 
-use super::program::Site;
+use super::program::GuestInst;
 
 /// The numbers of the VGPRs that an instruction may write.
 #[inline(always)]
@@ -38,9 +38,9 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
 
 /// The scalar state that an instruction may change, in a program whose forks use so many levels.
 #[inline]
-pub(crate) fn scalar_writes(site: &Site, fork_levels: u8) -> ScalarWrites {
-    let mut writes = site.instruction.scalar_writes();
-    let end = match (site.instruction.opcode, site.instruction.fields) {
+pub(crate) fn scalar_writes(inst: &GuestInst, fork_levels: u8) -> ScalarWrites {
+    let mut writes = inst.scalar_writes();
+    let end = match (inst.opcode, inst.fields) {
         (Opcode::SCbranchIFork | Opcode::SCbranchGFork, _) => 4 * fork_levels,
         (
             Opcode::SMovreldB32 | Opcode::SMovreldB64,
@@ -48,7 +48,7 @@ pub(crate) fn scalar_writes(site: &Site, fork_levels: u8) -> ScalarWrites {
                 sdst: Some(first), ..
             }),
         ) => (first.0 + 2)
-            .saturating_add(site.last_index)
+            .saturating_add(inst.last_index)
             .min(Sgpr::GENERAL),
         _ => return writes,
     };
@@ -64,18 +64,18 @@ pub(crate) fn is_indexed_write(opcode: Opcode) -> bool {
 /// If straight code ends with an `s_movreld`, bounds its index by the write to `M0` before it.
 /// Otherwise it would spoil every pointer and return address in a higher register.
 #[cold]
-pub(crate) fn bound_index(code: &mut [Site]) {
+pub(crate) fn bound_index(code: &mut [GuestInst]) {
     /// How far back the write is looked for.
-    const PATIENCE: usize = 16;
+    const MAX_DISTANCE: usize = 16;
     let [before @ .., last] = code else { return };
-    if !is_indexed_write(last.instruction.opcode) {
+    if !is_indexed_write(last.opcode) {
         return;
     }
     let mut recent = before
         .iter()
         .rev()
-        .take(PATIENCE)
-        .map(|site| site.instruction);
+        .take(MAX_DISTANCE)
+        .map(|inst| inst.instruction);
     let write = recent.find(|it| it.scalar_writes().contains(Sgpr::M0));
     let bound = write.and_then(|write| match (write.opcode, write.fields) {
         (Opcode::SMovB32, Fields::ScalarAlu(alu)) => alu.src[0].constant32(),
@@ -88,7 +88,7 @@ pub(crate) fn bound_index(code: &mut [Site]) {
 }
 
 /// The VGPR and the lane that a `v_writelane_b32` with a constant lane writes.
-pub(crate) fn parks(instruction: &Instruction) -> Option<(Vgpr, u32)> {
+pub(crate) fn spills(instruction: &Instruction) -> Option<(Vgpr, u32)> {
     match (instruction.opcode, &instruction.fields) {
         (Opcode::VWritelaneB32, Fields::VectorAlu(alu)) => alu.vdst.zip(alu.src[1].constant32()),
         _ => None,

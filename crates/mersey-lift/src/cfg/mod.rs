@@ -3,16 +3,16 @@
 
 mod choice;
 mod effects;
-mod meeting;
 mod nest;
 mod program;
+mod rendezvous;
 mod sets;
 mod walk;
 
 pub(crate) use self::choice::*;
 pub use self::effects::*;
-pub(crate) use self::meeting::ENDED;
 pub(crate) use self::nest::Nester;
 pub use self::program::*;
+pub(crate) use self::rendezvous::ENDED;
 pub(crate) use self::sets::RegisterSets;
 pub(crate) use self::walk::{Source, Walker};

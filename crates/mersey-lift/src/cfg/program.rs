@@ -1,6 +1,6 @@
 //! A program: its instructions and blocks, and what each analysis has found out about them.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use mersey_gcn::{
     BranchCondition, Guest, Instruction, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr, SystemVgpr,
@@ -93,7 +93,7 @@ impl Location {
 
 /// An instruction, with what the analysis found out about it.
 #[derive(Clone, Copy, Debug)]
-pub struct Site {
+pub struct GuestInst {
     /// The instruction.
     pub instruction: Instruction,
     /// Where it is.
@@ -111,36 +111,44 @@ pub struct Site {
     pub(crate) ring: Option<Ring>,
 }
 
-/// What a node branches on.
+impl Deref for GuestInst {
+    type Target = Instruction;
+
+    fn deref(&self) -> &Instruction {
+        &self.instruction
+    }
+}
+
+/// What a block branches on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Test {
     Guest(BranchCondition),
     /// The selector is below this.
     SelectorBelow(u32),
-    /// The fork or the join that ends the node goes elsewhere than to the next instruction.
+    /// The fork or the join that ends the block goes elsewhere than to the next instruction.
     Leaps,
     /// A join has taken up the side that starts here.
     ResumesAt(Location),
-    /// The wave's next stretch is below this.
-    StretchBelow(u32),
+    /// The wave's next segment is below this.
+    SegmentBelow(u32),
     /// Once all waves have met, one of them has more to run.
-    Meeting,
+    Rendezvous,
     /// A part of a look-up sets the condition.
     OfLookUp,
 }
 
-/// What a node does after its instructions.
+/// What a block does after its instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Chore {
+pub(crate) enum Epilogue {
     /// Sets the selector, which picks the entry of a loop that has several.
-    Select(u32),
-    /// Sets the stretch to run after the next meeting.
-    Pause(u32),
-    /// A part of the image instruction at this site, whose descriptor is looked up.
+    SetSelector(u32),
+    /// Sets the segment to run after the next rendezvous.
+    SetSegment(u32),
+    /// A part of the image instruction at this instruction, whose descriptor is looked up.
     LookUp(u32, Part),
 }
 
-/// What one node does for such an instruction.
+/// What one block does for such an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     /// The host does the work, in the way with this number.
@@ -164,17 +172,17 @@ pub(crate) struct LateLoad {
 
 /// A basic block of the guest.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
-    pub sites: Range<u32>,
+pub(crate) struct GuestBlock {
+    pub insts: Range<u32>,
     /// None if the wave ends. With two, the first is taken if `test` holds.
     pub successors: SmallVec<[u32; 2]>,
     pub test: Option<Test>,
-    pub chore: Option<Chore>,
-    /// For the header of a loop: its last node, and which of the program's register sets it writes.
+    pub epilogue: Option<Epilogue>,
+    /// For the header of a loop: its last block, and which of the program's register sets it writes.
     pub heads: Option<(u32, u32)>,
 }
 
-impl Node {
+impl GuestBlock {
     pub fn jump(to: u32) -> Self {
         Self {
             successors: [to].into_iter().collect(),
@@ -191,13 +199,13 @@ impl Node {
     }
 }
 
-/// Adds the nodes of a binary search for the target whose number is `first` plus its index, and
+/// Adds the blocks of a binary search for the target whose number is `first` plus its index, and
 /// gives the root.
 pub(super) fn search_tree(
     targets: &[u32],
     first: u32,
     is_below: fn(u32) -> Test,
-    add: &mut dyn FnMut(Node) -> u32,
+    add: &mut dyn FnMut(GuestBlock) -> u32,
 ) -> u32 {
     if let [only] = targets {
         return *only;
@@ -208,10 +216,10 @@ pub(super) fn search_tree(
         search_tree(below, first, is_below, add),
         search_tree(above, middle, is_below, add),
     ];
-    add(Node::branch(is_below(middle), sides))
+    add(GuestBlock::branch(is_below(middle), sides))
 }
 
-/// A program, decoded and analysed. Its nodes are numbered as the blocks of a function must be.
+/// A program, decoded and analysed. Its blocks are numbered as the blocks of a function must be.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub guest: &'static Guest,
@@ -224,13 +232,13 @@ pub struct Program {
     /// The value of `RSRC2` that it was analysed for.
     pub rsrc2: Rsrc2,
     /// Its instructions, those of a subroutine once for each call.
-    pub sites: Vec<Site>,
+    pub insts: Vec<GuestInst>,
     /// What the CPU runs at each draw.
     pub plan: Plan,
     pub(crate) choices: Choices,
-    pub(crate) nodes: Vec<Node>,
-    /// If it has a barrier, its nodes as they were before its loops were found.
-    pub(crate) plain_nodes: Vec<Node>,
+    pub(crate) blocks: Vec<GuestBlock>,
+    /// If it has a barrier, its blocks as they were before its loops were found.
+    pub(crate) plain_blocks: Vec<GuestBlock>,
     /// How many entries of the stack of forks it can use.
     pub(crate) fork_levels: u8,
     /// It has `s_setvskip`.
@@ -250,8 +258,8 @@ pub struct Program {
     pub(crate) late_loads: Vec<LateLoad>,
     /// It has an atomic, an access with `glc`, or an instruction that invalidates a cache.
     pub(crate) synchronises: bool,
-    /// The VGPRs in whose lanes it parks scalars.
-    pub(crate) parking: SmallVec<[Vgpr; 8]>,
+    /// The VGPRs in whose lanes it spills scalars.
+    pub(crate) spills: SmallVec<[Vgpr; 8]>,
     pub(crate) loop_writes: RegisterSets,
 }
 
@@ -263,29 +271,29 @@ impl Program {
         first: Slot,
         spare: Option<Self>,
     ) -> Self {
-        let (sites, mut nodes, mut plain_nodes, plan, loop_writes) = match spare {
+        let (insts, mut blocks, mut plain_blocks, plan, loop_writes) = match spare {
             Some(it) => (
-                it.sites,
-                it.nodes,
-                it.plain_nodes,
+                it.insts,
+                it.blocks,
+                it.plain_blocks,
                 Some(it.plan),
                 it.loop_writes,
             ),
             None => Default::default(),
         };
-        nodes.clear();
-        plain_nodes.clear();
+        blocks.clear();
+        plain_blocks.clear();
         Self {
             guest,
             stage,
             role,
             copy: None,
             rsrc2,
-            sites,
+            insts,
             plan: Plan::new(first, plan),
             choices: Choices::default(),
-            nodes,
-            plain_nodes,
+            blocks,
+            plain_blocks,
             fork_levels: 0,
             skips_vectors: false,
             sets_mode: false,
@@ -296,7 +304,7 @@ impl Program {
 
             late_loads: Vec::new(),
             synchronises: false,
-            parking: SmallVec::new(),
+            spills: SmallVec::new(),
             loop_writes,
         }
     }
@@ -322,10 +330,10 @@ impl Program {
     }
 
     /// The instruction that a value of the translation came from. Those of a copy shader come last.
-    pub fn site(&self, origin: u32) -> &Site {
-        match (&self.copy, (origin as usize).checked_sub(self.sites.len())) {
-            (Some(copy), Some(origin)) => &copy.sites[origin],
-            _ => &self.sites[origin as usize],
+    pub fn inst(&self, origin: u32) -> &GuestInst {
+        match (&self.copy, (origin as usize).checked_sub(self.insts.len())) {
+            (Some(copy), Some(origin)) => &copy.insts[origin],
+            _ => &self.insts[origin as usize],
         }
     }
 
@@ -354,7 +362,7 @@ impl Program {
         let mut explained = Vec::new();
         for it in all {
             let it = match it.origin {
-                Some(origin) => self.site(origin).diagnose(it.cause, it.message),
+                Some(origin) => self.inst(origin).diagnose(it.cause, it.message),
                 None => Diagnostic::new(it.cause, it.message),
             };
             // A subroutine's instruction has an origin for each call.
@@ -372,14 +380,14 @@ impl Program {
         }
     }
 
-    pub(crate) fn has_meeting(&self) -> bool {
-        self.nodes
+    pub(crate) fn has_rendezvous(&self) -> bool {
+        self.blocks
             .iter()
-            .any(|node| node.test == Some(Test::Meeting))
+            .any(|block| block.test == Some(Test::Rendezvous))
     }
 }
 
-impl Site {
+impl GuestInst {
     /// A name for the values that it makes, such as `v_mul_f32_1c`.
     pub fn debug_name(&self) -> String {
         let routine = if self.location.is_in_fetch_shader() {
@@ -389,7 +397,7 @@ impl Site {
         };
         format!(
             "{routine}{}_{:x}",
-            self.instruction.opcode.mnemonic(),
+            self.opcode.mnemonic(),
             self.location.offset
         )
     }

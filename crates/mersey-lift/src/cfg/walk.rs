@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::effects::{bound_index, is_indexed_write, scalar_writes};
-use super::program::{Location, MAX_INSTRUCTIONS, Node, Site, Span, Test, diagnose_at};
+use super::program::{GuestBlock, GuestInst, Location, MAX_INSTRUCTIONS, Span, Test, diagnose_at};
 
 /// The deepest that calls may nest.
 const MAX_CALL_DEPTH: u32 = 16;
@@ -19,7 +19,7 @@ const MAX_CALL_DEPTH: u32 = 16;
 const MAX_SEARCH: usize = 1 << 24;
 /// The entries of the stack of forks.
 const FORK_LEVELS: u8 = 8;
-/// The dwords in a page of the map from places to sites.
+/// The dwords in a page of the map from places to instructions.
 const PAGE: usize = 64;
 
 /// A call in progress. Frame 0 is the program itself.
@@ -36,11 +36,11 @@ struct Place {
     location: Location,
 }
 
-/// Sites that were decoded one after the other, up to a branch or to a site that was known.
+/// Instructions that were decoded one after the other, up to a branch or to an instruction that was known.
 #[derive(Clone, Debug)]
 struct Run {
     first: u32,
-    /// The sites that follow it.
+    /// The instructions that follow it.
     successors: SmallVec<[u32; 2]>,
     test: Option<Test>,
     /// How many forks are open on the way to it.
@@ -52,26 +52,26 @@ struct Run {
 /// A program's code.
 pub(crate) struct Walk<'a> {
     /// The first is the entry, and has no predecessor.
-    pub nodes: &'a mut Vec<Node>,
-    /// The computed jumps, each with its guessed target, in the order of their sites.
+    pub blocks: &'a mut Vec<GuestBlock>,
+    /// The computed jumps, each with its guessed target, in the order of their instructions.
     pub jumps: &'a [(u32, Location)],
     pub fork_levels: u8,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Walker {
-    sites: Vec<Site>,
+    insts: Vec<GuestInst>,
     runs: Vec<Run>,
     frames: Vec<Frame>,
     jumps: Vec<(u32, Location)>,
     /// Places still to visit, each with the run and the successor that lead there.
     pending: Vec<(Place, u32, usize)>,
-    /// For each dword, one more than the site that starts there.
+    /// For each dword, one more than the instruction that starts there.
     known: Vec<[u32; PAGE]>,
     pages: FxHashMap<(u32, u8, i32), u32>,
-    /// The sites that some edge leads to.
+    /// The instructions that some edge leads to.
     leaders: Vec<u32>,
-    nodes: Vec<Node>,
+    blocks: Vec<GuestBlock>,
     /// The runs that end with a fork or with a join, each with its frame.
     forks: Vec<(usize, u32)>,
     joins: Vec<(usize, u32)>,
@@ -102,15 +102,15 @@ impl<'a> Source<'a> {
 }
 
 impl Walker {
-    /// `sites` becomes the instructions, and `spans` is given the code that was read.
+    /// `insts` becomes the instructions, and `spans` is given the code that was read.
     pub fn walk(
         &mut self,
         source: Source<'_>,
-        sites: &mut Vec<Site>,
+        insts: &mut Vec<GuestInst>,
         spans: Option<(Stage, &mut Vec<Span>)>,
     ) -> Result<Walk<'_>, Vec<Diagnostic>> {
-        self.sites = std::mem::take(sites);
-        self.sites.clear();
+        self.insts = std::mem::take(insts);
+        self.insts.clear();
         self.runs.clear();
         self.jumps.clear();
         self.known.clear();
@@ -138,11 +138,11 @@ impl Walker {
         while let Some((place, run, slot)) = self.pending.pop() {
             let page = self.page(place);
             let known = self.known[page][index_in_page(place)].checked_sub(1);
-            let site = known.unwrap_or(self.sites.len() as u32);
-            self.runs[run as usize].successors[slot] = site;
-            self.leaders.push(site);
+            let inst = known.unwrap_or(self.insts.len() as u32);
+            self.runs[run as usize].successors[slot] = inst;
+            self.leaders.push(inst);
             match known {
-                Some(site) => self.arrive_again(run as usize, site),
+                Some(inst) => self.arrive_again(run as usize, inst),
                 None => self.run(&source, place, Some(run)),
             }
         }
@@ -152,13 +152,13 @@ impl Walker {
         if !self.errors.is_empty() {
             return Err(std::mem::take(&mut self.errors));
         }
-        self.cut_into_nodes();
+        self.cut_into_blocks();
         if !self.joins.is_empty() {
             self.link_joins()?;
         }
-        *sites = std::mem::take(&mut self.sites);
+        *insts = std::mem::take(&mut self.insts);
         Ok(Walk {
-            nodes: &mut self.nodes,
+            blocks: &mut self.blocks,
             jumps: &self.jumps,
             fork_levels: self.fork_levels,
         })
@@ -166,9 +166,9 @@ impl Walker {
 
     fn list_spans(&self, guest: &'static Guest, stage: Stage, spans: &mut Vec<Span>) {
         let decoded = self
-            .sites
+            .insts
             .iter()
-            .map(|site| (site.location, 4 * u32::from(site.instruction.size)));
+            .map(|inst| (inst.location, 4 * u32::from(inst.size)));
         let mut pieces =
             Vec::from_iter(decoded.chain(self.undecoded.iter().map(|&start| (start, 8))));
         pieces.sort_unstable_by_key(|(start, _)| (start.base, start.offset));
@@ -201,8 +201,8 @@ impl Walker {
 
     /// A join is taken to close a fork. Code that is reached with more of them open than the first
     /// time may fill the whole stack.
-    fn arrive_again(&mut self, from: usize, site: u32) {
-        let known = self.runs.partition_point(|run| run.first <= site) - 1;
+    fn arrive_again(&mut self, from: usize, inst: u32) {
+        let known = self.runs.partition_point(|run| run.first <= inst) - 1;
         if self.forks_after(from) > self.runs[known].forks {
             self.fork_levels = FORK_LEVELS;
         }
@@ -221,7 +221,7 @@ impl Walker {
     }
 
     fn run(&mut self, source: &Source<'_>, place: Place, parent: Option<u32>) {
-        let first = self.sites.len() as u32;
+        let first = self.insts.len() as u32;
         self.runs.push(Run {
             first,
             successors: SmallVec::new(),
@@ -249,13 +249,13 @@ impl Walker {
         loop {
             let location = place.location;
             let known = &mut self.known[page][index_in_page(place)];
-            if let Some(site) = known.checked_sub(1) {
-                self.runs[run].successors.push(site);
-                self.leaders.push(site);
-                self.arrive_again(run, site);
+            if let Some(inst) = known.checked_sub(1) {
+                self.runs[run].successors.push(inst);
+                self.leaders.push(inst);
+                self.arrive_again(run, inst);
                 return Ok(None);
             }
-            if self.sites.len() == MAX_INSTRUCTIONS {
+            if self.insts.len() == MAX_INSTRUCTIONS {
                 let message = format!("the program has more than {MAX_INSTRUCTIONS} instructions");
                 return Err(diagnose_at(location, Cause::Limit, message));
             }
@@ -280,7 +280,7 @@ impl Walker {
                 self.undecoded.push(location);
                 diagnose_at(location, Cause::BadCode, why)
             })?;
-            self.sites.push(Site {
+            self.insts.push(GuestInst {
                 instruction,
                 location,
                 descriptor: None,
@@ -289,12 +289,12 @@ impl Walker {
                 is_late: false,
                 ring: None,
             });
-            *known = self.sites.len() as u32;
+            *known = self.insts.len() as u32;
 
             place.location = location.plus(4 * i32::from(instruction.size));
             if matches!(instruction.fields, Fields::ScalarAlu(_)) {
                 if is_indexed_write(instruction.opcode) {
-                    bound_index(&mut self.sites[self.runs[run].first as usize..]);
+                    bound_index(&mut self.insts[self.runs[run].first as usize..]);
                 }
                 match instruction.flow(0) {
                     Flow::Next | Flow::Branch(BranchCondition::Debug, _) => {}
@@ -308,7 +308,7 @@ impl Walker {
         }
     }
 
-    /// Follows the newest site, which is at `from` and ends at `next`.
+    /// Follows the newest instruction, which is at `from` and ends at `next`.
     fn follow(
         &mut self,
         source: &Source<'_>,
@@ -320,7 +320,7 @@ impl Walker {
             location: from.plus(4 * dwords as i32),
             ..next
         };
-        let site = self.sites[self.sites.len() - 1];
+        let inst = self.insts[self.insts.len() - 1];
         let frame = self.frames[next.frame as usize];
         Ok(match flow {
             Flow::End => None,
@@ -329,7 +329,7 @@ impl Walker {
                 self.branch(Test::Guest(condition), &[near(dwords), next])
             }
             Flow::Fork(dwords) => {
-                let target = match (dwords, site.instruction.fields) {
+                let target = match (dwords, inst.fields) {
                     (None, Fields::ScalarAlu(alu)) => Place {
                         location: self.guess_target(source, alu.src[1])?,
                         ..next
@@ -362,7 +362,7 @@ impl Walker {
                 }
                 if frame.depth == MAX_CALL_DEPTH {
                     let message = format!("calls nest more than {MAX_CALL_DEPTH} deep");
-                    return Err(site.diagnose(Cause::Limit, message));
+                    return Err(inst.diagnose(Cause::Limit, message));
                 }
                 let (returns_to, depth) = (Some(next.location), frame.depth + 1);
                 self.frames.push(Frame {
@@ -377,7 +377,7 @@ impl Walker {
             }
             _ => {
                 let message = "not translated: it is for trap handlers";
-                return Err(site.diagnose(Cause::UnsupportedInstruction, message));
+                return Err(inst.diagnose(Cause::UnsupportedInstruction, message));
             }
         })
     }
@@ -402,13 +402,13 @@ impl Walker {
         for &(run, frame) in &self.forks {
             for &side in &self.runs[run].successors {
                 let (test, side) = (
-                    Test::ResumesAt(self.sites[side as usize].location),
-                    self.node_of(side),
+                    Test::ResumesAt(self.insts[side as usize].location),
+                    self.block_of(side),
                 );
                 let chain = chains.entry(frame).or_insert(side);
                 if *chain != side {
-                    self.nodes.push(Node::branch(test, [side, *chain]));
-                    *chain = self.nodes.len() as u32 - 1;
+                    self.blocks.push(GuestBlock::branch(test, [side, *chain]));
+                    *chain = self.blocks.len() as u32 - 1;
                 }
             }
         }
@@ -416,31 +416,31 @@ impl Walker {
             let join = self
                 .runs
                 .get(run + 1)
-                .map_or(self.sites.len() as u32, |next| next.first)
+                .map_or(self.insts.len() as u32, |next| next.first)
                 - 1;
             let Some(&chain) = chains.get(&frame) else {
                 let message = "there is no fork in the same routine";
                 return Err(vec![
-                    self.sites[join as usize].diagnose(Cause::UnknownJump, message),
+                    self.insts[join as usize].diagnose(Cause::UnknownJump, message),
                 ]);
             };
-            // The chain may be no more than the next instruction, so it gets a node of its own.
-            let (node, link) = (self.node_of(join) as usize, self.nodes.len() as u32);
-            self.nodes.push(Node::jump(chain));
-            self.nodes[node].successors.insert(0, link);
-            self.nodes[node].test = Some(Test::Leaps);
+            // The chain may be no more than the next instruction, so it gets a block of its own.
+            let (block, link) = (self.block_of(join) as usize, self.blocks.len() as u32);
+            self.blocks.push(GuestBlock::jump(chain));
+            self.blocks[block].successors.insert(0, link);
+            self.blocks[block].test = Some(Test::Leaps);
         }
         Ok(())
     }
 
-    /// The node that holds a site.
-    fn node_of(&self, site: u32) -> u32 {
-        let leader = self.leaders.partition_point(|&leader| leader <= site) as u32 - 1;
-        leader + u32::from(self.nodes[0].sites.is_empty())
+    /// The block that holds an instruction.
+    fn block_of(&self, inst: u32) -> u32 {
+        let leader = self.leaders.partition_point(|&leader| leader <= inst) as u32 - 1;
+        leader + u32::from(self.blocks[0].insts.is_empty())
     }
 
     fn guess_target(&mut self, source: &Source<'_>, to: Operand) -> Result<Location, Diagnostic> {
-        let jump = self.sites.len() - 1;
+        let jump = self.insts.len() - 1;
         let found = match to {
             Operand::Sgpr(register) => self.search(source, register),
             _ => None,
@@ -450,33 +450,33 @@ impl Walker {
             .ok_or_else(|| {
                 let message =
                     "the target is neither a place in the code nor a pointer in user data";
-                self.sites[jump].diagnose(Cause::UnknownJump, message)
+                self.insts[jump].diagnose(Cause::UnknownJump, message)
             })?;
         self.jumps.push((jump as u32, location));
         Ok(location)
     }
 
-    /// Goes back from the newest site to find what address `register` holds the low half of.
+    /// Goes back from the newest instruction to find what address `register` holds the low half of.
     fn search(&mut self, source: &Source<'_>, mut register: Sgpr) -> Option<Location> {
-        let (mut run, mut end) = (Some(self.runs.len() - 1), self.sites.len() - 1);
+        let (mut run, mut end) = (Some(self.runs.len() - 1), self.insts.len() - 1);
         let mut offset = 0i32;
         while let Some(at) = run {
-            let sites = &self.sites[self.runs[at].first as usize..end];
-            let writes = |site: &&Site| scalar_writes(site, FORK_LEVELS).contains(register);
-            let Some(found) = sites.iter().rposition(|site| writes(&site)) else {
-                self.searched += sites.len() + 1;
+            let insts = &self.insts[self.runs[at].first as usize..end];
+            let writes = |inst: &&GuestInst| scalar_writes(inst, FORK_LEVELS).contains(register);
+            let Some(found) = insts.iter().rposition(|inst| writes(&inst)) else {
+                self.searched += insts.len() + 1;
                 run = self.runs[at].parent.map(|parent| parent as usize);
                 end = run.map_or(0, |parent| self.runs[parent + 1].first as usize);
                 (self.searched < MAX_SEARCH).then_some(())?;
                 continue;
             };
-            self.searched += sites.len() - found;
-            end -= sites.len() - found;
-            let Site {
+            self.searched += insts.len() - found;
+            end -= insts.len() - found;
+            let GuestInst {
                 instruction,
                 location,
                 ..
-            } = sites[found];
+            } = insts[found];
             let Fields::ScalarAlu(alu) = instruction.fields else {
                 return None;
             };
@@ -505,39 +505,40 @@ impl Walker {
     }
 
     /// Cuts the runs wherever an edge leads into one.
-    fn cut_into_nodes(&mut self) {
-        self.nodes.clear();
-        // The entry is a node of its own if the first instruction is also the target of an edge.
+    fn cut_into_blocks(&mut self) {
+        self.blocks.clear();
+        // The entry is a block of its own if the first instruction is also the target of an edge.
         let loops_to_entry = self.leaders.contains(&0);
         if loops_to_entry {
-            self.nodes.push(Node::jump(1));
+            self.blocks.push(GuestBlock::jump(1));
         }
         self.leaders.push(0);
         self.leaders.sort_unstable();
         self.leaders.dedup();
-        let node_of = |site: u32| {
-            self.leaders.partition_point(|&leader| leader < site) as u32 + u32::from(loops_to_entry)
+        let block_of = |inst: u32| {
+            self.leaders.partition_point(|&leader| leader < inst) as u32 + u32::from(loops_to_entry)
         };
 
-        let all = self.sites.len() as u32;
+        let all = self.insts.len() as u32;
         let mut later_runs = &self.runs[1..];
         let mut run = &self.runs[0];
         for (at, &first) in self.leaders.iter().enumerate() {
             let end = self.leaders.get(at + 1).copied().unwrap_or(all);
-            let mut node = Node {
-                sites: first..end,
-                ..Node::default()
+            let mut block = GuestBlock {
+                insts: first..end,
+                ..GuestBlock::default()
             };
             if end == later_runs.first().map_or(all, |next| next.first) {
-                node.successors
-                    .extend(run.successors.iter().map(|&site| node_of(site)));
-                node.successors.dedup();
-                node.test = run.test.filter(|_| node.successors.len() == 2);
+                block
+                    .successors
+                    .extend(run.successors.iter().map(|&inst| block_of(inst)));
+                block.successors.dedup();
+                block.test = run.test.filter(|_| block.successors.len() == 2);
                 run = later_runs.split_off_first().unwrap_or(run);
             } else {
-                node.successors.push(self.nodes.len() as u32 + 1);
+                block.successors.push(self.blocks.len() as u32 + 1);
             }
-            self.nodes.push(node);
+            self.blocks.push(block);
         }
     }
 }

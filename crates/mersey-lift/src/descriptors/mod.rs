@@ -8,5 +8,5 @@ mod tracer;
 
 pub(crate) use self::look_ups::{host_usage, host_ways};
 pub(crate) use self::stale::without_stale_words;
-pub(crate) use self::stores::mark_late_sites;
+pub(crate) use self::stores::mark_late_insts;
 pub(crate) use self::tracer::Tracer;

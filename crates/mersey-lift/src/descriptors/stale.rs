@@ -52,7 +52,7 @@ impl Changes {
             .unwrap_or(Change::None)
     }
 
-    /// The worst change in the descriptors of one kind that a site may use.
+    /// The worst change in the descriptors of one kind that an instruction may use.
     fn of_choice(&self, program: &Program, at: u32, kind: DescriptorKind) -> Change {
         let all = program.choices.get(at, kind).unwrap_or_default();
         all.iter()
@@ -62,14 +62,14 @@ impl Changes {
     }
 
     fn of_descriptor(&self, program: &Program, at: u32) -> Change {
-        let single = self.at(program.sites[at as usize].descriptor);
+        let single = self.at(program.insts[at as usize].descriptor);
         single.max(self.of_choice(program, at, DescriptorKind::Buffer))
     }
 }
 
 fn find_changes(program: &Program, state: &mut State<'_>) -> Option<Changes> {
     let stores = program.global_stores(state);
-    let opcodes = || program.sites.iter().map(|site| site.instruction.opcode);
+    let opcodes = || program.insts.iter().map(|inst| inst.opcode);
     if opcodes().any(|it| matches!(it, Opcode::SDcacheInv | Opcode::SDcacheInvVol)) {
         // It waits for news, which may come from outside the draw.
         return Changes::of(program, |_| Change::Expected);
@@ -77,10 +77,7 @@ fn find_changes(program: &Program, state: &mut State<'_>) -> Option<Changes> {
     let extents = program.declared_extents(&stores);
     let is_raw = |&at: &u32| {
         program.extents(at).is_none()
-            && !matches!(
-                program.sites[at as usize].instruction.fields,
-                Fields::Image(_)
-            )
+            && !matches!(program.insts[at as usize].fields, Fields::Image(_))
     };
     let least = if stores.iter().any(is_raw) {
         Change::Possible
@@ -121,16 +118,16 @@ pub(crate) fn without_stale_words(
     old.late_loads.first()?;
     let changes = find_changes(old, state)?;
     let mut program = old.clone();
-    for (site, at) in program.sites.iter_mut().zip(0..) {
-        if !site.is_global(old, state) {
+    for (inst, at) in program.insts.iter_mut().zip(0..) {
+        if !inst.is_global(old, state) {
             continue;
         }
         let descriptor = changes.of_descriptor(old, at);
         let words = changes
-            .at(site.words)
+            .at(inst.words)
             .max(changes.of_choice(old, at, DescriptorKind::Sampler));
         // A look-up costs much more than a load, so an image keeps its binding unless it must lose it.
-        let is_image = matches!(site.instruction.fields, Fields::Image(_));
+        let is_image = matches!(inst.fields, Fields::Image(_));
         let least = if is_image {
             Change::Expected
         } else {
@@ -144,11 +141,11 @@ pub(crate) fn without_stale_words(
             continue;
         }
         if words >= least {
-            site.words = None;
+            inst.words = None;
             program.choices.remove(at, DescriptorKind::Sampler);
         }
         if descriptor >= least {
-            site.descriptor = None;
+            inst.descriptor = None;
             program.choices.remove(at, DescriptorKind::Buffer);
         }
         program.picks_images |= is_image;

@@ -27,7 +27,7 @@ impl Lifter<'_, '_> {
             _ => return false,
         };
         // Outside a fetch shader, a load may follow a store, or rely on zeros out of range.
-        let is_fetch = self.site().location.is_in_fetch_shader()
+        let is_fetch = self.inst().location.is_in_fetch_shader()
             || !self.memory.is_written && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
         let location = self.module.vertex_inputs.len();
         let is_plain = buffer.idxen && !buffer.offen && !buffer.lds && location < MAX_ATTRIBUTES;
@@ -35,7 +35,7 @@ impl Lifter<'_, '_> {
             && self.program.role == Role::Vertex
             && !self.options.fetch_in_shader
             && !self.options.formats_at_run_time
-            && self.site().descriptor.is_some()
+            && self.inst().descriptor.is_some()
             && is_fetch)
         {
             return false;

@@ -169,7 +169,7 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn buffer(&mut self, buffer: &Buffer, access: Access) {
-        if self.site().ring.is_some() {
+        if self.inst().ring.is_some() {
             self.access_ring(buffer, access);
         } else if let Some(cases) = self.cases(DescriptorKind::Buffer) {
             for case in cases {

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lifter;
 use crate::cfg::{Captured, Conditions};
-use crate::registers::Cell;
+use crate::registers::Register;
 
 /// One descriptor that an instruction may use.
 #[derive(Clone)]
@@ -32,10 +32,11 @@ pub(super) type Cases = SmallVec<[Case; 2]>;
 
 impl Lifter<'_, '_> {
     fn variable(&mut self, number: u8) -> Value {
-        self.w.cell(Cell::variable(self.program, number), Type::U32)
+        self.w
+            .read(Register::variable(self.program, number), Type::U32)
     }
 
-    /// Lifts the site with `lift`, and sets the variables that it defines.
+    /// Lifts the instruction with `lift`, and sets the variables that it defines.
     pub(crate) fn capturing(&mut self, lift: impl FnOnce(&mut Self)) {
         lift(self);
         for capture in self.program.choices.captures_at(self.w.b.origin()) {
@@ -52,17 +53,17 @@ impl Lifter<'_, '_> {
                 }
             };
             self.w
-                .set_cell(Cell::variable(self.program, capture.variable), value);
+                .write(Register::variable(self.program, capture.variable), value);
         }
     }
 
-    /// What the site's V#, T# or S# may be. `None` if that is not known.
+    /// What the instruction's V#, T# or S# may be. `None` if that is not known.
     pub(super) fn cases(&mut self, kind: DescriptorKind) -> Option<Cases> {
-        let site = self.site();
+        let inst = self.inst();
         let fixed = if kind == DescriptorKind::Sampler {
-            site.words
+            inst.words
         } else {
-            site.descriptor
+            inst.descriptor
         };
         if let Some(descriptor) = fixed {
             return Some(smallvec![self.case(descriptor, Conditions::new())]);
@@ -94,15 +95,14 @@ impl Lifter<'_, '_> {
         if holds == Value::TRUE {
             return lift(self);
         }
-        let cells = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Cell::sgpr);
-        let (saved, exec) = (cells.map(|cell| self.w.get(cell)), self.w.exec());
+        let regs = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Register::sgpr);
+        let (saved, exec) = (regs.map(|reg| self.w.get(reg)), self.w.exec());
         let lanes = self.w.b.and(exec, holds);
         self.w.set_mask(Sgpr::EXEC_LO, lanes);
         lift(self);
-        cells
-            .into_iter()
+        regs.into_iter()
             .zip(saved)
-            .for_each(|(cell, def)| self.w.set(cell, def));
+            .for_each(|(reg, def)| self.w.set(reg, def));
     }
 
     /// Lifts a load of `count` SGPRs for each case, and keeps what the one that holds has loaded.
@@ -112,21 +112,21 @@ impl Lifter<'_, '_> {
         (first, count): (Sgpr, u8),
         lift: impl Fn(&mut Self, Slot),
     ) {
-        let cells = || (0..count).map(|at| Cell::sgpr(first.plus(at)));
-        let before = Vec::from_iter(cells().map(|cell| self.w.get(cell)));
+        let regs = || (0..count).map(|at| Register::sgpr(first.plus(at)));
+        let before = Vec::from_iter(regs().map(|reg| self.w.get(reg)));
         let mut values = vec![Value::ZERO; before.len()];
         for case in cases {
-            cells()
+            regs()
                 .zip(&before)
-                .for_each(|(cell, &def)| self.w.set(cell, def));
+                .for_each(|(reg, &def)| self.w.set(reg, def));
             lift(self, case.descriptor);
-            for (cell, value) in cells().zip(&mut values) {
-                let loaded = self.w.cell(cell, Type::U32);
+            for (reg, value) in regs().zip(&mut values) {
+                let loaded = self.w.read(reg, Type::U32);
                 *value = self.w.b.select(case.holds, loaded, *value);
             }
         }
-        cells()
+        regs()
             .zip(values)
-            .for_each(|(cell, value)| self.w.set_cell(cell, value));
+            .for_each(|(reg, value)| self.w.write(reg, value));
     }
 }

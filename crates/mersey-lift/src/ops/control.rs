@@ -6,7 +6,7 @@ use mersey_ir::{Op, Type, Value};
 
 use super::Lifter;
 use super::alu::float::MODE_BITS;
-use crate::registers::Cell;
+use crate::registers::Register;
 
 /// The number of the `MODE` hardware register.
 const MODE: u16 = 1;
@@ -58,8 +58,8 @@ impl Lifter<'_, '_> {
             self.approximate(Cause::UnsupportedInstruction, message);
         }
         let (skips, depth) = (
-            self.w.cell(Cell::VECTOR_SKIP, Type::Bool),
-            self.w.cell(Cell::FORK_DEPTH, Type::U32),
+            self.w.read(Register::VECTOR_SKIP, Type::Bool),
+            self.w.read(Register::FORK_DEPTH, Type::U32),
         );
         let (floats, b) = (
             self.alu(Opcode::SGetregB32).mode_bits(mask & MODE_BITS),

@@ -43,7 +43,7 @@ pub(crate) fn review_misses(
 fn is_led_by_own_stores(shader: &Shader, program: &Program, is_stale: bool) -> bool {
     let (function, module, live) = (&shader.code, &shader.module, shader.schedule.all());
     let is_source = |value: Value| {
-        let site = || &program.sites[function[value].origin as usize];
+        let inst = || &program.insts[function[value].origin as usize];
         match function[value].op {
             Op::Atomic(space, _) => module.outlives_shader(space),
             Op::Load(Space::Buffer(id), _)
@@ -53,10 +53,10 @@ fn is_led_by_own_stores(shader: &Shader, program: &Program, is_stale: bool) -> b
             }
             // The scalar cache may give the old word, unless it has been invalidated.
             Op::Load(space, _) if module.outlives_shader(space) => {
-                let is_scalar = matches!(site().instruction.fields, Fields::ScalarMemory(_));
-                site().is_late && (!is_scalar || is_stale || program.synchronises)
+                let is_scalar = matches!(inst().fields, Fields::ScalarMemory(_));
+                inst().is_late && (!is_scalar || is_stale || program.synchronises)
             }
-            Op::ImageLoad(_) => site().is_late && program.writes_images,
+            Op::ImageLoad(_) => inst().is_late && program.writes_images,
             _ => false,
         }
     };

@@ -135,22 +135,22 @@ fn wait(before: Progress, left: u16, audience: Audience) -> Progress {
     after
 }
 
-/// The sites that need a fence before them, in order, given the event of each.
+/// The instructions that need a fence before them, in order, given the event of each.
 fn fences(program: &Program, events: &[Option<Event>], audience: Audience) -> Vec<u32> {
-    let (mut entries, mut fences) = (vec![Progress::empty(); program.nodes.len()], Vec::new());
+    let (mut entries, mut fences) = (vec![Progress::empty(); program.blocks.len()], Vec::new());
     let mut is_settled = false;
     while !std::mem::replace(&mut is_settled, true) {
-        for (number, node) in program.nodes.iter().enumerate() {
+        for (number, block) in program.blocks.iter().enumerate() {
             let mut progress = entries[number];
-            for (at, event) in node
-                .sites
+            for (at, event) in block
+                .insts
                 .clone()
                 .filter_map(|at| Some((at, events[at as usize]?)))
             {
                 fences.extend(event.needs_fence(progress, audience).then_some(at));
                 progress = event.advance(progress, audience);
             }
-            for to in node.successors.iter().map(|&to| to as usize) {
+            for to in block.successors.iter().map(|&to| to as usize) {
                 is_settled &= to > number || entries[to].contains(progress);
                 entries[to] |= progress;
             }
@@ -165,9 +165,9 @@ impl Lifter<'_, '_> {
     #[inline(never)]
     pub(crate) fn find_fences(&mut self) {
         let program = self.program;
-        let events = Vec::from_iter(program.sites.iter().map(|site| {
-            let is_global = site.is_global(program, self.state);
-            Event::of(&site.instruction).filter(|_| is_global)
+        let events = Vec::from_iter(program.insts.iter().map(|inst| {
+            let is_global = inst.is_global(program, self.state);
+            Event::of(&inst.instruction).filter(|_| is_global)
         }));
         let count = |wanted| events.iter().filter(|&&it| it == Some(wanted)).count();
         // One atomic that returns is a counter. Two may be a flag and its data.

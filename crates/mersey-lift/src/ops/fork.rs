@@ -7,7 +7,7 @@ use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 use super::Lifter;
 use crate::cfg::Location;
 use crate::cfg::vector_writes;
-use crate::registers::Cell;
+use crate::registers::Register;
 
 /// The depth of the stack is kept modulo eight.
 const DEPTH_BITS: u32 = 7;
@@ -21,19 +21,16 @@ fn count_lanes(b: &mut Builder, mask: Value) -> Value {
 }
 
 impl Lifter<'_, '_> {
-    /// The side with fewer lanes goes first. The node's branch follows.
+    /// The side with fewer lanes goes first. The block's branch follows.
     pub(super) fn fork(&mut self, opcode: Opcode, alu: &ScalarAlu) {
-        let next = self
-            .site()
-            .location
-            .plus(4 * i32::from(self.site().instruction.size));
+        let next = self.inst().location.plus(4 * i32::from(self.inst().size));
         let target = match opcode {
             Opcode::SCbranchIFork => self.w.address_of(next.plus(4 * i32::from(alu.imm as i16))),
             _ => self.w.pair(alu.src[1], gcn::Type::B64),
         };
         let (next, depth) = (
             self.w.address_of(next),
-            self.w.cell(Cell::FORK_DEPTH, Type::U32),
+            self.w.read(Register::FORK_DEPTH, Type::U32),
         );
         let (exec, test) = (self.w.exec(), self.w.mask(alu.src[0]));
         let b = &mut self.w.b;
@@ -67,15 +64,15 @@ impl Lifter<'_, '_> {
             }
         }
         self.w.set_mask(Sgpr::EXEC_LO, now);
-        self.w.set_cell(Cell::FORK_DEPTH, deeper);
-        self.w.set_cell(Cell::LEAPS, taken);
+        self.w.write(Register::FORK_DEPTH, deeper);
+        self.w.write(Register::LEAPS, taken);
     }
 
     /// Takes up the side that waits, unless the stack is back at the depth that is given.
     pub(super) fn join(&mut self, alu: &ScalarAlu) {
         let (saved, depth) = (
             self.w.operand(alu.src[0], Type::U32),
-            self.w.cell(Cell::FORK_DEPTH, Type::U32),
+            self.w.read(Register::FORK_DEPTH, Type::U32),
         );
         let pops = self.w.b.test(Op::UCmp(Relation::NE), depth, saved);
         let top = self.w.b.with(Op::Sub, depth, 1);
@@ -93,15 +90,15 @@ impl Lifter<'_, '_> {
         let waiting = b.op(Op::InverseBallot, Type::Bool, [entry[0], entry[1]]);
         let (exec, depth) = (b.select(pops, waiting, exec), b.select(pops, top, depth));
         self.w.set_mask(Sgpr::EXEC_LO, exec);
-        self.w.set_cell(Cell::FORK_DEPTH, depth);
-        self.w.set_cell(Cell::RESUMES_AT, entry[2]);
-        self.w.set_cell(Cell::LEAPS, pops);
+        self.w.write(Register::FORK_DEPTH, depth);
+        self.w.write(Register::RESUMES_AT, entry[2]);
+        self.w.write(Register::LEAPS, pops);
     }
 
     /// Whether the side that a join took up starts at `location`.
     pub(super) fn resumes_at(&mut self, location: Location) -> Value {
         let (address, [low, _]) = (
-            self.w.cell(Cell::RESUMES_AT, Type::U32),
+            self.w.read(Register::RESUMES_AT, Type::U32),
             self.w.address_of(location),
         );
         self.w.b.test(Op::UCmp(Relation::EQ), address, low)
@@ -113,7 +110,7 @@ impl Lifter<'_, '_> {
         let shifted = wide::shift_dword(b, Op::Shr, bits, number);
         let bit = b.with(Op::BitAnd, shifted, 1);
         let skips = b.is(bit, Relation::NE, 0);
-        self.w.set_cell(Cell::VECTOR_SKIP, skips);
+        self.w.write(Register::VECTOR_SKIP, skips);
     }
 
     /// Lifts a vector instruction that does nothing while `s_setvskip` is in force: it runs with no
@@ -123,7 +120,7 @@ impl Lifter<'_, '_> {
         instruction: &Instruction,
         lift: impl FnOnce(&mut Self),
     ) {
-        let skips = self.w.cell(Cell::VECTOR_SKIP, Type::Bool);
+        let skips = self.w.read(Register::VECTOR_SKIP, Type::Bool);
         if skips == Value::FALSE {
             return lift(self);
         }
@@ -131,23 +128,23 @@ impl Lifter<'_, '_> {
             .scalar_writes()
             .iter()
             .chain([Sgpr::EXEC_LO, Sgpr::EXEC_HI])
-            .map(Cell::sgpr);
+            .map(Register::sgpr);
         let lane_write =
             vector_writes(instruction).filter(|_| instruction.opcode == Opcode::VWritelaneB32);
-        let parked = lane_write.map(|number| Cell::vgpr(gcn::Vgpr(number as u8)));
+        let spilled = lane_write.map(|number| Register::vgpr(gcn::Vgpr(number as u8)));
         let before = Vec::from_iter(
             scalars
-                .chain(parked)
-                .map(|cell| (cell, self.w.cell(cell, Type::U32))),
+                .chain(spilled)
+                .map(|reg| (reg, self.w.read(reg, Type::U32))),
         );
         let (exec, runs) = (self.w.exec(), self.w.b.not(skips));
         let lanes = self.w.b.and(exec, runs);
         self.w.set_mask(Sgpr::EXEC_LO, lanes);
         lift(self);
-        for (cell, old) in before {
-            let new = self.w.cell(cell, Type::U32);
+        for (reg, old) in before {
+            let new = self.w.read(reg, Type::U32);
             let kept = self.w.b.select(skips, old, new);
-            self.w.set_cell(cell, kept);
+            self.w.write(reg, kept);
         }
     }
 }

@@ -5,7 +5,7 @@ use mersey_interface::Resource;
 use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Space, Type, Value};
 
 use super::Lifter;
-use super::barrier::BOARD_DWORDS;
+use super::barrier::MAILBOX_DWORDS;
 use super::memory::{Place, Places};
 use mersey_ir::wide;
 
@@ -49,13 +49,13 @@ impl Lifter<'_, '_> {
     /// The memory that holds a compute shader's LDS, and the dword at which it starts there. If it
     /// does not fit the host's workgroup memory, each group has a slice of a buffer.
     pub(super) fn lds(&mut self) -> (Space, Value) {
-        let board = if self.program.has_meeting() {
-            BOARD_DWORDS
+        let mailbox = if self.program.has_rendezvous() {
+            MAILBOX_DWORDS
         } else {
             0
         };
         // An array cannot be empty.
-        let dwords = (self.lds_bytes() / 4 + board).max(2);
+        let dwords = (self.lds_bytes() / 4 + mailbox).max(2);
         if 4 * dwords <= self.host.max_shared_bytes {
             self.module.shared_dwords = dwords;
             return (Space::Shared, Value::ZERO);
@@ -124,7 +124,7 @@ impl Lifter<'_, '_> {
     }
 
     /// As [`Lifter::lds`], for the dwords behind the guest's.
-    pub(super) fn board(&mut self) -> (Space, Value) {
+    pub(super) fn mailbox(&mut self) -> (Space, Value) {
         let ((space, first), bytes) = (self.lds(), self.lds_bytes());
         (space, self.w.b.with(Op::Add, first, bytes / 4))
     }

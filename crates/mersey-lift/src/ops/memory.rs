@@ -73,7 +73,7 @@ fn conditional_swap(b: &mut Builder, data: Value) -> [Value; 2] {
 impl Lifter<'_, '_> {
     /// The lanes for which the instruction runs: the active ones or, if it is scalar, all.
     pub(super) fn lanes(&mut self) -> Value {
-        match self.site().instruction.fields {
+        match self.inst().fields {
             gcn::Fields::ScalarMemory(_) => Value::TRUE,
             _ => self.w.exec(),
         }

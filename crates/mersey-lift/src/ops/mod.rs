@@ -35,12 +35,12 @@ use self::alu::Alu;
 use self::alu::float::Floats;
 pub(crate) use self::corrections::{Corrections, Snaps};
 pub(crate) use self::dry_run::review_misses;
-use crate::cfg::{Chore, Program, Site, Test};
-use crate::registers::{Cell, Wave};
+use crate::cfg::{Epilogue, GuestInst, Program, Test};
+use crate::registers::{Register, RegisterFile};
 
 /// One lifting of one program.
 pub(crate) struct Lifter<'a, 's> {
-    pub w: &'a mut Wave,
+    pub w: &'a mut RegisterFile,
     pub program: &'a Program,
     pub guest: &'static Guest,
     pub state: &'a mut State<'s>,
@@ -91,37 +91,37 @@ impl<'a> Lifter<'a, '_> {
         Alu::new(self.w, &mut self.floats, opcode)
     }
 
-    pub fn chore(&mut self, chore: Chore) {
-        let (cell, number) = match chore {
-            Chore::Select(entry) => (Cell::SELECTOR, entry),
-            Chore::Pause(stretch) => (Cell::STRETCH, stretch),
-            Chore::LookUp(origin, part) => {
+    pub fn epilogue(&mut self, epilogue: Epilogue) {
+        let (reg, number) = match epilogue {
+            Epilogue::SetSelector(entry) => (Register::SELECTOR, entry),
+            Epilogue::SetSegment(segment) => (Register::SEGMENT, segment),
+            Epilogue::LookUp(origin, part) => {
                 self.w.b.set_origin(origin);
                 return self
-                    .unless_skipped(&self.site().instruction, |it| it.go_on_with_look_up(part));
+                    .unless_skipped(&self.inst().instruction, |it| it.go_on_with_look_up(part));
             }
         };
         let number = self.w.b.uint(number);
-        self.w.set_cell(cell, number);
+        self.w.write(reg, number);
     }
 
     /// Ends the block with a branch. Its condition is never a negation, so that a vote is plain to
     /// see and its first edge is the one for "some lane".
     pub fn branch(&mut self, test: Test) {
         use BranchCondition::{Execnz, Execz, Scc0, Vccnz, Vccz};
-        let is_below = |w: &mut Wave, cell, bound| {
-            let number = w.cell(cell, Type::U32);
+        let is_below = |w: &mut RegisterFile, reg, bound| {
+            let number = w.read(reg, Type::U32);
             w.b.is(number, Relation::LT, bound)
         };
         let condition = match test {
             Test::Guest(Vccz | Vccnz) => self.w.is_zero(Sgpr::VCC_LO),
             Test::Guest(Execz | Execnz) => self.w.is_zero(Sgpr::EXEC_LO),
             Test::Guest(_) => self.w.scc(),
-            Test::SelectorBelow(bound) => is_below(self.w, Cell::SELECTOR, bound),
-            Test::StretchBelow(bound) => is_below(self.w, Cell::STRETCH, bound),
-            Test::Leaps => self.w.cell(Cell::LEAPS, Type::Bool),
+            Test::SelectorBelow(bound) => is_below(self.w, Register::SELECTOR, bound),
+            Test::SegmentBelow(bound) => is_below(self.w, Register::SEGMENT, bound),
+            Test::Leaps => self.w.read(Register::LEAPS, Type::Bool),
             Test::ResumesAt(location) => self.resumes_at(location),
-            Test::Meeting => self.meet(),
+            Test::Rendezvous => self.rendezvous(),
             Test::OfLookUp => return,
         };
         let (block, b) = (self.w.b.block(), &mut self.w.b);
@@ -132,8 +132,8 @@ impl<'a> Lifter<'a, '_> {
         }
     }
 
-    pub fn instruction(&mut self, site: &Site) {
-        let instruction = &site.instruction;
+    pub fn instruction(&mut self, inst: &GuestInst) {
+        let instruction = &inst.instruction;
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
             (Fields::VectorAlu(alu), _) => {
@@ -152,7 +152,7 @@ impl<'a> Lifter<'a, '_> {
             }
             (Fields::ScalarAlu(alu), _) => {
                 let is_lifted =
-                    self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, site.location);
+                    self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, inst.location);
                 if !is_lifted {
                     self.unsupported("it is for traps or for debugging");
                 }
@@ -172,8 +172,8 @@ impl<'a> Lifter<'a, '_> {
     }
 
     /// The instruction being lifted.
-    fn site(&self) -> &'a Site {
-        &self.program.sites[self.w.b.origin() as usize]
+    fn inst(&self) -> &'a GuestInst {
+        &self.program.insts[self.w.b.origin() as usize]
     }
 
     pub fn fail(&mut self, cause: Cause, message: &str) {

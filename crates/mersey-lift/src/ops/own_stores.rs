@@ -14,7 +14,7 @@ impl Lifter<'_, '_> {
     /// The extents that the shader may have stored to by now, of those that `count`, and that
     /// overlap what this instruction `reads`.
     fn stores_among(&mut self, reads: Extent, counts: fn(Extent) -> bool) -> SmallVec<[Extent; 2]> {
-        if !self.site().is_late {
+        if !self.inst().is_late {
             return SmallVec::new();
         }
         let stored = self.stored_extents().iter().copied();
@@ -56,7 +56,7 @@ impl Lifter<'_, '_> {
         );
         let follows_store = match reads {
             Some(reads) => !self.stores_before(reads).is_empty() || self.follows_store_to_heap(),
-            None => self.site().is_late && self.program.writes_images,
+            None => self.inst().is_late && self.program.writes_images,
         };
         if follows_store {
             self.report_unseen_store();
@@ -66,14 +66,13 @@ impl Lifter<'_, '_> {
     /// Whether the shader may by now have stored to an image that could be any.
     pub(super) fn follows_store_to_heap(&mut self) -> bool {
         let program = self.program;
-        let stores = |at: u32| {
-            program.looks_up(at) && writes_memory(program.sites[at as usize].instruction.opcode)
-        };
+        let stores =
+            |at: u32| program.looks_up(at) && writes_memory(program.insts[at as usize].opcode);
         program.picks_images
-            && self.site().is_late
+            && self.inst().is_late
             && *self
                 .memory
                 .stores_to_heap
-                .get_or_insert_with(|| (0..program.sites.len() as u32).any(stores))
+                .get_or_insert_with(|| (0..program.insts.len() as u32).any(stores))
     }
 }

@@ -11,7 +11,7 @@ use mersey_ir::{
 
 use super::Lifter;
 use super::buffer::{Descriptor, Terms};
-use crate::registers::{Cell, Def, Recipe};
+use crate::registers::{Def, Recipe, Register};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
 fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
@@ -56,7 +56,7 @@ impl Lifter<'_, '_> {
         let buffer = self.module.declare(resource);
         for at in 0..count {
             let recipe = Recipe::Uniform(buffer, first as u16 + u16::from(at));
-            self.w.set_later(Cell::sgpr(load.sdst.plus(at)), recipe);
+            self.w.set_later(Register::sgpr(load.sdst.plus(at)), recipe);
         }
         Some(())
     }
@@ -64,18 +64,18 @@ impl Lifter<'_, '_> {
     pub(super) fn scalar_load(&mut self, load: &ScalarMemory, kind: ScalarLoad) {
         // The CPU reads the buffers of a program with rings only in case they hold a stride.
         let is_flattened = kind.base == ScalarBase::Pointer || !self.program.has_rings();
-        if let Some(first) = self.site().words.filter(|_| is_flattened) {
+        if let Some(first) = self.inst().words.filter(|_| is_flattened) {
             for at in 0..kind.dwords {
                 let word = Def::word(Slot(first.0 + u32::from(at)));
-                self.w.set(Cell::sgpr(load.sdst.plus(at)), word);
+                self.w.set(Register::sgpr(load.sdst.plus(at)), word);
             }
             return;
         }
         let (count, is_buffer) = (kind.dwords, kind.base == ScalarBase::Buffer);
-        if let Some(slot) = self.site().descriptor {
+        if let Some(slot) = self.inst().descriptor {
             self.load_scalars(load, Some(Descriptor::Resolved(slot)), count);
-            for (at, word) in (0..count).zip(self.site().words.into_iter().flat_map(|it| it.0..)) {
-                let value = self.w.cell(Cell::sgpr(load.sdst.plus(at)), Type::U32);
+            for (at, word) in (0..count).zip(self.inst().words.into_iter().flat_map(|it| it.0..)) {
+                let value = self.w.read(Register::sgpr(load.sdst.plus(at)), Type::U32);
                 self.memory.resolved.push((value, Slot(word)));
             }
         } else if let Some(cases) = is_buffer

@@ -1,4 +1,4 @@
-//! The cells of the register file, and the one word that says what each holds.
+//! The registers of the register file, and the one word that says what each holds.
 
 use std::ops::Range;
 
@@ -10,20 +10,20 @@ use crate::cfg::MAX_VARIABLES;
 use crate::cfg::Program;
 
 /// The most VGPRs whose lanes are followed one by one.
-pub(crate) const MAX_PARKING: usize = 8;
-/// The most cells that all the blocks of a function may have together.
-pub(crate) const MAX_CELLS: usize = 1 << 26;
+pub(crate) const MAX_SPILLS: usize = 8;
+/// The most registers that all the blocks of a function may have together.
+pub(crate) const MAX_DEFS: usize = 1 << 26;
 
 const FIRST_VGPR: usize = 137;
 const LANES: usize = MAX_LANES as usize;
 pub(super) const MAX_WIDTH: usize =
-    (FIRST_VGPR + 256 + LANES * MAX_PARKING + MAX_VARIABLES).next_multiple_of(8);
+    (FIRST_VGPR + 256 + LANES * MAX_SPILLS + MAX_VARIABLES).next_multiple_of(8);
 
-/// A register, or a lane of a VGPR in which a scalar is parked.
+/// A register, or a lane of a VGPR in which a scalar is spilled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Cell(pub usize);
+pub(crate) struct Register(pub usize);
 
-impl Cell {
+impl Register {
     pub const SCC: Self = Self(128);
     /// Picks the entry of a loop that has several.
     pub const SELECTOR: Self = Self(129);
@@ -35,9 +35,9 @@ impl Cell {
     pub const RESUMES_AT: Self = Self(132);
     /// Whether vector instructions are skipped.
     pub const VECTOR_SKIP: Self = Self(133);
-    /// What the wave runs after the next meeting, and the half of the board that that uses.
-    pub const STRETCH: Self = Self(134);
-    pub const BOARD_HALF: Self = Self(135);
+    /// What the wave runs after the next rendezvous, and the half of the mailbox that that uses.
+    pub const SEGMENT: Self = Self(134);
+    pub const MAILBOX_HALF: Self = Self(135);
     /// The bits of `MODE` that govern floats, in a program that sets them.
     pub const MODE: Self = Self(136);
 
@@ -51,28 +51,28 @@ impl Cell {
         Self(FIRST_VGPR + vgpr.index())
     }
 
-    /// The cells of the lanes of a VGPR, if it is one of `parking`. They follow the `vgprs` VGPRs.
-    pub fn lanes(parking: &[Vgpr], vgprs: usize, vgpr: Vgpr) -> Option<Range<usize>> {
-        let first = FIRST_VGPR + vgprs + LANES * parking.iter().position(|&known| known == vgpr)?;
+    /// The registers of the lanes of a VGPR, if it is one of `spills`. They follow the `vgprs` VGPRs.
+    pub fn lanes(spills: &[Vgpr], vgprs: usize, vgpr: Vgpr) -> Option<Range<usize>> {
+        let first = FIRST_VGPR + vgprs + LANES * spills.iter().position(|&known| known == vgpr)?;
         Some(first..first + LANES)
     }
 
-    /// The VGPR and the lane that this cell stands for, if it is a parking cell.
-    pub(super) fn parked_in(self, parking: &[Vgpr], vgprs: usize) -> Option<(Vgpr, u32)> {
+    /// The VGPR and the lane that this register stands for, if it is a spill register.
+    pub(super) fn spilled_in(self, spills: &[Vgpr], vgprs: usize) -> Option<(Vgpr, u32)> {
         let index = self.0.checked_sub(FIRST_VGPR + vgprs)?;
-        Some((*parking.get(index / LANES)?, (index % LANES) as u32))
+        Some((*spills.get(index / LANES)?, (index % LANES) as u32))
     }
 
     pub(super) fn is_vgpr(self, vgprs: usize) -> bool {
         (FIRST_VGPR..FIRST_VGPR + vgprs).contains(&self.0)
     }
 
-    /// The cell of a variable by which descriptors are picked. Those come last.
+    /// The register of a variable by which descriptors are picked. Those come last.
     pub fn variable(program: &Program, number: u8) -> Self {
-        Self(FIRST_VGPR + program.vgprs + LANES * program.parking.len() + usize::from(number))
+        Self(FIRST_VGPR + program.vgprs + LANES * program.spills.len() + usize::from(number))
     }
 
-    /// How many cells a program has: a multiple of eight.
+    /// How many registers a program has: a multiple of eight.
     pub fn width(program: &Program) -> usize {
         (Self::variable(program, 0).0 + program.choices.variables).next_multiple_of(8)
     }
@@ -88,13 +88,13 @@ pub(crate) enum Half {
 /// A [`Def`], unpacked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// A value of the IR. [`Value::NONE`] if the cell was never written.
+    /// A value of the IR. [`Value::NONE`] if the register was never written.
     Value(Value),
     /// A word that the CPU resolves.
     Word(Slot),
     /// Half of a mask.
     Mask(Half, Value),
-    /// Whatever a cell holds as a block is entered. The index is that of the block and the cell.
+    /// Whatever a register holds as a block is entered. The index is that of the block and the register.
     Join(u32),
     /// A value that is built if it is read.
     Deferred(u32),
@@ -102,7 +102,7 @@ pub(crate) enum Kind {
     DeferredMask(Half, u32),
 }
 
-/// What a cell holds: a [`Kind`], and hints at how it will be read.
+/// What a register holds: a [`Kind`], and hints at how it will be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Def(u32);
 
@@ -111,9 +111,9 @@ const MASK: u32 = 1 << 4;
 const PAYLOAD_SHIFT: u32 = 5;
 
 impl Def {
-    /// A cell that was never written. It reads as zero.
+    /// A register that was never written. It reads as zero.
     pub const BLANK: Self = Self(0);
-    /// To the scalar analysis, a cell whose value the CPU cannot know.
+    /// To the scalar analysis, a register whose value the CPU cannot know.
     pub const UNKNOWN: Self = Self(u32::MAX);
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Carries the registers from block to block, and makes the phis.
 //!
-//! The graph and the registers that each loop writes are known before lifting starts. So a cell
+//! The graph and the registers that each loop writes are known before lifting starts. So a register
 //! becomes a *join* just where its defs differ, where a loop that writes it is entered, and where
 //! one is left. As in Braun et al., "Simple and Efficient Construction of SSA Form", a phi is made
 //! only if it is read; unlike there, nothing is searched for and hardly any phi is trivial.
@@ -11,27 +11,27 @@
 use mersey_ir::{Block, EntityRef, Loops, Op, Type, Value};
 
 use super::def::Kind;
-use super::{Cell, Def, Wave};
+use super::{Def, Register, RegisterFile};
 use crate::cfg::Program;
 
-impl Wave {
+impl RegisterFile {
     /// Starts lifting `block`. All blocks before it have been left.
     pub fn enter(&mut self, program: &Program, loops: &Loops, block: Block) {
         self.b.switch_to(block);
         self.exec = Value::NONE;
         let width = self.width;
-        let cells = &mut self.cells[..width];
-        let join = |cell: usize| Def::new(Kind::Join((block.index() * width + cell) as u32));
+        let regs = &mut self.regs[..width];
+        let join = |reg: usize| Def::new(Kind::Join((block.index() * width + reg) as u32));
         let preds = &self.b[block].preds;
         let forward = || preds.iter().copied().filter(|&pred| pred < block);
 
         for (at, pred) in forward().enumerate() {
             let arriving = &self.exits[pred.index() * width..][..width];
             if at == 0 {
-                cells.copy_from_slice(arriving);
+                regs.copy_from_slice(arriving);
                 continue;
             }
-            let groups = cells
+            let groups = regs
                 .as_chunks_mut::<8>()
                 .0
                 .iter_mut()
@@ -47,9 +47,9 @@ impl Wave {
 
         let left = forward().filter_map(|pred| loops.outermost_left(pred, block));
         for header in left.chain([block]) {
-            if let Some((_, set)) = program.nodes[header.index()].heads {
-                for cell in program.loop_writes.iter(set) {
-                    cells[cell] = join(cell).hinted_by(cells[cell]);
+            if let Some((_, set)) = program.blocks[header.index()].heads {
+                for reg in program.loop_writes.iter(set) {
+                    regs[reg] = join(reg).hinted_by(regs[reg]);
                 }
             }
         }
@@ -58,24 +58,24 @@ impl Wave {
     /// Ends the block being lifted.
     pub fn leave(&mut self, program: &Program) {
         self.exits
-            .reserve_exact(program.nodes.len() * self.width - self.exits.len());
-        self.exits.extend_from_slice(&self.cells[..self.width]);
+            .reserve_exact(program.blocks.len() * self.width - self.exits.len());
+        self.exits.extend_from_slice(&self.regs[..self.width]);
     }
 
-    fn join_at(&self, index: u32) -> (Block, Cell) {
+    fn join_at(&self, index: u32) -> (Block, Register) {
         (
             Block::new(index as usize / self.width),
-            Cell(index as usize % self.width),
+            Register(index as usize % self.width),
         )
     }
 
     /// The phi for the join `low`, or for the mask whose halves are the joins `low` and `high`.
     pub(super) fn phi(&mut self, index: u32, low: Def, high: Def, ty: Type) -> Value {
-        let (block, cell) = self.join_at(index);
+        let (block, reg) = self.join_at(index);
         *self.phis.entry((low, high)).or_insert_with(|| {
             let phi = self.b.phi(block, ty);
             self.b
-                .set_uniform(phi, high == Def::BLANK && !cell.is_vgpr(self.vgprs));
+                .set_uniform(phi, high == Def::BLANK && !reg.is_vgpr(self.vgprs));
             self.unfilled.push((phi, low, high));
             phi
         })
@@ -110,18 +110,18 @@ impl Wave {
         }
     }
 
-    /// What the cell of a join holds at the end of the builder's block.
+    /// What the register of a join holds at the end of the builder's block.
     fn leaving(&mut self, join: Def) -> Def {
         let Kind::Join(index) = join.kind() else {
             return join;
         };
-        let (row, (_, cell)) = (self.b.block().index() * self.width, self.join_at(index));
+        let (row, (_, reg)) = (self.b.block().index() * self.width, self.join_at(index));
         match (
-            self.exits[row + cell.0],
-            cell.parked_in(&self.parking, self.vgprs),
+            self.exits[row + reg.0],
+            reg.spilled_in(&self.spills, self.vgprs),
         ) {
             (Def::BLANK, Some((vgpr, lane))) => {
-                let vector = self.value(self.exits[row + Cell::vgpr(vgpr).0], Type::U32);
+                let vector = self.value(self.exits[row + Register::vgpr(vgpr).0], Type::U32);
                 let value = self.b.with(Op::ReadLane, vector, lane);
                 self.hold(value)
             }

@@ -4,19 +4,19 @@
 use mersey_gcn::{self as gcn, Operand, Sgpr};
 use mersey_ir::{Input, Op, Relation, Type, Value, wide};
 
-use super::def::{Cell, Def, Half, Kind};
-use super::{Recipe, Wave};
+use super::def::{Def, Half, Kind, Register};
+use super::{Recipe, RegisterFile};
 
-impl Wave {
+impl RegisterFile {
     /// The register with the high half of a mask, unless it has none.
     #[inline]
-    fn high_half(&self, first: Sgpr) -> Option<Cell> {
-        (self.b.lanes() > 32).then(|| Cell::sgpr(first.plus(1)))
+    fn high_half(&self, first: Sgpr) -> Option<Register> {
+        (self.b.lanes() > 32).then(|| Register::sgpr(first.plus(1)))
     }
 
     #[inline]
     fn set_halves(&mut self, first: Sgpr, half: impl Fn(Half) -> Kind) {
-        self.set(Cell::sgpr(first), Def::new(half(Half::Low)));
+        self.set(Register::sgpr(first), Def::new(half(Half::Low)));
         if let Some(high) = self.high_half(first) {
             self.set(high, Def::new(half(Half::High)));
         }
@@ -48,14 +48,14 @@ impl Wave {
 
     /// Whether a 64-bit operand had better be treated as a mask than as a number. Both are right.
     pub fn is_mask(&self, operand: Operand) -> bool {
-        matches!(operand, Operand::Sgpr(first) if self.get(Cell::sgpr(first)).seems_mask())
+        matches!(operand, Operand::Sgpr(first) if self.get(Register::sgpr(first)).seems_mask())
     }
 
     /// A 64-bit operand as a mask.
     pub fn mask(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Sgpr(first) => {
-                let low = Cell::sgpr(first);
+                let low = Register::sgpr(first);
                 self.mask_of(
                     self.get(low),
                     self.get(self.high_half(first).unwrap_or(low)),

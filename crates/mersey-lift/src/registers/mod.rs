@@ -1,7 +1,7 @@
 //! The registers of a wave, as SSA values.
 //!
 //! Registers have no type, and most of what an instruction writes is never read: a carry, `SCC`,
-//! the lanes that a write under `EXEC` leaves alone. So a cell holds a [`Def`], which often only
+//! the lanes that a write under `EXEC` leaves alone. So a register holds a [`Def`], which often only
 //! says how its value could be made. The value is made when it is read, with the type that the
 //! reader wants, in the block where it was written.
 //!
@@ -11,9 +11,9 @@
 mod def;
 mod joins;
 mod masks;
-mod parking;
 pub(crate) mod read;
 mod recipe;
+mod spills;
 mod writes;
 
 use mersey_gcn::{Operand, Sgpr, Vgpr};
@@ -22,8 +22,8 @@ use mersey_ir::{Builder, Type, Value, wide};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(crate) use self::def::{Cell, Def, Half, Kind};
-use self::def::{MAX_PARKING, MAX_WIDTH};
+pub(crate) use self::def::{Def, Half, Kind, Register};
+use self::def::{MAX_SPILLS, MAX_WIDTH};
 use self::read::{Nesting, RECENT_MASKS};
 use self::recipe::Deferred;
 pub(crate) use self::recipe::Recipe;
@@ -31,19 +31,19 @@ pub(crate) use self::writes::survey_writes;
 use crate::cfg::{Location, Program};
 
 #[derive(Debug)]
-pub(crate) struct Wave {
+pub(crate) struct RegisterFile {
     pub b: Builder,
     /// A write under this mask reaches every lane that there is.
     pub whole: Value,
     /// What the operand `lds_direct` of the instruction being lifted reads.
     pub lds_direct: Value,
-    cells: Box<[Def; MAX_WIDTH]>,
+    regs: Box<[Def; MAX_WIDTH]>,
     /// The slot of the first word of user data.
     first_slot: u32,
     width: usize,
     vgprs: usize,
-    parking: SmallVec<[Vgpr; MAX_PARKING]>,
-    /// What a parking cell holds when no scalar is parked in it.
+    spills: SmallVec<[Vgpr; MAX_SPILLS]>,
+    /// What a spill register holds when no scalar is spilled in it.
     blank: Def,
     /// `EXEC` as a mask, if it has been read since it was written.
     exec: Value,
@@ -52,24 +52,24 @@ pub(crate) struct Wave {
     nestings: [([Value; 2], Nesting); RECENT_MASKS],
     /// The writes that one read must merge.
     chain: Vec<u32>,
-    /// The cells at the end of each block.
+    /// The registers at the end of each block.
     exits: Vec<Def>,
     /// The phi for a join, or for a pair of joins that are a mask.
     phis: FxHashMap<(Def, Def), Value>,
     unfilled: Vec<(Value, Def, Def)>,
 }
 
-impl Default for Wave {
+impl Default for RegisterFile {
     fn default() -> Self {
         Self {
             b: Builder::default(),
             whole: Value::TRUE,
             lds_direct: Value::NONE,
-            cells: Box::new([Def::BLANK; MAX_WIDTH]),
+            regs: Box::new([Def::BLANK; MAX_WIDTH]),
             first_slot: 0,
             width: 0,
             vgprs: 0,
-            parking: SmallVec::new(),
+            spills: SmallVec::new(),
             blank: Def::BLANK,
             exec: Value::NONE,
             deferred: Vec::new(),
@@ -82,17 +82,17 @@ impl Default for Wave {
     }
 }
 
-impl Wave {
+impl RegisterFile {
     /// Makes every register of `program` hold `blank`.
     pub fn reset(&mut self, program: &Program, blank: Def) {
         self.whole = Value::TRUE;
-        self.width = Cell::width(program);
+        self.width = Register::width(program);
         self.first_slot = program.plan.first.0;
         self.vgprs = program.vgprs;
-        self.parking.clone_from(&program.parking);
+        self.spills.clone_from(&program.spills);
         self.blank = blank;
         self.exec = Value::NONE;
-        self.cells[..self.width].fill(blank);
+        self.regs[..self.width].fill(blank);
         self.deferred.clear();
         self.nestings = Default::default();
         self.exits.clear();
@@ -100,7 +100,7 @@ impl Wave {
     }
 
     pub fn load_user_data(&mut self, count: u8) {
-        (0..count).for_each(|at| self.set(Cell::sgpr(Sgpr(at)), self.root(at)));
+        (0..count).for_each(|at| self.set(Register::sgpr(Sgpr(at)), self.root(at)));
     }
 
     /// A word of user data, or of the program's address.
@@ -108,22 +108,22 @@ impl Wave {
         Def::word(Slot(self.first_slot + u32::from(number)))
     }
 
-    pub fn cells_mut(&mut self) -> &mut [Def] {
+    pub fn defs_mut(&mut self) -> &mut [Def] {
         self.exec = Value::NONE;
-        &mut self.cells[..self.width]
+        &mut self.regs[..self.width]
     }
 
     #[inline]
-    pub fn get(&self, cell: Cell) -> Def {
-        self.cells[cell.0]
+    pub fn get(&self, reg: Register) -> Def {
+        self.regs[reg.0]
     }
 
     #[inline]
-    pub fn set(&mut self, cell: Cell, def: Def) {
-        if cell.0 | 1 == Sgpr::EXEC_HI.index() {
+    pub fn set(&mut self, reg: Register, def: Def) {
+        if reg.0 | 1 == Sgpr::EXEC_HI.index() {
             self.exec = Value::NONE;
         }
-        self.cells[cell.0] = def;
+        self.regs[reg.0] = def;
     }
 
     /// The def that holds a value.
@@ -139,7 +139,7 @@ impl Wave {
 
     #[inline]
     pub fn set_scalar(&mut self, sgpr: Sgpr, value: Value) {
-        self.set_cell(Cell::sgpr(sgpr), value);
+        self.write(Register::sgpr(sgpr), value);
     }
 
     pub fn set_pair(&mut self, first: Sgpr, [low, high]: [Value; 2]) {
@@ -148,13 +148,13 @@ impl Wave {
     }
 
     pub fn set_scc_later(&mut self, recipe: Recipe) {
-        self.set_later(Cell::SCC, recipe);
+        self.set_later(Register::SCC, recipe);
     }
 
     #[inline]
-    pub fn set_later(&mut self, cell: Cell, recipe: Recipe) {
+    pub fn set_later(&mut self, reg: Register, recipe: Recipe) {
         let index = self.defer(recipe);
-        self.set(cell, Def::new(Kind::Deferred(index)));
+        self.set(reg, Def::new(Kind::Deferred(index)));
     }
 
     /// Writes a VGPR in the active lanes.
@@ -167,19 +167,19 @@ impl Wave {
     /// Writes a VGPR in the lanes of `mask`.
     #[inline]
     pub fn write_lanes(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
-        if self.parks_scalars() {
-            self.unpark(vgpr);
+        if self.has_spills() {
+            self.drop_spills(vgpr);
         }
         self.merge_into(vgpr, value, mask);
     }
 
     #[inline]
     fn merge_into(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
-        let cell = Cell::vgpr(vgpr);
+        let reg = Register::vgpr(vgpr);
         if mask == self.whole || mask == Value::TRUE {
-            return self.cells[cell.0] = value;
+            return self.regs[reg.0] = value;
         }
-        let mut previous = self.cells[cell.0];
+        let mut previous = self.regs[reg.0];
         if let Some((_, covered, older)) = self.as_write(previous)
             && covered == mask
         {
@@ -190,7 +190,7 @@ impl Wave {
             mask,
             previous,
         });
-        self.cells[cell.0] = Def::new(Kind::Deferred(index)).hinted_by(value);
+        self.regs[reg.0] = Def::new(Kind::Deferred(index)).hinted_by(value);
     }
 
     /// The mask of active lanes.
@@ -203,17 +203,17 @@ impl Wave {
     }
 
     pub fn scc(&mut self) -> Value {
-        self.cell(Cell::SCC, Type::Bool)
+        self.read(Register::SCC, Type::Bool)
     }
 
-    /// The value of a cell in all lanes.
-    pub fn cell(&mut self, cell: Cell, ty: Type) -> Value {
-        self.value(self.get(cell), ty)
+    /// The value of a register in all lanes.
+    pub fn read(&mut self, reg: Register, ty: Type) -> Value {
+        self.value(self.get(reg), ty)
     }
 
     #[inline]
-    pub fn set_cell(&mut self, cell: Cell, value: Value) {
-        self.set(cell, self.hold(value));
+    pub fn write(&mut self, reg: Register, value: Value) {
+        self.set(reg, self.hold(value));
     }
 
     /// Copies what an operand holds into the lanes of `mask` of a VGPR.

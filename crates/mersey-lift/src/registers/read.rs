@@ -5,7 +5,7 @@ use mersey_interface::Constant;
 use mersey_ir::{Op, Type, Value};
 
 use super::def::Kind;
-use super::{Cell, Def, Wave};
+use super::{Def, Register, RegisterFile};
 
 /// How the lanes of one mask plainly lie to those of another.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,12 +18,12 @@ pub(crate) enum Nesting {
 
 pub(super) const RECENT_MASKS: usize = 8;
 
-impl Wave {
-    /// What a VGPR holds. One that the program never writes has no cell.
+impl RegisterFile {
+    /// What a VGPR holds. One that the program never writes has no register.
     #[inline]
     fn vector_def(&self, vgpr: Vgpr) -> Def {
         if vgpr.index() < self.vgprs {
-            self.get(Cell::vgpr(vgpr))
+            self.get(Register::vgpr(vgpr))
         } else {
             Def::BLANK
         }
@@ -42,8 +42,8 @@ impl Wave {
 
     fn look_past_writes(&mut self, mut def: Def, mask: Value) -> Def {
         /// How many writes to other lanes a read looks past.
-        const PATIENCE: u32 = 4;
-        for _ in 0..PATIENCE {
+        const MAX_WRITES: u32 = 4;
+        for _ in 0..MAX_WRITES {
             let Some((value, written, previous)) = self.as_write(def) else {
                 break;
             };
@@ -77,7 +77,7 @@ impl Wave {
                 let exec = self.exec();
                 self.seen_by(vgpr, exec)
             }
-            Operand::Sgpr(sgpr) => self.get(Cell::sgpr(sgpr)),
+            Operand::Sgpr(sgpr) => self.get(Register::sgpr(sgpr)),
             _ => {
                 let value = self.immediate(operand, Type::U32);
                 self.hold(value)

@@ -2,7 +2,7 @@
 
 use mersey_ir::{Block, Op, Relation, ResourceId, Type, Value};
 
-use super::Wave;
+use super::RegisterFile;
 use super::def::{Def, Kind};
 
 /// How to make a value that may never be needed.
@@ -35,7 +35,7 @@ pub(super) struct Deferred {
     pub made: Value,
 }
 
-impl Wave {
+impl RegisterFile {
     pub(super) fn defer(&mut self, recipe: Recipe) -> u32 {
         let (block, origin) = (self.b.block(), self.b.origin());
         self.deferred.push(Deferred {

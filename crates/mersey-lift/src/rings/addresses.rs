@@ -163,7 +163,7 @@ struct Progress {
 }
 
 /// Runs a function for one thread at a time.
-pub(super) struct Rehearsal<'a> {
+pub(super) struct Interpreter<'a> {
     graph: Graph<'a>,
     /// The values that lead to an address or to a branch, and the known leaves among them.
     matters: Table<Value, bool>,
@@ -189,7 +189,7 @@ fn mark(graph: Graph<'_>, marks: &mut Table<Value, bool>, mut roots: Vec<Value>)
     }
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> Interpreter<'a> {
     /// Prepares to find the addresses of `accesses`. It asks for the words that those depend on.
     pub fn new(graph: Graph<'a>, accesses: &[Value], state: &mut State<'_>) -> Self {
         let function = graph.function;

@@ -11,9 +11,9 @@ use mersey_gcn::{
     SystemVgpr, Vgpr,
 };
 
-use crate::cfg::{Program, Site};
+use crate::cfg::{GuestInst, Program};
 use crate::cfg::{scalar_writes, vector_writes};
-use crate::registers::Cell;
+use crate::registers::Register;
 
 /// Whether a value derives from the offset of a ring on every way, and that ring.
 type Taint = Option<(bool, Ring)>;
@@ -32,9 +32,9 @@ struct Taints<'a>(&'a Program, Vec<Taint>);
 impl Taints<'_> {
     fn of(&self, operand: Operand, dword: u8) -> Taint {
         match operand {
-            Operand::Sgpr(first) => self.1[Cell::sgpr(first.plus(dword)).0],
+            Operand::Sgpr(first) => self.1[Register::sgpr(first.plus(dword)).0],
             Operand::Vgpr(first) if first.plus(dword).index() < self.0.vgprs => {
-                self.1[Cell::vgpr(first.plus(dword)).0]
+                self.1[Register::vgpr(first.plus(dword)).0]
             }
             _ => None,
         }
@@ -65,12 +65,12 @@ impl Taints<'_> {
         let Operand::Vgpr(vgpr) = vgpr else {
             return None;
         };
-        Cell::lanes(&self.0.parking, self.0.vgprs, vgpr)?
+        Register::lanes(&self.0.spills, self.0.vgprs, vgpr)?
             .nth((lane.constant32()? % self.0.guest.lanes) as usize)
     }
 
-    fn run(&mut self, site: &Site) {
-        let Instruction { opcode, fields, .. } = site.instruction;
+    fn run(&mut self, inst: &GuestInst) {
+        let Instruction { opcode, fields, .. } = inst.instruction;
         let (sources, dst) = match &fields {
             Fields::ScalarAlu(alu) => (&alu.src[..], alu.sdst.map(Operand::Sgpr)),
             Fields::VectorAlu(alu) if !matches!(opcode.family(), Family::VectorCompare(_)) => (
@@ -89,14 +89,14 @@ impl Taints<'_> {
             }
             _ => {}
         }
-        for sgpr in scalar_writes(site, self.0.fork_levels).iter() {
+        for sgpr in scalar_writes(inst, self.0.fork_levels).iter() {
             let dword =
                 (0..2).position(|at| matches!(dst, Some(Operand::Sgpr(it)) if it.plus(at) == sgpr));
-            self.1[Cell::sgpr(sgpr).0] = dword.and_then(|at| results[at]);
+            self.1[Register::sgpr(sgpr).0] = dword.and_then(|at| results[at]);
         }
         let is_indexed = matches!(opcode, Opcode::VMovreldB32 | Opcode::VMovrelsdB32);
-        for (at, vgpr) in vector_writes(&site.instruction).enumerate() {
-            let taint = &mut self.1[Cell::vgpr(Vgpr(vgpr as u8)).0];
+        for (at, vgpr) in vector_writes(&inst.instruction).enumerate() {
+            let taint = &mut self.1[Register::vgpr(Vgpr(vgpr as u8)).0];
             *taint = if is_indexed {
                 either(*taint, results[0])
             } else {
@@ -108,10 +108,10 @@ impl Taints<'_> {
 
 /// The taint of the address of each buffer instruction.
 fn taint_addresses(program: &Program) -> Vec<Taint> {
-    let mut first = vec![None; Cell::width(program)];
+    let mut first = vec![None; Register::width(program)];
     for (system, sgpr) in program.system_sgprs() {
         if let SystemSgpr::Offset(ring) = system {
-            first[Cell::sgpr(sgpr).0] = Some((true, ring));
+            first[Register::sgpr(sgpr).0] = Some((true, ring));
         }
     }
     let (ring, vertices) = match program.role {
@@ -119,26 +119,26 @@ fn taint_addresses(program: &Program) -> Vec<Taint> {
         role => (Ring::GsVs, u8::from(role == Role::Copy)),
     };
     for vgpr in (0..vertices).map(|it| program.system_vgpr(SystemVgpr::RingVertex(it))) {
-        first[Cell::vgpr(vgpr).0] = Some((true, ring));
+        first[Register::vgpr(vgpr).0] = Some((true, ring));
     }
 
     let (mut addresses, mut entries) = (
-        vec![None; program.sites.len()],
-        vec![Vec::new(); program.nodes.len()],
+        vec![None; program.insts.len()],
+        vec![Vec::new(); program.blocks.len()],
     );
     entries[0] = first;
     let mut is_unsettled = true;
     while std::mem::take(&mut is_unsettled) {
-        for (number, node) in program.nodes.iter().enumerate() {
+        for (number, block) in program.blocks.iter().enumerate() {
             let mut taints = Taints(program, entries[number].clone());
-            for at in node.sites.clone().map(|at| at as usize) {
-                if let Fields::Buffer(it) = program.sites[at].instruction.fields {
+            for at in block.insts.clone().map(|at| at as usize) {
+                if let Fields::Buffer(it) = program.insts[at].fields {
                     let offset = taints.of(Operand::Vgpr(it.vaddr), it.idxen.into());
                     addresses[at] = taints.of(it.soffset, 0).max(offset.filter(|_| it.offen));
                 }
-                taints.run(&program.sites[at]);
+                taints.run(&program.insts[at]);
             }
-            for to in node.successors.iter().map(|&to| to as usize) {
+            for to in block.successors.iter().map(|&to| to as usize) {
                 let old = if entries[to].is_empty() {
                     &taints.1
                 } else {
@@ -160,21 +160,21 @@ pub(crate) fn mark_ring_accesses(program: &mut Program) {
         }
         _ => false,
     };
-    let addresses = taint_addresses(program).into_iter().zip(&mut program.sites);
+    let addresses = taint_addresses(program).into_iter().zip(&mut program.insts);
     let candidates = Vec::from_iter(addresses.filter(|it| may_be(&it.1.instruction)));
     let sure = BTreeSet::from_iter(
         candidates
             .iter()
-            .filter_map(|(taint, site)| taint.filter(|it| it.0).map(|it| (it.1, site.descriptor))),
+            .filter_map(|(taint, inst)| taint.filter(|it| it.0).map(|it| (it.1, inst.descriptor))),
     );
-    for (taint, site) in candidates {
+    for (taint, inst) in candidates {
         let has =
-            |ring| sure.contains(&(ring, site.descriptor)) || sure.iter().all(|it| it.0 != ring);
-        site.ring = match taint {
+            |ring| sure.contains(&(ring, inst.descriptor)) || sure.iter().all(|it| it.0 != ring);
+        inst.ring = match taint {
             Some((_, ring)) => Some(ring).filter(|&ring| has(ring)),
             None => sure
                 .iter()
-                .find(|it| it.1.is_some() && it.1 == site.descriptor)
+                .find(|it| it.1.is_some() && it.1 == inst.descriptor)
                 .map(|it| it.0),
         };
     }

@@ -10,7 +10,7 @@ use mersey_gcn::Ring;
 use mersey_ir::Port;
 
 use super::addresses::{Access, Numbers};
-use super::ranges::{Cell, Cells, Home, Vertex};
+use super::ranges::{Home, RingRange, RingRanges, Vertex};
 
 /// A bit for each thread that may use a dword.
 type Users = BTreeMap<(Ring, u32), u64>;
@@ -64,15 +64,19 @@ fn columns(store: &Access) -> impl Iterator<Item = (Ring, u32, u32)> {
         })
 }
 
-/// The cells that the `threads` of a hull shader write, and then its `inputs` as outputs.
-pub(super) fn outputs(accesses: &[Access], threads: u32, inputs: &[Cell]) -> (Cells, Vec<Cell>) {
+/// The ranges that the `threads` of a hull shader write, and then its `inputs` as outputs.
+pub(super) fn outputs(
+    accesses: &[Access],
+    threads: u32,
+    inputs: &[RingRange],
+) -> (RingRanges, Vec<RingRange>) {
     let stores = || {
         accesses
             .iter()
             .filter(|it| it.is_store && it.ring != Ring::Factors)
     };
     let writers = users(stores());
-    let mut cells = Cells::default();
+    let mut ranges = RingRanges::default();
     let port = |dword: usize, is_patch| {
         Home::Output(Port {
             dword: dword.min(Port::COUNT.into()) as u8,
@@ -80,47 +84,51 @@ pub(super) fn outputs(accesses: &[Access], threads: u32, inputs: &[Cell]) -> (Ce
         })
     };
     for (ring, base, stride) in BTreeSet::from_iter(stores().flat_map(columns)) {
-        let cell = Cell {
+        let range = RingRange {
             ring,
             base,
             stride,
             count: threads,
-            home: port(cells.list.len(), false),
+            home: port(ranges.list.len(), false),
         };
         let is_own = |vertex| {
-            let address = cell.address(vertex);
-            cells.at(ring, address).is_none()
+            let address = range.address(vertex);
+            ranges.at(ring, address).is_none()
                 && writers
                     .get(&(ring, address))
                     .is_none_or(|&it| it == 1 << vertex)
         };
         if (0..threads).all(is_own) {
-            cells.extend([cell]);
+            ranges.extend([range]);
         }
     }
     let others = Vec::from_iter(
         writers
             .keys()
-            .filter(|&&(ring, address)| cells.at(ring, address).is_none()),
+            .filter(|&&(ring, address)| ranges.at(ring, address).is_none()),
     );
-    let first = cells.list.len().next_multiple_of(4);
-    cells.extend(
+    let first = ranges.list.len().next_multiple_of(4);
+    ranges.extend(
         others
             .iter()
             .zip(first..)
-            .map(|(&&(ring, address), dword)| Cell::single(ring, address, port(dword, true))),
+            .map(|(&&(ring, address), dword)| RingRange::single(ring, address, port(dword, true))),
     );
     let first = (first + others.len()).next_multiple_of(4);
-    let forwarded = inputs.iter().zip(first..).map(|(&cell, dword)| Cell {
+    let forwarded = inputs.iter().zip(first..).map(|(&range, dword)| RingRange {
         home: port(dword, false),
-        ..cell
+        ..range
     });
-    (cells, forwarded.collect())
+    (ranges, forwarded.collect())
 }
 
 /// A bit for each output that the hull shader reads back, and for each that one thread may read
 /// after another has written it. `readable` has the outputs and the inputs.
-pub(super) fn read_back(accesses: &[Access], readable: &Cells, inputs: &Cells) -> [u128; 2] {
+pub(super) fn read_back(
+    accesses: &[Access],
+    readable: &RingRanges,
+    inputs: &RingRanges,
+) -> [u128; 2] {
     let writers = users(accesses.iter().filter(|it| it.is_store));
     let (mut read, mut shared) = (0, 0);
     for load in accesses.iter().filter(|it| !it.is_store) {
@@ -130,14 +138,14 @@ pub(super) fn read_back(accesses: &[Access], readable: &Cells, inputs: &Cells) -
             .zip(0..)
             .filter(|it| *it.0 != Numbers::NONE);
         let readers = readers.fold(0u64, |readers, (_, thread)| readers | 1 << thread);
-        for (cell, vertex) in readable.reach(load.ring, &load.threads).cells {
-            let Home::Output(port) = cell.home else {
+        for (range, vertex) in readable.reach(load.ring, &load.threads).ranges {
+            let Home::Output(port) = range.home else {
                 continue;
             };
             // The first thread gives a dword of the patch its first value, if an input lies there.
-            let starter = u64::from(inputs.at(cell.ring, cell.base).is_some());
+            let starter = u64::from(inputs.at(range.ring, range.base).is_some());
             let writers = writers
-                .get(&(cell.ring, cell.base))
+                .get(&(range.ring, range.base))
                 .map_or(starter, |it| it | starter);
             let is_shared = if port.is_patch {
                 (readers | writers).count_ones() > 1

@@ -11,7 +11,7 @@ use mersey_resolve::State;
 use super::addresses::{Access, Numbers};
 use super::layout::{patch_size, stream_dwords};
 use super::links::Links;
-use super::ranges::{Cell, Home, Touched, Vertex};
+use super::ranges::{Home, RingRange, Touched, Vertex};
 use super::survey::Rings;
 use crate::cfg::Program;
 
@@ -82,9 +82,9 @@ impl Linker<'_, '_> {
             let lanes = b.and(lanes, exists);
             b.effect(Op::Store(space), [lanes, index, value]);
         } else if access.is_store {
-            self.write_cells(b, access, [lanes, dword, value]);
+            self.write_ranges(b, access, [lanes, dword, value]);
         } else {
-            return self.read_cells(
+            return self.read_ranges(
                 b,
                 &self.rings.readable.reach(access.ring, &access.threads),
                 dword,
@@ -93,7 +93,7 @@ impl Linker<'_, '_> {
         Value::NONE
     }
 
-    fn write_cells(&mut self, b: &mut Builder, access: &Access, [exec, dword, value]: [Value; 3]) {
+    fn write_ranges(&mut self, b: &mut Builder, access: &Access, [exec, dword, value]: [Value; 3]) {
         let is_hull = self.program.role == Role::Hull;
         let threads = if is_hull {
             &access.threads[..]
@@ -111,7 +111,7 @@ impl Linker<'_, '_> {
             self.approximations
                 .note(b.origin(), Cause::UnsupportedInstruction, message);
         }
-        if reach.cells.is_empty()
+        if reach.ranges.is_empty()
             && matches!(self.program.stage, Stage::Ls | Stage::Es)
             && threads != [Numbers::NONE]
         {
@@ -121,11 +121,11 @@ impl Linker<'_, '_> {
                 "a vertex has more than 128 dwords",
             );
         }
-        for &(cell, _) in &reach.cells {
-            let is_own = is_hull && matches!(cell.home, Home::Output(port) if !port.is_patch);
+        for &(range, _) in &reach.ranges {
+            let is_own = is_hull && matches!(range.home, Home::Output(port) if !port.is_patch);
             let [vertex, is_here] = find_vertex(
                 b,
-                cell,
+                range,
                 if is_own {
                     Vertex::Own
                 } else {
@@ -138,7 +138,7 @@ impl Linker<'_, '_> {
             } else {
                 exec
             };
-            match cell.home {
+            match range.home {
                 Home::Output(port) if self.is_wanted(port) => {
                     self.store_to_port(b, port, [lanes, vertex, value])
                 }
@@ -182,16 +182,16 @@ impl Linker<'_, '_> {
         }
     }
 
-    fn read_cells(&mut self, b: &mut Builder, reach: &Touched, dword: Value) -> Value {
+    fn read_ranges(&mut self, b: &mut Builder, reach: &Touched, dword: Value) -> Value {
         let mut value = Value::ZERO;
-        for &(cell, vertex) in reach.cells.iter().rev() {
-            let (space, port) = match cell.home {
+        for &(range, vertex) in reach.ranges.iter().rev() {
+            let (space, port) = match range.home {
                 Home::Input(port) => (Space::Input(port), port),
                 Home::Output(port) => (Space::Output(port), port),
                 Home::Export(_) => continue,
             };
             self.check_port(b, port);
-            let [vertex, is_here] = find_vertex(b, cell, vertex, dword);
+            let [vertex, is_here] = find_vertex(b, range, vertex, dword);
             let loaded = b.load(space, [Value::TRUE, vertex]);
             value = if reach.is_open {
                 b.select(is_here, loaded, value)
@@ -260,44 +260,44 @@ impl Linker<'_, '_> {
         let [points, threads] = patch_size(self.state);
         let passes_on = self.links.next.is_some() || threads < points;
         let forwarded = rings.forwarded.iter().filter(|_| passes_on);
-        for cell in rings.writable.list.iter().chain(forwarded) {
-            let Home::Output(port) = cell.home else {
+        for range in rings.writable.list.iter().chain(forwarded) {
+            let Home::Output(port) = range.home else {
                 continue;
             };
             let addresses =
-                Vec::from_iter((0..cell.count).map(|vertex| Numbers::one(cell.address(vertex))));
-            let reach = rings.inputs.reach(cell.ring, &addresses);
-            if reach.cells.is_empty() || port.dword >= Port::COUNT || !self.is_wanted(port) {
+                Vec::from_iter((0..range.count).map(|vertex| Numbers::one(range.address(vertex))));
+            let reach = rings.inputs.reach(range.ring, &addresses);
+            if reach.ranges.is_empty() || port.dword >= Port::COUNT || !self.is_wanted(port) {
                 continue;
             }
-            self.module.group_size[0] = self.module.group_size[0].max(cell.count);
+            self.module.group_size[0] = self.module.group_size[0].max(range.count);
             let own = b.input(Input::Invocation, Type::U32);
             let vertex = if port.is_patch { Value::ZERO } else { own };
-            let is_all = !port.is_patch && cell.count >= points.max(threads);
+            let is_all = !port.is_patch && range.count >= points.max(threads);
             let lanes = if is_all {
                 Value::TRUE
             } else {
-                b.is(own, Relation::LT, cell.count)
+                b.is(own, Relation::LT, range.count)
             };
-            let start = b.with(Op::Mul, vertex, cell.stride);
-            let dword = b.with(Op::Add, start, cell.base);
-            let value = self.read_cells(b, &reach, dword);
+            let start = b.with(Op::Mul, vertex, range.stride);
+            let dword = b.with(Op::Add, start, range.base);
+            let value = self.read_ranges(b, &reach, dword);
             self.store_to_port(b, port, [lanes, vertex, value]);
         }
     }
 }
 
-/// The vertex of a cell that holds `dword`, and whether there is one.
-fn find_vertex(b: &mut Builder, cell: Cell, vertex: Vertex, dword: Value) -> [Value; 2] {
-    let offset = b.with(Op::Sub, dword, cell.base);
+/// The vertex of a range that holds `dword`, and whether there is one.
+fn find_vertex(b: &mut Builder, range: RingRange, vertex: Vertex, dword: Value) -> [Value; 2] {
+    let offset = b.with(Op::Sub, dword, range.base);
     let vertex = match vertex {
         Vertex::Fixed(vertex) => b.uint(vertex),
         Vertex::Own => b.input(Input::Invocation, Type::U32),
         Vertex::Computed => {
-            let quotient = b.with(Op::UDiv, offset, cell.stride);
-            b.with(Op::UMin, quotient, cell.count - 1)
+            let quotient = b.with(Op::UDiv, offset, range.stride);
+            b.with(Op::UMin, quotient, range.count - 1)
         }
     };
-    let start = b.with(Op::Mul, vertex, cell.stride);
+    let start = b.with(Op::Mul, vertex, range.stride);
     [vertex, b.test(Op::UCmp(Relation::EQ), start, offset)]
 }

@@ -3,13 +3,13 @@
 use mersey_interface::Varying;
 use mersey_ir::{Graph, Input, Op, Output, Port};
 
-use super::ranges::Cell;
+use super::ranges::RingRange;
 
 /// What a stage must know of the one before.
 #[derive(Clone, Debug, Default)]
 pub struct Supply {
     /// Where a stage of tessellation leaves its results, and the ports that stand for those places.
-    pub(super) cells: Vec<Cell>,
+    pub(super) ranges: Vec<RingRange>,
     /// The first dword of what a geometry shader stores.
     pub(super) first_vertex: u32,
     /// A bit for each component of a parameter that is the primitive's number. Vulkan gives that to

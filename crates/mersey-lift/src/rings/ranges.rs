@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::addresses::{Numbers, gcd};
 
-/// What stands for a cell on the host.
+/// What stands for a range on the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {
     Input(Port),
@@ -17,7 +17,7 @@ pub(crate) enum Home {
 
 /// One dword of each of `count` vertices. That of vertex `v` is at dword `base + v * stride`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Cell {
+pub(crate) struct RingRange {
     pub ring: Ring,
     pub base: u32,
     pub stride: u32,
@@ -25,8 +25,8 @@ pub(crate) struct Cell {
     pub home: Home,
 }
 
-impl Cell {
-    /// A cell of one dword.
+impl RingRange {
+    /// A range of one dword.
     pub fn single(ring: Ring, base: u32, home: Home) -> Self {
         Self {
             ring,
@@ -42,7 +42,7 @@ impl Cell {
     }
 }
 
-/// Which vertex of a cell an access names.
+/// Which vertex of a range an access names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Vertex {
     Fixed(u32),
@@ -52,37 +52,37 @@ pub(crate) enum Vertex {
     Computed,
 }
 
-/// The cells that an access may touch. Where they overlap, the first counts.
+/// The ranges that an access may touch. Where they overlap, the first counts.
 #[derive(Debug, Default)]
 pub(crate) struct Touched {
-    pub cells: SmallVec<[(Cell, Vertex); 1]>,
-    /// It may touch something besides its one cell, so its address must be tested.
+    pub ranges: SmallVec<[(RingRange, Vertex); 1]>,
+    /// It may touch something besides its one range, so its address must be tested.
     pub is_open: bool,
 }
 
-/// Cells, of which the earlier hide the later.
+/// RingRanges, of which the earlier hide the later.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Cells {
-    pub list: Vec<Cell>,
-    /// The cell and the vertex at each address.
+pub(crate) struct RingRanges {
+    pub list: Vec<RingRange>,
+    /// The range and the vertex at each address.
     at: FxHashMap<(Ring, u32), (usize, u32)>,
 }
 
-impl Extend<Cell> for Cells {
-    fn extend<I: IntoIterator<Item = Cell>>(&mut self, cells: I) {
-        for cell in cells {
-            for vertex in 0..cell.count {
+impl Extend<RingRange> for RingRanges {
+    fn extend<I: IntoIterator<Item = RingRange>>(&mut self, ranges: I) {
+        for range in ranges {
+            for vertex in 0..range.count {
                 self.at
-                    .entry((cell.ring, cell.address(vertex)))
+                    .entry((range.ring, range.address(vertex)))
                     .or_insert((self.list.len(), vertex));
             }
-            self.list.push(cell);
+            self.list.push(range);
         }
     }
 }
 
-impl Cells {
-    /// The index of the cell at an address, and the vertex.
+impl RingRanges {
+    /// The index of the range at an address, and the vertex.
     pub fn at(&self, ring: Ring, address: u32) -> Option<(usize, u32)> {
         self.at.get(&(ring, address)).copied()
     }
@@ -96,50 +96,51 @@ impl Cells {
                     for &address in list {
                         let touch = self.at(ring, address);
                         is_open |= touch.is_none();
-                        touches.extend(touch.map(|(cell, vertex)| (cell, Some((vertex, thread)))));
+                        touches
+                            .extend(touch.map(|(range, vertex)| (range, Some((vertex, thread)))));
                     }
                 }
                 Numbers::Spaced { least, step } => {
                     // A product may wrap round, which keeps only the step's factors of two. An
                     // index that is added to first may make `least` negative.
                     let step = step & step.wrapping_neg();
-                    let meets = |cell: &Cell| {
-                        let period = if cell.count == 1 {
+                    let meets = |range: &RingRange| {
+                        let period = if range.count == 1 {
                             step
                         } else {
-                            gcd(step, cell.stride)
+                            gcd(step, range.stride)
                         };
-                        (i64::from(least as i32) - i64::from(cell.base)) % i64::from(period) == 0
+                        (i64::from(least as i32) - i64::from(range.base)) % i64::from(period) == 0
                     };
-                    let cells = self
+                    let ranges = self
                         .list
                         .iter()
                         .enumerate()
-                        .filter(|(_, cell)| cell.ring == ring && meets(cell));
-                    touches.extend(cells.map(|(cell, _)| (cell, None)));
+                        .filter(|(_, range)| range.ring == ring && meets(range));
+                    touches.extend(ranges.map(|(range, _)| (range, None)));
                     is_open = true;
                 }
             }
         }
         touches.sort_unstable();
-        let cells = SmallVec::from_iter(touches.chunk_by(|a, b| a.0 == b.0).map(|touches| {
-            let (cell, first) = (self.list[touches[0].0], touches[0].1);
+        let ranges = SmallVec::from_iter(touches.chunk_by(|a, b| a.0 == b.0).map(|touches| {
+            let (range, first) = (self.list[touches[0].0], touches[0].1);
             let all = |holds: &dyn Fn(u32, u32) -> bool| {
                 touches
                     .iter()
                     .all(|it| it.1.is_some_and(|(vertex, thread)| holds(vertex, thread)))
             };
             let vertex = match first {
-                _ if cell.count == 1 => Vertex::Fixed(0),
+                _ if range.count == 1 => Vertex::Fixed(0),
                 _ if threads.len() > 1 && all(&|vertex, thread| vertex == thread) => Vertex::Own,
                 Some((first, _)) if all(&|vertex, _| vertex == first) => Vertex::Fixed(first),
                 _ => Vertex::Computed,
             };
-            (cell, vertex)
+            (range, vertex)
         }));
         Touched {
-            is_open: is_open || cells.len() > 1,
-            cells,
+            is_open: is_open || ranges.len() > 1,
+            ranges,
         }
     }
 }

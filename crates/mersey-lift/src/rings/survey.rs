@@ -8,12 +8,12 @@ use mersey_ir::{Function, Graph, Level, Op, Output, Port, Shader, Space, Value};
 use mersey_resolve::{Question, State};
 use rustc_hash::FxHashMap;
 
-use super::addresses::{Access, Numbers, Rehearsal};
+use super::addresses::{Access, Interpreter, Numbers};
 use super::hull;
 use super::layout::*;
 use super::links::Supply;
-use super::ranges::{Cell, Cells, Home};
-use crate::cfg::{Program, Site};
+use super::ranges::{Home, RingRange, RingRanges};
+use crate::cfg::{GuestInst, Program};
 
 /// The most dwords of rings that the instructions of a program may name.
 const MAX_ACCESSES: usize = 4096;
@@ -25,11 +25,11 @@ pub struct Rings {
     /// The index of each access, by its value in wave IR.
     numbers: FxHashMap<Value, usize>,
     /// What the stage before has written, what loads see, and what stores can change.
-    pub(super) inputs: Cells,
-    pub(super) readable: Cells,
-    pub(super) writable: Cells,
+    pub(super) inputs: RingRanges,
+    pub(super) readable: RingRanges,
+    pub(super) writable: RingRanges,
     /// A hull shader's inputs, as the outputs that pass them on.
-    pub(super) forwarded: Vec<Cell>,
+    pub(super) forwarded: Vec<RingRange>,
     /// A bit for each output that is read back, and for each that passes between threads.
     pub(super) read_back: u128,
     pub(super) shared: u128,
@@ -41,11 +41,15 @@ pub struct Rings {
     pub(super) is_guess: bool,
 }
 
-/// A cell for each port, for `count` vertices that are `stride` dwords apart.
-fn vertices(ring: Ring, [row, stride, count]: [u32; 3], dwords: u32) -> impl Iterator<Item = Cell> {
+/// A range for each port, for `count` vertices that are `stride` dwords apart.
+fn vertices(
+    ring: Ring,
+    [row, stride, count]: [u32; 3],
+    dwords: u32,
+) -> impl Iterator<Item = RingRange> {
     (0..dwords.min(Port::COUNT.into())).map(move |dword| {
         let home = Home::Input(Port::of_vertex(dword as u8));
-        Cell {
+        RingRange {
             ring,
             base: row * dword,
             stride,
@@ -86,9 +90,9 @@ impl Rings {
                 continue;
             }
             let (original, is_store) = (Value::from_u32(inst.origin), inst.op.has_effect());
-            let &Site {
+            let &GuestInst {
                 ring, descriptor, ..
-            } = program.site(wave[original].origin);
+            } = program.inst(wave[original].origin);
             let (ring, unit) = match ring {
                 Some(ring) => (ring, dword_bytes(program, is_store)),
                 None => (ring_in_lds(program, is_store), 4),
@@ -120,9 +124,9 @@ impl Rings {
             Stage::Ls => vec![Some(0), Some(1)],
             _ => vec![None],
         };
-        let mut rehearsal = Rehearsal::new(graph, &accesses, state);
+        let mut interpreter = Interpreter::new(graph, &accesses, state);
         for thread in threads {
-            let found = rehearsal.run(&accesses, thread).ok_or_else(too_much)?;
+            let found = interpreter.run(&accesses, thread).ok_or_else(too_much)?;
             for (access, bytes) in rings.accesses.iter_mut().zip(found) {
                 access.threads.push(bytes.divided_by(access.unit));
             }
@@ -147,22 +151,22 @@ impl Rings {
     pub fn supply(&self, program: &Program, state: &mut State<'_>) -> Supply {
         if program.stage == Stage::Ls {
             let stride = self.stores(Ring::Lds).find_map(hull::stride).unwrap_or(0);
-            let cells = vertices(Ring::Lds, [1, stride, patch_size(state)[0]], stride).collect();
+            let ranges = vertices(Ring::Lds, [1, stride, patch_size(state)[0]], stride).collect();
             return Supply {
-                cells,
+                ranges,
                 ..Supply::default()
             };
         }
-        let as_input = |cell: &Cell| match cell.home {
-            Home::Output(port) => Some(Cell {
+        let as_input = |range: &RingRange| match range.home {
+            Home::Output(port) => Some(RingRange {
                 home: Home::Input(port),
-                ..*cell
+                ..*range
             }),
             _ => None,
         };
         let written = self.writable.list.iter().chain(&self.forwarded);
         Supply {
-            cells: written.filter_map(as_input).collect(),
+            ranges: written.filter_map(as_input).collect(),
             first_vertex: self.first_vertex,
             ..Supply::default()
         }
@@ -185,7 +189,7 @@ impl Rings {
             }
             (Role::Copy, Some(supply)) => self.first_vertex = supply.first_vertex,
             (Role::Hull | Role::Domain, Some(supply)) => {
-                self.inputs.extend(supply.cells.iter().copied())
+                self.inputs.extend(supply.ranges.iter().copied())
             }
             (Role::Hull | Role::Domain, None) => {
                 let mut loads = self.accesses.iter().filter(|it| !it.is_store);
@@ -203,7 +207,7 @@ impl Rings {
     fn place_outputs(&mut self, program: &Program, state: &mut State<'_>) {
         let record = |ring| {
             (0..Port::COUNT).map(move |dword| {
-                Cell::single(ring, dword.into(), Home::Output(Port::of_vertex(dword)))
+                RingRange::single(ring, dword.into(), Home::Output(Port::of_vertex(dword)))
             })
         };
         match program.stage {
@@ -221,7 +225,9 @@ impl Rings {
                     let dwords = 0..stream_dwords(state, buffer);
                     let home = |dword| Home::Export(Output::Stream(buffer, dword as u16));
                     self.writable.extend(
-                        dwords.map(|dword| Cell::single(Ring::Stream(buffer), dword, home(dword))),
+                        dwords.map(|dword| {
+                            RingRange::single(Ring::Stream(buffer), dword, home(dword))
+                        }),
                     );
                 }
             }
@@ -281,13 +287,13 @@ impl Rings {
             .max()
             .unwrap_or(0)
             .saturating_sub(factors.len() as u32 - 1);
-        let cell = |(&factor, at): (&u8, u32)| {
-            Cell::single(
+        let range = |(&factor, at): (&u8, u32)| {
+            RingRange::single(
                 Ring::Factors,
                 first + at,
                 Home::Export(Output::TessFactor(factor)),
             )
         };
-        self.writable.extend(factors.iter().zip(0..).map(cell));
+        self.writable.extend(factors.iter().zip(0..).map(range));
     }
 }

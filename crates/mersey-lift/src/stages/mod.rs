@@ -23,9 +23,9 @@ pub use self::generated::plan_generated_stages;
 pub use self::pattern::pattern;
 pub(crate) use self::weights::Parameters;
 pub use self::weights::Weights;
-use crate::cfg::{Program, Site};
+use crate::cfg::{GuestInst, Program};
 use crate::ops::Lifter;
-use crate::registers::Wave;
+use crate::registers::RegisterFile;
 use crate::rings::Links;
 
 /// What a lifting knows of its stage's inputs and outputs.
@@ -49,7 +49,7 @@ impl<'a> Io<'a> {
 
 /// A lifter, as the rules of a stage see it.
 pub(crate) struct Interface<'l, 'a, 's> {
-    w: &'l mut Wave,
+    w: &'l mut RegisterFile,
     program: &'l Program,
     state: &'l mut State<'s>,
     host: &'l Host,
@@ -88,15 +88,15 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
 
     /// Lifts an instruction with these rules if it is one of theirs, and otherwise with the lifter's.
     #[inline]
-    pub fn lift(lifter: &mut Lifter<'_, 's>, io: &mut Io<'a>, site: &Site) {
-        let opcode = site.instruction.opcode;
-        match &site.instruction.fields {
+    pub fn lift(lifter: &mut Lifter<'_, 's>, io: &mut Io<'a>, inst: &GuestInst) {
+        let opcode = inst.opcode;
+        match &inst.fields {
             Fields::Interp(it) => Interface::new(lifter, io).interpolate(opcode, it),
             Fields::Export(it) => Interface::new(lifter, io).export(it),
             Fields::ScalarAlu(it) if opcode == Opcode::SSendmsg => {
                 Interface::new(lifter, io).send_message(it.imm)
             }
-            _ => lifter.instruction(site),
+            _ => lifter.instruction(inst),
         }
     }
 

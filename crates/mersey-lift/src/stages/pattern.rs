@@ -18,17 +18,17 @@ enum Held {
 }
 
 pub fn pattern(program: &Program) -> Option<Pattern> {
-    if !program.writes_memory || program.sites.len() > MAX_INSTRUCTIONS {
+    if !program.writes_memory || program.insts.len() > MAX_INSTRUCTIONS {
         return None;
     }
     let (mut vgprs, mut found) = ([Held::Other; 256], None);
-    for site in program
-        .nodes
+    for inst in program
+        .blocks
         .iter()
-        .flat_map(|node| node.sites.clone())
-        .map(|at| &program.sites[at as usize])
+        .flat_map(|block| block.insts.clone())
+        .map(|at| &program.insts[at as usize])
     {
-        let instruction = &site.instruction;
+        let instruction = &inst.instruction;
         let (mut held, mut stored) = (Held::Other, None);
         match (instruction.fields, instruction.opcode.family()) {
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VMovB32 => {
@@ -40,14 +40,14 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
             }
             (Fields::Buffer(buffer), Family::Memory(access)) => match access {
                 Access::Load(_) | Access::LoadFormat(_) => {
-                    held = Held::LoadedFrom(site.descriptor?)
+                    held = Held::LoadedFrom(inst.descriptor?)
                 }
                 Access::Store(size) => stored = Some((buffer.vdata, size.dwords())),
                 Access::StoreFormat(count) => stored = Some((buffer.vdata, count)),
                 Access::Atomic(..) => return None,
             },
             (Fields::Image(image), Family::Image(operation)) => match operation.kind {
-                ImageKind::Load => held = Held::LoadedFrom(site.descriptor?),
+                ImageKind::Load => held = Held::LoadedFrom(inst.descriptor?),
                 ImageKind::Store => stored = Some((image.vdata, image.components(operation.kind))),
                 _ => return None,
             },
@@ -56,7 +56,7 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
         }
         if let Some((first, count)) = stored {
             for &data in vgprs.iter().skip(first.index()).take(count.into()) {
-                let store = (site.descriptor?, data);
+                let store = (inst.descriptor?, data);
                 if *found.get_or_insert(store) != store {
                     return None;
                 }

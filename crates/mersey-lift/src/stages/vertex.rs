@@ -5,7 +5,7 @@ use mersey_interface::{Constant, Features};
 use mersey_ir::{Input, Op, Type, Value};
 
 use super::Interface;
-use crate::cfg::{Site, vector_writes};
+use crate::cfg::{GuestInst, vector_writes};
 
 impl Interface<'_, '_, '_> {
     /// `VGPR_COMP_CNT` need not be asked: a register beyond it may start with anything.
@@ -41,16 +41,16 @@ impl Interface<'_, '_, '_> {
     /// shader, or without one, as the shader starts.
     fn bases(&self) -> [Option<u8>; 2] {
         const PROLOGUE: usize = 32;
-        let sites = &self.program.sites[..];
-        let sites = match sites
+        let insts = &self.program.insts[..];
+        let insts = match insts
             .iter()
-            .position(|site| site.location.is_in_fetch_shader())
+            .position(|inst| inst.location.is_in_fetch_shader())
         {
-            Some(first) => sites[first..]
-                .split(|site| !site.location.is_in_fetch_shader())
+            Some(first) => insts[first..]
+                .split(|inst| !inst.location.is_in_fetch_shader())
                 .next()
                 .unwrap_or_default(),
-            None => &sites[..PROLOGUE.min(self.program.nodes[0].sites.len())],
+            None => &insts[..PROLOGUE.min(self.program.blocks[0].insts.len())],
         };
         let count = self.program.user_sgprs();
         // The user data that each of the first SGPRs holds, and the indices that are as they
@@ -62,7 +62,7 @@ impl Interface<'_, '_, '_> {
             [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
                 .map(|it| Some(self.program.system_vgpr(it))),
         );
-        for Site { instruction, .. } in sites {
+        for GuestInst { instruction, .. } in insts {
             let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
             let mut copy = None;
             match (instruction.opcode, &instruction.fields) {

@@ -10,7 +10,7 @@ use mersey_ir::{Function, Input, Lanes, Op, Reduction, Schedule, Shader, Table, 
 use super::spread::Layout;
 
 /// How many instructions one reduction may take to follow. A tree over a whole wave takes some 400.
-const PATIENCE: u32 = 1024;
+const MAX_STEPS: u32 = 1024;
 
 /// The masks, and the halves of masks, that may be set for a lane that has no thread.
 struct Idle(Table<Value, bool>);
@@ -95,13 +95,13 @@ struct Tree<'a> {
     leaf: Option<Value>,
     /// The lanes of the leaf that reach the result.
     lanes: u64,
-    patience: u32,
+    steps: u32,
 }
 
 impl Tree<'_> {
     /// Follows what `value` is in `lane`.
     fn follow(&mut self, value: Value, lane: u32) -> Option<()> {
-        self.patience = self.patience.checked_sub(1)?;
+        self.steps = self.steps.checked_sub(1)?;
         let inst = &self.function[value];
         let [a, b, ..] = inst.args;
         match (inst.op, reduction_of(inst.op)) {
@@ -139,7 +139,7 @@ fn recognise(function: &Function, idle: &Idle, read: Value) -> Option<(Op, Value
         reduction: None,
         leaf: None,
         lanes: 0,
-        patience: PATIENCE,
+        steps: MAX_STEPS,
     };
     tree.follow(read, 0)?;
     let (reduction, leaf) = (tree.reduction?, &function[tree.leaf?]);

@@ -106,7 +106,7 @@ struct Walk<'a> {
     state: &'a mut Absence,
     graph: Graph<'a>,
     facts: &'a mut Facts,
-    doubts: &'a Table<Value, Formula>,
+    taints: &'a Table<Value, Formula>,
     /// What the lane knows at the start.
     given: Formula,
     goal: Goal,
@@ -128,12 +128,12 @@ impl Absence {
         self.fuel = PASSES * (graph.schedule.all().len() + function.block_count());
     }
 
-    /// Follows a lane that knows `given`. `doubts` says where it may be wrong about a value. Fails
+    /// Follows a lane that knows `given`. `taints` says where it may be wrong about a value. Fails
     /// with the instruction that has an effect, or with none if the goal was missed otherwise.
     pub fn follow(
         &mut self,
         graph: Graph<'_>,
-        (facts, doubts): (&mut Facts, &Table<Value, Formula>),
+        (facts, taints): (&mut Facts, &Table<Value, Formula>),
         (start, given): (Start, Formula),
         goal: Goal,
     ) -> Result<(), Option<Value>> {
@@ -150,7 +150,7 @@ impl Absence {
             state: self,
             graph,
             facts,
-            doubts,
+            taints,
             given,
             goal,
             id,
@@ -319,7 +319,7 @@ impl Walk<'_> {
         let is_from_start = self.graph.function[value].args[..2].iter().all(|&arg| {
             let is_kept =
                 self.graph.function.as_constant(arg).is_some() || self.held(arg) == Held::Same(arg);
-            is_kept && !self.facts.bdd.meet(self.doubts[arg], self.given)
+            is_kept && !self.facts.bdd.meet(self.taints[arg], self.given)
         });
         let formula = is_from_start
             .then(|| self.facts.known_comparison(self.graph, value))
@@ -367,8 +367,8 @@ impl Walk<'_> {
 
     /// What the lane knows of a boolean at the start, unless the wave may see it otherwise.
     fn formula_at_start(&mut self, value: Value) -> Option<Formula> {
-        let is_doubted = self.facts.bdd.meet(self.doubts[value], self.given);
-        (!is_doubted).then(|| self.facts.given(value, self.given))
+        let is_tainted = self.facts.bdd.meet(self.taints[value], self.given);
+        (!is_tainted).then(|| self.facts.given(value, self.given))
     }
 
     fn held_at_start(&mut self, mut value: Value) -> Held {

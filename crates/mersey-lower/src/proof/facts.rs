@@ -50,7 +50,7 @@ pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
 /// Whether `block` is a join that no way from its dominator passes by, as far as a short look
 /// shows.
 fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
-    const PATIENCE: usize = 16;
+    const MAX_BLOCKS: usize = 16;
     let blocks = graph.function;
     let is_join = blocks[block]
         .preds
@@ -68,7 +68,7 @@ fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
     is_join
         && !(dominator.as_u32()..block.as_u32())
             .rev()
-            .take(PATIENCE)
+            .take(MAX_BLOCKS)
             .any(passes_by)
 }
 

@@ -7,7 +7,7 @@ use mersey_ir::{Function, Op, Relation, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// The most instructions that are looked at to show that a number is 0 or 1.
-const PATIENCE: usize = 64;
+const MAX_STEPS: usize = 64;
 
 /// The flag `x`, if the select `value` is `x != 0 ? 1 : 0`.
 pub(super) fn copied_flag(function: &Function, value: Value) -> Option<Value> {
@@ -21,8 +21,8 @@ pub(super) fn copied_flag(function: &Function, value: Value) -> Option<Value> {
 }
 
 fn is_flag(function: &Function, value: Value) -> bool {
-    let mut found: SmallVec<[Value; PATIENCE]> = smallvec![value];
-    for at in 0..PATIENCE {
+    let mut found: SmallVec<[Value; MAX_STEPS]> = smallvec![value];
+    for at in 0..MAX_STEPS {
         let Some(&value) = found.get(at) else {
             return true;
         };
@@ -33,7 +33,7 @@ fn is_flag(function: &Function, value: Value) -> bool {
             _ => return false,
         };
         for source in sources {
-            if found.len() <= PATIENCE && !found.contains(source) {
+            if found.len() <= MAX_STEPS && !found.contains(source) {
                 found.push(*source);
             }
         }

@@ -1,9 +1,9 @@
-//! The pass that ties the proof together: which votes diverge, and which values are in doubt.
+//! The pass that ties the proof together: which votes diverge, and which values are tainted.
 //!
 //! A value is *varying* if two lanes that run together may differ in it. A vote *diverges* if some
 //! lane may be outvoted, which takes a varying mask or a lane that is absent but counted. The
-//! *doubt* about a value is the condition under which a lane alone may compute it otherwise than
-//! it would in the wave. No effect and no branch may see a value that is in doubt.
+//! *taint* of a value is the condition under which a lane alone may compute it otherwise than
+//! it would in the wave. No effect and no branch may see a value that is tainted.
 
 use mersey_ir::{Block, Exit, Graph, Input, Op, Table, Type, Value};
 
@@ -26,9 +26,9 @@ struct Notes {
     is_choice: bool,
     /// A vote or a first-lane read that an absent lane may take part in.
     is_joined: bool,
-    /// For a phi, the doubt that absence and back edges bring to it.
+    /// For a phi, the taint that absence and back edges bring to it.
     inherent: Formula,
-    /// Where the doubt comes from.
+    /// Where the taint comes from.
     cause: Value,
 }
 
@@ -43,7 +43,7 @@ struct BlockNotes {
 #[derive(Debug, Default)]
 pub(super) struct Independence {
     absence: Absence,
-    doubts: Table<Value, Formula>,
+    taints: Table<Value, Formula>,
     values: Table<Value, Notes>,
     blocks: Table<Block, BlockNotes>,
 }
@@ -59,7 +59,7 @@ struct Pass<'a> {
     reach: Formula,
     /// Something was learnt about a place that this round has passed.
     is_unsettled: bool,
-    /// The doubt about a boolean has grown, so earlier walks may have trusted it too much.
+    /// The taint of a boolean has grown, so earlier walks may have trusted it too much.
     walks_are_stale: bool,
     /// A vote has been found that a quad or the group must take together.
     needs_new_facts: bool,
@@ -75,7 +75,7 @@ impl Independence {
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
-        self.doubts.reset(function.value_count(), Formula::FALSE);
+        self.taints.reset(function.value_count(), Formula::FALSE);
         self.values.reset(function.value_count(), Notes::default());
         self.blocks
             .reset(function.block_count(), BlockNotes::default());
@@ -115,9 +115,9 @@ impl Independence {
 impl Pass<'_> {
     fn follow(&mut self, start: Start, given: Formula, goal: Goal) -> Result<(), Option<Value>> {
         let Independence {
-            absence, doubts, ..
+            absence, taints, ..
         } = self.state;
-        absence.follow(self.graph, (self.facts, doubts), (start, given), goal)
+        absence.follow(self.graph, (self.facts, taints), (start, given), goal)
     }
 
     fn visit(&mut self, block: Block) -> Result<(), Obstacle> {
@@ -188,13 +188,13 @@ impl Pass<'_> {
     }
 
     /// The value that a chain of selects comes down to where `care` holds, as far as no condition
-    /// on the way is in doubt.
+    /// on the way is tainted.
     fn chosen(&mut self, mut value: Value, care: Formula) -> Value {
         loop {
             let inst = &self.graph.function[value];
             value = match inst.op {
                 Op::Cast => inst.args[0],
-                Op::Select if !self.facts.bdd.meet(self.state.doubts[inst.args[0]], care) => {
+                Op::Select if !self.facts.bdd.meet(self.state.taints[inst.args[0]], care) => {
                     match self.facts.given(inst.args[0], care).constant() {
                         Some(condition) => inst.args[if condition { 1 } else { 2 }],
                         None => return value,
@@ -205,24 +205,24 @@ impl Pass<'_> {
         }
     }
 
-    fn set_doubt(&mut self, value: Value, doubt: Formula, cause: Value) {
-        let doubt = self.facts.bdd.restrict(doubt, self.reach);
-        let doubt = if self.facts.bdd.height(doubt) > MAX_HEIGHT {
+    fn set_taint(&mut self, value: Value, taint: Formula, cause: Value) {
+        let taint = self.facts.bdd.restrict(taint, self.reach);
+        let taint = if self.facts.bdd.height(taint) > MAX_HEIGHT {
             Formula::TRUE
         } else {
-            doubt
+            taint
         };
         let is_boolean = self.graph.function[value].ty == Type::Bool;
-        self.walks_are_stale |= is_boolean && self.state.doubts[value] != doubt;
-        self.state.doubts[value] = doubt;
-        self.state.values[value].cause = if doubt == Formula::FALSE {
+        self.walks_are_stale |= is_boolean && self.state.taints[value] != taint;
+        self.state.taints[value] = taint;
+        self.state.values[value].cause = if taint == Formula::FALSE {
             Value::NONE
         } else {
             cause
         };
     }
 
-    /// The graver of two causes of doubt. A value that was never known is the lesser.
+    /// The graver of two causes of taint. A value that was never known is the lesser.
     fn graver(&self, a: Value, b: Value) -> Value {
         if a == Value::NONE || (b != Value::NONE && self.is_unknown(a)) {
             b
@@ -242,7 +242,7 @@ impl Pass<'_> {
         let function = self.graph.function;
         let Notes {
             mut is_varying,
-            inherent: mut doubt,
+            inherent: mut taint,
             mut cause,
             ..
         } = self.state.values[phi];
@@ -260,9 +260,9 @@ impl Pass<'_> {
             is_varying |= mixes_turns || (is_meeting[way] && *first[way].get_or_insert(arg) != arg);
             if pred < self.block {
                 is_varying = is_varying || self.varies(arg, along);
-                let brought = self.facts.bdd.and(along, self.state.doubts[arg]);
+                let brought = self.facts.bdd.and(along, self.state.taints[arg]);
                 if brought != Formula::FALSE {
-                    doubt = self.facts.bdd.or(doubt, brought);
+                    taint = self.facts.bdd.or(taint, brought);
                     cause = self.graver(cause, self.state.values[arg].cause);
                 }
             }
@@ -270,7 +270,7 @@ impl Pass<'_> {
         self.state.values[phi].is_varying = is_varying && !function[phi].uniform;
         self.state.values[phi].is_choice =
             !mixes_turns && self.graph.loops.last(self.block).is_none();
-        self.set_doubt(phi, doubt, cause);
+        self.set_taint(phi, taint, cause);
     }
 
     /// Brings `arg` round a loop to a phi that this round has passed.
@@ -280,11 +280,11 @@ impl Pass<'_> {
             self.state.values[phi].is_varying = true;
             self.is_unsettled = true;
         }
-        // The phi's doubt speaks only of what is the same in every turn, unless it is total.
+        // The phi's taint speaks only of what is the same in every turn, unless it is total.
         let fresh = self
             .facts
             .bdd
-            .and(self.state.doubts[arg], !self.state.doubts[phi]);
+            .and(self.state.taints[arg], !self.state.taints[phi]);
         let cause = self.graver(notes.cause, self.state.values[arg].cause);
         if self.facts.bdd.meet(fresh, along) {
             self.state.values[phi] = Notes {
@@ -293,7 +293,7 @@ impl Pass<'_> {
                 ..self.state.values[phi]
             };
             self.is_unsettled = true;
-        } else if cause != notes.cause && self.facts.bdd.meet(self.state.doubts[arg], along) {
+        } else if cause != notes.cause && self.facts.bdd.meet(self.state.taints[arg], along) {
             self.state.values[phi].cause = cause;
             self.is_unsettled = true;
         }
@@ -312,9 +312,9 @@ impl Pass<'_> {
             || inst
                 .args
                 .iter()
-                .any(|&arg| self.state.doubts[arg] != Formula::FALSE)
+                .any(|&arg| self.state.taints[arg] != Formula::FALSE)
         {
-            self.spread_doubt(value, at)?;
+            self.spread_taint(value, at)?;
         }
         Ok(())
     }
@@ -345,7 +345,7 @@ impl Pass<'_> {
         }
     }
 
-    fn spread_doubt(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
+    fn spread_taint(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
         let inst = &self.graph.function[value];
         let [a, b, ..] = inst.args;
         if inst.op.is_masked_effect() {
@@ -355,17 +355,17 @@ impl Pass<'_> {
                 .iter()
                 .try_for_each(|&arg| self.observe(arg, lanes))?;
         }
-        // The doubt about each argument counts where the others let it through.
+        // The taint of each argument counts where the others let it through.
         let ([truth_a, truth_b], always) = ([a, b].map(|arg| self.facts.truth[arg]), Formula::TRUE);
         let counts = match inst.op {
             Op::And => [
-                self.facts.bdd.or(truth_b, self.state.doubts[b]),
+                self.facts.bdd.or(truth_b, self.state.taints[b]),
                 truth_a,
                 always,
                 always,
             ],
             Op::Or => [
-                self.facts.bdd.or(!truth_b, self.state.doubts[b]),
+                self.facts.bdd.or(!truth_b, self.state.taints[b]),
                 !truth_a,
                 always,
                 always,
@@ -375,20 +375,20 @@ impl Pass<'_> {
             Op::ReadFirstLane => [always, always, Formula::FALSE, always],
             _ => [always; 4],
         };
-        let (mut doubt, mut cause) = (Formula::FALSE, Value::NONE);
+        let (mut taint, mut cause) = (Formula::FALSE, Value::NONE);
         for (arg, counts) in inst.args.into_iter().zip(counts) {
-            let brought = self.facts.bdd.and(self.state.doubts[arg], counts);
+            let brought = self.facts.bdd.and(self.state.taints[arg], counts);
             if self.facts.bdd.meet(brought, self.reach) {
-                doubt = self.facts.bdd.or(doubt, brought);
+                taint = self.facts.bdd.or(taint, brought);
                 cause = self.graver(cause, self.state.values[arg].cause);
             }
         }
 
         let is_joined = self.state.values[value].is_joined;
         let own = match inst.op {
-            // Another lane's doubt is doubt for this one too.
-            op if op.is_convergent() && op != Op::ReadFirstLane && doubt != Formula::FALSE => {
-                self.set_doubt(value, Formula::TRUE, cause);
+            // Another lane's taint is taint for this one too.
+            op if op.is_convergent() && op != Op::ReadFirstLane && taint != Formula::FALSE => {
+                self.set_taint(value, Formula::TRUE, cause);
                 return Ok(());
             }
             Op::Any => self.outvoted(value, a),
@@ -396,7 +396,7 @@ impl Pass<'_> {
                 let care = self.facts.bdd.and(self.reach, truth_b);
                 let chosen = self.chosen(a, care);
                 let is_shared = !is_joined && !self.state.values[chosen].is_varying;
-                if is_shared && !self.facts.bdd.meet(doubt, care) {
+                if is_shared && !self.facts.bdd.meet(taint, care) {
                     !truth_b
                 } else {
                     Formula::TRUE
@@ -421,8 +421,8 @@ impl Pass<'_> {
         if own != Formula::FALSE {
             cause = self.graver(cause, value);
         }
-        let doubt = self.facts.bdd.or(doubt, own);
-        self.set_doubt(value, doubt, cause);
+        let taint = self.facts.bdd.or(taint, own);
+        self.set_taint(value, taint, cause);
         Ok(())
     }
 
@@ -436,16 +436,16 @@ impl Pass<'_> {
         };
         let function = self.graph.function;
         for factor in function.made_by(mask, Op::And).into_iter().flatten() {
-            if function[factor].uniform && self.state.doubts[factor] == Formula::FALSE {
+            if function[factor].uniform && self.state.taints[factor] == Formula::FALSE {
                 others = self.facts.bdd.and(others, self.facts.truth[factor]);
             }
         }
         self.facts.bdd.and(!own, others)
     }
 
-    /// Fails if `value` may be in doubt in `lanes`.
+    /// Fails if `value` may be tainted in `lanes`.
     fn observe(&mut self, value: Value, lanes: Formula) -> Result<(), Obstacle> {
-        let seen = self.facts.bdd.and(self.state.doubts[value], lanes);
+        let seen = self.facts.bdd.and(self.state.taints[value], lanes);
         if !self.facts.bdd.meet(seen, self.reach) {
             return Ok(());
         }
@@ -560,13 +560,13 @@ impl Pass<'_> {
         };
         let is_meeting = &mut blocks[meeting].is_meeting[usize::from(trail.met_going_back)];
         let mut is_news = !std::mem::replace(is_meeting, true);
-        let doubt = if trail.went_round {
+        let taint = if trail.went_round {
             Formula::TRUE
         } else {
             given
         };
         for &phi in &trail.unreliable {
-            let inherent = self.facts.bdd.or(values[phi].inherent, doubt);
+            let inherent = self.facts.bdd.or(values[phi].inherent, taint);
             is_news |= inherent != values[phi].inherent;
             values[phi] = Notes {
                 inherent,

@@ -15,7 +15,7 @@ use super::Key;
 
 const FIRST_ROWS: usize = 16;
 /// How many displacements a bucket tries before the whole table gets another factor.
-const PATIENCE: usize = 256;
+const MAX_TRIES: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
@@ -162,7 +162,7 @@ impl Table {
         );
         let candidates =
             std::iter::successors(Some(self.displacement(bucket)), |&it| Some(next_odd(it)));
-        for displacement in candidates.take(PATIENCE) {
+        for displacement in candidates.take(MAX_TRIES) {
             let places = SmallVec::<[u32; 4]>::from_iter(
                 all.iter().map(|it| self.place_of(it.key, displacement)),
             );

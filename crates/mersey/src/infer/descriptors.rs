@@ -6,7 +6,7 @@ use mersey_gcn::{
     Access, BufferDescriptor, DataFormat, Family, Fields, Guest, ImageDescriptor, ImageKind,
     ImageType, NumberFormat, Operand,
 };
-use mersey_lift::{Analyser, Mode, Program, Site, writes_memory};
+use mersey_lift::{Analyser, GuestInst, Mode, Program, writes_memory};
 use mersey_resolve::{Trace, words_at};
 
 use super::Inference;
@@ -60,31 +60,31 @@ impl Inference<'_> {
         program.resolve((registers, memory), &mut words, &mut Trace::default());
 
         // Slots grow in the order of first use.
-        let mut users: BTreeMap<Slot, (usize, Vec<&Site>)> = BTreeMap::new();
-        for (at, site) in program.sites.iter().enumerate() {
-            if let Some(slot) = site.descriptor {
-                users.entry(slot).or_insert((at, Vec::new())).1.push(site);
+        let mut users: BTreeMap<Slot, (usize, Vec<&GuestInst>)> = BTreeMap::new();
+        for (at, inst) in program.insts.iter().enumerate() {
+            if let Some(slot) = inst.descriptor {
+                users.entry(slot).or_insert((at, Vec::new())).1.push(inst);
             }
         }
         let (mut images, mut has_plain_buffers) = (0, false);
         let writes = users
             .values()
             .flat_map(|it| &it.1)
-            .any(|site| writes_memory(site.instruction.opcode));
+            .any(|inst| writes_memory(inst.opcode));
         let (count, mut invented) = (users.len(), 0);
-        for (slot, (user, sites)) in users {
+        for (slot, (user, insts)) in users {
             let base = FIRST_BASE + invented * APART;
             let is_invented =
-                sites[0].location.is_in_fetch_shader() && !self.has_real_fetch_shader();
+                insts[0].location.is_in_fetch_shader() && !self.has_real_fetch_shader();
             let is_held = !is_invented && words_at::<4>(&words, slot) != [0; 4];
-            if matches!(sites[0].instruction.fields, Fields::Image(_)) {
+            if matches!(insts[0].fields, Fields::Image(_)) {
                 let stated = self
                     .overrides
                     .images
                     .iter()
                     .rfind(|stated| stated.0 == images);
                 let kind = stated.map(|&(_, view, class)| (view, class));
-                let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &sites)));
+                let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &insts)));
                 let words =
                     kind.map(|(view, class)| (user, image(view, class).with_base(base).0.into()));
                 invented += u64::from(words.is_some());
@@ -92,7 +92,7 @@ impl Inference<'_> {
                 images += 1;
             } else if !is_held {
                 has_plain_buffers |= !is_invented;
-                let buffer = self.likely_buffer(&program, &sites).with_base(base);
+                let buffer = self.likely_buffer(&program, &insts).with_base(base);
                 invented += 1;
                 self.input.descriptors.push((user, buffer.0.into()));
             }
@@ -119,9 +119,9 @@ impl Inference<'_> {
         }
     }
 
-    fn likely_image(&mut self, number: u32, sites: &[&Site]) -> (ImageView, NumberClass) {
-        let suggested = |site: &&Site| {
-            let index = site.location.offset as u32 / 4;
+    fn likely_image(&mut self, number: u32, insts: &[&GuestInst]) -> (ImageView, NumberClass) {
+        let suggested = |inst: &&GuestInst| {
+            let index = inst.location.offset as u32 / 4;
             let at = self
                 .survey
                 .images
@@ -129,7 +129,7 @@ impl Inference<'_> {
             at.ok().map(|at| self.survey.images[at].1)
         };
         let has = |shape| {
-            sites
+            insts
                 .iter()
                 .filter_map(suggested)
                 .any(|found| found == shape)
@@ -141,11 +141,11 @@ impl Inference<'_> {
         ];
         let found = shapes.into_iter().find(|&(shape, ..)| has(shape));
         let (view, name) = found.map_or((ImageView::D2, "2D"), |(_, view, name)| (view, name));
-        let is_atomic = |site: &&Site| match site.instruction.opcode.family() {
+        let is_atomic = |inst: &&GuestInst| match inst.opcode.family() {
             Family::Image(it) => matches!(it.kind, ImageKind::Atomic(_)),
             _ => false,
         };
-        let (class, numbers) = match sites.iter().any(is_atomic) {
+        let (class, numbers) = match insts.iter().any(is_atomic) {
             true => (NumberClass::Uint, "unsigned integers"),
             false => (NumberClass::Float, "floats"),
         };
@@ -153,11 +153,11 @@ impl Inference<'_> {
         (view, class)
     }
 
-    fn likely_buffer(&self, program: &Program, sites: &[&Site]) -> BufferDescriptor {
+    fn likely_buffer(&self, program: &Program, insts: &[&GuestInst]) -> BufferDescriptor {
         let scratch = program.scratch_offset_sgpr().map(Operand::Sgpr);
         let (mut widest, mut class) = (0, NumberClass::Float);
-        for site in sites {
-            let Fields::Buffer(buffer) = site.instruction.fields else {
+        for inst in insts {
+            let Fields::Buffer(buffer) = inst.fields else {
                 continue;
             };
             if Some(buffer.soffset) == scratch {
@@ -168,7 +168,7 @@ impl Inference<'_> {
                     .with_index_stride_code(3);
             }
             if let Family::Memory(Access::LoadFormat(count) | Access::StoreFormat(count)) =
-                site.instruction.opcode.family()
+                inst.opcode.family()
             {
                 widest = widest.max(count);
             }
@@ -177,7 +177,7 @@ impl Inference<'_> {
                 .vertex_inputs
                 .iter()
                 .find(|it| it.0 == buffer.vdata.0);
-            if let Some(stated) = stated.filter(|_| site.location.is_in_fetch_shader()) {
+            if let Some(stated) = stated.filter(|_| inst.location.is_in_fetch_shader()) {
                 class = stated.2;
             }
         }

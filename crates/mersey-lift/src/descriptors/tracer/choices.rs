@@ -14,7 +14,7 @@ use crate::registers::survey_writes;
 /// A use of a descriptor that depends on variables.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pending {
-    pub site: u32,
+    pub inst: u32,
     pub kind: DescriptorKind,
     pub descriptor: Slot,
     pub guard: Value,
@@ -23,7 +23,7 @@ pub(super) struct Pending {
 impl Tracer {
     /// Makes a choice of each pending use that can be one. The others stay unknown.
     pub(super) fn choose(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
-        // The variables that get a cell, in the order of those.
+        // The variables that get a register, in the order of those.
         let mut captured: Vec<u16> = Vec::new();
 
         let mut listed = FxHashMap::default();
@@ -39,7 +39,7 @@ impl Tracer {
                 continue;
             };
             captured.extend(new);
-            let cell =
+            let reg =
                 |variable: u16| captured.iter().take_while(|&&it| it != variable).count() as u8;
             let alternatives = listed
                 .entry((used.descriptor, used.guard))
@@ -52,7 +52,7 @@ impl Tracer {
                         self.guard_descriptor(descriptor, used.kind, guard);
                         let when = values
                             .iter()
-                            .map(|&(variable, value)| (cell(variable), value));
+                            .map(|&(variable, value)| (reg(variable), value));
                         Alternative {
                             descriptor,
                             when: when.collect(),
@@ -61,10 +61,10 @@ impl Tracer {
                 });
             program
                 .choices
-                .insert(used.site, used.kind, alternatives.clone());
+                .insert(used.inst, used.kind, alternatives.clone());
         }
         self.add_captures(program, &captured);
-        // The loops write the cells of variables too.
+        // The loops write the registers of variables too.
         survey_writes(program)
     }
 
@@ -84,10 +84,10 @@ impl Tracer {
     fn guard_of(&mut self, values: &[(u16, u32)], of_use: Value) -> Value {
         values.iter().fold(of_use, |guard, &(variable, value)| {
             match self.variables.all[usize::from(variable)] {
-                Variable::Way { node } => self
-                    .wave
+                Variable::Way { block } => self
+                    .regs
                     .b
-                    .and(guard, self.variables.arrivals[node][value as usize].guard),
+                    .and(guard, self.variables.arrivals[block][value as usize].guard),
                 _ => guard,
             }
         })
@@ -95,18 +95,18 @@ impl Tracer {
 
     fn add_captures(&self, program: &mut Program, variables: &[u16]) {
         let mut captures = Vec::new();
-        for (&variable, cell) in variables.iter().zip(0..) {
-            let mut capture = |site: Option<u32>, captured| {
-                captures.extend(site.map(|site| Capture {
-                    site,
-                    variable: cell,
+        for (&variable, reg) in variables.iter().zip(0..) {
+            let mut capture = |inst: Option<u32>, captured| {
+                captures.extend(inst.map(|inst| Capture {
+                    inst,
+                    variable: reg,
                     captured,
                 }));
             };
             match self.variables.all[usize::from(variable)] {
-                Variable::Result { site, captured, .. } => capture(Some(site), captured),
-                Variable::Way { node } => {
-                    for (arrival, way) in self.variables.arrivals[node].iter().zip(0..) {
+                Variable::Result { inst, captured, .. } => capture(Some(inst), captured),
+                Variable::Way { block } => {
+                    for (arrival, way) in self.variables.arrivals[block].iter().zip(0..) {
                         capture(arrival.marker, Captured::Number(way));
                     }
                 }

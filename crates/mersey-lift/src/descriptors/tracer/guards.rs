@@ -1,6 +1,6 @@
-//! What must hold for a node to be reached, as far as the CPU can tell before the draw.
+//! What must hold for a block to be reached, as far as the CPU can tell before the draw.
 //!
-//! On a path that a draw does not take, pointers dangle and descriptors are garbage. So each node
+//! On a path that a draw does not take, pointers dangle and descriptors are garbage. So each block
 //! gets a *guard*: a boolean over resolved words that is false only if the wave cannot get there.
 //! A load under a false guard is left out, and a descriptor whose uses all have one is null.
 //!
@@ -17,22 +17,22 @@ use mersey_resolve::Veto;
 
 use super::Tracer;
 use crate::cfg::vector_writes;
-use crate::cfg::{Mode, Node, Program, Site, Test};
-use crate::registers::Cell;
+use crate::cfg::{GuestBlock, GuestInst, Mode, Program, Test};
+use crate::registers::Register;
 
 /// How deep a mask's formula is looked into, and how far back the copy of a scalar is looked for.
-const PATIENCE: usize = 8;
+const MAX_DEPTH: usize = 8;
 const EXEC: Operand = Operand::Sgpr(Sgpr::EXEC_LO);
 
 #[derive(Debug, Default)]
 pub(super) struct Guards {
-    /// The guard of the node that is being run.
+    /// The guard of the block that is being run.
     pub reach: Value,
     are_wanted: bool,
     trusts_buffers: bool,
     /// The shader may have loaded what the CPU would not see.
     is_stale: bool,
-    nodes: Vec<Value>,
+    blocks: Vec<Value>,
     /// Each use of a descriptor.
     uses: Vec<(Slot, DescriptorKind, Value)>,
     opaque_masks: u32,
@@ -59,30 +59,30 @@ impl Bounds {
 
 impl Guards {
     pub fn prepare(&mut self, program: &Program, mode: Mode) {
-        let has_descriptor = |site: &Site| {
+        let has_descriptor = |inst: &GuestInst| {
             matches!(
-                site.instruction.fields,
+                inst.fields,
                 Fields::Image(_) | Fields::Buffer(_) | Fields::ScalarMemory(_)
             )
         };
         let mut later = program
-            .nodes
+            .blocks
             .iter()
             .skip(1)
-            .flat_map(|node| node.sites.clone());
+            .flat_map(|block| block.insts.clone());
         self.are_wanted =
-            !program.skips_vectors && later.any(|at| has_descriptor(&program.sites[at as usize]));
+            !program.skips_vectors && later.any(|at| has_descriptor(&program.insts[at as usize]));
         self.trusts_buffers = !mode.constants_on_gpu;
     }
 
     pub fn enter(&mut self, number: usize) {
         if self.are_wanted {
-            self.reach = self.nodes[number];
+            self.reach = self.blocks[number];
         }
     }
 
-    pub fn note_load(&mut self, site: &Site, base: ScalarBase) {
-        self.is_stale |= site.is_late || base == ScalarBase::Buffer && !self.trusts_buffers;
+    pub fn note_load(&mut self, inst: &GuestInst, base: ScalarBase) {
+        self.is_stale |= inst.is_late || base == ScalarBase::Buffer && !self.trusts_buffers;
     }
 }
 
@@ -92,17 +92,17 @@ impl Tracer {
         (guards.reach, guards.is_stale) = (Value::TRUE, false);
         guards.uses.clear();
         if guards.are_wanted {
-            guards.nodes.clear();
-            guards.nodes.resize(program.nodes.len(), Value::FALSE);
+            guards.blocks.clear();
+            guards.blocks.resize(program.blocks.len(), Value::FALSE);
             guards.opaque_masks = 0;
-            let exec = self.wave.b.input(Input::Covered, Type::Bool);
-            self.wave.set_mask(Sgpr::EXEC_LO, exec);
+            let exec = self.regs.b.input(Input::Covered, Type::Bool);
+            self.regs.set_mask(Sgpr::EXEC_LO, exec);
         }
     }
 
     fn opaque_mask(&mut self) -> Value {
         self.guards.opaque_masks += 1;
-        let b = &mut self.wave.b;
+        let b = &mut self.regs.b;
         let number = b.uint(self.guards.opaque_masks);
         let bits = b.op(Op::Unknown, Type::U32, [number]);
         b.op(Op::InverseBallot, Type::Bool, [bits; 2])
@@ -112,7 +112,7 @@ impl Tracer {
     fn name_mask(&mut self, operand: Operand) {
         if let (Operand::Sgpr(first), false) = (operand, self.is_known(operand, 2)) {
             let mask = self.opaque_mask();
-            self.wave.set_mask(first, mask);
+            self.regs.set_mask(first, mask);
         }
     }
 
@@ -125,7 +125,7 @@ impl Tracer {
         let signature = instruction.opcode.signature();
         let sources = &alu.src[..signature.src.len().min(2)];
         let is_plain = |it: &Operand| matches!(it, Operand::Sgpr(_) | Operand::Int(0 | -1));
-        let is_mask = |&it: &Operand| it == EXEC || self.is_known(it, 2) && self.wave.is_mask(it);
+        let is_mask = |&it: &Operand| it == EXEC || self.is_known(it, 2) && self.regs.is_mask(it);
         let combines = match instruction.opcode.family() {
             Family::SaveExec(_) => true,
             Family::ScalarLogic(_) => {
@@ -148,13 +148,13 @@ impl Tracer {
         true
     }
 
-    /// The scalar that an operand holds in the active lanes. `before` is the node so far.
-    fn uniform(&self, operand: Operand, before: &[Site]) -> Option<Operand> {
+    /// The scalar that an operand holds in the active lanes. `before` is the block so far.
+    fn uniform(&self, operand: Operand, before: &[GuestInst]) -> Option<Operand> {
         let Operand::Vgpr(vgpr) = operand else {
             return self.is_known(operand, 1).then_some(operand);
         };
         let mut changed = 0;
-        for Site { instruction, .. } in before.iter().rev().take(PATIENCE) {
+        for GuestInst { instruction, .. } in before.iter().rev().take(MAX_DEPTH) {
             changed |= instruction.scalar_writes().registers;
             if vector_writes(instruction).contains(&vgpr.index()) {
                 let (Opcode::VMovB32, Fields::VectorAlu(alu)) =
@@ -180,7 +180,7 @@ impl Tracer {
         &mut self,
         compare: VectorCompare,
         alu: &VectorAlu,
-        before: &[Site],
+        before: &[GuestInst],
     ) -> Option<()> {
         use mersey_gcn::Type::{F32, I32, U32};
         let is_plain = self.guards.are_wanted
@@ -201,15 +201,15 @@ impl Tracer {
             self.uniform(alu.src[0], before)?,
             self.uniform(alu.src[1], before)?,
         ];
-        let (dst, [x, y]) = (alu.sdst?, sources.map(|it| self.wave.operand(it, ty)));
-        let mut test = self.wave.b.test(op, x, y);
+        let (dst, [x, y]) = (alu.sdst?, sources.map(|it| self.regs.operand(it, ty)));
+        let mut test = self.regs.b.test(op, x, y);
         if ty == Type::F32 {
             // Whether a denormal counts as zero is up to the float mode and the host.
             let (bits, lanes) = (
-                sources.map(|it| self.wave.operand(it, Type::U32)),
+                sources.map(|it| self.regs.operand(it, Type::U32)),
                 self.opaque_mask(),
             );
-            let b = &mut self.wave.b;
+            let b = &mut self.regs.b;
             let [x, y] = bits.map(|bits| {
                 let size = b.with(Op::BitAnd, bits, u32::MAX >> 1);
                 let below = b.with(Op::Sub, size, 1);
@@ -221,17 +221,17 @@ impl Tracer {
             test = b.or(cases[0], cases[1]);
         }
         self.name_mask(EXEC);
-        let exec = self.wave.exec();
-        let mask = self.wave.b.and(exec, test);
-        self.wave.set_mask(dst, mask);
+        let exec = self.regs.exec();
+        let mask = self.regs.b.and(exec, test);
+        self.regs.set_mask(dst, mask);
         if compare.writes_exec {
-            self.wave.set_mask(Sgpr::EXEC_LO, mask);
+            self.regs.set_mask(Sgpr::EXEC_LO, mask);
         }
         Some(())
     }
 
-    fn bounds(&mut self, mask: Value, patience: usize) -> Bounds {
-        let inst = self.wave.b[mask];
+    fn bounds(&mut self, mask: Value, depth: usize) -> Bounds {
+        let inst = self.regs.b[mask];
         let arity = match inst.op {
             Op::Input(Input::Covered) => {
                 return Bounds {
@@ -250,17 +250,17 @@ impl Tracer {
                     all: mask,
                 };
             }
-            Op::Not | Op::Any | Op::QuadAny if patience > 0 => 1,
-            Op::And | Op::Or if patience > 0 => 2,
+            Op::Not | Op::Any | Op::QuadAny if depth > 0 => 1,
+            Op::And | Op::Or if depth > 0 => 2,
             _ => return Bounds::OPAQUE,
         };
-        let x = self.bounds(inst.args[0], patience - 1);
+        let x = self.bounds(inst.args[0], depth - 1);
         let y = if arity == 2 {
-            self.bounds(inst.args[1], patience - 1)
+            self.bounds(inst.args[1], depth - 1)
         } else {
             x
         };
-        let b = &mut self.wave.b;
+        let b = &mut self.regs.b;
         match inst.op {
             Op::Not => Bounds {
                 may: b.not(x.all),
@@ -285,12 +285,12 @@ impl Tracer {
         }
     }
 
-    /// The guards of the two ways out of a node that has been run.
-    pub(super) fn edge_guards(&mut self, node: &Node) -> [Value; 2] {
+    /// The guards of the two ways out of a block that has been run.
+    pub(super) fn edge_guards(&mut self, block: &GuestBlock) -> [Value; 2] {
         use BranchCondition::*;
         let reach = self.guards.reach;
         let (Some(Test::Guest(condition)), true) =
-            (node.test, self.guards.are_wanted && !self.guards.is_stale)
+            (block.test, self.guards.are_wanted && !self.guards.is_stale)
         else {
             return [reach; 2];
         };
@@ -300,13 +300,15 @@ impl Tracer {
             Sgpr::EXEC_LO
         };
         let test = match condition {
-            Scc0 | Scc1 if self.is_known(Operand::Scc, 1) => self.wave.cell(Cell::SCC, Type::Bool),
+            Scc0 | Scc1 if self.is_known(Operand::Scc, 1) => {
+                self.regs.read(Register::SCC, Type::Bool)
+            }
             Vccz | Vccnz | Execz | Execnz if self.is_known(Operand::Sgpr(pair), 2) => {
-                self.wave.is_zero(pair)
+                self.regs.is_zero(pair)
             }
             _ => return [reach; 2],
         };
-        let (bounds, b) = (self.bounds(test, PATIENCE), &mut self.wave.b);
+        let (bounds, b) = (self.bounds(test, MAX_DEPTH), &mut self.regs.b);
         let mut ways = [bounds.may, b.not(bounds.all)];
         if matches!(condition, Scc0 | Vccnz | Execnz) {
             ways.reverse();
@@ -314,9 +316,9 @@ impl Tracer {
         ways.map(|way| b.and(reach, way))
     }
 
-    pub(super) fn arrive_at(&mut self, node: usize, guard: Value) {
+    pub(super) fn arrive_at(&mut self, block: usize, guard: Value) {
         if self.guards.are_wanted {
-            self.guards.nodes[node] = self.wave.b.or(self.guards.nodes[node], guard);
+            self.guards.blocks[block] = self.regs.b.or(self.guards.blocks[block], guard);
         }
     }
 
@@ -326,9 +328,9 @@ impl Tracer {
         if !self.guards.are_wanted || self.guards.is_stale || !self.is_known(EXEC, 2) {
             return self.guards.reach;
         }
-        let exec = self.wave.exec();
-        let may = self.bounds(exec, PATIENCE).may;
-        self.wave.b.and(self.guards.reach, may)
+        let exec = self.regs.exec();
+        let may = self.bounds(exec, MAX_DEPTH).may;
+        self.regs.b.and(self.guards.reach, may)
     }
 
     /// The word that holds a guard, unless that is always true.
@@ -372,7 +374,7 @@ impl Tracer {
             let (descriptor, kind, _) = group[0];
             let any = group
                 .iter()
-                .fold(Value::FALSE, |any, it| self.wave.b.or(any, it.2));
+                .fold(Value::FALSE, |any, it| self.regs.b.or(any, it.2));
             vetoes.extend(self.guard_word(any).map(|guard| Veto {
                 descriptor,
                 kind,

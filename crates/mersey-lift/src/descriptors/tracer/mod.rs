@@ -6,7 +6,7 @@
 //! stays known across a join or a loop even if each path fetches it anew. The steps that the
 //! descriptors and the loads through pointers need make up the program's plan.
 //!
-//! [`guards`] finds what must hold for each node to be reached. If a descriptor stays unknown, the
+//! [`guards`] finds what must hold for each block to be reached. If a descriptor stays unknown, the
 //! analysis is run again with [`variables`] for what it may depend on, and [`choices`] lists the
 //! descriptors that it can then be, if those are few.
 
@@ -30,9 +30,10 @@ use self::guards::Guards;
 use self::small_buffers::SmallBuffers;
 use self::variables::Variables;
 use crate::cfg::{
-    LateLoad, Location, Mode, Program, RegisterSets, Site, parks, scalar_writes, vector_writes,
+    GuestInst, LateLoad, Location, Mode, Program, RegisterSets, scalar_writes, spills,
+    vector_writes,
 };
-use crate::registers::{Cell, Def, Wave};
+use crate::registers::{Def, Register, RegisterFile};
 
 /// How often the analysis may be run again to learn which registers a loop really changes.
 const MAX_ROUNDS: u32 = 8;
@@ -41,8 +42,8 @@ const MAX_DESCRIPTORS: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracer {
-    wave: Wave,
-    /// The registers as each node is entered.
+    regs: RegisterFile,
+    /// The registers as each block is entered.
     entries: Vec<Def>,
     reached: Vec<bool>,
     fork_levels: u8,
@@ -58,8 +59,8 @@ pub(crate) struct Tracer {
     late_loads: Vec<LateLoad>,
     /// The slot of each value of the IR that has been asked for, or that is older than one.
     values: Vec<Option<Slot>>,
-    /// The site that is being run.
-    site: u32,
+    /// The instruction that is being run.
+    inst: u32,
     /// In this round: something was not known that had better be, a loop changed more than it
     /// was taken to, and the jumps that may not go where they were guessed to.
     missed: bool,
@@ -81,7 +82,7 @@ impl Tracer {
         // Nearly always it is enough to take a loop to change every register that it writes.
         self.changing.copy(&program.loop_writes);
         self.round(program, jumps);
-        if self.missed && program.nodes.iter().any(|node| node.heads.is_some()) {
+        if self.missed && program.blocks.iter().any(|block| block.heads.is_some()) {
             self.settle(program, jumps);
         }
         if self.missed_descriptor {
@@ -91,7 +92,7 @@ impl Tracer {
 
         if !self.stray_jumps.is_empty() {
             let message = "the target depends on the path that leads here";
-            let diagnose = |&at: &usize| program.sites[at].diagnose(Cause::UnknownJump, message);
+            let diagnose = |&at: &usize| program.insts[at].diagnose(Cause::UnknownJump, message);
             return Err(self.stray_jumps.iter().map(diagnose).collect());
         }
         if !self.pending.is_empty() {
@@ -123,11 +124,11 @@ impl Tracer {
     }
 
     fn round(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
-        self.wave.reset(program, Def::UNKNOWN);
-        self.wave.b.reset(Level::Wave, program.guest.lanes, 0);
-        self.wave.load_user_data(program.user_sgprs());
+        self.regs.reset(program, Def::UNKNOWN);
+        self.regs.b.reset(Level::Wave, program.guest.lanes, 0);
+        self.regs.load_user_data(program.user_sgprs());
         if let Some(sgpr) = program.scratch_offset_sgpr() {
-            self.wave.set_scalar(sgpr, Value::ZERO);
+            self.regs.set_scalar(sgpr, Value::ZERO);
         }
         self.actions.reset(program.plan.first);
         self.variables.reset(program);
@@ -137,40 +138,40 @@ impl Tracer {
         self.stray_jumps.clear();
         (self.missed, self.missed_descriptor, self.unsettled) = (false, false, false);
         self.start_guards(program);
-        let width = Cell::width(program);
+        let width = Register::width(program);
         self.reached.clear();
-        self.reached.resize(program.nodes.len(), false);
-        if program.nodes.len() > 1 {
-            let cells = program.nodes.len() * width;
+        self.reached.resize(program.blocks.len(), false);
+        if program.blocks.len() > 1 {
+            let regs = program.blocks.len() * width;
             self.entries
-                .reserve_exact(cells.saturating_sub(self.entries.len()));
+                .reserve_exact(regs.saturating_sub(self.entries.len()));
             self.entries
-                .resize(self.entries.len().max(cells), Def::UNKNOWN);
+                .resize(self.entries.len().max(regs), Def::UNKNOWN);
         }
 
-        for number in 0..program.nodes.len() {
+        for number in 0..program.blocks.len() {
             if number > 0 {
                 self.enter(program, number, width);
             }
-            let sites = &program.nodes[number].sites;
+            let insts = &program.blocks[number].insts;
             let (first, code) = (
-                sites.start,
-                &mut program.sites[sites.start as usize..sites.end as usize],
+                insts.start,
+                &mut program.insts[insts.start as usize..insts.end as usize],
             );
-            let parks = self.wave.parks_scalars();
+            let spills = self.regs.has_spills();
             for at in 0..code.len() {
                 let is_vector_only = matches!(
-                    code[at].instruction.fields,
+                    code[at].fields,
                     Fields::VectorAlu(VectorAlu { sdst: None, .. })
                         | Fields::Interp(_)
                         | Fields::Export(_)
                 );
-                if parks || !is_vector_only {
-                    self.site = first + at as u32;
+                if spills || !is_vector_only {
+                    self.inst = first + at as u32;
                     self.step(&mut code[..=at], jumps);
                 }
             }
-            if !program.nodes[number].successors.is_empty() {
+            if !program.blocks[number].successors.is_empty() {
                 self.leave(program, number, width);
             }
         }
@@ -179,24 +180,24 @@ impl Tracer {
     fn enter(&mut self, program: &Program, number: usize, width: usize) {
         self.guards.enter(number);
         let entry = &mut self.entries[number * width..][..width];
-        self.wave.cells_mut().copy_from_slice(entry);
-        if let Some((_, set)) = program.nodes[number].heads {
-            for cell in self.changing.iter(set).map(Cell) {
-                self.wave.set(cell, Def::UNKNOWN);
-                self.entries[number * width + cell.0] = Def::UNKNOWN;
+        self.regs.defs_mut().copy_from_slice(entry);
+        if let Some((_, set)) = program.blocks[number].heads {
+            for reg in self.changing.iter(set).map(Register) {
+                self.regs.set(reg, Def::UNKNOWN);
+                self.entries[number * width + reg.0] = Def::UNKNOWN;
             }
         }
     }
 
     fn leave(&mut self, program: &Program, number: usize, width: usize) {
-        let node = &program.nodes[number];
-        for (&to, reach) in node.successors.iter().zip(self.edge_guards(node)) {
+        let block = &program.blocks[number];
+        for (&to, reach) in block.successors.iter().zip(self.edge_guards(block)) {
             let (to, row) = (to as usize, to as usize * width);
-            if let Some((_, set)) = program.nodes[to].heads.filter(|_| to <= number) {
-                for cell in program.loop_writes.iter(set).map(Cell) {
-                    let entered = self.entries[row + cell.0];
-                    if entered != Def::UNKNOWN && entered != self.wave.get(cell) {
-                        self.changing.insert(set, cell.0);
+            if let Some((_, set)) = program.blocks[to].heads.filter(|_| to <= number) {
+                for reg in program.loop_writes.iter(set).map(Register) {
+                    let entered = self.entries[row + reg.0];
+                    if entered != Def::UNKNOWN && entered != self.regs.get(reg) {
+                        self.changing.insert(set, reg.0);
                         self.unsettled = true;
                     }
                 }
@@ -207,13 +208,13 @@ impl Tracer {
                 self.variables.note_arrival(program, number, to, reach);
             }
             if !std::mem::replace(&mut self.reached[to], true) {
-                self.entries[row..][..width].copy_from_slice(self.wave.cells_mut());
+                self.entries[row..][..width].copy_from_slice(self.regs.defs_mut());
             } else if self.variables.are_allowed {
                 self.join_with_variable(to, width);
             } else {
                 for (entry, &def) in self.entries[row..][..width]
                     .iter_mut()
-                    .zip(&*self.wave.cells_mut())
+                    .zip(&*self.regs.defs_mut())
                 {
                     *entry = if *entry == def { def } else { Def::UNKNOWN };
                 }
@@ -221,13 +222,13 @@ impl Tracer {
         }
     }
 
-    /// Runs the last of `code`, which is a node as far as that site.
+    /// Runs the last of `code`, which is a block as far as that instruction.
     #[inline(never)]
-    fn step(&mut self, code: &mut [Site], jumps: &[(u32, Location)]) {
-        let ([before @ .., site], at) = (code, self.site as usize) else {
+    fn step(&mut self, code: &mut [GuestInst], jumps: &[(u32, Location)]) {
+        let ([before @ .., inst], at) = (code, self.inst as usize) else {
             return;
         };
-        let instruction = &site.instruction;
+        let instruction = &inst.instruction;
         match (&instruction.fields, instruction.opcode.family()) {
             (Fields::ScalarAlu(alu), _) => {
                 let target = match instruction.flow(0) {
@@ -247,15 +248,15 @@ impl Tracer {
                 }
                 let known =
                     self.reads_masks(instruction, alu) || self.reads_known(instruction, alu);
-                if !(known && self.wave.scalar_alu(instruction, alu, site.location)) {
-                    self.forget(site);
+                if !(known && self.regs.scalar_alu(instruction, alu, inst.location)) {
+                    self.forget(inst);
                 }
                 return;
             }
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => {
-                self.guards.note_load(site, kind.base);
-                (site.descriptor, site.words) = self.load(load, kind.base, kind.dwords);
-                if let (Some(words), true) = (site.words, site.is_late) {
+                self.guards.note_load(inst, kind.base);
+                (inst.descriptor, inst.words) = self.load(load, kind.base, kind.dwords);
+                if let (Some(words), true) = (inst.words, inst.is_late) {
                     let source = self.actions.source_of(words);
                     self.late_loads.push(LateLoad { words, source });
                 }
@@ -268,58 +269,59 @@ impl Tracer {
             }
             (Fields::VectorAlu(_), Family::VectorCompare(_)) => {}
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VReadlaneB32 => {
-                if let (Some(sgpr), Some(cell)) = (alu.sdst, self.wave.parking_cell(alu.src)) {
-                    return self.wave.set(Cell::sgpr(sgpr), self.wave.get(cell));
+                if let (Some(sgpr), Some(reg)) = (alu.sdst, self.regs.spill_slot(alu.src)) {
+                    return self.regs.set(Register::sgpr(sgpr), self.regs.get(reg));
                 }
             }
             (Fields::VectorAlu(alu), _) => {
-                if let Some((vgpr, _)) = parks(instruction)
-                    && let Some(cell) = self.wave.parking_cell([Operand::Vgpr(vgpr), alu.src[1]])
+                if let Some((vgpr, _)) = spills(instruction)
+                    && let Some(reg) = self.regs.spill_slot([Operand::Vgpr(vgpr), alu.src[1]])
                 {
                     let def = if self.is_known(alu.src[0], 1) {
-                        self.wave.def(alu.src[0])
+                        self.regs.def(alu.src[0])
                     } else {
                         Def::UNKNOWN
                     };
-                    return self.wave.set(cell, def);
+                    return self.regs.set(reg, def);
                 }
             }
             (Fields::Buffer(buffer), _) => {
                 let guard = self.vector_guard();
-                site.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
+                inst.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
             }
             (Fields::Image(image), Family::Image(operation)) => {
                 let (dwords, guard) = (image.resource_dwords(), self.vector_guard());
-                site.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
+                inst.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
                 if operation.uses_sampler() {
-                    site.words = self.used(DescriptorKind::Sampler, image.sampler, 4, guard);
+                    inst.words = self.used(DescriptorKind::Sampler, image.sampler, 4, guard);
                 }
             }
 
             _ => {}
         }
-        self.forget(site);
+        self.forget(inst);
     }
 
     /// Makes all that an instruction writes unknown.
-    fn forget(&mut self, site: &Site) {
-        let writes = scalar_writes(site, self.fork_levels);
+    fn forget(&mut self, inst: &GuestInst) {
+        let writes = scalar_writes(inst, self.fork_levels);
         writes
             .iter()
-            .for_each(|sgpr| self.wave.set(Cell::sgpr(sgpr), Def::UNKNOWN));
+            .for_each(|sgpr| self.regs.set(Register::sgpr(sgpr), Def::UNKNOWN));
         if writes.scc {
-            self.wave.set(Cell::SCC, Def::UNKNOWN);
+            self.regs.set(Register::SCC, Def::UNKNOWN);
         }
-        if self.wave.parks_scalars() {
-            vector_writes(&site.instruction).for_each(|vgpr| self.wave.unpark(Vgpr(vgpr as u8)));
+        if self.regs.has_spills() {
+            vector_writes(&inst.instruction)
+                .for_each(|vgpr| self.regs.drop_spills(Vgpr(vgpr as u8)));
         }
     }
 
     fn is_known(&self, operand: Operand, dwords: u8) -> bool {
-        let known = |cell| self.wave.get(cell) != Def::UNKNOWN;
+        let known = |reg| self.regs.get(reg) != Def::UNKNOWN;
         match operand {
-            Operand::Sgpr(first) => (0..dwords).all(|at| known(Cell::sgpr(first.plus(at)))),
-            Operand::Scc => known(Cell::SCC),
+            Operand::Sgpr(first) => (0..dwords).all(|at| known(Register::sgpr(first.plus(at)))),
+            Operand::Scc => known(Register::SCC),
             _ => operand.constant32().is_some(),
         }
     }
@@ -342,7 +344,7 @@ impl Tracer {
 
     fn points_to(&mut self, target: Operand, location: Location) -> bool {
         self.is_known(target, 2)
-            && self.wave.operand(target, Type::U32) == self.wave.address_of(location)[0]
+            && self.regs.operand(target, Type::U32) == self.regs.address_of(location)[0]
     }
 
     /// Runs a scalar load. Gives its descriptor and its words.
@@ -382,7 +384,7 @@ impl Tracer {
         let first = action.map(|action| self.actions.guarded(action, guard));
         for at in 0..dwords {
             let def = first.map_or(Def::UNKNOWN, |slot| Def::word(Slot(slot.0 + u32::from(at))));
-            self.wave.set(Cell::sgpr(load.sdst.plus(at)), def);
+            self.regs.set(Register::sgpr(load.sdst.plus(at)), def);
         }
         (
             descriptor,
@@ -390,7 +392,7 @@ impl Tracer {
         )
     }
 
-    /// Finds a descriptor that the site uses if `guard` holds. Gives its slot if it has just one.
+    /// Finds a descriptor that the instruction uses if `guard` holds. Gives its slot if it has just one.
     fn used(
         &mut self,
         kind: DescriptorKind,
@@ -412,7 +414,7 @@ impl Tracer {
         let descriptor = found?;
         if !self.actions.is_fixed(descriptor) {
             self.pending.push(Pending {
-                site: self.site,
+                inst: self.inst,
                 kind,
                 descriptor,
                 guard,
@@ -446,14 +448,14 @@ impl Tracer {
     /// The slot that will hold the value of a register, if it is known.
     #[inline]
     fn word(&mut self, sgpr: Sgpr) -> Option<Slot> {
-        self.word_of(self.wave.get(Cell::sgpr(sgpr)))
+        self.word_of(self.regs.get(Register::sgpr(sgpr)))
     }
 
     #[inline]
     fn word_of(&mut self, def: Def) -> Option<Slot> {
         match def.as_word() {
             None if def != Def::UNKNOWN => {
-                let value = self.wave.value(def, Type::U32);
+                let value = self.regs.value(def, Type::U32);
                 self.computed(value)
             }
             word => word,
@@ -463,7 +465,7 @@ impl Tracer {
     /// The slot that will hold a value, if the CPU can compute it.
     fn computed(&mut self, value: Value) -> Option<Slot> {
         while self.values.len() <= value.index() {
-            let inst = self.wave.b[Value::new(self.values.len())];
+            let inst = self.regs.b[Value::new(self.values.len())];
             let slot = match inst.op {
                 Op::Const(bits) => Some(self.actions.slot(Action::Literal(bits))),
                 Op::Constant(Constant::Word(slot)) => Some(slot),
@@ -482,22 +484,22 @@ impl Tracer {
         self.values[value.index()]
     }
 
-    /// Gives the plan the steps that the sites need.
+    /// Gives the plan the steps that the instructions need.
     fn finish_plan(&mut self, program: &mut Program) {
         let Program {
-            sites,
+            insts,
             plan,
             choices,
             picks_images,
             ..
         } = program;
         self.actions.forget_needs();
-        for site in sites {
-            *picks_images |= matches!(site.instruction.fields, Fields::Image(_))
-                && !site.has_single_descriptors();
-            site.descriptor
+        for inst in insts {
+            *picks_images |=
+                matches!(inst.fields, Fields::Image(_)) && !inst.has_single_descriptors();
+            inst.descriptor
                 .into_iter()
-                .chain(site.words)
+                .chain(inst.words)
                 .for_each(|slot| self.actions.need(slot));
         }
         choices

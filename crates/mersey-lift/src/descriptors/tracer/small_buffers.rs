@@ -4,11 +4,11 @@
 use mersey_gcn::{Family, ScalarBase};
 use mersey_interface::Slot;
 
-use crate::cfg::{Mode, Program, Site};
+use crate::cfg::{GuestInst, Mode, Program};
 
 #[derive(Debug, Default)]
 pub(super) struct SmallBuffers {
-    /// Each load from a buffer: its V#, its words, how many those are, and its site.
+    /// Each load from a buffer: its V#, its words, how many those are, and its instruction.
     loads: Vec<(Option<Slot>, Option<Slot>, u8, u32)>,
 }
 
@@ -17,14 +17,14 @@ impl SmallBuffers {
     pub fn choose(&mut self, program: &mut Program, mode: Mode) {
         self.loads.clear();
         for (
-            Site {
+            GuestInst {
                 instruction,
                 descriptor,
                 words,
                 ..
             },
             at,
-        ) in program.sites.iter().zip(0..)
+        ) in program.insts.iter().zip(0..)
         {
             if let Family::ScalarLoad(load) = instruction.opcode.family()
                 && load.base == ScalarBase::Buffer
@@ -46,7 +46,7 @@ impl SmallBuffers {
                 Some(rest) => room = rest,
                 None => loads
                     .iter()
-                    .for_each(|it| program.sites[it.3 as usize].words = None),
+                    .for_each(|it| program.insts[it.3 as usize].words = None),
             }
         }
     }

@@ -13,7 +13,7 @@ use super::Tracer;
 use super::actions::MAX_SUPPORT;
 use crate::cfg::Captured;
 use crate::cfg::Program;
-use crate::registers::{Cell, Def};
+use crate::registers::{Def, Register};
 
 /// The most descriptors that a use may choose among by their bindings.
 const MAX_ALTERNATIVES: u32 = 8;
@@ -22,20 +22,20 @@ const MAX_ACTIONS: usize = 1 << 15;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Variable {
-    /// What this site leaves, which is below the bound.
+    /// What this instruction leaves, which is below the bound.
     Result {
-        site: u32,
+        inst: u32,
         captured: Captured,
         bound: u32,
     },
-    /// Which of its arrivals led to this node.
-    Way { node: usize },
+    /// Which of its arrivals led to this block.
+    Way { block: usize },
 }
 
-/// An edge into a node.
+/// An edge into a block.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Arrival {
-    /// A site that runs just before the edge is taken, and before no other edge to the node.
+    /// An instruction that runs just before the edge is taken, and before no other edge to the block.
     pub marker: Option<u32>,
     pub guard: Value,
 }
@@ -44,15 +44,15 @@ pub(super) struct Arrival {
 pub(super) struct Variables {
     pub are_allowed: bool,
     pub all: Vec<Variable>,
-    /// By node: its forward edges so far, and the variable that tells them apart.
+    /// By block: its forward edges so far, and the variable that tells them apart.
     pub arrivals: Vec<Vec<Arrival>>,
     ways: Vec<Option<Slot>>,
 }
 
-/// A site of a node that is run whenever the node is. A barrier is not: it may become a meeting.
-fn own_marker(program: &Program, node: usize) -> Option<u32> {
-    let is_kept = |&at: &u32| program.sites[at as usize].instruction.opcode != Opcode::SBarrier;
-    program.nodes[node].sites.clone().find(is_kept)
+/// An instruction of a block that is run whenever the block is. A barrier is not: it may become a rendezvous.
+fn own_marker(program: &Program, block: usize) -> Option<u32> {
+    let is_kept = |&at: &u32| program.insts[at as usize].opcode != Opcode::SBarrier;
+    program.blocks[block].insts.clone().find(is_kept)
 }
 
 /// The constant source of an instruction that commutes, and its other source.
@@ -67,15 +67,15 @@ impl Variables {
         if self.are_allowed {
             self.all.clear();
             self.arrivals.clear();
-            self.arrivals.resize(program.nodes.len(), Vec::new());
+            self.arrivals.resize(program.blocks.len(), Vec::new());
             self.ways.clear();
-            self.ways.resize(program.nodes.len(), None);
+            self.ways.resize(program.blocks.len(), None);
         }
     }
 
     pub fn note_arrival(&mut self, program: &Program, from: usize, to: usize, guard: Value) {
         let inherited = match self.arrivals[from][..] {
-            [only] if program.nodes[from].heads.is_none() => only.marker,
+            [only] if program.blocks[from].heads.is_none() => only.marker,
             _ => None,
         };
         let marker = own_marker(program, from).or(inherited);
@@ -89,15 +89,15 @@ impl Variables {
         });
     }
 
-    fn is_marked(&self, node: usize) -> bool {
-        self.arrivals[node].iter().all(|it| it.marker.is_some())
+    fn is_marked(&self, block: usize) -> bool {
+        self.arrivals[block].iter().all(|it| it.marker.is_some())
     }
 
     /// How many values a variable can have.
     pub fn bound(&self, variable: u16) -> u32 {
         match self.all[usize::from(variable)] {
             Variable::Result { bound, .. } => bound,
-            Variable::Way { node } => self.arrivals[node].len() as u32,
+            Variable::Way { block } => self.arrivals[block].len() as u32,
         }
     }
 
@@ -122,15 +122,15 @@ impl Tracer {
     }
 
     fn times(&mut self, variable: Slot, step: u32) -> Value {
-        let value = self.wave.value(Def::word(variable), Type::U32);
-        self.wave.b.with(Op::Mul, value, step)
+        let value = self.regs.value(Def::word(variable), Type::U32);
+        self.regs.b.with(Op::Mul, value, step)
     }
 
-    /// Makes a register hold a new variable times `step`, from this site on.
+    /// Makes a register hold a new variable times `step`, from this instruction on.
     fn scale(&mut self, sgpr: Sgpr, step: u32, bound: u32) -> Option<Value> {
-        let (site, captured) = (self.site, Captured::Quotient(sgpr, step));
+        let (inst, captured) = (self.inst, Captured::Quotient(sgpr, step));
         let variable = self.variable(Variable::Result {
-            site,
+            inst,
             captured,
             bound,
         })?;
@@ -184,61 +184,61 @@ impl Tracer {
         let Some(value) = self.scale(dst, step, bound) else {
             return false;
         };
-        self.wave.set_scalar(dst, value);
+        self.regs.set_scalar(dst, value);
         if instruction
             .opcode
             .signature()
             .effects
             .contains(Effects::WRITES_SCC)
         {
-            self.wave.set(Cell::SCC, Def::UNKNOWN);
+            self.regs.set(Register::SCC, Def::UNKNOWN);
         }
         true
     }
 
     fn vary_condition(&mut self) {
-        let scc = self.is_known(Operand::Scc, 1).then(|| self.wave.scc());
+        let scc = self.is_known(Operand::Scc, 1).then(|| self.regs.scc());
         let word = scc.and_then(|scc| self.computed(scc));
         if word.is_some_and(|word| self.variables.are_few(self.actions.support(word))) {
             return;
         }
-        let (site, captured) = (self.site, Captured::Scc);
+        let (inst, captured) = (self.inst, Captured::Scc);
         if let Some(variable) = self.variable(Variable::Result {
-            site,
+            inst,
             captured,
             bound: 2,
         }) {
             let number = self.times(variable, 1);
-            let scc = self.wave.b.is(number, Relation::NE, 0);
-            self.wave.set_cell(Cell::SCC, scc);
+            let scc = self.regs.b.is(number, Relation::NE, 0);
+            self.regs.write(Register::SCC, scc);
         }
     }
 
-    /// Merges the registers into those of a node that has been reached before.
-    pub(super) fn join_with_variable(&mut self, node: usize, width: usize) {
-        for cell in (0..width).map(Cell) {
-            let (old, new) = (self.entries[node * width + cell.0], self.wave.get(cell));
+    /// Merges the registers into those of a block that has been reached before.
+    pub(super) fn join_with_variable(&mut self, block: usize, width: usize) {
+        for reg in (0..width).map(Register) {
+            let (old, new) = (self.entries[block * width + reg.0], self.regs.get(reg));
             if old != new {
-                let is_general = cell.0 < usize::from(Sgpr::GENERAL);
-                let chosen = is_general.then(|| self.by_way(node, old, new)).flatten();
-                self.entries[node * width + cell.0] = chosen.map_or(Def::UNKNOWN, Def::word);
+                let is_general = reg.0 < usize::from(Sgpr::GENERAL);
+                let chosen = is_general.then(|| self.by_way(block, old, new)).flatten();
+                self.entries[block * width + reg.0] = chosen.map_or(Def::UNKNOWN, Def::word);
             }
         }
     }
 
-    /// `new` if a node was reached by its latest arrival, and otherwise `old`.
-    fn by_way(&mut self, node: usize, old: Def, new: Def) -> Option<Slot> {
-        if !self.variables.is_marked(node) || self.actions.len() >= MAX_ACTIONS {
+    /// `new` if a block was reached by its latest arrival, and otherwise `old`.
+    fn by_way(&mut self, block: usize, old: Def, new: Def) -> Option<Slot> {
+        if !self.variables.is_marked(block) || self.actions.len() >= MAX_ACTIONS {
             return None;
         }
         let (old, new) = (self.word_of(old)?, self.word_of(new)?);
-        let way = match self.variables.ways[node] {
+        let way = match self.variables.ways[block] {
             Some(way) => way,
-            None => self.variable(Variable::Way { node })?,
+            None => self.variable(Variable::Way { block })?,
         };
-        self.variables.ways[node] = Some(way);
+        self.variables.ways[block] = Some(way);
         let latest = self.actions.slot(Action::Literal(
-            self.variables.arrivals[node].len() as u32 - 1,
+            self.variables.arrivals[block].len() as u32 - 1,
         ));
         let is_latest = self
             .actions

@@ -4,7 +4,7 @@ use mersey_gcn::{Dpp, Effects, LanePattern, Opcode, Sgpr};
 use mersey_ir::{Builder, Input, Op, Relation, Type, Value};
 
 use super::Alu;
-use crate::registers::Cell;
+use crate::registers::Register;
 
 const ROW: u32 = 16;
 
@@ -84,14 +84,14 @@ impl Alu<'_> {
         }
         let narrowed = b.and(exec, takes_part);
 
-        let cells = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Cell::sgpr);
-        let saved = cells.map(|cell| (cell, self.w.get(cell)));
+        let regs = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Register::sgpr);
+        let saved = regs.map(|reg| (reg, self.w.get(reg)));
         self.w.set_mask(Sgpr::EXEC_LO, narrowed);
         run(self, moved);
         if !opcode.signature().effects.contains(Effects::WRITES_EXEC) {
             saved
                 .into_iter()
-                .for_each(|(cell, def)| self.w.set(cell, def));
+                .for_each(|(reg, def)| self.w.set(reg, def));
         }
     }
 }

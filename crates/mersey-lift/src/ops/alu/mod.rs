@@ -18,17 +18,17 @@ use mersey_gcn::{
 use mersey_ir::{Input, Op, Relation, SIGN, Type, Value, wide};
 
 use self::float::Floats;
-use crate::registers::Wave;
+use crate::registers::RegisterFile;
 
 pub(crate) struct Alu<'a> {
-    pub w: &'a mut Wave,
+    pub w: &'a mut RegisterFile,
     pub floats: &'a mut Floats,
     opcode: Opcode,
     has_rule: bool,
 }
 
 impl<'a> Alu<'a> {
-    pub fn new(w: &'a mut Wave, floats: &'a mut Floats, opcode: Opcode) -> Self {
+    pub fn new(w: &'a mut RegisterFile, floats: &'a mut Floats, opcode: Opcode) -> Self {
         Self {
             w,
             floats,
@@ -265,7 +265,7 @@ impl<'a> Alu<'a> {
             };
             w.hold(value)
         };
-        w.set(crate::registers::Cell::sgpr(dst), def);
+        w.set(crate::registers::Register::sgpr(dst), def);
     }
 
     /// `v_mbcnt`: `addend` plus the set bits of one `half` of a mask that lie below the lane.

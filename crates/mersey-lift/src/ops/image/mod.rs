@@ -140,7 +140,7 @@ fn moved(image: &Image) -> impl Iterator<Item = usize> {
 
 impl Lifter<'_, '_> {
     pub(super) fn image(&mut self, image: &Image, operation: ImageOperation) {
-        let site = self.site();
+        let inst = self.inst();
         if matches!(operation.kind, ImageKind::Atomic(op) if image.dmask.count_ones() != op.operands().into())
         {
             self.unsupported("atomics on texels of other than 32 bits");
@@ -154,8 +154,8 @@ impl Lifter<'_, '_> {
             );
             lifter.deliver(image, operation, texel.unwrap_or([Value::ZERO; 4]));
         };
-        if let Some(slot) = site.descriptor.filter(|_| site.has_single_descriptors()) {
-            return lift(self, slot, site.words);
+        if let Some(slot) = inst.descriptor.filter(|_| inst.has_single_descriptors()) {
+            return lift(self, slot, inst.words);
         }
         if self.program.is_unbound(self.w.b.origin()) {
             return self.start_look_up(image, operation);

@@ -37,12 +37,12 @@ pub(in crate::ops) struct Uses(FxHashMap<Slot, Use>);
 impl Uses {
     fn of(&mut self, program: &Program, slot: Slot) -> Use {
         if self.0.is_empty() && program.writes_memory {
-            for (site, at) in program.sites.iter().zip(0..) {
-                let Family::Image(it) = site.instruction.opcode.family() else {
+            for (inst, at) in program.insts.iter().zip(0..) {
+                let Family::Image(it) = inst.opcode.family() else {
                     continue;
                 };
                 let chosen = program.choices.get(at, DescriptorKind::Image);
-                for slot in site
+                for slot in inst
                     .descriptor
                     .into_iter()
                     .chain(chosen.into_iter().flatten().map(|it| it.descriptor))

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::access::{Access, Kind};
 use super::affine::{Affine, Sum, Term};
 use super::gap::{Gap, Tests, lane_distances};
-use super::rehearsal::Rehearsal;
+use super::simulation::LdsSimulation;
 use crate::proof::bdd::Formula;
 
 /// The most pairs of descriptors that are asked about. Each question costs at every draw.
@@ -30,7 +30,7 @@ pub(super) struct Pair<'p> {
 pub(super) struct Conflicts<'a> {
     affine: Affine<'a>,
     state: &'a mut dyn Aliasing,
-    rehearsal: &'a mut Rehearsal,
+    simulation: &'a mut LdsSimulation,
     /// Lanes that run together may be in different turns of a loop.
     lanes_drift: bool,
     overlaps: FxHashMap<[Extent; 2], Overlap>,
@@ -39,7 +39,7 @@ pub(super) struct Conflicts<'a> {
     /// What is found when it is first needed.
     distances: Option<Vec<[i32; 3]>>,
     elections: Option<Vec<(Formula, Sum)>>,
-    is_share_rehearsed: Option<bool>,
+    is_lds_simulated: Option<bool>,
 }
 
 /// The least and the greatest gap at which two accesses meet.
@@ -61,20 +61,20 @@ impl<'a> Conflicts<'a> {
     pub fn new(
         affine: Affine<'a>,
         state: &'a mut dyn Aliasing,
-        rehearsal: &'a mut Rehearsal,
+        simulation: &'a mut LdsSimulation,
         lanes_drift: bool,
     ) -> Self {
         Self {
             affine,
             state,
-            rehearsal,
+            simulation,
             lanes_drift,
             overlaps: FxHashMap::default(),
             sums: FxHashMap::default(),
             largest_turns: FxHashMap::default(),
             distances: None,
             elections: None,
-            is_share_rehearsed: None,
+            is_lds_simulated: None,
         }
     }
 
@@ -116,13 +116,13 @@ impl<'a> Conflicts<'a> {
             Overlap::Aligned => self.addresses_may_meet(pair),
             Overlap::Other => true,
         };
-        may_meet && !self.is_by_one_lane(pair) && (region.is_global() || !self.is_share_rehearsed())
+        may_meet && !self.is_by_one_lane(pair) && (region.is_global() || !self.is_lds_simulated())
     }
 
-    fn is_share_rehearsed(&mut self) -> bool {
+    fn is_lds_simulated(&mut self) -> bool {
         let Affine { graph, module, .. } = self.affine;
-        *self.is_share_rehearsed.get_or_insert_with(|| {
-            module.stage != HostStage::Fragment && self.rehearsal.run(graph, module).is_some()
+        *self.is_lds_simulated.get_or_insert_with(|| {
+            module.stage != HostStage::Fragment && self.simulation.run(graph, module).is_some()
         })
     }
 

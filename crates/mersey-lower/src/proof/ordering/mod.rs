@@ -18,7 +18,7 @@ mod affine;
 pub(crate) mod conflict;
 mod gap;
 mod polling;
-mod rehearsal;
+mod simulation;
 
 use mersey_interface::HostStage;
 use mersey_ir::{Aliasing, Block, Dominators, Graph, Overlap, Table};
@@ -28,7 +28,7 @@ use smallvec::SmallVec;
 use self::access::{Access, Event, Events, Kind};
 use self::affine::Affine;
 use self::conflict::{Conflicts, Pair};
-use self::rehearsal::Rehearsal;
+use self::simulation::LdsSimulation;
 use super::bdd::Formula;
 use super::{Facts, Subject, Verdicts};
 
@@ -101,7 +101,7 @@ pub(super) struct Ordering {
     /// By event, whether it can conflict with any other.
     matters: Vec<bool>,
     known: FxHashMap<(u32, u32, Option<Block>), bool>,
-    rehearsal: Rehearsal,
+    simulation: LdsSimulation,
 }
 
 struct Placement<'a> {
@@ -149,7 +149,7 @@ impl Ordering {
             facts,
         };
         let mut conflicts =
-            Conflicts::new(affine, state, &mut self.rehearsal, verdicts.lanes_drift);
+            Conflicts::new(affine, state, &mut self.simulation, verdicts.lanes_drift);
         find_what_matters(&self.events, &mut conflicts, &mut self.matters);
         self.known.clear();
         self.entries

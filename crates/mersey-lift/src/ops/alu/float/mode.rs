@@ -14,7 +14,7 @@ use super::denormal::Need;
 use super::{Direction, width};
 use crate::ops::alu::Alu;
 use crate::ops::alu::division::Divisions;
-use crate::registers::Cell;
+use crate::registers::Register;
 
 /// The bits of `MODE` that govern floats.
 pub(crate) const MODE_BITS: u32 = 0x3ff;
@@ -151,7 +151,7 @@ impl Alu<'_> {
     /// Gives `MODE` its first value, in a program that sets it.
     pub(crate) fn load_mode(&mut self) {
         let bits = self.w.b.uint(self.floats.mode.bits);
-        self.w.set_cell(Cell::MODE, bits);
+        self.w.write(Register::MODE, bits);
     }
 
     /// Starts a block of a program that sets the mode.
@@ -190,7 +190,7 @@ impl Alu<'_> {
         if varying & mask == 0 {
             return self.w.b.uint(bits & mask);
         }
-        let all = self.w.cell(Cell::MODE, Type::U32);
+        let all = self.w.read(Register::MODE, Type::U32);
         self.w.b.with(Op::BitAnd, all, mask)
     }
 
@@ -199,7 +199,7 @@ impl Alu<'_> {
         let (others, b) = (self.mode_bits(MODE_BITS & !mask), &mut self.w.b);
         let new = b.with(Op::BitAnd, value, mask);
         let (known, all) = (b.as_constant(new), b.apply(Op::BitOr, [others, new]));
-        self.w.set_cell(Cell::MODE, all);
+        self.w.write(Register::MODE, all);
         let old = self.floats.mode;
         self.adopt_mode(match known {
             Some(bits) => Mode {

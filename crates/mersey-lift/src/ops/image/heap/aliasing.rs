@@ -41,16 +41,14 @@ impl Lifter<'_, '_> {
     /// The buffers that may have been stored to by now, and if this instruction stores, those that
     /// may be used after a store.
     fn buffers_in_exchange(&mut self) -> Vec<Extent> {
-        let (program, site) = (self.program, self.site());
-        let mut all = match site.is_late {
+        let (program, inst) = (self.program, self.inst());
+        let mut all = match inst.is_late {
             true => self.stored_extents().to_vec(),
             false => Vec::new(),
         };
-        if writes_memory(site.instruction.opcode) {
-            let loads = program.sites.iter().zip(0..).filter(|&(it, _)| {
-                it.is_late
-                    && matches!(it.instruction.fields, Fields::Buffer(_))
-                    && it.ring.is_none()
+        if writes_memory(inst.opcode) {
+            let loads = program.insts.iter().zip(0..).filter(|&(it, _)| {
+                it.is_late && matches!(it.fields, Fields::Buffer(_)) && it.ring.is_none()
             });
             all.extend(program.declared_extents(&Vec::from_iter(loads.map(|it| it.1))));
         }

@@ -105,9 +105,9 @@ impl Lifter<'_, '_> {
             self.approximate(Cause::MissingFeature, message);
         }
 
-        let site = self.site();
-        let usage = host_usage(self.program, site, self.host)
-            .filter(|_| !host_ways(self.program, site, self.host).is_empty());
+        let inst = self.inst();
+        let usage = host_usage(self.program, inst, self.host)
+            .filter(|_| !host_ways(self.program, inst, self.host).is_empty());
         let of_sampler = if operation.modifiers.contains(Has::COMPARE) {
             Usage::ComparingSampler
         } else {
@@ -115,10 +115,10 @@ impl Lifter<'_, '_> {
         };
         let tags = [
             usage
-                .filter(|_| site.descriptor.is_none())
+                .filter(|_| inst.descriptor.is_none())
                 .map(|it| it.tag(image.da.into())),
             usage
-                .filter(|_| operation.uses_sampler() && site.words.is_none())
+                .filter(|_| operation.uses_sampler() && inst.words.is_none())
                 .map(|_| of_sampler.tag(0)),
         ];
         let rows = [0, 1].map(|at| tags[at].map(|tag| self.shared_row(KINDS[at], tag)));
@@ -128,7 +128,7 @@ impl Lifter<'_, '_> {
     }
 
     pub(in crate::ops) fn go_on_with_look_up(&mut self, part: Part) {
-        let instruction = &self.site().instruction;
+        let instruction = &self.inst().instruction;
         let (Fields::Image(image), Family::Image(operation)) =
             (&instruction.fields, instruction.opcode.family())
         else {
@@ -157,9 +157,9 @@ impl Lifter<'_, '_> {
     }
 
     fn host_way(&mut self, image: &Image, operation: ImageOperation, way: u8) -> Texel {
-        let (site, rows) = (self.site(), self.look_ups().rows);
+        let (inst, rows) = (self.inst(), self.look_ups().rows);
         let [of_image, of_sampler] =
-            [(rows[0], site.descriptor), (rows[1], site.words)].map(|(row, slot)| {
+            [(rows[0], inst.descriptor), (rows[1], inst.words)].map(|(row, slot)| {
                 row.map(|row| Handle {
                     subject: None,
                     element: row.index,
@@ -167,7 +167,7 @@ impl Lifter<'_, '_> {
                 .or(slot.map(Handle::bound))
             });
         self.state.assumed =
-            Assumed::of(host_ways(self.program, site, self.host)[usize::from(way)]);
+            Assumed::of(host_ways(self.program, inst, self.host)[usize::from(way)]);
         self.look_ups().arrays = Some([None; 2]);
         let texel = of_image.and_then(|it| self.use_image(image, operation, it, of_sampler));
 
@@ -276,7 +276,7 @@ impl Lifter<'_, '_> {
 
     /// What the general way looks up.
     fn general_usage(&self, operation: ImageOperation) -> Usage {
-        let is_late = self.site().is_late && self.program.writes_images;
+        let is_late = self.inst().is_late && self.program.writes_images;
         let stored = |features| {
             if self.host.has(features) {
                 Usage::StoredBits

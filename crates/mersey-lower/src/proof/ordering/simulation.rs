@@ -24,7 +24,7 @@ type Row = ([u32; LANES], u64);
 type Users = [u64; 3];
 
 #[derive(Debug, Default)]
-pub(super) struct Rehearsal {
+pub(super) struct LdsSimulation {
     /// The row of each value that matters, from 1.
     places: Table<Value, u32>,
     rows: Vec<Row>,
@@ -62,7 +62,7 @@ fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind>
         .map(|it| it.1)
 }
 
-impl Rehearsal {
+impl LdsSimulation {
     /// Shows that no two lanes of any wave conflict between two barriers, or gives up.
     pub fn run(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
         self.update = None;

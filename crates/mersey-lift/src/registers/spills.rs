@@ -1,33 +1,33 @@
-//! Scalars that a shader parks in the lanes of a VGPR. Each such lane has a cell, so they come back
+//! Scalars that a shader spills in the lanes of a VGPR. Each such lane has a register, so they come back
 //! as they were.
 
 use mersey_gcn::{Operand, Vgpr};
 use mersey_ir::{Input, Op, Relation, Type, Value};
 
-use super::{Cell, Def, Wave};
+use super::{Def, Register, RegisterFile};
 
-impl Wave {
+impl RegisterFile {
     #[inline]
-    pub fn parks_scalars(&self) -> bool {
-        !self.parking.is_empty()
+    pub fn has_spills(&self) -> bool {
+        !self.spills.is_empty()
     }
 
-    /// The cell of the lane that a VGPR and a constant lane number name, if lanes of it are
+    /// The register of the lane that a VGPR and a constant lane number name, if lanes of it are
     /// followed.
-    pub fn parking_cell<const N: usize>(&self, operands: [Operand; N]) -> Option<Cell> {
+    pub fn spill_slot<const N: usize>(&self, operands: [Operand; N]) -> Option<Register> {
         let [Operand::Vgpr(vgpr), lane, ..] = operands[..] else {
             return None;
         };
-        let lanes = Cell::lanes(&self.parking, self.vgprs, vgpr)?;
-        Some(Cell(
+        let lanes = Register::lanes(&self.spills, self.vgprs, vgpr)?;
+        Some(Register(
             lanes.start + (lane.constant32()? % self.b.lanes()) as usize,
         ))
     }
 
-    /// Forgets the scalars that are parked in a VGPR.
-    pub fn unpark(&mut self, vgpr: Vgpr) {
-        if let Some(lanes) = Cell::lanes(&self.parking, self.vgprs, vgpr) {
-            self.cells[lanes].fill(self.blank);
+    /// Forgets the scalars that are spilled in a VGPR.
+    pub fn drop_spills(&mut self, vgpr: Vgpr) {
+        if let Some(lanes) = Register::lanes(&self.spills, self.vgprs, vgpr) {
+            self.regs[lanes].fill(self.blank);
         }
     }
 
@@ -36,24 +36,24 @@ impl Wave {
         let value = self.def(source);
         let (own, number) = (self.b.input(Input::Lane, Type::U32), self.lane_number(lane));
         let mask = self.b.test(Op::UCmp(Relation::EQ), own, number);
-        match self.parking_cell([Operand::Vgpr(vgpr), lane]) {
-            Some(cell) => self.set(
-                cell,
+        match self.spill_slot([Operand::Vgpr(vgpr), lane]) {
+            Some(reg) => self.set(
+                reg,
                 if value == Def::BLANK {
                     self.hold(Value::ZERO)
                 } else {
                     value
                 },
             ),
-            None => self.unpark(vgpr),
+            None => self.drop_spills(vgpr),
         }
         self.merge_into(vgpr, value, mask);
     }
 
     /// Runs `v_readlane_b32`.
     pub fn read_lane(&mut self, source: Operand, lane: Operand) -> Def {
-        match self.parking_cell([source, lane]).map(|cell| self.get(cell)) {
-            Some(parked) if parked != Def::BLANK => parked,
+        match self.spill_slot([source, lane]).map(|reg| self.get(reg)) {
+            Some(spilled) if spilled != Def::BLANK => spilled,
             _ => {
                 let value = self.in_all_lanes(source, Type::U32);
                 let lane = self.lane_number(lane);
