@@ -1,11 +1,11 @@
 //! `mersey devices`.
 
-use mersey_vulkan::{Device, DeviceOptions, Error};
+use mersey_run::{Device, DeviceOptions, Error};
 
 use crate::console::{Console, Result};
 
 pub fn devices(console: &mut Console) -> Result<()> {
-    let names = mersey_vulkan::device_names()?;
+    let names = mersey_run::device_names()?;
     for (index, name) in names.iter().enumerate() {
         let mut options = DeviceOptions::default();
         options.selector = Some(index.to_string());

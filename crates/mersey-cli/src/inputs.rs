@@ -14,7 +14,7 @@ use mersey_job::{JOB_FILE, Job};
 
 use crate::console::{At, Console, Failure, Result};
 use crate::dumps::{self, Dump};
-use crate::outputs::little_endian;
+use crate::outputs::{identity, little_endian};
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \
@@ -176,12 +176,6 @@ fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-}
-
-/// The same for every path that leads to one existing file. A file that is yet to be made has its
-/// own path.
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// Whether a path stands for standard input or output.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
 use crate::console::{At, Failure, Result};
-use crate::inputs::identity;
 
 enum Owner {
     Input,
@@ -90,4 +89,10 @@ fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 pub fn little_endian(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The same for every path that leads to one existing file. A file that is yet to be made has its
+/// own path.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use mersey::{Host, Profile};
 use mersey_gcn::ImageDescriptor;
 use mersey_job::{Job, Results};
+use mersey_run::{Device, DeviceOptions};
 use mersey_sim::{Settings, Watch};
-use mersey_vulkan::{Device, DeviceOptions};
 
 use crate::console::{At, Console, Failure, Result, wrong_call};
 use crate::explain::explain;
@@ -225,8 +225,8 @@ fn on_vulkan(
     console.print(format_args!("running on {}\n", device.name()));
 
     let profile = profile(arguments, device.host().clone(), job);
-    let stages = mersey_vulkan::compile(&profile, job).map_err(|error| match error {
-        mersey_vulkan::Error::Compile(error) => explain(&Source::named(path), &profile, &error),
+    let stages = mersey_run::compile(&profile, job).map_err(|error| match error {
+        mersey_run::Error::Compile(error) => explain(&Source::named(path), &profile, &error),
         other => Failure::at(path, other),
     })?;
     for stage in &stages {

@@ -10,7 +10,6 @@ mod description;
 mod diagnostic;
 mod format_set;
 mod guest;
-pub mod heap;
 mod host;
 mod layout;
 mod options;
@@ -18,6 +17,7 @@ mod preset;
 mod reflection;
 mod stages;
 
+pub use binding::heap::{self, HeapArray};
 pub use binding::{
     Access, Array, Binding, DescriptorType, ImageView, NumberClass, Resource, SamplerControl, Slot,
     ViewFormat, page_table,
@@ -27,12 +27,11 @@ pub use description::{Chain, Description};
 pub use diagnostic::{Cause, Diagnostic};
 pub use format_set::FormatSet;
 pub use guest::{FlatMemory, Memory, Registers};
-pub use heap::HeapArray;
 pub use host::{Denormals, Features, Host, Quirks};
 pub use layout::{Layout, StageLayout};
 pub use options::{Form, Options, SpirvVersion, Tweak};
 pub use preset::Preset;
-pub use reflection::{HostStage, Outcome, Pattern, Reflection, Workgroup};
+pub use reflection::{Outcome, Pattern, Reflection, Workgroup};
 pub use stages::{
-    Content, InputRate, Interpolation, Stream, Target, Topology, Varying, VertexInput,
+    Content, HostStage, InputRate, Interpolation, Stream, Target, Topology, Varying, VertexInput,
 };

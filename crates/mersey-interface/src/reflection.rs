@@ -4,43 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::stages::HostStage;
 use crate::{
     Binding, Constants, Description, Diagnostic, Features, Form, Stream, Target, Topology, Varying,
     VertexInput,
 };
-
-/// A stage of a Vulkan pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the stage of its name")]
-pub enum HostStage {
-    #[serde(rename = "vert")]
-    Vertex,
-    #[serde(rename = "tesc")]
-    TessellationControl,
-    #[serde(rename = "tese")]
-    TessellationEvaluation,
-    #[serde(rename = "geom")]
-    Geometry,
-    #[serde(rename = "frag")]
-    Fragment,
-    #[serde(rename = "comp")]
-    Compute,
-}
-
-impl HostStage {
-    /// The usual short name, as in `shader.vert.spv`.
-    pub fn short_name(self) -> &'static str {
-        match self {
-            Self::Vertex => "vert",
-            Self::TessellationControl => "tesc",
-            Self::TessellationEvaluation => "tese",
-            Self::Geometry => "geom",
-            Self::Fragment => "frag",
-            Self::Compute => "comp",
-        }
-    }
-}
 
 /// How true a shader is to the guest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,9 +1,7 @@
 //! Floats as bits.
 
+use crate::types::SIGN;
 use crate::{Builder, Op, Type, Value};
-
-/// The sign, in the dword of a float that has the exponent.
-pub const SIGN: u32 = 1 << 31;
 
 /// The layout of the dword of a float that holds its sign and its exponent.
 #[derive(Clone, Copy, Debug)]

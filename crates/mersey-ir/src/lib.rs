@@ -43,6 +43,7 @@ mod module;
 mod numbering;
 mod op;
 mod place;
+mod primitive;
 mod range;
 mod schedule;
 mod shader;
@@ -50,6 +51,7 @@ mod simplify;
 mod structure;
 mod table;
 mod text;
+mod types;
 mod verify;
 pub mod wide;
 
@@ -57,25 +59,24 @@ pub use builder::Builder;
 pub use cranelift_entity::EntityRef;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use eval::evaluate;
-pub use float::{SIGN, Shape};
+pub use float::Shape;
 pub use flow::{Dominators, Loops};
 pub use footprint::{Address, Aliasing, Extent, Footprint, Overlap, Reach, Region, Size};
 pub use function::{
-    Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Type, Value,
+    Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Value,
 };
 pub use generated::{GeneratedStages, List};
-pub use module::{
-    DepthBound, Domain, DrawState, Geometry, Module, Primitive, SHARED_MARGIN, Spacing,
-    Tessellation,
-};
+pub use module::{DepthBound, DrawState, Module, SHARED_MARGIN};
 pub use op::{
-    AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, ResourceId, Sampling,
-    Scope, UNIFORM_DWORDS,
+    AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, Sampling, Scope,
+    UNIFORM_DWORDS,
 };
-pub use place::{Array, Input, Output, Port, Space};
+pub use place::{Array, Input, Output, Port, ResourceId, Space};
+pub use primitive::{Domain, Geometry, Primitive, Spacing, Tessellation};
 pub use range::Interval;
 pub use schedule::Schedule;
 pub use shader::{Graph, Launch, Shader, ThreadShader, WaveShader};
 pub use structure::Structurer;
 pub use table::Table;
+pub use types::{SIGN, Type};
 pub use verify::verify;

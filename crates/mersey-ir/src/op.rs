@@ -6,11 +6,8 @@ use std::mem::discriminant;
 use mersey_interface::Constant;
 use rustc_hash::FxHasher;
 
+use crate::place::ResourceId;
 use crate::{Input, Output, Space, Type};
-
-/// An index into [`Module::resources`](crate::Module::resources).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ResourceId(pub u16);
 
 /// The dwords that every Vulkan device allows a uniform buffer.
 pub const UNIFORM_DWORDS: u32 = 4096;

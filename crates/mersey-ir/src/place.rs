@@ -2,8 +2,6 @@
 
 use mersey_interface::Interpolation;
 
-use crate::ResourceId;
-
 /// A value that a shader starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
@@ -201,3 +199,7 @@ impl Space {
         )
     }
 }
+
+/// An index into [`Module::resources`](crate::Module::resources).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ResourceId(pub u16);

@@ -28,7 +28,7 @@ pub use memory::{GuestMemory, Region};
 pub use page_table::page_table;
 pub use registers::{RegisterFile, register_offset};
 pub use results::{Picture, Results};
-pub use schema::parse_number;
+pub use spelling::parse_number;
 pub use spelling::unknown_register;
 pub use texture::{Level, TextureLayout};
 

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::spelling::parse_number;
 use crate::{Recipe, TargetFormat};
 
 pub(crate) const VERSION: u32 = 1;
@@ -98,16 +99,6 @@ pub(crate) struct ExpectEntry {
 pub(crate) struct FloatBounds {
     pub abs: f64,
     pub rel: f64,
-}
-
-/// Reads an unsigned number in decimal or, after `0x`, in hex. `None` if it does not fit in `T`.
-pub fn parse_number<T: TryFrom<u64>>(text: &str) -> Option<T> {
-    let text = text.trim();
-    let value = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    value.ok()?.try_into().ok()
 }
 
 /// A JSON integer, or a string that [`parse_number`] reads.

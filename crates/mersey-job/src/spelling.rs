@@ -43,3 +43,13 @@ pub(crate) fn with_advice(error: &serde_json::Error) -> String {
         .map(|typed| suggestion(typed, quoted));
     format!("{message}{}", advice.unwrap_or_default())
 }
+
+/// Reads an unsigned number in decimal or, after `0x`, in hex. `None` if it does not fit in `T`.
+pub fn parse_number<T: TryFrom<u64>>(text: &str) -> Option<T> {
+    let text = text.trim();
+    let value = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    value.ok()?.try_into().ok()
+}

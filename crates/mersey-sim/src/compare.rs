@@ -6,12 +6,11 @@ use mersey_gcn::{Condition, Type};
 
 use crate::float::Format;
 use crate::memory::{Bits, sign_extend};
-use crate::vector::routing;
 use crate::wave::Mode;
 
 /// Whether `a` and `b`, of type `ty`, pass the test.
 pub(crate) fn passes(condition: Condition, ty: Type, mode: Mode, a: Bits, b: Bits) -> bool {
-    let width = routing::width(ty);
+    let width = width(ty);
     let order: Option<Ordering> = if ty.is_float() {
         let format = Format::new(ty, mode);
         format.read(a).partial_cmp(&format.read(b))
@@ -39,5 +38,14 @@ pub(crate) fn passes(condition: Condition, ty: Type, mode: Mode, a: Bits, b: Bit
         Condition::Nlt => !less,
         Condition::Always => true,
         Condition::Class => b >> Format::new(ty, mode).class(a) as u32 & 1 != 0,
+    }
+}
+
+/// How many bits a value of the type has.
+pub(crate) fn width(ty: Type) -> u32 {
+    if ty.is_narrow() {
+        16
+    } else {
+        32 * u32::from(ty.dwords())
     }
 }

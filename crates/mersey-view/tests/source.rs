@@ -6,8 +6,8 @@ use std::{env, fs};
 
 use mersey::{Compiler, Form, Input, Options, Overrides, Profile, Shader};
 use mersey_job::{JOB_FILE, Job};
+use mersey_run::{Device, DeviceOptions};
 use mersey_view::{Language, Module, Names};
-use mersey_vulkan::{Device, DeviceOptions};
 
 /// The module that a tool makes of some text.
 fn build(tool: &str, arguments: &[&str], extension: &str, text: &str) -> Result<Vec<u32>, String> {
@@ -68,7 +68,7 @@ fn check_job(device: &Device, path: &Path) -> Result<(), String> {
             &Input::from_job(path, &Overrides::default()).unwrap(),
         )
         .unwrap();
-    let mut stages = mersey_vulkan::compile(&profile, &job).unwrap();
+    let mut stages = mersey_run::compile(&profile, &job).unwrap();
     let is_exact = stages
         .iter()
         .all(|it| it.reflection.outcome == mersey::Outcome::Exact);

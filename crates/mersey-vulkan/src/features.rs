@@ -5,12 +5,11 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 use mersey::{Denormals, Features, FormatSet, Host, Quirks};
 
-use crate::DeviceOptions;
-use crate::error::{Call, Result, unsupported};
+use crate::error::{Error, Result, unsupported};
 
 /// Vulkan's feature structures: first what a device offers, then what is enabled on it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Switches {
+pub struct Switches {
     pub core: vk::PhysicalDeviceFeatures,
     pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
@@ -136,7 +135,7 @@ impl Switches {
 }
 
 /// All that the rest of the crate needs to know about a device.
-pub(crate) struct Abilities {
+pub struct Abilities {
     pub host: Host,
     pub enabled: Switches,
     pub extensions: Vec<&'static CStr>,
@@ -158,7 +157,7 @@ impl Abilities {
     pub fn of(
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
-        options: &DeviceOptions,
+        (subgroup_size, without): (Option<u32>, Features),
     ) -> Result<Self> {
         let (properties, mut offered, mut extensions) = query(instance, physical)?;
         let (mut features, quirks) = (properties.features(), properties.quirks());
@@ -187,7 +186,7 @@ impl Abilities {
         if varies && !controlled {
             features -= Features::FULL_SUBGROUPS;
         }
-        let size = options.subgroup_size.unwrap_or(v11.subgroup_size);
+        let size = subgroup_size.unwrap_or(v11.subgroup_size);
         if size != v11.subgroup_size {
             if !(controlled && size.is_power_of_two() && sizes.contains(&size)) {
                 unsupported!(
@@ -198,7 +197,7 @@ impl Abilities {
             // Graphics stages keep the device's own size, which the host would misstate.
             features -= Features::FRAGMENT_SUBGROUPS;
         }
-        features -= options.without;
+        features -= without;
         extensions.retain(|name| {
             BY_EXTENSION
                 .iter()
@@ -243,8 +242,13 @@ fn query(
     physical: vk::PhysicalDevice,
 ) -> Result<(Properties, Switches, Vec<&'static CStr>)> {
     // SAFETY: the device is this instance's.
-    let listed = unsafe { instance.enumerate_device_extension_properties(physical) }
-        .call("vkEnumerateDeviceExtensionProperties")?;
+    let listed =
+        unsafe { instance.enumerate_device_extension_properties(physical) }.map_err(|result| {
+            Error::Call {
+                call: "vkEnumerateDeviceExtensionProperties",
+                result,
+            }
+        })?;
     let mut extensions = Vec::from_iter(EXTENSIONS.into_iter().chain(BY_EXTENSION.map(|it| it.1)));
     extensions.retain(|&name| {
         listed

@@ -3,14 +3,12 @@
 use ash::vk::{self, ComponentSwizzle as Swizzle, Format as F};
 use mersey::NumberClass;
 use mersey_gcn::{DataFormat, NumberFormat, Select};
-use mersey_job::TargetFormat;
 
-use crate::Device;
 use crate::error::{Result, unsupported};
 
 /// A Vulkan format, and which of its components is each of the guest's X, Y, Z and W.
 #[derive(Clone, Copy)]
-pub(crate) struct HostFormat {
+pub struct HostFormat {
     pub raw: vk::Format,
     order: [Swizzle; 4],
 }
@@ -114,7 +112,7 @@ impl HostFormat {
 }
 
 /// The data format of the integers that hold the bits of a texel of this size.
-pub(crate) fn bits_format(bytes: u32) -> DataFormat {
+pub fn bits_format(bytes: u32) -> DataFormat {
     match bytes {
         1 => DataFormat::F8,
         2 => DataFormat::F16,
@@ -126,30 +124,10 @@ pub(crate) fn bits_format(bytes: u32) -> DataFormat {
 }
 
 /// A number format for 32-bit components that gives numbers of this class.
-pub(crate) fn number_format(class: NumberClass) -> NumberFormat {
+pub fn number_format(class: NumberClass) -> NumberFormat {
     match class {
         NumberClass::Float => NumberFormat::Float,
         NumberClass::Uint => NumberFormat::Uint,
         NumberClass::Sint => NumberFormat::Sint,
-    }
-}
-
-pub(crate) fn target_format(format: TargetFormat) -> (vk::Format, NumberClass) {
-    match format {
-        TargetFormat::Rgba32f => (F::R32G32B32A32_SFLOAT, NumberClass::Float),
-        TargetFormat::Rgba8 => (F::R8G8B8A8_UNORM, NumberClass::Float),
-        TargetFormat::Rgba32i => (F::R32G32B32A32_SINT, NumberClass::Sint),
-        TargetFormat::Rgba32ui => (F::R32G32B32A32_UINT, NumberClass::Uint),
-    }
-}
-
-impl Device {
-    pub(crate) fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
-        // SAFETY: the device is this instance's, and every format here is core Vulkan.
-        unsafe {
-            self.instance
-                .raw
-                .get_physical_device_format_properties(self.physical, format)
-        }
     }
 }

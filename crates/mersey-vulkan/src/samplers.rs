@@ -5,34 +5,32 @@ use mersey::SamplerControl;
 use mersey_gcn::{AddressMode, BorderColor, Filter, MipFilter, Reduction, SamplerDescriptor};
 
 use crate::error::{Result, require, unsupported};
-use crate::features::Switches;
-use crate::scope::Scope;
+use crate::features::{Abilities, Switches};
 
 /// What the reflection says of a sampler.
 #[derive(Clone, Copy)]
-pub(crate) struct Use {
+pub struct Use {
     pub compare: bool,
     pub integer: bool,
     pub control: SamplerControl,
 }
 
-pub(crate) fn sampler(
-    scope: &Scope<'_>,
+/// Gives `create` the description of the sampler for an S#.
+pub fn with_sampler_info<T>(
+    abilities: &Abilities,
     guest: SamplerDescriptor,
     Use {
         compare,
         integer,
         control,
     }: Use,
-) -> Result<vk::Sampler> {
+    create: impl FnOnce(&vk::SamplerCreateInfo<'_>) -> T,
+) -> Result<T> {
     let guest = match integer || control == SamplerControl::Texel {
         true => unfiltered(guest),
         false => guest,
     };
-    let (enabled, limits) = (
-        &scope.device.abilities.enabled,
-        &scope.device.abilities.limits,
-    );
+    let (enabled, limits) = (&abilities.enabled, &abilities.limits);
     let bias = limits.max_sampler_lod_bias;
     let mut info = vk::SamplerCreateInfo::default()
         .mag_filter(filter(guest.mag_filter()))
@@ -95,11 +93,7 @@ pub(crate) fn sampler(
         };
         info = info.push_next(&mut reduction);
     }
-    // SAFETY: each field is within the device's limits, and its feature is enabled.
-    unsafe {
-        let made = scope.raw.create_sampler(&info, None);
-        scope.own("vkCreateSampler", made, ash::Device::destroy_sampler)
-    }
+    Ok(create(&info))
 }
 
 /// The sampler that reads the nearest texel of the nearest level.

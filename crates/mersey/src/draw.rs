@@ -3,10 +3,30 @@
 use std::fmt;
 use std::ops::Range;
 
-use mersey_resolve::{constant, words_at};
+use mersey_resolve::{Trace, constant, words_at};
 
 use crate::code::Code;
-use crate::{Binding, Memory, Registers, Resolver, Resource, Shader, Slot, Snapshot, Stage, Work};
+use crate::profile::Profile;
+use crate::programs::Programs;
+use crate::{Binding, Memory, Registers, Resource, Shader, Slot, Stage, Work};
+
+/// A stage of the last draw.
+#[derive(Clone, Debug)]
+pub(crate) struct Current {
+    /// Indexes into the resolver's programs and words.
+    pub code: u32,
+    pub words: Range<usize>,
+}
+
+/// The programs that a resolver knows, and what it found for the last draw.
+#[derive(Debug)]
+pub(crate) struct Resolved {
+    pub profile: Profile,
+    pub programs: Programs,
+    pub stages: Vec<Current>,
+    pub words: Vec<u32>,
+    pub trace: Trace,
+}
 
 /// A draw or a dispatch, resolved. Its methods that take a shader want one of the variant that
 /// serves it.
@@ -16,7 +36,7 @@ use crate::{Binding, Memory, Registers, Resolver, Resource, Shader, Slot, Snapsh
 /// zeros.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
-    pub(crate) resolver: &'a Resolver,
+    pub(crate) resolved: &'a Resolved,
     pub(crate) work: Work,
     pub(crate) id: u64,
     pub(crate) registers: &'a dyn Registers,
@@ -29,15 +49,10 @@ impl<'a> Draw<'a> {
         self.id
     }
 
-    /// A copy of all that a compile needs, which is no longer tied to the guest.
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot::of(self)
-    }
-
     /// The guest memory that resolving read. If the GPU has yet to write any of it, wait for that
     /// and resolve again.
     pub fn ranges_read(&self) -> &'a [Range<u64>] {
-        &self.resolver.trace.ranges
+        &self.resolved.trace.ranges
     }
 
     /// The guest memory that its programs came from. A resolver that
@@ -48,7 +63,7 @@ impl<'a> Draw<'a> {
 
     /// Whether resolving met memory that is not mapped.
     pub fn missed_memory(&self) -> bool {
-        self.resolver.trace.missed_memory
+        self.resolved.trace.missed_memory
     }
 
     /// The V#, T# or S# behind a binding: one, or none for one of mersey's own resources.
@@ -84,11 +99,11 @@ impl<'a> Draw<'a> {
     }
 
     pub(crate) fn programs(&self) -> impl Iterator<Item = &'a Code> + use<'a> {
-        let resolver = self.resolver;
-        resolver
+        let resolved = self.resolved;
+        resolved
             .stages
             .iter()
-            .map(|stage| &resolver.programs[stage.code])
+            .map(|stage| &resolved.programs[stage.code])
     }
 
     fn words_of(&self, stage: Stage) -> &'a [u32] {
@@ -99,7 +114,7 @@ impl<'a> Draw<'a> {
     /// All that the variant of a stage, counted from 0, may depend on.
     #[inline]
     pub(crate) fn state(&self, stage: u8) -> mersey_resolve::Draw<'a> {
-        let Resolver { stages, words, .. } = self.resolver;
+        let Resolved { stages, words, .. } = self.resolved;
         let words = stages
             .get(usize::from(stage))
             .and_then(|it| words.get(it.words.clone()));

@@ -10,7 +10,7 @@ use mersey_resolve::program_address;
 use smallvec::smallvec;
 
 use crate::stage::Stages;
-use crate::{Cause, Error, ImageView, NumberClass, Profile, Stage, Work, identify, infer};
+use crate::{Cause, Error, ImageView, NumberClass, Profile, Stage, Work, identify};
 
 /// What the caller knows about a shader file, in place of what it says or would be inferred.
 #[derive(Clone, Debug, Default)]
@@ -51,13 +51,6 @@ pub struct Input {
 }
 
 impl Input {
-    /// Reads a shader file of any kind, and infers the state that it lacks. The reflection will
-    /// list each assumption.
-    pub fn from_shader_file(bytes: &[u8], overrides: &Overrides) -> Result<Self, Error> {
-        let file = ShaderFile::parse(bytes).map_err(|error| Error::new(Cause::BadFile, error))?;
-        infer::input(&file, overrides)
-    }
-
     /// Reads a `job.json` and the files that it names. Of the overrides, `registers` applies, and
     /// `stage` picks one stage to compile alone.
     pub fn from_job(path: &Path, overrides: &Overrides) -> Result<Self, Error> {

@@ -9,16 +9,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::code::{Code, setup};
+use crate::draw::{Current, Resolved};
 use crate::programs::Programs;
 use crate::{Draw, Memory, Profile, Registers, Stage, Work};
-
-/// A stage of the last draw.
-#[derive(Clone, Debug)]
-pub(crate) struct Current {
-    /// Indexes into the resolver's programs and words.
-    pub code: u32,
-    pub words: Range<usize>,
-}
 
 /// Finds the programs, descriptors and constants of draws. Keep one on each thread that records
 /// them.
@@ -27,14 +20,10 @@ pub(crate) struct Current {
 /// it analysed, unless it is told to [trust it](Self::trust_code).
 #[derive(Debug)]
 pub struct Resolver {
-    pub(crate) profile: Profile,
+    last: Resolved,
     pub(crate) analyser: Analyser,
-    pub(crate) programs: Programs,
     /// The programs at each address, with the last one that was run first.
     by_address: FxHashMap<u64, SmallVec<[u32; 4]>>,
-    pub(crate) stages: Vec<Current>,
-    pub(crate) words: Vec<u32>,
-    pub(crate) trace: Trace,
     trusts_code: bool,
 }
 
@@ -48,14 +37,17 @@ fn mix(hash: u64, number: u64) -> u64 {
 impl Resolver {
     /// A resolver that knows no program yet.
     pub fn new(profile: &Profile) -> Self {
+        let (programs, stages, words, trace) = Default::default();
         Self {
-            profile: profile.clone(),
+            last: Resolved {
+                profile: profile.clone(),
+                programs,
+                stages,
+                words,
+                trace,
+            },
             analyser: Analyser::default(),
-            programs: Programs::default(),
             by_address: FxHashMap::default(),
-            stages: Vec::new(),
-            words: Vec::new(),
-            trace: Trace::default(),
             trusts_code: false,
         }
     }
@@ -75,29 +67,29 @@ impl Resolver {
         registers: &'a impl Registers,
         memory: &'a impl Memory,
     ) -> Draw<'a> {
-        self.stages.clear();
-        self.trace.clear();
+        self.last.stages.clear();
+        self.last.trace.clear();
         let is_alone = matches!(work, Work::Alone(_));
-        let (mut id, mut end) = (mix(self.profile.fingerprint(), is_alone.into()), 0);
+        let (mut id, mut end) = (mix(self.last.profile.fingerprint(), is_alone.into()), 0);
         for &stage in &work.stages(registers) {
             let index = self.find(stage, registers, memory);
-            let code = &self.programs[index];
+            let code = &self.last.programs[index];
             let words = end..end + code.words;
             (id, end) = (mix(id, code.hash), words.end);
-            if self.words.len() < end {
-                self.words.resize(end, 0);
+            if self.last.words.len() < end {
+                self.last.words.resize(end, 0);
             }
             if let Ok(program) = &code.program {
                 program.resolve(
                     (registers, memory),
-                    &mut self.words[words.clone()],
-                    &mut self.trace,
+                    &mut self.last.words[words.clone()],
+                    &mut self.last.trace,
                 );
             }
-            self.stages.push(Current { code: index, words });
+            self.last.stages.push(Current { code: index, words });
         }
         Draw {
-            resolver: self,
+            resolved: &self.last,
             work,
             id,
             registers,
@@ -113,7 +105,7 @@ impl Resolver {
         );
         if let Some(known) = self.by_address.get_mut(&address)
             && let Some(at) = known.iter().position(|&it| {
-                self.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
+                self.last.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
             })
         {
             known.swap(0, at);
@@ -126,17 +118,17 @@ impl Resolver {
     fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
         let code = Code::analyse(
             &mut self.analyser,
-            &self.profile,
+            &self.last.profile,
             stage,
             (registers, memory),
         );
         // It takes the place of what it has overwritten, so that the list does not grow for ever.
         let known = self.by_address.entry(code.address).or_default();
-        let is_gone = |&it: &u32| self.programs[it].is_overwritten(stage, (registers, memory));
+        let is_gone = |&it: &u32| self.last.programs[it].is_overwritten(stage, (registers, memory));
         if let Some(at) = known.iter().position(is_gone) {
-            self.programs.remove(known.remove(at));
+            self.last.programs.remove(known.remove(at));
         }
-        let index = self.programs.insert(code);
+        let index = self.last.programs.insert(code);
         known.insert(0, index);
         index
     }
@@ -144,15 +136,16 @@ impl Resolver {
     /// Forgets every program whose [code](Draw::code_ranges) overlaps these addresses. Their
     /// variants stay in the cache, and serve again if the same code comes back.
     pub fn invalidate(&mut self, addresses: Range<u64>) {
-        for index in self.programs.within(addresses) {
-            if let Entry::Occupied(mut known) = self.by_address.entry(self.programs[index].address)
+        for index in self.last.programs.within(addresses) {
+            if let Entry::Occupied(mut known) =
+                self.by_address.entry(self.last.programs[index].address)
             {
                 known.get_mut().retain(|it| *it != index);
                 if known.get().is_empty() {
                     known.remove();
                 }
             }
-            self.programs.remove(index);
+            self.last.programs.remove(index);
         }
     }
 }

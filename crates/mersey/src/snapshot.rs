@@ -31,23 +31,24 @@ pub(crate) struct Guest {
     memory: Vec<(u64, Vec<u8>)>,
 }
 
-impl Snapshot {
-    pub(crate) fn of(draw: &Draw<'_>) -> Self {
-        let is_compute = matches!(draw.work, Work::Dispatch | Work::Alone(Stage::Cs));
+impl Draw<'_> {
+    /// A copy of all that a compile needs, which is no longer tied to the guest.
+    pub fn snapshot(&self) -> Snapshot {
+        let is_compute = matches!(self.work, Work::Dispatch | Work::Alone(Stage::Cs));
         let offsets = Register::named()
             .map(|(register, _)| register.0)
             .filter(|&it| COMPUTE.contains(&it) == is_compute || it == Register::SH_MEM_BASES.0);
         let registers = offsets
-            .map(|offset| (offset, draw.registers.get(offset)))
+            .map(|offset| (offset, self.registers.get(offset)))
             .filter(|it| it.1 != 0)
             .collect();
 
-        let code = draw.programs().flat_map(|code| &code.pieces);
+        let code = self.programs().flat_map(|code| &code.pieces);
         let mut pieces =
-            Vec::from_iter(code.map(|(span, bytes)| (span.address(draw.registers), &bytes[..])));
-        for range in draw.ranges_read() {
+            Vec::from_iter(code.map(|(span, bytes)| (span.address(self.registers), &bytes[..])));
+        for range in self.ranges_read() {
             let mut address = range.start;
-            for run in mapped(draw.memory, address, (range.end - range.start) as usize) {
+            for run in mapped(self.memory, address, (range.end - range.start) as usize) {
                 pieces.push((address, run));
                 address += run.len() as u64;
             }
@@ -64,16 +65,18 @@ impl Snapshot {
             }
         }
         let guest = Guest {
-            work: draw.work,
+            work: self.work,
             registers,
             memory,
         };
-        Self {
-            profile: draw.resolver.profile.clone(),
+        Snapshot {
+            profile: self.resolved.profile.clone(),
             guest,
         }
     }
+}
 
+impl Snapshot {
     /// Writes it as a job, from which `mersey compile` makes the same modules. It makes the folder,
     /// and replaces `job.json` and `memoryN.bin` in it. Buffers and textures are not a part of it.
     pub fn save(&self, folder: &Path) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mersey::{Compiler, HostStage, Preset, Profile};
 use mersey_job::{JOB_FILE, Job};
-use mersey_vulkan::{Code, Device, DeviceOptions, Shaders};
+use mersey_run::{Code, Device, DeviceOptions, Shaders};
 
 use crate::Result;
 use crate::report::Summary::GeometricMean;
@@ -31,7 +31,7 @@ pub fn code(device: &Device, job: &Job, floats: Floats) -> Result<Vec<Code>> {
 }
 
 fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> {
-    let stages = &mersey_vulkan::compile(profile, job)?;
+    let stages = &mersey_run::compile(profile, job)?;
     Ok(device.code(
         job,
         Shaders {
@@ -127,7 +127,7 @@ pub fn stutter(sets: &Sets, report: &Report) -> Result<()> {
         );
         for (floats, ratios) in Floats::ALL.into_iter().zip(&mut ratios) {
             let profile = floats.profile(device.host());
-            let stages = &mersey_vulkan::compile(&profile, job)?;
+            let stages = &mersey_run::compile(&profile, job)?;
             let [mut ours, mut driver, mut yardstick] = [Duration::MAX; 3];
             for _ in 0..TURNS {
                 let start = Instant::now();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mersey::{Form, Options, Profile};
 use mersey_job::{Job, Work};
-use mersey_vulkan::{CompiledStage, Device, Error, Original, Shaders};
+use mersey_run::{CompiledStage, Device, Error, Original, Shaders};
 
 use crate::report::Summary::GeometricMean;
 use crate::report::{Figures, Report};
@@ -39,7 +39,7 @@ struct Timer<'a> {
 
 impl Timer<'_> {
     fn compile(&self, options: Options) -> Result<Vec<CompiledStage>> {
-        Ok(mersey_vulkan::compile(
+        Ok(mersey_run::compile(
             &Profile::new(self.device.host().clone(), options),
             &self.lane.job,
         )?)

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use mersey::{Compiler, Form, Host, Input, Options, Overrides, Profile};
 use mersey_job::{JOB_FILE, Job};
-use mersey_vulkan::Original;
+use mersey_run::Original;
 
 use crate::{Result, peers};
 

@@ -6,9 +6,10 @@ use mersey::adreno::Generation;
 use mersey::{Cause, Host, Options, Profile, Reflection};
 use mersey_adreno_sim::{Pipeline, Settings};
 use mersey_job::{Job, Results};
-use mersey_vulkan::{CompiledStage, Device};
+use mersey_run::{CompiledStage, Device};
 
-use crate::Fault;
+use crate::comparison::Difference;
+use crate::generate::neo::Form;
 
 /// What is compared with the interpreter.
 #[derive(Clone, Copy)]
@@ -48,7 +49,7 @@ impl<'a> Engine<'a> {
                 .all(|it| matches!(it.cause, Cause::MissingFeature | Cause::Limit))
         };
         let compile = || match self {
-            Self::Vulkan(device) => match mersey_vulkan::compile(&profile, job) {
+            Self::Vulkan(device) => match mersey_run::compile(&profile, job) {
                 Ok(stages) => Ok(Some(Compiled::Vulkan(device, job, stages))),
                 Err(error) => Err(Fault::Compile(error.to_string())),
             },
@@ -89,4 +90,17 @@ impl Compiled<'_> {
         }
         .map_err(Fault::Device)
     }
+}
+
+/// What went wrong.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// The compiler panicked with this message.
+    Panic(String),
+    /// The compiler refused the program.
+    Compile(String),
+    /// The device refused the shader, or did not finish it.
+    Device(String),
+    /// The shader, which has this form, gave other results.
+    Results(Form, Difference),
 }

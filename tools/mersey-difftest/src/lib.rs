@@ -9,10 +9,11 @@ mod generate;
 mod program;
 mod shrink;
 mod tester;
+mod tolerance;
 
 pub use comparison::Difference;
-pub use engine::Engine;
+pub use engine::{Engine, Fault};
 pub use generate::{Exception, STATEMENTS, Style, directed, exception, random, random_for};
 pub use program::Program;
 pub use shrink::shrink;
-pub use tester::{Failure, Fault, Run, Tester};
+pub use tester::{Failure, Run, Tester};

@@ -13,7 +13,7 @@ use std::{fmt, thread};
 use clap::{Parser, ValueEnum};
 use mersey::adreno::Generation;
 use mersey_difftest::{Engine, Fault, Run, STATEMENTS, Style, Tester, random_for};
-use mersey_vulkan::{Device, DeviceOptions};
+use mersey_run::{Device, DeviceOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 

@@ -7,7 +7,7 @@ use mersey_gcn::Isa;
 use mersey_job::{Job, Results, Work};
 use mersey_sim::{Order, Settings};
 
-use crate::comparison::Comparison;
+use crate::tolerance::Comparison;
 
 pub(crate) const CODE_ADDRESS: u64 = 0x1_0000_0000;
 /// The region with a record of operands for each thread.

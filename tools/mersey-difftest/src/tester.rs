@@ -9,6 +9,7 @@ use mersey_gcn::Isa;
 use mersey_job::{Expectation, Results, Tolerance};
 use mersey_sim::Order;
 
+use crate::engine::Fault;
 use crate::program::SCRATCH;
 use crate::{Difference, Engine, Program, shrink};
 
@@ -36,19 +37,6 @@ pub struct Failure {
     pub forced: Option<Form>,
     /// What went wrong.
     pub fault: Fault,
-}
-
-/// What went wrong.
-#[derive(Clone, Debug)]
-pub enum Fault {
-    /// The compiler panicked with this message.
-    Panic(String),
-    /// The compiler refused the program.
-    Compile(String),
-    /// The device refused the shader, or did not finish it.
-    Device(String),
-    /// The shader, which has this form, gave other results.
-    Results(Form, Difference),
 }
 
 impl fmt::Display for Failure {

@@ -9,7 +9,7 @@ use mersey::adreno::Generation;
 use mersey::{Cause, Compiler, Input, Overrides, Profile};
 use mersey_difftest::{Engine, Exception, Tester, directed, exception};
 use mersey_gcn::Opcode;
-use mersey_vulkan::{Device, DeviceOptions};
+use mersey_run::{Device, DeviceOptions};
 
 thread_local! {
     /// Runs on one device take turns, so each thread has its own.
@@ -83,7 +83,7 @@ fn complaint(opcode: Opcode) -> Result<(bool, Cause), Failed> {
 fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
     for entry in fs::read_dir(concat!(
         env!("CARGO_MANIFEST_DIR"),
-        "/../../crates/mersey-vulkan/tests/draws"
+        "/../../crates/mersey-run/tests/draws"
     ))? {
         if fs::read_to_string(entry?.path())?.contains(&format!("{opcode} ")) {
             return Ok(true);

@@ -3,7 +3,7 @@
 use mersey::Form;
 use mersey::adreno::Generation;
 use mersey_difftest::{Engine, STATEMENTS, Tester, random, random_for};
-use mersey_vulkan::{Device, DeviceOptions};
+use mersey_run::{Device, DeviceOptions};
 
 #[test]
 fn the_first_seeds_agree_in_every_form() {

@@ -25,6 +25,10 @@ impl Filling {
 
     /// Adds what a run has missed. False if that was nothing.
     pub fn add(&mut self, misses: &Misses) -> bool {
+        let is_new = misses
+            .descriptors
+            .iter()
+            .any(|&key| !self.heap.contains(key));
         for &key in &misses.descriptors {
             if let Some(element) = self.heap.insert(key) {
                 self.arrays
@@ -35,6 +39,6 @@ impl Filling {
         }
         let grows = misses.overflowed && self.records < 1 << 22;
         self.records <<= 4 * u32::from(grows);
-        grows || !misses.descriptors.is_empty()
+        grows || is_new
     }
 }

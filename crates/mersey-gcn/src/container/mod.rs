@@ -1,6 +1,7 @@
 //! Shader files, told apart by content. `docs/shader-files.md` has the rules.
 
 mod bytes;
+mod code;
 mod dump;
 mod foreign;
 mod hex;

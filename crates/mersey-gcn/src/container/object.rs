@@ -5,7 +5,7 @@ use elf::abi::{EM_AMDGPU, SHT_REL, SHT_RELA, STT_FUNC};
 use elf::endian::LittleEndian;
 
 use super::bytes::words;
-use super::{Container, ContainerError, Result, ShaderFile, raw};
+use super::{Container, ContainerError, Result, ShaderFile, code};
 use crate::gfx7::{Register, Rsrc2};
 use crate::stage::Stage;
 
@@ -88,7 +88,7 @@ fn read(object: &ElfBytes<'_, LittleEndian>) -> Result<ShaderFile> {
         .and_then(|it| section(object, ".text").ok()?.get(it..))
         .filter(|it| !it.is_empty());
     let mut file = ShaderFile::from_code(words(code.ok_or(unusable("it has no code"))?));
-    raw::check(&file.code)?;
+    code::check(&file.code)?;
     file.container = Container::Elf;
 
     // Pairs of a register's byte address and its value. The lowest addresses are counts for the

@@ -1,7 +1,8 @@
 //! Code with no header and no trailer, which only decoding can tell from other bytes.
 
 use super::bytes::words;
-use super::{Container, ContainerError, Result, ShaderFile, trailer};
+use super::code::has_stump;
+use super::{Container, ContainerError, Result, ShaderFile, code, trailer};
 use crate::gfx7::decode::DecodeError;
 use crate::gfx7::walk::Walk;
 use crate::instruction::opcode::Opcode;
@@ -10,7 +11,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<ShaderFile> {
     let code = words(bytes);
     let is_marked = trailer::marked_offset(bytes).is_some();
     let cut = |container, part| Err(ContainerError::Cut { container, part });
-    let walk = match check(&code) {
+    let walk = match code::check(&code) {
         Err(ContainerError::NoEnd) if is_marked => return cut(Container::Trailer, "code"),
         walk => walk?,
     };
@@ -21,32 +22,4 @@ pub(super) fn parse(bytes: &[u8]) -> Result<ShaderFile> {
         return cut(Container::Raw, "last dword");
     }
     Ok(ShaderFile::from_code(code))
-}
-
-/// Checks that every path decodes, and that the program can end.
-pub(super) fn check(code: &[u32]) -> Result<Walk> {
-    let walk = Walk::in_either_isa(code);
-    match walk.fault {
-        None if walk.ends => Ok(walk),
-        None | Some((_, DecodeError::Cut)) => Err(ContainerError::NoEnd),
-        Some((index, cause)) => Err(ContainerError::NotCode {
-            offset: 4 * index as usize,
-            cause,
-        }),
-    }
-}
-
-/// Whether the start of the tables before a trailer follows the code. An emulator's dump also
-/// keeps the marker and drops the trailer, but it ends with the code, its padding, or data that
-/// the code finds through `s_getpc_b64`.
-fn has_stump(walk: Walk, code: &[u32]) -> bool {
-    let mut end = 0;
-    for (index, instruction) in walk.with_unreached(code).instructions.iter().enumerate() {
-        match instruction {
-            Some(instruction) if instruction.opcode == Opcode::SGetpcB64 => return false,
-            Some(instruction) => end = index + usize::from(instruction.size),
-            None => {}
-        }
-    }
-    code[end..].iter().any(|&word| word != 0)
 }

@@ -1,6 +1,7 @@
 //! The `.sb` files of Sony's compilers, and the Piglet wrapper around them.
 
 use super::bytes::{Bytes, dword_at, words};
+use super::code;
 use super::*;
 
 pub(super) const SIGNATURE: &[u8] = b"Shdr";
@@ -47,7 +48,7 @@ fn find_header(file: Bytes) -> Option<Result<Bytes>> {
 
     let is_stump = file.data.len() < FILE_HEADER_BYTES + SIGNATURE.len()
         && opens_file(file.data)
-        && raw::check(&words(file.data)).is_err();
+        && code::check(&words(file.data)).is_err();
     is_stump.then_some(Err(file.cut("header")))
 }
 

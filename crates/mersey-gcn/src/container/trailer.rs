@@ -1,7 +1,7 @@
 //! Code followed by its usage slots and an `OrbShdr` trailer. The other containers hold this.
 
 use super::bytes::{Bytes, dword_at, words};
-use super::{Container, Result, ShaderFile, UsageSlot, raw};
+use super::{Container, Result, ShaderFile, UsageSlot, code};
 use crate::Register;
 use crate::stage::Stage;
 
@@ -60,7 +60,7 @@ pub(super) fn parse(data: &[u8]) -> Option<Result<ShaderFile>> {
     Some(read(Bytes { data, container }, offset).and_then(|file| {
         // Without the marker, only the code itself shows that the file begins with it.
         if marked_offset(data).is_none() {
-            raw::check(&file.code)?;
+            code::check(&file.code)?;
         }
         Ok(file)
     }))

@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::lex::{self, Kind};
-use super::parse::{Fault, Labels, Parser, Result};
+use super::lex::{self, Fault, Kind, Result};
+use super::parse::{Labels, Parser};
 use crate::container::ShaderFile;
 use crate::instruction::Isa;
 

@@ -1,7 +1,5 @@
 //! Assembly text to tokens. Comments and blanks are gone afterwards.
 
-use super::parse::{Fault, Result};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A mnemonic, register, keyword, directive or label.
@@ -93,3 +91,18 @@ fn quoted(rest: &str) -> Option<usize> {
         }
     }
 }
+
+/// An error, at a byte offset of the source.
+pub(crate) struct Fault {
+    pub(super) at: usize,
+    pub(super) cause: String,
+}
+
+impl Fault {
+    pub(super) fn new(at: usize, cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self { at, cause }
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Fault>;

@@ -12,9 +12,6 @@ use super::{ImageQuestion, SamplerQuestion};
 /// A kind of image that the host handles.
 pub type Way = (ImageType, NumberClass);
 
-/// What a question is about: a descriptor that is resolved, or else one that is looked up.
-pub type Subject = Option<Slot>;
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Assumed {
     way: Option<Way>,

@@ -5,7 +5,6 @@ use mersey_interface::FormatSet;
 use serde::{Deserialize, Serialize};
 
 use super::class_of;
-use super::image::{BITS, FMASK};
 
 /// What a view is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,3 +126,7 @@ impl Lacking {
         self.reading(Usage::Sampled, data.bits(), number.bits()) < BITS
     }
 }
+
+pub(super) const BITS: u32 = 3;
+
+pub(super) const FMASK: u32 = 4;

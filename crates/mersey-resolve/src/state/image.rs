@@ -5,11 +5,10 @@ use mersey_gcn::{
     SamplerDescriptor, Select,
 };
 use mersey_interface::{NumberClass, Slot};
-
 use serde::{Deserialize, Serialize};
 
 use super::formats::{Lacking, Usage};
-use super::{CLASSES, Question, SELECTION, State, Subject, selection};
+use super::{CLASSES, Question, SELECTION, State, selection};
 use crate::plan::words_at;
 
 /// A resolved T#, unless it is null. The type is in its fourth word, and a valid one has a type.
@@ -91,8 +90,6 @@ const READINGS: [Reading; 5] = [
     Reading::Bits,
     Reading::Fmask,
 ];
-pub(super) const BITS: u32 = 3;
-pub(super) const FMASK: u32 = 4;
 
 /// What a sampler asks of the shader.
 pub struct SamplerMode {
@@ -277,3 +274,6 @@ impl State<'_> {
         [1, 2, 4].map(|axis| axes & axis != 0)
     }
 }
+
+/// What a question is about: a descriptor that is resolved, or else one that is looked up.
+pub type Subject = Option<Slot>;

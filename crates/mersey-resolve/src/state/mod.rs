@@ -18,11 +18,11 @@ use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
 use serde::{Deserialize, Serialize};
 
-pub use self::assumed::{Assumed, Subject, Way};
+pub use self::assumed::{Assumed, Way};
 pub use self::formats::Lacking;
 pub use self::formats::is_convertible;
 pub use self::image::Reading;
-pub use self::image::{ImageQuestion, SamplerQuestion};
+pub use self::image::{ImageQuestion, SamplerQuestion, Subject};
 pub use self::key::{Entry, Key};
 pub use self::overlap::extent_of;
 pub use self::pipeline::{Assembly, Destination};

@@ -3,7 +3,7 @@
 mod division;
 mod integer;
 pub(crate) mod real;
-pub(crate) mod routing;
+mod routing;
 mod short;
 
 use mersey_gcn::{

@@ -5,6 +5,7 @@ use mersey_gcn::{
     Dpp, Fill, Isa, LanePattern, Layout, Opcode, Operand, Part, Type, VectorAlu, VectorForm,
 };
 
+use crate::compare::width;
 use crate::float::Format;
 use crate::memory::{Bits, low_bits, sign_extend};
 use crate::wave::{LANES, Wave};
@@ -89,15 +90,6 @@ pub(super) fn source(opcode: Opcode, alu: &VectorAlu, index: usize, bits: Bits) 
             Format::plain(Type::F32).write(Format::plain(ty).read(bits))
         }
         _ => bits,
-    }
-}
-
-/// How many bits a value of the type has.
-pub(crate) fn width(ty: Type) -> u32 {
-    if ty.is_narrow() {
-        16
-    } else {
-        32 * u32::from(ty.dwords())
     }
 }
 

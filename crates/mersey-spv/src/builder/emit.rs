@@ -3,7 +3,7 @@
 use super::encode::Gap;
 use super::ids::{Info, Role};
 use super::{Builder, Encode, Section, rules};
-use crate::need::Need;
+use crate::spirv::need::Need;
 use crate::spirv::{Op, StorageClass};
 use crate::words::{close, opening};
 use crate::{Error, Id};

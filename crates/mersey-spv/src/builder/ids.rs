@@ -1,7 +1,7 @@
 //! What is known of each id, and ids that are used before they are defined.
 
 use super::{Builder, Section};
-use crate::literal::WordType;
+use crate::builder::literal::WordType;
 use crate::words::Instruction;
 use crate::{Error, Id, Label, Type};
 

@@ -13,6 +13,8 @@ mod functions;
 mod ids;
 mod instructions;
 mod interface;
+pub(crate) mod literal;
+pub mod operands;
 mod requirements;
 mod rules;
 mod settings;
@@ -23,7 +25,7 @@ use self::ids::Ids;
 use self::interface::Uses;
 use self::requirements::Requirements;
 use crate::intern::Interner;
-use crate::need::Need;
+use crate::spirv::need::Need;
 use crate::spirv::{AddressingModel, MemoryModel};
 use crate::{Error, Id, Version};
 

@@ -3,7 +3,7 @@
 //! A need is often for any one of several, so nothing is chosen until the end, when all that is
 //! certain is known. So the choices do not depend on the order of the calls.
 
-use crate::need::{Core, Need, need};
+use crate::spirv::need::{Core, Need, need};
 use crate::spirv::{AddressingModel, BuiltIn, Capability, ExecutionModel, MemoryModel};
 use crate::{Error, Version};
 

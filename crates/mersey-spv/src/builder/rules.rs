@@ -2,8 +2,8 @@
 
 use super::Builder;
 use crate::Id;
-use crate::literal::WordType;
-use crate::need::{Need, need};
+use crate::builder::literal::WordType;
+use crate::spirv::need::{Need, need};
 use crate::spirv::{Dim, GroupOperation, ImageFormat, Op, StorageClass};
 use crate::words::Instruction;
 

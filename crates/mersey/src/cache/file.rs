@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use super::record::MAGIC;
 use crate::Variant;
+use crate::variant::record::MAGIC;
 
 /// A file of cache entries that any number of processes can share.
 ///

@@ -1,7 +1,6 @@
 //! The variants that have been compiled: in memory, as bytes, and in a file.
 
 mod file;
-mod record;
 mod tree;
 
 use std::sync::Arc;
@@ -9,9 +8,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::file::CacheFile;
-pub(crate) use self::record::{Record, encode};
 pub use self::tree::Miss;
 use self::tree::Tree;
+use crate::variant::record::Record;
 use crate::{Draw, Profile, Snapshot, Variant};
 
 /// Variants, by their programs and their keys. It has no lock: look up from any number of threads,

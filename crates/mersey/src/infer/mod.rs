@@ -27,7 +27,7 @@ struct Inference<'a> {
     input: Input,
 }
 
-pub(crate) fn input(file: &ShaderFile, overrides: &Overrides) -> Result<Input, Error> {
+fn input(file: &ShaderFile, overrides: &Overrides) -> Result<Input, Error> {
     let mut survey = Survey::of(mersey_gcn::instructions(&file.code));
     let given = overrides
         .fetch_shader
@@ -97,5 +97,14 @@ impl Inference<'_> {
         }
         self.supply_fetch_shader()?;
         self.supply_geometry()
+    }
+}
+
+impl Input {
+    /// Reads a shader file of any kind, and infers the state that it lacks. The reflection will
+    /// list each assumption.
+    pub fn from_shader_file(bytes: &[u8], overrides: &Overrides) -> Result<Self, Error> {
+        let file = ShaderFile::parse(bytes).map_err(|error| Error::new(Cause::BadFile, error))?;
+        input(&file, overrides)
     }
 }

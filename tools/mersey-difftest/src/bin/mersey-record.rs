@@ -10,7 +10,7 @@ use mersey::{Compiler, Features, Form, Host, Options, Preset, Profile, Resolver,
 use mersey_difftest::{STATEMENTS, directed, random_for};
 use mersey_gcn::{Isa, Opcode};
 use mersey_job::Job;
-use mersey_vulkan::{Device, DeviceOptions};
+use mersey_run::{Device, DeviceOptions};
 
 #[derive(Parser)]
 struct Arguments {

@@ -10,10 +10,10 @@ use mersey_gcn::{
 
 use super::builder::Builder;
 use super::data_share::LDS_SPARE;
-use super::operand::{RESULT, vgprs};
-use super::{Style, precision, values};
-use crate::comparison::Comparison;
+use super::operand::RESULT;
+use super::{Style, precision, values, vgprs};
 use crate::program::SCRATCH;
+use crate::tolerance::Comparison;
 
 const OWN_BYTES: u32 = 32;
 

@@ -21,10 +21,10 @@ use fastrand::Rng;
 use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
 use mersey_job::Job;
 
-use super::operand::{Sources, vgprs};
-use super::{Style, data_share, values};
-use crate::comparison::Comparison;
+use super::data_share::LDS_ARENAS;
+use super::{Sources, Style, values, vgprs};
 use crate::program::{self, Column, Piece, Program, Statement};
+use crate::tolerance::Comparison;
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -350,9 +350,7 @@ impl Builder {
             .with_tgid_en(1)
             .with_tidig_comp_cnt(2)
             .with_scratch_en(self.regions.contains_key(program::SCRATCH))
-            .with_compute_lds_size(
-                u32::from(self.uses_lds || self.uses_arenas) * data_share::LDS_BYTES / 512,
-            );
+            .with_compute_lds_size(u32::from(self.uses_lds || self.uses_arenas) * LDS_BYTES / 512);
         let state = [
             (
                 Register::COMPUTE_PGM_LO,
@@ -389,3 +387,5 @@ impl Builder {
         self.region(name, words.len() as u32, |_| words.next().unwrap_or(0))
     }
 }
+
+pub(super) const LDS_BYTES: u32 = LDS_ARENAS + 1024;

@@ -2,9 +2,8 @@
 
 use mersey_gcn::{BranchCondition, Family, Opcode, Type};
 
-use super::Style;
 use super::builder::{Builder, Flow};
-use super::operand::sgprs;
+use super::{Style, sgprs};
 
 impl Builder {
     /// The first of the eight scalar registers that belong to this depth of nesting.

@@ -4,9 +4,8 @@
 
 use mersey_gcn::{AtomicOp, DataSize, DsOperation, Opcode, Stride, Type};
 
-use super::Style;
 use super::builder::Builder;
-use super::operand::vgprs;
+use super::{Style, vgprs};
 
 /// The bytes of a plane, which has room for the most threads that use one.
 const PLANE: u32 = 384 * 16;
@@ -15,7 +14,6 @@ pub(super) const LDS_SPARE: u32 = 2 * PLANE;
 const COUNTER: u32 = LDS_SPARE + 192 * 4;
 /// Then the arena of each wave.
 pub(super) const LDS_ARENAS: u32 = LDS_SPARE + 1024;
-pub(super) const LDS_BYTES: u32 = LDS_ARENAS + 1024;
 
 fn float_type(size: DataSize) -> Type {
     if size == DataSize::B64 {

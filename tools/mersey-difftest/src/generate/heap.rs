@@ -9,7 +9,7 @@ use mersey_job::TextureLayout;
 use super::builder::{Builder, Flow};
 use super::operand::RESULT;
 use super::{Style, values};
-use crate::comparison::Comparison;
+use crate::tolerance::Comparison;
 
 /// The entries of a heap. Every way of indexing can reach all of them.
 const ENTRIES: u32 = 16;

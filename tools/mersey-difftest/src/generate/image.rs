@@ -8,9 +8,9 @@ use mersey_gcn::{
 use mersey_job::TextureLayout;
 
 use super::builder::Builder;
-use super::operand::{RESULT, vgprs};
-use super::values;
-use crate::comparison::Comparison;
+use super::operand::RESULT;
+use super::{values, vgprs};
+use crate::tolerance::Comparison;
 
 /// The first address register.
 const ADDRESS: u8 = 32;

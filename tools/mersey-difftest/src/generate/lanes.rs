@@ -3,7 +3,7 @@
 use mersey_gcn::Opcode;
 
 use super::builder::{Builder, Flow};
-use super::operand::sgprs;
+use super::sgprs;
 
 impl Builder {
     /// Runs a body under a mask that no compiler would make. It may wake lanes.

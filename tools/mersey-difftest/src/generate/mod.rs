@@ -20,7 +20,7 @@ mod data_share;
 mod heap;
 mod image;
 mod lanes;
-mod neo;
+pub(crate) mod neo;
 mod operand;
 mod precision;
 mod scalar;
@@ -34,7 +34,6 @@ use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
 use self::builder::{Builder, Shape};
 pub use self::choice::{Exception, exception};
-use self::operand::Sources;
 use crate::Program;
 
 /// What a program may do with its wave.
@@ -151,4 +150,30 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
         )
     };
     (0..usual + u64::from(has_floats)).map(program).collect()
+}
+
+/// Where an ALU instruction's sources come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sources {
+    /// The input record, in order.
+    Inputs,
+    /// The same, with modifiers.
+    Modified,
+    /// Anywhere.
+    Any,
+}
+
+fn range(file: char, first: u8, dwords: u8) -> String {
+    match dwords {
+        1 => format!("{file}{first}"),
+        _ => format!("{file}[{first}:{}]", first + dwords - 1),
+    }
+}
+
+pub(super) fn vgprs(first: u8, dwords: u8) -> String {
+    range('v', first, dwords)
+}
+
+pub(super) fn sgprs(first: u8, dwords: u8) -> String {
+    range('s', first, dwords)
 }

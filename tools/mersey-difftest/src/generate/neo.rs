@@ -3,13 +3,13 @@
 use mersey_gcn::{Effects, Encoding, Isa, Layout, Opcode, Type};
 
 use super::builder::Builder;
-use super::operand::{RESULT, Sources};
-use super::{Style, precision};
-use crate::comparison::Comparison;
+use super::operand::RESULT;
+use super::{Sources, Style, precision};
+use crate::tolerance::Comparison;
 
 /// How an instruction is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     /// With registers alone.
     Plain,
     /// VOP3 or VOP3P, with modifiers.

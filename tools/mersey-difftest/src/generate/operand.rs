@@ -3,37 +3,11 @@
 use mersey_gcn::{Isa, Type};
 
 use super::builder::{Builder, Flow};
-use super::{Style, values};
-use crate::comparison::Comparison;
+use super::{Style, sgprs, values, vgprs};
+use crate::tolerance::Comparison;
 
 /// The first register of a result that is stored at once.
 pub(super) const RESULT: u8 = 24;
-
-/// Where an ALU instruction's sources come from.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sources {
-    /// The input record, in order.
-    Inputs,
-    /// The same, with modifiers.
-    Modified,
-    /// Anywhere.
-    Any,
-}
-
-fn range(file: char, first: u8, dwords: u8) -> String {
-    match dwords {
-        1 => format!("{file}{first}"),
-        _ => format!("{file}[{first}:{}]", first + dwords - 1),
-    }
-}
-
-pub(super) fn vgprs(first: u8, dwords: u8) -> String {
-    range('v', first, dwords)
-}
-
-pub(super) fn sgprs(first: u8, dwords: u8) -> String {
-    range('s', first, dwords)
-}
 
 impl Builder {
     /// The first of `dwords` exact vector registers.

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{Opcode, Type};
 
-use crate::comparison::{Comparison, smallest_normal};
+use crate::tolerance::{Comparison, smallest_normal};
 
 /// A float within so many parts in a million, or next to the denormals.
 pub(super) fn near(ty: Type, millionths: f64) -> Comparison {

@@ -2,9 +2,8 @@
 
 use mersey_gcn::{BufferDescriptor, Effects, Layout, Opcode, ScalarBase, ScalarLoad, Type};
 
-use super::Style;
 use super::builder::Builder;
-use super::operand::{Sources, sgprs};
+use super::{Sources, Style, sgprs};
 
 impl Builder {
     pub fn scalar_operation(&mut self, opcode: Opcode) {

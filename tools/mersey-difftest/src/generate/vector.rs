@@ -3,9 +3,9 @@
 use mersey_gcn::{Effects, Encoding, Family, Layout, Opcode, Type};
 
 use super::builder::{Builder, Flow};
-use super::operand::{RESULT, Sources, sgprs, vgprs};
-use super::{Style, precision};
-use crate::comparison::Comparison;
+use super::operand::RESULT;
+use super::{Sources, Style, precision, sgprs, vgprs};
+use crate::tolerance::Comparison;
 
 impl Builder {
     pub fn vector_operation(&mut self, opcode: Opcode) {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use mersey::{Cause, Form, Host, Options, Outcome, Profile, Reflection};
 use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
 use mersey_job::{Job, Results, Work};
-use mersey_vulkan::{CompiledStage, Device, DeviceOptions, Error};
+use mersey_run::{CompiledStage, Device, DeviceOptions, Error};
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{Op, Scope};
 
@@ -160,7 +160,7 @@ impl Case {
     }
 
     fn compile_with(&self, options: &Options) -> Result<CompiledStage, Error> {
-        mersey_vulkan::compile(
+        mersey_run::compile(
             &Profile::new(self.host.clone(), options.clone()),
             &self.job(),
         )

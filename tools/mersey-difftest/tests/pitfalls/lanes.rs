@@ -130,8 +130,7 @@ fn a_host_without_full_subgroups_gets_usable_code_unless_that_is_refused() {
         case.on_vulkan(),
         Vec::from_iter((0..64).map(|lane| 100 + lane % 8))
     );
-    let Err(mersey_vulkan::Error::Compile(error)) =
-        case.with(|it| it.options.strict = true).compile()
+    let Err(mersey_run::Error::Compile(error)) = case.with(|it| it.options.strict = true).compile()
     else {
         panic!("a strict compile gave an approximate shader");
     };

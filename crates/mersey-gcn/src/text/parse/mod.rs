@@ -9,26 +9,11 @@ mod vector;
 
 use std::collections::HashMap;
 
-use super::lex::{Kind, Token};
+use super::lex::{Fault, Kind, Result, Token};
 use crate::gfx7::decode::DecodeError;
 use crate::instruction::form::VectorForm;
 use crate::instruction::opcode::Opcode;
 use crate::instruction::{Encoding, Fields, Instruction, Isa};
-
-/// An error, at a byte offset of the source.
-pub(super) struct Fault {
-    pub(super) at: usize,
-    pub(super) cause: String,
-}
-
-impl Fault {
-    pub(super) fn new(at: usize, cause: impl Into<String>) -> Self {
-        let cause = cause.into();
-        Self { at, cause }
-    }
-}
-
-pub(super) type Result<T> = std::result::Result<T, Fault>;
 
 /// The byte offset of each label.
 pub(super) type Labels<'a> = HashMap<&'a str, i64>;

@@ -5,7 +5,7 @@ use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value, wide};
 
 use super::Alu;
 use super::float::{self, clamp, is, is_nan, with};
-use super::integer::pack_shorts;
+use super::integer::{pack_shorts, signed_clamp};
 
 /// The 1,201 bits of 2/π after the point that the hardware has, for `v_trig_preop_f64`.
 const TWO_OVER_PI: [u32; 38] = [
@@ -65,11 +65,6 @@ pub(crate) fn bounded(b: &mut Builder, x: Value, low: f64, high: f64) -> Value {
     }
     let (vanishes, zero) = (is_nan(b, x), b.zero(b.ty(x)));
     b.select(vanishes, zero, clamped)
-}
-
-pub(super) fn signed_clamp(b: &mut Builder, x: Value, low: i32, high: i32) -> Value {
-    let raised = b.with(Op::SMax, x, low as u32);
-    b.with(Op::SMin, raised, high as u32)
 }
 
 /// `x` rounded to the nearest float that has at most `fraction` bits of fraction and the exponent

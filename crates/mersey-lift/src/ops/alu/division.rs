@@ -8,18 +8,7 @@ use mersey_gcn::{Opcode, Operand, Sgpr, VectorAlu};
 use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value};
 
 use super::Alu;
-use super::float::{is, is_nan, with};
-
-/// How many divisions may be interleaved.
-const RECENT: usize = 16;
-
-/// The steps of the divisions that may be under way.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Divisions {
-    /// Each denominator with its numerator.
-    scaled: [[Value; 2]; RECENT],
-    quotients: [Value; RECENT],
-}
+use super::float::{Divisions, is, is_nan, with};
 
 fn remember<T: Copy>(recent: &mut [T], newest: T) {
     recent.rotate_right(1);

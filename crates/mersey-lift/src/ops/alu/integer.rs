@@ -292,3 +292,8 @@ impl Alu<'_> {
         }
     }
 }
+
+pub(super) fn signed_clamp(b: &mut Builder, x: Value, low: i32, high: i32) -> Value {
+    let raised = b.with(Op::SMax, x, low as u32);
+    b.with(Op::SMin, raised, high as u32)
+}

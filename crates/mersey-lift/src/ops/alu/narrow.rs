@@ -7,8 +7,8 @@ use mersey_gcn::{self as gcn, Opcode, OutputModifier, VectorAlu};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::Alu;
-use crate::ops::alu::convert::signed_clamp;
 use crate::ops::alu::float::{Flag, is, with};
+use crate::ops::alu::integer::signed_clamp;
 
 /// The largest half that is less than 1.
 const BELOW_ONE: f64 = 1.0 - 1.0 / 2048.0;

@@ -9,7 +9,7 @@ use mersey_gcn::Opcode;
 use mersey_interface::{Denormals, Interpolation};
 use mersey_ir::{Function, Input, Op, Relation, Type, Value};
 
-use super::Flag;
+use super::{Flag, Need, width};
 use crate::ops::alu::Alu;
 
 /// How many instructions deep a value is searched for a denormal.
@@ -17,14 +17,6 @@ const DEPTH: u32 = 4;
 
 /// A sum with a number this large is zero or normal, since its last bit is: 2⁻¹⁰⁰.
 const COARSE: f32 = f32::from_bits(27 << 23);
-
-/// What an instruction needs and the host does not give. It matters only if that turns out live.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
-    /// Denormals of this [`width`].
-    Denormals(usize),
-    Fusion,
-}
 
 /// What an opcode does with denormals.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,12 +26,6 @@ enum Handling {
     Flushes,
     /// It gives one of its sources as it is.
     Picks,
-}
-
-/// 0 for a single, and 1 for a double.
-#[inline]
-pub(crate) fn width(ty: Type) -> usize {
-    usize::from(ty == Type::F64)
 }
 
 fn handling(opcode: Opcode) -> Handling {

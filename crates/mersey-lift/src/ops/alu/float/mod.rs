@@ -16,7 +16,7 @@ use mersey_interface::Features;
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 pub(super) use self::class::is_in_classes;
-pub(crate) use self::denormal::{Need, size_of_constant, width};
+pub(crate) use self::denormal::size_of_constant;
 pub use self::mode::FloatPlan;
 pub(crate) use self::mode::{Flag, Floats, MODE_BITS};
 pub(super) use self::rounding::{Direction, half_toward, scale_toward};
@@ -262,3 +262,28 @@ impl Alu<'_> {
         self.rounded(Op::FSub, [x, floor])
     }
 }
+
+/// The steps of the divisions that may be under way.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Divisions {
+    /// Each denominator with its numerator.
+    pub scaled: [[Value; 2]; RECENT],
+    pub quotients: [Value; RECENT],
+}
+
+/// What an instruction needs and the host does not give. It matters only if that turns out live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    /// Denormals of this [`width`].
+    Denormals(usize),
+    Fusion,
+}
+
+/// 0 for a single, and 1 for a double.
+#[inline]
+pub(crate) fn width(ty: Type) -> usize {
+    usize::from(ty == Type::F64)
+}
+
+/// How many divisions may be interleaved.
+pub(super) const RECENT: usize = 16;

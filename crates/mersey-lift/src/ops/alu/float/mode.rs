@@ -10,10 +10,8 @@ use mersey_interface::{Denormals, Features, Host, Options};
 use mersey_ir::{Block, EntityRef, Op, Relation, Type, Value};
 use mersey_resolve::State;
 
-use super::denormal::Need;
-use super::{Direction, width};
+use super::{Direction, Divisions, Need, width};
 use crate::ops::alu::Alu;
-use crate::ops::alu::division::Divisions;
 use crate::registers::Register;
 
 /// The bits of `MODE` that govern floats.

@@ -9,7 +9,7 @@ use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value};
 
 use super::limbs::{self, Limbs};
 use crate::ops::alu::Alu;
-use crate::ops::alu::convert::signed_clamp;
+use crate::ops::alu::integer::signed_clamp;
 
 /// An exponent far below that of any number, which a zero is given so that it is never the larger.
 const LOWEST: u32 = (-1i32 << 20) as u32;
