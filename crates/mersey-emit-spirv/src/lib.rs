@@ -178,6 +178,8 @@ impl Writer<'_> {
         match inst.op {
             Op::FAdd => self.exactly(Spv::FAdd, inst),
             Op::FSub => self.exactly(Spv::FSub, inst),
+            Op::FMul if let Some(id) = self.with_minus_zero(Spv::FMul, inst) => id,
+            Op::FDiv if let Some(id) = self.with_minus_zero(Spv::FDiv, inst) => id,
             Op::FMul => self.exactly(Spv::FMul, inst),
             Op::Extract(index) => self.extract(inst.ty, self.id(inst.args[0]), index.into()),
             Op::Const(bits) => self.constant(inst.ty, bits),

@@ -131,6 +131,8 @@ bitflags::bitflags! {
         /// It treats a fence of device scope as a barrier, and loses work if subgroups pass different
         /// numbers of them, as lavapipe 22 does. Its memory is in order without one.
         const WAITS_AT_FENCES = 1 << 8;
+        /// It takes +0 times or over anything for 0, even if that is a NaN, as lavapipe does.
+        const FOLDS_ZERO_PRODUCTS = 1 << 9;
     }
 }
 

@@ -116,7 +116,7 @@ impl Builder {
                 Some(simpler) => simpler,
                 None => self.push(op, ty, args),
             },
-            Op::FDiv if self.as_constant(args[0]) == Some(0) => self.with_zero(op, args[1]),
+
             // Vulkan leaves a division by zero undefined.
             Op::FDiv if let Some(zero @ (0 | SIGN)) = self.as_constant(args[1]) => {
                 let infinity = self.constant(ty, zero | f32::INFINITY.to_bits());
@@ -321,15 +321,13 @@ impl Builder {
 
     /// A value that the shader starts with.
     pub fn input(&mut self, input: Input, ty: Type) -> Value {
-        let uniform = matches!(
-            input,
-            Input::GroupId(_)
-                | Input::GroupCount(_)
-                | Input::WaveIndex
-                | Input::Ways
-                | Input::DryRun
-        );
-        self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
+        self.number(
+            Op::Input(input),
+            ty,
+            [NONE; 4],
+            Block::ENTRY,
+            input.is_uniform(),
+        )
     }
 
     /// A dword that the CPU computes at each draw.

@@ -42,6 +42,7 @@ mod miss;
 mod module;
 mod numbering;
 mod op;
+mod parse;
 mod place;
 mod primitive;
 mod range;
@@ -71,6 +72,7 @@ pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, Sampling, Scope,
     UNIFORM_DWORDS,
 };
+pub use parse::parse;
 pub use place::{Array, Input, Output, Port, ResourceId, Space};
 pub use primitive::{Domain, Geometry, Primitive, Spacing, Tessellation};
 pub use range::Interval;

@@ -5,6 +5,7 @@ use std::mem::discriminant;
 
 use mersey_interface::Constant;
 use rustc_hash::FxHasher;
+use serde::Deserialize;
 
 use crate::place::ResourceId;
 use crate::{Input, Output, Space, Type};
@@ -13,7 +14,7 @@ use crate::{Input, Output, Space, Type};
 pub const UNIFORM_DWORDS: u32 = 4096;
 
 /// The outcomes of a comparison for which it is true.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 pub struct Relation(pub u8);
 
 #[allow(missing_docs, reason = "each constant is the relation of its name")]
@@ -47,7 +48,7 @@ impl std::fmt::Debug for Relation {
 }
 
 /// Whether a load must see what other workgroups store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "the type's comment says it")]
 pub enum Caching {
     Cached,
@@ -55,7 +56,7 @@ pub enum Caching {
 }
 
 /// What an atomic operation stores, given the `old` value, its `value` and its `extra`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(
     missing_docs,
     reason = "the plain ones apply the operation of their name"
@@ -92,7 +93,7 @@ pub enum AtomicOp {
 }
 
 /// Who meets at a barrier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "each variant is the scope of its name")]
 pub enum Scope {
     Subgroup,
@@ -100,7 +101,7 @@ pub enum Scope {
 }
 
 /// How the values of many lanes are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "each variant is the operation of its name")]
 pub enum Reduction {
     Add,
@@ -132,7 +133,7 @@ impl Reduction {
 }
 
 /// A wave, or one of its halves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "the type's comment says it")]
 pub enum Lanes {
     All,
@@ -141,7 +142,7 @@ pub enum Lanes {
 }
 
 /// A difference between neighbours in a pixel quad.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "each variant is the derivative of its name")]
 pub enum Derivative {
     CoarseX,
@@ -151,7 +152,7 @@ pub enum Derivative {
 }
 
 /// How a sample finds its level of detail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Lod {
     /// From the coordinates in the quad, plus the bias `a` and at least `b`, if they are there.
     Implicit,
@@ -163,7 +164,7 @@ pub enum Lod {
 }
 
 /// An image and the sampler that reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "the type's comment says it")]
 pub struct Sampling {
     pub image: ResourceId,
@@ -174,7 +175,7 @@ pub struct Sampling {
 
 /// An operation. Float operations work on `F32` or `F64`, and the rest on `U32` unless they say
 /// otherwise. Arguments in brackets may be absent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(
     missing_docs,
     reason = "the plain ones apply the operation of their name"

@@ -1,9 +1,11 @@
 //! Where values come from and where they go: inputs, outputs and the kinds of memory.
 
+use Input::*;
 use mersey_interface::Interpolation;
+use serde::Deserialize;
 
 /// A value that a shader starts with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Input {
     /// Wave IR: the mask of lanes that have a thread. The helpers of a pixel quad have one.
     Launched,
@@ -73,8 +75,14 @@ pub enum Input {
     DryRun,
 }
 
+impl Input {
+    pub(crate) fn is_uniform(self) -> bool {
+        matches!(self, GroupId(_) | GroupCount(_) | WaveIndex | Ways | DryRun)
+    }
+}
+
 /// Where a shader's result goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Output {
     /// The vertex's position: four floats.
     Position,
@@ -125,7 +133,7 @@ impl Output {
 }
 
 /// One of the arrays that each lane has for itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Array {
     /// Scratch memory, and behind it the registers that are spilled to LDS.
     Scratch,
@@ -143,7 +151,7 @@ impl Array {
 }
 
 /// A dword that passes between two stages before the rasteriser.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Port {
     /// Four times its location, plus its component.
     pub dword: u8,
@@ -165,7 +173,7 @@ impl Port {
 }
 
 /// A kind of memory. An address is the index of a dword, except where it says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Space {
     /// A bound buffer. An index beyond it is allowed only on a host with robust access.
     Buffer(ResourceId),
@@ -201,5 +209,5 @@ impl Space {
 }
 
 /// An index into [`Module::resources`](crate::Module::resources).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct ResourceId(pub u16);

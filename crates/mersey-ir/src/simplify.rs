@@ -69,17 +69,8 @@ impl Builder {
         let (x, factor) = bits(b)
             .map(|bits| (a, bits))
             .or(bits(a).map(|bits| (b, bits)))?;
-        if factor == 0 {
-            return Some(self.with_zero(Op::FMul, x));
-        }
-        (factor == 1f32.to_bits()).then_some(x)
-    }
 
-    /// +0 times `x`, or over it. Lavapipe would take either for zero, even if `x` is a NaN.
-    #[cold]
-    pub(crate) fn with_zero(&mut self, op: Op, x: Value) -> Value {
-        let (negated, minus_zero) = (self.apply(Op::FNeg, [x]), self.float(-0.0));
-        self.push(op, Type::F32, [minus_zero, negated, NONE, NONE])
+        (factor == 1f32.to_bits()).then_some(x)
     }
 
     /// A value that differs from a float only in its sign, if that is plain. Adding +0 only makes

@@ -1,6 +1,7 @@
 //! The text form: one line for each live instruction, with constants written where they are used.
 //!
 //! ```text
+//! wave 64
 //! block0:
 //!     %0: u32 = input(thread_id(0))
 //!     %1: bool = ucmp(lt) %0, 32
@@ -42,6 +43,7 @@ impl Printer<'_> {
             (None, _) => format!("%{}", self.numbers[value]),
             (_, Type::Void) => "_".into(),
             (Some(bits), Type::Bool) => (bits != 0).to_string(),
+            (Some(bits), Type::F32) if f32::from_bits(bits).is_nan() => format!("nan{bits:#x}"),
             (Some(bits), Type::F32) => format!("{:?}", f32::from_bits(bits)),
             (Some(bits @ ..4096), _) => bits.to_string(),
             (Some(bits), _) => format!("{bits:#x}"),
@@ -114,6 +116,7 @@ impl Function {
             printer.numbers[value] = number;
         }
 
+        writeln!(f, "{} {}", Snake(self.level), self.lanes)?;
         for &block in &self.layout {
             let data = &self.blocks[block];
             write!(f, "{block}:")?;
@@ -121,11 +124,7 @@ impl Function {
                 write!(f, "{}{pred}", if at == 0 { " from " } else { ", " })?;
             }
             if let Some(exits) = data.heads_loop {
-                write!(
-                    f,
-                    "; loop with latch {} and merge {}",
-                    exits.latch, exits.merge
-                )?;
+                write!(f, " latch {} merge {}", exits.latch, exits.merge)?;
             }
             writeln!(f)?;
             printed(block).try_for_each(|value| printer.instruction(f, value))?;
@@ -143,7 +142,7 @@ impl Function {
                 }
             }
             if let Some(merge) = data.merge {
-                write!(f, "; merge {merge}")?;
+                write!(f, " merge {merge}")?;
             }
             writeln!(f)?;
         }

@@ -1,7 +1,9 @@
 //! The types of values.
 
+use serde::Deserialize;
+
 /// The type of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[allow(missing_docs, reason = "each variant is the type of its name")]
 pub enum Type {
     Void,

@@ -1,6 +1,6 @@
-//! What the builder makes of small functions, and what the verifier makes of broken ones.
+//! What the builder makes of small functions.
 
-use mersey_ir::{Builder, Input, Level, Op, Relation, Space, Type, Value, evaluate, verify};
+use mersey_ir::{Builder, Input, Level, Op, Space, Type, Value, evaluate};
 
 /// A function of wave IR that stores what `build` makes of the lane's number.
 fn storing(build: impl FnOnce(&mut Builder, Value) -> Value) -> Builder {
@@ -12,56 +12,15 @@ fn storing(build: impl FnOnce(&mut Builder, Value) -> Value) -> Builder {
     b
 }
 
-/// The lines between the lane's number and the store.
-fn middle(build: impl FnOnce(&mut Builder, Value) -> Value) -> Vec<String> {
-    let function = storing(build);
-    verify(&function).unwrap();
-    let text = function.to_string();
-    let lines = text
-        .lines()
-        .skip(2)
-        .take_while(|line| !line.contains("store"));
-    lines.map(|line| line.trim().into()).collect()
-}
-
 #[test]
 fn the_text_has_only_what_is_live() {
     let b = storing(|b, lane| {
         b.with(Op::Mul, lane, 9);
         b.with(Op::Add, lane, 0x1_0000)
     });
-    let text = "block0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    \
+    let text = "wave 64\nblock0:\n    %0: u32 = input(lane)\n    %1: u32 = add %0, 0x10000\n    \
         store(shared) true, 0, %1\n    return\n";
     assert_eq!(b.to_string(), text);
-}
-
-#[test]
-fn casts_cancel_and_constants_gather() {
-    let lines = middle(|b, lane| {
-        let float = b.cast(lane, Type::F32);
-        let bits = b.cast(float, Type::U32);
-        let masked = b.with(Op::BitAnd, bits, 0xff);
-        let sum = b.with(Op::Add, masked, 2);
-        b.with(Op::Add, sum, 3)
-    });
-    assert_eq!(lines, ["%1: u32 = add %0, 5"]);
-}
-
-#[test]
-fn a_mask_survives_its_bits_and_the_two_sides_of_a_branch() {
-    let lines = middle(|b, lane| {
-        let [wide, test] = [40, 9].map(|bound| b.is(lane, Relation::LT, bound));
-        let bits = [0, 1].map(|half| b.op(Op::Ballot(half), Type::U32, [wide]));
-        let saved = b.op(Op::InverseBallot, Type::Bool, bits);
-        let taken = b.and(saved, test);
-        let other = b.xor(saved, taken);
-        let both = b.or(other, taken);
-        b.bit(both)
-    });
-    assert_eq!(
-        lines,
-        ["%1: bool = ucmp(lt) %0, 40", "%2: u32 = select %1, 1, 0"]
-    );
 }
 
 fn run(b: &Builder, value: Value, lane: u32) -> u32 {

@@ -1,6 +1,6 @@
 //! The descriptor sets and push constants that the reflections ask for.
 
-use ash::vk::{self, DescriptorType};
+use ash::vk;
 use mersey::{Binding, Resource};
 use mersey_gcn::{BufferDescriptor, SamplerDescriptor};
 use mersey_job::{Job, Work};
@@ -8,11 +8,9 @@ use mersey_vulkan::{Use, with_sampler_info};
 
 use crate::CompiledStage;
 use crate::buffer::Buffer;
-use crate::commands::Commands;
-use crate::error::{Call, Result, unsupported, within};
+use crate::error::{Result, unsupported, within};
 use crate::heap::Filling;
-use crate::image::LAYOUT;
-use crate::layout::{Entry, Layout, push_offset};
+use crate::layout::{Layout, push_offset};
 use crate::mirror::Mirror;
 use crate::scope::Scope;
 use crate::sets::{Bindings, Contents, image_info};

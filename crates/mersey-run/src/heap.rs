@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mersey::{Binding, Heap, HeapArray, Misses, Profile, Resource};
+use mersey::{Heap, HeapArray, Misses, Profile, Resource};
 
 const FIRST_RECORDS: usize = 1 << 10;
 const MAX_RECORDS: usize = 1 << 21;

@@ -8,11 +8,11 @@ use mersey::HostStage;
 use mersey_job::{Job, Results};
 use mersey_vulkan::require;
 
+use crate::Device;
 use crate::error::{Call, Result};
 use crate::heap::Filling;
 use crate::original::Shaders;
 use crate::run::{Pipeline, Run};
-use crate::{CompiledStage, Device, Original};
 
 /// The machine code that a driver made of one stage, by the statistics that RADV gives.
 #[derive(Clone, Copy, Debug)]

@@ -337,7 +337,8 @@ impl Properties {
         quirks.set(
             Quirks::COUNTS_SUBGROUP_BARRIERS
                 | Quirks::MISROUNDS_DOUBLES
-                | Quirks::LOADS_IN_SKIPPED_BRANCHES,
+                | Quirks::LOADS_IN_SKIPPED_BRANCHES
+                | Quirks::FOLDS_ZERO_PRODUCTS,
             self.is_lavapipe(),
         );
         quirks.set(

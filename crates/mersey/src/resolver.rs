@@ -4,13 +4,12 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use mersey_lift::Analyser;
-use mersey_resolve::{Trace, program_address};
+use mersey_resolve::program_address;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::code::{Code, setup};
 use crate::draw::{Current, Resolved};
-use crate::programs::Programs;
 use crate::{Draw, Memory, Profile, Registers, Stage, Work};
 
 /// Finds the programs, descriptors and constants of draws. Keep one on each thread that records

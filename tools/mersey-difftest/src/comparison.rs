@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use mersey_gcn::Type;
 use mersey_job::{Results, Tolerance};
 
 use crate::program::{INPUT, INPUT_DWORDS, OUTPUT, Program, SCRATCH};

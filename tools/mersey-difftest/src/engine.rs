@@ -3,13 +3,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mersey::adreno::Generation;
-use mersey::{Cause, Host, Options, Profile, Reflection};
+use mersey::{Cause, Form, Host, Options, Profile, Reflection};
 use mersey_adreno_sim::{Pipeline, Settings};
 use mersey_job::{Job, Results};
 use mersey_run::{CompiledStage, Device};
 
 use crate::comparison::Difference;
-use crate::generate::neo::Form;
 
 /// What is compared with the interpreter.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use mersey_sim::Order;
 
 use crate::engine::Fault;
 use crate::program::SCRATCH;
-use crate::{Difference, Engine, Program, shrink};
+use crate::{Engine, Program, shrink};
 
 /// Compares programs on one engine.
 pub struct Tester<'a> {

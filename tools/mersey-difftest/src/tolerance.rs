@@ -1,6 +1,7 @@
 //! How close two results must be.
 
 use mersey_gcn::Type;
+use mersey_job::Tolerance;
 
 /// How one value is compared. Any NaN equals any other.
 #[derive(Clone, Copy, Debug, PartialEq)]

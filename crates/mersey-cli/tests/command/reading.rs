@@ -23,7 +23,7 @@ fn every_text_names_the_resource() {
         .call("compile double.s --emit ir --after lowering -o -", 0)
         .out;
     assert!(
-        lowered.starts_with("block0:") && lowered.matches("fadd").count() == 1,
+        lowered.contains("\nblock0:") && lowered.matches("fadd").count() == 1,
         "{lowered}"
     );
     folder.call("compile double.s --after lowering", 2);

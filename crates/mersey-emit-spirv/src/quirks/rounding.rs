@@ -79,7 +79,7 @@ impl Writer<'_> {
     }
 
     /// An operation that must round even where floats are relaxed.
-    fn unfused(&mut self, op: Spv, ty: Type, operands: [Id; 2]) -> Id {
+    pub(super) fn unfused(&mut self, op: Spv, ty: Type, operands: [Id; 2]) -> Id {
         let id = self.value(op, ty, &operands);
         self.e.spv.decorate(id, Decoration::NoContraction, &[]);
         id

@@ -1,7 +1,7 @@
 //! Other ways to write single operations.
 
 use mersey_interface::Quirks;
-use mersey_ir::{Inst, Op, Scope, Type, Value};
+use mersey_ir::{Inst, Op, SIGN, Scope, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::spirv::{self, GlslStd450Op as Glsl, Op as Spv};
 
@@ -62,6 +62,23 @@ impl Writer<'_> {
             self.extract(Type::F32, pair, 0)
         });
         self.value(Spv::CompositeConstruct, Type::F32x2, &halves)
+    }
+
+    /// A product with +0, or a quotient of it, as one with -0.
+    #[inline]
+    pub(crate) fn with_minus_zero(&mut self, op: Spv, inst: &Inst) -> Option<Id> {
+        self.host
+            .quirks
+            .contains(Quirks::FOLDS_ZERO_PRODUCTS)
+            .then_some(())?;
+        let other = match [0, 1].map(|at| self.function.as_constant(inst.args[at]) == Some(0)) {
+            [true, _] => inst.args[1],
+            [_, true] if op == Spv::FMul => inst.args[0],
+            _ => return None,
+        };
+        let negated = self.value(Spv::FNegate, Type::F32, &[self.id(other)]);
+        let minus_zero = self.constant(Type::F32, SIGN);
+        Some(self.unfused(op, Type::F32, [minus_zero, negated]))
     }
 
     /// Two dwords as a double. SPIRV-Cross, and so Metal's drivers for Vulkan, know no such cast.

@@ -3,9 +3,6 @@
 use super::bytes::words;
 use super::code::has_stump;
 use super::{Container, ContainerError, Result, ShaderFile, code, trailer};
-use crate::gfx7::decode::DecodeError;
-use crate::gfx7::walk::Walk;
-use crate::instruction::opcode::Opcode;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<ShaderFile> {
     let code = words(bytes);

@@ -4,10 +4,9 @@
 //! code that comes of the answers is guarded by a test of the descriptor's traits.
 
 use mersey_gcn::{ImageType, Select};
-use mersey_interface::{NumberClass, Slot};
+use mersey_interface::NumberClass;
 
-use super::traits;
-use super::{ImageQuestion, SamplerQuestion};
+use super::{ImageQuestion, SamplerQuestion, traits};
 
 /// A kind of image that the host handles.
 pub type Way = (ImageType, NumberClass);

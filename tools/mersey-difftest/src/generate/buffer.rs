@@ -9,7 +9,7 @@ use mersey_gcn::{
 };
 
 use super::builder::Builder;
-use super::data_share::LDS_SPARE;
+use super::builder::LDS_SPARE;
 use super::operand::RESULT;
 use super::{Style, precision, values, vgprs};
 use crate::program::SCRATCH;

@@ -21,7 +21,6 @@ use fastrand::Rng;
 use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
 use mersey_job::Job;
 
-use super::data_share::LDS_ARENAS;
 use super::{Sources, Style, values, vgprs};
 use crate::program::{self, Column, Piece, Program, Statement};
 use crate::tolerance::Comparison;
@@ -388,4 +387,10 @@ impl Builder {
     }
 }
 
+/// LDS starts with two planes, each of which has a cell of 16 bytes for every thread.
+pub(super) const LDS_PLANE: u32 = 384 * 16;
+/// After the planes: a dword for each thread of a group, then a counter.
+pub(super) const LDS_SPARE: u32 = 2 * LDS_PLANE;
+/// Then the arena of each wave.
+pub(super) const LDS_ARENAS: u32 = LDS_SPARE + 1024;
 pub(super) const LDS_BYTES: u32 = LDS_ARENAS + 1024;

@@ -4,16 +4,10 @@
 
 use mersey_gcn::{AtomicOp, DataSize, DsOperation, Opcode, Stride, Type};
 
-use super::builder::Builder;
+use super::builder::{Builder, LDS_PLANE, LDS_SPARE};
 use super::{Style, vgprs};
 
-/// The bytes of a plane, which has room for the most threads that use one.
-const PLANE: u32 = 384 * 16;
-/// After the planes: a dword for each thread of a group, then a counter.
-pub(super) const LDS_SPARE: u32 = 2 * PLANE;
 const COUNTER: u32 = LDS_SPARE + 192 * 4;
-/// Then the arena of each wave.
-pub(super) const LDS_ARENAS: u32 = LDS_SPARE + 1024;
 
 fn float_type(size: DataSize) -> Type {
     if size == DataSize::B64 {
@@ -101,7 +95,7 @@ impl Builder {
                 let distance = if stride == Stride::Element {
                     bytes
                 } else {
-                    PLANE
+                    LDS_PLANE
                 };
                 let mut units = [0, distance / stride.bytes(size)];
                 self.rng.shuffle(&mut units);
@@ -110,9 +104,9 @@ impl Builder {
                     format!("offset0:{} offset1:{}", units[0], units[1]),
                 )
             }
-            AtomicSrc2 { .. } => (vec![0, PLANE], format!("offset:{}", PLANE / 4)),
+            AtomicSrc2 { .. } => (vec![0, LDS_PLANE], format!("offset:{}", LDS_PLANE / 4)),
             _ => {
-                let plane = self.pick(&[0, PLANE]);
+                let plane = self.pick(&[0, LDS_PLANE]);
                 let within = self.rng.u32(..4) / bytes * bytes;
                 (vec![plane], format!("offset:{}", plane + within))
             }

@@ -20,7 +20,7 @@ mod data_share;
 mod heap;
 mod image;
 mod lanes;
-pub(crate) mod neo;
+mod neo;
 mod operand;
 mod precision;
 mod scalar;

@@ -9,7 +9,7 @@ use crate::tolerance::Comparison;
 
 /// How an instruction is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Form {
+pub(super) enum Form {
     /// With registers alone.
     Plain,
     /// VOP3 or VOP3P, with modifiers.

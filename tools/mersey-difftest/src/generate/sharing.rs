@@ -5,10 +5,8 @@
 
 use mersey_gcn::{BufferDescriptor, DataFormat, ImageDescriptor, ImageType, NumberFormat};
 
-use super::Style;
-use super::builder::Builder;
-use super::data_share::LDS_ARENAS;
-use super::values;
+use super::builder::{Builder, LDS_ARENAS};
+use super::{Style, values};
 
 /// The most waves in a dispatch.
 const WAVES: u32 = 6;
