@@ -332,18 +332,11 @@ impl Opcode {
 
     pub(crate) fn syntax(self) -> &'static Syntax {
         static BUILT: [OnceLock<Syntax>; ROWS.len()] = [const { OnceLock::new() }; ROWS.len()];
-        let Row {
-            mnemonic,
-            key,
-            format,
-            ..
-        } = self.row();
+        let row = self.row();
+        let (mnemonic, key, format) = (&row.mnemonic, &row.key, &row.format);
         BUILT[self as usize].get_or_init(|| {
-            all![
-                Syntax::On(key.gpus),
-                Syntax::Bits(key.mask, key.bits),
-                format(mnemonic)
-            ]
+            let bits = Syntax::Bits(key.mask, key.bits);
+            all![Syntax::On(key.gpus), bits, format(mnemonic)]
         })
     }
 }

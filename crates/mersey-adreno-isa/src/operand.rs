@@ -23,12 +23,8 @@ impl Register {
 /// Without its prefix, as in `12.y`.
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}.{}",
-            self.0 / 4,
-            ['x', 'y', 'z', 'w'][self.0 as usize % 4]
-        )
+        let component = ['x', 'y', 'z', 'w'][self.0 as usize % 4];
+        write!(f, "{}.{}", self.0 / 4, component)
     }
 }
 

@@ -153,15 +153,12 @@ impl Syntax {
 
     /// The word for a text that is in lower case and has no spaces.
     pub fn parse(&self, gpu: Gpu, text: &str) -> Option<u64> {
-        self.read(
-            gpu,
-            Parse {
-                text,
-                word: 0,
-                known: 0,
-            },
-            &|end| end.text.is_empty().then_some(end.word),
-        )
+        let start = Parse {
+            text,
+            word: 0,
+            known: 0,
+        };
+        self.read(gpu, start, &|end| end.text.is_empty().then_some(end.word))
     }
 
     /// Reads this part, and then the `rest`.

@@ -130,13 +130,11 @@ impl std::ops::Neg for Operand {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.bits().map_or(
-            Self {
-                negates: !self.negates,
-                ..self
-            },
-            |bits| (bits ^ 1 << 31).into(),
-        )
+        let negated = Self {
+            negates: !self.negates,
+            ..self
+        };
+        self.bits().map_or(negated, |bits| (bits ^ 1 << 31).into())
     }
 }
 
@@ -145,13 +143,11 @@ impl std::ops::Not for Operand {
     type Output = Self;
 
     fn not(self) -> Self {
-        self.bits().map_or(
-            Self {
-                is_inverted: !self.is_inverted,
-                ..self
-            },
-            |bits| (bits ^ 1).into(),
-        )
+        let inverted = Self {
+            is_inverted: !self.is_inverted,
+            ..self
+        };
+        self.bits().map_or(inverted, |bits| (bits ^ 1).into())
     }
 }
 
@@ -240,13 +236,9 @@ impl Inst {
         }
     }
 
-    pub fn run<const N: usize>(
-        opcode: Opcode,
-        destination: Operand,
-        sources: [Operand; N],
-    ) -> Self {
+    pub fn run<const N: usize>(opcode: Opcode, result: Operand, sources: [Operand; N]) -> Self {
         let mut inst = Self {
-            destination,
+            destination: result,
             ..Self::new(Action::Run(opcode))
         };
         inst.sources[..N].copy_from_slice(&sources);

@@ -28,10 +28,8 @@ fn word(inst: &Inst, opcode: Opcode, is_merged: bool) -> u64 {
         Kind::Immediate => Place::Immediate(operand.number),
         Kind::Float => Place::Float(operand.number),
     };
-    let (destination, sources) = (
-        inst.destination,
-        inst.sources.iter().filter(|it| it.kind != Kind::None),
-    );
+    let destination = inst.destination;
+    let sources = inst.sources.iter().filter(|it| it.kind != Kind::None);
     let word = opcode.bits()
         | inst.bits
         | match place(destination) {
@@ -56,14 +54,12 @@ fn word(inst: &Inst, opcode: Opcode, is_merged: bool) -> u64 {
             let word =
                 word | alu::IS_FULL.put((!is_half).into()) | alu::CONVERTS.put(converts.into());
             sources.zip(alu::SOURCES).fold(word, |word, (&it, field)| {
-                word | field.put(
-                    Source {
-                        place: place(it),
-                        negates: it.negates,
-                        is_absolute: it.is_absolute,
-                    }
-                    .bits(),
-                )
+                let source = Source {
+                    place: place(it),
+                    negates: it.negates,
+                    is_absolute: it.is_absolute,
+                };
+                word | field.put(source.bits())
             })
         }
         3 => (0..3).fold(word, |word, at| {
@@ -97,11 +93,8 @@ pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Dia
         }
     }
     if count > MAX_LENGTH {
-        return Err(Diagnostic::new(
-            None,
-            Cause::Limit,
-            format!("it takes more than {MAX_LENGTH} instructions"),
-        ));
+        let message = format!("it takes more than {MAX_LENGTH} instructions");
+        return Err(Diagnostic::new(None, Cause::Limit, message));
     }
     let length = (count + 4).next_multiple_of(16);
     program.length = length as u32 / 16;

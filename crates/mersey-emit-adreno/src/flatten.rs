@@ -4,9 +4,8 @@
 //! The hardware runs the lanes that are furthest behind, so the structured order of blocks is all
 //! that reconvergence needs. Every branch is taken to diverge.
 
-use mersey_adreno_isa::Opcode;
-use mersey_adreno_isa::Register;
 use mersey_adreno_isa::field::alu;
+use mersey_adreno_isa::{Opcode, Register};
 use mersey_interface::Cause;
 use mersey_interface::adreno::Program;
 use mersey_ir::Diagnostic;
@@ -21,11 +20,8 @@ pub(crate) fn flatten(code: &mut Code, program: &mut Program) -> Result<(), Diag
     branch_on_guards(code);
     program.branch_stack = stack_depth(code);
     if program.branch_stack > MAX_STACK {
-        return Err(Diagnostic::new(
-            None,
-            Cause::Limit,
-            format!("its branches nest more than {MAX_STACK} deep"),
-        ));
+        let message = format!("its branches nest more than {MAX_STACK} deep");
+        return Err(Diagnostic::new(None, Cause::Limit, message));
     }
     Ok(())
 }
@@ -45,11 +41,8 @@ fn end_varyings(code: &mut Code) {
         .iter()
         .any(|it| it.opcode() == Some(Opcode::Ldlv))
     {
-        let idle = Inst::run(
-            Opcode::BaryF,
-            Operand::cell(Register::NONE),
-            [0.into(), Operand::cell(0)],
-        );
+        let sources = [0.into(), Operand::cell(0)];
+        let idle = Inst::run(Opcode::BaryF, Operand::cell(Register::NONE), sources);
         code.insts.insert(
             last + 1,
             idle.with(alu::EI.mask() | mersey_adreno_isa::field::SS.mask()),
@@ -142,14 +135,12 @@ fn branch_on_guards(code: &mut Code) {
             code.insts.push(Inst::new(Action::Label(label)));
         }
         if let (Some(guard), None) = (guard, open) {
-            let (label, opcode) = (
-                code.label(),
-                if guard.is_vote {
-                    Opcode::Ball
-                } else {
-                    Opcode::Br
-                },
-            );
+            let label = code.label();
+            let opcode = if guard.is_vote {
+                Opcode::Ball
+            } else {
+                Opcode::Br
+            };
             code.insts.push(Inst {
                 guard: Some(!guard),
                 ..Inst::new(Action::Branch(opcode, label))
@@ -189,10 +180,8 @@ fn stack_depth(code: &Code) -> u32 {
             loops.extend((target <= at).then_some(target..at + 1));
         }
     }
-    let (mut changes, mut closed) = (
-        vec![0i32; since.len()],
-        Vec::<std::ops::Range<usize>>::new(),
-    );
+    let mut changes = vec![0i32; since.len()];
+    let mut closed = Vec::<std::ops::Range<usize>>::new();
     let mut loops = loops.into_iter().peekable();
     for (at, &start) in since.iter().enumerate().filter(|&(at, &start)| start < at) {
         // The outermost loops that have ended, in order.

@@ -69,15 +69,11 @@ impl Legaliser {
         self.slot = 0;
         let needs_both = matches!(stage, HostStage::Geometry | HostStage::TessellationControl);
         let places = crate::flatten::places(code);
-        while self.walk(
-            code,
-            &places,
-            Pending {
-                needs_both,
-                ..Pending::default()
-            },
-            program.generation,
-        ) {}
+        let start = Pending {
+            needs_both,
+            ..Pending::default()
+        };
+        while self.walk(code, &places, start, program.generation) {}
         std::mem::swap(&mut code.insts, &mut code.spare);
     }
 

@@ -87,12 +87,10 @@ impl Backend {
         let budget = register_budget(adreno.generation, if has_barrier { waves } else { 1 });
 
         let code = &mut self.code;
-        let approximations = self.selection.select(
-            source,
-            (adreno, options),
-            budget,
-            (code, &mut program, reflection),
-        )?;
+        let results = (&mut *code, &mut *program, &mut *reflection);
+        let approximations = self
+            .selection
+            .select(source, (adreno, options), budget, results)?;
         code.prune();
         self.scheduler.order(code, schedule::Registers::Virtual);
         self.allocator

@@ -61,11 +61,8 @@ pub fn computerator(
         find(Content::Address(binding))
             .into_iter()
             .for_each(|it| _ = write!(address, " (c{it})"));
-        lines.push(format!(
-            "@buf {}{address} {}",
-            words.len().max(1),
-            list(&mut words.iter().copied())
-        ));
+        let contents = list(&mut words.iter().copied());
+        lines.push(format!("@buf {}{address} {}", words.len().max(1), contents));
     }
     let is_given =
         |it: &&(u32, Content)| !matches!(it.1, Content::Address(_) | Content::GroupId(_));
@@ -96,11 +93,7 @@ pub fn computerator(
         ("localmem", program.local_bytes),
         ("pvtmem", program.private_bytes),
     ];
-    lines.extend(
-        sizes
-            .iter()
-            .filter(|it| it.1 > 0)
-            .map(|(name, size)| format!("@{name} {size}")),
-    );
+    let used = sizes.iter().filter(|it| it.1 > 0);
+    lines.extend(used.map(|(name, size)| format!("@{name} {size}")));
     Ok(lines.join("\n") + "\n" + &assembly(program, halves))
 }

@@ -76,15 +76,13 @@ impl Scheduler {
             FIRST_VIRTUAL as usize
         };
         self.cells.clear();
-        self.cells.resize(
-            count,
-            Notes {
-                block: 0,
-                writer: NONE,
-                readers: NONE,
-                reads: 0,
-            },
-        );
+        let blank = Notes {
+            block: 0,
+            writer: NONE,
+            readers: NONE,
+            reads: 0,
+        };
+        self.cells.resize(count, blank);
         self.block = 0;
         if registers == Registers::Virtual {
             code.insts.iter().for_each(|inst| {
@@ -98,12 +96,8 @@ impl Scheduler {
         };
         for block in code.insts.split_inclusive(is_boundary) {
             self.link(block, registers);
-            self.pick(
-                block,
-                is_boundary(&block[block.len() - 1]),
-                registers,
-                &mut code.spare,
-            );
+            let ends_in_boundary = is_boundary(&block[block.len() - 1]);
+            self.pick(block, ends_in_boundary, registers, &mut code.spare);
         }
         std::mem::swap(&mut code.insts, &mut code.spare);
     }
@@ -146,10 +140,8 @@ impl Scheduler {
 
     fn write(&mut self, cell: Cell, node: u32) {
         let notes = self.notes(cell);
-        let (writer, mut link) = (
-            std::mem::replace(&mut notes.writer, node),
-            std::mem::replace(&mut notes.readers, NONE),
-        );
+        let writer = std::mem::replace(&mut notes.writer, node);
+        let mut link = std::mem::replace(&mut notes.readers, NONE);
         self.edge(writer, node, 0, false);
         while let Some(&(reader, before)) = self.readers.get(link as usize) {
             self.edge(reader, node, 0, false);
@@ -237,10 +229,8 @@ impl Scheduler {
 
     /// `is_closed` if the last instruction must stay so.
     fn pick(&mut self, block: &[Inst], is_closed: bool, registers: Registers, out: &mut Vec<Inst>) {
-        let (count, counts_cells) = (
-            (block.len() - usize::from(is_closed)) as u32,
-            registers == Registers::Virtual,
-        );
+        let count = (block.len() - usize::from(is_closed)) as u32;
+        let counts_cells = registers == Registers::Virtual;
         let mut room = if counts_cells {
             self.peak(block) + SPARE_CELLS
         } else {

@@ -15,12 +15,34 @@ enum Spelling {
     Other,
 }
 
-/// The instruction for a relation, given those for less, equal, less or equal, greater, not equal
-/// and greater or equal.
-fn comparison(relation: Relation, ops: [Spv; 6]) -> Spelling {
-    let index = usize::from(relation.0 & 7).wrapping_sub(1);
-    ops.get(index)
-        .map_or(Spelling::Other, |&op| Spelling::Core(op))
+/// The comparisons for a relation: unsigned, signed, ordered and unordered.
+fn comparison(relation: Relation, kind: usize) -> Spelling {
+    use Spv::*;
+    let ops = match Relation(relation.0 & 7) {
+        Relation::LT => [ULessThan, SLessThan, FOrdLessThan, FUnordLessThan],
+        Relation::EQ => [IEqual, IEqual, FOrdEqual, FUnordEqual],
+        Relation::LE => [
+            ULessThanEqual,
+            SLessThanEqual,
+            FOrdLessThanEqual,
+            FUnordLessThanEqual,
+        ],
+        Relation::GT => [
+            UGreaterThan,
+            SGreaterThan,
+            FOrdGreaterThan,
+            FUnordGreaterThan,
+        ],
+        Relation::NE => [INotEqual, INotEqual, FOrdNotEqual, FUnordNotEqual],
+        Relation::GE => [
+            UGreaterThanEqual,
+            SGreaterThanEqual,
+            FOrdGreaterThanEqual,
+            FUnordGreaterThanEqual,
+        ],
+        _ => return Spelling::Other,
+    };
+    Spelling::Core(ops[kind])
 }
 
 #[inline]
@@ -55,50 +77,9 @@ fn spelling(op: Op) -> Spelling {
         Op::UMax => Ext(Glsl::UMax),
         Op::SMin => Ext(Glsl::SMin),
         Op::SMax => Ext(Glsl::SMax),
-        Op::UCmp(relation) => comparison(
-            relation,
-            [
-                ULessThan,
-                IEqual,
-                ULessThanEqual,
-                UGreaterThan,
-                INotEqual,
-                UGreaterThanEqual,
-            ],
-        ),
-        Op::SCmp(relation) => comparison(
-            relation,
-            [
-                SLessThan,
-                IEqual,
-                SLessThanEqual,
-                SGreaterThan,
-                INotEqual,
-                SGreaterThanEqual,
-            ],
-        ),
-        Op::FCmp(relation) if relation.holds(None) => comparison(
-            relation,
-            [
-                FUnordLessThan,
-                FUnordEqual,
-                FUnordLessThanEqual,
-                FUnordGreaterThan,
-                FUnordNotEqual,
-                FUnordGreaterThanEqual,
-            ],
-        ),
-        Op::FCmp(relation) => comparison(
-            relation,
-            [
-                FOrdLessThan,
-                FOrdEqual,
-                FOrdLessThanEqual,
-                FOrdGreaterThan,
-                FOrdNotEqual,
-                FOrdGreaterThanEqual,
-            ],
-        ),
+        Op::UCmp(relation) => comparison(relation, 0),
+        Op::SCmp(relation) => comparison(relation, 1),
+        Op::FCmp(relation) => comparison(relation, 2 + usize::from(relation.holds(None))),
         Op::FNeg => Core(FNegate),
         Op::FAbs => Ext(Glsl::FAbs),
 
@@ -132,13 +113,11 @@ impl Writer<'_> {
     /// A float operation that the driver must not fuse or reorder.
     #[inline(always)]
     pub(crate) fn exactly(&mut self, op: Spv, inst: &Inst) -> Id {
-        let (ty, operands) = (
-            self.ty(inst.ty),
-            [self.id(inst.args[0]), self.id(inst.args[1])],
-        );
-        let id = self.e.spv.value(op, ty, &operands);
+        let ty = self.ty(inst.ty);
+        let operands = [self.id(inst.args[0]), self.id(inst.args[1])];
+        let id = self.spv.value(op, ty, &operands);
         if !self.options.relaxed_floats {
-            self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+            self.spv.decorate(id, Decoration::NoContraction, &[]);
         }
         id
     }
@@ -168,7 +147,7 @@ impl Writer<'_> {
             // Vulkan lets a driver split it otherwise.
             Spelling::Glsl(Glsl::Fma) if !self.options.relaxed_floats => {
                 let id = self.glsl(Glsl::Fma, inst.ty, ids);
-                self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+                self.spv.decorate(id, Decoration::NoContraction, &[]);
                 id
             }
             Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
@@ -186,7 +165,7 @@ impl Writer<'_> {
             {
                 Some([Some(low), Some(high)]) => {
                     let ty = self.ty(inst.ty);
-                    self.e.spv.constant(Spv::Constant, ty, &[low, high])
+                    self.spv.constant(Spv::Constant, ty, &[low, high])
                 }
                 // SPIRV-Cross, and so Metal's drivers for Vulkan, know these and not a cast.
                 _ if self.function[inst.args[0]].ty == Type::F64 => {
@@ -197,7 +176,7 @@ impl Writer<'_> {
             },
             Op::Vector if inst.args.iter().all(|&arg| bits(arg).is_some()) => {
                 let ty = self.ty(inst.ty);
-                self.e.spv.constant(Spv::ConstantComposite, ty, ids)
+                self.spv.constant(Spv::ConstantComposite, ty, ids)
             }
             Op::Vector => self.value(Spv::CompositeConstruct, inst.ty, ids),
             Op::UMulHigh => {
@@ -207,7 +186,7 @@ impl Writer<'_> {
             // SPIRV-Cross goes by the type, and not by the instruction.
             Op::SMulHigh => {
                 let int = self.class_ty(mersey_interface::NumberClass::Sint);
-                let factors = [ids[0], ids[1]].map(|id| self.e.spv.value(Spv::Bitcast, int, &[id]));
+                let factors = [ids[0], ids[1]].map(|id| self.spv.value(Spv::Bitcast, int, &[id]));
                 let high = self.high_product(Spv::SMulExtended, int, &factors);
                 self.value(Spv::Bitcast, Type::U32, &[high])
             }
@@ -238,11 +217,9 @@ impl Writer<'_> {
     }
 
     fn high_product(&mut self, op: Spv, ty: Id, operands: &[Id]) -> Id {
-        let pair = self.e.spv.ty(Spv::TypeStruct, &[ty, ty]);
-        let both = self.e.spv.value(op, pair, operands);
-        self.e
-            .spv
-            .value(Spv::CompositeExtract, ty, &[both.word(), 1])
+        let pair = self.spv.ty(Spv::TypeStruct, &[ty, ty]);
+        let both = self.spv.value(op, pair, operands);
+        self.spv.value(Spv::CompositeExtract, ty, &[both.word(), 1])
     }
 
     /// Steps each half of `packed` back if it was rounded away from zero. From an infinity that
@@ -252,12 +229,10 @@ impl Writer<'_> {
         let sizes = [rounded, floats].map(|pair| self.glsl(Glsl::FAbs, Type::F32x2, &[pair]));
         let boolean = self.ty(Type::Bool);
         let (booleans, uints) = (self.vector_ty(boolean, 2), self.ty(Type::U32x2));
-        let grew = self.e.spv.value(Spv::FOrdGreaterThan, booleans, &sizes);
+        let grew = self.spv.value(Spv::FOrdGreaterThan, booleans, &sizes);
         let units = [1, 1 << 16].map(|unit| self.uint(unit));
-        let (units, none) = (
-            self.e.spv.constant(Spv::ConstantComposite, uints, &units),
-            self.null(Type::U32x2),
-        );
+        let units = self.spv.constant(Spv::ConstantComposite, uints, &units);
+        let none = self.null(Type::U32x2);
         let steps = self.value(Spv::Select, Type::U32x2, &[grew, units, none]);
         (0..2).fold(packed, |packed, half| {
             let step = self.extract(Type::U32, steps, half);

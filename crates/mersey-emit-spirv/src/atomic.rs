@@ -103,19 +103,16 @@ impl Writer<'_> {
     }
 
     fn update(&mut self, pointer: Id, update: Update) -> Id {
-        let (ty, scope, relaxed) = (
-            self.element_ty(update.element),
-            self.uint(update.scope as u32),
-            self.uint(0),
-        );
+        let ty = self.element_ty(update.element);
+        let scope = self.uint(update.scope as u32);
+        let relaxed = self.uint(0);
         match (update.op, native(update.op)) {
             (_, Some(op)) => self
-                .e
                 .spv
                 .value(op, ty, &[pointer, scope, relaxed, update.value]),
             (AtomicOp::CompareSwap, _) => {
                 let operands = [pointer, scope, relaxed, relaxed, update.value, update.extra];
-                self.e.spv.value(Spv::AtomicCompareExchange, ty, &operands)
+                self.spv.value(Spv::AtomicCompareExchange, ty, &operands)
             }
             _ => self.retry(pointer, ty, update.scope, |writer, old| {
                 writer.combine(old, update)
@@ -126,48 +123,40 @@ impl Writer<'_> {
     /// No other invocation can reach private memory.
     fn update_private(&mut self, index: Id, update: Update) -> Id {
         let is_wide = update.element == Element::Wide;
-        let indices = [
-            index,
-            if is_wide {
-                self.with(Spv::IAdd, index, 1)
-            } else {
-                index
-            },
-        ];
+        let high = if is_wide {
+            self.with(Spv::IAdd, index, 1)
+        } else {
+            index
+        };
+        let indices = [index, high];
         let pointers =
             indices.map(|index| self.array_pointer(Space::Private(Array::Scratch), index));
         let dwords = pointers.map(|pointer| self.value(Spv::Load, Type::U32, &[pointer]));
         if !is_wide {
             let new = self.combine(dwords[0], update);
-            self.e.spv.statement(Spv::Store, &[pointers[0], new]);
+            self.spv.statement(Spv::Store, &[pointers[0], new]);
             return dwords[0];
         }
-        let (old, ty) = (
-            self.value(Spv::CompositeConstruct, Type::U32x2, &dwords),
-            self.element_ty(Element::Wide),
-        );
+        let old = self.value(Spv::CompositeConstruct, Type::U32x2, &dwords);
+        let ty = self.element_ty(Element::Wide);
         let wide = self.join_dwords(old, ty, Spv::Bitcast);
         let new = self.combine(wide, update);
         let new = self.value(Spv::Bitcast, Type::U32x2, &[new]);
         for (pointer, half) in pointers.into_iter().zip(0..) {
             let dword = self.extract(Type::U32, new, half);
-            self.e.spv.statement(Spv::Store, &[pointer, dword]);
+            self.spv.statement(Spv::Store, &[pointer, dword]);
         }
         old
     }
 
     /// Updates a dword of workgroup memory that is an array of 64-bit elements.
     fn update_half(&mut self, index: Id, update: Update) -> Id {
-        let (pointer, ty) = (
-            self.array_pointer(Space::Shared, index),
-            self.element_ty(Element::Wide),
-        );
+        let pointer = self.array_pointer(Space::Shared, index);
+        let ty = self.element_ty(Element::Wide);
         let old = self.retry(pointer, ty, update.scope, |writer, old| {
             let dword = writer.half_of(old, index);
-            let (new, pair) = (
-                writer.combine(dword, update),
-                writer.value(Spv::Bitcast, Type::U32x2, &[old]),
-            );
+            let new = writer.combine(dword, update);
+            let pair = writer.value(Spv::Bitcast, Type::U32x2, &[old]);
             let half = writer.with(Spv::BitwiseAnd, index, 1);
             let pair = writer.value(Spv::VectorInsertDynamic, Type::U32x2, &[pair, new, half]);
             writer.join_dwords(pair, ty, Spv::Bitcast)
@@ -187,34 +176,28 @@ impl Writer<'_> {
         // A helper's atomics do nothing, so it would try for ever.
         let is_helper = (self.module.stage == HostStage::Fragment).then(|| self.is_helper_now());
         let first = self
-            .e
             .spv
             .value(Spv::AtomicLoad, ty, &[pointer, scope, relaxed]);
-        let (before, [header, latch, merge]) = (self.label, [(); 3].map(|()| self.e.spv.id()));
+        let (before, [header, latch, merge]) = (self.label, [(); 3].map(|()| self.spv.id()));
         self.jump(header);
         self.start(header);
-        let old = self.e.spv.phi(ty, 2);
+        let old = self.spv.phi(ty, 2);
         let new = change(self, old.id);
-        let seen = self.e.spv.value(
-            Spv::AtomicCompareExchange,
-            ty,
-            &[pointer, scope, relaxed, relaxed, new, old.id],
-        );
+        let operands = &[pointer, scope, relaxed, relaxed, new, old.id];
+        let seen = self.spv.value(Spv::AtomicCompareExchange, ty, operands);
         let mut is_done = self.value(Spv::IEqual, Type::Bool, &[seen, old.id]);
         if let Some(is_helper) = is_helper {
             is_done = self.value(Spv::LogicalOr, Type::Bool, &[is_done, is_helper]);
         }
-        self.e
-            .spv
+        self.spv
             .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
-        self.e
-            .spv
+        self.spv
             .statement(Spv::BranchConditional, &[is_done, merge, latch]);
         self.start(latch);
         self.jump(header);
         self.start(merge);
-        self.e.spv.set_incoming(old, 0, first, before);
-        self.e.spv.set_incoming(old, 1, seen, latch);
+        self.spv.set_incoming(old, 0, first, before);
+        self.spv.set_incoming(old, 1, seen, latch);
         old.id
     }
 
@@ -227,23 +210,13 @@ impl Writer<'_> {
     }
 
     /// The value that an update stores over `old`.
-    fn combine(
-        &mut self,
-        old: Id,
-        Update {
-            op,
-            element,
-            value,
-            extra,
-            ..
-        }: Update,
-    ) -> Id {
+    fn combine(&mut self, old: Id, update: Update) -> Id {
+        let (op, element, value, extra) = (update.op, update.element, update.value, update.extra);
         let ty = self.element_ty(element);
-        let int = |writer: &mut Self, op, operands: &[Id]| writer.e.spv.value(op, ty, operands);
+        let int = |writer: &mut Self, op, operands: &[Id]| writer.spv.value(op, ty, operands);
         let test = |writer: &mut Self, op, a, b| writer.value(op, Type::Bool, &[a, b]);
         let number = |writer: &mut Self, low: u32| {
             writer
-                .e
                 .spv
                 .constant(Spv::Constant, ty, &[low, 0][..element.bytes() as usize / 4])
         };
@@ -302,10 +275,8 @@ impl Writer<'_> {
                 (test(self, Spv::UGreaterThanEqual, less, value), value, less)
             }
             AtomicOp::Wrap => {
-                let (less, more) = (
-                    int(self, Spv::ISub, &[old, value]),
-                    int(self, Spv::IAdd, &[old, extra]),
-                );
+                let less = int(self, Spv::ISub, &[old, value]);
+                let more = int(self, Spv::IAdd, &[old, extra]);
                 (test(self, Spv::UGreaterThanEqual, old, value), less, more)
             }
         };
@@ -319,20 +290,16 @@ impl Writer<'_> {
     fn compare_double_bits(&mut self, op: Spv, doubles: [Id; 2]) -> Id {
         let ty = self.element_ty(Element::Wide);
         let [sign, twice_infinity] = [1 << 31, 0x7ff0_0000 << 1]
-            .map(|high: u32| self.e.spv.constant(Spv::Constant, ty, &[0, high]));
+            .map(|high: u32| self.spv.constant(Spv::Constant, ty, &[0, high]));
         let [(a, a_is_number), (b, b_is_number)] = doubles.map(|bits| {
             let is_positive = self.value(Spv::ULessThan, Type::Bool, &[bits, sign]);
-            let negated = self.e.spv.value(Spv::ISub, ty, &[sign, bits]);
+            let negated = self.spv.value(Spv::ISub, ty, &[sign, bits]);
             let rank = self
-                .e
                 .spv
                 .value(Spv::Select, ty, &[is_positive, bits, negated]);
-            let twice_size = self.e.spv.value(Spv::IAdd, ty, &[bits, bits]);
-            let is_number = self.value(
-                Spv::ULessThanEqual,
-                Type::Bool,
-                &[twice_size, twice_infinity],
-            );
+            let twice_size = self.spv.value(Spv::IAdd, ty, &[bits, bits]);
+            let doubled = &[twice_size, twice_infinity];
+            let is_number = self.value(Spv::ULessThanEqual, Type::Bool, doubled);
             (rank, is_number)
         });
         let holds = self.value(op, Type::Bool, &[a, b]);

@@ -17,7 +17,7 @@ impl Writer<'_> {
         let function = self.function;
         self.e.labels.reset(function.block_count(), (entry, entry));
         for &block in &function.layout()[1..] {
-            self.e.labels[block].0 = self.e.spv.id();
+            self.e.labels[block].0 = self.spv.id();
         }
         self.e.locals.clear();
         for &ty in function.locals() {
@@ -25,7 +25,7 @@ impl Writer<'_> {
             let (zero, ty) = (self.null(ty), self.ty(ty));
             self.e
                 .locals
-                .push(self.e.spv.variable(StorageClass::Function, ty, Some(zero)));
+                .push(self.spv.variable(StorageClass::Function, ty, Some(zero)));
         }
 
         self.label = entry;
@@ -41,8 +41,7 @@ impl Writer<'_> {
         while let Some((value, phi)) = self.e.phis.pop() {
             let preds = &function[function[value].block].preds;
             for (at, (&pred, &arg)) in preds.iter().zip(function.args(value)).enumerate() {
-                self.e
-                    .spv
+                self.spv
                     .set_incoming(phi, at, self.e.ids[arg], self.e.labels[pred].1);
             }
         }
@@ -50,11 +49,11 @@ impl Writer<'_> {
 
     pub(crate) fn start(&mut self, label: Id) {
         self.label = label;
-        self.e.spv.label(label);
+        self.spv.label(label);
     }
 
     pub(crate) fn jump(&mut self, to: Id) {
-        self.e.spv.statement(Spv::Branch, &[to]);
+        self.spv.statement(Spv::Branch, &[to]);
     }
 
     fn write_block(&mut self, block: Block) {
@@ -64,19 +63,16 @@ impl Writer<'_> {
             self.start(label(self, block));
             self.check_nesting(block);
             if data.preds.is_empty() {
-                return self.e.spv.statement(Spv::Unreachable, Id::NONE);
+                return self.spv.statement(Spv::Unreachable, Id::NONE);
             }
         }
         self.e.layout.rows.clear();
         self.write_all(self.schedule.phis(block));
         if let Some(exits) = data.heads_loop {
-            let (merge, latch, body) = (
-                label(self, exits.merge),
-                label(self, exits.latch),
-                self.e.spv.id(),
-            );
-            self.e
-                .spv
+            let merge = label(self, exits.merge);
+            let latch = label(self, exits.latch);
+            let body = self.spv.id();
+            self.spv
                 .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
             self.jump(body);
             self.start(body);
@@ -88,23 +84,18 @@ impl Writer<'_> {
         self.flush_stores();
 
         self.e.labels[block].1 = self.label;
-        self.e.open.extend(
-            data.heads_loop
-                .map(|exits| exits.merge)
-                .into_iter()
-                .chain(data.merge),
-        );
+        self.e.open.extend(data.heads_loop.map(|exits| exits.merge));
+        self.e.open.extend(data.merge);
         if let Some(merge) = data.merge {
-            self.e
-                .spv
+            self.spv
                 .statement(Spv::SelectionMerge, &[label(self, merge).word(), 0]);
         }
         match data.exit {
-            Exit::Return => self.e.spv.statement(Spv::Return, Id::NONE),
+            Exit::Return => self.spv.statement(Spv::Return, Id::NONE),
             Exit::Jump(edge) => self.jump(label(self, edge.to)),
             Exit::Branch(condition, [a, b]) => {
                 let operands = [self.id(condition), label(self, a.to), label(self, b.to)];
-                self.e.spv.statement(Spv::BranchConditional, &operands);
+                self.spv.statement(Spv::BranchConditional, &operands);
             }
         }
     }
@@ -121,15 +112,15 @@ impl Writer<'_> {
         }
         let turns = self.value(Spv::Load, Type::U32, &[self.e.turns]);
         let (next, most) = (self.with(Spv::IAdd, turns, 1), self.uint(most));
-        self.e.spv.statement(Spv::Store, &[self.e.turns, next]);
+        self.spv.statement(Spv::Store, &[self.e.turns, next]);
         let is_over = self.value(Spv::UGreaterThanEqual, Type::Bool, &[turns, most]);
         let merge = self.open_if(is_over, SelectionControl::empty());
         if self.options.flags_overrun {
             let (zero, one) = (self.uint(0), self.uint(1));
             let flag = self.buffer_pointer(self.overrun_flag(), Element::Uint, zero);
-            self.e.spv.statement(Spv::Store, &[flag, one]);
+            self.spv.statement(Spv::Store, &[flag, one]);
         }
-        self.e.spv.statement(Spv::Return, Id::NONE);
+        self.spv.statement(Spv::Return, Id::NONE);
         self.start(merge);
     }
 
@@ -166,8 +157,7 @@ impl Writer<'_> {
                 )
             };
             if self.options.debug_names && inst.ty != Type::Void && is_computed() {
-                self.e
-                    .spv
+                self.spv
                     .name(self.e.ids[value], &(self.source.describe)(inst.origin));
             }
         }
@@ -175,7 +165,7 @@ impl Writer<'_> {
 
     pub(crate) fn phi(&mut self, value: Value) -> Id {
         let ty = self.ty(self.function[value].ty);
-        let phi = self.e.spv.phi(ty, self.function.args(value).len());
+        let phi = self.spv.phi(ty, self.function.args(value).len());
         self.e.phis.push((value, phi));
         phi.id
     }
@@ -187,12 +177,10 @@ impl Writer<'_> {
 
     /// Opens an `if`, and gives the label that ends it.
     pub(crate) fn open_if(&mut self, condition: Id, control: SelectionControl) -> Id {
-        let (then, merge) = (self.e.spv.id(), self.e.spv.id());
-        self.e
-            .spv
+        let (then, merge) = (self.spv.id(), self.spv.id());
+        self.spv
             .statement(Spv::SelectionMerge, &[merge.word(), control.bits()]);
-        self.e
-            .spv
+        self.spv
             .statement(Spv::BranchConditional, &[condition, then, merge]);
         self.start(then);
         merge
@@ -222,8 +210,8 @@ impl Writer<'_> {
 
     pub(crate) fn use_demotion(&mut self) {
         self.require(Features::DEMOTE);
-        self.e.spv.extension("SPV_EXT_demote_to_helper_invocation");
-        self.e.spv.capability(Capability::DemoteToHelperInvocation);
+        self.spv.extension("SPV_EXT_demote_to_helper_invocation");
+        self.spv.capability(Capability::DemoteToHelperInvocation);
     }
 
     pub(crate) fn discard(&mut self, mask: Value) {
@@ -233,14 +221,13 @@ impl Writer<'_> {
             self.use_demotion();
             self.when(self.condition(mask), Type::Void, |writer| {
                 writer
-                    .e
                     .spv
                     .statement(Spv::DemoteToHelperInvocation, Id::NONE);
                 Id::default()
             });
         } else {
             let merge = self.open_if(self.id(mask), SelectionControl::empty());
-            self.e.spv.statement(Spv::Kill, Id::NONE);
+            self.spv.statement(Spv::Kill, Id::NONE);
             self.start(merge);
         }
     }

@@ -22,8 +22,8 @@ impl Writer<'_> {
             Features::BUFFER_DEVICE_ADDRESS,
             Capability::PhysicalStorageBufferAddresses,
         );
-        self.e.spv.extension("SPV_KHR_physical_storage_buffer");
-        self.e.spv.memory_model(
+        self.spv.extension("SPV_KHR_physical_storage_buffer");
+        self.spv.memory_model(
             AddressingModel::PhysicalStorageBuffer64,
             MemoryModel::GLSL450,
         );
@@ -32,10 +32,8 @@ impl Writer<'_> {
         }
         let class = StorageClass::PhysicalStorageBuffer;
         let [low, high, offset] = [0, 1, 2].map(|at| self.extract(Type::U32, self.id(address), at));
-        let (halves, ty) = (
-            self.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]),
-            self.pointer_ty(class, self.e.layout.pages[element as usize]),
-        );
+        let halves = self.value(Spv::CompositeConstruct, Type::U32x2, &[low, high]);
+        let ty = self.pointer_ty(class, self.e.layout.pages[element as usize]);
         let path = [
             self.join_dwords(halves, ty, Spv::ConvertUToPtr),
             self.uint(0),
@@ -71,7 +69,6 @@ impl Writer<'_> {
                 let pointer = writer.device_pointer(inst.args[1], Element::of(inst.ty));
                 let ([access, alignment], ty) = (writer.device_access(), writer.ty(inst.ty));
                 writer
-                    .e
                     .spv
                     .value(Spv::Load, ty, &[pointer.word(), access, alignment])
             };
@@ -97,10 +94,8 @@ impl Writer<'_> {
         let Some(condition) = condition else {
             return body(self);
         };
-        let (before, merge) = (
-            self.label,
-            self.open_if(condition, SelectionControl::DONT_FLATTEN),
-        );
+        let before = self.label;
+        let merge = self.open_if(condition, SelectionControl::DONT_FLATTEN);
         let (ids, last) = (body(self), self.label);
         self.jump(merge);
         self.start(merge);

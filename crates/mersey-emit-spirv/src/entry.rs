@@ -12,16 +12,14 @@ impl Writer<'_> {
         let module = self.module;
         let model = match module.stage {
             HostStage::Compute => {
-                self.e
-                    .spv
+                self.spv
                     .execution_mode(main, Mode::LocalSize, &module.group_size);
                 ExecutionModel::GLCompute
             }
             HostStage::Fragment => self.write_fragment_modes(main),
             HostStage::TessellationControl => {
                 self.use_feature(Features::TESSELLATION, Capability::Tessellation);
-                self.e
-                    .spv
+                self.spv
                     .execution_mode(main, Mode::OutputVertices, &module.group_size[..1]);
                 ExecutionModel::TessellationControl
             }
@@ -30,7 +28,7 @@ impl Writer<'_> {
             _ => ExecutionModel::Vertex,
         };
         if !self.reflection.streams.is_empty() {
-            self.e.spv.execution_mode(main, Mode::Xfb, &[]);
+            self.spv.execution_mode(main, Mode::Xfb, &[]);
         }
         self.write_float_modes(main);
         // Before 1.4 the interface is only the inputs and the outputs.
@@ -40,7 +38,7 @@ impl Writer<'_> {
         self.e
             .globals
             .extend_from_slice(self.e.interface.variables());
-        self.e.spv.entry_point(model, main, "main", &self.e.globals);
+        self.spv.entry_point(model, main, "main", &self.e.globals);
         self.name(main, || "main".into());
     }
 
@@ -77,9 +75,9 @@ impl Writer<'_> {
                 features.into_iter().zip(modes).zip(wanted)
             {
                 if is_wanted && self.types.is_declared(ty) && self.host.has(feature) {
-                    self.e.spv.extension("SPV_KHR_float_controls");
+                    self.spv.extension("SPV_KHR_float_controls");
                     self.use_feature(feature, capability);
-                    self.e.spv.execution_mode(main, mode, &[width]);
+                    self.spv.execution_mode(main, mode, &[width]);
                 }
             }
         }
@@ -102,7 +100,7 @@ impl Writer<'_> {
             (self.reflection.writes_stencil, Mode::StencilRefReplacingEXT),
         ];
         for (_, mode) in modes.into_iter().filter(|&(applies, _)| applies) {
-            self.e.spv.execution_mode(main, mode, &[]);
+            self.spv.execution_mode(main, mode, &[]);
         }
         ExecutionModel::Fragment
     }
@@ -134,7 +132,7 @@ impl Writer<'_> {
             .into_iter()
             .chain(tessellation.makes_points.then_some(Mode::PointMode))
         {
-            self.e.spv.execution_mode(main, mode, &[]);
+            self.spv.execution_mode(main, mode, &[]);
         }
         ExecutionModel::TessellationEvaluation
     }
@@ -154,7 +152,7 @@ impl Writer<'_> {
             Primitive::Lines => Mode::OutputLineStrip,
             _ => Mode::OutputTriangleStrip,
         };
-        let spv = &mut self.e.spv;
+        let spv = &mut self.spv;
         spv.execution_mode(main, input, &[]);
         spv.execution_mode(main, output, &[]);
         spv.execution_mode(main, Mode::OutputVertices, &[geometry.vertices]);

@@ -80,21 +80,20 @@ impl Writer<'_> {
             Resource::StorageImage { view, format, .. } => {
                 (view, false, Some(self.storage_format(id, format)))
             }
-            _ => return self.e.spv.ty(Spv::TypeSampler, Id::NONE),
+            _ => return self.spv.ty(Spv::TypeSampler, Id::NONE),
         };
         let (dim, is_array) = shape(view);
         if dim == Dim::Dim1D {
-            self.e
-                .spv
+            self.spv
                 .capability(storage.map_or(Capability::Sampled1D, |_| Capability::Image1D));
         } else if view == ImageView::CubeArray {
             self.require(Features::CUBE_ARRAY);
-            self.e.spv.capability(Capability::SampledCubeArray);
+            self.spv.capability(Capability::SampledCubeArray);
         } else if is_multisampled(view) && storage.is_some() {
             self.require(Features::STORAGE_MULTISAMPLE);
-            self.e.spv.capability(Capability::StorageImageMultisample);
+            self.spv.capability(Capability::StorageImageMultisample);
             if is_array {
-                self.e.spv.capability(Capability::ImageMSArray);
+                self.spv.capability(Capability::ImageMSArray);
             }
         }
         let operands = [
@@ -106,7 +105,7 @@ impl Writer<'_> {
             1 + u32::from(storage.is_some()),
             storage.unwrap_or(ImageFormat::Unknown) as u32,
         ];
-        self.e.spv.ty(Spv::TypeImage, &operands)
+        self.spv.ty(Spv::TypeImage, &operands)
     }
 
     fn storage_format(&mut self, id: ResourceId, format: ViewFormat) -> ImageFormat {
@@ -120,23 +119,19 @@ impl Writer<'_> {
                 let access = self.e.layout.uses[usize::from(id.0)].access;
                 if access.contains(Access::READ) {
                     self.require(Features::STORAGE_READ_WITHOUT_FORMAT);
-                    self.e
-                        .spv
+                    self.spv
                         .capability(Capability::StorageImageReadWithoutFormat);
                 }
                 if access.contains(Access::WRITE) {
                     self.require(Features::STORAGE_WRITE_WITHOUT_FORMAT);
-                    self.e
-                        .spv
+                    self.spv
                         .capability(Capability::StorageImageWriteWithoutFormat);
                 }
                 return ImageFormat::Unknown;
             }
         };
         // Every device takes this capability. Whether it has the format is the view's concern.
-        self.e
-            .spv
-            .capability(Capability::StorageImageExtendedFormats);
+        self.spv.capability(Capability::StorageImageExtendedFormats);
         extended
     }
 
@@ -165,7 +160,7 @@ impl Writer<'_> {
                     (layout.writes_images, Decoration::Aliased),
                 ];
                 for (_, decoration) in decorations.into_iter().filter(|it| it.0) {
-                    self.e.spv.decorate(variable, decoration, &[]);
+                    self.spv.decorate(variable, decoration, &[]);
                 }
             }
             let ids = &mut self.e.layout.uses[index].variables;
@@ -176,17 +171,17 @@ impl Writer<'_> {
     }
 
     fn descriptor_array(&mut self, id: ResourceId, element: Id) -> Id {
-        self.e.spv.extension("SPV_EXT_descriptor_indexing");
+        self.spv.extension("SPV_EXT_descriptor_indexing");
         self.use_feature(
             Features::DESCRIPTOR_ARRAYS,
             Capability::RuntimeDescriptorArray,
         );
-        self.e.spv.capability(Capability::ShaderNonUniform);
-        self.e.spv.capability(match self.resource(id).element() {
+        self.spv.capability(Capability::ShaderNonUniform);
+        self.spv.capability(match self.resource(id).element() {
             Resource::StorageImage { .. } => Capability::StorageImageArrayNonUniformIndexing,
             _ => Capability::SampledImageArrayNonUniformIndexing,
         });
-        self.e.spv.ty(Spv::TypeRuntimeArray, &[element])
+        self.spv.ty(Spv::TypeRuntimeArray, &[element])
     }
 
     /// The elements of arrays of images and of samplers that go with some coordinates.
@@ -207,7 +202,7 @@ impl Writer<'_> {
     #[inline]
     fn varying_if(&mut self, is_indexed: bool, id: Id) -> Id {
         if is_indexed && self.host.has(Features::DESCRIPTOR_ARRAYS) {
-            self.e.spv.decorate(id, Decoration::NonUniform, &[]);
+            self.spv.decorate(id, Decoration::NonUniform, &[]);
         }
         id
     }
@@ -219,25 +214,19 @@ impl Writer<'_> {
         if element == Value::NONE {
             return (variable, ty);
         }
-        let pointer = self.chain(
-            StorageClass::UniformConstant,
-            ty,
-            &[variable, self.id(element)],
-        );
+        let path = &[variable, self.id(element)];
+        let pointer = self.chain(StorageClass::UniformConstant, ty, path);
         (self.varying_if(true, pointer), ty)
     }
 
     fn load_opaque(&mut self, id: ResourceId, element: Value) -> Id {
         let (pointer, ty) = self.opaque_pointer(id, element);
-        let loaded = self.e.spv.value(Spv::Load, ty, &[pointer]);
+        let loaded = self.spv.value(Spv::Load, ty, &[pointer]);
         self.varying_if(element != Value::NONE, loaded)
     }
 
-    fn sampled_image(
-        &mut self,
-        Sampling { image, sampler, .. }: Sampling,
-        coordinates: Value,
-    ) -> Id {
+    fn sampled_image(&mut self, sampling: Sampling, coordinates: Value) -> Id {
+        let Sampling { image, sampler, .. } = sampling;
         let elements = self.elements(coordinates);
         if elements == [Value::NONE; 2] {
             self.note_pair(image, sampler);
@@ -247,8 +236,8 @@ impl Writer<'_> {
             self.load_opaque(sampler, elements[1]),
         ];
         let (_, image_ty) = self.opaque_variable(image);
-        let ty = self.e.spv.ty(Spv::TypeSampledImage, &[image_ty]);
-        let sampled = self.e.spv.value(Spv::SampledImage, ty, &parts);
+        let ty = self.spv.ty(Spv::TypeSampledImage, &[image_ty]);
+        let sampled = self.spv.value(Spv::SampledImage, ty, &parts);
         self.varying_if(elements != [Value::NONE; 2], sampled)
     }
 
@@ -267,7 +256,6 @@ impl Writer<'_> {
         let ty = self.ty(scalar.times(count as usize));
         let operands = [vector.word(), vector.word(), 0, 1, 2];
         let front = self
-            .e
             .spv
             .value(Spv::VectorShuffle, ty, &operands[..2 + count as usize]);
         (front, last)
@@ -288,15 +276,12 @@ impl Writer<'_> {
     pub(crate) fn texel_pointer(&mut self, id: ResourceId, at: Value) -> Id {
         let (coordinates, sample) = self.split_sample(id, self.id(at));
         let sample = sample.unwrap_or_else(|| self.uint(0));
-        let ((variable, _), uint) = (
-            self.opaque_pointer(id, self.elements(at)[0]),
-            self.ty(Type::U32),
-        );
+        let (variable, _) = self.opaque_pointer(id, self.elements(at)[0]);
+        let uint = self.ty(Type::U32);
         let ty = self.pointer_ty(StorageClass::Image, uint);
-        let pointer =
-            self.e
-                .spv
-                .value(Spv::ImageTexelPointer, ty, &[variable, coordinates, sample]);
+        let pointer = self
+            .spv
+            .value(Spv::ImageTexelPointer, ty, &[variable, coordinates, sample]);
         self.varying_if(self.elements(at)[0] != Value::NONE, pointer)
     }
 
@@ -306,15 +291,12 @@ impl Writer<'_> {
         };
         let (coordinates, sample) = self.split_sample(id, self.id(inst.args[1]));
         let texel = self.texel_for_format(self.class(id), self.id(inst.args[2]));
-        let mut operands = Operands::new(&[
-            self.load_opaque(id, self.elements(inst.args[1])[0]),
-            coordinates,
-            texel,
-        ]);
+        let image = self.load_opaque(id, self.elements(inst.args[1])[0]);
+        let mut operands = Operands::new(&[image, coordinates, texel]);
         if let Some(sample) = sample {
             operands.add(ImageOperands::SAMPLE, &[sample]);
         }
-        self.e.spv.statement(Spv::ImageWrite, &operands.words);
+        self.spv.statement(Spv::ImageWrite, &operands.words);
     }
 
     pub(crate) fn image_operation(&mut self, value: Value) -> Id {
@@ -342,7 +324,7 @@ impl Writer<'_> {
                 (sampling.image, self.gather(inst, sampling, component))
             }
             Op::QueryLod(sampling) => {
-                self.e.spv.capability(Capability::ImageQuery);
+                self.spv.capability(Capability::ImageQuery);
                 let operands = Operands::new(&[
                     self.sampled_image(sampling, inst.args[0]),
                     self.id(inst.args[0]),
@@ -357,10 +339,10 @@ impl Writer<'_> {
         };
         if inst.ty != Type::U32x4 {
             let ty = self.ty(inst.ty);
-            return self.e.spv.value(op, ty, &operands.words);
+            return self.spv.value(op, ty, &operands.words);
         }
         let ty = self.texel_ty(self.class(id));
-        let texel = self.e.spv.value(op, ty, &operands.words);
+        let texel = self.spv.value(op, ty, &operands.words);
         self.texel_for_ir(self.class(id), texel)
     }
 
@@ -393,11 +375,8 @@ impl Writer<'_> {
             Some(reference) => (Spv::ImageDrefGather, reference),
             None => (Spv::ImageGather, self.uint(component.into())),
         };
-        let mut operands = Operands::new(&[
-            self.sampled_image(sampling, inst.args[0]),
-            self.id(inst.args[0]),
-            last,
-        ]);
+        let image = self.sampled_image(sampling, inst.args[0]);
+        let mut operands = Operands::new(&[image, self.id(inst.args[0]), last]);
         if sampling.offset != [0; 3] {
             // Without it, a device's range of offsets for gathers may be empty.
             self.require(Features::GATHER_EXTENDED);
@@ -433,7 +412,7 @@ impl Writer<'_> {
         }
         if let Some(floor) = floor {
             self.require(Features::MIN_LOD);
-            self.e.spv.capability(Capability::MinLod);
+            self.spv.capability(Capability::MinLod);
             operands.add(ImageOperands::MIN_LOD, &[floor]);
         }
         let op = match (reference, lod) {
@@ -455,12 +434,12 @@ impl Writer<'_> {
         let int = self.class_ty(NumberClass::Sint);
         let parts: SmallVec<[Id; 3]> = sampling.offset[..count]
             .iter()
-            .map(|&texels| self.e.spv.constant(Spv::Constant, int, &[texels as u32]))
+            .map(|&texels| self.spv.constant(Spv::Constant, int, &[texels as u32]))
             .collect();
         if let [only] = parts[..] {
             return only;
         }
         let ty = self.vector_ty(int, count as u32);
-        self.e.spv.constant(Spv::ConstantComposite, ty, &parts)
+        self.spv.constant(Spv::ConstantComposite, ty, &parts)
     }
 }

@@ -112,22 +112,13 @@ impl Layout {
 
 impl Writer<'_> {
     pub(crate) fn survey(&mut self) {
-        let Layout {
-            mut uses,
-            mut constants,
-            rows,
-            ..
-        } = std::mem::take(&mut self.e.layout);
-        uses.clear();
-        uses.resize(self.module.resources.len() + 2, Use::default());
-        constants.clear();
-        self.e.layout = Layout {
-            uses,
-            constants,
-            rows,
-            shares_writes: self.module.is_coherent,
-            ..Layout::default()
-        };
+        let (old, new) = (std::mem::take(&mut self.e.layout), &mut self.e.layout);
+        (new.uses, new.constants, new.rows) = (old.uses, old.constants, old.rows);
+        new.uses.clear();
+        new.uses
+            .resize(self.module.resources.len() + 2, Use::default());
+        new.constants.clear();
+        new.shares_writes = self.module.is_coherent;
         self.e.interface.reset();
         let resources = &self.module.resources;
 
@@ -216,15 +207,13 @@ impl Writer<'_> {
         let members: SmallVec<[Id; 32]> = (0..count)
             .map(|at| self.ty(self.e.layout.constants[at].1))
             .collect();
-        let block = self.e.spv.distinct_ty(Spv::TypeStruct, &members);
-        self.e.spv.decorate(block, Decoration::Block, &[]);
+        let block = self.spv.distinct_ty(Spv::TypeStruct, &members);
+        self.spv.decorate(block, Decoration::Block, &[]);
         for (&(constant, _), member) in self.e.layout.constants.iter().zip(0..) {
-            self.e
-                .spv
+            self.spv
                 .decorate_member(block, member, Decoration::Offset, &[offset + 4 * member]);
             if self.options.debug_names {
-                self.e
-                    .spv
+                self.spv
                     .member_name(block, member, &constant_name(constant));
             }
         }
@@ -293,10 +282,8 @@ impl Writer<'_> {
         self.reflection.bindings.reserve_exact(used + in_heap);
         let mut next = place.first_binding;
         for at in 0..self.e.layout.uses.len() {
-            let (resource, used) = (
-                self.resource(ResourceId(at as u16)),
-                &mut self.e.layout.uses[at],
-            );
+            let resource = self.resource(ResourceId(at as u16));
+            let used = &mut self.e.layout.uses[at];
             if used.access.is_empty() {
                 continue;
             }
@@ -329,12 +316,9 @@ impl Writer<'_> {
     pub(crate) fn bind(&mut self, id: ResourceId, class: StorageClass, ty: Id) -> Id {
         let (variable, resource) = (self.global(class, ty, None), self.resource(id));
         let Use { set, binding, .. } = self.e.layout.uses[usize::from(id.0)];
-        self.e
-            .spv
+        self.spv
             .decorate(variable, Decoration::DescriptorSet, &[set]);
-        self.e
-            .spv
-            .decorate(variable, Decoration::Binding, &[binding]);
+        self.spv.decorate(variable, Decoration::Binding, &[binding]);
         self.name(variable, || resource_name(resource));
         variable
     }
@@ -353,11 +337,8 @@ impl Writer<'_> {
             }
             _ => {
                 let (member, index) = (self.ty(stored), self.uint(at as u32));
-                self.chain(
-                    StorageClass::PushConstant,
-                    member,
-                    &[self.e.layout.push_constants, index],
-                )
+                let path = &[self.e.layout.push_constants, index];
+                self.chain(StorageClass::PushConstant, member, path)
             }
         };
         let value = self.value(Spv::Load, stored, &[pointer]);

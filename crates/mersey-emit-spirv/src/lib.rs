@@ -44,9 +44,15 @@ pub struct Source<'a> {
 /// Writes modules, and keeps its memory between them.
 #[derive(Debug, Default)]
 pub struct Emitter {
+    spv: Builder,
+    notes: Notes,
+}
+
+/// What is noted while a module is written.
+#[derive(Debug, Default)]
+struct Notes {
     approximations: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
-    spv: Builder,
     ids: Table<Value, Id>,
     /// The first and the last label of each block. Masked accesses add labels between them.
     labels: Table<Block, (Id, Id)>,
@@ -66,7 +72,8 @@ pub struct Emitter {
 
 /// The writing of one module.
 struct Writer<'a> {
-    e: &'a mut Emitter,
+    spv: &'a mut Builder,
+    e: &'a mut Notes,
     function: &'a Function,
     schedule: &'a Schedule,
     module: &'a Module,
@@ -95,13 +102,15 @@ impl Emitter {
         self.spv.reset(
             Version::new(1, options.spirv_version as u8).expect("the builder has every version"),
         );
-        self.globals.clear();
-        self.turns = Id::default();
-        self.approximations.clear();
-        self.ids.reset(shader.code.value_count(), Id::default());
+        let e = &mut self.notes;
+        e.globals.clear();
+        e.turns = Id::default();
+        e.approximations.clear();
+        e.ids.reset(shader.code.value_count(), Id::default());
         let (types, label) = (types::Types::default(), Id::default());
         Writer {
-            e: self,
+            spv: &mut self.spv,
+            e,
             function: &shader.code,
             schedule: &shader.schedule,
             module: &shader.module,
@@ -117,10 +126,10 @@ impl Emitter {
         }
         .write();
 
-        if self.errors.is_empty() {
-            Ok(std::mem::take(&mut self.approximations))
+        if e.errors.is_empty() {
+            Ok(std::mem::take(&mut e.approximations))
         } else {
-            Err(std::mem::take(&mut self.errors))
+            Err(std::mem::take(&mut e.errors))
         }
     }
 
@@ -134,23 +143,20 @@ impl Emitter {
 
 impl Writer<'_> {
     fn write(&mut self) {
-        self.e.spv.capability(Capability::Shader);
+        self.spv.capability(Capability::Shader);
         self.reflection.buffer_alignment = self.host.buffer_alignment;
         if let Some((text, _)) = self.source.listing {
             self.file = self
-                .e
                 .spv
                 .string(&format!("{}.s", self.module.stage.short_name()));
-            self.e
-                .spv
-                .source(SourceLanguage::Unknown, 0, self.file, text);
+            self.spv.source(SourceLanguage::Unknown, 0, self.file, text);
         }
         self.survey();
         let void = self.ty(Type::Void);
-        let signature = self.e.spv.ty(Spv::TypeFunction, &[void]);
-        let main = self.e.spv.begin_function(void, signature);
+        let signature = self.spv.ty(Spv::TypeFunction, &[void]);
+        let main = self.spv.begin_function(void, signature);
         self.write_body(main.entry);
-        self.e.spv.end_function();
+        self.spv.end_function();
         self.origin = None;
         self.write_entry_point(main.id);
     }
@@ -164,8 +170,7 @@ impl Writer<'_> {
         {
             let line = (lines[inst.origin as usize], self.label);
             if std::mem::replace(&mut self.line, line) != line {
-                self.e
-                    .spv
+                self.spv
                     .statement(Spv::Line, &[self.file.word(), line.0, 1]);
             }
         }
@@ -190,7 +195,7 @@ impl Writer<'_> {
             Op::InArrays => self.id(inst.args[0]),
             Op::GetLocal(local) => self.value(Spv::Load, inst.ty, &[self.e.locals[local as usize]]),
             Op::SetLocal(local) => {
-                self.e.spv.statement(
+                self.spv.statement(
                     Spv::Store,
                     &[self.e.locals[local as usize], self.id(inst.args[0])],
                 );
@@ -219,7 +224,7 @@ impl Writer<'_> {
                     Spv::EndPrimitive
                 };
                 self.when(self.condition(inst.args[0]), Type::Void, |writer| {
-                    writer.e.spv.statement(op, Id::NONE);
+                    writer.spv.statement(op, Id::NONE);
                     Id::default()
                 })
             }
@@ -236,19 +241,19 @@ impl Writer<'_> {
     #[inline]
     fn value(&mut self, op: Spv, ty: Type, operands: &[Id]) -> Id {
         let ty = self.ty(ty);
-        self.e.spv.value(op, ty, operands)
+        self.spv.value(op, ty, operands)
     }
 
     /// Declares a variable that is neither local, nor an input or an output.
     fn global(&mut self, class: StorageClass, ty: Id, initial: Option<Id>) -> Id {
-        let variable = self.e.spv.variable(class, ty, initial);
+        let variable = self.spv.variable(class, ty, initial);
         self.e.globals.push(variable);
         variable
     }
 
     fn name(&mut self, id: Id, name: impl FnOnce() -> String) {
         if self.options.debug_names {
-            self.e.spv.name(id, &name());
+            self.spv.name(id, &name());
         }
     }
 
@@ -266,7 +271,7 @@ impl Writer<'_> {
 
     fn use_feature(&mut self, feature: Features, capability: Capability) {
         self.require(feature);
-        self.e.spv.capability(capability);
+        self.spv.capability(capability);
     }
 
     /// Notes something that is not exact, once.

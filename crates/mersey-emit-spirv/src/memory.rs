@@ -42,7 +42,7 @@ impl Writer<'_> {
             Element::Uint => self.ty(Type::U32),
             Element::Float => self.ty(Type::F32),
             Element::Wide => {
-                self.e.spv.capability(Capability::Int64Atomics);
+                self.spv.capability(Capability::Int64Atomics);
                 self.long_ty()
             }
         }
@@ -52,7 +52,7 @@ impl Writer<'_> {
     #[inline]
     pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
         let ty = self.pointer_ty(class, pointee);
-        self.e.spv.value(Spv::AccessChain, ty, path)
+        self.spv.value(Spv::AccessChain, ty, path)
     }
 
     pub(crate) fn buffer_pointer(&mut self, id: ResourceId, element: Element, index: Id) -> Id {
@@ -89,7 +89,7 @@ impl Writer<'_> {
         let mut variable = used.variables[element as usize];
         if variable == Id::default() {
             let rows = self.uint(used.rows);
-            let array = self.e.spv.distinct_ty(Spv::TypeArray, &[ty, rows]);
+            let array = self.spv.distinct_ty(Spv::TypeArray, &[ty, rows]);
             let block = self.block_of(array, 16);
             variable = self.bind(id, StorageClass::Uniform, block);
             self.e.layout.uses[usize::from(id.0)].variables[element as usize] = variable;
@@ -100,7 +100,7 @@ impl Writer<'_> {
 
     /// A block whose one member is an array.
     fn block_of(&mut self, array: Id, stride: u32) -> Id {
-        let spv = &mut self.e.spv;
+        let spv = &mut self.spv;
         let block = spv.distinct_ty(Spv::TypeStruct, &[array]);
         spv.decorate(array, Decoration::ArrayStride, &[stride]);
         spv.decorate(block, Decoration::Block, &[]);
@@ -111,7 +111,7 @@ impl Writer<'_> {
     /// A new block that is any number of elements.
     pub(crate) fn block_of_elements(&mut self, element: Element) -> Id {
         let ty = self.element_ty(element);
-        let array = self.e.spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
+        let array = self.spv.distinct_ty(Spv::TypeRuntimeArray, &[ty]);
         self.block_of(array, element.bytes())
     }
 
@@ -119,11 +119,8 @@ impl Writer<'_> {
         if self.e.layout.blocks[element as usize] == Id::default() {
             self.e.layout.blocks[element as usize] = self.block_of_elements(element);
         }
-        let variable = self.bind(
-            id,
-            StorageClass::StorageBuffer,
-            self.e.layout.blocks[element as usize],
-        );
+        let block = self.e.layout.blocks[element as usize];
+        let variable = self.bind(id, StorageClass::StorageBuffer, block);
         // Two descriptors may name one memory, so a buffer is only constant if none is written.
         let is_ours = matches!(
             self.resource(id),
@@ -133,7 +130,7 @@ impl Writer<'_> {
                 | Resource::StorageConstants
         );
         let is_list = self.resource(id) == Resource::Misses;
-        let (layout, spv) = (&self.e.layout, &mut self.e.spv);
+        let (layout, spv) = (&self.e.layout, &mut self.spv);
         let is_written = layout.writes_buffers && !is_ours;
         let access = match () {
             _ if is_list => Decoration::Restrict,
@@ -204,14 +201,14 @@ impl Writer<'_> {
         let zero = match element {
             Element::Wide => {
                 let ty = self.element_ty(element);
-                self.e.spv.constant(Spv::ConstantNull, ty, Id::NONE)
+                self.spv.constant(Spv::ConstantNull, ty, Id::NONE)
             }
             _ => self.uint(0),
         };
         for dword in 0..SHARED_MARGIN / 2 {
             let index = self.uint(self.module.shared_dwords + dword);
             let pointer = self.array_pointer(Space::Shared, index);
-            self.e.spv.statement(Spv::Store, &[pointer, zero]);
+            self.spv.statement(Spv::Store, &[pointer, zero]);
         }
     }
 
@@ -286,7 +283,7 @@ impl Writer<'_> {
     fn load_from_array(&mut self, space: Space, index: Id, ty: Type) -> Id {
         let (element, pointer) = (self.array_element(space), self.array_pointer(space, index));
         let element_ty = self.element_ty(element);
-        let mut dword = self.e.spv.value(Spv::Load, element_ty, &[pointer]);
+        let mut dword = self.spv.value(Spv::Load, element_ty, &[pointer]);
         if element == Element::Wide {
             dword = self.half_of(dword, index);
         }
@@ -299,10 +296,8 @@ impl Writer<'_> {
 
     /// The half of 64 bits that dword `index` is.
     pub(crate) fn half_of(&mut self, wide: Id, index: Id) -> Id {
-        let (pair, half) = (
-            self.value(Spv::Bitcast, Type::U32x2, &[wide]),
-            self.with(Spv::BitwiseAnd, index, 1),
-        );
+        let pair = self.value(Spv::Bitcast, Type::U32x2, &[wide]);
+        let half = self.with(Spv::BitwiseAnd, index, 1);
         self.value(Spv::VectorExtractDynamic, Type::U32, &[pair, half])
     }
 
@@ -347,30 +342,25 @@ impl Writer<'_> {
         let (address, value) = (self.id(inst.args[1]), self.id(inst.args[2]));
         let pointer = match space {
             Space::Guest(_) => {
-                let (pointer, [access, alignment]) = (
-                    self.device_pointer(inst.args[1], Element::Uint),
-                    self.device_access(),
-                );
-                return self.e.spv.statement(
+                let pointer = self.device_pointer(inst.args[1], Element::Uint);
+                let [access, alignment] = self.device_access();
+                return self.spv.statement(
                     Spv::Store,
                     &[pointer.word(), value.word(), access, alignment],
                 );
             }
             Space::Buffer(id) => self.buffer_pointer(id, Element::Uint, address),
             _ if self.array_element(space) == Element::Wide => {
-                self.atomic(
-                    &Inst {
-                        ty: Type::U32,
-                        ..*inst
-                    },
-                    space,
-                    AtomicOp::Swap,
-                );
+                let swap = &Inst {
+                    ty: Type::U32,
+                    ..*inst
+                };
+                self.atomic(swap, space, AtomicOp::Swap);
                 return;
             }
             _ => self.array_pointer(space, address),
         };
-        self.e.spv.statement(Spv::Store, &[pointer, value]);
+        self.spv.statement(Spv::Store, &[pointer, value]);
     }
 
     fn fence(&mut self) -> Id {
@@ -378,7 +368,7 @@ impl Writer<'_> {
             | MemorySemantics::UNIFORM_MEMORY
             | MemorySemantics::IMAGE_MEMORY;
         let operands = [self.fence_scope() as u32, semantics.bits()].map(|it| self.uint(it));
-        self.e.spv.statement(Spv::MemoryBarrier, &operands);
+        self.spv.statement(Spv::MemoryBarrier, &operands);
         Id::default()
     }
 
@@ -396,7 +386,7 @@ impl Writer<'_> {
                 0,
             ]
             .map(|it| self.uint(it));
-            self.e.spv.statement(Spv::ControlBarrier, &operands);
+            self.spv.statement(Spv::ControlBarrier, &operands);
             return Id::default();
         }
         let layout = &self.e.layout;
@@ -413,8 +403,8 @@ impl Writer<'_> {
         let operands =
             [scope as u32, scope as u32, semantics.bits()].map(|operand| self.uint(operand));
         match waits {
-            true => self.e.spv.statement(Spv::ControlBarrier, &operands),
-            false => self.e.spv.statement(Spv::MemoryBarrier, &operands[1..]),
+            true => self.spv.statement(Spv::ControlBarrier, &operands),
+            false => self.spv.statement(Spv::MemoryBarrier, &operands[1..]),
         }
         Id::default()
     }

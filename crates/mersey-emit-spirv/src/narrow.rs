@@ -61,10 +61,8 @@ impl Writer<'_> {
         let bits = self.value(Spv::Bitcast, Type::U32, &[single]);
         let (size, zero) = (self.with(Spv::BitwiseAnd, bits, !SIGN), self.uint(0));
         let shifted = self.with(Spv::ShiftRightLogical, size, 3);
-        let (normal, beyond) = (
-            self.with(Spv::IAdd, shifted, REBIAS),
-            self.with(Spv::BitwiseOr, shifted, 0x7ff0_0000),
-        );
+        let normal = self.with(Spv::IAdd, shifted, REBIAS);
+        let beyond = self.with(Spv::BitwiseOr, shifted, 0x7ff0_0000);
         let halves = [
             self.with(Spv::ShiftLeftLogical, bits, 29),
             self.below(size, f32::INFINITY.to_bits(), normal, beyond),

@@ -17,7 +17,7 @@ impl Writer<'_> {
             HostStage::Compute => Features::COMPUTE_SUBGROUPS,
             _ => Features::FRAGMENT_SUBGROUPS,
         });
-        self.e.spv.capability(capability);
+        self.spv.capability(capability);
     }
 
     fn in_subgroup(&mut self, capability: Capability, op: Spv, ty: Type, operands: &[Id]) -> Id {
@@ -101,19 +101,14 @@ impl Writer<'_> {
             Reduction::FMax => Spv::GroupNonUniformFMax,
         };
         self.use_subgroups(Capability::GroupNonUniformArithmetic);
-        let (ty, scope) = (
-            self.ty(reduction.neutral().0),
-            self.uint(Scope::Subgroup as u32),
-        );
-        self.e.spv.value(
-            op,
-            ty,
-            &[scope.word(), GroupOperation::Reduce as u32, value.word()],
-        )
+        let ty = self.ty(reduction.neutral().0);
+        let scope = self.uint(Scope::Subgroup as u32);
+        let operands = &[scope.word(), GroupOperation::Reduce as u32, value.word()];
+        self.spv.value(op, ty, operands)
     }
 
     fn derivative(&mut self, kind: Derivative, value: Id) -> Id {
-        self.e.spv.capability(Capability::DerivativeControl);
+        self.spv.capability(Capability::DerivativeControl);
         let op = match kind {
             Derivative::CoarseX => Spv::DPdxCoarse,
             Derivative::CoarseY => Spv::DPdyCoarse,

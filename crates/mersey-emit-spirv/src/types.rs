@@ -35,10 +35,10 @@ impl Writer<'_> {
     #[cold]
     fn declare(&mut self, ty: Type) {
         self.types.by_type[ty as usize] = match ty.components() {
-            (Type::Void, _) => self.e.spv.ty(Spv::TypeVoid, Id::NONE),
-            (Type::Bool, _) => self.e.spv.ty(Spv::TypeBool, Id::NONE),
-            (Type::U32, 1) => self.e.spv.ty(Spv::TypeInt, &[32, 0]),
-            (Type::F32, 1) => self.e.spv.ty(Spv::TypeFloat, &[32]),
+            (Type::Void, _) => self.spv.ty(Spv::TypeVoid, Id::NONE),
+            (Type::Bool, _) => self.spv.ty(Spv::TypeBool, Id::NONE),
+            (Type::U32, 1) => self.spv.ty(Spv::TypeInt, &[32, 0]),
+            (Type::F32, 1) => self.spv.ty(Spv::TypeFloat, &[32]),
             (Type::F64, _) if !self.host.has(Features::FLOAT64) => {
                 self.approximate(
                     Cause::MissingFeature,
@@ -48,8 +48,8 @@ impl Writer<'_> {
             }
             (Type::F64, _) => {
                 self.require(Features::FLOAT64);
-                self.e.spv.capability(Capability::Float64);
-                self.e.spv.ty(Spv::TypeFloat, &[64])
+                self.spv.capability(Capability::Float64);
+                self.spv.ty(Spv::TypeFloat, &[64])
             }
             (scalar, count) => {
                 let scalar = self.ty(scalar);
@@ -59,12 +59,12 @@ impl Writer<'_> {
     }
 
     pub(crate) fn long_ty(&mut self) -> Id {
-        self.e.spv.capability(Capability::Int64);
-        self.e.spv.ty(Spv::TypeInt, &[64, 0])
+        self.spv.capability(Capability::Int64);
+        self.spv.ty(Spv::TypeInt, &[64, 0])
     }
 
     pub(crate) fn vector_ty(&mut self, scalar: Id, count: u32) -> Id {
-        self.e.spv.ty(Spv::TypeVector, &[u32::from(scalar), count])
+        self.spv.ty(Spv::TypeVector, &[u32::from(scalar), count])
     }
 
     #[inline]
@@ -73,14 +73,14 @@ impl Writer<'_> {
             .types
             .pointer
             .filter(|last| (last.0, last.1) == (class, pointee));
-        let ty = last.map_or_else(|| self.e.spv.pointer_ty(class, pointee), |last| last.2);
+        let ty = last.map_or_else(|| self.spv.pointer_ty(class, pointee), |last| last.2);
         self.types.pointer = Some((class, pointee, ty));
         ty
     }
 
     pub(crate) fn array_ty(&mut self, element: Id, count: u32) -> Id {
         let count = self.uint(count);
-        self.e.spv.ty(Spv::TypeArray, &[element, count])
+        self.spv.ty(Spv::TypeArray, &[element, count])
     }
 
     /// The scalar type of a format's numbers.
@@ -88,7 +88,7 @@ impl Writer<'_> {
         match class {
             NumberClass::Float => self.ty(Type::F32),
             NumberClass::Uint => self.ty(Type::U32),
-            NumberClass::Sint => self.e.spv.ty(Spv::TypeInt, &[32, 1]),
+            NumberClass::Sint => self.spv.ty(Spv::TypeInt, &[32, 1]),
         }
     }
 
@@ -116,16 +116,16 @@ impl Writer<'_> {
             return texel;
         }
         let ty = self.texel_ty(class);
-        self.e.spv.value(Spv::Bitcast, ty, &[texel])
+        self.spv.value(Spv::Bitcast, ty, &[texel])
     }
 
     #[inline]
     pub(crate) fn constant(&mut self, ty: Type, bits: u32) -> Id {
         let id = self.ty(ty);
         match (ty, bits) {
-            (Type::Bool, 0) => self.e.spv.constant(Spv::ConstantFalse, id, Id::NONE),
-            (Type::Bool, _) => self.e.spv.constant(Spv::ConstantTrue, id, Id::NONE),
-            _ => self.e.spv.constant(Spv::Constant, id, &[bits]),
+            (Type::Bool, 0) => self.spv.constant(Spv::ConstantFalse, id, Id::NONE),
+            (Type::Bool, _) => self.spv.constant(Spv::ConstantTrue, id, Id::NONE),
+            _ => self.spv.constant(Spv::Constant, id, &[bits]),
         }
     }
 
@@ -146,18 +146,16 @@ impl Writer<'_> {
             return self.constant(ty, 0);
         }
         let ty = self.ty(ty);
-        self.e.spv.constant(Spv::ConstantNull, ty, Id::NONE)
+        self.spv.constant(Spv::ConstantNull, ty, Id::NONE)
     }
 
     #[inline]
     pub(crate) fn glsl(&mut self, op: Glsl, ty: Type, operands: &[Id]) -> Id {
         if self.types.glsl == Id::default() {
-            self.types.glsl = self.e.spv.import("GLSL.std.450");
+            self.types.glsl = self.spv.import("GLSL.std.450");
         }
         let ty = self.ty(ty);
-        self.e
-            .spv
-            .extended(self.types.glsl, op as u32, ty, operands)
+        self.spv.extended(self.types.glsl, op as u32, ty, operands)
     }
 
     /// An integer operation whose second operand is a constant.
@@ -169,8 +167,7 @@ impl Writer<'_> {
     #[inline]
     pub(crate) fn extract(&mut self, ty: Type, composite: Id, index: u32) -> Id {
         let ty = self.ty(ty);
-        self.e
-            .spv
+        self.spv
             .value(Spv::CompositeExtract, ty, &[u32::from(composite), index])
     }
 }

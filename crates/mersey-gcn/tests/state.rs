@@ -61,10 +61,7 @@ fn sampler_descriptor() {
         (4, DepthCompare::LessEqual)
     );
     assert_eq!((sampler.min_lod(), sampler.max_lod()), (0.5, 15.0));
-    assert_eq!(
-        (sampler.lod_bias(), sampler.secondary_lod_bias()),
-        (-1.0, -0.0625)
-    );
+    assert_eq!(sampler.lod_bias(), -1.0);
     assert_eq!(
         (sampler.min_filter(), sampler.mip_filter()),
         (Filter::Linear, MipFilter::Linear)

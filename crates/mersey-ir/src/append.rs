@@ -13,9 +13,7 @@ impl Builder {
         origin: u32,
         mut rewrite: impl FnMut(&mut Self, Value, [Value; 4]) -> Option<Value>,
     ) -> Table<Value, Value> {
-        let Graph {
-            function, schedule, ..
-        } = source;
+        let (function, schedule) = (source.function, source.schedule);
         let first = self.block.index();
         self.copy_blocks(source);
         let mut values = Table::filled(function.value_count(), Value::NONE);

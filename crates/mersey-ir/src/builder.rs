@@ -321,13 +321,8 @@ impl Builder {
 
     /// A value that the shader starts with.
     pub fn input(&mut self, input: Input, ty: Type) -> Value {
-        self.number(
-            Op::Input(input),
-            ty,
-            [NONE; 4],
-            Block::ENTRY,
-            input.is_uniform(),
-        )
+        let uniform = input.is_uniform();
+        self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
     }
 
     /// A dword that the CPU computes at each draw.

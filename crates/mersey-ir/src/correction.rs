@@ -96,19 +96,15 @@ impl Builder {
         };
         let wins = self.select(b_is_tiny, holds, Value::TRUE);
         let takes_a = self.and(a_is_tiny, wins);
-        let (exact, is_tiny) = (
-            self.select(takes_a, floats[0], floats[1]),
-            self.is_tiny(picked),
-        );
+        let exact = self.select(takes_a, floats[0], floats[1]);
+        let is_tiny = self.is_tiny(picked);
         self.select(is_tiny, exact, picked)
     }
 
     /// A signed integer of two dwords that is ordered as the float is.
     fn rank(&mut self, [low, high]: [Value; 2]) -> [Value; 2] {
-        let (size, is_negative) = (
-            self.with(Op::BitAnd, high, !SIGN),
-            self.is(high, Relation::GE, SIGN),
-        );
+        let size = self.with(Op::BitAnd, high, !SIGN);
+        let is_negative = self.is(high, Relation::GE, SIGN);
         let borrow = self.with(Op::UMin, low, 1);
         let raised = self.apply(Op::Add, [size, borrow]);
         let negated = [low, raised].map(|it| self.apply(Op::Sub, [Value::ZERO, it]));

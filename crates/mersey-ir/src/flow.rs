@@ -25,13 +25,11 @@ impl Dominators {
     /// Computes the tree of `function`.
     pub fn compute(&mut self, function: &Function) {
         let nodes = &mut self.0;
-        nodes.reset(
-            function.blocks.len(),
-            Node {
-                size: 1,
-                ..Node::default()
-            },
-        );
+        let leaf = Node {
+            size: 1,
+            ..Node::default()
+        };
+        nodes.reset(function.blocks.len(), leaf);
         nodes[Block::ENTRY].rank = 1;
         nodes[Block::ENTRY].free = 1;
         let others = &function.layout[1..];

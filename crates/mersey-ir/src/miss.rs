@@ -35,11 +35,8 @@ impl Builder {
             let number = self.apply(Op::BitAnd, [number, mask]);
             let start = self.with(Op::Mul, number, RECORD_WORDS);
             let start = self.with(Op::Add, start, HEADER_WORDS);
-            let old = self.op(
-                Op::Atomic(space, AtomicOp::CompareSwap),
-                Type::U32,
-                [lanes, start, claim, Value::ZERO],
-            );
+            let args = [lanes, start, claim, Value::ZERO];
+            let old = self.op(Op::Atomic(space, AtomicOp::CompareSwap), Type::U32, args);
             let tests = [
                 (Relation::EQ, Value::ZERO),
                 (Relation::NE, Value::ZERO),

@@ -119,25 +119,13 @@ impl Default for Module {
 impl Module {
     /// Makes the module empty, keeping its memory.
     pub fn reset(&mut self, stage: HostStage) {
-        let Self {
-            mut resources,
-            mut reaches,
-            mut formatted,
-            mut vertex_inputs,
-            ..
-        } = std::mem::take(self);
-        resources.clear();
-        reaches.clear();
-        formatted.clear();
-        vertex_inputs.clear();
-        *self = Self {
-            stage,
-            resources,
-            reaches,
-            formatted,
-            vertex_inputs,
-            ..Self::default()
-        };
+        let old = std::mem::take(self);
+        (self.stage, self.resources, self.reaches) = (stage, old.resources, old.reaches);
+        (self.formatted, self.vertex_inputs) = (old.formatted, old.vertex_inputs);
+        self.resources.clear();
+        self.reaches.clear();
+        self.formatted.clear();
+        self.vertex_inputs.clear();
     }
 
     /// The id of a resource, which is declared if it is new.

@@ -385,52 +385,37 @@ impl Op {
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {
-        self.is_masked_effect()
-            || matches!(
-                self,
-                Op::Barrier(_) | Op::Fence | Op::Miss(_) | Op::SetLocal(_)
-            )
+        use Op::*;
+        self.is_masked_effect() || matches!(self, Barrier(_) | Fence | Miss(_) | SetLocal(_))
     }
 
     /// Whether it has an effect in just the lanes of its first argument.
     #[inline]
     pub fn is_masked_effect(self) -> bool {
+        use Op::*;
         matches!(
             self,
-            Op::Store(_)
-                | Op::Atomic(..)
-                | Op::ImageStore(_)
-                | Op::Export(_)
-                | Op::Discard
-                | Op::EmitVertex
-                | Op::EndStrip
+            Store(_) | Atomic(..) | ImageStore(_) | Export(_) | Discard | EmitVertex | EndStrip
         )
     }
 
     /// Whether it reads other lanes of the quad, and no others.
     #[inline]
     pub fn reads_quad(self) -> bool {
+        use Op::*;
         matches!(
             self,
-            Op::QuadSwizzle(_)
-                | Op::QuadAny
-                | Op::Derivative(_)
-                | Op::Sample(_, Lod::Implicit)
-                | Op::QueryLod(_)
+            QuadSwizzle(_) | QuadAny | Derivative(_) | Sample(_, Lod::Implicit) | QueryLod(_)
         )
     }
 
     /// Whether it may read any lane of the wave.
     #[inline]
     pub fn reads_wave(self) -> bool {
+        use Op::*;
         matches!(
             self,
-            Op::Any
-                | Op::Ballot(_)
-                | Op::ReadLane
-                | Op::ReadFirstLane
-                | Op::Swizzle(_)
-                | Op::Reduce(..)
+            Any | Ballot(_) | ReadLane | ReadFirstLane | Swizzle(_) | Reduce(..)
         )
     }
 

@@ -3,7 +3,7 @@
 use half::f16;
 
 use crate::range::low_bits;
-use crate::{Builder, Derivative, Input, Inst, Level, Op, Relation, Type, Value, evaluate};
+use crate::{Builder, Derivative, Input, Level, Op, Relation, Type, Value, evaluate};
 
 const NONE: Value = Value::NONE;
 
@@ -76,11 +76,7 @@ impl Builder {
     /// A value that differs from a float only in its sign, if that is plain. Adding +0 only makes
     /// -0 positive.
     fn without_sign(&self, value: Value) -> Option<Value> {
-        let Inst {
-            op,
-            args: [inner, other, ..],
-            ..
-        } = self[value];
+        let (op, [inner, other, ..]) = (self[value].op, self[value].args);
         (op.is(Op::FNeg) || op.is(Op::FAdd) && self.as_constant(other) == Some(0)).then_some(inner)
     }
 

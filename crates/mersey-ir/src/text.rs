@@ -132,13 +132,8 @@ impl Function {
                 Exit::Return => write!(f, "    return")?,
                 Exit::Jump(edge) => write!(f, "    jump {}", edge.to)?,
                 Exit::Branch(condition, [a, b]) => {
-                    write!(
-                        f,
-                        "    branch {}, {}, {}",
-                        printer.name(condition),
-                        a.to,
-                        b.to
-                    )?;
+                    let condition = printer.name(condition);
+                    write!(f, "    branch {}, {}, {}", condition, a.to, b.to)?;
                 }
             }
             if let Some(merge) = data.merge {

@@ -12,8 +12,10 @@
 //! - once structured, a branch has a merge block unless it leaves a loop's body, no block is the
 //!   merge block of two constructs, and only a loop's latch goes back to its header.
 
-use crate::{Block, Dominators, Exit, Function, Level, Loops, Op, Schedule, Space, Table, Type};
-use crate::{Output, Value};
+use crate::{
+    Block, Dominators, Exit, Function, Level, Loops, Op, Output, Schedule, Space, Table, Type,
+    Value,
+};
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)*) => {

@@ -67,10 +67,8 @@ pub fn compare(b: &mut Builder, op: Op, x: Pair, y: Pair) -> Value {
         };
     }
     let tied = b.test(Op::UCmp(Relation::EQ), x[1], y[1]);
-    let (low, high) = (
-        b.test(Op::UCmp(relation), x[0], y[0]),
-        b.test(op, x[1], y[1]),
-    );
+    let low = b.test(Op::UCmp(relation), x[0], y[0]);
+    let high = b.test(op, x[1], y[1]);
     b.select(tied, low, high)
 }
 

@@ -4,8 +4,7 @@ use mersey_gcn::{Opcode, Register, Role, Rsrc2, Stage, StagesEn};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use mersey_resolve::{ROOT_WORDS, read_roots};
 
-use crate::cfg::{Mode, Program, Span};
-use crate::cfg::{Nester, Source, Walker};
+use crate::cfg::{Mode, Nester, Program, Source, Span, Walker};
 use crate::descriptors::{Tracer, mark_late_insts};
 use crate::registers::survey_writes;
 use crate::rings::mark_ring_accesses;
@@ -42,13 +41,8 @@ impl Analyser {
         }
         let mut program = self.analyse_one(mode, (stage, role), Slot(0), registers, memory)?;
         if role == Role::Geometry {
-            let copy = self.analyse_one(
-                mode,
-                (Stage::Vs, Role::Copy),
-                program.plan.end,
-                registers,
-                memory,
-            );
+            let stage = (Stage::Vs, Role::Copy);
+            let copy = self.analyse_one(mode, stage, program.plan.end, registers, memory);
             program.copy = Some(Box::new(copy.map_err(in_copy_shader)?));
         }
         Ok(program)

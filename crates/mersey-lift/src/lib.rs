@@ -15,10 +15,7 @@
 //! | `stages` | what a wave starts with, and what it exports |
 //! | `analyser`; `walk` and `lift` | the two steps |
 
-#![allow(
-    missing_docs,
-    reason = "what is internal needs a comment only where its name does not say it"
-)]
+#![allow(missing_docs, reason = "an internal name often says it all")]
 
 mod analyser;
 mod cfg;

@@ -124,15 +124,7 @@ impl Context {
                 .any(|it| it.ring.is_none() && writes_memory(it.opcode));
         state.assumed = Default::default();
 
-        let Shader {
-            code,
-            loops,
-            module,
-            footprints,
-            approximations,
-            ..
-        } = &mut *shader;
-        std::mem::swap(code, &mut self.registers.b);
+        std::mem::swap(&mut shader.code, &mut self.registers.b);
         let floats = Floats::new(state, program.stage, settings.floats, host, options);
         let (w, guest, (errors, images)) = (&mut self.registers, program.guest, Default::default());
         let mut lifter = Lifter {
@@ -142,16 +134,16 @@ impl Context {
             state,
             host,
             options,
-            module,
-            footprints,
-            approximations,
+            module: &mut shader.module,
+            footprints: &mut shader.footprints,
+            approximations: &mut shader.approximations,
             errors,
             floats,
             memory,
             images,
         };
         let mut io = Io::new(settings.links, settings.weights, Parameters::default());
-        add_blocks(&mut lifter, loops);
+        add_blocks(&mut lifter, &mut shader.loops);
         match settings.home {
             Home::Own(untold, generated) => {
                 lifter.module.generated.clone_from(generated);
@@ -162,16 +154,11 @@ impl Context {
         lifter.start_mode();
         Interface::new(&mut lifter, &mut io).start_wave(settings.launch);
         if lifter.errors.0.is_empty() {
-            fill_blocks(&mut lifter, &mut io, loops);
+            fill_blocks(&mut lifter, &mut io, &mut shader.loops);
         }
-        let Lifter {
-            errors,
-            mut floats,
-            memory,
-            images,
-            ..
-        } = lifter;
-        std::mem::swap(code, &mut self.registers.b);
+        let (errors, mut floats) = (lifter.errors, lifter.floats);
+        let (memory, images) = (lifter.memory, lifter.images);
+        std::mem::swap(&mut shader.code, &mut self.registers.b);
         if !errors.0.is_empty() {
             return Err(program.explain(errors.0));
         }
@@ -225,24 +212,16 @@ impl Context {
     /// Puts the host's inputs and outputs in place of a shader's accesses to its `rings`.
     pub fn link(
         &mut self,
-        mut shader: WaveShader,
+        WaveShader(mut shader): WaveShader,
         rings: &Rings,
         program: &Program,
         state: &mut State<'_>,
         Settings { host, links, .. }: Settings<'_>,
     ) -> Result<WaveShader> {
         let (mut linked, mut errors) = (self.spare(shader.module.stage), Diagnostics::default());
-        let Shader {
-            code,
-            schedule,
-            loops,
-            module,
-            footprints,
-            approximations,
-        } = &mut *shader;
         let linker = Linker {
-            module,
-            approximations,
+            module: &mut shader.module,
+            approximations: &mut shader.approximations,
             errors: &mut errors,
             program,
             state,
@@ -251,20 +230,20 @@ impl Context {
             rings,
             written: 0,
         };
-        let values = linker.run(
-            Graph {
-                function: code,
-                schedule,
-                loops,
-            },
-            &mut linked.code,
-        );
-        footprints.iter_mut().for_each(|it| it.rename(&values));
-        std::mem::swap(code, &mut linked.code);
+        let graph = Graph {
+            function: &shader.code,
+            schedule: &shader.schedule,
+            loops: &shader.loops,
+        };
+        let values = linker.run(graph, &mut linked.code);
+        for footprint in &mut shader.footprints {
+            footprint.rename(&values);
+        }
+        std::mem::swap(&mut shader.code, &mut linked.code);
         self.recycle(linked);
         shader.analyse();
         if errors.0.is_empty() {
-            Ok(shader)
+            Ok(WaveShader(shader))
         } else {
             Err(program.explain(errors.0))
         }

@@ -320,13 +320,8 @@ impl RegisterFile {
             }
             (SBfeU64 | SBfeI64, _) => {
                 let count = b.field(y[0], 16, 7);
-                wide::pair_field(
-                    b,
-                    if opcode == SBfeU64 { Op::Shr } else { Op::Sar },
-                    x,
-                    y[0],
-                    count,
-                )
+                let op = if opcode == SBfeU64 { Op::Shr } else { Op::Sar };
+                wide::pair_field(b, op, x, y[0], count)
             }
             _ => return None,
         })
@@ -371,14 +366,8 @@ impl RegisterFile {
             }
             (SSubI32, _) => {
                 let difference = b.apply(Op::Sub, [x, y]);
-                return Some((
-                    difference,
-                    Some(Recipe::Overflow {
-                        a: difference,
-                        b: y,
-                        sum: x,
-                    }),
-                ));
+                let (a, b, sum) = (difference, y, x);
+                return Some((difference, Some(Recipe::Overflow { a, b, sum })));
             }
             (SAddcU32 | SSubbU32, _) => {
                 let op = if opcode == SAddcU32 { Op::Add } else { Op::Sub };

@@ -22,11 +22,8 @@ enum Source {
 type Reader<'a> = dyn FnMut(&mut Builder, u8, Source) -> Value + 'a;
 
 fn read(b: &mut Builder, dword: u8, vertex: Value) -> Value {
-    b.op(
-        Op::Load(Space::Input(Port::of_vertex(dword)), Caching::Cached),
-        Type::F32,
-        [Value::TRUE, vertex],
-    )
+    let load = Op::Load(Space::Input(Port::of_vertex(dword)), Caching::Cached);
+    b.op(load, Type::F32, [Value::TRUE, vertex])
 }
 
 fn write(b: &mut Builder, dword: u8, vertex: Value, value: Value) {
@@ -200,15 +197,12 @@ impl Generator<'_> {
             };
             let is_flat = output.is_integer()
                 || matches!(output, Output::Varying(parameter, _) if is_flat(parameter));
-            let value = reader(
-                b,
-                dword,
-                if is_flat {
-                    Source::Corner(0)
-                } else {
-                    Source::Own
-                },
-            );
+            let source = if is_flat {
+                Source::Corner(0)
+            } else {
+                Source::Own
+            };
+            let value = reader(b, dword, source);
             write(b, dword, Value::ZERO, value);
         }
     }
@@ -223,14 +217,12 @@ impl Generator<'_> {
                 export(b, output, &parts);
             };
             let (Output::Varying(parameter, _), Some(next)) = (output, next) else {
-                pass_on(
-                    output,
-                    if output.is_integer() {
-                        Source::Corner(0)
-                    } else {
-                        Source::Own
-                    },
-                );
+                let source = if output.is_integer() {
+                    Source::Corner(0)
+                } else {
+                    Source::Own
+                };
+                pass_on(output, source);
                 continue;
             };
             for input in next {

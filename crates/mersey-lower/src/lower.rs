@@ -21,11 +21,8 @@ pub struct Lowerer {
 
 impl Lowerer {
     /// The result's analyses are stale until it is structured or analysed.
-    pub fn lower(
-        &mut self,
-        WaveShader(mut shader): WaveShader,
-        choice: &Choice<'_>,
-    ) -> ThreadShader {
+    pub fn lower(&mut self, wave: WaveShader, choice: &Choice<'_>) -> ThreadShader {
+        let mut shader = wave.0;
         let (stage, reason) = (shader.module.stage, choice.reason.clone());
         let message = "the host cannot demote, so a discarded pixel may be missing from its quad";
         shader.approximate(choice.lost_quad, Cause::MissingFeature, message);

@@ -4,10 +4,7 @@
 //! through a [`State`], which records a [`Key`]; later draws are asked the same questions. The
 //! [`heap`] is for the descriptors that no plan can find.
 
-#![allow(
-    missing_docs,
-    reason = "what is internal needs a comment only where its name does not say it"
-)]
+#![allow(missing_docs, reason = "an internal name often says it all")]
 
 pub mod heap;
 mod plan;

@@ -82,24 +82,17 @@ impl Compiler {
             } else {
                 input.id(program.stage)
             };
-            parts.push(part(
-                program,
-                mersey_resolve::Draw {
-                    registers,
-                    words,
-                    stage,
-                },
-                id,
-                options,
-            ));
+            let draw = mersey_resolve::Draw {
+                registers,
+                words,
+                stage,
+            };
+            parts.push(part(program, draw, id, options));
         }
-        let shaders = self.pipeline.run(
-            profile,
-            input.work,
-            &parts,
-            &input.assumptions,
-            &mut self.key,
-        );
+        let key = &mut self.key;
+        let shaders = self
+            .pipeline
+            .run(profile, input.work, &parts, &input.assumptions, key);
         drop(parts);
         programs
             .into_iter()

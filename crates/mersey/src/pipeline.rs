@@ -81,11 +81,8 @@ impl Pipeline {
                 ..Links::default()
             };
             let (state, none) = (&mut State::new(part.draw, key), GeneratedStages::default());
-            let found = self.supply(
-                part.program,
-                state,
-                first_settings(host, part, links, &none),
-            );
+            let settings = first_settings(host, part, links, &none);
+            let found = self.supply(part.program, state, settings);
             let (supply, surveyed) = found.map_err(|causes| failed(part, causes))?;
             supplies.push(supply);
             surveys.push(surveyed);
@@ -108,13 +105,8 @@ impl Pipeline {
             let state = &mut State::new(part.draw, key);
             let generated = plan_generated_stages(part.program, state, links);
             let settings = first_settings(host, part, links, &generated);
-            let compiled = self.compile(
-                part.program,
-                state,
-                settings,
-                surveys[at].take(),
-                assumptions,
-            );
+            let surveyed = surveys[at].take();
+            let compiled = self.compile(part.program, state, settings, surveyed, assumptions);
             let (mut shader, generated) = compiled.map_err(|causes| failed(part, causes))?;
             if let Some(spirv) = part.replacement.filter(|_| host.adreno.is_none()) {
                 shader.words = spirv.into();
@@ -178,10 +170,8 @@ impl Pipeline {
         let (stages, mut generated) = (std::mem::take(&mut thread.module.generated), Vec::new());
         for stage in stages.stages() {
             thread = generate(&stages, stage, settings.links.next, thread.shader);
-            let (reflection, steps) = (
-                reflect(&thread, program, settings.host),
-                Steps::bare(self.keeps_ir),
-            );
+            let reflection = reflect(&thread, program, settings.host);
+            let steps = Steps::bare(self.keeps_ir);
             generated.push(self.finish(&mut thread, reflection, program, settings, steps)?);
         }
         self.lifter.recycle(thread.shader);
@@ -275,13 +265,9 @@ impl Pipeline {
         let outline = self.lifter.outline(&lifted);
         let mut thread = self.lower(outline, program, state, settings)?;
         thread.analyse();
-        let rings = Rings::of(
-            thread.graph(),
-            &lifted.shader.code,
-            program,
-            settings.links.supply,
-            state,
-        );
+        let graph = thread.graph();
+        let supply = settings.links.supply;
+        let rings = Rings::of(graph, &lifted.shader.code, program, supply, state);
         self.lifter.recycle(thread.shader);
         Ok(Box::new((
             lifted.shader,
@@ -315,13 +301,9 @@ impl Pipeline {
         mut steps: Steps,
     ) -> Result<Shader> {
         self.structurer.run(thread);
+        let even = Slot(PROGRAM_ADDRESS.into());
         // A program's address is a multiple of 256, which only we know.
-        quirks::work_around(
-            thread,
-            settings.host,
-            &mut self.structurer,
-            Slot(PROGRAM_ADDRESS.into()),
-        );
+        quirks::work_around(thread, settings.host, &mut self.structurer, even);
         steps.after("structuring", &thread.code);
         self.backend
             .emit(thread, reflection, program, settings, steps)

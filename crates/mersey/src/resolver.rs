@@ -79,11 +79,8 @@ impl Resolver {
                 self.last.words.resize(end, 0);
             }
             if let Ok(program) = &code.program {
-                program.resolve(
-                    (registers, memory),
-                    &mut self.last.words[words.clone()],
-                    &mut self.last.trace,
-                );
+                let words = &mut self.last.words[words.clone()];
+                program.resolve((registers, memory), words, &mut self.last.trace);
             }
             self.last.stages.push(Current { code: index, words });
         }
@@ -98,10 +95,8 @@ impl Resolver {
 
     #[inline]
     fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> u32 {
-        let (address, setup) = (
-            program_address(stage.hardware(), registers),
-            setup(stage, registers),
-        );
+        let address = program_address(stage.hardware(), registers);
+        let setup = setup(stage, registers);
         if let Some(known) = self.by_address.get_mut(&address)
             && let Some(at) = known.iter().position(|&it| {
                 self.last.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
@@ -115,12 +110,8 @@ impl Resolver {
 
     #[cold]
     fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
-        let code = Code::analyse(
-            &mut self.analyser,
-            &self.last.profile,
-            stage,
-            (registers, memory),
-        );
+        let profile = &self.last.profile;
+        let code = Code::analyse(&mut self.analyser, profile, stage, (registers, memory));
         // It takes the place of what it has overwritten, so that the list does not grow for ever.
         let known = self.by_address.entry(code.address).or_default();
         let is_gone = |&it: &u32| self.last.programs[it].is_overwritten(stage, (registers, memory));

@@ -44,29 +44,28 @@ fn move_source(half: Syntax) -> Syntax {
         all![is(source.part(11, 11), 0), register(source.part(0, 7))],
         relative(source, short_sum)
     ];
-    all![
-        flag(mov::SOURCE_REPEATS, "(r)"),
-        cases(
-            mov::SOURCE_KIND,
-            [
-                all![half.clone(), plain],
-                all![half, constant(source)],
-                cases(mov::SOURCE_TYPE, immediate)
-            ]
-        )
-    ]
+    let source = cases(
+        mov::SOURCE_KIND,
+        [
+            all![half.clone(), plain],
+            all![half, constant(source)],
+            cases(mov::SOURCE_TYPE, immediate),
+        ],
+    );
+    all![flag(mov::SOURCE_REPEATS, "(r)"), source]
 }
 
 fn types() -> Syntax {
+    let rounding = cases(
+        mov::ROUNDING,
+        ["", "(even)", "(pos_infinity)", "(neg_infinity)"],
+    );
     all![
         ".",
         type_name(mov::SOURCE_TYPE),
         type_name(mov::DESTINATION_TYPE),
         " ",
-        cases(
-            mov::ROUNDING,
-            ["", "(even)", "(pos_infinity)", "(neg_infinity)"]
-        )
+        rounding
     ]
 }
 
@@ -135,11 +134,12 @@ pub(crate) fn swap(name: Name) -> Syntax {
 }
 
 pub(crate) fn active_mask(name: Name) -> Syntax {
+    let width = cases(REPEAT, [".w32 ", ".w64 ", ".w96 ", ".w128 "]);
     all![
         waits(),
         flag(JP, "(jp)"),
         name,
-        cases(REPEAT, [".w32 ", ".w64 ", ".w96 ", ".w128 "]),
+        width,
         register(DESTINATION)
     ]
 }
@@ -152,13 +152,8 @@ fn prefix(saturate: Syntax, nops: Option<Field>) -> Syntax {
             cases(field, ["", "(nop1) ", "(nop2) ", "(nop3) "])
         ]
     });
-    all![
-        waits(),
-        flag(JP, "(jp)"),
-        saturate,
-        Syntax::Either(slots.into_iter().chain([repeat(REPEAT)]).collect()),
-        flag(UL, "(ul)")
-    ]
+    let slots = Syntax::Either(slots.into_iter().chain([repeat(REPEAT)]).collect());
+    all![waits(), flag(JP, "(jp)"), saturate, slots, flag(UL, "(ul)")]
 }
 
 fn saturate() -> Syntax {
@@ -190,10 +185,8 @@ fn source(at: usize, counts_nops: bool) -> Syntax {
     let (half, kind) = (half_unless(alu::IS_FULL), |kind| {
         is(field.part(11, 13), kind)
     });
-    let (integer, float) = (
-        number(field.part(0, 10), Spelling::Signed),
-        cases(field.part(0, 9), FLOATS.map(|it| it.1)),
-    );
+    let integer = number(field.part(0, 10), Spelling::Signed);
+    let float = cases(field.part(0, 9), FLOATS.map(|it| it.1));
     let place = either![
         all![kind(0), half.clone(), register(field.part(0, 7))],
         all![kind(1), half.clone(), relative(field, sum)],
@@ -204,9 +197,10 @@ fn source(at: usize, counts_nops: bool) -> Syntax {
         ],
         all![kind(5), flag(field.part(10, 10), "h"), "(", float, ")"],
     ];
+    let modifiers = cases(field.part(14, 15), ["", "(neg)", "(abs)", "(absneg)"]);
     all![
         ", ",
-        cases(field.part(14, 15), ["", "(neg)", "(abs)", "(absneg)"]),
+        modifiers,
         repeats(alu::SOURCE_REPEATS[at], counts_nops),
         place
     ]
@@ -216,9 +210,10 @@ fn arithmetic(name: Syntax, sources: usize, counts_nops: bool) -> Syntax {
     let sources = (0..sources).map(|at| source(at, counts_nops)).collect();
     // If no operand shows the width, it is full.
     let width = either![is(alu::IS_FULL, 1), is(alu::IS_FULL, 0)];
+    let head = prefix(saturate(), counts_nops.then_some(alu::NOPS));
     all![
         width,
-        prefix(saturate(), counts_nops.then_some(alu::NOPS)),
+        head,
         name,
         " ",
         flag(alu::EI, "(ei)"),
@@ -236,14 +231,11 @@ pub(crate) fn binary(name: Name) -> Syntax {
 }
 
 pub(crate) fn compare(name: Name) -> Syntax {
-    arithmetic(
-        all![
-            name,
-            cases(alu::CONDITION, [".lt", ".le", ".gt", ".ge", ".eq", ".ne"])
-        ],
-        2,
-        true,
-    )
+    let name = all![
+        name,
+        cases(alu::CONDITION, [".lt", ".le", ".gt", ".ge", ".eq", ".ne"])
+    ];
+    arithmetic(name, 2, true)
 }
 
 pub(crate) fn varying(name: Name) -> Syntax {
@@ -277,12 +269,8 @@ fn three(name: Name, is_full: Result<bool, Field>) -> Syntax {
                 ],
             ),
         };
-        all![
-            ", ",
-            flag(alu3::NEGATE[at], "(neg)"),
-            repeats(alu3::SOURCE_REPEATS[at], at < 2),
-            place
-        ]
+        let repeats = repeats(alu3::SOURCE_REPEATS[at], at < 2);
+        all![", ", flag(alu3::NEGATE[at], "(neg)"), repeats, place]
     };
     let saturate = if is_full.is_ok() { saturate() } else { all![] };
     all![

@@ -4,11 +4,8 @@ use super::*;
 use crate::field::{barrier, flow};
 
 fn predicate(at: usize) -> Syntax {
-    all![
-        flag(flow::NEGATE[at], "!"),
-        "p0.",
-        cases(flow::PREDICATE[at], ["x", "y", "z", "w"])
-    ]
+    let component = cases(flow::PREDICATE[at], ["x", "y", "z", "w"]);
+    all![flag(flow::NEGATE[at], "!"), "p0.", component]
 }
 
 fn target() -> Syntax {
@@ -16,13 +13,8 @@ fn target() -> Syntax {
 }
 
 pub(crate) fn plain(name: Name) -> Syntax {
-    all![
-        waits(),
-        flag(flow::EQ, "(eq)"),
-        flag(JP, "(jp)"),
-        repeat(flow::REPEAT),
-        name
-    ]
+    let eq = flag(flow::EQ, "(eq)");
+    all![waits(), eq, flag(JP, "(jp)"), repeat(flow::REPEAT), name]
 }
 
 pub(crate) fn jump(name: Name) -> Syntax {
@@ -48,10 +40,6 @@ pub(crate) fn fence(name: Name) -> Syntax {
         (barrier::READS, ".r"),
         (barrier::WRITES, ".w"),
     ];
-    all![
-        waits(),
-        flag(JP, "(jp)"),
-        name,
-        Syntax::All(scopes.map(|(field, text)| flag(field, text)).into())
-    ]
+    let scopes = Syntax::All(scopes.map(|(field, text)| flag(field, text)).into());
+    all![waits(), flag(JP, "(jp)"), name, scopes]
 }

@@ -44,17 +44,18 @@ fn index(field: Field) -> Syntax {
                 all!["(", index.clone(), "<<", COUNTS[by], ")"]
             };
             let sum = all!["(", first, "+", addend.clone(), ")"];
+            let scaled = all![
+                is(INDEX_ADDEND, 0),
+                "(",
+                index.clone(),
+                ")<<",
+                COUNTS[by + scale]
+            ];
             // The last way is how Mesa 25.0 spells it.
             either![
                 all![is(INDEX_ADDEND, 0), whole],
                 all!["(", sum, "<<", COUNTS[scale], ")"],
-                all![
-                    is(INDEX_ADDEND, 0),
-                    "(",
-                    index.clone(),
-                    ")<<",
-                    COUNTS[by + scale]
-                ]
+                scaled
             ]
         };
         cases(INDEX_SHIFT, [0, 1, 2, 3].map(shifted))
@@ -63,43 +64,23 @@ fn index(field: Field) -> Syntax {
 }
 
 pub(crate) fn load(name: Name) -> Syntax {
-    all![
-        head(name),
-        typed_destination(TYPE),
-        ", ",
-        at(name, LOAD_ADDRESS, offset(LOAD_OFFSET)),
-        count()
-    ]
+    let place = at(name, LOAD_ADDRESS, offset(LOAD_OFFSET));
+    all![head(name), typed_destination(TYPE), ", ", place, count()]
 }
 
 pub(crate) fn indexed_load(name: Name) -> Syntax {
-    all![
-        head(name),
-        typed_destination(TYPE),
-        ", ",
-        at(name, LOAD_ADDRESS, index(VALUE)),
-        count()
-    ]
+    let place = at(name, LOAD_ADDRESS, index(VALUE));
+    all![head(name), typed_destination(TYPE), ", ", place, count()]
 }
 
 pub(crate) fn store(name: Name) -> Syntax {
-    all![
-        head(name),
-        at(name, STORE_ADDRESS, offset(STORE_OFFSET)),
-        ", ",
-        value(),
-        count()
-    ]
+    let place = at(name, STORE_ADDRESS, offset(STORE_OFFSET));
+    all![head(name), place, ", ", value(), count()]
 }
 
 pub(crate) fn indexed_store(name: Name) -> Syntax {
-    all![
-        head(name),
-        at(name, STORE_ADDRESS, index(DESTINATION)),
-        ", ",
-        value(),
-        count()
-    ]
+    let place = at(name, STORE_ADDRESS, index(DESTINATION));
+    all![head(name), place, ", ", value(), count()]
 }
 
 pub(crate) fn load_varying(name: Name) -> Syntax {
@@ -118,14 +99,8 @@ pub(crate) fn store_constant(name: Name) -> Syntax {
         "a1.x",
         unless_zero(DESTINATION, all!["+", unsigned(DESTINATION)])
     ];
-    all![
-        head(name),
-        "c[",
-        cases(DESTINATION_IS_NUMBER, [unsigned(DESTINATION), relative]),
-        "], ",
-        value(),
-        count()
-    ]
+    let place = cases(DESTINATION_IS_NUMBER, [unsigned(DESTINATION), relative]);
+    all![head(name), "c[", place, "], ", value(), count()]
 }
 
 fn general(field: Field, is_number: Field) -> Syntax {
@@ -172,11 +147,8 @@ fn shaped(name: Name) -> Syntax {
 }
 
 fn slot() -> Syntax {
-    all![
-        "g[",
-        cases(SLOT_IS_NUMBER, [register(SLOT), unsigned(SLOT)]),
-        "]"
-    ]
+    let slot = cases(SLOT_IS_NUMBER, [register(SLOT), unsigned(SLOT)]);
+    all!["g[", slot, "]"]
 }
 
 /// Bit 0 is set on one of the two older GPUs.
@@ -263,6 +235,7 @@ pub(crate) fn global_atomic(name: Name) -> Syntax {
 }
 
 pub(crate) fn slot_atomic(name: Name) -> Syntax {
+    let operands = operands(&[FIRST, SECOND, VALUE]);
     all![
         shaped(name),
         first_bit_on(&[Gpu::A540]),
@@ -270,7 +243,7 @@ pub(crate) fn slot_atomic(name: Name) -> Syntax {
         register(DESTINATION),
         ", ",
         slot(),
-        operands(&[FIRST, SECOND, VALUE])
+        operands
     ]
 }
 
@@ -325,11 +298,12 @@ pub(crate) fn load_uniform(name: Name) -> Syntax {
         slot_mode(),
         "c[a1.x]"
     ];
+    let target = cases(Field::bit(52), [to_registers, to_constants]);
     all![
         short_prefix(),
         name,
         is(TYPE, Type::U32 as u32),
-        cases(Field::bit(52), [to_registers, to_constants]),
+        target,
         general(SECOND, SECOND_IS_NUMBER),
         descriptor_slot()
     ]

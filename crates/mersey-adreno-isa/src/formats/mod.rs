@@ -19,11 +19,8 @@ fn unsigned(field: Field) -> Syntax {
 /// A register, without the `h` of a half.
 fn register(field: Field) -> Syntax {
     let named = |first, name| {
-        all![
-            is(field.part(2, 7), first / 4),
-            name,
-            cases(field.part(0, 1), ["x", "y", "z", "w"])
-        ]
+        let component = cases(field.part(0, 1), ["x", "y", "z", "w"]);
+        all![is(field.part(2, 7), first / 4), name, component]
     };
     either![
         all![is(field, Register::ADDRESS + 1), "a1.x"],

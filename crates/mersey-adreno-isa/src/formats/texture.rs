@@ -17,16 +17,13 @@ fn source(at: usize) -> Syntax {
 }
 
 fn mask() -> Syntax {
-    all![
-        "(",
-        Syntax::All(
-            (0..)
-                .zip(["x", "y", "z", "w"])
-                .map(|(at, name)| flag(MASK.part(at, at), name))
-                .collect()
-        ),
-        ")"
-    ]
+    let flags = Syntax::All(
+        (0..)
+            .zip(["x", "y", "z", "w"])
+            .map(|(at, name)| flag(MASK.part(at, at), name))
+            .collect(),
+    );
+    all!["(", flags, ")"]
 }
 
 fn result() -> Syntax {
@@ -71,13 +68,8 @@ fn access(name: Name, sources: usize, reads: Reads, suffix: Syntax) -> Syntax {
         _ => all![source(0), source(1)],
     };
     let rest = |(mode, descriptors)| {
-        all![
-            mode,
-            suffix.clone(),
-            result(),
-            operands.clone(),
-            descriptors
-        ]
+        let suffix = suffix.clone();
+        all![mode, suffix, result(), operands.clone(), descriptors]
     };
     let flags = [
         (IS_3D, ".3d"),
@@ -88,21 +80,13 @@ fn access(name: Name, sources: usize, reads: Reads, suffix: Syntax) -> Syntax {
     ]
     .map(|(field, text)| flag(field, text));
     let direct = rest((all![], all![sampler(SAMPLER), texture(TEXTURE)]));
-    all![
-        short_prefix(),
-        name,
-        Syntax::All(flags.into()),
-        cases(IS_INDIRECT, [direct, cases(MODE, modes.map(rest))])
-    ]
+    let rest = cases(IS_INDIRECT, [direct, cases(MODE, modes.map(rest))]);
+    all![short_prefix(), name, Syntax::All(flags.into()), rest]
 }
 
 pub(crate) fn fetch(name: Name) -> Syntax {
-    access(
-        name,
-        1,
-        Reads::TextureAndSampler,
-        cases(IS_NOT_1D, [".1d", ""]),
-    )
+    let suffix = cases(IS_NOT_1D, [".1d", ""]);
+    access(name, 1, Reads::TextureAndSampler, suffix)
 }
 
 pub(crate) fn sample(name: Name) -> Syntax {
@@ -144,27 +128,19 @@ pub(crate) fn fine_derivative(name: Name) -> Syntax {
 
 pub(crate) fn quad(name: Name) -> Syntax {
     let way = |text| all![text, result(), source(0)];
-    all![
-        short_prefix(),
-        name,
-        cases(
-            LANES,
-            [
-                all![way(".brcst"), source(1)],
-                way(".horiz"),
-                way(".vert"),
-                way(".diag")
-            ]
-        )
-    ]
+    let lanes = cases(
+        LANES,
+        [
+            all![way(".brcst"), source(1)],
+            way(".horiz"),
+            way(".vert"),
+            way(".diag"),
+        ],
+    );
+    all![short_prefix(), name, lanes]
 }
 
 pub(crate) fn broadcast(name: Name) -> Syntax {
-    all![
-        short_prefix(),
-        name,
-        cases(LANES, [".w2", ".w4", ".w8", ".w16"]),
-        result(),
-        source(0)
-    ]
+    let width = cases(LANES, [".w2", ".w4", ".w8", ".w16"]);
+    all![short_prefix(), name, width, result(), source(0)]
 }

@@ -2,6 +2,9 @@
 //!
 //! Two cells may share a register unless they hold different values at once, as in Boissinot et
 //! al., "Revisiting Out-of-SSA Translation".
+//!
+//! After `b = a`, the two cells hold one value, so they may share a register while both are live.
+//! If `a` is then written again before the last read of `b`, they may not.
 
 use smallvec::SmallVec;
 
@@ -81,10 +84,8 @@ impl Bundles {
         let Ok([outer, inner]) = self.0.get_disjoint_mut([wide, narrow]) else {
             return;
         };
-        let (width, end) = (
-            outer.columns.len() as i32,
-            offset + inner.columns.len() as i32,
-        );
+        let width = outer.columns.len() as i32;
+        let end = offset + inner.columns.len() as i32;
         let is_fixed = |it: &Bundle| matches!(it.home, Home::Fixed(_));
         if offset < 0 || end > width.max(WIDTH) || is_fixed(outer) || is_fixed(inner) {
             return;

@@ -118,13 +118,9 @@ impl Allocator {
         self.places.clear();
         self.places.resize(self.bundles.0.len(), None);
         self.queue.clear();
-        self.queue.extend(
-            self.bundles
-                .0
-                .iter()
-                .zip(0..)
-                .filter_map(|(it, at)| Some((rank(it, turn)?, at))),
-        );
+        let bundles = self.bundles.0.iter().zip(0..);
+        let ranked = bundles.filter_map(|(it, at)| Some((rank(it, turn)?, at)));
+        self.queue.extend(ranked);
         self.queue.sort_unstable();
         let mut fits = true;
         for &(_, at) in &self.queue {

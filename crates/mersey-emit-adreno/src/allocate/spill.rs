@@ -12,10 +12,8 @@ fn transfer(code: &mut Code, opcode: Opcode, cells: Operand, byte: u32) {
     code.insts.push(Inst::copy(address, byte.into()));
     let ty = if cells.is_half { Type::U16 } else { Type::U32 };
     for first in (0..cells.count.into()).step_by(4) {
-        let (part, offset) = (
-            cells.part(first, 4.min(usize::from(cells.count) - first)),
-            4 * first as u32,
-        );
+        let part = cells.part(first, 4.min(usize::from(cells.count) - first));
+        let offset = 4 * first as u32;
         let inst = match opcode {
             Opcode::Ldp => Inst {
                 fields: &[memory::LOAD_ADDRESS],
@@ -52,16 +50,12 @@ pub(super) fn spill(code: &mut Code, homes: &[Option<u32>]) {
         };
         for source in &mut inst.sources {
             if let Some(byte) = redirect(code, source) {
-                transfer(
-                    code,
-                    Opcode::Ldp,
-                    Operand {
-                        negates: false,
-                        is_absolute: false,
-                        ..*source
-                    },
-                    byte,
-                );
+                let plain = Operand {
+                    negates: false,
+                    is_absolute: false,
+                    ..*source
+                };
+                transfer(code, Opcode::Ldp, plain, byte);
             }
         }
         let written = redirect(code, &mut inst.destination);

@@ -51,11 +51,8 @@ impl Selector<'_> {
         };
         self.guard_by(mask);
         let (is_guarded, first) = (self.guard.is_some(), self.code.insts.len());
-        let old = self.native_atomic(
-            target,
-            operation,
-            &data[..1 + usize::from(op == AtomicOp::CompareSwap)],
-        );
+        let data = &data[..1 + usize::from(op == AtomicOp::CompareSwap)];
+        let old = self.native_atomic(target, operation, data);
         if is_guarded && self.source.schedule.is_used(value) {
             self.code.insts.insert(first, Inst::copy(old, 0.into()));
         } else if let Some(inst) = self.code.insts.last_mut() {
@@ -79,11 +76,8 @@ impl Selector<'_> {
             Target::Global(address) => (same_atomic(AtomicGAdd, opcode), address),
         };
         let (data, old) = (self.collect(data), self.fresh(1));
-        self.access(
-            Inst::run(opcode, old, [address, data]).with(TYPE.put(ty as u32)),
-            &[FIRST, SECOND],
-            Order::Effect,
-        );
+        let inst = Inst::run(opcode, old, [address, data]).with(TYPE.put(ty as u32));
+        self.access(inst, &[FIRST, SECOND], Order::Effect);
         old
     }
 
@@ -94,10 +88,8 @@ impl Selector<'_> {
         mask: Value,
         update: impl Fn(&mut Self, Operand) -> Operand,
     ) -> Operand {
-        let (guess, [again, done]) = (
-            self.code.variable(1, Home::Anywhere),
-            [(); 2].map(|()| self.code.label()),
-        );
+        let guess = self.code.variable(1, Home::Anywhere);
+        let [again, done] = [(); 2].map(|()| self.code.label());
         self.assign(guess, &[0.into()]);
         self.guard_by(mask);
         if let Some(guard) = self.guard.take() {

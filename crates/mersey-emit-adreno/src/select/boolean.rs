@@ -16,12 +16,8 @@ fn condition(relation: Relation) -> u64 {
         Relation::GE,
         Relation::EQ,
     ];
-    alu::CONDITION.put(
-        order
-            .iter()
-            .position(|&it| it == relation)
-            .unwrap_or(order.len()) as u32,
-    )
+    let code = order.iter().position(|&it| it == relation);
+    alu::CONDITION.put(code.unwrap_or(order.len()) as u32)
 }
 
 /// The one instruction for a comparison, if there is one, and whether its result must be inverted.
@@ -64,13 +60,11 @@ impl Selector<'_> {
             Op::And => self.and(a, b),
             Op::Or => self.or(a, b),
             Op::Xor => {
-                let result = self.alu(
-                    Opcode::XorB,
-                    [a, b].map(|it| Operand {
-                        is_inverted: false,
-                        ..it
-                    }),
-                );
+                let plain = [a, b].map(|it| Operand {
+                    is_inverted: false,
+                    ..it
+                });
+                let result = self.alu(Opcode::XorB, plain);
                 Operand {
                     is_inverted: a.is_inverted != b.is_inverted,
                     ..result
@@ -106,14 +100,12 @@ impl Selector<'_> {
             _ if a.is_inverted && b.is_inverted => !self.alu(Opcode::OrB, [!a, !b]),
             _ => {
                 // A negation inverts every bit, and the other side clears all but the lowest.
-                let (sources, result) = (
-                    [a, b].map(|it| Operand {
-                        negates: it.is_inverted,
-                        is_inverted: false,
-                        ..it
-                    }),
-                    self.fresh(1),
-                );
+                let sources = [a, b].map(|it| Operand {
+                    negates: it.is_inverted,
+                    is_inverted: false,
+                    ..it
+                });
+                let result = self.fresh(1);
                 self.push(Inst::run(Opcode::AndB, result, sources));
                 result
             }
@@ -144,14 +136,8 @@ impl Selector<'_> {
         sources: [Operand; 2],
     ) -> Guard {
         let (sources, predicate) = (self.sources(opcode, sources), self.next_predicate());
-        self.push(
-            Inst::run(
-                opcode,
-                Operand::cell(Register::PREDICATE + u32::from(predicate)),
-                sources,
-            )
-            .with(condition(relation)),
-        );
+        let result = Operand::cell(Register::PREDICATE + u32::from(predicate));
+        self.push(Inst::run(opcode, result, sources).with(condition(relation)));
         Guard {
             predicate,
             negates: false,
@@ -165,17 +151,14 @@ impl Selector<'_> {
         } else {
             Relation::NE
         };
-        self.test(
-            Opcode::CmpsU,
-            relation,
-            [
-                Operand {
-                    is_inverted: false,
-                    ..boolean
-                },
-                0.into(),
-            ],
-        )
+        let sources = [
+            Operand {
+                is_inverted: false,
+                ..boolean
+            },
+            0.into(),
+        ];
+        self.test(Opcode::CmpsU, relation, sources)
     }
 
     /// A boolean in a predicate. A comparison nearby is made again there.
@@ -212,11 +195,8 @@ impl Selector<'_> {
             return self.test_operand(both);
         }
         let (sources, predicate) = (self.sources(Opcode::AndB, [a, b]), self.next_predicate());
-        self.push(Inst::run(
-            Opcode::AndB,
-            Operand::cell(Register::PREDICATE + u32::from(predicate)),
-            sources,
-        ));
+        let result = Operand::cell(Register::PREDICATE + u32::from(predicate));
+        self.push(Inst::run(Opcode::AndB, result, sources));
         Guard {
             predicate,
             negates: false,

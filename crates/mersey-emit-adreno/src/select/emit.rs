@@ -68,13 +68,11 @@ impl Selector<'_> {
     /// Copies operands into cells that exist.
     pub(super) fn assign(&mut self, group: Operand, parts: &[Operand]) {
         for (at, &part) in parts.iter().enumerate().take(group.count.into()) {
-            let (to, bare) = (
-                group.at(at),
-                Operand {
-                    is_inverted: false,
-                    ..part
-                },
-            );
+            let to = group.at(at);
+            let bare = Operand {
+                is_inverted: false,
+                ..part
+            };
             self.push(match part {
                 _ if part.is_inverted => Inst::run(Opcode::XorB, to, [bare, 1.into()]),
                 _ if part.is_modified() => Inst::run(Opcode::AbsnegF, to, [part]),
@@ -229,10 +227,8 @@ impl Selector<'_> {
                 }
             }
         };
-        let (sources, result) = (
-            [legal(a, false), legal(b, true), legal(c, false)],
-            self.fresh(1),
-        );
+        let sources = [legal(a, false), legal(b, true), legal(c, false)];
+        let result = self.fresh(1);
         self.push(Inst::run(opcode, result, sources));
         result
     }
@@ -252,44 +248,36 @@ impl Selector<'_> {
             self.push(Inst::run(opcode, result, [count, value, other]).with(alu3::IS_FULL.mask()));
             return result;
         }
-        let shifted = self.alu(
-            if matches!(opcode, Opcode::Shrm | Opcode::Shrg) {
-                Opcode::ShrB
-            } else {
-                Opcode::ShlB
-            },
-            [value, count],
-        );
-        self.alu(
-            if matches!(opcode, Opcode::Shrm | Opcode::Shlm) {
-                Opcode::AndB
-            } else {
-                Opcode::OrB
-            },
-            [shifted, other],
-        )
+        let shift = if matches!(opcode, Opcode::Shrm | Opcode::Shrg) {
+            Opcode::ShrB
+        } else {
+            Opcode::ShlB
+        };
+        let shifted = self.alu(shift, [value, count]);
+        let combine = if matches!(opcode, Opcode::Shrm | Opcode::Shlm) {
+            Opcode::AndB
+        } else {
+            Opcode::OrB
+        };
+        self.alu(combine, [shifted, other])
     }
 
     /// A special function.
     pub(super) fn special(&mut self, opcode: Opcode, source: Operand) -> Operand {
-        let (source, result) = (
-            if source.is_register() {
-                source
-            } else {
-                self.register(source)
-            },
-            self.fresh(1),
-        );
+        let source = if source.is_register() {
+            source
+        } else {
+            self.register(source)
+        };
+        let result = self.fresh(1);
         self.push(Inst::run(opcode, result, [source]));
         result
     }
 
     /// A conversion that rounds toward zero.
     pub(super) fn truncate(&mut self, source: Operand, from: Type, to: Type) -> Operand {
-        let (source, result) = (
-            self.bare(source),
-            self.code.group(1, to.is_half(), Home::Anywhere),
-        );
+        let source = self.bare(source);
+        let result = self.code.group(1, to.is_half(), Home::Anywhere);
         let source = if source.bits().is_some() {
             self.register(source)
         } else {
@@ -310,18 +298,13 @@ impl Selector<'_> {
         result
     }
 
-    pub(super) fn select(
-        &mut self,
-        condition: Operand,
-        if_true: Operand,
-        if_false: Operand,
-    ) -> Operand {
-        match (condition.bits(), if_true.bits(), if_false.bits()) {
+    pub(super) fn select(&mut self, test: Operand, if_true: Operand, if_false: Operand) -> Operand {
+        match (test.bits(), if_true.bits(), if_false.bits()) {
             (Some(0), ..) => if_false,
             (Some(_), ..) => if_true,
-            (_, Some(1), Some(0)) => self.register(condition),
-            _ if condition.is_inverted => self.select(!condition, if_false, if_true),
-            _ => self.alu3(Opcode::SelB32, [if_true, condition, if_false]),
+            (_, Some(1), Some(0)) => self.register(test),
+            _ if test.is_inverted => self.select(!test, if_false, if_true),
+            _ => self.alu3(Opcode::SelB32, [if_true, test, if_false]),
         }
     }
 }

@@ -111,15 +111,12 @@ impl Selector<'_> {
         if !is_doubted {
             return (self.alu(opcode, [a, b]), false);
         }
-        let mut wins = self.compare(
-            CmpsF,
-            if opcode == MinF {
-                Relation::LT
-            } else {
-                Relation::GT
-            },
-            [a, b],
-        );
+        let relation = if opcode == MinF {
+            Relation::LT
+        } else {
+            Relation::GT
+        };
+        let mut wins = self.compare(CmpsF, relation, [a, b]);
         if are_both {
             let is_alone = self.is_nan(b);
             wins = self.or(wins, is_alone);

@@ -43,10 +43,8 @@ impl Selector<'_> {
             TessCoord | Barycentric(_) => 2,
             _ => 1,
         };
-        let (is_half, number) = (
-            matches!(what, Face | SampleId),
-            self.program.inputs.len() as u32,
-        );
+        let is_half = matches!(what, Face | SampleId);
+        let number = self.program.inputs.len() as u32;
         let mut group = if what == GroupId {
             Operand::cell(Register::SHARED).part(0, count)
         } else {
@@ -55,13 +53,11 @@ impl Selector<'_> {
         self.program
             .inputs
             .push(Placed::new(what, (0, count as u32), is_half));
-        self.s.prologue.insert(
-            number as usize,
-            Inst {
-                destination: group,
-                ..Inst::new(Action::Enter(number))
-            },
-        );
+        let enter = Inst {
+            destination: group,
+            ..Inst::new(Action::Enter(number))
+        };
+        self.s.prologue.insert(number as usize, enter);
         // The copy can be spilled.
         if home == Home::Registers && !is_half && what != GroupId {
             let copy = self.fresh(count);
@@ -98,10 +94,8 @@ impl Selector<'_> {
             Input::ThreadIndex => self.thread_index(),
             Input::SubgroupLane if self.inputs.lane != Operand::NONE => self.inputs.lane,
             Input::SubgroupLane | Input::SubgroupIndex => {
-                let (index, is_one_wave) = (
-                    self.thread_index(),
-                    self.source.module.threads() <= WAVE_SIZE,
-                );
+                let index = self.thread_index();
+                let is_one_wave = self.source.module.threads() <= WAVE_SIZE;
                 if input == Input::SubgroupIndex {
                     return self.with(ShrB, index, WAVE_SIZE.ilog2());
                 }
@@ -160,10 +154,8 @@ impl Selector<'_> {
     }
 
     fn thread_index(&mut self) -> Operand {
-        let (position, size) = (
-            self.system(adreno::Input::LocalId),
-            self.source.module.group_size,
-        );
+        let position = self.system(adreno::Input::LocalId);
+        let size = self.source.module.group_size;
         [(1, size[0]), (2, size[0] * size[1])]
             .into_iter()
             .filter(|it| size[it.0] > 1)
@@ -180,14 +172,12 @@ impl Selector<'_> {
         }
         let position = self.system(adreno::Input::FragCoord);
         let bits = [0, 1].map(|axis| {
-            self.shift_and(
-                Shrm,
-                [
-                    position.at(axis as usize),
-                    (SUBPIXELS.ilog2() - axis).into(),
-                    (1 << axis).into(),
-                ],
-            )
+            let sources = [
+                position.at(axis as usize),
+                (SUBPIXELS.ilog2() - axis).into(),
+                (1 << axis).into(),
+            ];
+            self.shift_and(Shrm, sources)
         });
         self.alu(OrB, bits)
     }

@@ -205,10 +205,8 @@ impl Selector<'_> {
         let float = self.round(b, Type::U32, Type::F32);
         let inverse = self.special(Rcp, float);
         let scaled = self.alu(MulF, [inverse, ALMOST_ALL.into()]);
-        let (estimate, negated) = (
-            self.truncate(scaled, Type::F32, Type::U32),
-            self.alu(SubU, [0.into(), b]),
-        );
+        let estimate = self.truncate(scaled, Type::F32, Type::U32);
+        let negated = self.alu(SubU, [0.into(), b]);
         let error = self.multiply(estimate, negated);
         let step = self.high_product(estimate, error);
         self.alu(AddU, [estimate, step])
@@ -234,11 +232,8 @@ impl Selector<'_> {
 
     fn signed_field(&mut self, value: Operand, offset: Operand, count: Operand) -> Operand {
         if let Some((offset, count @ 1..=32)) = offset.bits().zip(count.bits()) {
-            let raised = self.with(
-                ShlB,
-                value,
-                32u32.saturating_sub(offset.saturating_add(count)),
-            );
+            let room = 32u32.saturating_sub(offset.saturating_add(count));
+            let raised = self.with(ShlB, value, room);
             return self.with(AshrB, raised, 32 - count);
         }
         let down = self.alu(SubU, [32.into(), count]);
@@ -266,10 +261,8 @@ impl Selector<'_> {
     /// Each way of counting gives -1 if there is no such bit.
     fn highest_bit(&mut self, counter: Opcode, value: Operand) -> Operand {
         let leading = self.alu(counter, [value]);
-        let (place, is_found) = (
-            self.alu(SubU, [31.into(), leading]),
-            self.compare(CmpsS, Relation::GE, [leading, 0.into()]),
-        );
+        let place = self.alu(SubU, [31.into(), leading]);
+        let is_found = self.compare(CmpsS, Relation::GE, [leading, 0.into()]);
         self.select(is_found, place, leading)
     }
 }

@@ -62,11 +62,8 @@ impl Selector<'_> {
         };
         let bits =
             TYPE.put(Type::U32 as u32) | COUNT.put(result.count.into()) | LOAD_OFFSET.put(offset);
-        self.access(
-            Inst::run(opcode, result, [address]).with(bits),
-            &[LOAD_ADDRESS],
-            Order::Load,
-        );
+        let inst = Inst::run(opcode, result, [address]).with(bits);
+        self.access(inst, &[LOAD_ADDRESS], Order::Load);
     }
 
     pub(super) fn store_at(
@@ -82,11 +79,8 @@ impl Selector<'_> {
         };
         let bits =
             TYPE.put(Type::U32 as u32) | COUNT.put(value.count.into()) | STORE_OFFSET.put(offset);
-        self.access(
-            Inst::run(opcode, Operand::NONE, [address, value]).with(bits),
-            &[STORE_ADDRESS, VALUE],
-            Order::Effect,
-        );
+        let inst = Inst::run(opcode, Operand::NONE, [address, value]).with(bits);
+        self.access(inst, &[STORE_ADDRESS, VALUE], Order::Effect);
     }
 
     pub(super) fn sum(&self, address: Value) -> Sum {
@@ -276,10 +270,8 @@ impl Selector<'_> {
             Space::Private(array) => self.store_private(array, mask, address, parts[0]),
             Space::Output(port) => self.store_port(port, mask, address, parts[0]),
             _ => {
-                let (target, value) = (
-                    self.target(space, address, Value::TRUE),
-                    self.collect(&parts),
-                );
+                let target = self.target(space, address, Value::TRUE);
+                let value = self.collect(&parts);
                 self.guard_by(mask);
                 match target {
                     Target::Slot(element) => self.slots.store(self, element, Type::U32, value),
@@ -298,19 +290,13 @@ impl Selector<'_> {
         let (is_global, is_old) = (self.program.has_side_effects || is_hull, !self.is_a6xx());
         let reach = barrier::GLOBAL.put(is_global.into())
             | barrier::LOCAL.put((is_global || is_old).into());
-        self.access(
-            Inst::run(Opcode::Fence, Operand::NONE, [])
-                .with(reach | barrier::READS.mask() | barrier::WRITES.mask()),
-            &[],
-            Order::Effect,
-        );
+        let fence = Inst::run(Opcode::Fence, Operand::NONE, [])
+            .with(reach | barrier::READS.mask() | barrier::WRITES.mask());
+        self.access(fence, &[], Order::Effect);
         if scope == Scope::Workgroup && !is_hull {
-            self.access(
-                Inst::run(Opcode::Bar, Operand::NONE, [])
-                    .with(barrier::GLOBAL.mask() | barrier::LOCAL.put(is_old.into())),
-                &[],
-                Order::Effect,
-            );
+            let bar = Inst::run(Opcode::Bar, Operand::NONE, [])
+                .with(barrier::GLOBAL.mask() | barrier::LOCAL.put(is_old.into()));
+            self.access(bar, &[], Order::Effect);
         }
     }
 }

@@ -120,11 +120,8 @@ impl Selector<'_> {
     }
 
     fn find_due_lane(&mut self) {
-        let is_due = self.compare(
-            CmpsU,
-            Relation::EQ,
-            [self.outputs.emitted, self.outputs.own],
-        );
+        let counts = [self.outputs.emitted, self.outputs.own];
+        let is_due = self.compare(CmpsU, Relation::EQ, counts);
         self.assign(self.outputs.is_due, &[is_due]);
     }
 
@@ -198,13 +195,11 @@ impl Selector<'_> {
             Output::SampleMask => (Out::SampleMask, 1, Features::empty()),
         };
         if !features.contains(feature) {
-            return self.approximate(
-                Cause::MissingFeature,
-                format!(
-                    "an output is dropped, since the host lacks the feature `{}`",
-                    feature.names()
-                ),
+            let message = format!(
+                "an output is dropped, since the host lacks the feature `{}`",
+                feature.names()
             );
+            return self.approximate(Cause::MissingFeature, message);
         }
         let what = self.reflect(output, components).unwrap_or(what);
         let is_due = if self.source.module.stage == HostStage::Geometry {
@@ -213,12 +208,8 @@ impl Selector<'_> {
             1.into()
         };
         let lanes = self.and(self.scalar(mask), is_due);
-        self.write_output(
-            what,
-            components,
-            lanes,
-            &parts[..self.function[value].ty.components().1],
-        );
+        let parts = &parts[..self.function[value].ty.components().1];
+        self.write_output(what, components, lanes, parts);
     }
 
     /// Notes an output in the reflection. Gives what a colour then is.
@@ -233,10 +224,8 @@ impl Selector<'_> {
             Output::Stencil => reflection.writes_stencil = true,
             Output::SampleMask => reflection.writes_sample_mask = true,
             Output::Color(number, _) => {
-                let (mut target, known) = (
-                    self.source.module.targets[usize::from(number)],
-                    &mut reflection.targets,
-                );
+                let mut target = self.source.module.targets[usize::from(number)];
+                let known = &mut reflection.targets;
                 let at = known
                     .iter()
                     .position(|it| {
@@ -266,20 +255,15 @@ impl Selector<'_> {
     }
 
     pub(super) fn emit_vertex(&mut self, mask: Value) {
-        let (
-            &Outputs {
-                emitted,
-                is_due,
-                flags,
-                ..
-            },
-            mask,
-        ) = (&self.outputs, self.scalar(mask));
-        self.write_output(adreno::Output::VertexFlags, 1, is_due, &[flags]);
-        let (count, next) = (
-            self.alu(AddU, [emitted, mask]),
-            self.select(mask, 0.into(), flags),
+        let (emitted, flags, mask) = (self.outputs.emitted, self.outputs.flags, self.scalar(mask));
+        self.write_output(
+            adreno::Output::VertexFlags,
+            1,
+            self.outputs.is_due,
+            &[flags],
         );
+        let count = self.alu(AddU, [emitted, mask]);
+        let next = self.select(mask, 0.into(), flags);
         self.assign(emitted, &[count]);
         self.assign(flags, &[next]);
         self.find_due_lane();
@@ -292,11 +276,8 @@ impl Selector<'_> {
 
     pub(super) fn close_stage(&mut self) {
         if self.program.geometry.is_some() {
-            let is_spare = self.compare(
-                CmpsU,
-                Relation::LE,
-                [self.outputs.emitted, self.outputs.own],
-            );
+            let counts = [self.outputs.emitted, self.outputs.own];
+            let is_spare = self.compare(CmpsU, Relation::LE, counts);
             self.kill(is_spare);
         }
         let mut rows = SmallVec::<[Operand; 16]>::new();

@@ -116,21 +116,17 @@ impl Selector<'_> {
     /// The outer factors are 0 to 3, and the inner ones 4 and 5. One that the domain lacks is not
     /// stored.
     pub(super) fn store_factor(&mut self, factor: u8, mask: Value, value: Operand) {
-        let (kind, number, patch) = (
-            factor / 4,
-            u32::from(factor % 4),
-            self.system(Input::PatchId),
-        );
+        let kind = factor / 4;
+        let number = u32::from(factor % 4);
+        let patch = self.system(Input::PatchId);
         let mut index = self.stepped(patch, Driver::FactorStride, (1 + number).into());
         if kind == 1 {
             let outer = self.constant(Driver::FactorCount(0));
             index = self.alu(AddU, [index, outer]);
         }
-        let (count, place, value) = (
-            self.constant(Driver::FactorCount(kind)),
-            [self.buffer(Driver::FactorBuffer), index],
-            self.register(value),
-        );
+        let count = self.constant(Driver::FactorCount(kind));
+        let place = [self.buffer(Driver::FactorBuffer), index];
+        let value = self.register(value);
         let exists = self.compare(CmpsU, Relation::GT, [count, number.into()]);
         let lanes = self.and(self.scalar(mask), exists);
         self.guard = Some(self.test_operand(lanes));

@@ -78,11 +78,9 @@ impl Selector<'_> {
     fn storage(&mut self, array: Array) -> Storage {
         let storage = self.arrays.0[array as usize];
         if matches!(storage, Storage::Memory(_)) && !self.is_a6xx() {
-            self.fail(
-                Cause::Limit,
-                "its scratch memory does not fit in the registers of an a4xx, \
-                which has no private memory",
-            );
+            let message = "its scratch memory does not fit in the registers of an a4xx, \
+                which has no private memory";
+            self.fail(Cause::Limit, message);
         }
         storage
     }
@@ -92,8 +90,8 @@ impl Selector<'_> {
         match self.storage(array) {
             Storage::None => 0.into(),
             Storage::Registers(cells) => {
-                let ((element, offset), guard) =
-                    (self.element(cells, address), self.guard_of(mask));
+                let (element, offset) = self.element(cells, address);
+                let guard = self.guard_of(mask);
                 if guard.is_some() {
                     self.assign(result, &[0.into()]);
                 }
@@ -123,8 +121,8 @@ impl Selector<'_> {
         match self.storage(array) {
             Storage::None => {}
             Storage::Registers(cells) => {
-                let ((element, offset), guard) =
-                    (self.element(cells, address), self.guard_of(mask));
+                let (element, offset) = self.element(cells, address);
+                let guard = self.guard_of(mask);
                 self.push(Inst {
                     offset,
                     guard,

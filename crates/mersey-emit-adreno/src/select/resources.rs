@@ -89,11 +89,9 @@ impl Selector<'_> {
         words.sort_unstable();
         words.dedup();
         if self.program.has_side_effects && self.source.module.stage == HostStage::Geometry {
-            self.fail(
-                Cause::UnsupportedInstruction,
-                "a geometry shader runs once for each vertex \
-                on Adreno, so it must not write to memory",
-            );
+            let message = "a geometry shader runs once for each vertex \
+                on Adreno, so it must not write to memory";
+            self.fail(Cause::UnsupportedInstruction, message);
         }
         self.number_bindings();
         self.place_words();
@@ -235,13 +233,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn word(&self, constant: Constant) -> Operand {
-        Operand::new(
-            Kind::Constant,
-            self.reflection
-                .constants
-                .words
-                .partition_point(|&it| it < constant) as u32,
-        )
+        let words = &self.reflection.constants.words;
+        let index = words.partition_point(|&it| it < constant);
+        Operand::new(Kind::Constant, index as u32)
     }
 
     pub(super) fn uniform(&mut self, id: ResourceId, dword: u32) -> Operand {
@@ -266,10 +260,8 @@ impl Selector<'_> {
         (id, element): (ResourceId, Value),
         axis: Option<u8>,
     ) -> Operand {
-        let (binding, row) = (
-            self.binding(id),
-            FIRST_ADDRESS + 4 * self.slot_of(id, element),
-        );
+        let binding = self.binding(id);
+        let row = FIRST_ADDRESS + 4 * self.slot_of(id, element);
         let element =
             (element != Value::NONE).then(|| (self.slot_of(id, element) - self.slot(id)) as u8);
         let content = match (element, axis) {

@@ -81,20 +81,14 @@ impl A6xx {
 impl Slots for A6xx {
     fn load(&self, s: &mut Selector<'_>, element: Element, ty: Type, result: Operand) {
         let (bits, descriptor) = Self::shape(s, element, ty, result.count);
-        s.access(
-            Inst::run(Opcode::LdibB, result, [element.position, descriptor]).with(bits),
-            &[SECOND, SLOT],
-            Order::Load,
-        );
+        let inst = Inst::run(Opcode::LdibB, result, [element.position, descriptor]).with(bits);
+        s.access(inst, &[SECOND, SLOT], Order::Load);
     }
 
     fn store(&self, s: &mut Selector<'_>, element: Element, ty: Type, value: Operand) {
         let (bits, descriptor) = Self::shape(s, element, ty, value.count);
-        let inst = Inst::run(
-            Opcode::StibB,
-            Operand::NONE,
-            [element.position, value, descriptor],
-        );
+        let sources = [element.position, value, descriptor];
+        let inst = Inst::run(Opcode::StibB, Operand::NONE, sources);
         s.access(inst.with(bits), &[SECOND, DESTINATION, SLOT], Order::Effect);
     }
 
@@ -113,11 +107,8 @@ impl Slots for A6xx {
             Operand::NONE => ([element.position, data, Operand::NONE], &[SECOND]),
             _ => ([element.position, descriptor, data], &[SECOND, SLOT]),
         };
-        s.access(
-            Inst::run(same_atomic(Opcode::AtomicBAdd, local), row.at(0), sources).with(bits),
-            fields,
-            Order::Effect,
-        );
+        let inst = Inst::run(same_atomic(Opcode::AtomicBAdd, local), row.at(0), sources).with(bits);
+        s.access(inst, fields, Order::Effect);
         row.at(0)
     }
 
@@ -130,11 +121,8 @@ impl Slots for A6xx {
         slots.extend((slot == slots.len()).then_some(binding));
         let (row, result) = (s.register((dword / 4).into()), s.fresh(1));
         let bits = SLOT.put(slot as u32) | TYPE.put(Type::U32 as u32) | DIMENSIONS.put(dword % 4);
-        s.access(
-            Inst::run(Opcode::Ldc, result, [row]).with(bits),
-            &[SECOND],
-            Order::Free,
-        );
+        let inst = Inst::run(Opcode::Ldc, result, [row]).with(bits);
+        s.access(inst, &[SECOND], Order::Free);
         result
     }
 }
@@ -143,15 +131,8 @@ struct A4xx;
 
 impl A4xx {
     /// An access names its place twice: by position, and by this address.
-    fn address(
-        s: &mut Selector<'_>,
-        Element {
-            id,
-            position,
-            is_texel,
-            element,
-        }: Element,
-    ) -> Operand {
+    fn address(s: &mut Selector<'_>, at: Element) -> Operand {
+        let (id, position, is_texel, element) = (at.id, at.position, at.is_texel, at.element);
         let base = s.slot_constant((id, element), None);
         if !is_texel {
             let offset = s.bytes_of(position);
@@ -182,23 +163,18 @@ impl A4xx {
 
 impl Slots for A4xx {
     fn load(&self, s: &mut Selector<'_>, element: Element, ty: Type, result: Operand) {
-        let (address, count) = (
-            Self::address(s, element),
-            if element.is_texel { 1 } else { result.count },
-        );
+        let address = Self::address(s, element);
+        let count = if element.is_texel { 1 } else { result.count };
         let bits = Self::shape(s, element, ty, count)
             | IS_TYPED.put(element.is_texel.into())
             | Field::bit(0).mask();
-        s.access(
-            Inst::run(
-                Opcode::Ldgb,
-                result.part(0, count.into()),
-                [address, element.position],
-            )
-            .with(bits),
-            &[FIRST, SECOND],
-            Order::Load,
-        );
+        let inst = Inst::run(
+            Opcode::Ldgb,
+            result.part(0, count.into()),
+            [address, element.position],
+        )
+        .with(bits);
+        s.access(inst, &[FIRST, SECOND], Order::Load);
         if element.is_texel && result.count > 1 {
             s.assign(
                 result.part(1, usize::from(result.count) - 1),
@@ -208,20 +184,15 @@ impl Slots for A4xx {
     }
 
     fn store(&self, s: &mut Selector<'_>, element: Element, ty: Type, value: Operand) {
-        let (address, opcode) = (
-            Self::address(s, element),
-            if element.is_texel {
-                Opcode::Stib
-            } else {
-                Opcode::Stgb
-            },
-        );
+        let address = Self::address(s, element);
+        let opcode = if element.is_texel {
+            Opcode::Stib
+        } else {
+            Opcode::Stgb
+        };
         let bits = Self::shape(s, element, ty, value.count) | IS_TYPED.put(element.is_texel.into());
-        s.access(
-            Inst::run(opcode, Operand::NONE, [value, element.position, address]).with(bits),
-            &[VALUE, SECOND, DESTINATION],
-            Order::Effect,
-        );
+        let inst = Inst::run(opcode, Operand::NONE, [value, element.position, address]).with(bits);
+        s.access(inst, &[VALUE, SECOND, DESTINATION], Order::Effect);
     }
 
     fn atomic(
@@ -232,16 +203,10 @@ impl Slots for A4xx {
         data: &[Operand],
     ) -> Operand {
         let (address, data, result) = (Self::address(s, element), s.collect(data), s.fresh(1));
-        let inst = Inst::run(
-            same_atomic(Opcode::AtomicSAdd, local),
-            result,
-            [data, element.position, address],
-        );
-        s.access(
-            inst.with(Self::shape(s, element, ty, 1)),
-            &[FIRST, SECOND, VALUE],
-            Order::Effect,
-        );
+        let opcode = same_atomic(Opcode::AtomicSAdd, local);
+        let inst = Inst::run(opcode, result, [data, element.position, address]);
+        let inst = inst.with(Self::shape(s, element, ty, 1));
+        s.access(inst, &[FIRST, SECOND, VALUE], Order::Effect);
         result
     }
 

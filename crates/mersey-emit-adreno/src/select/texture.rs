@@ -133,10 +133,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn store_texel(&mut self, inst: &Ir, id: ResourceId) {
-        let (element, value) = (
-            self.texel(id, inst.args[1]),
-            self.collect(&{ self.s.values[inst.args[2]] }),
-        );
+        let element = self.texel(id, inst.args[1]);
+        let value = self.collect(&{ self.s.values[inst.args[2]] });
         self.guard_by(inst.args[0]);
         self.slots.store(self, element, self.view(id).1, value);
     }
@@ -168,14 +166,12 @@ impl Selector<'_> {
         } else {
             request
         };
-        let (slot, is_query) = (
-            if is_bindless {
-                0
-            } else {
-                self.slot_of(image, elements[0])
-            },
-            matches!(inst.op, Op::QueryLod(_)),
-        );
+        let slot = if is_bindless {
+            0
+        } else {
+            self.slot_of(image, elements[0])
+        };
+        let is_query = matches!(inst.op, Op::QueryLod(_));
         let ty = if is_query {
             Type::S32
         } else {
@@ -216,12 +212,8 @@ impl Selector<'_> {
         if mask != ALPHA {
             self.issue(request, slot, mask & !ALPHA, color);
         }
-        self.issue(
-            request,
-            (self.program.textures.len() + at) as u32,
-            ALPHA,
-            alpha,
-        );
+        let slot = (self.program.textures.len() + at) as u32;
+        self.issue(request, slot, ALPHA, alpha);
         [color.at(0), color.at(1), color.at(2), alpha.at(3)]
     }
 

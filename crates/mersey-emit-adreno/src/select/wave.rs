@@ -2,10 +2,9 @@
 //! shared register, which takes it from the first lane that is active, or by a shuffle whose amount
 //! is the same in all.
 
-use mersey_adreno_isa::Opcode;
 use mersey_adreno_isa::Opcode::*;
 use mersey_adreno_isa::field::{REPEAT, memory, texture};
-use mersey_adreno_isa::{Register, Type};
+use mersey_adreno_isa::{Opcode, Register, Type};
 use mersey_interface::HostStage;
 use mersey_ir::{Derivative, Input, Inst as Ir, Op, Reduction, Relation, Value};
 
@@ -24,11 +23,9 @@ impl Selector<'_> {
     /// Finds the values that are the same in all lanes. Where a shader reads other lanes, all of
     /// them take the same branches.
     pub(super) fn find_uniform_values(&mut self) {
-        let (function, all, is_uniform) = (
-            self.function,
-            self.source.schedule.all(),
-            &mut self.s.is_uniform,
-        );
+        let function = self.function;
+        let all = self.source.schedule.all();
+        let is_uniform = &mut self.s.is_uniform;
         if !all.iter().any(|&it| function[it].op == Op::ReadLane) {
             return;
         }
@@ -60,13 +57,11 @@ impl Selector<'_> {
             Op::QuadAny => self.quad_any(value),
             _ if !self.is_a6xx() => self.lacks("operations across lanes"),
             Op::Any => {
-                let (guard, result) = (
-                    Guard {
-                        is_vote: true,
-                        ..self.predicate(x)
-                    },
-                    self.fresh(1),
-                );
+                let guard = Guard {
+                    is_vote: true,
+                    ..self.predicate(x)
+                };
+                let result = self.fresh(1);
                 self.assign(result, &[0.into()]);
                 self.push(Inst {
                     guard: Some(guard),
@@ -109,11 +104,8 @@ impl Selector<'_> {
         let bits = memory::SHUFFLE_MODE.put(mode)
             | memory::TYPE.put(Type::U32 as u32)
             | memory::SECOND_IS_NUMBER.put(amount.bits().is_some().into());
-        self.access(
-            Inst::run(Shfl, result, [value, amount]).with(bits),
-            &[memory::VALUE, memory::SECOND],
-            Order::Free,
-        );
+        let inst = Inst::run(Shfl, result, [value, amount]).with(bits);
+        self.access(inst, &[memory::VALUE, memory::SECOND], Order::Free);
         result
     }
 
@@ -136,23 +128,17 @@ impl Selector<'_> {
         // Each turn serves the lanes whose source is as far on as that of the first which waits.
         let distance = self.alu(SubU, [self.scalar(lane), own]);
         let distance = self.with(AndB, distance, WAVE_SIZE - 1);
-        let ([result, waiting], again) = (
-            [(); 2].map(|()| self.code.variable(1, Home::Anywhere)),
-            self.code.label(),
-        );
+        let [result, waiting] = [(); 2].map(|()| self.code.variable(1, Home::Anywhere));
+        let again = self.code.label();
         self.assign(result, &[0.into()]);
         self.assign(waiting, &[1.into()]);
         self.place(again);
         let waits = self.test_operand(waiting);
         self.share(distance, waits);
-        let (read, is_served) = (
-            self.shuffle(ROTATE, value, SCRATCH),
-            self.compare(CmpsU, Relation::EQ, [distance, SCRATCH]),
-        );
-        let (kept, left) = (
-            self.select(is_served, read, result),
-            self.and(waiting, !is_served),
-        );
+        let read = self.shuffle(ROTATE, value, SCRATCH);
+        let is_served = self.compare(CmpsU, Relation::EQ, [distance, SCRATCH]);
+        let kept = self.select(is_served, read, result);
+        let left = self.and(waiting, !is_served);
         self.assign(result, &[kept]);
         self.assign(waiting, &[left]);
         let waits = self.test_operand(left);
@@ -176,10 +162,8 @@ impl Selector<'_> {
             FMin => MinF,
             FMax => MaxF,
         };
-        let (neutral, [again, rest, done]) = (
-            reduction.neutral().1.into(),
-            [(); 3].map(|()| self.code.label()),
-        );
+        let neutral = reduction.neutral().1.into();
+        let [again, rest, done] = [(); 3].map(|()| self.code.label());
         let is_ignored = if matches!(reduction, FMin | FMax) {
             self.is_nan(value)
         } else {
@@ -252,16 +236,14 @@ impl Selector<'_> {
             .into_iter()
             .fold(own, |any, kind| {
                 let change = self.derivative(kind, any);
-                self.alu(
-                    AddF,
-                    [
-                        any,
-                        Operand {
-                            is_absolute: true,
-                            ..change
-                        },
-                    ],
-                )
+                let sources = [
+                    any,
+                    Operand {
+                        is_absolute: true,
+                        ..change
+                    },
+                ];
+                self.alu(AddF, sources)
             });
         self.compare(CmpsF, Relation::NE, [any, 0f32.into()])
     }
@@ -273,11 +255,9 @@ impl Selector<'_> {
             let lanes: u32 = (0..4)
                 .map(|lane| u32::from(ways[lane] == way) << lane)
                 .sum();
-            let (other, own, lanes) = (
-                self.neighbour(way, value),
-                self.quad_lane(),
-                self.register(lanes.into()),
-            );
+            let other = self.neighbour(way, value);
+            let own = self.quad_lane();
+            let lanes = self.register(lanes.into());
             let takes_it = self.shift_and(Shrm, [lanes, own, 1.into()]);
             result = self.select(takes_it, other, result);
         }

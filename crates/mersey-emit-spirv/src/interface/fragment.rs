@@ -59,11 +59,11 @@ impl Writer<'_> {
             };
             decorations
                 .iter()
-                .for_each(|&decoration| writer.e.spv.decorate(variable, decoration, &[]));
+                .for_each(|&decoration| writer.spv.decorate(variable, decoration, &[]));
             if decorations.contains(&Sample) {
                 writer.use_sample_rate();
             }
-            writer.e.spv.value(Spv::Load, ty, &[variable])
+            writer.spv.value(Spv::Load, ty, &[variable])
         })
     }
 
@@ -72,30 +72,24 @@ impl Writer<'_> {
     }
 
     fn use_barycentrics(&mut self) {
-        self.e.spv.extension("SPV_KHR_fragment_shader_barycentric");
+        self.spv.extension("SPV_KHR_fragment_shader_barycentric");
         self.use_feature(Features::BARYCENTRICS, Capability::FragmentBarycentricKHR);
     }
 
     pub(super) fn read_corner(&mut self, parameter: u8, component: u8, corner: u8) -> Id {
         if !self.host.has(Features::BARYCENTRICS) {
-            return self.read_location(
-                Content::Corner(parameter, corner),
-                component,
-                Interpolation::Flat,
-            );
+            let content = Content::Corner(parameter, corner);
+            return self.read_location(content, component, Interpolation::Flat);
         }
         self.use_barycentrics();
-        let location = self.place(
-            Content::Parameter(parameter),
-            Interpolation::PerVertex,
-            component,
-        );
+        let content = Content::Parameter(parameter);
+        let location = self.place(content, Interpolation::PerVertex, component);
         let [float, vector] = [Type::F32, Type::F32x4].map(|ty| self.ty(ty));
         let array = self.array_ty(vector, 3);
         let (variable, is_new) =
             self.variable(Name::Location(StorageClass::Input, location), array);
         if is_new {
-            self.e.spv.decorate(variable, Decoration::PerVertexKHR, &[]);
+            self.spv.decorate(variable, Decoration::PerVertexKHR, &[]);
         }
         let [corner, component] = [corner, component].map(|index| self.uint(index.into()));
         let pointer = self.chain(StorageClass::Input, float, &[variable, corner, component]);

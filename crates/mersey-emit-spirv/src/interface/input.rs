@@ -12,8 +12,8 @@ use crate::Writer;
 impl Writer<'_> {
     fn specialisable(&mut self, number: u32, default: u32, name: &str) -> Id {
         let ty = self.ty(Type::U32);
-        let id = self.e.spv.constant(Spv::SpecConstant, ty, &[default]);
-        self.e.spv.decorate(id, Decoration::SpecId, &[number]);
+        let id = self.spv.constant(Spv::SpecConstant, ty, &[default]);
+        self.spv.decorate(id, Decoration::SpecId, &[number]);
         self.name(id, || name.into());
         id
     }
@@ -30,16 +30,16 @@ impl Writer<'_> {
                 | BuiltIn::PrimitiveId
         );
         if is_new && is_integer && self.module.stage == HostStage::Fragment {
-            self.e.spv.decorate(variable, Decoration::Flat, &[]);
+            self.spv.decorate(variable, Decoration::Flat, &[]);
         }
         // From 1.6 on, a module that may demote must say that this can change.
         if is_new
             && built_in == BuiltIn::HelperInvocation
             && self.options.spirv_version >= SpirvVersion::V1_6
         {
-            self.e.spv.decorate(variable, Decoration::Volatile, &[]);
+            self.spv.decorate(variable, Decoration::Volatile, &[]);
         }
-        self.e.spv.value(Spv::Load, ty, &[variable])
+        self.spv.value(Spv::Load, ty, &[variable])
     }
 
     /// Loads an input that is one scalar. Unlike [`Writer::read_input`], it works in any block.
@@ -160,15 +160,13 @@ impl Writer<'_> {
         let name = Name::Location(StorageClass::Input, location);
         self.component(name, ty, component, |writer| {
             let attribute = writer.module.vertex_inputs[usize::from(location)];
-            let (all, inputs) = (
-                writer.module.vertex_inputs.len(),
-                &mut writer.reflection.vertex_inputs,
-            );
+            let all = writer.module.vertex_inputs.len();
+            let inputs = &mut writer.reflection.vertex_inputs;
             inputs.reserve_exact(all.saturating_sub(inputs.len()));
             inputs.push(attribute);
             let ty = writer.texel_ty(attribute.class);
             let (variable, _) = writer.variable(name, ty);
-            let loaded = writer.e.spv.value(Spv::Load, ty, &[variable]);
+            let loaded = writer.spv.value(Spv::Load, ty, &[variable]);
             writer.texel_for_ir(attribute.class, loaded)
         })
     }

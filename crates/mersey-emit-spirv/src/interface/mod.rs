@@ -107,8 +107,8 @@ impl Writer<'_> {
             Name::SecondColor => (StorageClass::Output, Decoration::Location, 0),
             Name::Stream(buffer, _) => (StorageClass::Output, Decoration::XfbBuffer, buffer.into()),
         };
-        let variable = self.e.spv.variable(class, ty, None);
-        self.e.spv.decorate(variable, decoration, &[operand]);
+        let variable = self.spv.variable(class, ty, None);
+        self.spv.decorate(variable, decoration, &[operand]);
         self.e.interface.slots[at].variable = variable;
         self.e.interface.variables.push(variable);
         self.name(variable, || match name {

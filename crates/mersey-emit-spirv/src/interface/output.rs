@@ -104,7 +104,7 @@ impl Writer<'_> {
             Type::Void,
             |writer| {
                 if components == all && length.is_none() {
-                    writer.e.spv.statement(Spv::Store, &[variable, value]);
+                    writer.spv.statement(Spv::Store, &[variable, value]);
                     return Id::default();
                 }
                 let scalar = if length.is_some() {
@@ -119,11 +119,10 @@ impl Writer<'_> {
                         value
                     } else {
                         writer
-                            .e
                             .spv
                             .value(Spv::VectorExtractDynamic, scalar, &[value, index])
                     };
-                    writer.e.spv.statement(Spv::Store, &[pointer, part]);
+                    writer.spv.statement(Spv::Store, &[pointer, part]);
                 }
                 Id::default()
             },
@@ -131,7 +130,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn use_vertex_layer(&mut self) {
-        self.e.spv.extension("SPV_EXT_shader_viewport_index_layer");
+        self.spv.extension("SPV_EXT_shader_viewport_index_layer");
         self.use_feature(
             Features::VERTEX_LAYER,
             Capability::ShaderViewportIndexLayerEXT,
@@ -139,7 +138,7 @@ impl Writer<'_> {
     }
 
     fn declare_output(&mut self, output: Output, variable: Id, components: u8) {
-        let (module, spv) = (self.module, &mut self.e.spv);
+        let (module, spv) = (self.module, &mut self.spv);
         match (output, module.stage) {
             // A depth prepass and the main pass must compute the same position.
             (Output::Position, _) => spv.decorate(variable, Decoration::Invariant, &[]),
@@ -202,14 +201,14 @@ impl Writer<'_> {
             last
         };
         self.e.interface.streamed = (count + 1, location);
-        self.e.spv.capability(Capability::TransformFeedback);
+        self.spv.capability(Capability::TransformFeedback);
         for (decoration, operand) in [
             (Decoration::Location, location.into()),
             (Decoration::Component, count % 4),
             (Decoration::XfbStride, stream.stride),
             (Decoration::Offset, 4 * u32::from(dword)),
         ] {
-            self.e.spv.decorate(variable, decoration, &[operand]);
+            self.spv.decorate(variable, decoration, &[operand]);
         }
     }
 }

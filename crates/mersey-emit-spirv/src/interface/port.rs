@@ -28,7 +28,7 @@ impl Writer<'_> {
         let ty = vertices.map_or(vector, |count| self.array_ty(vector, count));
         let (variable, is_new) = self.variable(Name::Location(class, location), ty);
         if is_new && port.is_patch {
-            self.e.spv.decorate(variable, Decoration::Patch, &[]);
+            self.spv.decorate(variable, Decoration::Patch, &[]);
         }
         let content = if port.is_patch {
             Content::PatchDwords

@@ -14,12 +14,8 @@ pub(super) fn pin(b: &mut Builder, schedule: &Schedule, even: Value) {
         let Some(merge) = merge.filter(|&it| !b[it].preds.is_empty()) else {
             continue;
         };
-        let phis = Vec::from_iter(
-            schedule
-                .phis(merge)
-                .iter()
-                .map(|&phi| (phi, b.args(phi).to_vec())),
-        );
+        let with_args = |&phi| (phi, b.args(phi).to_vec());
+        let phis = Vec::from_iter(schedule.phis(merge).iter().map(with_args));
         let body = b.split_block(header, schedule.body(header));
         b.set_exit(header, &[body, merge]);
         b.switch_to(Block::ENTRY);

@@ -81,7 +81,7 @@ impl Writer<'_> {
     /// An operation that must round even where floats are relaxed.
     pub(super) fn unfused(&mut self, op: Spv, ty: Type, operands: [Id; 2]) -> Id {
         let id = self.value(op, ty, &operands);
-        self.e.spv.decorate(id, Decoration::NoContraction, &[]);
+        self.spv.decorate(id, Decoration::NoContraction, &[]);
         id
     }
 
@@ -91,6 +91,6 @@ impl Writer<'_> {
         }
         let (ty, bits) = (self.ty(ty), value.to_bits());
         let dwords = [bits as u32, (bits >> 32) as u32];
-        self.e.spv.constant(Spv::Constant, ty, &dwords)
+        self.spv.constant(Spv::Constant, ty, &dwords)
     }
 }

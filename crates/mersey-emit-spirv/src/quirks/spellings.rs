@@ -11,22 +11,19 @@ impl Writer<'_> {
     /// Two dwords as 64 bits of type `ty`, which `from_long` makes of an integer.
     pub(crate) fn join_dwords(&mut self, pair: Id, ty: Id, from_long: Spv) -> Id {
         if !self.host.quirks.contains(Quirks::CANNOT_JOIN_DWORDS) {
-            return self.e.spv.value(Spv::Bitcast, ty, &[pair]);
+            return self.spv.value(Spv::Bitcast, ty, &[pair]);
         }
         let (long, count) = (self.long_ty(), self.uint(32));
         let [low, high] = [0, 1].map(|half| {
             let dword = self.extract(Type::U32, pair, half);
-            self.e.spv.value(Spv::UConvert, long, &[dword])
+            self.spv.value(Spv::UConvert, long, &[dword])
         });
-        let raised = self
-            .e
-            .spv
-            .value(Spv::ShiftLeftLogical, long, &[high, count]);
-        let sum = self.e.spv.value(Spv::IAdd, long, &[raised, low]);
+        let raised = self.spv.value(Spv::ShiftLeftLogical, long, &[high, count]);
+        let sum = self.spv.value(Spv::IAdd, long, &[raised, low]);
         if ty == long {
             sum
         } else {
-            self.e.spv.value(from_long, ty, &[sum])
+            self.spv.value(from_long, ty, &[sum])
         }
     }
 

@@ -16,8 +16,6 @@ impl Sgpr {
     pub const FLAT_SCRATCH_HI: Self = Self(105);
     /// The low half of `VCC`, which also names the pair.
     pub const VCC_LO: Self = Self(106);
-    /// The high half of `VCC`.
-    pub const VCC_HI: Self = Self(107);
     /// The low half of the trap handler's address.
     pub const TBA_LO: Self = Self(108);
     /// The low half of the address of the trap handler's data.

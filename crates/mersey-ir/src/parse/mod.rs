@@ -114,14 +114,12 @@ impl<'a> Parser<'a> {
     }
 
     fn exit(&mut self, line: &mut Tokens<'a>) -> Result<()> {
-        let (block, count) = (
-            self.b.block,
-            match line.next() {
-                "jump" => 1,
-                "branch" => 2,
-                _ => 0,
-            },
-        );
+        let block = self.b.block;
+        let count = match line.next() {
+            "jump" => 1,
+            "branch" => 2,
+            _ => 0,
+        };
         let condition = if count == 2 {
             self.value(line)?
         } else {
@@ -193,10 +191,8 @@ impl<'a> Parser<'a> {
         }
         for (phi, mut line) in std::mem::take(&mut self.phis) {
             let at = |fault| format!("line {}: {fault}", self.b[phi].origin);
-            let (wrong_count, number) = (
-                at("it needs one argument for each predecessor"),
-                self.b[phi].origin,
-            );
+            let wrong_count = at("it needs one argument for each predecessor");
+            let number = self.b[phi].origin;
             let args = self
                 .list(&mut line, Self::value)
                 .map_err(|it| format!("line {number}: {it}"))?;
@@ -216,8 +212,8 @@ pub fn parse(text: &str) -> std::result::Result<Box<Shader>, String> {
         .map(|it| Tokens(it.split(';').next().unwrap_or(it)))
         .zip(1..);
     let mut lines = lines.filter(|it| !it.0.peek().is_empty());
-    let (mut shader, (mut first, _)) =
-        (Box::<Shader>::default(), lines.next().ok_or("it is empty")?);
+    let mut shader = Box::<Shader>::default();
+    let (mut first, _) = lines.next().ok_or("it is empty")?;
     let level = match first.next() {
         "wave" => Some(Level::Wave),
         "thread" => Some(Level::Thread),

@@ -193,11 +193,8 @@ impl Pass<'_> {
     }
 
     pub(super) fn get_local(&mut self, local: u32) -> Value {
-        self.builder.op(
-            Op::GetLocal(local),
-            self.builder.function.locals[local as usize],
-            [],
-        )
+        let ty = self.builder.function.locals[local as usize];
+        self.builder.op(Op::GetLocal(local), ty, [])
     }
 
     fn locals_of(&mut self, block: Block) -> u32 {

@@ -10,6 +10,12 @@
 //! comes out as it went in. Where they do not, each stores its target's number and its phis'
 //! arguments in locals, and the target is guarded by a test of that number. Every original edge
 //! is stored at most once, and every block is guarded at most once, so the output is linear.
+//!
+//! ```text
+//! A: branch a, B, D               if a { if b { C; to = E } else { to = D } } else { to = D }
+//! B: branch b, C, D       ->      if to == D { D }
+//! C, D: jump E                    E
+//! ```
 
 mod funnel;
 mod layout;
@@ -17,7 +23,7 @@ mod layout;
 use smallvec::SmallVec;
 
 use self::funnel::{Aim, Open};
-use crate::shader::{Shader, ThreadShader};
+use crate::shader::ThreadShader;
 use crate::{
     Block, Builder, Dominators, Edge, Exit, Level, LoopExits, Loops, Op, Relation, Schedule, Table,
     Value,
@@ -104,11 +110,8 @@ struct Pass<'a> {
 impl Structurer {
     /// Structures a shader, unless that is done, and computes its schedule.
     pub fn run(&mut self, shader: &mut ThreadShader) {
-        let Shader {
-            code: builder,
-            schedule,
-            ..
-        } = &mut **shader;
+        let shader = &mut **shader;
+        let (builder, schedule) = (&mut shader.code, &mut shader.schedule);
         if builder.level == Level::Structured {
             return;
         }

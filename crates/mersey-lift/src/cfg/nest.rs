@@ -5,6 +5,11 @@
 //! that remain without the edges to its header (Steensgaard). A component with several entries gets
 //! a new header, which every edge to those entries passes through, and which picks the entry by a
 //! selector. So the graph becomes reducible with a few blocks for each entry, and nothing is copied.
+//!
+//! For example, if A and B jump to each other and the program can enter at either, then each edge
+//! to A or B sets the selector and goes to the new header, which branches on it.
+
+use std::ops::Range;
 
 use mersey_interface::{Cause, Diagnostic};
 use smallvec::SmallVec;
@@ -202,11 +207,7 @@ struct Dispatch<'a> {
 
 impl Dispatch<'_> {
     /// Gives the new header, and the new blocks that lead to it from outside.
-    fn build(
-        &mut self,
-        members: &[u32],
-        entries: &[(u32, u32, u32)],
-    ) -> (u32, std::ops::Range<u32>) {
+    fn build(&mut self, members: &[u32], entries: &[(u32, u32, u32)]) -> (u32, Range<u32>) {
         let mut targets: SmallVec<[u32; 8]> = entries.iter().map(|entry| entry.1).collect();
         targets.dedup();
         let header = search_tree(&targets, 0, Test::SelectorBelow, &mut |block| {
@@ -240,13 +241,11 @@ impl Dispatch<'_> {
         let first = self.blocks.len() as u32;
         for selector in 0..count as u32 {
             let epilogue = Some(Epilogue::SetSelector(selector));
-            self.add(
-                GuestBlock {
-                    epilogue,
-                    ..GuestBlock::jump(header)
-                },
-                component,
-            );
+            let entry = GuestBlock {
+                epilogue,
+                ..GuestBlock::jump(header)
+            };
+            self.add(entry, component);
         }
         first
     }

@@ -410,14 +410,10 @@ impl GuestInst {
     }
 }
 
-pub(super) fn diagnose_at(
-    location: Location,
-    cause: Cause,
-    message: impl Into<String>,
-) -> Diagnostic {
+pub(super) fn diagnose_at(at: Location, cause: Cause, message: impl Into<String>) -> Diagnostic {
     let mut diagnostic = Diagnostic::new(cause, message);
-    diagnostic.offset = u32::try_from(location.offset).ok();
-    if location.is_in_fetch_shader() {
+    diagnostic.offset = u32::try_from(at.offset).ok();
+    if at.is_in_fetch_shader() {
         diagnostic.message += " (in the fetch shader)";
     }
     diagnostic

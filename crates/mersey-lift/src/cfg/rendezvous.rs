@@ -4,6 +4,13 @@
 //! is not waited for. Vulkan wants every invocation at the same one. So the program is cut at its
 //! barriers into segments, and becomes one loop: each wave runs its next segment, or nothing if it
 //! has ended; all meet; and they go round again while any has more to run.
+//!
+//! ```text
+//! A; if early { end }; barrier; B  ->  next = 1
+//!                                      do { if next == 1 { A; next = early ? 0 : 2 }
+//!                                           else if next == 2 { B; next = 0 }
+//!                                           barrier } while any wave's next != 0
+//! ```
 
 use mersey_gcn::Opcode;
 use mersey_interface::Diagnostic;

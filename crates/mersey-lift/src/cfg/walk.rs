@@ -209,11 +209,8 @@ impl Walker {
     }
 
     fn page(&mut self, Place { frame, location }: Place) -> usize {
-        let key = (
-            frame,
-            location.base,
-            location.offset.div_euclid(4 * PAGE as i32),
-        );
+        let page = location.offset.div_euclid(4 * PAGE as i32);
+        let key = (frame, location.base, page);
         *self.pages.entry(key).or_insert_with(|| {
             self.known.push([0; PAGE]);
             self.known.len() as u32 - 1
@@ -387,12 +384,9 @@ impl Walker {
         let run = self.runs.len() - 1;
         self.runs[run].test = Some(test);
         self.runs[run].successors.resize(places.len(), 0);
-        self.pending.extend(
-            places
-                .iter()
-                .zip(0..)
-                .map(|(&place, slot)| (place, run as u32, slot)),
-        );
+        for (&place, slot) in places.iter().zip(0..) {
+            self.pending.push((place, run as u32, slot));
+        }
         None
     }
 
@@ -401,10 +395,8 @@ impl Walker {
         let mut chains: FxHashMap<u32, u32> = FxHashMap::default();
         for &(run, frame) in &self.forks {
             for &side in &self.runs[run].successors {
-                let (test, side) = (
-                    Test::ResumesAt(self.insts[side as usize].location),
-                    self.block_of(side),
-                );
+                let test = Test::ResumesAt(self.insts[side as usize].location);
+                let side = self.block_of(side);
                 let chain = chains.entry(frame).or_insert(side);
                 if *chain != side {
                     self.blocks.push(GuestBlock::branch(test, [side, *chain]));
@@ -472,11 +464,7 @@ impl Walker {
             };
             self.searched += insts.len() - found;
             end -= insts.len() - found;
-            let GuestInst {
-                instruction,
-                location,
-                ..
-            } = insts[found];
+            let (instruction, location) = (insts[found].instruction, insts[found].location);
             let Fields::ScalarAlu(alu) = instruction.fields else {
                 return None;
             };

@@ -87,10 +87,8 @@ impl Lifter<'_, '_> {
             let value = match select.component() {
                 Some(component) => {
                     let b = &mut self.w.b;
-                    let (fetched, zero) = (
-                        b.input(Input::Attribute(location as u8, component as u8), ty),
-                        b.zero(ty),
-                    );
+                    let fetched = b.input(Input::Attribute(location as u8, component as u8), ty);
+                    let zero = b.zero(ty);
                     b.select(exists, fetched, zero)
                 }
                 None if select == Select::One && typed.is_none() => {

@@ -34,11 +34,8 @@ impl Lifter<'_, '_> {
         let (speaks, listens) = (b.is(lane, Relation::EQ, 0), b.is(lane, Relation::LT, waves));
         b.effect(Op::Store(space), [speaks, own, segment]);
         b.effect(Op::Barrier(Scope::Workgroup), []);
-        let heard = b.op(
-            Op::Load(space, Caching::Coherent),
-            Type::U32,
-            [listens, others],
-        );
+        let load = Op::Load(space, Caching::Coherent);
+        let heard = b.op(load, Type::U32, [listens, others]);
         let goes_on = b.is(heard, Relation::NE, ENDED);
         let other_half = b.with(Op::BitXor, half, MAX_WAVES);
         self.w.write(Register::MAILBOX_HALF, other_half);

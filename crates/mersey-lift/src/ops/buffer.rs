@@ -56,10 +56,8 @@ fn swizzled(
     let byte = b.apply(Op::UField, [offset, Value::ZERO, element]);
     let lane = b.apply(Op::UField, [index, Value::ZERO, lanes]);
     let group = b.apply(Op::Shr, [index, lanes]);
-    let (record, whole) = (
-        b.apply(Op::Mul, [group, stride]),
-        b.apply(Op::Sub, [offset, byte]),
-    );
+    let record = b.apply(Op::Mul, [group, stride]);
+    let whole = b.apply(Op::Sub, [offset, byte]);
     let row = b.apply(Op::Add, [record, whole]);
     let [row, column] = wide::bitwise(b, Op::Shl, [row, lane], [lanes, element]);
     let start = b.apply(Op::Add, [row, column]);
@@ -107,12 +105,8 @@ impl Lifter<'_, '_> {
 
     fn base(&mut self, descriptor: Descriptor) -> [Value; 2] {
         let [low, high] = self.first_words(descriptor);
-        [
-            low,
-            self.w
-                .b
-                .with(Op::BitAnd, high, self.guest.buffer.base_high.mask()),
-        ]
+        let mask = self.guest.buffer.base_high.mask();
+        [low, self.w.b.with(Op::BitAnd, high, mask)]
     }
 
     /// `count` dwords from byte `offset` of a binding, each checked against `bytes` if that is
@@ -196,12 +190,8 @@ impl Lifter<'_, '_> {
         }
         match access {
             Access::Load(size) | Access::Store(size) | Access::Atomic(_, size) => {
-                let places = self.places(
-                    buffer,
-                    descriptor,
-                    Size::in_memory(size.bytes()),
-                    size.bytes() >= 4,
-                );
+                let extent = Size::in_memory(size.bytes());
+                let places = self.places(buffer, descriptor, extent, size.bytes() >= 4);
                 if buffer.lds {
                     let values = self.load_sized(&places, size, caching(buffer.glc));
                     return self.load_into_lds(buffer, values[0]);
@@ -228,10 +218,10 @@ impl Lifter<'_, '_> {
     fn format(&mut self, buffer: &Buffer, descriptor: Descriptor) -> super::format::Format {
         let mut is_bound = Value::TRUE;
         let word = match (buffer.format, descriptor) {
-            (Some((data, number)), _) => self
-                .w
-                .b
-                .uint(BufferDescriptor::typed(0, 0, 0, data, number).0[3]),
+            (Some((data, number)), _) => {
+                let typed = BufferDescriptor::typed(0, 0, 0, data, number);
+                self.w.b.uint(typed.0[3])
+            }
             (None, Descriptor::Resolved(slot)) if self.options.formats_at_run_time => {
                 self.w.b.word(Constant::Word(Slot(slot.0 + 3)))
             }
@@ -266,10 +256,8 @@ impl Lifter<'_, '_> {
         let scalar_offset = self.w.operand(buffer.soffset, Type::U32);
         let mut offset = self.w.b.uint(buffer.offset.into());
         if buffer.addr64 {
-            let (base, lane) = (
-                self.base(descriptor),
-                self.w.pair(Operand::Vgpr(buffer.vaddr), gcn::Type::U64),
-            );
+            let base = self.base(descriptor);
+            let lane = self.w.pair(Operand::Vgpr(buffer.vaddr), gcn::Type::U64);
             let terms = [[scalar_offset, Value::ZERO], [offset, Value::ZERO], lane];
             let address = terms
                 .into_iter()
@@ -277,9 +265,8 @@ impl Lifter<'_, '_> {
             return self.raw_places(address, size);
         }
         if buffer.offen {
-            let lane = self
-                .w
-                .vector(buffer.vaddr.plus(buffer.idxen.into()), Type::U32);
+            let vgpr = buffer.vaddr.plus(buffer.idxen.into());
+            let lane = self.w.vector(vgpr, Type::U32);
             offset = self.w.b.apply(Op::Add, [lane, offset]);
         }
         let index = buffer.idxen.then(|| self.w.vector(buffer.vaddr, Type::U32));
@@ -319,17 +306,10 @@ impl Lifter<'_, '_> {
     ) -> Places {
         if layout.adds_lane {
             let lane = self.w.b.input(Input::Lane, Type::U32);
-            address.index = Some(
-                self.w
-                    .b
-                    .apply(Op::Add, [lane, address.index.unwrap_or(Value::ZERO)]),
-            );
+            let index = address.index.unwrap_or(Value::ZERO);
+            address.index = Some(self.w.b.apply(Op::Add, [lane, index]));
         }
-        let Terms {
-            index,
-            offset,
-            scalar_offset,
-        } = address;
+        let (index, offset, scalar_offset) = (address.index, address.offset, address.scalar_offset);
         let stride = self.w.b.word(Constant::BufferStride(slot));
         // With a stride, only the index and the offset within its record are checked. Without one,
         // the whole buffer is one record, and every index names it.
@@ -369,10 +349,8 @@ impl Lifter<'_, '_> {
         if index.is_some() {
             let [last, end] =
                 [Constant::LastRecord, Constant::RecordEnd].map(|it| self.w.b.word(it(slot)));
-            let (host_checks, b) = (
-                is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2),
-                &mut self.w.b,
-            );
+            let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
+            let b = &mut self.w.b;
             let has_record = b.test(Op::UCmp(Relation::LE), record, last);
             for (place, at) in places.iter_mut().zip(0..) {
                 // The start of a record is out of range only in an empty buffer.
@@ -453,13 +431,10 @@ impl Lifter<'_, '_> {
         }
         self.module.reserve(Array::Scratch, dwords);
         let b = &mut self.w.b;
+        let row = (4 * self.guest.lanes).ilog2();
         let parts = [
             b.with(Op::Shr, address.offset, 2),
-            b.with(
-                Op::Shr,
-                address.scalar_offset,
-                (4 * self.guest.lanes).ilog2(),
-            ),
+            b.with(Op::Shr, address.scalar_offset, row),
         ];
         let first = b.apply(Op::Add, parts);
         let place = |at: u32| {

@@ -57,14 +57,10 @@ impl Lifter<'_, '_> {
             let message = "state that describes the chip or its exceptions reads as zero";
             self.approximate(Cause::UnsupportedInstruction, message);
         }
-        let (skips, depth) = (
-            self.w.read(Register::VECTOR_SKIP, Type::Bool),
-            self.w.read(Register::FORK_DEPTH, Type::U32),
-        );
-        let (floats, b) = (
-            self.alu(Opcode::SGetregB32).mode_bits(mask & MODE_BITS),
-            &mut self.w.b,
-        );
+        let skips = self.w.read(Register::VECTOR_SKIP, Type::Bool);
+        let depth = self.w.read(Register::FORK_DEPTH, Type::U32);
+        let floats = self.alu(Opcode::SGetregB32).mode_bits(mask & MODE_BITS);
+        let b = &mut self.w.b;
         let parts = [b.bit(skips), b.with(Op::Shl, depth, 1)];
         let top = b.apply(Op::BitOr, parts);
         let top = b.with(Op::Shl, top, SKIP_BIT);

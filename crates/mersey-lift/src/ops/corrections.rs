@@ -117,12 +117,8 @@ impl Corrections {
         while std::mem::take(&mut is_unsettled) {
             for &value in schedule.all().iter().rev() {
                 let (inst, result) = (&function[value], self.seen[value]);
-                let mut seen = seen_by(
-                    function,
-                    inst,
-                    result,
-                    matches!(inst.op, Op::FCmp(_)) && compares(inst.origin),
-                );
+                let is_compare = matches!(inst.op, Op::FCmp(_)) && compares(inst.origin);
+                let mut seen = seen_by(function, inst, result, is_compare);
                 if !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast) && filters(inst.origin) {
                     seen = Seen::empty();
                 }
@@ -149,11 +145,9 @@ impl Corrections {
 
     /// Drops what is not seen, and the snaps of all but the `snapped` parameters.
     pub fn drop_unseen(&self, shader: &mut Shader, snapped: u32) {
-        let (function, schedule, host) = (
-            &mut shader.code,
-            &mut shader.schedule,
-            shader.module.host_denormals,
-        );
+        let function = &mut shader.code;
+        let schedule = &mut shader.schedule;
+        let host = shader.module.host_denormals;
         let is_dropped = |function: &Function, value: Value| {
             let (inst, seen) = (&function[value], self.seen[value]);
             match (inst.op, function[inst.args[0]].op) {

@@ -61,11 +61,8 @@ impl Lifter<'_, '_> {
         } else {
             Region::Lds
         };
-        self.touch(
-            region,
-            Address::Bytes([address, base]),
-            Size::in_share(size.bytes()),
-        );
+        let extent = Size::in_share(size.bytes());
+        self.touch(region, Address::Bytes([address, base]), extent);
         let b = &mut self.w.b;
         let alignment = u32::from(size.bytes()).next_power_of_two();
         let address = if alignment > 4 {
@@ -78,10 +75,8 @@ impl Lifter<'_, '_> {
         }
         let bytes = b.uint(bytes);
         let room = b.apply(Op::Sub, [bytes, base]);
-        let (limit, byte) = (
-            b.apply(Op::UMin, [limit, room]),
-            b.apply(Op::Add, [address, base]),
-        );
+        let limit = b.apply(Op::UMin, [limit, room]);
+        let byte = b.apply(Op::Add, [address, base]);
         // An address is rounded down before it is checked, which comes to rounding the limit up.
         let unit = alignment.min(4) - 1;
         let limit = b.with(Op::Add, limit, unit);
@@ -178,11 +173,8 @@ impl Lifter<'_, '_> {
             DsOperation::Exchange2(size, stride) => {
                 for (places, data) in paired(self, size, stride).iter().zip(fields.data) {
                     let value = self.atomic_data(data, size);
-                    results.extend(self.atomic(
-                        places[0],
-                        gcn::AtomicOp::Swap,
-                        [value, Value::NONE],
-                    ));
+                    let data = [value, Value::NONE];
+                    results.extend(self.atomic(places[0], gcn::AtomicOp::Swap, data));
                 }
             }
             DsOperation::Atomic { op, size, returns } => {
@@ -200,10 +192,8 @@ impl Lifter<'_, '_> {
                 let [target, source] = self.second_address(address, fields.offset);
                 let places = self.places_of(share, source, 0, size);
                 let data = self.load_sized(&places, size, Caching::Coherent);
-                let (place, value) = (
-                    self.places_of(share, target, 0, size)[0],
-                    self.w.b.vector(&data),
-                );
+                let place = self.places_of(share, target, 0, size)[0];
+                let value = self.w.b.vector(&data);
                 self.atomic(place, op, [value, Value::NONE]);
             }
             _ => {}
@@ -251,11 +241,8 @@ impl Lifter<'_, '_> {
         let first = b.apply(Op::ReadFirstLane, [lane, exec, Value::ZERO]);
         let is_first = b.test(Op::UCmp(Relation::EQ), lane, first);
         let lanes = b.and(lanes, is_first);
-        let old = b.op(
-            Op::Atomic(place.space, op),
-            Type::U32,
-            [lanes, place.address, amount],
-        );
+        let atomic = Op::Atomic(place.space, op);
+        let old = b.op(atomic, Type::U32, [lanes, place.address, amount]);
         b.apply(Op::ReadFirstLane, [old, exec, Value::ZERO])
     }
 
@@ -290,10 +277,8 @@ impl Lifter<'_, '_> {
     pub(super) fn load_into_lds(&mut self, buffer: &Buffer, value: Value) {
         let m0 = self.m0();
         let b = &mut self.w.b;
-        let (base, lane) = (
-            b.with(Op::BitAnd, m0, 0xffff),
-            b.input(Input::Lane, Type::U32),
-        );
+        let base = b.with(Op::BitAnd, m0, 0xffff);
+        let lane = b.input(Input::Lane, Type::U32);
         let own = b.with(Op::Shl, lane, 2);
         let address = b.apply(Op::Add, [base, own]);
         let address = b.with(Op::Add, address, buffer.offset.into());

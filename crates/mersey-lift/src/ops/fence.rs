@@ -17,8 +17,7 @@
 use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode};
 
 use super::Lifter;
-use crate::cfg::Program;
-use crate::cfg::invalidates;
+use crate::cfg::{Program, invalidates};
 
 /// What an instruction does, as far as the order of global accesses goes.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -68,13 +68,11 @@ impl Lifter<'_, '_> {
             .w
             .operand(Operand::Sgpr(Sgpr::FLAT_SCRATCH_HI), Type::U32);
         let scalar_offset = self.w.b.with(Op::Shl, place, 8);
-        self.scratch_places(
-            Terms {
-                index: None,
-                offset,
-                scalar_offset,
-            },
-            size.dwords(),
-        )
+        let terms = Terms {
+            index: None,
+            offset,
+            scalar_offset,
+        };
+        self.scratch_places(terms, size.dwords())
     }
 }

@@ -5,8 +5,7 @@ use mersey_gcn::{self as gcn, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
 use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 
 use super::Lifter;
-use crate::cfg::Location;
-use crate::cfg::vector_writes;
+use crate::cfg::{Location, vector_writes};
 use crate::registers::Register;
 
 /// The depth of the stack is kept modulo eight.
@@ -28,27 +27,21 @@ impl Lifter<'_, '_> {
             Opcode::SCbranchIFork => self.w.address_of(next.plus(4 * i32::from(alu.imm as i16))),
             _ => self.w.pair(alu.src[1], gcn::Type::B64),
         };
-        let (next, depth) = (
-            self.w.address_of(next),
-            self.w.read(Register::FORK_DEPTH, Type::U32),
-        );
+        let next = self.w.address_of(next);
+        let depth = self.w.read(Register::FORK_DEPTH, Type::U32);
         let (exec, test) = (self.w.exec(), self.w.mask(alu.src[0]));
         let b = &mut self.w.b;
         let others = b.not(test);
         let sides @ [passing, failing] = [test, others].map(|lanes| b.and(exec, lanes));
         let [passed, failed] = sides.map(|side| count_lanes(b, side));
         let [some_pass, some_fail] = [passed, failed].map(|count| b.is(count, Relation::NE, 0));
-        let (splits, fewer_pass) = (
-            b.and(some_pass, some_fail),
-            b.test(Op::UCmp(Relation::LE), passed, failed),
-        );
+        let splits = b.and(some_pass, some_fail);
+        let fewer_pass = b.test(Op::UCmp(Relation::LE), passed, failed);
         let none_fail = b.not(some_fail);
         let taken = b.select(splits, fewer_pass, none_fail);
 
-        let (now, later) = (
-            b.select(taken, passing, failing),
-            b.select(taken, failing, passing),
-        );
+        let now = b.select(taken, passing, failing);
+        let later = b.select(taken, failing, passing);
         let lanes = [0, 1].map(|half| b.op(Op::Ballot(half), Type::U32, [later]));
         let entry = [lanes, wide::select(b, taken, next, target)];
         let step = b.bit(splits);
@@ -70,10 +63,8 @@ impl Lifter<'_, '_> {
 
     /// Takes up the side that waits, unless the stack is back at the depth that is given.
     pub(super) fn join(&mut self, alu: &ScalarAlu) {
-        let (saved, depth) = (
-            self.w.operand(alu.src[0], Type::U32),
-            self.w.read(Register::FORK_DEPTH, Type::U32),
-        );
+        let saved = self.w.operand(alu.src[0], Type::U32);
+        let depth = self.w.read(Register::FORK_DEPTH, Type::U32);
         let pops = self.w.b.test(Op::UCmp(Relation::NE), depth, saved);
         let top = self.w.b.with(Op::Sub, depth, 1);
         let top = self.w.b.with(Op::BitAnd, top, DEPTH_BITS);
@@ -97,10 +88,8 @@ impl Lifter<'_, '_> {
 
     /// Whether the side that a join took up starts at `location`.
     pub(super) fn resumes_at(&mut self, location: Location) -> Value {
-        let (address, [low, _]) = (
-            self.w.read(Register::RESUMES_AT, Type::U32),
-            self.w.address_of(location),
-        );
+        let address = self.w.read(Register::RESUMES_AT, Type::U32);
+        let [low, _] = self.w.address_of(location);
         self.w.b.test(Op::UCmp(Relation::EQ), address, low)
     }
 
@@ -115,22 +104,17 @@ impl Lifter<'_, '_> {
 
     /// Lifts a vector instruction that does nothing while `s_setvskip` is in force: it runs with no
     /// lane on, and what it writes regardless of `EXEC` is put back.
-    pub(crate) fn unless_skipped(
-        &mut self,
-        instruction: &Instruction,
-        lift: impl FnOnce(&mut Self),
-    ) {
+    pub(crate) fn unless_skipped(&mut self, inst: &Instruction, lift: impl FnOnce(&mut Self)) {
         let skips = self.w.read(Register::VECTOR_SKIP, Type::Bool);
         if skips == Value::FALSE {
             return lift(self);
         }
-        let scalars = instruction
+        let scalars = inst
             .scalar_writes()
             .iter()
             .chain([Sgpr::EXEC_LO, Sgpr::EXEC_HI])
             .map(Register::sgpr);
-        let lane_write =
-            vector_writes(instruction).filter(|_| instruction.opcode == Opcode::VWritelaneB32);
+        let lane_write = vector_writes(inst).filter(|_| inst.opcode == Opcode::VWritelaneB32);
         let spilled = lane_write.map(|number| Register::vgpr(gcn::Vgpr(number as u8)));
         let before = Vec::from_iter(
             scalars

@@ -79,10 +79,8 @@ pub(crate) fn over_ones(b: &mut Builder, whole: Value, bits: Value) -> Value {
             .iter()
             .filter(|&&it| it != 0)
             .fold(zero, |other, &width| {
-                let (is_this, factor) = (
-                    b.is(bits, Relation::EQ, width),
-                    b.float(reciprocal_of_ones(width)[term]),
-                );
+                let is_this = b.is(bits, Relation::EQ, width);
+                let factor = b.float(reciprocal_of_ones(width)[term]);
                 b.select(is_this, factor, other)
             })
     });
@@ -113,15 +111,12 @@ pub(super) fn decode(
     let bits = b.apply(op, [dword, offset, width]);
     let to_float = |b: &mut Builder, op, value| b.op(op, Type::F32, [value]);
     let whole = |b: &mut Builder| {
-        to_float(
-            b,
-            if number.is_signed() {
-                Op::SToF
-            } else {
-                Op::UToF
-            },
-            bits,
-        )
+        let op = if number.is_signed() {
+            Op::SToF
+        } else {
+            Op::UToF
+        };
+        to_float(b, op, bits)
     };
     let result = match number {
         Uint | Sint => return bits,
@@ -170,10 +165,8 @@ pub(super) fn encode(b: &mut Builder, number: NumberFormat, bits: Value, width: 
             saturated(b, number, whole)
         }
         SnormNoZero => {
-            let (unit, steps) = (
-                bounded(b, x, -1.0, 1.0),
-                b.op(Op::UToF, Type::F32, [unsigned]),
-            );
+            let unit = bounded(b, x, -1.0, 1.0);
+            let steps = b.op(Op::UToF, Type::F32, [unsigned]);
             let odd = b.apply(Op::FMul, [unit, steps]);
             let even = float::with(b, Op::FSub, odd, 1.0);
             let half = float::with(b, Op::FMul, even, 0.5);
@@ -184,16 +177,12 @@ pub(super) fn encode(b: &mut Builder, number: NumberFormat, bits: Value, width: 
         _ => {
             let (shift, is_single) = (small_float_shift(b, width), b.is(width, Relation::EQ, 32));
             let (ten, zero) = (b.uint(10), b.float(0.0));
-            let (has_sign, is_negative) = (
-                b.is(width, Relation::EQ, 16),
-                float::is(b, x, Relation::LT, 0.0),
-            );
+            let has_sign = b.is(width, Relation::EQ, 16);
+            let is_negative = float::is(b, x, Relation::LT, 0.0);
             let size = b.apply(Op::FAbs, [x]);
             let unsigned = b.select(is_negative, zero, size);
-            let (x, fraction) = (
-                b.select(has_sign, x, unsigned),
-                b.apply(Op::Sub, [ten, shift]),
-            );
+            let x = b.select(has_sign, x, unsigned);
+            let fraction = b.apply(Op::Sub, [ten, shift]);
             let rounded = round_to_small_float(b, x, fraction);
             let half = b.op(Op::PackHalves, Type::U32, [rounded, zero]);
             let small = b.apply(Op::Shr, [half, shift]);
@@ -338,10 +327,8 @@ impl Format {
     ) -> [Value; 4] {
         let offsets = self.offsets(b, first);
         std::array::from_fn(|at| {
-            let (index, bit) = (
-                b.with(Op::Shr, offsets[at], 5),
-                b.with(Op::BitAnd, offsets[at], 31),
-            );
+            let index = b.with(Op::Shr, offsets[at], 5);
+            let bit = b.with(Op::BitAnd, offsets[at], 31);
             let (dword, width) = (pick(b, index, &dwords), self.widths[at]);
             let value = self.by_number(b, |b, number| {
                 let own = decode(b, number, dword, bit, width);
@@ -495,22 +482,17 @@ impl Lifter<'_, '_> {
         for (at, &place) in places.iter().enumerate() {
             let place = self.within_element(format, place, at as u32);
             let [whole, part] = [is_whole, is_part].map(|size| self.w.b.and(place.in_range, size));
-            self.store(
-                Place {
-                    in_range: whole,
-                    ..place
-                },
-                dwords[at],
-            );
+            let of_whole = Place {
+                in_range: whole,
+                ..place
+            };
+            self.store(of_whole, dwords[at]);
             if at == 0 && part != Value::FALSE {
-                self.store_part(
-                    Place {
-                        in_range: part,
-                        ..place
-                    },
-                    format.bytes,
-                    dwords[0],
-                );
+                let of_part = Place {
+                    in_range: part,
+                    ..place
+                };
+                self.store_part(of_part, format.bytes, dwords[0]);
             }
         }
     }

@@ -44,10 +44,8 @@ impl Lifter<'_, '_> {
         let mut values = [0, 1].map(|half| read(self, Sgpr(half)));
         for (index, test) in self.indices(room(first)) {
             for half in 0..dwords {
-                let (new, old) = (
-                    read(self, first.plus(index + half)),
-                    &mut values[usize::from(half)],
-                );
+                let new = read(self, first.plus(index + half));
+                let old = &mut values[usize::from(half)];
                 *old = self.w.b.select(test, new, *old);
             }
         }

@@ -2,12 +2,13 @@
 
 use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr, Stage};
 use mersey_interface::Resource;
-use mersey_ir::{Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Space, Type, Value};
+use mersey_ir::{
+    Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Space, Type, Value, wide,
+};
 
 use super::Lifter;
 use super::barrier::MAILBOX_DWORDS;
 use super::memory::{Place, Places};
-use mersey_ir::wide;
 
 /// The most bytes of LDS that there are.
 const MAX_BYTES: u32 = 1 << 16;
@@ -82,18 +83,10 @@ impl Lifter<'_, '_> {
     /// Sends the lanes that are out of range to a margin behind workgroup memory, so that an access
     /// to it needs no mask. Loads find zeros there, and stores have dwords that nobody reads.
     pub(super) fn use_margin(&mut self, places: &mut Places, direction: Direction) {
-        let (
-            Some(&Place {
-                space: Space::Shared,
-                in_range,
-                byte,
-                ..
-            }),
-            count,
-        ) = (places.first(), places.len())
-        else {
+        let Some(first) = places.first().filter(|it| it.space == Space::Shared) else {
             return;
         };
+        let (in_range, byte, count) = (first.in_range, first.byte, places.len());
         let (bytes, margin) = (self.lds_bytes(), self.module.shared_dwords);
         let b = &mut self.w.b;
         let is_whole = b

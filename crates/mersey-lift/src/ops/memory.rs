@@ -123,11 +123,8 @@ impl Lifter<'_, '_> {
             Space::Buffer(id) if self.is_unchecked(id) => self.active_in(place),
             _ => place.in_range,
         };
-        self.w.b.op(
-            Op::Load(place.space, caching),
-            Type::U32,
-            [lanes, place.address],
-        )
+        let load = Op::Load(place.space, caching);
+        self.w.b.op(load, Type::U32, [lanes, place.address])
     }
 
     fn active_in(&mut self, place: Place) -> Value {
@@ -146,10 +143,8 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn store(&mut self, place: Place, value: Value) {
-        let lanes = self.writing(place);
-        self.w
-            .b
-            .effect(Op::Store(place.space), [lanes, place.address, value]);
+        let args = [self.writing(place), place.address, value];
+        self.w.b.effect(Op::Store(place.space), args);
     }
 
     /// The bit at which something of `bytes` bytes starts in the dword of `place`.
@@ -167,10 +162,8 @@ impl Lifter<'_, '_> {
         let (offset, lanes) = (self.bit_offset(place, bytes), self.writing(place));
         let b = &mut self.w.b;
         let bits = b.with(Op::Shl, bytes, 3);
-        let (ones, moved) = (
-            wide::ones(b, bits, offset),
-            b.apply(Op::Shl, [value, offset]),
-        );
+        let ones = wide::ones(b, bits, offset);
+        let moved = b.apply(Op::Shl, [value, offset]);
         let moved = b.apply(Op::BitAnd, [moved, ones]);
         let op = Op::Atomic(place.space, AtomicOp::MaskOr);
         b.op(op, Type::U32, [lanes, place.address, moved, ones]);
@@ -240,12 +233,8 @@ impl Lifter<'_, '_> {
         };
         self.refuse_ring(place);
         let op = atomic_op(op);
-        let lanes = self.writing(place);
-        let old = self.w.b.op(
-            Op::Atomic(place.space, op),
-            ty,
-            [lanes, place.address, value, extra],
-        );
+        let args = [self.writing(place), place.address, value, extra];
+        let old = self.w.b.op(Op::Atomic(place.space, op), ty, args);
         (0..ty.components().1)
             .map(|at| self.w.b.extract(old, at as u8))
             .collect()

@@ -41,11 +41,9 @@ impl Lifter<'_, '_> {
                 "the host lets this stage store nothing, so it cannot list its misses",
             );
         }
-        let (list, reports, mut lanes) = (
-            self.module.declare(Resource::Misses),
-            self.has_way(REPORTING_WAY),
-            self.lanes(),
-        );
+        let list = self.module.declare(Resource::Misses);
+        let reports = self.has_way(REPORTING_WAY);
+        let mut lanes = self.lanes();
         let b = &mut self.w.b;
         // What is the same in all lanes is listed once for the wave.
         if lanes != Value::TRUE && words.iter().chain(&[misses, tag]).all(|&it| b[it].uniform) {

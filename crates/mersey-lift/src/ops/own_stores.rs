@@ -49,11 +49,8 @@ impl Lifter<'_, '_> {
 
     /// Notes a sample of an image, which is one of the heap if it has no extent.
     pub(super) fn note_sample(&mut self, reads: Option<Extent>) {
-        self.touch(
-            reads.map_or(Region::Heap, Region::Bound),
-            Address::Unknown,
-            Size::ONE,
-        );
+        let region = reads.map_or(Region::Heap, Region::Bound);
+        self.touch(region, Address::Unknown, Size::ONE);
         let follows_store = match reads {
             Some(reads) => !self.stores_before(reads).is_empty() || self.follows_store_to_heap(),
             None => self.inst().is_late && self.program.writes_images,

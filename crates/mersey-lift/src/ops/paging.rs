@@ -47,10 +47,8 @@ impl Lifter<'_, '_> {
             };
             let base =
                 [0, 1].map(|half| b.select(is_first, first.address[half], last.address[half]));
-            let (is_mapped, within) = (
-                b.select(is_first, first.is_mapped, last.is_mapped),
-                b.with(Op::BitAnd, offset, PAGE_BYTES - 4),
-            );
+            let is_mapped = b.select(is_first, first.is_mapped, last.is_mapped);
+            let within = b.with(Op::BitAnd, offset, PAGE_BYTES - 4);
 
             Place {
                 space,
@@ -125,19 +123,15 @@ impl Lifter<'_, '_> {
     }
 
     fn page(&mut self, [low, high]: Pair, in_range: Value) -> Page {
-        let (table, b) = (
-            Space::Buffer(self.module.declare(Resource::PageTable)),
-            &mut self.w.b,
-        );
+        let table = Space::Buffer(self.module.declare(Resource::PageTable));
+        let b = &mut self.w.b;
         let bits = self
             .options
             .flat_page_table
             .map_or(DIRECTORY_BITS + LEAF_BITS + PAGE_BITS, u32::from);
         // The hardware ignores the top of an address.
-        let (top, bottom) = (
-            b.with(Op::BitAnd, high, (1 << (self.guest.address_bits - 32)) - 1),
-            b.with(Op::BitAnd, low, !(PAGE_BYTES - 1)),
-        );
+        let top = b.with(Op::BitAnd, high, (1 << (self.guest.address_bits - 32)) - 1);
+        let bottom = b.with(Op::BitAnd, low, !(PAGE_BYTES - 1));
         let parts = [
             b.with(Op::Shl, high, 32 - PAGE_BITS),
             b.with(Op::Shr, low, PAGE_BITS),

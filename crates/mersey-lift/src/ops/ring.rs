@@ -45,9 +45,8 @@ impl Lifter<'_, '_> {
         let spread = if is_store { unit / 4 } else { 1 };
         let mut offset = self.w.b.uint(buffer.offset.into());
         if buffer.offen {
-            let lane = self
-                .w
-                .vector(buffer.vaddr.plus(buffer.idxen.into()), Type::U32);
+            let vgpr = buffer.vaddr.plus(buffer.idxen.into());
+            let lane = self.w.vector(vgpr, Type::U32);
             offset = self.w.b.apply(Op::Add, [lane, offset]);
         }
         let terms = [

@@ -15,10 +15,8 @@ use crate::registers::{Def, Recipe, Register};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
 fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
-    let (address, stride) = (
-        (1 << stride.low) - 1,
-        b.field(high, stride.low, stride.width()),
-    );
+    let address = (1 << stride.low) - 1;
+    let stride = b.field(high, stride.low, stride.width());
     let unit = b.with(Op::UMax, stride, 1);
     let [bytes, excess] = [Op::Mul, Op::UMulHigh].map(|op| b.apply(op, [records, unit]));
     let (overflows, all) = (b.is(excess, Relation::NE, 0), b.uint(u32::MAX));
@@ -123,15 +121,10 @@ impl Lifter<'_, '_> {
             Some(Descriptor::Resolved(slot)) => {
                 let extent = Extent::records(slot);
                 self.check_buffer_sees_stores(extent);
-                self.touch(
-                    Region::Bound(extent),
-                    Address::Bytes([offset, Value::ZERO]),
-                    size,
-                );
-                let (skip, bytes) = (
-                    self.dword_skip(slot),
-                    self.size_to_check(Constant::BufferBytes(slot), true),
-                );
+                let address = Address::Bytes([offset, Value::ZERO]);
+                self.touch(Region::Bound(extent), address, size);
+                let skip = self.dword_skip(slot);
+                let bytes = self.size_to_check(Constant::BufferBytes(slot), true);
                 self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
             }
             Some(Descriptor::Computed(words)) => {

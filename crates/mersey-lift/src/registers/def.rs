@@ -6,8 +6,7 @@ use mersey_gcn::{Sgpr, Vgpr};
 use mersey_interface::Slot;
 use mersey_ir::{MAX_LANES, Value};
 
-use crate::cfg::MAX_VARIABLES;
-use crate::cfg::Program;
+use crate::cfg::{MAX_VARIABLES, Program};
 
 /// The most VGPRs whose lanes are followed one by one.
 pub(crate) const MAX_SPILLS: usize = 8;

@@ -7,6 +7,9 @@
 //!
 //! Since the ways out of a loop have joins, a value that changes in a loop is used outside it only
 //! through a phi. The proof of the lane form relies on that.
+//!
+//! For example, if one side of a branch writes `v1`, `s4` and `VCC`, the block after it has three
+//! joins. If only `v1` is read from then on, one phi is made.
 
 use mersey_ir::{Block, EntityRef, Loops, Op, Type, Value};
 

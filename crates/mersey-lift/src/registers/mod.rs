@@ -220,14 +220,12 @@ impl RegisterFile {
     pub fn copy(&mut self, to: Vgpr, mut from: Def, mask: Value) {
         // The value of a write is never itself a write, so that making one never recurses.
         if self.as_write(from).is_some() {
-            let value = self.value(
-                from,
-                if from.seems_float() {
-                    Type::F32
-                } else {
-                    Type::U32
-                },
-            );
+            let ty = if from.seems_float() {
+                Type::F32
+            } else {
+                Type::U32
+            };
+            let value = self.value(from, ty);
             from = self.hold(value);
         }
         self.write_lanes(to, from, mask);

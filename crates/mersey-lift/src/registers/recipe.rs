@@ -80,12 +80,8 @@ impl RegisterFile {
         let resume = (self.b.block(), self.b.origin());
         while self.chain.len() > start {
             let at = self.chain.pop().unwrap_or(index) as usize;
-            let Deferred {
-                recipe,
-                block,
-                origin,
-                ..
-            } = self.deferred[at];
+            let deferred = &self.deferred[at];
+            let (recipe, block, origin) = (deferred.recipe, deferred.block, deferred.origin);
             self.b.switch_to(block);
             self.b.set_origin(origin);
             self.deferred[at].made = self.cook(recipe, ty);

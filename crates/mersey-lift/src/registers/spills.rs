@@ -37,14 +37,14 @@ impl RegisterFile {
         let (own, number) = (self.b.input(Input::Lane, Type::U32), self.lane_number(lane));
         let mask = self.b.test(Op::UCmp(Relation::EQ), own, number);
         match self.spill_slot([Operand::Vgpr(vgpr), lane]) {
-            Some(reg) => self.set(
-                reg,
-                if value == Def::BLANK {
+            Some(reg) => {
+                let value = if value == Def::BLANK {
                     self.hold(Value::ZERO)
                 } else {
                     value
-                },
-            ),
+                };
+                self.set(reg, value)
+            }
             None => self.drop_spills(vgpr),
         }
         self.merge_into(vgpr, value, mask);

@@ -3,6 +3,9 @@
 //! It is an abstract interpretation. Blocks are run in the order of their numbers, both ways at a
 //! branch that is not known. A loop is run turn by turn, so that a counter keeps its few values,
 //! until it ends or has had too many turns. From then on its phis are widened.
+//!
+//! In `for i in 0..3 { store(16 * i + 4) }` the address is 4, 20 or 36. If the count is not known,
+//! it is 4 plus any multiple of 16, which still names one dword of each vertex.
 
 use Numbers::{Listed, Spaced};
 use mersey_gcn::Ring;
@@ -54,11 +57,8 @@ impl Numbers {
         match self {
             Listed(list) => {
                 let least = *list.first()?;
-                Some((
-                    least,
-                    list.iter()
-                        .fold(0, |step, number| gcd(step, number - least)),
-                ))
+                let step = list.iter().fold(0, |step, it| gcd(step, it - least));
+                Some((least, step))
             }
             &Spaced { least, step } => Some((least, step)),
         }
@@ -195,24 +195,18 @@ impl<'a> Interpreter<'a> {
         let function = graph.function;
         let mut matters = Table::filled(function.value_count(), false);
         let mut words = Table::filled(function.value_count(), None);
-        mark(
-            graph,
-            &mut matters,
-            accesses.iter().map(|&it| function[it].args[1]).collect(),
-        );
+        let addresses = accesses.iter().map(|&it| function[it].args[1]).collect();
+        mark(graph, &mut matters, addresses);
         for &value in graph.schedule.all().iter().filter(|&&value| matters[value]) {
             if let Op::Constant(Constant::Word(slot)) = function[value].op {
                 words[value] = Some(state.word(slot));
             }
         }
         let conditions = function.conditions();
-        mark(
-            graph,
-            &mut matters,
-            conditions
-                .chain(accesses.iter().map(|&it| function[it].args[0]))
-                .collect(),
-        );
+        let deciding = conditions
+            .chain(accesses.iter().map(|&it| function[it].args[0]))
+            .collect();
+        mark(graph, &mut matters, deciding);
         accesses.iter().for_each(|&access| matters[access] = true);
         Self {
             graph,
@@ -250,12 +244,7 @@ impl<'a> Interpreter<'a> {
             }
             number = self.next(block);
         }
-        Some(
-            accesses
-                .iter()
-                .map(|&access| used[access].clone())
-                .collect(),
-        )
+        Some(accesses.iter().map(|&it| used[it].clone()).collect())
     }
 
     /// Sets the phis. False at the header of a loop that has nothing new to show.
@@ -284,11 +273,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn run_block(&mut self, block: Block, thread: Option<u32>, used: &mut Table<Value, Numbers>) {
-        let Graph {
-            function,
-            schedule,
-            loops,
-        } = self.graph;
+        let (function, schedule, loops) =
+            (self.graph.function, self.graph.schedule, self.graph.loops);
         for &value in schedule.body(block) {
             if !self.matters[value] {
                 continue;
@@ -311,14 +297,12 @@ impl<'a> Interpreter<'a> {
                 (_, op) => Numbers::apply(op, [a, b, c]),
             };
             let is_open = inst.ty == Type::Bool && matches!(numbers, Spaced { .. });
-            self.set(
-                value,
-                if is_open {
-                    Numbers::of([0, 1])
-                } else {
-                    numbers
-                },
-            );
+            let numbers = if is_open {
+                Numbers::of([0, 1])
+            } else {
+                numbers
+            };
+            self.set(value, numbers);
         }
         let exit = function[block].exit;
         for (edge, truth) in exit.edges().iter().zip([true, false]) {
@@ -345,9 +329,7 @@ impl<'a> Interpreter<'a> {
 
     /// The number of the block to look at after `block`, which may be the last of some loops.
     fn next(&mut self, block: Block) -> usize {
-        let Graph {
-            schedule, loops, ..
-        } = self.graph;
+        let (schedule, loops) = (self.graph.schedule, self.graph.loops);
         for header in loops
             .around(block)
             .take_while(|&header| loops.last(header) == Some(block))

@@ -11,8 +11,7 @@ use mersey_gcn::{
     SystemVgpr, Vgpr,
 };
 
-use crate::cfg::{GuestInst, Program};
-use crate::cfg::{scalar_writes, vector_writes};
+use crate::cfg::{GuestInst, Program, scalar_writes, vector_writes};
 use crate::registers::Register;
 
 /// Whether a value derives from the offset of a ring on every way, and that ring.
@@ -122,10 +121,8 @@ fn taint_addresses(program: &Program) -> Vec<Taint> {
         first[Register::vgpr(vgpr).0] = Some((true, ring));
     }
 
-    let (mut addresses, mut entries) = (
-        vec![None; program.insts.len()],
-        vec![Vec::new(); program.blocks.len()],
-    );
+    let mut addresses = vec![None; program.insts.len()];
+    let mut entries = vec![Vec::new(); program.blocks.len()];
     entries[0] = first;
     let mut is_unsettled = true;
     while std::mem::take(&mut is_unsettled) {

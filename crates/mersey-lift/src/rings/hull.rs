@@ -55,11 +55,8 @@ fn columns(store: &Access) -> impl Iterator<Item = (Ring, u32, u32)> {
         .into_iter()
         .flat_map(move |((list, thread), stride): ((_, u32), _)| {
             list.iter().filter_map(move |address| {
-                Some((
-                    store.ring,
-                    address.checked_sub(thread.checked_mul(stride)?)?,
-                    stride,
-                ))
+                let first = address.checked_sub(thread.checked_mul(stride)?)?;
+                Some((store.ring, first, stride))
             })
         })
 }
@@ -108,12 +105,8 @@ pub(super) fn outputs(
             .filter(|&&(ring, address)| ranges.at(ring, address).is_none()),
     );
     let first = ranges.list.len().next_multiple_of(4);
-    ranges.extend(
-        others
-            .iter()
-            .zip(first..)
-            .map(|(&&(ring, address), dword)| RingRange::single(ring, address, port(dword, true))),
-    );
+    let single = |(&&(ring, at), dword)| RingRange::single(ring, at, port(dword, true));
+    ranges.extend(others.iter().zip(first..).map(single));
     let first = (first + others.len()).next_multiple_of(4);
     let forwarded = inputs.iter().zip(first..).map(|(&range, dword)| RingRange {
         home: port(dword, false),

@@ -51,11 +51,8 @@ impl Linker<'_, '_> {
             b.switch_to(Block::ENTRY);
             let missing = self.links.consumed_ports().unwrap_or(0) & !self.written;
             for dword in (0..Port::COUNT).filter(|dword| missing >> dword & 1 != 0) {
-                self.store_to_port(
-                    b,
-                    Port::of_vertex(dword),
-                    [Value::TRUE, Value::ZERO, Value::ZERO],
-                );
+                let args = [Value::TRUE, Value::ZERO, Value::ZERO];
+                self.store_to_port(b, Port::of_vertex(dword), args);
             }
         }
         values
@@ -71,10 +68,8 @@ impl Linker<'_, '_> {
         if access.ring == Ring::GsVs {
             let dwords = self.state.field(fields::GSVS_RING_ITEMSIZE).max(1);
             self.module.reserve(Array::Vertices, dwords);
-            let (space, index) = (
-                Space::Private(Array::Vertices),
-                b.with(Op::Sub, dword, self.rings.first_vertex),
-            );
+            let space = Space::Private(Array::Vertices);
+            let index = b.with(Op::Sub, dword, self.rings.first_vertex);
             let exists = b.is(index, Relation::LT, dwords);
             if !access.is_store {
                 return b.load(space, [exists, index]);
@@ -84,11 +79,8 @@ impl Linker<'_, '_> {
         } else if access.is_store {
             self.write_ranges(b, access, [lanes, dword, value]);
         } else {
-            return self.read_ranges(
-                b,
-                &self.rings.readable.reach(access.ring, &access.threads),
-                dword,
-            );
+            let ranges = &self.rings.readable.reach(access.ring, &access.threads);
+            return self.read_ranges(b, ranges, dword);
         }
         Value::NONE
     }
@@ -115,24 +107,17 @@ impl Linker<'_, '_> {
             && matches!(self.program.stage, Stage::Ls | Stage::Es)
             && threads != [Numbers::NONE]
         {
-            self.errors.note(
-                b.origin(),
-                Cause::Limit,
-                "a vertex has more than 128 dwords",
-            );
+            let message = "a vertex has more than 128 dwords";
+            self.errors.note(b.origin(), Cause::Limit, message);
         }
         for &(range, _) in &reach.ranges {
             let is_own = is_hull && matches!(range.home, Home::Output(port) if !port.is_patch);
-            let [vertex, is_here] = find_vertex(
-                b,
-                range,
-                if is_own {
-                    Vertex::Own
-                } else {
-                    Vertex::Fixed(0)
-                },
-                dword,
-            );
+            let vertex = if is_own {
+                Vertex::Own
+            } else {
+                Vertex::Fixed(0)
+            };
+            let [vertex, is_here] = find_vertex(b, range, vertex, dword);
             let lanes = if reach.is_open {
                 b.and(exec, is_here)
             } else {
@@ -174,11 +159,8 @@ impl Linker<'_, '_> {
 
     fn check_port(&mut self, b: &Builder, port: Port) {
         if port.dword >= Port::COUNT {
-            self.errors.note(
-                b.origin(),
-                Cause::Limit,
-                "more than 128 dwords pass between the stages of tessellation",
-            );
+            let message = "more than 128 dwords pass between the stages of tessellation";
+            self.errors.note(b.origin(), Cause::Limit, message);
         }
     }
 
@@ -219,11 +201,9 @@ impl Linker<'_, '_> {
     fn open_rings(&mut self, b: &mut Builder) {
         let rings = self.rings;
         if rings.is_guess {
-            self.approximations.note(
-                None,
-                Cause::UnsupportedState,
-                "the stage before is not known, so the layout of its outputs is a guess",
-            );
+            let message = "the stage before is not known, so the layout of its outputs is a guess";
+            self.approximations
+                .note(None, Cause::UnsupportedState, message);
         }
         for (descriptor, buffer) in rings
             .streams
@@ -241,12 +221,10 @@ impl Linker<'_, '_> {
                 || !self.host.has(Features::TRANSFORM_FEEDBACK))
         {
             self.module.streams.clear();
-            self.approximations.note(
-                None,
-                Cause::MissingFeature,
-                "nothing is streamed out: that takes transform \
-                feedback, and no rectangles or quads",
-            );
+            let message = "nothing is streamed out: that takes transform \
+                feedback, and no rectangles or quads";
+            self.approximations
+                .note(None, Cause::MissingFeature, message);
         }
         if self.program.role == Role::Hull {
             self.module.shared_ports = rings.shared;

@@ -19,11 +19,8 @@ pub struct Supply {
 
 impl Supply {
     /// What a vertex shader in thread IR supplies to a pixel shader.
-    pub fn of_vertices(
-        Graph {
-            function, schedule, ..
-        }: Graph<'_>,
-    ) -> Self {
+    pub fn of_vertices(graph: Graph<'_>) -> Self {
+        let (function, schedule) = (graph.function, graph.schedule);
         let is_number = |value| {
             let bits = function
                 .made_by(value, Op::Cast)
@@ -67,12 +64,7 @@ impl Links<'_> {
         let dwords = |input: &Varying| {
             u128::from(input.components) << (4 * input.location % u32::from(Port::COUNT))
         };
-        Some(
-            self.next?
-                .iter()
-                .map(dwords)
-                .fold(0, |all, these| all | these),
-        )
+        Some(self.next?.iter().fold(0, |all, it| all | dwords(it)))
     }
 
     /// A bit for each component of a parameter that the next stage may read.

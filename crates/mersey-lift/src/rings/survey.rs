@@ -181,11 +181,9 @@ impl Rings {
                 } else {
                     program.guest.lanes
                 };
-                self.inputs.extend(vertices(
-                    Ring::EsGs,
-                    [row, stride, count],
-                    vertex_dwords(state),
-                ));
+                let dwords = vertex_dwords(state);
+                self.inputs
+                    .extend(vertices(Ring::EsGs, [row, stride, count], dwords));
             }
             (Role::Copy, Some(supply)) => self.first_vertex = supply.first_vertex,
             (Role::Hull | Role::Domain, Some(supply)) => {
@@ -288,11 +286,8 @@ impl Rings {
             .unwrap_or(0)
             .saturating_sub(factors.len() as u32 - 1);
         let range = |(&factor, at): (&u8, u32)| {
-            RingRange::single(
-                Ring::Factors,
-                first + at,
-                Home::Export(Output::TessFactor(factor)),
-            )
+            let home = Home::Export(Output::TessFactor(factor));
+            RingRange::single(Ring::Factors, first + at, home)
         };
         self.writable.extend(factors.iter().zip(0..).map(range));
     }

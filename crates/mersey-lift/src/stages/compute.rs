@@ -47,11 +47,8 @@ impl Interface<'_, '_, '_> {
             } else {
                 self.input(Input::ThreadId(axis))
             };
-            self.w.write_lanes(
-                self.program.system_vgpr(SystemVgpr::ThreadId(axis)),
-                self.w.hold(thread),
-                launched,
-            );
+            let vgpr = self.program.system_vgpr(SystemVgpr::ThreadId(axis));
+            self.w.write_lanes(vgpr, self.w.hold(thread), launched);
         }
     }
 

@@ -68,11 +68,10 @@ impl Interface<'_, '_, '_> {
                 interp.channel,
                 Interpolation::Flat,
             )),
-            (false, true) => Some(
-                self.w
-                    .b
-                    .float(control.default_value().components()[usize::from(interp.channel)]),
-            ),
+            (false, true) => {
+                let defaults = control.default_value().components();
+                Some(self.w.b.float(defaults[usize::from(interp.channel)]))
+            }
             _ => None,
         }
     }
@@ -106,9 +105,8 @@ impl Interface<'_, '_, '_> {
         let modes = &mut self.io.parameters.modes[usize::from(parameter)];
         *modes |= 1 << mode as u8;
         self.io.parameters.mixed |= u32::from(!modes.is_power_of_two()) << parameter;
-        self.w
-            .b
-            .input(Input::Varying(parameter, channel, mode), Type::F32)
+        let varying = Input::Varying(parameter, channel, mode);
+        self.w.b.input(varying, Type::F32)
     }
 
     /// The hardware adds differences to the first corner's value, so equal corners give just that.

@@ -47,14 +47,10 @@ impl Interface<'_, '_, '_> {
         let mut progress = self.w.b.op(load, Type::U32, [Value::TRUE, Value::ZERO]);
         if message & EMIT != 0 {
             let b = &mut self.w.b;
-            let (count, follows_cut) = (
-                b.with(Op::Shr, progress, 1),
-                b.with(Op::BitAnd, progress, 1),
-            );
-            let (has_room, odd) = (
-                b.is(count, Relation::LT, geometry.vertices),
-                b.with(Op::BitOr, progress, 1),
-            );
+            let count = b.with(Op::Shr, progress, 1);
+            let follows_cut = b.with(Op::BitAnd, progress, 1);
+            let has_room = b.is(count, Relation::LT, geometry.vertices);
+            let odd = b.with(Op::BitOr, progress, 1);
             let (lanes, advanced) = (b.and(exec, has_room), b.with(Op::Add, odd, 1));
             progress = b.select(has_room, advanced, progress);
             if geometry.output != Primitive::Points {

@@ -62,26 +62,15 @@ pub(crate) struct Interface<'l, 'a, 's> {
 
 impl<'l, 'a, 's> Interface<'l, 'a, 's> {
     pub fn new(lifter: &'l mut Lifter<'_, 's>, io: &'l mut Io<'a>) -> Self {
-        let Lifter {
-            w,
-            program,
-            state,
-            host,
-            options,
-            module,
-            approximations,
-            errors,
-            ..
-        } = lifter;
         Self {
-            w,
-            program,
-            state,
-            host,
-            options,
-            module,
-            approximations,
-            errors,
+            w: lifter.w,
+            program: lifter.program,
+            state: lifter.state,
+            host: lifter.host,
+            options: lifter.options,
+            module: lifter.module,
+            approximations: lifter.approximations,
+            errors: &mut lifter.errors,
             io,
         }
     }

@@ -3,8 +3,7 @@
 use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand};
 use mersey_interface::{Pattern, Slot};
 
-use crate::cfg::Program;
-use crate::cfg::vector_writes;
+use crate::cfg::{Program, vector_writes};
 
 /// No such shader is longer.
 const MAX_INSTRUCTIONS: usize = 64;

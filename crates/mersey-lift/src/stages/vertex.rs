@@ -57,11 +57,9 @@ impl Interface<'_, '_, '_> {
         // started.
         let mut holds: [Option<u8>; 16] =
             std::array::from_fn(|at| Some(at as u8).filter(|&at| at < count));
-        let (mut bases, mut fresh) = (
-            [None; 2],
-            [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
-                .map(|it| Some(self.program.system_vgpr(it))),
-        );
+        let mut bases = [None; 2];
+        let mut fresh = [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
+            .map(|it| Some(self.program.system_vgpr(it)));
         for GuestInst { instruction, .. } in insts {
             let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
             let mut copy = None;
@@ -110,12 +108,8 @@ impl Interface<'_, '_, '_> {
             }
             Input::InstanceIndex => self.input(Input::BaseInstance),
             _ => {
-                let terms = [
-                    self.input(Input::BaseVertex),
-                    self.w
-                        .b
-                        .word(Constant::Register(Register::VGT_INDX_OFFSET.0)),
-                ];
+                let offset = Constant::Register(Register::VGT_INDX_OFFSET.0);
+                let terms = [self.input(Input::BaseVertex), self.w.b.word(offset)];
                 self.w.b.apply(Op::Sub, terms)
             }
         };

@@ -12,14 +12,12 @@ pub(super) fn barrier(b: &mut Builder, module: &Module) {
     if module.is_coherent {
         b.effect(Op::Fence, []);
     }
-    wait(
-        b,
-        if module.stage == HostStage::Fragment {
-            Scope::Subgroup
-        } else {
-            Scope::Workgroup
-        },
-    );
+    let scope = if module.stage == HostStage::Fragment {
+        Scope::Subgroup
+    } else {
+        Scope::Workgroup
+    };
+    wait(b, scope);
 }
 
 fn counter(b: &mut Builder, module: &Module) -> Value {
@@ -41,19 +39,13 @@ pub(super) fn prepare_votes(b: &mut Builder, module: &Module) {
 pub(super) fn any(b: &mut Builder, module: &Module, own: Value) -> Value {
     let (counter, one) = (counter(b, module), b.uint(1));
     let load = |b: &mut Builder| {
-        b.op(
-            Op::Load(Space::Shared, Caching::Coherent),
-            Type::U32,
-            [Value::TRUE, counter],
-        )
+        let load = Op::Load(Space::Shared, Caching::Coherent);
+        b.op(load, Type::U32, [Value::TRUE, counter])
     };
     let before = load(b);
     wait(b, Scope::Workgroup);
-    b.op(
-        Op::Atomic(Space::Shared, AtomicOp::Add),
-        Type::U32,
-        [own, counter, one],
-    );
+    let add = Op::Atomic(Space::Shared, AtomicOp::Add);
+    b.op(add, Type::U32, [own, counter, one]);
     wait(b, Scope::Workgroup);
     let after = load(b);
     b.test(Op::UCmp(Relation::NE), before, after)

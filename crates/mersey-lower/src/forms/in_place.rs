@@ -16,12 +16,8 @@ fn is_whole(function: &Function, value: Value) -> bool {
 pub(crate) type Masked = SmallVec<[Value; 48]>;
 
 /// What must change in a vertex or pixel shader, if it is of that kind.
-pub(crate) fn plan(
-    Graph {
-        function, schedule, ..
-    }: Graph<'_>,
-    is_pixel: bool,
-) -> Option<Masked> {
+pub(crate) fn plan(graph: Graph<'_>, is_pixel: bool) -> Option<Masked> {
+    let (function, schedule) = (graph.function, graph.schedule);
     if function.block_count() > 1 {
         return None;
     }

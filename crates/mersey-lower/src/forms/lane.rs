@@ -3,6 +3,11 @@
 //! A vote is the lane's own bit, and every mask is replaced by what the lane knows of it. Edges
 //! that a lane never takes are dropped, and blocks that are left in a chain are joined. What comes
 //! out is the plain `if`s and loops that the guest's compiler started from.
+//!
+//! ```text
+//! branch (any %m), block1, block2     ->  branch %m, block1, block2
+//! block1: %v = select %m, %new, %old  ->  block1: %v is %new, since %m holds here
+//! ```
 
 use mersey_interface::HostStage;
 use mersey_ir::{Block, Builder, Graph, Input, Inst, Level, Module, Op, Table, Type, Value};
@@ -46,11 +51,8 @@ struct Pass<'a> {
 
 impl Lane {
     pub fn lower(&mut self, graph: Graph<'_>, plan: &LanePlan, module: &Module, b: &mut Builder) {
-        b.reset(
-            Level::Thread,
-            graph.function.lanes(),
-            graph.schedule.all().len() / 2,
-        );
+        let size = graph.schedule.all().len() / 2;
+        b.reset(Level::Thread, graph.function.lanes(), size);
         self.values.reset(graph.function.value_count(), Value::NONE);
         self.changed.reset(graph.function.value_count(), false);
         self.blocks

@@ -3,6 +3,10 @@
 //! The subgroup form has no invocations for those lanes. That is exact if they are never looked at,
 //! or only by a reduction that gives them a neutral value first: a tree of swizzles and lane reads,
 //! which is found here by working out the lanes that reach its result.
+//!
+//! For a minimum, the guest sets the idle lanes to -1, takes the minimum with the lane at `^ 1`, at
+//! `^ 2` and so on up to `^ 16`, and then that of lanes 0 and 32. Every lane reaches that result, so
+//! it is the host's minimum over the invocations that exist.
 
 use mersey_interface::{Cause, HostStage};
 use mersey_ir::{Function, Input, Lanes, Op, Reduction, Schedule, Shader, Table, Value};

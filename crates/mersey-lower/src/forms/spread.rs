@@ -5,6 +5,9 @@
 //! wave form a subgroup of S invocations carries all lanes: invocation `i` has lane `i + S * k`
 //! in its *slot* `k`, and each varying value becomes one value for each slot. An instruction is
 //! done for all slots before the next, so lanes reach memory in the guest's order.
+//!
+//! With S = 32, a ballot of 64 lanes is the host's ballot of slot 0 and then that of slot 1, and
+//! `v_readlane_b32 s0, v1, 35` reads slot 1 of `v1` in invocation 3.
 
 use mersey_interface::HostStage;
 use mersey_ir::{
@@ -241,10 +244,8 @@ impl Pass<'_> {
                     Lanes::Low => self.b.is(lane, Relation::LT, 32),
                     Lanes::High => self.b.is(lane, Relation::GE, 32),
                 };
-                let (own, neutral) = (
-                    self.b.cast(args[0], own_ty),
-                    self.b.constant(own_ty, neutral),
-                );
+                let own = self.b.cast(args[0], own_ty);
+                let neutral = self.b.constant(own_ty, neutral);
                 let offered = self.b.select(counts, own, neutral);
                 let result = self.across(Op::Reduce(reduction, Lanes::All), [offered]);
                 return self.b.cast(result, ty);
@@ -281,11 +282,8 @@ impl Pass<'_> {
             Op::Load(Space::Private(_), _)
             | Op::Store(Space::Private(_))
             | Op::Atomic(Space::Private(_), _) => {
-                args[1] = self.b.with(
-                    Op::Add,
-                    args[1],
-                    slot * self.module.private_dwords[Array::Scratch as usize],
-                );
+                let start = slot * self.module.private_dwords[Array::Scratch as usize];
+                args[1] = self.b.with(Op::Add, args[1], start);
             }
             // Another wave may store between the loads of two invocations.
             Op::Load(_, Caching::Coherent) if inst.uniform => {
@@ -338,10 +336,8 @@ impl Pass<'_> {
 
     /// The number of a slot's thread in its workgroup.
     fn thread(&mut self, slot: u32) -> Value {
-        let (wave, lane) = (
-            self.b.input(Input::SubgroupIndex, Type::U32),
-            self.lane(slot),
-        );
+        let wave = self.b.input(Input::SubgroupIndex, Type::U32);
+        let lane = self.lane(slot);
         let first = self
             .b
             .with(Op::Shl, wave, self.graph.function.lanes().ilog2());
@@ -414,10 +410,8 @@ impl Pass<'_> {
 
     fn shuffle_in_quad(&mut self, value: Value, pattern: u8) -> Value {
         let b = &mut *self.b;
-        let (quad, own) = (
-            b.with(Op::BitAnd, self.invocation, !3),
-            b.with(Op::BitAnd, self.invocation, 3),
-        );
+        let quad = b.with(Op::BitAnd, self.invocation, !3);
+        let own = b.with(Op::BitAnd, self.invocation, 3);
         let args = [b.uint(pattern.into()), b.with(Op::Shl, own, 1), b.uint(2)];
         let other = b.apply(Op::UField, args);
         let from = b.apply(Op::BitOr, [quad, other]);

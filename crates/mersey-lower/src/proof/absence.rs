@@ -5,6 +5,13 @@
 //! rule out, and always advances the path that is furthest behind. When one path is left, the two
 //! have met. The lane must have had no effect on the way, and a phi at the meeting place is
 //! reliable only if all paths bring it the same value.
+//!
+//! ```text
+//!     s_cbranch_execz done            ; alone, a lane that is off jumps; the wave may not
+//!     v_mov_b32       v1, 7           ; under its clear bit, so both ways bring the old v1
+//!     s_mov_b32       s4, 7           ; one way brings 7 and the other the old s4
+//! done:                               ; the phi of v1 is reliable, and that of s4 is tainted
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -185,9 +192,7 @@ impl Walk<'_> {
             let is_around = is_back && self.graph.loops.contains(block, first);
             self.state.trail.went_round |= is_around && self.path.is_own;
             if self.goal == Goal::Meeting && self.state.queue.is_empty() && !self.has_ended {
-                let Absence {
-                    trail, arriving, ..
-                } = self.state;
+                let (trail, arriving) = (&mut self.state.trail, &mut self.state.arriving);
                 (trail.meeting, trail.met_going_back) = (Some(block), is_back);
                 trail
                     .unreliable

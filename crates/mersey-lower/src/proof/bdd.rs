@@ -3,6 +3,9 @@
 //! The newest variable is at the root. A mask is nearly always an older mask and one new
 //! comparison, so most operations take a step or two. Work is metered: once the fuel is spent,
 //! results are meaningless and [`Bdd::is_exhausted`] says so.
+//!
+//! Equal formulas are one node. So `(a & b) | (a & !b)`, which is how an `if` and its `else` give
+//! `EXEC` back, is seen to be `a` by comparing two numbers.
 
 use std::hash::BuildHasher;
 use std::ops::Not;

@@ -7,6 +7,12 @@
 //!
 //! A loop is seen as one turn. A boolean phi of its header is first taken to keep the value that it
 //! entered with; if a back edge does not bear that out, it becomes an atom and all is done again.
+//!
+//! ```text
+//! v_cmp_gt_u32        vcc, 8, v0      ; the atom a
+//! s_and_saveexec_b64  s[8:9], vcc     ; EXEC is a
+//! s_cbranch_execz     done            ; the next block has the formula a, so there EXEC is true
+//! ```
 
 use mersey_ir::{Block, Dominators, Exit, Graph, Input, Op, Table, Type, Value};
 use rustc_hash::FxHashMap;
@@ -74,16 +80,11 @@ fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
 
 impl Facts {
     /// Finds the facts. At the blocks of `voters`, a quad votes and not a lane.
-    pub fn compute(
-        &mut self,
-        graph: Graph<'_>,
-        dominators: &Dominators,
-        voters: &Table<Block, Voters>,
-    ) {
+    pub fn compute(&mut self, graph: Graph<'_>, tree: &Dominators, voters: &Table<Block, Voters>) {
         self.changes.reset(graph.function.value_count(), false);
-        if !(0..MAX_ROUNDS).any(|_| self.round(graph, dominators, voters)) {
+        if !(0..MAX_ROUNDS).any(|_| self.round(graph, tree, voters)) {
             self.changes.reset(graph.function.value_count(), true);
-            self.round(graph, dominators, voters);
+            self.round(graph, tree, voters);
         }
     }
 
@@ -136,14 +137,14 @@ impl Facts {
     fn round(
         &mut self,
         graph: Graph<'_>,
-        dominators: &Dominators,
+        tree: &Dominators,
         voters: &Table<Block, Voters>,
     ) -> bool {
         let function = graph.function;
         self.start(graph, Formula::FALSE);
         let mut is_settled = true;
         for (block, data) in function.blocks() {
-            let reach = self.enter(graph, dominators, block);
+            let reach = self.enter(graph, tree, block);
             if reach == Formula::FALSE {
                 continue;
             }
@@ -170,10 +171,8 @@ impl Facts {
                     continue;
                 }
                 for &phi in graph.schedule.phis(edge.to) {
-                    let (old, new) = (
-                        self.truth[phi],
-                        self.truth[function.args(phi)[edge.index as usize]],
-                    );
+                    let old = self.truth[phi];
+                    let new = self.truth[function.args(phi)[edge.index as usize]];
                     if function[phi].ty == Type::Bool && !self.changes[phi] && old != new {
                         let (old, new) = (self.bdd.and(old, along), self.bdd.and(new, along));
                         self.changes[phi] = old != new;

@@ -4,6 +4,10 @@
 //! lane may be outvoted, which takes a varying mask or a lane that is absent but counted. The
 //! *taint* of a value is the condition under which a lane alone may compute it otherwise than
 //! it would in the wave. No effect and no branch may see a value that is tainted.
+//!
+//! Say that `s4` is set in a region that the lanes with `x >= 8` would skip alone. Its taint is
+//! `x >= 8`. A later store of `s4` under the mask `x < 4` is harmless, since taint and mask cannot
+//! both hold. Under `x < 16`, it rules out the lane form.
 
 use mersey_ir::{Block, Exit, Graph, Input, Op, Table, Type, Value};
 
@@ -114,9 +118,7 @@ impl Independence {
 
 impl Pass<'_> {
     fn follow(&mut self, start: Start, given: Formula, goal: Goal) -> Result<(), Option<Value>> {
-        let Independence {
-            absence, taints, ..
-        } = self.state;
+        let (absence, taints) = (&mut self.state.absence, &mut self.state.taints);
         absence.follow(self.graph, (self.facts, taints), (start, given), goal)
     }
 
@@ -240,12 +242,8 @@ impl Pass<'_> {
 
     fn phi(&mut self, phi: Value) {
         let function = self.graph.function;
-        let Notes {
-            mut is_varying,
-            inherent: mut taint,
-            mut cause,
-            ..
-        } = self.state.values[phi];
+        let own = self.state.values[phi];
+        let (mut is_varying, mut taint, mut cause) = (own.is_varying, own.inherent, own.cause);
         let is_meeting = self.state.blocks[self.block].is_meeting;
         let (mut first, mut mixes_turns) = ([None; 2], false);
         for (&pred, &arg) in function[self.block].preds.iter().zip(function.args(phi)) {
@@ -335,11 +333,8 @@ impl Pass<'_> {
             },
             Op::Load(..) => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
             _ => inst.args.iter().any(|&arg| {
-                let Notes {
-                    is_varying,
-                    is_choice,
-                    ..
-                } = self.state.values[arg];
+                let notes = self.state.values[arg];
+                let (is_varying, is_choice) = (notes.is_varying, notes.is_choice);
                 is_varying && (!is_choice || self.varies(arg, self.reach))
             }),
         }
@@ -455,14 +450,12 @@ impl Pass<'_> {
             return Ok(());
         }
         let is_vote = self.graph.function[cause].op == Op::Any;
-        Err(Obstacle::new(
-            if is_vote {
-                Reason::SeesVote
-            } else {
-                Reason::ReadsLanes
-            },
-            Some(cause),
-        ))
+        let reason = if is_vote {
+            Reason::SeesVote
+        } else {
+            Reason::ReadsLanes
+        };
+        Err(Obstacle::new(reason, Some(cause)))
     }
 
     fn note_joined(&mut self) {

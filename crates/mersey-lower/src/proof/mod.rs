@@ -2,8 +2,7 @@
 //! one, has the effects that it has in the wave.
 //!
 //! - [`facts`] finds what a lane knows of its masks when it runs alone, as formulas of [`bdd`]
-//!   whose
-//!   atoms [`comparison`] and [`flag`] share;
+//!   whose atoms [`comparison`] and [`flag`] share;
 //! - [`absence`] follows a lane that the wave carries against its own vote;
 //! - [`independence`] finds the votes for which that can happen, and shows that nothing that
 //!   depends on other lanes is ever seen;
@@ -185,16 +184,12 @@ pub(crate) struct Prover {
 
 impl Prover {
     /// Tries the proof. Whether or not it succeeds, the facts and the verdicts can be lowered.
-    pub fn prove(
-        &mut self,
-        subject: Subject<'_>,
-        state: &mut dyn Aliasing,
-    ) -> Result<(), Obstacle> {
+    pub fn prove(&mut self, subject: Subject<'_>, draw: &mut dyn Aliasing) -> Result<(), Obstacle> {
         let (graph, blocks) = (subject.graph, subject.graph.function.block_count());
         self.dominators.compute(graph.function);
         self.verdicts.voters.reset(blocks, Voters::Lane);
         self.verdicts.forget_barriers(blocks);
-        let mut result = self.attempt(subject, state);
+        let mut result = self.attempt(subject, draw);
         if self.facts.bdd.is_exhausted() {
             self.verdicts.voters.reset(blocks, Voters::Lane);
             self.verdicts.is_early_exit.reset(blocks, false);
@@ -208,12 +203,7 @@ impl Prover {
     }
 
     fn attempt(&mut self, subject: Subject<'_>, state: &mut dyn Aliasing) -> Result<(), Obstacle> {
-        let Subject {
-            graph,
-            module,
-            census,
-            ..
-        } = subject;
+        let (graph, module, census) = (subject.graph, subject.module, subject.census);
         self.check_independence(subject)?;
         let is_pixel = module.stage == HostStage::Fragment;
         if census.has_quads && census.has_merges && is_pixel {
@@ -234,20 +224,14 @@ impl Prover {
     }
 
     fn check_independence(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
-        let Subject {
-            graph,
-            module,
-            census,
-            host,
-            ..
-        } = subject;
+        let (graph, module, census) = (subject.graph, subject.module, subject.census);
         let is_compute = module.stage == HostStage::Compute;
         let setting = Setting {
             is_pixel: module.stage == HostStage::Fragment,
             has_lane_numbers: is_compute,
             has_idle_lanes: is_compute && census.has_launched,
             discards: census.discards,
-            demotes: host.has(Features::DEMOTE),
+            demotes: subject.host.has(Features::DEMOTE),
         };
         let needs_proof =
             census.needs_proof || setting.has_idle_lanes || (census.has_quads && !setting.is_pixel);
@@ -275,15 +259,8 @@ impl Prover {
 
     /// Brings all invocations to the new barriers, by having them take votes together.
     fn gather_at_barriers(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
-        let (
-            Subject {
-                graph,
-                module,
-                host,
-                ..
-            },
-            verdicts,
-        ) = (subject, &mut self.verdicts);
+        let (graph, module, host) = (subject.graph, subject.module, subject.host);
+        let verdicts = &mut self.verdicts;
         let is_apart = |it: &Verdicts, block: Block| it.has_barrier[block] && it.is_partial[block];
         let Some(block) = graph
             .function
@@ -319,12 +296,7 @@ impl Prover {
     /// number, or by what other groups store meanwhile. Fails too if a wave may be waiting for one
     /// that a new barrier holds back.
     fn check_barriers_are_reached(&mut self, subject: Subject<'_>) -> Result<(), Obstacle> {
-        let Subject {
-            graph,
-            module,
-            census,
-            ..
-        } = subject;
+        let (graph, module, census) = (subject.graph, subject.module, subject.census);
         let (function, obstacle) = (graph.function, |at| {
             Err(Obstacle::new(Reason::PartialBarrier, Some(at)))
         });
@@ -348,16 +320,13 @@ impl Prover {
             Vec::new()
         };
         if !polls.is_empty() {
-            graph.taint(
-                &mut self.tainted,
-                |it| {
-                    matches!(
-                        function[it].op,
-                        Op::Load(..) | Op::Atomic(..) | Op::ImageLoad(_)
-                    ) && polls.binary_search(&function[it].origin).is_ok()
-                },
-                |_| true,
-            );
+            let is_poll = |it: Value| {
+                matches!(
+                    function[it].op,
+                    Op::Load(..) | Op::Atomic(..) | Op::ImageLoad(_)
+                ) && polls.binary_search(&function[it].origin).is_ok()
+            };
+            graph.taint(&mut self.tainted, is_poll, |_| true);
             let waits = |(block, data): (Block, &BlockData)| match data.exit {
                 Exit::Branch(condition, edges) if self.tainted[condition] => {
                     let mut left = edges
@@ -384,11 +353,10 @@ impl Prover {
     /// told only if a quad reads something that was written under the mask of covered pixels.
     fn check_helpers(&mut self, graph: Graph<'_>) -> Result<(), Obstacle> {
         let function = graph.function;
-        graph.taint(
-            &mut self.tainted,
-            |it| matches!(function[it].op, Op::Input(Input::Covered)),
-            |op| !matches!(op, Op::QuadAny | Op::Any),
-        );
+        let is_coverage = |it: Value| matches!(function[it].op, Op::Input(Input::Covered));
+        graph.taint(&mut self.tainted, is_coverage, |op| {
+            !matches!(op, Op::QuadAny | Op::Any)
+        });
         let is_stale = |&&value: &&Value| {
             let inst = &function[value];
             inst.op.reads_quad() && !inst.op.is(Op::QuadAny) && self.tainted[inst.args[0]]
@@ -404,11 +372,8 @@ impl Prover {
     pub fn may_miss_barrier(&mut self, graph: Graph<'_>) -> bool {
         self.verdicts.forget_barriers(graph.function.block_count());
         let differs = |op: Op| op.reads_wave() || op == Op::Input(Input::WaveIndex);
-        graph.taint(
-            &mut self.tainted,
-            |it| differs(graph.function[it].op),
-            |_| true,
-        );
+        let is_source = |it: Value| differs(graph.function[it].op);
+        graph.taint(&mut self.tainted, is_source, |_| true);
         self.tainted_branch_around_barrier(graph, |_| true)
             .is_some()
     }

@@ -14,8 +14,7 @@ pub mod table;
 use mersey_gcn::ImageType;
 use mersey_interface::NumberClass;
 
-pub use self::entry::Entry;
-pub use self::entry::general_arrays;
+pub use self::entry::{Entry, general_arrays};
 use crate::state::Way;
 
 /// What a descriptor is looked up for.

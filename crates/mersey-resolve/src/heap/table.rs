@@ -47,10 +47,8 @@ pub trait Arithmetic {
             .0
             .iter()
             .fold([factor, tag], |[a, b], &[first, second]| {
-                let (a, b) = (
-                    self.compute(Op::Add, a, first),
-                    self.compute(Op::Add, b, second),
-                );
+                let a = self.compute(Op::Add, a, first);
+                let b = self.compute(Op::Add, b, second);
                 let a = self.compute(Op::Mul, a, factor);
                 let top = self.compute(Op::Shr, a, half);
                 let b = self.compute(Op::BitXor, b, top);

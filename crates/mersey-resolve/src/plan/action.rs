@@ -233,10 +233,8 @@ impl Step {
                 offset,
                 dwords,
             } => {
-                let (buffer, offset) = (
-                    BufferDescriptor(words_at(known, buffer)),
-                    offset.bytes(known),
-                );
+                let buffer = BufferDescriptor(words_at(known, buffer));
+                let offset = offset.bytes(known);
                 let held = buffer
                     .bytes()
                     .saturating_sub(offset)

@@ -55,10 +55,8 @@ static READ_AS: [[[u8; 3]; 16]; 64] = {
     use DataFormat::*;
     let (mut table, mut code) = ([[[FMASK as u8, FMASK as u8, NOWHERE]; 16]; 64], 0);
     while code < 64 * 16 {
-        let (data, number) = (
-            DataFormat::from_bits(code / 16),
-            NumberFormat::from_bits(code % 16),
-        );
+        let data = DataFormat::from_bits(code / 16);
+        let number = NumberFormat::from_bits(code % 16);
         if data.bits() < Fmask8S2F1.bits() || data.bits() > Fmask64S16F8.bits() {
             // The shader converts only rows of fields, so the host gets every compressed format,
             // and those of depth buffers.

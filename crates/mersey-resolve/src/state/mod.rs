@@ -19,10 +19,8 @@ use mersey_ir::Extent;
 use serde::{Deserialize, Serialize};
 
 pub use self::assumed::{Assumed, Way};
-pub use self::formats::Lacking;
-pub use self::formats::is_convertible;
-pub use self::image::Reading;
-pub use self::image::{ImageQuestion, SamplerQuestion, Subject};
+pub use self::formats::{Lacking, is_convertible};
+pub use self::image::{ImageQuestion, Reading, SamplerQuestion, Subject};
 pub use self::key::{Entry, Key};
 pub use self::overlap::extent_of;
 pub use self::pipeline::{Assembly, Destination};
@@ -291,12 +289,8 @@ impl<'a> State<'a> {
         self.ask_or(Question::RecordHolds(slot, bytes), 1) != 0
     }
 
-    pub fn attribute_format(
-        &mut self,
-        slot: Slot,
-        offset: u16,
-    ) -> Option<(NumberClass, [Select; 4])> {
-        let bits = self.ask_or(Question::AttributeFormat(slot, offset), NO_CLASS << 12);
+    pub fn attribute_format(&mut self, slot: Slot, at: u16) -> Option<(NumberClass, [Select; 4])> {
+        let bits = self.ask_or(Question::AttributeFormat(slot, at), NO_CLASS << 12);
         Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
     }
 }

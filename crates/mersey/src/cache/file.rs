@@ -19,13 +19,8 @@ impl CacheFile {
     ///
     /// It refuses a file that is something else, with [`io::ErrorKind::InvalidData`].
     pub fn open(path: &Path) -> io::Result<(Self, Vec<u8>)> {
-        let mut file = Self(
-            File::options()
-                .read(true)
-                .append(true)
-                .create(true)
-                .open(path)?,
-        );
+        let mut options = File::options();
+        let mut file = Self(options.read(true).append(true).create(true).open(path)?);
         let mut bytes = Vec::new();
         if file.0.metadata()?.is_file() {
             file.locked(|file| file.rewind().and_then(|()| file.read_to_end(&mut bytes)))?;

@@ -161,13 +161,11 @@ impl Tree {
 
     /// False if it has an equal variant.
     pub fn insert(&mut self, variant: Variant) -> bool {
-        let (new, mut index) = (
-            Node {
-                variant,
-                branches: Vec::new(),
-            },
-            0,
-        );
+        let new = Node {
+            variant,
+            branches: Vec::new(),
+        };
+        let mut index = 0;
         // Whether a descriptor was null matters only to a failure.
         let plain = |entry: &Entry| Entry {
             was_null: entry.was_null && new.variant.0.has_failed,

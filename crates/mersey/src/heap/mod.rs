@@ -91,10 +91,8 @@ impl Heap {
             })
         });
         self.ways |= entry.ways | element.map_or(0, |it| 1 << it.array.number());
-        let (index, traits) = (
-            element.map_or(u32::MAX, |it| it.index),
-            entry.traits(element.map(|it| it.array)),
-        );
+        let index = element.map_or(u32::MAX, |it| it.index);
+        let traits = entry.traits(element.map(|it| it.array));
         self.table.insert(Row {
             key,
             widths: entry.widths,

@@ -71,11 +71,8 @@ impl Table {
     }
 
     fn hash(&self, key: Key) -> [u32; 2] {
-        Numbers.hash(
-            self.header()[0],
-            key.usage,
-            &key.words[..key_words(key.usage)],
-        )
+        let words = &key.words[..key_words(key.usage)];
+        Numbers.hash(self.header()[0], key.usage, words)
     }
 
     fn bucket(&self, key: Key) -> u32 {

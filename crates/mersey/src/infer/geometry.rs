@@ -1,7 +1,8 @@
 //! The draw around a shader of tessellation or geometry that comes by itself.
 
 use mersey_gcn::{
-    PrimitiveType, Register, Role, Rsrc2, ShaderFile, Stage, StagesEn, TessDomain, TfParam, VsRole,
+    Guest, PrimitiveType, Register, Role, Rsrc2, ShaderFile, Stage, StagesEn, TessDomain, TfParam,
+    VsRole,
 };
 
 use super::Inference;
@@ -18,7 +19,7 @@ fn copy_shader(vertices: u32, dwords: u32) -> String {
     let mut text = String::from("v_lshlrev_b32 v0, 2, v0\n");
     for vector in 0..dwords / 4 {
         for component in 0..4 {
-            let offset = 64 * vertices * (4 * vector + component);
+            let offset = Guest::PS4.lanes * vertices * (4 * vector + component);
             text += &format!(
                 "s_mov_b32 s4, {offset}\nbuffer_load_dword v{}, v0, s[0:3], s4 offen\n",
                 1 + component

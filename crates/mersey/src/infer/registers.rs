@@ -2,8 +2,8 @@
 
 use mersey_gcn::{
     ClipCntl, ColFormat, ColorInfo, DataFormat, DbShaderControl, Denormals, ExportFormat,
-    ExportTarget, NumberFormat, PsInput, PsInputCntl, PsInputs, Register, Rsrc1, Rsrc2, Stage,
-    TmpringSize, VsOutCntl,
+    ExportTarget, Guest, NumberFormat, PsInput, PsInputCntl, PsInputs, Register, Rsrc1, Rsrc2,
+    Stage, TmpringSize, VsOutCntl,
 };
 
 use super::Inference;
@@ -67,12 +67,10 @@ impl Inference<'_> {
         } else {
             Register::SPI_TMPRING_SIZE
         };
-        self.fall_back(
-            ring,
-            TmpringSize(0)
-                .with_wave_size(self.file.scratch_dwords.div_ceil(4))
-                .0,
-        );
+        let size = TmpringSize(0)
+            .with_wave_size(self.file.scratch_dwords.div_ceil(4))
+            .0;
+        self.fall_back(ring, size);
         match self.stage {
             Stage::Cs => self.fill_group_size(),
             Stage::Vs | Stage::Gs => self.fill_vertex_outputs(),
@@ -158,7 +156,9 @@ impl Inference<'_> {
                 .for_each(|(at, count)| self.set(at, count));
         }
         let is_open = !registers.iter().any(|&register| self.is_stated(register));
-        let one_wave = [[64, 1, 1], [8, 8, 1], [4, 4, 4]][self.axes() as usize - 1];
+        let lanes = Guest::PS4.lanes;
+        let by_axes = [[lanes, 1, 1], [8, lanes / 8, 1], [4, 4, lanes / 16]];
+        let one_wave = by_axes[self.axes() as usize - 1];
         let size @ [x, y, z] = if is_open { one_wave } else { [1; 3] };
         registers
             .into_iter()

@@ -157,12 +157,8 @@ impl Record {
     /// Its variant, unless that is stale.
     pub fn variant(&self, fingerprint: u64) -> Option<Variant> {
         let contents = self.contents().filter(|it| it.fingerprint == fingerprint)?;
-        let Compiled {
-            programs_id,
-            key,
-            has_failed,
-            ..
-        } = postcard::from_bytes(contents.compiled).ok()?;
+        let it: Compiled = postcard::from_bytes(contents.compiled).ok()?;
+        let (programs_id, key, has_failed) = (it.programs_id, it.key, it.has_failed);
         let origin = Origin::Loaded(self.clone(), OnceLock::new());
         key.can_be_asked().then(|| {
             Variant(Arc::new(Parts {

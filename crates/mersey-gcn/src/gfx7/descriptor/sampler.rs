@@ -154,17 +154,8 @@ impl SamplerDescriptor {
     /// The same with no bias, and with the widest bounds on the level of detail.
     pub const fn without_lod_controls(self) -> Self {
         let [first, second, third, fourth] = self.0;
-        Self([
-            first,
-            second & !0xff_ffff | 0xfff << 12,
-            third & !0xf_ffff,
-            fourth,
-        ])
-    }
-
-    /// The second, coarser bias.
-    pub const fn secondary_lod_bias(self) -> f32 {
-        ((self.0[2] as i32) << 12 >> 26) as f32 / 16.0
+        let second = second & !0xff_ffff | 0xfff << 12;
+        Self([first, second, third & !0xf_ffff, fourth])
     }
 }
 

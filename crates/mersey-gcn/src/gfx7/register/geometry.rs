@@ -4,25 +4,6 @@ use super::view;
 use crate::field::{accessors, field_enum};
 
 view! {
-    /// `SPI_VS_OUT_CONFIG`.
-    VsOutConfig = SPI_VS_OUT_CONFIG {
-        /// How many parameters are exported; 1 also if there are none.
-        parameters / with_parameters: count = [1..=5];
-    }
-}
-
-/// `SPI_SHADER_POS_FORMAT`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct PosFormat(pub u32);
-
-impl PosFormat {
-    /// Whether the position export with an index below 4 is present.
-    pub const fn is_exported(self, index: u8) -> bool {
-        self.0 >> (4 * (index % 4)) & 0xf != 0
-    }
-}
-
-view! {
     /// `PA_CL_CLIP_CNTL`.
     ClipCntl = PA_CL_CLIP_CNTL {
         /// One bit for each user clip plane.
@@ -56,8 +37,6 @@ view! {
         cull_distances / with_cull_distances: u32 = [8..=15];
         /// Whether the point size is used.
         point_size / with_point_size: bool = [16];
-        /// Whether the edge flag is used.
-        edge_flag: bool = [17];
         /// Whether the layer is used.
         layer / with_layer: bool = [18];
         /// Whether the viewport index is used.
@@ -121,8 +100,6 @@ view! {
         gs / with_gs: bool = [5];
         /// What runs as VS.
         vs / with_vs: VsRole = [6..=7];
-        /// Whether the hull shader's outputs may go off chip.
-        off_chip_hs: bool = [8];
     }
 }
 

@@ -66,12 +66,6 @@ impl Register {
         Self::CB_COLOR0_INFO.plus(15 * target as u16)
     }
 
-    /// `CB_BLENDn_CONTROL`, for a target below 8.
-    #[inline]
-    pub const fn cb_blend_control(target: u8) -> Self {
-        Self::CB_BLEND0_CONTROL.plus(target as u16)
-    }
-
     /// The register with AMD's name, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
         static BY_NAME: LazyLock<HashMap<&str, Register>> = LazyLock::new(|| {

@@ -207,16 +207,6 @@ impl ColorMask {
 }
 
 field_enum! {
-    /// When depth is tested.
-    ZOrder {
-        Late = 0,
-        EarlyThenLate = 1,
-        ReZ = 2,
-        EarlyThenReZ = 3,
-    } else Late
-}
-
-field_enum! {
     /// What a shader promises of the depth that it exports.
     ConservativeZ {
         /// No promise. The reserved code reads as this.
@@ -235,20 +225,10 @@ view! {
         stencil_test_export: bool = [1];
         /// Whether it exports the stencil operation's value.
         stencil_op_export: bool = [2];
-        /// When depth is tested.
-        z_order: ZOrder = [4..=5];
         /// Whether the shader may discard.
         kill_enable / with_kill_enable: bool = [6];
-        /// Whether coverage is turned into a mask.
-        coverage_to_mask: bool = [7];
         /// Whether the shader exports a sample mask.
         mask_export / with_mask_export: bool = [8];
-        /// Whether it runs even if the coarse depth test fails.
-        exec_on_hier_fail: bool = [9];
-        /// Whether it runs even if nothing would be written.
-        exec_on_noop: bool = [10];
-        /// Whether alpha to coverage is off.
-        alpha_to_mask_disable: bool = [11];
         /// Whether depth is tested before the shader, whatever that does.
         depth_before_shader: bool = [12];
         /// What it promises of exported depth.
@@ -287,12 +267,6 @@ view! {
         data_format / with_data_format: DataFormat = [2..=6];
         /// The order of the components.
         swap / with_swap: ComponentSwap = [11..=12];
-        /// Whether colours are clamped before blending.
-        blend_clamp: bool = [15];
-        /// Whether blending is off.
-        blend_bypass: bool = [16];
-        /// Whether conversion truncates rather than rounds.
-        round_by_truncation: bool = [18];
     }
 }
 

@@ -65,8 +65,6 @@ view! {
         scratch_en / with_scratch_en: bool = [0];
         /// How many dwords of user data arrive in SGPRs.
         user_sgprs / with_user_sgprs: u32 = [1..=5];
-        /// Whether there is a trap handler.
-        trap_present: bool = [6];
         /// PS: whether an SGPR has the wave count.
         wave_cnt_en: bool = [7];
         /// VS, ES and HS: whether an SGPR has the off-chip LDS base.

@@ -101,13 +101,8 @@ impl OpcodeInfo {
 
     /// Whether Neo has the opcode in those two forms, which work on single dwords of VGPRs.
     pub fn has_sdwa_and_dpp(&self) -> bool {
-        let Signature {
-            dst,
-            src,
-            effects,
-            layout,
-            ..
-        } = self.signature;
+        let it = self.signature;
+        let (dst, src, effects, layout) = (it.dst, it.src, it.effects, it.layout);
         matches!(
             self.encoding,
             Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc

@@ -12,11 +12,8 @@ impl Line<'_, '_> {
         write!(self.f, " {name}:")?;
         for index in 0..count {
             let before = if index == 0 { '[' } else { ',' };
-            write!(
-                self.f,
-                "{before}{}",
-                (bits >> (width * index)) % (1 << width)
-            )?;
+            let entry = (bits >> (width * index)) % (1 << width);
+            write!(self.f, "{before}{}", entry)?;
         }
         self.f.write_str("]")
     }
@@ -27,12 +24,8 @@ impl Line<'_, '_> {
         match alu.form {
             VectorForm::HighHalves(bits) => {
                 let result = u8::from(bits & VectorForm::HIGH_RESULT != 0) << count;
-                self.list(
-                    "op_sel",
-                    bits & !VectorForm::HIGH_RESULT | result,
-                    count + 1,
-                    1,
-                )
+                let bits = bits & !VectorForm::HIGH_RESULT | result;
+                self.list("op_sel", bits, count + 1, 1)
             }
             VectorForm::Packed(packed) => {
                 let is_mixed = self.signature.layout == Layout::Mixed;

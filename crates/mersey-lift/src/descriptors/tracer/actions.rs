@@ -227,12 +227,8 @@ impl Actions {
 
     /// Gives a plan the steps that are needed.
     pub fn slice(&self, plan: &mut Plan) {
-        plan.steps.reserve_exact(
-            self.steps
-                .iter()
-                .filter(|it| self.is_needed(it.slot))
-                .count(),
-        );
+        let needed = self.steps.iter().filter(|it| self.is_needed(it.slot));
+        plan.steps.reserve_exact(needed.count());
         for &(mut step) in self.steps.iter().filter(|step| self.is_needed(step.slot)) {
             self.note_arrival(&mut step.action);
             plan.end = plan.end.max(Slot(step.slot.0 + step.action.size()));

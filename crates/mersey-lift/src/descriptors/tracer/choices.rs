@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Tracer;
 use super::variables::Variable;
-use crate::cfg::Program;
-use crate::cfg::{Alternative, Capture, Captured, MAX_VARIABLES};
+use crate::cfg::{Alternative, Capture, Captured, MAX_VARIABLES, Program};
 use crate::registers::survey_writes;
 
 /// A use of a descriptor that depends on variables.

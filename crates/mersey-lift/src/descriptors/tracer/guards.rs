@@ -6,6 +6,13 @@
 //!
 //! GCN compares floats only in the vector unit, so even a branch on a constant goes through a mask.
 //! Masks are followed as booleans of the IR, in which whatever differs between lanes is opaque.
+//!
+//! ```text
+//! s_load_dword    s4, s[0:1], 0       ; a flag
+//! v_cmp_eq_f32    vcc, s4, 0
+//! s_cbranch_vccnz done                ; the next block's guard is that s4 is not 0.0
+//! s_load_dwordx8  s[8:15], s[2:3], 0  ; so s[2:3] may dangle when it is
+//! ```
 
 use mersey_gcn::{
     BranchCondition, Condition, DescriptorKind, Effects, Family, Fields, Instruction, Opcode,
@@ -16,8 +23,7 @@ use mersey_ir::{Input, Op, Relation, Type, Value};
 use mersey_resolve::Veto;
 
 use super::Tracer;
-use crate::cfg::vector_writes;
-use crate::cfg::{GuestBlock, GuestInst, Mode, Program, Test};
+use crate::cfg::{GuestBlock, GuestInst, Mode, Program, Test, vector_writes};
 use crate::registers::Register;
 
 /// How deep a mask's formula is looked into, and how far back the copy of a scalar is looked for.
@@ -205,10 +211,8 @@ impl Tracer {
         let mut test = self.regs.b.test(op, x, y);
         if ty == Type::F32 {
             // Whether a denormal counts as zero is up to the float mode and the host.
-            let (bits, lanes) = (
-                sources.map(|it| self.regs.operand(it, Type::U32)),
-                self.opaque_mask(),
-            );
+            let bits = sources.map(|it| self.regs.operand(it, Type::U32));
+            let lanes = self.opaque_mask();
             let b = &mut self.regs.b;
             let [x, y] = bits.map(|bits| {
                 let size = b.with(Op::BitAnd, bits, u32::MAX >> 1);
@@ -355,14 +359,9 @@ impl Tracer {
     }
 
     #[inline]
-    pub(super) fn guard_descriptor(
-        &mut self,
-        descriptor: Slot,
-        kind: DescriptorKind,
-        guard: Value,
-    ) {
+    pub(super) fn guard_descriptor(&mut self, slot: Slot, kind: DescriptorKind, guard: Value) {
         if self.guards.are_wanted && !(self.has_rings && kind == DescriptorKind::Buffer) {
-            self.guards.uses.push((descriptor, kind, guard));
+            self.guards.uses.push((slot, kind, guard));
         }
     }
 

@@ -154,10 +154,8 @@ impl Tracer {
                 self.enter(program, number, width);
             }
             let insts = &program.blocks[number].insts;
-            let (first, code) = (
-                insts.start,
-                &mut program.insts[insts.start as usize..insts.end as usize],
-            );
+            let first = insts.start;
+            let code = &mut program.insts[insts.start as usize..insts.end as usize];
             let spills = self.regs.has_spills();
             for at in 0..code.len() {
                 let is_vector_only = matches!(

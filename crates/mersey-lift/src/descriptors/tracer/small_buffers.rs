@@ -4,7 +4,7 @@
 use mersey_gcn::{Family, ScalarBase};
 use mersey_interface::Slot;
 
-use crate::cfg::{GuestInst, Mode, Program};
+use crate::cfg::{Mode, Program};
 
 #[derive(Debug, Default)]
 pub(super) struct SmallBuffers {
@@ -16,20 +16,12 @@ impl SmallBuffers {
     /// Takes the words away from the loads of every other buffer.
     pub fn choose(&mut self, program: &mut Program, mode: Mode) {
         self.loads.clear();
-        for (
-            GuestInst {
-                instruction,
-                descriptor,
-                words,
-                ..
-            },
-            at,
-        ) in program.insts.iter().zip(0..)
-        {
-            if let Family::ScalarLoad(load) = instruction.opcode.family()
+        for (inst, at) in program.insts.iter().zip(0..) {
+            if let Family::ScalarLoad(load) = inst.opcode.family()
                 && load.base == ScalarBase::Buffer
             {
-                self.loads.push((*descriptor, *words, load.dwords, at));
+                self.loads
+                    .push((inst.descriptor, inst.words, load.dwords, at));
             }
         }
         self.loads.sort_unstable();

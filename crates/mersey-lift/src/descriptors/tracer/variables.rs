@@ -3,6 +3,12 @@
 //! A variable is a number that an instruction has just bounded, the condition of a select, or the
 //! way by which a join was reached. Each has only a few values, whatever the code did before.
 //! Registers are then expressions over variables, and the lifter can capture each one's value.
+//!
+//! ```text
+//! s_and_b32       s5, s4, 3           ; s4 is unknown, but s5 is a variable below 4
+//! s_lshl_b32      s5, s5, 5
+//! s_load_dwordx8  s[8:15], s[0:1], s5 ; one of four T#s, each of which the CPU can load
+//! ```
 
 use mersey_gcn::{Effects, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
 use mersey_interface::Slot;
@@ -11,8 +17,7 @@ use mersey_resolve::Action;
 
 use super::Tracer;
 use super::actions::MAX_SUPPORT;
-use crate::cfg::Captured;
-use crate::cfg::Program;
+use crate::cfg::{Captured, Program};
 use crate::registers::{Def, Register};
 
 /// The most descriptors that a use may choose among by their bindings.

@@ -80,10 +80,8 @@ pub(crate) fn round_to_small_float(b: &mut Builder, x: Value, fraction: Value) -
     let large = b.cast(large, Type::F32);
     let sum = b.apply(Op::FAdd, [size, large]);
     let rounded = b.apply(Op::FSub, [sum, large]);
-    let (overflows, infinity) = (
-        is(b, rounded, Relation::GE, 65536.0),
-        b.float(f32::INFINITY),
-    );
+    let overflows = is(b, rounded, Relation::GE, 65536.0);
+    let infinity = b.float(f32::INFINITY);
     let rounded = b.select(overflows, infinity, rounded);
     let rounded = b.cast(rounded, Type::U32);
     let signed = b.apply(Op::BitOr, [rounded, sign]);
@@ -121,10 +119,8 @@ fn take_apart(b: &mut Builder, x: Value) -> (Value, Value) {
         b.field(high, shape.fraction, 31 - shape.fraction)
     };
     let exponent = exponent_of(b, x);
-    let (is_tiny, lifted) = (
-        b.is(exponent, Relation::EQ, 0),
-        with(b, Op::FMul, x, 2f64.powi(LIFT as i32)),
-    );
+    let is_tiny = b.is(exponent, Relation::EQ, 0);
+    let lifted = with(b, Op::FMul, x, 2f64.powi(LIFT as i32));
     let normal = b.select(is_tiny, lifted, x);
     let exponent = exponent_of(b, normal);
     let below = b.with(Op::Sub, exponent, 1);
@@ -148,10 +144,8 @@ fn take_apart(b: &mut Builder, x: Value) -> (Value, Value) {
 fn two_over_pi(b: &mut Builder, x: Value, segment: Value) -> (Value, Value) {
     let [_, high] = b.halves(x);
     let (exponent, segment) = (b.field(high, 20, 11), b.with(Op::BitAnd, segment, 31));
-    let (skipped, beyond) = (
-        b.with(Op::Mul, segment, 53),
-        b.with(Op::UMax, exponent, 1077),
-    );
+    let skipped = b.with(Op::Mul, segment, 53);
+    let beyond = b.with(Op::UMax, exponent, 1077);
     let beyond = b.with(Op::Sub, beyond, 1077);
     let skipped = b.apply(Op::Add, [skipped, beyond]);
 
@@ -207,8 +201,8 @@ impl Alu<'_> {
                 let mut floor = b.apply(Op::Floor, [x]);
                 if opcode == VCvtRpiI32F32 {
                     // Adding a half would round, where taking away the floor does not.
-                    let (rest, next) =
-                        (b.apply(Op::FSub, [x, floor]), with(b, Op::FAdd, floor, 1.0));
+                    let rest = b.apply(Op::FSub, [x, floor]);
+                    let next = with(b, Op::FAdd, floor, 1.0);
                     let rounds_up = is(b, rest, Relation::GE, 0.5);
                     floor = b.select(rounds_up, next, floor);
                 }
@@ -241,15 +235,12 @@ impl Alu<'_> {
             }
             VCvtPkrtzF16F32 => {
                 let relaxed = self.floats.is_relaxed;
-                b.op(
-                    if relaxed {
-                        Op::PackHalves
-                    } else {
-                        Op::PackHalvesTowardZero
-                    },
-                    Type::U32,
-                    [x, y],
-                )
+                let op = if relaxed {
+                    Op::PackHalves
+                } else {
+                    Op::PackHalvesTowardZero
+                };
+                b.op(op, Type::U32, [x, y])
             }
             VCvtPknormU16F32 | VCvtPknormI16F32 => {
                 let (low, steps) = if opcode == VCvtPknormU16F32 {

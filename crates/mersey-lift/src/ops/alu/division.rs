@@ -69,10 +69,8 @@ fn scale(b: &mut Builder, value: Value, operands @ [_, numerator]: [Value; 2]) -
     let reach = 2f64.powi(Shape::of(ty).bias as i32 - 1);
     let [under, over] = operands.map(|x| b.apply(Op::FAbs, [x]));
     let [is_denominator, is_numerator] = operands.map(|x| b.test(Op::FCmp(Relation::EQ), value, x));
-    let (is_finite, raised) = (
-        is(b, under, Relation::LT, f64::INFINITY),
-        with(b, Op::FMul, over, reach),
-    );
+    let is_finite = is(b, under, Relation::LT, f64::INFINITY);
+    let raised = with(b, Op::FMul, over, reach);
     let tests = [
         is(b, under, Relation::GT, reach),
         b.test(Op::FCmp(Relation::LT), raised, under),
@@ -134,10 +132,8 @@ fn fix_up(
     });
     let (overflows, infinity) = (is_nan(b, quotient), b.real(ty, f64::INFINITY));
     let size = b.select(overflows, infinity, quotient);
-    let (underflows, zero) = (
-        gap_is(b, operands, Relation::LT, limits(ty).underflow),
-        b.zero(ty),
-    );
+    let underflows = gap_is(b, operands, Relation::LT, limits(ty).underflow);
+    let zero = b.zero(ty);
     let size = b.select(underflows, zero, size);
     let ([low, high], signs) = (b.split(size), operands.map(|x| b.split(x)[1]));
     let sign = b.apply(Op::BitXor, signs);

@@ -116,14 +116,12 @@ impl Alu<'_> {
             VAshrrevI32 => wide::shift_dword(b, Op::Sar, y, x),
             VLshlAddU32 | VLshlOrB32 => {
                 let shifted = wide::shift_dword(b, Op::Shl, x, y);
-                b.apply(
-                    if opcode == VLshlOrB32 {
-                        Op::BitOr
-                    } else {
-                        Op::Add
-                    },
-                    [shifted, z],
-                )
+                let op = if opcode == VLshlOrB32 {
+                    Op::BitOr
+                } else {
+                    Op::Add
+                };
+                b.apply(op, [shifted, z])
             }
             VAddLshlU32 => {
                 let sum = b.apply(Op::Add, [x, y]);

@@ -253,10 +253,8 @@ impl<'a> Alu<'a> {
         let def = if opcode == Opcode::VReadlaneB32 {
             w.read_lane(source, lane)
         } else {
-            let (active, all) = (
-                w.operand(source, Type::U32),
-                w.in_all_lanes(source, Type::U32),
-            );
+            let active = w.operand(source, Type::U32);
+            let all = w.in_all_lanes(source, Type::U32);
             let args = [active, w.exec(), all];
             let value = if w.b[all].uniform {
                 all

@@ -114,12 +114,8 @@ impl Alu<'_> {
     fn modify_half(&mut self, alu: &VectorAlu, mut half: Value) -> Value {
         let is_ieee = self.flag(Flag::Ieee);
         if alu.omod != OutputModifier::None && is_ieee != Value::TRUE {
-            let scaled = with(
-                &mut self.w.b,
-                Op::FMul,
-                half,
-                [1.0, 2.0, 4.0, 0.5][alu.omod as usize],
-            );
+            let factor = [1.0, 2.0, 4.0, 0.5][alu.omod as usize];
+            let scaled = with(&mut self.w.b, Op::FMul, half, factor);
             let scaled = self.round_to_half(scaled);
             half = self.w.b.select(is_ieee, half, scaled);
         }
@@ -159,10 +155,8 @@ impl Alu<'_> {
             }
             VFractF16 => {
                 let (fraction, b) = (self.unbounded_fraction(x), &mut self.w.b);
-                let (is_above, most) = (
-                    is(b, fraction, Relation::GT, BELOW_ONE),
-                    b.real(Type::F32, BELOW_ONE),
-                );
+                let is_above = is(b, fraction, Relation::GT, BELOW_ONE);
+                let most = b.real(Type::F32, BELOW_ONE);
                 b.select(is_above, most, fraction)
             }
             VSinF16 | VCosF16 => {

@@ -153,9 +153,8 @@ impl Alu<'_> {
             }
             gcn::Type::I16 | gcn::Type::U16 => {
                 let raised = self.raise(alu, at, dword, part);
-                self.w
-                    .b
-                    .with(if ty.is_signed() { Op::Sar } else { Op::Shr }, raised, 16)
+                let shift = if ty.is_signed() { Op::Sar } else { Op::Shr };
+                self.w.b.with(shift, raised, 16)
             }
             _ => {
                 let bits = take(b, dword, part);
@@ -190,13 +189,8 @@ impl Alu<'_> {
     }
 
     /// The result after its modifiers. One of 16 bits is still widened.
-    fn wide_result(
-        &mut self,
-        opcode: Opcode,
-        alu: &VectorAlu,
-        dwords: [Value; 3],
-    ) -> Option<Value> {
-        let sources = self.widen_all(opcode, alu, dwords);
+    fn wide_result(&mut self, opcode: Opcode, alu: &VectorAlu, src: [Value; 3]) -> Option<Value> {
+        let sources = self.widen_all(opcode, alu, src);
         let signature = opcode.signature();
         let result = match opcode {
             Opcode::VCndmaskB32 => self.w.b.select(sources[2], sources[1], sources[0]),
@@ -213,19 +207,14 @@ impl Alu<'_> {
     }
 
     /// The result in the low bits of a dword whose other bits are clear.
-    fn result_bits(
-        &mut self,
-        opcode: Opcode,
-        alu: &VectorAlu,
-        dwords: [Value; 3],
-    ) -> Option<Value> {
+    fn result_bits(&mut self, opcode: Opcode, alu: &VectorAlu, src: [Value; 3]) -> Option<Value> {
         if opcode == Opcode::VPackB32F16 {
             let [low, high] =
-                [0, 1].map(|at| self.raise(alu, at, dwords[at], source_part(alu.form, at)));
+                [0, 1].map(|at| self.raise(alu, at, src[at], source_part(alu.form, at)));
             let low = self.w.b.with(Op::Shr, low, 16);
             return Some(self.w.b.apply(Op::BitOr, [low, high]));
         }
-        let result = self.wide_result(opcode, alu, dwords)?;
+        let result = self.wide_result(opcode, alu, src)?;
         let b = &mut self.w.b;
         Some(match (opcode.signature().dst?, b.ty(result)) {
             (gcn::Type::F16, Type::F32) => {

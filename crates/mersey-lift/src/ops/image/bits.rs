@@ -126,10 +126,8 @@ pub(super) fn to_srgb(b: &mut Builder, linear: Value) -> Value {
     let x = b.cast(linear, Type::F32);
     let root = power(b, x, 1.0 / 2.4);
     let scaled = float::with(b, Op::FMul, root, 1.055);
-    let (dark, light) = (
-        float::with(b, Op::FMul, x, 12.92),
-        float::with(b, Op::FSub, scaled, 0.055),
-    );
+    let dark = float::with(b, Op::FMul, x, 12.92);
+    let light = float::with(b, Op::FSub, scaled, 0.055);
     let is_light = float::is(b, x, Relation::GT, 0.0031308);
     b.select(is_light, light, dark)
 }

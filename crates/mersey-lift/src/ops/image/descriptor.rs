@@ -110,10 +110,8 @@ impl Lifter<'_, '_> {
             let last = self.last_layer(target);
             sizes[target.dimensions()] = self.w.b.with(Op::Add, last, 1);
         }
-        let (kind, last) = (
-            self.descriptor_field(target.handle, self.guest.image.image_type),
-            self.last_level(target),
-        );
+        let kind = self.descriptor_field(target.handle, self.guest.image.image_type);
+        let last = self.last_level(target);
         let b = &mut self.w.b;
         let (is_image, levels) = (b.is(kind, Relation::NE, 0), b.with(Op::Add, last, 1));
         let levels = b.select(is_image, levels, Value::ZERO);

@@ -155,10 +155,8 @@ impl Lifter<'_, '_> {
         ]
         .map(|it| self.lod_bound(sampler, it));
         let of_image = self.lod_bound(image, self.guest.image.min_lod_steps);
-        let (base, b) = (
-            self.descriptor_field(image, self.guest.image.base_level),
-            &mut self.w.b,
-        );
+        let base = self.descriptor_field(image, self.guest.image.base_level);
+        let b = &mut self.w.b;
         let base = b.op(Op::UToF, Type::F32, [base]);
         let of_image = b.apply(Op::FSub, [of_image, base]);
         let steps = (floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
@@ -286,10 +284,8 @@ impl Lifter<'_, '_> {
             return texel;
         }
         let borders = self.state.sampler_borders(request.pair());
-        let (color, b) = (
-            self.descriptor_field(request.sampler, self.guest.sampler.border_color),
-            &mut self.w.b,
-        );
+        let color = self.descriptor_field(request.sampler, self.guest.sampler.border_color);
+        let b = &mut self.w.b;
         let mut is_outside = Value::FALSE;
         for (&coordinate, _) in position.iter().zip(borders).filter(|it| it.1) {
             for (relation, edge) in [(Relation::LT, 0.0), (Relation::GT, 1.0)] {
@@ -315,16 +311,12 @@ impl Lifter<'_, '_> {
         reference: Value,
         depth: Value,
     ) -> Value {
-        let (test, b) = (
-            self.descriptor_field(sampler, self.guest.sampler.depth_compare),
-            &mut self.w.b,
-        );
+        let test = self.descriptor_field(sampler, self.guest.sampler.depth_compare);
+        let b = &mut self.w.b;
         let mut outcome = b.uint(Relation::GT.0.into());
         for relation in [Relation::LT, Relation::EQ] {
-            let (holds, bit) = (
-                b.test(Op::FCmp(relation), reference, depth),
-                b.uint(relation.0.into()),
-            );
+            let holds = b.test(Op::FCmp(relation), reference, depth);
+            let bit = b.uint(relation.0.into());
             outcome = b.select(holds, bit, outcome);
         }
         let passed = b.apply(Op::BitAnd, [test, outcome]);

@@ -146,12 +146,8 @@ impl Lifter<'_, '_> {
             self.unsupported("atomics on texels of other than 32 bits");
         }
         let lift = |lifter: &mut Self, slot, sampler: Option<Slot>| {
-            let texel = lifter.use_image(
-                image,
-                operation,
-                Handle::bound(slot),
-                sampler.map(Handle::bound),
-            );
+            let sampler = sampler.map(Handle::bound);
+            let texel = lifter.use_image(image, operation, Handle::bound(slot), sampler);
             lifter.deliver(image, operation, texel.unwrap_or([Value::ZERO; 4]));
         };
         if let Some(slot) = inst.descriptor.filter(|_| inst.has_single_descriptors()) {
@@ -270,14 +266,9 @@ impl Lifter<'_, '_> {
     }
 
     /// Coordinates, with the elements that an operation on arrays of images or samplers reads.
-    fn coordinates(
-        &mut self,
-        coordinates: &[Value],
-        image: Handle,
-        sampler: Option<Handle>,
-    ) -> Value {
+    fn coordinates(&mut self, position: &[Value], image: Handle, sampler: Option<Handle>) -> Value {
         let b = &mut self.w.b;
-        let vector = b.vector(coordinates);
+        let vector = b.vector(position);
         match [image.element, sampler.map_or(Value::NONE, |it| it.element)] {
             [Value::NONE, Value::NONE] => vector,
             [image, sampler] => b.op(Op::InArrays, b.ty(vector), [vector, image, sampler]),

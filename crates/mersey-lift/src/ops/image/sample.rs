@@ -282,8 +282,8 @@ impl Lifter<'_, '_> {
 
     /// The host's coordinates for `position` in the request's layer.
     pub(super) fn locate(&mut self, request: &Request, position: &[Value]) -> Located {
-        let (mut view, mut coordinates) =
-            (request.target.flat_view(), Values::from_slice(position));
+        let mut view = request.target.flat_view();
+        let mut coordinates = Values::from_slice(position);
         match (request.layer, position) {
             (None, _) => {}
             (Some(third), &[s, t]) if request.is_cube() => {
@@ -373,10 +373,8 @@ impl Lifter<'_, '_> {
         let Located { view, coordinates } = self.locate(request, &request.position);
         let sampling = self.sampling(request, view, control);
         let layerless = request.position.len() + usize::from(request.is_cube());
-        let (coordinates, b) = (
-            self.sampled_at(request, &coordinates[..layerless]),
-            &mut self.w.b,
-        );
+        let coordinates = self.sampled_at(request, &coordinates[..layerless]);
+        let b = &mut self.w.b;
         let levels = b.op(Op::QueryLod(sampling), Type::F32x2, [coordinates]);
         [0, 1].map(|at| b.extract(levels, at))
     }
@@ -471,12 +469,8 @@ impl Lifter<'_, '_> {
             }
         };
         let (reference, ty) = request.host_reference();
-        let args = [
-            self.sampled_at(&request, &coordinates),
-            reference,
-            first,
-            second,
-        ];
+        let at = self.sampled_at(&request, &coordinates);
+        let args = [at, reference, first, second];
         let b = &mut self.w.b;
         let texel = b.op(Op::Sample(sampling, lod), ty, args);
         components(b, texel)
@@ -511,12 +505,8 @@ impl Lifter<'_, '_> {
     }
 
     /// Vulkan cannot sample such an image, and what the hardware does is not documented.
-    fn sample_multisampled(
-        &mut self,
-        operation: ImageOperation,
-        request: &Request,
-    ) -> Option<Texel> {
-        if operation.kind != ImageKind::Sample || request.comparison != Comparison::None {
+    fn sample_multisampled(&mut self, op: ImageOperation, request: &Request) -> Option<Texel> {
+        if op.kind != ImageKind::Sample || request.comparison != Comparison::None {
             return self.untranslated("a gather, a comparison or a level in a multisampled image");
         }
         let message = "sampling a multisampled image gives the first sample of the nearest texel";

@@ -47,10 +47,8 @@ impl Uses {
                     .into_iter()
                     .chain(chosen.into_iter().flatten().map(|it| it.descriptor))
                 {
-                    let (all, is_atomic) = (
-                        self.0.entry(slot).or_default(),
-                        matches!(it.kind, ImageKind::Atomic(_)),
-                    );
+                    let all = self.0.entry(slot).or_default();
+                    let is_atomic = matches!(it.kind, ImageKind::Atomic(_));
                     all.loads |= it.kind == ImageKind::Load;
                     all.writes |= it.kind == ImageKind::Store || is_atomic;
                     all.moves_bits |= it.modifiers.contains(Has::PACKED) || is_atomic;
@@ -247,21 +245,16 @@ impl Lifter<'_, '_> {
     /// Loads through a sampled view.
     pub(super) fn fetch_texel(&mut self, spot: &Spot) -> Texel {
         let Spot { target, texels, .. } = *spot;
-        let view = Resource::sampled_image(
-            target.handle.slot(),
-            target.flat_view(),
-            (texels.format, texels.class),
-            false,
-        );
+        let slot = target.handle.slot();
+        let view = target.flat_view();
+        let view = Resource::sampled_image(slot, view, (texels.format, texels.class), false);
         let level = match target.shape.is_multisampled() {
             true => Value::NONE,
             false => self.w.b.select(spot.in_range, spot.level, Value::ZERO),
         };
         let coordinates = self.load_coordinates(spot, spot.in_range);
-        let (op, b) = (
-            Op::ImageLoad(self.declare(target.handle, view)),
-            &mut self.w.b,
-        );
+        let op = Op::ImageLoad(self.declare(target.handle, view));
+        let b = &mut self.w.b;
         let loaded = b.op(op, texels.ty(), [coordinates, level]);
         let loaded = components(b, loaded);
         if texels.format != ViewFormat::Guest {
@@ -361,10 +354,8 @@ impl Lifter<'_, '_> {
             (None, Some(bytes @ ..4)) => stored[0] = b.field(stored[0], 0, 8 * bytes),
             _ => {}
         }
-        let (stored, coordinates) = (
-            b.vector(&stored),
-            self.coordinates(&spot.coordinates, spot.target.handle, None),
-        );
+        let stored = b.vector(&stored);
+        let coordinates = self.coordinates(&spot.coordinates, spot.target.handle, None);
         let exec = self.w.exec();
         let exec = self.unless_dry(exec);
         for (view, lanes) in self.storage_views(spot) {

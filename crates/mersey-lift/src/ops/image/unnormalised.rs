@@ -28,10 +28,8 @@ impl Lifter<'_, '_> {
     /// Moves a position that was given in texels to `floor(position - margin) + offset`.
     pub(super) fn round_position(&mut self, request: &mut Request, margin: f64, offset: f64) {
         for (axis, &texels) in request.in_texels.iter().flatten().enumerate() {
-            let (size, b) = (
-                self.float_extent(request.target, axis, Value::ZERO),
-                &mut self.w.b,
-            );
+            let size = self.float_extent(request.target, axis, Value::ZERO);
+            let b = &mut self.w.b;
             let texels = if margin == 0.0 {
                 texels
             } else {
@@ -80,10 +78,8 @@ impl Lifter<'_, '_> {
         let exponent = b.apply(Op::Sub, [bias, halvings]);
         let factor = b.with(Op::Shl, exponent, 23);
         let factor = b.cast(factor, b.ty(given));
-        let (is_fraction, exact) = (
-            b.test(Op::UCmp(Relation::EQ), whole, first),
-            b.apply(Op::FMul, [given, factor]),
-        );
+        let is_fraction = b.test(Op::UCmp(Relation::EQ), whole, first);
+        let exact = b.apply(Op::FMul, [given, factor]);
         if level == Value::ZERO {
             given
         } else {

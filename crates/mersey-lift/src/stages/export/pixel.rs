@@ -61,13 +61,7 @@ impl Interface<'_, '_, '_> {
         self.write_color(number, to, enable, components);
     }
 
-    fn write_color(
-        &mut self,
-        number: u8,
-        to: Destination,
-        mut enable: u8,
-        mut components: [Value; 4],
-    ) {
+    fn write_color(&mut self, number: u8, to: Destination, mut enable: u8, mut rgba: [Value; 4]) {
         self.io.exported.vectors |= 1 << number;
         let mut target = Target::new(to.target.into(), to.class);
         target.second_source = to.is_dual && number == 1;
@@ -79,16 +73,16 @@ impl Interface<'_, '_, '_> {
             if source(3) != 3 && self.state.holds(Question::BlendTellsComponents(to.target)) {
                 self.approximate(
                     Cause::UnsupportedState,
-                    "the components are swapped before the blend, and not after it",
+                    "the rgba are swapped before the blend, and not after it",
                 );
             }
             enable = (0..4)
                 .map(|at| u8::from(is_set(enable, source(at))) << at)
                 .sum();
-            components = std::array::from_fn(|at| components[source(at)]);
+            rgba = std::array::from_fn(|at| rgba[source(at)]);
         }
         if enable != 0 {
-            self.output(Output::Color(number, enable), &components);
+            self.output(Output::Color(number, enable), &rgba);
         }
     }
 
@@ -179,12 +173,8 @@ impl Interface<'_, '_, '_> {
                     "the host has one stencil value for both the test and the operation",
                 );
             }
-            let reference = field(
-                self,
-                1,
-                if control.stencil_test_export() { 0 } else { 8 },
-                8,
-            );
+            let low = if control.stencil_test_export() { 0 } else { 8 };
+            let reference = field(self, 1, low, 8);
             self.output(Output::Stencil, &[reference]);
         }
         if control.mask_export() && is_set(enable, 2) {

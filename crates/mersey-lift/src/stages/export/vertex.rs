@@ -25,9 +25,8 @@ impl Interface<'_, '_, '_> {
     }
 
     fn float_register(&mut self, register: Register) -> Value {
-        self.w
-            .b
-            .op(Op::Constant(Constant::Register(register.0)), Type::F32, [])
+        let constant = Constant::Register(register.0);
+        self.w.b.op(Op::Constant(constant), Type::F32, [])
     }
 
     pub(super) fn export_parameter(&mut self, parameter: u8, enable: u8, components: &[Value; 4]) {
@@ -124,9 +123,7 @@ impl Interface<'_, '_, '_> {
         for (plane, rank) in enabled.zip(control.clip_distances().count_ones() as u8..) {
             let terms = [0, 1, 2, 3].map(|axis: u16| {
                 let factor = self.float_register(Register::PA_CL_UCP_0_X.plus(4 * plane + axis));
-                self.w
-                    .b
-                    .apply(Op::FMul, [position[usize::from(axis)], factor])
+                self.w.b.apply(Op::FMul, [position[axis as usize], factor])
             });
             let distance = terms[1..]
                 .iter()
@@ -189,11 +186,8 @@ impl Interface<'_, '_, '_> {
         let has_size = control.point_size() && control.misc_vector();
         if !has_size && self.state.assembly(Question::DrawnAssembly) == Assembly::Points {
             // The register has half the height, with four bits of fraction.
-            let register = self
-                .w
-                .b
-                .word(Constant::Register(Register::PA_SU_POINT_SIZE.0));
             let b = &mut self.w.b;
+            let register = b.word(Constant::Register(Register::PA_SU_POINT_SIZE.0));
             let eighths = b.field(register, 0, 16);
             let eighths = b.with(Op::UMax, eighths, 8);
             let eighths = b.op(Op::UToF, Type::F32, [eighths]);

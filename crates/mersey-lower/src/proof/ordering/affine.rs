@@ -204,9 +204,7 @@ impl Search<'_, '_> {
     }
 
     fn see_into(&mut self, value: Value, care: Formula) -> Option<Sum> {
-        let Graph {
-            function, schedule, ..
-        } = self.affine.graph;
+        let (function, schedule) = (self.affine.graph.function, self.affine.graph.schedule);
         let [a, b, c, _] = function[value].args;
         if let Some(constant) = function.as_constant(value) {
             return Some(Sum {
@@ -257,9 +255,7 @@ impl Search<'_, '_> {
     /// Whether the lanes that matter can only have come from a mask that is made outside all loops.
     /// The facts may have forgotten that, where many masks lie between.
     fn has_lanes(&self, mask: Value) -> bool {
-        let Graph {
-            function, loops, ..
-        } = self.affine.graph;
+        let (function, loops) = (self.affine.graph.function, self.affine.graph.loops);
         let mut users = SmallVec::<[_; 16]>::from_iter([self.lanes]);
         for next in 0..MAX_STEPS as usize {
             let Some(&value) = users.get(next) else {
@@ -377,9 +373,7 @@ impl Search<'_, '_> {
 
     /// A phi of a loop's header that moves by the same step in every lane and every turn.
     fn induction(&mut self, phi: Value) -> Option<Sum> {
-        let Graph {
-            function, loops, ..
-        } = self.affine.graph;
+        let (function, loops) = (self.affine.graph.function, self.affine.graph.loops);
         let header = function[phi].block;
         let inside = self.affine.facts.reach[header];
         let start = self.agreed(phi, inside, |pred| pred < header)?;

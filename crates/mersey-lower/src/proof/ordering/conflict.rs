@@ -129,10 +129,8 @@ impl<'a> Conflicts<'a> {
     /// What holds in the lanes that make an access.
     fn lanes(&mut self, access: &Access) -> Formula {
         let Affine { graph, facts, .. } = &mut self.affine;
-        let (lanes, reach) = (
-            access.footprint.lanes,
-            facts.reach[graph.function[access.first].block],
-        );
+        let lanes = access.footprint.lanes;
+        let reach = facts.reach[graph.function[access.first].block];
         if graph.schedule.is_live(lanes) {
             facts.bdd.and(reach, facts.truth[lanes])
         } else {
@@ -306,10 +304,8 @@ impl<'a> Conflicts<'a> {
                 .filter(|it| !function[it.0].uniform)
                 .take(MAX_ELECTIONS),
         ) {
-            let (reach, truth) = (
-                self.affine.facts.reach[function[atom].block],
-                self.affine.facts.truth[atom],
-            );
+            let reach = self.affine.facts.reach[function[atom].block];
+            let truth = self.affine.facts.truth[atom];
             let sum = self.affine.sum(a, reach).minus(&self.affine.sum(b, reach));
             if !self.may_all_close([Gap {
                 threads: sum.threads,

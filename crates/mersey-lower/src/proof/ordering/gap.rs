@@ -2,6 +2,10 @@
 //!
 //! This is the dependence test of a loop optimiser, with lanes in place of iterations: the terms
 //! that have a bound widen an interval, after Banerjee, and the others leave only a remainder.
+//!
+//! Take a store to byte `16 * x` and a load from `16 * x + 4 * k`, with `k` at most 3. The gap is
+//! `16 * d + 4 * k`, where the distance `d` of the lanes is not 0. That is at least 16 or at most -4,
+//! so dwords never meet. If `k` has no bound, only the remainder by 4 is left, and they may.
 
 use smallvec::SmallVec;
 
@@ -158,10 +162,8 @@ mod tests {
                 ]
                 .map(|it| it as i32)
             };
-            let (found, threads) = (
-                BTreeSet::from_iter(lane_distances(size, lanes as i32)),
-                size.iter().product(),
-            );
+            let found = BTreeSet::from_iter(lane_distances(size, lanes as i32));
+            let threads = size.iter().product();
             assert!(!found.contains(&[0; 3]), "{size:?}");
             for (a, b) in (0..threads).flat_map(|a| {
                 (a / lanes * lanes..threads.min((a / lanes + 1) * lanes)).map(move |b| (a, b))

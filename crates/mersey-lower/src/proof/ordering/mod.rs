@@ -236,15 +236,13 @@ impl<'a> Placement<'a> {
                     Event::Access(access) => {
                         self.order(&mut pending, number, access);
                         let earlier = Earlier::Access(number);
-                        join(
-                            &mut pending,
-                            Pending {
-                                earlier,
-                                carried_by: None,
-                                fork: None,
-                                is_fenced: false,
-                            },
-                        );
+                        let entry = Pending {
+                            earlier,
+                            carried_by: None,
+                            fork: None,
+                            is_fenced: false,
+                        };
+                        join(&mut pending, entry);
                         self.blur(&mut pending);
                     }
                 }

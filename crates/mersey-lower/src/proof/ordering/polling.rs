@@ -43,10 +43,8 @@ fn repeats(graph: Graph<'_>, access: Value) -> bool {
 
 /// Whether `value` plainly follows from a phi of the innermost loop around `user`.
 fn moves(graph: Graph<'_>, user: Value, value: Value, depth: u32) -> bool {
-    let (inst, header) = (
-        &graph.function[value],
-        graph.loops.innermost(graph.function[user].block),
-    );
+    let inst = &graph.function[value];
+    let header = graph.loops.innermost(graph.function[user].block);
     match inst.op {
         _ if depth == 0 || !header.is_some_and(|it| graph.loops.contains(it, inst.block)) => false,
         Op::Phi(_) => true,

@@ -3,6 +3,9 @@
 //! Addresses in LDS mostly follow from the thread's number and from loops with constant bounds. So
 //! each wave is run here, on just the instructions that lead to its branches and its addresses.
 //! It gives up at a branch or an address that depends on anything else.
+//!
+//! For example, lanes that write dword `x ^ 21` and then read it back never meet. No sum describes
+//! that address, but a run finds that each dword has one user.
 
 use std::array::from_fn;
 
@@ -163,10 +166,8 @@ impl LdsSimulation {
                 .zip([taken, active & !taken])
                 .filter(|it| it.1 != 0)
             {
-                let (mut arriving, phis) = (
-                    std::mem::take(&mut self.arriving),
-                    graph.schedule.phis(edge.to),
-                );
+                let mut arriving = std::mem::take(&mut self.arriving);
+                let phis = graph.schedule.phis(edge.to);
                 let mattering = phis.iter().filter(|&&phi| self.places[phi] != 0);
                 arriving.extend(
                     mattering

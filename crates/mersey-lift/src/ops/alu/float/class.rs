@@ -55,10 +55,8 @@ pub(crate) fn is_in_classes(
     let (is_negative, five) = (b.is(high, Relation::GE, SIGN), b.uint(5));
     let by_sign = [b.apply(Op::Sub, [five, rank]), b.with(Op::Add, rank, 6)];
     let number = b.select(is_negative, by_sign[0], by_sign[1]);
-    let (is_nan, quiet) = (
-        b.is(size, Relation::GT, infinity),
-        b.field(size, shape.fraction - 1, 1),
-    );
+    let is_nan = b.is(size, Relation::GT, infinity);
+    let quiet = b.field(size, shape.fraction - 1, 1);
     let class = b.select(is_nan, quiet, number);
     let shifted = b.apply(Op::Shr, [classes, class]);
     let bit = b.with(Op::BitAnd, shifted, 1);

@@ -54,15 +54,12 @@ impl Alu<'_> {
 
     fn pick(&mut self, op: Op, x: Value, y: Value) -> Value {
         let picked = self.w.b.apply(op, [x, y]);
-        self.with_denormals(
-            picked,
-            if op == Op::FMin {
-                Relation::LT
-            } else {
-                Relation::GE
-            },
-            [x, y],
-        )
+        let relation = if op == Op::FMin {
+            Relation::LT
+        } else {
+            Relation::GE
+        };
+        self.with_denormals(picked, relation, [x, y])
     }
 
     /// Under `IEEE_MODE`, a signalling NaN is not ignored.

@@ -70,9 +70,8 @@ impl Alu<'_> {
             }
             VSinF32 | VCosF32 => {
                 let radians = self.radians(x);
-                self.w
-                    .b
-                    .apply(if opcode == VSinF32 { Op::Sin } else { Op::Cos }, [radians])
+                let op = if opcode == VSinF32 { Op::Sin } else { Op::Cos };
+                self.w.b.apply(op, [radians])
             }
             // Older compilers divide integers with the plain opcode.
             VRcpF32 if b.made_by(x, Op::UToF).is_some() => self.close_reciprocal(x),

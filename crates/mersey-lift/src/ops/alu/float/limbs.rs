@@ -1,9 +1,7 @@
 //! Unsigned integers of one to four dwords, low first: the significands of [`super::rounding`].
 
-use mersey_ir::{Builder, Op, Relation, Value};
+use mersey_ir::{Builder, Op, Relation, Value, wide};
 use smallvec::SmallVec;
-
-use mersey_ir::wide;
 
 pub(super) type Limbs = SmallVec<[Value; 4]>;
 
@@ -57,10 +55,8 @@ pub(super) fn product(b: &mut Builder, x: &[Value], y: &[Value]) -> Limbs {
 pub(super) fn length(b: &mut Builder, x: &[Value]) -> Value {
     x.iter().zip(0..).fold(Value::ZERO, |below, (&limb, at)| {
         let top = b.apply(Op::FindUMsb, [limb]);
-        let (is_set, own) = (
-            b.is(limb, Relation::NE, 0),
-            b.with(Op::Add, top, 32 * at + 1),
-        );
+        let is_set = b.is(limb, Relation::NE, 0);
+        let own = b.with(Op::Add, top, 32 * at + 1);
         b.select(is_set, own, below)
     })
 }

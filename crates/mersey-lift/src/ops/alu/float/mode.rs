@@ -107,13 +107,8 @@ impl Floats {
             .and(it.rounding_f64)
             .and(it.denormals_f32)
             .and(it.denormals_f64);
-        let rsrc1 = Rsrc1(
-            state.bits(
-                stage
-                    .rsrc1()
-                    .field(modes.and(it.dx10_clamp).and(it.ieee_mode)),
-            ),
-        );
+        let asked = modes.and(it.dx10_clamp).and(it.ieee_mode);
+        let rsrc1 = Rsrc1(state.bits(stage.rsrc1().field(asked)));
         let bits = (rsrc1.0 & modes.mask()) >> it.rounding_f32.low
             | u32::from(rsrc1.dx10_clamp()) << 8
             | u32::from(rsrc1.ieee_mode()) << 9;

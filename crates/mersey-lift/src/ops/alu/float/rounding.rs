@@ -171,10 +171,8 @@ impl Number {
         let are_opposed = b.xor(x.is_negative, y.is_negative);
         let significand = limbs::select(b, are_opposed, &difference, &sum);
         // Terms that cancel give +0, or -0 when rounding down.
-        let (is_left, is_down) = (
-            limbs::is_nonzero(b, &difference),
-            direction.is(b, Rounding::Down),
-        );
+        let is_left = limbs::is_nonzero(b, &difference);
+        let is_down = direction.is(b, Rounding::Down);
         let of_difference = b.select(is_left, large.is_negative, is_down);
         Self {
             is_negative: b.select(are_opposed, of_difference, large.is_negative),
@@ -193,23 +191,19 @@ impl Number {
         // Two bits stay below the fraction: the half, and whether there is more.
         let deficit = b.apply(Op::Sub, [normal_field, field]);
         let count = b.with(Op::Add, deficit, bits - 3 - format.fraction());
-        let (kept, two) = (
-            limbs::shift_sticky(b, &number.significand, count),
-            b.uint(2),
-        );
+        let kept = limbs::shift_sticky(b, &number.significand, count);
+        let two = b.uint(2);
         let mut size = limbs::shift(b, Op::Shr, &kept, two);
         size.truncate(format.dwords);
 
         let [is_nearest, is_up, is_down] =
             [Rounding::NearestEven, Rounding::Up, Rounding::Down].map(|it| direction.is(b, it));
         let is_outward = b.select(self.is_negative, is_down, is_up);
-        let (rest, odd) = (
-            b.with(Op::BitAnd, kept[0], 3),
-            b.with(Op::BitAnd, size[0], 1),
-        );
+        let rest = b.with(Op::BitAnd, kept[0], 3);
+        let odd = b.with(Op::BitAnd, size[0], 1);
         let leaning = b.apply(Op::Add, [rest, odd]);
-        let (is_past_half, is_inexact) =
-            (b.is(leaning, Relation::GT, 2), b.is(rest, Relation::NE, 0));
+        let is_past_half = b.is(leaning, Relation::GT, 2);
+        let is_inexact = b.is(rest, Relation::NE, 0);
         let directed = b.and(is_outward, is_inexact);
         let grows = b.select(is_nearest, is_past_half, directed);
 
@@ -221,14 +215,10 @@ impl Number {
         let mut largest = Limbs::from_elem(b.uint(u32::MAX), format.dwords);
         largest[top] = b.uint(shape.exponent_mask() - 1);
         let most = b.uint(2 * shape.bias);
-        let (overflows, is_unbounded) = (
-            b.test(Op::SCmp(Relation::GT), field, most),
-            b.or(is_nearest, is_outward),
-        );
-        let (size, grows) = (
-            limbs::select(b, overflows, &largest, &size),
-            b.select(overflows, is_unbounded, grows),
-        );
+        let overflows = b.test(Op::SCmp(Relation::GT), field, most);
+        let is_unbounded = b.or(is_nearest, is_outward);
+        let size = limbs::select(b, overflows, &largest, &size);
+        let grows = b.select(overflows, is_unbounded, grows);
         let step = limbs::widened(&[b.bit(grows)], format.dwords);
         let (size, _) = limbs::with_carry(b, Op::Add, &size, &step);
         let sign = b.bit(self.is_negative);
@@ -257,10 +247,8 @@ pub(crate) fn scale_toward(
     exponent: Value,
     direction: Direction,
 ) -> Value {
-    let (mut number, exponent) = (
-        Number::of_float(b, x),
-        signed_clamp(b, exponent, -4096, 4096),
-    );
+    let mut number = Number::of_float(b, x);
+    let exponent = signed_clamp(b, exponent, -4096, 4096);
     number.exponent = b.apply(Op::Add, [number.exponent, exponent]);
     let (is_finite, scaled) = (is_finite(b, x), number.float(b, b.ty(x), direction));
     b.select(is_finite, scaled, x)

@@ -77,11 +77,8 @@ impl Lifter<'_, '_> {
             let last = self.descriptor_field(VOLUME.handle, field);
             self.w.b.with(Op::Add, last, 1)
         });
-        let is_volume = self.field_is(
-            self.guest.image.image_type,
-            Relation::EQ,
-            ImageType::D3.bits(),
-        );
+        let kind = self.guest.image.image_type;
+        let is_volume = self.field_is(kind, Relation::EQ, ImageType::D3.bits());
         let (start, shift) = (self.look_ups().words[0][0], self.texel_shift());
         let texels = self.w.b.apply(Op::Mul, [width, height]);
         // In two steps, so that the largest slice does not overflow.

@@ -19,9 +19,8 @@ use mersey_gcn::{
 use mersey_interface::heap::{GENERAL_WAY, misses};
 use mersey_interface::{Cause, Features, HeapArray, Resource};
 use mersey_ir::{Address, Input, Op, Region, Relation, ResourceId, Size, Type, Value};
-use mersey_resolve::Assumed;
 use mersey_resolve::heap::Usage;
-use mersey_resolve::traits;
+use mersey_resolve::{Assumed, traits};
 use rustc_hash::FxHashMap;
 
 use self::sample::Filter;
@@ -174,10 +173,8 @@ impl Lifter<'_, '_> {
         let Assumed {
             absent, is_void, ..
         } = self.state.assumed;
-        let (arrays, has_left_overs) = (
-            self.look_ups().arrays.take().unwrap_or_default(),
-            self.look_ups().has_left_overs,
-        );
+        let arrays = self.look_ups().arrays.take().unwrap_or_default();
+        let has_left_overs = self.look_ups().has_left_overs;
         self.guard(|it| {
             (0..2).fold(Value::from(!is_void && !has_left_overs), |holds, at| {
                 let suits = match (rows[at], arrays[at]) {
@@ -202,11 +199,8 @@ impl Lifter<'_, '_> {
 
     /// Whether a row was found, and has an element in this array and none of the `absent` traits.
     fn is_in(&mut self, row: Row, array: HeapArray, absent: u32) -> Value {
-        let suits = self.has_traits(
-            row,
-            traits::ARRAY | absent,
-            array.number() << traits::ARRAY_AT,
-        );
+        let wanted = array.number() << traits::ARRAY_AT;
+        let suits = self.has_traits(row, traits::ARRAY | absent, wanted);
         let has_way = self.has_way(1 << array.number());
         self.w.b.and(has_way, suits)
     }

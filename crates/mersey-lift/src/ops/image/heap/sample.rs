@@ -87,29 +87,20 @@ fn wrap(b: &mut Builder, mode: Value, texel: Value, size: Value) -> Value {
     let turns = b.apply(Op::UDiv, [mirrored, size]);
     let start = b.apply(Op::Mul, [turns, size]);
     let forward = b.apply(Op::Sub, [mirrored, start]);
-    let (repeats, backward) = (
-        b.is(mode, Relation::EQ, Repeat.bits()),
-        b.apply(Op::Sub, [last, forward]),
-    );
+    let repeats = b.is(mode, Relation::EQ, Repeat.bits());
+    let backward = b.apply(Op::Sub, [last, forward]);
     let flips = b.select(repeats, sign, turns);
     let is_backward = is_set(b, flips, 0);
     let periodic = b.select(is_backward, backward, forward);
 
-    let mirrors = is_one_of(
-        b,
-        mode,
-        &[MirrorOnceToEdge, MirrorOnceToHalfBorder, MirrorOnceToBorder],
-    );
+    let once = &[MirrorOnceToEdge, MirrorOnceToHalfBorder, MirrorOnceToBorder];
+    let mirrors = is_one_of(b, mode, once);
     let bordered = b.select(mirrors, mirrored, texel);
     let raised = b.with(Op::SMax, bordered, 0);
-    let (clamps, clamped) = (
-        is_one_of(b, mode, &[ClampToEdge, MirrorOnceToEdge]),
-        b.apply(Op::UMin, [raised, last]),
-    );
-    let (is_periodic, once) = (
-        is_one_of(b, mode, &[Repeat, Mirror]),
-        b.select(clamps, clamped, bordered),
-    );
+    let clamps = is_one_of(b, mode, &[ClampToEdge, MirrorOnceToEdge]);
+    let clamped = b.apply(Op::UMin, [raised, last]);
+    let is_periodic = is_one_of(b, mode, &[Repeat, Mirror]);
+    let once = b.select(clamps, clamped, bordered);
     b.select(is_periodic, periodic, once)
 }
 
@@ -163,22 +154,18 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         let mut vector = |number: usize| {
             [0, 1, 2].map(|axis| {
-                shape.by_dimensions(
-                    b,
-                    [1, 2, 3].map(|count| {
-                        if axis < count {
-                            rest[number * count + axis]
-                        } else {
-                            zero
-                        }
-                    }),
-                )
+                let choices = [1, 2, 3].map(|count| {
+                    if axis < count {
+                        rest[number * count + axis]
+                    } else {
+                        zero
+                    }
+                });
+                shape.by_dimensions(b, choices)
             })
         };
-        let (position, given) = (
-            vector(vectors - 1),
-            has(Has::DERIVATIVES).then(|| [vector(0), vector(1)]),
-        );
+        let position = vector(vectors - 1);
+        let given = has(Has::DERIVATIVES).then(|| [vector(0), vector(1)]);
         let [next, after] = [0, 1]
             .map(|at| shape.by_dimensions(b, [1, 2, 3].map(|count| rest[vectors * count + at])));
         let changes = is_implicit.then(|| {
@@ -206,10 +193,8 @@ impl Lifter<'_, '_> {
         operation: ImageOperation,
         (shape, in_texels): (Shape, Value),
     ) -> Value {
-        let (sizes, own_bias) = (
-            self.size(shape, Value::ZERO),
-            self.lod_bias(Handle::IN_REGISTERS),
-        );
+        let sizes = self.size(shape, Value::ZERO);
+        let own_bias = self.lod_bias(Handle::IN_REGISTERS);
         let b = &mut self.w.b;
         let lod = match address.gradients {
             Some(gradients) => {
@@ -234,23 +219,15 @@ impl Lifter<'_, '_> {
     }
 
     /// Whether the general way gives what the hardware would.
-    fn filters_exactly(
-        &mut self,
-        operation: ImageOperation,
-        address: &Address,
-        shape: Shape,
-    ) -> Value {
+    fn filters_exactly(&mut self, op: ImageOperation, address: &Address, shape: Shape) -> Value {
         let mut faults = vec![vec![shape.is_multisampled]];
         let modes = self
             .guest
             .sampler
             .address_modes()
             .map(|it| self.field_is(it, Relation::GE, AddressMode::ClampToHalfBorder.bits()));
-        let has_table = self.field_is(
-            self.guest.sampler.border_color,
-            Relation::EQ,
-            BorderColor::Table.bits(),
-        );
+        let border = self.guest.sampler.border_color;
+        let has_table = self.field_is(border, Relation::EQ, BorderColor::Table.bits());
         faults.extend(
             modes
                 .into_iter()
@@ -265,16 +242,12 @@ impl Lifter<'_, '_> {
                 ]
                 .map(|it| self.field_is(it, Relation::NE, 0)),
             ));
-        } else if operation.has_implicit_derivatives() {
+        } else if op.has_implicit_derivatives() {
             let last = self.last_level_of(shape);
-            faults.push(vec![
-                self.w.b.is(last, Relation::NE, 0),
-                self.field_is(
-                    self.guest.sampler.mip_filter,
-                    Relation::NE,
-                    MipFilter::None.bits(),
-                ),
-            ]);
+            let has_levels = self.w.b.is(last, Relation::NE, 0);
+            let filter = self.guest.sampler.mip_filter;
+            let uses_levels = self.field_is(filter, Relation::NE, MipFilter::None.bits());
+            faults.push(vec![has_levels, uses_levels]);
         }
         let (has_address, b) = (self.has_own_address(shape), &mut self.w.b);
         faults.into_iter().fold(has_address, |is_exact, fault| {
@@ -287,33 +260,22 @@ impl Lifter<'_, '_> {
     }
 
     /// Prepares for the taps. A query of the level of detail needs none, and has its result at once.
-    pub(super) fn start_filter(
-        &mut self,
-        image: &Image,
-        operation: ImageOperation,
-    ) -> Option<Texel> {
+    pub(super) fn start_filter(&mut self, image: &Image, op: ImageOperation) -> Option<Texel> {
         let shape = self.shape(image);
-        let address = self.any_address(image, operation, shape);
-        let (is_marked, b) = (
-            self.field_is(self.guest.sampler.unnormalized, Relation::NE, 0),
-            &mut self.w.b,
-        );
+        let address = self.any_address(image, op, shape);
+        let is_marked = self.field_is(self.guest.sampler.unnormalized, Relation::NE, 0);
+        let b = &mut self.w.b;
         let (in_texels, is_flat) = (b.or(is_marked, image.unorm.into()), b.not(shape.is_cube));
         let in_texels = b.and(in_texels, is_flat);
-        let free = self.any_lod(&address, operation, (shape, in_texels));
-        let floor = operation
-            .modifiers
-            .contains(Has::CLAMP)
-            .then_some(address.level);
+        let free = self.any_lod(&address, op, (shape, in_texels));
+        let floor = op.modifiers.contains(Has::CLAMP).then_some(address.level);
         let lod = self.within_bounds(free, floor, [Handle::IN_REGISTERS; 2]);
-        let (last, tag) = (
-            self.last_level_of(shape),
-            self.w.b.uint(Usage::Texels.tag(0)),
-        );
+        let last = self.last_level_of(shape);
+        let tag = self.w.b.uint(Usage::Texels.tag(0));
         let row = self.row(DescriptorKind::Image, tag);
         let tests = [
             self.has_numbers(row, Usage::Texels),
-            self.filters_exactly(operation, &address, shape),
+            self.filters_exactly(op, &address, shape),
         ];
         let is_exact = self.w.b.and(tests[0], tests[1]);
         self.report_general(row, is_exact);
@@ -321,16 +283,14 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         let (top, zero) = (real(b, last), b.float(0.0));
         let bounded = b.apply(Op::FMin, [lod, top]);
-        if operation.kind == ImageKind::Lod {
+        if op.kind == ImageKind::Lod {
             return Some([bounded, free, zero, zero]);
         }
         // Integers are never blended.
         let one = row.format(b).one(b);
-        let (blends, minifies) = (
-            b.is(one, Relation::NE, 1),
-            float::is(b, lod, Relation::GT, 0.0),
-        );
-        let is_gather = operation.kind == ImageKind::Gather;
+        let blends = b.is(one, Relation::NE, 1);
+        let minifies = float::is(b, lod, Relation::GT, 0.0);
+        let is_gather = op.kind == ImageKind::Gather;
         let (is_linear, axis_bits) = match is_gather {
             true => ([blends, blends, Value::FALSE], b.uint(2)),
             false => self.linear_axes(shape, minifies, blends),
@@ -338,10 +298,8 @@ impl Lifter<'_, '_> {
 
         let [mip_filter, reduction] =
             [self.guest.sampler.mip_filter, self.guest.sampler.reduction].map(|it| self.field(it));
-        let (truncates, b) = (
-            self.field_is(self.guest.sampler.truncate_coordinates, Relation::NE, 0),
-            &mut self.w.b,
-        );
+        let truncates = self.field_is(self.guest.sampler.truncate_coordinates, Relation::NE, 0);
+        let b = &mut self.w.b;
         let tests = [
             b.is(mip_filter, Relation::EQ, MipFilter::Linear.bits()),
             b.is(last, Relation::NE, 0),
@@ -350,10 +308,8 @@ impl Lifter<'_, '_> {
         let blends_levels = tests
             .into_iter()
             .fold(Value::from(!is_gather), |all, it| b.and(all, it));
-        let (raised, fraction) = (
-            float::with(b, Op::FAdd, bounded, 0.5),
-            b.apply(Op::Fract, [bounded]),
-        );
+        let raised = float::with(b, Op::FAdd, bounded, 0.5);
+        let fraction = b.apply(Op::Fract, [bounded]);
         let level = b.select(blends_levels, bounded, raised);
         let level = b.op(Op::FToU, Type::U32, [level]);
         let has_levels = b.is(mip_filter, Relation::NE, MipFilter::None.bits());
@@ -368,10 +324,8 @@ impl Lifter<'_, '_> {
         ]
         .into_iter()
         .fold(Value::ZERO, |other, (kind, start)| {
-            let (is_so, start) = (
-                b.is(reduction, Relation::EQ, kind.bits()),
-                b.uint(start.to_bits()),
-            );
+            let is_so = b.is(reduction, Relation::EQ, kind.bits());
+            let start = b.uint(start.to_bits());
             b.select(is_so, start, other)
         });
         let filter = Filter {
@@ -421,30 +375,20 @@ impl Lifter<'_, '_> {
     fn any_tap(&mut self, filter: &Filter, turn: Value) -> (Spot, Value) {
         let Filter { shape, .. } = *filter;
         let (last, b) = (self.last_level_of(shape), &mut self.w.b);
-        let (step, corner) = (
-            b.apply(Op::Shr, [turn, filter.axis_bits]),
-            b.apply(Op::UField, [turn, Value::ZERO, filter.axis_bits]),
-        );
-        let (level, is_next) = (
-            b.apply(Op::Add, [filter.level, step]),
-            b.is(step, Relation::NE, 0),
-        );
-        let (level, mut weight) = (
-            b.apply(Op::UMin, [level, last]),
-            share(b, is_next, filter.level_weight),
-        );
+        let step = b.apply(Op::Shr, [turn, filter.axis_bits]);
+        let corner = b.apply(Op::UField, [turn, Value::ZERO, filter.axis_bits]);
+        let level = b.apply(Op::Add, [filter.level, step]);
+        let is_next = b.is(step, Relation::NE, 0);
+        let level = b.apply(Op::UMin, [level, last]);
+        let mut weight = share(b, is_next, filter.level_weight);
         let (sizes, first_sizes) = (self.size(shape, level), self.size(shape, Value::ZERO));
         let modes = self.guest.sampler.address_modes().map(|it| self.field(it));
-        let (stays, last_layer) = (
-            self.field_is(self.guest.sampler.disable_cube_wrap, Relation::NE, 0),
-            self.last_layer_of(shape),
-        );
+        let stays = self.field_is(self.guest.sampler.disable_cube_wrap, Relation::NE, 0);
+        let last_layer = self.last_layer_of(shape);
 
         let b = &mut self.w.b;
-        let ([zero, half, one], clamp) = (
-            [0.0, 0.5, 1.0].map(|it| b.float(it)),
-            b.uint(AddressMode::ClampToEdge.bits()),
-        );
+        let [zero, half, one] = [0.0, 0.5, 1.0].map(|it| b.float(it));
+        let clamp = b.uint(AddressMode::ClampToEdge.bits());
         let modes = [0, 1, 2].map(|axis| {
             let own = b.select(shape.axes[axis], modes[axis], clamp);
             b.select(shape.is_cube, clamp, own)
@@ -452,22 +396,16 @@ impl Lifter<'_, '_> {
         let mut texels = [0, 1, 2].map(|axis| {
             // The coordinates of a face run from 1 to 2.
             let origin = b.select(shape.is_cube, one, zero);
-            let (along, size) = (
-                b.apply(Op::FSub, [filter.position[axis], origin]),
-                real(b, sizes[axis]),
-            );
+            let along = b.apply(Op::FSub, [filter.position[axis], origin]);
+            let size = real(b, sizes[axis]);
             let first = real(b, first_sizes[axis]);
-            let (ratio, is_first) = (
-                b.apply(Op::FDiv, [size, first]),
-                b.is(level, Relation::EQ, 0),
-            );
+            let ratio = b.apply(Op::FDiv, [size, first]);
+            let is_first = b.is(level, Relation::EQ, 0);
             let ratio = b.select(is_first, one, ratio);
             let scale = b.select(filter.in_texels, ratio, size);
             let offset = b.signed_field(filter.offset, 8 * axis as u32, 6);
-            let (scaled, offset) = (
-                b.apply(Op::FMul, [along, scale]),
-                b.op(Op::SToF, Type::F32, [offset]),
-            );
+            let scaled = b.apply(Op::FMul, [along, scale]);
+            let offset = b.op(Op::SToF, Type::F32, [offset]);
             let moved = b.apply(Op::FAdd, [scaled, offset]);
 
             let [halves, mirrors] = [
@@ -479,16 +417,12 @@ impl Lifter<'_, '_> {
             let most = b.select(is_near, size, far);
             let least = b.apply(Op::FNeg, [most]);
             let least = b.select(halves, zero, least);
-            let (bounded, margin) = (
-                b.apply(Op::FClamp, [moved, least, most]),
-                b.select(filter.is_linear[axis], half, zero),
-            );
+            let bounded = b.apply(Op::FClamp, [moved, least, most]);
+            let margin = b.select(filter.is_linear[axis], half, zero);
             let centred = b.apply(Op::FSub, [bounded, margin]);
             let (floor, fraction) = (b.apply(Op::Floor, [centred]), b.apply(Op::Fract, [centred]));
-            let (is_second, fraction) = (
-                is_set(b, corner, axis as u32),
-                b.select(filter.is_linear[axis], fraction, zero),
-            );
+            let is_second = is_set(b, corner, axis as u32);
+            let fraction = b.select(filter.is_linear[axis], fraction, zero);
             let own = share(b, is_second, fraction);
             weight = b.apply(Op::FMul, [weight, own]);
             let terms = [b.op(Op::FToS, Type::U32, [floor]), b.bit(is_second)];
@@ -541,13 +475,10 @@ impl Lifter<'_, '_> {
 
     /// A texel or the border, after any comparison.
     fn read_tap(&mut self, filter: &Filter, spot: &Spot) -> Texel {
+        let numbers = self.guest.image.number_format;
         let tests = [
             self.field_is(self.guest.sampler.force_degamma, Relation::NE, 0),
-            self.field_is(
-                self.guest.image.number_format,
-                Relation::EQ,
-                NumberFormat::Unorm.bits(),
-            ),
+            self.field_is(numbers, Relation::EQ, NumberFormat::Unorm.bits()),
         ];
         let forces_srgb = self.w.b.and(tests[0], tests[1]);
         let texel = self.read_numbers(filter.row, Usage::Texels, spot, forces_srgb);
@@ -574,10 +505,8 @@ impl Lifter<'_, '_> {
             .look_ups()
             .filter
             .expect("the general way comes before its taps");
-        let (turn, before) = (
-            self.phi(Type::U32, [Value::ZERO]),
-            filter.result.map(|it| self.phi(Type::U32, [it])),
-        );
+        let turn = self.phi(Type::U32, [Value::ZERO]);
+        let before = filter.result.map(|it| self.phi(Type::U32, [it]));
         self.w.b.set_uniform(turn, true);
         let (spot, weight) = self.any_tap(&filter, turn);
         let texel = self.read_tap(&filter, &spot);
@@ -599,10 +528,8 @@ impl Lifter<'_, '_> {
                     b.select(is_so, own, other)
                 });
             // One texel alone keeps its bits, and an infinity that has no weight makes no NaN.
-            let (is_alone, counts) = (
-                float::is(b, weight, Relation::EQ, 1.0),
-                float::is(b, weight, Relation::GT, 0.0),
-            );
+            let is_alone = float::is(b, weight, Relation::EQ, 1.0);
+            let counts = float::is(b, weight, Relation::GT, 0.0);
             let combined = b.cast(combined, Type::U32);
             let after = b.select(counts, combined, before[at]);
             b.select(is_alone, texel[at], after)

@@ -1,11 +1,10 @@
 //! The type and the size of an image that only the running shader knows.
 
-use mersey_gcn::{Image, ImageType};
+use mersey_gcn::{Field, Image, ImageType};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use crate::ops::Lifter;
 use crate::ops::image::{Handle, Target, Texel};
-use mersey_gcn::Field;
 
 /// The image in the instruction's registers, with every axis.
 pub(super) const VOLUME: Target = Target {
@@ -45,11 +44,8 @@ impl Lifter<'_, '_> {
 
     /// Whether the T# is valid.
     pub(super) fn is_image(&mut self) -> Value {
-        let has_type = self.field_is(
-            self.guest.image.image_type,
-            Relation::GE,
-            ImageType::D1.bits(),
-        );
+        let kind = self.guest.image.image_type;
+        let has_type = self.field_is(kind, Relation::GE, ImageType::D1.bits());
         let has_format = self.field_is(self.guest.image.data_format, Relation::NE, 0);
         self.w.b.and(has_type, has_format)
     }
@@ -57,12 +53,8 @@ impl Lifter<'_, '_> {
     pub(super) fn shape(&mut self, image: &Image) -> Shape {
         let (code, b) = (self.field(self.guest.image.image_type), &mut self.w.b);
         let mut is = |test: &dyn Fn(ImageType) -> bool| {
-            let all = b.uint(
-                (8..16)
-                    .filter(|&it| test(ImageType::from_bits(it)))
-                    .map(|it| 1 << it)
-                    .sum(),
-            );
+            let passing = (8..16).filter(|&it| test(ImageType::from_bits(it)));
+            let all = b.uint(passing.map(|it| 1 << it).sum());
             let own = b.apply(Op::Shr, [all, code]);
             let own = b.with(Op::BitAnd, own, 1);
             b.is(own, Relation::NE, 0)

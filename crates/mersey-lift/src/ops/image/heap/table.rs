@@ -26,10 +26,8 @@ impl Lifter<'_, '_> {
     /// Looks up the instruction's T# or S#.
     pub(super) fn row(&mut self, kind: DescriptorKind, tag: Value) -> Row {
         let words = self.look_ups().words(kind).to_vec();
-        let (table, b) = (
-            Space::Buffer(self.module.declare(Resource::HeapTable)),
-            &mut self.w.b,
-        );
+        let table = Space::Buffer(self.module.declare(Resource::HeapTable));
+        let b = &mut self.w.b;
         let load = |b: &mut Builder, start: Value, word: u32| {
             let index = b.with(Op::Add, start, word);
             b.load(table, [Value::TRUE, index])

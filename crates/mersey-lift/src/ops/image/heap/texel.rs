@@ -60,11 +60,8 @@ impl Row {
     }
 
     pub fn format(self, b: &mut Builder) -> Format {
-        Format::of_texels(
-            self.traits,
-            [0, 1, 2, 3].map(|at| self.width(b, at)),
-            self.bytes(b),
-        )
+        let widths = [0, 1, 2, 3].map(|at| self.width(b, at));
+        Format::of_texels(self.traits, widths, self.bytes(b))
     }
 
     /// Inverts the top bit of each field, if the format is biased.
@@ -102,15 +99,8 @@ impl Lifter<'_, '_> {
     }
 
     fn routes(&mut self, row: Row, holds: Holds, spot: &Spot) -> Vec<Route> {
-        let (
-            Spot {
-                position: [x, y, z],
-                layer,
-                sample,
-                ..
-            },
-            mut routes,
-        ) = (*spot, Vec::new());
+        let ([x, y, z], layer, sample) = (spot.position, spot.layer, spot.sample);
+        let mut routes = Vec::new();
         for (array, view) in general_arrays(self.host, holds) {
             let (id, is_here) = (self.declare_array(array), self.is_in(row, array, 0));
             let b = &mut self.w.b;
@@ -148,26 +138,14 @@ impl Lifter<'_, '_> {
             } else {
                 Type::U32x4
             };
-            for Route {
-                array,
-                view,
-                coordinates,
-                element,
-                lanes,
-            } in self.routes(row, holds, spot)
-            {
+            for route in self.routes(row, holds, spot) {
                 let has_levels = matches!(holds, Holds::Floats | Holds::Uints)
-                    && view != ImageView::D2MultisampledArray;
-                let (level, b) = (
-                    if has_levels { spot.level } else { Value::NONE },
-                    &mut self.w.b,
-                );
-                let place = b.op(
-                    Op::InArrays,
-                    b.ty(coordinates),
-                    [coordinates, element, Value::NONE, lanes],
-                );
-                let loaded = b.op(Op::ImageLoad(array), ty, [place, level]);
+                    && route.view != ImageView::D2MultisampledArray;
+                let level = if has_levels { spot.level } else { Value::NONE };
+                let b = &mut self.w.b;
+                let args = [route.coordinates, route.element, Value::NONE, route.lanes];
+                let place = b.op(Op::InArrays, b.ty(route.coordinates), args);
+                let loaded = b.op(Op::ImageLoad(route.array), ty, [place, level]);
                 for (all, own) in texel.iter_mut().zip(components(b, loaded)) {
                     let own = b.cast(own, Type::U32);
                     *all = b.apply(Op::BitOr, [*all, own]);
@@ -199,10 +177,8 @@ impl Lifter<'_, '_> {
         spot: &Spot,
         forces_srgb: Value,
     ) -> Texel {
-        let (viewed, is_hosts) = (
-            self.fetch(row, usage, spot),
-            self.is_among(row, Holds::Floats),
-        );
+        let viewed = self.fetch(row, usage, spot);
+        let is_hosts = self.is_among(row, Holds::Floats);
         let (has_numbers, b) = (self.has_numbers(row, usage), &mut self.w.b);
         let (format, dwords) = (row.format(b), row.unbias(b, viewed));
         let stored = format.decode(b, dwords, Value::ZERO, spot.in_range);
@@ -216,10 +192,8 @@ impl Lifter<'_, '_> {
             let selector = format.selector(b, at as u8);
             let channel = b.with(Op::Sub, selector, Select::X.bits());
             let is_colour = b.is(channel, Relation::LT, 3);
-            let (value, applies) = (
-                b.select(is_viewed, viewed[at], converted[at]),
-                b.and(is_srgb, is_colour),
-            );
+            let value = b.select(is_viewed, viewed[at], converted[at]);
+            let applies = b.and(is_srgb, is_colour);
             let value = convert_if(b, applies, value, bits::from_srgb);
             b.select(has_numbers, value, Value::ZERO)
         })
@@ -240,10 +214,8 @@ impl Lifter<'_, '_> {
         ];
         let [next, after] =
             [[second, third, fourth], [third, fourth, fifth]].map(|it| shape.by_dimensions(b, it));
-        let (layer, last) = (
-            b.select(shape.has_layer, next, Value::ZERO),
-            b.select(shape.has_layer, after, next),
-        );
+        let layer = b.select(shape.has_layer, next, Value::ZERO);
+        let last = b.select(shape.has_layer, after, next);
         let level = match operation.modifiers.contains(Has::MIP) {
             true => b.select(shape.is_multisampled, Value::ZERO, last),
             false => Value::ZERO,
@@ -312,11 +284,8 @@ impl Lifter<'_, '_> {
                 let (operands, mut old) = (self.atomic_operands(image, op), Value::ZERO);
                 for route in self.routes(row, holds, &spot) {
                     let b = &mut self.w.b;
-                    let address = b.op(
-                        Op::InArrays,
-                        b.ty(route.coordinates),
-                        [route.coordinates, route.element],
-                    );
+                    let args = [route.coordinates, route.element];
+                    let address = b.op(Op::InArrays, b.ty(route.coordinates), args);
                     let place = Place {
                         space: Space::Image(route.array),
                         address,
@@ -373,10 +342,8 @@ impl Lifter<'_, '_> {
                 self.has_numbers(row, usage),
             )
         };
-        let (is_fmask, b) = (
-            self.has_traits(row, traits::FMASK, traits::FMASK),
-            &mut self.w.b,
-        );
+        let is_fmask = self.has_traits(row, traits::FMASK, traits::FMASK);
+        let b = &mut self.w.b;
         let texel = std::array::from_fn(|at| {
             let identity = b.uint(IDENTITY_FMASK[at]);
             b.select(is_fmask, identity, texel[at])
@@ -414,20 +381,11 @@ impl Lifter<'_, '_> {
         };
         let (texel, lanes) = (b.vector(&dwords), b.and(exec, is_possible));
         let writers = self.unless_dry(lanes);
-        for Route {
-            array,
-            coordinates,
-            element,
-            lanes,
-            ..
-        } in self.routes(row, holds, spot)
-        {
-            let b = &mut self.w.b;
-            let (place, lanes) = (
-                b.op(Op::InArrays, b.ty(coordinates), [coordinates, element]),
-                b.and(writers, lanes),
-            );
-            b.effect(Op::ImageStore(array), [lanes, place, texel]);
+        for route in self.routes(row, holds, spot) {
+            let (b, args) = (&mut self.w.b, [route.coordinates, route.element]);
+            let place = b.op(Op::InArrays, b.ty(route.coordinates), args);
+            let lanes = b.and(writers, route.lanes);
+            b.effect(Op::ImageStore(route.array), [lanes, place, texel]);
         }
         let is_there = self.is_among(row, holds);
         self.w.b.and(is_there, is_possible)
