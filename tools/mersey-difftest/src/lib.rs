@@ -1,7 +1,7 @@
 //! The differential tester: generated programs must give the same results on the interpreter and,
 //! once compiled, on Vulkan or a simulated Adreno.
 //!
-//! This crate is internal to mersey. `docs/differential-testing.md` describes its use.
+//! This crate is internal to mersey. `docs/testing.md` describes its use.
 
 mod comparison;
 mod engine;

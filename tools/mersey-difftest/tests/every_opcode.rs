@@ -106,9 +106,13 @@ fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
     }
 }
 
+/// Of the opcodes that need the device, one in this many is run unless `--include-ignored` is given.
+const SAMPLE: usize = 12;
+
 fn main() -> ExitCode {
-    let trials = Opcode::ALL
-        .iter()
-        .map(|&opcode| Trial::test(opcode.mnemonic(), move || try_opcode(opcode)));
+    let trials = Opcode::ALL.iter().enumerate().map(|(at, &opcode)| {
+        let is_left_out = at % SAMPLE != 0 && exception(opcode).is_none();
+        Trial::test(opcode.mnemonic(), move || try_opcode(opcode)).with_ignored_flag(is_left_out)
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
