@@ -231,7 +231,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 // A storage buffer of 64 KiB that outlives a dispatch.
 #define MERSEY_RESOURCE_GDS 7
 
-// A storage buffer that maps guest addresses to device addresses: see docs/embedding.md.
+// A storage buffer that maps guest addresses to device addresses: see docs/bindless.md.
 #define MERSEY_RESOURCE_PAGE_TABLE 8
 
 // A storage buffer of `bytes` for each workgroup of the dispatch.
@@ -267,7 +267,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 // The shader has applied the component swap, so the attachment's format must not.
 #define MERSEY_TARGET_SWAPPED (1 << 1)
 
-// The table in which shaders look up the T#s and S#s that have no bindings. docs/embedding.md takes
+// The table in which shaders look up the T#s and S#s that have no bindings. docs/bindless.md takes
 // a draw through it.
 typedef struct mersey_heap mersey_heap;
 

@@ -9,7 +9,7 @@ use crate::boundary::{array, contain, write, write_array};
 use crate::draw::mersey_range;
 use crate::reflection::{MERSEY_NONE, binding, mersey_binding};
 
-/// The table in which shaders look up the T#s and S#s that have no bindings. docs/embedding.md takes
+/// The table in which shaders look up the T#s and S#s that have no bindings. docs/bindless.md takes
 /// a draw through it.
 pub struct mersey_heap {
     heap: Heap,

@@ -75,7 +75,7 @@ pub const MERSEY_RESOURCE_CONSTANTS: u32 = 5;
 
 /// A storage buffer of 64 KiB that outlives a dispatch.
 pub const MERSEY_RESOURCE_GDS: u32 = 7;
-/// A storage buffer that maps guest addresses to device addresses: see docs/embedding.md.
+/// A storage buffer that maps guest addresses to device addresses: see docs/bindless.md.
 pub const MERSEY_RESOURCE_PAGE_TABLE: u32 = 8;
 /// A storage buffer of `bytes` for each workgroup of the dispatch.
 pub const MERSEY_RESOURCE_LDS_OVERFLOW: u32 = 9;

@@ -62,8 +62,13 @@ fn the_manual_quotes_the_examples() {
         ("c\n", include_str!("../../../../examples/embed/draw.c")),
     ];
     for (language, example) in examples {
-        let blocks = include_str!("../../../../docs/embedding.md")
-            .split("```")
+        let pages = [
+            include_str!("../../../../docs/embedding.md"),
+            include_str!("../../../../docs/bindless.md"),
+        ];
+        let blocks = pages
+            .iter()
+            .flat_map(|page| page.split("```"))
             .filter_map(|it| it.strip_prefix(language));
         let quoted = Vec::from_iter(blocks.flat_map(str::lines).map(str::trim));
         assert!(quoted.len() > 20);
