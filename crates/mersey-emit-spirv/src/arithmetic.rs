@@ -122,24 +122,22 @@ impl Writer<'_> {
         id
     }
 
+    #[inline(always)]
     pub(crate) fn arithmetic(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
         let ids = inst.args.map(|arg| self.id(arg));
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
-        if let Some(id) = self.safe_from_folding(inst, ids) {
-            return id;
-        }
-        if !self.host.has(Features::FLOAT64)
-            && matches!(inst.op, Op::Cast | Op::FConvert)
-            && let Some(id) = self.narrowed(inst, ids[0])
-        {
-            return id;
-        }
-        if matches!(
-            inst.op,
-            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::Fract
-        ) && let Some(id) = self.safely_rounded(inst, ids[0])
-        {
+        let other_way = match inst.op {
+            Op::Select | Op::UnpackHalves => self.safe_from_folding(inst, ids),
+            Op::Cast | Op::FConvert if !self.host.has(Features::FLOAT64) => {
+                self.narrowed(inst, ids[0])
+            }
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::Fract => {
+                self.safely_rounded(inst, ids[0])
+            }
+            _ => None,
+        };
+        if let Some(id) = other_way {
             return id;
         }
         match spelling(inst.op) {

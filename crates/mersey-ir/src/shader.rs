@@ -64,6 +64,9 @@ pub struct Shader {
     pub footprints: Vec<Footprint>,
     /// What is not exact so far.
     pub approximations: Diagnostics,
+    /// A step that rebuilds the code does so here, and then [swaps](Self::swap_code) the two.
+    pub spare: Builder,
+    is_swapped: bool,
 }
 
 impl Shader {
@@ -72,6 +75,26 @@ impl Shader {
         self.module.reset(stage);
         self.footprints.clear();
         self.approximations.0.clear();
+        // Each builder keeps its job, and so its size.
+        if self.is_swapped {
+            self.swap_code();
+        }
+    }
+
+    /// Makes the spare function the shader's. The analyses are then stale.
+    pub fn swap_code(&mut self) {
+        std::mem::swap(&mut self.code, &mut self.spare);
+        self.is_swapped ^= true;
+    }
+
+    /// What a step needs to rebuild the code: the old, the module, and the builder for the new.
+    pub fn parts(&mut self) -> (Graph<'_>, &mut Module, &mut Builder) {
+        let graph = Graph {
+            function: &self.code,
+            schedule: &self.schedule,
+            loops: &self.loops,
+        };
+        (graph, &mut self.module, &mut self.spare)
     }
 
     /// The function and its analyses.

@@ -218,7 +218,7 @@ impl Context {
         state: &mut State<'_>,
         Settings { host, links, .. }: Settings<'_>,
     ) -> Result<WaveShader> {
-        let (mut linked, mut errors) = (self.spare(shader.module.stage), Diagnostics::default());
+        let mut errors = Diagnostics::default();
         let linker = Linker {
             module: &mut shader.module,
             approximations: &mut shader.approximations,
@@ -235,12 +235,11 @@ impl Context {
             schedule: &shader.schedule,
             loops: &shader.loops,
         };
-        let values = linker.run(graph, &mut linked.code);
+        let values = linker.run(graph, &mut shader.spare);
         for footprint in &mut shader.footprints {
             footprint.rename(&values);
         }
-        std::mem::swap(&mut shader.code, &mut linked.code);
-        self.recycle(linked);
+        shader.swap_code();
         shader.analyse();
         if errors.0.is_empty() {
             Ok(WaveShader(shader))

@@ -1,7 +1,7 @@
 //! Carries out a choice.
 
 use mersey_interface::{Cause, Form, HostStage};
-use mersey_ir::{Builder, Graph, ThreadShader, WaveShader};
+use mersey_ir::{ThreadShader, WaveShader};
 
 use crate::choose::{Choice, Plan};
 use crate::forms::lane::Lane;
@@ -15,8 +15,6 @@ use crate::proof::VOTE_DWORDS;
 pub struct Lowerer {
     lane: Lane,
     spread: Spread,
-    /// The thread IR is built here, and then changes places with the wave IR.
-    spare: Builder,
 }
 
 impl Lowerer {
@@ -45,8 +43,8 @@ impl Lowerer {
                 {
                     shader.module.vote_dwords = VOTE_DWORDS;
                 }
-                self.lane
-                    .lower(shader.graph(), plan, &shader.module, &mut self.spare);
+                let (graph, module, b) = shader.parts();
+                self.lane.lower(graph, plan, module, b);
                 (Form::Lane, None)
             }
             Plan::Subgroup(subgroups) => {
@@ -64,15 +62,10 @@ impl Lowerer {
             Plan::Wave(size) => (Form::Wave, Some(Layout::Whole(size))),
         };
         if let Some(layout) = layout {
-            let graph = Graph {
-                function: &shader.code,
-                schedule: &shader.schedule,
-                loops: &shader.loops,
-            };
-            self.spread
-                .lower(graph, layout, &mut shader.module, &mut self.spare);
+            let (graph, module, b) = shader.parts();
+            self.spread.lower(graph, layout, module, b);
         }
-        std::mem::swap(&mut shader.code, &mut self.spare);
+        shader.swap_code();
         ThreadShader {
             shader,
             form,

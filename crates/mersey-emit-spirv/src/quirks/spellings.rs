@@ -28,7 +28,7 @@ impl Writer<'_> {
     }
 
     /// Another spelling for an instruction that the driver may fold wrongly.
-    #[cold]
+    #[inline]
     pub(crate) fn safe_from_folding(&mut self, inst: &Inst, ids: &[Id]) -> Option<Id> {
         if !self.host.quirks.contains(Quirks::MISFOLDS_CONSTANTS) {
             return None;

@@ -132,6 +132,7 @@ impl<'a> Lifter<'a, '_> {
         }
     }
 
+    #[inline]
     pub fn instruction(&mut self, inst: &GuestInst) {
         let instruction = &inst.instruction;
         let opcode = instruction.opcode;

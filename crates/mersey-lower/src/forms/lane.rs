@@ -131,14 +131,15 @@ impl Pass<'_> {
     }
 
     /// The new value of a boolean that the plan knows, if that needs no new code.
-    #[inline]
+    #[inline(always)]
     fn known(&mut self, known: Known) -> Option<Value> {
         let Known(value, holds) = known;
-        match self.state.values[value] {
-            _ if value == Value::TRUE => Some(holds.into()),
-            Value::NONE => None,
-            new => Some(if holds { new } else { self.b.not(new) }),
-        }
+        let new = match value {
+            Value::NONE => return None,
+            Value::TRUE => return Some(holds.into()),
+            _ => self.state.values[value],
+        };
+        (new != Value::NONE).then(|| if holds { new } else { self.b.not(new) })
     }
 
     /// The new value of argument number `at` of an instruction.
@@ -290,7 +291,9 @@ impl Pass<'_> {
         }
         let mut args = inst.args.map(|arg| self.state.values[arg]);
         if self.plan.knows(value) {
-            (0..3).for_each(|at| args[at] = self.argument(value, at));
+            for (at, arg) in args[..3].iter_mut().enumerate() {
+                *arg = self.known(self.plan.argument(value, at)).unwrap_or(*arg);
+            }
         }
         let (lanes, b) = (self.b.lanes(), &mut *self.b);
 

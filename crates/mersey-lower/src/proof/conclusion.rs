@@ -84,6 +84,7 @@ impl Prover {
     }
 
     /// The same for a value, where `care` holds.
+    #[inline]
     fn known_in(&mut self, graph: Graph<'_>, value: Value, block: Block, care: Formula) -> Known {
         if care.constant().is_some() || graph.function[value].ty != Type::Bool {
             return Known::default();

@@ -38,11 +38,13 @@ impl<'a> Alu<'a> {
     }
 
     /// Lifts the instruction. False if there is no rule for it.
+    #[inline]
     pub fn run(mut self, alu: &VectorAlu) -> bool {
         self.vector_alu(self.opcode, alu);
         self.has_rule
     }
 
+    #[inline]
     fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
         use Opcode::*;
         if opcode.isa() == Isa::Neo || !matches!(alu.form, VectorForm::Short | VectorForm::Long) {
