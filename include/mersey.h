@@ -78,6 +78,7 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_QUIRK_LOADS_IN_SKIPPED_BRANCHES (UINT64_C(1) << 7)
 #define MERSEY_QUIRK_WAITS_AT_FENCES (UINT64_C(1) << 8)
 #define MERSEY_QUIRK_FOLDS_ZERO_PRODUCTS (UINT64_C(1) << 9)
+#define MERSEY_QUIRK_CUTS_LOOPS (UINT64_C(1) << 10)
 
 #define MERSEY_ACCESS_READ (UINT64_C(1) << 0)
 #define MERSEY_ACCESS_WRITE (UINT64_C(1) << 1)
@@ -245,6 +246,10 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // On a host without device addresses, the storage buffer that holds every page.
 #define MERSEY_RESOURCE_PAGES 12
+
+// A storage buffer of 64 bytes that holds zeros before and after a dispatch. Dispatches that overlap
+// need one each.
+#define MERSEY_RESOURCE_TICKETS 13
 
 // If the V# has a stride and any records, bind on to the end of the guest's mapping.
 #define MERSEY_BINDING_OPEN_ENDED (1 << 0)

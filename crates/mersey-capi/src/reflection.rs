@@ -85,6 +85,9 @@ pub const MERSEY_RESOURCE_HEAP_TABLE: u32 = 10;
 pub const MERSEY_RESOURCE_MISSES: u32 = 11;
 /// On a host without device addresses, the storage buffer that holds every page.
 pub const MERSEY_RESOURCE_PAGES: u32 = 12;
+/// A storage buffer of 64 bytes that holds zeros before and after a dispatch. Dispatches that overlap
+/// need one each.
+pub const MERSEY_RESOURCE_TICKETS: u32 = 13;
 
 /// If the V# has a stride and any records, bind on to the end of the guest's mapping.
 pub const MERSEY_BINDING_OPEN_ENDED: u32 = 1 << 0;
@@ -318,6 +321,7 @@ pub(crate) fn binding(given: &Binding) -> Option<mersey_binding> {
         Resource::HeapTable => MERSEY_RESOURCE_HEAP_TABLE,
         Resource::Misses => MERSEY_RESOURCE_MISSES,
         Resource::Pages => MERSEY_RESOURCE_PAGES,
+        Resource::Tickets => MERSEY_RESOURCE_TICKETS,
         Resource::Gds => MERSEY_RESOURCE_GDS,
         Resource::PageTable => MERSEY_RESOURCE_PAGE_TABLE,
         _ => return None,

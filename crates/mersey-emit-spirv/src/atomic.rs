@@ -1,7 +1,7 @@
 //! Atomics. Those that Vulkan lacks are a loop around a compare-exchange.
 
-use mersey_interface::{Features, HostStage};
-use mersey_ir::{Array, AtomicOp, Input, Inst, Space, Type, Value};
+use mersey_interface::{Features, HostStage, Resource};
+use mersey_ir::{AtomicOp, Input, Inst, ResourceId, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Op as Spv, Scope};
@@ -75,7 +75,7 @@ impl Writer<'_> {
 
         let pointer = match space {
             Space::Guest(_) => self.device_pointer(inst.args[1], element),
-            Space::Private(_) => return self.update_private(address, update),
+            Space::Private(_) => return self.update_private(space, address, update),
             Space::Shared if self.array_element(space) != element => {
                 return self.update_half(address, update);
             }
@@ -110,6 +110,7 @@ impl Writer<'_> {
             (_, Some(op)) => self
                 .spv
                 .value(op, ty, &[pointer, scope, relaxed, update.value]),
+            (AtomicOp::Await, _) => self.wait_for(pointer, update.value),
             (AtomicOp::CompareSwap, _) => {
                 let operands = [pointer, scope, relaxed, relaxed, update.value, update.extra];
                 self.spv.value(Spv::AtomicCompareExchange, ty, &operands)
@@ -121,7 +122,7 @@ impl Writer<'_> {
     }
 
     /// No other invocation can reach private memory.
-    fn update_private(&mut self, index: Id, update: Update) -> Id {
+    fn update_private(&mut self, space: Space, index: Id, update: Update) -> Id {
         let is_wide = update.element == Element::Wide;
         let high = if is_wide {
             self.with(Spv::IAdd, index, 1)
@@ -129,8 +130,7 @@ impl Writer<'_> {
             index
         };
         let indices = [index, high];
-        let pointers =
-            indices.map(|index| self.array_pointer(Space::Private(Array::Scratch), index));
+        let pointers = indices.map(|index| self.array_pointer(space, index));
         let dwords = pointers.map(|pointer| self.value(Spv::Load, Type::U32, &[pointer]));
         if !is_wide {
             let new = self.combine(dwords[0], update);
@@ -201,6 +201,52 @@ impl Writer<'_> {
         old.id
     }
 
+    /// Loads a dword until it has a value.
+    fn wait_for(&mut self, pointer: Id, value: Id) -> Id {
+        let (scope, zero) = (self.uint(Scope::Device as u32), self.uint(0));
+        let [header, body, latch, merge] = [(); 4].map(|()| self.spv.id());
+        self.jump(header);
+        self.start(header);
+        self.spv
+            .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
+        self.jump(body);
+        self.start(body);
+        self.pause(pointer);
+        let seen = self.value(Spv::AtomicLoad, Type::U32, &[pointer, scope, zero]);
+        let mut is_done = self.value(Spv::IEqual, Type::Bool, &[seen, value]);
+        if let Some(flag) = self.options.loop_turns.and_then(|_| self.release_flag()) {
+            let flag = self.value(Spv::AtomicLoad, Type::U32, &[flag, scope, zero]);
+            let is_released = self.value(Spv::INotEqual, Type::Bool, &[flag, zero]);
+            is_done = self.value(Spv::LogicalOr, Type::Bool, &[is_done, is_released]);
+        }
+        self.spv
+            .statement(Spv::BranchConditional, &[is_done, merge, latch]);
+        self.start(latch);
+        self.jump(header);
+        self.start(merge);
+        value
+    }
+
+    /// The word that ends all waiting, if waves take turns.
+    fn release_flag(&mut self) -> Option<Id> {
+        let tickets = self
+            .module
+            .resources
+            .iter()
+            .position(|&it| it == Resource::Tickets)?;
+        let word = self.uint(Resource::LAST_TICKET_WORD);
+        Some(self.buffer_pointer(ResourceId(tickets as u16), Element::Uint, word))
+    }
+
+    /// Lets no wave wait for this one, which is about to end before its turn.
+    pub(crate) fn release_waiters(&mut self) {
+        if let Some(flag) = self.release_flag() {
+            let [scope, zero, one] = [Scope::Device as u32, 0, 1].map(|it| self.uint(it));
+            self.spv
+                .statement(Spv::AtomicStore, &[flag, scope, zero, one]);
+        }
+    }
+
     fn is_helper_now(&mut self) -> Id {
         if !self.host.has(Features::DEMOTE) {
             return self.load_input(Input::Helper, Type::Bool);
@@ -229,6 +275,7 @@ impl Writer<'_> {
         };
         let (condition, if_true, if_false) = match op {
             AtomicOp::Swap => return value,
+            AtomicOp::Await => return old,
             AtomicOp::Add => return int(self, Spv::IAdd, &[old, value]),
             AtomicOp::Sub => return int(self, Spv::ISub, &[old, value]),
             AtomicOp::ReverseSub => return int(self, Spv::ISub, &[value, old]),

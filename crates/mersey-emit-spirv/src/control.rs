@@ -120,6 +120,7 @@ impl Writer<'_> {
             let flag = self.buffer_pointer(self.overrun_flag(), Element::Uint, zero);
             self.spv.statement(Spv::Store, &[flag, one]);
         }
+        self.release_waiters();
         self.spv.statement(Spv::Return, Id::NONE);
         self.start(merge);
     }

@@ -75,6 +75,7 @@ fn resource_name(resource: Resource) -> String {
         Resource::Misses => "misses".into(),
         Resource::Pages => "pages".into(),
         Resource::LdsOverflow { .. } => "lds".into(),
+        Resource::Tickets => "tickets".into(),
         Resource::Gds => "gds".into(),
         Resource::Overrun => "overrun".into(),
         Resource::PageTable => "page_table".into(),

@@ -133,6 +133,9 @@ bitflags::bitflags! {
         const WAITS_AT_FENCES = 1 << 8;
         /// It takes +0 times or over anything for 0, even if that is a NaN, as lavapipe does.
         const FOLDS_ZERO_PRODUCTS = 1 << 9;
+        /// It leaves every loop once an invocation has gone round 65,535 times, as Mesa 22's lavapipe
+        /// does.
+        const CUTS_LOOPS = 1 << 10;
     }
 }
 

@@ -90,6 +90,8 @@ pub enum AtomicOp {
     FMax,
     /// `value` if `old == extra`, as floats.
     FCompareSwap,
+    /// Nothing. It waits until `old == value`.
+    Await,
 }
 
 /// Who meets at a barrier.

@@ -135,8 +135,14 @@ impl Output {
 /// One of the arrays that each lane has for itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Array {
-    /// Scratch memory, and behind it the registers that are spilled to LDS.
+    /// Scratch memory.
     Scratch,
+    /// The VGPRs that are named by an index.
+    Registers,
+    /// As much of a graphics stage's LDS as it can reach.
+    Lds,
+    /// The outputs of a patch whose threads all run in one invocation.
+    Patch,
     /// The vertices that a geometry shader has stored.
     Vertices,
     /// One dword: twice the number of vertices that it has emitted, plus 1 if a cut follows them.

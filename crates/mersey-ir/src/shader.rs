@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use mersey_interface::{Cause, Form, HostStage};
 
 use crate::{
-    Builder, Diagnostic, Diagnostics, Footprint, Function, Loops, Module, Op, Schedule, Table,
-    Value,
+    Builder, Diagnostic, Diagnostics, Footprint, Function, Input, Loops, Module, Op, Schedule,
+    Table, Value,
 };
 
 /// A function with its analyses.
@@ -23,6 +23,37 @@ impl Graph<'_> {
     pub fn find(self, test: impl Fn(Op) -> bool) -> Option<Value> {
         let mut live = self.schedule.all().iter().copied();
         live.find(|&value| test(self.function[value].op))
+    }
+
+    /// Marks the masks of wave IR, and the halves of masks, that may be set for a lane that has no thread.
+    pub fn idle_masks(self) -> Table<Value, bool> {
+        let (function, schedule) = (self.function, self.schedule);
+        let mut may: Table<Value, bool> = Table::default();
+        may.reset(function.value_count(), false);
+        let mut is_growing = true;
+        while std::mem::take(&mut is_growing) {
+            for &value in schedule.all() {
+                let args = function.args(value);
+                let is_set = match function[value].op {
+                    Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
+                    Op::And | Op::BitAnd => may[args[0]] && may[args[1]],
+                    Op::Or
+                    | Op::Xor
+                    | Op::BitOr
+                    | Op::BitXor
+                    | Op::QuadAny
+                    | Op::Phi(_)
+                    | Op::Ballot(_)
+                    | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
+                    Op::Select => may[args[1]] || may[args[2]],
+                    _ => true,
+                };
+                is_growing |= is_set
+                    && !std::mem::replace(&mut may[value], true)
+                    && function.block_count() > 1;
+            }
+        }
+        may
     }
 
     /// Marks the values that depend on a `source`, through operations that it `passes`.

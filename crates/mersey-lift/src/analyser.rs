@@ -4,7 +4,7 @@ use mersey_gcn::{Opcode, Register, Role, Rsrc2, Stage, StagesEn};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use mersey_resolve::{ROOT_WORDS, read_roots};
 
-use crate::cfg::{Mode, Nester, Program, Source, Span, Walker};
+use crate::cfg::{Method, Mode, Nester, Program, Reads, Source, Walker};
 use crate::descriptors::{Tracer, mark_late_insts};
 use crate::registers::survey_writes;
 use crate::rings::mark_ring_accesses;
@@ -17,8 +17,8 @@ pub struct Analyser {
     tracer: Tracer,
     /// Programs that are done with, for their memory.
     spares: Vec<Program>,
-    /// If set, it is given the code that each analysis reads, even one that fails.
-    pub spans: Option<Vec<Span>>,
+    /// If set, it is given all that each analysis reads, even one that fails.
+    pub reads: Option<Reads>,
 }
 
 impl Analyser {
@@ -69,34 +69,67 @@ impl Analyser {
         read_roots(stage, registers, &mut roots);
         let source = Source {
             guest: mode.guest,
+            stage,
             roots: &roots,
             user_sgprs: mode.guest.user_sgprs(rsrc2),
             memory,
         };
         let mut program =
             Program::empty((mode.guest, stage, role), rsrc2, first, self.spares.pop());
-        let spans = self.spans.as_mut().map(|spans| (stage, spans));
-        let walk = self.walker.walk(source, &mut program.insts, spans)?;
-        program.fork_levels = walk.fork_levels;
-        if stage == Stage::Cs
-            && program
-                .insts
-                .iter()
-                .any(|inst| inst.opcode == Opcode::SBarrier)
-        {
-            program.plain_blocks.clone_from(walk.blocks);
+        let listed = self.reads.as_ref().map_or(0, |it| it.spans.len());
+        let mut strays = self
+            .fill(&mut program, source, Method::Guess, mode)
+            .map_err(|it| vec![it])?;
+        if strays.is_some() {
+            self.reads
+                .iter_mut()
+                .for_each(|it| it.spans.truncate(listed));
+            program = Program::empty((mode.guest, stage, role), rsrc2, first, Some(program));
+            strays = self
+                .fill(&mut program, source, Method::Search, mode)
+                .map_err(|it| vec![it])?;
         }
-        self.nester
-            .order(walk.blocks, &mut program.blocks)
-            .map_err(|limit| vec![limit])?;
-        survey_writes(&mut program).map_err(|limit| vec![limit])?;
-        mark_late_insts(&mut program);
-        self.tracer.trace(&mut program, walk.jumps, mode)?;
-
+        if let Some(forks @ [_, ..]) = strays.as_deref() {
+            let message = "the target depends on the path that leads here";
+            return Err(forks
+                .iter()
+                .map(|&at| program.insts[at].diagnose(Cause::UnknownJump, message))
+                .collect());
+        }
+        program.check_faults()?;
+        if program.has_ordered_count && stage == Stage::Cs {
+            program.turns = program.find_turns().map(Box::new);
+        }
         if program.has_rings() {
             mark_ring_accesses(&mut program);
         }
         Ok(program)
+    }
+
+    /// Fills an empty program. If a guess was missing or wrong, it gives the instructions with wrong ones.
+    #[inline]
+    fn fill(
+        &mut self,
+        program: &mut Program,
+        source: Source<'_>,
+        method: Method,
+        mode: Mode,
+    ) -> Result<Option<Vec<usize>>, Diagnostic> {
+        let walk = self
+            .walker
+            .walk(source, method, program, self.reads.as_mut())?;
+        if !walk.is_whole && method == Method::Guess {
+            return Ok(Some(Vec::new()));
+        }
+        if program.stage == Stage::Cs
+            && program.insts.iter().any(|it| it.opcode == Opcode::SBarrier)
+        {
+            program.plain_blocks.clone_from(walk.blocks);
+        }
+        self.nester.order(walk.blocks, &mut program.blocks)?;
+        survey_writes(program)?;
+        mark_late_insts(program);
+        self.tracer.trace(program, walk.guesses, mode)
     }
 }
 

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use mersey_gcn::Family;
-use mersey_interface::{Denormals, Diagnostic, Host, HostStage, Options, Slot};
+use mersey_interface::{Cause, Denormals, Diagnostic, Host, HostStage, Options, Slot};
 use mersey_ir::{Diagnostics, GeneratedStages, Graph, Launch, Module, Shader, Value, WaveShader};
 use mersey_resolve::State;
 
 use crate::cfg::{Program, writes_memory};
 use crate::descriptors::without_stale_words;
 use crate::ops::alu::float::{FloatPlan, Floats};
-use crate::ops::{Corrections, Lifter, MemoryUse, Snaps, review_misses};
+use crate::ops::{Corrections, Lifter, MAX_SELECTS, MemoryUse, Snaps, place_lds, review_misses};
 use crate::registers::{RegisterFile, survey_writes};
 use crate::rings::{Linker, Links, Rings, outline};
 use crate::stages::{Interface, Io, Parameters, Weights};
@@ -29,6 +29,7 @@ pub struct Settings<'a> {
     /// What earlier liftings of the same program have shown.
     pub weights: Weights,
     pub floats: FloatPlan,
+    pub has_vgpr_array: bool,
 }
 
 /// Where a program will run.
@@ -91,6 +92,28 @@ fn adapt<'p>(
     Ok((program, is_stale))
 }
 
+/// Makes approximations of errors, if they are about instructions that a wave need not run.
+#[cold]
+fn excuse(program: &Program, errors: Diagnostics, approximations: &mut Diagnostics) -> Result<()> {
+    let is_blamed = |inst| errors.0.iter().any(|it| it.origin == Some(inst));
+    if errors
+        .0
+        .iter()
+        .any(|it| it.origin.is_none() || it.cause == Cause::Limit)
+        || !program.can_end(is_blamed)
+    {
+        return Err(program.explain(errors.0));
+    }
+    for it in errors.0 {
+        approximations.note(
+            it.origin,
+            it.cause,
+            &format!("{}; it does nothing", it.message),
+        );
+    }
+    Ok(())
+}
+
 impl Context {
     /// Takes back a shader, for its memory.
     pub fn recycle(&mut self, shader: Box<Shader>) {
@@ -151,20 +174,31 @@ impl Context {
             }
             Home::Within(module) => lifter.module.clone_from(module),
         }
+        if settings.has_vgpr_array {
+            lifter.open_array(&shader.loops);
+        }
         lifter.start_mode();
         Interface::new(&mut lifter, &mut io).start_wave(settings.launch);
         if lifter.errors.0.is_empty() {
+            lifter.take_ticket(settings.launch);
             fill_blocks(&mut lifter, &mut io, &mut shader.loops);
         }
         let (errors, mut floats) = (lifter.errors, lifter.floats);
-        let (memory, images) = (lifter.memory, lifter.images);
+        let (mut memory, images) = (lifter.memory, lifter.images);
         std::mem::swap(&mut shader.code, &mut self.registers.b);
         if !errors.0.is_empty() {
-            return Err(program.explain(errors.0));
+            excuse(program, errors, &mut shader.approximations)?;
         }
 
         shader.schedule.compute(&shader.code);
         shader.footprints.sort_by_key(|it| it.origin);
+        if memory.has_private_lds {
+            let values = place_lds(&mut shader, program, state, host).map_err(|it| vec![it])?;
+            memory
+                .resolved
+                .iter_mut()
+                .for_each(|it| it.0 = values[it.0]);
+        }
         let plan = floats.review(&mut shader, host, program.role);
         let mut unsnapped = Snaps::default();
         if floats.has_corrections || io.parameters.are_snapped {
@@ -185,6 +219,10 @@ impl Context {
         }
         review_misses(&mut shader, program, state, &memory, is_stale);
         let better = match io.weights_for_snaps(&mut shader, host, unsnapped) {
+            _ if memory.selects > MAX_SELECTS => Some(Settings {
+                has_vgpr_array: true,
+                ..settings
+            }),
             _ if plan != settings.floats => Some(Settings {
                 floats: plan,
                 ..settings

@@ -35,6 +35,10 @@ pub(crate) fn fill_blocks(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, loops: &
         if program.sets_mode {
             lifter.alu(Opcode::SNop).enter_mode(Block::new(number));
         }
+        if program.turns.is_some() && !block.insts.is_empty() {
+            lifter.w.b.set_origin(block.insts.start);
+            lifter.pass_turns();
+        }
         for origin in block.insts.clone() {
             lifter.w.b.set_origin(origin);
             if lifter.memory.fences.binary_search(&origin).is_ok() {

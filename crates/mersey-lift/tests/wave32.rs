@@ -48,6 +48,7 @@ fn lift(guest: &'static Guest, text: &str) -> String {
         launch,
         weights,
         floats,
+        has_vgpr_array: false,
     };
     let draw = Draw {
         registers: &registers,

@@ -173,6 +173,7 @@ impl Sources<'_> {
             Resource::Pages => self.mirror.pages(scope)?,
             Resource::Misses => self.reports.misses.whole(),
             Resource::Overrun => self.reports.overrun.whole(),
+            Resource::Tickets => Buffer::zeroed(scope, 64)?.whole(),
             Resource::Gds => match self.gds {
                 Some(gds) => gds,
                 None => *self.gds.insert(Buffer::zeroed(scope, GDS_BYTES)?.whole()),

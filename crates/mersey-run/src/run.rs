@@ -91,7 +91,7 @@ impl Device {
     /// the device. A job that cannot be compiled with the budget is not tried.
     pub fn check_that_it_ends(&self, job: &Job, options: &Options) -> Result<()> {
         // Mesa 22's lavapipe cuts loops short after 65,535 turns, and says nothing.
-        let is_cut = self.host().quirks.contains(Quirks::LOSES_LOOP_VALUES);
+        let is_cut = self.host().quirks.contains(Quirks::CUTS_LOOPS);
         let mut options = options.clone();
         (options.loop_turns, options.flags_overrun, options.strict) =
             (Some(if is_cut { 60_000 } else { 1 << 22 }), true, false);

@@ -12,6 +12,8 @@ use crate::wave::{Mode, Wave};
 pub(crate) enum Status {
     Running,
     AtBarrier,
+    /// It waits for earlier waves, before a `ds_ordered_count`.
+    AtCounter,
     Ended,
 }
 
@@ -29,12 +31,13 @@ pub(crate) fn run(wave: &mut Wave, opcode: Opcode, alu: &ScalarAlu) -> Result<St
     match (opcode, alu.sdst) {
         (SEndpgm, _) => return Ok(Status::Ended),
         (SBarrier, _) => return Ok(Status::AtBarrier),
-        (STrap | SRfeB64 | SSethalt | SSetkill, _) => return Err(Unsupported::Trap),
-        (SSendmsg | SSendmsghalt, _) => return Err(Unsupported::Graphics),
+        (SSetkill, _) if alu.imm & 1 != 0 => return Ok(Status::Ended),
+        // There is no trap handler, and nobody to halt for or to tell.
+        (STrap | SSethalt | SSetkill | SSendmsg | SSendmsghalt, _) => {}
         (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _) => {}
         (SIncperflevel | SDecperflevel | STtracedata, _) => {}
         (SGetpcB64, Some(sdst)) => wave.set_sgpr(sdst, 2, wave.pc.into()),
-        (SSetpcB64, _) => wave.pc = a as u64,
+        (SSetpcB64 | SRfeB64, _) => wave.pc = a as u64,
         (SSwappcB64, Some(sdst)) => {
             wave.set_sgpr(sdst, 2, wave.pc.into());
             wave.pc = a as u64;
@@ -48,7 +51,7 @@ pub(crate) fn run(wave: &mut Wave, opcode: Opcode, alu: &ScalarAlu) -> Result<St
             wave.sgprs[sdst.index()] = (wave.mode.0 & mask) >> shift;
         }
         (SSetregB32 | SSetregImm32B32, _) => {
-            let (shift, mask) = mode_field(alu.imm)?;
+            let (shift, mask) = mode_field(alu.imm).unwrap_or_default();
             wave.mode = Mode(wave.mode.0 & !mask | (a as u32) << shift & mask);
         }
         _ => scalar::run(wave, opcode, alu),

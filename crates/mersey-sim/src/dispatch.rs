@@ -26,6 +26,8 @@ struct Machine<'a> {
     on_store: Option<&'a mut dyn FnMut(Store)>,
     /// The group and the wave whose turn it is.
     running: ([u32; 3], u32),
+    /// Every earlier wave of its group has ended, or waits at a barrier.
+    has_turn: bool,
 }
 
 pub(crate) fn run<'a>(
@@ -57,6 +59,7 @@ pub(crate) fn run<'a>(
         memory: Memory(job.memory.clone(), on_store.is_some().then(Vec::new)),
         on_store,
         running: Default::default(),
+        has_turn: false,
         lds: Memory::share(0),
         gds: Memory::share(GDS_BYTES),
         steps: 0,
@@ -96,8 +99,12 @@ impl Machine<'_> {
         while !waves.is_empty() {
             // Waves that have ended are gone from the list, so a barrier does not wait for them.
             let released = waves.iter().all(|wave| wave.2 == Status::AtBarrier);
+            let is_awake =
+                |it: &&(u32, Wave, Status)| matches!(it.2, Status::Running | Status::AtCounter);
+            let first = waves.iter().filter(is_awake).map(|it| it.0).min();
             for (number, wave, status) in &mut waves {
-                if released || *status == Status::Running {
+                self.has_turn = first == Some(*number);
+                if released || *status == Status::Running || self.has_turn {
                     let watched =
                         |it: &&mut Tracer| (it.watch.group, it.watch.wave) == (group, *number);
                     self.running = (group, *number);
@@ -121,6 +128,9 @@ impl Machine<'_> {
             self.steps += 1;
             let offset = wave.pc.wrapping_sub(self.launch.entry) as i64;
             let instruction = self.fetch(wave.pc, offset)?;
+            if instruction.opcode == Opcode::DsOrderedCount && !self.has_turn {
+                return Ok(Status::AtCounter);
+            }
             let before = tracer.is_some().then(|| wave.clone());
             wave.pc = (wave.pc & !3) + 4 * u64::from(instruction.size);
             let status =

@@ -45,16 +45,13 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unsupported {
-    /// `s_trap`, `s_rfe_b64`, `s_sethalt` and `s_setkill`.
-    #[error("this needs a trap handler or a debugger")]
-    Trap,
-    /// Exports, interpolation and messages.
+    /// Exports and interpolation.
     #[error("this belongs to a graphics stage")]
     Graphics,
     /// `ds_gws_*`.
     #[error("global wave sync needs workgroups that run side by side")]
     WaveSync,
-    /// `s_getreg_b32` or `s_setreg_b32` on another register than `MODE`.
+    /// `s_getreg_b32` on another register than `MODE`.
     #[error("hardware register {0} is not modelled; only MODE is")]
     HardwareRegister(u8),
     /// The descriptor names a tiled layout.

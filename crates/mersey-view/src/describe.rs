@@ -50,6 +50,7 @@ fn kind(resource: Resource) -> String {
         Resource::HeapArray { array, .. } => format!("heap of {}", kind(array.element())),
         Resource::Misses => "list of misses".into(),
         Resource::Pages => "guest memory".into(),
+        Resource::Tickets => "tickets".into(),
         Resource::Gds => "global data share".into(),
         Resource::PageTable => "page table".into(),
         Resource::Overrun => "flag for loops".into(),

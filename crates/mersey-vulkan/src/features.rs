@@ -330,7 +330,8 @@ impl Properties {
             Quirks::LOSES_LOOP_VALUES
                 | Quirks::MISFOLDS_CONSTANTS
                 | Quirks::DRAWS_FLUSH_DENORMALS
-                | Quirks::WAITS_AT_FENCES,
+                | Quirks::WAITS_AT_FENCES
+                | Quirks::CUTS_LOOPS,
             self.is_old_lavapipe(),
         );
         // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.

@@ -1,8 +1,8 @@
 //! A program that a resolver has met, with the code that it came from.
 
 use mersey_gcn::{self as gcn, Register, Role, StagesEn, sgpr_bits};
-use mersey_lift::{Analyser, Location, Mode, Program, Span};
-use mersey_resolve::{PROGRAM_ADDRESS, program_address};
+use mersey_lift::{Analyser, Mode, Pin, Program, Reads, Span};
+use mersey_resolve::program_address;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Diagnostic, Identity, Memory, Profile, Registers, Stage, identify};
@@ -25,6 +25,7 @@ pub(crate) struct Code {
     pub pieces: Vec<(Span, Vec<u8>)>,
     /// How many pieces are its own code, which a caller may vouch for.
     own: usize,
+    pins: Vec<Pin>,
 }
 
 #[inline]
@@ -68,7 +69,10 @@ fn are_there(
     (registers, memory): (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
 ) -> bool {
     pieces.iter().all(|(span, bytes)| {
-        let (address, length) = (span.address(registers), span.bytes as usize);
+        let (address, length) = (
+            span.address((registers, memory), |_| {}),
+            span.bytes as usize,
+        );
         match memory.bytes_at(address).get(..length) {
             Some(whole) => whole == bytes,
             None => mapped(memory, address, length).flatten().eq(bytes),
@@ -85,7 +89,7 @@ impl Code {
     ) -> Self {
         let (hardware, setup) = (stage.hardware(), setup(stage, registers));
         let address = program_address(hardware, registers);
-        analyser.spans = Some(Vec::new());
+        analyser.reads = Some(Reads::default());
         let mode = Mode::from(profile.options());
         let program = analyser.analyse(mode, hardware, registers, memory);
         // A clone has no room to spare, and this one is kept.
@@ -94,12 +98,8 @@ impl Code {
             analyser.recycle(it);
             kept
         });
-        let mut spans = analyser.spans.take().unwrap_or_default();
+        let Reads { mut spans, pins } = analyser.reads.take().unwrap_or_default();
         let identity = identify(memory, address);
-        let start = Location {
-            base: PROGRAM_ADDRESS,
-            offset: 0,
-        };
         if let Some(Identity { extent, .. }) = identity {
             // The whole program is compared at once.
             let is_within = |it: &Span| {
@@ -109,12 +109,7 @@ impl Code {
                 first.is_some_and(|first| first.saturating_add(it.bytes) <= extent)
             };
             spans.retain(|span| !is_within(span));
-            spans.push(Span {
-                guest: mode.guest,
-                stage: hardware,
-                start,
-                bytes: extent,
-            });
+            spans.push(Span::from_entry(mode.guest, hardware, extent));
         }
 
         // Fetch and copy shaders are found through other registers. A failure may be mended
@@ -125,16 +120,28 @@ impl Code {
         spans.sort_by_key(|span| !is_own(span));
         let own = spans.iter().take_while(|span| is_own(span)).count();
         let read = |span: Span| {
-            let runs = mapped(memory, span.address(registers), span.bytes as usize);
+            let runs = mapped(
+                memory,
+                span.address((registers, memory), |_| {}),
+                span.bytes as usize,
+            );
             (span, Vec::from_iter(runs).concat())
         };
         let pieces = Vec::from_iter(spans.into_iter().map(read));
 
         let mut hashed = Vec::from_iter(setup.iter().flat_map(|word| word.to_le_bytes()));
         for (Span { stage, start, .. }, bytes) in &pieces {
-            hashed.extend([*stage as u8, start.base]);
+            hashed.push(*stage as u8);
+            hashed.extend(start.base.to_le_bytes());
             hashed.extend(start.offset.to_le_bytes());
             hashed.extend(xxh3_64(bytes).to_le_bytes());
+        }
+        for pin in &pins {
+            hashed.extend(
+                [pin.word.into(), pin.mask, pin.bits]
+                    .map(u32::to_le_bytes)
+                    .as_flattened(),
+            );
         }
         Self {
             stage,
@@ -146,6 +153,7 @@ impl Code {
             id: identity.map(|it| it.id()),
             pieces,
             own,
+            pins,
         }
     }
 
@@ -158,7 +166,9 @@ impl Code {
         guest: (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
     ) -> bool {
         let trusted = if trusts_code { self.own } else { 0 };
-        self.setup == setup && are_there(&self.pieces[trusted..], guest)
+        self.setup == setup
+            && self.pins.iter().all(|it| it.holds(guest.0))
+            && are_there(&self.pieces[trusted..], guest)
     }
 
     /// Whether a draw whose program has the same address and stage finds other code there.

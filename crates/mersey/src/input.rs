@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use mersey_gcn::Fields;
 use mersey_gcn::{self as gcn, ShaderFile};
 use mersey_job::{self as job, GuestMemory, Job, RegisterFile};
-use mersey_lift::Program;
+use mersey_lift::{GuestInst, Program};
 use mersey_resolve::program_address;
 use smallvec::smallvec;
 
@@ -126,9 +127,27 @@ impl Input {
 
     pub(crate) fn supply_descriptors(&self, program: &Program, resolved: &mut [u32]) {
         for (inst, words) in &self.descriptors {
-            if let Some(slot) = program.insts.get(*inst).and_then(|inst| inst.descriptor) {
+            // Without the option, Neo's code has other instructions here.
+            let is_alike =
+                |it: &&GuestInst| matches!(it.fields, Fields::Image(_)) == (words.len() == 8);
+            if let Some(slot) = program
+                .insts
+                .get(*inst)
+                .filter(is_alike)
+                .and_then(|it| it.descriptor)
+            {
                 resolved[slot.0 as usize..][..words.len()].copy_from_slice(words);
             }
+        }
+        // A file does not hold the constants that could rule a path out.
+        if let Work::Alone(_) = self.work
+            && !self.assumptions.is_empty()
+        {
+            program
+                .faults
+                .iter()
+                .filter_map(|it| it.guard)
+                .for_each(|it| resolved[it.0 as usize] = 1);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use mersey_interface::Options;
 use mersey_ir::Function;
-use mersey_lift::Program;
+use mersey_lift::{Location, Program};
 
 /// The instructions that can run, each once: the program's, its fetch shader's, then its copy
 /// shader's.
@@ -14,16 +14,18 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
+    /// The program comes first, then each routine behind a pointer, and then its copy shader.
     pub fn of(program: &Program) -> Self {
+        const COPY: u32 = u32::MAX;
         let copied = program
             .copy
             .iter()
             .flat_map(|it| &it.insts)
-            .map(|inst| (2, inst));
+            .map(|inst| (COPY, inst));
         let own = program
             .insts
             .iter()
-            .map(|inst| (usize::from(inst.location.is_in_fetch_shader()), inst));
+            .map(|inst| (u32::from(inst.location.base ^ Location::ENTRY.base), inst));
         let all = Vec::from_iter(
             own.chain(copied)
                 .map(|(routine, inst)| ((routine, inst.location.offset), inst)),
@@ -31,8 +33,10 @@ impl Listing {
         let mut sorted = all.clone();
         sorted.sort_by_key(|it| it.0);
         sorted.dedup_by_key(|it| it.0);
-        let place = |(routine, offset): (usize, i32)| {
-            format!("{}{offset:#x}", ["", "fetch ", "copy "][routine])
+        let place = |(routine, offset): (u32, i32)| match routine {
+            0 => format!("{offset:#x}"),
+            COPY => format!("copy {offset:#x}"),
+            _ => format!("fetch {offset:#x}"),
         };
         Self {
             text: sorted

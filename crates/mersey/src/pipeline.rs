@@ -330,6 +330,7 @@ fn first_settings<'a>(
         launch,
         weights,
         floats,
+        has_vgpr_array: false,
     }
 }
 

@@ -44,9 +44,15 @@ impl Draw<'_> {
             .collect();
 
         let code = self.programs().flat_map(|code| &code.pieces);
-        let mut pieces =
-            Vec::from_iter(code.map(|(span, bytes)| (span.address(self.registers), &bytes[..])));
-        for range in self.ranges_read() {
+        let (mut pieces, mut ranges) = (Vec::new(), self.ranges_read().to_vec());
+        for (span, bytes) in code {
+            let passed = |pointer: u64| ranges.push(pointer..pointer.saturating_add(8));
+            pieces.push((
+                span.address((self.registers, self.memory), passed),
+                &bytes[..],
+            ));
+        }
+        for range in ranges {
             let mut address = range.start;
             for run in mapped(self.memory, address, (range.end - range.start) as usize) {
                 pieces.push((address, run));

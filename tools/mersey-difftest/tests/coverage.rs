@@ -14,10 +14,9 @@ fn row(name: &str, opcodes: &[Opcode]) -> String {
     let count = |test: &dyn Fn(Opcode) -> bool| opcodes.iter().filter(|&&it| test(it)).count();
     let [base, neo] = [Isa::Base, Isa::Neo].map(|isa| count(&|it| it.isa() == isa));
     let approximate = count(&|it| matches!(exception(it), Some(Exception::Approximate(_))));
-    let refused = count(&|it| matches!(exception(it), Some(Exception::Refused(_))));
     format!(
-        "| {name} | {base} | {neo} | {} | {approximate} | {refused} |\n",
-        base + neo - approximate - refused
+        "| {name} | {base} | {neo} | {} | {approximate} |\n",
+        base + neo - approximate
     )
 }
 
@@ -35,8 +34,8 @@ fn grouped<K: PartialEq>(key: impl Fn(Opcode) -> K) -> Vec<(K, Vec<Opcode>)> {
 
 fn tables() -> String {
     let mut text = String::from(
-        "\n| encoding | GFX7 | Neo | translated | approximate | refused |\n\
-         | --- | ---: | ---: | ---: | ---: | ---: |\n",
+        "\n| encoding | GFX7 | Neo | translated | approximate |\n\
+         | --- | ---: | ---: | ---: | ---: |\n",
     );
     text.extend(
         grouped(Opcode::encoding)
@@ -44,15 +43,13 @@ fn tables() -> String {
             .map(|(encoding, opcodes)| row(&format!("{encoding:?}").to_uppercase(), opcodes)),
     );
     text += &row("all", Opcode::ALL);
-    text += "\n| opcodes | outcome | reason |\n| --- | --- | --- |\n";
+    text += "\n| approximate opcodes | reason |\n| --- | --- |\n";
     for (exception, opcodes) in grouped(exception) {
-        let (outcome, reason) = match exception {
-            Some(Exception::Refused(reason)) => ("refused", reason),
-            Some(Exception::Approximate(reason)) => ("approximate", reason),
-            _ => continue,
+        let Some(Exception::Approximate(reason)) = exception else {
+            continue;
         };
         let names = Vec::from_iter(opcodes.iter().map(|opcode| format!("`{opcode}`"))).join(", ");
-        text += &format!("| {names} | {outcome} | {reason} |\n");
+        text += &format!("| {names} | {reason} |\n");
     }
     text
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mersey::adreno::Generation;
-use mersey::{Cause, Compiler, Input, Overrides, Profile};
+use mersey::{Compiler, Input, Overrides, Profile};
 use mersey_difftest::{Engine, Exception, Tester, directed, exception};
 use mersey_gcn::Opcode;
 use mersey_run::{Device, DeviceOptions};
@@ -46,38 +46,18 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
     Ok(())
 }
 
-/// Compiles a program of one instruction, and gives the cause of the first error or approximation.
-fn complaint(opcode: Opcode) -> Result<(bool, Cause), Failed> {
+/// Compiles a program of one instruction.
+fn is_approximate(opcode: Opcode) -> Result<bool, Failed> {
     let spellings = ["", " 0", " s[0:1]", " gds", " v0 gds"]
         .map(|operands| format!("{opcode}{operands}\ns_endpgm"));
     let code = spellings
         .iter()
         .find_map(|text| mersey_gcn::assemble(text).ok())
         .ok_or("no spelling fits")?;
-    // Raw code is only taken for a shader if it can end, which this does whatever the opcode.
-    let guard = mersey_gcn::assemble(&format!("s_cbranch_scc0 {}", code.len() - 1))?;
-    let bytes = Vec::from_iter(
-        guard
-            .iter()
-            .chain(&code)
-            .flat_map(|word| word.to_le_bytes()),
-    );
-    let input = Input::from_shader_file(&bytes, &Overrides::default());
-    Ok(
-        match input.and_then(|input| Compiler::default().compile_input(&Profile::default(), &input))
-        {
-            Ok(shaders) => (
-                true,
-                shaders[0]
-                    .reflection()
-                    .approximations
-                    .first()
-                    .ok_or("it is exact")?
-                    .cause,
-            ),
-            Err(error) => (false, error.diagnostics()[0].cause),
-        },
-    )
+    let bytes = Vec::from_iter(code.iter().flat_map(|word| word.to_le_bytes()));
+    let input = Input::from_shader_file(&bytes, &Overrides::default())?;
+    let shaders = Compiler::default().compile_input(&Profile::default(), &input)?;
+    Ok(!shaders[0].reflection().approximations.is_empty())
 }
 
 fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
@@ -95,8 +75,7 @@ fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
 fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
     let holds = match exception(opcode) {
         None => return DEVICE.with(|device| check(device, opcode)),
-        Some(Exception::Refused(_)) => complaint(opcode)? == (false, Cause::UnsupportedInstruction),
-        Some(Exception::Approximate(_)) => complaint(opcode)?.0,
+        Some(Exception::Approximate(_)) => is_approximate(opcode)?,
         Some(Exception::Drawn) => is_drawn(opcode)?,
     };
     if holds {

@@ -46,6 +46,7 @@ fn buffer(
         Resource::HeapTable => memory.share(resource, |_| filling.heap.words().to_vec()),
         Resource::Misses => memory.share(resource, |_| Misses::blank(filling.records)),
         Resource::PageTable => memory.share(resource, |memory| memory.page_table(job)),
+        Resource::Tickets => memory.share(resource, |_| vec![0; 16]),
         Resource::Gds => memory.share(resource, |_| vec![0; GDS_DWORDS]),
         Resource::LdsOverflow {
             bytes_per_group, ..

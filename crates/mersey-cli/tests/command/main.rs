@@ -548,7 +548,7 @@ fn a_folder_gives_the_same_on_any_threads_and_ends_with_its_causes() {
     let folder = Folder::new();
     for number in 0..300 {
         let first = if number % 100 == 7 {
-            "s_trap 1".into()
+            "image_atomic_add v[2:3], v0, s[0:7] dmask:3 unorm".into()
         } else {
             format!("s_mov_b32 s2, {number}")
         };
@@ -575,6 +575,6 @@ fn a_folder_gives_the_same_on_any_threads_and_ends_with_its_causes() {
     assert_has(
         &one.errors,
         "inputs: 297 exact, 0 approximate, 3 failed\nforms of their shaders: 297 lane\n\
-         the commonest causes:\n       3  failed: s_trap",
+         the commonest causes:\n       3  failed: image_atomic_add",
     );
 }

@@ -46,6 +46,9 @@ impl Selector<'_> {
             _ => {}
         }
         let target = self.target(space, address, Value::TRUE);
+        if op == AtomicOp::Await {
+            return one(self.wait_for(target, mask, data[0]));
+        }
         let Some(operation) = native(op) else {
             return one(self.swap_until_it_holds(target, mask, |s, old| s.updated(op, old, data)));
         };
@@ -104,6 +107,20 @@ impl Selector<'_> {
         self.branch(Br, Some(has_failed), again);
         self.place(done);
         self.copy_of(guess)[0]
+    }
+
+    fn wait_for(&mut self, target: Target, mask: Value, value: Operand) -> Operand {
+        let [again, done] = [(); 2].map(|()| self.code.label());
+        self.guard_by(mask);
+        if let Some(guard) = self.guard.take() {
+            self.branch(Br, Some(!guard), done);
+        }
+        self.place(again);
+        let seen = self.native_atomic(target, (AtomicOr, Type::U32), &[0.into()]);
+        let differs = self.test(CmpsU, Relation::NE, [seen, value]);
+        self.branch(Br, Some(differs), again);
+        self.place(done);
+        value
     }
 
     /// What an atomic stores.

@@ -92,6 +92,10 @@ impl Selector<'_> {
             Input::Ways => u32::MAX.into(),
             Input::DryRun => self.constant(Driver::DryRun),
             Input::ThreadIndex => self.thread_index(),
+            // Pixels have no subgroups here but their quads.
+            Input::SubgroupLane if self.source.module.stage == HostStage::Fragment => {
+                self.quad_lane()
+            }
             Input::SubgroupLane if self.inputs.lane != Operand::NONE => self.inputs.lane,
             Input::SubgroupLane | Input::SubgroupIndex => {
                 let index = self.thread_index();

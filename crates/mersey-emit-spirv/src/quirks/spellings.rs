@@ -94,6 +94,16 @@ impl Writer<'_> {
         }
     }
 
+    /// Slows a loop that waits on a word, so that its turns outlast another thread's time off the CPU.
+    pub(crate) fn pause(&mut self, word: Id) {
+        const DELAYS: usize = 128;
+        if self.host.quirks.contains(Quirks::CUTS_LOOPS) {
+            let [scope, zero] = [spirv::Scope::Device as u32, 0].map(|it| self.uint(it));
+            (0..DELAYS)
+                .for_each(|_| _ = self.value(Spv::AtomicOr, Type::U32, &[word, scope, zero, zero]));
+        }
+    }
+
     /// Whether a barrier may wait, and not only order memory.
     pub(crate) fn may_wait(&self, scope: Scope) -> bool {
         scope == Scope::Workgroup || !self.host.quirks.contains(Quirks::COUNTS_SUBGROUP_BARRIERS)

@@ -282,9 +282,17 @@ pub enum Resource {
     /// On a host without device addresses, the storage buffer that holds every page. The page table
     /// then gives offsets in it.
     Pages,
+    /// A storage buffer of 64 bytes, through which waves take turns. It must hold zeros as a dispatch
+    /// starts, and does so again when that ends, unless an invocation has spent its `loop_turns`.
+    /// Dispatches that overlap need one each.
+    Tickets,
 }
 
 impl Resource {
+    /// The word of [`Resource::Tickets`] that tells waves to wait no more, since one has ended early.
+    #[doc(hidden)]
+    pub const LAST_TICKET_WORD: u32 = 15;
+
     /// The type of its Vulkan descriptor.
     pub fn descriptor_type(&self) -> DescriptorType {
         match self.element() {

@@ -127,3 +127,28 @@ pub(crate) fn synchronises(instruction: &Instruction) -> bool {
         _ => invalidates(instruction.opcode),
     }
 }
+
+/// The number of the `MODE` hardware register.
+pub(crate) const MODE: u16 = 1;
+/// Where `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
+pub(crate) const SKIP_BIT: u32 = 28;
+
+/// The register, the lowest bit and the mask of bits that `s_getreg` or `s_setreg` names.
+pub(crate) fn hardware_field(imm: u16) -> (u16, u32, u32) {
+    let offset = u32::from(imm >> 6 & 31);
+    (imm & 63, offset, u32::MAX >> (31 - (imm >> 11)) << offset)
+}
+
+/// The bits of `MODE` that an `s_setreg` writes.
+#[inline]
+pub(crate) fn mode_writes(instruction: &Instruction) -> u32 {
+    match (instruction.opcode, &instruction.fields) {
+        (Opcode::SSetregB32 | Opcode::SSetregImm32B32, Fields::ScalarAlu(alu)) => {
+            match hardware_field(alu.imm) {
+                (MODE, _, mask) => mask,
+                _ => 0,
+            }
+        }
+        _ => 0,
+    }
+}

@@ -1,5 +1,6 @@
 //! A program: its instructions and blocks, and what each analysis has found out about them.
 
+use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use mersey_gcn::{
@@ -7,11 +8,12 @@ use mersey_gcn::{
     Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
-use mersey_resolve::{PROGRAM_ADDRESS, Plan, Trace, program_address};
+use mersey_resolve::{Plan, Trace};
 use smallvec::SmallVec;
 
 use super::choice::Choices;
 use super::sets::RegisterSets;
+use super::source::{Base, Location};
 
 /// The most instructions in a program, once its calls are inlined.
 pub const MAX_INSTRUCTIONS: usize = 1 << 18;
@@ -37,56 +39,6 @@ impl From<&Options> for Mode {
             constants_on_gpu: options.constants_on_gpu,
 
             layout: options.layout,
-        }
-    }
-}
-
-/// A run of code that an analysis has read.
-#[derive(Clone, Copy, Debug)]
-pub struct Span {
-    /// The console that runs it.
-    pub guest: &'static Guest,
-    /// The stage whose registers lead to it.
-    pub stage: Stage,
-    /// Where it starts.
-    pub start: Location,
-    /// Its length.
-    pub bytes: u32,
-}
-
-impl Span {
-    /// Its address in a draw.
-    #[inline]
-    pub fn address(&self, registers: &(impl Registers + ?Sized)) -> u64 {
-        let word = |number| registers.get(self.stage.user_data(number).0);
-        let base = match self.start.base {
-            PROGRAM_ADDRESS => program_address(self.stage, registers),
-            first => self.guest.pointer(word(first), word(first + 1)),
-        };
-        base.wrapping_add_signed(self.start.offset.into())
-    }
-}
-
-/// A place in the code, as the shader itself would compute it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// The first of the two resolved words that hold the address that the offset counts from:
-    /// [`PROGRAM_ADDRESS`], or the user data that point to a fetch shader.
-    pub base: u8,
-    /// The distance from there in bytes.
-    pub offset: i32,
-}
-
-impl Location {
-    /// Whether this is in a routine that the user data point to.
-    pub fn is_in_fetch_shader(self) -> bool {
-        self.base != PROGRAM_ADDRESS
-    }
-
-    pub(crate) fn plus(self, bytes: i32) -> Self {
-        Self {
-            offset: self.offset.wrapping_add(bytes),
-            ..self
         }
     }
 }
@@ -170,6 +122,43 @@ pub(crate) struct LateLoad {
     pub source: Slot,
 }
 
+/// A place where an `s_endpgm` stands for what cannot be translated.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub(crate) inst: u32,
+    pub(crate) diagnostic: Diagnostic,
+    /// A resolved word that is 0 if the draw cannot get there.
+    pub guard: Option<Slot>,
+}
+
+/// What a search has found out about the computed jumps of a program. Nearly all need none.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Jumps {
+    /// The targets of each jump that has several, by its instruction. The jump sets the selector to
+    /// the index of the one that it names, or else to that of the last.
+    pub switches: BTreeMap<u32, Vec<Option<Location>>>,
+    /// The places that a load of a target may read, each with its words once those are in the plan.
+    pub tables: BTreeMap<u32, Vec<(Location, Slot)>>,
+    pub bases: Vec<Base>,
+    /// The two resolved words of each base.
+    pub pointers: Vec<[Slot; 2]>,
+    /// A target follows from a word that is not in the program's own memory.
+    pub are_pinned: bool,
+}
+
+/// Where the waves of a dispatch let the next go on. Bit n of a mask is for counter n.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Turns {
+    /// The offsets of the counters.
+    pub counters: Vec<u8>,
+    /// Before each of these instructions, the wave is done with some counters.
+    pub before: BTreeMap<u32, u32>,
+    /// After each of these, it is done with the instruction's own.
+    pub last_uses: Vec<u32>,
+    /// One wave may wait for its turn while an earlier one waits at a barrier.
+    pub spans_barrier: bool,
+}
+
 /// A basic block of the guest.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GuestBlock {
@@ -235,10 +224,18 @@ pub struct Program {
     pub insts: Vec<GuestInst>,
     /// What the CPU runs at each draw.
     pub plan: Plan,
+    /// In order of their instructions.
+    pub faults: Vec<Fault>,
+    pub(crate) jumps: Option<Box<Jumps>>,
     pub(crate) choices: Choices,
     pub(crate) blocks: Vec<GuestBlock>,
     /// If it has a barrier, its blocks as they were before its loops were found.
     pub(crate) plain_blocks: Vec<GuestBlock>,
+    /// It has been rebuilt around one barrier.
+    pub(crate) has_rendezvous: bool,
+    /// It has `ds_ordered_count`, and how its waves then take turns.
+    pub(crate) has_ordered_count: bool,
+    pub(crate) turns: Option<Box<Turns>>,
     /// How many entries of the stack of forks it can use.
     pub(crate) fork_levels: u8,
     /// It has `s_setvskip`.
@@ -291,9 +288,14 @@ impl Program {
             rsrc2,
             insts,
             plan: Plan::new(first, plan),
+            faults: Vec::new(),
+            jumps: None,
             choices: Choices::default(),
             blocks,
             plain_blocks,
+            has_rendezvous: false,
+            has_ordered_count: false,
+            turns: None,
             fork_levels: 0,
             skips_vectors: false,
             sets_mode: false,
@@ -329,12 +331,29 @@ impl Program {
         }
     }
 
-    /// The instruction that a value of the translation came from. Those of a copy shader come last.
-    pub fn inst(&self, origin: u32) -> &GuestInst {
-        match (&self.copy, (origin as usize).checked_sub(self.insts.len())) {
-            (Some(copy), Some(origin)) => &copy.insts[origin],
-            _ => &self.insts[origin as usize],
+    /// The program that an origin lies in, and its instruction there. A copy shader's come last.
+    fn locate(&self, origin: u32) -> (&Self, u32) {
+        match (&self.copy, origin.checked_sub(self.insts.len() as u32)) {
+            (Some(copy), Some(origin)) => (copy, origin),
+            _ => (self, origin),
         }
+    }
+
+    /// The instruction that a value of the translation came from.
+    pub fn inst(&self, origin: u32) -> &GuestInst {
+        let (program, inst) = self.locate(origin);
+        &program.insts[inst as usize]
+    }
+
+    pub(crate) fn fault_at(&self, origin: u32) -> Option<&Fault> {
+        let (Self { faults, .. }, inst) = self.locate(origin);
+        let at = faults.binary_search_by_key(&inst, |it| it.inst);
+        at.ok().map(|at| &faults[at])
+    }
+
+    /// Whether it was analysed for the constants that this draw gives it.
+    pub fn is_pinned(&self) -> bool {
+        self.jumps.as_ref().is_some_and(|it| it.are_pinned)
     }
 
     /// How many SGPRs start with user data.
@@ -362,6 +381,11 @@ impl Program {
         let mut explained = Vec::new();
         for it in all {
             let it = match it.origin {
+                Some(origin) if let Some(fault) = self.fault_at(origin) => {
+                    let mut diagnostic = fault.diagnostic.clone();
+                    (diagnostic.cause, diagnostic.message) = (it.cause, it.message);
+                    diagnostic
+                }
                 Some(origin) => self.inst(origin).diagnose(it.cause, it.message),
                 None => Diagnostic::new(it.cause, it.message),
             };
@@ -378,12 +402,6 @@ impl Program {
             (Stage::Vs, Role::Vertex) => self.rsrc2.so_en(),
             _ => true,
         }
-    }
-
-    pub(crate) fn has_rendezvous(&self) -> bool {
-        self.blocks
-            .iter()
-            .any(|block| block.test == Some(Test::Rendezvous))
     }
 }
 
@@ -404,17 +422,8 @@ impl GuestInst {
 
     /// A diagnostic about this instruction.
     pub fn diagnose(&self, cause: Cause, message: impl Into<String>) -> Diagnostic {
-        let mut diagnostic = diagnose_at(self.location, cause, message);
+        let mut diagnostic = self.location.diagnose(cause, message);
         diagnostic.instruction = Some(self.instruction.to_string());
         diagnostic
     }
-}
-
-pub(super) fn diagnose_at(at: Location, cause: Cause, message: impl Into<String>) -> Diagnostic {
-    let mut diagnostic = Diagnostic::new(cause, message);
-    diagnostic.offset = u32::try_from(at.offset).ok();
-    if at.is_in_fetch_shader() {
-        diagnostic.message += " (in the fetch shader)";
-    }
-    diagnostic
 }

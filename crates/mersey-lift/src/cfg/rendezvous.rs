@@ -53,7 +53,7 @@ impl Program {
             let is_barrier = |&inst: &u32| self.insts[inst as usize].opcode == Opcode::SBarrier;
             for barrier in blocks[at].insts.clone().filter(is_barrier) {
                 let before = GuestBlock {
-                    insts: blocks[at].insts.start..barrier,
+                    insts: blocks[at].insts.start..barrier + 1,
                     ..pause(segments.len() as u32, rendezvous)
                 };
                 let mut rest = std::mem::replace(&mut blocks[at], before);
@@ -70,6 +70,7 @@ impl Program {
         blocks[rendezvous as usize] = GuestBlock::branch(Test::Rendezvous, [choice, exit]);
         let mut program = Self {
             blocks: Vec::new(),
+            has_rendezvous: true,
             ..self.clone()
         };
         Nester::default().order(&mut blocks, &mut program.blocks)?;

@@ -1,20 +1,23 @@
 //! Decodes a program along its control flow, never to its end: data may lie among the code.
 //!
 //! A subroutine is decoded again for each call, so that the result is one graph. The target of a
-//! computed jump is guessed from the path by which the jump was first reached; the scalar analysis
-//! then checks the guess on every path.
+//! computed jump is guessed from the path by which the jump was first reached, and the scalar analysis
+//! then checks the guess on every path. If that fails, the walk is given [all targets](super::targets).
 
-use mersey_gcn::{BranchCondition, Fields, Flow, Guest, Opcode, Operand, Sgpr, Stage};
-use mersey_interface::{Cause, Diagnostic, Memory};
-use mersey_resolve::{PROGRAM_ADDRESS, Roots};
+use mersey_gcn::{Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
+use mersey_interface::{Cause, Diagnostic, Slot};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::calls::{Frames, MAX_CALL_DEPTH, Place, flow};
 use super::effects::{bound_index, is_indexed_write, scalar_writes};
-use super::program::{GuestBlock, GuestInst, Location, MAX_INSTRUCTIONS, Span, Test, diagnose_at};
+use super::faults::obstacle;
+use super::program::{
+    Fault, GuestBlock, GuestInst, Jumps, MAX_INSTRUCTIONS, Program, Test, search_tree,
+};
+use super::source::{Base, Location, Reads, Source};
+use super::targets::Targets;
 
-/// The deepest that calls may nest.
-const MAX_CALL_DEPTH: u32 = 16;
 /// The most instructions that all the searches for jump targets may look at.
 const MAX_SEARCH: usize = 1 << 24;
 /// The entries of the stack of forks.
@@ -22,18 +25,15 @@ const FORK_LEVELS: u8 = 8;
 /// The dwords in a page of the map from places to instructions.
 const PAGE: usize = 64;
 
-/// A call in progress. Frame 0 is the program itself.
-#[derive(Clone, Copy, Debug)]
-struct Frame {
-    caller: u32,
-    returns_to: Option<Location>,
-    depth: u32,
-}
+/// The base of the place where a jump that misses all its targets leads. The offset counts the jump.
+const ASTRAY: u16 = u16::MAX;
+const UNKNOWN_TARGET: &str = "it may jump to a place that neither the code nor the draw names";
 
-#[derive(Clone, Copy, Debug)]
-struct Place {
-    frame: u32,
-    location: Location,
+/// How the targets of jumps are found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    Guess,
+    Search,
 }
 
 /// Instructions that were decoded one after the other, up to a branch or to an instruction that was known.
@@ -53,22 +53,26 @@ struct Run {
 pub(crate) struct Walk<'a> {
     /// The first is the entry, and has no predecessor.
     pub blocks: &'a mut Vec<GuestBlock>,
-    /// The computed jumps, each with its guessed target, in the order of their instructions.
-    pub jumps: &'a [(u32, Location)],
-    pub fork_levels: u8,
+    /// The jumps whose targets were guessed, each with its guess, in the order of their instructions.
+    pub guesses: &'a [(u32, Location)],
+    /// Every jump has a guess.
+    pub is_whole: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Walker {
     insts: Vec<GuestInst>,
     runs: Vec<Run>,
-    frames: Vec<Frame>,
-    jumps: Vec<(u32, Location)>,
+    frames: Frames,
+    guesses: Vec<(u32, Location)>,
+    is_whole: bool,
+    /// After a search, its result, and what of that the walk has met.
+    found: Option<(Targets, Jumps)>,
     /// Places still to visit, each with the run and the successor that lead there.
     pending: Vec<(Place, u32, usize)>,
     /// For each dword, one more than the instruction that starts there.
     known: Vec<[u32; PAGE]>,
-    pages: FxHashMap<(u32, u8, i32), u32>,
+    pages: FxHashMap<(u32, u16, i32), u32>,
     /// The instructions that some edge leads to.
     leaders: Vec<u32>,
     blocks: Vec<GuestBlock>,
@@ -77,64 +81,75 @@ pub(crate) struct Walker {
     joins: Vec<(usize, u32)>,
     fork_levels: u8,
     searched: usize,
-    /// The places at which decoding failed.
-    undecoded: Vec<Location>,
-    errors: Vec<Diagnostic>,
+    faults: Vec<Fault>,
 }
 
-/// The memory that code is read from.
-pub(crate) struct Source<'a> {
-    pub guest: &'static Guest,
-    pub roots: &'a Roots,
-    pub user_sgprs: u8,
-    pub memory: &'a dyn Memory,
-}
-
-impl<'a> Source<'a> {
-    fn words_at(&self, location: Location) -> &'a [[u8; 4]] {
-        let base = usize::from(location.base);
-        let address = self.guest.pointer(self.roots[base], self.roots[base + 1]);
-        self.memory
-            .bytes_at(address.wrapping_add_signed(location.offset.into()))
-            .as_chunks()
-            .0
-    }
-}
+/// What takes the place of an instruction that cannot be translated. It counts as the longest.
+const END: Instruction = Instruction {
+    opcode: Opcode::SEndpgm,
+    size: 2,
+    fields: Fields::ScalarAlu(ScalarAlu {
+        sdst: None,
+        src: [Operand::Int(0); 2],
+        imm: 0,
+    }),
+};
 
 impl Walker {
-    /// `insts` becomes the instructions, and `spans` is given the code that was read.
+    /// Gives `program` its instructions, and `reads` all that was read.
     pub fn walk(
         &mut self,
         source: Source<'_>,
-        insts: &mut Vec<GuestInst>,
-        spans: Option<(Stage, &mut Vec<Span>)>,
-    ) -> Result<Walk<'_>, Vec<Diagnostic>> {
-        self.insts = std::mem::take(insts);
+        method: Method,
+        program: &mut Program,
+        reads: Option<&mut Reads>,
+    ) -> Result<Walk<'_>, Diagnostic> {
+        self.insts = std::mem::take(&mut program.insts);
         self.insts.clear();
         self.runs.clear();
-        self.jumps.clear();
+        self.guesses.clear();
         self.known.clear();
         self.pages.clear();
-        self.undecoded.clear();
+        self.pending.clear();
+        self.faults.clear();
         self.leaders.clear();
         self.frames.clear();
-        self.frames.push(Frame {
-            caller: 0,
-            returns_to: None,
-            depth: 0,
-        });
         self.forks.clear();
         self.joins.clear();
-        (self.searched, self.fork_levels) = (0, 0);
+        (self.searched, self.fork_levels, self.is_whole) = (0, 0, true);
+        self.found = (method == Method::Search)
+            .then(|| (Targets::of(source, &mut self.frames), Jumps::default()));
 
-        let entry = Place {
-            frame: 0,
-            location: Location {
-                base: PROGRAM_ADDRESS,
-                offset: 0,
-            },
-        };
-        self.run(&source, entry, None);
+        let result = self.visit_all(&source);
+        if let Some(reads) = reads {
+            self.list_reads(&source, reads);
+        }
+        result?;
+        self.cut_into_blocks();
+        if let Some((targets, mut jumps)) = self.found.take() {
+            self.link_switches(&jumps);
+            jumps.are_pinned = !targets.pins.is_empty()
+                || targets.pieces.iter().any(|it| it.0.is_in_fetch_shader());
+            program.jumps = Some(Box::new(Jumps {
+                bases: targets.bases,
+                ..jumps
+            }));
+        }
+        if !self.joins.is_empty() {
+            self.link_joins()?;
+        }
+        program.insts = std::mem::take(&mut self.insts);
+        (program.faults, program.fork_levels) =
+            (std::mem::take(&mut self.faults), self.fork_levels);
+        Ok(Walk {
+            blocks: &mut self.blocks,
+            guesses: &self.guesses,
+            is_whole: self.is_whole,
+        })
+    }
+
+    fn visit_all(&mut self, source: &Source<'_>) -> Result<(), Diagnostic> {
+        self.run(source, Place::ENTRY, None)?;
         while let Some((place, run, slot)) = self.pending.pop() {
             let page = self.page(place);
             let known = self.known[page][index_in_page(place)].checked_sub(1);
@@ -143,52 +158,24 @@ impl Walker {
             self.leaders.push(inst);
             match known {
                 Some(inst) => self.arrive_again(run as usize, inst),
-                None => self.run(&source, place, Some(run)),
+                None => self.run(source, place, Some(run))?,
             }
         }
-        if let Some((stage, spans)) = spans {
-            self.list_spans(source.guest, stage, spans);
-        }
-        if !self.errors.is_empty() {
-            return Err(std::mem::take(&mut self.errors));
-        }
-        self.cut_into_blocks();
-        if !self.joins.is_empty() {
-            self.link_joins()?;
-        }
-        *insts = std::mem::take(&mut self.insts);
-        Ok(Walk {
-            blocks: &mut self.blocks,
-            jumps: &self.jumps,
-            fork_levels: self.fork_levels,
-        })
+        Ok(())
     }
 
-    fn list_spans(&self, guest: &'static Guest, stage: Stage, spans: &mut Vec<Span>) {
-        let decoded = self
-            .insts
-            .iter()
-            .map(|inst| (inst.location, 4 * u32::from(inst.size)));
-        let mut pieces =
-            Vec::from_iter(decoded.chain(self.undecoded.iter().map(|&start| (start, 8))));
-        pieces.sort_unstable_by_key(|(start, _)| (start.base, start.offset));
-        for (start, bytes) in pieces {
-            let distance = |span: &Span| start.offset.abs_diff(span.start.offset);
-            match spans.last_mut() {
-                Some(last)
-                    if (last.stage, last.start.base) == (stage, start.base)
-                        && distance(last) <= last.bytes =>
-                {
-                    last.bytes = last.bytes.max(distance(last) + bytes);
-                }
-                _ => spans.push(Span {
-                    guest,
-                    stage,
-                    start,
-                    bytes,
-                }),
-            }
+    fn list_reads(&self, source: &Source<'_>, reads: &mut Reads) {
+        let decoded = self.insts.iter();
+        let mut pieces = Vec::from_iter(decoded.map(|it| (it.location, 4 * u32::from(it.size))));
+        if let Some((targets, _)) = &self.found {
+            pieces.extend(&targets.pieces);
+            reads.pins.extend(&targets.pins);
         }
+        source.list_spans(pieces, self.bases(), &mut reads.spans);
+    }
+
+    fn bases(&self) -> &[Base] {
+        self.found.as_ref().map_or(&[], |it| &it.0.bases)
     }
 
     fn forks_after(&self, run: usize) -> u8 {
@@ -217,7 +204,12 @@ impl Walker {
         }) as usize
     }
 
-    fn run(&mut self, source: &Source<'_>, place: Place, parent: Option<u32>) {
+    fn run(
+        &mut self,
+        source: &Source<'_>,
+        place: Place,
+        parent: Option<u32>,
+    ) -> Result<(), Diagnostic> {
         let first = self.insts.len() as u32;
         self.runs.push(Run {
             first,
@@ -226,79 +218,108 @@ impl Walker {
             forks: parent.map_or(0, |parent| self.forks_after(parent as usize)),
             parent,
         });
+        if place.location.base == ASTRAY {
+            let jump = self.insts[place.location.offset as usize / 4];
+            self.insts.push(jump);
+            self.end_at_fault(jump.diagnose(Cause::UnknownJump, UNKNOWN_TARGET));
+            return Ok(());
+        }
         let mut next = Some(place);
         while let Some(place) = next {
-            next = self.straight(source, place).unwrap_or_else(|error| {
-                if error.cause == Cause::Limit {
-                    self.pending.clear();
-                }
-                self.errors.push(error);
-                None
-            });
+            next = self.straight(source, place)?;
         }
+        Ok(())
+    }
+
+    /// Makes the newest instruction a fault, at which the wave ends.
+    #[cold]
+    fn end_at_fault(&mut self, diagnostic: Diagnostic) -> Option<Place> {
+        let inst = self.insts.len() - 1;
+        self.insts[inst].instruction = END;
+        self.faults.push(Fault {
+            inst: inst as u32,
+            diagnostic,
+            guard: None,
+        });
+        None
+    }
+
+    #[cold]
+    fn refuse(&mut self, cause: Cause, message: impl Into<String>) -> Option<Place> {
+        self.end_at_fault(self.insts[self.insts.len() - 1].diagnose(cause, message))
     }
 
     /// Decodes from `place` up to a change of flow. Gives where the same run goes on, if it does.
     fn straight(&mut self, source: &Source<'_>, place: Place) -> Result<Option<Place>, Diagnostic> {
-        let mut words = source.words_at(place.location);
+        let mut words = source.words_at(place.location, self.bases());
         let (mut place, mut page) = (place, self.page(place));
         let run = self.runs.len() - 1;
         loop {
             let location = place.location;
-            let known = &mut self.known[page][index_in_page(place)];
-            if let Some(inst) = known.checked_sub(1) {
+            if let Some(inst) = self.known[page][index_in_page(place)].checked_sub(1) {
                 self.runs[run].successors.push(inst);
                 self.leaders.push(inst);
                 self.arrive_again(run, inst);
                 return Ok(None);
             }
-            if self.insts.len() == MAX_INSTRUCTIONS {
+            if self.insts.len() >= MAX_INSTRUCTIONS {
                 let message = format!("the program has more than {MAX_INSTRUCTIONS} instructions");
-                return Err(diagnose_at(location, Cause::Limit, message));
+                return Err(location.diagnose(Cause::Limit, message));
             }
             if words.len() < 2 {
                 // The next mapping may start right where this one ends.
-                words = source.words_at(location);
+                words = source.words_at(location, self.bases());
             }
-            let instruction = match *words {
-                [] => Err("control reaches an address where there is no code".to_string()),
-                [only] => source
-                    .guest
-                    .isa
-                    .decode(&[u32::from_le_bytes(only)])
-                    .map_err(|error| error.to_string()),
-                [a, b, ..] => source
-                    .guest
-                    .isa
-                    .decode(&[a, b].map(u32::from_le_bytes))
-                    .map_err(|e| e.to_string()),
+            let mut add = |instruction| {
+                let (descriptor, words, ring) = (None, None, None);
+                self.insts.push(GuestInst {
+                    instruction,
+                    location,
+                    descriptor,
+                    words,
+                    last_index: u8::MAX,
+                    is_late: false,
+                    ring,
+                });
+                self.known[page][index_in_page(place)] = self.insts.len() as u32;
             };
-            let instruction = instruction.map_err(|why| {
-                self.undecoded.push(location);
-                diagnose_at(location, Cause::BadCode, why)
-            })?;
-            self.insts.push(GuestInst {
-                instruction,
-                location,
-                descriptor: None,
-                words: None,
-                last_index: u8::MAX,
-                is_late: false,
-                ring: None,
-            });
-            *known = self.insts.len() as u32;
+            let instruction = match source.decode(words) {
+                Ok(instruction) => instruction,
+                Err(why) => {
+                    add(END);
+                    return Ok(self.end_at_fault(location.diagnose(Cause::BadCode, why)));
+                }
+            };
+            add(instruction);
 
-            place.location = location.plus(4 * i32::from(instruction.size));
-            if matches!(instruction.fields, Fields::ScalarAlu(_)) {
-                if is_indexed_write(instruction.opcode) {
-                    bound_index(&mut self.insts[self.runs[run].first as usize..]);
+            let next = place.plus(instruction.size.into());
+            match instruction.fields {
+                Fields::VectorAlu(_) => {}
+                Fields::ScalarAlu(_) => {
+                    if is_indexed_write(instruction.opcode) {
+                        bound_index(&mut self.insts[self.runs[run].first as usize..]);
+                    }
+                    match flow(&instruction) {
+                        Flow::Next => {}
+                        flow => return Ok(self.follow(source, flow, place, next)),
+                    }
                 }
-                match instruction.flow(0) {
-                    Flow::Next | Flow::Branch(BranchCondition::Debug, _) => {}
-                    flow => return self.follow(source, flow, location, place),
+                Fields::ScalarMemory(_) => {
+                    if let Some((targets, jumps)) = &mut self.found
+                        && let Some(table) = targets.tables.get(&place)
+                    {
+                        let entries = table.locations.iter().map(|&it| (it, Slot(0)));
+                        jumps
+                            .tables
+                            .insert(self.insts.len() as u32 - 1, entries.collect());
+                    }
                 }
+                _ if let Some((cause, why)) = obstacle(&instruction, source.stage) => {
+                    return Ok(self.refuse(cause, why));
+                }
+                _ => {}
             }
-            words = &words[usize::from(instruction.size)..];
+            (place, words) = (next, &words[usize::from(instruction.size)..]);
             if index_in_page(place) < 2 {
                 page = self.page(place);
             }
@@ -310,28 +331,21 @@ impl Walker {
         &mut self,
         source: &Source<'_>,
         flow: Flow,
-        from: Location,
+        from: Place,
         next: Place,
-    ) -> Result<Option<Place>, Diagnostic> {
-        let near = |dwords: i64| Place {
-            location: from.plus(4 * dwords as i32),
-            ..next
-        };
-        let inst = self.insts[self.insts.len() - 1];
-        let frame = self.frames[next.frame as usize];
-        Ok(match flow {
-            Flow::End => None,
-            Flow::Jump(dwords) => Some(near(dwords)),
+    ) -> Option<Place> {
+        match flow {
+            Flow::Jump(dwords) => Some(from.plus(dwords)),
             Flow::Branch(condition, dwords) => {
-                self.branch(Test::Guest(condition), &[near(dwords), next])
+                self.branch(Test::Guest(condition), &[from.plus(dwords), next])
             }
             Flow::Fork(dwords) => {
-                let target = match (dwords, inst.fields) {
+                let target = match (dwords, self.insts[self.insts.len() - 1].fields) {
                     (None, Fields::ScalarAlu(alu)) => Place {
                         location: self.guess_target(source, alu.src[1])?,
                         ..next
                     },
-                    _ => near(dwords.unwrap_or(0)),
+                    _ => from.plus(dwords.unwrap_or(0)),
                 };
                 self.forks.push((self.runs.len() - 1, next.frame));
                 self.fork_levels = self.fork_levels.max(self.forks_after(self.runs.len() - 1));
@@ -341,42 +355,58 @@ impl Walker {
                 self.joins.push((self.runs.len() - 1, next.frame));
                 self.branch(Test::Leaps, &[next])
             }
-            Flow::SetPc(target) => {
-                let location = self.guess_target(source, target)?;
-                let returns = frame.returns_to == Some(location);
-                Some(Place {
-                    frame: if returns { frame.caller } else { next.frame },
-                    location,
-                })
+            Flow::SetPc(target) | Flow::SwapPc { target, .. } => {
+                let (targets, is_open): (SmallVec<[Location; 1]>, _) = match &self.found {
+                    None => ([self.guess_target(source, target)?].into(), false),
+                    Some((targets, _)) => match targets.jumps.get(&from) {
+                        Some(it) => (it.locations.iter().copied().collect(), it.is_open),
+                        None => (SmallVec::new(), true),
+                    },
+                };
+                self.jump(flow, next, &targets, is_open)
             }
-            Flow::SwapPc { target, .. } => {
-                let location = self.guess_target(source, target)?;
-                if frame.returns_to == Some(location) {
-                    return Ok(Some(Place {
-                        frame: frame.caller,
-                        location,
-                    }));
-                }
-                if frame.depth == MAX_CALL_DEPTH {
-                    let message = format!("calls nest more than {MAX_CALL_DEPTH} deep");
-                    return Err(inst.diagnose(Cause::Limit, message));
-                }
-                let (returns_to, depth) = (Some(next.location), frame.depth + 1);
-                self.frames.push(Frame {
-                    caller: next.frame,
-                    returns_to,
-                    depth,
-                });
-                Some(Place {
-                    frame: self.frames.len() as u32 - 1,
-                    location,
-                })
-            }
-            _ => {
-                let message = "not translated: it is for trap handlers";
-                return Err(inst.diagnose(Cause::UnsupportedInstruction, message));
-            }
-        })
+            _ => None,
+        }
+    }
+
+    /// Follows the newest instruction to some targets. If it `is_open`, it may miss them all.
+    fn jump(
+        &mut self,
+        flow: Flow,
+        next: Place,
+        targets: &[Location],
+        is_open: bool,
+    ) -> Option<Place> {
+        let places = targets.iter().map(|&it| self.frames.follow(flow, next, it));
+        let Some(mut places): Option<SmallVec<[Place; 1]>> = places.collect() else {
+            return self.refuse(
+                Cause::Limit,
+                format!("calls nest more than {MAX_CALL_DEPTH} deep"),
+            );
+        };
+        let inst = self.insts.len() as u32 - 1;
+        match (&places[..], is_open) {
+            ([], true) => return self.refuse(Cause::UnknownJump, UNKNOWN_TARGET),
+            // With no target, no wave gets here.
+            ([] | [_], false) => return places.pop(),
+            (_, true) => places.push(Place {
+                location: Location {
+                    base: ASTRAY,
+                    offset: 4 * inst as i32,
+                },
+                ..next
+            }),
+            _ => {}
+        }
+        let named = places
+            .iter()
+            .map(|it| Some(it.location).filter(|it| it.base != ASTRAY));
+        self.found
+            .as_mut()?
+            .1
+            .switches
+            .insert(inst, named.collect());
+        self.branch(Test::SelectorBelow(0), &places)
     }
 
     /// Ends the newest run, which goes on at each of `places`.
@@ -390,8 +420,25 @@ impl Walker {
         None
     }
 
+    /// Leads each jump that has several targets through a tree of tests.
+    fn link_switches(&mut self, jumps: &Jumps) {
+        for &inst in jumps.switches.keys() {
+            let at = self.block_of(inst) as usize;
+            let targets = std::mem::take(&mut self.blocks[at].successors);
+            let root = search_tree(&targets, 0, Test::SelectorBelow, &mut |block| {
+                self.blocks.push(block);
+                self.blocks.len() as u32 - 1
+            });
+            let insts = self.blocks[at].insts.clone();
+            self.blocks[at] = GuestBlock {
+                insts,
+                ..self.blocks.remove(root as usize)
+            };
+        }
+    }
+
     /// Lets each join go on to either side of any fork in its routine, through a chain of tests.
-    fn link_joins(&mut self) -> Result<(), Vec<Diagnostic>> {
+    fn link_joins(&mut self) -> Result<(), Diagnostic> {
         let mut chains: FxHashMap<u32, u32> = FxHashMap::default();
         for &(run, frame) in &self.forks {
             for &side in &self.runs[run].successors {
@@ -412,9 +459,7 @@ impl Walker {
                 - 1;
             let Some(&chain) = chains.get(&frame) else {
                 let message = "there is no fork in the same routine";
-                return Err(vec![
-                    self.insts[join as usize].diagnose(Cause::UnknownJump, message),
-                ]);
+                return Err(self.insts[join as usize].diagnose(Cause::UnknownJump, message));
             };
             // The chain may be no more than the next instruction, so it gets a block of its own.
             let (block, link) = (self.block_of(join) as usize, self.blocks.len() as u32);
@@ -431,25 +476,26 @@ impl Walker {
         leader + u32::from(self.blocks[0].insts.is_empty())
     }
 
-    fn guess_target(&mut self, source: &Source<'_>, to: Operand) -> Result<Location, Diagnostic> {
-        let jump = self.insts.len() - 1;
+    /// Without a guess, the newest instruction becomes a fault.
+    fn guess_target(&mut self, source: &Source<'_>, to: Operand) -> Option<Location> {
         let found = match to {
-            Operand::Sgpr(register) => self.search(source, register),
+            Operand::Sgpr(register) => self
+                .trace_back(source, register)
+                .filter(|it| it.offset % 4 == 0),
             _ => None,
         };
-        let location = found
-            .filter(|location| location.offset % 4 == 0)
-            .ok_or_else(|| {
-                let message =
-                    "the target is neither a place in the code nor a pointer in user data";
-                self.insts[jump].diagnose(Cause::UnknownJump, message)
-            })?;
-        self.jumps.push((jump as u32, location));
-        Ok(location)
+        match found {
+            Some(location) => self.guesses.push((self.insts.len() as u32 - 1, location)),
+            None => {
+                self.is_whole = false;
+                self.refuse(Cause::UnknownJump, UNKNOWN_TARGET);
+            }
+        }
+        found
     }
 
     /// Goes back from the newest instruction to find what address `register` holds the low half of.
-    fn search(&mut self, source: &Source<'_>, mut register: Sgpr) -> Option<Location> {
+    fn trace_back(&mut self, source: &Source<'_>, mut register: Sgpr) -> Option<Location> {
         let (mut run, mut end) = (Some(self.runs.len() - 1), self.insts.len() - 1);
         let mut offset = 0i32;
         while let Some(at) = run {
@@ -487,7 +533,7 @@ impl Walker {
             offset = offset.wrapping_add_unsigned(added);
         }
         (register.0 + 1 < source.user_sgprs).then_some(Location {
-            base: register.0,
+            base: register.0.into(),
             offset,
         })
     }

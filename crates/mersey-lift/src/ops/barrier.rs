@@ -16,7 +16,7 @@ pub(super) const MAILBOX_DWORDS: u32 = 2 * MAX_WAVES;
 impl Lifter<'_, '_> {
     pub(super) fn barrier(&mut self) {
         // The other stages have no other invocation to wait for.
-        if matches!(self.program.stage, Stage::Cs | Stage::Hs) {
+        if matches!(self.program.stage, Stage::Cs | Stage::Hs) && !self.program.has_rendezvous {
             self.w.b.effect(Op::Barrier(Scope::Workgroup), []);
         }
     }

@@ -429,7 +429,7 @@ impl Lifter<'_, '_> {
                 "it uses scratch memory, but TMPRING_SIZE gives it none",
             );
         }
-        self.module.reserve(Array::Scratch, dwords);
+        self.module.reserve(Array::Scratch, dwords.max(1));
         let b = &mut self.w.b;
         let row = (4 * self.guest.lanes).ilog2();
         let parts = [

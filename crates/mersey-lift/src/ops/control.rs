@@ -1,23 +1,14 @@
-//! Scalar instructions that do more than compute: barriers, the mode register.
+//! Scalar instructions that do more than compute: jumps, traps, the mode register.
 
-use mersey_gcn::{Family, Instruction, Opcode, ScalarAlu, Sgpr};
+use mersey_gcn::{Family, Instruction, Opcode, Rsrc2, ScalarAlu, Sgpr};
 use mersey_interface::Cause;
-use mersey_ir::{Op, Type, Value};
+use mersey_ir::{Op, Relation, Type, Value};
+use mersey_resolve::Question;
 
 use super::Lifter;
 use super::alu::float::MODE_BITS;
+use crate::cfg::{MODE, SKIP_BIT, hardware_field};
 use crate::registers::Register;
-
-/// The number of the `MODE` hardware register.
-const MODE: u16 = 1;
-/// Where `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
-const SKIP_BIT: u32 = 28;
-
-/// The register, the lowest bit and the mask of bits that `s_getreg` or `s_setreg` names.
-fn hardware_field(imm: u16) -> (u16, u32, u32) {
-    let offset = u32::from(imm >> 6 & 31);
-    (imm & 63, offset, u32::MAX >> (31 - (imm >> 11)) << offset)
-}
 
 impl Lifter<'_, '_> {
     /// Lifts a scalar instruction that the scalar ALU leaves alone. False if it is not one.
@@ -25,7 +16,15 @@ impl Lifter<'_, '_> {
         use Opcode::*;
         match (opcode, alu.sdst) {
             (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _)
-            | (SIncperflevel | SDecperflevel | STtracedata | SEndpgm | SSetpcB64, _) => {}
+            | (SIncperflevel | SDecperflevel | STtracedata | SSethalt, _) => {}
+            (SEndpgm, _) => self.end_wave(),
+            (SSetkill, _) if alu.imm & 1 != 0 => self.end_wave(),
+            (SSetkill, _) => {}
+            (STrap, _) => self.trap(),
+            (SSetpcB64 | SRfeB64 | SSwappcB64, _) => {
+                self.choose_target(alu);
+                return opcode != SSwappcB64;
+            }
             (SBarrier, _) => self.barrier(),
             (SCbranchIFork | SCbranchGFork, _) => self.fork(opcode, alu),
             (SCbranchJoin, _) => self.join(alu),
@@ -40,15 +39,62 @@ impl Lifter<'_, '_> {
         true
     }
 
-    fn set_register(&mut self, alu: &ScalarAlu) {
-        let (register, offset, mask) = hardware_field(alu.imm);
-        if register != MODE || mask >> SKIP_BIT != 0 {
-            return self.unsupported("only the float and exception bits of MODE can be written");
+    fn end_wave(&mut self) {
+        if let Some(fault) = self.program.fault_at(self.w.b.origin())
+            && fault
+                .guard
+                .is_none_or(|guard| self.state.holds(Question::Reaches(guard)))
+        {
+            let message = format!("{}; a wave that gets here ends", fault.diagnostic.message);
+            self.approximate(fault.diagnostic.cause, &message);
         }
+    }
+
+    /// Without a handler, a trap does nothing.
+    fn trap(&mut self) {
+        if self
+            .state
+            .bits(self.program.stage.rsrc2().field(Rsrc2::FIELDS.trap_present))
+            != 0
+        {
+            let message =
+                "Vulkan cannot stop a wave for a debugger, so the trap handler does not run";
+            self.approximate(Cause::UnsupportedState, message);
+        }
+    }
+
+    fn choose_target(&mut self, alu: &ScalarAlu) {
+        let jumps = self.program.jumps.as_deref();
+        if let Some(targets) = jumps.and_then(|it| it.switches.get(&self.w.b.origin())) {
+            let address = self.w.pair(alu.src[0], mersey_gcn::Type::B64);
+            self.w.select_target(address, targets);
+        }
+    }
+
+    /// The other registers are read-only or the debugger's.
+    fn set_register(&mut self, alu: &ScalarAlu) {
+        let (MODE, offset, mask) = hardware_field(alu.imm) else {
+            return;
+        };
         let value = self.w.operand(alu.src[0], Type::U32);
         let placed = self.w.b.with(Op::Shl, value, offset);
         self.alu(Opcode::SSetregB32)
             .set_mode_bits(mask & MODE_BITS, placed);
+        if mask >> SKIP_BIT & 1 != 0 {
+            let bit = self.w.b.field(placed, SKIP_BIT, 1);
+            let skips = self.w.b.is(bit, Relation::NE, 0);
+            self.w.write(Register::VECTOR_SKIP, skips);
+        }
+        if let bits @ 1.. = mask >> (SKIP_BIT + 1) {
+            let (old, b) = (self.w.read(Register::FORK_DEPTH, Type::U32), &mut self.w.b);
+            let new = b.with(Op::Shr, placed, SKIP_BIT + 1);
+            let parts = [
+                b.with(Op::BitAnd, new, bits),
+                b.with(Op::BitAnd, old, !bits),
+            ];
+            let depth = b.apply(Op::BitOr, parts);
+            self.w.write(Register::FORK_DEPTH, depth);
+        }
     }
 
     fn get_register(&mut self, dst: Sgpr, imm: u16) {

@@ -54,7 +54,7 @@ impl Lifter<'_, '_> {
             Share::Local if lds_is_ring(self.program, self.state) => {
                 return self.ring_places(address, size.dwords(), 4);
             }
-            Share::Local => return self.spill_places(address, limit, size),
+            Share::Local => return self.private_places(address, limit, size),
         };
         let region = if share == Share::Global {
             Region::Gds
@@ -256,8 +256,8 @@ impl Lifter<'_, '_> {
         self.w.set_vector(fields.vdst, old);
     }
 
+    /// Adds the value of the first active lane to a counter, or swaps it in.
     fn ordered_count(&mut self, fields: &DataShare) {
-        self.approximate(Cause::Ordering, "waves reach the counter in any order");
         let [offset, control] = fields.offsets();
         let (value, exec) = (self.w.vector(fields.address, Type::U32), self.w.exec());
         let b = &mut self.w.b;
@@ -269,7 +269,7 @@ impl Lifter<'_, '_> {
         } else {
             AtomicOp::Swap
         };
-        let old = self.update_once(place, op, amount);
+        let old = self.in_turn(|it| it.update_once(place, op, amount));
         self.w.set_vector(fields.vdst, old);
     }
 

@@ -9,9 +9,7 @@ use mersey_ir::{
 use super::Lifter;
 use super::barrier::MAILBOX_DWORDS;
 use super::memory::{Place, Places};
-
-/// The most bytes of LDS that there are.
-const MAX_BYTES: u32 = 1 << 16;
+use super::private_lds::MAX_DWORDS;
 
 #[derive(Clone, Copy)]
 pub(super) enum Direction {
@@ -29,18 +27,6 @@ fn group_number(b: &mut Builder) -> Value {
     })
 }
 
-/// The `step` and the `base` of an address that is `step * lane + base`.
-fn by_lane(b: &Builder, address: Value) -> Option<(u32, u32)> {
-    let with_constant = |value, op| {
-        let [inner, constant] = b.made_by(value, op)?;
-        Some((inner, b.as_constant(constant)?))
-    };
-    let (scaled, base) = with_constant(address, Op::Add).unwrap_or((address, 0));
-    let shifted = with_constant(scaled, Op::Shl).map(|(lane, count)| (lane, 1 << count));
-    let (lane, step) = shifted.or_else(|| with_constant(scaled, Op::Mul))?;
-    (b[lane].op == Op::Input(Input::Lane)).then_some((step, base))
-}
-
 impl Lifter<'_, '_> {
     /// The bytes of a compute shader's LDS.
     pub(super) fn lds_bytes(&mut self) -> u32 {
@@ -50,7 +36,7 @@ impl Lifter<'_, '_> {
     /// The memory that holds a compute shader's LDS, and the dword at which it starts there. If it
     /// does not fit the host's workgroup memory, each group has a slice of a buffer.
     pub(super) fn lds(&mut self) -> (Space, Value) {
-        let mailbox = if self.program.has_rendezvous() {
+        let mailbox = if self.program.has_rendezvous || self.program.turns.is_some() {
             MAILBOX_DWORDS
         } else {
             0
@@ -122,38 +108,29 @@ impl Lifter<'_, '_> {
         (space, self.w.b.with(Op::Add, first, bytes / 4))
     }
 
-    /// A graphics stage spills registers to LDS, in rows that have a piece for each lane. A lane's
-    /// own pieces become private memory, behind its scratch.
-    pub(super) fn spill_places(&mut self, address: Value, limit: Value, size: DataSize) -> Places {
-        let (piece, lanes) = (u32::from(size.bytes()), self.guest.lanes);
-        let is_own = |&(step, base): &(u32, u32)| {
-            let fits = matches!(step, 4 | 8 | 16)
-                && base < MAX_BYTES
-                && base % (lanes * step) + piece <= step;
-            fits && base % piece.next_power_of_two() == 0
-                && *self.memory.spill_step.get_or_insert(step) == step
-        };
-        let (step, base) = by_lane(&self.w.b, address)
-            .filter(is_own)
-            .unwrap_or_else(|| {
-                self.unsupported(
-                    "LDS outside a compute shader, at an address that is not the lane's own",
-                );
-                (16, 0)
-            });
-        let first = self.scratch_dwords() + (base / (lanes * step) * step + base % step) / 4;
-        let count = u32::from(size.dwords());
-        self.module.reserve(Array::Scratch, first + count);
+    /// The dwords of an access by a graphics stage, at their [guest addresses](super::private_lds).
+    pub(super) fn private_places(&mut self, byte: Value, limit: Value, size: DataSize) -> Places {
+        self.memory.has_private_lds = true;
         let b = &mut self.w.b;
-        let (start, byte) = (b.uint(base), b.uint(base % 4));
-        let in_range = b.test(Op::UCmp(Relation::LT), start, limit);
-        let place = |at| Place {
-            space: Space::Private(Array::Scratch),
-            address: b.uint(first + at),
-            in_range,
+        let start = b.with(
+            Op::BitAnd,
+            byte,
+            !(u32::from(size.bytes()).next_power_of_two() - 1),
+        );
+        let first = b.with(Op::Shr, start, 2);
+        let place = |at: u32| Place {
+            space: Space::Private(Array::Lds),
+            address: b.with(Op::Add, first, at),
+            in_range: match b.as_constant(limit) {
+                Some(limit) if limit >= 4 * MAX_DWORDS => Value::TRUE,
+                _ => {
+                    let own = b.with(Op::Add, start, 4 * at);
+                    b.test(Op::UCmp(Relation::LT), own, limit)
+                }
+            },
             byte,
         };
-        (0..count).map(place).collect()
+        (0..size.dwords().into()).map(place).collect()
     }
 
     /// The operand `lds_direct`. `M0` has its address, and above that its width and its sign.

@@ -20,8 +20,10 @@ mod indexed;
 mod lds;
 mod memory;
 mod misses;
+mod ordered;
 mod own_stores;
 mod paging;
+mod private_lds;
 mod ring;
 mod scalar_load;
 
@@ -35,6 +37,8 @@ use self::alu::Alu;
 use self::alu::float::Floats;
 pub(crate) use self::corrections::{Corrections, Snaps};
 pub(crate) use self::dry_run::review_misses;
+pub(crate) use self::indexed::MAX_SELECTS;
+pub(crate) use self::private_lds::place_lds;
 use crate::cfg::{Epilogue, GuestInst, Program, Test};
 use crate::registers::{Register, RegisterFile};
 
@@ -67,8 +71,12 @@ pub(crate) struct MemoryUse {
     pub fences: Vec<u32>,
     /// The loaded values whose words the CPU has too.
     pub resolved: Vec<(Value, Slot)>,
-    /// The bytes that each lane has in a row of spilled registers, once one is seen.
-    spill_step: Option<u32>,
+    /// How many VGPRs the indexed moves that have many have picked among.
+    pub selects: u32,
+    /// It is a graphics stage, and has an access to LDS of its own.
+    pub has_private_lds: bool,
+    /// The wave's number in the dispatch and that of the next, if waves take turns.
+    turn: Option<[Value; 2]>,
     /// What the program stores to, once that is needed.
     stored: Option<Vec<Extent>>,
     stores_to_heap: Option<bool>,
@@ -155,16 +163,13 @@ impl<'a> Lifter<'a, '_> {
                 let is_lifted =
                     self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, inst.location);
                 if !is_lifted {
-                    self.unsupported("it is for traps or for debugging");
+                    self.unsupported("no rule for this opcode");
                 }
             }
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => self.scalar_load(load, kind),
             (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
             (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
-            (Fields::Image(image), _) if image.a16 || image.d16 => {
-                self.unsupported("its address or data have 16-bit components")
-            }
             (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
             _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
             // What is left invalidates caches, and has become a fence.

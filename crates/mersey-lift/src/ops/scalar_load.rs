@@ -11,6 +11,7 @@ use mersey_ir::{
 
 use super::Lifter;
 use super::buffer::{Descriptor, Terms};
+use crate::cfg::Location;
 use crate::registers::{Def, Recipe, Register};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
@@ -70,7 +71,10 @@ impl Lifter<'_, '_> {
             return;
         }
         let (count, is_buffer) = (kind.dwords, kind.base == ScalarBase::Buffer);
-        if let Some(slot) = self.inst().descriptor {
+        let tables = self.program.jumps.as_deref().map(|it| &it.tables);
+        if let Some(entries) = tables.and_then(|it| it.get(&self.w.b.origin())) {
+            self.load_entry(load, entries, count);
+        } else if let Some(slot) = self.inst().descriptor {
             self.load_scalars(load, Some(Descriptor::Resolved(slot)), count);
             for (at, word) in (0..count).zip(self.inst().words.into_iter().flat_map(|it| it.0..)) {
                 let value = self.w.read(Register::sgpr(load.sdst.plus(at)), Type::U32);
@@ -90,6 +94,43 @@ impl Lifter<'_, '_> {
         }
     }
 
+    fn scalar_offset(&mut self, load: &ScalarMemory) -> Value {
+        match load.offset {
+            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
+            ScalarOffset::Bytes(sgpr) => {
+                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+                self.w.b.with(Op::BitAnd, bytes, !3)
+            }
+        }
+    }
+
+    /// Runs a load from a table of targets, all of whose `entries` the CPU has read.
+    fn load_entry(&mut self, load: &ScalarMemory, entries: &[(Location, Slot)], count: u8) {
+        let (base, offset) = (
+            self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64),
+            self.scalar_offset(load),
+        );
+        let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+        let shares_base = entries.iter().all(|it| it.0.base == entries[0].0.base);
+        let tests = Vec::from_iter(
+            entries
+                .iter()
+                .map(|it| self.w.points_to(address, it.0, shares_base)),
+        );
+        for at in 0..count {
+            let b = &mut self.w.b;
+            let value =
+                entries
+                    .iter()
+                    .zip(&tests)
+                    .fold(Value::ZERO, |other, (&(_, first), &is_this)| {
+                        let word = b.word(Constant::Word(Slot(first.0 + u32::from(at))));
+                        b.select(is_this, word, other)
+                    });
+            self.w.set_scalar(load.sdst.plus(at), value);
+        }
+    }
+
     /// Runs a scalar load through a V#, or else through a pointer.
     fn load_scalars(&mut self, load: &ScalarMemory, descriptor: Option<Descriptor>, count: u8) {
         if let Some(Descriptor::Resolved(slot)) = descriptor
@@ -97,13 +138,7 @@ impl Lifter<'_, '_> {
         {
             return;
         }
-        let offset = match load.offset {
-            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
-            ScalarOffset::Bytes(sgpr) => {
-                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                self.w.b.with(Op::BitAnd, bytes, !3)
-            }
-        };
+        let offset = self.scalar_offset(load);
         let size = Size::in_memory(4 * count);
         let places = match descriptor {
             None => {

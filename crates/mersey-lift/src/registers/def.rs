@@ -13,7 +13,7 @@ pub(crate) const MAX_SPILLS: usize = 8;
 /// The most registers that all the blocks of a function may have together.
 pub(crate) const MAX_DEFS: usize = 1 << 26;
 
-const FIRST_VGPR: usize = 137;
+const FIRST_VGPR: usize = 138;
 const LANES: usize = MAX_LANES as usize;
 pub(super) const MAX_WIDTH: usize =
     (FIRST_VGPR + 256 + LANES * MAX_SPILLS + MAX_VARIABLES).next_multiple_of(8);
@@ -39,6 +39,8 @@ impl Register {
     pub const MAILBOX_HALF: Self = Self(135);
     /// The bits of `MODE` that govern floats, in a program that sets them.
     pub const MODE: Self = Self(136);
+    /// A bit for each ordered counter at which the wave has had its turn.
+    pub const TURNS_TAKEN: Self = Self(137);
 
     #[inline]
     pub fn sgpr(sgpr: Sgpr) -> Self {
@@ -60,6 +62,10 @@ impl Register {
     pub(super) fn spilled_in(self, spills: &[Vgpr], vgprs: usize) -> Option<(Vgpr, u32)> {
         let index = self.0.checked_sub(FIRST_VGPR + vgprs)?;
         Some((*spills.get(index / LANES)?, (index % LANES) as u32))
+    }
+
+    pub(super) fn as_vgpr(self) -> Vgpr {
+        Vgpr((self.0 - FIRST_VGPR) as u8)
     }
 
     pub(super) fn is_vgpr(self, vgprs: usize) -> bool {
@@ -114,6 +120,8 @@ impl Def {
     pub const BLANK: Self = Self(0);
     /// To the scalar analysis, a register whose value the CPU cannot know.
     pub const UNKNOWN: Self = Self(u32::MAX);
+    /// A VGPR whose value is in the [array](super::array). It has the form of a word that no plan has.
+    pub const STORED: Self = Self(u32::MAX << PAYLOAD_SHIFT | 1);
 
     #[inline]
     pub(crate) fn new(kind: Kind) -> Self {

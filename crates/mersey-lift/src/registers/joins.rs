@@ -49,10 +49,16 @@ impl RegisterFile {
         }
 
         let left = forward().filter_map(|pred| loops.outermost_left(pred, block));
+        let stays_stored = self
+            .array
+            .as_ref()
+            .is_some_and(|it| it.blocks.contains(&block.as_u32()));
         for header in left.chain([block]) {
             if let Some((_, set)) = program.blocks[header.index()].heads {
                 for reg in program.loop_writes.iter(set) {
-                    regs[reg] = join(reg).hinted_by(regs[reg]);
+                    if !(regs[reg] == Def::STORED && (stays_stored || header != block)) {
+                        regs[reg] = join(reg).hinted_by(regs[reg]);
+                    }
                 }
             }
         }
@@ -60,6 +66,15 @@ impl RegisterFile {
 
     /// Ends the block being lifted.
     pub fn leave(&mut self, program: &Program) {
+        if let Some(array) = &self.array
+            && self.b.block().as_u32() <= *array.blocks.end()
+            && program.blocks[self.b.block().index()]
+                .successors
+                .iter()
+                .any(|to| to >= array.blocks.start())
+        {
+            self.store_vgprs();
+        }
         self.exits
             .reserve_exact(program.blocks.len() * self.width - self.exits.len());
         self.exits.extend_from_slice(&self.regs[..self.width]);
@@ -124,11 +139,15 @@ impl RegisterFile {
             reg.spilled_in(&self.spills, self.vgprs),
         ) {
             (Def::BLANK, Some((vgpr, lane))) => {
-                let vector = self.value(self.exits[row + Register::vgpr(vgpr).0], Type::U32);
+                let vector = self.current(
+                    Register::vgpr(vgpr),
+                    self.exits[row + Register::vgpr(vgpr).0],
+                );
+                let vector = self.value(vector, Type::U32);
                 let value = self.b.with(Op::ReadLane, vector, lane);
                 self.hold(value)
             }
-            (def, _) => def,
+            (def, _) => self.current(reg, def),
         }
     }
 }

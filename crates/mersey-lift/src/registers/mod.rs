@@ -8,6 +8,8 @@
 //! A write to a VGPR is kept as `(value, mask, previous)`. A read under the same or a narrower mask
 //! takes `value`; only a read under a wider one makes the select.
 
+mod addresses;
+pub(crate) mod array;
 mod def;
 mod joins;
 mod masks;
@@ -18,7 +20,7 @@ mod writes;
 
 use mersey_gcn::{Operand, Sgpr, Vgpr};
 use mersey_interface::Slot;
-use mersey_ir::{Builder, Type, Value, wide};
+use mersey_ir::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -28,7 +30,7 @@ use self::read::{Nesting, RECENT_MASKS};
 use self::recipe::Deferred;
 pub(crate) use self::recipe::Recipe;
 pub(crate) use self::writes::survey_writes;
-use crate::cfg::{Location, Program};
+use crate::cfg::Program;
 
 #[derive(Debug)]
 pub(crate) struct RegisterFile {
@@ -37,6 +39,9 @@ pub(crate) struct RegisterFile {
     pub whole: Value,
     /// What the operand `lds_direct` of the instruction being lifted reads.
     pub lds_direct: Value,
+    /// The words of each of the program's further bases.
+    pub pointers: Vec<[Slot; 2]>,
+    pub array: Option<array::VgprArray>,
     regs: Box<[Def; MAX_WIDTH]>,
     /// The slot of the first word of user data.
     first_slot: u32,
@@ -66,6 +71,8 @@ impl Default for RegisterFile {
             whole: Value::TRUE,
             lds_direct: Value::NONE,
             regs: Box::new([Def::BLANK; MAX_WIDTH]),
+            pointers: Vec::new(),
+            array: None,
             first_slot: 0,
             width: 0,
             vgprs: 0,
@@ -89,8 +96,11 @@ impl RegisterFile {
         self.width = Register::width(program);
         self.first_slot = program.plan.first.0;
         self.vgprs = program.vgprs;
+        if let Some(jumps) = &program.jumps {
+            self.pointers.clone_from(&jumps.pointers);
+        }
         self.spills.clone_from(&program.spills);
-        self.blank = blank;
+        (self.blank, self.array) = (blank, None);
         self.exec = Value::NONE;
         self.regs[..self.width].fill(blank);
         self.deferred.clear();
@@ -180,10 +190,10 @@ impl RegisterFile {
             return self.regs[reg.0] = value;
         }
         let mut previous = self.regs[reg.0];
-        if let Some((_, covered, older)) = self.as_write(previous)
-            && covered == mask
-        {
-            previous = older;
+        match self.as_write(previous) {
+            Some((_, covered, older)) if covered == mask => previous = older,
+            None if previous == Def::STORED => previous = self.load_to_merge(vgpr),
+            _ => {}
         }
         let index = self.defer(Recipe::Write {
             value,
@@ -208,7 +218,18 @@ impl RegisterFile {
 
     /// The value of a register in all lanes.
     pub fn read(&mut self, reg: Register, ty: Type) -> Value {
-        self.value(self.get(reg), ty)
+        let def = self.current(reg, self.get(reg));
+        self.value(def, ty)
+    }
+
+    /// `def`, unless that only says that its register is in the array.
+    #[inline]
+    fn current(&mut self, reg: Register, def: Def) -> Def {
+        if def == Def::STORED {
+            self.load_stored(reg.as_vgpr())
+        } else {
+            def
+        }
     }
 
     #[inline]
@@ -229,12 +250,5 @@ impl RegisterFile {
             from = self.hold(value);
         }
         self.write_lanes(to, from, mask);
-    }
-
-    /// The address of a place in the code, low dword first.
-    pub fn address_of(&mut self, Location { base, offset }: Location) -> [Value; 2] {
-        let base = [base, base + 1].map(|slot| self.value(self.root(slot), Type::U32));
-        let offset = [offset, offset >> 31].map(|half| self.b.uint(half as u32));
-        wide::add(&mut self.b, base, offset)
     }
 }

@@ -21,11 +21,11 @@ pub(super) const RECENT_MASKS: usize = 8;
 impl RegisterFile {
     /// What a VGPR holds. One that the program never writes has no register.
     #[inline]
-    fn vector_def(&self, vgpr: Vgpr) -> Def {
-        if vgpr.index() < self.vgprs {
-            self.get(Register::vgpr(vgpr))
-        } else {
-            Def::BLANK
+    fn vector_def(&mut self, vgpr: Vgpr) -> Def {
+        match self.get(Register::vgpr(vgpr)) {
+            _ if vgpr.index() >= self.vgprs => Def::BLANK,
+            Def::STORED => self.load_stored(vgpr),
+            def => def,
         }
     }
 
@@ -112,7 +112,10 @@ impl RegisterFile {
     /// The value of a 32-bit operand, active lanes or not.
     pub fn in_all_lanes(&mut self, operand: Operand, ty: Type) -> Value {
         match operand {
-            Operand::Vgpr(vgpr) => self.value(self.vector_def(vgpr), ty),
+            Operand::Vgpr(vgpr) => {
+                let def = self.vector_def(vgpr);
+                self.value(def, ty)
+            }
             _ => self.operand(operand, ty),
         }
     }

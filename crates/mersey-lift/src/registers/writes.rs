@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::def::MAX_DEFS;
 use crate::cfg::{
-    Epilogue, GuestInst, Program, Test, bound_index, scalar_writes, spills, synchronises,
-    vector_writes, writes_memory,
+    Epilogue, GuestInst, Program, SKIP_BIT, Test, bound_index, mode_writes, scalar_writes, spills,
+    synchronises, vector_writes, writes_memory,
 };
 use crate::registers::{MAX_SPILLS, Register};
 
@@ -32,8 +32,10 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
         }
         program.vgprs = program.vgprs.max(vector_writes(&inst.instruction).end);
         has_indexed_writes |= inst.last_index != u8::MAX;
-        program.skips_vectors |= inst.opcode == Opcode::SSetvskip;
+        program.skips_vectors |=
+            inst.opcode == Opcode::SSetvskip || mode_writes(inst) >> SKIP_BIT & 1 != 0;
         program.sets_mode |= matches!(inst.opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32);
+        program.has_ordered_count |= inst.opcode == Opcode::DsOrderedCount;
         program.writes_memory |= writes_memory(inst.opcode);
         program.writes_images |=
             matches!(inst.fields, Fields::Image(_)) && writes_memory(inst.opcode);
@@ -71,10 +73,15 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
         if let Some(&(_, set)) = open.last() {
             let block = &program.blocks[number];
             match (block.epilogue, block.test) {
-                (Some(Epilogue::SetSelector(_)), _) => sets.insert(set, Register::SELECTOR.0),
+                (Some(Epilogue::SetSelector(_)), _) | (_, Some(Test::SelectorBelow(_))) => {
+                    sets.insert(set, Register::SELECTOR.0)
+                }
                 (Some(Epilogue::SetSegment(_)), _) => sets.insert(set, Register::SEGMENT.0),
                 (_, Some(Test::Rendezvous)) => sets.insert(set, Register::MAILBOX_HALF.0),
                 _ => {}
+            }
+            if program.has_ordered_count {
+                sets.insert(set, Register::TURNS_TAKEN.0);
             }
             for at in block.insts.clone() {
                 written_registers(program, &program.insts[at as usize], |reg| {
@@ -105,7 +112,14 @@ fn written_registers(program: &Program, inst: &GuestInst, mut write: impl FnMut(
                 .for_each(&mut write)
         }
         Opcode::SSetvskip => write(Register::VECTOR_SKIP),
-        Opcode::SSetregB32 | Opcode::SSetregImm32B32 => write(Register::MODE),
+        Opcode::SSetregB32 | Opcode::SSetregImm32B32 => {
+            write(Register::MODE);
+            if mode_writes(instruction) >> SKIP_BIT != 0 {
+                [Register::VECTOR_SKIP, Register::FORK_DEPTH]
+                    .into_iter()
+                    .for_each(&mut write)
+            }
+        }
         _ => {}
     }
     let scalars = scalar_writes(inst, program.fork_levels);

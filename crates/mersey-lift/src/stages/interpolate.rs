@@ -6,9 +6,7 @@
 //! [`Op::Unknown`]. If such a value is seen, it is lifted again with the real weights and the
 //! values at the corners.
 
-use mersey_gcn::{
-    Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Stage, fields,
-};
+use mersey_gcn::{Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, fields};
 use mersey_interface::{Features, Interpolation};
 use mersey_ir::{Input, Op, Type, Value};
 use mersey_resolve::{Assembly, Question};
@@ -26,9 +24,6 @@ impl Interface<'_, '_, '_> {
     }
 
     pub(super) fn interpolate(&mut self, opcode: Opcode, interp: &Interp) {
-        if self.program.stage != Stage::Ps || interp.attribute >= 32 {
-            return self.unsupported("only a pixel shader's 32 attributes can be interpolated");
-        }
         let control = PsInputCntl(
             self.state
                 .bits(Register::ps_input_cntl(interp.attribute).field(PsInputCntl::ALL)),

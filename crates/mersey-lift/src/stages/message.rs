@@ -7,6 +7,7 @@ use mersey_ir::{Array, Caching, Op, Primitive, Relation, Space, Type, Value};
 
 use super::Interface;
 
+const INTERRUPT: u16 = 1;
 /// The two kinds of message for geometry, and what they may ask for.
 const GS: u16 = 2;
 const GS_DONE: u16 = 3;
@@ -19,10 +20,16 @@ impl Interface<'_, '_, '_> {
     }
 
     pub(super) fn send_message(&mut self, message: u16) {
-        if self.program.role != Role::Geometry || !matches!(message & 15, GS | GS_DONE) {
-            return self.unsupported("only a geometry shader's messages mean anything to the host");
+        if message & 15 == INTERRUPT {
+            return self.approximate(
+                Cause::UnsupportedInstruction,
+                "a Vulkan shader cannot interrupt the CPU",
+            );
         }
-        if message & (CUT | EMIT) == 0 {
+        if self.program.role != Role::Geometry
+            || !matches!(message & 15, GS | GS_DONE)
+            || message & (CUT | EMIT) == 0
+        {
             return;
         }
         let stream = message >> 8 & 3;

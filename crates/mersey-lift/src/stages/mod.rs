@@ -82,7 +82,7 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
         match &inst.fields {
             Fields::Interp(it) => Interface::new(lifter, io).interpolate(opcode, it),
             Fields::Export(it) => Interface::new(lifter, io).export(it),
-            Fields::ScalarAlu(it) if opcode == Opcode::SSendmsg => {
+            Fields::ScalarAlu(it) if matches!(opcode, Opcode::SSendmsg | Opcode::SSendmsghalt) => {
                 Interface::new(lifter, io).send_message(it.imm)
             }
             _ => lifter.instruction(inst),
@@ -117,13 +117,6 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
 
     fn fail(&mut self, cause: Cause, message: &str) {
         self.errors.note(self.w.b.origin(), cause, message);
-    }
-
-    fn unsupported(&mut self, reason: &str) {
-        self.fail(
-            Cause::UnsupportedInstruction,
-            &format!("not translated: {reason}"),
-        );
     }
 
     fn approximate(&mut self, cause: Cause, message: &str) {

@@ -16,39 +16,10 @@ use super::spread::Layout;
 /// How many instructions one reduction may take to follow. A tree over a whole wave takes some 400.
 const MAX_STEPS: u32 = 1024;
 
-/// The masks, and the halves of masks, that may be set for a lane that has no thread.
+/// What [`idle_masks`](mersey_ir::Graph::idle_masks) gives.
 struct Idle(Table<Value, bool>);
 
 impl Idle {
-    pub fn of(function: &Function, schedule: &Schedule) -> Self {
-        let mut may: Table<Value, bool> = Table::default();
-        may.reset(function.value_count(), false);
-        let mut is_growing = true;
-        while std::mem::take(&mut is_growing) {
-            for &value in schedule.all() {
-                let args = function.args(value);
-                let is_set = match function[value].op {
-                    Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
-                    Op::And | Op::BitAnd => may[args[0]] && may[args[1]],
-                    Op::Or
-                    | Op::Xor
-                    | Op::BitOr
-                    | Op::BitXor
-                    | Op::QuadAny
-                    | Op::Phi(_)
-                    | Op::Ballot(_)
-                    | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
-                    Op::Select => may[args[1]] || may[args[2]],
-                    _ => true,
-                };
-                is_growing |= is_set
-                    && !std::mem::replace(&mut may[value], true)
-                    && function.block_count() > 1;
-            }
-        }
-        Self(may)
-    }
-
     /// Whether an instruction may give another result for want of the idle lanes.
     pub fn is_missed_by(&self, function: &Function, value: Value) -> bool {
         let [first, second, ..] = function[value].args;
@@ -188,7 +159,7 @@ pub(crate) struct Subgroups {
 
 /// Prepares a shader for the subgroup form, and notes what will not be exact in it.
 pub(crate) fn prepare(shader: &mut Shader, layout: Layout, subgroups: Subgroups) {
-    let idle = Idle::of(&shader.code, &shader.schedule);
+    let idle = Idle(shader.graph().idle_masks());
     raise_reductions(&mut shader.code, &mut shader.schedule, &idle);
     let (graph, is_compute) = (shader.graph(), shader.module.stage == HostStage::Compute);
     let is_partial = layout == Layout::Partial;

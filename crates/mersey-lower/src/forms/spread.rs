@@ -11,8 +11,8 @@
 
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Array, Builder, Caching, Exit, Graph, Input, Inst, Lanes, Level, Module, Op, Relation, Scope,
-    Space, Table, Type, Value, wide,
+    Builder, Caching, Exit, Graph, Input, Inst, Lanes, Level, Module, Op, Relation, Scope, Space,
+    Table, Type, Value, wide,
 };
 use smallvec::SmallVec;
 
@@ -124,7 +124,7 @@ impl Spread {
         }
         .run();
 
-        module.private_dwords[Array::Scratch as usize] *= slots;
+        module.private_dwords.iter_mut().for_each(|it| *it *= slots);
         if let Layout::Whole(size) = layout {
             module.group_size = [size * module.threads().div_ceil(lanes), 1, 1];
         }
@@ -237,6 +237,13 @@ impl Pass<'_> {
             Op::Input(input) => return self.input(input, ty, slot),
             Op::Unknown if x == Value::NONE => return self.b.zero(ty),
             Op::Unknown => return args[0],
+            Op::UCmp(Relation::EQ)
+                if self.graph.function[x].op == Op::Input(Input::Lane)
+                    && (self.graph.function.as_constant(y))
+                        .is_some_and(|lane| lane / self.width() != slot) =>
+            {
+                return Value::FALSE;
+            }
             Op::Reduce(reduction, lanes) => {
                 let ((own_ty, neutral), lane) = (reduction.neutral(), self.lane(slot));
                 let counts = match lanes {
@@ -279,16 +286,16 @@ impl Pass<'_> {
                 );
                 return self.b.is(any, Relation::NE, 0);
             }
-            Op::Load(Space::Private(_), _)
-            | Op::Store(Space::Private(_))
-            | Op::Atomic(Space::Private(_), _) => {
-                let start = slot * self.module.private_dwords[Array::Scratch as usize];
+            Op::Load(Space::Private(array), _)
+            | Op::Store(Space::Private(array))
+            | Op::Atomic(Space::Private(array), _) => {
+                let start = slot * self.module.private_dwords[array as usize];
                 args[1] = self.b.with(Op::Add, args[1], start);
             }
             // Another wave may store between the loads of two invocations.
             Op::Load(_, Caching::Coherent) if inst.uniform => {
                 let own = self.b.build(inst.op, ty, args);
-                return self.across(Op::ReadLane, [own, Value::ZERO]);
+                return self.read_lane(&[own], Value::ZERO);
             }
             Op::Barrier(_) => self.unordered = Unordered::default(),
             _ => {}
@@ -352,7 +359,12 @@ impl Pass<'_> {
             return self.b.bit(self.get(mask, 0));
         }
         if self.slots == 1 {
-            return self.b.op(Op::Ballot(half), Type::U32, [self.get(mask, 0)]);
+            let own = if mask == Value::TRUE {
+                mask
+            } else {
+                self.get(mask, 0)
+            };
+            return self.b.op(Op::Ballot(half), Type::U32, [own]);
         }
         let count = 32 / self.width();
         (0..count).fold(Value::ZERO, |bits, at| {
@@ -373,8 +385,36 @@ impl Pass<'_> {
                 let is_this = self.b.is(slot, Relation::EQ, number);
                 self.b.select(is_this, value, other)
             });
-        let invocation = self.b.with(Op::BitAnd, lane, self.width() - 1);
+        let mut invocation = self.b.with(Op::BitAnd, lane, self.width() - 1);
+        if self.layout == Layout::Partial {
+            // The last lane stands for one that is not there, since a scan leaves its total in that.
+            let ([low, high], is_there) = self.presence(invocation);
+            let [low, high] = [low, high].map(|it| self.b.apply(Op::FindUMsb, [it]));
+            let high = self.b.with(Op::BitOr, high, 32);
+            let last = self.b.apply(Op::SMax, [low, high]);
+            let is_found = self.b.is(last, Relation::NE, u32::MAX);
+            let other = self.b.select(is_found, last, self.invocation);
+            invocation = self.b.select(is_there, invocation, other);
+        }
         self.across(Op::ReadLane, [offered, invocation])
+    }
+
+    /// The invocations that a partly filled subgroup has, and whether one is among them. Vulkan leaves
+    /// a read of any other undefined.
+    fn presence(&mut self, invocation: Value) -> ([Value; 2], Value) {
+        let all = [0, 1].map(|half| self.ballot(Value::TRUE, half));
+        (all, lane_bit(self.b, all, invocation))
+    }
+
+    /// `value` in an invocation that differs between lanes, or `absent` where there is none.
+    fn shuffle(&mut self, value: Value, from: Value, absent: Value) -> Value {
+        if self.layout != Layout::Partial {
+            return self.across(Op::ReadLane, [value, from]);
+        }
+        let (_, is_there) = self.presence(from);
+        let from = self.b.select(is_there, from, self.invocation);
+        let read = self.b.apply(Op::ReadLane, [value, from]);
+        self.b.select(is_there, read, absent)
     }
 
     fn read_first_lane(&mut self, [value, mask, idle]: [Value; 3]) -> Value {
@@ -405,7 +445,16 @@ impl Pass<'_> {
         let from = steps.into_iter().fold(self.invocation, |from, (op, bits)| {
             self.b.with(op, from, bits & within)
         });
-        self.across(Op::ReadLane, [source, from])
+        // A lane without a thread is off, and offers what those do. If it was woken, nothing is right.
+        let offered = &self.graph.function[value];
+        let is_masked =
+            offered.op == Op::Select && self.graph.function.as_constant(offered.args[2]) == Some(0);
+        let absent = if is_masked {
+            self.b.zero(offered.ty)
+        } else {
+            source
+        };
+        self.shuffle(source, from, absent)
     }
 
     fn shuffle_in_quad(&mut self, value: Value, pattern: u8) -> Value {
@@ -415,6 +464,6 @@ impl Pass<'_> {
         let args = [b.uint(pattern.into()), b.with(Op::Shl, own, 1), b.uint(2)];
         let other = b.apply(Op::UField, args);
         let from = b.apply(Op::BitOr, [quad, other]);
-        self.across(Op::ReadLane, [value, from])
+        self.shuffle(value, from, value)
     }
 }

@@ -21,8 +21,8 @@ pub(crate) mod ordering;
 
 use mersey_interface::{Features, Host, HostStage};
 use mersey_ir::{
-    Aliasing, Block, BlockData, Caching, Dominators, Exit, Graph, Input, Module, Op, Shader, Space,
-    Table, Value,
+    Aliasing, AtomicOp, Block, BlockData, Caching, Dominators, Exit, Graph, Input, Module, Op,
+    Shader, Space, Table, Value,
 };
 
 use self::facts::Facts;
@@ -51,6 +51,7 @@ pub(crate) enum Reason {
     MissingBarrier,
     PartialBarrier,
     StaleHelpers,
+    TakesTurns,
     TooComplex,
 }
 
@@ -64,6 +65,7 @@ impl Reason {
             Self::MissingBarrier => "lanes may pass data through memory here, with no barrier",
             Self::PartialBarrier => "only some waves of a workgroup may take this way to a barrier",
             Self::StaleHelpers => "it may read what helper lanes did not compute",
+            Self::TakesTurns => "its waves wait for one another",
             Self::TooComplex => "the masks are too involved to show that lanes are independent",
         }
     }
@@ -138,6 +140,7 @@ pub(crate) struct Census {
     needs_proof: bool,
     has_launched: bool,
     has_wave_index: bool,
+    waits: bool,
     /// It writes memory that other lanes may reach, or has a fence.
     has_share: bool,
     /// It has a select or a phi.
@@ -156,6 +159,7 @@ impl Census {
                 Op::Input(Input::WaveIndex) => census.has_wave_index = true,
                 Op::Barrier(_) => census.has_barrier = true,
                 Op::Discard => census.discards = true,
+                Op::Atomic(_, AtomicOp::Await) => census.waits = true,
                 Op::Store(Space::Private(_)) | Op::Atomic(Space::Private(_), _) => {}
                 Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) | Op::Fence => {
                     census.has_share = true
@@ -205,6 +209,10 @@ impl Prover {
     fn attempt(&mut self, subject: Subject<'_>, state: &mut dyn Aliasing) -> Result<(), Obstacle> {
         let (graph, module, census) = (subject.graph, subject.module, subject.census);
         self.check_independence(subject)?;
+        if census.waits {
+            let wait = graph.find(|op| matches!(op, Op::Atomic(_, AtomicOp::Await)));
+            return Err(Obstacle::new(Reason::TakesTurns, wait));
+        }
         let is_pixel = module.stage == HostStage::Fragment;
         if census.has_quads && census.has_merges && is_pixel {
             self.check_helpers(graph)?;

@@ -71,6 +71,7 @@ impl fmt::Display for Question {
                 );
             }
             Self::HasRecords(slot, _) => ("stride or alignment", "V#", slot),
+            Self::Reaches(slot) => ("value", "guard of a fault", slot),
             Self::Word(slot) => ("value", "stride of a ring", slot),
             Self::IsBelow(slot, _) => ("place in its ring", "V#", slot),
             Self::BufferLayout(slot) => ("swizzle or add_tid", "V#", slot),

@@ -66,6 +66,8 @@ pub enum Question {
     Destination(u8),
     /// Whether this target's blend would go wrong if its components changed places.
     BlendTellsComponents(u8),
+    /// Whether the guard of some code that cannot be translated holds.
+    Reaches(Slot),
 }
 
 /// The state of one draw.
@@ -128,7 +130,7 @@ impl Draw<'_> {
         Some(match question {
             Question::Bits(register, mask) => self.registers.get(register) & mask,
             Question::AnyBit(register, mask) => (self.registers.get(register) & mask != 0).into(),
-            Question::Word(slot) => words_at::<1>(self.words, slot)[0],
+            Question::Word(slot) | Question::Reaches(slot) => words_at::<1>(self.words, slot)[0],
             Question::IsBelow(a, b) => (buffer(a).base() < buffer(b).base()).into(),
 
             Question::BufferLayout(slot) => {

@@ -311,21 +311,6 @@ fn a_pixel_dies_without_a_branch_and_then_stores_nothing() {
     assert_eq!(rendered.words("count"), [2 * SIDE]);
 }
 
-#[test]
-fn registers_spilled_to_lds_stay_in_their_lane() {
-    let code =
-        "v_mbcnt_lo_u32_b32 v4, -1, 0 / v_mbcnt_hi_u32_b32 v4, -1, v4 / v_lshlrev_b32 v4, 2, v4
-        ds_write_b32 v4, v2 / ds_write_b32 v4, v3 offset:256
-        v_cmp_lt_f32 vcc, 4.0, v2 / s_and_saveexec_b64 s[20:21], vcc / s_cbranch_execz kept
-        ds_write_b32 v4, v2 offset:256 / kept: / s_mov_b64 exec, s[20:21]
-        ds_read_b32 v8, v4 / ds_read_b32 v9, v4 offset:256";
-    let rendered = Scene::new()
-        .set(&[WITH_POSITION])
-        .pixel(code)
-        .shows(|x, y| [x, if x > 4.0 { x } else { y }, 0.0, 0.0]);
-    assert_eq!(rendered.of(HostStage::Fragment).form, Form::Lane);
-}
-
 /// Serves the pixels one column at a time. `pick` puts the next column's number in `s22`.
 fn by_columns(pick: &str) {
     let code = format!(
@@ -410,4 +395,14 @@ fn equal_corners_give_their_value_wherever_its_last_bit_is_seen() {
 fn a_value_that_is_only_exported_has_no_flat_copy() {
     let rendered = uniform([1.0; 4], [1.0; 3]).render();
     assert_eq!(rendered.of(HostStage::Fragment).inputs.len(), 1);
+}
+
+#[test]
+fn a_read_of_a_lane_that_the_subgroup_lacks_gives_one_that_it_has() {
+    let code = "s_or_saveexec_b64 s[20:21], -1 / v_interp_mov_f32 v4, p0, attr0.w / ds_swizzle_b32 v5, v4 offset:0x401f
+        v_readlane_b32 s22, v5, 63 / s_mov_b64 exec, s[20:21] / v_mov_b32 v8, s22";
+    Scene::new()
+        .pixel(code)
+        .approximately(&[mersey::Cause::CrossLane])
+        .shows(|_, _| [1.0, 0.0, 0.0, 0.0]);
 }

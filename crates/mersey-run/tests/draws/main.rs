@@ -7,6 +7,7 @@ mod images;
 mod inputs;
 #[path = "../judges/mod.rs"]
 mod judges;
+mod lds;
 mod lists;
 mod outputs;
 mod scene;

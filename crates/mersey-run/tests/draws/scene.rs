@@ -286,10 +286,10 @@ impl Scene {
             Ok(results) => Some(generation).zip(results),
             Err(SimulatorError::Unsupported(_)) => None,
             Err(SimulatorError::Compile(error))
-                if error
-                    .diagnostics()
-                    .iter()
-                    .all(|it| it.cause == Cause::MissingFeature) =>
+                if error.diagnostics().iter().all(|it| {
+                    it.cause == Cause::MissingFeature
+                        || generation == Generation::A4xx && it.cause == Cause::Limit
+                }) =>
             {
                 None
             }

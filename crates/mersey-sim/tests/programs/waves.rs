@@ -79,8 +79,8 @@ fn calls_forks_and_skips() {
 fn errors_name_their_cause() {
     let message = |code| case(code).try_run().unwrap_err().to_string();
     assert_eq!(
-        message("s_trap 1"),
-        "at byte 0x8, `s_trap 1`: this needs a trap handler or a debugger"
+        message("ds_gws_barrier v0 gds").split_once(": ").unwrap().0,
+        "at byte 0x8, `ds_gws_barrier v0 gds`"
     );
     assert_eq!(
         message("again: s_branch again"),

@@ -54,10 +54,17 @@ impl Inference<'_> {
         let analyse = |guest| {
             Analyser::default().analyse(Mode { guest, ..mode }, self.stage, registers, memory)
         };
-        let analysed = analyse(&Guest::PS4).or_else(|_| analyse(&Guest::NEO));
+        let analysed = match analyse(&Guest::PS4) {
+            Ok(program) if program.faults.is_empty() => Ok(program),
+            base => analyse(&Guest::NEO).or_else(|causes| base.or(Err(causes))),
+        };
         let program = analysed.map_err(|causes| Error::in_stage(Stage::of(self.stage), causes))?;
         let mut words = vec![0; program.words()];
         program.resolve((registers, memory), &mut words, &mut Trace::default());
+
+        if program.is_pinned() {
+            self.assume("the constants that decide where it jumps are 0");
+        }
 
         // Slots grow in the order of first use.
         let mut users: BTreeMap<Slot, (usize, Vec<&GuestInst>)> = BTreeMap::new();

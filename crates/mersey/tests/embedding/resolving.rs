@@ -230,3 +230,55 @@ fn a_snapshot_compiles_on_another_thread_and_replays_from_a_job() {
         assert_eq!(replayed.len(), if work == Work::Draw { 2 } else { 1 });
     }
 }
+
+/// The id of a draw's variant, if it is exact, after a compile from its snapshot alone.
+fn exact_variant(resolver: &mut mersey::Resolver, guest: &Guest) -> Option<u64> {
+    let memory = guest.memory();
+    let draw = resolver.resolve(mersey::Work::Dispatch, &*guest.registers, &memory);
+    let mut cache = mersey::Cache::default();
+    cache.insert(mersey::Compiler::default().compile(&draw.snapshot()));
+    let variant = cache
+        .lookup(&draw)
+        .ok()
+        .expect("the variant serves its own draw");
+    let is_exact = variant.shaders().ok()?[0]
+        .reflection()
+        .approximations
+        .is_empty();
+    is_exact.then(|| draw.programs_id())
+}
+
+#[test]
+fn a_routine_behind_pointers_is_known_by_its_code() {
+    let mut guest = Guest::dispatching(
+        "s_load_dwordx2 s[4:5], s[0:1], 0\ns_load_dwordx2 s[4:5], s[4:5], 2\ns_swappc_b64 s[6:7], s[4:5]\ns_endpgm",
+    );
+    let resolver = &mut mersey::Resolver::new(&mersey::Profile::default());
+    let mut id = |address: u64, first: &str| {
+        guest.write(
+            address,
+            &mersey_gcn::assemble(&format!("{first}\ns_setpc_b64 s[6:7]")).unwrap(),
+        );
+        guest.write(IMAGES + 8, &[address as u32, 0]);
+        exact_variant(resolver, &guest)
+    };
+    let first = id(CODE + 0x400, "s_nop 0").unwrap();
+    assert_eq!(id(CODE + 0x800, "s_nop 0"), Some(first));
+    assert!(id(CODE + 0x800, "s_nop 1").is_some_and(|it| it != first));
+    assert_eq!(id(CODE + 0x800, ".long -1"), None);
+}
+
+#[test]
+fn only_an_index_with_no_bound_makes_another_program() {
+    for (bound, are_equal) in [("s_and_b32 s2, s2, 4", true), ("s_nop 0", false)] {
+        let mut guest = Guest::dispatching(&format!(
+            "{bound}\ns_getpc_b64 s[4:5]\ns_add_u32 s4, s4, s2\ns_add_u32 s4, s4, 12\ns_setpc_b64 s[4:5]\ns_endpgm\ns_endpgm"
+        ));
+        let resolver = &mut mersey::Resolver::new(&mersey::Profile::default());
+        let [a, b, again] = [0, 4, 0].map(|index| {
+            guest.set(mersey_gcn::Stage::Cs.user_data(2), &[index]);
+            exact_variant(resolver, &guest).unwrap()
+        });
+        assert_eq!((a == b, a), (are_equal, again));
+    }
+}

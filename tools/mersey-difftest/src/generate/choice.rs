@@ -13,13 +13,11 @@ const MAX_DEPTH: u8 = 3;
 pub fn exception(opcode: Opcode) -> Option<Exception> {
     use {Exception::*, Opcode::*};
     Some(match opcode {
-        STrap | SRfeB64 => Refused("needs a trap handler"),
-        SSethalt | SSetkill | SSendmsghalt => Refused("needs a debugger"),
-        SMemtime => Approximate("reads a clock, which gives 0"),
+        SMemtime => Approximate("reads the console's clock, which Vulkan lacks, as 0"),
         DsGwsInit | DsGwsBarrier | DsGwsSemaV | DsGwsSemaP | DsGwsSemaBr | DsGwsSemaReleaseAll => {
             Approximate("waits for other workgroups, which Vulkan need not run side by side")
         }
-        SSendmsg | Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32 | ImageGetLod => Drawn,
+        Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32 | ImageGetLod => Drawn,
         _ => return None,
     })
 }
@@ -27,8 +25,6 @@ pub fn exception(opcode: Opcode) -> Option<Exception> {
 /// Why no generated program has an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exception {
-    /// It is an error that names the instruction.
-    Refused(&'static str),
     /// It does nothing, and the shader is approximate.
     Approximate(&'static str),
     /// It belongs to a graphics stage, so the tests that draw have it.
@@ -42,6 +38,7 @@ pub(super) fn is_scalar_arithmetic(opcode: Opcode) -> bool {
         opcode,
         SGetpcB64
             | SSetpcB64
+            | SRfeB64
             | SSwappcB64
             | SCbranchJoin
             | SCbranchGFork
@@ -135,7 +132,7 @@ impl Builder {
             (SMovreldB32 | SMovreldB64, _) => self.keeps_scalars(),
             (SBarrier, _) => self.flow == Flow::Group,
             (SEndpgm | SCbranchIFork | SCbranchGFork | SCbranchJoin, _) => wild && self.depth == 0,
-            (SGetpcB64 | SSetpcB64 | SSwappcB64, _) | (_, Family::Branch(_)) => nests,
+            (SGetpcB64 | SSetpcB64 | SSwappcB64 | SRfeB64, _) | (_, Family::Branch(_)) => nests,
             (_, Family::SaveExec(_)) => wild && nests,
             (_, Family::VectorCompare(compare)) => nests || !compare.writes_exec,
             (_, Family::DataShare(operation)) => match operation {

@@ -53,7 +53,7 @@ impl Builder {
 
     pub fn structure(&mut self) {
         use BranchCondition::*;
-        match self.rng.u8(..16) {
+        match self.rng.u8(..18) {
             0..5 if self.style == Style::Wild => self.exec_trick(),
             0..8 => self.divergent_if(),
             8 | 9 => {
@@ -63,7 +63,8 @@ impl Builder {
             10 | 11 => self.divergent_loop(),
             12 => self.counted_loop(),
             13 | 14 => self.tangle(),
-            _ => self.subroutine(),
+            15 | 16 => self.switch(),
+            _ => self.subroutine(Opcode::SSetpcB64),
         }
     }
 
@@ -73,14 +74,15 @@ impl Builder {
         match (opcode, opcode.family()) {
             (_, Family::Branch(Execz)) => self.skipped(|it| it.body(Flow::Divergent)),
             (_, Family::Branch(Execnz)) => self.divergent_loop(),
-            (_, Family::Branch(Always)) => self.subroutine(),
+            (_, Family::Branch(Always)) | (SGetpcB64, _) => self.switch(),
             (_, Family::Branch(Debug)) => {
                 let end = self.label();
                 emit!(self, "{opcode} {end} / v_xor_b32 v31, 1, v31 / {end}:");
             }
             (_, Family::Branch(condition)) => self.uniform_if(condition),
             (_, Family::SaveExec(_)) => self.save_exec(opcode),
-            (SGetpcB64 | SSetpcB64 | SSwappcB64, _) => self.subroutine(),
+            (SSwappcB64, _) => self.subroutine(SSetpcB64),
+            (SSetpcB64 | SRfeB64, _) => self.subroutine(opcode),
             (SCbranchIFork | SCbranchGFork | SCbranchJoin, _) => self.fork(opcode),
             (SBarrier | SEndpgm, _) => self.exchange(opcode),
             (SSetvskip, _) => {
@@ -250,7 +252,46 @@ impl Builder {
         );
     }
 
-    fn subroutine(&mut self) {
+    /// A jump through a table of offsets, into a row of branches, or to one of two addresses.
+    fn switch(&mut self) {
+        let (cases, [here, table, end]) = (
+            [(); 3].map(|()| self.label()),
+            [(); 3].map(|()| self.label()),
+        );
+        let ([a, b, c], index) = (&cases, self.scalar_source(1));
+        match self.rng.u8(..3) {
+            0 => emit!(self, "s_and_b32 s46, {index}, 7 / s_min_u32 s46, s46, 2"),
+            1 => emit!(self, "s_and_b32 s46, {index}, 2"),
+            _ => emit!(
+                self,
+                "s_mov_b32 s46, {index} / s_cmp_gt_u32 s46, 2 / s_cbranch_scc1 {c}"
+            ),
+        }
+        emit!(
+            self,
+            "s_lshl_b32 s46, s46, 2 / s_getpc_b64 s[44:45] / {here}:"
+        );
+        let jump = "s_add_u32 s44, s44, s46 / s_addc_u32 s45, s45, 0 / s_setpc_b64 s[44:45]";
+        match self.rng.u8(..3) {
+            0 => emit!(
+                self,
+                "s_add_u32 s46, s46, {table}-{here} / s_load_dword s46, s[44:45], s46 / s_waitcnt 0 / {jump}
+                 {table}: / .long {a}-{here}, {b}-{here}, {c}-{here}"
+            ),
+            1 => emit!(self, "s_add_u32 s46, s46, {table}-{here} / {jump} / {table}: / s_branch {a} / s_branch {b} / s_branch {c}"),
+            _ => emit!(self, "s_cmp_eq_u32 s46, 0 / s_mov_b32 s46, {a}-{here} / s_cselect_b32 s46, s46, {b}-{here} / {jump}"),
+        }
+        for case in &cases {
+            emit!(self, "{case}:");
+            self.body(Flow::Wave);
+            if !self.one_in(4) {
+                emit!(self, "s_branch {end}");
+            }
+        }
+        emit!(self, "{end}:");
+    }
+
+    fn subroutine(&mut self, returns: Opcode) {
         let (back, entry, end) = (self.saved(0), self.label(), self.label());
         for _ in 0..self.rng.u8(1..=2) {
             self.address_of(&entry);
@@ -258,7 +299,7 @@ impl Builder {
         }
         emit!(self, "s_branch {end} / {entry}:");
         self.body(Flow::Group);
-        emit!(self, "s_setpc_b64 {back} / {end}:");
+        emit!(self, "{returns} {back} / {end}:");
     }
 
     /// The stack of forks lies in `s[0:3]`, which only the prologue reads.

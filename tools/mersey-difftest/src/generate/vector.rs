@@ -184,7 +184,18 @@ impl Builder {
     fn relative_move(&mut self, opcode: Opcode) {
         emit!(self, "s_and_b32 m0, s{}, 3", self.scalar(1));
         let (source, dst) = (self.rng.u8(8..=12), self.rng.u8(8..=12));
-        emit!(self, "{opcode} v{dst}, v{source}");
+        // With an index whose bound cannot be seen, enough moves put the registers in an array.
+        let is_hidden = self.rng.bool();
+        if is_hidden {
+            emit!(
+                self,
+                "s_andn2_b32 s44, s{0}, 3 / s_sub_u32 m0, s{0}, s44",
+                self.scalar(1)
+            );
+        }
+        for _ in 0..if is_hidden { 8 } else { 1 } {
+            emit!(self, "{opcode} v{dst}, v{source}");
+        }
         if self.style == Style::Directed {
             (dst..dst + 4).for_each(|register| self.observe(register, Comparison::Bits));
         }

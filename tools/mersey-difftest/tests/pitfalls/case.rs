@@ -26,6 +26,8 @@ pub struct Case {
     pub size: [u32; 2],
     /// The threads along z, whose position is in `v2`.
     pub depth: u32,
+    /// With more than one, `s16` has the group's number, and `v0` counts on through the dispatch.
+    pub groups: u32,
     pub user: Vec<u32>,
     pub data: Vec<u32>,
     pub buffer: Option<BufferDescriptor>,
@@ -42,6 +44,7 @@ pub fn case(code: &str) -> Case {
         code: code.into(),
         size: [64, 1],
         depth: 1,
+        groups: 1,
         user: Vec::new(),
         data,
         buffer: None,
@@ -101,19 +104,32 @@ impl Case {
         }
     }
 
+    fn results(&self) -> u32 {
+        self.size[0] * self.size[1] * self.groups
+    }
+
+    /// Gives it all 256 VGPRs.
+    pub fn with_all_vgprs(self) -> Self {
+        self.with(|it| it.registers.push((Register::COMPUTE_PGM_RSRC1, 0x2c_027f)))
+    }
+
     fn job(&self) -> Job {
         let [width, height] = self.size;
         let source = format!(
-            "s_mov_b32 m0, -1 / s_mov_b64 s[70:71], exec / v_mad_u32_u24 v0, v1, {width_operand}, v0
+            "s_mov_b32 m0, -1 / s_mov_b64 s[70:71], exec / v_mad_u32_u24 v0, v1, {width_operand}, v0 {further}
              v_mov_b32 v31, v0 / v_mov_b32 v10, 0
              {} / s_mov_b64 exec, s[70:71] / v_lshlrev_b32 v31, 2, v31
              buffer_store_dword v10, v31, s[0:3], 0 offen / s_endpgm",
             self.code,
+            further = match self.groups {
+                1 => String::new(),
+                _ => format!("/ s_mul_i32 s69, s16, {width} / v_add_i32 v0, vcc, s69, v0"),
+            },
             width_operand = if height > 1 { width } else { 0 },
         );
         let code = mersey_gcn::assemble(&source.replace(" / ", "\n"))
             .unwrap_or_else(|error| panic!("{error} in {source}"));
-        let (mut job, out) = (Job::default(), vec![0; (width * height) as usize]);
+        let (mut job, out) = (Job::default(), vec![0; self.results() as usize]);
         for (name, address, words) in [
             ("code", CODE, &code),
             ("out", OUT, &out),
@@ -125,7 +141,7 @@ impl Case {
             .buffer
             .unwrap_or(BufferDescriptor::raw(DATA, 4 * self.data.len() as u32));
         let user_data = [
-            &BufferDescriptor::raw(OUT, 4 * width * height).0[..],
+            &BufferDescriptor::raw(OUT, 4 * self.results()).0[..],
             &buffer.0,
             &self.user,
         ]
@@ -134,6 +150,7 @@ impl Case {
             .with_user_sgprs(16)
             .with_compute_lds_size(4)
             .with_tidig_comp_cnt(1 + u32::from(self.depth > 1))
+            .with_tgid_en((self.groups > 1).into())
             .with_scratch_en(true);
         let registers = [
             (Register::COMPUTE_PGM_LO, (CODE >> 8) as u32),
@@ -155,7 +172,7 @@ impl Case {
                 .chain(self.registers.clone())
                 .map(|(register, value)| (register.0, value)),
         );
-        job.work = Some(Work::Dispatch([1; 3]));
+        job.work = Some(Work::Dispatch([self.groups, 1, 1]));
         job
     }
 
@@ -220,6 +237,11 @@ impl Case {
         )
     }
 
+    pub fn on_interpreter(&self) -> Vec<u32> {
+        let results = mersey_sim::run(&self.job(), &mersey_sim::Settings::default()).unwrap();
+        words(&results, "out")[..self.results() as usize].to_vec()
+    }
+
     /// Checks a region after each engine and form, and gives the reflection of the chosen form.
     #[track_caller]
     pub fn leaves(&self, region: &str, expected: &[u32]) -> Reflection {
@@ -263,10 +285,7 @@ impl Case {
     /// Checks each thread's result, and the form that is chosen.
     #[track_caller]
     pub fn gives(&self, form: Form, expected: impl Fn(u32) -> u32) -> Reflection {
-        let reflection = self.leaves(
-            "out",
-            &Vec::from_iter((0..self.size[0] * self.size[1]).map(expected)),
-        );
+        let reflection = self.leaves("out", &Vec::from_iter((0..self.results()).map(expected)));
         assert_eq!(
             reflection.form, form,
             "{:?} in {}",

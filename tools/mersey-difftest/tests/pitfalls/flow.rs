@@ -102,3 +102,51 @@ fn the_output_grows_linearly_with_an_irreducible_loop() {
         "eight times the blocks take {large} words against {small}"
     );
 }
+
+/// `moves` among `live` registers from `v32` on, each of which starts as its number plus the lane's.
+fn among(live: u32, moves: &str) -> Case {
+    let start =
+        String::from_iter((32..32 + live).map(|it| format!("v_add_i32 v{it}, vcc, {it}, v0\n")));
+    case(&format!("{start} / s_mov_b32 m0, s8 / {moves}")).with_all_vgprs()
+}
+
+#[test]
+fn many_indexed_registers_lie_in_an_array() {
+    // Mesa 22 takes a minute to compile an array of this size for each of a wave's slots.
+    let gives = |case: Case, expected: fn(u32) -> u32| {
+        let expected = Vec::from_iter((0..64).map(expected));
+        assert_eq!(case.on_interpreter(), expected);
+        assert_eq!(case.on_vulkan(), expected);
+    };
+    let moves = "s_mov_b32 s20, 3 / again: / v_cmp_lt_u32 vcc, 20, v0 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz over
+        v_movrels_b32 v2, v32 / v_add_i32 v2, vcc, v2, v40 / v_movreld_b32 v33, v2 / v_add_i32 v40, vcc, 1, v40
+        over: / s_mov_b64 exec, s[22:23] / s_add_u32 m0, m0, 1 / s_sub_u32 s20, s20, 1 / s_cbranch_scc0 again
+        v_movrels_b32 v10, v32 / v_add_i32 v10, vcc, v10, v83";
+    gives(among(200, moves).user(&[50]), |lane| match lane {
+        ..=20 => 86 + 83 + 2 * lane,
+        _ => (82 + lane + 4 * (40 + lane) + 6) + (82 + 40 + 2 * lane),
+    });
+    // Past the allocation, a source is `v0` and a destination is not written.
+    let moves = "v_movreld_b32 v32, 7 / v_movrelsd_b32 v32, v33 / v_movrels_b32 v10, v32";
+    gives(among(200, moves).user(&[224]), |lane| lane);
+}
+
+#[test]
+fn an_indexed_move_costs_the_same_however_many_registers_are_live() {
+    let size = |live, count| {
+        let moves = String::from_iter((0..count).map(|at| {
+            format!("s_cmp_eq_u32 s9, {at} / s_cbranch_scc1 o{at} / v_movreld_b32 v32, v10 / o{at}: / v_movrels_b32 v10, v33\n")
+        }));
+        among(live, &moves)
+            .with(|it| it.host = mersey::Host::default())
+            .compile()
+            .unwrap()
+            .spirv
+            .len()
+    };
+    let [few, many] = [20, 200].map(|live| size(live, 40) - size(live, 20));
+    assert!(
+        many <= few + 80 && few < 20 * 120,
+        "twenty pairs take {few} words, or {many} among more registers"
+    );
+}

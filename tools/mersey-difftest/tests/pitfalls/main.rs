@@ -5,9 +5,12 @@
 mod arithmetic;
 mod buffers;
 mod case;
+mod faults;
 mod flow;
+mod jumps;
 mod lanes;
 mod masks;
 mod modes;
 mod ordering;
 mod sharing;
+mod turns;

@@ -1,7 +1,7 @@
 //! LDS, GDS, counters, atomics and barriers.
 
 use mersey::Form::{Lane, Wave};
-use mersey::{Cause, Resource};
+use mersey::Resource;
 use mersey_gcn::BufferDescriptor;
 
 use crate::case::*;
@@ -26,20 +26,6 @@ fn m0_places_and_limits_the_global_share() {
         Lane,
         |lane| if (2..6).contains(&lane) { lane - 1 } else { 0 },
     );
-}
-
-#[test]
-fn an_ordered_count_counts_in_some_order() {
-    let case =
-        case("s_mov_b32 m0, 0 / v_mov_b32 v2, 5 / ds_ordered_count v10, v2 offset:0x300 gds")
-            .threads(128);
-    assert_eq!(
-        case.compile().unwrap().reflection.approximations[0].cause,
-        Cause::Ordering
-    );
-    let mut counts = case.on_vulkan();
-    counts.sort_unstable();
-    assert_eq!(counts, [[0; 64], [5; 64]].concat());
 }
 
 #[test]

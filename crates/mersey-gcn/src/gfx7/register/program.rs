@@ -65,8 +65,12 @@ view! {
         scratch_en / with_scratch_en: bool = [0];
         /// How many dwords of user data arrive in SGPRs.
         user_sgprs / with_user_sgprs: u32 = [1..=5];
+        /// Whether `s_trap` has a handler to enter.
+        trap_present: bool = [6];
         /// PS: whether an SGPR has the wave count.
         wave_cnt_en: bool = [7];
+        /// PS: the size of its own LDS in units of 512 bytes.
+        extra_lds_size: u32 = [8..=15];
         /// VS, ES and HS: whether an SGPR has the off-chip LDS base.
         oc_lds_en: bool = [7];
         /// VS: one bit for each stream-out buffer whose offset is in an SGPR.
@@ -98,7 +102,7 @@ impl Rsrc2 {
     pub const fn lds_bytes(self, stage: Stage) -> u32 {
         512 * match stage {
             Stage::Cs => self.compute_lds_size(),
-            Stage::Ps => self.0 >> 8 & 0xff,
+            Stage::Ps => self.extra_lds_size(),
             Stage::Es => self.0 >> 20 & 0x1ff,
             Stage::Ls => self.0 >> 7 & 0x1ff,
             Stage::Vs | Stage::Gs | Stage::Hs => 0,

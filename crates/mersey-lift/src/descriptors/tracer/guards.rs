@@ -24,7 +24,7 @@ use mersey_resolve::Veto;
 
 use super::Tracer;
 use crate::cfg::{GuestBlock, GuestInst, Mode, Program, Test, vector_writes};
-use crate::registers::Register;
+use crate::registers::{Def, Register};
 
 /// How deep a mask's formula is looked into, and how far back the copy of a scalar is looked for.
 const MAX_DEPTH: usize = 8;
@@ -76,8 +76,9 @@ impl Guards {
             .iter()
             .skip(1)
             .flat_map(|block| block.insts.clone());
-        self.are_wanted =
-            !program.skips_vectors && later.any(|at| has_descriptor(&program.insts[at as usize]));
+        self.are_wanted = !program.skips_vectors
+            && (!program.faults.is_empty()
+                || later.any(|at| has_descriptor(&program.insts[at as usize])));
         self.trusts_buffers = !mode.constants_on_gpu;
     }
 
@@ -293,10 +294,19 @@ impl Tracer {
     pub(super) fn edge_guards(&mut self, block: &GuestBlock) -> [Value; 2] {
         use BranchCondition::*;
         let reach = self.guards.reach;
-        let (Some(Test::Guest(condition)), true) =
-            (block.test, self.guards.are_wanted && !self.guards.is_stale)
-        else {
-            return [reach; 2];
+        let condition = match block
+            .test
+            .filter(|_| self.guards.are_wanted && !self.guards.is_stale)
+        {
+            Some(Test::Guest(condition)) => condition,
+            Some(Test::SelectorBelow(bound))
+                if self.regs.get(Register::SELECTOR) != Def::UNKNOWN =>
+            {
+                let selector = self.regs.read(Register::SELECTOR, Type::U32);
+                let test = self.regs.b.is(selector, Relation::LT, bound);
+                return self.ways(test);
+            }
+            _ => return [reach; 2],
         };
         let pair = if matches!(condition, Vccz | Vccnz) {
             Sgpr::VCC_LO
@@ -312,12 +322,17 @@ impl Tracer {
             }
             _ => return [reach; 2],
         };
-        let (bounds, b) = (self.bounds(test, MAX_DEPTH), &mut self.regs.b);
-        let mut ways = [bounds.may, b.not(bounds.all)];
+        let mut ways = self.ways(test);
         if matches!(condition, Scc0 | Vccnz | Execnz) {
             ways.reverse();
         }
-        ways.map(|way| b.and(reach, way))
+        ways
+    }
+
+    /// The guards of the way on which a test holds, and of the other.
+    fn ways(&mut self, test: Value) -> [Value; 2] {
+        let (bounds, b) = (self.bounds(test, MAX_DEPTH), &mut self.regs.b);
+        [bounds.may, b.not(bounds.all)].map(|way| b.and(self.guards.reach, way))
     }
 
     pub(super) fn arrive_at(&mut self, block: usize, guard: Value) {

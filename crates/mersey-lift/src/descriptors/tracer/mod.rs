@@ -13,6 +13,7 @@
 mod actions;
 mod choices;
 mod guards;
+mod jumps;
 mod small_buffers;
 mod variables;
 
@@ -30,7 +31,7 @@ use self::guards::Guards;
 use self::small_buffers::SmallBuffers;
 use self::variables::Variables;
 use crate::cfg::{
-    GuestInst, LateLoad, Location, Mode, Program, RegisterSets, scalar_writes, spills,
+    GuestInst, Jumps, LateLoad, Location, Mode, Program, RegisterSets, flow, scalar_writes, spills,
     vector_writes,
 };
 use crate::registers::{Def, Register, RegisterFile};
@@ -70,33 +71,32 @@ pub(crate) struct Tracer {
 }
 
 impl Tracer {
+    /// Makes the program's plan, or gives the jumps that may not go where they were guessed to.
     pub fn trace(
         &mut self,
         program: &mut Program,
-        jumps: &[(u32, Location)],
+        guesses: &[(u32, Location)],
         mode: Mode,
-    ) -> Result<(), Vec<Diagnostic>> {
+    ) -> Result<Option<Vec<usize>>, Diagnostic> {
         (self.fork_levels, self.has_rings) = (program.fork_levels, program.has_rings());
         self.guards.prepare(program, mode);
         self.variables.are_allowed = false;
         // Nearly always it is enough to take a loop to change every register that it writes.
         self.changing.copy(&program.loop_writes);
-        self.round(program, jumps);
+        self.round(program, guesses);
         if self.missed && program.blocks.iter().any(|block| block.heads.is_some()) {
-            self.settle(program, jumps);
+            self.settle(program, guesses);
         }
         if self.missed_descriptor {
             self.variables.are_allowed = true;
-            self.settle(program, jumps);
+            self.settle(program, guesses);
         }
 
         if !self.stray_jumps.is_empty() {
-            let message = "the target depends on the path that leads here";
-            let diagnose = |&at: &usize| program.insts[at].diagnose(Cause::UnknownJump, message);
-            return Err(self.stray_jumps.iter().map(diagnose).collect());
+            return Ok(Some(std::mem::take(&mut self.stray_jumps)));
         }
         if !self.pending.is_empty() {
-            self.choose(program).map_err(|limit| vec![limit])?;
+            self.choose(program)?;
         }
         self.veto(&mut program.plan.vetoes);
         if !self.has_rings {
@@ -105,25 +105,25 @@ impl Tracer {
         self.finish_plan(program);
         if program.plan.descriptors().count() > MAX_DESCRIPTORS {
             let message = format!("the program uses more than {MAX_DESCRIPTORS} descriptors");
-            return Err(vec![Diagnostic::new(Cause::Limit, message)]);
+            return Err(Diagnostic::new(Cause::Limit, message));
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Learns which registers each loop really changes.
-    fn settle(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
+    fn settle(&mut self, program: &mut Program, guesses: &[(u32, Location)]) {
         self.changing.clear_like(&program.loop_writes);
         let settled = (0..MAX_ROUNDS).any(|_| {
-            self.round(program, jumps);
+            self.round(program, guesses);
             !self.unsettled
         });
         if !settled {
             self.changing.copy(&program.loop_writes);
-            self.round(program, jumps);
+            self.round(program, guesses);
         }
     }
 
-    fn round(&mut self, program: &mut Program, jumps: &[(u32, Location)]) {
+    fn round(&mut self, program: &mut Program, guesses: &[(u32, Location)]) {
         self.regs.reset(program, Def::UNKNOWN);
         self.regs.b.reset(Level::Wave, program.guest.lanes, 0);
         self.regs.load_user_data(program.user_sgprs());
@@ -138,6 +138,9 @@ impl Tracer {
         self.stray_jumps.clear();
         (self.missed, self.missed_descriptor, self.unsettled) = (false, false, false);
         self.start_guards(program);
+        if let Some(jumps) = &mut program.jumps {
+            self.load_pointers(jumps);
+        }
         let width = Register::width(program);
         self.reached.clear();
         self.reached.resize(program.blocks.len(), false);
@@ -166,11 +169,13 @@ impl Tracer {
                 );
                 if spills || !is_vector_only {
                     self.inst = first + at as u32;
-                    self.step(&mut code[..=at], jumps);
+                    self.step(&mut code[..=at], guesses, program.jumps.as_deref_mut());
                 }
             }
             if !program.blocks[number].successors.is_empty() {
                 self.leave(program, number, width);
+            } else if !program.faults.is_empty() {
+                self.guard_fault(program, number);
             }
         }
     }
@@ -189,6 +194,9 @@ impl Tracer {
 
     fn leave(&mut self, program: &Program, number: usize, width: usize) {
         let block = &program.blocks[number];
+        if block.epilogue.is_some() {
+            self.regs.set(Register::SELECTOR, Def::UNKNOWN);
+        }
         for (&to, reach) in block.successors.iter().zip(self.edge_guards(block)) {
             let (to, row) = (to as usize, to as usize * width);
             if let Some((_, set)) = program.blocks[to].heads.filter(|_| to <= number) {
@@ -222,24 +230,25 @@ impl Tracer {
 
     /// Runs the last of `code`, which is a block as far as that instruction.
     #[inline(never)]
-    fn step(&mut self, code: &mut [GuestInst], jumps: &[(u32, Location)]) {
-        let ([before @ .., inst], at) = (code, self.inst as usize) else {
+    fn step(
+        &mut self,
+        code: &mut [GuestInst],
+        guesses: &[(u32, Location)],
+        jumps: Option<&mut Jumps>,
+    ) {
+        let [before @ .., inst] = code else {
             return;
         };
         let instruction = &inst.instruction;
         match (&instruction.fields, instruction.opcode.family()) {
             (Fields::ScalarAlu(alu), _) => {
-                let target = match instruction.flow(0) {
+                let target = match flow(instruction) {
                     Flow::SetPc(to) | Flow::SwapPc { target: to, .. } => Some(to),
                     Flow::Fork(None) => Some(alu.src[1]),
                     _ => None,
                 };
                 if let Some(to) = target {
-                    let guess = jumps[jumps.partition_point(|jump| (jump.0 as usize) < at)].1;
-                    if !self.points_to(to, guess) {
-                        self.missed = true;
-                        self.stray_jumps.push(at);
-                    }
+                    self.jump(to, guesses, jumps.as_deref());
                 }
                 if self.variables.are_allowed && self.vary(instruction, alu) {
                     return;
@@ -254,6 +263,9 @@ impl Tracer {
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => {
                 self.guards.note_load(inst, kind.base);
                 (inst.descriptor, inst.words) = self.load(load, kind.base, kind.dwords);
+                if let Some(jumps) = jumps {
+                    self.load_table(jumps, inst, kind.dwords);
+                }
                 if let (Some(words), true) = (inst.words, inst.is_late) {
                     let source = self.actions.source_of(words);
                     self.late_loads.push(LateLoad { words, source });
@@ -338,11 +350,6 @@ impl Tracer {
                 .zip(alu.src)
                 .all(|(ty, src)| self.is_known(src, ty.dwords()))
             && alu.sdst.zip(signature.dst).is_none_or(old_is_known)
-    }
-
-    fn points_to(&mut self, target: Operand, location: Location) -> bool {
-        self.is_known(target, 2)
-            && self.regs.operand(target, Type::U32) == self.regs.address_of(location)[0]
     }
 
     /// Runs a scalar load. Gives its descriptor and its words.
@@ -484,6 +491,8 @@ impl Tracer {
 
     /// Gives the plan the steps that the instructions need.
     fn finish_plan(&mut self, program: &mut Program) {
+        self.actions.forget_needs();
+        self.need_for_jumps(program);
         let Program {
             insts,
             plan,
@@ -491,7 +500,6 @@ impl Tracer {
             picks_images,
             ..
         } = program;
-        self.actions.forget_needs();
         for inst in insts {
             *picks_images |=
                 matches!(inst.fields, Fields::Image(_)) && !inst.has_single_descriptors();

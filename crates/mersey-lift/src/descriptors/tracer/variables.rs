@@ -54,12 +54,6 @@ pub(super) struct Variables {
     ways: Vec<Option<Slot>>,
 }
 
-/// An instruction of a block that is run whenever the block is. A barrier is not: it may become a rendezvous.
-fn own_marker(program: &Program, block: usize) -> Option<u32> {
-    let is_kept = |&at: &u32| program.insts[at as usize].opcode != Opcode::SBarrier;
-    program.blocks[block].insts.clone().find(is_kept)
-}
-
 /// The constant source of an instruction that commutes, and its other source.
 fn constant_and_other(alu: &ScalarAlu) -> Option<(u32, Operand)> {
     let [x, y] = alu.src;
@@ -83,7 +77,7 @@ impl Variables {
             [only] if program.blocks[from].heads.is_none() => only.marker,
             _ => None,
         };
-        let marker = own_marker(program, from).or(inherited);
+        let marker = program.blocks[from].insts.clone().next().or(inherited);
         let arrivals = &mut self.arrivals[to];
         // More arrivals than this make no choice, so they need not be compared.
         let is_new = arrivals.len() < MAX_ALTERNATIVES as usize

@@ -141,10 +141,6 @@ fn moved(image: &Image) -> impl Iterator<Item = usize> {
 impl Lifter<'_, '_> {
     pub(super) fn image(&mut self, image: &Image, operation: ImageOperation) {
         let inst = self.inst();
-        if matches!(operation.kind, ImageKind::Atomic(op) if image.dmask.count_ones() != op.operands().into())
-        {
-            self.unsupported("atomics on texels of other than 32 bits");
-        }
         let lift = |lifter: &mut Self, slot, sampler: Option<Slot>| {
             let sampler = sampler.map(Handle::bound);
             let texel = lifter.use_image(image, operation, Handle::bound(slot), sampler);

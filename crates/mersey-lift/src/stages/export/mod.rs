@@ -27,7 +27,6 @@ impl Interface<'_, '_, '_> {
             self.discard_inactive();
         }
         match (self.program.stage, export.target) {
-            (_, ExportTarget::Null) => {}
             (Stage::Ps, _) if export.enable == 0 => {}
             (Stage::Ps, ExportTarget::Color(number)) => self.export_color(export, number),
             (Stage::Ps, ExportTarget::Depth) => self.export_depth(export),
@@ -45,7 +44,7 @@ impl Interface<'_, '_, '_> {
                     self.export_parameter(parameter, export.enable, &components);
                 }
             }
-            _ => self.fail(Cause::BadState, "this stage has no such export target"),
+            _ => {}
         }
     }
 
@@ -75,9 +74,6 @@ impl Interface<'_, '_, '_> {
 
     /// The four components of an export, with 0 for those that are not enabled.
     fn components(&mut self, export: &Export) -> [Value; 4] {
-        if export.compressed {
-            self.unsupported("only a pixel shader's exports can be packed");
-        }
         std::array::from_fn(|at| match is_set(export.enable, at) {
             true => self.w.vector(export.src[at], Type::F32),
             false => self.w.b.zero(Type::F32),
