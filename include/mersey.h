@@ -67,6 +67,8 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_FEATURE_DENORM_PRESERVE64 (UINT64_C(1) << 39)
 #define MERSEY_FEATURE_WIDE_DOMAINS (UINT64_C(1) << 40)
 #define MERSEY_FEATURE_EXACT_EQUAL_CORNERS (UINT64_C(1) << 41)
+#define MERSEY_FEATURE_CUSTOM_BORDER (UINT64_C(1) << 42)
+#define MERSEY_FEATURE_GEOMETRY_STREAMS (UINT64_C(1) << 43)
 
 #define MERSEY_QUIRK_LOSES_LOOP_VALUES (UINT64_C(1) << 0)
 #define MERSEY_QUIRK_COUNTS_SUBGROUP_BARRIERS (UINT64_C(1) << 1)
@@ -209,6 +211,9 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // It can be run dry, and then misses all that a real run would.
 #define MERSEY_SHADER_HAS_DRY_RUN (1 << 6)
+
+// The shader turns an alpha into coverage, so the pipeline must not.
+#define MERSEY_SHADER_HAS_OWN_COVERAGE (1 << 7)
 
 // A storage buffer over a V#, from its address rounded down to `buffer_alignment`.
 #define MERSEY_RESOURCE_BUFFER 0
@@ -636,6 +641,14 @@ size_t mersey_draw_descriptors(const mersey_draw *draw,
                                size_t index,
                                uint32_t *out,
                                size_t capacity);
+
+// The four words of the colour that the S# of a sampler's binding names in the guest's table of border
+// colours. They are zeros for any other S#, and there are none for any other binding.
+size_t mersey_draw_border_color(const mersey_draw *draw,
+                                const mersey_shader *shader,
+                                size_t index,
+                                uint32_t *out,
+                                size_t capacity);
 
 // The four words of the V# of a vertex input or a stream.
 size_t mersey_draw_buffer(const mersey_draw *draw,

@@ -188,6 +188,23 @@ pub unsafe extern "C" fn mersey_draw_descriptors(
     })
 }
 
+/// The four words of the colour that the S# of a sampler's binding names in the guest's table of border
+/// colours. They are zeros for any other S#, and there are none for any other binding.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_border_color(
+    draw: Option<&Draw<'_>>,
+    shader: Option<&Shader>,
+    index: usize,
+    out: *mut u32,
+    capacity: usize,
+) -> usize {
+    contain(|| {
+        let color = draw?.border_color(shader?, shader?.reflection().bindings.get(index)?)?;
+        // SAFETY: it is the caller's array.
+        Some(unsafe { write_array(color.into_iter(), out, capacity) })
+    })
+}
+
 /// The four words of the V# of a vertex input or a stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_draw_buffer(

@@ -19,6 +19,8 @@ pub const MERSEY_SHADER_WRITES_SAMPLE_MASK: u32 = 1 << 4;
 pub const MERSEY_SHADER_CAN_MISS: u32 = 1 << 5;
 /// It can be run dry, and then misses all that a real run would.
 pub const MERSEY_SHADER_HAS_DRY_RUN: u32 = 1 << 6;
+/// The shader turns an alpha into coverage, so the pipeline must not.
+pub const MERSEY_SHADER_HAS_OWN_COVERAGE: u32 = 1 << 7;
 
 /// A module, and what it takes to use it. Its entry point is named "main".
 #[repr(C)]
@@ -221,6 +223,7 @@ fn info(shader: &Shader) -> mersey_shader_info {
             (MERSEY_SHADER_DISCARDS, reflection.discards),
             (MERSEY_SHADER_CAN_MISS, reflection.can_miss),
             (MERSEY_SHADER_HAS_DRY_RUN, reflection.has_dry_run),
+            (MERSEY_SHADER_HAS_OWN_COVERAGE, reflection.has_own_coverage),
             (MERSEY_SHADER_WRITES_DEPTH, reflection.writes_depth),
             (MERSEY_SHADER_WRITES_STENCIL, reflection.writes_stencil),
             (

@@ -140,6 +140,9 @@ impl Writer<'_> {
     fn write_geometry_modes(&mut self, main: Id) -> ExecutionModel {
         let geometry = self.module.geometry;
         self.use_feature(Features::GEOMETRY, Capability::Geometry);
+        if geometry.last_stream > 0 {
+            self.use_feature(Features::GEOMETRY_STREAMS, Capability::GeometryStreams);
+        }
         let input = match geometry.input {
             Primitive::Points => Mode::InputPoints,
             Primitive::Lines => Mode::InputLines,
@@ -155,7 +158,11 @@ impl Writer<'_> {
         let spv = &mut self.spv;
         spv.execution_mode(main, input, &[]);
         spv.execution_mode(main, output, &[]);
-        spv.execution_mode(main, Mode::OutputVertices, &[geometry.vertices]);
+        spv.execution_mode(
+            main,
+            Mode::OutputVertices,
+            &[geometry.vertices * (u32::from(geometry.last_stream) + 1)],
+        );
         spv.execution_mode(main, Mode::Invocations, &[geometry.invocations]);
         ExecutionModel::Geometry
     }

@@ -217,14 +217,16 @@ impl Writer<'_> {
                 self.discard(inst.args[0]);
                 Id::default()
             }
-            Op::EmitVertex | Op::EndStrip => {
-                let op = if inst.op == Op::EmitVertex {
-                    Spv::EmitVertex
-                } else {
-                    Spv::EndPrimitive
-                };
+            Op::EmitVertex(_) | Op::EndStrip => {
                 self.when(self.condition(inst.args[0]), Type::Void, |writer| {
-                    writer.spv.statement(op, Id::NONE);
+                    match inst.op {
+                        Op::EmitVertex(stream) if writer.module.geometry.last_stream > 0 => {
+                            let stream = writer.uint(stream.into());
+                            writer.spv.statement(Spv::EmitStreamVertex, &[stream])
+                        }
+                        Op::EmitVertex(_) => writer.spv.statement(Spv::EmitVertex, Id::NONE),
+                        _ => writer.spv.statement(Spv::EndPrimitive, Id::NONE),
+                    }
                     Id::default()
                 })
             }

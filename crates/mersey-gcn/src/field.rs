@@ -11,10 +11,13 @@ pub enum DescriptorKind {
 
 impl DescriptorKind {
     /// The words that one takes once it is resolved. An S# of zeros is valid, so it has a fifth
-    /// word that is 0 where it is null.
+    /// word that is 0 where it is null. Its colour from the table of borders follows that.
     pub const fn size(self) -> u32 {
-        [4, 8, 5][self as usize]
+        [4, 8, Self::BORDER_WORD + 4][self as usize]
     }
+
+    /// Where the colour is in a resolved S#.
+    pub const BORDER_WORD: u32 = 5;
 }
 
 /// Some bits of an instruction, a register or a descriptor. One constant serves the CPU, which

@@ -98,6 +98,11 @@ bitflags::bitflags! {
         /// A value that is equal at a primitive's corners is interpolated to just that value, as on
         /// AMD's chips. Vulkan has no query for this.
         const EXACT_EQUAL_CORNERS = 1 << 41;
+        /// `customBorderColors` and `customBorderColorWithoutFormat`, of `VK_EXT_custom_border_color`, with
+        /// `borderColorSwizzle` and `borderColorSwizzleFromImage`, of `VK_EXT_border_color_swizzle`.
+        const CUSTOM_BORDER = 1 << 42;
+        /// `geometryStreams`, of `VK_EXT_transform_feedback`, with four streams.
+        const GEOMETRY_STREAMS = 1 << 43;
     }
 }
 

@@ -46,12 +46,21 @@ impl Preset {
                 doubles | F::SHARED_INT64_ATOMICS | F::BARYCENTRICS | F::STORAGE_MULTISAMPLE
             }
             Self::Apple => {
-                let stages = F::GEOMETRY | F::TESSELLATED_LINES | F::TRANSFORM_FEEDBACK;
+                let stages = F::GEOMETRY
+                    | F::TESSELLATED_LINES
+                    | F::TRANSFORM_FEEDBACK
+                    | F::GEOMETRY_STREAMS;
                 let memory = wide_atomics | F::ROBUST_BUFFER_ACCESS2 | F::STORAGE_MULTISAMPLE;
-                doubles | stages | memory | modes32 | F::CULL_DISTANCE | F::BARYCENTRICS
+                doubles
+                    | stages
+                    | memory
+                    | modes32
+                    | F::CULL_DISTANCE
+                    | F::BARYCENTRICS
+                    | F::CUSTOM_BORDER
             }
             Self::Adreno => {
-                let images = F::MIN_LOD | F::STORAGE_MULTISAMPLE;
+                let images = F::MIN_LOD | F::STORAGE_MULTISAMPLE | F::CUSTOM_BORDER;
                 let outputs = F::STENCIL_EXPORT | F::LATE_POINT_SIZE | F::VERTEX_LAYER;
                 let floats = F::FUSED_FMA | F::DENORM_PRESERVE32;
                 doubles | wide_atomics | images | outputs | floats | F::BARYCENTRICS

@@ -99,6 +99,9 @@ pub struct Reflection {
     /// If set, the shader has applied the guest's viewport. The host's must start at the origin,
     /// and be this wide and this high.
     pub window_size: Option<u32>,
+    /// The shader turns an alpha into coverage, so the pipeline must not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_own_coverage: bool,
     /// The transform feedback buffers that it writes.
     pub streams: Vec<Stream>,
     /// The inputs from the stage before.
@@ -156,6 +159,7 @@ impl Reflection {
             base_instance: None,
             topology: None,
             window_size: None,
+            has_own_coverage: false,
             streams: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),

@@ -31,6 +31,7 @@ pub struct DrawState {
     pub bases: [Option<u8>; 2],
     pub window_size: Option<u32>,
     pub denormals_left_to_host: bool,
+    pub has_own_coverage: bool,
     pub lacks_dry_run: bool,
 }
 

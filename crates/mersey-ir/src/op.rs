@@ -358,7 +358,7 @@ pub enum Op {
     /// `mask`: these pixels are not written. Their lanes go on as helpers.
     Discard,
     /// `mask`: a geometry shader's outputs become a vertex, and are then undefined.
-    EmitVertex,
+    EmitVertex(u8),
     /// `mask`: a geometry shader's strip ends.
     EndStrip,
 }
@@ -397,7 +397,7 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Store(_) | Atomic(..) | ImageStore(_) | Export(_) | Discard | EmitVertex | EndStrip
+            Store(_) | Atomic(..) | ImageStore(_) | Export(_) | Discard | EmitVertex(_) | EndStrip
         )
     }
 

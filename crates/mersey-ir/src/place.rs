@@ -141,11 +141,12 @@ pub enum Array {
     Registers,
     /// As much of a graphics stage's LDS as it can reach.
     Lds,
-    /// The outputs of a patch whose threads all run in one invocation.
-    Patch,
+    /// A copy of the outputs of a vertex that has atomics on them, or of a patch whose threads all run in
+    /// one invocation.
+    Outputs,
     /// The vertices that a geometry shader has stored.
     Vertices,
-    /// One dword: twice the number of vertices that it has emitted, plus 1 if a cut follows them.
+    /// For each stream, twice the number of vertices that it has emitted, plus 1 if a cut follows them.
     Progress,
     /// For each of those vertices, whether a cut comes before it.
     Cuts,

@@ -35,8 +35,12 @@ pub struct Geometry {
     pub input: Primitive,
     /// What its strips are made of.
     pub output: Primitive,
-    /// The most vertices that one invocation emits.
+    /// The most vertices that one invocation emits to a stream.
     pub vertices: u32,
+    /// The number of its last stream.
+    pub last_stream: u8,
+    /// The stream that writes each transform feedback buffer.
+    pub buffer_streams: [u8; 4],
     /// How many times it runs for one primitive.
     pub invocations: u32,
 }

@@ -274,6 +274,6 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::Export(Output::Position | Output::Varying(..)) => is(Void, &[Bool, F32x4]),
         Op::Export(output) if output.is_integer() => is(Void, &[Bool, U32]),
         Op::Export(_) => is(Void, &[Bool, F32]),
-        Op::Discard | Op::EmitVertex | Op::EndStrip => is(Void, &[Bool]),
+        Op::Discard | Op::EmitVertex(_) | Op::EndStrip => is(Void, &[Bool]),
     }
 }

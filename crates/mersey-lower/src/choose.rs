@@ -2,10 +2,11 @@
 //! the closest.
 
 use mersey_interface::{Cause, Features, Form, Host, HostStage};
-use mersey_ir::{Aliasing, Diagnostic, Input, Launch, Op, Value, WaveShader};
+use mersey_ir::{Aliasing, Diagnostic, Graph, Input, Launch, Op, Value, WaveShader};
 
 use crate::forms::in_place::{self, Masked};
 use crate::forms::partial::Subgroups;
+use crate::forms::serial;
 use crate::plan::LanePlan;
 use crate::proof::{Census, Prover, Subject};
 
@@ -25,6 +26,8 @@ pub(crate) enum Plan<'a> {
     Subgroup(Subgroups),
     /// With the size of a subgroup.
     Wave(u32),
+    /// The wave form of a hull shader.
+    Serial,
 }
 
 /// How a shader is to be lowered.
@@ -101,7 +104,10 @@ impl Chooser {
         let lost_quad = later.find(|&it| shader.code[it].op.reads_quad());
 
         let (size, mut launch) = (host.subgroup_size, Launch::AsOnHardware);
+        let is_serial = module.stage == HostStage::TessellationControl
+            && is_serial(graph, wanted, obstacle.is_none())?;
         let plan = match form(shader, host, wanted, obstacle.is_none())? {
+            _ if is_serial => Plan::Serial,
             Form::Lane => {
                 self.prover.conclude(graph, &mut self.plan);
                 Plan::Lane(&self.plan)
@@ -131,6 +137,23 @@ impl Chooser {
             launch,
             unknown,
         })
+    }
+}
+
+/// Whether each invocation of a hull shader is to run all its threads.
+fn is_serial(
+    graph: Graph<'_>,
+    wanted: Option<Form>,
+    is_independent: bool,
+) -> Result<bool, Diagnostic> {
+    match (serial::is_needed(graph), serial::fits(graph)) {
+        (true, false) => Err(Diagnostic::new(
+            None,
+            Cause::Limit,
+            "it is too long for a hull shader with atomics",
+        )),
+        (true, true) => Ok(true),
+        (false, fits) => Ok(fits && !is_independent && wanted != Some(Form::Lane)),
     }
 }
 

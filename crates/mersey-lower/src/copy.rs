@@ -20,37 +20,47 @@ fn ends(function: &Function) -> Vec<Block> {
         .collect()
 }
 
-/// Makes a geometry shader and its copy shader one. Neither is structured yet, the copy shader's
-/// module has grown from the other's, and its origins are counted on from `first_origin`.
-pub fn append_copy(geometry: &mut ThreadShader, copy: &mut ThreadShader, first_origin: u32) {
-    copy.analyse();
-    std::mem::swap(&mut geometry.module, &mut copy.module);
+/// Makes one shader of a geometry shader and a copy shader for each stream. None is structured yet, each
+/// one's module has grown from that before it, and the copies' origins are counted on from `first_origin`.
+pub fn append_copies(geometry: &mut ThreadShader, copies: &mut [ThreadShader], first_origin: u32) {
     let moved = |it: &Diagnostic| Diagnostic {
         origin: it.origin.map(|it| first_origin + it),
         ..it.clone()
     };
-    geometry
-        .approximations
-        .0
-        .extend(copy.approximations.0.iter().map(moved));
-    if geometry.form == Form::Lane {
-        (geometry.form, geometry.reason) = (copy.form, copy.reason.as_ref().map(moved));
+    for copy in copies.iter_mut() {
+        copy.analyse();
+        std::mem::swap(&mut geometry.module, &mut copy.module);
+        geometry
+            .approximations
+            .0
+            .extend(copy.approximations.0.iter().map(moved));
+        if geometry.form == Form::Lane {
+            (geometry.form, geometry.reason) = (copy.form, copy.reason.as_ref().map(moved));
+        }
     }
-    limit_vertices(geometry, copy.graph());
+    limit_vertices(geometry, copies);
     let primitives = geometry.module.geometry;
-    add_loop(&mut geometry.code, copy.graph(), first_origin, primitives);
+    for (copy, stream) in copies.iter().zip(0..) {
+        add_loop(
+            &mut geometry.code,
+            copy.graph(),
+            first_origin,
+            primitives,
+            stream,
+        );
+    }
 }
 
-fn limit_vertices(geometry: &mut Shader, copy: Graph<'_>) {
-    let outputs =
-        FxHashSet::from_iter(copy.schedule.all().iter().filter_map(
-            |&it| match copy.function[it].op {
-                Op::Export(output) => Some(output),
-                _ => None,
-            },
-        ));
+fn limit_vertices(geometry: &mut Shader, copies: &[ThreadShader]) {
+    let ops = copies
+        .iter()
+        .flat_map(|copy| copy.schedule.all().iter().map(|&it| copy.code[it].op));
+    let outputs = FxHashSet::from_iter(ops.filter_map(|op| match op {
+        Op::Export(output) => Some(output),
+        _ => None,
+    }));
     let dwords: u32 = outputs.iter().map(|it| u32::from(it.dwords())).sum();
-    let most = MAX_EMITTED[0].min(MAX_EMITTED[1] / dwords.max(1)).max(1);
+    let most = (MAX_EMITTED[0].min(MAX_EMITTED[1] / dwords.max(1)) / copies.len() as u32).max(1);
     if geometry.module.geometry.vertices > most {
         geometry.module.geometry.vertices = most;
         let message = format!("only the first {most} vertices of an invocation are emitted");
@@ -58,7 +68,7 @@ fn limit_vertices(geometry: &mut Shader, copy: Graph<'_>) {
     }
 }
 
-fn add_loop(b: &mut Builder, copy: Graph<'_>, first_origin: u32, geometry: Geometry) {
+fn add_loop(b: &mut Builder, copy: Graph<'_>, first_origin: u32, geometry: Geometry, stream: u8) {
     let (own_ends, copy_ends) = (ends(b), ends(copy.function));
     if own_ends.is_empty() || copy_ends.is_empty() {
         return;
@@ -70,7 +80,8 @@ fn add_loop(b: &mut Builder, copy: Graph<'_>, first_origin: u32, geometry: Geome
     b.set_exit(start, &[header]);
 
     b.switch_to(start);
-    let progress = b.load(Space::Private(Array::Progress), [Value::TRUE, Value::ZERO]);
+    let own = b.uint(stream.into());
+    let progress = b.load(Space::Private(Array::Progress), [Value::TRUE, own]);
     let count = b.with(Op::Shr, progress, 1);
     let count = b.with(Op::UMin, count, geometry.vertices);
     b.switch_to(header);
@@ -95,7 +106,7 @@ fn add_loop(b: &mut Builder, copy: Graph<'_>, first_origin: u32, geometry: Geome
     b.set_exit(header, &[body, end]);
     b.set_condition(header, goes_on);
     b.switch_to(latch);
-    b.effect(Op::EmitVertex, [Value::TRUE]);
+    b.effect(Op::EmitVertex(stream), [Value::TRUE]);
     let next = b.with(Op::Add, vertex, 1);
     b.set_phi_args(vertex, &[Value::ZERO, next]);
 }

@@ -77,6 +77,7 @@ impl Generator<'_> {
                     output: input,
                     vertices: input.vertices(),
                     invocations: 1,
+                    ..Geometry::default()
                 };
                 for own in 0..input.vertices() as u8 {
                     self.finish(b, next, own, &mut |b, dword, source| {
@@ -88,7 +89,7 @@ impl Generator<'_> {
                         let vertex = b.uint(u32::from(vertex).min(input.vertices() - 1));
                         read(b, dword, vertex)
                     });
-                    b.effect(Op::EmitVertex, [Value::TRUE]);
+                    b.effect(Op::EmitVertex(0), [Value::TRUE]);
                 }
             }
             _ => {

@@ -2,7 +2,7 @@
 //! any guest, but for how many lanes a function says that it has.
 //!
 //! A [`Chooser`] tries the `proof` of the lane form, and gives a [`Choice`]. A [`Lowerer`] carries
-//! that out, in one of the `forms`. [`append_copy`] and [`generate`] make the thread IR for which
+//! that out, in one of the `forms`. [`append_copies`] and [`generate`] make the thread IR for which
 //! no one program of the guest stands.
 
 mod choose;
@@ -14,6 +14,6 @@ mod plan;
 mod proof;
 
 pub use choose::{Choice, Chooser};
-pub use copy::append_copy;
+pub use copy::append_copies;
 pub use generate::generate;
 pub use lower::Lowerer;

@@ -6,7 +6,7 @@ use mersey_ir::{ThreadShader, WaveShader};
 use crate::choose::{Choice, Plan};
 use crate::forms::lane::Lane;
 use crate::forms::spread::{Layout, Spread};
-use crate::forms::{in_place, partial};
+use crate::forms::{in_place, partial, serial};
 use crate::plan::Voters;
 use crate::proof::VOTE_DWORDS;
 
@@ -58,6 +58,13 @@ impl Lowerer {
                     .extend(reason.clone().filter(|_| stage == HostStage::Compute));
                 partial::prepare(&mut shader, layout, subgroups);
                 (Form::Subgroup, Some(layout))
+            }
+            Plan::Serial => {
+                if !serial::is_exact(shader.graph()) {
+                    let message = "only the first invocation of a patch stores to memory, and the others may not see that";
+                    shader.approximations.note(None, Cause::Ordering, message);
+                }
+                (Form::Wave, Some(Layout::Serial))
             }
             Plan::Wave(size) => (Form::Wave, Some(Layout::Whole(size))),
         };

@@ -50,7 +50,11 @@ fn stage(profile: &Profile, draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
         descriptors: reflection
             .bindings
             .iter()
-            .filter_map(|it| Some((it.binding, draw.descriptors(shader, it).next()?.to_vec())))
+            .filter_map(|it| {
+                let mut words = draw.descriptors(shader, it).next()?.to_vec();
+                words.extend(draw.border_color(shader, it).into_iter().flatten());
+                Some((it.binding, words))
+            })
             .collect(),
         buffers: buffers
             .map(|slot| (slot, draw.buffer(shader, slot)))

@@ -97,8 +97,10 @@ impl Sources<'_> {
                 control,
                 ..
             } => {
-                let info = |(_, words)| {
-                    let (scope, guest) = (self.scope, SamplerDescriptor(first_words(words)));
+                let info = |(_, words): (_, &[u32])| {
+                    let color = first_words(words.get(4..).unwrap_or_default());
+                    let (scope, guest) =
+                        (self.scope, (SamplerDescriptor(first_words(words)), color));
                     let usage = Use {
                         compare,
                         integer,

@@ -25,7 +25,8 @@ pub struct CompiledStage {
     pub ways: Option<u32>,
     /// It is to be run dry.
     pub is_dry: bool,
-    /// The words of each guest descriptor that is bound, by the number of its binding.
+    /// The words of each guest descriptor that is bound, by the number of its binding. An S# is
+    /// followed by its colour from the table of borders.
     pub descriptors: HashMap<u32, Vec<u32>>,
     /// The V# of each vertex input and stream.
     pub buffers: HashMap<Slot, [u32; 4]>,

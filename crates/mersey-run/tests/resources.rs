@@ -111,13 +111,26 @@ fn a_stored_texel_comes_back_at_the_pitch() {
 }
 
 #[test]
+fn a_texture_may_be_partly_unmapped() {
+    assert_eq!(
+        run(STORE_TEXEL, &image().with_height(3).0, &[1; 6]),
+        Ok(vec![1, 1, 1, 1, 9, 1])
+    );
+    let early = image().with_base(DATA - 256).with_pitch(64);
+    assert_eq!(
+        run(STORE_TEXEL, &early.0, &[1; 6]),
+        Ok(vec![1, 9, 1, 1, 1, 1])
+    );
+}
+
+#[test]
 fn a_texture_that_cannot_be_bound_is_refused_by_name() {
     for (image, cause) in [
         (image().with_tiling_index(13), "is tiled"),
         (image().with_pitch(1), "less than its width"),
         (
-            image().with_height(3),
-            "takes 36 bytes, but only 24 are mapped",
+            image().with_pitch(1 << 14).with_height(1 << 14),
+            "of which only 24 are mapped",
         ),
     ] {
         let error = run(STORE_TEXEL, &image.0, &[1; 6]).unwrap_err();

@@ -205,7 +205,12 @@ impl Machine<'_> {
                 return Err(Unsupported::NarrowImageOperands);
             }
             (Fields::Image(fields), Family::Image(operation)) => {
-                image::run(wave, memory, operation, fields)?;
+                image::run(
+                    wave,
+                    (memory, self.launch.border_table()),
+                    operation,
+                    fields,
+                )?;
             }
             (Fields::Interp(_) | Fields::Export(_), _) => return Err(Unsupported::Graphics),
             // What is left works on caches, and there are none.

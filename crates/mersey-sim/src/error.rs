@@ -66,7 +66,4 @@ pub enum Unsupported {
     /// An image instruction has Neo's `a16` or `d16`.
     #[error("16-bit image addresses and data are not modelled")]
     NarrowImageOperands,
-    /// The sampler takes its border from a table, which a job does not hold.
-    #[error("the table of border colours is not part of a job")]
-    BorderTable,
 }

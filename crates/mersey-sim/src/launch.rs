@@ -45,6 +45,14 @@ impl<'a> Launch<'a> {
         self.rsrc2.lds_bytes(Stage::Cs).min(0x10000)
     }
 
+    /// The address of the table of border colours.
+    pub fn border_table(&self) -> u64 {
+        let [low, high] = Stage::Cs
+            .border_table()
+            .map(|it| u64::from(self.registers.get(it.0)));
+        (high & 0xff) << 40 | low << 8
+    }
+
     pub fn apertures(&self) -> Apertures {
         let [bases, hidden] = [
             Register::SH_MEM_BASES,

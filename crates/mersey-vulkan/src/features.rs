@@ -19,6 +19,8 @@ pub struct Switches {
     pub cube_seams: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
     pub barycentrics: vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR<'static>,
     pub feedback: vk::PhysicalDeviceTransformFeedbackFeaturesEXT<'static>,
+    pub borders: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
+    pub border_swizzle: vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT<'static>,
     pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
 
@@ -67,8 +69,15 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
         |s| &mut s.v12.shader_sampled_image_array_non_uniform_indexing,
         |s| &mut s.v12.shader_storage_image_array_non_uniform_indexing,
     ]),
+    (Features::CUSTOM_BORDER, &[
+        |s| &mut s.borders.custom_border_colors,
+        |s| &mut s.borders.custom_border_color_without_format,
+        |s| &mut s.border_swizzle.border_color_swizzle,
+        |s| &mut s.border_swizzle.border_color_swizzle_from_image,
+    ]),
     (Features::DUAL_SOURCE, &[|s| &mut s.core.dual_src_blend]),
     (Features::TRANSFORM_FEEDBACK, &[|s| &mut s.feedback.transform_feedback]),
+    (Features::GEOMETRY_STREAMS, &[|s| &mut s.feedback.geometry_streams]),
     (Features::STORAGE_MULTISAMPLE, &[|s| &mut s.core.shader_storage_image_multisample]),
 ];
 
@@ -93,11 +102,13 @@ const FOR_STATE: &[Switch] = &[
 ];
 
 /// The extensions that have a structure of switches, in the order of those.
-const EXTENSIONS: [&CStr; 5] = [
+const EXTENSIONS: [&CStr; 7] = [
     ext::robustness2::NAME,
     ext::non_seamless_cube_map::NAME,
     khr::fragment_shader_barycentric::NAME,
     ext::transform_feedback::NAME,
+    ext::custom_border_color::NAME,
+    ext::border_color_swizzle::NAME,
     khr::pipeline_executable_properties::NAME,
 ];
 
@@ -123,6 +134,8 @@ impl Switches {
             &mut self.cube_seams,
             &mut self.barycentrics,
             &mut self.feedback,
+            &mut self.borders,
+            &mut self.border_swizzle,
             &mut self.executables,
         ];
         for (name, structure) in EXTENSIONS.iter().zip(structures) {

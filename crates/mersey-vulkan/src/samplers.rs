@@ -1,7 +1,7 @@
 //! Samplers from an S#.
 
 use ash::vk;
-use mersey::SamplerControl;
+use mersey::{Features, SamplerControl};
 use mersey_gcn::{AddressMode, BorderColor, Filter, MipFilter, Reduction, SamplerDescriptor};
 
 use crate::error::{Result, require, unsupported};
@@ -15,10 +15,10 @@ pub struct Use {
     pub control: SamplerControl,
 }
 
-/// Gives `create` the description of the sampler for an S#.
+/// Gives `create` the description of the sampler for an S#, whose colour from the table is `color`.
 pub fn with_sampler_info<T>(
     abilities: &Abilities,
-    guest: SamplerDescriptor,
+    (guest, color): (SamplerDescriptor, [u32; 4]),
     Use {
         compare,
         integer,
@@ -64,8 +64,19 @@ pub fn with_sampler_info<T>(
         info.address_mode_v,
         info.address_mode_w,
     ];
+    let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default()
+        .custom_border_color(vk::ClearColorValue { uint32: color });
     if modes.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER) {
-        info.border_color = border(guest.border_color())?[usize::from(integer)];
+        let is_custom = guest.border_color() == BorderColor::Table;
+        // Otherwise the shader puts in the colour.
+        if !is_custom
+            || control != SamplerControl::Texel && abilities.host.has(Features::CUSTOM_BORDER)
+        {
+            info.border_color = border(guest.border_color())[usize::from(integer)];
+            if is_custom {
+                info = info.push_next(&mut custom);
+            }
+        }
     }
     if follows_guest && guest.min_filter().is_anisotropic() && guest.max_anisotropy() > 1 {
         require(enabled.core.sampler_anisotropy, "anisotropic filtering")?;
@@ -127,20 +138,23 @@ fn address_mode(mode: AddressMode, enabled: &Switches) -> Result<vk::SamplerAddr
             require(enabled.v12.sampler_mirror_clamp_to_edge, "mirroring once")?;
             vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE
         }
-        other => unsupported!("the address mode {other:?}, which Vulkan lacks"),
+        // The shader does these.
+        AddressMode::ClampToHalfBorder
+        | AddressMode::MirrorOnceToHalfBorder
+        | AddressMode::MirrorOnceToBorder => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     })
 }
 
 /// The border for images of floats, and for images of integers.
-fn border(color: BorderColor) -> Result<[vk::BorderColor; 2]> {
+fn border(color: BorderColor) -> [vk::BorderColor; 2] {
     use vk::BorderColor as Host;
 
-    Ok(match color {
+    match color {
         BorderColor::TransparentBlack => {
             [Host::FLOAT_TRANSPARENT_BLACK, Host::INT_TRANSPARENT_BLACK]
         }
         BorderColor::OpaqueBlack => [Host::FLOAT_OPAQUE_BLACK, Host::INT_OPAQUE_BLACK],
         BorderColor::White => [Host::FLOAT_OPAQUE_WHITE, Host::INT_OPAQUE_WHITE],
-        BorderColor::Table => unsupported!("a border colour from the table"),
-    })
+        BorderColor::Table => [Host::FLOAT_CUSTOM_EXT, Host::INT_CUSTOM_EXT],
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use mersey_gcn::DescriptorKind;
 use mersey_resolve::{Trace, constant, words_at};
 
 use crate::code::Code;
@@ -80,6 +81,18 @@ impl<'a> Draw<'a> {
         let (words, slot) = (self.words_of(shader.stage), binding.resource.descriptor());
         slot.and_then(|slot| words.get(slot.0 as usize..slot.0 as usize + size))
             .into_iter()
+    }
+
+    /// The colour that a sampler's S# names in the guest's table of border colours: four floats, or four
+    /// integers for an `integer` sampler. It is zeros for any other S#, and `None` for any other binding.
+    pub fn border_color(&self, shader: &Shader, binding: &Binding) -> Option<[u32; 4]> {
+        let Resource::Sampler { descriptor, .. } = binding.resource else {
+            return None;
+        };
+        Some(words_at(
+            self.words_of(shader.stage),
+            Slot(descriptor.0 + DescriptorKind::BORDER_WORD),
+        ))
     }
 
     /// The V# of a vertex input or a stream.

@@ -18,9 +18,10 @@ use mersey_interface::{
 };
 use mersey_ir::{GeneratedStages, Structurer, ThreadShader, WaveShader};
 use mersey_lift::{
-    Home, Lifted, Links, Program, Rings, Settings, Supply, in_copy_shader, plan_generated_stages,
+    Home, Lifted, Links, Program, Rings, Settings, Streams, Supply, in_copy_shader,
+    plan_generated_stages,
 };
-use mersey_lower::{Chooser, Lowerer, append_copy, generate};
+use mersey_lower::{Chooser, Lowerer, append_copies, generate};
 use mersey_resolve::{Draw, Key, PROGRAM_ADDRESS, State};
 use smallvec::SmallVec;
 
@@ -234,21 +235,26 @@ impl Pipeline {
 
         // A geometry shader runs its copy shader on each vertex that it has stored.
         if let Some(copy) = &program.copy {
-            let supply = rings.supply(program, state);
-            let links = Links {
-                supply: Some(&supply),
-                ..settings.links
-            };
-            let settings = Settings {
-                links,
-                home: Home::Within(&thread.module),
-                ..settings
-            };
-            let mut copy = self
-                .translate(copy, state, settings, None, steps)
-                .map_err(in_copy_shader)?;
-            append_copy(&mut thread, &mut copy, program.insts.len() as u32);
-            self.lifter.recycle(copy.shader);
+            let (mut supply, mut copies) = (rings.supply(program, state), Vec::new());
+            for stream in Streams::of(state, settings.host).list {
+                supply.stream = stream;
+                let links = Links {
+                    supply: Some(&supply),
+                    ..settings.links
+                };
+                let home = Home::Within(&copies.last().unwrap_or(&thread).module);
+                let settings = Settings {
+                    links,
+                    home,
+                    ..settings
+                };
+                let translated = self.translate(copy, state, settings, None, steps);
+                copies.push(translated.map_err(in_copy_shader)?);
+            }
+            append_copies(&mut thread, &mut copies, program.insts.len() as u32);
+            copies
+                .into_iter()
+                .for_each(|it| self.lifter.recycle(it.shader));
             steps.after("lowering", &thread.code);
         }
         Ok(thread)
@@ -265,9 +271,7 @@ impl Pipeline {
         let outline = self.lifter.outline(&lifted);
         let mut thread = self.lower(outline, program, state, settings)?;
         thread.analyse();
-        let graph = thread.graph();
-        let supply = settings.links.supply;
-        let rings = Rings::of(graph, &lifted.shader.code, program, supply, state);
+        let rings = Rings::of(&thread, &lifted.shader.code, program, settings, state);
         self.lifter.recycle(thread.shader);
         Ok(Box::new((
             lifted.shader,
@@ -359,6 +363,7 @@ fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection 
     [it.base_vertex, it.base_instance] = module.draw.bases;
     (it.topology, it.window_size) = (module.draw.topology, module.draw.window_size);
     it.denormals_left_to_host = module.draw.denormals_left_to_host;
+    it.has_own_coverage = module.draw.has_own_coverage;
     it.has_dry_run = !module.draw.lacks_dry_run;
     if module.stage == HostStage::Compute {
         let workgroup = it.workgroup.insert(Workgroup::default());

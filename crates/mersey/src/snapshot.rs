@@ -1,6 +1,5 @@
 //! The state of one draw, owned.
 
-use std::ops::Range;
 use std::path::Path;
 
 use mersey_gcn::Register;
@@ -10,8 +9,13 @@ use serde::{Deserialize, Serialize};
 use crate::code::mapped;
 use crate::{Cause, Draw, Error, Memory, Profile, Registers, Stage, Work};
 
-/// The registers of the compute pipeline.
-const COMPUTE: Range<u16> = 0x2e00..0x2f00;
+/// Whether a register belongs to the compute pipeline.
+fn is_for_compute(offset: u16) -> bool {
+    (0x2e00..0x2f00).contains(&offset)
+        || mersey_gcn::Stage::Cs
+            .border_table()
+            .contains(&Register(offset))
+}
 
 /// All that a compile needs: the profile, the registers, the code, and the memory that resolving
 /// read. It can be sent to another thread.
@@ -37,7 +41,7 @@ impl Draw<'_> {
         let is_compute = matches!(self.work, Work::Dispatch | Work::Alone(Stage::Cs));
         let offsets = Register::named()
             .map(|(register, _)| register.0)
-            .filter(|&it| COMPUTE.contains(&it) == is_compute || it == Register::SH_MEM_BASES.0);
+            .filter(|&it| is_for_compute(it) == is_compute || it == Register::SH_MEM_BASES.0);
         let registers = offsets
             .map(|offset| (offset, self.registers.get(offset)))
             .filter(|it| it.1 != 0)

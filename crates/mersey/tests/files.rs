@@ -169,7 +169,11 @@ fn a_hull_shader_alone_has_to_guess_its_inputs() {
 
 #[test]
 fn every_instruction_that_is_not_translated_is_named_at_once() {
-    let error = compile_with("s_nop 0 / v_interp_p1_f32 v0, v1, attr0.x / v_interp_p1_f32 v0, v1, attr1.x", |_| {}).unwrap_err();
+    let error = compile_with(
+        "s_nop 0 / v_interp_p1_f32 v0, v1, attr32.x / v_interp_p1_f32 v0, v1, attr32.y",
+        |_| {},
+    )
+    .unwrap_err();
     let named = Vec::from_iter(
         error
             .diagnostics()
@@ -180,8 +184,8 @@ fn every_instruction_that_is_not_translated_is_named_at_once() {
     assert_eq!(
         named,
         [
-            (cause, Some(4), Some("v_interp_p1_f32 v0, v1, attr0.x")),
-            (cause, Some(8), Some("v_interp_p1_f32 v0, v1, attr1.x"))
+            (cause, Some(4), Some("v_interp_p1_f32 v0, v1, attr32.x")),
+            (cause, Some(8), Some("v_interp_p1_f32 v0, v1, attr32.y"))
         ]
     );
 }

@@ -104,7 +104,9 @@ fn view(resource: Resource, words: &[u32], job: &Job) -> Result<Option<TextureUn
     }
     let level = level.map_or(0, u32::from).min(image.levels() - 1);
     Ok(Some(TextureUnit::new(
-        image.with_base_level(image.base_level() + level),
+        image
+            .with_base_level(image.base_level() + level)
+            .with_min_lod_steps(0),
     )?))
 }
 

@@ -356,7 +356,7 @@ impl Selector<'_> {
             Op::ImageStore(id) => return self.effect(|it| it.store_texel(inst, id)),
             Op::Export(output) => return self.effect(|it| it.export(output, a, b)),
             Op::Discard => return self.effect(|it| it.discard(a)),
-            Op::EmitVertex => return self.effect(|it| it.emit_vertex(a)),
+            Op::EmitVertex(_) => return self.effect(|it| it.emit_vertex(a)),
             Op::EndStrip => return self.effect(|it| it.end_strip(a)),
             op if op.is_convergent() => self.across_lanes(inst),
             _ => match self.integer(inst) {

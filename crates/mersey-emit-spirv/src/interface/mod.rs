@@ -43,15 +43,15 @@ pub(crate) struct Interface {
     variables: Vec<Id>,
     /// A bit for each location that a parameter has, or has been given.
     taken: u32,
-    /// How many dwords are streamed out so far, and the location of the last.
-    streamed: (u32, u8),
+    /// For each stream, how many dwords are streamed out so far, and the location of the last.
+    streamed: [(u32, u8); 4],
 }
 
 impl Interface {
     pub fn reset(&mut self) {
         self.slots.clear();
         self.variables.clear();
-        (self.taken, self.streamed) = (0, (0, 0));
+        (self.taken, self.streamed) = Default::default();
     }
 
     pub fn variables(&self) -> &[Id] {

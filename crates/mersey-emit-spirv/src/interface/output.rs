@@ -193,15 +193,22 @@ impl Writer<'_> {
         };
         if !self.reflection.streams.contains(&stream) {
             self.reflection.streams.push(stream);
+            // Lavapipe forgets the buffers above the one that was bound last.
+            self.reflection.streams.sort_by_key(|it| it.buffer);
         }
-        let (count, last) = self.e.interface.streamed;
+        let number = self.module.geometry.buffer_streams[usize::from(buffer)];
+        let (count, last) = self.e.interface.streamed[usize::from(number)];
         let location = if count % 4 == 0 {
             self.spare_location()
         } else {
             last
         };
-        self.e.interface.streamed = (count + 1, location);
+        self.e.interface.streamed[usize::from(number)] = (count + 1, location);
         self.spv.capability(Capability::TransformFeedback);
+        if number != 0 {
+            self.spv
+                .decorate(variable, Decoration::Stream, &[u32::from(number)]);
+        }
         for (decoration, operand) in [
             (Decoration::Location, location.into()),
             (Decoration::Component, count % 4),

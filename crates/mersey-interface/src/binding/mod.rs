@@ -134,6 +134,7 @@ pub enum SamplerControl {
     /// on the level of detail and no anisotropy.
     Level,
     /// The shader names the texel. As for `Level`, and both filters are nearest, with no reduction.
+    /// It needs no colour from the table, and an address mode that Vulkan lacks may be any other.
     Texel,
 }
 

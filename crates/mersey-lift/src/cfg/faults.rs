@@ -1,10 +1,12 @@
 //! Code that cannot be translated. A wave that gets there ends, and only a program in which every
 //! wave gets to such a place fails.
 
-use mersey_gcn::{ExportTarget, Family, Fields, ImageKind, Instruction, Stage};
+use mersey_gcn::{ExportTarget, Family, Fields, Flow, ImageKind, Instruction, Stage};
 use mersey_interface::{Cause, Diagnostic};
 
+use super::calls::flow;
 use super::program::{Fault, Program};
+use super::source::{Location, Source};
 
 /// What keeps an instruction from being translated in a stage, whatever the draw.
 #[inline]
@@ -35,6 +37,36 @@ pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause
         },
         _ => None,
     }
+}
+
+/// The obstacles in the straight code from a location on, as far as a short look finds them.
+#[cold]
+pub(super) fn obstacles_ahead(
+    source: &Source<'_>,
+    mut words: &[[u8; 4]],
+    mut location: Location,
+) -> Vec<Diagnostic> {
+    const MAX_INSTRUCTIONS: usize = 256;
+    let mut found = Vec::new();
+    for _ in 0..MAX_INSTRUCTIONS {
+        let Some(instruction) = source
+            .decode(words)
+            .ok()
+            .filter(|it| matches!(flow(it), Flow::Next))
+        else {
+            break;
+        };
+        if let Some((cause, why)) = obstacle(&instruction, source.stage) {
+            let mut diagnostic = location.diagnose(cause, why);
+            diagnostic.instruction = Some(instruction.to_string());
+            found.push(diagnostic);
+        }
+        words = &words[usize::from(instruction.size)..];
+        location.offset = location
+            .offset
+            .wrapping_add(4 * i32::from(instruction.size));
+    }
+    found
 }
 
 impl Program {
@@ -75,6 +107,8 @@ impl Program {
         {
             causes.note(*inst, diagnostic.cause, &diagnostic.message);
         }
-        Err(self.explain(causes.0))
+        let mut all = self.explain(causes.0);
+        all.extend(self.faults[0].behind.iter().cloned());
+        Err(all)
     }
 }

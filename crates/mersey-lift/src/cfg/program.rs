@@ -127,6 +127,8 @@ pub(crate) struct LateLoad {
 pub struct Fault {
     pub(crate) inst: u32,
     pub(crate) diagnostic: Diagnostic,
+    /// What would stop a wave next, for an error to list too.
+    pub(crate) behind: Vec<Diagnostic>,
     /// A resolved word that is 0 if the draw cannot get there.
     pub guard: Option<Slot>,
 }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::calls::{Frames, MAX_CALL_DEPTH, Place, flow};
 use super::effects::{bound_index, is_indexed_write, scalar_writes};
-use super::faults::obstacle;
+use super::faults::{obstacle, obstacles_ahead};
 use super::program::{
     Fault, GuestBlock, GuestInst, Jumps, MAX_INSTRUCTIONS, Program, Test, search_tree,
 };
@@ -239,6 +239,7 @@ impl Walker {
         self.faults.push(Fault {
             inst: inst as u32,
             diagnostic,
+            behind: Vec::new(),
             guard: None,
         });
         None
@@ -315,7 +316,11 @@ impl Walker {
                     }
                 }
                 _ if let Some((cause, why)) = obstacle(&instruction, source.stage) => {
-                    return Ok(self.refuse(cause, why));
+                    self.refuse(cause, why);
+                    let rest = &words[usize::from(instruction.size)..];
+                    self.faults.last_mut().expect("it was just added").behind =
+                        obstacles_ahead(source, rest, next.location);
+                    return Ok(None);
                 }
                 _ => {}
             }

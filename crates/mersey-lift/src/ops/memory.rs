@@ -158,7 +158,6 @@ impl Lifter<'_, '_> {
 
     /// Stores the low one or two `bytes` of `value`.
     pub(super) fn store_part(&mut self, place: Place, bytes: Value, value: Value) {
-        self.refuse_ring(place);
         let (offset, lanes) = (self.bit_offset(place, bytes), self.writing(place));
         let b = &mut self.w.b;
         let bits = b.with(Op::Shl, bytes, 3);
@@ -231,10 +230,12 @@ impl Lifter<'_, '_> {
             gcn::AtomicOp::CondSwap => conditional_swap(&mut self.w.b, value),
             _ => [value, extra],
         };
-        self.refuse_ring(place);
         let op = atomic_op(op);
         let args = [self.writing(place), place.address, value, extra];
         let old = self.w.b.op(Op::Atomic(place.space, op), ty, args);
+        if place.space == Space::Ring && ty == Type::U32x2 {
+            self.touch_high_dword(place);
+        }
         (0..ty.components().1)
             .map(|at| self.w.b.extract(old, at as u8))
             .collect()

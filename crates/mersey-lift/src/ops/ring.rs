@@ -1,9 +1,10 @@
 //! Loads and stores that go to another stage.
 
-use mersey_gcn::{Access, Buffer};
-use mersey_ir::{Caching, Op, Space, Type, Value};
+use mersey_gcn::{Access, Buffer, BufferDescriptor};
+use mersey_ir::{AtomicOp, Caching, Op, Space, Type, Value};
 
 use super::Lifter;
+use super::format::Format;
 use super::memory::{Place, Places};
 use crate::rings::layout::dword_bytes;
 
@@ -19,27 +20,19 @@ impl Lifter<'_, '_> {
         (0..count).map(place).collect()
     }
 
-    pub(super) fn refuse_ring(&mut self, place: Place) {
-        if matches!(place.space, Space::Ring) {
-            self.unsupported("only whole dwords can be stored for another stage");
-        }
-    }
-
     pub(super) fn access_ring(&mut self, buffer: &Buffer, access: Access) {
-        let (count, is_store) = match access {
-            Access::Load(size) => (size.dwords(), false),
-            Access::LoadFormat(count) => (count, false),
-            Access::Store(size) => (size.dwords(), true),
-            Access::StoreFormat(count) => (count, true),
-            Access::Atomic(..) => unreachable!("no atomic is taken to go to a ring"),
+        let is_store = !matches!(access, Access::Load(_) | Access::LoadFormat(_));
+        // A ring's own format is one dword.
+        let packed = buffer
+            .format
+            .filter(|(data, _)| data.bytes() != 4 * data.components());
+        let (count, is_part) = match (access, packed) {
+            (Access::Load(size) | Access::Store(size) | Access::Atomic(_, size), _) => {
+                (size.dwords(), size.bytes() < 4)
+            }
+            (_, Some((data, _))) => (data.bytes().div_ceil(4).max(1) as u8, data.bytes() < 4),
+            (Access::LoadFormat(count) | Access::StoreFormat(count), None) => (count, false),
         };
-        let is_whole = match (access, buffer.format) {
-            (Access::Load(size) | Access::Store(size), _) => size.bytes() >= 4,
-            (_, format) => format.is_none_or(|(data, _)| data.bytes() == 4 * data.components()),
-        };
-        if !is_whole {
-            self.unsupported("only whole dwords can pass between stages");
-        }
         // A store's own offset is swizzled, and its scalar offset is not.
         let unit = dword_bytes(self.program, is_store);
         let spread = if is_store { unit / 4 } else { 1 };
@@ -49,23 +42,62 @@ impl Lifter<'_, '_> {
             let lane = self.w.vector(vgpr, Type::U32);
             offset = self.w.b.apply(Op::Add, [lane, offset]);
         }
-        let terms = [
-            self.w.b.with(Op::Mul, offset, spread),
-            self.w.operand(buffer.soffset, Type::U32),
-        ];
-        let address = self.w.b.apply(Op::Add, terms);
-        for (place, at) in self
-            .ring_places(address, count, 4 * spread)
-            .into_iter()
-            .zip(0..)
-        {
-            if is_store {
-                let value = self.w.vector(buffer.vdata.plus(at), Type::U32);
-                self.store(place, value);
-            } else {
-                let value = self.load(place, Caching::Cached);
-                self.w.set_vector(buffer.vdata.plus(at), value);
+        let (scalar, b) = (self.w.operand(buffer.soffset, Type::U32), &mut self.w.b);
+        let byte = b.apply(Op::Add, [offset, scalar]);
+        if is_part && spread > 1 {
+            offset = b.with(Op::BitAnd, offset, !3);
+        }
+        let swizzled = b.with(Op::Mul, offset, spread);
+        let address = b.apply(Op::Add, [swizzled, scalar]);
+        let mut places = self.ring_places(address, count, 4 * spread);
+        places[0].byte = byte;
+        let format = packed.map(|(data, number)| {
+            let word = self
+                .w
+                .b
+                .uint(BufferDescriptor::typed(0, 0, 0, data, number).0[3]);
+            Format::new(&mut self.w.b, word, Value::TRUE)
+        });
+        match (access, format) {
+            (Access::LoadFormat(count), Some(format)) => {
+                let values = self.load_formatted(&places, &format, count, Caching::Cached);
+                self.set_vectors(buffer.vdata, &values);
+            }
+            (Access::StoreFormat(count), Some(format)) => {
+                self.store_formatted(&places, &format, buffer.vdata, count)
+            }
+            (Access::Atomic(..), _) => self.access(&places, access, [buffer.vdata; 2], buffer.glc),
+            (Access::Load(_) | Access::Store(_), _) if is_part => {
+                self.access(&places, access, [buffer.vdata; 2], false)
+            }
+            _ => {
+                for (place, at) in places.into_iter().zip(0..) {
+                    if is_store {
+                        let value = self.w.vector(buffer.vdata.plus(at), Type::U32);
+                        self.store(place, value);
+                    } else {
+                        let value = self.load(place, Caching::Cached);
+                        self.w.set_vector(buffer.vdata.plus(at), value);
+                    }
+                }
             }
         }
+    }
+
+    /// Touches the second dword of an atomic of 64 bits, so that the survey finds a home for that too.
+    pub(super) fn touch_high_dword(&mut self, place: Place) {
+        let step = if self.inst().ring.is_some() {
+            dword_bytes(self.program, true)
+        } else {
+            4
+        };
+        let args = [
+            self.writing(place),
+            self.w.b.with(Op::Add, place.address, step),
+            Value::ZERO,
+        ];
+        self.w
+            .b
+            .op(Op::Atomic(Space::Ring, AtomicOp::Or), Type::U32, args);
     }
 }

@@ -182,7 +182,7 @@ pub(super) struct Interpreter<'a> {
 /// Marks all that `roots` are computed from.
 fn mark(graph: Graph<'_>, marks: &mut Table<Value, bool>, mut roots: Vec<Value>) {
     while let Some(value) = roots.pop() {
-        let is_load = matches!(graph.function[value].op, Op::Load(..));
+        let is_load = matches!(graph.function[value].op, Op::Load(..) | Op::Atomic(..));
         if !std::mem::replace(&mut marks[value], true) && !is_load {
             roots.extend(graph.function.args(value));
         }
@@ -281,7 +281,7 @@ impl<'a> Interpreter<'a> {
             }
             let inst = &function[value];
             let [a, b, c, _] = inst.args.map(|arg| &self.now[arg]);
-            if matches!(inst.op, Op::Load(..) | Op::Store(_)) && a.may_be(true) {
+            if matches!(inst.op, Op::Load(..) | Op::Store(_) | Op::Atomic(..)) && a.may_be(true) {
                 used[value] = used[value].join(b);
             }
             let known = match inst.op {
@@ -293,7 +293,7 @@ impl<'a> Interpreter<'a> {
             };
             let numbers = match (known, inst.op) {
                 (Some(number), _) => Numbers::one(number),
-                (_, Op::Load(..)) => Numbers::ANY,
+                (_, Op::Load(..) | Op::Atomic(..)) => Numbers::ANY,
                 (_, op) => Numbers::apply(op, [a, b, c]),
             };
             let is_open = inst.ty == Type::Bool && matches!(numbers, Spaced { .. });
@@ -358,7 +358,11 @@ pub(crate) struct Access {
     /// Its V#, and the bytes of its address that make one dword.
     pub descriptor: Option<Slot>,
     pub unit: u32,
+    /// An atomic is both.
     pub is_store: bool,
+    pub is_load: bool,
+    /// Where its stream starts among the vertices of a geometry shader.
+    pub first: u32,
     /// The dwords of the ring that it may name, in each thread.
     pub threads: Vec<Numbers>,
 }

@@ -7,8 +7,7 @@
 use std::collections::BTreeSet;
 
 use mersey_gcn::{
-    Access, Effects, Family, Fields, Instruction, Opcode, Operand, Ring, Role, SystemSgpr,
-    SystemVgpr, Vgpr,
+    Effects, Family, Fields, Instruction, Opcode, Operand, Ring, Role, SystemSgpr, SystemVgpr, Vgpr,
 };
 
 use crate::cfg::{GuestInst, Program, scalar_writes, vector_writes};
@@ -152,9 +151,7 @@ fn taint_addresses(program: &Program) -> Vec<Taint> {
 
 pub(crate) fn mark_ring_accesses(program: &mut Program) {
     let may_be = |it: &Instruction| match (it.fields, it.opcode.family()) {
-        (Fields::Buffer(buffer), Family::Memory(access)) => {
-            !buffer.lds && !matches!(access, Access::Atomic(..))
-        }
+        (Fields::Buffer(buffer), Family::Memory(_)) => !buffer.lds,
         _ => false,
     };
     let addresses = taint_addresses(program).into_iter().zip(&mut program.insts);

@@ -124,7 +124,7 @@ pub(super) fn read_back(
 ) -> [u128; 2] {
     let writers = users(accesses.iter().filter(|it| it.is_store));
     let (mut read, mut shared) = (0, 0);
-    for load in accesses.iter().filter(|it| !it.is_store) {
+    for load in accesses.iter().filter(|it| it.is_load) {
         let readers = load
             .threads
             .iter()

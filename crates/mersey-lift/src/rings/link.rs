@@ -1,18 +1,19 @@
 //! Rebuilds wave IR with the host's inputs and outputs in place of its accesses to rings.
 
-use mersey_gcn::{Register, Ring, Role, Stage, fields};
+use mersey_gcn::{Register, Ring, Role, Stage, TessSpacing, TfParam, fields};
 use mersey_interface::{Cause, Features, Host, Stream};
 use mersey_ir::{
-    Array, Block, Builder, Diagnostics, Graph, Input, Level, Module, Op, Output, Port, Relation,
-    Space, Table, Type, Value,
+    Array, AtomicOp, Block, Builder, Diagnostics, Graph, Input, Level, Module, Op, Output, Port,
+    Relation, Space, Table, Type, Value,
 };
 use mersey_resolve::State;
+use smallvec::SmallVec;
 
 use super::addresses::{Access, Numbers};
 use super::layout::{patch_size, stream_dwords};
 use super::links::Links;
 use super::ranges::{Home, RingRange, Touched, Vertex};
-use super::survey::Rings;
+use super::survey::{Rings, is_access};
 use crate::cfg::Program;
 
 pub(crate) struct Linker<'a, 's> {
@@ -32,12 +33,21 @@ impl Linker<'_, '_> {
     /// Builds the linked form of a function in `b`, and gives what each of its values has become.
     pub fn run(mut self, wave: Graph<'_>, b: &mut Builder) -> Table<Value, Value> {
         b.reset(Level::Wave, wave.function.lanes(), 0);
+        if matches!(self.program.stage, Stage::Ls | Stage::Es) && self.rings.has_atomics() {
+            self.module
+                .reserve(Array::Outputs, u32::from(Port::COUNT) + 1);
+        }
         self.open_rings(b);
         let values = b.append(wave, 0, |b, value, args| match wave.function[value].op {
-            Op::Load(Space::Ring, _) | Op::Store(Space::Ring) => {
-                Some(match self.rings.access(value) {
-                    Some(access) => self.access(b, access, args),
-                    None => Value::ZERO,
+            op if is_access(op) => {
+                let inst = &wave.function[value];
+                Some(match (self.rings.access(value), op) {
+                    (Some(access), Op::Atomic(_, op)) => {
+                        self.update(b, access, (op, inst.ty), args)
+                    }
+                    (Some(access), _) => self.access(b, access, args),
+                    (None, Op::Atomic(..)) => b.zero(inst.ty),
+                    (None, _) => Value::ZERO,
                 })
             }
             Op::Input(Input::RingVertex) if self.program.role != Role::Copy => Some(Value::ZERO),
@@ -66,11 +76,10 @@ impl Linker<'_, '_> {
     ) -> Value {
         let dword = b.with(Op::Shr, address, access.unit.ilog2());
         if access.ring == Ring::GsVs {
-            let dwords = self.state.field(fields::GSVS_RING_ITEMSIZE).max(1);
-            self.module.reserve(Array::Vertices, dwords);
-            let space = Space::Private(Array::Vertices);
-            let index = b.with(Op::Sub, dword, self.rings.first_vertex);
-            let exists = b.is(index, Relation::LT, dwords);
+            let (space, [exists, index]) = (
+                Space::Private(Array::Vertices),
+                self.in_vertices(b, access, dword, 1),
+            );
             if !access.is_store {
                 return b.load(space, [exists, index]);
             }
@@ -85,7 +94,95 @@ impl Linker<'_, '_> {
         Value::NONE
     }
 
+    /// Whether `count` dwords are among those that a geometry shader stores, and where.
+    fn in_vertices(
+        &mut self,
+        b: &mut Builder,
+        access: &Access,
+        dword: Value,
+        count: u32,
+    ) -> [Value; 2] {
+        let dwords = self.state.field(fields::GSVS_RING_ITEMSIZE).max(1);
+        self.module.reserve(Array::Vertices, dwords);
+        let index = b.with(
+            Op::Sub,
+            dword,
+            self.rings.first_vertex.wrapping_sub(access.first),
+        );
+        [b.is(index, Relation::LT, dwords + 1 - count), index]
+    }
+
+    /// An atomic. A vertex does it on a private copy of its outputs, and a patch on the outputs themselves.
+    fn update(
+        &mut self,
+        b: &mut Builder,
+        access: &Access,
+        (op, ty): (AtomicOp, Type),
+        [exec, address, value, extra]: [Value; 4],
+    ) -> Value {
+        let dword = b.with(Op::Shr, address, access.unit.ilog2());
+        let atomic = |b: &mut Builder, space, lanes, index| {
+            b.build(Op::Atomic(space, op), ty, [lanes, index, value, extra])
+        };
+        if access.ring == Ring::GsVs {
+            let [exists, index] = self.in_vertices(b, access, dword, ty.components().1 as u32);
+            let lanes = b.and(exec, exists);
+            return atomic(b, Space::Private(Array::Vertices), lanes, index);
+        }
+        let mut result = b.zero(ty);
+        for (home, [lanes, vertex]) in self.written_homes(b, access, [exec, dword]) {
+            let Home::Output(port) = home else {
+                let message = "Vulkan takes factors and streamed vertices only as whole dwords, so this store is dropped";
+                self.approximations
+                    .note(b.origin(), Cause::UnsupportedInstruction, message);
+                continue;
+            };
+            let old = if self.program.role == Role::Hull {
+                self.check_port(b, port);
+                atomic(b, Space::Output(port), lanes, vertex)
+            } else {
+                let (space, index) = (Space::Private(Array::Outputs), b.uint(port.dword.into()));
+                let old = atomic(b, space, lanes, index);
+                let new = b.load(space, [Value::TRUE, index]);
+                if self.is_wanted(port) {
+                    self.store_to_port(b, port, [lanes, vertex, new]);
+                }
+                old
+            };
+            let dwords = Vec::from_iter((0..ty.components().1).map(|at| {
+                let [own, other] = [old, result].map(|it| b.extract(it, at as u8));
+                b.select(lanes, own, other)
+            }));
+            result = b.vector(&dwords);
+        }
+        result
+    }
+
     fn write_ranges(&mut self, b: &mut Builder, access: &Access, [exec, dword, value]: [Value; 3]) {
+        for (home, [lanes, vertex]) in self.written_homes(b, access, [exec, dword]) {
+            if let Home::Output(port) = home
+                && self.module.private_dwords[Array::Outputs as usize] != 0
+            {
+                let args = [lanes, b.uint(port.dword.into()), value];
+                b.effect(Op::Store(Space::Private(Array::Outputs)), args);
+            }
+            match home {
+                Home::Output(port) if self.is_wanted(port) => {
+                    self.store_to_port(b, port, [lanes, vertex, value])
+                }
+                Home::Export(output) => self.export(b, output, lanes, value),
+                _ => {}
+            }
+        }
+    }
+
+    /// What a store may reach, each with the lanes in which it does and the vertex.
+    fn written_homes(
+        &mut self,
+        b: &mut Builder,
+        access: &Access,
+        [exec, dword]: [Value; 2],
+    ) -> SmallVec<[(Home, [Value; 2]); 1]> {
         let is_hull = self.program.role == Role::Hull;
         let threads = if is_hull {
             &access.threads[..]
@@ -110,7 +207,7 @@ impl Linker<'_, '_> {
             let message = "a vertex has more than 128 dwords";
             self.errors.note(b.origin(), Cause::Limit, message);
         }
-        for &(range, _) in &reach.ranges {
+        let home = |&(range, _): &(RingRange, Vertex)| {
             let is_own = is_hull && matches!(range.home, Home::Output(port) if !port.is_patch);
             let vertex = if is_own {
                 Vertex::Own
@@ -123,14 +220,9 @@ impl Linker<'_, '_> {
             } else {
                 exec
             };
-            match range.home {
-                Home::Output(port) if self.is_wanted(port) => {
-                    self.store_to_port(b, port, [lanes, vertex, value])
-                }
-                Home::Export(output) => self.export(b, output, lanes, value),
-                _ => {}
-            }
-        }
+            (range.home, [lanes, vertex])
+        };
+        reach.ranges.iter().map(home).collect()
     }
 
     fn store_to_port(&mut self, b: &mut Builder, port: Port, args: [Value; 3]) {
@@ -150,6 +242,11 @@ impl Linker<'_, '_> {
                 let most = b.float(most);
                 let is_above = b.test(Op::FCmp(Relation::GT), value, most);
                 value = b.select(is_above, most, value);
+            }
+            if TfParam(self.state.bits(TfParam::FIELDS.spacing)).spacing()
+                == TessSpacing::PowerOfTwo
+            {
+                value = next_power_of_two(b, value);
             }
         } else if self.module.streams.is_empty() {
             return;
@@ -215,6 +312,7 @@ impl Linker<'_, '_> {
             self.module
                 .streams
                 .push(Stream::new(buffer.into(), descriptor, stride));
+            self.module.geometry.buffer_streams[usize::from(buffer)] = self.links.stream().host;
         }
         if !self.module.streams.is_empty()
             && (self.module.generated.list.is_some()
@@ -278,4 +376,17 @@ fn find_vertex(b: &mut Builder, range: RingRange, vertex: Vertex, dword: Value) 
     };
     let start = b.with(Op::Mul, vertex, range.stride);
     [vertex, b.test(Op::UCmp(Relation::EQ), start, offset)]
+}
+
+/// A factor above 1, rounded up to a power of two. Any other stays, so that it may still cull its patch.
+fn next_power_of_two(b: &mut Builder, factor: Value) -> Value {
+    const FRACTION: u32 = (1 << 23) - 1;
+    let (bits, one) = (b.cast(factor, Type::U32), b.float(1.0));
+    let raised = b.with(Op::Add, bits, FRACTION);
+    let power = b.with(Op::BitAnd, raised, !FRACTION);
+    let (power, is_above) = (
+        b.cast(power, Type::F32),
+        b.test(Op::FCmp(Relation::GT), factor, one),
+    );
+    b.select(is_above, power, factor)
 }

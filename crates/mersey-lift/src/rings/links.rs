@@ -4,6 +4,7 @@ use mersey_interface::Varying;
 use mersey_ir::{Graph, Input, Op, Output, Port};
 
 use super::ranges::RingRange;
+use super::streams::VertexStream;
 
 /// What a stage must know of the one before.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,8 @@ pub struct Supply {
     pub(super) ranges: Vec<RingRange>,
     /// The first dword of what a geometry shader stores.
     pub(super) first_vertex: u32,
+    /// The stream that a copy shader is to serve.
+    pub stream: VertexStream,
     /// A bit for each component of a parameter that is the primitive's number. Vulkan gives that to
     /// a fragment shader, and not to a vertex shader.
     pub(super) primitive_numbers: u128,
@@ -59,6 +62,11 @@ pub struct Links<'a> {
 }
 
 impl Links<'_> {
+    #[inline]
+    pub(crate) fn stream(&self) -> VertexStream {
+        self.supply.map(|it| it.stream).unwrap_or_default()
+    }
+
     /// A bit for each port that the next stage reads.
     pub(crate) fn consumed_ports(&self) -> Option<u128> {
         let dwords = |input: &Varying| {

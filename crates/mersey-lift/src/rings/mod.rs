@@ -25,11 +25,14 @@ pub(crate) mod layout;
 mod link;
 mod links;
 mod ranges;
+mod streams;
 mod survey;
 
 pub(crate) use self::find::mark_ring_accesses;
 pub(crate) use self::layout::*;
 pub(crate) use self::link::Linker;
 pub use self::links::{Links, Supply};
+pub use self::streams::Streams;
+pub(crate) use self::streams::vertex_size;
 pub use self::survey::Rings;
 pub(crate) use self::survey::outline;

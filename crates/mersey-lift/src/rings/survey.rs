@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use mersey_gcn::{Ring, Role, Stage, TessDomain, TfParam};
-use mersey_interface::{Cause, Constant, Diagnostic, Slot};
-use mersey_ir::{Function, Graph, Level, Op, Output, Port, Shader, Space, Value};
+use mersey_interface::{Cause, Constant, Diagnostic, Form, Slot};
+use mersey_ir::{Function, Level, Op, Output, Port, Shader, Space, ThreadShader, Value};
 use mersey_resolve::{Question, State};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,8 @@ use super::hull;
 use super::layout::*;
 use super::links::Supply;
 use super::ranges::{Home, RingRange, RingRanges};
+use super::streams::{Streams, stream_start, vertex_size};
+use crate::Settings;
 use crate::cfg::{GuestInst, Program};
 
 /// The most dwords of rings that the instructions of a program may name.
@@ -59,14 +61,21 @@ fn vertices(
     })
 }
 
+pub(super) fn is_access(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Load(Space::Ring, _) | Op::Store(Space::Ring) | Op::Atomic(Space::Ring, _)
+    )
+}
+
 /// Makes `outline` the copy of some wave IR that a survey wants to see lowered. The origin of each
-/// instruction is the value that it was, and the `resolved` loads are the words that the CPU has.
+/// instruction is the value that it was times the number of lanes, and the `resolved` loads are the words that the CPU has.
 pub(crate) fn outline(wave: &Shader, resolved: &[(Value, Slot)], outline: &mut Shader) {
     let resolved = FxHashMap::from_iter(resolved.iter().copied());
     outline.module.clone_from(&wave.module);
     outline.code.reset(Level::Wave, wave.code.lanes(), 0);
     outline.code.append(wave.graph(), 0, |b, value, _| {
-        b.set_origin(value.as_u32());
+        b.set_origin(value.as_u32() * wave.code.lanes());
         resolved
             .get(&value)
             .map(|&slot| b.word(Constant::Word(slot)))
@@ -77,19 +86,43 @@ pub(crate) fn outline(wave: &Shader, resolved: &[(Value, Slot)], outline: &mut S
 impl Rings {
     /// Surveys a program, given the thread IR of the [outline] of its `wave` IR.
     pub fn of(
-        graph: Graph<'_>,
+        thread: &ThreadShader,
         wave: &Function,
         program: &Program,
-        supply: Option<&Supply>,
+        Settings { host, links, .. }: Settings<'_>,
         state: &mut State<'_>,
     ) -> Result<Self, Diagnostic> {
         let (mut rings, mut accesses) = (Self::default(), Vec::new());
+        // Where one invocation runs all threads, each has its own copy of an access.
+        let (graph, is_serial, mut owners) =
+            (thread.graph(), thread.form == Form::Wave, Vec::new());
+        let threads = match program.stage {
+            Stage::Hs => Vec::from_iter((0..patch_size(state)[1]).map(Some)),
+            Stage::Ls => vec![Some(0), Some(1)],
+            _ => vec![None],
+        };
         for &value in graph.schedule.all() {
             let inst = &graph.function[value];
-            if !matches!(inst.op, Op::Load(Space::Ring, _) | Op::Store(Space::Ring)) {
+            if !is_access(inst.op) {
                 continue;
             }
-            let (original, is_store) = (Value::from_u32(inst.origin), inst.op.has_effect());
+            let (original, lane) = (
+                Value::from_u32(inst.origin / wave.lanes()),
+                inst.origin % wave.lanes(),
+            );
+            let (is_store, is_load) = (inst.op.has_effect(), !matches!(inst.op, Op::Store(_)));
+            let number = *rings
+                .numbers
+                .entry(original)
+                .or_insert(rings.accesses.len());
+            accesses.push(value);
+            owners.push((
+                number,
+                Some(lane as usize).filter(|_| is_serial && !wave[original].uniform),
+            ));
+            if number < rings.accesses.len() {
+                continue;
+            }
             let &GuestInst {
                 ring, descriptor, ..
             } = program.inst(wave[original].origin);
@@ -97,18 +130,15 @@ impl Rings {
                 Some(ring) => (ring, dword_bytes(program, is_store)),
                 None => (ring_in_lds(program, is_store), 4),
             };
-            if let Ring::Stream(buffer) = ring {
-                rings.streams[usize::from(buffer)] = descriptor;
-            }
-            rings.numbers.insert(original, accesses.len());
             rings.accesses.push(Access {
                 ring,
                 descriptor,
                 unit,
                 is_store,
-                threads: Vec::new(),
+                is_load,
+                first: 0,
+                threads: vec![Numbers::NONE; threads.len()],
             });
-            accesses.push(value);
         }
         let too_much = || {
             Diagnostic::new(
@@ -116,29 +146,47 @@ impl Rings {
                 "its accesses to rings are too many, or too involved",
             )
         };
-        if accesses.len() > MAX_ACCESSES {
+        if rings.accesses.len() > MAX_ACCESSES {
             return Err(too_much());
         }
-        let threads = match program.stage {
-            Stage::Hs => Vec::from_iter((0..patch_size(state)[1]).map(Some)),
-            Stage::Ls => vec![Some(0), Some(1)],
-            _ => vec![None],
-        };
-        let mut interpreter = Interpreter::new(graph, &accesses, state);
-        for thread in threads {
-            let found = interpreter.run(&accesses, thread).ok_or_else(too_much)?;
-            for (access, bytes) in rings.accesses.iter_mut().zip(found) {
-                access.threads.push(bytes.divided_by(access.unit));
+        let (mut interpreter, mut found) = (Interpreter::new(graph, &accesses, state), Vec::new());
+        for (at, thread) in threads.into_iter().enumerate() {
+            if at == 0 || !is_serial {
+                found = interpreter.run(&accesses, thread).ok_or_else(too_much)?;
+            }
+            for (&(number, _), bytes) in owners
+                .iter()
+                .zip(&found)
+                .filter(|it| it.0.1.is_none_or(|lane| lane == at))
+            {
+                let access = &mut rings.accesses[number];
+                access.threads[at] = bytes.divided_by(access.unit);
             }
         }
-        rings.place_inputs(program, supply, state);
+        for access in rings
+            .accesses
+            .iter()
+            .filter(|it| it.threads[0] != Numbers::NONE)
+        {
+            if let Ring::Stream(buffer) = access.ring {
+                rings.streams[usize::from(buffer)] = access.descriptor;
+            }
+        }
+        rings.place_inputs(program, links.supply, state);
         rings.place_outputs(program, state);
+        if program.stage == Stage::Gs {
+            rings.place_vertices(&Streams::of(state, host), state);
+        }
         Ok(rings)
     }
 
     /// What a load or a store of wave IR reaches, unless it never runs.
     pub(super) fn access(&self, value: Value) -> Option<&Access> {
         self.numbers.get(&value).map(|&at| &self.accesses[at])
+    }
+
+    pub(super) fn has_atomics(&self) -> bool {
+        self.accesses.iter().any(|it| it.is_store && it.is_load)
     }
 
     fn stores(&self, ring: Ring) -> impl Iterator<Item = &Access> {
@@ -185,7 +233,11 @@ impl Rings {
                 self.inputs
                     .extend(vertices(Ring::EsGs, [row, stride, count], dwords));
             }
-            (Role::Copy, Some(supply)) => self.first_vertex = supply.first_vertex,
+            (Role::Copy, Some(supply)) => {
+                self.first_vertex = supply.first_vertex;
+                let first = stream_start(state, supply.stream.guest);
+                self.accesses.iter_mut().for_each(|it| it.first = first);
+            }
             (Role::Hull | Role::Domain, Some(supply)) => {
                 self.inputs.extend(supply.ranges.iter().copied())
             }
@@ -211,7 +263,7 @@ impl Rings {
         match program.stage {
             Stage::Ls => self.writable.extend(record(Ring::Lds)),
             Stage::Es => self.writable.extend(record(Ring::EsGs)),
-            Stage::Gs => self.place_vertices(state),
+            Stage::Gs => {}
             Stage::Hs => {
                 (self.writable, self.forwarded) =
                     hull::outputs(&self.accesses, patch_size(state)[1], &self.inputs.list);
@@ -237,8 +289,8 @@ impl Rings {
         }
     }
 
-    /// Each stream has its own part of the ring, and the first is the one that is drawn.
-    fn place_vertices(&mut self, state: &mut State<'_>) {
+    /// Each stream that has vertices has its own part of the ring, and a V# for that. They lie in order.
+    fn place_vertices(&mut self, streams: &Streams, state: &mut State<'_>) {
         if geometry_is_on_chip(state) {
             let starts = self
                 .stores(Ring::GsVs)
@@ -246,26 +298,42 @@ impl Rings {
             self.first_vertex = starts.map(|(least, _)| least).min().unwrap_or(0);
             return;
         }
-        let parts = BTreeSet::from_iter(self.stores(Ring::GsVs).filter_map(|it| it.descriptor));
-        let lower = |a, b| {
-            if state.holds(Question::IsBelow(b, a)) {
-                b
-            } else {
-                a
+        let mut parts = Vec::from_iter(BTreeSet::from_iter(
+            self.stores(Ring::GsVs).filter_map(|it| it.descriptor),
+        ));
+        for stream in 0..4 {
+            if !streams.is_plain() && vertex_size(state, stream) == 0 {
+                continue;
             }
-        };
-        let Some(first) = parts.iter().copied().reduce(lower) else {
-            return;
-        };
-        let later = Vec::from_iter(
-            parts
-                .into_iter()
-                .filter(|&part| part != first && state.holds(Question::IsBelow(first, part))),
-        );
+            let lower = |a, b| {
+                if state.holds(Question::IsBelow(b, a)) {
+                    b
+                } else {
+                    a
+                }
+            };
+            let Some(lowest) = parts.iter().copied().reduce(lower) else {
+                break;
+            };
+            let own = Vec::from_iter(parts.extract_if(.., |it| {
+                *it == lowest || !state.holds(Question::IsBelow(lowest, *it))
+            }));
+            let first = stream_start(state, stream);
+            for access in self
+                .accesses
+                .iter_mut()
+                .filter(|it| it.descriptor.is_some_and(|it| own.contains(&it)))
+            {
+                access.first = first;
+            }
+            if streams.is_plain() {
+                break;
+            }
+        }
         self.numbers.retain(|_, at| {
             self.accesses[*at]
                 .descriptor
-                .is_none_or(|it| !later.contains(&it))
+                .is_none_or(|it| !parts.contains(&it))
         });
     }
 

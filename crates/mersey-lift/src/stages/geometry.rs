@@ -1,8 +1,8 @@
 //! How the shaders of tessellation and geometry start: as the first patch or primitive of a wave.
 
 use mersey_gcn::{
-    GsInstanceCnt, GsOutPrimType, GsPrimitive, Sgpr, StrmoutConfig, SystemVgpr, TessDomain,
-    TessSpacing, TessTopology, TfParam, fields,
+    GsInstanceCnt, GsPrimitive, Sgpr, SystemVgpr, TessDomain, TessSpacing, TessTopology, TfParam,
+    fields,
 };
 use mersey_interface::{Cause, Topology};
 use mersey_ir::{
@@ -12,7 +12,7 @@ use mersey_resolve::{Assembly, Question};
 
 use super::Interface;
 use crate::rings::layout::GSVS_ROW;
-use crate::rings::{geometry_is_on_chip, patch_size, vertex_stride};
+use crate::rings::{Streams, geometry_is_on_chip, patch_size, vertex_size, vertex_stride};
 
 /// The most invocations that every host with geometry shaders has.
 const MAX_INVOCATIONS: u32 = 32;
@@ -38,12 +38,6 @@ impl Interface<'_, '_, '_> {
     pub(super) fn start_domain(&mut self) {
         self.start_graphics(Input::Launched);
         let parameters = TfParam(self.state.bits(TfParam::ALL));
-        if matches!(parameters.spacing(), TessSpacing::PowerOfTwo) {
-            self.concede(
-                Cause::UnsupportedState,
-                "Vulkan cannot round factors to powers of two, so they round to integers",
-            );
-        }
         self.module.tessellation = Tessellation {
             domain: match parameters.domain() {
                 TessDomain::Lines => Domain::Lines,
@@ -66,14 +60,12 @@ impl Interface<'_, '_, '_> {
         self.preload(SystemVgpr::Primitive, patch);
     }
 
-    /// The most vertices that are emitted. The register may say more than there is room for.
-    fn vertex_limit(&mut self) -> u32 {
-        let [most, ring, vertex] = [
-            fields::GS_MAX_VERT_OUT,
-            fields::GSVS_RING_ITEMSIZE,
-            fields::GS_VERT_ITEMSIZE,
-        ]
-        .map(|it| self.state.field(it));
+    /// The most vertices that a stream emits. The register may say more than there is room for.
+    fn vertex_limit(&mut self, streams: &Streams) -> u32 {
+        let [most, ring] =
+            [fields::GS_MAX_VERT_OUT, fields::GSVS_RING_ITEMSIZE].map(|it| self.state.field(it));
+        let parts = if streams.is_plain() { 0..1 } else { 0..4 };
+        let vertex: u32 = parts.map(|it| vertex_size(self.state, it)).sum();
         most.min(ring / vertex.max(1)).clamp(1, 1024)
     }
 
@@ -91,21 +83,23 @@ impl Interface<'_, '_, '_> {
                 "only the first 32 instances of the geometry shader run",
             );
         }
-        if self.state.field(StrmoutConfig::FIELDS.rasterised_stream) != 0 {
-            self.concede(
-                Cause::UnsupportedState,
-                "stream 0 is drawn, and not the one that VGT_STRMOUT_CONFIG names",
-            );
+        let streams = Streams::of(self.state, self.host);
+        if streams.are_cut_short {
+            let message =
+                "only one stream is emitted: more take `geometryStreams`, and must be of points";
+            self.concede(Cause::MissingFeature, message);
         }
         let geometry = Geometry {
             input: self.state.primitive(),
-            output: match GsOutPrimType(self.state.bits(fields::GS_OUT_PRIM_TYPE)).stream(0) {
+            output: match streams.list[0].primitive(self.state) {
                 GsPrimitive::Points => Primitive::Points,
                 GsPrimitive::LineStrip => Primitive::Lines,
                 _ => Primitive::Triangles,
             },
-            vertices: self.vertex_limit(),
+            vertices: self.vertex_limit(&streams),
+            last_stream: streams.list.len() as u8 - 1,
             invocations: invocations.min(MAX_INVOCATIONS),
+            ..Geometry::default()
         };
         self.module.geometry = geometry;
         self.module.draw.topology = match self.state.assembly(Question::GivenAssembly) {
@@ -125,16 +119,20 @@ impl Interface<'_, '_, '_> {
             let value = self.input(input);
             self.preload(vgpr, value);
         }
-        self.module.reserve(Array::Progress, 1);
+        self.module
+            .reserve(Array::Progress, streams.list.len() as u32);
         self.module.reserve(Array::Cuts, geometry.vertices);
-        self.set_private(Array::Progress, [Value::TRUE, Value::ZERO, Value::ZERO]);
+        for stream in streams.list {
+            let own = self.w.b.uint(stream.host.into());
+            self.set_private(Array::Progress, [Value::TRUE, own, Value::ZERO]);
+        }
     }
 
     pub(super) fn start_copy(&mut self) {
         self.start_graphics(Input::Launched);
 
         let stride = match geometry_is_on_chip(self.state) {
-            true => self.state.field(fields::GS_VERT_ITEMSIZE),
+            true => vertex_size(self.state, self.io.links.stream().guest),
             false => GSVS_ROW,
         };
         let vertex = self.input(Input::RingVertex);

@@ -1,11 +1,12 @@
 //! The messages with which a geometry shader emits vertices and ends strips. They are only counted
 //! here, and the vertices are emitted when the shader ends.
 
-use mersey_gcn::{Role, StrmoutConfig};
+use mersey_gcn::Role;
 use mersey_interface::Cause;
 use mersey_ir::{Array, Caching, Op, Primitive, Relation, Space, Type, Value};
 
 use super::Interface;
+use crate::rings::Streams;
 
 const INTERRUPT: u16 = 1;
 /// The two kinds of message for geometry, and what they may ask for.
@@ -32,26 +33,17 @@ impl Interface<'_, '_, '_> {
         {
             return;
         }
-        let stream = message >> 8 & 3;
-        if stream != 0 {
-            let it = StrmoutConfig::FIELDS;
-            let config = StrmoutConfig(
-                self.state
-                    .bits(it.streams.part(1, 3).and(it.rasterised_stream)),
-            );
-            if config.streams() >> stream & 1 != 0
-                || config.rasterised_stream() == u32::from(stream)
-            {
-                self.approximate(
-                    Cause::UnsupportedState,
-                    "only stream 0 is drawn and streamed out",
-                );
-            }
+        let streams = Streams::of(self.state, self.host).list;
+        let Some(stream) = streams
+            .iter()
+            .find(|it| u16::from(it.guest) == message >> 8 & 3)
+        else {
             return;
-        }
+        };
+        let stream = self.w.b.uint(stream.host.into());
         let (geometry, exec) = (self.module.geometry, self.w.exec());
         let load = Op::Load(Space::Private(Array::Progress), Caching::Cached);
-        let mut progress = self.w.b.op(load, Type::U32, [Value::TRUE, Value::ZERO]);
+        let mut progress = self.w.b.op(load, Type::U32, [Value::TRUE, stream]);
         if message & EMIT != 0 {
             let b = &mut self.w.b;
             let count = b.with(Op::Shr, progress, 1);
@@ -67,6 +59,6 @@ impl Interface<'_, '_, '_> {
         if message & CUT != 0 {
             progress = self.w.b.with(Op::BitOr, progress, 1);
         }
-        self.set_private(Array::Progress, [exec, Value::ZERO, progress]);
+        self.set_private(Array::Progress, [exec, stream, progress]);
     }
 }

@@ -1,6 +1,7 @@
 //! What ties a program to its stage: the registers that it starts with, and the instructions through
 //! which it talks to the rest of the pipeline.
 
+mod centroid;
 mod compute;
 mod describe;
 mod export;
@@ -108,7 +109,7 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
                 // It is lifted as the first wave.
                 SystemSgpr::Offset(_) => Value::ZERO,
                 // Its one vertex, which the host drops if there is no room for it.
-                SystemSgpr::StreamState => self.w.b.uint(1 << 16),
+                SystemSgpr::StreamState => self.w.b.uint(self.io.links.stream().state()),
                 SystemSgpr::Zero => continue,
             };
             self.w.set_scalar(sgpr, value);

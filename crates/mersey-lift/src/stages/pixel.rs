@@ -9,7 +9,6 @@ use mersey_ir::{DepthBound, Input, Op, Type, Value};
 use mersey_resolve::Question;
 
 use super::Interface;
-use crate::ops::alu::float;
 
 impl Interface<'_, '_, '_> {
     pub(super) fn start_pixel(&mut self) {
@@ -113,8 +112,13 @@ impl Interface<'_, '_, '_> {
 
     /// The host's position is that of the sample if it shades each, and otherwise the centre.
     fn position(&mut self, component: u8) -> Value {
-        let position = self.w.b.input(Input::FragCoord(component), Type::F32);
+        let mut position = self.w.b.input(Input::FragCoord(component), Type::F32);
         if component >= 2 {
+            let location =
+                BarycCntl(self.state.bits(BarycCntl::FIELDS.position_location)).position_location();
+            if location == PositionLocation::Centroid && self.is_multisampled() {
+                position = self.at_centroid(position);
+            }
             let one = self.w.b.float(1.0);
             return if component == 2 {
                 position
@@ -139,14 +143,12 @@ impl Interface<'_, '_, '_> {
                 self.w.b.apply(Op::FAdd, terms)
             }
             location => {
-                if location != PositionLocation::Center {
-                    self.concede(
-                        Cause::UnsupportedState,
-                        "the position is the pixel's centre, and not its centroid",
-                    );
-                }
                 let corner = corner(self);
-                float::with(&mut self.w.b, Op::FAdd, corner, 0.5)
+                let within = match location {
+                    PositionLocation::Centroid => self.centroid()[usize::from(component)],
+                    _ => self.w.b.float(0.5),
+                };
+                self.w.b.apply(Op::FAdd, [corner, within])
             }
         }
     }

@@ -7,6 +7,7 @@ mod group;
 pub(crate) mod in_place;
 pub(crate) mod lane;
 pub(crate) mod partial;
+pub(crate) mod serial;
 pub(crate) mod spread;
 
 use mersey_ir::{Builder, Inst, Op, Relation, Schedule, Type, Value};

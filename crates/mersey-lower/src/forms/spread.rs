@@ -9,14 +9,16 @@
 //! With S = 32, a ballot of 64 lanes is the host's ballot of slot 0 and then that of slot 1, and
 //! `v_readlane_b32 s0, v1, 35` reads slot 1 of `v1` in invocation 3.
 
+use std::ops::Range;
+
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Builder, Caching, Exit, Graph, Input, Inst, Lanes, Level, Module, Op, Relation, Scope, Space,
-    Table, Type, Value, wide,
+    Array, Builder, Caching, Exit, Graph, Input, Inst, Lanes, Level, Module, Op, Relation, Scope,
+    Space, Table, Type, Value, wide,
 };
 use smallvec::SmallVec;
 
-use super::{lane_bit, wanted_type};
+use super::{lane_bit, serial, wanted_type};
 
 type Slots = SmallVec<[Value; 16]>;
 
@@ -29,6 +31,8 @@ pub(crate) enum Layout {
     Single,
     /// All lanes, on a full subgroup of this size.
     Whole(u32),
+    /// All lanes in each invocation of a patch. See [`serial`].
+    Serial,
 }
 
 /// The accesses to memory that other lanes may not have seen yet.
@@ -58,6 +62,7 @@ struct Pass<'a> {
     writes_memory: bool,
     unordered: Unordered,
     last_access: Option<u32>,
+    outputs: Option<&'a serial::Outputs>,
 }
 
 /// Whether an operation reads, and whether it writes, memory that other lanes can reach.
@@ -94,7 +99,8 @@ impl Spread {
         self.pool.clear();
         self.pool.push(Value::NONE);
 
-        let invocation = if layout == Layout::Single {
+        let outputs = (layout == Layout::Serial).then(|| serial::Outputs::of(graph, module));
+        let invocation = if matches!(layout, Layout::Single | Layout::Serial) {
             Value::ZERO
         } else {
             b.input(Input::SubgroupLane, Type::U32)
@@ -103,6 +109,10 @@ impl Spread {
             Layout::Whole(size) if size <= lanes => (lanes / size, Value::TRUE),
             Layout::Whole(_) => (1, b.is(invocation, Relation::LT, lanes)),
             Layout::Partial | Layout::Single => (1, Value::TRUE),
+            Layout::Serial => {
+                let point = b.input(Input::Invocation, Type::U32);
+                (lanes, b.is(point, Relation::EQ, 0))
+            }
         };
         let writes =
             |&value: &Value| sharing(function[value].op).is_some_and(|access| access.writes);
@@ -121,10 +131,14 @@ impl Spread {
             writes_memory,
             unordered,
             last_access,
+            outputs: outputs.as_ref(),
         }
         .run();
 
         module.private_dwords.iter_mut().for_each(|it| *it *= slots);
+        if let Some(outputs) = outputs {
+            module.reserve(Array::Outputs, outputs.dwords());
+        }
         if let Layout::Whole(size) = layout {
             module.group_size = [size * module.threads().div_ceil(lanes), 1, 1];
         }
@@ -152,6 +166,9 @@ impl Pass<'_> {
             if let Exit::Branch(condition, _) = data.exit {
                 let condition = self.get(condition, 0);
                 self.b.set_condition(block, condition);
+            }
+            if let (Exit::Return, Some(outputs)) = (data.exit, self.outputs) {
+                outputs.flush(self.b, self.carries);
             }
         }
         for &phi in function
@@ -187,7 +204,7 @@ impl Pass<'_> {
 
     /// An operation across the subgroup, which gives a single lane its own value.
     fn across<const N: usize>(&mut self, op: Op, args: [Value; N]) -> Value {
-        if self.layout == Layout::Single {
+        if matches!(self.layout, Layout::Single | Layout::Serial) {
             args[0]
         } else {
             self.b.apply(op, args)
@@ -232,6 +249,12 @@ impl Pass<'_> {
         let ty = wanted_type(self.graph.schedule, value, inst);
         let [x, y, z, _] = inst.args;
         let mut args = inst.args.map(|arg| self.get(arg, slot));
+        if let Some(value) = self
+            .outputs
+            .and_then(|outputs| self.serially(outputs, inst, ty, args, slot))
+        {
+            return value;
+        }
         match inst.op {
             Op::Phi(_) => return self.b.phi(inst.block, ty),
             Op::Input(input) => return self.input(input, ty, slot),
@@ -300,10 +323,50 @@ impl Pass<'_> {
             Op::Barrier(_) => self.unordered = Unordered::default(),
             _ => {}
         }
-        if inst.op.is_masked_effect() {
+        if inst.op.is_masked_effect()
+            && (self.outputs.is_none()
+                || !matches!(
+                    inst.op,
+                    Op::Store(Space::Private(_)) | Op::Atomic(Space::Private(_), _)
+                ))
+        {
             args[0] = self.b.and(self.carries, args[0]);
         }
         self.b.build(inst.op, ty, args)
+    }
+
+    /// What is otherwise when each slot is one thread of a patch.
+    #[cold]
+    fn serially(
+        &mut self,
+        outputs: &serial::Outputs,
+        inst: &Inst,
+        ty: Type,
+        args: [Value; 4],
+        slot: u32,
+    ) -> Option<Value> {
+        let any = |it: &mut Self, slots: Range<u32>| {
+            slots.fold(Value::FALSE, |any, slot| {
+                it.b.or(any, it.get(inst.args[0], slot))
+            })
+        };
+        Some(match inst.op {
+            Op::Input(Input::Invocation) => self.b.uint(slot),
+            Op::Input(Input::Launched) => Value::from(slot < self.module.group_size[0]),
+            Op::Any => any(self, 0..self.slots),
+            Op::QuadAny => any(self, slot & !3..(slot | 3) + 1),
+            Op::QuadSwizzle(pattern) => self.get(
+                inst.args[0],
+                slot & !3 | u32::from(pattern) >> (slot % 4 * 2) & 3,
+            ),
+            Op::Barrier(_) => Value::NONE,
+            // A survey of rings tells the threads apart by this.
+            Op::Load(Space::Ring, _) | Op::Store(Space::Ring) | Op::Atomic(Space::Ring, _) => {
+                self.b.set_origin(inst.origin + slot);
+                self.b.build(inst.op, ty, args)
+            }
+            _ => return outputs.access(self.b, inst, ty, args),
+        })
     }
 
     fn input(&mut self, input: Input, ty: Type, slot: u32) -> Value {
@@ -369,7 +432,10 @@ impl Pass<'_> {
         let count = 32 / self.width();
         (0..count).fold(Value::ZERO, |bits, at| {
             let own = self.get(mask, u32::from(half) * count + at);
-            let part = self.b.op(Op::Ballot(0), Type::U32, [own]);
+            let part = match self.layout {
+                Layout::Serial => self.b.bit(own),
+                _ => self.b.op(Op::Ballot(0), Type::U32, [own]),
+            };
             let placed = self.b.with(Op::Shl, part, at * self.width());
             self.b.apply(Op::BitOr, [bits, placed])
         })

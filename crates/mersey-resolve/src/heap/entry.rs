@@ -58,13 +58,7 @@ impl Entry {
                 sampler.reduction() != Reduction::Blend,
             ),
         };
-        let suits_host = [
-            sampler.address_x(),
-            sampler.address_y(),
-            sampler.address_z(),
-        ]
-        .into_iter()
-        .all(is_hosted)
+        let suits_host = sampler.address_modes().into_iter().all(is_hosted)
             && sampler.mip_filter() != MipFilter::Reserved
             && !reduces;
         Self {
@@ -157,6 +151,10 @@ fn host_view(
         ),
         _ => sampled_as(host, image),
     };
+    if matches!(usage, Usage::Sample | Usage::Compare) && ImageQuestion::HasFloor.answer(image) != 0
+    {
+        return None;
+    }
     let shape = match image.image_type() {
         ImageType::D2Array if !has_layer => ImageType::D2,
         ImageType::Cube if usage == Usage::Load && has_layer => ImageType::D2Array,

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use mersey_gcn::{BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageDescriptor, ImageType};
+use mersey_gcn::{
+    BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageDescriptor, ImageType,
+    SamplerDescriptor,
+};
 use mersey_interface::{Memory, Slot};
 use mersey_ir::{Op, evaluate};
 
@@ -182,6 +185,13 @@ impl Trace {
         }
     }
 
+    #[cold]
+    fn load_color(&mut self, memory: &(impl Memory + ?Sized), address: u64, color: &mut [u32]) {
+        let mut loaded = [0; 5];
+        self.load_by_words(memory, address, 4, &mut loaded);
+        color.copy_from_slice(&loaded[..4]);
+    }
+
     #[inline(never)]
     fn load_by_words(
         &mut self,
@@ -207,11 +217,12 @@ impl Trace {
 }
 
 impl Step {
-    /// Fills the step's words.
+    /// Fills the step's words. `borders` gives the address of the table of border colours.
     #[inline(always)]
     pub fn run(
         &self,
         guest: &Guest,
+        borders: impl FnOnce() -> u64,
         words: &mut [u32],
         memory: &(impl Memory + ?Sized),
         trace: &mut Trace,
@@ -241,6 +252,26 @@ impl Step {
                     .div_ceil(4)
                     .min(dwords.into());
                 ((buffer.base() & !3) + offset, dwords, held as u8)
+            }
+            Action::Descriptor {
+                kind: DescriptorKind::Sampler,
+                first,
+                arrived,
+                ..
+            } => {
+                const WORDS: usize = DescriptorKind::Sampler.size() as usize;
+                let is_there = arrived.is_none_or(|arrived| word(arrived) != 0);
+                let [a, b, c, d] = if is_there {
+                    words_at(known, first)
+                } else {
+                    [0; 4]
+                };
+                out[..WORDS].copy_from_slice(&[a, b, c, d, is_there.into(), 0, 0, 0, 0]);
+                if let Some(offset) = SamplerDescriptor([a, b, c, d]).border_offset() {
+                    let color = &mut out[DescriptorKind::BORDER_WORD as usize..WORDS];
+                    trace.load_color(memory, borders() + u64::from(offset), color);
+                }
+                return;
             }
             _ => return self.action.compute(guest, known, out),
         };
@@ -288,11 +319,6 @@ impl Action {
                     && image.data_format() != DataFormat::Invalid;
                 out[..8].copy_from_slice(if is_valid { &image.0 } else { &[0; 8] });
             }
-            Self::Descriptor { first, arrived, .. } => {
-                let [a, b, c, d] = words_at(known, first);
-                let is_there = arrived.is_none_or(|arrived| word(arrived) != 0);
-                out[..5].copy_from_slice(&if is_there { [a, b, c, d, 1] } else { [0; 5] });
-            }
             Self::Source {
                 base: [low, high],
                 offset,
@@ -308,7 +334,10 @@ impl Action {
                     *out = word(slot);
                 }
             }
-            Self::Variable(_) | Self::Load { .. } | Self::LoadFromBuffer { .. } => {}
+            Self::Variable(_)
+            | Self::Load { .. }
+            | Self::LoadFromBuffer { .. }
+            | Self::Descriptor { .. } => {}
         }
     }
 }

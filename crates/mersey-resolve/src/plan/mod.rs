@@ -71,7 +71,13 @@ impl Plan {
             read_roots(stage, registers, roots);
         }
         for step in &self.steps {
-            step.run(guest, words, memory, trace);
+            step.run(
+                guest,
+                || address_in(stage.border_table(), registers),
+                words,
+                memory,
+                trace,
+            );
         }
 
         for veto in &self.vetoes {

@@ -1,6 +1,6 @@
 //! The resolved words: those that come from registers, and the constants that follow from them.
 
-use mersey_gcn::{BufferDescriptor, Stage};
+use mersey_gcn::{BufferDescriptor, Register, Stage};
 use mersey_interface::{Constant, Registers, Slot};
 
 /// The first of the two words that hold the program's address.
@@ -13,7 +13,13 @@ pub type Roots = [u32; ROOT_WORDS];
 /// Where the program of a stage starts.
 #[inline]
 pub fn program_address(stage: Stage, registers: &(impl Registers + ?Sized)) -> u64 {
-    let [low, high] = [stage.pgm_lo(), stage.pgm_hi()].map(|register| registers.get(register.0));
+    address_in([stage.pgm_lo(), stage.pgm_hi()], registers)
+}
+
+/// The address that a pair of registers holds, in units of 256 bytes.
+#[inline]
+pub(super) fn address_in(pair: [Register; 2], registers: &(impl Registers + ?Sized)) -> u64 {
+    let [low, high] = pair.map(|register| registers.get(register.0));
     u64::from(high & 0xff) << 40 | u64::from(low) << 8
 }
 

@@ -35,6 +35,7 @@ impl Assumed {
             ImageQuestion::Type => (0, shape.bits()),
             ImageQuestion::SampledAs(_) | ImageQuestion::StoredAs(_) => (0, class as u32),
             ImageQuestion::IsDepth => (0, 1),
+            ImageQuestion::HasFloor => (0, 0),
             ImageQuestion::HasLevels => (traits::HAS_LEVELS, 0),
             ImageQuestion::HasCubes => (traits::HAS_CUBES, 0),
             ImageQuestion::Selection => (

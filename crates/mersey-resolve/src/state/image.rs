@@ -1,8 +1,8 @@
 //! What the compiler may ask about a T# and an S#.
 
 use mersey_gcn::{
-    AddressMode, DataFormat, ImageDescriptor, ImageType, MipFilter, NumberFormat, Reduction,
-    SamplerDescriptor, Select,
+    AddressMode, BorderColor, DataFormat, ImageDescriptor, ImageType, MipFilter, NumberFormat,
+    Reduction, SamplerDescriptor, Select,
 };
 use mersey_interface::{NumberClass, Slot};
 use serde::{Deserialize, Serialize};
@@ -47,12 +47,14 @@ pub enum ImageQuestion {
     HasLevels,
     /// How many levels it has.
     Levels,
+    /// Whether its least level of detail lies past its first level.
+    HasFloor,
 }
 
 /// A question about an S#.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SamplerQuestion {
-    /// Whether it takes coordinates in texels, and whether it forces sRGB decoding.
+    /// Its [`SamplerMode`].
     Mode,
     /// Whether it truncates a layer.
     Truncates,
@@ -68,7 +70,7 @@ pub enum SamplerQuestion {
     IsAnisotropic,
     /// Whether it takes the minimum or the maximum of texels.
     Reduces,
-    /// A bit for each axis along which it has a border.
+    /// The address mode of each axis along which it has a border, in three bits.
     Borders,
 }
 
@@ -91,10 +93,73 @@ const READINGS: [Reading; 5] = [
     Reading::Fmask,
 ];
 
-/// What a sampler asks of the shader.
-pub struct SamplerMode {
-    pub in_texels: bool,
-    pub forces_srgb: bool,
+bitflags::bitflags! {
+    /// What a sampler, and the image that it is used with, ask of the shader.
+    #[derive(Clone, Copy)]
+    pub struct SamplerMode: u32 {
+        const IN_TEXELS = 1 << 0;
+        const FORCES_SRGB = 1 << 1;
+        /// Its border's colour is from the table.
+        const TABLE_BORDER = 1 << 2;
+        /// No sampler of Vulkan has its border.
+        const ODD_BORDER = 1 << 3;
+        /// The image has a least level of detail.
+        const FLOOR = 1 << 4;
+        /// That is above the sampler's greatest, which Vulkan leaves undefined.
+        const HIGH_FLOOR = 1 << 5;
+    }
+}
+
+/// An image's least level of detail, in 256ths from its first level.
+#[inline(always)]
+fn floor_steps(image: ImageDescriptor) -> u32 {
+    image
+        .min_lod_steps()
+        .saturating_sub(image.base_level() << 8)
+}
+
+impl SamplerMode {
+    #[inline(always)]
+    fn of(sampler: SamplerDescriptor, image: Option<ImageDescriptor>) -> Self {
+        let plain = u32::from(sampler.unnormalized()) | u32::from(sampler.force_degamma()) << 1;
+        let mode = Self::from_bits_retain(plain);
+        let has_border = sampler.address_modes().iter().any(|it| it.has_border());
+        match has_border || image.is_some_and(|it| it.min_lod_steps() != 0) {
+            true => mode.with_rare(sampler, image),
+            false => mode,
+        }
+    }
+
+    #[inline(never)]
+    fn with_rare(mut self, sampler: SamplerDescriptor, image: Option<ImageDescriptor>) -> Self {
+        use DataFormat::*;
+        let axes = match image.map(ImageDescriptor::image_type) {
+            Some(ImageType::Cube) => 0,
+            shape => shape.map_or(3, ImageType::dimensions),
+        };
+        let mut borders = sampler
+            .address_modes()
+            .into_iter()
+            .take(axes.into())
+            .filter(|it| it.has_border());
+        let has_table = borders.clone().count() > 0 && sampler.border_color() == BorderColor::Table;
+        // A view puts the components of these in order, and would move those of the colour.
+        let is_permuted = image.is_some_and(|it| {
+            matches!(
+                it.data_format(),
+                F5_6_5 | F1_5_5_5 | F5_5_5_1 | F4_4_4_4 | F4_4
+            )
+        });
+        let floor = image.map_or(0, floor_steps);
+        self.set(Self::TABLE_BORDER, has_table);
+        self.set(
+            Self::ODD_BORDER,
+            has_table && is_permuted || borders.any(|it| it != AddressMode::ClampToBorder),
+        );
+        self.set(Self::FLOOR, floor > 0);
+        self.set(Self::HIGH_FLOOR, floor > sampler.max_lod_steps());
+        self
+    }
 }
 
 fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
@@ -134,6 +199,7 @@ impl ImageQuestion {
             Self::HasCubes => (image.layers() > 6).into(),
             Self::HasLevels => (image.levels() > 1).into(),
             Self::Levels => image.levels(),
+            Self::HasFloor => (floor_steps(image) > 0).into(),
         }
     }
 }
@@ -161,18 +227,20 @@ impl SamplerQuestion {
             Borders,
         ];
         all.into_iter()
-            .map(|it| u32::from(it.answer(sampler) != 0) << it as u32)
+            .map(|it| u32::from(it.answer(sampler, None) != 0) << it as u32)
             .sum()
     }
 
     #[inline(always)]
-    pub(super) fn answer(self, sampler: SamplerDescriptor) -> u32 {
+    pub(super) fn answer(self, sampler: SamplerDescriptor, image: Option<ImageDescriptor>) -> u32 {
         match self {
-            Self::Mode => {
-                u32::from(sampler.unnormalized()) | u32::from(sampler.force_degamma()) << 1
-            }
+            Self::Mode => SamplerMode::of(sampler, image).bits(),
             Self::Truncates => sampler.truncate_coordinates().into(),
-            Self::MipFilter if sampler.max_lod() == 0.0 => MipFilter::None.bits(),
+            Self::MipFilter
+                if sampler.max_lod_steps() == 0 && image.map_or(0, floor_steps) == 0 =>
+            {
+                MipFilter::None.bits()
+            }
             Self::MipFilter => sampler.mip_filter().bits(),
             Self::RaisesZero => (sampler.lod_bias() > 0.0 || sampler.min_lod() > 0.0).into(),
             Self::Blends => {
@@ -185,15 +253,13 @@ impl SamplerQuestion {
                 (sampler.min_filter().is_anisotropic() && sampler.max_anisotropy() > 1).into()
             }
             Self::Reduces => (sampler.reduction() != Reduction::Blend).into(),
-            Self::Borders => [
-                sampler.address_z(),
-                sampler.address_y(),
-                sampler.address_x(),
-            ]
-            .into_iter()
-            .fold(0, |axes, mode| {
-                axes << 1 | u32::from(mode == AddressMode::ClampToBorder)
-            }),
+            Self::Borders => sampler
+                .address_modes()
+                .into_iter()
+                .rev()
+                .fold(0, |axes, mode| {
+                    axes << 3 | if mode.has_border() { mode.bits() } else { 0 }
+                }),
         }
     }
 }
@@ -258,20 +324,21 @@ impl State<'_> {
     }
 
     pub fn sampler_mode(&mut self, pair: [Subject; 2]) -> SamplerMode {
-        let bits = self.ask_sampler(pair, SamplerQuestion::Mode);
-        SamplerMode {
-            in_texels: bits & 1 != 0,
-            forces_srgb: bits & 2 != 0,
+        if let [image @ Some(_), None] = pair {
+            self.assumed.is_void |= self.image_is(image, ImageQuestion::HasFloor);
         }
+        SamplerMode::from_bits_retain(self.ask_sampler(pair, SamplerQuestion::Mode))
     }
 
     pub fn sampler_mip_filter(&mut self, pair: [Subject; 2]) -> MipFilter {
         MipFilter::from_bits(self.ask_sampler(pair, SamplerQuestion::MipFilter))
     }
 
-    pub fn sampler_borders(&mut self, pair: [Subject; 2]) -> [bool; 3] {
+    /// The address mode of each axis that has a border.
+    pub fn sampler_borders(&mut self, pair: [Subject; 2]) -> [Option<AddressMode>; 3] {
         let axes = self.ask_sampler(pair, SamplerQuestion::Borders);
-        [1, 2, 4].map(|axis| axes & axis != 0)
+        [0, 3, 6]
+            .map(|at| Some(AddressMode::from_bits(axes >> at & 7)).filter(|it| it.has_border()))
     }
 }
 

@@ -92,7 +92,9 @@ impl fmt::Display for Question {
             }
             Self::Sampler([_, sampler], question) => {
                 let what = match question {
-                    SamplerQuestion::Mode => "unnormalised or degamma bit",
+                    SamplerQuestion::Mode => {
+                        "unnormalised bit, degamma bit, kind of border or least level"
+                    }
                     SamplerQuestion::Truncates => "truncation bit",
                     SamplerQuestion::RaisesZero => "bias or least level",
                     SamplerQuestion::Borders => "wrap mode",

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::assumed::{Assumed, Way};
 pub use self::formats::{Lacking, is_convertible};
-pub use self::image::{ImageQuestion, Reading, SamplerQuestion, Subject};
+pub use self::image::{ImageQuestion, Reading, SamplerMode, SamplerQuestion, Subject};
 pub use self::key::{Entry, Key};
 pub use self::overlap::extent_of;
 pub use self::pipeline::{Assembly, Destination};
@@ -161,10 +161,12 @@ impl Draw<'_> {
             }
             Question::Image(slot, question) => question.answer(image::image_at(self.words, slot)?),
             Question::Sampler([first, slot], question) => {
-                if first != slot {
-                    image::image_at(self.words, first)?;
-                }
-                question.answer(image::sampler_at(self.words, slot)?)
+                let image = if first == slot {
+                    None
+                } else {
+                    Some(image::image_at(self.words, first)?)
+                };
+                question.answer(image::sampler_at(self.words, slot)?, image)
             }
             Question::Primitive => pipeline::primitive(self.registers) as u32,
             Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,

@@ -22,6 +22,9 @@ use crate::heap::Filling;
 use crate::image::{Image, StagedLevel};
 use crate::scope::Scope;
 
+/// What is not mapped of a texture reads as zeros. This bounds the memory that those take.
+const MAX_UNMAPPED_BYTES: u64 = 1 << 28;
+
 /// A binding's set and number, and an element of it.
 type Place = (u32, u32, usize);
 
@@ -171,9 +174,9 @@ impl<'s> Texture<'s> {
         let levels = Vec::from_iter(source.layout.levels().take(level_count as usize));
         let size = levels.iter().map(|level| level.bytes).sum();
         let mapped = memory.mapped_from(address);
-        if !source.is_null && mapped < size {
+        if !source.is_null && size > mapped + MAX_UNMAPPED_BYTES {
             return Err(Error::BadJob(format!(
-                "the texture at {address:#x} takes {size} bytes, but only {mapped} are mapped"
+                "the texture at {address:#x} takes {size} bytes, of which only {mapped} are mapped, and at most {MAX_UNMAPPED_BYTES} may not be"
             )));
         }
         let mut staging = Buffer::zeroed(scope, size)?;

@@ -75,8 +75,7 @@ impl View {
         };
         let (kind, dimensions) = view_type(view)?;
         let image = ImageDescriptor(first_words(words));
-        let is_null =
-            image.image_type() == ImageType::Invalid || memory.bytes_at(image.base()).is_empty();
+        let is_null = image.image_type() == ImageType::Invalid || !is_mapped(memory, image);
         let image = if is_null {
             stand_in(kind, class, view_format, purpose)
         } else {
@@ -147,6 +146,15 @@ fn view_type(view: ImageView) -> Result<(Type, vk::ImageType)> {
     })
 }
 
+/// Whether any of an image is mapped. A game that streams its levels may lack the first.
+fn is_mapped(memory: &GuestMemory, image: ImageDescriptor) -> bool {
+    let bytes = TextureLayout::of(image).map_or(1, |it| it.levels().map(|level| level.bytes).sum());
+    memory
+        .regions()
+        .iter()
+        .any(|it| it.end() > image.base() && it.address() < image.base() + bytes)
+}
+
 /// A T# of one texel that suits the binding, and reads as zero.
 fn stand_in(kind: Type, class: NumberClass, format: ViewFormat, purpose: Use) -> ImageDescriptor {
     let data = match format {
@@ -168,10 +176,6 @@ fn layout(image: ImageDescriptor, dimensions: vk::ImageType) -> Result<TextureLa
             image.tiling_index()
         );
     };
-
-    if image.min_lod() > image.base_level() as f32 {
-        unsupported!("the texture at {address:#x} has a minimum level of detail");
-    }
     let [width, height, depth] = layout.extent;
     if layout.pitch < width {
         return Err(Error::BadJob(format!(

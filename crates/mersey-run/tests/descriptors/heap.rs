@@ -11,7 +11,7 @@ use crate::{AT_S13, DEVICE, ENTRY_BYTES, LOAD, OUT, TABLE, TEXELS, compile, job,
 
 const IMAGE_BYTES: u64 = 4096;
 
-fn image(shape: Shape, data: Data, number: Number) -> ImageDescriptor {
+pub fn image(shape: Shape, data: Data, number: Number) -> ImageDescriptor {
     let image = ImageDescriptor::new(shape, data, number)
         .with_width(4)
         .with_pitch(4)
@@ -61,7 +61,7 @@ fn images(first: (Data, Number), others: &[(Data, Number)]) -> Vec<ImageDescript
         .collect()
 }
 
-fn fractions() -> Vec<ImageDescriptor> {
+pub fn fractions() -> Vec<ImageDescriptor> {
     let others = [
         (Data::F8_8_8_8, Number::Srgb),
         (Data::F8, Number::Srgb),
@@ -87,7 +87,7 @@ fn integers() -> Vec<ImageDescriptor> {
     images((Data::F32, Number::Uint), &others)
 }
 
-fn samplers() -> Vec<SamplerDescriptor> {
+pub fn samplers() -> Vec<SamplerDescriptor> {
     let plain = SamplerDescriptor([0, 0xfff << 12, 0, 0]).with_depth_compare(DepthCompare::Less);
     let linear = plain
         .with_mag_filter(Filter::Linear)
@@ -113,7 +113,7 @@ fn samplers() -> Vec<SamplerDescriptor> {
 }
 
 /// A group for each entry, which runs `code` on that entry, and stores `v[10:13]` for each thread.
-fn heap_job(entries: &[(ImageDescriptor, SamplerDescriptor)], code: &str) -> Job {
+pub fn heap_job(entries: &[(ImageDescriptor, SamplerDescriptor)], code: &str) -> Job {
     let start = "s_lshl_b32 s13, s12, 6 / s_load_dwordx16 s[16:31], s[4:5], s13
         v_mov_b32 v11, 0 / v_mov_b32 v12, 0 / v_mov_b32 v13, 0";
     let end = "s_mov_b64 exec, -1 / v_mad_u32_u24 v0, s12, 64, v0 / buffer_store_dwordx4 v[10:13], v0, s[0:3], 0 idxen / s_endpgm";
@@ -151,7 +151,7 @@ fn heap_job(entries: &[(ImageDescriptor, SamplerDescriptor)], code: &str) -> Job
 
 /// Checks a job against the interpreter. With a `tolerance`, its results are floats.
 #[track_caller]
-fn agrees(job: &Job, tolerance: Option<f32>, about: &str) {
+pub fn agrees(job: &Job, tolerance: Option<f32>, about: &str) {
     assert_eq!(
         compile(job, Default::default()).unwrap().outcome,
         Outcome::Exact,
@@ -273,7 +273,7 @@ fn any_image_is_stored_to_and_read_back() {
 
 /// Positions that are clear of the edges of texels in both levels. Those of a cube are on its face,
 /// and clear of its corners, which each host blends in its own way.
-const POSITION: &str = "
+pub const POSITION: &str = "
     v_and_b32 v4, 7, v0 / v_cvt_f32_u32 v4, v4 / v_madak_f32 v4, v4, v30, 0xbee00000
     v_bfe_u32 v5, v0, 3, 2 / v_cvt_f32_u32 v5, v5 / v_madak_f32 v5, v5, v30, 0x3e400000
     v_bfe_u32 v6, v0, 5, 1 / v_cvt_f32_u32 v6, v6 / v_add_f32 v6, 0x3e400000, v6 / v_mov_b32 v7, 0x3f300000
@@ -281,7 +281,7 @@ const POSITION: &str = "
     v_fract_f32 v4, v4 / v_add_f32 v4, 1.0, v4 / v_madak_f32 v5, 0.5, v5, 0x3fa00000
     flat:";
 
-fn pairs(
+pub fn pairs(
     images: &[ImageDescriptor],
     samplers: &[SamplerDescriptor],
 ) -> Vec<(ImageDescriptor, SamplerDescriptor)> {
@@ -387,11 +387,12 @@ fn a_pipeline_that_is_not_specialised_gives_the_same() {
 
 #[test]
 fn a_use_that_the_host_cannot_have_is_listed() {
-    let bordered = samplers()[3].with_border_color(BorderColor::Table);
-    let entries = pairs(&fractions()[2..3], &[samplers()[0], bordered]);
+    let anisotropic =
+        SamplerDescriptor([2 << 9, 0, 3 << 22, 0]).with_address_x(AddressMode::ClampToHalfBorder);
+    let entries = pairs(&fractions()[2..3], &[samplers()[0], anisotropic]);
     let job = heap_job(
         &entries,
-        "image_sample_lz v[10:13], v[4:7], s[16:23], s[24:27] dmask:15",
+        "image_sample_d v[10:13], v[4:11], s[16:23], s[24:27] dmask:15",
     );
     let listed = DEVICE.run(&job, &Options::default()).unwrap().approximated;
     assert_eq!(listed, [entries[1].0.with_base(TEXELS + IMAGE_BYTES).0]);

@@ -15,6 +15,7 @@ mod heap;
 #[path = "../judges/mod.rs"]
 mod judges;
 mod misses;
+mod samplers;
 
 const OUT: u64 = 0x10_0000;
 const TEXELS: u64 = 0x20_0000;

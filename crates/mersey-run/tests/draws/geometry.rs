@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mersey::{Cause, Host, HostStage, Preset};
+use mersey::{Cause, Features, Host, HostStage, Preset};
 use mersey_gcn::{BufferDescriptor, Stage};
 
 use crate::scene::*;
@@ -269,6 +269,106 @@ fn a_vertex_may_be_stored_after_its_message() {
 }
 
 #[test]
+fn parts_of_dwords_pass_through_the_rings() {
+    // ES makes a 2.0 of the value's third dword, which the geometry shader reads as a short and stores as bytes.
+    let rings = Rings::OffChip;
+    let first = format!(
+        "{LOAD} / {} / v_mov_b32 v1, 0x40 / buffer_store_byte v1, off, s[4:7], s16 offset:27",
+        rings.pass_on("s16")
+    );
+    let each = (20..23).map(|vertex| {
+        format!(
+            "{} / s_movk_i32 s20, 1538 / buffer_load_ushort v14, v12, s[0:3], s20 offen / v_mov_b32 v10, 0 / {}
+             v_or_b32 v14, 0x80, v14 / buffer_store_short v14, v12, s[4:7], s16 offen offset:{}",
+            rings.load(&format!("v{vertex}")),
+            rings.emit(),
+            4 * ROOM * 6 + 2
+        )
+    });
+    let scene = rings
+        .scene(&Vec::from_iter(each).join(" / "))
+        .code(Stage::Es, &first);
+    scene.shows(|x, y| [x, y, 4.0, 1.0]);
+}
+
+/// Emits a point with the value 1 to stream 0, and two with the values 2 and 3 to stream 2. The copy shader
+/// draws any of them, and streams its value to buffer 0 or 2, as the stream is.
+fn two_streams(config: u32) -> Scene {
+    let rings = Rings::OffChip;
+    let later = rings.store().replace("s[4:7]", "s[12:15]");
+    let code = format!(
+        "{} / v_mov_b32 v8, 1.0 / {} / v_mov_b32 v13, 0 / v_add_f32 v4, 0.5, v4 / v_mov_b32 v8, 2.0 / {later} / s_sendmsg 0x222
+         v_add_f32 v4, 0.5, v4 / v_mov_b32 v8, 0x40400000 / {later} / s_sendmsg 0x222",
+        rings.load("v20"),
+        rings.emit()
+    );
+    // The SGPRs are the state, the index of the wave's first vertex, and the offsets in buffers 0 and 2.
+    let copy = format!(
+        "{} / s_bfe_u32 s20, s16, 0x70010 / s_cmp_eq_u32 s20, 0 / s_cbranch_scc1 draw
+         s_bfe_u32 s20, s16, 0x20018 / s_cmp_eq_u32 s20, 2 / s_cbranch_scc1 second
+         s_lshl_b32 s21, s18, 2 / buffer_store_dword v8, off, s[8:11], s21 / s_branch draw
+         second: / s_lshl_b32 s21, s19, 2 / buffer_store_dword v8, off, s[12:15], s21 / draw: / {EXPORT}",
+        rings.copy()
+    );
+    let mut scene = rings
+        .scene(&code)
+        .program(Stage::Vs, 0x1500, &copy)
+        .vertices(&[at(0.5, 0.5); 3])
+        .set(&[
+            ("VGT_STRMOUT_CONFIG", config),
+            ("VGT_GS_OUT_PRIM_TYPE", 0),
+            ("VGT_GS_VERT_ITEMSIZE_2", 8),
+            ("VGT_GSVS_RING_OFFSET_1", 8 * ROOM),
+            ("VGT_GSVS_RING_OFFSET_2", 8 * ROOM),
+            ("VGT_GSVS_RING_ITEMSIZE", 16 * ROOM),
+            ("VGT_STRMOUT_VTX_STRIDE_0", 1),
+            ("VGT_STRMOUT_VTX_STRIDE_2", 1),
+            ("VGT_STRMOUT_BUFFER_SIZE_0", 3),
+            ("VGT_STRMOUT_BUFFER_SIZE_2", 3),
+        ]);
+    for (name, first, part) in [("first", 8, (4, 0x1000)), ("second", 12, (12, 0x2000))] {
+        let buffer = BufferDescriptor::raw(scene.map_as(name, &[0; 3]), 12);
+        scene = scene.user(Stage::Vs, first, &buffer.0).user(
+            Stage::Gs,
+            part.0,
+            &BufferDescriptor::raw(part.1, 64).0,
+        );
+    }
+    scene
+}
+
+#[test]
+fn any_stream_is_drawn_and_each_is_streamed_out() {
+    let points = |values: [f32; 3]| {
+        move |x: f32, y: f32| {
+            let value = values
+                .get(x as usize / 2)
+                .filter(|&&it| it > 0.0 && y < 1.0 && x % 2.0 < 1.0);
+            value.map_or(NOTHING, |&it| [it, 0.5, 0.0, 1.0])
+        }
+    };
+    let (first, second, none) = ([1.0, 0.0, 0.0], [0.0, 2.0, 3.0], [0.0; 3]);
+    let (streamed, both) = ([2.0, 3.0, 0.0], [first, [2.0, 3.0, 0.0]]);
+    for (config, drawn, buffers) in [
+        (0x20, second, [none; 2]),
+        (0x05, first, both),
+        (0x25, second, both),
+        (0x74, none, [none, streamed]),
+    ] {
+        let rendered = two_streams(config).shows(points(drawn));
+        assert_eq!(
+            ["first", "second"].map(|it| rendered.words(it)),
+            buffers.map(|it| it.map(f32::to_bits)),
+            "{config:#x}"
+        );
+    }
+    let scene = two_streams(0x05)
+        .without(Features::GEOMETRY_STREAMS)
+        .approximately(&[Cause::MissingFeature]);
+    assert_eq!(scene.shows(points(first)).words("second"), [0; 3]);
+}
+
+#[test]
 fn other_buffers_and_other_streams_are_no_part_of_the_ring() {
     let rings = Rings::OffChip;
     // The register of a vertex's offset is used again, under a branch, for an ordinary address.
@@ -299,8 +399,8 @@ fn other_buffers_and_other_streams_are_no_part_of_the_ring() {
         0
     );
     scene
-        .set(&[("VGT_STRMOUT_CONFIG", 2)])
-        .approximately(&[Cause::UnsupportedState])
+        .set(&[("VGT_STRMOUT_CONFIG", 2), ("VGT_GS_VERT_ITEMSIZE_1", 1)])
+        .approximately(&[Cause::MissingFeature])
         .shows(expected);
 }
 

@@ -417,3 +417,18 @@ fn a_half_for_a_fine_target_is_truncated() {
         assert_eq!(halves(value), expected);
     }
 }
+
+#[test]
+fn degamma_is_forced_on_a_format_with_no_srgb_form() {
+    // Four blocks of BC4, in each of which every texel is 188 of 255.
+    let blocks = ImageDescriptor::new(ImageType::D2, DataFormat::Bc4, NumberFormat::Unorm)
+        .with_width(8)
+        .with_height(8)
+        .with_pitch(8)
+        .with_tiling_index(TextureLayout::LINEAR_TILING);
+    let sampler = mersey_gcn::SamplerDescriptor(LINEAR).with_force_degamma(true);
+    let code = format!("{SAMPLE} / v_mul_f32 v8, 0x42c80000, v8 / v_rndne_f32 v8, v8");
+    let mut scene = with_texels(blocks, sampler.0, &[188, 0].repeat(4), &code);
+    scene.with_heap = None;
+    scene.shows(|_, _| red(50.0));
+}

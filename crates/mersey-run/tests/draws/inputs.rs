@@ -196,6 +196,42 @@ fn coverage_and_samples() {
 }
 
 #[test]
+fn the_position_is_at_the_centroid() {
+    // Row 2 has its samples 2 and 3 covered, so it shows half.
+    let code = "v_fract_f32 v8, v2 / v_fract_f32 v9, v3";
+    for (priority, [x, y]) in [(0x3210, [0.125, 0.625]), (0x1230, [0.625, 0.875])] {
+        let registers = [
+            WITH_POSITION,
+            ("SPI_BARYC_CNTL", 1 << 16),
+            ("PA_SC_CENTROID_PRIORITY_0", priority),
+        ];
+        let scene = lower_half_of_row_2().set(&registers).pixel(code);
+        scene.shows(|_, row| match row as u32 {
+            0 | 1 => NOTHING,
+            2 => [0.5 * x, 0.5 * y, 0.0, 0.0],
+            _ => [0.5, 0.5, 0.0, 0.0],
+        });
+    }
+}
+
+#[test]
+fn the_alpha_of_the_depth_export_gives_coverage() {
+    // The alpha rises by a quarter every two pixels.
+    let code = "v_mul_f32 v4, 0.5, v2 / v_floor_f32 v4, v4 / v_mul_f32 v4, 0x3e800000, v4 / exp mrtz off, off, off, v4 / v_mov_b32 v8, 4.0";
+    let registers = [
+        WITH_POSITION,
+        ("DB_ALPHA_TO_MASK", 1),
+        ("PA_SC_AA_CONFIG", 2),
+    ];
+    let scene = Scene::new()
+        .set(&registers)
+        .with(|it| it.draw.samples = 4)
+        .pixel(code);
+    let rendered = scene.shows(|x, _| [(x / 2.0).floor(), 0.0, 0.0, 0.0]);
+    assert!(rendered.of(mersey::HostStage::Fragment).has_own_coverage);
+}
+
+#[test]
 fn the_centroid_lies_among_the_covered_samples() {
     let code = format!(
         "{} / {} / v_cmp_lt_f32 vcc, v13, v9 / v_cndmask_b32 v4, 0, 1.0, vcc",

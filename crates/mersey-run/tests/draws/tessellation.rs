@@ -1,6 +1,6 @@
 //! Tessellation, on chip and off. The strides come from a constant buffer, as they do in games.
 
-use mersey::{Cause, HostStage, Outcome};
+use mersey::{Form, HostStage, Outcome};
 use mersey_gcn::Stage;
 
 use crate::geometry::Rings;
@@ -179,9 +179,11 @@ fn each_spacing_of_a_quad() {
     square(2, &[2.2; 6]).shows(points(2));
     square(2 << 2 | 2, &[3.0; 6]).shows(points(2));
     square(3 << 2 | 2, &[1.0; 6]).shows(points(3));
-    square(1 << 2 | 2, &[2.0; 6])
-        .approximately(&[Cause::UnsupportedState])
-        .shows(points(3));
+    square(1 << 2 | 2, &[2.0; 6]).shows(points(3));
+    // Three round up to four, whose points lie two pixels apart.
+    let quarters =
+        square(1 << 2 | 2, &[2.5; 6]).vertices(&[at(0.25, 0.25), at(8.25, 0.25), at(0.25, 8.25)]);
+    quarters.shows(|x, y| only_if([x, y].iter().all(|&it| (it as u32).is_multiple_of(2)), LIT));
     square(2, &[9.0; 6])
         .set(&[("VGT_HOS_MAX_TESS_LEVEL", 2f32.to_bits())])
         .shows(points(3));
@@ -262,6 +264,70 @@ fn threads_read_each_other_with_no_barrier() {
         at(0.0, 20.0),
     ]);
     scene.shows(|_, y| [1.0, y, 36.0, 1.0]);
+}
+
+/// The threads copy their points, and run `code`, which leaves two dwords for the patch at `s27`. Those
+/// show as red and green.
+fn for_the_patch(code: &str) -> Scene {
+    let hull = format!(
+        "{} / {} / v_mov_b32 v12, s27 / {code} / {}",
+        input("v2"),
+        output("write", "v2"),
+        factors("s16", false, &[1.0; 4])
+    );
+    let domain = format!(
+        "{} / v_mov_b32 v12, s27 / ds_read_b32 v8, v12 / ds_read_b32 v9, v12 offset:4 / v_cvt_f32_u32 v8, v8 / v_cvt_f32_u32 v9, v9",
+        mix(&output("read", "v2"))
+    );
+    patches(3, TRIANGLES, &hull, &domain)
+}
+
+#[test]
+fn the_threads_of_a_patch_depend_on_one_another() {
+    // The points' values are 0, 16 and 0. The second dword is a ballot of those that are 0.
+    let lanes = "v_cvt_u32_f32 v3, v8 / v_readlane_b32 s20, v3, 1 / v_mov_b32 v13, s20 / ds_write_b32 v12, v13
+        v_cmp_eq_u32 vcc, 0, v3 / v_mov_b32 v13, vcc_lo / ds_write_b32 v12, v13 offset:4";
+    let rendered = for_the_patch(lanes).shows(|_, _| place(16.0, 5.0));
+    assert_eq!(rendered.of(HostStage::TessellationControl).form, Form::Wave);
+    // A scalar that only the second thread's branch sets says where each stores.
+    let scalar = "s_mov_b32 s20, 0 / v_cmp_eq_u32 vcc, 1, v2 / s_and_saveexec_b64 s[22:23], vcc / s_cbranch_execz over
+        s_mov_b32 s20, 4 / ds_write_b32 v12, v2 / over: / s_andn2_b64 exec, s[22:23], exec
+        v_add_i32 v13, vcc, s20, v12 / v_mov_b32 v3, 7 / ds_write_b32 v13, v3 / s_mov_b64 exec, s[22:23]";
+    for_the_patch(scalar).shows(|_, _| place(1.0, 7.0));
+}
+
+#[test]
+fn threads_meet_under_a_branch() {
+    // The two whose value is 0 pass a number from the last to the first, for as many turns as the last says.
+    let code = "v_mov_b32 v3, 0 / ds_write_b32 v12, v3 / ds_write_b32 v12, v3 offset:4 / s_mov_b64 s[22:23], exec
+        v_cvt_u32_f32 v14, v9 / v_cmpx_eq_f32 vcc, 0, v8 / s_cbranch_execz over
+        turn: / ds_read_b32 v3, v12 / v_add_i32 v3, vcc, 1, v3 / v_cmp_eq_u32 vcc, 2, v2 / s_and_saveexec_b64 s[20:21], vcc
+        ds_write_b32 v12, v3 / s_andn2_b64 exec, s[20:21], exec / ds_read_b32 v13, v12 / ds_write_b32 v12, v13 offset:4
+        s_mov_b64 exec, s[20:21] / v_cmpx_lt_u32 vcc, v3, v14 / s_cbranch_execnz turn / over: / s_mov_b64 exec, s[22:23]";
+    for_the_patch(code).shows(|_, _| place(16.0, 1.0));
+}
+
+#[test]
+fn atomics_and_bytes_pass_between_stages() {
+    let clear = "v_mov_b32 v3, 0 / ds_write_b32 v12, v3 / ds_write_b32 v12, v3 offset:4 / v_add_i32 v3, vcc, 1, v2";
+    let bytes = format!(
+        "{clear} / ds_add_u32 v12, v3 / v_add_i32 v13, vcc, v12, v2 / ds_write_b8 v13, v3 offset:4"
+    );
+    for_the_patch(&bytes).shows(|_, _| place(6.0, 0x03_02_01 as f32));
+    let wide = format!(
+        "{clear} / v_mov_b32 v14, 0x80000001 / v_mov_b32 v15, 1 / ds_add_u64 v12, v[14:15] / ds_and_b32 v12, v3"
+    );
+    for_the_patch(&wide.replace("ds_and_b32 v12, v3", "v_mov_b32 v3, 7 / ds_and_b32 v12, v3"))
+        .shows(|_, _| place(3.0, 4.0));
+    // The vertex shader makes its 0.0 a 2.0, and then a 4.0.
+    let changed = format!(
+        "{STRIDES} / {LOAD} / v_mul_u32_u24 v12, s24, v1 / {} / v_mov_b32 v3, 0x4000 / ds_write_b16 v12, v3 offset:26
+         v_mov_b32 v3, 0x800000 / ds_add_u32 v12, v3 offset:24",
+        point("write")
+    );
+    plain(TRIANGLES, &[1.0; 4], "")
+        .code(Stage::Ls, &changed)
+        .shows(|x, y| [x, y, 4.0, 1.0]);
 }
 
 #[test]

@@ -132,6 +132,24 @@ fn distances_follow_only_the_vectors_that_are_enabled() {
 }
 
 #[test]
+fn a_flag_kills_a_vertex() {
+    let killing = |vertices: u32, kills_by_any: u32| {
+        let flag = format!("v_bfe_u32 v1, {vertices}, v0, 1 / exp pos1 off, off, v1, off");
+        exporting(0x30_0000, &flag).set(&[("PA_CL_CLIP_CNTL", 1 << 19 | kills_by_any << 21)])
+    };
+    for (vertices, kills_by_any, is_drawn) in [
+        (0, 0, true),
+        (3, 0, true),
+        (7, 0, false),
+        (0, 1, true),
+        (1, 1, false),
+        (4, 1, false),
+    ] {
+        killing(vertices, kills_by_any).shows(|x, y| only_if(is_drawn, place(x, y)));
+    }
+}
+
+#[test]
 fn user_clip_planes() {
     let planes = [
         ("PA_CL_UCP_1_X", 1.0),

@@ -47,6 +47,7 @@ fn enablers(capability: Capability) -> Result<Features, String> {
         ShaderViewportIndexLayerEXT => F::VERTEX_LAYER,
         FragmentBarycentricKHR => F::BARYCENTRICS,
         StencilExportEXT => F::STENCIL_EXPORT,
+        GeometryStreams => F::GEOMETRY_STREAMS,
         TransformFeedback => F::TRANSFORM_FEEDBACK,
         RuntimeDescriptorArray
         | ShaderNonUniform

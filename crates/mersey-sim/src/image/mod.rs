@@ -63,7 +63,7 @@ impl Address {
 
 pub(crate) fn run(
     wave: &mut Wave,
-    memory: &mut Memory,
+    (memory, border_table): (&mut Memory, u64),
     operation: ImageOperation,
     fields: &Image,
 ) -> Result<(), Unsupported> {
@@ -109,7 +109,13 @@ pub(crate) fn run(
             }),
             ImageKind::Sample | ImageKind::Gather | ImageKind::Lod => {
                 let state = SamplerDescriptor(wave.descriptor(fields.sampler, 4));
-                let sampler = Sampler::new(image, state, memory, operation, fields.unorm)?;
+                let sampler = Sampler::new(
+                    image,
+                    (state, border_table),
+                    memory,
+                    operation,
+                    fields.unorm,
+                )?;
                 let (address, quad) = (&addresses[lane], &addresses[lane & !3..][..4]);
                 match kind {
                     ImageKind::Sample => pick(sampler.sample(address, quad)),

@@ -18,6 +18,8 @@ use crate::vector::real::cube_face;
 pub(super) struct Sampler<'a> {
     surface: Surface,
     state: SamplerDescriptor,
+    /// The address of the table of border colours.
+    border_table: u64,
     memory: &'a Memory,
     operation: ImageOperation,
     /// Coordinates are in the texels of the first level.
@@ -34,20 +36,18 @@ fn real(bits: u32) -> f64 {
 impl<'a> Sampler<'a> {
     pub fn new(
         mut image: ImageDescriptor,
-        state: SamplerDescriptor,
+        (state, border_table): (SamplerDescriptor, u64),
         memory: &'a Memory,
         operation: ImageOperation,
         is_unnormalized: bool,
     ) -> Result<Self, Unsupported> {
-        if state.border_color() == BorderColor::Table {
-            return Err(Unsupported::BorderTable);
-        }
         if state.force_degamma() && image.number_format() == NumberFormat::Unorm {
             image = image.with_number_format(NumberFormat::Srgb);
         }
         Ok(Self {
             surface: Surface::new(image)?,
             state,
+            border_table,
             memory,
             operation,
             unnormalized: (is_unnormalized || state.unnormalized())
@@ -238,7 +238,11 @@ impl<'a> Sampler<'a> {
                 let border = match color {
                     BorderColor::White => [element.one(); 4],
                     BorderColor::OpaqueBlack => [0, 0, 0, element.one()],
-                    _ => [0; 4],
+                    BorderColor::TransparentBlack => [0; 4],
+                    BorderColor::Table => [0, 4, 8, 12].map(|byte| {
+                        let entry = self.border_table + 16 * u64::from(self.state.border_index());
+                        self.memory.read(entry + byte, 4) as u32
+                    }),
                 };
                 let constant = |select| {
                     if select == Select::One {

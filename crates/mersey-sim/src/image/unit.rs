@@ -124,7 +124,7 @@ impl TextureUnit {
         Ok((
             Sampler::new(
                 self.0.image,
-                state,
+                (state, 0),
                 memory,
                 ImageOperation {
                     kind: ImageKind::Sample,

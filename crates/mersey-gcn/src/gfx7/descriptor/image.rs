@@ -84,7 +84,7 @@ accessors! {
         /// The last layer that is visible.
         last_layer / with_last_layer: u32 = 5[13..=25];
         /// [`min_lod`](Self::min_lod), in 256ths.
-        min_lod_steps: u32 = 1[8..=19];
+        min_lod_steps / with_min_lod_steps: u32 = 1[8..=19];
         /// The stored form of [`dst_sel`](Self::dst_sel).
         dst_sel_code: u32 = 3[0..=11];
     }

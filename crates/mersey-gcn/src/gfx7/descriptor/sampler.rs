@@ -116,7 +116,7 @@ accessors! {
         /// The filter between levels.
         mip_filter / with_mip_filter: MipFilter = 2[26..=27];
         /// The entry that [`BorderColor::Table`] uses.
-        border_index: u32 = 3[0..=11];
+        border_index / with_border_index: u32 = 3[0..=11];
         /// The colour outside the image.
         border_color / with_border_color: BorderColor = 3[30..=31];
         /// The logarithm of [`max_anisotropy`](Self::max_anisotropy).
@@ -130,7 +130,27 @@ accessors! {
     }
 }
 
+impl AddressMode {
+    /// Whether a coordinate far outside the image reads the border.
+    pub const fn has_border(self) -> bool {
+        self.bits() >= Self::ClampToHalfBorder.bits()
+    }
+}
+
 impl SamplerDescriptor {
+    /// The address mode of each coordinate.
+    pub const fn address_modes(self) -> [AddressMode; 3] {
+        [self.address_x(), self.address_y(), self.address_z()]
+    }
+
+    /// Where its border's four dwords are in the table of border colours, in bytes, if it reads them.
+    #[inline]
+    pub fn border_offset(self) -> Option<u32> {
+        (self.border_color() == BorderColor::Table
+            && self.address_modes().iter().any(|it| it.has_border()))
+        .then(|| 16 * self.border_index())
+    }
+
     /// The greatest ratio of an anisotropic filter.
     pub const fn max_anisotropy(self) -> u32 {
         1 << self.anisotropy_code()

@@ -25,3 +25,6 @@ pub const PNT_SPRITE_TOP_1: Field = R::SPI_INTERP_CONTROL_0.bits(14, 14);
 pub const VPORT_XY_ENA: Field = R::PA_CL_VTE_CNTL.bits(0, 3);
 /// Whether xy, z and w are divided already.
 pub const VTX_FMT: Field = R::PA_CL_VTE_CNTL.bits(8, 10);
+pub const ALPHA_TO_MASK_DISABLE: Field = R::DB_SHADER_CONTROL.bits(11, 11);
+/// Whether one killed vertex takes its primitive with it, and not only all together.
+pub const VTX_KILL_OR: Field = R::PA_CL_CLIP_CNTL.bits(21, 21);

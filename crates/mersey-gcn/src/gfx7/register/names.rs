@@ -111,6 +111,7 @@ registers! {
     DB_DEPTH_SIZE = 0xa016;
     DB_DEPTH_SLICE = 0xa017;
     TA_BC_BASE_ADDR = 0xa020;
+    TA_BC_BASE_ADDR_HI = 0xa021;
     PA_SC_WINDOW_OFFSET = 0xa080;
     CB_TARGET_MASK = 0xa08e;
     CB_SHADER_MASK = 0xa08f;
@@ -201,6 +202,7 @@ registers! {
     VGT_GS_INSTANCE_CNT = 0xa2e4;
     VGT_STRMOUT_CONFIG = 0xa2e5;
     VGT_STRMOUT_BUFFER_CONFIG = 0xa2e6;
+    PA_SC_CENTROID_PRIORITY_0 = 0xa2f5 [2; 1];
     PA_SC_AA_CONFIG = 0xa2f8;
     PA_SU_VTX_CNTL = 0xa2f9;
     PA_CL_GB_VERT_CLIP_ADJ = 0xa2fa;
@@ -228,4 +230,6 @@ registers! {
     VGT_TF_RING_SIZE = 0xc24e;
     VGT_HS_OFFCHIP_PARAM = 0xc24f;
     VGT_TF_MEMORY_BASE = 0xc250;
+    TA_CS_BC_BASE_ADDR = 0xc380;
+    TA_CS_BC_BASE_ADDR_HI = 0xc381;
 }

@@ -151,6 +151,17 @@ impl Stage {
         self.pgm_lo().plus(1)
     }
 
+    /// The registers with bits 8 to 39 of the address of its table of border colours, and the rest.
+    pub const fn border_table(self) -> [Register; 2] {
+        match self {
+            Self::Cs => [
+                Register::TA_CS_BC_BASE_ADDR,
+                Register::TA_CS_BC_BASE_ADDR_HI,
+            ],
+            _ => [Register::TA_BC_BASE_ADDR, Register::TA_BC_BASE_ADDR_HI],
+        }
+    }
+
     /// The register that [`Rsrc1`](crate::Rsrc1) reads.
     #[inline]
     pub const fn rsrc1(self) -> Register {

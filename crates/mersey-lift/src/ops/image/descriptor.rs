@@ -37,6 +37,14 @@ impl Lifter<'_, '_> {
         float::with(&mut self.w.b, Op::FMul, steps, LOD_STEP)
     }
 
+    /// An image's least level of detail, counting from the first level that is visible.
+    pub(super) fn image_floor(&mut self, image: Handle) -> Value {
+        let least = self.lod_bound(image, self.guest.image.min_lod_steps);
+        let base = self.descriptor_field(image, self.guest.image.base_level);
+        let base = self.w.b.op(Op::UToF, Type::F32, [base]);
+        self.w.b.apply(Op::FSub, [least, base])
+    }
+
     pub(super) fn lod_bias(&mut self, sampler: Handle) -> Value {
         let field = self.guest.sampler.lod_bias_steps;
         let (word, b) = (self.word_with(sampler, field), &mut self.w.b);

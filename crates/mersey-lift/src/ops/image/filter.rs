@@ -2,12 +2,12 @@
 //!
 //! The shader finds the level of detail and reads each level by itself, which lets an offset count
 //! that level's texels. If it must also convert, compare or gather, it reads single texels and
-//! blends them. The host's sampler still wraps their coordinates.
+//! blends them. The host's sampler still wraps their coordinates, but for a border that it cannot give.
 
-use mersey_gcn::{BorderColor, MipFilter, Select};
-use mersey_interface::{Cause, SamplerControl};
-use mersey_ir::{Builder, Lod, Op, Relation, Type, Value};
-use mersey_resolve::SamplerQuestion;
+use mersey_gcn::{AddressMode, BorderColor, DescriptorKind, MipFilter, Reduction, Select};
+use mersey_interface::{Cause, Constant, SamplerControl, Slot};
+use mersey_ir::{Lod, Op, Relation, Type, Value};
+use mersey_resolve::{SamplerMode, SamplerQuestion};
 use smallvec::SmallVec;
 
 use super::sample::{Comparison, Detail, Located, Request};
@@ -29,17 +29,6 @@ struct Span {
     weight: Value,
 }
 
-fn blend(b: &mut Builder, [near, far]: [Texel; 2], weight: Value) -> Texel {
-    let is_near = float::is(b, weight, Relation::EQ, 0.0);
-    std::array::from_fn(|at| {
-        let change = b.apply(Op::FSub, [far[at], near[at]]);
-        let step = b.apply(Op::FMul, [change, weight]);
-        let mixed = b.apply(Op::FAdd, [near[at], step]);
-        // An infinity that has no weight must not make a NaN.
-        b.select(is_near, near[at], mixed)
-    })
-}
-
 /// The position of the texel that has a bit of `corner` set for each axis on which it is second.
 fn corner(spans: &[Span], corner: usize) -> Values {
     let centre = |(axis, span): (usize, &Span)| span.centres[corner >> axis & 1];
@@ -47,11 +36,50 @@ fn corner(spans: &[Span], corner: usize) -> Values {
 }
 
 impl Lifter<'_, '_> {
-    pub(super) fn filter_in_shader(&mut self, request: &Request) -> Texel {
-        self.note_lost_anisotropy(request);
-        let control = match request.suits_host() {
-            true => SamplerControl::Level,
-            false => SamplerControl::Texel,
+    /// Two texels as the sampler combines them, of which the second counts for `weight`.
+    fn blend(&mut self, request: &Request, [near, far]: [Texel; 2], weight: Value) -> Texel {
+        let reduces = self
+            .state
+            .sampler_is(request.pair(), SamplerQuestion::Reduces);
+        let reduction =
+            reduces.then(|| self.descriptor_field(request.sampler, self.guest.sampler.reduction));
+        let b = &mut self.w.b;
+        let is_near = float::is(b, weight, Relation::EQ, 0.0);
+        std::array::from_fn(|at| {
+            let mixed = if let Some(reduction) = reduction {
+                let [least, most] = [Op::FMin, Op::FMax].map(|op| b.apply(op, [near[at], far[at]]));
+                let takes_least = b.is(reduction, Relation::EQ, Reduction::Min.bits());
+                b.select(takes_least, least, most)
+            } else {
+                let change = b.apply(Op::FSub, [far[at], near[at]]);
+                let step = b.apply(Op::FMul, [change, weight]);
+                b.apply(Op::FAdd, [near[at], step])
+            };
+            // An infinity that has no weight must not make a NaN.
+            b.select(is_near, near[at], mixed)
+        })
+    }
+
+    /// The request for single texels, whose sampler has no colour from the table.
+    fn by_taps(&mut self, mut request: Request) -> Request {
+        if self
+            .state
+            .sampler_mode(request.pair())
+            .contains(SamplerMode::TABLE_BORDER)
+        {
+            request.has_own_border = true;
+            if let Comparison::Host(reference) = request.comparison {
+                request.comparison = Comparison::Shader(reference);
+            }
+        }
+        request
+    }
+
+    pub(super) fn filter_in_shader(&mut self, request: Request) -> Texel {
+        self.note_lost_anisotropy(&request);
+        let (control, request) = match request.suits_host() {
+            true => (SamplerControl::Level, &request),
+            false => (SamplerControl::Texel, &self.by_taps(request)),
         };
         let lod = self.bounded_lod(request, control);
         let read = |lifter: &mut Self, level| match control {
@@ -60,13 +88,6 @@ impl Lifter<'_, '_> {
         };
         let levels = self.levels_read(request);
         let blends_levels = levels == MipFilter::Linear && !request.texels.are_integers();
-        if (blends_levels || control == SamplerControl::Texel)
-            && (self.state).sampler_is(request.pair(), SamplerQuestion::Reduces)
-        {
-            let message =
-                "the shader filters this sample, and blends in place of a minimum or maximum";
-            self.approximate(Cause::UnsupportedState, message);
-        }
         if !blends_levels {
             let level = self.nearest_level(request, levels, lod);
             return read(self, level);
@@ -75,10 +96,11 @@ impl Lifter<'_, '_> {
         let (first, weight) = (b.op(Op::FToU, Type::U32, [lod]), b.apply(Op::Fract, [lod]));
         let levels = [first, b.with(Op::Add, first, 1)].map(|it| b.apply(Op::UMin, [it, last]));
         let texels = levels.map(|level| read(self, level));
-        blend(&mut self.w.b, texels, weight)
+        self.blend(request, texels, weight)
     }
 
-    pub(super) fn gather_in_shader(&mut self, request: &Request, component: usize) -> Texel {
+    pub(super) fn gather_in_shader(&mut self, request: Request, component: usize) -> Texel {
+        let request = &self.by_taps(request);
         let lod = self.bounded_lod(request, SamplerControl::Texel);
         let levels = self.levels_read(request);
         let level = self.nearest_level(request, levels, lod);
@@ -154,11 +176,7 @@ impl Lifter<'_, '_> {
             self.guest.sampler.max_lod_steps,
         ]
         .map(|it| self.lod_bound(sampler, it));
-        let of_image = self.lod_bound(image, self.guest.image.min_lod_steps);
-        let base = self.descriptor_field(image, self.guest.image.base_level);
-        let b = &mut self.w.b;
-        let base = b.op(Op::UToF, Type::F32, [base]);
-        let of_image = b.apply(Op::FSub, [of_image, base]);
+        let (of_image, b) = (self.image_floor(image), &mut self.w.b);
         let steps = (floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
             (Op::FMax, least),
             (Op::FMin, most),
@@ -226,7 +244,7 @@ impl Lifter<'_, '_> {
             .collect();
         for span in &spans {
             let pairs = texels.as_chunks().0.iter();
-            texels = (pairs.map(|&pair| blend(&mut self.w.b, pair, span.weight))).collect();
+            texels = (pairs.map(|&pair| self.blend(request, pair, span.weight))).collect();
         }
         texels[0]
     }
@@ -238,11 +256,28 @@ impl Lifter<'_, '_> {
         level: Value,
         linear: [Value; 3],
     ) -> SmallVec<[Span; 3]> {
+        use AddressMode::*;
+        let borders = self.own_borders(request);
         let span = |axis: usize| {
             let size = self.float_extent(request.target, axis, level);
-            let texels = self.texels_along(request, axis, level);
-            let (offset, b) = (self.offset_along(request, axis), &mut self.w.b);
+            let mut texels = self.texels_along(request, axis, level);
+            let (mut offset, b) = (self.offset_along(request, axis), &mut self.w.b);
             let (zero, half) = (b.float(0.0), b.float(0.5));
+            let mirrors = matches!(
+                borders[axis],
+                Some(MirrorOnceToHalfBorder | MirrorOnceToBorder)
+            );
+            if let Some(ClampToHalfBorder | MirrorOnceToHalfBorder) = borders[axis] {
+                let moved = offset
+                    .take()
+                    .map_or(texels, |it| b.apply(Op::FAdd, [texels, it]));
+                let least = if mirrors {
+                    b.apply(Op::FNeg, [size])
+                } else {
+                    zero
+                };
+                texels = b.apply(Op::FClamp, [moved, least, size]);
+            }
 
             let margin = b.select(linear[axis], half, zero);
             let texels = b.apply(Op::FSub, [texels, margin]);
@@ -251,6 +286,11 @@ impl Lifter<'_, '_> {
             Span {
                 centres: [0.5, 1.5].map(|centre| {
                     let texels = float::with(b, Op::FAdd, first, centre);
+                    let texels = if mirrors {
+                        b.apply(Op::FAbs, [texels])
+                    } else {
+                        texels
+                    };
                     b.apply(Op::FDiv, [texels, size])
                 }),
                 weight: b.select(linear[axis], weight, zero),
@@ -263,12 +303,19 @@ impl Lifter<'_, '_> {
     fn tap(&mut self, request: &Request, position: &[Value], level: Value) -> Texel {
         let lod = self.w.b.op(Op::UToF, Type::F32, [level]);
         let mut texel = self.sample_at(request, SamplerControl::Texel, position, lod);
-        if let Some(packing) = request.texels.packing {
+        if request.has_own_border {
             let (selection, b) = (self.selection(request.target), &mut self.w.b);
-            self.images.invents_values = true;
-            let stored = packing.decode(b, texel);
-            let stored = self.with_border(request, position, stored);
-            texel = bits::select(&mut self.w.b, selection, stored);
+            if let Some(packing) = request.texels.packing {
+                self.images.invents_values = true;
+                let stored = packing.decode(b, texel);
+                texel = bits::select(b, selection, stored);
+            }
+            for (value, select) in texel.iter_mut().zip(selection) {
+                if request.decodes_srgb && select.component().is_some_and(|it| it < 3) {
+                    *value = bits::from_srgb(b, *value);
+                }
+            }
+            texel = self.with_border(request, position, selection, texel);
         }
         match request.comparison {
             Comparison::Shader(reference) => {
@@ -278,29 +325,53 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// The host's border would be taken for a texel's bits, so the shader puts in its own.
-    fn with_border(&mut self, request: &Request, position: &[Value], texel: Texel) -> Texel {
-        if request.is_cube() {
-            return texel;
+    /// The address mode of each axis along which the shader puts in the border.
+    fn own_borders(&mut self, request: &Request) -> [Option<AddressMode>; 3] {
+        match request.has_own_border && !request.is_cube() {
+            true => self.state.sampler_borders(request.pair()),
+            false => [None; 3],
         }
-        let borders = self.state.sampler_borders(request.pair());
-        let color = self.descriptor_field(request.sampler, self.guest.sampler.border_color);
-        let b = &mut self.w.b;
-        let mut is_outside = Value::FALSE;
-        for (&coordinate, _) in position.iter().zip(borders).filter(|it| it.1) {
+    }
+
+    /// The border where the position is outside the image, and otherwise the texel.
+    fn with_border(
+        &mut self,
+        request: &Request,
+        position: &[Value],
+        selection: [Select; 4],
+        texel: Texel,
+    ) -> Texel {
+        let borders = self.own_borders(request);
+        let (b, mut is_outside) = (&mut self.w.b, Value::FALSE);
+        for (&coordinate, _) in position.iter().zip(borders).filter(|it| it.1.is_some()) {
             for (relation, edge) in [(Relation::LT, 0.0), (Relation::GT, 1.0)] {
                 let is_past = float::is(b, coordinate, relation, edge);
                 is_outside = b.or(is_outside, is_past);
             }
         }
-        let [zero, one] =
-            [Select::Zero, Select::One].map(|it| format::fixed(b, it, b.ty(texel[0])));
+        if is_outside == Value::FALSE {
+            return texel;
+        }
+        let has_table = self
+            .state
+            .sampler_mode(request.pair())
+            .contains(SamplerMode::TABLE_BORDER);
+        let color = self.descriptor_field(request.sampler, self.guest.sampler.border_color);
+        let b = &mut self.w.b;
+        let ty = b.ty(texel[0]);
+        let [zero, one] = [Select::Zero, Select::One].map(|it| format::fixed(b, it, ty));
         let is_white = b.is(color, Relation::EQ, BorderColor::White.bits());
         let is_opaque = b.is(color, Relation::NE, BorderColor::TransparentBlack.bits());
-        std::array::from_fn(|at| {
-            let border = b.select(if at == 3 { is_opaque } else { is_white }, one, zero);
-            b.select(is_outside, border, texel[at])
-        })
+        let border = [0, 1, 2, 3].map(|at| {
+            if has_table {
+                let slot = Slot(request.sampler.slot().0 + DescriptorKind::BORDER_WORD + at);
+                let word = b.word(Constant::Word(slot));
+                return b.cast(word, ty);
+            }
+            b.select(if at == 3 { is_opaque } else { is_white }, one, zero)
+        });
+        let border = bits::select(b, selection, border);
+        std::array::from_fn(|at| b.select(is_outside, border[at], texel[at]))
     }
 
     /// 1 if the reference passes the sampler's test, and otherwise 0. The test has a bit for each

@@ -11,12 +11,12 @@ use mersey_gcn::{
 use mersey_interface::{
     Cause, Features, ImageView, NumberClass, Resource, SamplerControl, ViewFormat,
 };
-use mersey_ir::{Lod, Op, Sampling, Type, Value};
+use mersey_ir::{Builder, Lod, Op, Sampling, Type, Value};
 
 use super::{Addresses, Handle, Target, Texel, Texels, Values, components, cube, moved};
 
 use crate::ops::{Lifter, alu::float};
-use mersey_resolve::{ImageQuestion, Reading, SamplerQuestion, Subject};
+use mersey_resolve::{ImageQuestion, Reading, SamplerMode as Mode, SamplerQuestion, Subject};
 
 /// Where the level of detail comes from.
 #[derive(Clone)]
@@ -49,6 +49,12 @@ pub(super) struct Request {
     pub in_texels: Option<Values>,
     /// The shader must find each texel, since the host's rounding might take its neighbour.
     pub by_texel: bool,
+    /// The shader must find the level, since the host's bounds would cross.
+    pub by_level: bool,
+    /// The shader puts in the border.
+    pub has_own_border: bool,
+    /// The view gives sRGB codes as they are, and the shader decodes them.
+    pub decodes_srgb: bool,
     /// The layer, or a cube's third coordinate.
     pub layer: Option<Value>,
     /// Six signed bits for each dimension, eight bits apart.
@@ -77,8 +83,7 @@ impl Request {
 
     /// Whether the host's view and sampler give what the guest's would.
     pub fn suits_host(&self) -> bool {
-        !self.by_texel
-            && self.texels.packing.is_none()
+        !(self.by_texel || self.has_own_border || self.decodes_srgb)
             && !matches!(self.comparison, Comparison::Shader(_))
     }
 
@@ -89,6 +94,22 @@ impl Request {
             _ => (Value::NONE, self.texels.ty()),
         }
     }
+}
+
+/// The changes of a position across its quad, in x and in y, made longer by any bias.
+pub(super) fn quad_changes(
+    b: &mut Builder,
+    position: &[Value],
+    bias: Option<Value>,
+) -> [Values; 2] {
+    let scale = bias.map(|it| b.apply(Op::Exp2, [it]));
+    [0x55, 0xaa].map(|other| {
+        Values::from_iter(position.iter().map(|&coordinate| {
+            let ends = [other, 0].map(|lane| b.apply(Op::QuadSwizzle(lane), [coordinate]));
+            let change = b.apply(Op::FSub, ends);
+            scale.map_or(change, |scale| b.apply(Op::FMul, [change, scale]))
+        }))
+    })
 }
 
 impl Lifter<'_, '_> {
@@ -103,13 +124,6 @@ impl Lifter<'_, '_> {
         if target.shape.is_multisampled() {
             self.round_position(&mut request, 0.0, 0.5);
             return self.sample_multisampled(operation, &request);
-        }
-        if operation.has_implicit_derivatives()
-            && self.program.stage != Stage::Ps
-            && self.mip_filter(target, sampler) != MipFilter::None
-        {
-            let message = "outside a pixel shader, the derivatives of coordinates are ignored";
-            self.approximate(Cause::CrossLane, message);
         }
         Some(match operation.kind {
             ImageKind::Lod => self.query_lod(&request),
@@ -127,11 +141,15 @@ impl Lifter<'_, '_> {
     ) -> Option<Request> {
         let has = |modifier| operation.modifiers.contains(modifier);
         let is_implicit = operation.has_implicit_derivatives() && self.program.stage == Stage::Ps;
+        let is_by_quad = operation.has_implicit_derivatives()
+            && !is_implicit
+            && self.reads_quads(operation, target, sampler);
         let exec = self.w.exec();
         let from = &mut Addresses {
             next: image.vaddr,
             lanes: match is_implicit {
                 true => self.w.b.apply(Op::QuadAny, [exec]),
+                false if is_by_quad => Value::TRUE,
                 false => exec,
             },
         };
@@ -150,12 +168,23 @@ impl Lifter<'_, '_> {
         let mode = self
             .state
             .sampler_mode([target.handle.subject, sampler.subject]);
+        let gradients = match is_by_quad {
+            true => Some(quad_changes(&mut self.w.b, &position, bias)),
+            false => gradients,
+        };
+        let mut decodes_srgb = false;
         let texels = match self.sampled_reading(target) {
             Reading::Fmask => return self.untranslated("sampling an FMASK"),
-            reading if mode.forces_srgb => self.forced_srgb(target, reading)?,
+            reading if mode.contains(Mode::FORCES_SRGB) => {
+                self.forced_srgb(target, reading, &mut decodes_srgb)?
+            }
             Reading::Numbers(class) => Texels::numbers(class),
             Reading::Bits => self.converted_bits(target)?,
         };
+        let has_own_border = texels.packing.is_some()
+            || mode.contains(Mode::ODD_BORDER)
+            || mode.contains(Mode::TABLE_BORDER) && !self.host.has(Features::CUSTOM_BORDER)
+            || decodes_srgb;
         let comparison = match reference {
             None => Comparison::None,
             Some(_) if texels.are_integers() => {
@@ -163,10 +192,15 @@ impl Lifter<'_, '_> {
             }
             Some(reference)
                 if shape != ImageType::D3
+                    && !has_own_border
                     && (texels.format, texels.class) == (ViewFormat::Guest, NumberClass::Float)
                     && self
                         .state
-                        .image_is(target.handle.subject, ImageQuestion::IsDepth) =>
+                        .image_is(target.handle.subject, ImageQuestion::IsDepth)
+                    && !self.state.sampler_is(
+                        [target.handle.subject, sampler.subject],
+                        SamplerQuestion::Reduces,
+                    ) =>
             {
                 Comparison::Host(reference)
             }
@@ -179,6 +213,9 @@ impl Lifter<'_, '_> {
             position,
             in_texels: None,
             by_texel: false,
+            by_level: mode.contains(Mode::HIGH_FLOOR),
+            has_own_border,
+            decodes_srgb,
             layer,
             offset: offset.filter(|&offset| offset != Value::ZERO),
             comparison,
@@ -189,16 +226,41 @@ impl Lifter<'_, '_> {
             },
             floor,
         };
+        if mode.contains(Mode::FLOOR) {
+            let own = self.image_floor(target.handle);
+            request.floor = Some(floor.map_or(own, |it| self.w.b.apply(Op::FMax, [it, own])));
+        }
         // The general way moves a texel across an edge, where the host can only move the direction.
         self.state.assumed.is_void |= request.is_cube() && request.offset.is_some();
-        if (mode.in_texels || image.unorm) && !request.is_cube() {
+        if (mode.contains(Mode::IN_TEXELS) || image.unorm) && !request.is_cube() {
             self.normalise(&mut request);
         }
         Some(request)
     }
 
+    /// Whether a sample outside a pixel shader depends on the coordinates in its quad, and has one.
+    fn reads_quads(&mut self, operation: ImageOperation, target: Target, sampler: Handle) -> bool {
+        let pair = [target.handle.subject, sampler.subject];
+        let matters = operation.kind == ImageKind::Lod
+            || self.mip_filter(target, sampler) != MipFilter::None
+            || [SamplerQuestion::Blends, SamplerQuestion::Picks]
+                .into_iter()
+                .all(|it| self.state.sampler_is(pair, it));
+        if matters && self.program.stage != Stage::Cs {
+            let message =
+                "Vulkan has no quads of vertices, so the derivatives of coordinates are ignored";
+            self.approximate(Cause::CrossLane, message);
+        }
+        matters && self.program.stage == Stage::Cs
+    }
+
     /// The texels under a sampler that reads normalised numbers as sRGB.
-    fn forced_srgb(&mut self, target: Target, reading: Reading) -> Option<Texels> {
+    fn forced_srgb(
+        &mut self,
+        target: Target,
+        reading: Reading,
+        in_shader: &mut bool,
+    ) -> Option<Texels> {
         use DataFormat::*;
         let lacking = self.lacking();
         match (self.state.image_format(target.handle.subject), reading) {
@@ -214,8 +276,7 @@ impl Lifter<'_, '_> {
                 self.bits_of(data, NumberFormat::Srgb)
             }
             ((_, NumberFormat::Unorm), _) => {
-                let message = "the host has no sRGB form of the format, so it is read as linear";
-                self.approximate(Cause::UnsupportedState, message);
+                *in_shader = true;
                 Some(Texels::numbers(NumberClass::Float))
             }
             (_, Reading::Numbers(class)) => Some(Texels::numbers(class)),
@@ -381,9 +442,24 @@ impl Lifter<'_, '_> {
 
     fn query_lod(&mut self, request: &Request) -> Texel {
         let zero = self.w.b.float(0.0);
+        let control = if request.suits_host() {
+            SamplerControl::Guest
+        } else {
+            SamplerControl::Texel
+        };
         let [bounded, free] = match request.detail {
-            Detail::Implicit(_) => self.host_lod(request, SamplerControl::Guest),
-            _ => [zero; 2],
+            Detail::Explicit(_) => [zero; 2],
+            Detail::Implicit(_) if request.floor.is_none() && !request.has_own_border => {
+                self.host_lod(request, SamplerControl::Guest)
+            }
+            _ => {
+                let free = self.free_lod(request, control);
+                let bounded =
+                    self.within_bounds(free, None, [request.target.handle, request.sampler]);
+                let last = self.last_level(request.target);
+                let last = self.w.b.op(Op::UToF, Type::F32, [last]);
+                [self.w.b.apply(Op::FMin, [bounded, last]), free]
+            }
         };
         [bounded, free, zero, zero]
     }
@@ -394,7 +470,7 @@ impl Lifter<'_, '_> {
             || request.position.len() != 2
             || self.levels_read(&request) != MipFilter::None
         {
-            return self.gather_in_shader(&request, component);
+            return self.gather_in_shader(request, component);
         }
         // The hardware does not filter integers, so it does not take off the filter's half texel.
         let margin = if request.texels.are_integers() {
@@ -435,8 +511,8 @@ impl Lifter<'_, '_> {
     /// A sample.
     fn filtered(&mut self, mut request: Request) -> Texel {
         self.settle_nearest(&mut request);
-        if !request.suits_host() {
-            return self.filter_in_shader(&request);
+        if !request.suits_host() || request.by_level {
+            return self.filter_in_shader(request);
         }
         let offset = self.constant_offset(&request);
         if let (None, Some(packed)) = (offset, request.offset) {
@@ -444,7 +520,7 @@ impl Lifter<'_, '_> {
             let is_steady =
                 self.w.b[packed].uniform || !matches!(request.detail, Detail::Implicit(_));
             if !is_steady || self.levels_read(&request) != MipFilter::None {
-                return self.filter_in_shader(&request);
+                return self.filter_in_shader(request);
             }
             request.position = self.shifted(&request, Value::ZERO);
         }

@@ -30,6 +30,7 @@ impl Interface<'_, '_, '_> {
             (Stage::Ps, _) if export.enable == 0 => {}
             (Stage::Ps, ExportTarget::Color(number)) => self.export_color(export, number),
             (Stage::Ps, ExportTarget::Depth) => self.export_depth(export),
+            (Stage::Vs, _) if !self.io.links.stream().is_drawn => {}
             (Stage::Vs, ExportTarget::Position(index)) => {
                 let components = self.components(export);
                 self.export_position(index, components);

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{DbShaderControl, Export, ExportFormat, fields};
 use mersey_interface::{Cause, NumberClass, Target};
-use mersey_ir::{Input, Op, Output, Type, Value};
+use mersey_ir::{Input, Op, Output, Relation, Type, Value, wide};
 use mersey_resolve::{Destination, Question};
 
 use super::is_set;
@@ -177,18 +177,33 @@ impl Interface<'_, '_, '_> {
             let reference = field(self, 1, low, 8);
             self.output(Output::Stencil, &[reference]);
         }
-        if control.mask_export() && is_set(enable, 2) {
-            let samples = field(self, 2, 0, 16);
-            self.output(Output::SampleMask, &[samples]);
-        }
+        let mut samples =
+            (control.mask_export() && is_set(enable, 2)).then(|| field(self, 2, 0, 16));
         if is_set(export.enable, 3)
             && !export.compressed
             && self.state.bits(fields::ALPHA_TO_MASK_ENABLE) != 0
+            && self.state.bits(fields::ALPHA_TO_MASK_DISABLE) == 0
         {
-            self.approximate(
-                Cause::UnsupportedState,
-                "coverage comes from the alpha of target 0, and not from this one",
-            );
+            let alpha = self.w.vector(export.src[3], Type::F32);
+            let own = self.coverage(alpha);
+            samples = Some(samples.map_or(own, |it| self.w.b.apply(Op::BitAnd, [it, own])));
         }
+        if let Some(samples) = samples {
+            self.output(Output::SampleMask, &[samples]);
+        }
+    }
+
+    /// The samples that an alpha covers: the nearest whole number of them.
+    fn coverage(&mut self, alpha: Value) -> Value {
+        self.module.draw.has_own_coverage = true;
+        let count = 1 << self.state.field(fields::MSAA_NUM_SAMPLES).min(4);
+        let b = &mut self.w.b;
+        let (is_positive, zero) = (float::is(b, alpha, Relation::GT, 0.0), b.float(0.0));
+        let share = b.select(is_positive, alpha, zero);
+        let share = float::with(b, Op::FMin, share, 1.0);
+        let samples = float::with(b, Op::FMul, share, count.into());
+        let samples = float::with(b, Op::FAdd, samples, 0.5);
+        let samples = b.op(Op::FToU, Type::U32, [samples]);
+        wide::ones(b, samples, Value::ZERO)
     }
 }

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{ClipCntl, PositionVector, Register, VsOutCntl, fields};
 use mersey_interface::{Cause, Constant, Content};
-use mersey_ir::{Op, Output, Type, Value};
+use mersey_ir::{Op, Output, Relation, Type, Value};
 use mersey_resolve::{Assembly, Question};
 
 use super::is_set;
@@ -84,11 +84,37 @@ impl Interface<'_, '_, '_> {
             }
         }
         if control.kill_flag() {
-            self.approximate(
-                Cause::UnsupportedState,
-                "the flag that kills a vertex is ignored",
+            self.kill_vertex(control, layer);
+        }
+    }
+
+    /// A distance below zero culls a primitive if all its vertices have it. If the others have zero, it
+    /// clips all of one in which any vertex has it.
+    fn kill_vertex(&mut self, control: VsOutCntl, flag: Value) {
+        let clipping = ClipCntl(self.state.bits(ClipCntl::ALL));
+        let planes = if clipping.clip_disable() {
+            0
+        } else {
+            clipping.user_planes().count_ones()
+        };
+        let clips = control.clip_distances().count_ones() + planes;
+        let culls = (control.cull_distances() & !control.clip_distances()).count_ones();
+        if clips + culls >= MAX_DISTANCES {
+            return self.approximate(
+                Cause::Limit,
+                "no distance is left for the flag that kills a vertex",
             );
         }
+        let output = match self.state.bits(fields::VTX_KILL_OR) {
+            0 => Output::CullDistance(culls as u8),
+            _ => Output::ClipDistance(clips as u8),
+        };
+        let b = &mut self.w.b;
+        let bits = b.cast(flag, Type::U32);
+        let is_killed = b.is(bits, Relation::NE, 0);
+        let [killed, kept] = [-1.0, 0.0].map(|it| b.float(it));
+        let distance = b.select(is_killed, killed, kept);
+        self.output(output, &[distance]);
     }
 
     fn place_vertex(&mut self, mut position: [Value; 4]) {
@@ -162,7 +188,14 @@ impl Interface<'_, '_, '_> {
     }
 
     pub(super) fn pad_vertex(&mut self) {
-        let zeros = [self.w.b.zero(Type::F32); 4];
+        let (zeros, stream) = ([self.w.b.zero(Type::F32); 4], self.io.links.stream());
+        if stream.host != 0 {
+            return;
+        }
+        if !stream.is_drawn {
+            let beyond = [2.0, 2.0, 2.0, 1.0].map(|it| self.w.b.float(it));
+            self.output(Output::Position, &beyond);
+        }
         let consumed = self
             .io
             .links

@@ -8,7 +8,9 @@ use mersey_gcn::{
     AddressMode, BorderColor, DescriptorKind, Image, ImageKind, ImageModifiers as Has,
     ImageOperation, MipFilter, NumberFormat, Opcode, Reduction, Stage,
 };
-use mersey_ir::{Builder, Derivative, Op, Relation, Type, Value};
+use mersey_interface::Constant;
+use mersey_ir::{Builder, Caching, Derivative, Op, Relation, Type, Value, wide};
+use mersey_resolve::Question;
 use mersey_resolve::heap::Usage;
 
 use super::shape::Shape;
@@ -17,6 +19,7 @@ use super::texel::Spot;
 use crate::ops::Lifter;
 use crate::ops::alu::float;
 use crate::ops::image::filter::GATHER_ORDER;
+use crate::ops::image::sample::quad_changes;
 use crate::ops::image::{Addresses, Handle, Texel, cube, moved};
 
 /// The furthest that a tap can be from an image, in texels. Floats are whole from there on.
@@ -135,11 +138,12 @@ impl Lifter<'_, '_> {
     fn any_address(&mut self, image: &Image, operation: ImageOperation, shape: Shape) -> Address {
         let has = |modifier| operation.modifiers.contains(modifier);
         let is_implicit = operation.has_implicit_derivatives() && self.program.stage == Stage::Ps;
+        let is_by_quad = operation.has_implicit_derivatives() && self.program.stage == Stage::Cs;
         let (exec, zero) = (self.w.exec(), self.w.b.float(0.0));
-        let lanes = if is_implicit {
-            self.w.b.apply(Op::QuadAny, [exec])
-        } else {
-            exec
+        let lanes = match is_implicit {
+            true => self.w.b.apply(Op::QuadAny, [exec]),
+            false if is_by_quad => Value::TRUE,
+            false => exec,
         };
         let from = &mut Addresses {
             next: image.vaddr,
@@ -172,11 +176,13 @@ impl Lifter<'_, '_> {
             [Derivative::CoarseX, Derivative::CoarseY]
                 .map(|way| position.map(|it| b.apply(Op::Derivative(way), [it])))
         });
+        let by_quad =
+            is_by_quad.then(|| quad_changes(b, &position, None).map(|it| [it[0], it[1], it[2]]));
         Address {
             offset: offset.unwrap_or(Value::ZERO),
             reference,
             bias: bias.unwrap_or(zero),
-            gradients: given.or(changes),
+            gradients: given.or(changes).or(by_quad),
             position,
             layer: b.select(shape.has_layer, next, zero),
             level: match operation.modifiers.intersects(Has::LOD | Has::CLAMP) {
@@ -221,19 +227,6 @@ impl Lifter<'_, '_> {
     /// Whether the general way gives what the hardware would.
     fn filters_exactly(&mut self, op: ImageOperation, address: &Address, shape: Shape) -> Value {
         let mut faults = vec![vec![shape.is_multisampled]];
-        let modes = self
-            .guest
-            .sampler
-            .address_modes()
-            .map(|it| self.field_is(it, Relation::GE, AddressMode::ClampToHalfBorder.bits()));
-        let border = self.guest.sampler.border_color;
-        let has_table = self.field_is(border, Relation::EQ, BorderColor::Table.bits());
-        faults.extend(
-            modes
-                .into_iter()
-                .zip(shape.axes)
-                .map(|(has_border, exists)| vec![has_table, has_border, exists]),
-        );
         if address.gradients.is_some() {
             faults.push(Vec::from(
                 [
@@ -489,6 +482,9 @@ impl Lifter<'_, '_> {
         let one = format.one(b);
         let border = [is_white, is_white, is_white, is_opaque]
             .map(|is_one| b.select(is_one, one, Value::ZERO));
+        let is_outside = b.not(spot.in_range);
+        let border = self.with_table(border, is_outside);
+        let b = &mut self.w.b;
         let border = format.select(b, border, 4);
         let texel: Texel = std::array::from_fn(|at| b.select(spot.in_range, texel[at], border[at]));
         let Some(reference) = filter.reference else {
@@ -497,6 +493,31 @@ impl Lifter<'_, '_> {
         let depth = b.cast(texel[0], Type::F32);
         let passed = self.compare_depth(Handle::IN_REGISTERS, reference, depth);
         [self.w.b.cast(passed, Type::U32); 4]
+    }
+
+    /// The sampler's colour from the table if it has one, and otherwise `border`. A guest that has set
+    /// no table needs no page table for this.
+    fn with_table(&mut self, border: Texel, is_outside: Value) -> Texel {
+        let [low, high] = self.program.stage.border_table().map(|it| it.0);
+        if !self.state.holds(Question::AnyBit(low, u32::MAX)) {
+            return border;
+        }
+        let has_table = self.field_is(
+            self.guest.sampler.border_color,
+            Relation::EQ,
+            BorderColor::Table.bits(),
+        );
+        let (index, b) = (self.field(self.guest.sampler.border_index), &mut self.w.b);
+        let [low, high] = [low, high].map(|it| b.word(Constant::Register(it)));
+        let (top, carried) = (b.with(Op::Shl, high, 8), b.with(Op::Shr, low, 24));
+        let table = [b.with(Op::Shl, low, 8), b.apply(Op::BitOr, [top, carried])];
+        let offset = [b.with(Op::Shl, index, 4), Value::ZERO];
+        let (address, reads) = (wide::add(b, table, offset), b.and(has_table, is_outside));
+        let places = self.guest_places(address, reads, 4);
+        std::array::from_fn(|at| {
+            let word = self.load(places[at], Caching::Cached);
+            self.w.b.select(has_table, word, border[at])
+        })
     }
 
     /// The body of the loop.
