@@ -76,14 +76,10 @@ impl Analyser {
         };
         let mut program =
             Program::empty((mode.guest, stage, role), rsrc2, first, self.spares.pop());
-        let listed = self.reads.as_ref().map_or(0, |it| it.spans.len());
         let mut strays = self
             .fill(&mut program, source, Method::Guess, mode)
             .map_err(|it| vec![it])?;
         if strays.is_some() {
-            self.reads
-                .iter_mut()
-                .for_each(|it| it.spans.truncate(listed));
             program = Program::empty((mode.guest, stage, role), rsrc2, first, Some(program));
             strays = self
                 .fill(&mut program, source, Method::Search, mode)

@@ -39,34 +39,29 @@ pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause
     }
 }
 
-/// The obstacles in the straight code from a location on, as far as a short look finds them.
+/// Lists the obstacles in the straight code from `start` on, as far as a short look finds them, and gives
+/// how many bytes it has looked at.
 #[cold]
 pub(super) fn obstacles_ahead(
     source: &Source<'_>,
-    mut words: &[[u8; 4]],
-    mut location: Location,
-) -> Vec<Diagnostic> {
-    const MAX_INSTRUCTIONS: usize = 256;
-    let mut found = Vec::new();
-    for _ in 0..MAX_INSTRUCTIONS {
-        let Some(instruction) = source
-            .decode(words)
-            .ok()
-            .filter(|it| matches!(flow(it), Flow::Next))
-        else {
-            break;
-        };
+    words: &[[u8; 4]],
+    start: Location,
+    found: &mut Vec<Diagnostic>,
+) -> u32 {
+    const MAX_DWORDS: usize = 1024;
+    let mut at = 0;
+    while at < MAX_DWORDS
+        && let Ok(instruction) = source.decode(&words[at..])
+        && flow(&instruction) == Flow::Next
+    {
         if let Some((cause, why)) = obstacle(&instruction, source.stage) {
-            let mut diagnostic = location.diagnose(cause, why);
+            let mut diagnostic = start.plus(4 * at as i32).diagnose(cause, why);
             diagnostic.instruction = Some(instruction.to_string());
             found.push(diagnostic);
         }
-        words = &words[usize::from(instruction.size)..];
-        location.offset = location
-            .offset
-            .wrapping_add(4 * i32::from(instruction.size));
+        at += usize::from(instruction.size);
     }
-    found
+    4 * at as u32 + 8
 }
 
 impl Program {

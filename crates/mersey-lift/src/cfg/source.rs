@@ -218,6 +218,7 @@ impl<'a> Source<'a> {
             match spans.last_mut() {
                 Some(last)
                     if (last.stage, last.start.base) == (stage, start.base)
+                        && start.offset >= last.start.offset
                         && distance(last) <= last.bytes =>
                 {
                     last.bytes = last.bytes.max(distance(last) + bytes);

@@ -82,6 +82,8 @@ pub(crate) struct Walker {
     fork_levels: u8,
     searched: usize,
     faults: Vec<Fault>,
+    /// The code that was read behind the first fault.
+    looked_ahead: Option<(Location, u32)>,
 }
 
 /// What takes the place of an instruction that cannot be translated. It counts as the longest.
@@ -112,6 +114,7 @@ impl Walker {
         self.pages.clear();
         self.pending.clear();
         self.faults.clear();
+        self.looked_ahead = None;
         self.leaders.clear();
         self.frames.clear();
         self.forks.clear();
@@ -167,8 +170,10 @@ impl Walker {
     fn list_reads(&self, source: &Source<'_>, reads: &mut Reads) {
         let decoded = self.insts.iter();
         let mut pieces = Vec::from_iter(decoded.map(|it| (it.location, 4 * u32::from(it.size))));
+        pieces.extend(&self.looked_ahead);
         if let Some((targets, _)) = &self.found {
             pieces.extend(&targets.pieces);
+            pieces.extend(targets.code.iter().map(|(&start, &bytes)| (start, bytes)));
             reads.pins.extend(&targets.pins);
         }
         source.list_spans(pieces, self.bases(), &mut reads.spans);
@@ -317,9 +322,11 @@ impl Walker {
                 }
                 _ if let Some((cause, why)) = obstacle(&instruction, source.stage) => {
                     self.refuse(cause, why);
-                    let rest = &words[usize::from(instruction.size)..];
-                    self.faults.last_mut().expect("it was just added").behind =
-                        obstacles_ahead(source, rest, next.location);
+                    if let [first] = &mut self.faults[..] {
+                        let rest = &words[usize::from(instruction.size)..];
+                        let bytes = obstacles_ahead(source, rest, next.location, &mut first.behind);
+                        self.looked_ahead = Some((next.location, bytes));
+                    }
                     return Ok(None);
                 }
                 _ => {}

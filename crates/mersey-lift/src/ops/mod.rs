@@ -146,7 +146,7 @@ impl<'a> Lifter<'a, '_> {
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
             (Fields::VectorAlu(alu), _) => {
-                if matches!(alu.src[0], gcn::Operand::LdsDirect) {
+                if alu.src.iter().any(|it| matches!(it, gcn::Operand::LdsDirect)) {
                     self.w.lds_direct = self.read_lds_directly();
                 }
                 let is_indexed = matches!(

@@ -153,3 +153,10 @@ fn a_wave_of_a_larger_group_overwrites_what_its_lanes_have_just_read() {
         .threads(128)
         .gives(Lane, |thread| 5 * (thread ^ 32));
 }
+
+#[test]
+fn lds_direct_is_read_in_any_place() {
+    let code = "v_mov_b32 v2, 0 / v_mov_b32 v3, 7 / ds_write_b32 v2, v3 / s_mov_b32 m0, 0x20000
+        v_mad_u32_u24 v10, v0, 1, src_lds_direct";
+    assert_eq!(case(code).on_vulkan(), Vec::from_iter(7..71));
+}

@@ -50,6 +50,8 @@ pub(super) struct Targets {
     /// The words that were pinned, in registers and in memory.
     pub pins: Vec<Pin>,
     pub pieces: Vec<(Location, u32)>,
+    /// The bytes of code that were read from each place on. A walk may stop short of some.
+    pub code: BTreeMap<Location, u32>,
 }
 
 struct Search<'a> {
@@ -79,7 +81,11 @@ impl Targets {
         while let Some((Reverse(frame), location)) = search.pending.pop_first() {
             search.run(Place { frame, location });
             if search.machine.work > MAX_WORK {
-                return Self::default();
+                return Self {
+                    code: search.targets.code,
+                    bases: search.machine.bases,
+                    ..Self::default()
+                };
             }
         }
         search.finish()
@@ -131,7 +137,9 @@ impl Search<'_> {
         let (registers, runs) = self.entries.entry(place).or_default();
         *runs += 1;
         (self.machine.registers, self.machine.comparison) = (registers.clone(), None);
-        let source = self.machine.source;
+        let (source, start) = (self.machine.source, place.location);
+        // It is the size of the longest instruction past what was decoded, in case decoding fails.
+        let mut bytes = 8;
         while self.machine.work <= MAX_WORK
             && let Ok(instruction) =
                 source.decode(source.words_at(place.location, &self.machine.bases))
@@ -141,10 +149,13 @@ impl Search<'_> {
             self.machine.work += 1;
             self.machine.run(&instruction, next.location, &named);
             if flow != Flow::Next {
-                return self.leave(place, next, flow);
+                bytes -= 8 - 4 * u32::from(instruction.size);
+                self.leave(place, next, flow);
+                break;
             }
-            place = next;
+            (place, bytes) = (next, bytes + 4 * u32::from(instruction.size));
         }
+        self.targets.code.insert(start, bytes);
     }
 
     /// Notes the places that an instruction loads from or jumps to.
