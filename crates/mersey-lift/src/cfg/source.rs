@@ -204,7 +204,8 @@ impl<'a> Source<'a> {
         decoded.map_err(|error| error.to_string())
     }
 
-    /// Adds some pieces to `spans`, and joins those that touch.
+    /// Adds some pieces to `spans`, and joins those that touch. A span is only read up to its first gap in
+    /// memory, so one ends there.
     pub(super) fn list_spans(
         &self,
         mut pieces: Vec<(Location, u32)>,
@@ -213,23 +214,37 @@ impl<'a> Source<'a> {
     ) {
         let (guest, stage, bases) = (self.guest, self.stage, Arc::<[Base]>::from(bases));
         pieces.sort_unstable();
+        // The last span is known to have no gap in so many bytes.
+        let (first, mut mapped) = (spans.len(), 0);
+        let reaches = |start: Location, mapped: &mut usize, byte: u32| {
+            while *mapped <= byte as usize {
+                match self.words_at(start.plus(*mapped as i32), &bases).len() {
+                    0 => return false,
+                    dwords => *mapped += 4 * dwords,
+                }
+            }
+            true
+        };
         for (start, bytes) in pieces {
             let distance = |span: &Span| start.offset.abs_diff(span.start.offset);
-            match spans.last_mut() {
+            match spans[first..].last_mut() {
                 Some(last)
-                    if (last.stage, last.start.base) == (stage, start.base)
-                        && start.offset >= last.start.offset
-                        && distance(last) <= last.bytes =>
+                    if last.start.base == start.base
+                        && distance(last) <= last.bytes
+                        && reaches(last.start, &mut mapped, distance(last)) =>
                 {
                     last.bytes = last.bytes.max(distance(last) + bytes);
                 }
-                _ => spans.push(Span {
-                    guest,
-                    bases: bases.clone(),
-                    stage,
-                    start,
-                    bytes,
-                }),
+                _ => {
+                    mapped = 0;
+                    spans.push(Span {
+                        guest,
+                        bases: bases.clone(),
+                        stage,
+                        start,
+                        bytes,
+                    });
+                }
             }
         }
     }

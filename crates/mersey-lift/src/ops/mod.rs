@@ -146,7 +146,11 @@ impl<'a> Lifter<'a, '_> {
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
             (Fields::VectorAlu(alu), _) => {
-                if alu.src.iter().any(|it| matches!(it, gcn::Operand::LdsDirect)) {
+                if alu
+                    .src
+                    .iter()
+                    .any(|it| matches!(it, gcn::Operand::LdsDirect))
+                {
                     self.w.lds_direct = self.read_lds_directly();
                 }
                 let is_indexed = matches!(

@@ -129,11 +129,11 @@ fn addresses_sizes_strides_filters_and_unused_state_make_no_variant() {
                 .with_records(random.u32(..) >> random.u32(12..32));
             guest.write(BUFFERS + 16 * number, &buffer.0);
         }
-        // All but the bits for unnormalised coordinates and for degamma.
+        // All but the bits for unnormalised coordinates, for degamma, and for a border.
         guest.write(
             IMAGES + 96,
             &[
-                random.u32(..) & !(1 << 15 | 1 << 20),
+                random.u32(..) & !(1 << 15 | 1 << 20 | 0o444),
                 random.u32(..),
                 random.u32(..),
                 random.u32(..),

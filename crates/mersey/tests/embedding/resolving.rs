@@ -282,3 +282,50 @@ fn only_an_index_with_no_bound_makes_another_program() {
         assert_eq!((a == b, a), (are_equal, again));
     }
 }
+
+#[test]
+fn a_snapshot_holds_all_the_code_that_was_read() {
+    let switch = "s_and_b32 s2, s2, 8\ns_getpc_b64 s[4:5]\ns_sub_u32 s4, s4, s2\ns_sub_u32 s4, s4, 8\ns_setpc_b64 s[4:5]";
+    // One target lies just before the mapping. In the second, only the search gets past the fork.
+    for code in [
+        format!("{switch}\ns_endpgm"),
+        format!("s_cbranch_g_fork 21, 21\ns_nop 0\ns_nop 0\n{switch}"),
+    ] {
+        let resolver = &mut mersey::Resolver::new(&mersey::Profile::default());
+        assert_eq!(exact_variant(resolver, &Guest::dispatching(&code)), None);
+    }
+}
+
+#[test]
+fn a_border_colour_comes_from_the_table_and_makes_no_variant() {
+    let code = "s_load_dwordx8 s[8:15], s[0:1], 0\ns_load_dwordx4 s[16:19], s[0:1], 8
+        image_sample_lz v1, v[0:1], s[8:15], s[16:19] dmask:1\nimage_store v1, v[2:3], s[8:15] dmask:1 unorm\ns_endpgm";
+    let mut guest = Guest::dispatching(code);
+    guest.write(IMAGES, &image(ImageType::D2, NumberFormat::Unorm).0);
+    guest.write(IMAGES + 256, &[1, 2, 3, 4, 5, 6, 7, 8]);
+    guest.set(
+        mersey_gcn::Register::TA_CS_BC_BASE_ADDR,
+        &[(IMAGES >> 8) as u32 + 1],
+    );
+    let [first, second] = [0, 1].map(|index| {
+        changed(&guest, |it| {
+            it.write(IMAGES + 32, &[6, 0, 0, 3 << 30 | index])
+        })
+    });
+    assert_eq!(miss(&first, &second), None);
+    with_dispatch(&mersey::Profile::default(), &second, |draw| {
+        let variant = compile(draw);
+        let shader = &variant.shaders().unwrap()[0];
+        let colors = shader
+            .reflection()
+            .bindings
+            .iter()
+            .filter_map(|it| draw.border_color(shader, it));
+        assert_eq!(Vec::from_iter(colors), [[5, 6, 7, 8]]);
+        assert!(
+            draw.ranges_read()
+                .iter()
+                .any(|it| it.contains(&(IMAGES + 272)))
+        );
+    });
+}
