@@ -298,10 +298,9 @@ fn a_snapshot_holds_all_the_code_that_was_read() {
 
 #[test]
 fn a_border_colour_comes_from_the_table_and_makes_no_variant() {
-    let code = "s_load_dwordx8 s[8:15], s[0:1], 0\ns_load_dwordx4 s[16:19], s[0:1], 8
+    let code = "s_load_dwordx2 s[0:1], s[0:1], 0\ns_load_dwordx8 s[8:15], s[0:1], 0\ns_load_dwordx4 s[16:19], s[0:1], 8
         image_sample_lz v1, v[0:1], s[8:15], s[16:19] dmask:1\nimage_store v1, v[2:3], s[8:15] dmask:1 unorm\ns_endpgm";
     let mut guest = Guest::dispatching(code);
-    guest.write(IMAGES, &image(ImageType::D2, NumberFormat::Unorm).0);
     guest.write(IMAGES + 256, &[1, 2, 3, 4, 5, 6, 7, 8]);
     guest.set(
         mersey_gcn::Register::TA_CS_BC_BASE_ADDR,
