@@ -201,7 +201,7 @@ pub unsafe extern "C" fn mersey_draw_border_color(
     contain(|| {
         let color = draw?.border_color(shader?, shader?.reflection().bindings.get(index)?)?;
         // SAFETY: it is the caller's array.
-        Some(unsafe { write_array(color.into_iter(), out, capacity) })
+        Some(unsafe { write_array(color, out, capacity) })
     })
 }
 

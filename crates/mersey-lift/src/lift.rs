@@ -181,7 +181,7 @@ impl Context {
         Interface::new(&mut lifter, &mut io).start_wave(settings.launch);
         if lifter.errors.0.is_empty() {
             lifter.take_ticket(settings.launch);
-            fill_blocks(&mut lifter, &mut io, &mut shader.loops);
+            fill_blocks(&mut lifter, &mut io, &shader.loops);
         }
         let (errors, mut floats) = (lifter.errors, lifter.floats);
         let (mut memory, images) = (lifter.memory, lifter.images);

@@ -43,7 +43,7 @@ impl VertexStream {
         } else {
             Register::VGT_GS_OUT_PRIM_TYPE.whole()
         };
-        GsOutPrimType(state.bits(field)).stream(self.guest.into())
+        GsOutPrimType(state.bits(field)).stream(self.guest)
     }
 }
 

@@ -239,7 +239,6 @@ fn exact_variant(resolver: &mut mersey::Resolver, guest: &Guest) -> Option<u64> 
     cache.insert(mersey::Compiler::default().compile(&draw.snapshot()));
     let variant = cache
         .lookup(&draw)
-        .ok()
         .expect("the variant serves its own draw");
     let is_exact = variant.shaders().ok()?[0]
         .reflection()

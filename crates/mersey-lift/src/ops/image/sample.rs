@@ -51,7 +51,7 @@ pub(super) struct Request {
     pub by_texel: bool,
     /// The shader must find the level, since the host's bounds would cross.
     pub by_level: bool,
-    /// The shader puts in the border.
+    /// The shader puts in the border, as it must if it converts texels.
     pub has_own_border: bool,
     /// The view gives sRGB codes as they are, and the shader decodes them.
     pub decodes_srgb: bool,
@@ -83,8 +83,7 @@ impl Request {
 
     /// Whether the host's view and sampler give what the guest's would.
     pub fn suits_host(&self) -> bool {
-        !(self.by_texel || self.has_own_border || self.decodes_srgb)
-            && !matches!(self.comparison, Comparison::Shader(_))
+        !(self.by_texel || self.has_own_border || matches!(self.comparison, Comparison::Shader(_)))
     }
 
     /// The host's reference argument, and the type of a sample.

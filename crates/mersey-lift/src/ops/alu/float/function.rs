@@ -51,7 +51,7 @@ fn signed_angle(function: &Function, turns: Value) -> Option<Value> {
 /// An angle in radians that is as good as `turns` to a host which reduces its range by itself.
 fn unreduced_angle(b: &mut Builder, turns: Value) -> Value {
     let whole = b.made_by(turns, Op::Fract).map_or(turns, |it| it[0]);
-    let angle = signed_angle(&b, turns).or_else(|| scaled_angle(&b, whole));
+    let angle = signed_angle(b, turns).or_else(|| scaled_angle(b, whole));
     angle.unwrap_or_else(|| with(b, Op::FMul, turns, TAU.into()))
 }
 
@@ -122,7 +122,7 @@ impl Alu<'_> {
             return unreduced_angle(b, turns);
         }
         let is_wide = self.floats.features.contains(Features::WIDE_DOMAINS);
-        if let Some(angle) = signed_angle(&b, turns).filter(|_| is_wide) {
+        if let Some(angle) = signed_angle(b, turns).filter(|_| is_wide) {
             // This differs from it by a whole turn, if at all.
             let all = with(b, Op::FMul, angle, (1.0 / TAU).into());
             turns = b.apply(Op::Fract, [all]);
