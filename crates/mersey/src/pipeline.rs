@@ -271,7 +271,13 @@ impl Pipeline {
         let outline = self.lifter.outline(&lifted);
         let mut thread = self.lower(outline, program, state, settings)?;
         thread.analyse();
-        let rings = Rings::of(&thread, &lifted.shader.code, program, settings, state);
+        let rings = Rings::of(
+            &thread,
+            &lifted.shader.code,
+            program,
+            (settings.host, settings.links.supply),
+            state,
+        );
         self.lifter.recycle(thread.shader);
         Ok(Box::new((
             lifted.shader,

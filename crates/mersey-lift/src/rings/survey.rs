@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mersey_gcn::{Ring, Role, Stage, TessDomain, TfParam};
-use mersey_interface::{Cause, Constant, Diagnostic, Form, Slot};
+use mersey_interface::{Cause, Constant, Diagnostic, Form, Host, Slot};
 use mersey_ir::{Function, Level, Op, Output, Port, Shader, Space, ThreadShader, Value};
 use mersey_resolve::{Question, State};
 use rustc_hash::FxHashMap;
@@ -14,7 +14,6 @@ use super::layout::*;
 use super::links::Supply;
 use super::ranges::{Home, RingRange, RingRanges};
 use super::streams::{Streams, stream_start, vertex_size};
-use crate::Settings;
 use crate::cfg::{GuestInst, Program};
 
 /// The most dwords of rings that the instructions of a program may name.
@@ -89,7 +88,7 @@ impl Rings {
         thread: &ThreadShader,
         wave: &Function,
         program: &Program,
-        Settings { host, links, .. }: Settings<'_>,
+        (host, supply): (&Host, Option<&Supply>),
         state: &mut State<'_>,
     ) -> Result<Self, Diagnostic> {
         let (mut rings, mut accesses) = (Self::default(), Vec::new());
@@ -172,7 +171,7 @@ impl Rings {
                 rings.streams[usize::from(buffer)] = access.descriptor;
             }
         }
-        rings.place_inputs(program, links.supply, state);
+        rings.place_inputs(program, supply, state);
         rings.place_outputs(program, state);
         if program.stage == Stage::Gs {
             rings.place_vertices(&Streams::of(state, host), state);
