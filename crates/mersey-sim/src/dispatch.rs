@@ -65,7 +65,12 @@ pub(crate) fn run<'a>(
         steps: 0,
     };
     let [width, height, _] = groups.map(u64::from);
-    for index in settings.order.of(group_count) {
+    // Each group runs to its end, so none can wait at a counter for one that has yet to start.
+    let order = match settings.order {
+        Order::Backward if !machine.may_count_in_order() => Order::Backward,
+        _ => Order::Forward,
+    };
+    for index in order.of(group_count) {
         let group = [
             index % width,
             index / width % height,
@@ -90,6 +95,18 @@ impl Order {
 }
 
 impl Machine<'_> {
+    /// Whether any dword from the entry to the end of its region starts a `ds_ordered_count`.
+    fn may_count_in_order(&self) -> bool {
+        let (entry, bytes) = (
+            self.launch.entry,
+            self.memory.0.bytes_at(self.launch.entry).len(),
+        );
+        (0..bytes as u64).step_by(4).any(|at| {
+            self.fetch(entry + at, 0)
+                .is_ok_and(|it| it.opcode == Opcode::DsOrderedCount)
+        })
+    }
+
     fn run_group(&mut self, group: [u32; 3], tracer: &mut Option<Tracer>) -> Result<(), Error> {
         self.lds = Memory::share(self.launch.lds_bytes());
         let numbers = self.settings.order.of(self.launch.wave_count().into());

@@ -50,7 +50,7 @@ pub struct Settings {
 pub enum Order {
     /// The first, as the hardware launches them.
     Forward,
-    /// The last.
+    /// The last. Groups that may use `ds_ordered_count` still run forward.
     Backward,
 }
 
