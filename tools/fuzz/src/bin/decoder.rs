@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use mersey_gcn::Isa;
 use mersey_adreno_isa::Gpu;
+use mersey_gcn::Isa;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 
