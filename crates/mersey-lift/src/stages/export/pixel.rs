@@ -73,7 +73,7 @@ impl Interface<'_, '_, '_> {
             if source(3) != 3 && self.state.holds(Question::BlendTellsComponents(to.target)) {
                 self.approximate(
                     Cause::UnsupportedState,
-                    "the rgba are swapped before the blend, and not after it",
+                    "the components are swapped before the blend, and not after it",
                 );
             }
             enable = (0..4)
