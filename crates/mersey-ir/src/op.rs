@@ -384,6 +384,15 @@ impl Op {
         hasher.finish()
     }
 
+    /// What it loads from, stores to or updates.
+    #[inline]
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Self::Load(space, _) | Self::Store(space) | Self::Atomic(space, _) => Some(space),
+            _ => None,
+        }
+    }
+
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {

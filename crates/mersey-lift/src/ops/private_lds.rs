@@ -35,7 +35,7 @@ const MAX_PASSES: u32 = 100;
 const LDS: Space = Space::Private(Array::Lds);
 
 fn is_access(op: Op) -> bool {
-    matches!(op, Op::Load(LDS, _) | Op::Store(LDS) | Op::Atomic(LDS, _))
+    op.space() == Some(LDS)
 }
 
 /// How a number depends on the lane's.

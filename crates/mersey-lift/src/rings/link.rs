@@ -13,7 +13,7 @@ use super::addresses::{Access, Numbers};
 use super::layout::{patch_size, stream_dwords};
 use super::links::Links;
 use super::ranges::{Home, RingRange, Touched, Vertex};
-use super::survey::{Rings, is_access};
+use super::survey::Rings;
 use crate::cfg::Program;
 
 pub(crate) struct Linker<'a, 's> {
@@ -39,7 +39,7 @@ impl Linker<'_, '_> {
         }
         self.open_rings(b);
         let values = b.append(wave, 0, |b, value, args| match wave.function[value].op {
-            op if is_access(op) => {
+            op if op.space() == Some(Space::Ring) => {
                 let inst = &wave.function[value];
                 Some(match (self.rings.access(value), op) {
                     (Some(access), Op::Atomic(_, op)) => {

@@ -60,15 +60,9 @@ fn vertices(
     })
 }
 
-pub(super) fn is_access(op: Op) -> bool {
-    matches!(
-        op,
-        Op::Load(Space::Ring, _) | Op::Store(Space::Ring) | Op::Atomic(Space::Ring, _)
-    )
-}
-
 /// Makes `outline` the copy of some wave IR that a survey wants to see lowered. The origin of each
-/// instruction is the value that it was times the number of lanes, and the `resolved` loads are the words that the CPU has.
+/// instruction is the value that it was times the number of lanes, and the `resolved` loads are the
+/// words that the CPU has.
 pub(crate) fn outline(wave: &Shader, resolved: &[(Value, Slot)], outline: &mut Shader) {
     let resolved = FxHashMap::from_iter(resolved.iter().copied());
     outline.module.clone_from(&wave.module);
@@ -102,7 +96,7 @@ impl Rings {
         };
         for &value in graph.schedule.all() {
             let inst = &graph.function[value];
-            if !is_access(inst.op) {
+            if inst.op.space() != Some(Space::Ring) {
                 continue;
             }
             let (original, lane) = (

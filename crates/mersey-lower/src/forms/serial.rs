@@ -61,10 +61,7 @@ impl Outputs {
             ..Self::default()
         };
         for op in graph.schedule.all().iter().map(|&it| graph.function[it].op) {
-            if let Op::Load(Space::Output(port), _)
-            | Op::Store(Space::Output(port))
-            | Op::Atomic(Space::Output(port), _) = op
-            {
+            if let Some(Space::Output(port)) = op.space() {
                 // An atomic may have a second dword.
                 outputs.stride = outputs.stride.max(u32::from(port.dword) + 2);
                 outputs

@@ -68,9 +68,7 @@ struct Pass<'a> {
 /// Whether an operation reads, and whether it writes, memory that other lanes can reach.
 fn sharing(op: Op) -> Option<Unordered> {
     match op {
-        Op::Load(Space::Private(_), _)
-        | Op::Store(Space::Private(_))
-        | Op::Atomic(Space::Private(_), _) => None,
+        _ if matches!(op.space(), Some(Space::Private(_))) => None,
         Op::Load(..) | Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => Some(Unordered {
             reads: true,
             writes: false,
@@ -309,9 +307,7 @@ impl Pass<'_> {
                 );
                 return self.b.is(any, Relation::NE, 0);
             }
-            Op::Load(Space::Private(array), _)
-            | Op::Store(Space::Private(array))
-            | Op::Atomic(Space::Private(array), _) => {
+            op if let Some(Space::Private(array)) = op.space() => {
                 let start = slot * self.module.private_dwords[array as usize];
                 args[1] = self.b.with(Op::Add, args[1], start);
             }
@@ -323,13 +319,10 @@ impl Pass<'_> {
             Op::Barrier(_) => self.unordered = Unordered::default(),
             _ => {}
         }
-        if inst.op.is_masked_effect()
-            && (self.outputs.is_none()
-                || !matches!(
-                    inst.op,
-                    Op::Store(Space::Private(_)) | Op::Atomic(Space::Private(_), _)
-                ))
-        {
+        // Each invocation of a patch needs its own private arrays filled.
+        let is_repeated =
+            self.outputs.is_some() && matches!(inst.op.space(), Some(Space::Private(_)));
+        if inst.op.is_masked_effect() && !is_repeated {
             args[0] = self.b.and(self.carries, args[0]);
         }
         self.b.build(inst.op, ty, args)
@@ -361,7 +354,7 @@ impl Pass<'_> {
             ),
             Op::Barrier(_) => Value::NONE,
             // A survey of rings tells the threads apart by this.
-            Op::Load(Space::Ring, _) | Op::Store(Space::Ring) | Op::Atomic(Space::Ring, _) => {
+            op if op.space() == Some(Space::Ring) => {
                 self.b.set_origin(inst.origin + slot);
                 self.b.build(inst.op, ty, args)
             }
