@@ -38,6 +38,8 @@ struct Source<'a> {
     pub module: &'a Module,
     /// The stage that it passes its vertices to through local memory, if it does.
     pub feeds: Option<HostStage>,
+    /// The lanes of a wave may take different branches.
+    pub may_diverge: bool,
 }
 
 /// Compiles functions, and keeps its memory between them.
@@ -75,6 +77,7 @@ impl Backend {
             schedule: &shader.schedule,
             module: &shader.module,
             feeds,
+            may_diverge: shader.may_diverge,
         };
         let mut program = Box::<Program>::default();
         program.generation = adreno.generation;

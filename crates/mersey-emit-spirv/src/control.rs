@@ -4,7 +4,7 @@ use mersey_interface::{Cause, Features};
 use mersey_ir::{Block, Exit, Op, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
-use mersey_spv::spirv::{Capability, Op as Spv, SelectionControl, StorageClass};
+use mersey_spv::spirv::{Capability, LoopControl, Op as Spv, SelectionControl, StorageClass};
 
 use crate::Writer;
 use crate::memory::Element;
@@ -72,8 +72,10 @@ impl Writer<'_> {
             let merge = label(self, exits.merge);
             let latch = label(self, exits.latch);
             let body = self.spv.id();
+            // The guest's compiler has unrolled what was worth it.
+            let control = LoopControl::DONT_UNROLL.bits();
             self.spv
-                .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
+                .statement(Spv::LoopMerge, &[merge.word(), latch.word(), control]);
             self.jump(body);
             self.start(body);
             if let Some(most) = self.options.loop_turns {

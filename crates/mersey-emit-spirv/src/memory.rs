@@ -121,7 +121,9 @@ impl Writer<'_> {
         }
         let block = self.e.layout.blocks[element as usize];
         let variable = self.bind(id, StorageClass::StorageBuffer, block);
-        // Two descriptors may name one memory, so a buffer is only constant if none is written.
+        // Two descriptors may name one memory, so a buffer is only constant if none is written, or
+        // if the draw has said that none of those overlaps it.
+        let is_read_only = self.module.is_read_only(id);
         let is_ours = matches!(
             self.resource(id),
             Resource::PageTable
@@ -131,14 +133,16 @@ impl Writer<'_> {
         );
         let is_list = self.resource(id) == Resource::Misses;
         let (layout, spv) = (&self.e.layout, &mut self.spv);
-        let is_written = layout.writes_buffers && !is_ours;
+        let is_written = layout.writes_buffers && !is_ours && !is_read_only;
         let access = match () {
             _ if is_list => Decoration::Restrict,
             _ if is_written => Decoration::Aliased,
             _ => Decoration::NonWritable,
         };
         spv.decorate(variable, access, &[]);
-        if is_written && layout.shares_writes || self.module.is_coherent && !is_ours {
+        if is_read_only {
+            spv.decorate(variable, Decoration::Restrict, &[]);
+        } else if is_written && layout.shares_writes || self.module.is_coherent && !is_ours {
             spv.decorate(variable, Decoration::Coherent, &[]);
         }
         if matches!(self.resource(id), Resource::Buffer { .. })

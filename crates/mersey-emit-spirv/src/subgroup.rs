@@ -1,7 +1,7 @@
 //! Operations across the invocations of a subgroup or a quad.
 
 use mersey_interface::{Features, HostStage};
-use mersey_ir::{Derivative, Input, Inst, Op, Reduction, Type};
+use mersey_ir::{Derivative, Input, Inst, Op, Prefix, Reduction, Type, swizzle_masks};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, GlslStd450Op as Glsl, GroupOperation, Op as Spv, Scope};
@@ -17,6 +17,10 @@ impl Writer<'_> {
             HostStage::Compute => Features::COMPUTE_SUBGROUPS,
             _ => Features::FRAGMENT_SUBGROUPS,
         });
+        if (self.module.stage, capability) == (HostStage::Compute, Capability::GroupNonUniformQuad)
+        {
+            self.require(Features::COMPUTE_QUADS);
+        }
         self.spv.capability(capability);
     }
 
@@ -37,25 +41,46 @@ impl Writer<'_> {
                 &[value],
             ),
             Op::Ballot(half) => {
-                let capability = Capability::GroupNonUniformBallot;
-                let bits = self.in_subgroup(
-                    capability,
-                    Spv::GroupNonUniformBallot,
-                    Type::U32x4,
-                    &[value],
-                );
+                let bits = self.ballot(value);
                 self.extract(inst.ty, bits, half.into())
             }
+            Op::Rank => {
+                let bits = self.ballot(value);
+                let count = Spv::GroupNonUniformBallotBitCount;
+                self.group_operation(count, inst.ty, GroupOperation::ExclusiveScan, bits)
+            }
             Op::ReadLane => {
-                let capability = Capability::GroupNonUniformShuffle;
+                let (capability, op) = match self.function.as_constant(inst.args[1]) {
+                    Some(_) => (
+                        Capability::GroupNonUniformBallot,
+                        Spv::GroupNonUniformBroadcast,
+                    ),
+                    None => (
+                        Capability::GroupNonUniformShuffle,
+                        Spv::GroupNonUniformShuffle,
+                    ),
+                };
+                self.in_subgroup(capability, op, inst.ty, &[value, lane])
+            }
+            Op::Swizzle(pattern) => {
+                let (capability, bits) = (
+                    Capability::GroupNonUniformShuffle,
+                    self.uint(swizzle_masks(pattern)[2]),
+                );
                 self.in_subgroup(
                     capability,
-                    Spv::GroupNonUniformShuffle,
+                    Spv::GroupNonUniformShuffleXor,
                     inst.ty,
-                    &[value, lane],
+                    &[value, bits],
                 )
             }
-            Op::Reduce(reduction, _) => self.reduce(reduction, value),
+            Op::Reduce(reduction, _) => self.reduce(reduction, GroupOperation::Reduce, value),
+            Op::Scan(reduction, Prefix::Inclusive) => {
+                self.reduce(reduction, GroupOperation::InclusiveScan, value)
+            }
+            Op::Scan(reduction, Prefix::Exclusive) => {
+                self.reduce(reduction, GroupOperation::ExclusiveScan, value)
+            }
             Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, inst.ty, value),
             Op::Derivative(kind) => self.derivative(kind, value),
             Op::QuadAny => self.quad_any(value),
@@ -86,7 +111,18 @@ impl Writer<'_> {
         self.value(Spv::FOrdNotEqual, Type::Bool, &[any, zero])
     }
 
-    fn reduce(&mut self, reduction: Reduction, value: Id) -> Id {
+    fn ballot(&mut self, mask: Id) -> Id {
+        let capability = Capability::GroupNonUniformBallot;
+        self.in_subgroup(capability, Spv::GroupNonUniformBallot, Type::U32x4, &[mask])
+    }
+
+    fn group_operation(&mut self, op: Spv, ty: Type, operation: GroupOperation, value: Id) -> Id {
+        let (ty, scope) = (self.ty(ty), self.uint(Scope::Subgroup as u32));
+        self.spv
+            .value(op, ty, &[scope.word(), operation as u32, value.word()])
+    }
+
+    fn reduce(&mut self, reduction: Reduction, operation: GroupOperation, value: Id) -> Id {
         let op = match reduction {
             Reduction::Add => Spv::GroupNonUniformIAdd,
             Reduction::UMin => Spv::GroupNonUniformUMin,
@@ -97,14 +133,10 @@ impl Writer<'_> {
             Reduction::BitOr => Spv::GroupNonUniformBitwiseOr,
             Reduction::BitXor => Spv::GroupNonUniformBitwiseXor,
             Reduction::FAdd => Spv::GroupNonUniformFAdd,
-            Reduction::FMin => Spv::GroupNonUniformFMin,
-            Reduction::FMax => Spv::GroupNonUniformFMax,
+            Reduction::FMin | Reduction::FMax => unreachable!("{reduction:?} is not in thread IR"),
         };
         self.use_subgroups(Capability::GroupNonUniformArithmetic);
-        let ty = self.ty(reduction.neutral().0);
-        let scope = self.uint(Scope::Subgroup as u32);
-        let operands = &[scope.word(), GroupOperation::Reduce as u32, value.word()];
-        self.spv.value(op, ty, operands)
+        self.group_operation(op, reduction.neutral().0, operation, value)
     }
 
     fn derivative(&mut self, kind: Derivative, value: Id) -> Id {

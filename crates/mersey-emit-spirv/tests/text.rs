@@ -43,6 +43,7 @@ fn emit(
         shader,
         form: Form::Lane,
         reason: None,
+        may_diverge: true,
     };
     structurer.run(&mut thread);
     quirks::work_around(&mut thread, &host, &mut structurer, Slot(16));

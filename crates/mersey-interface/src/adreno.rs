@@ -58,6 +58,7 @@ impl From<Adreno> for Host {
             | F::WIDE_DOMAINS
             | F::BARYCENTRICS;
         let later = F::COMPUTE_SUBGROUPS
+            | F::COMPUTE_QUADS
             | F::DESCRIPTOR_ARRAYS
             | F::FULL_SUBGROUPS
             | F::STORAGE_READ_WITHOUT_FORMAT

@@ -103,6 +103,8 @@ bitflags::bitflags! {
         const CUSTOM_BORDER = 1 << 42;
         /// `geometryStreams`, of `VK_EXT_transform_feedback`, with four streams.
         const GEOMETRY_STREAMS = 1 << 43;
+        /// Quad subgroup operations in compute shaders.
+        const COMPUTE_QUADS = 1 << 44;
     }
 }
 

@@ -223,9 +223,14 @@ impl Builder {
         let function = &self.function;
         function.level == Level::Wave
             && match op {
-                Op::Any | Op::Ballot(_) | Op::ReadFirstLane => true,
+                Op::Any
+                | Op::Ballot(_)
+                | Op::Count
+                | Op::FirstLane
+                | Op::ReadFirstLane
+                | Op::Reduce(..) => true,
                 Op::ReadLane => function[args[1]].uniform,
-                Op::InverseBallot | Op::Atomic(..) => false,
+                Op::InverseBallot | Op::Rank | Op::Elect | Op::Scan(..) | Op::Atomic(..) => false,
                 Op::Load(space, _) | Op::Store(space) if space.is_per_lane() => false,
                 _ => args.iter().all(|&arg| arg == NONE || function[arg].uniform),
             }

@@ -49,10 +49,18 @@ impl Builder {
             // A derivative is known by its two swizzles of one value.
             (Op::Flush, Op::QuadSwizzle(_)) if self[inst.args[0]].op != inst.op => {
                 let flushed = self.share_if_wave(op, inst.args[0]);
-                self.apply(inst.op, [flushed])
+                let origin = std::mem::replace(&mut self.origin, inst.origin);
+                let moved = self.apply(inst.op, [flushed]);
+                self.origin = origin;
+                moved
             }
             (Op::Flush, _) => self.share_if_wave(op, x),
             _ if is_wave => self.push(op, ty, args),
+            (Op::Pick(_), op @ (Op::FMin | Op::FMax))
+                if ty == Type::F32 && inst.args[..2] == [y, z] =>
+            {
+                self.extreme(op, [y, z])
+            }
             (Op::Pick(relation), _) => self.picked(relation, x, [y, z]),
             _ => self.snapped(x, y),
         }
@@ -75,6 +83,33 @@ impl Builder {
     fn flushed(&mut self, x: Value) -> Value {
         let (is_tiny, zero) = (self.is_tiny(x), self.signed_zero(x));
         self.select(is_tiny, zero, x)
+    }
+
+    /// The lesser or the greater of two singles, from their bits. Those are ordered as signed integers
+    /// are, but that two negative numbers have the reverse order.
+    fn extreme(&mut self, op: Op, pair: [Value; 2]) -> Value {
+        let [a, b] = pair.map(|it| self.split_exactly(it)[1]);
+        let mut without_nan = |own: Value, other: Value, number: Value| {
+            if !self.interval(number).may_be_nan {
+                return own;
+            }
+            let is_nan = self.test(Op::FCmp(Relation::UNORDERED), number, number);
+            self.select(is_nan, other, own)
+        };
+        let a = without_nan(a, b, pair[0]);
+        let b = without_nan(b, a, pair[1]);
+        let (plain, reverse) = if op == Op::FMin {
+            (Op::SMin, Op::UMax)
+        } else {
+            (Op::SMax, Op::UMin)
+        };
+        let mut result = self.apply(plain, [a, b]);
+        if self.possible_bits(a) & self.possible_bits(b) & SIGN != 0 {
+            let is_negative = self.test(Op::SCmp(Relation::LT), result, Value::ZERO);
+            let other = self.apply(reverse, [a, b]);
+            result = self.select(is_negative, other, result);
+        }
+        self.cast(result, Type::F32)
     }
 
     /// If the host's pick is tiny, so is the right one. Against anything else a tiny number has

@@ -10,6 +10,8 @@ const MAX_DIAGNOSTICS: usize = 256;
 pub struct Diagnostic {
     /// The guest instruction, if there is one to blame.
     pub origin: Option<u32>,
+    /// The instruction whose effect shows the fault, if that is another.
+    pub seen_at: Option<u32>,
     /// The kind of fault.
     pub cause: Cause,
     /// A sentence for people.
@@ -22,6 +24,7 @@ impl Diagnostic {
         let (origin, message) = (origin.into(), message.into());
         Self {
             origin,
+            seen_at: None,
             cause,
             message,
         }

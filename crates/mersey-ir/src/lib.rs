@@ -37,6 +37,7 @@ mod flow;
 mod footprint;
 mod function;
 mod generated;
+mod lanes;
 mod logic;
 mod miss;
 mod module;
@@ -69,8 +70,8 @@ pub use function::{
 pub use generated::{GeneratedStages, List};
 pub use module::{DepthBound, DrawState, Module, SHARED_MARGIN};
 pub use op::{
-    AtomicOp, Caching, Derivative, Lanes, Lod, Op, Reduction, Relation, Sampling, Scope,
-    UNIFORM_DWORDS,
+    AtomicOp, Caching, Derivative, Lanes, Lod, Op, Prefix, Reduction, Relation, Sampling, Scope,
+    UNIFORM_DWORDS, swizzle_masks,
 };
 pub use parse::parse;
 pub use place::{Array, Input, Output, Port, ResourceId, Space};

@@ -23,6 +23,7 @@ fn implies(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
     match (function[a].op, function[b].op) {
         (Op::Input(Input::Covered), Op::Input(Input::Launched)) => true,
         (Op::And, _) if holds(a0, b) || holds(a1, b) => true,
+        (Op::Elect, _) if holds(a0, b) => true,
         (Op::Or, _) => holds(a0, b) && holds(a1, b),
         (Op::QuadAny, Op::Input(Input::Launched)) => function.launches_quads && holds(a0, b),
         (Op::QuadAny, Op::QuadAny) => holds(a0, b),
@@ -35,13 +36,15 @@ fn implies(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
     }
 }
 
-impl Builder {
+impl Function {
     /// Whether `b` is plainly set in every lane where `a` is.
     #[inline]
     pub fn implies(&self, a: Value, b: Value) -> bool {
-        a == b || implies(&self.function, a, b, &mut { MAX_STEPS })
+        a == b || implies(self, a, b, &mut { MAX_STEPS })
     }
+}
 
+impl Builder {
     /// Whether `a` and `b` are plainly never both set.
     pub fn excludes(&self, a: Value, b: Value) -> bool {
         let denies = |a: Value, b: Value| {

@@ -78,8 +78,14 @@ pub struct Module {
     pub host_denormals: [Option<Denormals>; 2],
     /// Other workgroups may store, while it runs, what it is to read from buffers or images.
     pub is_coherent: bool,
+    /// It asks for that with `glc` or by emptying a cache, so even another dispatch may be storing.
+    pub listens: bool,
+    /// A bit for each of the first resources that is a buffer which nothing changes while it runs.
+    pub read_only: u64,
     /// The dwords behind the margin, or in its place, through which a workgroup votes.
     pub vote_dwords: u32,
+    /// Threads are numbered by subgroup, so each subgroup must be full and of the host's size.
+    pub has_full_subgroups: bool,
 
     /// The stages behind this one.
     pub generated: GeneratedStages,
@@ -109,7 +115,10 @@ impl Default for Module {
             depth_bound: DepthBound::Any,
             denormals: [Denormals::Unknown; 2],
             is_coherent: false,
+            listens: false,
+            read_only: 0,
             vote_dwords: 0,
+            has_full_subgroups: false,
             host_denormals: [None; 2],
             generated: GeneratedStages::default(),
             draw: DrawState::default(),
@@ -118,6 +127,11 @@ impl Default for Module {
 }
 
 impl Module {
+    /// Whether a resource is known to stay as it is.
+    pub fn is_read_only(&self, id: ResourceId) -> bool {
+        self.read_only.unbounded_shr(id.0.into()) & 1 != 0
+    }
+
     /// Makes the module empty, keeping its memory.
     pub fn reset(&mut self, stage: HostStage) {
         let old = std::mem::take(self);

@@ -120,6 +120,36 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// The one that repeats an operation.
+    pub fn of(op: Op) -> Option<Self> {
+        use Reduction::*;
+        let all = [
+            Add, UMin, UMax, SMin, SMax, BitAnd, BitOr, BitXor, FAdd, FMin, FMax,
+        ];
+        all.into_iter().find(|it| it.op().is(op))
+    }
+
+    /// The operation that it repeats.
+    pub fn op(self) -> Op {
+        match self {
+            Self::Add => Op::Add,
+            Self::UMin => Op::UMin,
+            Self::UMax => Op::UMax,
+            Self::SMin => Op::SMin,
+            Self::SMax => Op::SMax,
+            Self::BitAnd => Op::BitAnd,
+            Self::BitOr => Op::BitOr,
+            Self::BitXor => Op::BitXor,
+            Self::FAdd => Op::FAdd,
+            Self::FMin => Op::FMin,
+            Self::FMax => Op::FMax,
+        }
+    }
+
+    /// Whether a number that is combined twice counts once.
+    pub fn is_idempotent(self) -> bool {
+        !matches!(self, Self::Add | Self::FAdd | Self::BitXor)
+    }
     /// The type of the numbers that it combines, and the bits of the one that changes nothing.
     pub fn neutral(self) -> (Type, u32) {
         match self {
@@ -141,6 +171,14 @@ pub enum Lanes {
     All,
     Low,
     High,
+}
+
+/// Whether a lane's own value counts in its scan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[allow(missing_docs, reason = "the type's comment says it")]
+pub enum Prefix {
+    Inclusive,
+    Exclusive,
 }
 
 /// A difference between neighbours in a pixel quad.
@@ -193,6 +231,9 @@ pub enum Op {
     Input(Input),
     /// Wave IR. `[stand_in]`: a value that is not known. Lowering makes it `stand_in`, or zero.
     Unknown,
+    /// Wave IR. `stand_in, value, mask`: `stand_in` in those lanes of `mask` in which `value` is a
+    /// copy of this input. Elsewhere it is not known.
+    Expect(Input),
     /// Its arguments, one for each predecessor, start at this index of the function's pool.
     Phi(u32),
     /// The value of a local, as the block is entered.
@@ -304,16 +345,28 @@ pub enum Op {
     Any,
     /// `mask`: its bits for the lanes from 32 times this number.
     Ballot(u8),
+    /// Wave IR. `mask`: in how many lanes it is set.
+    Count,
+    /// `mask`: in how many lower lanes it is set.
+    Rank,
+    /// Wave IR. `mask`: the lowest lane in which it is set, or -1.
+    FirstLane,
+    /// Wave IR. `mask`: the mask of that one lane.
+    Elect,
     /// Wave IR. `low, high`: the mask with these bits. A wave of 32 lanes ignores `high`.
     InverseBallot,
     /// `value, lane`: the value in that lane, whose number is below the size of the wave.
     ReadLane,
     /// Wave IR. `value, mask, idle`: `value` in the first lane of `mask`, or else `idle` in lane 0.
     ReadFirstLane,
-    /// Wave IR. `value`: from lane `(lane & and | or) ^ xor` of the same 32, with five bits each.
+    /// `value`: from lane `(lane & and | or) ^ xor` of the same 32, with five bits each. In thread
+    /// IR only the `xor` changes anything.
     Swizzle(u16),
-    /// `value`: its values in those of some lanes that exist, combined. In thread IR they are all.
+    /// `value`: its values in those of some lanes that exist, combined. In thread IR they are all,
+    /// and no minimum or maximum is of floats.
     Reduce(Reduction, Lanes),
+    /// `value`: the same, for the lanes up to each.
+    Scan(Reduction, Prefix),
     /// `value`: from the lane of the same quad that two bits for each lane name.
     QuadSwizzle(u8),
     /// `mask`: whether it is set in any lane of the quad.
@@ -363,7 +416,31 @@ pub enum Op {
     EndStrip,
 }
 
+/// The `and`, the `or` and the `xor` of an [`Op::Swizzle`].
+pub fn swizzle_masks(pattern: u16) -> [u32; 3] {
+    [0, 5, 10].map(|bit| u32::from(pattern) >> bit & 31)
+}
+
 impl Op {
+    /// The swizzle that reads the lane whose number differs in these `bits`, which are below 32.
+    pub fn exchange(bits: u32) -> Self {
+        Self::Swizzle((bits << 10 | 31) as u16)
+    }
+
+    /// The lane that `lane` reads, if this is a swizzle.
+    #[inline]
+    pub fn source_lane(self, lane: u32) -> Option<u32> {
+        match self {
+            Op::QuadSwizzle(pattern) => {
+                Some(lane & !3 | u32::from(pattern) >> (2 * (lane & 3)) & 3)
+            }
+            Op::Swizzle(pattern) => {
+                let [and, or, xor] = swizzle_masks(pattern);
+                Some((lane & (and | !31) | or) ^ xor)
+            }
+            _ => None,
+        }
+    }
     /// As `==`, but the usual answer of no takes one comparison.
     #[inline(always)]
     pub fn is(&self, other: Op) -> bool {
@@ -426,8 +503,29 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Any | Ballot(_) | ReadLane | ReadFirstLane | Swizzle(_) | Reduce(..)
+            Any | Ballot(_)
+                | Count
+                | Rank
+                | FirstLane
+                | Elect
+                | ReadLane
+                | ReadFirstLane
+                | Swizzle(_)
+                | Reduce(..)
+                | Scan(..)
         )
+    }
+
+    /// The size of the aligned groups of lanes that it keeps within, if it only moves values in some.
+    pub fn cluster(self) -> Option<u32> {
+        match self {
+            Op::QuadSwizzle(_) | Op::QuadAny => Some(4),
+            Op::Swizzle(pattern) => {
+                let [and, or, xor] = swizzle_masks(pattern);
+                Some((((!and | or | xor) & 31) + 1).next_power_of_two())
+            }
+            _ => None,
+        }
     }
 
     /// Whether it matters which invocations run it together.
@@ -451,7 +549,10 @@ impl Op {
                 | Op::Miss(_)
                 | Op::InverseBallot
                 | Op::ReadFirstLane
-                | Op::Swizzle(_)
+                | Op::Expect(_)
+                | Op::Count
+                | Op::FirstLane
+                | Op::Elect
                 | Op::Input(Launched | Covered | Lane | WaveIndex | Barycentric(..))
         )
     }

@@ -1,6 +1,6 @@
 //! What a short look at its instructions shows of a number. A phi can be anything.
 
-use crate::{Builder, Input, Op, Relation, SIGN, Type, Value};
+use crate::{Builder, Input, Level, Op, Relation, SIGN, Type, Value};
 
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 7;
@@ -170,9 +170,12 @@ impl Builder {
             Op::Input(Input::ThreadIndex) => below(1024),
             Op::Input(Input::Lane) => below(self.lanes),
             Op::Input(Input::Invocation | Input::SubgroupLane) => below(128),
+            Op::Input(Input::WaveIndex) => below(1024 / self.lanes),
             Op::Input(Input::SampleIndex) => below(16),
             Op::Input(Input::Layer) => below(2048),
             Op::BitCount => below(33),
+            Op::Count => below(self.lanes + 1),
+            Op::Rank if self.level == Level::Wave => below(self.lanes),
             Op::UField => Known::of_bits(constant(2).map_or(u32::MAX, low_bits)),
             Op::BitAnd => {
                 let (a, b) = (arg(0), arg(1));

@@ -42,6 +42,7 @@ impl Graph<'_> {
                     | Op::BitOr
                     | Op::BitXor
                     | Op::QuadAny
+                    | Op::Elect
                     | Op::Phi(_)
                     | Op::Ballot(_)
                     | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
@@ -177,12 +178,14 @@ pub struct WaveShader(pub Box<Shader>);
 /// A shader in thread IR.
 #[derive(Debug)]
 pub struct ThreadShader {
-    /// All but the next two.
+    /// All but the other fields.
     pub shader: Box<Shader>,
     /// How it stands for the wave.
     pub form: Form,
     /// What ruled out the lane form.
     pub reason: Option<Diagnostic>,
+    /// The invocations of a subgroup may take different branches.
+    pub may_diverge: bool,
 }
 
 macro_rules! deref_to_shader {

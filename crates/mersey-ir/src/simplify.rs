@@ -3,7 +3,7 @@
 use half::f16;
 
 use crate::range::low_bits;
-use crate::{Builder, Derivative, Input, Level, Op, Relation, Type, Value, evaluate};
+use crate::{Builder, Derivative, Level, Op, Relation, Type, Value, evaluate};
 
 const NONE: Value = Value::NONE;
 
@@ -98,7 +98,7 @@ impl Builder {
         undone(a, b).or_else(|| undone(b, a))
     }
 
-    /// A difference of two quad swizzles of one value is a derivative.
+    /// Among pixels, a difference of two quad swizzles of one value is a derivative.
     fn derivative(&mut self, [a, b, ..]: [Value; 4]) -> Option<Value> {
         let (a, b) = (&self[a], &self[b]);
         let (Op::QuadSwizzle(far), Op::QuadSwizzle(near)) = (a.op, b.op) else {
@@ -112,7 +112,7 @@ impl Builder {
             _ => return None,
         };
         let value = a.args[0];
-        (self.level == Level::Thread && value == b.args[0])
+        (self.level == Level::Thread && self.launches_quads && value == b.args[0])
             .then(|| self.apply(Op::Derivative(kind), [value]))
     }
 
@@ -219,42 +219,6 @@ impl Builder {
             Op::UField if offset + count == 32 => Some(self.with(Op::Shr, value, offset)),
             Op::SField if offset + count == 32 => Some(self.with(Op::Sar, value, offset)),
             Op::UField if offset == 0 => Some(self.with(Op::BitAnd, value, low_bits(count))),
-            _ => None,
-        }
-    }
-
-    /// The mask of a wave whose halves two dwords are.
-    fn mask_of_bits(&self, low: Value, high: Value) -> Option<Value> {
-        let mask = |half, bits: Value| match self.as_constant(bits) {
-            Some(bits @ (0 | u32::MAX)) => Some(Value::from(bits != 0)),
-            _ => self.made_by(bits, Op::Ballot(half)).map(|[mask, _]| mask),
-        };
-        let is_wave = self.level == Level::Wave;
-        mask(0, low).filter(|&whole| is_wave && (self.lanes == 32 || Some(whole) == mask(1, high)))
-    }
-
-    fn across_lanes(&mut self, op: Op, [a, b, ..]: [Value; 4]) -> Option<Value> {
-        let inst = self[a];
-        let same_in_all_lanes = match self.level {
-            Level::Wave => inst.uniform,
-            _ => matches!(inst.op, Op::Const(_)),
-        };
-        match op {
-            Op::InverseBallot => self.mask_of_bits(a, b),
-            Op::Ballot(1) if self.lanes == 32 => Some(Value::ZERO),
-            Op::Ballot(_) if same_in_all_lanes && self.level == Level::Wave => {
-                let all = self.uint(u32::MAX);
-                Some(self.select(a, all, Value::ZERO))
-            }
-            Op::Ballot(half) if inst.op == Op::InverseBallot => Some(inst.args[usize::from(half)]),
-            Op::QuadAny => match inst.op {
-                Op::Input(Input::Covered) => Some(self.input(Input::Launched, Type::Bool)),
-                Op::QuadAny => Some(a),
-                _ => same_in_all_lanes.then_some(a),
-            },
-            Op::Any | Op::ReadLane | Op::Swizzle(_) | Op::QuadSwizzle(_) => {
-                same_in_all_lanes.then_some(a)
-            }
             _ => None,
         }
     }

@@ -14,7 +14,7 @@
 
 use crate::{
     Block, Dominators, Exit, Function, Level, Loops, Op, Output, Schedule, Space, Table, Type,
-    Value,
+    Value, swizzle_masks,
 };
 
 macro_rules! ensure {
@@ -184,7 +184,10 @@ fn fits_level(function: &Function, value: Value) -> bool {
             };
             !inst.uniform || inst.op.reads_wave() || from_uniform()
         }
-        _ => !inst.op.is_wave_only() && !inst.op.is_correction(),
+        _ => match inst.op {
+            Op::Swizzle(pattern) => swizzle_masks(pattern)[..2] == [31, 0],
+            op => !op.is_wave_only() && !op.is_correction(),
+        },
     }
 }
 
@@ -220,7 +223,7 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::Vector => size(ty) > 1 && takes(&[ty.components().0; 4][..ty.components().1]),
         Op::Extract(at) => ty == args[0].components().0 && usize::from(at) < size(args[0]),
         Op::Select => takes(&[Bool, ty, ty]) && ty.components().1 == 1,
-        Op::Not | Op::Any | Op::QuadAny => is(Bool, &[Bool]),
+        Op::Not | Op::Any | Op::Elect | Op::QuadAny => is(Bool, &[Bool]),
         Op::And | Op::Or | Op::Xor => is(Bool, &[Bool; 2]),
         Op::BitNot | Op::BitReverse | Op::BitCount | Op::FindLsb | Op::FindUMsb | Op::FindSMsb => {
             is(U32, &[U32])
@@ -245,11 +248,12 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::FConvert => is(F32, &[F64]) || is(F64, &[F32]),
         Op::PackHalves | Op::PackHalvesTowardZero => is(U32, &[F32; 2]),
         Op::UnpackHalves => is(F32x2, &[U32]),
-        Op::Ballot(_) => is(U32, &[Bool]),
+        Op::Ballot(_) | Op::Count | Op::Rank | Op::FirstLane => is(U32, &[Bool]),
         Op::ReadLane => dword(ty) && takes(&[ty, U32]),
         Op::ReadFirstLane => dword(ty) && takes(&[ty, Bool, ty]),
         Op::Swizzle(_) | Op::QuadSwizzle(_) => dword(ty) && takes(&[ty]),
-        Op::Reduce(..) => dword(ty) && dword(args[0]),
+        Op::Reduce(..) | Op::Scan(..) => dword(ty) && dword(args[0]),
+        Op::Expect(_) => is(F32, &[F32, F32, Bool]),
         Op::Load(space, _) => dword(ty) && address(space) && takes(&[Bool, args[1]]),
         Op::Store(space) => address(space) && is(Void, &[Bool, args[1], U32]),
         Op::Atomic(space, _) => {

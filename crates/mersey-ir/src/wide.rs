@@ -58,12 +58,12 @@ pub fn compare(b: &mut Builder, op: Op, x: Pair, y: Pair) -> Value {
         unreachable!("{op:?} compares no integers");
     };
     if matches!(relation, Relation::EQ | Relation::NE) {
-        let differences = bitwise(b, Op::BitXor, x, y);
-        let differ = is_nonzero(b, differences);
-        return if relation == Relation::NE {
-            differ
+        let [low, high] = [0, 1].map(|half| b.test(Op::UCmp(Relation::EQ), x[half], y[half]));
+        let same = b.and(low, high);
+        return if relation == Relation::EQ {
+            same
         } else {
-            b.not(differ)
+            b.not(same)
         };
     }
     let tied = b.test(Op::UCmp(Relation::EQ), x[1], y[1]);

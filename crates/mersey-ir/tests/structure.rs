@@ -100,6 +100,7 @@ fn random_graphs_store_the_same_numbers_once_structured() {
             shader: Box::default(),
             form: Form::Lane,
             reason: None,
+            may_diverge: true,
         };
         shader.code = b;
         structurer.run(&mut shader);

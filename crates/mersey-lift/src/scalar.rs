@@ -8,7 +8,7 @@ use mersey_gcn::{
     self as gcn, Effects, Family, Instruction, Logic, Opcode, Operand, ScalarAlu, Sgpr,
 };
 use mersey_ir::wide::Pair;
-use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
+use mersey_ir::{Builder, Input, MAX_LANES, Op, Relation, Type, Value, wide};
 
 use crate::cfg::Location;
 use crate::registers::{Def, Half, Kind, Recipe, Register, RegisterFile};
@@ -220,6 +220,16 @@ impl RegisterFile {
                 self.set_mask(dst, mask);
                 return true;
             }
+            // Shifting 1 by the number of the first lane is how a compiler elects it.
+            (Opcode::SLshlB64, _) if x == Operand::Int(1) && self.b.lanes() == MAX_LANES => {
+                let first = self.operand(y, Type::U32);
+                if self.b[first].op != Op::FirstLane {
+                    return false;
+                }
+                let lane = self.b.input(Input::Lane, Type::U32);
+                let first = self.b.with(Op::BitAnd, first, MAX_LANES - 1);
+                self.b.test(Op::UCmp(Relation::EQ), lane, first)
+            }
             _ if !self.is_mask(x) && !self.is_mask(y) => return false,
             (_, Family::ScalarLogic(logic)) => {
                 // The builder wants the wider mask first, and that is usually EXEC.
@@ -382,8 +392,7 @@ impl RegisterFile {
             (SQuadmaskB32, _) => quad_mask(b, x),
             (SBrevB32, _) => b.apply(Op::BitReverse, [x]),
             (SBcnt0I32B32 | SBcnt0I32B64 | SBcnt1I32B32 | SBcnt1I32B64, _) => {
-                let counts = pair.map(|half| b.apply(Op::BitCount, [half]));
-                let ones = b.apply(Op::Add, counts);
+                let ones = b.count_bits(pair);
                 let all = b.uint(32 * u32::from(opcode.signature().src[0].dwords()));
                 let counts_zeros = matches!(opcode, SBcnt0I32B32 | SBcnt0I32B64);
                 if counts_zeros {
@@ -403,8 +412,7 @@ impl RegisterFile {
                 } else {
                     pair
                 };
-                let found = pair.map(|half| b.apply(Op::FindLsb, [half]));
-                wide::first_found(b, found)
+                b.first_bit(pair)
             }
             (SFlbitI32B32, _) => wide::leading(b, Op::FindUMsb, x),
             (SFlbitI32, _) => wide::leading(b, Op::FindSMsb, x),

@@ -25,6 +25,7 @@ fn ends(function: &Function) -> Vec<Block> {
 pub fn append_copies(geometry: &mut ThreadShader, copies: &mut [ThreadShader], first_origin: u32) {
     let moved = |it: &Diagnostic| Diagnostic {
         origin: it.origin.map(|it| first_origin + it),
+        seen_at: it.seen_at.map(|it| first_origin + it),
         ..it.clone()
     };
     for copy in copies.iter_mut() {

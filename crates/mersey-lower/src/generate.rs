@@ -60,6 +60,7 @@ pub fn generate(
         shader,
         form: Form::Lane,
         reason: None,
+        may_diverge: true,
     }
 }
 

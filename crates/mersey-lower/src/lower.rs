@@ -5,9 +5,10 @@ use mersey_ir::{ThreadShader, WaveShader};
 
 use crate::choose::{Choice, Plan};
 use crate::forms::lane::Lane;
-use crate::forms::spread::{Layout, Spread};
+use crate::forms::spread::Spread;
+use crate::forms::subgroup::Layout;
 use crate::forms::{in_place, partial, serial};
-use crate::plan::Voters;
+use crate::plan::{Grouping, Voters};
 use crate::proof::VOTE_DWORDS;
 
 /// Lowers shaders, and keeps its memory between them.
@@ -31,10 +32,19 @@ impl Lowerer {
                     shader,
                     form: Form::Lane,
                     reason,
+                    may_diverge: true,
                 };
             }
             Plan::Lane(plan) => {
-                shader.approximations.0.extend(reason.clone());
+                let form = match plan.grouping {
+                    Grouping::Lanes | Grouping::Clusters(_) => Form::Lane,
+                    Grouping::Waves => Form::Wave,
+                    Grouping::PartialWaves => Form::Subgroup,
+                };
+                shader
+                    .approximations
+                    .0
+                    .extend(reason.clone().filter(|_| form == Form::Lane));
                 if plan
                     .blocks
                     .as_slice()
@@ -44,8 +54,8 @@ impl Lowerer {
                     shader.module.vote_dwords = VOTE_DWORDS;
                 }
                 let (graph, module, b) = shader.parts();
-                self.lane.lower(graph, plan, module, b);
-                (Form::Lane, None)
+                self.lane.lower(graph, (plan, choice.quads), module, b);
+                (form, None)
             }
             Plan::Subgroup(subgroups) => {
                 let layout = match stage {
@@ -56,7 +66,7 @@ impl Lowerer {
                     .approximations
                     .0
                     .extend(reason.clone().filter(|_| stage == HostStage::Compute));
-                partial::prepare(&mut shader, layout, subgroups);
+                partial::note_approximations(&mut shader, layout, subgroups);
                 (Form::Subgroup, Some(layout))
             }
             Plan::Serial => {
@@ -68,15 +78,19 @@ impl Lowerer {
             }
             Plan::Wave(size) => (Form::Wave, Some(Layout::Whole(size))),
         };
+        if form == Form::Subgroup && layout != Some(Layout::Single) {
+            partial::note_sums(&mut shader);
+        }
         if let Some(layout) = layout {
             let (graph, module, b) = shader.parts();
-            self.spread.lower(graph, layout, module, b);
+            self.spread.lower(graph, (layout, choice.quads), module, b);
         }
         shader.swap_code();
         ThreadShader {
             shader,
             form,
             reason,
+            may_diverge: matches!(layout, None | Some(Layout::Single | Layout::Serial)),
         }
     }
 }

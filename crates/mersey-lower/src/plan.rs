@@ -3,13 +3,33 @@
 
 use mersey_ir::{Block, Table, Value};
 
+/// Which lanes the host runs together, so that they can take part in one operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Grouping {
+    /// None, but for the quads of pixels.
+    #[default]
+    Lanes,
+    /// Each aligned run of so many.
+    Clusters(u32),
+    /// All.
+    Waves,
+    /// All that a partly filled wave of pixels has.
+    PartialWaves,
+}
+
+impl Grouping {
+    pub fn has_waves(self) -> bool {
+        matches!(self, Self::Waves | Self::PartialWaves)
+    }
+}
+
 /// Who takes a vote together in the lane form.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Voters {
     #[default]
     Lane,
-    /// Each quad, because a quad must stay together behind it.
-    Quad,
+    /// Each quad of pixels or subgroup of threads, because a cluster must stay together behind it.
+    Cluster,
     /// There is a barrier behind it, so every lane takes the first edge. That does no harm.
     Nobody,
     /// There is a barrier behind it, and a loop or a test that must not be ignored.
@@ -29,6 +49,8 @@ pub(crate) struct BlockPlan {
     pub voters: Voters,
     /// A lane that loses its vote is bound to be discarded.
     pub is_early_exit: bool,
+    /// Only some of the lanes that run together may be here.
+    pub is_partial: bool,
     /// It gets a barrier, and whether one is at its end.
     pub has_barrier: bool,
     pub barrier_after: bool,
@@ -36,6 +58,9 @@ pub(crate) struct BlockPlan {
 
 #[derive(Debug, Default)]
 pub(crate) struct LanePlan {
+    pub grouping: Grouping,
+    /// The operations that the lanes of the grouping take together. A lane takes any other alone.
+    pub is_joint: Table<Value, bool>,
     pub blocks: Table<Block, BlockPlan>,
     /// It is valid in the blocks that get a barrier.
     pub barrier_before: Table<Value, bool>,

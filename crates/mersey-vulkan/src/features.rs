@@ -238,6 +238,11 @@ impl Abilities {
             .max_compute_work_group_invocations
             .min(width)
             .min(height);
+        // A group may need a subgroup for every few of its invocations.
+        if controlled {
+            let most = v13.max_compute_workgroup_subgroups.saturating_mul(size);
+            host.max_group_invocations = host.max_group_invocations.min(most);
+        }
         [host.denormals32, host.denormals64] = denormals;
         [host.sampled_formats, host.storage_formats] = formats(instance, physical);
         Ok(Self {
@@ -412,6 +417,10 @@ impl Properties {
             (
                 Features::COMPUTE_SUBGROUPS,
                 subgroups(Stage::COMPUTE, usual),
+            ),
+            (
+                Features::COMPUTE_QUADS,
+                subgroups(Stage::COMPUTE, usual | Operation::QUAD),
             ),
             (
                 Features::FRAGMENT_SUBGROUPS,

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use mersey_emit_spirv::quirks;
 use mersey_gcn::{self as gcn, Role, fields};
 use mersey_interface::{
-    Diagnostic, Features, Form, Host, HostStage, Options, Reflection, Slot, Workgroup,
+    Diagnostic, Features, Host, HostStage, Options, Reflection, Slot, Workgroup,
 };
 use mersey_ir::{GeneratedStages, Structurer, ThreadShader, WaveShader};
 use mersey_lift::{
@@ -196,7 +196,7 @@ impl Pipeline {
             steps.after("lifting", &lifted.shader.code);
             let choice =
                 self.chooser
-                    .choose(&lifted.shader, settings.host, settings.options.form, state);
+                    .choose(&mut lifted.shader, settings.host, settings.options, state);
             let choice = choice.map_err(|it| program.explain([it]))?;
 
             // A pixel shader that does more than interpolate needs the real weights.
@@ -288,14 +288,14 @@ impl Pipeline {
     /// Chooses and lowers, in a stage that is never lifted again.
     fn lower(
         &mut self,
-        wave: WaveShader,
+        mut wave: WaveShader,
         program: &Program,
         state: &mut State<'_>,
         settings: Settings<'_>,
     ) -> Result<ThreadShader> {
         let choice = self
             .chooser
-            .choose(&wave, settings.host, settings.options.form, state);
+            .choose(&mut wave, settings.host, settings.options, state);
         Ok(self
             .lowerer
             .lower(wave, &choice.map_err(|it| program.explain([it]))?))
@@ -374,7 +374,7 @@ fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection 
     if module.stage == HostStage::Compute {
         let workgroup = it.workgroup.insert(Workgroup::default());
         workgroup.size = module.group_size;
-        workgroup.full_subgroups = (thread.form == Form::Wave).then_some(host.subgroup_size);
+        workgroup.full_subgroups = module.has_full_subgroups.then_some(host.subgroup_size);
         workgroup.pattern = mersey_lift::pattern(program);
     }
     it

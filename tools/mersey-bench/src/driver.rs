@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mersey::{Compiler, HostStage, Preset, Profile};
+use mersey::{Compiler, Host, HostStage, Preset, Profile};
 use mersey_job::{JOB_FILE, Job};
 use mersey_run::{Code, Device, DeviceOptions, Shaders};
 
@@ -21,16 +21,28 @@ pub fn open(name: &str) -> Result<Device> {
     Ok(Device::open(&options)?)
 }
 
+/// The variable that names the chip for which RADV compiles.
+pub const CHIP: &str = "RADV_FORCE_FAMILY";
+
 /// RADV, as `scripts/bench` sets it up.
 pub fn radv() -> Result<Device> {
-    open("bonaire")
+    open(&std::env::var(CHIP)?)
+}
+
+/// RADV with subgroups of some size, and the `amd` preset with the same.
+pub fn radv_with_subgroups(size: u32) -> Result<(Device, Host)> {
+    let mut options = DeviceOptions::default();
+    (options.selector, options.subgroup_size) = (Some(std::env::var(CHIP)?), Some(size));
+    let mut host = Host::from(Preset::Amd);
+    host.subgroup_size = size;
+    Ok((Device::open(&options)?, host))
 }
 
 pub fn code(device: &Device, job: &Job, floats: Floats) -> Result<Vec<Code>> {
     code_for(device, job, &floats.profile(device.host()))
 }
 
-fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> {
+pub fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> {
     let stages = &mersey_run::compile(profile, job)?;
     Ok(device.code(
         job,
@@ -41,13 +53,23 @@ fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> 
     )?)
 }
 
-pub fn show(path: &Path, floats: Floats) -> Result<()> {
+pub fn show(path: &Path, floats: Floats, subgroup_size: Option<u32>) -> Result<()> {
+    let (device, host) = match subgroup_size {
+        Some(size) => radv_with_subgroups(size)?,
+        None => radv().map(|it| {
+            let host = it.host().clone();
+            (it, host)
+        })?,
+    };
     for Code {
         stage,
         instructions,
         vgprs,
-    } in code(&radv()?, &Job::load(&path.join(JOB_FILE))?, floats)?
-    {
+    } in code_for(
+        &device,
+        &Job::load(&path.join(JOB_FILE))?,
+        &floats.profile(&host),
+    )? {
         println!("{stage:?}: {instructions} instructions, {vgprs} VGPRs");
     }
     Ok(())

@@ -7,6 +7,7 @@ mod bindless;
 mod compile;
 mod driver;
 mod guard;
+mod patterns;
 mod peers;
 mod report;
 mod run_time;
@@ -64,6 +65,16 @@ enum Inner {
         job: PathBuf,
         #[arg(long)]
         relaxed_floats: bool,
+        /// Compile for the `amd` preset with subgroups of this size, and not for the device
+        #[arg(long)]
+        subgroup_size: Option<u32>,
+    },
+    /// Prints the round trips of `patterns`, if RADV compiles for `navi21`
+    #[command(hide = true)]
+    Navi21 {
+        corpus: PathBuf,
+        #[arg(long)]
+        each: bool,
     },
 }
 
@@ -75,6 +86,7 @@ enum Part {
     Words,
     RoundTrip,
     Bindless,
+    Patterns,
     Stutter,
     RunTime,
     Forms,
@@ -93,6 +105,7 @@ fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
             Part::Words => compile::words,
             Part::RoundTrip => driver::round_trip,
             Part::Bindless => bindless::round_trip,
+            Part::Patterns => patterns::all,
             Part::Stutter => driver::stutter,
             Part::RunTime => run_time::against_originals,
             Part::Forms => run_time::of_forms,
@@ -120,7 +133,15 @@ fn main() -> ExitCode {
         Command::Inner(Inner::Code {
             job,
             relaxed_floats,
-        }) => driver::show(&job, sets::Floats::ALL[usize::from(relaxed_floats)]),
+            subgroup_size,
+        }) => driver::show(
+            &job,
+            sets::Floats::ALL[usize::from(relaxed_floats)],
+            subgroup_size,
+        ),
+        Command::Inner(Inner::Navi21 { corpus, each }) => {
+            patterns::round_trip(&corpus, &Report { each })
+        }
     };
     result.map_or_else(
         |error| {

@@ -29,6 +29,14 @@ pub struct RoundTrip {
     pub in_mean: u8,
 }
 
+/// A row of `patterns/baseline.tsv`: what ACO makes of a job's source.
+#[derive(Deserialize)]
+pub struct Baseline {
+    pub job: String,
+    pub instructions: f64,
+    pub navi21_instructions: f64,
+}
+
 pub fn read<Row: DeserializeOwned>(path: &Path) -> Result<Vec<Row>> {
     let rows = csv::ReaderBuilder::new()
         .delimiter(b'\t')

@@ -19,6 +19,7 @@ impl Figures {
 pub enum Summary {
     GeometricMean,
     Largest,
+    Sum,
 }
 
 impl Summary {
@@ -27,6 +28,7 @@ impl Summary {
             Self::GeometricMean => {
                 (figures.values().map(f64::ln).sum::<f64>() / figures.0.len() as f64).exp()
             }
+            Self::Sum => figures.values().sum(),
             Self::Largest => figures.values().fold(0.0, f64::max),
         }
     }

@@ -35,7 +35,7 @@ impl Floats {
 }
 
 pub struct Sets {
-    corpus: PathBuf,
+    pub corpus: PathBuf,
     ps4: Option<PathBuf>,
     pub compiles: Vec<peers::Compile>,
     pub round_trips: Vec<peers::RoundTrip>,

@@ -13,7 +13,9 @@ mod tolerance;
 
 pub use comparison::Difference;
 pub use engine::{Engine, Fault};
-pub use generate::{Exception, STATEMENTS, Style, directed, exception, random, random_for};
+pub use generate::{
+    Exception, Fit, Idiom, STATEMENTS, Style, directed, exception, idiomatic, random, random_for,
+};
 pub use program::Program;
 pub use shrink::shrink;
 pub use tester::{Failure, Run, Tester};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mersey::Host;
-use mersey_difftest::{Failure, Fault, Program, directed, exception, random, shrink};
+use mersey_difftest::{Failure, Fault, Program, Style, directed, exception, random, shrink};
 use mersey_gcn::Opcode;
 use mersey_job::{JOB_FILE, Job, Results};
 use mersey_sim::{Order, Settings};
@@ -118,7 +118,11 @@ fn a_mistake_shrinks_to_a_small_job_that_shows_it() {
         let expected = program.interpret(Order::Forward);
         program.difference(&run_edited(program, "", mistake), &expected)
     };
-    let programs = (0..2000).map(|seed| random(seed).0);
+    // A loop that serves the least index would not end with that mistake.
+    let programs = (0..2000)
+        .map(random)
+        .filter(|it| it.1 != Style::Idioms)
+        .map(|it| it.0);
     let mut suspects = programs.filter(|it| it.mnemonics().contains(mistake[0]));
     let large = suspects
         .find(|it| it.mnemonics().len() > 20 && difference(it).is_some())

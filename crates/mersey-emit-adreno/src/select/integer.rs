@@ -244,7 +244,7 @@ impl Selector<'_> {
     }
 
     /// From a5xx on, the instruction counts 16 bits.
-    fn count_bits(&mut self, value: Operand) -> Operand {
+    pub(super) fn count_bits(&mut self, value: Operand) -> Operand {
         if !self.is_a6xx() {
             return self.alu(CbitsB, [value]);
         }

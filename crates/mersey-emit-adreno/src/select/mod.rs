@@ -390,11 +390,8 @@ impl Selector<'_> {
 
     fn fail(&mut self, cause: Cause, message: &str) {
         if self.errors.iter().all(|known| known.message != message) {
-            self.errors.push(Diagnostic {
-                origin: Some(self.origin),
-                cause,
-                message: message.into(),
-            });
+            self.errors
+                .push(Diagnostic::new(self.origin, cause, message));
         }
     }
 
@@ -411,11 +408,8 @@ impl Selector<'_> {
             .iter()
             .all(|known| known.message != message)
         {
-            self.approximations.push(Diagnostic {
-                origin: Some(self.origin),
-                cause,
-                message,
-            });
+            self.approximations
+                .push(Diagnostic::new(self.origin, cause, message));
         }
     }
 }

@@ -3,10 +3,12 @@
 //! is the same in all.
 
 use mersey_adreno_isa::Opcode::*;
-use mersey_adreno_isa::field::{REPEAT, memory, texture};
+use mersey_adreno_isa::field::{REPEAT, SS, memory, texture};
 use mersey_adreno_isa::{Opcode, Register, Type};
 use mersey_interface::HostStage;
-use mersey_ir::{Derivative, Input, Inst as Ir, Op, Reduction, Relation, Value};
+use mersey_ir::{
+    Derivative, Input, Inst as Ir, Op, Prefix, Reduction, Relation, Value, swizzle_masks,
+};
 
 use super::Selector;
 use crate::WAVE_SIZE;
@@ -20,8 +22,7 @@ const XOR: u32 = 1;
 const ROTATE: u32 = 7;
 
 impl Selector<'_> {
-    /// Finds the values that are the same in all lanes. Where a shader reads other lanes, all of
-    /// them take the same branches.
+    /// Finds the values that are the same in all lanes.
     pub(super) fn find_uniform_values(&mut self) {
         let function = self.function;
         let all = self.source.schedule.all();
@@ -41,7 +42,10 @@ impl Selector<'_> {
                         true
                     }
                     Op::ReadLane => is_uniform[function[value].args[1]],
-                    Op::Input(_) | Op::Atomic(..) | Op::GetLocal(_) => false,
+                    Op::Input(_) | Op::Atomic(..) | Op::GetLocal(_) | Op::Rank | Op::Scan(..) => {
+                        false
+                    }
+                    Op::Phi(_) if self.source.may_diverge => false,
                     Op::Load(space, _) if space.is_per_lane() => false,
                     _ => function.args(value).iter().all(|&arg| is_uniform[arg]),
                 };
@@ -71,7 +75,10 @@ impl Selector<'_> {
             }
             Op::Ballot(half) => self.ballot(x).at(half.into()),
             Op::ReadLane => self.read_lane(value, y),
-            Op::Reduce(reduction, _) => self.reduce(reduction, value),
+            Op::Rank => self.rank(x),
+            Op::Swizzle(pattern) => self.shuffle(XOR, value, swizzle_masks(pattern)[2].into()),
+            Op::Reduce(reduction, _) => self.reduce(reduction, None, value),
+            Op::Scan(reduction, prefix) => self.reduce(reduction, Some(prefix), value),
             Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, value),
             op => unreachable!("{op:?} is not in thread IR"),
         }
@@ -99,6 +106,23 @@ impl Selector<'_> {
         self.recent.ballot.1
     }
 
+    fn rank(&mut self, mask: Value) -> Operand {
+        let (bits, own) = (self.ballot(mask), self.input(Input::SubgroupLane));
+        let (one, place) = (self.register(1.into()), self.with(AndB, own, 31));
+        let bit = self.alu(ShlB, [one, place]);
+        let below = self.with(SubU, bit, 1);
+        let is_low = self.compare(CmpsU, Relation::LT, [own, 32.into()]);
+        let counted = [
+            self.select(is_low, below, u32::MAX.into()),
+            self.select(is_low, 0.into(), below),
+        ];
+        let counts = [0, 1].map(|half| {
+            let lower = self.alu(AndB, [bits.at(half), counted[half as usize]]);
+            self.count_bits(lower)
+        });
+        self.alu(AddU, counts)
+    }
+
     fn shuffle(&mut self, mode: u32, value: Operand, amount: Operand) -> Operand {
         let (value, result) = (self.register(value), self.fresh(1));
         let bits = memory::SHUFFLE_MODE.put(mode)
@@ -110,14 +134,6 @@ impl Selector<'_> {
     }
 
     fn read_lane(&mut self, value: Operand, lane: Value) -> Operand {
-        let is_own = |it: Value| self.function[it].op == Op::Input(Input::SubgroupLane);
-        if let Some([_, bits]) = self
-            .function
-            .made_by(lane, Op::BitXor)
-            .filter(|it| is_own(it[0]) && self.function.as_constant(it[1]).is_some())
-        {
-            return self.shuffle(XOR, value, self.scalar(bits));
-        }
         let own = self.input(Input::SubgroupLane);
         if self.s.is_uniform[lane] {
             let is_it = self.test(CmpsU, Relation::EQ, [own, self.scalar(lane)]);
@@ -146,8 +162,8 @@ impl Selector<'_> {
         self.copy_of(result)[0]
     }
 
-    /// One lane after the other adds its own.
-    fn reduce(&mut self, reduction: Reduction, value: Operand) -> Operand {
+    /// One lane after the other adds its own, from the lowest. In a scan, each keeps what it saw.
+    fn reduce(&mut self, reduction: Reduction, scan: Option<Prefix>, value: Operand) -> Operand {
         use Reduction::*;
         let opcode = match reduction {
             Add => AddU,
@@ -159,27 +175,32 @@ impl Selector<'_> {
             BitOr => OrB,
             BitXor => XorB,
             FAdd => AddF,
-            FMin => MinF,
-            FMax => MaxF,
+            FMin | FMax => unreachable!("{reduction:?} is not in thread IR"),
         };
         let neutral = reduction.neutral().1.into();
         let [again, rest, done] = [(); 3].map(|()| self.code.label());
-        let is_ignored = if matches!(reduction, FMin | FMax) {
-            self.is_nan(value)
-        } else {
-            0.into()
-        };
-        let value = self.select(is_ignored, neutral, value);
+        let (value, kept) = (self.register(value), self.code.variable(1, Home::Anywhere));
         self.assign(SCRATCH, &[neutral]);
         self.place(again);
         self.branch(Getone, None, rest);
-        let sum = self.alu(opcode, [SCRATCH, value]);
+        // The lane before has written this on a way that does not lead here, so the legaliser cannot tell.
+        let before = self.fresh(1);
+        self.push(Inst::copy(before, SCRATCH).with(SS.mask()));
+        let sum = self.alu(opcode, [before, value]);
+        match scan {
+            Some(Prefix::Inclusive) => self.assign(kept, &[sum]),
+            Some(Prefix::Exclusive) => self.assign(kept, &[before]),
+            None => {}
+        }
         self.assign(SCRATCH, &[sum]);
         self.jump(done);
         self.place(rest);
         self.jump(again);
         self.place(done);
-        self.register(SCRATCH)
+        match scan {
+            Some(_) => self.copy_of(kept)[0],
+            None => self.register(SCRATCH),
+        }
     }
 
     fn in_quad(&mut self, opcode: Opcode, bits: u64, value: Operand) -> Operand {

@@ -5,7 +5,7 @@ mod loop_values;
 mod rounding;
 mod spellings;
 
-use mersey_interface::{Constant, Denormals, Form, Host, HostStage, Quirks, Slot};
+use mersey_interface::{Constant, Denormals, Host, HostStage, Quirks, Slot};
 use mersey_ir::{Block, Shader, Structurer, ThreadShader};
 
 /// What a stage can rely on the host to do with denormal singles and doubles, unless it is told.
@@ -24,11 +24,7 @@ pub fn work_around(
     structurer: &mut Structurer,
     even: Slot,
 ) {
-    let has_subgroups = matches!(
-        thread.module.stage,
-        HostStage::Compute | HostStage::Fragment
-    );
-    let may_diverge = thread.form == Form::Lane || !has_subgroups;
+    let may_diverge = thread.may_diverge;
     let Shader { code, schedule, .. } = &mut **thread;
     if host.quirks.contains(Quirks::LOSES_LOOP_VALUES) && may_diverge && code.block_count() > 1 {
         code.switch_to(Block::ENTRY);

@@ -381,7 +381,13 @@ impl Program {
     /// Says which of its instructions each diagnostic of a step is about.
     pub fn explain(&self, all: impl IntoIterator<Item = mersey_ir::Diagnostic>) -> Vec<Diagnostic> {
         let mut explained = Vec::new();
-        for it in all {
+        for mut it in all {
+            if let Some(seen) = it.seen_at.filter(|&at| it.origin != Some(at)) {
+                let place = self.inst(seen).diagnose(it.cause, "");
+                if let (Some(offset), Some(text)) = (place.offset, place.instruction) {
+                    it.message += &format!(", and `{text}` at byte {offset:#x} shows that");
+                }
+            }
             let it = match it.origin {
                 Some(origin) if let Some(fault) = self.fault_at(origin) => {
                     let mut diagnostic = fault.diagnostic.clone();

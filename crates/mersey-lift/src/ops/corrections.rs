@@ -69,6 +69,7 @@ fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: bool) -> Se
         | Op::FClamp
         | Op::InArrays
         | Op::Unknown
+        | Op::Expect(_)
         | Op::QuadSwizzle(_)
         | Op::Swizzle(_) => result,
         // A driver may drop an operation that changes no normal number.
@@ -123,7 +124,13 @@ impl Corrections {
                     seen = Seen::empty();
                 }
                 let is_phi = matches!(inst.op, Op::Phi(_));
-                for &arg in function.args(value) {
+                // What is only expected to be a weight is not read.
+                let count = if matches!(inst.op, Op::Expect(_) | Op::Unknown) {
+                    1
+                } else {
+                    usize::MAX
+                };
+                for &arg in function.args(value).iter().take(count) {
                     is_unsettled |= is_phi
                         && function[arg].block >= inst.block
                         && !self.seen[arg].contains(seen);

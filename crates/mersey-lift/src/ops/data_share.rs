@@ -237,21 +237,22 @@ impl Lifter<'_, '_> {
     fn update_once(&mut self, place: Place, op: AtomicOp, amount: Value) -> Value {
         let (lanes, exec) = (self.writing(place), self.w.exec());
         let b = &mut self.w.b;
-        let lane = b.input(Input::Lane, Type::U32);
-        let first = b.apply(Op::ReadFirstLane, [lane, exec, Value::ZERO]);
-        let is_first = b.test(Op::UCmp(Relation::EQ), lane, first);
-        let lanes = b.and(lanes, is_first);
+        let first = b.apply(Op::Elect, [exec]);
+        let lanes = b.and(lanes, first);
         let atomic = Op::Atomic(place.space, op);
         let old = b.op(atomic, Type::U32, [lanes, place.address, amount]);
-        b.apply(Op::ReadFirstLane, [old, exec, Value::ZERO])
+        // The opcode promises slots in the order of lanes, so this is not the read that ends a compiler's
+        // own atomic for the wave, which may be split.
+        let (first, last) = (b.op(Op::FirstLane, Type::U32, [exec]), b.lanes() - 1);
+        let first = b.with(Op::BitAnd, first, last);
+        b.apply(Op::ReadLane, [old, first])
     }
 
     /// `ds_append` and `ds_consume`.
     fn count(&mut self, share: Share, fields: &DataShare, op: AtomicOp) {
         let place = self.places_of(share, Value::ZERO, fields.offset.into(), DataSize::B32)[0];
         let active = self.w.pair(Operand::Sgpr(Sgpr::EXEC_LO), gcn::Type::B64);
-        let counts = active.map(|half| self.w.b.apply(Op::BitCount, [half]));
-        let amount = self.w.b.apply(Op::Add, counts);
+        let amount = self.w.b.count_bits(active);
         let old = self.update_once(place, op, amount);
         self.w.set_vector(fields.vdst, old);
     }

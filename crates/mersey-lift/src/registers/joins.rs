@@ -11,7 +11,9 @@
 //! For example, if one side of a branch writes `v1`, `s4` and `VCC`, the block after it has three
 //! joins. If only `v1` is read from then on, one phi is made.
 
+use mersey_gcn::Vgpr;
 use mersey_ir::{Block, EntityRef, Loops, Op, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::def::Kind;
 use super::{Def, Register, RegisterFile};
@@ -85,6 +87,37 @@ impl RegisterFile {
             Block::new(index as usize / self.width),
             Register(index as usize % self.width),
         )
+    }
+
+    /// What `test` first finds among the values that have been written to a VGPR on the ways here,
+    /// from the oldest. It gives up after a while.
+    pub fn find_source<T>(&self, vgpr: Vgpr, test: impl Fn(Op) -> Option<T>) -> Option<T> {
+        const MAX_DEFS: usize = 1024;
+        let (mut pending, mut seen) = (vec![self.get(Register::vgpr(vgpr))], FxHashSet::default());
+        while let Some(def) = pending.pop().filter(|_| seen.len() < MAX_DEFS) {
+            match def.kind() {
+                _ if !seen.insert(def) => {}
+                Kind::Value(value) if let Some(found) = test(self.b[value].op) => {
+                    return Some(found);
+                }
+                // A copy of a register that is partly written is a select.
+                Kind::Value(value)
+                    if let Some([_, new, old]) = self.b[value]
+                        .args
+                        .first_chunk()
+                        .filter(|_| self.b[value].op == Op::Select) =>
+                {
+                    pending.extend([*new, *old].map(|it| self.hold(it)))
+                }
+                Kind::Join(index) => {
+                    let (block, reg) = self.join_at(index);
+                    let preds = self.b[block].preds.iter().rev().filter(|&&it| it < block);
+                    pending.extend(preds.map(|it| self.exits[it.index() * self.width + reg.0]));
+                }
+                _ => pending.extend(self.as_write(def).into_iter().flat_map(|it| [it.0, it.2])),
+            }
+        }
+        None
     }
 
     /// The phi for the join `low`, or for the mask whose halves are the joins `low` and `high`.

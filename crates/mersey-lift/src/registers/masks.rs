@@ -33,6 +33,20 @@ impl RegisterFile {
         self.set_halves(first, |half| Kind::DeferredMask(half, index));
     }
 
+    /// A half of `EXEC`. Where ways have met, it is that of one phi for the mask, and not a number with
+    /// a phi of its own.
+    #[inline(never)]
+    pub(super) fn exec_half(&mut self, sgpr: Sgpr) -> Def {
+        let def = self.get(Register::sgpr(sgpr));
+        match (def.kind(), sgpr) {
+            (Kind::Join(_), Sgpr::EXEC_LO) => Def::new(Kind::Mask(Half::Low, self.exec())),
+            (Kind::Join(_), _) if self.b.lanes() > 32 => {
+                Def::new(Kind::Mask(Half::High, self.exec()))
+            }
+            _ => def,
+        }
+    }
+
     /// Whether a pair of scalar registers is zero.
     pub fn is_zero(&mut self, first: Sgpr) -> Value {
         let pair = Operand::Sgpr(first);

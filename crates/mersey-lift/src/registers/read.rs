@@ -77,6 +77,7 @@ impl RegisterFile {
                 let exec = self.exec();
                 self.seen_by(vgpr, exec)
             }
+            Operand::Sgpr(sgpr @ (Sgpr::EXEC_LO | Sgpr::EXEC_HI)) => self.exec_half(sgpr),
             Operand::Sgpr(sgpr) => self.get(Register::sgpr(sgpr)),
             _ => {
                 let value = self.immediate(operand, Type::U32);

@@ -76,9 +76,12 @@ impl Interface<'_, '_, '_> {
             self.input(Input::WaveIndex)
         };
         let b = &mut self.w.b;
-        let (is_first, first_bit) = (b.is(wave, Relation::EQ, 0), b.uint(1 << 31));
-        let number = b.with(Op::Shl, wave, COUNT_BITS);
-        let rest = b.select(is_first, first_bit, number);
-        b.with(Op::BitOr, rest, waves)
+        let is_first = b.is(wave, Relation::EQ, 0);
+        let [first, other] = [1 << 31 | waves, waves].map(|it| b.uint(it));
+        let parts = [
+            b.with(Op::Shl, wave, COUNT_BITS),
+            b.select(is_first, first, other),
+        ];
+        b.apply(Op::BitOr, parts)
     }
 }

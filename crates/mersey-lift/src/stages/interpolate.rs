@@ -5,8 +5,13 @@
 //! every shader does no more. So a shader is first lifted on that hope, and all else is
 //! [`Op::Unknown`]. If such a value is seen, it is lifted again with the real weights and the
 //! values at the corners.
+//!
+//! A register may hold a weight in some lanes only, since another branch has used it for something
+//! else. The lifter then names the weight in an [`Op::Expect`], and the proof checks that.
 
-use mersey_gcn::{Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, fields};
+use mersey_gcn::{
+    Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Vgpr, fields,
+};
 use mersey_interface::{Features, Interpolation};
 use mersey_ir::{Input, Op, Type, Value};
 use mersey_resolve::{Assembly, Question};
@@ -119,12 +124,37 @@ impl Interface<'_, '_, '_> {
         self.w.b.apply(Op::Snap, [interpolated, corner])
     }
 
-    /// The first step gives a value that means nothing by itself, and names the input in its
-    /// argument so that the second can check it.
+    /// The weight along an axis that a VGPR holds in some lanes, if it seems to hold any.
+    fn likely_weight(
+        &mut self,
+        vgpr: Vgpr,
+        value: Value,
+        axis: u8,
+    ) -> Option<(Input, Interpolation)> {
+        let as_weight = |op| match op {
+            Op::Input(it @ (Input::Barycentric(mode, own) | Input::Weight(mode, own)))
+                if own == axis =>
+            {
+                Some((it, mode))
+            }
+            _ => None,
+        };
+        if let Some(weight) = as_weight(self.w.b[value].op) {
+            return Some(weight);
+        }
+        let last = &mut self.io.parameters.likely[usize::from(axis)];
+        if last.0 != value {
+            *last = (value, self.w.find_source(vgpr, as_weight));
+        }
+        last.1
+    }
+
+    /// The first step gives a value that means nothing by itself, and names the input and its weight
+    /// in its arguments so that the second can check them.
     fn by_host(&mut self, opcode: Opcode, interp: &Interp, parameter: u8) -> Value {
         let is_second = opcode == Opcode::VInterpP2F32;
-        let weight = match interp.src {
-            InterpSource::Barycentric(weight) => self.w.vector(weight, Type::F32),
+        let vgpr = match interp.src {
+            InterpSource::Barycentric(vgpr) => vgpr,
             InterpSource::Parameter(InterpParameter::P0) => {
                 return self.varying(parameter, interp.channel, Interpolation::Flat);
             }
@@ -133,29 +163,33 @@ impl Interface<'_, '_, '_> {
                 return self.w.b.unknown([Value::NONE, Value::NONE]);
             }
         };
-        let mode = match self.w.b[weight].op {
-            Op::Input(Input::Barycentric(mode, axis) | Input::Weight(mode, axis))
-                if axis == u8::from(is_second) =>
-            {
-                Some(mode)
+        let weight = self.w.vector(vgpr, Type::F32);
+        let likely = self.likely_weight(vgpr, weight, is_second.into());
+        let mode = likely.map_or(Interpolation::PerspectiveCenter, |it| it.1);
+        let whole = self.varying(parameter, interp.channel, mode);
+        let partial = is_second.then(|| self.w.vector(interp.vdst, Type::F32));
+        let first = partial.and_then(|it| self.w.b.made_by(it, Op::Unknown));
+        match (likely, first) {
+            (Some(_), _) if !is_second => self.w.b.unknown([whole, weight]),
+            (Some((input, _)), Some([named, other])) if named == whole && other != Value::NONE => {
+                let first_input = match input {
+                    Input::Weight(..) => Input::Weight(mode, 0),
+                    _ => Input::Barycentric(mode, 0),
+                };
+                let mut value = self.snapped(whole, parameter, interp.channel);
+                for (weight, input) in [(other, first_input), (weight, input)] {
+                    if !self.w.b[weight].op.is(Op::Input(input)) {
+                        self.io.parameters.irregular |= 1 << parameter;
+                        let exec = self.w.exec();
+                        value = self.w.b.apply(Op::Expect(input), [value, weight, exec]);
+                    }
+                }
+                value
             }
-            _ => None,
-        };
-        let whole = self.varying(
-            parameter,
-            interp.channel,
-            mode.unwrap_or(Interpolation::PerspectiveCenter),
-        );
-        let is_regular = mode.is_some() && {
-            let partial = is_second.then(|| self.w.vector(interp.vdst, Type::F32));
-            partial.is_none_or(|it| self.w.b.made_by(it, Op::Unknown) == Some([whole, Value::NONE]))
-        };
-        self.io.parameters.irregular |= u32::from(!is_regular) << parameter;
-        match (is_regular, is_second) {
-            (true, true) => self.snapped(whole, parameter, interp.channel),
-            (true, false) => self.w.b.unknown([whole, Value::NONE]),
-            // A second step must not take this for a regular first.
-            (false, _) => self.w.b.unknown([whole, Value::ZERO]),
+            _ => {
+                self.io.parameters.irregular |= 1 << parameter;
+                self.w.b.unknown([whole, Value::NONE])
+            }
         }
     }
 

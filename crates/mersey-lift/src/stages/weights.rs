@@ -2,7 +2,7 @@
 
 use mersey_gcn::{Rsrc2, Stage, StagesEn};
 use mersey_interface::{Cause, Features, Host, Interpolation};
-use mersey_ir::{Op, Primitive, Shader, Value};
+use mersey_ir::{Input, Op, Primitive, Shader, Value};
 use mersey_resolve::State;
 
 use super::Io;
@@ -32,6 +32,8 @@ pub(crate) struct Parameters {
     pub irregular: u32,
     pub mixed: u32,
     pub are_snapped: bool,
+    /// For each axis, the last value that was searched for a weight, and what was found.
+    pub likely: [(Value, Option<(Input, Interpolation)>); 2],
 }
 
 /// Whether a pixel shader can be given its weights and corners.
@@ -92,7 +94,8 @@ impl Io<'_> {
         if unknown.is_none() && mixed == 0 {
             return None;
         }
-        let is_step = unknown.is_some_and(|value| shader.code[value].op == Op::Unknown);
+        let is_step = unknown
+            .is_some_and(|value| matches!(shader.code[value].op, Op::Unknown | Op::Expect(_)));
         let parameters = match self.weights {
             // Half of an interpolation is seen, and it could be of any parameter.
             Weights::Known(known) if is_step && known != u32::MAX => Some(u32::MAX),

@@ -3,16 +3,18 @@
 use mersey_interface::HostStage;
 use mersey_ir::{AtomicOp, Builder, Caching, Module, Op, Relation, Scope, Space, Type, Value};
 
+use crate::plan::Grouping;
+
 fn wait(b: &mut Builder, scope: Scope) {
     b.effect(Op::Barrier(scope), []);
 }
 
 /// A barrier that the wave did not need. What one lane has heard from other groups, all have.
-pub(super) fn barrier(b: &mut Builder, module: &Module) {
+pub(super) fn barrier(b: &mut Builder, module: &Module, grouping: Grouping) {
     if module.is_coherent {
         b.effect(Op::Fence, []);
     }
-    let scope = if module.stage == HostStage::Fragment {
+    let scope = if module.stage == HostStage::Fragment || grouping.has_waves() {
         Scope::Subgroup
     } else {
         Scope::Workgroup

@@ -8,13 +8,19 @@
 //! branch (any %m), block1, block2     ->  branch %m, block1, block2
 //! block1: %v = select %m, %new, %old  ->  block1: %v is %new, since %m holds here
 //! ```
+//!
+//! Where the proof has found that some lanes must take an operation together, and the host runs those
+//! together, that operation is the [subgroup's](super::subgroup), and so are the votes around it.
 
 use mersey_interface::HostStage;
-use mersey_ir::{Block, Builder, Graph, Input, Inst, Level, Module, Op, Table, Type, Value};
+use mersey_ir::{
+    Block, Builder, Caching, Graph, Input, Inst, Level, Module, Op, Prefix, Table, Type, Value,
+};
 use smallvec::SmallVec;
 
+use super::subgroup::{Layout, Quads, Subgroup};
 use super::{group, lane_bit, wanted_type};
-use crate::plan::{Known, LanePlan, Voters};
+use crate::plan::{Grouping, Known, LanePlan, Voters};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Image {
@@ -46,22 +52,41 @@ struct Pass<'a> {
     graph: Graph<'a>,
     plan: &'a LanePlan,
     module: &'a Module,
+    subgroup: Option<Subgroup>,
     b: &'a mut Builder,
 }
 
 impl Lane {
-    pub fn lower(&mut self, graph: Graph<'_>, plan: &LanePlan, module: &Module, b: &mut Builder) {
+    /// Lowers the function, and changes `module` to suit.
+    pub fn lower(
+        &mut self,
+        graph: Graph<'_>,
+        (plan, quads): (&LanePlan, Quads),
+        module: &mut Module,
+        b: &mut Builder,
+    ) {
         let size = graph.schedule.all().len() / 2;
         b.reset(Level::Thread, graph.function.lanes(), size);
+        if quads == Quads::OfPixels {
+            b.assume_quads();
+        }
         self.values.reset(graph.function.value_count(), Value::NONE);
         self.changed.reset(graph.function.value_count(), false);
         self.blocks
             .reset(graph.function.block_count(), Image::default());
+        let lanes = graph.function.lanes();
+        let layout = match plan.grouping {
+            Grouping::Lanes => None,
+            Grouping::Clusters(size) => Some(Layout::Split(size)),
+            Grouping::Waves => Some(Layout::Whole(lanes)),
+            Grouping::PartialWaves => Some(Layout::Partial),
+        };
         let mut pass = Pass {
             state: self,
             graph,
             plan,
             module,
+            subgroup: layout.map(|it| Subgroup::new(b, it, quads)),
             b,
         };
         pass.add_blocks();
@@ -75,6 +100,10 @@ impl Lane {
         while let Some((old, new)) = pass.state.headers.pop() {
             pass.collect_args(old, pass.b.ty(new));
             pass.fill(new);
+        }
+        if let Some(Layout::Split(_) | Layout::Whole(_)) = layout {
+            module.group_size = [module.threads().next_multiple_of(lanes), 1, 1];
+            module.has_full_subgroups = true;
         }
     }
 }
@@ -214,6 +243,7 @@ impl Pass<'_> {
             Op::Phi(_)
             | Op::Input(_)
             | Op::Unknown
+            | Op::Expect(_)
             | Op::Select
             | Op::Load(..)
             | Op::Flush
@@ -238,7 +268,7 @@ impl Pass<'_> {
         for &value in self.graph.schedule.block(block) {
             let inst = &function[value];
             if plan.has_barrier && self.plan.barrier_before[value] {
-                group::barrier(self.b, self.module);
+                group::barrier(self.b, self.module, self.plan.grouping);
             }
             if self.stays(value, inst) {
                 self.state.values[value] = self
@@ -262,7 +292,7 @@ impl Pass<'_> {
         }
 
         if plan.barrier_after {
-            group::barrier(self.b, self.module);
+            group::barrier(self.b, self.module, self.plan.grouping);
         }
         if plan.tested == Value::NONE {
             return;
@@ -275,12 +305,37 @@ impl Pass<'_> {
             self.b.effect(Op::Discard, [dead]);
         } else if self.state.blocks[block].taken == [true; 2] {
             condition = match plan.voters {
-                Voters::Quad => self.b.apply(Op::QuadAny, [condition]),
+                Voters::Cluster if self.module.stage == HostStage::Fragment => {
+                    self.b.apply(Op::QuadAny, [condition])
+                }
+                Voters::Cluster => self.b.apply(Op::Any, [condition]),
                 Voters::Group => group::any(self.b, self.module, condition),
                 Voters::Lane | Voters::Nobody => condition,
             };
             self.b.set_condition(image, condition);
         }
+    }
+
+    /// An instruction that depends on how lanes lie on the subgroup, if it is one.
+    fn in_subgroup(&mut self, subgroup: Subgroup, value: Value, args: [Value; 4]) -> Option<Value> {
+        let inst = &self.graph.function[value];
+        Some(match inst.op {
+            Op::Input(input) => subgroup.input(self.b, input, inst.ty, 0, self.module.group_size),
+            // Another wave may store between the loads of two invocations, and part them.
+            Op::Load(_, Caching::Coherent)
+                if inst.uniform && !self.plan.blocks[inst.block].is_partial =>
+            {
+                let own =
+                    self.b
+                        .build(inst.op, wanted_type(self.graph.schedule, value, inst), args);
+                subgroup.read_lane(self.b, &[own], Value::ZERO)
+            }
+            op if op == Op::InverseBallot || self.plan.is_joint[value] => {
+                let [x, y, z, _] = args.map(|it| [it]);
+                subgroup.lower(self.b, inst, [&x, &y, &z], None)[0]
+            }
+            _ => return None,
+        })
     }
 
     #[inline]
@@ -294,6 +349,12 @@ impl Pass<'_> {
             for (at, arg) in args[..3].iter_mut().enumerate() {
                 *arg = self.known(self.plan.argument(value, at)).unwrap_or(*arg);
             }
+        }
+        if let Some(new) = self
+            .subgroup
+            .and_then(|it| self.in_subgroup(it, value, args))
+        {
+            return new;
         }
         let (lanes, b) = (self.b.lanes(), &mut *self.b);
 
@@ -315,7 +376,15 @@ impl Pass<'_> {
                 b.with(Op::Shr, thread, lanes.ilog2())
             }
             // The proof has shown that the lane's own value will do, or that none is seen.
-            Op::Any | Op::ReadFirstLane | Op::ReadLane | Op::Swizzle(_) => args[0],
+            Op::Any
+            | Op::Elect
+            | Op::ReadFirstLane
+            | Op::ReadLane
+            | Op::Swizzle(_)
+            | Op::Expect(_) => args[0],
+            Op::Reduce(..) | Op::Scan(_, Prefix::Inclusive) => b.cast(args[0], inst.ty),
+            Op::Scan(reduction, Prefix::Exclusive) => b.constant(inst.ty, reduction.neutral().1),
+            Op::Count => b.bit(args[0]),
             Op::Unknown if args[0] != Value::NONE => args[0],
             Op::QuadSwizzle(_) if self.module.stage != HostStage::Fragment => args[0],
             Op::Miss(_) => b.build(inst.op, inst.ty, args),

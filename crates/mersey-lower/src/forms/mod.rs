@@ -9,6 +9,7 @@ pub(crate) mod lane;
 pub(crate) mod partial;
 pub(crate) mod serial;
 pub(crate) mod spread;
+pub(crate) mod subgroup;
 
 use mersey_ir::{Builder, Inst, Op, Relation, Schedule, Type, Value};
 

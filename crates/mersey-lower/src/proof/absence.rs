@@ -16,11 +16,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use mersey_ir::{Block, Edge, Exit, Graph, Input, Op, Table, Type, Value};
+use mersey_ir::{
+    Block, Caching, Edge, Exit, Graph, Input, Op, Relation, Space, Table, Type, Value,
+};
 
 use super::bdd::Formula;
 use super::facts::Facts;
 use super::flag::copied_flag;
+use super::waterfall::Waterfall;
 
 /// What the lane holds in a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +62,8 @@ pub(super) enum Start {
     Within(Block, usize),
     /// At the entry, for a lane that has no thread.
     Unlaunched,
+    /// At the header of a waterfall, for a lane that fails its test.
+    Unserved(Waterfall),
 }
 
 /// How far a walk goes.
@@ -70,6 +75,8 @@ pub(super) enum Goal {
     End,
     /// To the end, and every path must discard the lane's pixel.
     Discard,
+    /// Once round the loop with this header, which no path may leave.
+    Turn(Block),
 }
 
 /// What a walk saw.
@@ -79,7 +86,7 @@ pub(super) struct Trail {
     pub meeting: Option<Block>,
     /// They met on the way back to the header of a loop.
     pub met_going_back: bool,
-    /// The phis there that the paths disagree about.
+    /// The phis there that the paths disagree about, or those that a turn changes.
     pub unreliable: Vec<Value>,
     /// The lane's own way went round a loop, so what it knew at the start no longer holds.
     pub went_round: bool,
@@ -89,8 +96,8 @@ pub(super) struct Trail {
     pub joined: Vec<Value>,
     /// The first vote on the way that the lane may win or lose, depending on this.
     pub open_question: Option<Formula>,
-    /// An operation on quads was passed.
-    pub reads_quad: bool,
+    /// An operation on quads or other clusters was passed.
+    pub reads_cluster: bool,
 }
 
 #[derive(Debug, Default)]
@@ -120,6 +127,8 @@ struct Walk<'a> {
     id: u32,
     path: Visit,
     has_ended: bool,
+    /// The test of a waterfall that the lane fails.
+    failed: Value,
 }
 
 impl Absence {
@@ -146,7 +155,7 @@ impl Absence {
     ) -> Result<(), Option<Value>> {
         self.turn += 1;
         let trail = &mut self.trail;
-        (trail.meeting, trail.went_round, trail.reads_quad) = (None, false, false);
+        (trail.meeting, trail.went_round, trail.reads_cluster) = (None, false, false);
         trail.open_question = None;
         trail.unreliable.clear();
         trail.blocks.clear();
@@ -163,6 +172,7 @@ impl Absence {
             id,
             path,
             has_ended: false,
+            failed: Value::NONE,
         };
         let result = walk.run(start);
         for (_, block) in self.queue.drain() {
@@ -184,6 +194,11 @@ impl Walk<'_> {
             }
             Start::Within(block, at) => self.pass(block, at).map(|()| block)?,
             Start::Unlaunched => self.pass(Block::ENTRY, 0).map(|()| Block::ENTRY)?,
+            Start::Unserved(waterfall) => {
+                self.failed = waterfall.test;
+                self.state.trail.blocks.push(waterfall.header);
+                self.pass(waterfall.header, 0).map(|()| waterfall.header)?
+            }
         };
         while let Some((Reverse((_, is_back)), block)) = self.state.queue.pop() {
             self.state.visits[block].is_pending = false;
@@ -209,11 +224,38 @@ impl Walk<'_> {
             self.state.trail.blocks.push(block);
             self.pass(block, 0)?;
         }
-        Ok(())
+        match self.goal {
+            Goal::Turn(_) if self.has_ended => Err(None),
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends the current path at the header from which the walk started.
+    fn end_turn(&mut self, edge: Edge) {
+        for &phi in self.graph.schedule.phis(edge.to) {
+            let brought = self.graph.function.args(phi)[edge.index as usize];
+            let is_kept = match (self.held(phi), self.held(brought)) {
+                (Held::Formula(old), Held::Formula(new)) => {
+                    self.facts.bdd.and(old, self.given) == self.facts.bdd.and(new, self.given)
+                }
+                (old, new) => old == new && old != Held::Unknown,
+            };
+            self.state
+                .trail
+                .unreliable
+                .extend((!is_kept).then_some(phi));
+        }
     }
 
     /// Sends the current path along an edge.
     fn take(&mut self, from: Block, edge: Edge) {
+        match self.goal {
+            Goal::Turn(header) if edge.to == header => return self.end_turn(edge),
+            Goal::Turn(header) if !self.graph.loops.contains(header, edge.to) => {
+                return self.has_ended = true;
+            }
+            _ => {}
+        }
         let mut visit = self.state.visits[edge.to];
         let was_passed =
             visit.turn == self.state.turn || (edge.to <= from && visit.turn >= self.id);
@@ -278,7 +320,21 @@ impl Walk<'_> {
     fn execute(&mut self, value: Value) -> Result<Held, Option<Value>> {
         let inst = &self.graph.function[value];
         let [a, b, c, _] = inst.args;
+        if self.facts.is_joint[value] {
+            if self.facts.grouping.has_waves() {
+                return Err(Some(value));
+            }
+            self.state.trail.reads_cluster = true;
+        }
         Ok(match inst.op {
+            Op::UCmp(relation) | Op::SCmp(relation) if value == self.failed => {
+                if relation == Relation::EQ {
+                    FALSE
+                } else {
+                    TRUE
+                }
+            }
+            Op::Elect if self.held(a) == FALSE => FALSE,
             Op::Select => match self.held(a) {
                 TRUE => self.held(b),
                 FALSE => self.held(c),
@@ -306,26 +362,52 @@ impl Walk<'_> {
                     Held::Unknown
                 }
             }
-            Op::Barrier(_) if self.goal == Goal::Meeting => return Err(Some(value)),
+            Op::Barrier(_) if matches!(self.goal, Goal::Meeting | Goal::Turn(_)) => {
+                return Err(Some(value));
+            }
             Op::Discard if self.goal == Goal::Discard => {
                 self.path.is_discarded |= self.held(a) == TRUE;
                 Held::Unknown
             }
             op if op.is_masked_effect() && self.held(a) != FALSE => return Err(Some(value)),
+            // A compiler may compute a scalar afresh in each turn of a loop.
+            _ if inst.uniform && self.is_repeatable(value) => Held::Same(value),
             op => {
-                self.state.trail.reads_quad |= op.reads_quad() && !op.is(Op::QuadAny);
+                self.state.trail.reads_cluster |= op.reads_quad() && !op.is(Op::QuadAny);
                 Held::Unknown
             }
         })
     }
 
+    /// Whether an instruction gives what it did, or would have, before the walk.
+    fn is_repeatable(&mut self, value: Value) -> bool {
+        let inst = &self.graph.function[value];
+        let is_pure = match inst.op {
+            Op::Load(Space::Buffer(_), Caching::Cached) => !self.facts.writes_memory,
+            op => {
+                op.space().is_none()
+                    && !op.is_convergent()
+                    && !op.has_effect()
+                    && !matches!(op, Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..))
+            }
+        };
+        is_pure
+            && inst.ty != Type::Bool
+            && inst
+                .args
+                .iter()
+                .all(|&arg| self.taints[arg] == Formula::FALSE && self.is_kept(arg))
+    }
+
+    fn is_kept(&mut self, value: Value) -> bool {
+        self.graph.function.as_constant(value).is_some() || self.held(value) == Held::Same(value)
+    }
+
     /// A comparison of what the lane held at the start is the same on every path.
     fn comparison(&mut self, value: Value) -> Held {
-        let is_from_start = self.graph.function[value].args[..2].iter().all(|&arg| {
-            let is_kept =
-                self.graph.function.as_constant(arg).is_some() || self.held(arg) == Held::Same(arg);
-            is_kept && !self.facts.bdd.meet(self.taints[arg], self.given)
-        });
+        let is_from_start = self.graph.function[value].args[..2]
+            .iter()
+            .all(|&arg| self.is_kept(arg) && !self.facts.bdd.meet(self.taints[arg], self.given));
         let formula = is_from_start
             .then(|| self.facts.known_comparison(self.graph, value))
             .flatten();

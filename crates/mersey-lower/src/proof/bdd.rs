@@ -31,6 +31,12 @@ impl Formula {
     }
 }
 
+impl From<bool> for Formula {
+    fn from(truth: bool) -> Self {
+        Self(truth.into())
+    }
+}
+
 impl Not for Formula {
     type Output = Self;
 
@@ -58,6 +64,7 @@ enum Task {
     Restrict,
     Forget,
     Relax,
+    Precede,
 }
 
 type Key = (Task, Formula, u32);
@@ -161,7 +168,7 @@ impl Bdd {
     #[inline(always)]
     fn memo(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Formula) -> Formula {
         let hash = FxBuildHasher
-            .hash_one(u64::from(key.1.0) << 32 | u64::from(key.2) << 2 | key.0 as u64)
+            .hash_one(u64::from(key.1.0) << 32 | u64::from(key.2) << 3 | key.0 as u64)
             as usize;
         let (recent, known) = self.results[hash & (self.results.len() - 1)];
         if recent == key {
@@ -265,6 +272,25 @@ impl Bdd {
                 .branches(f, variable)
                 .map(|side| bdd.forget(side, height - 1));
             bdd.node(variable, branches)
+        })
+    }
+
+    /// Whether `f` holds for some values of the variables from number `first` on.
+    #[inline]
+    pub fn before(&mut self, f: Formula, first: u32) -> Formula {
+        if self.top(f).variable < first {
+            f
+        } else {
+            self.before_deep(f, first)
+        }
+    }
+
+    fn before_deep(&mut self, f: Formula, first: u32) -> Formula {
+        self.memo((Task::Precede, f, first), |bdd| {
+            let [low, high] = bdd
+                .branches(f, bdd.top(f).variable)
+                .map(|side| bdd.before(side, first));
+            bdd.or(low, high)
         })
     }
 

@@ -4,7 +4,7 @@ use mersey_ir::{Block, Exit, Graph, Op, Type, Value};
 
 use super::Prover;
 use super::bdd::Formula;
-use super::facts::vote;
+
 use crate::plan::{BlockPlan, Known, LanePlan, Voters};
 
 impl Prover {
@@ -16,20 +16,43 @@ impl Prover {
         plan.starts.reset(function.value_count(), u32::MAX);
         plan.known.clear();
         std::mem::swap(&mut plan.barrier_before, &mut self.verdicts.barrier_before);
+        let are_together = self
+            .verdicts
+            .voters
+            .as_slice()
+            .iter()
+            .any(|&it| it != Voters::Lane)
+            || self.facts.grouping.has_waves();
+        let has_demand = are_together && self.demand.compute(graph, &mut self.facts);
         for block in function.block_numbers() {
             if self.facts.reach[block] != Formula::FALSE {
-                self.conclude_values(graph, block, plan);
+                self.conclude_values(graph, block, has_demand, plan);
                 plan.blocks[block] = self.conclude_block(graph, block);
             }
         }
+        plan.grouping = self.facts.grouping;
+        std::mem::swap(&mut plan.is_joint, &mut self.facts.is_joint);
     }
 
-    fn conclude_values(&mut self, graph: Graph<'_>, block: Block, plan: &mut LanePlan) {
+    fn conclude_values(
+        &mut self,
+        graph: Graph<'_>,
+        block: Block,
+        has_demand: bool,
+        plan: &mut LanePlan,
+    ) {
         let (function, reach) = (graph.function, self.facts.reach[block]);
         for &value in graph.schedule.block(block) {
             let inst = &function[value];
             let is_boolean = inst.ty == Type::Bool;
-            if !is_boolean && (reach == Formula::TRUE || function[inst.args[0]].ty != Type::Bool) {
+            let is_own = !is_boolean
+                && matches!(inst.op, Op::Select | Op::Count)
+                && !self.facts.is_joint[value];
+            let care = match has_demand && is_own {
+                true => self.facts.bdd.and(reach, self.demand.lanes[value]),
+                false => reach,
+            };
+            if !is_boolean && (care == Formula::TRUE || function[inst.args[0]].ty != Type::Bool) {
                 continue;
             }
             plan.starts[value] = plan.known.len() as u32;
@@ -41,7 +64,7 @@ impl Prover {
                         let pred = function[block].preds[at];
                         self.known_in(graph, arg, pred, self.facts.on_edge(graph, pred, block))
                     }
-                    _ if is_boolean || at == 0 => self.known_in(graph, arg, block, reach),
+                    _ if is_boolean || at == 0 => self.known_in(graph, arg, block, care),
                     _ => Known::default(),
                 });
             }
@@ -50,7 +73,10 @@ impl Prover {
 
     fn conclude_block(&mut self, graph: Graph<'_>, block: Block) -> BlockPlan {
         let tested = match graph.function[block].exit {
-            Exit::Branch(condition, _) => vote(graph, block).map_or(condition, |(_, mask)| mask),
+            Exit::Branch(condition, _) => self
+                .facts
+                .vote(graph, block)
+                .map_or(condition, |(_, mask)| mask),
             _ => Value::NONE,
         };
         let known = self.known_in(graph, tested, block, self.facts.reach[block]);
@@ -66,6 +92,7 @@ impl Prover {
             known,
             voters,
             is_early_exit,
+            is_partial: verdicts.is_partial[block],
             has_barrier,
             barrier_after,
         }

@@ -6,7 +6,8 @@
 //! again after it.
 //!
 //! A loop is seen as one turn. A boolean phi of its header is first taken to keep the value that it
-//! entered with; if a back edge does not bear that out, it becomes an atom and all is done again.
+//! entered with. If a back edge does not bear that out, it becomes an atom, which is taken to imply
+//! that value if it seems to, and all is done again.
 //!
 //! ```text
 //! v_cmp_gt_u32        vcc, 8, v0      ; the atom a
@@ -17,9 +18,12 @@
 use mersey_ir::{Block, Dominators, Exit, Graph, Input, Op, Table, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Voters;
 use super::bdd::{Bdd, Formula, MAX_HEIGHT};
 use super::comparison::Comparison;
+use super::waterfall::Waterfall;
+use super::{Subject, Voters, waterfall};
+use crate::idle::Idle;
+use crate::plan::Grouping;
 
 /// How many times the phis of headers may be found to change before all are taken to.
 const MAX_ROUNDS: u32 = 12;
@@ -28,8 +32,25 @@ const JOIN_HEIGHT: u32 = 32;
 /// The steps of work on formulas that are allowed for each instruction, and besides.
 const FUEL: (usize, usize) = (512, 1 << 16);
 
+/// What the turns of a loop are taken to do to a boolean phi of its header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Change {
+    #[default]
+    None,
+    /// It is set only where it was as the loop was entered, as `EXEC` is.
+    Narrows,
+    Any,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
+    pub grouping: Grouping,
+    /// The operations that the lanes of the grouping take together.
+    pub is_joint: Table<Value, bool>,
+    /// A lane alone passes the tests of these.
+    pub waterfalls: Vec<Waterfall>,
+    /// The function may change what it loads.
+    pub writes_memory: bool,
     pub bdd: Bdd,
     /// What each boolean is, wherever it is available.
     pub truth: Table<Value, Formula>,
@@ -38,19 +59,12 @@ pub(crate) struct Facts {
     pub edges: Table<Block, [Formula; 2]>,
     /// The value of each atom, by its number. Some stand for no value.
     pub atoms: Vec<Value>,
+    /// The numbers of the atoms that each block makes.
+    pub new_atoms: Table<Block, [u32; 2]>,
     comparisons: FxHashMap<Comparison, Formula>,
-    changes: Table<Value, bool>,
-}
-
-/// The mask that a block's branch votes on. Its first edge is taken if any lane is set.
-pub(crate) fn vote(graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
-    let Exit::Branch(condition, _) = graph.function[block].exit else {
-        return None;
-    };
-    graph
-        .function
-        .made_by(condition, Op::Any)
-        .map(|[mask, _]| (condition, mask))
+    changes: Table<Value, Change>,
+    /// What each phi that narrows was as its loop was entered.
+    entries: FxHashMap<Value, Formula>,
 }
 
 /// Whether `block` is a join that no way from its dominator passes by, as far as a short look
@@ -79,11 +93,47 @@ fn ends_branch(graph: Graph<'_>, dominator: Block, block: Block) -> bool {
 }
 
 impl Facts {
-    /// Finds the facts. At the blocks of `voters`, a quad votes and not a lane.
+    /// Starts a proof, with the operations that are joint from the start.
+    pub fn prepare(&mut self, subject: Subject<'_>, idle: Option<&Idle>) {
+        let (graph, function) = (subject.graph, subject.graph.function);
+        (self.grouping, self.writes_memory) = (subject.grouping, subject.census.has_share);
+        self.is_joint.reset(function.value_count(), false);
+        self.waterfalls.clear();
+        if subject.census.has_idioms && !self.grouping.has_waves() {
+            self.waterfalls.extend(waterfall::candidates(graph));
+        }
+        if self.grouping == Grouping::Lanes {
+            return;
+        }
+        for &value in graph.schedule.all() {
+            self.is_joint[value] = match (function[value].op, self.grouping) {
+                (op, Grouping::Clusters(size)) => op.cluster().is_some_and(|it| it <= size),
+                // A lane's own may do for these.
+                (Op::Any | Op::ReadFirstLane, _) => false,
+                (op, _) => {
+                    (op.reads_wave() || op.cluster().is_some())
+                        && idle.is_none_or(|it| !it.is_missed_by(function, value))
+                }
+            };
+        }
+    }
+
+    /// The vote of a block's branch and its mask, if the lane takes it alone. The first edge is taken
+    /// if any lane is set.
+    pub fn vote(&self, graph: Graph<'_>, block: Block) -> Option<(Value, Value)> {
+        let Exit::Branch(condition, _) = graph.function[block].exit else {
+            return None;
+        };
+        let [mask, _] = graph.function.made_by(condition, Op::Any)?;
+        (!self.is_joint[condition]).then_some((condition, mask))
+    }
+    /// Finds the facts. At the blocks of `voters`, a cluster votes and not a lane.
     pub fn compute(&mut self, graph: Graph<'_>, tree: &Dominators, voters: &Table<Block, Voters>) {
-        self.changes.reset(graph.function.value_count(), false);
+        self.changes
+            .reset(graph.function.value_count(), Change::None);
         if !(0..MAX_ROUNDS).any(|_| self.round(graph, tree, voters)) {
-            self.changes.reset(graph.function.value_count(), true);
+            self.changes
+                .reset(graph.function.value_count(), Change::Any);
             self.round(graph, tree, voters);
         }
     }
@@ -111,7 +161,13 @@ impl Facts {
         self.truth[Value::TRUE] = Formula::TRUE;
         self.reach.reset(function.block_count(), reach);
         self.edges.reset(function.block_count(), [reach; 2]);
+        self.new_atoms.reset(function.block_count(), [1; 2]);
         self.comparisons.clear();
+        for it in &self.waterfalls {
+            let (test, _) = Comparison::of(function, it.test);
+            self.comparisons.insert(test, Formula::TRUE);
+        }
+        self.entries.clear();
         self.atoms.clear();
         self.atoms.push(Value::NONE);
     }
@@ -125,6 +181,20 @@ impl Facts {
     #[inline]
     pub fn on_edge(&self, graph: Graph<'_>, from: Block, to: Block) -> Formula {
         self.edges[from][usize::from(graph.function[from].exit.edges()[0].to != to)]
+    }
+
+    /// What is known, as the lane comes from `pred`, if `care` holds in `block`. Of an earlier turn,
+    /// that is only what is the same in every turn.
+    pub fn before_edge(
+        &mut self,
+        graph: Graph<'_>,
+        (pred, block): (Block, Block),
+        mut care: Formula,
+    ) -> Formula {
+        if pred >= block {
+            care = self.bdd.before(care, self.new_atoms[block][0]);
+        }
+        self.bdd.and(care, self.on_edge(graph, pred, block))
     }
 
     /// What a boolean is where `care` holds.
@@ -144,6 +214,7 @@ impl Facts {
         self.start(graph, Formula::FALSE);
         let mut is_settled = true;
         for (block, data) in function.blocks() {
+            let first = self.atoms.len() as u32;
             let reach = self.enter(graph, tree, block);
             if reach == Formula::FALSE {
                 continue;
@@ -166,22 +237,36 @@ impl Facts {
                 }
                 _ => [reach, Formula::FALSE],
             };
+            self.new_atoms[block] = [first, self.atoms.len() as u32];
             for (edge, along) in data.exit.edges().iter().zip(self.edges[block]) {
                 if edge.to > block || along == Formula::FALSE {
                     continue;
                 }
                 for &phi in graph.schedule.phis(edge.to) {
-                    let old = self.truth[phi];
-                    let new = self.truth[function.args(phi)[edge.index as usize]];
-                    if function[phi].ty == Type::Bool && !self.changes[phi] && old != new {
-                        let (old, new) = (self.bdd.and(old, along), self.bdd.and(new, along));
-                        self.changes[phi] = old != new;
-                        is_settled &= old == new;
+                    if function[phi].ty == Type::Bool {
+                        let new = self.truth[function.args(phi)[edge.index as usize]];
+                        is_settled &= self.bears_out(phi, new, along);
                     }
                 }
             }
         }
         is_settled || self.bdd.is_exhausted()
+    }
+
+    /// Whether what a back edge brings to a phi is as it was taken to be. If not, less is taken.
+    fn bears_out(&mut self, phi: Value, new: Formula, along: Formula) -> bool {
+        let old = self.changes[phi];
+        if old == Change::Any || old == Change::None && new == self.truth[phi] {
+            return true;
+        }
+        let entry = self.entries.get(&phi).copied().unwrap_or(self.truth[phi]);
+        let (entry, new) = (self.bdd.and(entry, along), self.bdd.and(new, along));
+        self.changes[phi] = old.max(match () {
+            _ if entry == new => Change::None,
+            _ if self.bdd.meet(new, !entry) => Change::Any,
+            _ => Change::Narrows,
+        });
+        self.changes[phi] == old
     }
 
     fn define(&mut self, value: Value, formula: Formula, reach: Formula) {
@@ -231,11 +316,15 @@ impl Facts {
             return reach;
         }
         for &phi in phis() {
-            let changes = graph.loops.last(block).is_some() && self.changes[phi];
-            let formula = if changes {
-                self.atom(phi)
-            } else {
-                self.truth[phi]
+            let formula = match self.changes[phi] {
+                Change::None => self.truth[phi],
+                Change::Narrows => {
+                    let (entry, own) = (self.truth[phi], self.atom(phi));
+                    self.entries.insert(phi, entry);
+                    self.bdd.and(entry, own)
+                }
+                Change::Any if graph.loops.last(block).is_none() => self.truth[phi],
+                Change::Any => self.atom(phi),
             };
             self.define(phi, formula, reach);
         }
@@ -259,12 +348,28 @@ impl Facts {
         let [a, b, c, _] = inst.args.map(|arg| self.truth[arg]);
         match inst.op {
             Op::Const(0) => Formula::FALSE,
+            Op::Any | Op::QuadAny if self.is_joint[value] => {
+                let own = self.atom(value);
+                self.bdd.or(a, own)
+            }
+            Op::Elect if self.is_joint[value] => {
+                let own = self.atom(value);
+                self.bdd.and(a, own)
+            }
+            Op::Input(Input::Covered) if self.grouping == Grouping::PartialWaves => {
+                self.atom(value)
+            }
+            Op::Input(Input::Launched)
+                if matches!(self.grouping, Grouping::Clusters(_) | Grouping::Waves) =>
+            {
+                self.atom(value)
+            }
             // A helper runs as if it were covered, and a quad as if it had a live pixel. The proof
             // shows that neither can be told from what the hardware does.
             Op::Const(_) | Op::Input(Input::Launched | Input::Covered) | Op::QuadAny => {
                 Formula::TRUE
             }
-            Op::Any => a,
+            Op::Any | Op::Elect => a,
             Op::Not => !a,
             Op::And => self.bdd.and(a, b),
             Op::Or => self.bdd.or(a, b),

@@ -6,7 +6,11 @@
 //! - [`absence`] follows a lane that the wave carries against its own vote;
 //! - [`independence`] finds the votes for which that can happen, and shows that nothing that
 //!   depends on other lanes is ever seen;
+//! - [`waterfall`] finds the loops that serve each lane in a turn of its own;
 //! - [`ordering`] puts back the barriers that a wave does not need.
+//!
+//! A [`Grouping`] may let some lanes take an operation together. That operation is then *joint*, and
+//! the proof finds the votes that must be joint too, so that all those lanes get there.
 //!
 //! The proof errs only one way: what it cannot show, it takes to be false.
 
@@ -14,10 +18,12 @@ mod absence;
 mod bdd;
 mod comparison;
 mod conclusion;
+mod demand;
 mod facts;
 mod flag;
 mod independence;
 pub(crate) mod ordering;
+mod waterfall;
 
 use mersey_interface::{Features, Host, HostStage};
 use mersey_ir::{
@@ -26,10 +32,14 @@ use mersey_ir::{
 };
 
 use self::facts::Facts;
-use crate::plan::Voters;
+use crate::idle::Idle;
+use crate::plan::{Grouping, Voters};
 
 /// The dwords of workgroup memory through which a group votes. They may be one wide element.
 pub(crate) const VOTE_DWORDS: u32 = 2;
+
+/// How many times more votes may be found that lanes must take together.
+const MAX_ATTEMPTS: u32 = 32;
 
 /// What a proof is about.
 #[derive(Clone, Copy)]
@@ -39,6 +49,7 @@ pub(crate) struct Subject<'a> {
     pub module: &'a Module,
     pub census: Census,
     pub host: &'a Host,
+    pub grouping: Grouping,
 }
 
 /// Why the lane form is ruled out.
@@ -71,22 +82,36 @@ impl Reason {
     }
 }
 
-/// A reason, and the value that gives it.
+/// A reason, the value that gives it, and the effect or the branch that sees that.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Obstacle {
     pub reason: Reason,
     pub value: Option<Value>,
+    pub seen_by: Option<Value>,
 }
 
 impl Obstacle {
     fn new(reason: Reason, value: Option<Value>) -> Self {
-        Self { reason, value }
+        Self {
+            reason,
+            value,
+            seen_by: None,
+        }
+    }
+
+    fn seen_by(self, effect: Value) -> Self {
+        Self {
+            seen_by: Some(effect),
+            ..self
+        }
     }
 }
 
 /// What the stage and the function allow.
-#[derive(Clone, Copy, Debug, Default)]
-struct Setting {
+#[derive(Clone, Copy, Debug)]
+struct Setting<'a> {
+    /// In a wave that is partly filled, which masks may hold lanes that have no invocation.
+    idle: Option<&'a Idle>,
     is_pixel: bool,
     has_lane_numbers: bool,
     has_idle_lanes: bool,
@@ -103,9 +128,11 @@ pub(crate) struct Verdicts {
     /// Lanes may part at its vote.
     diverges: Table<Block, bool>,
     /// Only some of the wave's lanes may be here.
-    is_partial: Table<Block, bool>,
+    pub is_partial: Table<Block, bool>,
     /// Lanes that run together may be in different turns of a loop.
     lanes_drift: bool,
+    /// The headers of the loops in which a lane alone skips the turns that serve others.
+    waterfalls: Vec<Block>,
     /// It has a barrier to put back. Only then are the next two valid.
     pub has_barrier: Table<Block, bool>,
     pub barrier_before: Table<Value, bool>,
@@ -128,7 +155,7 @@ impl Verdicts {
         self.barrier_after.reset(blocks, false);
         let voters = self.voters.as_mut_slice().iter_mut();
         voters
-            .filter(|it| **it > Voters::Quad)
+            .filter(|it| **it > Voters::Cluster)
             .for_each(|it| *it = Voters::Lane);
     }
 }
@@ -142,9 +169,13 @@ pub(crate) struct Census {
     has_wave_index: bool,
     waits: bool,
     /// It writes memory that other lanes may reach, or has a fence.
-    has_share: bool,
+    pub has_share: bool,
     /// It has a select or a phi.
     has_merges: bool,
+    /// It has something that may be part of a reduction, an election or a waterfall.
+    pub has_idioms: bool,
+    /// The smallest cluster within which it moves values.
+    pub least_cluster: Option<u32>,
     pub has_barrier: bool,
     pub has_quads: bool,
     pub discards: bool,
@@ -166,13 +197,21 @@ impl Census {
                 }
                 Op::Select | Op::Phi(_) => census.has_merges = true,
                 Op::Input(Input::Covered) => {}
-                op @ (Op::QuadSwizzle(_) | Op::Sample(..) | Op::QueryLod(_)) => {
-                    census.has_quads |= op.reads_quad();
-                }
-                op => census.needs_proof |= op.is_wave_only() || op.is_convergent(),
+                op @ (Op::Sample(..) | Op::QueryLod(_)) => census.has_quads |= op.reads_quad(),
+                Op::Any => census.needs_proof = true,
+                op if op.is_wave_only() || op.is_convergent() => census.note_lanes(op),
+                _ => {}
             }
         }
         census
+    }
+
+    fn note_lanes(&mut self, op: Op) {
+        let is_quad_swizzle = matches!(op, Op::QuadSwizzle(_));
+        self.has_quads |= is_quad_swizzle;
+        self.needs_proof |= !is_quad_swizzle;
+        self.has_idioms |= op.reads_wave();
+        self.least_cluster = op.cluster().into_iter().chain(self.least_cluster).min();
     }
 }
 
@@ -183,7 +222,9 @@ pub(crate) struct Prover {
     dominators: Dominators,
     independence: independence::Independence,
     ordering: ordering::Ordering,
+    demand: demand::Demand,
     tainted: Table<Value, bool>,
+    idle: Option<Idle>,
 }
 
 impl Prover {
@@ -193,6 +234,8 @@ impl Prover {
         self.dominators.compute(graph.function);
         self.verdicts.voters.reset(blocks, Voters::Lane);
         self.verdicts.forget_barriers(blocks);
+        self.idle = (subject.grouping == Grouping::PartialWaves).then(|| Idle::of(graph));
+        self.facts.prepare(subject, self.idle.as_ref());
         let mut result = self.attempt(subject, draw);
         if self.facts.bdd.is_exhausted() {
             self.verdicts.voters.reset(blocks, Voters::Lane);
@@ -214,7 +257,7 @@ impl Prover {
             return Err(Obstacle::new(Reason::TakesTurns, wait));
         }
         let is_pixel = module.stage == HostStage::Fragment;
-        if census.has_quads && census.has_merges && is_pixel {
+        if census.has_quads && census.has_merges && is_pixel && !subject.grouping.has_waves() {
             self.check_helpers(graph)?;
         }
         if census.has_share
@@ -224,9 +267,19 @@ impl Prover {
             self.ordering
                 .place_barriers(subject, analyses, state, &mut self.verdicts);
         }
+        let mut turns = self
+            .verdicts
+            .waterfalls
+            .iter()
+            .flat_map(|&it| graph.loops.blocks(it));
+        if let Some(block) = turns.find(|&it| self.verdicts.has_barrier[it]) {
+            return Err(self.missing_barrier(graph, block));
+        }
         if !is_pixel && (census.has_barrier || self.verdicts.has_new_barriers()) {
             self.gather_at_barriers(subject)?;
-            self.check_barriers_are_reached(subject)?;
+            if !subject.grouping.has_waves() {
+                self.check_barriers_are_reached(subject)?;
+            }
         }
         Ok(())
     }
@@ -235,16 +288,20 @@ impl Prover {
         let (graph, module, census) = (subject.graph, subject.module, subject.census);
         let is_compute = module.stage == HostStage::Compute;
         let setting = Setting {
+            idle: self.idle.as_ref(),
             is_pixel: module.stage == HostStage::Fragment,
-            has_lane_numbers: is_compute,
-            has_idle_lanes: is_compute && census.has_launched,
-            discards: census.discards,
+            has_lane_numbers: is_compute || subject.grouping.has_waves(),
+            has_idle_lanes: is_compute
+                && census.has_launched
+                && subject.grouping == Grouping::Lanes,
+            discards: census.discards && !subject.grouping.has_waves(),
             demotes: subject.host.has(Features::DEMOTE),
         };
         let needs_proof =
             census.needs_proof || setting.has_idle_lanes || (census.has_quads && !setting.is_pixel);
-        loop {
+        for _ in 0..MAX_ATTEMPTS {
             let verdicts = &mut self.verdicts;
+            verdicts.waterfalls.clear();
             (verdicts.lanes_drift, verdicts.unknown) = (false, None);
             for table in [
                 &mut verdicts.is_early_exit,
@@ -263,6 +320,15 @@ impl Prover {
                 return Ok(());
             }
         }
+        Err(Obstacle::new(Reason::TooComplex, None))
+    }
+
+    fn missing_barrier(&self, graph: Graph<'_>, block: Block) -> Obstacle {
+        let mut body = graph.schedule.body(block).iter().copied();
+        Obstacle::new(
+            Reason::MissingBarrier,
+            body.find(|&it| self.verdicts.barrier_before[it]),
+        )
     }
 
     /// Brings all invocations to the new barriers, by having them take votes together.
@@ -277,13 +343,8 @@ impl Prover {
         else {
             return Ok(());
         };
-        let access = graph
-            .schedule
-            .body(block)
-            .iter()
-            .copied()
-            .find(|&it| verdicts.barrier_before[it]);
-        let missing = Err(Obstacle::new(Reason::MissingBarrier, access));
+        let missing = Err(self.missing_barrier(graph, block));
+        let verdicts = &mut self.verdicts;
         if module.stage != HostStage::Compute {
             for block in graph.function.block_numbers() {
                 verdicts.has_barrier[block] &= !verdicts.is_partial[block];

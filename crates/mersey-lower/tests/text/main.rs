@@ -4,7 +4,7 @@ mod machine;
 mod meaning;
 
 use mersey_filetest::{Case, line, run};
-use mersey_interface::{Form, Host, Slot};
+use mersey_interface::{Form, Host, Options, Slot};
 use mersey_ir::{
     Address, Aliasing, Extent, Footprint, Op, Overlap, Region, Shader, Size, Space, ThreadShader,
     Value, WaveShader, verify,
@@ -61,9 +61,11 @@ fn lower(
     form: Option<Form>,
 ) -> Result<(ThreadShader, String), String> {
     add_footprints(&mut shader);
-    let (wave, mut chooser) = (WaveShader(shader), Chooser::default());
+    let mut options = Options::default();
+    options.form = form;
+    let (mut wave, mut chooser) = (WaveShader(shader), Chooser::default());
     let choice = chooser
-        .choose(&wave, host, form, &mut Draw)
+        .choose(&mut wave, host, &options, &mut Draw)
         .map_err(|it| it.message)?;
     let thread = Lowerer::default().lower(wave, &choice);
     verify(&thread.code).unwrap_or_else(|fault| panic!("{fault}\n{}", *thread.code));

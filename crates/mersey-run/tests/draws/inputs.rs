@@ -348,7 +348,7 @@ fn a_pixel_dies_without_a_branch_and_then_stores_nothing() {
 }
 
 /// Serves the pixels one column at a time. `pick` puts the next column's number in `s22`.
-fn by_columns(pick: &str) {
+fn by_columns(form: Form, pick: &str) {
     let code = format!(
         "v_cvt_u32_f32 v4, v2 / s_mov_b64 s[20:21], exec
          turn: / {pick} / v_cmp_eq_u32 vcc, s22, v4 / s_and_saveexec_b64 s[24:25], vcc
@@ -361,13 +361,20 @@ fn by_columns(pick: &str) {
         &[0, 3, 6, 9, 12, 15, 18, 21],
     );
     let rendered = scene.shows(|x, _| [3.0 * x.floor(), 0.0, 0.0, 0.0]);
-    assert_eq!(rendered.of(HostStage::Fragment).form, Form::Subgroup);
+    assert_eq!(rendered.of(HostStage::Fragment).form, form);
 }
 
 #[test]
 fn waterfall_loops() {
-    by_columns("v_readfirstlane_b32 s22, v4");
-    by_columns("s_ff1_i32_b64 s22, exec / v_readlane_b32 s22, v4, s22");
+    by_columns(Form::Lane, "v_readfirstlane_b32 s22, v4");
+    by_columns(
+        Form::Subgroup,
+        "v_readfirstlane_b32 s22, v4 / s_and_b32 s22, s22, 7",
+    );
+    by_columns(
+        Form::Lane,
+        "s_ff1_i32_b64 s22, exec / v_readlane_b32 s22, v4, s22",
+    );
 }
 
 #[test]
@@ -378,13 +385,21 @@ fn a_reduction_that_wakes_idle_lanes() {
             bit << 10 | 31
         )
     });
-    by_columns(&format!(
+    for (form, last) in [
+        (Form::Lane, "s_nop 0"),
+        (Form::Subgroup, "s_and_b32 s22, s22, 7"),
+    ] {
+        by_columns(
+            form,
+            &format!(
         "s_or_saveexec_b64 s[26:27], -1 / v_bfrev_b32 v5, 1 / v_cndmask_b32 v5, v5, v4, s[26:27]
          {}
          s_mov_b64 exec, s[26:27] / v_readlane_b32 s22, v5, 31 / v_readlane_b32 s23, v5, 63
-         s_max_i32 s22, s22, s23",
+         s_max_i32 s22, s22, s23 / {last}",
         steps.join(" / ")
-    ));
+    ),
+        );
+    }
 }
 
 #[test]

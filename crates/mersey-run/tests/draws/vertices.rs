@@ -84,7 +84,7 @@ fn a_waterfall_loop_needs_no_subgroups() {
         s_and_saveexec_b64 s[24:25], vcc / s_mul_i32 s23, s22, s22 / v_cvt_f32_u32 v8, s23
         s_andn2_b64 exec, s[24:25], exec / s_cbranch_execnz turn / s_mov_b64 exec, s[20:21]";
     let rendered = grid(code, "").shows(|x, _| [x.floor().powi(2), 0.0, 0.0, 0.0]);
-    assert_eq!(rendered.of(HostStage::Vertex).form, Form::Subgroup);
+    assert_eq!(rendered.of(HostStage::Vertex).form, Form::Lane);
 }
 
 /// The usual vertex shader, with more exports before its own.

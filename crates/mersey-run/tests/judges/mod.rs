@@ -29,7 +29,7 @@ fn enablers(capability: Capability) -> Result<Features, String> {
         | GroupNonUniformBallot
         | GroupNonUniformShuffle
         | GroupNonUniformArithmetic => F::COMPUTE_SUBGROUPS | F::FRAGMENT_SUBGROUPS,
-        GroupNonUniformQuad => F::FRAGMENT_SUBGROUPS,
+        GroupNonUniformQuad => F::COMPUTE_QUADS | F::FRAGMENT_SUBGROUPS,
         StorageImageReadWithoutFormat => F::STORAGE_READ_WITHOUT_FORMAT,
         StorageImageWriteWithoutFormat => F::STORAGE_WRITE_WITHOUT_FORMAT,
         StorageImageMultisample | ImageMSArray => F::STORAGE_MULTISAMPLE,

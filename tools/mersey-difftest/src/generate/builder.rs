@@ -52,6 +52,8 @@ pub(super) struct Builder {
     pub fused_fma: bool,
     /// Whether floats and atomics may have 64 bits.
     pub has_64_bits: bool,
+    /// Whether statements nest.
+    pub has_bodies: bool,
     pub flow: Flow,
     pub depth: u8,
     /// The float registers that have been written, with the dwords of each.
@@ -60,6 +62,8 @@ pub(super) struct Builder {
     pub uses_arenas: bool,
     /// How many words have been stored for the scalar unit to load.
     pub mailboxes: u32,
+    /// How many statements have a counter for their atomics.
+    pub counters: u32,
     /// `RSRC1`, whose float mode every statement leaves as it found it.
     pub rsrc1: Rsrc1,
     pieces: Vec<Piece>,
@@ -80,12 +84,14 @@ impl Builder {
             sources: Sources::Any,
             fused_fma: false,
             has_64_bits: true,
+            has_bodies: style != Style::Directed,
             flow: Flow::Group,
             depth: 0,
             floats: BTreeSet::new(),
             uses_lds: false,
             uses_arenas: false,
             mailboxes: 0,
+            counters: 0,
             // 48 VGPRs and 104 SGPRs.
             rsrc1: Rsrc1(11 | 12 << 6).with_dx10_clamp(true),
             pieces: Vec::new(),
@@ -161,10 +167,10 @@ impl Builder {
         (0..count).map(|_| self.statement(Self::anything)).collect()
     }
 
-    /// Nests some statements, which only the threads of `flow` reach together. In a directed
-    /// program they only leave a mark in the hash.
+    /// Nests some statements, which only the threads of `flow` reach together. Where none nest,
+    /// it only leaves a mark in the hash.
     pub fn body(&mut self, flow: Flow) {
-        if self.style == Style::Directed {
+        if !self.has_bodies {
             return emit!(self, "v_mad_u32_u24 v31, v31, 5, {}", self.rng.u8(1..64));
         }
         let outer = self.flow;

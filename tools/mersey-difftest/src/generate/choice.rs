@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
-use super::Style;
 use super::builder::{Builder, Flow};
+use super::{Fit, Idiom, Style};
 
 const MAX_DEPTH: u8 = 3;
 
@@ -93,6 +93,17 @@ impl Builder {
     pub fn anything(&mut self) {
         if self.depth < MAX_DEPTH && self.one_in(3 + 2 * u32::from(self.depth)) {
             return self.structure();
+        }
+        if self.style == Style::Idioms && self.depth < MAX_DEPTH && self.one_in(3) {
+            let (idiom, fit) = (
+                self.pick(&Idiom::ALL),
+                if self.one_in(6) {
+                    Fit::NearMiss
+                } else {
+                    Fit::Exact
+                },
+            );
+            return self.idiom(idiom, fit);
         }
         match self.rng.u8(..46) {
             0 => self.park_scalar(),

@@ -18,6 +18,7 @@ mod choice;
 mod control;
 mod data_share;
 mod heap;
+mod idioms;
 mod image;
 mod lanes;
 mod neo;
@@ -34,6 +35,7 @@ use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
 
 use self::builder::{Builder, Shape};
 pub use self::choice::{Exception, exception};
+pub use self::idioms::{Fit, Idiom};
 use crate::Program;
 
 /// What a program may do with its wave.
@@ -43,6 +45,8 @@ pub enum Style {
     Compiled,
     /// The same, with one statement whose result depends on other lanes.
     Subtle,
+    /// The same, with [idioms](Idiom) across lanes, and some of their near misses.
+    Idioms,
     /// Anything: masks as numbers, lane reads, woken lanes.
     Wild,
     /// One opcode, with each result stored by itself.
@@ -52,7 +56,7 @@ pub enum Style {
 /// The most statements at the top of a program, unless fewer are asked for.
 pub const STATEMENTS: usize = 8;
 
-/// The program with this seed. Every fifth is for Neo mode.
+/// The program with this seed. Every fifth is for Neo mode, and every third has idioms.
 pub fn random(seed: u64) -> (Program, Style) {
     random_for(&Host::default(), seed, STATEMENTS)
 }
@@ -62,6 +66,7 @@ pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style)
     use Style::*;
     let mut rng = Rng::with_seed(seed);
     let style = values::pick(&mut rng, &[Compiled, Compiled, Subtle, Wild, Wild, Wild]);
+    let style = if seed % 3 == 1 { Idioms } else { style };
     let style = if host.adreno.is_none() || host.has(Features::COMPUTE_SUBGROUPS) {
         style
     } else {
@@ -91,6 +96,23 @@ pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style)
         builder.finish(format!("Random program {seed}"), body, &[]),
         style,
     )
+}
+
+/// A program that is little more than one idiom, or one of its near misses. Every other is for Neo mode.
+pub fn idiomatic(idiom: Idiom, fit: Fit, seed: u64) -> Program {
+    let shape = Shape {
+        threads: values::pick(
+            &mut Rng::with_seed(seed),
+            &[[64, 1, 1], [8, 8, 1], [50, 1, 1]],
+        ),
+        groups: 2,
+    };
+    let isa = if seed % 2 == 1 { Isa::Neo } else { Isa::Base };
+    let mut builder = Builder::new(Rng::with_seed(!seed), Style::Compiled, isa, shape);
+    builder.has_bodies = false;
+    let mut body = vec![builder.statement(|it| it.idiom(idiom, fit))];
+    body.extend(builder.epilogue());
+    builder.finish(format!("{idiom:?} {seed}, {fit:?}"), body, &[])
 }
 
 /// Programs that run one opcode on awkward values; none if it has an [`exception`]. The operands of

@@ -113,13 +113,14 @@ fn a_waterfall_loop_in_both_spellings() {
         "v_readfirstlane_b32 s22, v2",
         "s_ff1_i32_b64 s22, exec / v_readlane_b32 s22, v2, s22",
     ] {
-        waterfall(pick).gives(Wave, |lane| 100 + lane % 8);
+        waterfall(pick).gives(Lane, |lane| 100 + lane % 8);
     }
 }
 
 #[test]
 fn a_host_without_full_subgroups_gets_usable_code_unless_that_is_refused() {
-    let case = waterfall("v_readfirstlane_b32 s22, v2")
+    // The proof does not see that the mask changes nothing.
+    let case = waterfall("v_readfirstlane_b32 s22, v2 / s_and_b32 s22, s22, 7")
         .with(|it| it.host.features -= Features::FULL_SUBGROUPS);
     let reflection = case.compile().unwrap().reflection;
     assert_eq!(
@@ -140,12 +141,12 @@ fn a_host_without_full_subgroups_gets_usable_code_unless_that_is_refused() {
 #[test]
 fn a_swizzle_reads_zero_from_an_inactive_lane() {
     let active = ballot(|lane| lane % 3 != 0);
-    let swizzle = |pattern: u32, source: fn(u32) -> u32| {
+    let swizzle = |form, pattern: u32, source: fn(u32) -> u32| {
         let case = case(&format!(
             "s_mov_b64 exec, s[8:9] / ds_swizzle_b32 v10, v0 offset:{pattern}"
         ))
         .user(&[active as u32, (active >> 32) as u32]);
-        case.gives(Wave, |lane| {
+        case.gives(form, |lane| {
             if [lane, source(lane)].iter().all(|it| active >> it & 1 != 0) {
                 source(lane)
             } else {
@@ -153,8 +154,8 @@ fn a_swizzle_reads_zero_from_an_inactive_lane() {
             }
         });
     };
-    swizzle(0x8000 | 0b00_01_10_11, |lane| lane ^ 3);
-    swizzle(17 << 10 | 2 << 5 | 0x1d, |lane| (lane | 2) ^ 17);
+    swizzle(Lane, 0x8000 | 0b00_01_10_11, |lane| lane ^ 3);
+    swizzle(Wave, 17 << 10 | 2 << 5 | 0x1d, |lane| (lane | 2) ^ 17);
 }
 
 #[test]

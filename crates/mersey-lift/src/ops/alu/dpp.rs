@@ -10,7 +10,7 @@ const ROW: u32 = 16;
 
 /// `value` from the lane whose number differs in these `bits`.
 fn exchange(b: &mut Builder, value: Value, bits: u32) -> Value {
-    b.apply(Op::Swizzle((bits << 10 | 31) as u16), [value])
+    b.apply(Op::exchange(bits), [value])
 }
 
 /// `value` from the lane that is `step` higher in the row, or zero if that is outside the row and

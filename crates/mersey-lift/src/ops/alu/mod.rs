@@ -15,7 +15,7 @@ use mersey_gcn::{
     self as gcn, Condition, Family, Isa, Opcode, Operand, Sgpr, VectorAlu, VectorCompare,
     VectorForm, Vgpr,
 };
-use mersey_ir::{Input, Op, Relation, SIGN, Type, Value, wide};
+use mersey_ir::{Builder, Input, Op, Relation, SIGN, Type, Value, wide};
 
 use self::float::Floats;
 use crate::registers::RegisterFile;
@@ -273,11 +273,23 @@ impl<'a> Alu<'a> {
         let b = &mut self.w.b;
         let lane = b.input(Input::Lane, Type::U32);
         let low_lanes = b.with(Op::UMin, lane, 32);
-        let lanes = if half == 0 {
-            low_lanes
-        } else {
-            b.apply(Op::Sub, [lane, low_lanes])
+        let lanes_in = |b: &mut Builder, half| match half {
+            0 => low_lanes,
+            _ => b.apply(Op::Sub, [lane, low_lanes]),
         };
+        // The two halves of one mask, in either order, are the lane's rank in it.
+        if let Some([mask, _]) = b.made_by(bits, Op::Ballot(half as u8)) {
+            let [other, rest] = b.made_by(addend, Op::Add).unwrap_or([addend, Value::ZERO]);
+            let ballot = b.op(Op::Ballot(1 - half as u8), Type::U32, [mask]);
+            let field = [ballot, Value::ZERO, lanes_in(b, 1 - half), Value::NONE];
+            if b.made_by(other, Op::BitCount)
+                .is_some_and(|[it, _]| b[it].op == Op::UField && b[it].args == field)
+            {
+                let rank = b.op(Op::Rank, Type::U32, [mask]);
+                return b.apply(Op::Add, [rank, rest]);
+            }
+        }
+        let lanes = lanes_in(b, half);
         let count = match b.as_constant(bits) {
             Some(u32::MAX) if half == 1 && addend == low_lanes => return lane,
             Some(u32::MAX) => lanes,

@@ -95,6 +95,14 @@ impl Request {
     }
 }
 
+/// Whether a mask is plainly that of the start, or one that every quad is wholly in or out of.
+fn is_of_whole_quads(b: &Builder, mask: Value) -> bool {
+    let is_plain = |it: Value| b[it].uniform || matches!(b[it].op, Op::Input(_) | Op::QuadAny);
+    is_plain(mask)
+        || b.made_by(mask, Op::And)
+            .is_some_and(|it| it.into_iter().all(is_plain))
+}
+
 /// The changes of a position across its quad, in x and in y, made longer by any bias.
 pub(super) fn quad_changes(
     b: &mut Builder,
@@ -139,11 +147,16 @@ impl Lifter<'_, '_> {
         sampler: Handle,
     ) -> Option<Request> {
         let has = |modifier| operation.modifiers.contains(modifier);
-        let is_implicit = operation.has_implicit_derivatives() && self.program.stage == Stage::Ps;
+        let (exec, is_pixel) = (self.w.exec(), self.program.stage == Stage::Ps);
+        // In a branch that splits quads, the host must bring all of each here for its derivatives. That
+        // costs enough to ask whether they matter, which they seldom do for a shadow map.
+        let is_implicit = operation.has_implicit_derivatives()
+            && is_pixel
+            && (is_of_whole_quads(&self.w.b, exec)
+                || self.derivatives_matter(operation, target, sampler));
         let is_by_quad = operation.has_implicit_derivatives()
-            && !is_implicit
+            && !is_pixel
             && self.reads_quads(operation, target, sampler);
-        let exec = self.w.exec();
         let from = &mut Addresses {
             next: image.vaddr,
             lanes: match is_implicit {
@@ -237,14 +250,26 @@ impl Lifter<'_, '_> {
         Some(request)
     }
 
+    /// Whether a sample depends on the coordinates in its quad.
+    fn derivatives_matter(
+        &mut self,
+        operation: ImageOperation,
+        target: Target,
+        sampler: Handle,
+    ) -> bool {
+        use SamplerQuestion::{Blends, IsAnisotropic, Picks};
+        let pair = [target.handle.subject, sampler.subject];
+        operation.kind == ImageKind::Lod
+            || self.mip_filter(target, sampler) != MipFilter::None
+            || [Blends, Picks]
+                .into_iter()
+                .all(|it| self.state.sampler_is(pair, it))
+            || self.state.sampler_is(pair, IsAnisotropic)
+    }
+
     /// Whether a sample outside a pixel shader depends on the coordinates in its quad, and has one.
     fn reads_quads(&mut self, operation: ImageOperation, target: Target, sampler: Handle) -> bool {
-        let pair = [target.handle.subject, sampler.subject];
-        let matters = operation.kind == ImageKind::Lod
-            || self.mip_filter(target, sampler) != MipFilter::None
-            || [SamplerQuestion::Blends, SamplerQuestion::Picks]
-                .into_iter()
-                .all(|it| self.state.sampler_is(pair, it));
+        let matters = self.derivatives_matter(operation, target, sampler);
         if matters && self.program.stage != Stage::Cs {
             let message =
                 "Vulkan has no quads of vertices, so the derivatives of coordinates are ignored";

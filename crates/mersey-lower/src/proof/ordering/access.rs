@@ -9,6 +9,7 @@ use mersey_ir::{
 
 use crate::proof::Facts;
 use crate::proof::bdd::Formula;
+use crate::read_only::footprints_of;
 
 /// What an access does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,7 @@ pub(super) fn classify(graph: Graph<'_>, module: &Module, value: Value) -> Optio
     let region = match space {
         Space::Shared => Region::Lds,
         Space::Image(_) | Space::Guest(_) => Region::Global,
+        Space::Buffer(id) if module.is_read_only(id) => return None,
         Space::Buffer(id) => match module.resources[usize::from(id.0)] {
             Resource::Gds => Region::Gds,
             Resource::LdsOverflow { .. } => Region::Lds,
@@ -161,10 +163,7 @@ impl Events {
         footprints: &[Footprint],
     ) {
         let (inst, count) = (&graph.function[first], self.all.len());
-        let from = footprints.partition_point(|it| it.origin < inst.origin);
-        let own = footprints[from..]
-            .iter()
-            .take_while(|it| it.origin == inst.origin);
+        let own = footprints_of(footprints, inst.origin);
         let access = |footprint| {
             Event::Access(Access {
                 first,

@@ -122,7 +122,11 @@ impl<'a> Conflicts<'a> {
     fn is_lds_simulated(&mut self) -> bool {
         let Affine { graph, module, .. } = self.affine;
         *self.is_lds_simulated.get_or_insert_with(|| {
-            module.stage != HostStage::Fragment && self.simulation.run(graph, module).is_some()
+            module.stage != HostStage::Fragment
+                && self
+                    .simulation
+                    .run(graph, module, &self.affine.facts.is_joint)
+                    .is_some()
         })
     }
 

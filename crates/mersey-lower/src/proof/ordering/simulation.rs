@@ -67,7 +67,12 @@ fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind>
 
 impl LdsSimulation {
     /// Shows that no two lanes of any wave conflict between two barriers, or gives up.
-    pub fn run(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
+    pub fn run(
+        &mut self,
+        graph: Graph<'_>,
+        module: &Module,
+        joint: &Table<Value, bool>,
+    ) -> Option<()> {
         self.update = None;
         self.find_what_matters(graph, module)?;
         self.fuel = FUEL;
@@ -78,7 +83,7 @@ impl LdsSimulation {
             self.waiting.reset(graph.function.block_count(), 0);
             self.waiting[Block::ENTRY] =
                 u64::MAX >> (MAX_LANES - self.lanes.min(threads - self.lanes * wave));
-            self.run_wave(graph, module, wave)?;
+            self.run_wave(graph, module, joint, wave)?;
         }
         Some(())
     }
@@ -128,7 +133,13 @@ impl LdsSimulation {
     }
 
     /// The lanes that are furthest behind run first, so those that have parted meet again.
-    fn run_wave(&mut self, graph: Graph<'_>, module: &Module, wave: u32) -> Option<()> {
+    fn run_wave(
+        &mut self,
+        graph: Graph<'_>,
+        module: &Module,
+        joint: &Table<Value, bool>,
+        wave: u32,
+    ) -> Option<()> {
         let (function, mut barriers, mut next) = (graph.function, [0; LANES], 0);
         while next < function.block_count() as u32 {
             let block = Block::from_u32(next);
@@ -146,7 +157,11 @@ impl LdsSimulation {
                     self.access(inst, module, kind, active, &barriers)?;
                 }
                 if self.places[value] != 0 {
-                    self.write(value, &self.compute(inst, module, wave), active);
+                    self.write(
+                        value,
+                        &self.compute((inst, joint[value]), module, wave, active),
+                        active,
+                    );
                 }
             }
             self.fuel = self
@@ -187,7 +202,13 @@ impl LdsSimulation {
         Some(())
     }
 
-    fn compute(&self, inst: &Inst, module: &Module, wave: u32) -> Row {
+    fn compute(
+        &self,
+        (inst, is_joint): (&Inst, bool),
+        module: &Module,
+        wave: u32,
+        active: u64,
+    ) -> Row {
         let [a, b, c] = [0, 1, 2].map(|at| self.row(inst.args[at]));
         let of_thread = |rule: &dyn Fn(u32) -> u32| {
             (
@@ -212,8 +233,11 @@ impl LdsSimulation {
                 let (before, rest) = module.group_size.split_at(axis.into());
                 of_thread(&|thread| thread / before.iter().product::<u32>() % rest[0])
             }
-            // Lanes are independent, so each may vote alone.
-            Op::Any | Op::ReadFirstLane => *a,
+            // Where lanes are independent, each may vote alone.
+            Op::Any | Op::ReadFirstLane | Op::Elect if !is_joint => *a,
+            Op::Any if active & !a.1 == 0 && active.count_ones() == self.lanes => {
+                ([u32::from(set_lanes(&a.0) & active != 0); LANES], u64::MAX)
+            }
             Op::And if known == u64::MAX => (in_each_lane!(Op::And), known),
             Op::And => (
                 in_each_lane!(Op::And),

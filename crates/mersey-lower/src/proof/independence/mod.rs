@@ -9,17 +9,20 @@
 //! `x >= 8`. A later store of `s4` under the mask `x < 4` is harmless, since taint and mask cannot
 //! both hold. Under `x < 16`, it rules out the lane form.
 
+mod atomics;
+mod copies;
+mod votes;
+
 use mersey_ir::{Block, Exit, Graph, Input, Op, Table, Type, Value};
 
+use self::atomics::Aggregate;
 use super::absence::{Absence, Goal, Start};
 use super::bdd::{Formula, MAX_HEIGHT};
-use super::facts::{Facts, vote};
-use super::{Obstacle, Reason, Setting, Verdicts, Voters};
+use super::facts::Facts;
+use super::{Obstacle, Reason, Setting, Verdicts};
 
 /// How many times the function may be gone over before its loops must have settled.
 const MAX_ROUNDS: u32 = 32;
-/// How many questions deep the lanes that lose a vote may be split into cases.
-const MAX_SPLITS: u32 = 3;
 /// How many phis deep the search for a varying argument goes.
 const PHI_DEPTH: u32 = 2;
 
@@ -50,6 +53,8 @@ pub(super) struct Independence {
     taints: Table<Value, Formula>,
     values: Table<Value, Notes>,
     blocks: Table<Block, BlockNotes>,
+    aggregates: Vec<Aggregate>,
+    copies: copies::Copies,
 }
 
 struct Pass<'a> {
@@ -57,7 +62,7 @@ struct Pass<'a> {
     graph: Graph<'a>,
     facts: &'a mut Facts,
     verdicts: &'a mut Verdicts,
-    setting: Setting,
+    setting: Setting<'a>,
     round: u32,
     block: Block,
     reach: Formula,
@@ -65,7 +70,7 @@ struct Pass<'a> {
     is_unsettled: bool,
     /// The taint of a boolean has grown, so earlier walks may have trusted it too much.
     walks_are_stale: bool,
-    /// A vote has been found that a quad or the group must take together.
+    /// A vote has been found that some lanes must take together.
     needs_new_facts: bool,
 }
 
@@ -74,7 +79,7 @@ impl Independence {
     pub fn check(
         &mut self,
         graph: Graph<'_>,
-        setting: Setting,
+        setting: Setting<'_>,
         facts: &mut Facts,
         verdicts: &mut Verdicts,
     ) -> Result<bool, Obstacle> {
@@ -105,9 +110,15 @@ impl Independence {
         }
         for round in 0..MAX_ROUNDS {
             (pass.round, pass.is_unsettled, pass.walks_are_stale) = (round, false, false);
-            function
+            pass.state.aggregates.clear();
+            pass.state.copies.clear();
+            let result = function
                 .block_numbers()
-                .try_for_each(|block| pass.visit(block))?;
+                .try_for_each(|block| pass.visit(block));
+            // What is found with stale facts may not hold once more is joint.
+            if !(pass.needs_new_facts && pass.facts.grouping.has_waves()) {
+                result?;
+            }
             if pass.needs_new_facts || !pass.is_unsettled {
                 return Ok(!pass.needs_new_facts);
             }
@@ -132,11 +143,11 @@ impl Pass<'_> {
         for (at, &value) in schedule.body(block).iter().enumerate() {
             self.instruction(value, at)?;
         }
-        if let Some((any, mask)) = vote(self.graph, block) {
-            self.observe(mask, Formula::TRUE)?;
+        if let Some((any, mask)) = self.facts.vote(self.graph, block) {
+            self.observe(mask, Formula::TRUE, any)?;
             self.vote(any, mask)?;
         } else if let Exit::Branch(condition, _) = function[block].exit {
-            self.observe(condition, Formula::TRUE)?;
+            self.observe(condition, Formula::TRUE, condition)?;
         }
         for (edge, along) in function[block]
             .exit
@@ -236,7 +247,7 @@ impl Pass<'_> {
     fn is_unknown(&self, value: Value) -> bool {
         matches!(
             self.graph.function[value].op,
-            Op::Unknown | Op::Input(Input::Barycentric(..))
+            Op::Unknown | Op::Expect(_) | Op::Input(Input::Barycentric(..))
         )
     }
 
@@ -303,7 +314,7 @@ impl Pass<'_> {
         self.state.values[value].is_varying = !inst.uniform && self.result_varies(value);
         let is_source = match inst.op {
             Op::Input(Input::Lane) | Op::InverseBallot => !self.setting.has_lane_numbers,
-            Op::Unknown | Op::Input(Input::Barycentric(..)) => true,
+            Op::Unknown | Op::Expect(_) | Op::Input(Input::Barycentric(..)) => true,
             op => op.is_convergent(),
         };
         if is_source
@@ -323,7 +334,13 @@ impl Pass<'_> {
         match inst.op {
             // These are seen through, and are no atoms unless their formula grew too large.
             Op::Not | Op::And | Op::Or | Op::Xor => true,
-            Op::Input(_) | Op::Unknown | Op::InverseBallot | Op::Atomic(..) => true,
+            Op::Input(_)
+            | Op::Unknown
+            | Op::InverseBallot
+            | Op::Atomic(..)
+            | Op::Rank
+            | Op::Elect
+            | Op::Scan(..) => true,
             Op::Load(space, _) if space.is_per_lane() => true,
             Op::Select => match self.facts.given(inst.args[0], self.reach).constant() {
                 Some(condition) => {
@@ -343,12 +360,23 @@ impl Pass<'_> {
     fn spread_taint(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
         let inst = &self.graph.function[value];
         let [a, b, ..] = inst.args;
+        match inst.op {
+            Op::Atomic(_, op) if let Some(elected) = self.aggregate(value, op) => {
+                self.set_taint(value, Formula::TRUE, elected);
+                return Ok(());
+            }
+            Op::Add | Op::Sub if let Some((taint, cause)) = self.ticket(value) => {
+                self.set_taint(value, taint, cause);
+                return Ok(());
+            }
+            _ => {}
+        }
         if inst.op.is_masked_effect() {
-            self.observe(a, Formula::TRUE)?;
+            self.observe(a, Formula::TRUE, value)?;
             let lanes = self.facts.truth[a];
             inst.args[1..]
                 .iter()
-                .try_for_each(|&arg| self.observe(arg, lanes))?;
+                .try_for_each(|&arg| self.observe(arg, lanes, value))?;
         }
         // The taint of each argument counts where the others let it through.
         let ([truth_a, truth_b], always) = ([a, b].map(|arg| self.facts.truth[arg]), Formula::TRUE);
@@ -367,7 +395,10 @@ impl Pass<'_> {
             ],
             Op::Select => [always, truth_a, !truth_a, always],
             Op::Load(..) | Op::Atomic(..) => [always, truth_a, truth_a, truth_a],
-            Op::ReadFirstLane => [always, always, Formula::FALSE, always],
+            Op::ReadFirstLane if !self.facts.is_joint[value] => {
+                [always, always, Formula::FALSE, always]
+            }
+            Op::Expect(_) => [always, Formula::FALSE, always, always],
             _ => [always; 4],
         };
         let (mut taint, mut cause) = (Formula::FALSE, Value::NONE);
@@ -379,22 +410,44 @@ impl Pass<'_> {
             }
         }
 
-        let is_joined = self.state.values[value].is_joined;
+        let waterfall = self
+            .facts
+            .waterfalls
+            .iter()
+            .find(|it| it.read == value)
+            .copied();
         let own = match inst.op {
+            Op::ReadFirstLane if !self.facts.is_joint[value] && self.is_shared(value, taint) => {
+                !truth_b
+            }
+            _ if let Some(waterfall) = waterfall => {
+                // Which lane is read does not matter, but whether this one waits for its turn does.
+                (taint, cause) = (self.state.taints[a], self.state.values[a].cause);
+                let is_sure = !self
+                    .facts
+                    .bdd
+                    .meet(self.state.taints[waterfall.mask], self.reach);
+                match is_sure && self.waits_unharmed(waterfall) {
+                    true => !self.facts.truth[waterfall.mask],
+                    false => Formula::TRUE,
+                }
+            }
             // Another lane's taint is taint for this one too.
             op if op.is_convergent() && op != Op::ReadFirstLane && taint != Formula::FALSE => {
                 self.set_taint(value, Formula::TRUE, cause);
                 return Ok(());
             }
+            _ if self.facts.is_joint[value] => Formula::from(taint != Formula::FALSE),
             Op::Any => self.outvoted(value, a),
-            Op::ReadFirstLane => {
-                let care = self.facts.bdd.and(self.reach, truth_b);
-                let chosen = self.chosen(a, care);
-                let is_shared = !is_joined && !self.state.values[chosen].is_varying;
-                if is_shared && !self.facts.bdd.meet(taint, care) {
-                    !truth_b
-                } else {
-                    Formula::TRUE
+            Op::Elect => truth_a,
+            Op::Expect(input) => {
+                let care = self
+                    .facts
+                    .bdd
+                    .and(self.reach, self.facts.truth[inst.args[2]]);
+                match self.is_copy(b, input, care) {
+                    true => !self.facts.truth[inst.args[2]],
+                    false => Formula::TRUE,
                 }
             }
             Op::QuadAny => {
@@ -421,6 +474,31 @@ impl Pass<'_> {
         Ok(())
     }
 
+    /// Whether the lanes among which `read` picks the first all have one value. `taint` is that of
+    /// its arguments.
+    fn is_shared(&mut self, read: Value, taint: Formula) -> bool {
+        let [value, mask, ..] = self.graph.function[read].args;
+        let care = self.facts.bdd.and(self.reach, self.facts.truth[mask]);
+        let chosen = self.chosen(value, care);
+        !self.state.values[read].is_joined
+            && !self.state.values[chosen].is_varying
+            && !self.facts.bdd.meet(taint, care)
+    }
+
+    /// Has the whole wave take a vote or a read of its first lane together, if the host can.
+    fn make_joint(&mut self, value: Value) -> bool {
+        let function = self.graph.function;
+        let can = self.facts.grouping.has_waves()
+            && matches!(function[value].op, Op::Any | Op::ReadFirstLane)
+            && self
+                .setting
+                .idle
+                .is_none_or(|it| !it.is_missed_by(function, value));
+        self.facts.is_joint[value] |= can;
+        self.needs_new_facts |= can;
+        can
+    }
+
     /// When the lane's own bit of `mask` is clear although the vote `any` may pass.
     fn outvoted(&mut self, any: Value, mask: Value) -> Formula {
         let own = self.facts.given(mask, self.reach);
@@ -438,8 +516,8 @@ impl Pass<'_> {
         self.facts.bdd.and(!own, others)
     }
 
-    /// Fails if `value` may be tainted in `lanes`.
-    fn observe(&mut self, value: Value, lanes: Formula) -> Result<(), Obstacle> {
+    /// Fails if `value`, which an `effect` sees, may be tainted in `lanes`.
+    fn observe(&mut self, value: Value, lanes: Formula, effect: Value) -> Result<(), Obstacle> {
         let seen = self.facts.bdd.and(self.state.taints[value], lanes);
         if !self.facts.bdd.meet(seen, self.reach) {
             return Ok(());
@@ -449,132 +527,15 @@ impl Pass<'_> {
             self.verdicts.unknown.get_or_insert(cause);
             return Ok(());
         }
+        if self.make_joint(cause) {
+            return Ok(());
+        }
         let is_vote = self.graph.function[cause].op == Op::Any;
         let reason = if is_vote {
             Reason::SeesVote
         } else {
             Reason::ReadsLanes
         };
-        Err(Obstacle::new(reason, Some(cause)))
-    }
-
-    fn note_joined(&mut self) {
-        for &value in &self.state.absence.trail.joined {
-            let was_joined = std::mem::replace(&mut self.state.values[value].is_joined, true);
-            self.is_unsettled |= !was_joined && self.graph.function[value].block <= self.block;
-        }
-    }
-
-    fn vote(&mut self, any: Value, mask: Value) -> Result<(), Obstacle> {
-        let (block, outvoted) = (self.block, self.outvoted(any, mask));
-        let given = self.facts.bdd.and(self.facts.edges[block][1], outvoted);
-        let is_fresh = std::mem::replace(&mut self.state.blocks[block].followed, given) != given;
-        if given == Formula::FALSE || !(is_fresh || self.walks_are_stale) {
-            return Ok(());
-        }
-        let is_early_exit = self.setting.discards
-            && self
-                .follow(Start::Vote(block), given, Goal::Discard)
-                .is_ok();
-        // A lane that is bound to be discarded can go on as a helper, on a host that demotes.
-        self.verdicts.is_early_exit[block] = is_early_exit && self.takes_all_dead_lanes(given);
-        if self.verdicts.is_early_exit[block] {
-            return Ok(());
-        }
-
-        self.follow_to_meeting(any, given, MAX_SPLITS)?;
-        // Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
-        if self.verdicts.voters[block] == Voters::Nobody && given != self.facts.edges[block][1] {
-            self.verdicts.voters[block] = Voters::Group;
-        }
-        self.verdicts.diverges[block] = self.verdicts.voters[block] <= Voters::Quad;
-        Ok(())
-    }
-
-    /// Notes what a lane that lost the vote has passed, and who must vote with it.
-    fn note_passed(&mut self) {
-        let (trail, verdicts, block) = (&self.state.absence.trail, &mut *self.verdicts, self.block);
-        let passes = |test: &dyn Fn(Block) -> bool| trail.blocks.iter().copied().any(test);
-        let passes_loop = passes(&|it| self.graph.loops.last(it).is_some());
-        let needed = match passes(&|it| verdicts.has_barrier[it]) {
-            true if passes_loop => Voters::Group,
-            true => Voters::Nobody,
-            false if trail.reads_quad => Voters::Quad,
-            false => Voters::Lane,
-        };
-        if needed > verdicts.voters[block] {
-            (verdicts.voters[block], self.needs_new_facts) = (needed, true);
-        }
-        verdicts.lanes_drift |= trail.went_round && passes_loop;
-        if verdicts.voters[block] <= Voters::Quad {
-            trail
-                .blocks
-                .iter()
-                .for_each(|&passed| verdicts.is_partial[passed] = true);
-        }
-    }
-
-    /// Follows the lanes that lose the vote `any` and know `given`. Where a later vote would part
-    /// them, each side is followed by itself.
-    fn follow_to_meeting(
-        &mut self,
-        any: Value,
-        given: Formula,
-        splits: u32,
-    ) -> Result<(), Obstacle> {
-        let block = self.block;
-        let result = self.follow(Start::Vote(block), given, Goal::Meeting);
-        let trail = &self.state.absence.trail;
-        let can_improve = splits > 0 && (result.is_err() || !trail.unreliable.is_empty());
-        if let Some(question) = trail.open_question.filter(|_| can_improve) {
-            return [question, !question].into_iter().try_for_each(|answer| {
-                match self.facts.bdd.and(given, answer) {
-                    Formula::FALSE => Ok(()),
-                    case => self.follow_to_meeting(any, case, splits - 1),
-                }
-            });
-        }
-        result.map_err(|effect| match effect {
-            Some(_) => Obstacle::new(Reason::GuardsEffect, Some(any)),
-            None => Obstacle::new(Reason::TooComplex, Some(any)),
-        })?;
-        self.note_joined();
-        self.note_passed();
-        let Independence {
-            absence,
-            values,
-            blocks,
-            ..
-        } = self.state;
-        let trail = &absence.trail;
-
-        let Some(meeting) = trail.meeting else {
-            return Ok(());
-        };
-        let is_meeting = &mut blocks[meeting].is_meeting[usize::from(trail.met_going_back)];
-        let mut is_news = !std::mem::replace(is_meeting, true);
-        let taint = if trail.went_round {
-            Formula::TRUE
-        } else {
-            given
-        };
-        for &phi in &trail.unreliable {
-            let inherent = self.facts.bdd.or(values[phi].inherent, taint);
-            is_news |= inherent != values[phi].inherent;
-            values[phi] = Notes {
-                inherent,
-                cause: any,
-                ..values[phi]
-            };
-        }
-        self.is_unsettled |= is_news && meeting <= block;
-        Ok(())
-    }
-
-    /// Whether the lanes that were followed are all those that take the vote's second edge, and the
-    /// first edge is one that a lane can take.
-    fn takes_all_dead_lanes(&self, followed: Formula) -> bool {
-        let [alive, dead] = self.facts.edges[self.block];
-        self.setting.demotes && followed == dead && alive != Formula::FALSE
+        Err(Obstacle::new(reason, Some(cause)).seen_by(effect))
     }
 }
