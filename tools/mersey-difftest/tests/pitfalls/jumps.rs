@@ -176,3 +176,16 @@ fn a_return_address_may_be_spilled() {
         (vec![Cause::UnknownJump], vec![2; 64])
     );
 }
+
+#[test]
+fn an_index_may_come_from_a_sum_with_a_carry() {
+    for (test, expected) in [("lg", 7), ("eq", 9)] {
+        let code = format!(
+            "s_mov_b32 s22, 1 / s_cmp_{test}_u32 s22, 1 / s_addc_u32 s22, s22, 0 / s_and_b32 s22, s22, 2
+             s_lshl_b32 s22, s22, 2 / s_getpc_b64 s[20:21] / here: / s_add_u32 s22, s22, table-here
+             s_add_u32 s20, s20, s22 / s_addc_u32 s21, s21, 0 / s_setpc_b64 s[20:21]
+             table: / v_mov_b32 v10, 7 / s_branch end / v_mov_b32 v10, 9 / end:"
+        );
+        case(&code).gives(Lane, |_| expected);
+    }
+}

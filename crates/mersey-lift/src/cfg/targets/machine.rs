@@ -189,17 +189,23 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The high half of a sum or a difference. No offset is taken to reach past 32 bits.
-    fn carry(sources: &[Values; 2]) -> Values {
-        let terms = sources
-            .iter()
-            .flat_map(|it| it.terms.as_deref().unwrap_or_default());
-        Values::of(terms.filter_map(|term| match term.symbol {
-            Symbol::Sum(word, 0) | Symbol::Carried(word) => {
-                Some(Some(Term::of(Symbol::Carried(word))))
-            }
+    /// A sum or a difference with a carry that is not known. If it is the high half of a pointer, no
+    /// offset is taken to reach past 32 bits.
+    fn carry(&mut self, sources: &[Values; 2], op: fn(u32, u32) -> u32) -> Values {
+        let half = |term: &Term| match term.symbol {
+            Symbol::Sum(word, 0) | Symbol::Carried(word) => Some(Term::of(Symbol::Carried(word))),
             _ => None,
-        }))
+        };
+        let terms = sources.iter().filter_map(|it| it.terms.as_deref());
+        let mut pointers = terms
+            .filter(|terms| terms.iter().all(|it| half(it).is_some()))
+            .peekable();
+        if pointers.peek().is_some() {
+            return Values::of(pointers.flatten().map(half));
+        }
+        let [without, with] =
+            [0, 1].map(|carry| self.compute(sources, |x, y| Some(op(op(x, y), carry))));
+        without.join(&with)
     }
 
     fn arithmetic(&mut self, opcode: Opcode, sources: [Values; 2]) -> Option<Values> {
@@ -210,7 +216,8 @@ impl<'a> Machine<'a> {
         let (op, bounds) = match opcode {
             SAddU32 | SAddI32 | SAddkI32 => return Some(self.pairs(&sources, Self::sum)),
             SSubU32 | SSubI32 => return Some(self.pairs(&sources, |it, x, y| it.offset(x, y, -1))),
-            SAddcU32 | SSubbU32 => return Some(Self::carry(&sources)),
+            SAddcU32 => return Some(self.carry(&sources, u32::wrapping_add)),
+            SSubbU32 => return Some(self.carry(&sources, u32::wrapping_sub)),
             SAndB32 | VAndB32 => match either {
                 Some((mask, other))
                     if !other.is_closed() && 1u64 << mask.count_ones() <= MAX_TERMS as u64 =>

@@ -66,7 +66,8 @@ struct Pass<'a> {
     round: u32,
     block: Block,
     reach: Formula,
-    /// Something was learnt about a place that this round has passed.
+survivors: Formula,
+/// Something was learnt about a place that this round has passed.
     is_unsettled: bool,
     /// The taint of a boolean has grown, so earlier walks may have trusted it too much.
     walks_are_stale: bool,
@@ -97,12 +98,14 @@ impl Independence {
             setting,
             round: 0,
             block: Block::ENTRY,
-            reach: Formula::TRUE,
-            is_unsettled: false,
+            reach: Formula::TRUE, survivors: Formula::TRUE, is_unsettled: false,
             walks_are_stale: false,
             needs_new_facts: false,
         };
-        if setting.has_idle_lanes {
+        if setting.discards {
+pass.survivors = pass.find_survivors();
+}
+if setting.has_idle_lanes {
             let obstacle = |at| Obstacle::new(Reason::WakesIdleLanes, at);
             pass.follow(Start::Unlaunched, Formula::TRUE, Goal::End)
                 .map_err(obstacle)?;

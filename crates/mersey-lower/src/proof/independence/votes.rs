@@ -5,7 +5,7 @@ use mersey_ir::{Block, Op, Value};
 use super::{Independence, Notes, Pass};
 use crate::plan::Voters;
 use crate::proof::absence::{Goal, Start};
-use crate::proof::bdd::Formula;
+use crate::proof::bdd::{Formula, MAX_HEIGHT};
 use crate::proof::waterfall::Waterfall;
 use crate::proof::{Obstacle, Reason};
 
@@ -67,18 +67,17 @@ impl Pass<'_> {
         if given == Formula::FALSE || !(is_fresh || self.walks_are_stale) {
             return Ok(());
         }
-        let is_early_exit = self.setting.discards
-            && self
-                .follow(Start::Vote(block), given, Goal::Discard)
-                .is_ok();
-        // A lane that is bound to be discarded can go on as a helper, on a host that demotes.
-        self.verdicts.is_early_exit[block] = is_early_exit && self.takes_all_dead_lanes(given);
-        if self.verdicts.is_early_exit[block] {
+        // A walk to the end is long, so it comes first only where the lane seems bound to be discarded.
+        let seems_doomed = self.setting.discards && !self.facts.bdd.meet(self.survivors, given);
+        if seems_doomed && self.exits_early(given) {
             return Ok(());
         }
-
-        self.follow_to_meeting(any, given, MAX_SPLITS)?;
-        // Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
+        self.verdicts.is_early_exit[block] = false;
+        match self.follow_to_meeting(any, given, MAX_SPLITS) {
+            Err(_) if self.setting.discards && !seems_doomed && self.exits_early(given) => return Ok(()),
+            result => result?,
+        }
+// Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
         if self.verdicts.voters[block] == Voters::Nobody && given != self.facts.edges[block][1] {
             self.verdicts.voters[block] = Voters::Group;
         }
@@ -184,10 +183,27 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Whether the lanes that were followed are all those that take the vote's second edge, and the
-    /// first edge is one that a lane can take.
-    fn takes_all_dead_lanes(&self, followed: Formula) -> bool {
-        let [alive, dead] = self.facts.edges[self.block];
-        self.setting.demotes && followed == dead && alive != Formula::FALSE
+    /// Whether all lanes that lose this block's vote know `given`, and are bound to be discarded. They
+    /// can then go on along the first edge as helpers, on a host that demotes.
+    fn exits_early(&mut self, given: Formula) -> bool {
+        let (block, [alive, dead]) = (self.block, self.facts.edges[self.block]);
+        self.verdicts.is_early_exit[block] = self.setting.demotes && given == dead && alive != Formula::FALSE
+            && self.follow(Start::Vote(block), given, Goal::Discard).is_ok();
+        self.verdicts.is_early_exit[block]
+    }
+
+    /// Roughly, what a lane knows that gets to the end without being discarded.
+    pub(super) fn find_survivors(&mut self) -> Formula {
+        let (function, facts) = (self.graph.function, &mut *self.facts);
+        let mut survivors = Formula::TRUE;
+for inst in self.graph.schedule.all().iter().map(|&it| &function[it]).filter(|it| it.op.is(Op::Discard)) {
+            let discarded = match facts.truth[inst.args[0]] {
+                Formula::TRUE => facts.reach[inst.block],
+                mask => mask,
+            };
+            survivors = facts.bdd.and(survivors, !discarded);
+            survivors = facts.bdd.forget(survivors, MAX_HEIGHT);
+        }
+        survivors
     }
 }
