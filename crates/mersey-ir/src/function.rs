@@ -224,6 +224,30 @@ impl Function {
         self.blocks.len()
     }
 
+    /// Every instruction, dead ones too, in the order in which they were made.
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
+        self.insts.iter()
+    }
+
+    /// Has the users of some values read the first argument of each instead.
+    pub fn bypass(&mut self, is_bypassed: impl Fn(Value) -> bool) {
+        let source = |insts: &PrimaryMap<Value, Inst>, mut value| {
+            while is_bypassed(value) {
+                value = insts[value].args[0];
+            }
+            value
+        };
+        for value in self.insts.keys() {
+            let args = self.insts[value].args;
+            if args.into_iter().any(&is_bypassed) {
+                self.insts[value].args = args.map(|arg| source(&self.insts, arg));
+            }
+        }
+        self.phi_args
+            .iter_mut()
+            .for_each(|arg| *arg = source(&self.insts, *arg));
+    }
+
     /// The blocks in the order of their numbers.
     pub fn blocks(&self) -> impl Iterator<Item = (Block, &BlockData)> {
         self.blocks.iter()

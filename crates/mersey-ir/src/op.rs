@@ -470,6 +470,75 @@ impl Op {
         }
     }
 
+    /// Whether it computes a number from numbers of its own lane, whatever those are.
+    #[inline(always)]
+    pub fn is_arithmetic(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Const(_)
+                | Constant(_)
+                | Uniform(..)
+                | Vector
+                | Extract(_)
+                | Add
+                | Sub
+                | Mul
+                | UMulHigh
+                | SMulHigh
+                | BitNot
+                | BitAnd
+                | BitOr
+                | BitXor
+                | Shl
+                | Shr
+                | Sar
+                | UField
+                | SField
+                | BitReverse
+                | BitCount
+                | FindLsb
+                | FindUMsb
+                | FindSMsb
+                | UMin
+                | UMax
+                | SMin
+                | SMax
+                | FNeg
+                | FAbs
+                | FAdd
+                | FSub
+                | FMul
+                | FDiv
+                | Fma
+                | FMin
+                | FMax
+                | FClamp
+                | Floor
+                | Ceil
+                | Trunc
+                | RoundEven
+                | Fract
+                | Sqrt
+                | InverseSqrt
+                | Exp2
+                | Log2
+                | Sin
+                | Cos
+                | UToF
+                | SToF
+                | FToU
+                | FToS
+                | FConvert
+                | PackHalves
+                | PackHalvesTowardZero
+                | UnpackHalves
+                | Flush
+                | Pick(_)
+                | Snap
+        )
+    }
+
     /// Whether it must run even if its result is not used.
     #[inline]
     pub fn has_effect(self) -> bool {

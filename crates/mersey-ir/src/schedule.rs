@@ -17,14 +17,11 @@ pub struct Schedule {
     /// Where each run of `order` ends. A block has three: phis, reads of locals, and the rest.
     ends: Vec<u32>,
     pending: Vec<Value>,
-    /// The live instructions, each with its run.
-    runs: Vec<(u32, Value)>,
 }
 
 /// The run of the order that an instruction belongs to.
 #[inline]
-fn run(function: &Function, value: Value) -> usize {
-    let inst = &function[value];
+fn run(inst: &Inst) -> usize {
     3 * inst.block.index()
         + match inst.op {
             Op::Phi(_) => 0,
@@ -118,28 +115,27 @@ impl Schedule {
             return self.ends.extend([0, 0, 0, self.order.len() as u32]);
         }
         self.ends.resize(3 * function.blocks.len() + 1, 0);
-        let ends = &mut self.ends[1..];
-        self.runs.clear();
-        let live = (0..)
-            .zip(self.uses.as_mut_slice())
-            .filter(|(_, uses)| **uses != 0);
-        self.runs.extend(live.map(|(at, _)| {
-            let value = Value::from_u32(at);
-            let run = run(function, value);
-            ends[run] += 1;
-            (run as u32, value)
-        }));
+        let (ends, uses) = (&mut self.ends[1..], self.uses.as_slice());
+        let live = || {
+            function
+                .insts
+                .values()
+                .zip(uses)
+                .zip(0..)
+                .filter(|it| *it.0.1 != 0)
+        };
+        live().for_each(|((inst, _), _)| ends[run(inst)] += 1);
         let mut start = 0;
         for count in ends.iter_mut() {
             start += std::mem::replace(count, start);
         }
-        self.order.resize(self.runs.len(), Value::NONE);
+        self.order.resize(start as usize, Value::NONE);
         let order = &mut self.order[..];
-        for &(run, value) in &self.runs {
-            let end = &mut ends[run as usize];
-            order[*end as usize] = value;
+        live().for_each(|((inst, _), at)| {
+            let end = &mut ends[run(inst)];
+            order[*end as usize] = Value::from_u32(at);
             *end += 1;
-        }
+        });
     }
 
     /// Drops a value that is no longer used from a function of one block.

@@ -66,19 +66,24 @@ impl Graph<'_> {
     ) {
         let function = self.function;
         tainted.reset(function.value_count(), false);
-        let has_loops = function
-            .block_numbers()
-            .any(|it| self.loops.last(it).is_some());
         let (mut has_any, mut has_grown) = (false, true);
-        while std::mem::take(&mut has_grown) {
+        while has_grown {
             for &value in self.schedule.all() {
-                let is_reached = || {
-                    passes(function[value].op) && function.args(value).iter().any(|&it| tainted[it])
+                let inst = &function[value];
+                let is_reached = || match inst.op {
+                    Op::Phi(_) => function.args(value).iter().any(|&it| tainted[it]),
+                    op => inst.args.iter().fold(false, |any, &it| any | tainted[it]) && passes(op),
                 };
-                if !tainted[value] && (source(value) || has_any && is_reached()) {
-                    (tainted[value], has_any, has_grown) = (true, true, has_loops);
+                if has_any && is_reached() || source(value) {
+                    (tainted[value], has_any) = (true, true);
                 }
             }
+            let headers = function
+                .block_numbers()
+                .filter(|&it| self.loops.last(it).is_some());
+            let mut phis = headers.flat_map(|it| self.schedule.phis(it));
+            has_grown =
+                phis.any(|&phi| !tainted[phi] && function.args(phi).iter().any(|&it| tainted[it]));
         }
     }
 }

@@ -132,6 +132,11 @@ impl Builder {
             (_, _, Value::FALSE) => self.and(condition, a),
             (_, Value::TRUE, _) => self.or(condition, b),
             (_, Value::FALSE, Value::TRUE) => self.not(condition),
+            _ if let Some([inner, a]) = self.made_by(a, Op::Select)
+                && inner == condition =>
+            {
+                self.select(condition, a, b)
+            }
             _ => {
                 let [inverse, _] = self.made_by(condition, Op::Not)?;
                 self.select(inverse, b, a)

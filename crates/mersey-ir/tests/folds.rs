@@ -27,6 +27,7 @@ fn fold(level: &str, lines: &str) -> String {
     let shader = parse(&format!("{level}\nblock0:{GIVEN}\n{lines}\n{sink}\nreturn")).unwrap();
     let mut b = Builder::default();
     b.reset(shader.code.level(), shader.code.lanes(), 0);
+    b.assume_quads();
     b.append(shader.graph(), 0, |_, _, _| None);
 
     let (text, mut named, mut effects) = (b.to_string(), HashMap::new(), Vec::new());

@@ -10,6 +10,7 @@ use mersey_resolve::State;
 use crate::cfg::{Program, writes_memory};
 use crate::descriptors::without_stale_words;
 use crate::ops::alu::float::{FloatPlan, Floats};
+use crate::ops::counters::drop_fences_of_counters;
 use crate::ops::{Corrections, Lifter, MAX_SELECTS, MemoryUse, Snaps, place_lds, review_misses};
 use crate::registers::{RegisterFile, survey_writes};
 use crate::rings::{Linker, Links, Rings, outline};
@@ -190,16 +191,16 @@ impl Context {
             excuse(program, errors, &mut shader.approximations)?;
         }
 
-        shader.schedule.compute(&shader.code);
         shader.footprints.sort_by_key(|it| it.origin);
         if memory.has_private_lds {
+            shader.schedule.compute(&shader.code);
             let values = place_lds(&mut shader, program, state, host).map_err(|it| vec![it])?;
             memory
                 .resolved
                 .iter_mut()
                 .for_each(|it| it.0 = values[it.0]);
         }
-        let plan = floats.review(&mut shader, host, program.role);
+
         let mut unsnapped = Snaps::default();
         if floats.has_corrections || io.parameters.are_snapped {
             let compares = |origin| {
@@ -208,14 +209,18 @@ impl Context {
                     Family::VectorCompare(_)
                 )
             };
-            let filters = |origin| images.filtered.contains(&origin);
-            let mut snaps =
-                self.corrections
-                    .survey(&shader.code, &shader.schedule, compares, filters);
+            let mut snaps = self
+                .corrections
+                .survey(&shader.code, compares, &images.filtered);
             if !io.has_room_for_copies(snaps.parameters) {
                 unsnapped = std::mem::take(&mut snaps);
             }
             self.corrections.drop_unseen(&mut shader, snaps.parameters);
+        }
+        shader.schedule.compute(&shader.code);
+        let plan = floats.review(&mut shader, host, program.role);
+        if memory.may_only_count {
+            drop_fences_of_counters(&mut shader, program);
         }
         review_misses(&mut shader, program, state, &memory, is_stale);
         let better = match io.weights_for_snaps(&mut shader, host, unsnapped) {

@@ -37,11 +37,11 @@ impl Structurer {
     pub(super) fn restore_dominance(&mut self, builder: &mut Builder, schedule: &Schedule) -> bool {
         self.dominators.compute(&builder.function);
         let locals_before = builder.function.locals.len();
-        let locals = &mut self.locals;
+        let (locals, dominators) = (&mut self.locals, &self.dominators);
         locals.reset(builder.function.insts.len(), None);
         let mut available = |builder: &mut Builder, value: Value, block: Block| {
             let inst = builder.function[value];
-            if self.dominators.dominates(inst.block, block) {
+            if dominators.dominates(inst.block, block) {
                 return value;
             }
             let local = *locals[value].get_or_insert_with(|| {
@@ -57,6 +57,11 @@ impl Structurer {
 
         for block in builder.function.block_numbers() {
             for &user in schedule.block(block) {
+                let (function, inst) = (&builder.function, &builder.function[user]);
+                let is_here = |&arg: &Value| dominators.dominates(function[arg].block, block);
+                if !matches!(inst.op, Op::Phi(_)) && inst.args.iter().all(is_here) {
+                    continue;
+                }
                 for at in 0..builder.function.args(user).len() {
                     let place = match builder.function[user].op {
                         Op::Phi(_) => builder.function.blocks[block].preds[at],

@@ -15,7 +15,8 @@
 //! correction that they cannot see read its first argument.
 
 use mersey_interface::Denormals;
-use mersey_ir::{Function, Input, Inst, Op, Output, Schedule, Shader, Table, Type, Value};
+use mersey_ir::{Function, Input, Inst, Op, Output, Shader, Table, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::alu::float::{size_of_constant, width};
 
@@ -29,7 +30,15 @@ bitflags::bitflags! {
         const NUMBER = 2;
         /// A number from its neighbours, by a result that then jumps.
         const LAST_BIT = 4;
+        /// It has a user at all.
+        const LIVE = 8;
+        /// It is a correction that its users do without.
+        const DROPPED = 16;
     }
+}
+
+impl Seen {
+    const EVERYTHING: Self = Self::BITS.union(Self::NUMBER).union(Self::LAST_BIT);
 }
 
 /// The interpolations whose last bit is seen.
@@ -43,10 +52,14 @@ pub(crate) struct Snaps {
 #[derive(Debug, Default)]
 pub(crate) struct Corrections {
     seen: Table<Value, Seen>,
+    /// The live corrections, from the newest. Some may be there twice.
+    all: Vec<Value>,
+    pending: Vec<Value>,
 }
 
 /// What an instruction sees of its arguments, if `result` is seen of it.
-fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: bool) -> Seen {
+#[inline(always)]
+fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: impl Fn(u32) -> bool) -> Seen {
     let last_bit = result & Seen::LAST_BIT;
     let has_operand = |size| {
         inst.args[..2]
@@ -92,96 +105,111 @@ fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: bool) -> Se
             };
             let mut seen = Seen::empty();
             seen.set(Seen::NUMBER, !inst.args[..2].iter().any(is_normal));
-            seen.set(Seen::LAST_BIT, compares);
+            seen.set(Seen::LAST_BIT, compares(inst.origin));
             seen
         }
-        Op::Export(_) if function[inst.args[1]].ty.components().0 != Type::F32 => Seen::all(),
+        Op::Export(_) if function[inst.args[1]].ty.components().0 != Type::F32 => Seen::EVERYTHING,
         Op::Export(Output::Color(..) | Output::Varying(..)) => Seen::BITS,
         Op::Export(_) => Seen::empty(),
-        _ => Seen::all(),
+        _ => Seen::EVERYTHING,
     }
 }
 
 impl Corrections {
     /// Finds what is seen of each value. `compares` says whether the guest instruction with an
     /// origin is a comparison: the result of any other does not jump where the lifter compares.
-    /// `filters` says whether it is a sample that the shader filters only in place of the host.
+    /// `filters` has the samples that the shader filters only in place of the host.
     pub fn survey(
         &mut self,
         function: &Function,
-        schedule: &Schedule,
         compares: impl Fn(u32) -> bool,
-        filters: impl Fn(u32) -> bool,
+        filters: &FxHashSet<u32>,
     ) -> Snaps {
         self.seen.reset(function.value_count(), Seen::empty());
-        let (mut snaps, mut is_unsettled) = (Snaps::default(), true);
-        while std::mem::take(&mut is_unsettled) {
-            for &value in schedule.all().iter().rev() {
-                let (inst, result) = (&function[value], self.seen[value]);
-                let is_compare = matches!(inst.op, Op::FCmp(_)) && compares(inst.origin);
-                let mut seen = seen_by(function, inst, result, is_compare);
-                if !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast) && filters(inst.origin) {
-                    seen = Seen::empty();
-                }
-                let is_phi = matches!(inst.op, Op::Phi(_));
-                // What is only expected to be a weight is not read.
-                let count = if matches!(inst.op, Op::Expect(_) | Op::Unknown) {
-                    1
-                } else {
-                    usize::MAX
-                };
-                for &arg in function.args(value).iter().take(count) {
-                    is_unsettled |= is_phi
-                        && function[arg].block >= inst.block
-                        && !self.seen[arg].contains(seen);
-                    self.seen[arg] |= seen;
-                }
-                if inst.op.is(Op::Snap)
-                    && result.contains(Seen::LAST_BIT)
-                    && let Op::Input(Input::Varying(parameter, ..)) = function[inst.args[0]].op
+        self.all.clear();
+        function
+            .conditions()
+            .for_each(|it| self.seen[it] = Seen::LIVE);
+        // Arguments are mostly older than their users. A younger one is followed at once.
+        for (newest, inst) in function.insts().rev() {
+            let mut next =
+                (!self.seen[newest].is_empty() || inst.op.has_effect()).then_some(newest);
+            while let Some(value) = next {
+                let inst = &function[value];
+                let mut seen = seen_by(function, inst, self.seen[value], &compares) | Seen::LIVE;
+                self.seen[value] |= Seen::LIVE;
+                if !filters.is_empty()
+                    && !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast)
+                    && filters.contains(&inst.origin)
                 {
-                    snaps = Snaps {
-                        parameters: snaps.parameters | 1 << parameter,
-                        first: Some(value),
-                    };
+                    seen = Seen::LIVE;
                 }
+                let mut mark = |arg: Value, seen: Seen| {
+                    let old = self.seen[arg];
+                    self.seen[arg] = old | seen;
+                    if arg >= newest && !old.contains(seen) {
+                        self.pending.push(arg);
+                    }
+                };
+                match inst.op {
+                    Op::Phi(_) => function.args(value).iter().for_each(|&arg| mark(arg, seen)),
+                    // What is only expected to be a weight is not read.
+                    Op::Expect(_) | Op::Unknown => {
+                        mark(inst.args[0], seen);
+                        inst.args[1..].iter().for_each(|&arg| mark(arg, Seen::LIVE));
+                    }
+                    op => {
+                        inst.args[..2].iter().for_each(|&arg| mark(arg, seen));
+                        if inst.args[2..] != [Value::NONE; 2] {
+                            inst.args[2..].iter().for_each(|&arg| mark(arg, seen));
+                        }
+                        if op.is_correction() {
+                            self.all.push(value);
+                        }
+                    }
+                }
+                next = self.pending.pop();
+            }
+        }
+        let mut snaps = Snaps::default();
+        for &value in self
+            .all
+            .iter()
+            .filter(|&&it| self.seen[it].contains(Seen::LAST_BIT))
+        {
+            if let Some([interpolated, _]) = function.made_by(value, Op::Snap)
+                && let Op::Input(Input::Varying(parameter, ..)) = function[interpolated].op
+            {
+                snaps = Snaps {
+                    parameters: snaps.parameters | 1 << parameter,
+                    first: Some(value),
+                };
             }
         }
         snaps
     }
 
     /// Drops what is not seen, and the snaps of all but the `snapped` parameters.
-    pub fn drop_unseen(&self, shader: &mut Shader, snapped: u32) {
-        let function = &mut shader.code;
-        let schedule = &mut shader.schedule;
-        let host = shader.module.host_denormals;
-        let is_dropped = |function: &Function, value: Value| {
+    pub fn drop_unseen(&mut self, shader: &mut Shader, snapped: u32) {
+        let (function, host) = (&mut shader.code, shader.module.host_denormals);
+        let mut has_any = false;
+        for &value in &self.all {
             let (inst, seen) = (&function[value], self.seen[value]);
-            match (inst.op, function[inst.args[0]].op) {
+            let is_dropped = match (inst.op, function[inst.args[0]].op) {
                 (Op::Flush, _) if host[width(inst.ty)] != Some(Denormals::Flushed) => {
                     !seen.intersects(Seen::BITS | Seen::NUMBER)
                 }
                 (Op::Flush | Op::Pick(_), _) => !seen.contains(Seen::BITS),
-                (Op::Snap, Op::Input(Input::Varying(parameter, ..))) => {
+                (_, Op::Input(Input::Varying(parameter, ..))) => {
                     !seen.contains(Seen::LAST_BIT) || snapped >> parameter & 1 == 0
                 }
                 _ => false,
-            }
-        };
-        let mut has_changed = false;
-        for &value in schedule.all() {
-            for at in 0..function.args(value).len() {
-                while let arg = function.args(value)[at]
-                    && function[arg].op.is_correction()
-                    && is_dropped(function, arg)
-                {
-                    function.args_mut(value)[at] = function[arg].args[0];
-                    has_changed = true;
-                }
-            }
+            };
+            self.seen[value].set(Seen::DROPPED, is_dropped);
+            has_any |= is_dropped;
         }
-        if has_changed {
-            schedule.compute(function);
+        if has_any {
+            function.bypass(|value| self.seen[value].contains(Seen::DROPPED));
         }
     }
 }

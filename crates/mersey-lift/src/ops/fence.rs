@@ -171,8 +171,10 @@ impl Lifter<'_, '_> {
         let count = |wanted| events.iter().filter(|&&it| it == Some(wanted)).count();
         // One atomic that returns is a counter. Two may be a flag and its data.
         self.module.listens = count(Event::Invalidate) + count(Event::Load { glc: true }) > 0;
-        let listens = self.module.listens || count(Event::Atomic { returns: true }) > 1;
-        if listens || !fences(program, &events, Audience::Unknown).is_empty() {
+        let publishes =
+            self.module.listens || !fences(program, &events, Audience::Unknown).is_empty();
+        self.memory.may_only_count = !publishes && count(Event::Atomic { returns: true }) > 1;
+        if publishes || self.memory.may_only_count {
             self.memory.fences = fences(program, &events, Audience::OtherGroups);
             self.module.is_coherent = true;
         }

@@ -8,6 +8,7 @@ mod buffer;
 mod choice;
 mod control;
 mod corrections;
+pub(crate) mod counters;
 mod data_share;
 mod denormals;
 mod dry_run;
@@ -69,6 +70,8 @@ pub(crate) struct MemoryUse {
     pub has_effects: bool,
     /// The instructions that a fence comes before, in order.
     pub fences: Vec<u32>,
+    /// It has those only for its atomics, which may be no more than counters.
+    pub may_only_count: bool,
     /// The loaded values whose words the CPU has too.
     pub resolved: Vec<(Value, Slot)>,
     /// How many VGPRs the indexed moves that have many have picked among.

@@ -1,6 +1,6 @@
 //! Which registers a program, and each of its loops, may write.
 
-use mersey_gcn::{Fields, Opcode, Vgpr};
+use mersey_gcn::{Fields, Opcode, VectorAlu, Vgpr};
 use mersey_interface::{Cause, Diagnostic};
 use smallvec::SmallVec;
 
@@ -17,7 +17,7 @@ const INPUT_VGPRS: usize = 24;
 /// Fills in what `program` writes.
 pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
-    let (mut has_indexed_writes, mut highest) = (false, 0);
+    let (mut has_indexed_writes, mut has_indexed_moves, mut highest) = (false, false, 0);
     for inst in &program.insts {
         // Most instructions are these, and have nothing more to tell. None writes more than four
         // VGPRs.
@@ -31,6 +31,7 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
             continue;
         }
         program.vgprs = program.vgprs.max(vector_writes(&inst.instruction).end);
+        has_indexed_moves |= matches!(inst.opcode, Opcode::VMovreldB32 | Opcode::VMovrelsdB32);
         has_indexed_writes |= inst.last_index != u8::MAX;
         program.skips_vectors |=
             inst.opcode == Opcode::SSetvskip || mode_writes(inst) >> SKIP_BIT & 1 != 0;
@@ -64,6 +65,7 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
 
     let mut sets = std::mem::take(&mut program.loop_writes);
     sets.reset(width);
+    let is_plain = program.spills.is_empty() && !has_indexed_moves;
     let mut open = SmallVec::<[(u32, u32); 16]>::new();
     for number in 0..program.blocks.len() {
         if let Some((last, set)) = &mut program.blocks[number].heads {
@@ -84,9 +86,21 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
                 sets.insert(set, Register::TURNS_TAKEN.0);
             }
             for at in block.insts.clone() {
-                written_registers(program, &program.insts[at as usize], |reg| {
-                    sets.insert(set, reg.0)
-                });
+                let inst = &program.insts[at as usize];
+                match (
+                    inst.fields,
+                    inst.opcode.signature().dst.map_or(0, |it| it.dwords()),
+                ) {
+                    (
+                        Fields::VectorAlu(VectorAlu {
+                            vdst: Some(vgpr),
+                            sdst: None,
+                            ..
+                        }),
+                        1,
+                    ) if is_plain => sets.insert(set, Register::vgpr(vgpr).0),
+                    _ => written_registers(program, inst, |reg| sets.insert(set, reg.0)),
+                }
                 for capture in program.choices.captures_at(at) {
                     sets.insert(set, Register::variable(program, capture.variable).0);
                 }

@@ -250,10 +250,12 @@ impl Pass<'_> {
             | Op::Pick(_)
             | Op::Snap => false,
             op => {
-                inst.ty != Type::Bool
-                    && !op.has_effect()
-                    && !op.is_convergent()
-                    && !inst.args.iter().any(|&arg| self.state.changed[arg])
+                (op.is_arithmetic()
+                    || inst.ty != Type::Bool && !op.has_effect() && !op.is_convergent())
+                    && !inst
+                        .args
+                        .iter()
+                        .fold(false, |any, &arg| any | self.state.changed[arg])
             }
         }
     }
@@ -330,7 +332,7 @@ impl Pass<'_> {
                         .build(inst.op, wanted_type(self.graph.schedule, value, inst), args);
                 subgroup.read_lane(self.b, &[own], Value::ZERO)
             }
-            op if op == Op::InverseBallot || self.plan.is_joint[value] => {
+            op if op.is(Op::InverseBallot) || self.plan.is_joint[value] => {
                 let [x, y, z, _] = args.map(|it| [it]);
                 subgroup.lower(self.b, inst, [&x, &y, &z], None)[0]
             }

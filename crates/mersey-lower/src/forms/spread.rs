@@ -189,7 +189,7 @@ impl Pass<'_> {
         self.order(inst);
         let is_of_slots =
             self.outputs.is_some() && (inst.op.is(Op::Any) || inst.op.cluster() == Some(4));
-        if (inst.op.reads_wave() || inst.op.cluster().is_some() || inst.op == Op::InverseBallot)
+        if (inst.op.reads_wave() || inst.op.cluster().is_some() || inst.op.is(Op::InverseBallot))
             && !is_of_slots
         {
             return self.across_lanes(inst);

@@ -296,7 +296,13 @@ impl Walk<'_> {
         let body = &self.graph.schedule.body(block)[first..];
         self.state.fuel = self.state.fuel.checked_sub(body.len() + 1).ok_or(None)?;
         for &value in body {
-            self.state.held[value] = (self.id, self.execute(value)?);
+            let inst = &self.graph.function[value];
+            let held = if inst.op.is_arithmetic() && !inst.uniform {
+                Held::Unknown
+            } else {
+                self.execute(value)?
+            };
+            self.state.held[value] = (self.id, held);
         }
         match self.graph.function[block].exit {
             Exit::Return if self.goal == Goal::Discard && !self.path.is_discarded => {
@@ -347,7 +353,8 @@ impl Walk<'_> {
             Op::Const(_) => self.held_at_start(value),
             Op::Input(Input::Launched) => FALSE,
             Op::Any | Op::ReadFirstLane => {
-                let mask = self.held(if inst.op == Op::Any { a } else { b });
+                let is_vote = inst.op.is(Op::Any);
+                let mask = self.held(if is_vote { a } else { b });
                 if mask != FALSE {
                     self.state.trail.joined.push(value);
                 }
@@ -356,7 +363,7 @@ impl Walk<'_> {
                 {
                     self.state.trail.open_question.get_or_insert(own);
                 }
-                if inst.op == Op::Any && mask == TRUE {
+                if is_vote && mask == TRUE {
                     TRUE
                 } else {
                     Held::Unknown
@@ -384,12 +391,7 @@ impl Walk<'_> {
         let inst = &self.graph.function[value];
         let is_pure = match inst.op {
             Op::Load(Space::Buffer(_), Caching::Cached) => !self.facts.writes_memory,
-            op => {
-                op.space().is_none()
-                    && !op.is_convergent()
-                    && !op.has_effect()
-                    && !matches!(op, Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..))
-            }
+            op => op.is_arithmetic() || matches!(op, Op::UDiv | Op::Input(_)),
         };
         is_pure
             && inst.ty != Type::Bool
@@ -399,6 +401,7 @@ impl Walk<'_> {
                 .all(|&arg| self.taints[arg] == Formula::FALSE && self.is_kept(arg))
     }
 
+    #[inline]
     fn is_kept(&mut self, value: Value) -> bool {
         self.graph.function.as_constant(value).is_some() || self.held(value) == Held::Same(value)
     }
@@ -418,10 +421,10 @@ impl Walk<'_> {
 
     fn logic(&mut self, op: Op, a: Value, b: Value) -> Held {
         let a = self.held(a);
-        if (op, a) == (Op::And, FALSE) {
+        if op.is(Op::And) && a == FALSE {
             return FALSE;
         }
-        let b = if op == Op::Not { TRUE } else { self.held(b) };
+        let b = if op.is(Op::Not) { TRUE } else { self.held(b) };
         let bdd = &mut self.facts.bdd;
         match (op, a, b) {
             (_, Held::Formula(a), Held::Formula(b)) => {

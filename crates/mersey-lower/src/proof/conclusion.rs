@@ -4,6 +4,7 @@ use mersey_ir::{Block, Exit, Graph, Op, Type, Value};
 
 use super::Prover;
 use super::bdd::Formula;
+use super::demand::may_guard;
 
 use crate::plan::{BlockPlan, Known, LanePlan, Voters};
 
@@ -23,10 +24,10 @@ impl Prover {
             .iter()
             .any(|&it| it != Voters::Lane)
             || self.facts.grouping.has_waves();
-        let has_demand = are_together && self.demand.compute(graph, &mut self.facts);
+        self.demand.is_known = are_together && self.demand.compute(graph, &mut self.facts);
         for block in function.block_numbers() {
             if self.facts.reach[block] != Formula::FALSE {
-                self.conclude_values(graph, block, has_demand, plan);
+                self.conclude_values(graph, block, plan);
                 plan.blocks[block] = self.conclude_block(graph, block);
             }
         }
@@ -34,23 +35,24 @@ impl Prover {
         std::mem::swap(&mut plan.is_joint, &mut self.facts.is_joint);
     }
 
-    fn conclude_values(
-        &mut self,
-        graph: Graph<'_>,
-        block: Block,
-        has_demand: bool,
-        plan: &mut LanePlan,
-    ) {
+    fn conclude_values(&mut self, graph: Graph<'_>, block: Block, plan: &mut LanePlan) {
         let (function, reach) = (graph.function, self.facts.reach[block]);
         for &value in graph.schedule.block(block) {
             let inst = &function[value];
+            if inst.op.is_arithmetic() {
+                continue;
+            }
             let is_boolean = inst.ty == Type::Bool;
-            let is_own = !is_boolean
-                && matches!(inst.op, Op::Select | Op::Count)
-                && !self.facts.is_joint[value];
-            let care = match has_demand && is_own {
-                true => self.facts.bdd.and(reach, self.demand.lanes[value]),
-                false => reach,
+            let is_narrowed = self.demand.is_known
+                && !is_boolean
+                && match inst.op {
+                    Op::Select => !may_guard(function, value),
+                    op => op.is(Op::Count) && !self.facts.is_joint[value],
+                };
+            let care = if is_narrowed {
+                self.facts.bdd.and(reach, self.demand.lanes[value])
+            } else {
+                reach
             };
             if !is_boolean && (care == Formula::TRUE || function[inst.args[0]].ty != Type::Bool) {
                 continue;
@@ -98,14 +100,17 @@ impl Prover {
         }
     }
 
-    /// What a formula is in `block`, if it is a constant or an atom that is made before.
+    /// What a formula is in `block`, if it is a constant or an atom that is made before, in every lane.
     fn known(&self, graph: Graph<'_>, formula: Formula, block: Block) -> Known {
         let literal = self
             .facts
             .bdd
             .as_literal(formula)
             .map(|(atom, is_negated)| Known(self.facts.atoms[atom as usize], !is_negated));
-        let is_here = |it: &Known| self.dominators.dominates(graph.function[it.0].block, block);
+        let is_here = |it: &Known| {
+            let is_whole = !self.demand.is_known || self.demand.lanes[it.0] == Formula::TRUE;
+            is_whole && self.dominators.dominates(graph.function[it.0].block, block)
+        };
         let constant = formula.constant().map(|holds| Known(Value::TRUE, holds));
         constant.or(literal.filter(is_here)).unwrap_or_default()
     }

@@ -8,10 +8,10 @@
 //! store %m, address, %v           ; only the lanes of %m need %v, so %v is %new
 //! ```
 //!
-//! So what is needed is carried backwards, through arithmetic, selects and phis. Whatever reads other
-//! lanes, or may fail on a wrong argument, needs its arguments in all.
+//! So what is needed is carried backwards. Whatever reads other lanes needs its arguments in all. A lane
+//! that does not need a load may make it from any address, since each access checks its own.
 
-use mersey_ir::{Block, Exit, Graph, Op, Table, Type, Value};
+use mersey_ir::{Block, Exit, Function, Graph, Op, Table, Type, Value};
 
 use super::bdd::{Formula, MAX_HEIGHT};
 use super::facts::Facts;
@@ -21,6 +21,8 @@ const MAX_ROUNDS: u32 = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Demand {
+    /// It has been computed for the function that is being concluded.
+    pub is_known: bool,
     pub lanes: Table<Value, Formula>,
     /// What has been passed on from each value.
     passed: Table<Value, Formula>,
@@ -32,11 +34,12 @@ impl Demand {
         let function = graph.function;
         self.lanes.reset(function.value_count(), Formula::FALSE);
         self.passed.reset(function.value_count(), Formula::FALSE);
-        let is_settled = (0..MAX_ROUNDS).any(|round| {
+        self.lanes[Value::NONE] = Formula::TRUE;
+        let is_settled = (0..MAX_ROUNDS).any(|_| {
             let mut has_grown = false;
             for block in function.block_numbers().rev() {
                 has_grown |=
-                    facts.reach[block] != Formula::FALSE && self.visit(graph, facts, block, round);
+                    facts.reach[block] != Formula::FALSE && self.visit(graph, facts, block);
             }
             !has_grown
         });
@@ -44,12 +47,17 @@ impl Demand {
     }
 
     /// True if that is news.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, graph: Graph<'_>, facts: &mut Facts, value: Value, lanes: Formula) -> bool {
         let old = self.lanes[value];
-        if old == Formula::TRUE || old == lanes {
+        if old == Formula::TRUE || old == lanes || lanes == Formula::FALSE {
             return false;
         }
+        self.widen(graph, facts, value, lanes)
+    }
+
+    fn widen(&mut self, graph: Graph<'_>, facts: &mut Facts, value: Value, lanes: Formula) -> bool {
+        let old = self.lanes[value];
         let lanes = facts
             .bdd
             .before(lanes, facts.new_atoms[graph.function[value].block][1]);
@@ -63,52 +71,53 @@ impl Demand {
     }
 
     /// True if more is needed of a value that this round has passed.
-    fn visit(&mut self, graph: Graph<'_>, facts: &mut Facts, block: Block, round: u32) -> bool {
+    fn visit(&mut self, graph: Graph<'_>, facts: &mut Facts, block: Block) -> bool {
         let (function, mut has_grown) = (graph.function, false);
         if let Exit::Branch(condition, _) = function[block].exit {
             self.lanes[condition] = Formula::TRUE;
         }
         for &value in graph.schedule.block(block).iter().rev() {
             let inst = &function[value];
-            // The formulas of booleans hold in all lanes, so what they compare must too.
-            let is_total = inst.ty == Type::Bool || inst.op.has_effect();
-            let own = if is_total && round == 0 {
+            let own = if inst.op.has_effect() {
                 Formula::TRUE
             } else {
                 self.lanes[value]
             };
-            if is_total && round > 0 || std::mem::replace(&mut self.passed[value], own) == own {
+            if std::mem::replace(&mut self.passed[value], own) == own {
                 continue;
             }
-            let [first, second, third, _] = inst.args;
-            let (mask, rest) = (facts.truth[first], &inst.args[1..]);
-            match inst.op {
+            let (bdd, mask, all) = (&mut facts.bdd, facts.truth[inst.args[0]], Formula::TRUE);
+            let needs = match inst.op {
+                op if op.is_arithmetic() => [own; 4],
                 Op::Phi(_) => {
                     for (&pred, &arg) in function[block].preds.iter().zip(function.args(value)) {
                         let lanes = facts.before_edge(graph, (pred, block), own);
                         has_grown |= self.add(graph, facts, arg, lanes) && pred >= block;
                     }
+                    continue;
                 }
-                Op::Select => {
-                    for (arg, side) in [(second, mask), (third, !mask)] {
-                        let lanes = facts.bdd.and(own, side);
-                        self.add(graph, facts, arg, lanes);
-                    }
-                }
-                op if op.is_masked_effect() || matches!(op, Op::Load(..)) => {
-                    rest.iter()
-                        .for_each(|&arg| _ = self.add(graph, facts, arg, mask));
-                }
-                op => {
-                    let is_safe = !(op.is_convergent()
-                        || matches!(op, Op::UDiv | Op::InArrays | Op::ImageLoad(_)));
-                    let lanes = if is_safe { own } else { Formula::TRUE };
-                    inst.args
-                        .iter()
-                        .for_each(|&arg| _ = self.add(graph, facts, arg, lanes));
-                }
+                Op::Select if may_guard(function, value) => [own; 4],
+                Op::Select => [own, bdd.and(own, mask), bdd.and(own, !mask), own],
+                Op::And | Op::Load(..) => [own, bdd.and(own, mask), own, own],
+                Op::Or => [own, bdd.and(own, !mask), own, own],
+                Op::Expect(_) => [own, Formula::FALSE, Formula::FALSE, own],
+                op if op.is_masked_effect() => [all, mask, mask, mask],
+                op if op.is_convergent() || op.is(Op::InArrays) => [all; 4],
+                _ => [own; 4],
+            };
+            for (arg, lanes) in inst.args.into_iter().zip(needs) {
+                self.add(graph, facts, arg, lanes);
             }
         }
         has_grown
     }
+}
+
+/// Whether a select may be the check of an address or of a divisor, which every lane needs.
+pub(super) fn may_guard(function: &Function, select: Value) -> bool {
+    let (inst, is_constant) = (&function[select], |&it: &Value| {
+        function.as_constant(it).is_some()
+    });
+    function[inst.args[0]].origin == inst.origin
+        || inst.ty == Type::U32 && inst.args[1..3].iter().any(is_constant)
 }

@@ -186,6 +186,7 @@ impl Census {
         let mut census = Self::default();
         for &value in graph.schedule.all() {
             match graph.function[value].op {
+                op if op.is_arithmetic() => {}
                 Op::Input(Input::Launched) => census.has_launched = true,
                 Op::Input(Input::WaveIndex) => census.has_wave_index = true,
                 Op::Barrier(_) => census.has_barrier = true,

@@ -28,7 +28,12 @@ fn shift(b: &mut Builder, value: Value, step: u32, modulus: u32) -> Value {
     (1..ROW)
         .filter(|&bits| (0..ROW).any(|own| flips(own) == bits))
         .fold(Value::ZERO, |rest, bits| {
-            let (applies, moved) = (b.is(flipped, Relation::EQ, bits), exchange(b, value, bits));
+            let moved = exchange(b, value, bits);
+            // In a rotation every lane has a source, so one set needs no test.
+            if rest == Value::ZERO && modulus == ROW {
+                return moved;
+            }
+            let applies = b.is(flipped, Relation::EQ, bits);
             b.select(applies, moved, rest)
         })
 }

@@ -15,22 +15,32 @@ mod votes;
 
 use mersey_ir::{Block, Exit, Graph, Input, Op, Table, Type, Value};
 
+use smallvec::SmallVec;
+
 use self::atomics::Aggregate;
 use super::absence::{Absence, Goal, Start};
 use super::bdd::{Formula, MAX_HEIGHT};
 use super::facts::Facts;
 use super::{Obstacle, Reason, Setting, Verdicts};
 
-/// How many times the function may be gone over before its loops must have settled.
+/// How many times a loop may be gone over before it must have settled.
 const MAX_ROUNDS: u32 = 32;
 /// How many phis deep the search for a varying argument goes.
 const PHI_DEPTH: u32 = 2;
 
+bitflags::bitflags! {
+    /// What most instructions need to know of their arguments.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct Marks: u8 {
+        const VARYING = 1;
+        /// A varying phi that all lanes reach in the same turn, so that it varies only through its edges.
+        const CHOICE = 2;
+        const TAINTED = 4;
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Notes {
-    is_varying: bool,
-    /// A phi that all lanes reach in the same turn, so that it varies only through its edges.
-    is_choice: bool,
     /// A vote or a first-lane read that an absent lane may take part in.
     is_joined: bool,
     /// For a phi, the taint that absence and back edges bring to it.
@@ -47,10 +57,19 @@ struct BlockNotes {
     followed: Formula,
 }
 
+/// An edge into a block that a lane may take.
+struct Way {
+    index: usize,
+    along: Formula,
+    is_back: bool,
+    is_meeting: bool,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Independence {
     absence: Absence,
     taints: Table<Value, Formula>,
+    marks: Table<Value, Marks>,
     values: Table<Value, Notes>,
     blocks: Table<Block, BlockNotes>,
     aggregates: Vec<Aggregate>,
@@ -66,8 +85,8 @@ struct Pass<'a> {
     round: u32,
     block: Block,
     reach: Formula,
-survivors: Formula,
-/// Something was learnt about a place that this round has passed.
+    survivors: Formula,
+    /// Something was learnt about a place that this round has passed.
     is_unsettled: bool,
     /// The taint of a boolean has grown, so earlier walks may have trusted it too much.
     walks_are_stale: bool,
@@ -86,10 +105,13 @@ impl Independence {
     ) -> Result<bool, Obstacle> {
         let function = graph.function;
         self.taints.reset(function.value_count(), Formula::FALSE);
+        self.marks.reset(function.value_count(), Marks::empty());
         self.values.reset(function.value_count(), Notes::default());
         self.blocks
             .reset(function.block_count(), BlockNotes::default());
         self.absence.reset(graph);
+        self.aggregates.clear();
+        self.copies.clear();
         let mut pass = Pass {
             state: self,
             graph,
@@ -98,39 +120,68 @@ impl Independence {
             setting,
             round: 0,
             block: Block::ENTRY,
-            reach: Formula::TRUE, survivors: Formula::TRUE, is_unsettled: false,
+            reach: Formula::TRUE,
+            survivors: Formula::TRUE,
+            is_unsettled: false,
             walks_are_stale: false,
             needs_new_facts: false,
         };
         if setting.discards {
-pass.survivors = pass.find_survivors();
-}
-if setting.has_idle_lanes {
+            pass.survivors = pass.find_survivors();
+        }
+        if setting.has_idle_lanes {
             let obstacle = |at| Obstacle::new(Reason::WakesIdleLanes, at);
             pass.follow(Start::Unlaunched, Formula::TRUE, Goal::End)
                 .map_err(obstacle)?;
             pass.note_joined();
         }
-        for round in 0..MAX_ROUNDS {
-            (pass.round, pass.is_unsettled, pass.walks_are_stale) = (round, false, false);
-            pass.state.aggregates.clear();
-            pass.state.copies.clear();
-            let result = function
-                .block_numbers()
-                .try_for_each(|block| pass.visit(block));
-            // What is found with stale facts may not hold once more is joint.
-            if !(pass.needs_new_facts && pass.facts.grouping.has_waves()) {
-                result?;
-            }
-            if pass.needs_new_facts || !pass.is_unsettled {
-                return Ok(!pass.needs_new_facts);
-            }
+        let result = pass.run();
+        // What is found with stale facts may not hold once more is joint.
+        if !(pass.needs_new_facts && pass.facts.grouping.has_waves()) {
+            result?;
         }
-        Err(Obstacle::new(Reason::TooComplex, None))
+        Ok(!pass.needs_new_facts)
     }
 }
 
 impl Pass<'_> {
+    /// Visits the blocks in order, and each outermost loop until nothing more is learnt about it.
+    fn run(&mut self) -> Result<(), Obstacle> {
+        let mut blocks = self.graph.function.block_numbers();
+        while let Some(first) = blocks.next() {
+            if self.graph.loops.last(first).is_none() {
+                self.visit(first)?;
+                continue;
+            }
+            let (known, end) = (self.state.aggregates.len(), self.round + MAX_ROUNDS);
+            loop {
+                (self.is_unsettled, self.walks_are_stale) = (false, false);
+                self.graph
+                    .loops
+                    .blocks(first)
+                    .try_for_each(|block| self.visit(block))?;
+                self.round += 1;
+                if self.needs_new_facts || !self.is_unsettled {
+                    break;
+                }
+                if self.round == end {
+                    return Err(Obstacle::new(Reason::TooComplex, None));
+                }
+                self.state.aggregates.truncate(known);
+                self.state.copies.clear();
+            }
+            blocks
+                .by_ref()
+                .take(self.graph.loops.blocks(first).count() - 1)
+                .for_each(drop);
+        }
+        Ok(())
+    }
+
+    fn is_varying(&self, value: Value) -> bool {
+        self.state.marks[value].contains(Marks::VARYING)
+    }
+
     fn follow(&mut self, start: Start, given: Formula, goal: Goal) -> Result<(), Option<Value>> {
         let (absence, taints) = (&mut self.state.absence, &mut self.state.taints);
         absence.follow(self.graph, (self.facts, taints), (start, given), goal)
@@ -142,9 +193,24 @@ impl Pass<'_> {
             return Ok(());
         }
         let (function, schedule) = (self.graph.function, self.graph.schedule);
-        schedule.phis(block).iter().for_each(|&phi| self.phi(phi));
+        self.phis();
         for (at, &value) in schedule.body(block).iter().enumerate() {
-            self.instruction(value, at)?;
+            let (inst, marks) = (&function[value], &mut self.state.marks);
+            let brought = inst
+                .args
+                .iter()
+                .fold(Marks::empty(), |all, &arg| all | marks[arg]);
+            match inst.op {
+                _ if brought.contains(Marks::TAINTED) => self.instruction(value, at)?,
+                op if op.is_arithmetic() && brought.bits() <= Marks::VARYING.bits() => {
+                    marks[value] |= brought
+                }
+                // An earlier round has found all that there is.
+                Op::Select | Op::Cast | Op::Load(..) | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_)
+                    if marks[value] == Marks::VARYING => {}
+                Op::Store(_) => {}
+                _ => self.instruction(value, at)?,
+            }
         }
         if let Some((any, mask)) = self.facts.vote(self.graph, block) {
             self.observe(mask, Formula::TRUE, any)?;
@@ -169,9 +235,10 @@ impl Pass<'_> {
 
     /// Whether some lane that runs with this one may have `formula` true.
     fn in_some_lane(&mut self, formula: Formula) -> Formula {
-        let (atoms, values) = (&self.facts.atoms, &self.state.values);
+        let (atoms, marks) = (&self.facts.atoms, &self.state.marks);
         let varies = |atom: u32| {
-            atoms[atom as usize] == Value::NONE || values[atoms[atom as usize]].is_varying
+            atoms[atom as usize] == Value::NONE
+                || marks[atoms[atom as usize]].contains(Marks::VARYING)
         };
         self.facts.bdd.relax(formula, self.round, &varies)
     }
@@ -182,11 +249,11 @@ impl Pass<'_> {
     }
 
     fn varies_within(&mut self, value: Value, care: Formula, depth: u32) -> bool {
-        let (function, notes) = (self.graph.function, self.state.values[value]);
+        let (function, marks) = (self.graph.function, self.state.marks[value]);
         let inst = &function[value];
         if inst.uniform || inst.ty != Type::Bool {
-            if !(notes.is_varying && notes.is_choice && depth > 0) {
-                return notes.is_varying;
+            if !(marks.contains(Marks::CHOICE) && depth > 0) {
+                return marks.contains(Marks::VARYING);
             }
             // A compiler leaves any old value in a register on a way that will not read it.
             let (is_meeting, mut first) = (self.state.blocks[inst.block].is_meeting[0], None);
@@ -231,6 +298,7 @@ impl Pass<'_> {
         let is_boolean = self.graph.function[value].ty == Type::Bool;
         self.walks_are_stale |= is_boolean && self.state.taints[value] != taint;
         self.state.taints[value] = taint;
+        self.state.marks[value].set(Marks::TAINTED, taint != Formula::FALSE);
         self.state.values[value].cause = if taint == Formula::FALSE {
             Value::NONE
         } else {
@@ -254,43 +322,82 @@ impl Pass<'_> {
         )
     }
 
-    fn phi(&mut self, phi: Value) {
-        let function = self.graph.function;
-        let own = self.state.values[phi];
-        let (mut is_varying, mut taint, mut cause) = (own.is_varying, own.inherent, own.cause);
-        let is_meeting = self.state.blocks[self.block].is_meeting;
-        let (mut first, mut mixes_turns) = ([None; 2], false);
-        for (&pred, &arg) in function[self.block].preds.iter().zip(function.args(phi)) {
-            let along = self.facts.on_edge(self.graph, pred, self.block);
-            if along == Formula::FALSE {
-                continue;
-            }
-            let way = usize::from(pred >= self.block);
-            // Lanes that leave a loop in different turns bring different values along one edge.
-            mixes_turns |=
-                is_meeting[way] && self.graph.loops.outermost_left(pred, self.block).is_some();
-            is_varying |= mixes_turns || (is_meeting[way] && *first[way].get_or_insert(arg) != arg);
-            if pred < self.block {
-                is_varying = is_varying || self.varies(arg, along);
-                let brought = self.facts.bdd.and(along, self.state.taints[arg]);
-                if brought != Formula::FALSE {
-                    taint = self.facts.bdd.or(taint, brought);
-                    cause = self.graver(cause, self.state.values[arg].cause);
-                }
+    fn phis(&mut self) {
+        let (function, block) = (self.graph.function, self.block);
+        let phis = self.graph.schedule.phis(block);
+        if phis.is_empty() {
+            return;
+        }
+        let is_meeting = self.state.blocks[block].is_meeting;
+        let (mut ways, mut mixes_turns) = (SmallVec::<[Way; 4]>::new(), false);
+        for (index, &pred) in function[block].preds.iter().enumerate() {
+            let (along, is_back) = (self.facts.on_edge(self.graph, pred, block), pred >= block);
+            if along != Formula::FALSE {
+                let is_meeting = is_meeting[usize::from(is_back)];
+                // Lanes that leave a loop in different turns bring different values along one edge.
+                mixes_turns |= is_meeting && self.graph.loops.outermost_left(pred, block).is_some();
+                ways.push(Way {
+                    index,
+                    along,
+                    is_back,
+                    is_meeting,
+                });
             }
         }
-        self.state.values[phi].is_varying = is_varying && !function[phi].uniform;
-        self.state.values[phi].is_choice =
-            !mixes_turns && self.graph.loops.last(self.block).is_none();
-        self.set_taint(phi, taint, cause);
+        let is_choice = !mixes_turns && self.graph.loops.last(block).is_none();
+        let varying = if is_choice {
+            Marks::VARYING | Marks::CHOICE
+        } else {
+            Marks::VARYING
+        };
+        for &phi in phis {
+            let args = function.args(phi);
+            if !function[phi].uniform
+                && (self.is_varying(phi) || mixes_turns || self.phi_varies(args, &ways))
+            {
+                self.state.marks[phi] = self.state.marks[phi] & Marks::TAINTED | varying;
+            }
+            let Notes {
+                inherent: mut taint,
+                mut cause,
+                ..
+            } = self.state.values[phi];
+            for way in ways.iter().filter(|it| !it.is_back) {
+                let brought = self
+                    .facts
+                    .bdd
+                    .and(self.state.taints[args[way.index]], way.along);
+                if brought != Formula::FALSE {
+                    taint = self.facts.bdd.or(taint, brought);
+                    cause = self.graver(cause, self.state.values[args[way.index]].cause);
+                }
+            }
+            if taint != self.state.taints[phi] || taint != Formula::FALSE {
+                self.set_taint(phi, taint, cause);
+            }
+        }
+    }
+
+    fn phi_varies(&mut self, args: &[Value], ways: &[Way]) -> bool {
+        let mut first = [None; 2];
+        let mut differs = |way: &Way| {
+            *first[usize::from(way.is_back)].get_or_insert(args[way.index]) != args[way.index]
+        };
+        ways.iter().filter(|it| it.is_meeting).any(&mut differs)
+            || ways
+                .iter()
+                .any(|way| !way.is_back && self.varies(args[way.index], way.along))
     }
 
     /// Brings `arg` round a loop to a phi that this round has passed.
     fn carry(&mut self, phi: Value, arg: Value, along: Formula) {
         let notes = self.state.values[phi];
-        if !notes.is_varying && !self.graph.function[phi].uniform && self.varies(arg, along) {
-            self.state.values[phi].is_varying = true;
+        if !self.is_varying(phi) && !self.graph.function[phi].uniform && self.varies(arg, along) {
+            self.state.marks[phi] |= Marks::VARYING;
             self.is_unsettled = true;
+        }
+        if self.state.taints[arg] == Formula::FALSE {
+            return;
         }
         // The phi's taint speaks only of what is the same in every turn, unless it is total.
         let fresh = self
@@ -311,10 +418,12 @@ impl Pass<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn instruction(&mut self, value: Value, at: usize) -> Result<(), Obstacle> {
         let inst = &self.graph.function[value];
-        self.state.values[value].is_varying = !inst.uniform && self.result_varies(value);
+        if !inst.uniform && !self.is_varying(value) && self.result_varies(value) {
+            self.state.marks[value] |= Marks::VARYING;
+        }
         let is_source = match inst.op {
             Op::Input(Input::Lane) | Op::InverseBallot => !self.setting.has_lane_numbers,
             Op::Unknown | Op::Expect(_) | Op::Input(Input::Barycentric(..)) => true,
@@ -352,11 +461,15 @@ impl Pass<'_> {
                 None => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
             },
             Op::Load(..) => inst.args.iter().any(|&arg| self.varies(arg, self.reach)),
-            _ => inst.args.iter().any(|&arg| {
-                let notes = self.state.values[arg];
-                let (is_varying, is_choice) = (notes.is_varying, notes.is_choice);
-                is_varying && (!is_choice || self.varies(arg, self.reach))
-            }),
+            _ => {
+                let is_plain =
+                    |&arg: &Value| self.state.marks[arg] & !Marks::TAINTED == Marks::VARYING;
+                inst.args.iter().any(is_plain)
+                    || inst
+                        .args
+                        .iter()
+                        .any(|&arg| self.is_varying(arg) && self.varies(arg, self.reach))
+            }
         }
     }
 
@@ -484,7 +597,7 @@ impl Pass<'_> {
         let care = self.facts.bdd.and(self.reach, self.facts.truth[mask]);
         let chosen = self.chosen(value, care);
         !self.state.values[read].is_joined
-            && !self.state.values[chosen].is_varying
+            && !self.is_varying(chosen)
             && !self.facts.bdd.meet(taint, care)
     }
 

@@ -2,7 +2,7 @@
 
 use mersey_ir::{Block, Op, Value};
 
-use super::{Independence, Notes, Pass};
+use super::{Independence, Marks, Notes, Pass};
 use crate::plan::Voters;
 use crate::proof::absence::{Goal, Start};
 use crate::proof::bdd::{Formula, MAX_HEIGHT};
@@ -34,7 +34,8 @@ impl Pass<'_> {
             .iter()
             .filter(|&&it| !function[it].uniform)
         {
-            self.is_unsettled |= !std::mem::replace(&mut self.state.values[phi].is_varying, true);
+            self.is_unsettled |= !self.is_varying(phi);
+            self.state.marks[phi] |= Marks::VARYING;
         }
         for &phi in &self.state.absence.trail.unreliable {
             let notes = &mut self.state.values[phi];
@@ -74,10 +75,12 @@ impl Pass<'_> {
         }
         self.verdicts.is_early_exit[block] = false;
         match self.follow_to_meeting(any, given, MAX_SPLITS) {
-            Err(_) if self.setting.discards && !seems_doomed && self.exits_early(given) => return Ok(()),
+            Err(_) if self.setting.discards && !seems_doomed && self.exits_early(given) => {
+                return Ok(());
+            }
             result => result?,
         }
-// Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
+        // Not every lane that loses was followed, so the first edge is safe only if a lane wants it.
         if self.verdicts.voters[block] == Voters::Nobody && given != self.facts.edges[block][1] {
             self.verdicts.voters[block] = Voters::Group;
         }
@@ -187,8 +190,12 @@ impl Pass<'_> {
     /// can then go on along the first edge as helpers, on a host that demotes.
     fn exits_early(&mut self, given: Formula) -> bool {
         let (block, [alive, dead]) = (self.block, self.facts.edges[self.block]);
-        self.verdicts.is_early_exit[block] = self.setting.demotes && given == dead && alive != Formula::FALSE
-            && self.follow(Start::Vote(block), given, Goal::Discard).is_ok();
+        self.verdicts.is_early_exit[block] = self.setting.demotes
+            && given == dead
+            && alive != Formula::FALSE
+            && self
+                .follow(Start::Vote(block), given, Goal::Discard)
+                .is_ok();
         self.verdicts.is_early_exit[block]
     }
 
@@ -196,7 +203,14 @@ impl Pass<'_> {
     pub(super) fn find_survivors(&mut self) -> Formula {
         let (function, facts) = (self.graph.function, &mut *self.facts);
         let mut survivors = Formula::TRUE;
-for inst in self.graph.schedule.all().iter().map(|&it| &function[it]).filter(|it| it.op.is(Op::Discard)) {
+        for inst in self
+            .graph
+            .schedule
+            .all()
+            .iter()
+            .map(|&it| &function[it])
+            .filter(|it| it.op.is(Op::Discard))
+        {
             let discarded = match facts.truth[inst.args[0]] {
                 Formula::TRUE => facts.reach[inst.block],
                 mask => mask,

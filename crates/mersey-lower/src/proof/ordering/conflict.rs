@@ -116,7 +116,11 @@ impl<'a> Conflicts<'a> {
             Overlap::Aligned => self.addresses_may_meet(pair),
             Overlap::Other => true,
         };
-        may_meet && !self.is_by_one_lane(pair) && (region.is_global() || !self.is_lds_simulated())
+        may_meet
+            && !self.is_by_one_lane(pair)
+            && (region.is_global()
+                || !self.is_lds_simulated()
+                || self.simulation.may_meet(pair.accesses))
     }
 
     fn is_lds_simulated(&mut self) -> bool {

@@ -5,7 +5,8 @@
 //! It gives up at a branch or an address that depends on anything else.
 //!
 //! For example, lanes that write dword `x ^ 21` and then read it back never meet. No sum describes
-//! that address, but a run finds that each dword has one user.
+//! that address, but a run finds that each dword has one user. Where some lanes do meet, the run
+//! still gives the span of each access, which tells one array from another.
 
 use std::array::from_fn;
 
@@ -14,11 +15,14 @@ use mersey_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::access::{Kind, classify};
+use super::access::{Access, Kind, classify};
 
 /// The most instructions that are run for all waves together.
 const FUEL: usize = 1 << 15;
 const LANES: usize = MAX_LANES as usize;
+/// The fewest dwords that are told apart, and those that each port has among them.
+const MIN_DWORDS: u32 = 1 << 10;
+const PORT_DWORDS: u32 = 32;
 
 /// A value in each lane, and a bit for each lane in which it is known.
 type Row = ([u32; LANES], u64);
@@ -36,8 +40,15 @@ pub(super) struct LdsSimulation {
     waiting: Table<Block, u64>,
     /// What an edge brings to the phis that matter.
     arriving: Vec<Row>,
-    /// The users of each dword, by the barriers passed and the address.
-    users: FxHashMap<u64, Users>,
+    /// The users of each dword, by the low bits of its address, and the epoch in which they used it.
+    users: Vec<(u64, Users)>,
+    /// It goes up with each barrier and each wave.
+    epoch: u64,
+    /// Two lanes have used a dword in one epoch, in ways whose order matters: both changing it, and one
+    /// reading it.
+    have_met: [bool; 2],
+    /// The first and the last dword that each guest instruction touches.
+    spans: FxHashMap<u32, [u32; 2]>,
     /// The one kind of update that is taken to commute. Any other counts as a write.
     update: Option<Kind>,
     fuel: usize,
@@ -59,27 +70,47 @@ fn set_lanes(values: &[u32; LANES]) -> u64 {
 }
 
 /// The kind of an access, if it is to a data share or to a port.
+#[inline]
 fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind> {
+    graph.function[value].op.space()?;
     classify(graph, module, value)
         .filter(|it| !it.0.is_global())
         .map(|it| it.1)
 }
 
 impl LdsSimulation {
-    /// Shows that no two lanes of any wave conflict between two barriers, or gives up.
+    /// After a run, whether lanes may meet in two accesses.
+    pub fn may_meet(&self, accesses: [&Access; 2]) -> bool {
+        let [Some(a), Some(b)] = accesses.map(|it| self.spans.get(&it.footprint.origin)) else {
+            return false;
+        };
+        self.have_met[usize::from(accesses.iter().any(|it| it.kind == Kind::Read))]
+            && a[0] <= b[1]
+            && b[0] <= a[1]
+    }
+
+    /// Runs every wave, or gives up.
     pub fn run(
         &mut self,
         graph: Graph<'_>,
         module: &Module,
         joint: &Table<Value, bool>,
     ) -> Option<()> {
-        self.update = None;
+        (self.update, self.have_met) = (None, [false; 2]);
+        self.spans.clear();
+        let ports = (u128::BITS - module.shared_ports.leading_zeros()) * PORT_DWORDS;
+        let dwords = module
+            .shared_dwords
+            .max(ports)
+            .max(MIN_DWORDS)
+            .next_power_of_two();
+        self.users.resize(dwords as usize, Default::default());
         self.find_what_matters(graph, module)?;
         self.fuel = FUEL;
         let threads = module.threads();
         self.lanes = graph.function.lanes();
         for wave in 0..threads.div_ceil(self.lanes) {
-            self.users.clear();
+            self.epoch += 1;
             self.waiting.reset(graph.function.block_count(), 0);
             self.waiting[Block::ENTRY] =
                 u64::MAX >> (MAX_LANES - self.lanes.min(threads - self.lanes * wave));
@@ -112,8 +143,12 @@ impl LdsSimulation {
         if count as usize > FUEL {
             return None;
         }
-        self.rows.clear();
-        self.rows.resize(count as usize + 1, ([0; LANES], 0));
+        self.rows
+            .resize(self.rows.len().max(count as usize + 1), ([0; LANES], 0));
+        self.rows[..=count as usize]
+            .iter_mut()
+            .for_each(|it| it.1 = 0);
+        self.rows[self.places[Value::NONE] as usize].0 = [0; LANES];
         self.rows[self.places[Value::NONE] as usize].1 = u64::MAX;
         Some(())
     }
@@ -140,7 +175,7 @@ impl LdsSimulation {
         joint: &Table<Value, bool>,
         wave: u32,
     ) -> Option<()> {
-        let (function, mut barriers, mut next) = (graph.function, [0; LANES], 0);
+        let (function, all, mut next) = (graph.function, self.waiting[Block::ENTRY], 0);
         while next < function.block_count() as u32 {
             let block = Block::from_u32(next);
             let active = std::mem::take(&mut self.waiting[block]);
@@ -152,9 +187,9 @@ impl LdsSimulation {
             for &value in graph.schedule.body(block) {
                 let inst = &function[value];
                 if matches!(inst.op, Op::Barrier(_)) {
-                    lanes(active).for_each(|lane| barriers[lane] += 1);
+                    self.epoch += u64::from(active == all);
                 } else if let Some(kind) = share_access(graph, module, value) {
-                    self.access(inst, module, kind, active, &barriers)?;
+                    self.access(inst, module, kind, active)?;
                 }
                 if self.places[value] != 0 {
                     self.write(
@@ -261,15 +296,9 @@ impl LdsSimulation {
         }
     }
 
-    /// Notes an access to a data share, and fails if it conflicts with that of another lane.
-    fn access(
-        &mut self,
-        inst: &Inst,
-        module: &Module,
-        kind: Kind,
-        active: u64,
-        barriers: &[u32; LANES],
-    ) -> Option<()> {
+    /// Notes an access to a data share, and whether it meets that of another lane. It fails if its address
+    /// is not known.
+    fn access(&mut self, inst: &Inst, module: &Module, kind: Kind, active: u64) -> Option<()> {
         let [mask, addresses] = [0, 1].map(|at| &self.rows[self.places[inst.args[at]] as usize]);
         let active = active & (set_lanes(&mask.0) | !mask.1);
         if active & !addresses.1 != 0 {
@@ -277,7 +306,7 @@ impl LdsSimulation {
         }
         let port = match inst.op {
             Op::Load(Space::Output(port), _) | Op::Store(Space::Output(port)) => {
-                u32::from(port.dword) << 16
+                u32::from(port.dword) * PORT_DWORDS
             }
             _ => 0,
         };
@@ -291,25 +320,42 @@ impl LdsSimulation {
             Op::Load(Space::Shared, _) | Op::Store(Space::Shared) => module.shared_dwords,
             _ => u32::MAX,
         };
-        let touches = (0..inst.ty.components().1 as u32).flat_map(|at| {
-            lanes(active)
-                .filter(|&lane| addresses.0[lane] < end)
-                .map(move |lane| {
-                    let address = (addresses.0[lane] | port).wrapping_add(at);
-                    (
-                        u64::from(barriers[lane]) << 32 | u64::from(address),
-                        1 << lane,
-                    )
-                })
+        let (width, addresses) = (inst.ty.components().1 as u32, &addresses.0);
+        let touches = lanes(active)
+            .map(|lane| (addresses[lane], 1u64 << lane))
+            .filter(|it| it.0 < end);
+        let span = self.spans.entry(inst.origin).or_insert([u32::MAX, 0]);
+        *span = touches.clone().fold(*span, |[low, high], (first, _)| {
+            [
+                low.min(first.saturating_add(port)),
+                high.max(first.saturating_add(port + width - 1)),
+            ]
         });
-        // The lanes of one write are not ordered among themselves, so all are checked first.
-        for (dword, lane) in touches.clone() {
-            let users = self.users.get(&dword).copied().unwrap_or_default();
-            if (0..3).any(|other| (other != class || class == 2) && users[other] & !lane != 0) {
-                return None;
+        let (last, epoch) = (self.users.len() - 1, self.epoch);
+        let is_news = !self.have_met[1] || class != 0 && !self.have_met[0];
+        for at in 0..width * u32::from(is_news) {
+            let place = |address: u32| address.wrapping_add(port + at) as usize & last;
+            // The lanes of one write are not ordered among themselves, so all are checked first.
+            let mut others = [0; 3];
+            for (address, lane) in touches.clone() {
+                let (used_in, users) = self.users[place(address)];
+                if used_in == epoch {
+                    others = from_fn(|class| others[class] | users[class] & !lane);
+                }
+            }
+            for other in
+                (0..3).filter(|&other| others[other] != 0 && (other != class || class == 2))
+            {
+                self.have_met[usize::from(other == 0 || class == 0)] = true;
+            }
+            for (address, lane) in touches.clone() {
+                let (used_in, users) = &mut self.users[place(address)];
+                if std::mem::replace(used_in, epoch) != epoch {
+                    *users = [0; 3];
+                }
+                users[class] |= lane;
             }
         }
-        touches.for_each(|(dword, lane)| self.users.entry(dword).or_default()[class] |= lane);
         Some(())
     }
 }
