@@ -39,7 +39,7 @@ pub(super) struct Conflicts<'a> {
     /// What is found when it is first needed.
     distances: Option<Vec<[i32; 3]>>,
     elections: Option<Vec<(Formula, Sum)>>,
-    is_lds_simulated: Option<bool>,
+    is_lds_simulated: bool,
 }
 
 /// The least and the greatest gap at which two accesses meet.
@@ -74,7 +74,7 @@ impl<'a> Conflicts<'a> {
             largest_turns: FxHashMap::default(),
             distances: None,
             elections: None,
-            is_lds_simulated: None,
+            is_lds_simulated: false,
         }
     }
 
@@ -118,20 +118,19 @@ impl<'a> Conflicts<'a> {
         };
         may_meet
             && !self.is_by_one_lane(pair)
-            && (region.is_global()
-                || !self.is_lds_simulated()
-                || self.simulation.may_meet(pair.accesses))
+            && (region.is_global() || self.may_meet_in_a_run(pair))
     }
 
-    fn is_lds_simulated(&mut self) -> bool {
+    fn may_meet_in_a_run(&mut self, pair: Pair<'_>) -> bool {
         let Affine { graph, module, .. } = self.affine;
-        *self.is_lds_simulated.get_or_insert_with(|| {
-            module.stage != HostStage::Fragment
-                && self
-                    .simulation
-                    .run(graph, module, &self.affine.facts.is_joint)
-                    .is_some()
-        })
+        if module.stage == HostStage::Fragment {
+            return true;
+        }
+        if !std::mem::replace(&mut self.is_lds_simulated, true) {
+            self.simulation
+                .run(graph, module, &self.affine.facts.is_joint);
+        }
+        self.simulation.may_meet(pair.accesses)
     }
 
     /// What holds in the lanes that make an access.

@@ -2,7 +2,7 @@
 //!
 //! Addresses in LDS mostly follow from the thread's number and from loops with constant bounds. So
 //! each wave is run here, on just the instructions that lead to its branches and its addresses.
-//! It gives up at a branch or an address that depends on anything else.
+//! It stops at a branch or an address that depends on anything else, and knows nothing from there on.
 //!
 //! For example, lanes that write dword `x ^ 21` and then read it back never meet. No sum describes
 //! that address, but a run finds that each dword has one user. Where some lanes do meet, the run
@@ -23,6 +23,9 @@ const LANES: usize = MAX_LANES as usize;
 /// The fewest dwords that are told apart, and those that each port has among them.
 const MIN_DWORDS: u32 = 1 << 10;
 const PORT_DWORDS: u32 = 32;
+
+/// The span of an access that was not run to its end.
+const ANYWHERE: [u32; 2] = [0, u32::MAX];
 
 /// A value in each lane, and a bit for each lane in which it is known.
 type Row = ([u32; LANES], u64);
@@ -81,21 +84,19 @@ fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind>
 impl LdsSimulation {
     /// After a run, whether lanes may meet in two accesses.
     pub fn may_meet(&self, accesses: [&Access; 2]) -> bool {
-        let [Some(a), Some(b)] = accesses.map(|it| self.spans.get(&it.footprint.origin)) else {
-            return false;
-        };
-        self.have_met[usize::from(accesses.iter().any(|it| it.kind == Kind::Read))]
-            && a[0] <= b[1]
-            && b[0] <= a[1]
+        match accesses.map(|it| self.spans.get(&it.footprint.origin).copied()) {
+            [Some(ANYWHERE), _] | [_, Some(ANYWHERE)] => true,
+            [Some(a), Some(b)] => {
+                self.have_met[usize::from(accesses.iter().any(|it| it.kind == Kind::Read))]
+                    && a[0] <= b[1]
+                    && b[0] <= a[1]
+            }
+            _ => false,
+        }
     }
 
-    /// Runs every wave, or gives up.
-    pub fn run(
-        &mut self,
-        graph: Graph<'_>,
-        module: &Module,
-        joint: &Table<Value, bool>,
-    ) -> Option<()> {
+    /// Runs every wave as far as it can.
+    pub fn run(&mut self, graph: Graph<'_>, module: &Module, joint: &Table<Value, bool>) {
         (self.update, self.have_met) = (None, [false; 2]);
         self.spans.clear();
         let ports = (u128::BITS - module.shared_ports.leading_zeros()) * PORT_DWORDS;
@@ -105,7 +106,10 @@ impl LdsSimulation {
             .max(MIN_DWORDS)
             .next_power_of_two();
         self.users.resize(dwords as usize, Default::default());
-        self.find_what_matters(graph, module)?;
+        let mut end = match self.find_what_matters(graph, module) {
+            Some(()) => graph.function.block_count() as u32,
+            None => 0,
+        };
         self.fuel = FUEL;
         let threads = module.threads();
         self.lanes = graph.function.lanes();
@@ -114,9 +118,19 @@ impl LdsSimulation {
             self.waiting.reset(graph.function.block_count(), 0);
             self.waiting[Block::ENTRY] =
                 u64::MAX >> (MAX_LANES - self.lanes.min(threads - self.lanes * wave));
-            self.run_wave(graph, module, joint, wave)?;
+            if let Err(block) = self.run_wave(graph, module, joint, (wave, end)) {
+                end = graph.loops.around(block).last().unwrap_or(block).as_u32();
+            }
         }
-        Some(())
+        for block in graph.function.block_numbers().skip(end as usize) {
+            let accesses = graph
+                .schedule
+                .body(block)
+                .iter()
+                .filter(|&&it| share_access(graph, module, it).is_some());
+            self.spans
+                .extend(accesses.map(|&it| (graph.function[it].origin, ANYWHERE)));
+        }
     }
 
     fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
@@ -167,20 +181,21 @@ impl LdsSimulation {
         old.1 = old.1 & !active | new.1 & active;
     }
 
-    /// The lanes that are furthest behind run first, so those that have parted meet again.
+    /// The lanes that are furthest behind run first, so those that have parted meet again. It stops before
+    /// block number `end`, or fails with the block that it cannot finish.
     fn run_wave(
         &mut self,
         graph: Graph<'_>,
         module: &Module,
         joint: &Table<Value, bool>,
-        wave: u32,
-    ) -> Option<()> {
+        (wave, end): (u32, u32),
+    ) -> Result<(), Block> {
         let (function, all, mut next) = (graph.function, self.waiting[Block::ENTRY], 0);
-        while next < function.block_count() as u32 {
+        while next < end {
             let block = Block::from_u32(next);
             let active = std::mem::take(&mut self.waiting[block]);
             next += 1;
-            self.fuel = self.fuel.checked_sub(1)?;
+            self.fuel = self.fuel.checked_sub(1).ok_or(block)?;
             if active == 0 {
                 continue;
             }
@@ -189,7 +204,7 @@ impl LdsSimulation {
                 if matches!(inst.op, Op::Barrier(_)) {
                     self.epoch += u64::from(active == all);
                 } else if let Some(kind) = share_access(graph, module, value) {
-                    self.access(inst, module, kind, active)?;
+                    self.access(inst, module, kind, active).ok_or(block)?;
                 }
                 if self.places[value] != 0 {
                     self.write(
@@ -205,7 +220,7 @@ impl LdsSimulation {
             let exit = &function[block].exit;
             let taken = match *exit {
                 Exit::Branch(condition, _) if active & !self.row(condition).1 != 0 => {
-                    return None;
+                    return Err(block);
                 }
                 Exit::Branch(condition, _) => active & set_lanes(&self.row(condition).0),
                 _ => active,
@@ -234,7 +249,7 @@ impl LdsSimulation {
                 next = next.min(edge.to.as_u32());
             }
         }
-        Some(())
+        Ok(())
     }
 
     fn compute(
