@@ -12,7 +12,7 @@ use crate::Layout;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Form {
-    /// Each invocation runs as if its lane were the only one that is on.
+    /// Each invocation is one lane, and needs no other but those of its quad or its subgroup.
     #[default]
     Lane,
     /// A host subgroup acts as a partly filled wave.

@@ -113,6 +113,11 @@ fn each_form_is_lowered() {
 }
 
 #[test]
+fn each_idiom_is_recognised_and_its_near_miss_is_not() {
+    run(include_str!("idioms.ir"), describe);
+}
+
+#[test]
 fn barriers_go_just_where_lanes_pass_data() {
     run(include_str!("ordering.ir"), describe);
 }

@@ -153,6 +153,19 @@ fn levels_by_every_route() {
 }
 
 #[test]
+fn a_sample_in_a_branch_that_splits_quads_has_its_level() {
+    let levels = Vec::from_iter([0.0f32; 64].into_iter().chain([1.0; 16]).map(f32::to_bits));
+    let code = format!(
+        "v_add_f32 v4, v4, v4 / v_add_f32 v5, v5, v5 / v_mov_b32 v8, 4.0 / v_cmpx_gt_u32 vcc, 3, v6
+         s_cbranch_execz done / {SAMPLE} / done: / s_nop 0"
+    );
+    for last in [0, 1] {
+        with_texels(plane().with_last_level(last), NEAREST, &levels, &code)
+            .shows(|x, _| red(if x < 3.0 { last as f32 } else { 4.0 }));
+    }
+}
+
+#[test]
 fn offsets_are_constant_or_vary() {
     let offset = |code: &str| {
         counting(

@@ -139,6 +139,37 @@ fn weights_that_a_branch_picks() {
 }
 
 #[test]
+fn weights_that_only_other_lanes_overwrite_are_still_the_weights() {
+    let code = |others: &str| {
+        format!(
+        "v_cmp_lt_f32 vcc, 4.0, v2 / s_and_saveexec_b64 s[20:21], vcc / s_cbranch_execz rest
+         v_mul_f32 v0, 0.5, v0 / v_mov_b32 v8, 3.0
+         rest: / {others} / s_cbranch_execz done / v_interp_p1_f32 v8, v0, attr0.x / v_interp_p2_f32 v8, v1, attr0.x
+         done: / s_mov_b64 exec, s[20:21]"
+    )
+    };
+    let scene = |others| {
+        slanted()
+            .set(&[WITH_POSITION])
+            .pixel(&code(others))
+            .without(Features::BARYCENTRICS)
+    };
+    let shown = |right: f32, x, y| {
+        [
+            if x > 4.0 { right } else { weights(x, y).1[0] },
+            0.0,
+            0.0,
+            0.0,
+        ]
+    };
+    let rendered = scene("s_andn2_b64 exec, s[20:21], exec").shows(|x, y| shown(3.0, x, y));
+    assert_eq!(rendered.stages(), ["vert", "frag"]);
+    let rendered =
+        scene("s_mov_b64 exec, s[20:21]").shows(|x, y| shown(weights(x, y).1[0] / 2.0, x, y));
+    assert_eq!(rendered.stages(), ["vert", "geom", "frag"]);
+}
+
+#[test]
 fn the_pull_model() {
     let scene = slanted()
         .set(&[("SPI_PS_INPUT_ADDR", 8)])

@@ -58,6 +58,27 @@ fn a_reduction_wakes_the_idle_lanes_of_a_partial_wave() {
 }
 
 #[test]
+fn the_least_float_of_a_wave_ignores_nans_and_may_be_denormal() {
+    let steps = [1, 2, 4, 8, 16].map(|bit| {
+        format!(
+            "ds_swizzle_b32 v3, v2 offset:{} / v_min_f32 v2, v2, v3",
+            bit << 10 | 31
+        )
+    });
+    let code = format!(
+        "v_lshlrev_b32 v2, 2, v0 / buffer_load_dword v2, v2, s[4:7], 0 offen / {}
+         v_readlane_b32 s20, v2, 31 / v_readlane_b32 s21, v2, 63 / v_mov_b32 v2, s21 / v_min_f32 v10, s20, v2",
+        steps.join(" / ")
+    );
+    for least in [0x8000_0003, 5, (-2.5f32).to_bits(), f32::INFINITY.to_bits()] {
+        let mut data =
+            Vec::from_iter((0..64).map(|lane| [0xffc0_0000, 0x7f80_0000, 0x7fc0_0000][lane % 3]));
+        data[45] = least;
+        case(&code).with(|it| it.data = data).gives(Wave, |_| least);
+    }
+}
+
+#[test]
 fn parked_scalars_and_masks_fold_away_across_a_loop() {
     let code = "v_cmp_gt_u32 vcc, 40, v0 / v_writelane_b32 v5, vcc_lo, 3
         v_writelane_b32 v5, vcc_hi, 4

@@ -248,11 +248,18 @@ fn a_wait_is_a_fence_only_where_another_group_may_listen() {
         "buffer_store_dword v0, v2, s[4:7], 0 offen",
         "buffer_atomic_add v0, off, s[8:11], 0",
     );
+    // What the second atomic returns is a slot, unless the shader stores it or tests it.
+    let two = "v_mov_b32 v3, 4 / buffer_atomic_add v3, off, s[8:11], 0 glc / s_waitcnt vmcnt(0)
+        v_mov_b32 v4, 4 / buffer_atomic_add v4, off, s[8:11], 0 offset:4 glc / s_waitcnt vmcnt(0)
+        buffer_store_dword v0, v3, s[4:7], 0 offen";
     for (code, is_fenced) in [
         (format!("{store} / s_waitcnt vmcnt(0) / {count}"), true),
         ("buffer_wbinvl1 / buffer_load_dword v10, v2, s[4:7], 0 offen".into(), true),
         ("buffer_load_dword v4, off, s[8:11], 0 glc / s_waitcnt vmcnt(0) / buffer_load_dword v10, v4, s[4:7], 0 offen glc".into(), true),
         (format!("{store} / {count}"), false),
+        (format!("{two} / buffer_store_dword v0, v4, s[4:7], 0 offen"), false),
+        (format!("{two} / buffer_store_dword v4, v2, s[4:7], 0 offen"), true),
+        (format!("{two} / v_cmpx_eq_u32 vcc, 7, v4 / {store}"), true),
         (format!("{store} / buffer_load_dword v0, v2, s[4:7], 0 offen / s_waitcnt vmcnt(0) / {count}"), false),
     ] {
         for form in [Lane, Wave] {
