@@ -1,10 +1,46 @@
 //! The builder's rules for operations across lanes, and for numbers that are the bits of a mask.
 
 use crate::wide::{self, Pair};
-use crate::{Builder, Input, Level, Op, Type, Value};
+use crate::{Builder, Function, Input, Level, Op, Relation, Type, Value};
 
 /// The swizzle of a quad that moves nothing.
 const IN_PLACE: u8 = 0b11_10_01_00;
+
+impl Function {
+    /// The mask whose first lane a number is, unless the mask is empty.
+    pub fn first_lane_of(&self, lane: Value) -> Option<Value> {
+        let first = match self.made_by(lane, Op::BitAnd) {
+            Some([first, bits]) if self.as_constant(bits) == Some(self.lanes - 1) => first,
+            _ => lane,
+        };
+        self.made_by(first, Op::FirstLane).map(|[mask, _]| mask)
+    }
+
+    /// The two sides of a test for equal integers.
+    #[inline]
+    pub fn equated(&self, test: Value) -> Option<[Value; 2]> {
+        let [a, b, ..] = self[test].args;
+        matches!(
+            self[test].op,
+            Op::UCmp(Relation::EQ) | Op::SCmp(Relation::EQ)
+        )
+        .then_some([a, b])
+    }
+
+    /// Whether, of the lanes of `mask`, just the first passes `test`. ACO compares the lane's number with
+    /// that of the first, and LLVM its rank with 0.
+    #[inline]
+    pub(crate) fn elects(&self, test: Value, mask: Value) -> bool {
+        let is_lane = |value: Value| self[value].op.is(Op::Input(Input::Lane));
+        let holds = |own: Value, first: Value| match self[first].op {
+            Op::Const(0) => self.made_by(own, Op::Rank).is_some_and(|it| it[0] == mask),
+            Op::ReadFirstLane => is_lane(own) && self[first].args[..2] == [own, mask],
+            _ => is_lane(own) && self.first_lane_of(first) == Some(mask),
+        };
+        self.equated(test)
+            .is_some_and(|[a, b]| self.level == Level::Wave && (holds(a, b) || holds(b, a)))
+    }
+}
 
 impl Builder {
     /// How many bits of a pair are set.

@@ -14,7 +14,12 @@ fn implies(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
     if a == b || a == Value::FALSE || b == Value::TRUE {
         return true;
     }
-    if *steps == 0 {
+    // A mask that is not made of others is implied only by those that are made of it, which are newer.
+    let is_plain = !matches!(
+        function[b].op,
+        Op::And | Op::Or | Op::QuadAny | Op::Input(_)
+    );
+    if *steps == 0 || is_plain && a < b {
         return false;
     }
     *steps -= 1;
@@ -91,7 +96,13 @@ impl Builder {
             Some([denied, _]) => self.not(self.assuming(denied, a)),
             None => self.assuming(b, a),
         };
-        self.share(Op::And, Type::Bool, [a, b, NONE, NONE])
+        match [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(mask, test)| self.elects(test, mask))
+        {
+            Some((mask, _)) => self.share(Op::Elect, Type::Bool, [mask, NONE, NONE, NONE]),
+            None => self.share(Op::And, Type::Bool, [a, b, NONE, NONE]),
+        }
     }
 
     /// The disjunction of two booleans.

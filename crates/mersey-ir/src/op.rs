@@ -220,33 +220,22 @@ pub struct Sampling {
     missing_docs,
     reason = "the plain ones apply the operation of their name"
 )]
+// The arithmetic ones are in one run, and so are the effects, so that a test for either is quick.
 #[repr(u8)]
 pub enum Op {
-    /// These bits, as a `Bool`, `U32` or `F32`.
-    Const(u32),
-    /// A dword that the CPU computes at each draw.
-    Constant(Constant),
-    /// The dword with this index in a uniform buffer.
-    Uniform(ResourceId, u16),
+    /// Its arguments, one for each predecessor, start at this index of the function's pool.
+    Phi(u32),
+    /// The value of a local, as the block is entered.
+    GetLocal(u32),
     Input(Input),
     /// Wave IR. `[stand_in]`: a value that is not known. Lowering makes it `stand_in`, or zero.
     Unknown,
     /// Wave IR. `stand_in, value, mask`: `stand_in` in those lanes of `mask` in which `value` is a
     /// copy of this input. Elsewhere it is not known.
     Expect(Input),
-    /// Its arguments, one for each predecessor, start at this index of the function's pool.
-    Phi(u32),
-    /// The value of a local, as the block is entered.
-    GetLocal(u32),
-    /// `value`.
-    SetLocal(u32),
 
     /// `value`: the same bits as another type.
     Cast,
-    /// Two to four scalars as a vector.
-    Vector,
-    /// `vector`: one of its components.
-    Extract(u8),
     /// `condition, if_true, if_false`.
     Select,
 
@@ -254,14 +243,28 @@ pub enum Op {
     And,
     Or,
     Xor,
+    UCmp(Relation),
+    SCmp(Relation),
+    FCmp(Relation),
+    /// `a, b`, where `b` is not zero.
+    UDiv,
+
+    /// These bits, as a `Bool`, `U32` or `F32`.
+    Const(u32),
+    /// A dword that the CPU computes at each draw.
+    Constant(Constant),
+    /// The dword with this index in a uniform buffer.
+    Uniform(ResourceId, u16),
+    /// Two to four scalars as a vector.
+    Vector,
+    /// `vector`: one of its components.
+    Extract(u8),
 
     Add,
     Sub,
     Mul,
     UMulHigh,
     SMulHigh,
-    /// `a, b`, where `b` is not zero.
-    UDiv,
     BitNot,
     BitAnd,
     BitOr,
@@ -288,10 +291,7 @@ pub enum Op {
     UMax,
     SMin,
     SMax,
-    UCmp(Relation),
-    SCmp(Relation),
 
-    FCmp(Relation),
     FNeg,
     FAbs,
     FAdd,
@@ -376,20 +376,6 @@ pub enum Op {
 
     /// `mask, address`: a dword, or 0 outside the mask.
     Load(Space, Caching),
-    /// `mask, address, value`.
-    Store(Space),
-    /// `mask, address, value, [extra]`: the old dword, or 0 outside the mask. Its type may be
-    /// `U32x2`, for 64 bits.
-    Atomic(Space, AtomicOp),
-    /// Waits for the others, and orders all accesses to memory.
-    Barrier(Scope),
-    /// Orders the accesses to buffers and images before it and after it, as the whole device sees
-    /// them. It waits for nobody.
-    Fence,
-
-    /// Wave IR. `condition, tag, words, [more words]`: adds a record to a list of misses. The guest
-    /// cannot see that, so it is ordered with nothing. The builder of thread IR spells it out.
-    Miss(ResourceId),
     /// `coordinates, [image], [sampler], [mask]`: the same coordinates, for an operation of the same
     /// block whose image or sampler is this element of an array. With a mask, an [`Op::ImageLoad`]
     /// reads nothing outside it, and gives zeros.
@@ -403,9 +389,14 @@ pub enum Op {
     /// `coordinates, [level]`: a texel's four components. The last coordinate in a multisampled
     /// image is the sample, here and wherever a texel is named.
     ImageLoad(ResourceId),
+
+    /// `mask, address, value`.
+    Store(Space),
+    /// `mask, address, value, [extra]`: the old dword, or 0 outside the mask. Its type may be
+    /// `U32x2`, for 64 bits.
+    Atomic(Space, AtomicOp),
     /// `mask, coordinates, texel`.
     ImageStore(ResourceId),
-
     /// `mask, value`.
     Export(Output),
     /// `mask`: these pixels are not written. Their lanes go on as helpers.
@@ -414,6 +405,16 @@ pub enum Op {
     EmitVertex(u8),
     /// `mask`: a geometry shader's strip ends.
     EndStrip,
+    /// Waits for the others, and orders all accesses to memory.
+    Barrier(Scope),
+    /// Orders the accesses to buffers and images before it and after it, as the whole device sees
+    /// them. It waits for nobody.
+    Fence,
+    /// Wave IR. `condition, tag, words, [more words]`: adds a record to a list of misses. The guest
+    /// cannot see that, so it is ordered with nothing. The builder of thread IR spells it out.
+    Miss(ResourceId),
+    /// `value`.
+    SetLocal(u32),
 }
 
 /// The `and`, the `or` and the `xor` of an [`Op::Swizzle`].

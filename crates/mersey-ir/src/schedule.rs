@@ -16,6 +16,7 @@ pub struct Schedule {
     order: Vec<Value>,
     /// Where each run of `order` ends. A block has three: phis, reads of locals, and the rest.
     ends: Vec<u32>,
+    
     pending: Vec<Value>,
 }
 
@@ -41,16 +42,64 @@ fn manner(inst: &Inst) -> u8 {
 }
 
 /// Marks the arguments of `value`, and through those that are younger than it, theirs.
+#[inline(never)]
 fn follow(function: &Function, value: Value, uses: &mut [u8], pending: &mut Vec<Value>) {
     let mut next = Some(value);
     while let Some(user) = next {
+        let how = manner(&function[user]);
         for &arg in function.args(user) {
-            if arg > value && uses[arg.index()] == 0 {
+            let uses = &mut uses[arg.index()];
+            if arg > value && *uses == 0 {
                 pending.push(arg);
             }
-            uses[arg.index()] |= manner(&function[user]);
+            *uses |= how;
         }
         next = pending.pop();
+    }
+}
+
+/// Arguments are mostly older than their users, so one sweep from the newest finds nearly all.
+/// A younger argument, which the sweep has passed, is followed at once.
+#[inline(never)]
+fn mark(function: &Function, uses: &mut [u8], pending: &mut Vec<Value>) {
+    let insts = &function.insts.as_values_slice()[..uses.len()];
+    for at in (0..insts.len()).rev() {
+        let inst = &insts[at];
+        if uses[at] == 0 {
+            if !inst.op.has_effect() {
+                continue;
+            }
+            uses[at] = HAS_EFFECT;
+        }
+        // One test finds a younger argument, and spares the index its check.
+        let (older, how) = (&mut uses[..=at], manner(inst));
+        let mut marks = |arg: &Value| older.get_mut(arg.index()).map(|uses| *uses |= how).is_some();
+        if matches!(inst.op, Op::Phi(_)) || !inst.args.iter().all(&mut marks) {
+            follow(function, Value::new(at), uses, pending);
+        }
+    }
+    uses[Value::NONE.index()] = 0;
+}
+
+/// A counting sort, which keeps the order of creation within each run. `ends` starts as zeros.
+#[inline(never)]
+fn sort(insts: &[Inst], uses: &[u8], ends: &mut [u32], order: &mut Vec<Value>) {
+    let insts = &insts[..uses.len()];
+    for at in (0..uses.len()).filter(|&at| uses[at] != 0) {
+        ends[run(&insts[at])] += 1;
+    }
+    let mut start = 0;
+    for count in ends.iter_mut() {
+        start += std::mem::replace(count, start);
+    }
+    order.resize(start as usize, Value::NONE);
+    let order = &mut order[..];
+    for at in 0..uses.len() {
+        if uses[at] != 0 {
+            let end = &mut ends[run(&insts[at])];
+            order[*end as usize] = Value::from_u32(at as u32);
+            *end += 1;
+        }
     }
 }
 
@@ -61,81 +110,44 @@ impl Schedule {
         function
             .conditions()
             .for_each(|it| self.uses[it] = USED_AS_IT_IS);
-        self.mark(function);
-        self.sort(function);
-    }
-
-    /// Arguments are mostly older than their users, so one sweep from the newest finds nearly all.
-    /// A younger argument, which the sweep has passed, is followed at once.
-    fn mark(&mut self, function: &Function) {
-        let (insts, uses) = (function.insts.as_values_slice(), self.uses.as_mut_slice());
-        let uses = &mut uses[..insts.len()];
-        for (at, inst) in insts.iter().enumerate().rev() {
-            if uses[at] == 0 {
-                if !inst.op.has_effect() {
-                    continue;
-                }
-                uses[at] = HAS_EFFECT;
-            }
-            let value = Value::new(at);
-            let how = manner(inst);
-            // One test finds a younger argument, and spares the index its check.
-            let (older, mut has_younger) = (&mut uses[..=at], matches!(inst.op, Op::Phi(_)));
-            let mut mark = |args: &[Value]| {
-                for arg in args {
-                    match older.get_mut(arg.index()) {
-                        Some(uses) => *uses |= how,
-                        None => has_younger = true,
-                    }
-                }
-            };
-            mark(&inst.args[..2]);
-            if inst.args[2..] != [Value::NONE; 2] {
-                mark(&inst.args[2..]);
-            }
-            if has_younger {
-                follow(function, value, uses, &mut self.pending);
-            }
-        }
-        uses[Value::NONE.index()] = 0;
-    }
-
-    /// A counting sort, which keeps the order of creation within each run.
-    fn sort(&mut self, function: &Function) {
-        self.ends.clear();
-        self.order.clear();
+        mark(function, self.uses.as_mut_slice(), &mut self.pending);
         if function.blocks.len() == 1 {
-            self.order.resize(function.insts.len(), Value::NONE);
-            let mut count = 0;
-            for (at, &uses) in (0..).zip(&*self.uses.as_mut_slice()) {
-                self.order[count] = Value::from_u32(at);
-                count += usize::from(uses != 0);
-            }
-            self.order.truncate(count);
-            return self.ends.extend([0, 0, 0, self.order.len() as u32]);
+            return self.list(function);
         }
+        self.ends.clear();
         self.ends.resize(3 * function.blocks.len() + 1, 0);
-        let (ends, uses) = (&mut self.ends[1..], self.uses.as_slice());
-        let live = || {
-            function
-                .insts
-                .values()
-                .zip(uses)
-                .zip(0..)
-                .filter(|it| *it.0.1 != 0)
-        };
-        live().for_each(|((inst, _), _)| ends[run(inst)] += 1);
-        let mut start = 0;
-        for count in ends.iter_mut() {
-            start += std::mem::replace(count, start);
+        sort(function.insts.as_values_slice(), self.uses.as_slice(), &mut self.ends[1..], &mut self.order);
+    }
+
+/// Orders a function of one block.
+    fn list(&mut self, function: &Function) {
+        self.order.resize(function.insts.len(), Value::NONE);
+        let mut count = 0;
+        for (at, &uses) in (0..).zip(self.uses.as_slice()) {
+            self.order[count] = Value::from_u32(at);
+            count += usize::from(uses != 0);
         }
-        self.order.resize(start as usize, Value::NONE);
-        let order = &mut self.order[..];
-        live().for_each(|((inst, _), at)| {
-            let end = &mut ends[run(inst)];
-            order[*end as usize] = Value::from_u32(at);
-            *end += 1;
-        });
+        self.order.truncate(count);
+        self.ends.clear();
+        self.ends.extend([0, 0, 0, count as u32]);
+    }
+
+    /// Drops the values that fail a test, which nothing may use.
+    pub fn retain(&mut self, mut keeps: impl FnMut(Value) -> bool) {
+        let (mut from, mut to) = (0, 0);
+        for end in &mut self.ends {
+            for at in std::mem::replace(&mut from, *end)..*end {
+                let value = self.order[at as usize];
+                if keeps(value) {
+                    self.order[to] = value;
+                    to += 1;
+                } else {
+                    self.uses[value] = 0;
+                }
+            }
+            *end = to as u32;
+        }
+        self.order.truncate(to);
     }
 
     /// Drops a value that is no longer used from a function of one block.

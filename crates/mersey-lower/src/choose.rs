@@ -89,7 +89,7 @@ impl Chooser {
         } else {
             Sums::AnyOrder
         };
-        if census.has_idioms && self.raiser.raise(shader, sums) {
+        if census.least_cluster.is_some() && census.has_idioms && self.raiser.raise(shader, sums) {
             census = Census::of(shader.graph());
         }
         if census.has_share {

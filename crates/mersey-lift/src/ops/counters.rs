@@ -49,11 +49,12 @@ pub(crate) fn drop_fences_of_counters(shader: &mut Shader, program: &Program) {
     {
         return;
     }
-    for &value in shader.schedule.all() {
-        if shader.code[value].op.is(Op::Fence) {
+    shader.schedule.retain(|value| {
+        let is_fence = shader.code[value].op.is(Op::Fence);
+        if is_fence {
             shader.code.replace(value, Op::Const(0), [Value::NONE; 4]);
         }
-    }
+        !is_fence
+    });
     shader.module.is_coherent = false;
-    shader.schedule.compute(&shader.code);
 }

@@ -66,6 +66,16 @@ pub(super) enum Start {
     Unserved(Waterfall),
 }
 
+impl Start {
+    fn block(self) -> Block {
+        match self {
+            Self::Vote(block) | Self::Within(block, _) => block,
+            Self::Unlaunched => Block::ENTRY,
+            Self::Unserved(waterfall) => waterfall.header,
+        }
+    }
+}
+
 /// How far a walk goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
@@ -124,6 +134,8 @@ struct Walk<'a> {
     /// What the lane knows at the start.
     given: Formula,
     goal: Goal,
+    /// The block in which it starts.
+    first: Block,
     id: u32,
     path: Visit,
     has_ended: bool,
@@ -169,6 +181,7 @@ impl Absence {
             taints,
             given,
             goal,
+            first: start.block(),
             id,
             path,
             has_ended: false,
@@ -184,22 +197,22 @@ impl Absence {
 
 impl Walk<'_> {
     fn run(&mut self, start: Start) -> Result<(), Option<Value>> {
-        let first = match start {
-            Start::Vote(block) => {
-                for (at, &edge) in self.graph.function[block].exit.edges().iter().enumerate() {
+        let first = self.first;
+        match start {
+            Start::Vote(_) => {
+                for (at, &edge) in self.graph.function[first].exit.edges().iter().enumerate() {
                     self.path.is_own = at == 1;
-                    self.take(block, edge);
+                    self.take(first, edge);
                 }
-                block
             }
-            Start::Within(block, at) => self.pass(block, at).map(|()| block)?,
-            Start::Unlaunched => self.pass(Block::ENTRY, 0).map(|()| Block::ENTRY)?,
+            Start::Within(_, at) => self.pass(first, at)?,
+            Start::Unlaunched => self.pass(first, 0)?,
             Start::Unserved(waterfall) => {
                 self.failed = waterfall.test;
-                self.state.trail.blocks.push(waterfall.header);
-                self.pass(waterfall.header, 0).map(|()| waterfall.header)?
+                self.state.trail.blocks.push(first);
+                self.pass(first, 0)?;
             }
-        };
+        }
         while let Some((Reverse((_, is_back)), block)) = self.state.queue.pop() {
             self.state.visits[block].is_pending = false;
             self.path = self.state.visits[block];
@@ -389,6 +402,9 @@ impl Walk<'_> {
     /// Whether an instruction gives what it did, or would have, before the walk.
     fn is_repeatable(&mut self, value: Value) -> bool {
         let inst = &self.graph.function[value];
+        if inst.block > self.first && !matches!(self.goal, Goal::Turn(_)) {
+            return false;
+        }
         let is_pure = match inst.op {
             Op::Load(Space::Buffer(_), Caching::Cached) => !self.facts.writes_memory,
             op => op.is_arithmetic() || matches!(op, Op::UDiv | Op::Input(_)),

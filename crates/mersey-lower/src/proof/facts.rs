@@ -98,6 +98,7 @@ impl Facts {
         let (graph, function) = (subject.graph, subject.graph.function);
         (self.grouping, self.writes_memory) = (subject.grouping, subject.census.has_share);
         self.is_joint.reset(function.value_count(), false);
+        self.changes.reset(function.value_count(), Change::None);
         self.waterfalls.clear();
         if subject.census.has_idioms && !self.grouping.has_waves() {
             self.waterfalls.extend(waterfall::candidates(graph));
@@ -127,10 +128,10 @@ impl Facts {
         let [mask, _] = graph.function.made_by(condition, Op::Any)?;
         (!self.is_joint[condition]).then_some((condition, mask))
     }
-    /// Finds the facts. At the blocks of `voters`, a cluster votes and not a lane.
+
+    /// Finds the facts. At the blocks of `voters`, a cluster votes and not a lane. What an earlier call
+    /// has seen a loop change is still taken to change.
     pub fn compute(&mut self, graph: Graph<'_>, tree: &Dominators, voters: &Table<Block, Voters>) {
-        self.changes
-            .reset(graph.function.value_count(), Change::None);
         if !(0..MAX_ROUNDS).any(|_| self.round(graph, tree, voters)) {
             self.changes
                 .reset(graph.function.value_count(), Change::Any);

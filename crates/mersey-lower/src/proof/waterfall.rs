@@ -18,7 +18,6 @@
 use mersey_ir::{Block, Function, Graph, Lanes, Op, Relation, Value};
 
 use crate::masked::{offering_lanes, within};
-use crate::raise::first_lane_of;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Waterfall {
@@ -35,7 +34,7 @@ fn candidates_of(function: &Function, read: Value) -> Option<Value> {
     let [value, second, ..] = function[read].args;
     match function[read].op {
         Op::ReadFirstLane => Some(second),
-        Op::ReadLane => first_lane_of(function, second),
+        Op::ReadLane => function.first_lane_of(second),
         Op::Reduce(reduction, Lanes::All) => {
             Some(offering_lanes(function, value, reduction).unwrap_or(Value::TRUE))
         }

@@ -1,6 +1,6 @@
 //! Follows the lanes that lose a vote or wait for their turn, and notes what that means for the rest.
 
-use mersey_ir::{Block, Op, Value};
+use mersey_ir::{Block, Exit, Graph, Op, Value};
 
 use super::{Independence, Marks, Notes, Pass};
 use crate::plan::Voters;
@@ -193,10 +193,41 @@ impl Pass<'_> {
         self.verdicts.is_early_exit[block] = self.setting.demotes
             && given == dead
             && alive != Formula::FALSE
-            && self
-                .follow(Start::Vote(block), given, Goal::Discard)
-                .is_ok();
+            && (self.is_already_doomed(given)
+                || self
+                    .follow(Start::Vote(block), given, Goal::Discard)
+                    .is_ok());
         self.verdicts.is_early_exit[block]
+    }
+
+    /// Whether nothing is stored, and each end that lies ahead discards by a mask in which a lane that knows
+    /// `given` is set already. That spares a walk through the rest of the shader.
+    fn is_already_doomed(&mut self, given: Formula) -> bool {
+        let Graph {
+            function,
+            schedule,
+            loops,
+        } = self.graph;
+        let mut ends = function
+            .blocks()
+            .filter(|(block, data)| *block > self.block && data.exit == Exit::Return);
+        !self.facts.writes_memory
+            && ends.all(|(end, _)| {
+                let mut masks = schedule
+                    .body(end)
+                    .iter()
+                    .filter_map(|&it| function.made_by(it, Op::Discard));
+                masks.any(|[mask, _]| {
+                    let factors = function.made_by(mask, Op::And).unwrap_or([mask; 2]);
+                    factors.into_iter().all(|factor| {
+                        let made_in = function[factor].block;
+                        made_in <= self.block
+                            && loops.innermost(made_in).is_none()
+                            && !self.facts.bdd.meet(self.state.taints[factor], given)
+                            && self.facts.given(factor, given) == Formula::TRUE
+                    })
+                })
+            })
     }
 
     /// Roughly, what a lane knows that gets to the end without being discarded.
