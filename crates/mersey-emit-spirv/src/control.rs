@@ -30,7 +30,7 @@ impl Writer<'_> {
 
         self.label = entry;
         self.e.open.clear();
-        if self.module.has_shared_margin {
+        if self.module.margin_zeros > 0 {
             self.clear_margin();
         }
         function

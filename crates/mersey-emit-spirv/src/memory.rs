@@ -1,7 +1,7 @@
 //! Loads, stores and barriers, and the pointers that they go through.
 
 use mersey_interface::{Cause, Features, HostStage, Resource};
-use mersey_ir::{AtomicOp, Inst, Op, ResourceId, SHARED_MARGIN, Scope, Space, Type, Value};
+use mersey_ir::{AtomicOp, Inst, Op, ResourceId, Scope, Space, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{self, Capability, Decoration, MemorySemantics, Op as Spv, StorageClass};
@@ -209,7 +209,7 @@ impl Writer<'_> {
             }
             _ => self.uint(0),
         };
-        for dword in 0..SHARED_MARGIN / 2 {
+        for dword in 0..self.module.margin_zeros {
             let index = self.uint(self.module.shared_dwords + dword);
             let pointer = self.array_pointer(Space::Shared, index);
             self.spv.statement(Spv::Store, &[pointer, zero]);

@@ -12,7 +12,9 @@ use mersey_interface::Constant;
 
 use crate::numbering::Numbering;
 use crate::place::Space;
-use crate::{Block, Caching, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value};
+use crate::{
+    Block, Bounds, Caching, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value,
+};
 
 const NONE: Value = Value::NONE;
 /// An odd number whose bits look random.
@@ -26,6 +28,8 @@ pub struct Builder {
     pub(crate) origin: u32,
     /// A bound on the thread's position along each axis of its workgroup.
     pub(crate) threads: [u32; 3],
+    pub(crate) subgroup_size: u32,
+    pub(crate) bounds: Bounds,
 
     numbered: Numbering,
 }
@@ -50,6 +54,7 @@ impl Builder {
         self.function.reset(level, lanes);
         self.numbered.reset(values);
         (self.block, self.origin, self.threads) = (Block::ENTRY, 0, [1024; 3]);
+        (self.subgroup_size, self.bounds) = (128, Bounds::default());
     }
 
     /// Where new instructions go.
@@ -75,6 +80,16 @@ impl Builder {
     /// Lets folds take every lane for a thread of a workgroup of this size.
     pub fn assume_group(&mut self, size: [u32; 3]) {
         self.threads = size;
+    }
+
+    /// Lets folds take a subgroup to have just this size.
+    pub fn assume_subgroup(&mut self, size: u32) {
+        self.subgroup_size = size;
+    }
+
+    /// Lets folds rely on some bounds, until others take their place.
+    pub fn assume_bounds(&mut self, bounds: Bounds) {
+        self.bounds = bounds;
     }
 
     /// Lets folds take lanes to be launched in whole quads, as those of pixels are.

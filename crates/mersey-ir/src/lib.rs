@@ -76,7 +76,7 @@ pub use op::{
 pub use parse::parse;
 pub use place::{Array, Input, Output, Port, ResourceId, Space};
 pub use primitive::{Domain, Geometry, Primitive, Spacing, Tessellation};
-pub use range::Interval;
+pub use range::{Bounds, Interval};
 pub use schedule::Schedule;
 pub use shader::{Graph, Launch, Shader, ThreadShader, WaveShader};
 pub use structure::Structurer;

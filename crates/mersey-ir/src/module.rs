@@ -9,7 +9,7 @@ use crate::generated::GeneratedStages;
 use crate::primitive::{Geometry, Tessellation};
 use crate::{Array, ResourceId, Space};
 
-/// The dwords of a margin behind workgroup memory. The first half holds zeros and is never written.
+/// The dwords of a margin behind workgroup memory. The first half is for zeros, and no guest store reaches it.
 pub const SHARED_MARGIN: u32 = 8;
 
 /// A promise about the depth that a fragment shader writes, compared with the primitive's.
@@ -58,6 +58,8 @@ pub struct Module {
     pub shared_dwords: u32,
     /// Those are followed by [`SHARED_MARGIN`] more.
     pub has_shared_margin: bool,
+    /// How many of the margin's zeros a load may reach. The shader writes those as it starts.
+    pub margin_zeros: u32,
     /// The dwords of each [`Array`].
     pub private_dwords: [u32; Array::COUNT],
     /// A bit for each output port that an invocation may read after another has written it.
@@ -106,6 +108,7 @@ impl Default for Module {
             group_size: [1; 3],
             shared_dwords: 0,
             has_shared_margin: false,
+            margin_zeros: 0,
             private_dwords: [0; Array::COUNT],
             shared_ports: 0,
             geometry: Geometry::default(),

@@ -1,6 +1,6 @@
 //! What a short look at its instructions shows of a number. A phi can be anything.
 
-use crate::{Builder, Input, Level, Op, Relation, SIGN, Type, Value};
+use crate::{Builder, Function, Input, Level, Op, Relation, SIGN, Type, Value};
 
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 7;
@@ -41,6 +41,42 @@ impl Known {
 
     fn zeros(self) -> u32 {
         self.bits.trailing_zeros()
+    }
+}
+
+/// What the latest tests on the way to a block have shown: that some integers are at most so large.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bounds([(Value, u32); 2]);
+
+impl Bounds {
+    /// Those that hold behind a branch of thread IR whose `condition` is as `holds` says.
+    pub fn given(self, function: &Function, condition: Value, holds: bool) -> Self {
+        let [a, b, ..] = function[condition].args;
+        let relation = match function[condition].op {
+            Op::Not => return self.given(function, a, !holds),
+            Op::UCmp(relation) if holds => relation,
+            Op::UCmp(relation) => Relation(relation.0 ^ Relation::ORDERED.0),
+            _ => return self,
+        };
+        let bound = match (relation, function.as_constant(a), function.as_constant(b)) {
+            (Relation::LT, _, Some(limit @ 1..)) => (a, limit - 1),
+            (Relation::LE, _, Some(limit)) => (a, limit),
+            (Relation::GT, Some(limit @ 1..), _) => (b, limit - 1),
+            (Relation::GE, Some(limit), _) => (b, limit),
+            _ => return self,
+        };
+        Self([bound, self.0[0]])
+    }
+
+    /// Those that two ways both have.
+    pub fn common(self, other: Self) -> Self {
+        Self(self.0.map(|it| {
+            if other.0.contains(&it) {
+                it
+            } else {
+                Default::default()
+            }
+        }))
     }
 }
 
@@ -155,6 +191,9 @@ impl Builder {
     fn known(&self, value: Value, depth: u32) -> Known {
         match self[value].op {
             Op::Const(bits) => Known::of_bits(bits),
+            _ if let Some(&(_, most)) = self.bounds.0.iter().find(|it| it.0 == value) => {
+                Known::at_most(most.into(), 0)
+            }
             _ if depth == 0 => Known::NOTHING,
             _ => self.derive(value, depth - 1),
         }
@@ -169,7 +208,8 @@ impl Builder {
             Op::Input(Input::ThreadId(axis)) => below(self.threads[usize::from(axis)]),
             Op::Input(Input::ThreadIndex) => below(1024),
             Op::Input(Input::Lane) => below(self.lanes),
-            Op::Input(Input::Invocation | Input::SubgroupLane) => below(128),
+            Op::Input(Input::Invocation) => below(128),
+            Op::Input(Input::SubgroupLane) => below(self.subgroup_size),
             Op::Input(Input::WaveIndex) => below(1024 / self.lanes),
             Op::Input(Input::SampleIndex) => below(16),
             Op::Input(Input::Layer) => below(2048),

@@ -16,7 +16,7 @@ pub struct Schedule {
     order: Vec<Value>,
     /// Where each run of `order` ends. A block has three: phis, reads of locals, and the rest.
     ends: Vec<u32>,
-    
+
     pending: Vec<Value>,
 }
 
@@ -73,7 +73,12 @@ fn mark(function: &Function, uses: &mut [u8], pending: &mut Vec<Value>) {
         }
         // One test finds a younger argument, and spares the index its check.
         let (older, how) = (&mut uses[..=at], manner(inst));
-        let mut marks = |arg: &Value| older.get_mut(arg.index()).map(|uses| *uses |= how).is_some();
+        let mut marks = |arg: &Value| {
+            older
+                .get_mut(arg.index())
+                .map(|uses| *uses |= how)
+                .is_some()
+        };
         if matches!(inst.op, Op::Phi(_)) || !inst.args.iter().all(&mut marks) {
             follow(function, Value::new(at), uses, pending);
         }
@@ -116,10 +121,15 @@ impl Schedule {
         }
         self.ends.clear();
         self.ends.resize(3 * function.blocks.len() + 1, 0);
-        sort(function.insts.as_values_slice(), self.uses.as_slice(), &mut self.ends[1..], &mut self.order);
+        sort(
+            function.insts.as_values_slice(),
+            self.uses.as_slice(),
+            &mut self.ends[1..],
+            &mut self.order,
+        );
     }
 
-/// Orders a function of one block.
+    /// Orders a function of one block.
     fn list(&mut self, function: &Function) {
         self.order.resize(function.insts.len(), Value::NONE);
         let mut count = 0;

@@ -75,7 +75,7 @@ impl Selector<'_> {
     fn open_group(&mut self) {
         let module = self.source.module;
         self.program.group_size = module.group_size;
-        if module.has_shared_margin {
+        if module.margin_zeros > 0 {
             let zeros = self.collect(&[0.into(); mersey_ir::SHARED_MARGIN as usize / 2]);
             self.store_at(Stl, ((4 * module.shared_dwords).into(), 0), zeros);
             self.use_local_memory();

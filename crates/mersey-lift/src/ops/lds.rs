@@ -90,7 +90,10 @@ impl Lifter<'_, '_> {
         let size = count.next_power_of_two().ilog2();
         let unit = b.scaled_down(byte, 2 + size);
         let unit = match direction {
-            Direction::Load => b.with(Op::UMin, unit, margin >> size),
+            Direction::Load => {
+                self.module.margin_zeros = self.module.margin_zeros.max(count as u32);
+                b.with(Op::UMin, unit, margin >> size)
+            }
             Direction::Store => {
                 let sink = b.uint((margin + SHARED_MARGIN / 2) >> size);
                 b.select(in_range, unit, sink)

@@ -14,7 +14,8 @@
 
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Block, Builder, Caching, Graph, Input, Inst, Level, Module, Op, Prefix, Table, Type, Value,
+    Block, Bounds, Builder, Caching, Graph, Input, Inst, Level, Module, Op, Prefix, Space, Table,
+    Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -33,6 +34,8 @@ struct Image {
     source: Block,
     /// It is the rest of its one predecessor.
     continues: bool,
+    /// What holds on all the forward edges that have been lowered.
+    bounds: Option<Bounds>,
 }
 
 #[derive(Debug, Default)]
@@ -53,6 +56,8 @@ struct Pass<'a> {
     plan: &'a LanePlan,
     module: &'a Module,
     subgroup: Option<Subgroup>,
+    /// The last dword of workgroup memory that a load may read.
+    last_read: u32,
     b: &'a mut Builder,
 }
 
@@ -86,6 +91,7 @@ impl Lane {
             graph,
             plan,
             module,
+            last_read: 0,
             subgroup: layout.map(|it| Subgroup::new(b, it, quads)),
             b,
         };
@@ -101,6 +107,11 @@ impl Lane {
             pass.collect_args(old, pass.b.ty(new));
             pass.fill(new);
         }
+        let beyond = pass
+            .last_read
+            .saturating_add(1)
+            .saturating_sub(module.shared_dwords);
+        module.margin_zeros = module.margin_zeros.min(beyond);
         if let Some(Layout::Split(_) | Layout::Whole(_)) = layout {
             module.group_size = [module.threads().next_multiple_of(lanes), 1, 1];
             module.has_full_subgroups = true;
@@ -265,7 +276,9 @@ impl Pass<'_> {
             return;
         };
         let (function, plan) = (self.graph.function, self.plan.blocks[block]);
+        let bounds = self.state.blocks[block].bounds.unwrap_or_default();
         self.b.switch_to(image);
+        self.b.assume_bounds(bounds);
 
         for &value in self.graph.schedule.block(block) {
             let inst = &function[value];
@@ -296,8 +309,26 @@ impl Pass<'_> {
         if plan.barrier_after {
             group::barrier(self.b, self.module, self.plan.grouping);
         }
+        let condition = self.lower_branch(block, image);
+        for (at, edge) in function[block]
+            .exit
+            .edges()
+            .iter()
+            .enumerate()
+            .filter(|it| plan.taken[it.0])
+        {
+            let along = condition.map_or(bounds, |it| bounds.given(self.b, it, at == 0));
+            let known = &mut self.state.blocks[edge.to].bounds;
+            *known = Some(known.map_or(along, |it| it.common(along)));
+        }
+        self.b.assume_bounds(Bounds::default());
+    }
+
+    /// Gives the condition, if an invocation may go either way.
+    fn lower_branch(&mut self, block: Block, image: Block) -> Option<Value> {
+        let plan = self.plan.blocks[block];
         if plan.tested == Value::NONE {
-            return;
+            return None;
         }
         let mut condition = self
             .known(plan.known)
@@ -315,7 +346,9 @@ impl Pass<'_> {
                 Voters::Lane | Voters::Nobody => condition,
             };
             self.b.set_condition(image, condition);
+            return Some(condition);
         }
+        None
     }
 
     /// An instruction that depends on how lanes lie on the subgroup, if it is one.
@@ -352,6 +385,12 @@ impl Pass<'_> {
                 *arg = self.known(self.plan.argument(value, at)).unwrap_or(*arg);
             }
         }
+        if matches!(inst.op, Op::Load(Space::Shared, _)) && self.module.margin_zeros > 0 {
+            let width = inst.ty.components().1 as u32;
+            self.last_read = self
+                .last_read
+                .max(self.b.largest(args[1]).saturating_add(width - 1));
+        }
         if let Some(new) = self
             .subgroup
             .and_then(|it| self.in_subgroup(it, value, args))
@@ -359,6 +398,9 @@ impl Pass<'_> {
             return new;
         }
         let (lanes, b) = (self.b.lanes(), &mut *self.b);
+        let is_bounded = self.state.blocks[inst.block]
+            .bounds
+            .is_some_and(|it| it != Bounds::default());
 
         let thread = |b: &mut Builder| b.input(Input::ThreadIndex, Type::U32);
         match inst.op {
@@ -387,6 +429,10 @@ impl Pass<'_> {
             Op::Reduce(..) | Op::Scan(_, Prefix::Inclusive) => b.cast(args[0], inst.ty),
             Op::Scan(reduction, Prefix::Exclusive) => b.constant(inst.ty, reduction.neutral().1),
             Op::Count => b.bit(args[0]),
+            // A bound may now show that an address does not wrap.
+            Op::Shr if is_bounded && let Some(count @ ..32) = b.as_constant(args[1]) => {
+                b.scaled_down(args[0], count)
+            }
             Op::Unknown if args[0] != Value::NONE => args[0],
             Op::QuadSwizzle(_) if self.module.stage != HostStage::Fragment => args[0],
             Op::Miss(_) => b.build(inst.op, inst.ty, args),

@@ -72,6 +72,9 @@ impl Subgroup {
             Layout::Single | Layout::Serial => Value::ZERO,
             _ => b.input(Input::SubgroupLane, Type::U32),
         };
+        if let Layout::Whole(size) | Layout::Split(size) = layout {
+            b.assume_subgroup(size);
+        }
         let (slots, width, carries) = match layout {
             Layout::Whole(size) if size <= lanes => (lanes / size, size, Value::TRUE),
             Layout::Whole(_) => (1, lanes, b.is(invocation, Relation::LT, lanes)),

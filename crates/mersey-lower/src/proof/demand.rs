@@ -96,7 +96,7 @@ impl Demand {
                     }
                     continue;
                 }
-                Op::Select if may_guard(function, value) => [own; 4],
+                Op::Select if has_own_test(function, value) => [own; 4],
                 Op::Select => [own, bdd.and(own, mask), bdd.and(own, !mask), own],
                 Op::And | Op::Load(..) => [own, bdd.and(own, mask), own, own],
                 Op::Or => [own, bdd.and(own, !mask), own, own],
@@ -113,11 +113,18 @@ impl Demand {
     }
 }
 
+/// Whether a select and its condition are parts of one guest instruction. A phi only has the origin of
+/// its first reader.
+fn has_own_test(function: &Function, select: Value) -> bool {
+    let test = &function[function[select].args[0]];
+    test.origin == function[select].origin && !matches!(test.op, Op::Phi(_))
+}
+
 /// Whether a select may be the check of an address or of a divisor, which every lane needs.
 pub(super) fn may_guard(function: &Function, select: Value) -> bool {
     let (inst, is_constant) = (&function[select], |&it: &Value| {
         function.as_constant(it).is_some()
     });
-    function[inst.args[0]].origin == inst.origin
+    has_own_test(function, select)
         || inst.ty == Type::U32 && inst.args[1..3].iter().any(is_constant)
 }
