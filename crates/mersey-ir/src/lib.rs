@@ -28,6 +28,7 @@
 //! of numbers that opens with its header. No two edges join the same two blocks.
 
 mod append;
+mod bounds;
 mod builder;
 mod correction;
 mod diagnostic;
@@ -57,6 +58,7 @@ mod types;
 mod verify;
 pub mod wide;
 
+pub use bounds::Bounds;
 pub use builder::Builder;
 pub use cranelift_entity::EntityRef;
 pub use diagnostic::{Diagnostic, Diagnostics};
@@ -76,7 +78,7 @@ pub use op::{
 pub use parse::parse;
 pub use place::{Array, Input, Output, Port, ResourceId, Space};
 pub use primitive::{Domain, Geometry, Primitive, Spacing, Tessellation};
-pub use range::{Bounds, Interval};
+pub use range::Interval;
 pub use schedule::Schedule;
 pub use shader::{Graph, Launch, Shader, ThreadShader, WaveShader};
 pub use structure::Structurer;

@@ -1,9 +1,11 @@
 //! What a short look at its instructions shows of a number. A phi can be anything.
 
-use crate::{Builder, Function, Input, Level, Op, Relation, SIGN, Type, Value};
+use crate::{Builder, Input, Level, Op, Relation, SIGN, Type, Value};
 
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 7;
+/// The same for a float, which may be made of an integer.
+const FLOAT_DEPTH: u32 = DEPTH + 2;
 
 pub(crate) fn low_bits(count: u32) -> u32 {
     u32::MAX
@@ -41,42 +43,6 @@ impl Known {
 
     fn zeros(self) -> u32 {
         self.bits.trailing_zeros()
-    }
-}
-
-/// What the latest tests on the way to a block have shown: that some integers are at most so large.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Bounds([(Value, u32); 2]);
-
-impl Bounds {
-    /// Those that hold behind a branch of thread IR whose `condition` is as `holds` says.
-    pub fn given(self, function: &Function, condition: Value, holds: bool) -> Self {
-        let [a, b, ..] = function[condition].args;
-        let relation = match function[condition].op {
-            Op::Not => return self.given(function, a, !holds),
-            Op::UCmp(relation) if holds => relation,
-            Op::UCmp(relation) => Relation(relation.0 ^ Relation::ORDERED.0),
-            _ => return self,
-        };
-        let bound = match (relation, function.as_constant(a), function.as_constant(b)) {
-            (Relation::LT, _, Some(limit @ 1..)) => (a, limit - 1),
-            (Relation::LE, _, Some(limit)) => (a, limit),
-            (Relation::GT, Some(limit @ 1..), _) => (b, limit - 1),
-            (Relation::GE, Some(limit), _) => (b, limit),
-            _ => return self,
-        };
-        Self([bound, self.0[0]])
-    }
-
-    /// Those that two ways both have.
-    pub fn common(self, other: Self) -> Self {
-        Self(self.0.map(|it| {
-            if other.0.contains(&it) {
-                it
-            } else {
-                Default::default()
-            }
-        }))
     }
 }
 
@@ -191,9 +157,7 @@ impl Builder {
     fn known(&self, value: Value, depth: u32) -> Known {
         match self[value].op {
             Op::Const(bits) => Known::of_bits(bits),
-            _ if let Some(&(_, most)) = self.bounds.0.iter().find(|it| it.0 == value) => {
-                Known::at_most(most.into(), 0)
-            }
+            _ if let Some(most) = self.bounds.of(value) => Known::at_most(most.into(), 0),
             _ if depth == 0 => Known::NOTHING,
             _ => self.derive(value, depth - 1),
         }
@@ -280,6 +244,14 @@ impl Builder {
                     a.zeros() + b.zeros(),
                 )
             }
+            Op::FToU => match self.interval_within(inst.args[0], depth) {
+                Interval {
+                    low: 0.0..,
+                    high,
+                    may_be_nan: false,
+                } => Known::at_most(high as u64, 0),
+                _ => Known::NOTHING,
+            },
             Op::UMulHigh => Known::at_most(
                 (u64::from(arg(0).largest) * u64::from(arg(1).largest)) >> 32,
                 0,
@@ -318,7 +290,7 @@ impl Builder {
 
     /// The values that a float may have.
     pub fn interval(&self, value: Value) -> Interval {
-        self.interval_within(value, DEPTH)
+        self.interval_within(value, FLOAT_DEPTH)
     }
 
     /// The float whose bits, but for the sign, are those of an integer.
@@ -341,7 +313,7 @@ impl Builder {
             },
             Op::Input(Input::FragCoord(..2)) => Interval::between(0.0, 65536.0),
             _ if depth == 0 => Interval::ANY,
-            Op::UToF | Op::SToF => match self.largest(inst.args[0]) {
+            Op::UToF | Op::SToF => match self.known(inst.args[0], depth - 1).largest {
                 0x8000_0000.. if inst.op == Op::SToF => {
                     Interval::between(i32::MIN as f32, i32::MAX as f32)
                 }
@@ -387,6 +359,9 @@ impl Builder {
                 _ => Interval::ANY,
             },
             Op::FMul if inst.args[0] == inst.args[1] => Interval::NOT_NEGATIVE,
+            Op::Fma => arg(0)
+                .combine(arg(1), |a, b| a * b)
+                .combine(arg(2), |a, b| a + b),
             Op::FMul | Op::FAdd | Op::FSub => match (arg(0), inst.op) {
                 (Interval::ANY, _) => Interval::ANY,
                 (a, Op::FMul) => a.combine(arg(1), |a, b| a * b),

@@ -131,7 +131,7 @@ impl Lifter<'_, '_> {
             Some(known) if known % 4 == 0 => (skip, (b.with(Op::Shr, skip, 2), known / 4)),
             _ => {
                 let byte = b.apply(Op::Add, [near, skip]);
-                (byte, (b.with(Op::Shr, byte, 2), 0))
+                (byte, (b.scaled_down(byte, 2), 0))
             }
         };
         let place = |at: u32| {

@@ -252,3 +252,22 @@ fn a_constant_signalling_nan_is_ignored_like_any_other() {
         bits(&format!("{start} / {code}"), [0; 3], expected);
     }
 }
+
+#[test]
+fn a_mad_is_fused_only_if_its_product_needs_no_rounding() {
+    let (whole, addend) = (0xff_fffd, -5.0f32);
+    for factor in [0.25, 0.3, f32::from_bits(120 << 24)] {
+        let code = format!(
+            "v_cvt_f32_u32 v2, v2 / v_madmk_f32 v10, v2, {:#x}, v3",
+            factor.to_bits()
+        );
+        let sum = whole as f32 * factor + addend;
+        with_sources(&code, [whole, addend.to_bits(), 0]).gives(Lane, |_| sum.to_bits());
+    }
+    let cancels = -(whole as f32 * 0.3);
+    let code = format!(
+        "v_cvt_f32_u32 v2, v2 / v_madmk_f32 v10, v2, {:#x}, v3",
+        0.3f32.to_bits()
+    );
+    with_sources(&code, [whole, cancels.to_bits(), 0]).gives(Lane, |_| 0);
+}

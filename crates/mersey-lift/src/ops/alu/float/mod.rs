@@ -93,6 +93,9 @@ impl Alu<'_> {
             VSubF32 => self.rounded(Op::FSub, [x, y]),
             VSubrevF32 => self.rounded(Op::FSub, [y, x]),
             VMulF32 | VMulF64 => self.product(x, y),
+            VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 if self.may_fuse(x, y) => {
+                self.rounded(Op::Fma, sources)
+            }
             VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 | VMadLegacyF32 | VMacLegacyF32 => {
                 let product = match opcode {
                     VMadLegacyF32 | VMacLegacyF32 => self.legacy_product(x, y),
@@ -138,6 +141,20 @@ impl Alu<'_> {
             return with(&mut self.w.b, Op::FAdd, product, -0.0);
         }
         product
+    }
+
+    /// Whether a product needs no rounding, as that of an integer and a power of two of middling size.
+    #[inline]
+    fn may_fuse(&self, x: Value, y: Value) -> bool {
+        let b = &self.w.b;
+        let is_power = |bits: u32| bits << 9 == 0 && (64..192).contains(&(bits >> 23 & 0xff));
+        let is_exact = |whole: Value, factor| {
+            matches!(b[whole].op, Op::UToF | Op::SToF)
+                && b.as_constant(factor).is_some_and(is_power)
+        };
+        (is_exact(x, y) || is_exact(y, x))
+            && self.floats.features.contains(Features::FUSED_FMA)
+            && !self.floats.is_relaxed
     }
 
     /// `x * y + z`, rounded once.
