@@ -17,6 +17,8 @@ use crate::{
 };
 
 const NONE: Value = Value::NONE;
+/// Most constants are integers below this.
+const SMALL: u32 = 32;
 /// An odd number whose bits look random.
 const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -32,6 +34,8 @@ pub struct Builder {
     pub(crate) bounds: Bounds,
 
     numbered: Numbering,
+    /// The small integers that have been made.
+    small: [Value; SMALL as usize],
 }
 
 impl Deref for Builder {
@@ -53,6 +57,7 @@ impl Builder {
     pub fn reset(&mut self, level: Level, lanes: u32, values: usize) {
         self.function.reset(level, lanes);
         self.numbered.reset(values);
+        self.small = Default::default();
         (self.block, self.origin, self.threads) = (Block::ENTRY, 0, [1024; 3]);
         (self.subgroup_size, self.bounds) = (128, Bounds::default());
     }
@@ -284,6 +289,12 @@ impl Builder {
         match (ty, bits) {
             (Type::Bool, _) => Value::from(bits != 0),
             (Type::U32, 0) => Value::ZERO,
+            (Type::U32, ..SMALL) => {
+                if self.small[bits as usize] == NONE {
+                    self.small[bits as usize] = self.number_constant(ty, bits);
+                }
+                self.small[bits as usize]
+            }
             _ => self.number_constant(ty, bits),
         }
     }

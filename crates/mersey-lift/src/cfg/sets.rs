@@ -38,6 +38,13 @@ impl RegisterSets {
         self.bits[set as usize * self.stride + number / BITS] |= 1 << (number % BITS);
     }
 
+    /// Adds the numbers below 128 that have their bits set.
+    pub fn insert_low(&mut self, set: u32, numbers: u128) {
+        let words = &mut self.bits[set as usize * self.stride..][..2];
+        words[0] |= numbers as u64;
+        words[1] |= (numbers >> BITS) as u64;
+    }
+
     pub fn unite(&mut self, set: u32, with: u32) {
         for at in 0..self.stride {
             self.bits[set as usize * self.stride + at] |=

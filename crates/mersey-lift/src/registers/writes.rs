@@ -1,13 +1,13 @@
 //! Which registers a program, and each of its loops, may write.
 
-use mersey_gcn::{Fields, Opcode, VectorAlu, Vgpr};
+use mersey_gcn::{Effects, Fields, Opcode, VectorAlu, Vgpr};
 use mersey_interface::{Cause, Diagnostic};
 use smallvec::SmallVec;
 
 use super::def::MAX_DEFS;
 use crate::cfg::{
-    Epilogue, GuestInst, Program, SKIP_BIT, Test, bound_index, mode_writes, scalar_writes, spills,
-    synchronises, vector_writes, writes_memory,
+    Epilogue, GuestInst, Program, SKIP_BIT, Test, bound_index, invalidates, mode_writes,
+    scalar_writes, spills, synchronises, vector_writes, writes_memory,
 };
 use crate::registers::{MAX_SPILLS, Register};
 
@@ -19,27 +19,37 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
     let (mut has_indexed_writes, mut has_indexed_moves, mut highest) = (false, false, 0);
     for inst in &program.insts {
-        // Most instructions are these, and have nothing more to tell. None writes more than four
-        // VGPRs.
-        if let Fields::VectorAlu(alu) = &inst.fields
-            && !matches!(
-                inst.opcode,
-                Opcode::VWritelaneB32 | Opcode::VMovreldB32 | Opcode::VMovrelsdB32
-            )
-        {
-            highest = highest.max(alu.vdst.map_or(0, |it| it.0));
-            continue;
+        match (&inst.fields, inst.opcode) {
+            (Fields::ScalarAlu(_), opcode) => {
+                has_indexed_writes |= inst.last_index != u8::MAX;
+                if matches!(
+                    opcode,
+                    Opcode::SSetvskip | Opcode::SSetregB32 | Opcode::SSetregImm32B32
+                ) {
+                    program.skips_vectors |=
+                        opcode == Opcode::SSetvskip || mode_writes(inst) >> SKIP_BIT & 1 != 0;
+                    program.sets_mode |= opcode != Opcode::SSetvskip;
+                }
+                continue;
+            }
+            (_, Opcode::VMovreldB32 | Opcode::VMovrelsdB32) => has_indexed_moves = true,
+            // None of these writes more than four VGPRs.
+            (Fields::VectorAlu(alu), opcode) if opcode != Opcode::VWritelaneB32 => {
+                highest = highest.max(alu.vdst.map_or(0, |it| it.0));
+                continue;
+            }
+            (Fields::ScalarMemory(_), opcode) => {
+                program.synchronises |= invalidates(opcode);
+                continue;
+            }
+            _ => {}
         }
         program.vgprs = program.vgprs.max(vector_writes(&inst.instruction).end);
-        has_indexed_moves |= matches!(inst.opcode, Opcode::VMovreldB32 | Opcode::VMovrelsdB32);
-        has_indexed_writes |= inst.last_index != u8::MAX;
-        program.skips_vectors |=
-            inst.opcode == Opcode::SSetvskip || mode_writes(inst) >> SKIP_BIT & 1 != 0;
-        program.sets_mode |= matches!(inst.opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32);
         program.has_ordered_count |= inst.opcode == Opcode::DsOrderedCount;
-        program.writes_memory |= writes_memory(inst.opcode);
-        program.writes_images |=
-            matches!(inst.fields, Fields::Image(_)) && writes_memory(inst.opcode);
+        if writes_memory(inst.opcode) {
+            program.writes_memory = true;
+            program.writes_images |= matches!(inst.fields, Fields::Image(_));
+        }
         program.synchronises |= synchronises(&inst.instruction);
         if let Some((vgpr, _)) = spills(&inst.instruction)
             && !program.spills.contains(&vgpr)
@@ -99,7 +109,10 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
                         }),
                         1,
                     ) if is_plain => sets.insert(set, Register::vgpr(vgpr).0),
-                    _ => written_registers(program, inst, |reg| sets.insert(set, reg.0)),
+                    _ => {
+                        sets.insert_low(set, scalar_writes(inst, program.fork_levels).registers);
+                        written_registers(program, inst, |reg| sets.insert(set, reg.0));
+                    }
                 }
                 for capture in program.choices.captures_at(at) {
                     sets.insert(set, Register::variable(program, capture.variable).0);
@@ -117,6 +130,7 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Those other than SGPRs.
 fn written_registers(program: &Program, inst: &GuestInst, mut write: impl FnMut(Register)) {
     let instruction = &inst.instruction;
     match instruction.opcode {
@@ -136,9 +150,12 @@ fn written_registers(program: &Program, inst: &GuestInst, mut write: impl FnMut(
         }
         _ => {}
     }
-    let scalars = scalar_writes(inst, program.fork_levels);
-    scalars.iter().for_each(|sgpr| write(Register::sgpr(sgpr)));
-    if scalars.scc {
+    if instruction
+        .opcode
+        .signature()
+        .effects
+        .contains(Effects::WRITES_SCC)
+    {
         write(Register::SCC);
     }
     for vgpr in vector_writes(instruction).map(|number| Vgpr(number as u8)) {

@@ -260,6 +260,7 @@ impl Pass<'_> {
             | Op::Flush
             | Op::Pick(_)
             | Op::Snap => false,
+            Op::UMin if self.is_bounded(inst.block) => false,
             op => {
                 (op.is_arithmetic()
                     || inst.ty != Type::Bool && !op.has_effect() && !op.is_convergent())
@@ -269,6 +270,12 @@ impl Pass<'_> {
                         .fold(false, |any, &arg| any | self.state.changed[arg])
             }
         }
+    }
+
+    fn is_bounded(&self, block: Block) -> bool {
+        self.state.blocks[block]
+            .bounds
+            .is_some_and(|it| it != Bounds::default())
     }
 
     fn lower_block(&mut self, block: Block) {
@@ -397,10 +404,8 @@ impl Pass<'_> {
         {
             return new;
         }
+        let is_bounded = inst.op.is(Op::Shr) && self.is_bounded(inst.block);
         let (lanes, b) = (self.b.lanes(), &mut *self.b);
-        let is_bounded = self.state.blocks[inst.block]
-            .bounds
-            .is_some_and(|it| it != Bounds::default());
 
         let thread = |b: &mut Builder| b.input(Input::ThreadIndex, Type::U32);
         match inst.op {
