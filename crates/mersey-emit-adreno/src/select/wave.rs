@@ -117,7 +117,7 @@ impl Selector<'_> {
             self.select(is_low, 0.into(), below),
         ];
         let counts = [0, 1].map(|half| {
-            let lower = self.alu(AndB, [bits.at(half), counted[half as usize]]);
+            let lower = self.alu(AndB, [bits.at(half), counted[half]]);
             self.count_bits(lower)
         });
         self.alu(AddU, counts)

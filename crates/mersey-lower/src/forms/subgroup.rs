@@ -350,7 +350,7 @@ impl Subgroup {
         let other = match bits {
             _ if self.is_alone() => return value,
             1..4 if self.quads != Quads::Lacking => {
-                let pattern = 0b11_10_01_00 ^ 0b01_01_01_01 * bits as u8;
+                let pattern = 0b11_10_01_00 ^ (0b01_01_01_01 * bits as u8);
                 b.apply(Op::QuadSwizzle(pattern), [value])
             }
             _ => b.apply(Op::exchange(bits), [value]),
