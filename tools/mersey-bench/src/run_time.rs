@@ -90,6 +90,14 @@ impl Timer<'_> {
     }
 }
 
+/// Whether a module decorates something as `HelperInvocation`. Mesa 22 aborts on glslang's volatile one.
+fn asks_for_helpers(module: &[u32]) -> bool {
+    const DECORATE: u32 = 4 << 16 | 71;
+    module
+        .windows(4)
+        .any(|it| matches!(it, [DECORATE, _, 11, 23]))
+}
+
 pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
     let device = &driver::open("lavapipe")?;
     let [mut exact, mut relaxed] = [(); 2].map(|()| Figures::default());
@@ -100,6 +108,13 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             ..
         } = original
         {
+            continue;
+        }
+        if original.modules.iter().any(|it| asks_for_helpers(it)) {
+            eprintln!(
+                "{} is left out: the driver aborts on its original",
+                lane.name
+            );
             continue;
         }
         let stages = [
