@@ -270,7 +270,12 @@ impl Writer<'_> {
         }
         let count = 2 + u32::from(shape(view).1);
         let (coordinates, sample) = self.split_last(coordinates, Type::U32, count);
-        (coordinates, Some(sample))
+        // GLSL wants it signed, and SPIRV-Cross does not convert that of a store.
+        let signed = self.class_ty(NumberClass::Sint);
+        (
+            coordinates,
+            Some(self.spv.value(Spv::Bitcast, signed, &[sample])),
+        )
     }
 
     pub(crate) fn texel_pointer(&mut self, id: ResourceId, at: Value) -> Id {

@@ -136,7 +136,7 @@ impl Module {
                     .iter()
                     .any(|it| it.operands.contains(&Operand::BuiltIn(BuiltIn::SubgroupId))) =>
             {
-                Some("the wave form needs the number of a subgroup, which HLSL lacks")
+                Some("lanes that meet need the number of their subgroup, which HLSL lacks")
             }
             (Language::Hlsl, _) if needs(Capability::PhysicalStorageBufferAddresses) => {
                 Some("HLSL has no raw addresses")
