@@ -1,7 +1,7 @@
 //! The operations that only compute.
 
-use mersey_interface::Features;
-use mersey_ir::{Inst, Op, Relation, Type, Value};
+use mersey_interface::{Features, Quirks};
+use mersey_ir::{EntityRef, Inst, Op, Relation, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
@@ -45,27 +45,42 @@ fn comparison(relation: Relation, kind: usize) -> Spelling {
     Spelling::Core(ops[kind])
 }
 
-#[inline]
+/// The instruction for an operation on two integers or booleans.
+#[inline(always)]
+fn binary(op: Op) -> Option<Spv> {
+    Some(match op {
+        Op::And => Spv::LogicalAnd,
+        Op::Or => Spv::LogicalOr,
+        Op::Xor => Spv::LogicalNotEqual,
+        Op::Add => Spv::IAdd,
+        Op::Sub => Spv::ISub,
+        Op::Mul => Spv::IMul,
+        Op::UDiv => Spv::UDiv,
+        Op::BitAnd => Spv::BitwiseAnd,
+        Op::BitOr => Spv::BitwiseOr,
+        Op::BitXor => Spv::BitwiseXor,
+        Op::Shl => Spv::ShiftLeftLogical,
+        Op::Shr => Spv::ShiftRightLogical,
+        Op::Sar => Spv::ShiftRightArithmetic,
+        _ => return None,
+    })
+}
+
+/// Whether [`Writer::write_simple`] knows an operation.
+#[inline(always)]
+pub(crate) fn is_simple(op: Op) -> bool {
+    matches!(op, Op::FAdd | Op::FSub | Op::FMul) || binary(op).is_some()
+}
+
+#[inline(always)]
 fn spelling(op: Op) -> Spelling {
     use Spelling::{Core, Glsl as Ext};
     use Spv::*;
     match op {
         Op::Select => Core(Select),
         Op::Not => Core(LogicalNot),
-        Op::And => Core(LogicalAnd),
-        Op::Or => Core(LogicalOr),
-        Op::Xor => Core(LogicalNotEqual),
-        Op::Add => Core(IAdd),
-        Op::Sub => Core(ISub),
-        Op::Mul => Core(IMul),
-        Op::UDiv => Core(UDiv),
+        _ if let Some(op) = binary(op) => Core(op),
         Op::BitNot => Core(Not),
-        Op::BitAnd => Core(BitwiseAnd),
-        Op::BitOr => Core(BitwiseOr),
-        Op::BitXor => Core(BitwiseXor),
-        Op::Shl => Core(ShiftLeftLogical),
-        Op::Shr => Core(ShiftRightLogical),
-        Op::Sar => Core(ShiftRightArithmetic),
         Op::UField => Core(BitFieldUExtract),
         Op::SField => Core(BitFieldSExtract),
         Op::BitReverse => Core(BitReverse),
@@ -110,6 +125,37 @@ fn spelling(op: Op) -> Spelling {
 }
 
 impl Writer<'_> {
+    /// Writes the first of some values for as long as each is one instruction on two others, in a type that
+    /// has been declared, and says how many those were. They are most of a module.
+    #[inline(never)]
+    pub(crate) fn write_simple(&mut self, values: &[Value]) -> usize {
+        let (function, ids, spv) = (self.function, self.e.ids.as_mut_slice(), &mut *self.spv);
+        let is_exact = !self.options.relaxed_floats;
+        let folds_zeros = self.host.quirks.contains(Quirks::FOLDS_ZERO_PRODUCTS);
+        for (count, &value) in values.iter().enumerate() {
+            let inst = &function[value];
+            let ([a, b, ..], ty) = (inst.args, self.types.declared(inst.ty));
+            let is_zero = |it| function.as_constant(it) == Some(0);
+            let (op, is_exact) = match inst.op {
+                Op::FMul if folds_zeros && (is_zero(a) || is_zero(b)) => return count,
+                Op::FMul => (Spv::FMul, is_exact),
+                Op::FAdd => (Spv::FAdd, is_exact),
+                Op::FSub => (Spv::FSub, is_exact),
+                op if let Some(op) = binary(op) => (op, false),
+                _ => return count,
+            };
+            if ty == Id::default() {
+                return count;
+            }
+            let id = spv.value(op, ty, &[ids[a.index()], ids[b.index()]]);
+            if is_exact {
+                spv.decorate(id, Decoration::NoContraction, &[]);
+            }
+            ids[value.index()] = id;
+        }
+        values.len()
+    }
+
     /// A float operation that the driver must not fuse or reorder.
     #[inline(always)]
     pub(crate) fn exactly(&mut self, op: Spv, inst: &Inst) -> Id {

@@ -7,6 +7,7 @@ use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Capability, LoopControl, Op as Spv, SelectionControl, StorageClass};
 
 use crate::Writer;
+use crate::arithmetic::is_simple;
 use crate::memory::Element;
 
 /// The deepest that constructs may nest. SPIR-V allows 1023, and a masked atomic adds a few.
@@ -67,7 +68,9 @@ impl Writer<'_> {
             }
         }
         self.e.layout.rows.clear();
-        self.write_all(self.schedule.phis(block));
+        if let phis @ [_, ..] = self.schedule.phis(block) {
+            self.write_all(phis);
+        }
         if let Some(exits) = data.heads_loop {
             let merge = label(self, exits.merge);
             let latch = label(self, exits.latch);
@@ -137,32 +140,42 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
-    fn write_all(&mut self, values: &[Value]) {
-        for (at, &value) in values.iter().enumerate() {
+    fn write_all(&mut self, mut values: &[Value]) {
+        let is_plain = self.source.listing.is_none() && !self.options.debug_names;
+        loop {
+            let [value, ..] = *values else { return };
             let inst = &self.function[value];
+            if is_plain
+                && is_simple(inst.op)
+                && let count @ 1.. = self.write_simple(values)
+            {
+                values = &values[count..];
+                continue;
+            }
             self.come_from(inst);
             match inst.op {
                 Op::Load(Space::Guest(_), _) if self.e.ids[value] != Id::default() => {}
-                Op::Load(Space::Guest(_), _) => self.write_device_loads(&values[at..]),
+                Op::Load(Space::Guest(_), _) => self.write_device_loads(values),
                 _ => self.e.ids[value] = self.instruction(value),
             }
-            let is_computed = || {
-                !matches!(
-                    inst.op,
-                    Op::Const(_)
-                        | Op::Input(_)
-                        | Op::Constant(_)
-                        | Op::Vector
-                        | Op::InArrays
-                        | Op::Phi(_)
-                        | Op::GetLocal(_)
-                )
-            };
-            if self.options.debug_names && inst.ty != Type::Void && is_computed() {
-                self.spv
-                    .name(self.e.ids[value], &(self.source.describe)(inst.origin));
+            if self.options.debug_names {
+                self.name_result(value);
             }
+            values = &values[1..];
+        }
+    }
+
+    #[cold]
+    fn name_result(&mut self, value: Value) {
+        use Op::{Const, Constant, GetLocal, InArrays, Input, Phi, Vector};
+        let inst = &self.function[value];
+        let is_computed = !matches!(
+            inst.op,
+            Const(_) | Input(_) | Constant(_) | Vector | InArrays | Phi(_) | GetLocal(_)
+        );
+        if inst.ty != Type::Void && is_computed {
+            self.spv
+                .name(self.e.ids[value], &(self.source.describe)(inst.origin));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Images and samplers.
 
 use mersey_interface::{Access, Features, ImageView, NumberClass, Resource, ViewFormat};
-use mersey_ir::{Inst, Lod, Op, ResourceId, Sampling, Type, Value};
+use mersey_ir::{Inst, Lod, Op, ResourceId, Sampling, TexelOffset, Type, Value};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{
@@ -382,7 +382,7 @@ impl Writer<'_> {
         };
         let image = self.sampled_image(sampling, inst.args[0]);
         let mut operands = Operands::new(&[image, self.id(inst.args[0]), last]);
-        if sampling.offset != [0; 3] {
+        if sampling.offset != TexelOffset::NONE {
             // Without it, a device's range of offsets for gathers may be empty.
             self.require(Features::GATHER_EXTENDED);
             operands.add(ImageOperands::CONST_OFFSET, &[self.offset(sampling)]);
@@ -412,7 +412,7 @@ impl Writer<'_> {
             (_, Some(lod), _) => operands.add(ImageOperands::LOD, &[lod]),
             (_, None, _) => {}
         }
-        if sampling.offset != [0; 3] {
+        if sampling.offset != TexelOffset::NONE {
             operands.add(ImageOperands::CONST_OFFSET, &[self.offset(sampling)]);
         }
         if let Some(floor) = floor {
@@ -437,7 +437,7 @@ impl Writer<'_> {
             _ => 3,
         };
         let int = self.class_ty(NumberClass::Sint);
-        let parts: SmallVec<[Id; 3]> = sampling.offset[..count]
+        let parts: SmallVec<[Id; 3]> = sampling.offset.axes()[..count]
             .iter()
             .map(|&texels| self.spv.constant(Spv::Constant, int, &[texels as u32]))
             .collect();

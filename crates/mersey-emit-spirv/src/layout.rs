@@ -3,7 +3,7 @@
 use mersey_interface::{
     Access, Binding, Cause, Constant, ConstantPlace, Features, HostStage, Resource, StageLayout,
 };
-use mersey_ir::{Array, Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS};
+use mersey_ir::{Array, Caching, Op, ResourceId, Space, Type, UNIFORM_DWORDS, Word};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Decoration, Op as Spv, StorageClass};
 use smallvec::SmallVec;
@@ -28,7 +28,7 @@ pub(crate) struct Layout {
     /// By [`ResourceId`], and then the buffer of constants and the flag for an overrun.
     pub uses: Vec<Use>,
     /// The constants, each with the type that it is first read as.
-    constants: Vec<(Constant, Type)>,
+    constants: Vec<(Word, Type)>,
     push_constants: Id,
     /// The rows of uniform buffers that the block being written has loaded.
     pub rows: Vec<((ResourceId, u32, Type), Id)>,
@@ -189,7 +189,7 @@ impl Writer<'_> {
         }
         constants.sort_unstable_by_key(|&(constant, ty)| (constant, ty as u8));
         constants.dedup_by_key(|&mut (constant, _)| constant);
-        self.reflection.constants.words = constants.iter().map(|&(constant, _)| constant).collect();
+        self.reflection.constants.words = constants.iter().map(|&(word, _)| word.into()).collect();
         let place = &self.options.layout[self.module.stage];
         let (offset, room) = (place.push_offset, place.push_bytes / 4);
         if constants.len() > room as usize {
@@ -215,7 +215,7 @@ impl Writer<'_> {
                 .decorate_member(block, member, Decoration::Offset, &[offset + 4 * member]);
             if self.options.debug_names {
                 self.spv
-                    .member_name(block, member, &constant_name(constant));
+                    .member_name(block, member, &constant_name(constant.into()));
             }
         }
         self.e.layout.push_constants = self.global(StorageClass::PushConstant, block, None);
@@ -324,7 +324,7 @@ impl Writer<'_> {
         variable
     }
 
-    pub(crate) fn read_constant(&mut self, constant: Constant, ty: Type) -> Id {
+    pub(crate) fn read_constant(&mut self, constant: Word, ty: Type) -> Id {
         let constants = &self.e.layout.constants;
         let at = constants.partition_point(|&(other, _)| other < constant);
         let stored = constants[at].1;

@@ -187,6 +187,12 @@ impl Writer<'_> {
             Op::FDiv if let Some(id) = self.with_minus_zero(Spv::FDiv, inst) => id,
             Op::FMul => self.exactly(Spv::FMul, inst),
             Op::Extract(index) => self.extract(inst.ty, self.id(inst.args[0]), index.into()),
+            // The builder has made nearly each just once.
+            Op::Const(bits) if inst.ty == Type::F32 && bits != 0 => {
+                let ty = self.ty(inst.ty);
+                self.spv.distinct_constant(ty, bits)
+            }
+
             Op::Const(bits) => self.constant(inst.ty, bits),
             Op::Constant(constant) => self.read_constant(constant, inst.ty),
             Op::Uniform(id, dword) => self.read_uniform(id, inst.ty, dword.into()),

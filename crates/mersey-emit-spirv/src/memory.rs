@@ -355,10 +355,7 @@ impl Writer<'_> {
             }
             Space::Buffer(id) => self.buffer_pointer(id, Element::Uint, address),
             _ if self.array_element(space) == Element::Wide => {
-                let swap = &Inst {
-                    ty: Type::U32,
-                    ..*inst
-                };
+                let swap = &inst.with_type(Type::U32);
                 self.atomic(swap, space, AtomicOp::Swap);
                 return;
             }

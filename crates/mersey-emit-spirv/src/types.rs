@@ -11,13 +11,18 @@ use crate::Writer;
 #[derive(Default)]
 pub(crate) struct Types {
     by_type: [Id; Type::COUNT],
-    small_uints: [Id; 16],
+    small_uints: [Id; 32],
     glsl: Id,
     /// The last pointer type that was asked for. Accesses come in runs of one kind.
     pointer: Option<(StorageClass, Id, Id)>,
 }
 
 impl Types {
+    /// The id of a type, which is the default unless it has been declared.
+    pub fn declared(&self, ty: Type) -> Id {
+        self.by_type[ty as usize]
+    }
+
     pub fn is_declared(&self, ty: Type) -> bool {
         self.by_type[ty as usize] != Id::default()
     }
@@ -119,8 +124,14 @@ impl Writer<'_> {
         self.spv.value(Spv::Bitcast, ty, &[texel])
     }
 
-    #[inline]
     pub(crate) fn constant(&mut self, ty: Type, bits: u32) -> Id {
+        match ty {
+            Type::U32 => self.uint(bits),
+            _ => self.interned(ty, bits),
+        }
+    }
+
+    fn interned(&mut self, ty: Type, bits: u32) -> Id {
         let id = self.ty(ty);
         match (ty, bits) {
             (Type::Bool, 0) => self.spv.constant(Spv::ConstantFalse, id, Id::NONE),
@@ -133,12 +144,17 @@ impl Writer<'_> {
     pub(crate) fn uint(&mut self, value: u32) -> Id {
         match self.types.small_uints.get(value as usize) {
             Some(&id) if id != Id::default() => id,
-            Some(_) => {
-                self.types.small_uints[value as usize] = self.constant(Type::U32, value);
-                self.types.small_uints[value as usize]
-            }
-            None => self.constant(Type::U32, value),
+            Some(_) => self.declare_small(value),
+            None => self.interned(Type::U32, value),
         }
+    }
+
+    #[inline(never)]
+    fn declare_small(&mut self, value: u32) -> Id {
+        let ty = self.ty(Type::U32);
+        let id = self.spv.distinct_constant(ty, value);
+        self.types.small_uints[value as usize] = id;
+        id
     }
 
     pub(crate) fn null(&mut self, ty: Type) -> Id {

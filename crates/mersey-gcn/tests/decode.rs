@@ -208,5 +208,5 @@ fn bits_that_only_neo_reads() {
 
 #[test]
 fn an_instruction_stays_small() {
-    assert_eq!(size_of::<Instruction>(), 40);
+    assert_eq!(size_of::<Instruction>(), 44);
 }

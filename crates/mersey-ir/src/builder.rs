@@ -10,17 +10,13 @@ use std::ops::{Deref, DerefMut};
 
 use mersey_interface::Constant;
 
-use crate::numbering::Numbering;
+use crate::leaves::Leaves;
 use crate::place::Space;
-use crate::{
-    Block, Bounds, Caching, Function, Input, Inst, Level, Op, Relation, SIGN, Type, Value,
-};
+use crate::{Block, Bounds, Caching, Function, Input, Level, Op, Relation, Type, Value, Word};
 
 const NONE: Value = Value::NONE;
 /// Most constants are integers below this.
 const SMALL: u32 = 32;
-/// An odd number whose bits look random.
-const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A function, and what it takes to add to it.
 #[derive(Debug, Default)]
@@ -33,7 +29,7 @@ pub struct Builder {
     pub(crate) subgroup_size: u32,
     pub(crate) bounds: Bounds,
 
-    numbered: Numbering,
+    pub(crate) leaves: Leaves,
     /// The small integers that have been made.
     small: [Value; SMALL as usize],
 }
@@ -53,10 +49,10 @@ impl DerefMut for Builder {
 }
 
 impl Builder {
-    /// Starts an empty function in the memory of the last. It will share about so many `values`.
-    pub fn reset(&mut self, level: Level, lanes: u32, values: usize) {
+    /// Starts an empty function in the memory of the last. It will have about so many constants and inputs.
+    pub fn reset(&mut self, level: Level, lanes: u32, leaves: usize) {
         self.function.reset(level, lanes);
-        self.numbered.reset(values);
+        self.leaves.reset(leaves);
         self.small = Default::default();
         (self.block, self.origin, self.threads) = (Block::ENTRY, 0, [1024; 3]);
         (self.subgroup_size, self.bounds) = (128, Bounds::default());
@@ -115,7 +111,7 @@ impl Builder {
     }
 
     /// The value of `op` on `args`, which is often one that exists already.
-    #[inline]
+    #[inline(always)]
     pub fn op<const N: usize>(&mut self, op: Op, ty: Type, args: [Value; N]) -> Value {
         let mut padded = [NONE; 4];
         padded[..N].copy_from_slice(&args);
@@ -125,162 +121,10 @@ impl Builder {
     /// As [`Builder::op`], with padded arguments.
     #[inline(always)]
     pub fn build(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
-        match op {
-            // These are common, have no rules, and are hardly ever made twice.
-            Op::FAdd | Op::Fma | Op::Load(..) | Op::Uniform(..) => self.push(op, ty, args),
-            Op::FMin | Op::FMax | Op::FClamp => {
-                let [x, y] = [args[0], args[1]].map(|it| self.quiet(it));
-                self.push(op, ty, [x, y, args[2], NONE])
-            }
-            Op::FMul => match self.scale_by_constant(args) {
-                Some(simpler) => simpler,
-                None => self.push(op, ty, args),
-            },
-
-            // Vulkan leaves a division by zero undefined.
-            Op::FDiv if let Some(zero @ (0 | SIGN)) = self.as_constant(args[1]) => {
-                let infinity = self.constant(ty, zero | f32::INFINITY.to_bits());
-                self.push(Op::FMul, ty, [args[0], infinity, NONE, NONE])
-            }
-            Op::FDiv => self.push(op, ty, args),
-            _ => self.fold(op, ty, args),
+        match args {
+            [a, b, c, NONE] => self.fold(op, ty, a, b, c),
+            _ => self.fold_other(op, ty, args),
         }
-    }
-
-    /// A quiet NaN for any constant one. IEEE 754's minimum ignores only those, and ours ignores all.
-    fn quiet(&mut self, value: Value) -> Value {
-        let (function, ty) = (&self.function, self.ty(value));
-        let is_nan = match function[value].op {
-            Op::Const(bits) => f32::from_bits(bits).is_nan(),
-            Op::Cast if ty == Type::F64 => {
-                let pair = &function[function[value].args[0]];
-                let half = |at: usize| function.as_constant(pair.args[at]).map(u64::from);
-                pair.op == Op::Vector
-                    && half(0)
-                        .zip(half(1))
-                        .is_some_and(|(low, high)| f64::from_bits(high << 32 | low).is_nan())
-            }
-            _ => false,
-        };
-        if is_nan {
-            self.real(ty, f64::NAN)
-        } else {
-            value
-        }
-    }
-
-    fn fold(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
-        match op {
-            Op::Const(bits) => self.constant(ty, bits),
-            Op::Cast => self.cast(args[0], ty),
-            Op::Not => self.not(args[0]),
-            Op::And => self.and(args[0], args[1]),
-            Op::Or => self.or(args[0], args[1]),
-            Op::Xor => self.xor(args[0], args[1]),
-            Op::Input(input) => self.input(input, ty),
-            Op::Constant(_) => self.number(op, ty, args, Block::ENTRY, true),
-
-            Op::Extract(index) => self.extract(args[0], index),
-            Op::Vector => self
-                .whole_vector(ty, args)
-                .unwrap_or_else(|| self.share(op, ty, args)),
-            _ if op.is_masked_effect() && args[0] == Value::FALSE => self.zero(ty),
-            Op::Miss(_) if args[0] == Value::FALSE => NONE,
-            Op::Miss(list) if self.level != Level::Wave => {
-                self.add_miss(list, args);
-                NONE
-            }
-            Op::Discard => self.share(op, ty, args),
-            Op::Flush | Op::Pick(_) | Op::Snap => self.correct(op, args),
-            Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
-            _ if op.has_effect() => self.push(op, ty, args),
-            _ => self.simplify(op, ty, args),
-        }
-    }
-
-    /// Adds an instruction of thread IR that is known to be as simple as it gets, and to have no
-    /// equal.
-    #[inline]
-    pub fn copy(&mut self, inst: &Inst, args: [Value; 4]) -> Value {
-        self.function.insts.push(Inst {
-            args,
-            block: self.block,
-            uniform: false,
-            ..*inst
-        })
-    }
-
-    /// Adds an instruction to the current block as it is.
-    #[inline(always)]
-    pub(crate) fn push(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
-        let uniform = self.is_uniform(op, args);
-        let inst = Inst {
-            op,
-            args,
-            block: self.block,
-            origin: self.origin,
-            ty,
-            uniform,
-        };
-        self.function.insts.push(inst)
-    }
-
-    /// Adds an instruction to the current block, unless it has an equal one.
-    #[inline(never)]
-    pub(crate) fn share(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
-        self.number(op, ty, args, self.block, self.is_uniform(op, args))
-    }
-
-    /// As [`Builder::share`], for an instruction that lives beside its one argument.
-    #[inline(always)]
-    pub(crate) fn share_beside(&mut self, op: Op, ty: Type, arg: Value) -> Value {
-        let Inst { block, uniform, .. } = self[arg];
-        self.number(op, ty, [arg, NONE, NONE, NONE], block, uniform)
-    }
-
-    #[inline(always)]
-    fn is_uniform(&self, op: Op, args: [Value; 4]) -> bool {
-        let function = &self.function;
-        function.level == Level::Wave
-            && match op {
-                Op::Any
-                | Op::Ballot(_)
-                | Op::Count
-                | Op::FirstLane
-                | Op::ReadFirstLane
-                | Op::Reduce(..) => true,
-                Op::ReadLane => function[args[1]].uniform,
-                Op::InverseBallot | Op::Rank | Op::Elect | Op::Scan(..) | Op::Atomic(..) => false,
-                Op::Load(space, _) | Op::Store(space) if space.is_per_lane() => false,
-                _ => args.iter().all(|&arg| arg == NONE || function[arg].uniform),
-            }
-    }
-
-    #[inline(always)]
-    fn number(&mut self, op: Op, ty: Type, args: [Value; 4], block: Block, uniform: bool) -> Value {
-        let pair =
-            |at: usize| u64::from(args[at].as_u32()) << 32 | u64::from(args[at + 1].as_u32());
-        let key = pair(0) ^ pair(2).rotate_left(16) ^ u64::from(block.as_u32()) << 44 ^ op.digest();
-        let hash = ((key ^ key >> 29).wrapping_mul(SCRAMBLE) >> 32) as u32;
-        let insts = &mut self.function.insts;
-        let equal = |known: Value| {
-            let known = &insts[known];
-            known.args == args && known.ty == ty && known.block == block && known.op.is(op)
-        };
-        let vacancy = match self.numbered.find(hash, equal) {
-            Ok(known) => return known,
-            Err(vacancy) => vacancy,
-        };
-        let value = insts.push(Inst {
-            op,
-            args,
-            block,
-            origin: self.origin,
-            ty,
-            uniform,
-        });
-        self.numbered.insert(vacancy, value);
-        value
     }
 
     /// A `Bool`, `U32` or `F32` with these bits.
@@ -301,7 +145,7 @@ impl Builder {
 
     #[inline(never)]
     fn number_constant(&mut self, ty: Type, bits: u32) -> Value {
-        self.number(Op::Const(bits), ty, [NONE; 4], Block::ENTRY, true)
+        self.leaf(Op::Const(bits), ty, true)
     }
 
     /// An integer constant.
@@ -352,13 +196,23 @@ impl Builder {
 
     /// A value that the shader starts with.
     pub fn input(&mut self, input: Input, ty: Type) -> Value {
-        let uniform = input.is_uniform();
-        self.number(Op::Input(input), ty, [NONE; 4], Block::ENTRY, uniform)
+        let value = self.leaf(Op::Input(input), ty, input.is_uniform());
+        if input == Input::Launched {
+            self.function.insts[value].factors = 0;
+        }
+        value
     }
 
     /// A dword that the CPU computes at each draw.
+    #[inline]
     pub fn word(&mut self, constant: Constant) -> Value {
-        self.op(Op::Constant(constant), Type::U32, [])
+        self.word_as(constant.into(), Type::U32)
+    }
+
+    /// The same, as a `U32` or an `F32`.
+    #[inline(never)]
+    pub fn word_as(&mut self, word: Word, ty: Type) -> Value {
+        self.leaf(Op::Constant(word), ty, true)
     }
 
     /// An operation with no result.
@@ -372,9 +226,9 @@ impl Builder {
         self.op(Op::Load(space, Caching::Cached), Type::U32, args)
     }
 
-    /// A float that is not known, and equals no other.
-    pub fn unknown(&mut self, [stand_in, mark]: [Value; 2]) -> Value {
-        let value = self.push(Op::Unknown, Type::F32, [stand_in, mark, NONE, NONE]);
+    /// A value that is not known, and equals no other.
+    pub fn unknown(&mut self, ty: Type, [stand_in, mark]: [Value; 2]) -> Value {
+        let value = self.push_plain(Op::Unknown, ty, [stand_in, mark, NONE, NONE]);
         self.function.insts[value].uniform = false;
         value
     }
@@ -431,8 +285,7 @@ impl Builder {
     /// An integer operation whose second argument is a constant.
     #[inline]
     pub fn with(&mut self, op: Op, a: Value, b: u32) -> Value {
-        let b = self.uint(b);
-        self.op(op, Type::U32, [a, b])
+        self.fold_with_constant(op, Type::U32, a, b, NONE)
     }
 
     /// The `count` bits of an integer from bit `offset`, zero-extended.
@@ -455,14 +308,13 @@ impl Builder {
 
     /// An unsigned comparison with a constant.
     pub fn is(&mut self, a: Value, relation: Relation, b: u32) -> Value {
-        let b = self.uint(b);
-        self.test(Op::UCmp(relation), a, b)
+        self.fold_with_constant(Op::UCmp(relation), Type::Bool, a, b, NONE)
     }
 
     /// `if_true` where `condition` holds, and otherwise `if_false`.
     #[inline]
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.op(Op::Select, self.ty(if_true), [condition, if_true, if_false])
+        self.fold_select(self.ty(if_true), condition, if_true, if_false)
     }
 
     /// A boolean as the integer 0 or 1.

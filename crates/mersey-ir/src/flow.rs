@@ -105,6 +105,9 @@ impl Loops {
     pub fn compute(&mut self, function: &Function) {
         let Self { nests, open } = self;
         nests.reset(function.blocks.len(), Nest::default());
+        if function.blocks.len() == 1 {
+            return;
+        }
         // From the innermost, so that a loop can take in the whole of those that start within it.
         for header in function.block_numbers().rev() {
             let preds = &function.blocks[header].preds;

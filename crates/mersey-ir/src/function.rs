@@ -6,6 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::Op;
+
 use crate::types::Type;
 
 /// An instruction, and its result.
@@ -62,6 +63,35 @@ pub struct Inst {
     pub ty: Type,
     /// In wave IR, whether the result is the same in every lane.
     pub uniform: bool,
+    /// For a boolean, a hash of the masks that it plainly lies within, as a Bloom filter.
+    pub(crate) factors: u16,
+    pub(crate) links: Links,
+}
+
+// The size of this decides that of a function.
+const _: () = assert!(size_of::<Inst>() == 40);
+
+impl Inst {
+    /// The same, with a result of another type.
+    pub fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+}
+
+/// An instruction's place in the lists of users. Each link is the distance from the value whose list it is
+/// to a user, or 0. A user that is too far away is left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Links {
+    /// The head of its own list.
+    pub newest_user: u16,
+    /// The next in the list of its newest argument.
+    pub older_user: u16,
+}
+
+/// The bit that stands for a mask among the [factors](Inst::factors) of those within it.
+#[inline(always)]
+pub(crate) fn own_factor(mask: Value) -> u16 {
+    1 << (mask.as_u32() % u16::BITS)
 }
 
 /// An edge of the graph, seen from its source.
@@ -200,6 +230,8 @@ impl Function {
                 origin: 0,
                 ty,
                 uniform: true,
+                factors: if bits == 0 { u16::MAX } else { 0 },
+                links: Links::default(),
             });
         }
     }
@@ -349,6 +381,8 @@ impl Function {
             origin: 0,
             ty,
             uniform: false,
+            factors: own_factor(self.insts.next_key()),
+            links: Links::default(),
         })
     }
 
@@ -364,9 +398,11 @@ impl Function {
     }
 
     fn reserve_phi_args(&mut self, block: Block) -> Op {
-        let start = self.phi_args.len();
-        self.phi_args
-            .resize(start + self.blocks[block].preds.len(), Value::NONE);
+        let (start, count) = (self.phi_args.len(), self.blocks[block].preds.len());
+        match count {
+            2 => self.phi_args.extend([Value::NONE; 2]),
+            _ => self.phi_args.resize(start + count, Value::NONE),
+        }
         Op::Phi(start as u32)
     }
 
@@ -380,6 +416,15 @@ impl Function {
                 &self.phi_args[start as usize..][..self.blocks[inst.block].preds.len()]
             }
             _ => &inst.args,
+        }
+    }
+
+    /// What a phi is if its block is entered from predecessor number `index`.
+    #[inline(always)]
+    pub fn phi_arg(&self, phi: Value, index: usize) -> Value {
+        match self.insts[phi].op {
+            Op::Phi(start) => self.phi_args[start as usize + index],
+            op => unreachable!("{op:?} is no phi"),
         }
     }
 

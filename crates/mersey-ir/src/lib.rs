@@ -39,6 +39,7 @@ mod footprint;
 mod function;
 mod generated;
 mod lanes;
+mod leaves;
 mod logic;
 mod miss;
 mod module;
@@ -57,6 +58,7 @@ mod text;
 mod types;
 mod verify;
 pub mod wide;
+mod word;
 
 pub use bounds::Bounds;
 pub use builder::Builder;
@@ -73,7 +75,7 @@ pub use generated::{GeneratedStages, List};
 pub use module::{DepthBound, DrawState, Module, SHARED_MARGIN};
 pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Prefix, Reduction, Relation, Sampling, Scope,
-    UNIFORM_DWORDS, swizzle_masks,
+    TexelOffset, UNIFORM_DWORDS, swizzle_masks,
 };
 pub use parse::parse;
 pub use place::{Array, Input, Output, Port, ResourceId, Space};
@@ -85,3 +87,4 @@ pub use structure::Structurer;
 pub use table::Table;
 pub use types::{SIGN, Type};
 pub use verify::verify;
+pub use word::Word;

@@ -10,8 +10,16 @@ const MAX_STEPS: u32 = 24;
 
 const NONE: Value = Value::NONE;
 
+/// A mask that lies within another has all its factors, so most questions end here.
+#[inline(always)]
 fn implies(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
-    if a == b || a == Value::FALSE || b == Value::TRUE {
+    a == b
+        || function[b].factors & !function[a].factors == 0
+            && implies_by_shape(function, a, b, steps)
+}
+
+fn implies_by_shape(function: &Function, a: Value, b: Value, steps: &mut u32) -> bool {
+    if a == Value::FALSE || b == Value::TRUE {
         return true;
     }
     // A mask that is not made of others is implied only by those that are made of it, which are newer.
@@ -45,7 +53,22 @@ impl Function {
     /// Whether `b` is plainly set in every lane where `a` is.
     #[inline]
     pub fn implies(&self, a: Value, b: Value) -> bool {
-        a == b || implies(self, a, b, &mut { MAX_STEPS })
+        implies(self, a, b, &mut { MAX_STEPS })
+    }
+
+    /// The mask that one test parts into `a` and `b`, as for an `if` and its `else`.
+    #[inline]
+    pub fn both_sides(&self, a: Value, b: Value) -> Option<Value> {
+        let factors = |x| self.made_by(x, Op::And).unwrap_or([Value::TRUE, x]);
+        let ([wide_a, rest_a], [wide_b, rest_b]) = (factors(a), factors(b));
+        let negates = |x, y| self.made_by(x, Op::Not) == Some([y, NONE]);
+        match () {
+            _ if wide_a == wide_b && (negates(rest_a, rest_b) || negates(rest_b, rest_a)) => {
+                Some(wide_a)
+            }
+            _ if negates(rest_a, b) && self.implies(b, wide_a) => Some(wide_a),
+            _ => (negates(rest_b, a) && self.implies(a, wide_b)).then_some(wide_b),
+        }
     }
 }
 
@@ -101,7 +124,11 @@ impl Builder {
             .find(|&(mask, test)| self.elects(test, mask))
         {
             Some((mask, _)) => self.share(Op::Elect, Type::Bool, [mask, NONE, NONE, NONE]),
-            None => self.share(Op::And, Type::Bool, [a, b, NONE, NONE]),
+            None => {
+                let both = self.share_binary(Op::And, Type::Bool, a, b);
+                self.function.insts[both].factors = self[a].factors | self[b].factors;
+                both
+            }
         }
     }
 
@@ -113,13 +140,11 @@ impl Builder {
         if self.implies(b, a) {
             return a;
         }
-        let factors = |x| self.made_by(x, Op::And).unwrap_or([Value::TRUE, x]);
-        let ([wide_a, rest_a], [wide_b, rest_b]) = (factors(a), factors(b));
-        let negates = |x, y| self.made_by(x, Op::Not) == Some([y, NONE]);
-        if wide_a == wide_b && (negates(rest_a, rest_b) || negates(rest_b, rest_a)) {
-            return wide_a;
-        }
-        self.share(Op::Or, Type::Bool, [a, b, NONE, NONE])
+        self.both_sides(a, b).unwrap_or_else(|| {
+            let either = self.share_binary(Op::Or, Type::Bool, a, b);
+            self.function.insts[either].factors = self[a].factors & self[b].factors;
+            either
+        })
     }
 
     /// Whether just one of two booleans is set.
@@ -133,6 +158,6 @@ impl Builder {
         if self.excludes(a, b) {
             return self.or(a, b);
         }
-        self.share(Op::Xor, Type::Bool, [a, b, NONE, NONE])
+        self.share_binary(Op::Xor, Type::Bool, a, b)
     }
 }

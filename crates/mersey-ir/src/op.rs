@@ -1,14 +1,11 @@
 //! The operations. Each one's comment lists its arguments in order.
 
-use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
-use mersey_interface::Constant;
-use rustc_hash::FxHasher;
 use serde::Deserialize;
 
 use crate::place::ResourceId;
-use crate::{Input, Output, Space, Type};
+use crate::{Input, Output, Space, Type, Word};
 
 /// The dwords that every Vulkan device allows a uniform buffer.
 pub const UNIFORM_DWORDS: u32 = 4096;
@@ -209,8 +206,34 @@ pub enum Lod {
 pub struct Sampling {
     pub image: ResourceId,
     pub sampler: ResourceId,
-    /// Texels to add along each axis, from -8 to 7. A cube has none.
-    pub offset: [i8; 3],
+    pub offset: TexelOffset,
+}
+
+/// Texels to add along each axis, from -8 to 7. A cube has none.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "[i8; 3]")]
+pub struct TexelOffset(u16);
+
+impl TexelOffset {
+    /// It moves nothing.
+    pub const NONE: Self = Self(0);
+
+    /// The texels along each axis.
+    pub fn axes(self) -> [i8; 3] {
+        [0, 4, 8].map(|bit| ((self.0 >> bit) as i8) << 4 >> 4)
+    }
+}
+
+impl From<[i8; 3]> for TexelOffset {
+    fn from(axes: [i8; 3]) -> Self {
+        Self(axes.iter().rfold(0, |bits, &it| bits << 4 | it as u16 & 15))
+    }
+}
+
+impl std::fmt::Debug for TexelOffset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.axes().fmt(f)
+    }
 }
 
 /// An operation. Float operations work on `F32` or `F64`, and the rest on `U32` unless they say
@@ -221,7 +244,6 @@ pub struct Sampling {
     reason = "the plain ones apply the operation of their name"
 )]
 // The arithmetic ones are in one run, and so are the effects, so that a test for either is quick.
-#[repr(u8)]
 pub enum Op {
     /// Its arguments, one for each predecessor, start at this index of the function's pool.
     Phi(u32),
@@ -252,7 +274,7 @@ pub enum Op {
     /// These bits, as a `Bool`, `U32` or `F32`.
     Const(u32),
     /// A dword that the CPU computes at each draw.
-    Constant(Constant),
+    Constant(Word),
     /// The dword with this index in a uniform buffer.
     Uniform(ResourceId, u16),
     /// Two to four scalars as a vector.
@@ -417,6 +439,9 @@ pub enum Op {
     SetLocal(u32),
 }
 
+// It is passed in one register.
+const _: () = assert!(size_of::<Op>() == 8);
+
 /// The `and`, the `or` and the `xor` of an [`Op::Swizzle`].
 pub fn swizzle_masks(pattern: u16) -> [u32; 3] {
     [0, 5, 10].map(|bit| u32::from(pattern) >> bit & 31)
@@ -445,21 +470,19 @@ impl Op {
     /// As `==`, but the usual answer of no takes one comparison.
     #[inline(always)]
     pub fn is(&self, other: Op) -> bool {
-        discriminant(self) == discriminant(&other) && *self == other
-    }
-
-    /// Some bits that equal operations share, for a quick hash.
-    #[inline(always)]
-    pub(crate) fn digest(self) -> u64 {
-        let mut hasher = FxHasher::default();
-        match self {
-            Op::Const(bits) => return bits.into(),
-            Op::Extract(index) => return index.into(),
-            Op::Constant(Constant::Word(slot)) => return !u64::from(slot.0),
-            Op::Input(input) => input.hash(&mut hasher),
-            _ => discriminant(&self).hash(&mut hasher),
-        }
-        hasher.finish()
+        use Op::*;
+        discriminant(self) == discriminant(&other)
+            && match (*self, other) {
+                (Const(a), Const(b)) => a == b,
+                (Extract(a), Extract(b)) => a == b,
+                (UCmp(a), UCmp(b)) | (SCmp(a), SCmp(b)) | (FCmp(a), FCmp(b)) => a == b,
+                (
+                    _,
+                    Cast | Select | Not | And | Or | Vector | Add | Sub | Mul | BitAnd | BitOr
+                    | Shl | Shr,
+                ) => true,
+                _ => *self == other,
+            }
     }
 
     /// What it loads from, stores to or updates.

@@ -158,6 +158,7 @@ impl Builder {
         match self[value].op {
             Op::Const(bits) => Known::of_bits(bits),
             _ if let Some(most) = self.bounds.of(value) => Known::at_most(most.into(), 0),
+            Op::Load(..) | Op::Phi(_) | Op::Constant(_) | Op::Uniform(..) => Known::NOTHING,
             _ if depth == 0 => Known::NOTHING,
             _ => self.derive(value, depth - 1),
         }
@@ -268,11 +269,14 @@ impl Builder {
 
     fn scale_down(&mut self, value: Value, count: u32, depth: u32) -> Value {
         let (op, [a, b, ..]) = (self[value].op, self[value].args);
-        let is_exact = |value| self.known(value, DEPTH).zeros() >= count;
         let fits = |sum: u64| depth > 0 && sum <= u32::MAX.into();
         let largest = |value| u64::from(self.largest(value));
+        let can_split = || {
+            let [a, b] = [a, b].map(|it| self.known(it, DEPTH));
+            fits(u64::from(a.largest) + u64::from(b.largest)) && a.zeros().max(b.zeros()) >= count
+        };
         match (op, self.as_constant(b)) {
-            (Op::Add, _) if fits(largest(a) + largest(b)) && (is_exact(a) || is_exact(b)) => {
+            (Op::Add, _) if can_split() => {
                 let parts = [a, b].map(|part| self.scale_down(part, count, depth - 1));
                 self.apply(op, parts)
             }

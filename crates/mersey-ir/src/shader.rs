@@ -6,7 +6,7 @@ use mersey_interface::{Cause, Form, HostStage};
 
 use crate::{
     Builder, Diagnostic, Diagnostics, Footprint, Function, Input, Loops, Module, Op, Schedule,
-    Table, Value,
+    Table, Type, Value,
 };
 
 /// A function with its analyses.
@@ -28,33 +28,46 @@ impl Graph<'_> {
     /// Marks the masks of wave IR, and the halves of masks, that may be set for a lane that has no thread.
     pub fn idle_masks(self) -> Table<Value, bool> {
         let (function, schedule) = (self.function, self.schedule);
-        let mut may: Table<Value, bool> = Table::default();
-        may.reset(function.value_count(), false);
-        let mut is_growing = true;
-        while std::mem::take(&mut is_growing) {
-            for &value in schedule.all() {
-                let args = function.args(value);
-                let is_set = match function[value].op {
-                    Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
-                    Op::And | Op::BitAnd => may[args[0]] && may[args[1]],
-                    Op::Or
-                    | Op::Xor
-                    | Op::BitOr
-                    | Op::BitXor
-                    | Op::QuadAny
-                    | Op::Elect
-                    | Op::Phi(_)
-                    | Op::Ballot(_)
-                    | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
-                    Op::Select => may[args[1]] || may[args[2]],
-                    _ => true,
-                };
-                is_growing |= is_set
-                    && !std::mem::replace(&mut may[value], true)
-                    && function.block_count() > 1;
+        let is_bits = |&it: &Value| function[it].ty == Type::Bool || function[it].uniform;
+        let masks = Vec::from_iter(schedule.all().iter().copied().filter(is_bits));
+        let mut may = Table::filled(function.value_count(), true);
+        masks
+            .iter()
+            .chain([&Value::NONE])
+            .for_each(|&it| may[it] = false);
+        let is_set = |may: &Table<Value, bool>, value: Value| {
+            let args = function.args(value);
+            match function[value].op {
+                Op::Const(0) | Op::Input(Input::Launched | Input::Covered) => false,
+                Op::And | Op::BitAnd => may[args[0]] && may[args[1]],
+                Op::Or
+                | Op::Xor
+                | Op::BitOr
+                | Op::BitXor
+                | Op::QuadAny
+                | Op::Elect
+                | Op::Phi(_)
+                | Op::Ballot(_)
+                | Op::InverseBallot => args.iter().any(|&arg| may[arg]),
+                Op::Select => may[args[1]] || may[args[2]],
+                _ => true,
+            }
+        };
+        loop {
+            masks.iter().for_each(|&it| may[it] = is_set(&may, it));
+            if !self.header_phis().any(|phi| !may[phi] && is_set(&may, phi)) {
+                return may;
             }
         }
-        may
+    }
+
+    /// The live phis of the headers of loops.
+    fn header_phis(self) -> impl Iterator<Item = Value> {
+        let headers = self
+            .function
+            .block_numbers()
+            .filter(move |&it| self.loops.last(it).is_some());
+        headers.flat_map(move |it| self.schedule.phis(it)).copied()
     }
 
     /// Marks the values that depend on a `source`, through operations that it `passes`.
@@ -78,12 +91,9 @@ impl Graph<'_> {
                     (tainted[value], has_any) = (true, true);
                 }
             }
-            let headers = function
-                .block_numbers()
-                .filter(|&it| self.loops.last(it).is_some());
-            let mut phis = headers.flat_map(|it| self.schedule.phis(it));
-            has_grown =
-                phis.any(|&phi| !tainted[phi] && function.args(phi).iter().any(|&it| tainted[it]));
+            has_grown = self
+                .header_phis()
+                .any(|phi| !tainted[phi] && function.args(phi).iter().any(|&it| tainted[it]));
         }
     }
 }

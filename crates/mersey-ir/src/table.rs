@@ -28,6 +28,12 @@ impl<K, V: Clone> Table<K, V> {
         self.0.resize(len, fill);
     }
 
+    /// Adds copies of `fill`, until the table has at least `len` entries.
+    #[inline]
+    pub fn grow(&mut self, len: usize, fill: V) {
+        self.0.resize(len.max(self.0.len()), fill);
+    }
+
     /// The entries, by their numbers.
     #[inline]
     pub fn as_mut_slice(&mut self) -> &mut [V] {

@@ -1,6 +1,6 @@
 //! The first step: what can be known of a program without the contents of any descriptor.
 
-use mersey_gcn::{Opcode, Register, Role, Rsrc2, Stage, StagesEn};
+use mersey_gcn::{Register, Role, Rsrc2, Stage, StagesEn};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers, Slot};
 use mersey_resolve::{ROOT_WORDS, read_roots};
 
@@ -117,9 +117,7 @@ impl Analyser {
         if !walk.is_whole && method == Method::Guess {
             return Ok(Some(Vec::new()));
         }
-        if program.stage == Stage::Cs
-            && program.insts.iter().any(|it| it.opcode == Opcode::SBarrier)
-        {
+        if program.stage == Stage::Cs && walk.has_barrier {
             program.plain_blocks.clone_from(walk.blocks);
         }
         self.nester.order(walk.blocks, &mut program.blocks)?;

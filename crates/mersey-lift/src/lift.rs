@@ -143,9 +143,8 @@ impl Context {
         memory.can_miss = options.page_faults || program.has_look_ups();
         memory.is_written = program.writes_memory
             && program
-                .insts
-                .iter()
-                .any(|it| it.ring.is_none() && writes_memory(it.opcode));
+                .accesses()
+                .any(|(it, _)| it.ring.is_none() && writes_memory(it.opcode));
         state.assumed = Default::default();
 
         std::mem::swap(&mut shader.code, &mut self.registers.b);

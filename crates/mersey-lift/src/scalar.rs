@@ -90,8 +90,12 @@ impl RegisterFile {
             }
             (Opcode::SMovB64, _) => self.move_pair(dst, x),
             (Opcode::SGetpcB64 | Opcode::SSwappcB64, _) => {
-                let next = self.address_of(at.plus(4 * i32::from(instruction.size)));
-                self.set_pair(dst, next);
+                let next = at.plus(4 * i32::from(instruction.size));
+                self.set_later(Register::sgpr(dst), Recipe::Address(next, Half::Low));
+                self.set_later(
+                    Register::sgpr(dst.plus(1)),
+                    Recipe::Address(next, Half::High),
+                );
             }
             (_, Family::SaveExec(logic)) => {
                 let (source, exec) = (self.mask(x), self.exec());

@@ -1,10 +1,14 @@
 //! The one walk over a program's blocks that lifts them.
 
+use std::ops::Range;
+
 use mersey_gcn::{Fields, Opcode};
 use mersey_ir::{Block, EntityRef, Level, Loops, Op};
 use smallvec::SmallVec;
 
 use crate::ops::Lifter;
+use crate::ops::alu::Alu;
+use crate::ops::alu::float::is_usual;
 use crate::registers::Def;
 use crate::stages::{Interface, Io};
 
@@ -12,13 +16,29 @@ use crate::stages::{Interface, Io};
 pub(crate) fn add_blocks(lifter: &mut Lifter<'_, '_>, loops: &mut Loops) {
     let (program, w) = (lifter.program, &mut *lifter.w);
     w.reset(program, Def::BLANK);
-    w.b.reset(Level::Wave, program.guest.lanes, program.insts.len());
+    w.b.reset(Level::Wave, program.guest.lanes, program.insts.len() / 4);
     (1..program.blocks.len()).for_each(|_| _ = w.b.add_block());
     for (number, block) in program.blocks.iter().enumerate() {
         let targets = block.successors.iter().map(|&to| Block::from_u32(to));
         w.b.set_exit(Block::new(number), &SmallVec::<[_; 2]>::from_iter(targets));
     }
     loops.compute(&w.b);
+}
+
+/// Lifts the first of some instructions while they are the commonest kinds of arithmetic, and says how many
+/// those were. No fence comes before one.
+#[inline(never)]
+fn lift_usual(lifter: &mut Lifter<'_, '_>, origins: Range<u32>) -> u32 {
+    let insts = &lifter.program.insts[origins.start as usize..origins.end as usize];
+    let (w, floats) = (&mut *lifter.w, &mut lifter.floats);
+    let usual = insts.iter().zip(origins).take_while(|&(inst, origin)| {
+        w.b.set_origin(origin);
+        match &inst.fields {
+            Fields::VectorAlu(alu) => Alu::new(w, floats, inst.opcode).run_usual(alu),
+            _ => false,
+        }
+    });
+    usual.count() as u32
 }
 
 /// Gives every guest instruction its exact meaning for a wave, or notes why it cannot.
@@ -39,7 +59,17 @@ pub(crate) fn fill_blocks(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, loops: &
             lifter.w.b.set_origin(block.insts.start);
             lifter.pass_turns();
         }
-        for origin in block.insts.clone() {
+        let mut rest = block.insts.clone();
+        loop {
+            if is_plain
+                && program
+                    .insts
+                    .get(rest.start as usize)
+                    .is_some_and(|it| is_usual(it.opcode))
+            {
+                rest.start += lift_usual(lifter, rest.clone());
+            }
+            let Some(origin) = rest.next() else { break };
             lifter.w.b.set_origin(origin);
             if lifter.memory.fences.binary_search(&origin).is_ok() {
                 lifter.w.b.effect(Op::Fence, []);

@@ -64,7 +64,8 @@ pub(crate) struct LanePlan {
     pub blocks: Table<Block, BlockPlan>,
     /// It is valid in the blocks that get a barrier.
     pub barrier_before: Table<Value, bool>,
-    /// Where `known` has the result and then the arguments of an instruction, or `u32::MAX`.
+    /// Where `known` has the result and then the arguments of an instruction, or `u32::MAX`. Unless the
+    /// result is a boolean, it has only the first argument.
     pub starts: Table<Value, u32>,
     pub known: Vec<Known>,
 }

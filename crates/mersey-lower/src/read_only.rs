@@ -25,7 +25,7 @@ pub(crate) fn find(shader: &Shader, draw: &mut dyn Aliasing) -> Option<u64> {
     );
     let (mut changing, mut last) = (0, None);
     (!shader.module.listens).then_some(())?;
-    for inst in shader.schedule.all().iter().map(|&it| &shader.code[it]) {
+    for inst in shader.schedule.special().iter().map(|&it| &shader.code[it]) {
         let is_load = matches!(inst.op, Op::Load(_, Caching::Cached));
         let bit = match inst.op.space() {
             Some(Space::Buffer(id)) => match shader.module.resources[usize::from(id.0)] {

@@ -321,7 +321,7 @@ impl Selector<'_> {
             Op::Cast | Op::InArrays => return self.s.values[a],
             Op::Vector => return inst.args.map(|arg| self.scalar(arg)),
             Op::Extract(index) => self.s.values[a][usize::from(index)],
-            Op::Constant(constant) => self.word(constant),
+            Op::Constant(word) => self.word(word.into()),
             Op::Uniform(id, dword) => self.uniform(id, dword.into()),
             Op::Input(input) => self.input(input),
             Op::GetLocal(local) => return self.copy_of(self.s.locals[local as usize]),

@@ -59,7 +59,8 @@ impl Selector<'_> {
                 (used.access, used.rows) = (used.access | access, used.rows.max(rows));
             };
             let (space, access) = match self.function[value].op {
-                Op::Constant(constant) => {
+                Op::Constant(word) => {
+                    let constant = word.into();
                     words.push(constant);
                     continue;
                 }

@@ -3,7 +3,7 @@
 use mersey_adreno_isa::field::texture::*;
 use mersey_adreno_isa::{Opcode, Type};
 use mersey_interface::{HostStage, ImageView, NumberClass, Resource, ViewFormat};
-use mersey_ir::{Inst as Ir, Lod, Op, ResourceId, Sampling, Value};
+use mersey_ir::{Inst as Ir, Lod, Op, ResourceId, Sampling, TexelOffset, Value};
 use smallvec::SmallVec;
 
 use super::slots::Element;
@@ -327,10 +327,10 @@ impl Selector<'_> {
             }
         }
         let mut second = List::new();
-        if sampling.offset != [0; 3] {
+        if sampling.offset != TexelOffset::NONE {
             bits |= HAS_OFFSET.mask();
             second.extend(
-                sampling.offset[..axes]
+                sampling.offset.axes()[..axes]
                     .iter()
                     .map(|&it| Operand::from(it as u32)),
             );

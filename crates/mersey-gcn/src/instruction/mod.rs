@@ -32,6 +32,8 @@ pub struct Instruction {
 
 /// The operands of an instruction, by the unit that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Every pass tests the variant, which is quickest if that has a byte of its own.
+#[repr(u8)]
 pub enum Fields {
     /// SOP1, SOP2, SOPK, SOPC and SOPP.
     ScalarAlu(ScalarAlu),

@@ -48,7 +48,7 @@ impl Pass<'_> {
         let function = &self.builder.function;
         let phis = self.schedule.phis(edge.to).iter();
         self.carried
-            .extend(phis.map(|&phi| function.args(phi)[edge.index as usize]));
+            .extend(phis.map(|&phi| function.phi_arg(phi, edge.index as usize)));
         Open {
             from,
             slot,

@@ -58,7 +58,11 @@ impl Structurer {
         for block in builder.function.block_numbers() {
             for &user in schedule.block(block) {
                 let (function, inst) = (&builder.function, &builder.function[user]);
-                let is_here = |&arg: &Value| dominators.dominates(function[arg].block, block);
+                let is_here = |&arg: &Value| {
+                    arg == Value::NONE
+                        || function[arg].block == block
+                        || dominators.dominates(function[arg].block, block)
+                };
                 if !matches!(inst.op, Op::Phi(_)) && inst.args.iter().all(is_here) {
                     continue;
                 }

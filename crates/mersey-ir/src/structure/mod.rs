@@ -144,7 +144,7 @@ impl Structurer {
         self.lay_out(&mut builder.function);
         schedule.update(&builder.function);
         if merged_exits && self.restore_dominance(builder, schedule) {
-            schedule.compute(&builder.function);
+            schedule.update(&builder.function);
         }
     }
 
@@ -154,7 +154,7 @@ impl Structurer {
         self.lay_out(&mut builder.function);
         schedule.compute(&builder.function);
         self.restore_dominance(builder, schedule);
-        schedule.compute(&builder.function);
+        schedule.update(&builder.function);
     }
 }
 

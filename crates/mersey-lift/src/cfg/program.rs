@@ -224,6 +224,8 @@ pub struct Program {
     pub rsrc2: Rsrc2,
     /// Its instructions, those of a subroutine once for each call.
     pub insts: Vec<GuestInst>,
+    /// Those of them that may use a descriptor or an address, in order.
+    pub(crate) accesses: Vec<u32>,
     /// What the CPU runs at each draw.
     pub plan: Plan,
     /// In order of their instructions.
@@ -233,6 +235,7 @@ pub struct Program {
     pub(crate) blocks: Vec<GuestBlock>,
     /// If it has a barrier, its blocks as they were before its loops were found.
     pub(crate) plain_blocks: Vec<GuestBlock>,
+
     /// It has been rebuilt around one barrier.
     pub(crate) has_rendezvous: bool,
     /// It has `ds_ordered_count`, and how its waves then take turns.
@@ -270,9 +273,10 @@ impl Program {
         first: Slot,
         spare: Option<Self>,
     ) -> Self {
-        let (insts, mut blocks, mut plain_blocks, plan, loop_writes) = match spare {
+        let (insts, accesses, mut blocks, mut plain_blocks, plan, loop_writes) = match spare {
             Some(it) => (
                 it.insts,
+                it.accesses,
                 it.blocks,
                 it.plain_blocks,
                 Some(it.plan),
@@ -289,6 +293,7 @@ impl Program {
             copy: None,
             rsrc2,
             insts,
+            accesses,
             plan: Plan::new(first, plan),
             faults: Vec::new(),
             jumps: None,
@@ -311,6 +316,13 @@ impl Program {
             spills: SmallVec::new(),
             loop_writes,
         }
+    }
+
+    /// The instructions that may use a descriptor or an address, each with its number.
+    pub(crate) fn accesses(&self) -> impl Iterator<Item = (&GuestInst, u32)> {
+        self.accesses
+            .iter()
+            .map(|&at| (&self.insts[at as usize], at))
     }
 
     /// How many words it resolves.
@@ -414,6 +426,20 @@ impl Program {
 }
 
 impl GuestInst {
+    /// One of which nothing is known yet.
+    pub(crate) fn new(instruction: Instruction, location: Location) -> Self {
+        let (descriptor, words, ring) = (None, None, None);
+        Self {
+            instruction,
+            location,
+            descriptor,
+            words,
+            last_index: u8::MAX,
+            is_late: false,
+            ring,
+        }
+    }
+
     /// A name for the values that it makes, such as `v_mul_f32_1c`.
     pub fn debug_name(&self) -> String {
         let routine = if self.location.is_in_fetch_shader() {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use mersey_gcn::{Guest, Instruction, Stage};
+use mersey_gcn::{DecodeError, Guest, Instruction, Stage};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers};
 use mersey_resolve::{PROGRAM_ADDRESS, ROOT_WORDS, Roots, program_address, read_roots};
 
@@ -195,13 +195,12 @@ impl<'a> Source<'a> {
 
     /// The instruction that starts some words, or why there is none.
     #[inline(always)]
-    pub(super) fn decode(&self, words: &[[u8; 4]]) -> Result<Instruction, String> {
-        let decoded = match *words {
-            [] => return Err("control reaches an address where there is no code".into()),
-            [only] => self.guest.isa.decode(&[u32::from_le_bytes(only)]),
+    pub(super) fn decode(&self, words: &[[u8; 4]]) -> Result<Instruction, DecodeError> {
+        match *words {
             [a, b, ..] => self.guest.isa.decode(&[a, b].map(u32::from_le_bytes)),
-        };
-        decoded.map_err(|error| error.to_string())
+            [only] => self.guest.isa.decode(&[u32::from_le_bytes(only)]),
+            [] => Err(DecodeError::Cut),
+        }
     }
 
     /// Adds some pieces to `spans`, and joins those that touch. A span is only read up to its first gap in

@@ -4,7 +4,7 @@
 //! computed jump is guessed from the path by which the jump was first reached, and the scalar analysis
 //! then checks the guess on every path. If that fails, the walk is given [all targets](super::targets).
 
-use mersey_gcn::{Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, Sgpr};
+use mersey_gcn::{Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, Sgpr, Stage};
 use mersey_interface::{Cause, Diagnostic, Slot};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -57,6 +57,7 @@ pub(crate) struct Walk<'a> {
     pub guesses: &'a [(u32, Location)],
     /// Every jump has a guess.
     pub is_whole: bool,
+    pub has_barrier: bool,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +67,7 @@ pub(crate) struct Walker {
     frames: Frames,
     guesses: Vec<(u32, Location)>,
     is_whole: bool,
+    has_barrier: bool,
     /// After a search, its result, and what of that the walk has met.
     found: Option<(Targets, Jumps)>,
     /// Places still to visit, each with the run and the successor that lead there.
@@ -119,6 +121,7 @@ impl Walker {
         self.frames.clear();
         self.forks.clear();
         self.joins.clear();
+        self.has_barrier = false;
         (self.searched, self.fork_levels, self.is_whole) = (0, 0, true);
         self.found = (method == Method::Search)
             .then(|| (Targets::of(source, &mut self.frames), Jumps::default()));
@@ -148,6 +151,7 @@ impl Walker {
             blocks: &mut self.blocks,
             guesses: &self.guesses,
             is_whole: self.is_whole,
+            has_barrier: self.has_barrier,
         })
     }
 
@@ -276,32 +280,29 @@ impl Walker {
                 // The next mapping may start right where this one ends.
                 words = source.words_at(location, self.bases());
             }
-            let mut add = |instruction| {
-                let (descriptor, words, ring) = (None, None, None);
-                self.insts.push(GuestInst {
-                    instruction,
-                    location,
-                    descriptor,
-                    words,
-                    last_index: u8::MAX,
-                    is_late: false,
-                    ring,
-                });
-                self.known[page][index_in_page(place)] = self.insts.len() as u32;
-            };
-            let instruction = match source.decode(words) {
-                Ok(instruction) => instruction,
-                Err(why) => {
-                    add(END);
-                    return Ok(self.end_at_fault(location.diagnose(Cause::BadCode, why)));
-                }
-            };
-            add(instruction);
+            let known = &mut self.known[page][index_in_page(place)..];
+            let room = known.len().min(MAX_INSTRUCTIONS - self.insts.len());
+            let (dwords, fault) = decode_some(
+                source,
+                (words, location),
+                &mut known[..room],
+                &mut self.insts,
+            );
+            let GuestInst {
+                instruction,
+                location,
+                ..
+            } = self.insts[self.insts.len() - 1];
+            if let Some(why) = fault {
+                return Ok(self.end_at_fault(location.diagnose(Cause::BadCode, why)));
+            }
 
-            let next = place.plus(instruction.size.into());
+            let next = place.plus(dwords as i64);
+            (place, words) = (Place { location, ..place }, &words[dwords..]);
             match instruction.fields {
                 Fields::VectorAlu(_) => {}
                 Fields::ScalarAlu(_) => {
+                    self.has_barrier |= instruction.opcode == Opcode::SBarrier;
                     if is_indexed_write(instruction.opcode) {
                         bound_index(&mut self.insts[self.runs[run].first as usize..]);
                     }
@@ -323,15 +324,15 @@ impl Walker {
                 _ if let Some((cause, why)) = obstacle(&instruction, source.stage) => {
                     self.refuse(cause, why);
                     if let [first] = &mut self.faults[..] {
-                        let rest = &words[usize::from(instruction.size)..];
-                        let bytes = obstacles_ahead(source, rest, next.location, &mut first.behind);
+                        let bytes =
+                            obstacles_ahead(source, words, next.location, &mut first.behind);
                         self.looked_ahead = Some((next.location, bytes));
                     }
                     return Ok(None);
                 }
                 _ => {}
             }
-            (place, words) = (next, &words[usize::from(instruction.size)..]);
+            place = next;
             if index_in_page(place) < 2 {
                 page = self.page(place);
             }
@@ -585,6 +586,59 @@ impl Walker {
                 block.successors.push(self.blocks.len() as u32 + 1);
             }
             self.blocks.push(block);
+        }
+    }
+}
+
+/// Whether the walk has nothing to do for an instruction but to go on.
+#[inline(always)]
+fn is_uneventful(inst: &GuestInst, stage: Stage) -> bool {
+    match inst.fields {
+        Fields::VectorAlu(_) => true,
+        Fields::ScalarAlu(_) => {
+            !is_indexed_write(inst.opcode)
+                && inst.opcode != Opcode::SBarrier
+                && flow(inst) == Flow::Next
+        }
+        Fields::ScalarMemory(_) => false,
+        _ => obstacle(inst, stage).is_none(),
+    }
+}
+
+/// Decodes an instruction into `insts`, and goes on while they are uneventful.
+/// It notes each in `known`, and stops before one that is there. Gives the dwords that it has passed,
+/// and what is wrong with the last instruction.
+#[inline(never)]
+fn decode_some(
+    source: &Source<'_>,
+    (words, start): (&[[u8; 4]], Location),
+    known: &mut [u32],
+    insts: &mut Vec<GuestInst>,
+) -> (usize, Option<String>) {
+    let mut at = 0;
+    loop {
+        let location = start.plus(4 * at as i32);
+        known[at] = insts.len() as u32 + 1;
+        match source.decode(&words[at..]) {
+            Ok(ref instruction) => insts.push(GuestInst::new(*instruction, location)),
+            Err(why) => {
+                insts.push(GuestInst::new(END, location));
+                let nothing = "control reaches an address where there is no code";
+                return (
+                    at,
+                    Some(if words.is_empty() {
+                        nothing.into()
+                    } else {
+                        why.to_string()
+                    }),
+                );
+            }
+        }
+        let last = &insts[insts.len() - 1];
+        at += usize::from(last.size);
+        let is_new = known.get(at) == Some(&0) && at + 2 <= words.len();
+        if !(is_new && is_uneventful(last, source.stage)) {
+            return (at, None);
         }
     }
 }

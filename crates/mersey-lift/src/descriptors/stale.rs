@@ -69,7 +69,7 @@ impl Changes {
 
 fn find_changes(program: &Program, state: &mut State<'_>) -> Option<Changes> {
     let stores = program.global_stores(state);
-    let opcodes = || program.insts.iter().map(|inst| inst.opcode);
+    let opcodes = || program.accesses().map(|(inst, _)| inst.opcode);
     if opcodes().any(|it| matches!(it, Opcode::SDcacheInv | Opcode::SDcacheInvVol)) {
         // It waits for news, which may come from outside the draw.
         return Changes::of(program, |_| Change::Expected);

@@ -41,12 +41,7 @@ impl Program {
         let is_global = |&(inst, _): &(&GuestInst, u32)| {
             writes_memory(inst.opcode) && inst.is_global(self, state)
         };
-        self.insts
-            .iter()
-            .zip(0..)
-            .filter(is_global)
-            .map(|it| it.1)
-            .collect()
+        self.accesses().filter(is_global).map(|it| it.1).collect()
     }
 
     /// What some instructions reach through the descriptors that the CPU finds, as those declare it.

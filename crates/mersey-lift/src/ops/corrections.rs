@@ -15,7 +15,7 @@
 //! correction that they cannot see read its first argument.
 
 use mersey_interface::Denormals;
-use mersey_ir::{Function, Input, Inst, Op, Output, Shader, Table, Type, Value};
+use mersey_ir::{EntityRef, Function, Input, Inst, Op, Output, Shader, Table, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::alu::float::{size_of_constant, width};
@@ -115,6 +115,28 @@ fn seen_by(function: &Function, inst: &Inst, result: Seen, compares: impl Fn(u32
     }
 }
 
+/// The arguments of [`Corrections::survey`].
+struct Users<'a, F> {
+    function: &'a Function,
+    compares: F,
+    filters: &'a FxHashSet<u32>,
+}
+
+impl<F: Fn(u32) -> bool> Users<'_, F> {
+    /// As [`seen_by`], with the life of the arguments.
+    #[inline(always)]
+    fn see(&self, inst: &Inst, result: Seen) -> Seen {
+        let is_filter = || {
+            !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast)
+                && self.filters.contains(&inst.origin)
+        };
+        match !self.filters.is_empty() && is_filter() {
+            true => Seen::LIVE,
+            false => seen_by(self.function, inst, result, &self.compares) | Seen::LIVE,
+        }
+    }
+}
+
 impl Corrections {
     /// Finds what is seen of each value. `compares` says whether the guest instruction with an
     /// origin is a comparison: the result of any other does not jump where the lifter compares.
@@ -130,45 +152,29 @@ impl Corrections {
         function
             .conditions()
             .for_each(|it| self.seen[it] = Seen::LIVE);
+        let users = Users {
+            function,
+            compares,
+            filters,
+        };
         // Arguments are mostly older than their users. A younger one is followed at once.
-        for (newest, inst) in function.insts().rev() {
-            let mut next =
-                (!self.seen[newest].is_empty() || inst.op.has_effect()).then_some(newest);
-            while let Some(value) = next {
-                let inst = &function[value];
-                let mut seen = seen_by(function, inst, self.seen[value], &compares) | Seen::LIVE;
-                self.seen[value] |= Seen::LIVE;
-                if !filters.is_empty()
-                    && !matches!(inst.op, Op::Phi(_) | Op::Select | Op::Cast)
-                    && filters.contains(&inst.origin)
-                {
-                    seen = Seen::LIVE;
-                }
-                let mut mark = |arg: Value, seen: Seen| {
-                    let old = self.seen[arg];
-                    self.seen[arg] = old | seen;
-                    if arg >= newest && !old.contains(seen) {
-                        self.pending.push(arg);
-                    }
-                };
-                match inst.op {
-                    Op::Phi(_) => function.args(value).iter().for_each(|&arg| mark(arg, seen)),
-                    // What is only expected to be a weight is not read.
-                    Op::Expect(_) | Op::Unknown => {
-                        mark(inst.args[0], seen);
-                        inst.args[1..].iter().for_each(|&arg| mark(arg, Seen::LIVE));
-                    }
-                    op => {
-                        inst.args[..2].iter().for_each(|&arg| mark(arg, seen));
-                        if inst.args[2..] != [Value::NONE; 2] {
-                            inst.args[2..].iter().for_each(|&arg| mark(arg, seen));
-                        }
-                        if op.is_correction() {
-                            self.all.push(value);
-                        }
-                    }
-                }
-                next = self.pending.pop();
+        for (value, inst) in function.insts().rev() {
+            let older = &mut self.seen.as_mut_slice()[..=value.index()];
+            let result = older[value.index()];
+            if result.is_empty() && !inst.op.has_effect() {
+                continue;
+            }
+            let is_plain = !matches!(inst.op, Op::Phi(_) | Op::Expect(_) | Op::Unknown)
+                && !inst.op.is_correction();
+            let seen = users.see(inst, result);
+            let mut marks =
+                |arg: &Value| older.get_mut(arg.index()).map(|it| *it |= seen).is_some();
+            let (first, rest) = inst.args.split_at(2);
+            if !(is_plain
+                && first.iter().all(&mut marks)
+                && (rest == [Value::NONE; 2] || rest.iter().all(marks)))
+            {
+                self.follow(&users, value);
             }
         }
         let mut snaps = Snaps::default();
@@ -187,6 +193,29 @@ impl Corrections {
             }
         }
         snaps
+    }
+
+    /// Marks the arguments of `newest`, and through those that are younger than it, theirs.
+    #[inline(never)]
+    fn follow(&mut self, users: &Users<impl Fn(u32) -> bool>, newest: Value) {
+        let (function, mut next) = (users.function, Some(newest));
+        while let Some(value) = next {
+            let inst = &function[value];
+            let seen = users.see(inst, self.seen[value]);
+            for (at, &arg) in function.args(value).iter().enumerate() {
+                // What is only expected to be a weight is not read.
+                let is_read = at == 0 || !matches!(inst.op, Op::Expect(_) | Op::Unknown);
+                let (old, seen) = (self.seen[arg], if is_read { seen } else { Seen::LIVE });
+                self.seen[arg] = old | seen;
+                if arg >= newest && !old.contains(seen) {
+                    self.pending.push(arg);
+                }
+            }
+            if inst.op.is_correction() {
+                self.all.push(value);
+            }
+            next = self.pending.pop();
+        }
     }
 
     /// Drops what is not seen, and the snaps of all but the `snapped` parameters.

@@ -5,7 +5,7 @@
 //! group learns nothing of another from that, so such a shader needs no fence.
 
 use mersey_gcn::Family;
-use mersey_ir::{AtomicOp, Op, Shader, Table, Value};
+use mersey_ir::{AtomicOp, Op, Shader, Table, Type, Value};
 
 use crate::cfg::Program;
 
@@ -45,16 +45,20 @@ pub(crate) fn drop_fences_of_counters(shader: &mut Shader, program: &Program) {
         }
     };
     if graph.function.conditions().any(|it| depends[it])
-        || graph.schedule.all().iter().any(may_be_heard)
+        || graph.schedule.special().iter().any(may_be_heard)
     {
         return;
     }
-    shader.schedule.retain(|value| {
-        let is_fence = shader.code[value].op.is(Op::Fence);
-        if is_fence {
-            shader.code.replace(value, Op::Const(0), [Value::NONE; 4]);
-        }
-        !is_fence
-    });
+    let is_fence = |&it: &Value| shader.code[it].op.is(Op::Fence);
+    let fences = Vec::from_iter(shader.schedule.special().iter().copied().filter(is_fence));
+    if !fences.is_empty() {
+        fences
+            .iter()
+            .for_each(|&it| shader.code.replace(it, Op::Const(0), [Value::NONE; 4]));
+        let code = &shader.code;
+        shader.schedule.retain(code, |it| {
+            code[it].ty != Type::Void || code[it].op.has_effect()
+        });
+    }
     shader.module.is_coherent = false;
 }

@@ -135,17 +135,14 @@ fn wait(before: Progress, left: u16, audience: Audience) -> Progress {
 }
 
 /// The instructions that need a fence before them, in order, given the event of each.
-fn fences(program: &Program, events: &[Option<Event>], audience: Audience) -> Vec<u32> {
+fn fences(program: &Program, events: &[(u32, Event)], audience: Audience) -> Vec<u32> {
     let (mut entries, mut fences) = (vec![Progress::empty(); program.blocks.len()], Vec::new());
     let mut is_settled = false;
     while !std::mem::replace(&mut is_settled, true) {
         for (number, block) in program.blocks.iter().enumerate() {
             let mut progress = entries[number];
-            for (at, event) in block
-                .insts
-                .clone()
-                .filter_map(|at| Some((at, events[at as usize]?)))
-            {
+            let own = &events[events.partition_point(|it| it.0 < block.insts.start)..];
+            for &(at, event) in own.iter().take_while(|it| it.0 < block.insts.end) {
                 fences.extend(event.needs_fence(progress, audience).then_some(at));
                 progress = event.advance(progress, audience);
             }
@@ -164,11 +161,14 @@ impl Lifter<'_, '_> {
     #[inline(never)]
     pub(crate) fn find_fences(&mut self) {
         let program = self.program;
-        let events = Vec::from_iter(program.insts.iter().map(|inst| {
-            let is_global = inst.is_global(program, self.state);
-            Event::of(&inst.instruction).filter(|_| is_global)
+        let events = Vec::from_iter(program.insts.iter().zip(0..).filter_map(|(inst, at)| {
+            (!matches!(inst.fields, Fields::VectorAlu(_))).then_some(())?;
+            Some((
+                at,
+                Event::of(inst).filter(|_| inst.is_global(program, self.state))?,
+            ))
         }));
-        let count = |wanted| events.iter().filter(|&&it| it == Some(wanted)).count();
+        let count = |wanted| events.iter().filter(|it| it.1 == wanted).count();
         // One atomic that returns is a counter. Two may be a flag and its data.
         self.module.listens = count(Event::Invalidate) + count(Event::Load { glc: true }) > 0;
         let publishes =

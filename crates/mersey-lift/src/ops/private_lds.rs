@@ -461,7 +461,7 @@ pub(crate) fn place_lds(
         Op::Input(Input::Covered) if wakes_helpers => Some(b.input(Input::Launched, Type::Bool)),
         Op::Input(Input::Lane) if is_alone => Some(Value::ZERO),
         Op::Input(Input::Lane) if !sees_wave => Some(copy.lane(b)),
-        Op::Unknown => Some(b.unknown([args[0], args[1]])),
+        Op::Unknown => Some(b.unknown(Type::F32, [args[0], args[1]])),
         op if is_access(op) && unwritten.is_some() => Some(Value::ZERO),
         op if is_access(op) => Some(copy.access(b, &graph.function[value], args)),
         _ => None,

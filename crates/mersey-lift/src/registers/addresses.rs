@@ -1,5 +1,6 @@
 //! The addresses of places in the code, and choices by them.
 
+use mersey_gcn::Operand;
 use mersey_ir::wide::{self, Pair};
 use mersey_ir::{Op, Relation, Type, Value};
 
@@ -16,6 +17,17 @@ impl RegisterFile {
         let base = base.map(|it| self.value(it, Type::U32));
         let offset = [offset, offset >> 31].map(|half| self.b.uint(half as u32));
         wide::add(&mut self.b, base, offset)
+    }
+
+    /// Whether the low half of a pair is plainly that of a place's address.
+    pub fn is_address(&mut self, pair: Operand, location: Location) -> bool {
+        let def = self.def(pair);
+        let is_base = location.offset == 0
+            && location.base < FIRST_BASE
+            && def == self.root(location.base as u8);
+        is_base
+            || self.as_address(def) == Some(location)
+            || self.value(def, Type::U32) == self.address_of(location)[0]
     }
 
     /// Whether an address is that of a location. If it is known to have the same base, its low

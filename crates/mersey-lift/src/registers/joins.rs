@@ -1,9 +1,8 @@
-//! Carries the registers from block to block, and makes the phis.
+//! Carries the registers from block to block.
 //!
 //! The graph and the registers that each loop writes are known before lifting starts. So a register
 //! becomes a *join* just where its defs differ, where a loop that writes it is entered, and where
-//! one is left. As in Braun et al., "Simple and Efficient Construction of SSA Form", a phi is made
-//! only if it is read; unlike there, nothing is searched for and hardly any phi is trivial.
+//! one is left. It gets a [phi](super::phis) if it is read.
 //!
 //! Since the ways out of a loop have joins, a value that changes in a loop is used outside it only
 //! through a phi. The proof of the lane form relies on that.
@@ -33,7 +32,9 @@ impl RegisterFile {
         for (at, pred) in forward().enumerate() {
             let arriving = &self.exits[pred.index() * width..][..width];
             if at == 0 {
-                regs.copy_from_slice(arriving);
+                if pred.index() + 1 != block.index() {
+                    regs.copy_from_slice(arriving);
+                }
                 continue;
             }
             let groups = regs
@@ -82,7 +83,7 @@ impl RegisterFile {
         self.exits.extend_from_slice(&self.regs[..self.width]);
     }
 
-    fn join_at(&self, index: u32) -> (Block, Register) {
+    pub(super) fn join_at(&self, index: u32) -> (Block, Register) {
         (
             Block::new(index as usize / self.width),
             Register(index as usize % self.width),
@@ -120,49 +121,8 @@ impl RegisterFile {
         None
     }
 
-    /// The phi for the join `low`, or for the mask whose halves are the joins `low` and `high`.
-    pub(super) fn phi(&mut self, index: u32, low: Def, high: Def, ty: Type) -> Value {
-        let (block, reg) = self.join_at(index);
-        *self.phis.entry((low, high)).or_insert_with(|| {
-            let phi = self.b.phi(block, ty);
-            self.b
-                .set_uniform(phi, high == Def::BLANK && !reg.is_vgpr(self.vgprs));
-            self.unfilled.push((phi, low, high));
-            phi
-        })
-    }
-
-    /// The phi for a mask, if its halves are joins of one block.
-    pub(super) fn mask_phi(&mut self, low: Def, high: Def) -> Option<Value> {
-        let (Kind::Join(first), Kind::Join(second)) = (low.kind(), high.kind()) else {
-            return None;
-        };
-        (self.join_at(first).0 == self.join_at(second).0)
-            .then(|| self.phi(first, low, high, Type::Bool))
-    }
-
-    /// Gives every phi its arguments, which may make more phis. Every block has been left.
-    pub fn seal(&mut self) {
-        while let Some((phi, low, high)) = self.unfilled.pop() {
-            let inst = self.b[phi];
-            self.b.set_origin(inst.origin);
-            for at in 0..self.b[inst.block].preds.len() {
-                self.b.switch_to(self.b[inst.block].preds[at]);
-                let low = self.leaving(low);
-                let arg = match high {
-                    Def::BLANK => self.value(low, inst.ty),
-                    _ => {
-                        let high = self.leaving(high);
-                        self.mask_of(low, high)
-                    }
-                };
-                self.b.args_mut(phi)[at] = arg;
-            }
-        }
-    }
-
     /// What the register of a join holds at the end of the builder's block.
-    fn leaving(&mut self, join: Def) -> Def {
+    pub(super) fn leaving(&mut self, join: Def) -> Def {
         let Kind::Join(index) = join.kind() else {
             return join;
         };

@@ -6,13 +6,16 @@
 //! reader wants, in the block where it was written.
 //!
 //! A write to a VGPR is kept as `(value, mask, previous)`. A read under the same or a narrower mask
-//! takes `value`; only a read under a wider one makes the select.
+//! takes `value`; only a read under a wider one makes the select, and only as far back as
+//! [its lanes](demand) need.
 
 mod addresses;
 pub(crate) mod array;
 mod def;
+mod demand;
 mod joins;
 mod masks;
+mod phis;
 pub(crate) mod read;
 mod recipe;
 mod spills;
@@ -21,7 +24,7 @@ mod writes;
 use mersey_gcn::{Operand, Sgpr, Vgpr};
 use mersey_interface::Slot;
 use mersey_ir::{Builder, Type, Value};
-use rustc_hash::FxHashMap;
+
 use smallvec::SmallVec;
 
 pub(crate) use self::def::{Def, Half, Kind, Register};
@@ -59,9 +62,7 @@ pub(crate) struct RegisterFile {
     chain: Vec<u32>,
     /// The registers at the end of each block.
     exits: Vec<Def>,
-    /// The phi for a join, or for a pair of joins that are a mask.
-    phis: FxHashMap<(Def, Def), Value>,
-    unfilled: Vec<(Value, Def, Def)>,
+    phis: phis::Phis,
 }
 
 impl Default for RegisterFile {
@@ -83,8 +84,7 @@ impl Default for RegisterFile {
             chain: Vec::new(),
             nestings: Default::default(),
             exits: Vec::new(),
-            phis: FxHashMap::default(),
-            unfilled: Vec::new(),
+            phis: Default::default(),
         }
     }
 }
@@ -106,7 +106,7 @@ impl RegisterFile {
         self.deferred.clear();
         self.nestings = Default::default();
         self.exits.clear();
-        self.phis.clear();
+        self.phis.reset(program.blocks.len());
     }
 
     pub fn load_user_data(&mut self, count: u8) {
@@ -168,14 +168,14 @@ impl RegisterFile {
     }
 
     /// Writes a VGPR in the active lanes.
-    #[inline]
+    #[inline(always)]
     pub fn set_vector(&mut self, vgpr: Vgpr, value: Value) {
         let exec = self.exec();
         self.write_lanes(vgpr, self.hold(value), exec);
     }
 
     /// Writes a VGPR in the lanes of `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn write_lanes(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
         if self.has_spills() {
             self.drop_spills(vgpr);
@@ -183,12 +183,17 @@ impl RegisterFile {
         self.merge_into(vgpr, value, mask);
     }
 
-    #[inline]
+    #[inline(always)]
     fn merge_into(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
-        let reg = Register::vgpr(vgpr);
         if mask == self.whole || mask == Value::TRUE {
-            return self.regs[reg.0] = value;
+            self.regs[Register::vgpr(vgpr).0] = value;
+        } else {
+            self.write_some_lanes(vgpr, value, mask);
         }
+    }
+
+    fn write_some_lanes(&mut self, vgpr: Vgpr, value: Def, mask: Value) {
+        let reg = Register::vgpr(vgpr);
         let mut previous = self.regs[reg.0];
         match self.as_write(previous) {
             Some((_, covered, older)) if covered == mask => previous = older,
@@ -246,7 +251,7 @@ impl RegisterFile {
             } else {
                 Type::U32
             };
-            let value = self.value(from, ty);
+            let value = self.value_in(from, ty, mask);
             from = self.hold(value);
         }
         self.write_lanes(to, from, mask);

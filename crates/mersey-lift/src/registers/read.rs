@@ -2,9 +2,10 @@
 
 use mersey_gcn::{self as gcn, Operand, Sgpr, Vgpr};
 use mersey_interface::Constant;
-use mersey_ir::{Op, Type, Value};
+use mersey_ir::{Type, Value};
 
 use super::def::Kind;
+use super::demand::Demand;
 use super::{Def, Register, RegisterFile};
 
 /// How the lanes of one mask plainly lie to those of another.
@@ -90,7 +91,11 @@ impl RegisterFile {
     #[inline(always)]
     pub fn operand(&mut self, operand: Operand, ty: Type) -> Value {
         match operand {
-            Operand::Vgpr(_) | Operand::Sgpr(_) => {
+            Operand::Vgpr(vgpr) => {
+                let exec = self.exec();
+                self.vector_in(vgpr, ty, exec)
+            }
+            Operand::Sgpr(_) => {
                 let def = self.def(operand);
                 self.value(def, ty)
             }
@@ -105,9 +110,28 @@ impl RegisterFile {
     }
 
     /// The value of a VGPR in the lanes of `mask`.
+    #[inline(always)]
     pub fn vector_in(&mut self, vgpr: Vgpr, ty: Type, mask: Value) -> Value {
         let def = self.seen_by(vgpr, mask);
-        self.value(def, ty)
+        self.value_in(def, ty, mask)
+    }
+
+    /// A value that equals that of a def in the lanes of `mask`.
+    #[inline(always)]
+    pub(super) fn value_in(&mut self, def: Def, ty: Type, mask: Value) -> Value {
+        match def.kind() {
+            Kind::Value(value) if self.b.ty(value) == ty => value,
+            _ => self.materialise_in(def, ty, mask),
+        }
+    }
+
+    fn materialise_in(&mut self, def: Def, ty: Type, mask: Value) -> Value {
+        let value = match def.kind() {
+            Kind::Join(index) => self.phi(index, [def, Def::BLANK], ty, Demand::of(mask)),
+            Kind::Deferred(index) => self.make_in(index, ty, mask),
+            _ => return self.materialise(def, ty),
+        };
+        self.b.cast(value, ty)
     }
 
     /// The value of a 32-bit operand, active lanes or not.
@@ -159,8 +183,8 @@ impl RegisterFile {
         let value = match def.kind() {
             Kind::Value(Value::NONE) => self.b.constant(ty, 0),
             Kind::Value(value) => value,
-            Kind::Word(slot) => self.b.op(Op::Constant(Constant::Word(slot)), ty, []),
-            Kind::Join(index) => self.phi(index, def, Def::BLANK, ty),
+            Kind::Word(slot) => self.b.word_as(Constant::Word(slot).into(), ty),
+            Kind::Join(index) => self.phi(index, [def, Def::BLANK], ty, Demand::ALL),
             Kind::Deferred(index) => match self.deferred[index as usize].made {
                 Value::NONE => self.make(index, ty),
                 made => made,

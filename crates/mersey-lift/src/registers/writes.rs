@@ -14,14 +14,42 @@ use crate::registers::{MAX_SPILLS, Register};
 /// VGPRs that may hold something as a wave starts.
 const INPUT_VGPRS: usize = 24;
 
+/// The next instruction that does more than write a VGPR that it names, and up to three after that. The
+/// `highest` of those is noted.
+#[inline(never)]
+fn skip_arithmetic<'a>(
+    insts: &mut std::slice::Iter<'a, GuestInst>,
+    highest: &mut u8,
+) -> Option<&'a GuestInst> {
+    use Opcode::{VMovreldB32, VMovrelsdB32, VWritelaneB32};
+    insts.find(|inst| {
+        let first = match inst.fields {
+            Fields::VectorAlu(_)
+                if matches!(inst.opcode, VMovreldB32 | VMovrelsdB32 | VWritelaneB32) =>
+            {
+                return true;
+            }
+            Fields::VectorAlu(VectorAlu { vdst, .. }) => vdst.unwrap_or_default(),
+            Fields::Interp(interp) => interp.vdst,
+            _ => return true,
+        };
+        *highest = first.0.max(*highest);
+        false
+    })
+}
+
 /// Fills in what `program` writes.
 pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
     program.vgprs = INPUT_VGPRS;
+    program.accesses.clear();
     let (mut has_indexed_writes, mut has_indexed_moves, mut highest) = (false, false, 0);
-    for inst in &program.insts {
+    let mut rest = program.insts.iter();
+    while let Some(inst) = skip_arithmetic(&mut rest, &mut highest) {
+        let at = (program.insts.len() - rest.len() - 1) as u32;
         match (&inst.fields, inst.opcode) {
             (Fields::ScalarAlu(_), opcode) => {
                 has_indexed_writes |= inst.last_index != u8::MAX;
+
                 if matches!(
                     opcode,
                     Opcode::SSetvskip | Opcode::SSetregB32 | Opcode::SSetregImm32B32
@@ -33,14 +61,14 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
                 continue;
             }
             (_, Opcode::VMovreldB32 | Opcode::VMovrelsdB32) => has_indexed_moves = true,
-            // None of these writes more than four VGPRs.
-            (Fields::VectorAlu(alu), opcode) if opcode != Opcode::VWritelaneB32 => {
-                highest = highest.max(alu.vdst.map_or(0, |it| it.0));
-                continue;
-            }
+            (Fields::Export(_), _) => continue,
             (Fields::ScalarMemory(_), opcode) => {
+                program.accesses.push(at);
                 program.synchronises |= invalidates(opcode);
                 continue;
+            }
+            (Fields::Buffer(_) | Fields::Image(_) | Fields::Flat(_), _) => {
+                program.accesses.push(at)
             }
             _ => {}
         }

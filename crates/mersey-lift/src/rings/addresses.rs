@@ -9,7 +9,7 @@
 
 use Numbers::{Listed, Spaced};
 use mersey_gcn::Ring;
-use mersey_interface::{Constant, Slot};
+use mersey_interface::Slot;
 use mersey_ir::{Block, EntityRef, Exit, Graph, Input, Op, Table, Type, Value, evaluate};
 use mersey_resolve::State;
 use smallvec::{SmallVec, smallvec};
@@ -198,7 +198,9 @@ impl<'a> Interpreter<'a> {
         let addresses = accesses.iter().map(|&it| function[it].args[1]).collect();
         mark(graph, &mut matters, addresses);
         for &value in graph.schedule.all().iter().filter(|&&value| matters[value]) {
-            if let Op::Constant(Constant::Word(slot)) = function[value].op {
+            if let Op::Constant(word) = function[value].op
+                && let Some(slot) = word.slot()
+            {
                 words[value] = Some(state.word(slot));
             }
         }

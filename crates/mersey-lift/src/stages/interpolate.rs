@@ -160,7 +160,7 @@ impl Interface<'_, '_, '_> {
             }
             InterpSource::Parameter(_) => {
                 self.io.parameters.irregular |= 1 << parameter;
-                return self.w.b.unknown([Value::NONE, Value::NONE]);
+                return self.w.b.unknown(Type::F32, [Value::NONE, Value::NONE]);
             }
         };
         let weight = self.w.vector(vgpr, Type::F32);
@@ -170,7 +170,7 @@ impl Interface<'_, '_, '_> {
         let partial = is_second.then(|| self.w.vector(interp.vdst, Type::F32));
         let first = partial.and_then(|it| self.w.b.made_by(it, Op::Unknown));
         match (likely, first) {
-            (Some(_), _) if !is_second => self.w.b.unknown([whole, weight]),
+            (Some(_), _) if !is_second => self.w.b.unknown(Type::F32, [whole, weight]),
             (Some((input, _)), Some([named, other])) if named == whole && other != Value::NONE => {
                 let first_input = match input {
                     Input::Weight(..) => Input::Weight(mode, 0),
@@ -188,7 +188,7 @@ impl Interface<'_, '_, '_> {
             }
             _ => {
                 self.io.parameters.irregular |= 1 << parameter;
-                self.w.b.unknown([whole, Value::NONE])
+                self.w.b.unknown(Type::F32, [whole, Value::NONE])
             }
         }
     }

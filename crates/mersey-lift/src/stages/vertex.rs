@@ -6,6 +6,7 @@ use mersey_ir::{Input, Op, Type, Value};
 
 use super::Interface;
 use crate::cfg::{GuestInst, vector_writes};
+use crate::registers::{self, Recipe};
 
 impl Interface<'_, '_, '_> {
     /// `VGPR_COMP_CNT` need not be asked: a register beyond it may start with anything.
@@ -20,13 +21,11 @@ impl Interface<'_, '_, '_> {
         let is_local = self.program.stage == Stage::Ls;
         for at in 0..2 - u8::from(is_local) {
             let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
-            let [factor, shift] =
-                [Constant::DivisorFactor, Constant::DivisorShift].map(|it| self.w.b.word(it(rate)));
-            let b = &mut self.w.b;
-            let high = b.apply(Op::UMulHigh, [instance, factor]);
-            let sum = b.apply(Op::Add, [high, instance]);
-            let step = b.apply(Op::Shr, [sum, shift]);
-            self.preload(SystemVgpr::Step(at), step);
+            let vgpr = self.program.system_vgpr(SystemVgpr::Step(at));
+            self.w.set_later(
+                registers::Register::vgpr(vgpr),
+                Recipe::Step(instance, rate),
+            );
         }
         if is_local {
             let number = self.input(Input::RingVertex);
@@ -61,6 +60,9 @@ impl Interface<'_, '_, '_> {
         let mut fresh = [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
             .map(|it| Some(self.program.system_vgpr(it)));
         for GuestInst { instruction, .. } in insts {
+            if fresh == [None; 2] {
+                break;
+            }
             let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
             let mut copy = None;
             match (instruction.opcode, &instruction.fields) {

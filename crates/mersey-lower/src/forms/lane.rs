@@ -14,11 +14,12 @@
 
 use mersey_interface::HostStage;
 use mersey_ir::{
-    Block, Bounds, Builder, Caching, Graph, Input, Inst, Level, Module, Op, Prefix, Space, Table,
-    Type, Value,
+    Block, Bounds, Builder, Caching, Graph, Input, Level, Module, Op, Prefix, Space, Table, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
+use super::copy::{Lowered, copy_unchanged, may_stay};
 use super::subgroup::{Layout, Quads, Subgroup};
 use super::{group, lane_bit, wanted_type};
 use crate::plan::{Grouping, Known, LanePlan, Voters};
@@ -38,16 +39,22 @@ struct Image {
     bounds: Option<Bounds>,
 }
 
+/// An edge into a block: its index there and in the result, and what it brings to a phi.
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    old: usize,
+    new: u32,
+    arg: Value,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Lane {
-    values: Table<Value, Value>,
-    /// The values that became something other than a copy of themselves.
-    changed: Table<Value, bool>,
+    values: Table<Value, Lowered>,
     blocks: Table<Block, Image>,
     /// The phis of loop headers, old and new, whose arguments come last.
     headers: Vec<(Value, Value)>,
-    /// The arguments of one phi, each with its place in the result.
-    args: Vec<(u32, Value)>,
+    /// The ways into one block.
+    ways: Vec<Way>,
 }
 
 struct Pass<'a> {
@@ -70,13 +77,13 @@ impl Lane {
         module: &mut Module,
         b: &mut Builder,
     ) {
-        let size = graph.schedule.all().len() / 2;
+        let size = graph.schedule.all().len() / 16;
         b.reset(Level::Thread, graph.function.lanes(), size);
         if quads == Quads::OfPixels {
             b.assume_quads();
         }
-        self.values.reset(graph.function.value_count(), Value::NONE);
-        self.changed.reset(graph.function.value_count(), false);
+        self.values
+            .reset(graph.function.value_count(), Lowered::default());
         self.blocks
             .reset(graph.function.block_count(), Image::default());
         let lanes = graph.function.lanes();
@@ -103,7 +110,11 @@ impl Lane {
             .function
             .block_numbers()
             .for_each(|block| pass.lower_block(block));
+        let mut header = Block::ENTRY;
         while let Some((old, new)) = pass.state.headers.pop() {
+            if std::mem::replace(&mut header, graph.function[old].block) != header {
+                pass.collect_ways(header);
+            }
             pass.collect_args(old, pass.b.ty(new));
             pass.fill(new);
         }
@@ -177,49 +188,50 @@ impl Pass<'_> {
         let new = match value {
             Value::NONE => return None,
             Value::TRUE => return Some(holds.into()),
-            _ => self.state.values[value],
+            _ => self.state.values[value].value(),
         };
         (new != Value::NONE).then(|| if holds { new } else { self.b.not(new) })
     }
 
-    /// The new value of argument number `at` of an instruction.
-    #[inline]
-    fn argument(&mut self, user: Value, at: usize) -> Value {
-        let known = self.known(self.plan.argument(user, at));
-        known.unwrap_or(self.state.values[self.graph.function.args(user)[at]])
-    }
-
-    fn collect_args(&mut self, phi: Value, ty: Type) {
-        let function = self.graph.function;
-        let block = function[phi].block;
-        self.state.args.clear();
+    /// Lists the edges that a lane may take into a block.
+    fn collect_ways(&mut self, block: Block) {
+        let (function, images) = (self.graph.function, &self.state.blocks);
+        self.state.ways.clear();
         for (at, &pred) in function[block].preds.iter().enumerate() {
             let slot = usize::from(function[pred].exit.edges()[0].to != block);
-            let Image {
-                block: Some(from),
-                taken,
-                ..
-            } = self.state.blocks[pred]
-            else {
-                continue;
-            };
-            if taken[slot] {
-                let value = self.argument(phi, at);
-                let edges = self.b[from].exit.edges();
-                let index = edges
-                    .iter()
-                    .find(|edge| Some(edge.to) == self.state.blocks[block].block);
-                self.state
-                    .args
-                    .push((index.map_or(0, |edge| edge.index), self.b.cast(value, ty)));
+            if let Some(from) = images[pred].block.filter(|_| images[pred].taken[slot]) {
+                let mut edges = self.b[from].exit.edges().iter();
+                let edge = edges.find(|edge| Some(edge.to) == images[block].block);
+                self.state.ways.push(Way {
+                    old: at,
+                    new: edge.map_or(0, |it| it.index),
+                    arg: Value::NONE,
+                });
             }
         }
     }
 
-    fn fill(&mut self, phi: Value) {
-        for &(index, value) in &self.state.args {
-            self.b.args_mut(phi)[index as usize] = value;
+    /// Finds what each of those brings to a phi.
+    fn collect_args(&mut self, phi: Value, ty: Type) {
+        for at in 0..self.state.ways.len() {
+            let old = self.state.ways[at].old;
+            let known = if ty == Type::Bool {
+                self.known(self.plan.argument(phi, old))
+            } else {
+                None
+            };
+            let value =
+                known.unwrap_or(self.state.values[self.graph.function.phi_arg(phi, old)].value());
+            self.state.ways[at].arg = self.b.cast(value, ty);
         }
+    }
+
+    fn fill(&mut self, phi: Value) {
+        let args = self.b.args_mut(phi);
+        self.state
+            .ways
+            .iter()
+            .for_each(|way| args[way.new as usize] = way.arg);
     }
 
     fn lower_phi(&mut self, phi: Value) -> Value {
@@ -234,42 +246,13 @@ impl Pass<'_> {
             return new;
         }
         self.collect_args(phi, ty);
-        let first = self.state.args[0].1;
-        if self.state.args.iter().all(|&(_, value)| value == first) {
+        let first = self.state.ways[0].arg;
+        if self.state.ways.iter().all(|way| way.arg == first) {
             return first;
         }
         let new = self.b.phi(self.b.block(), ty);
         self.fill(new);
         new
-    }
-
-    /// Whether an instruction has nothing to do with lanes, and no new chance to be simplified.
-    #[inline]
-    fn stays(&self, value: Value, inst: &Inst) -> bool {
-        match inst.op {
-            Op::Const(_) => value > Value::ZERO,
-            Op::Constant(_)
-            | Op::Uniform(..)
-            | Op::Input(Input::Varying(..) | Input::Attribute(..)) => true,
-            Op::Phi(_)
-            | Op::Input(_)
-            | Op::Unknown
-            | Op::Expect(_)
-            | Op::Select
-            | Op::Load(..)
-            | Op::Flush
-            | Op::Pick(_)
-            | Op::Snap => false,
-            Op::UMin if self.is_bounded(inst.block) => false,
-            op => {
-                (op.is_arithmetic()
-                    || inst.ty != Type::Bool && !op.has_effect() && !op.is_convergent())
-                    && !inst
-                        .args
-                        .iter()
-                        .fold(false, |any, &arg| any | self.state.changed[arg])
-            }
-        }
     }
 
     fn is_bounded(&self, block: Block) -> bool {
@@ -286,31 +269,28 @@ impl Pass<'_> {
         let bounds = self.state.blocks[block].bounds.unwrap_or_default();
         self.b.switch_to(image);
         self.b.assume_bounds(bounds);
+        if !self.graph.schedule.phis(block).is_empty() {
+            self.collect_ways(block);
+        }
 
-        for &value in self.graph.schedule.block(block) {
+        let (mut rest, is_bounded) = (self.graph.schedule.block(block), self.is_bounded(block));
+        loop {
+            if rest.first().is_some_and(|&it| may_stay(function[it].op)) {
+                let values = &mut self.state.values;
+                rest = &rest[copy_unchanged(function, rest, is_bounded, values, self.b)..];
+            }
+            let Some(&value) = rest.split_off_first() else {
+                break;
+            };
             let inst = &function[value];
             if plan.has_barrier && self.plan.barrier_before[value] {
                 group::barrier(self.b, self.module, self.plan.grouping);
             }
-            if self.stays(value, inst) {
-                self.state.values[value] = self
-                    .b
-                    .copy(inst, inst.args.map(|arg| self.state.values[arg]));
-                continue;
-            }
-
             self.b.set_origin(inst.origin);
+            let args = inst.args.map(|arg| self.state.values[arg]);
             let known = self.known(self.plan.result(value));
-            let new = known.unwrap_or_else(|| self.lower_value(value));
-            let made = &self.b[new];
-            // No rule looks into these, so it does not matter what became of their arguments.
-            let is_opaque = matches!(
-                made.op,
-                Op::FAdd | Op::FMul | Op::FClamp | Op::Sample(..) | Op::Load(..)
-            );
-            self.state.changed[value] =
-                !(is_opaque && made.origin == inst.origin && made.ty == inst.ty);
-            self.state.values[value] = new;
+            let new = known.unwrap_or_else(|| self.lower_value(value, args.map(Lowered::value)));
+            self.state.values[value] = Lowered::of(inst, args, new, &self.b[new]);
         }
 
         if plan.barrier_after {
@@ -339,7 +319,7 @@ impl Pass<'_> {
         }
         let mut condition = self
             .known(plan.known)
-            .unwrap_or(self.state.values[plan.tested]);
+            .unwrap_or(self.state.values[plan.tested].value());
         if plan.is_early_exit {
             let dead = self.b.not(condition);
             self.b.effect(Op::Discard, [dead]);
@@ -381,22 +361,31 @@ impl Pass<'_> {
     }
 
     #[inline]
-    fn lower_value(&mut self, value: Value) -> Value {
+    fn lower_value(&mut self, value: Value, mut args: [Value; 4]) -> Value {
         let inst = &self.graph.function[value];
         if let Op::Phi(_) = inst.op {
             return self.lower_phi(value);
         }
-        let mut args = inst.args.map(|arg| self.state.values[arg]);
         if self.plan.knows(value) {
-            for (at, arg) in args[..3].iter_mut().enumerate() {
+            let count = if inst.ty == Type::Bool { 3 } else { 1 };
+            for (at, arg) in args[..count].iter_mut().enumerate() {
                 *arg = self.known(self.plan.argument(value, at)).unwrap_or(*arg);
             }
+        }
+        match inst.op {
+            Op::Select => return self.b.select(args[0], args[1], args[2]),
+            Op::Cast => return self.b.cast(args[0], inst.ty),
+            _ => {}
         }
         if matches!(inst.op, Op::Load(Space::Shared, _)) && self.module.margin_zeros > 0 {
             let width = inst.ty.components().1 as u32;
             self.last_read = self
                 .last_read
                 .max(self.b.largest(args[1]).saturating_add(width - 1));
+        }
+        if let Op::Load(_, Caching::Cached) = inst.op {
+            let ty = wanted_type(self.graph.schedule, value, inst);
+            return self.b.copy(&inst.with_type(ty), args);
         }
         if let Some(new) = self
             .subgroup

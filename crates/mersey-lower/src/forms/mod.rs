@@ -3,6 +3,7 @@
 //! But for [`in_place`], all ways rebuild the live instructions through the folding builder, so
 //! whatever a form makes trivial is gone without a pass for it.
 
+mod copy;
 mod group;
 pub(crate) mod in_place;
 pub(crate) mod lane;

@@ -53,6 +53,26 @@ struct Visit {
     is_discarded: bool,
 }
 
+/// A block at which paths wait. They are ordered by their place, and a back edge waits behind its whole
+/// loop, the innermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting(u64);
+
+impl Waiting {
+    fn new(block: Block, end_of_loop: Option<Block>) -> Self {
+        let place = 2 * end_of_loop.unwrap_or(block).as_u32() + u32::from(end_of_loop.is_some());
+        Self(u64::from(place) << 32 | u64::from(!block.as_u32()))
+    }
+
+    fn block(self) -> Block {
+        Block::from_u32(!self.0 as u32)
+    }
+
+    fn is_back(self) -> bool {
+        self.0 >> 32 & 1 != 0
+    }
+}
+
 /// Where a walk starts.
 #[derive(Clone, Copy)]
 pub(super) enum Start {
@@ -117,8 +137,7 @@ pub(super) struct Absence {
     /// What the paths that wait at a block bring to its phis.
     arriving: Table<Value, Held>,
     visits: Table<Block, Visit>,
-    /// The blocks that paths wait at, by their place. A back edge waits behind its whole loop.
-    queue: BinaryHeap<(Reverse<(Block, bool)>, Block)>,
+    queue: BinaryHeap<Reverse<Waiting>>,
     turn: u32,
     /// How many more instructions may be looked at.
     fuel: usize,
@@ -149,10 +168,14 @@ impl Absence {
         /// nests.
         const PASSES: usize = 512;
         let function = graph.function;
-        self.held.reset(function.value_count(), (0, Held::Unknown));
-        self.arriving.reset(function.value_count(), Held::Unknown);
+        // What is left in the tables is of earlier turns, until their numbers run out.
+        if self.turn > u32::MAX / 2 {
+            self.turn = 0;
+            self.held.reset(0, Default::default());
+        }
+        self.held.grow(function.value_count(), Default::default());
+        self.arriving.grow(function.value_count(), Held::Unknown);
         self.visits.reset(function.block_count(), Visit::default());
-        self.turn = 0;
         self.fuel = PASSES * (graph.schedule.all().len() + function.block_count());
     }
 
@@ -188,8 +211,8 @@ impl Absence {
             failed: Value::NONE,
         };
         let result = walk.run(start);
-        for (_, block) in self.queue.drain() {
-            self.visits[block].is_pending = false;
+        for Reverse(waiting) in self.queue.drain() {
+            self.visits[waiting.block()].is_pending = false;
         }
         result
     }
@@ -213,7 +236,8 @@ impl Walk<'_> {
                 self.pass(first, 0)?;
             }
         }
-        while let Some((Reverse((_, is_back)), block)) = self.state.queue.pop() {
+        while let Some(Reverse(waiting)) = self.state.queue.pop() {
+            let (block, is_back) = (waiting.block(), waiting.is_back());
             self.state.visits[block].is_pending = false;
             self.path = self.state.visits[block];
             let phis = self.graph.schedule.phis(block);
@@ -246,7 +270,7 @@ impl Walk<'_> {
     /// Ends the current path at the header from which the walk started.
     fn end_turn(&mut self, edge: Edge) {
         for &phi in self.graph.schedule.phis(edge.to) {
-            let brought = self.graph.function.args(phi)[edge.index as usize];
+            let brought = self.graph.function.phi_arg(phi, edge.index as usize);
             let is_kept = match (self.held(phi), self.held(brought)) {
                 (Held::Formula(old), Held::Formula(new)) => {
                     self.facts.bdd.and(old, self.given) == self.facts.bdd.and(new, self.given)
@@ -275,11 +299,14 @@ impl Walk<'_> {
         let is_first = !visit.is_pending && !was_passed;
         let mut is_new = is_first || edge.to > from;
         for &phi in self.graph.schedule.phis(edge.to) {
-            let held = self.held(self.graph.function.args(phi)[edge.index as usize]);
+            if !is_first && self.state.arriving[phi] == Held::Unknown {
+                continue;
+            }
+            let held = self.held(self.graph.function.phi_arg(phi, edge.index as usize));
             let arriving = &mut self.state.arriving[phi];
             if is_first {
                 *arriving = held;
-            } else if *arriving != held && *arriving != Held::Unknown {
+            } else if *arriving != held {
                 *arriving = Held::Unknown;
                 is_new = true;
             }
@@ -297,23 +324,32 @@ impl Walk<'_> {
         visit.is_discarded &= self.path.is_discarded;
         if is_new && !std::mem::replace(&mut visit.is_pending, true) {
             let end = self.graph.loops.last(edge.to).filter(|_| edge.to <= from);
-            self.state
-                .queue
-                .push((Reverse((end.unwrap_or(edge.to), end.is_some())), edge.to));
+            self.state.queue.push(Reverse(Waiting::new(edge.to, end)));
         }
         self.state.visits[edge.to] = visit;
     }
 
+    /// Whether all that a block computes is new to the lane. Its arithmetic then gives nothing that is known.
+    #[inline(always)]
+    fn is_ahead(&self, block: Block) -> bool {
+        block > self.first && !matches!(self.goal, Goal::Turn(_))
+    }
+
     /// Runs a block from instruction number `first` of its body, and leaves it.
     fn pass(&mut self, block: Block, first: usize) -> Result<(), Option<Value>> {
-        let body = &self.graph.schedule.body(block)[first..];
+        let (schedule, is_ahead) = (self.graph.schedule, self.is_ahead(block));
+        let body = match is_ahead {
+            true => &schedule.special_in(block)[schedule.phis(block).len()..],
+            false => &schedule.body(block)[first..],
+        };
         self.state.fuel = self.state.fuel.checked_sub(body.len() + 1).ok_or(None)?;
         for &value in body {
             let inst = &self.graph.function[value];
-            let held = if inst.op.is_arithmetic() && !inst.uniform {
-                Held::Unknown
-            } else {
-                self.execute(value)?
+            let held = match inst.op {
+                Op::Load(..) if is_ahead => Held::Unknown,
+                Op::Select if self.held(inst.args[0]) == FALSE => self.held(inst.args[2]),
+                op if op.is_arithmetic() && !inst.uniform => Held::Unknown,
+                _ => self.execute(value)?,
             };
             self.state.held[value] = (self.id, held);
         }
@@ -335,7 +371,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn execute(&mut self, value: Value) -> Result<Held, Option<Value>> {
         let inst = &self.graph.function[value];
         let [a, b, c, _] = inst.args;
@@ -402,7 +438,7 @@ impl Walk<'_> {
     /// Whether an instruction gives what it did, or would have, before the walk.
     fn is_repeatable(&mut self, value: Value) -> bool {
         let inst = &self.graph.function[value];
-        if inst.block > self.first && !matches!(self.goal, Goal::Turn(_)) {
+        if self.is_ahead(inst.block) {
             return false;
         }
         let is_pure = match inst.op {
@@ -459,16 +495,27 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn held(&mut self, value: Value) -> Held {
         match self.state.held[value] {
             (walk, held) if walk == self.id => held,
-            _ => {
-                let held = self.held_at_start(value);
-                self.state.held[value] = (self.id, held);
-                held
-            }
+            _ => self.find_held(value),
         }
+    }
+
+    #[inline(never)]
+    fn find_held(&mut self, value: Value) -> Held {
+        let inst = &self.graph.function[value];
+        if self.is_ahead(inst.block) {
+            return if inst.op.is(Op::Cast) {
+                self.held(inst.args[0])
+            } else {
+                Held::Unknown
+            };
+        }
+        let held = self.held_at_start(value);
+        self.state.held[value] = (self.id, held);
+        held
     }
 
     /// What the lane knows of a boolean at the start, unless the wave may see it otherwise.

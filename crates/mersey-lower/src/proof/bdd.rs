@@ -10,7 +10,7 @@
 use std::hash::BuildHasher;
 use std::ops::Not;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 /// A boolean function. Equal functions are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -56,6 +56,8 @@ struct Node {
     /// The function where the variable is false, which is never complemented, and where it is true.
     branches: [Formula; 2],
     height: u32,
+    /// The node before it in its bucket, or 0.
+    older: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +77,8 @@ const NO_RESULT: (Key, Formula) = ((Task::And, Formula::FALSE, 0), Formula::FALS
 #[derive(Debug, Default)]
 pub(crate) struct Bdd {
     nodes: Vec<Node>,
-    unique: FxHashMap<(u32, [Formula; 2]), Formula>,
+    /// The newest node with each hash. Their number is a power of two.
+    buckets: Vec<u32>,
     /// Recent results, each where its key hashes to. It grows with the work done, and with nothing
     /// else.
     results: Vec<(Key, Formula)>,
@@ -91,7 +94,8 @@ impl Bdd {
     pub fn reset(&mut self, fuel: usize) {
         self.nodes.clear();
         self.nodes.push(Node::default());
-        self.unique.clear();
+        self.buckets.clear();
+        self.buckets.resize(32, 0);
         self.results.clear();
         self.results.resize(64, NO_RESULT);
         self.room = self.results.len();
@@ -110,6 +114,7 @@ impl Bdd {
             variable: self.literals.len() as u32 + 1,
             branches,
             height: 1,
+            older: 0,
         });
         let formula = Formula(2 * (self.nodes.len() as u32 - 1));
         self.literals.push(formula);
@@ -150,19 +155,49 @@ impl Bdd {
         if low.0 ^ high.0 == 1 && low.0 < 2 {
             return self.literals[variable as usize - 1].negated_if(low.0);
         }
+        let bucket = self.bucket(variable, branches);
+        let mut number = self.buckets[bucket];
+        while number != 0 {
+            let known = &self.nodes[number as usize];
+            if (known.variable, known.branches) == (variable, branches) {
+                return Formula(2 * number).negated_if(low.0);
+            }
+            number = known.older;
+        }
+
         let height = 1 + self.height(low).max(self.height(high));
         if height > 3 * MAX_HEIGHT {
             self.fuel = 0;
         }
-        let formula = *self.unique.entry((variable, branches)).or_insert_with(|| {
-            self.nodes.push(Node {
-                variable,
-                branches,
-                height,
-            });
-            Formula(2 * (self.nodes.len() as u32 - 1))
+        let number = self.nodes.len() as u32;
+        let older = std::mem::replace(&mut self.buckets[bucket], number);
+        self.nodes.push(Node {
+            variable,
+            branches,
+            height,
+            older,
         });
-        formula.negated_if(low.0)
+        if self.nodes.len() > self.buckets.len() {
+            self.add_buckets();
+        }
+        Formula(2 * number).negated_if(low.0)
+    }
+
+    #[inline(always)]
+    fn bucket(&self, variable: u32, [low, high]: [Formula; 2]) -> usize {
+        let key = (u64::from(low.0) << 32 | u64::from(high.0)) ^ u64::from(variable) << 20;
+        FxBuildHasher.hash_one(key) as usize & (self.buckets.len() - 1)
+    }
+
+    #[cold]
+    fn add_buckets(&mut self) {
+        self.buckets.clear();
+        self.buckets
+            .resize(4 * self.nodes.len().next_power_of_two(), 0);
+        for number in 1..self.nodes.len() {
+            let bucket = self.bucket(self.nodes[number].variable, self.nodes[number].branches);
+            self.nodes[number].older = std::mem::replace(&mut self.buckets[bucket], number as u32);
+        }
     }
 
     #[inline(always)]

@@ -37,11 +37,9 @@ impl Prover {
 
     fn conclude_values(&mut self, graph: Graph<'_>, block: Block, plan: &mut LanePlan) {
         let (function, reach) = (graph.function, self.facts.reach[block]);
-        for &value in graph.schedule.block(block) {
+        let mut last = (Value::NONE, Formula::FALSE, Known::default());
+        for &value in graph.schedule.special_in(block) {
             let inst = &function[value];
-            if inst.op.is_arithmetic() {
-                continue;
-            }
             let is_boolean = inst.ty == Type::Bool;
             let is_narrowed = self.demand.is_known
                 && !is_boolean
@@ -58,16 +56,28 @@ impl Prover {
                 continue;
             }
             plan.starts[value] = plan.known.len() as u32;
-            let own = is_boolean.then(|| self.known(graph, self.facts.truth[value], block));
-            plan.known.push(own.unwrap_or_default());
+            if !is_boolean {
+                // Selects come in runs under one mask.
+                if (last.0, last.1) != (inst.args[0], care) {
+                    last = (
+                        inst.args[0],
+                        care,
+                        self.known_in(graph, inst.args[0], block, care),
+                    );
+                }
+                plan.known.extend([Known::default(), last.2]);
+                continue;
+            }
+            plan.known
+                .push(self.known(graph, self.facts.truth[value], block));
             for (at, &arg) in function.args(value).iter().enumerate() {
                 plan.known.push(match inst.op {
                     Op::Phi(_) => {
                         let pred = function[block].preds[at];
                         self.known_in(graph, arg, pred, self.facts.on_edge(graph, pred, block))
                     }
-                    _ if is_boolean || at == 0 => self.known_in(graph, arg, block, care),
-                    _ => Known::default(),
+                    _ if arg == Value::NONE => Known::default(),
+                    _ => self.known_in(graph, arg, block, care),
                 });
             }
         }

@@ -16,7 +16,7 @@ use mersey_ir::{Block, Exit, Function, Graph, Op, Table, Type, Value};
 use super::bdd::{Formula, MAX_HEIGHT};
 use super::facts::Facts;
 
-/// How many times the function may be gone over before its loops must have settled.
+/// How many times a loop may be gone over before it must have settled.
 const MAX_ROUNDS: u32 = 8;
 
 #[derive(Debug, Default)]
@@ -35,15 +35,23 @@ impl Demand {
         self.lanes.reset(function.value_count(), Formula::FALSE);
         self.passed.reset(function.value_count(), Formula::FALSE);
         self.lanes[Value::NONE] = Formula::TRUE;
-        let is_settled = (0..MAX_ROUNDS).any(|_| {
-            let mut has_grown = false;
-            for block in function.block_numbers().rev() {
-                has_grown |=
-                    facts.reach[block] != Formula::FALSE && self.visit(graph, facts, block);
+        // Each outermost loop settles before the code ahead of it is visited.
+        let mut end = function.block_count() as u32;
+        while let Some(last) = end.checked_sub(1).map(Block::from_u32) {
+            let first = graph.loops.around(last).last().unwrap_or(last).as_u32();
+            let mut has_grown = || {
+                let blocks = (first..end).rev().map(Block::from_u32);
+                blocks.fold(false, |has_grown, block| {
+                    has_grown
+                        | (facts.reach[block] != Formula::FALSE && self.visit(graph, facts, block))
+                })
+            };
+            if (0..MAX_ROUNDS).all(|_| has_grown()) {
+                return false;
             }
-            !has_grown
-        });
-        is_settled && !facts.bdd.is_exhausted()
+            end = first;
+        }
+        !facts.bdd.is_exhausted()
     }
 
     /// True if that is news.
@@ -86,6 +94,10 @@ impl Demand {
             if std::mem::replace(&mut self.passed[value], own) == own {
                 continue;
             }
+            if own == Formula::TRUE && (inst.op.is_arithmetic() || inst.op.is(Op::Cast)) {
+                inst.args.iter().for_each(|&arg| self.lanes[arg] = own);
+                continue;
+            }
             let (bdd, mask, all) = (&mut facts.bdd, facts.truth[inst.args[0]], Formula::TRUE);
             let needs = match inst.op {
                 op if op.is_arithmetic() => [own; 4],
@@ -105,7 +117,7 @@ impl Demand {
                 op if op.is_convergent() || op.is(Op::InArrays) => [all; 4],
                 _ => [own; 4],
             };
-            for (arg, lanes) in inst.args.into_iter().zip(needs) {
+            for (&arg, lanes) in inst.args.iter().zip(needs) {
                 self.add(graph, facts, arg, lanes);
             }
         }

@@ -98,7 +98,10 @@ impl Facts {
         let (graph, function) = (subject.graph, subject.graph.function);
         (self.grouping, self.writes_memory) = (subject.grouping, subject.census.has_share);
         self.is_joint.reset(function.value_count(), false);
-        self.changes.reset(function.value_count(), Change::None);
+        // Those groupings are tried second, and what the first proof has seen a loop change still counts.
+        if !self.grouping.has_waves() {
+            self.changes.reset(function.value_count(), Change::None);
+        }
         self.waterfalls.clear();
         if subject.census.has_idioms && !self.grouping.has_waves() {
             self.waterfalls.extend(waterfall::candidates(graph));
@@ -106,7 +109,7 @@ impl Facts {
         if self.grouping == Grouping::Lanes {
             return;
         }
-        for &value in graph.schedule.all() {
+        for &value in graph.schedule.special() {
             self.is_joint[value] = match (function[value].op, self.grouping) {
                 (op, Grouping::Clusters(size)) => op.cluster().is_some_and(|it| it <= size),
                 // A lane's own may do for these.
@@ -116,6 +119,33 @@ impl Facts {
                         && idle.is_none_or(|it| !it.is_missed_by(function, value))
                 }
             };
+        }
+        if self.grouping.has_waves() {
+            self.join_plain_votes(graph, idle);
+        }
+    }
+
+    /// A vote that skips a joint operation must be joint too. The proof would find that, but only by
+    /// starting again for each that lies around another.
+    fn join_plain_votes(&mut self, graph: Graph<'_>, idle: Option<&Idle>) {
+        let (function, mut next_joint) = (graph.function, None);
+        for block in function.block_numbers().rev() {
+            if let (Some((vote, mask)), [some, none]) =
+                (self.vote(graph, block), function[block].exit.edges())
+                && next_joint.is_some_and(|it| (some.to..none.to).contains(&it) && block < some.to)
+                && !function[mask].uniform
+                && idle.is_none_or(|it| !it.is_missed_by(function, vote))
+            {
+                self.is_joint[vote] = true;
+            }
+            if graph
+                .schedule
+                .special_in(block)
+                .iter()
+                .any(|&it| self.is_joint[it])
+            {
+                next_joint = Some(block);
+            }
         }
     }
 
@@ -221,7 +251,7 @@ impl Facts {
                 continue;
             }
             self.reach[block] = reach;
-            for &value in graph.schedule.body(block) {
+            for &value in &graph.schedule.special_in(block)[graph.schedule.phis(block).len()..] {
                 if function[value].ty == Type::Bool {
                     let formula = self.formula(graph, value);
                     self.define(value, formula, reach);
@@ -245,7 +275,7 @@ impl Facts {
                 }
                 for &phi in graph.schedule.phis(edge.to) {
                     if function[phi].ty == Type::Bool {
-                        let new = self.truth[function.args(phi)[edge.index as usize]];
+                        let new = self.truth[function.phi_arg(phi, edge.index as usize)];
                         is_settled &= self.bears_out(phi, new, along);
                     }
                 }
@@ -307,7 +337,7 @@ impl Facts {
                     taken = self.bdd.and(taken, wins);
                 }
                 for &phi in phis() {
-                    let arg = self.given(function.args(phi)[at], along);
+                    let arg = self.given(function.phi_arg(phi, at), along);
                     self.truth[phi] = self.bdd.select(taken, arg, self.truth[phi]);
                 }
             }

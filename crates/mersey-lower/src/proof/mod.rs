@@ -184,9 +184,8 @@ pub(crate) struct Census {
 impl Census {
     pub fn of(graph: Graph<'_>) -> Self {
         let mut census = Self::default();
-        for &value in graph.schedule.all() {
+        for &value in graph.schedule.special() {
             match graph.function[value].op {
-                op if op.is_arithmetic() => {}
                 Op::Input(Input::Launched) => census.has_launched = true,
                 Op::Input(Input::WaveIndex) => census.has_wave_index = true,
                 Op::Barrier(_) => census.has_barrier = true,
@@ -431,7 +430,7 @@ impl Prover {
             let inst = &function[value];
             inst.op.reads_quad() && !inst.op.is(Op::QuadAny) && self.tainted[inst.args[0]]
         };
-        match graph.schedule.all().iter().find(is_stale) {
+        match graph.schedule.special().iter().find(is_stale) {
             Some(&value) => Err(Obstacle::new(Reason::StaleHelpers, Some(value))),
             None => Ok(()),
         }

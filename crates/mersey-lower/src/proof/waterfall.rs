@@ -45,7 +45,7 @@ fn candidates_of(function: &Function, read: Value) -> Option<Value> {
 /// The loops that look like waterfalls. [`independence`](super::independence) checks them.
 pub(super) fn candidates(graph: Graph<'_>) -> impl Iterator<Item = Waterfall> {
     let function = graph.function;
-    graph.schedule.all().iter().filter_map(move |&test| {
+    graph.schedule.special().iter().filter_map(move |&test| {
         let (Op::UCmp(Relation::EQ | Relation::NE) | Op::SCmp(Relation::EQ | Relation::NE)) =
             function[test].op
         else {

@@ -24,7 +24,7 @@ impl Raiser {
             return false;
         }
         // With all lanes on, the compiler knows which is the first.
-        for &value in schedule.all() {
+        for &value in schedule.special() {
             let ([mask, _, total, _], op) = (function[value].args, function[value].op);
             if matches!((op, function[total].op), (Op::Atomic(..), Op::Reduce(..)))
                 && is_lane_zero(function, mask)
@@ -32,7 +32,7 @@ impl Raiser {
                 function.replace(mask, Op::Elect, [Value::TRUE, NONE, NONE, NONE]);
             }
         }
-        for &value in schedule.all() {
+        for &value in schedule.special() {
             if let Some([elected, _]) = function.made_by(value, Op::Any)
                 && let Some([mask, _]) = function.made_by(elected, Op::Elect)
             {

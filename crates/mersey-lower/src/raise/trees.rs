@@ -192,12 +192,17 @@ impl Trees {
         self.places.reset(function.value_count(), 0);
         self.trees.clear();
         self.constants.clear();
-        for &value in schedule.all() {
+        let is_swizzle = |op| matches!(op, Op::Swizzle(_) | Op::QuadSwizzle(_));
+        for &value in schedule
+            .all()
+            .iter()
+            .skip_while(|&&it| !is_swizzle(function[it].op))
+        {
             let inst = &function[value];
             let [a, b, c, _] = inst.args;
             let is_grown = self.places[a] | self.places[b] | self.places[c] != 0;
             match inst.op {
-                Op::Swizzle(_) | Op::QuadSwizzle(_) => {}
+                op if is_swizzle(op) => {}
                 _ if !is_grown => continue,
                 // What a correction mends, the lowering of a reduction gets right by itself.
                 Op::Cast | Op::Pick(_) => {

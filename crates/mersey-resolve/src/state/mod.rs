@@ -13,6 +13,8 @@ mod overlap;
 mod pipeline;
 pub mod traits;
 
+use std::mem::discriminant;
+
 use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, Field, Guest, NumberFormat, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
@@ -221,12 +223,11 @@ impl<'a> State<'a> {
     /// Asks, and records. A null descriptor is taken to answer `default`.
     fn ask_or(&mut self, question: Question, default: u32) -> u32 {
         let stage = self.draw.stage;
-        if let Some(known) = self
-            .key
-            .0
-            .iter()
-            .rfind(|it| it.question == question && it.stage == stage)
-        {
+        if let Some(known) = self.key.0.iter().rfind(|it| {
+            discriminant(&it.question) == discriminant(&question)
+                && it.question == question
+                && it.stage == stage
+        }) {
             return known.answer;
         }
         let given = self.draw.answer(question);

@@ -220,8 +220,12 @@ impl Builder {
     /// Decorates an id.
     #[inline(always)]
     pub fn decorate(&mut self, target: Id, decoration: Decoration, literals: &[u32]) {
-        self.annotations
-            .push(Op::Decorate, [target.0, decoration as u32], literals);
+        let (section, what) = (&mut self.annotations, decoration as u32);
+        match *literals {
+            [] => section.push_fixed(Op::Decorate, [0, target.0, what]),
+            [literal] => section.push_fixed(Op::Decorate, [0, target.0, what, literal]),
+            _ => section.push(Op::Decorate, [target.0, what], literals),
+        }
     }
 
     /// Decorates a member of a structure.
@@ -256,6 +260,15 @@ impl Builder {
         let start = self.declarations.words.len();
         self.declarations.push(op, [ty.0, 0], operands);
         self.intern(start, 2)
+    }
+
+    /// A constant of one word that is not looked for among the others. SPIR-V allows equal ones.
+    #[inline]
+    pub fn distinct_constant(&mut self, ty: Id, bits: u32) -> Id {
+        let id = self.id();
+        self.declarations
+            .push_fixed(Op::Constant, [0, ty.0, id.0, bits]);
+        id
     }
 
     /// Gives the declaration that was just pushed at `start` its id, which is word `id_at` and
@@ -330,7 +343,16 @@ impl Builder {
     #[inline(always)]
     pub fn value(&mut self, op: Op, ty: Id, operands: &[impl Operand]) -> Id {
         let id = self.id();
-        self.body.push(op, [ty.0, id.0], operands);
+        match *operands {
+            [a] => self.body.push_fixed(op, [0, ty.0, id.0, a.word()]),
+            [a, b] => self
+                .body
+                .push_fixed(op, [0, ty.0, id.0, a.word(), b.word()]),
+            [a, b, c] => self
+                .body
+                .push_fixed(op, [0, ty.0, id.0, a.word(), b.word(), c.word()]),
+            _ => self.body.push(op, [ty.0, id.0], operands),
+        }
         id
     }
 

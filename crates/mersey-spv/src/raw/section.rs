@@ -39,6 +39,13 @@ impl Section {
         self.words.truncate(start + length);
     }
 
+    /// Pushes an instruction of a known length. Its first word is filled in.
+    #[inline(always)]
+    pub fn push_fixed<const N: usize>(&mut self, op: Op, mut words: [u32; N]) {
+        words[0] = opening(op, N);
+        self.words.extend_from_slice(&words);
+    }
+
     fn push_long(&mut self, op: Op, head: &[u32], tail: &[impl Operand]) {
         let length = 1 + head.len() + tail.len();
         self.check_length(length);

@@ -19,7 +19,7 @@ use mersey_gcn::{
     Operand, ScalarAlu, ScalarBase, Sgpr, VectorAlu, VectorCompare, VectorForm,
 };
 use mersey_interface::Slot;
-use mersey_ir::{Input, Op, Relation, Type, Value};
+use mersey_ir::{EntityRef, Input, Op, Relation, Type, Value};
 use mersey_resolve::Veto;
 
 use super::Tracer;
@@ -41,11 +41,12 @@ pub(super) struct Guards {
     blocks: Vec<Value>,
     /// Each use of a descriptor.
     uses: Vec<(Slot, DescriptorKind, Value)>,
-    opaque_masks: u32,
+    /// Those of each mask that has been asked about.
+    bounds: Vec<Option<Bounds>>,
 }
 
 /// What uniform data say about a mask.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Bounds {
     /// False only if no lane is set.
     may: Value,
@@ -65,20 +66,9 @@ impl Bounds {
 
 impl Guards {
     pub fn prepare(&mut self, program: &Program, mode: Mode) {
-        let has_descriptor = |inst: &GuestInst| {
-            matches!(
-                inst.fields,
-                Fields::Image(_) | Fields::Buffer(_) | Fields::ScalarMemory(_)
-            )
-        };
-        let mut later = program
-            .blocks
-            .iter()
-            .skip(1)
-            .flat_map(|block| block.insts.clone());
+        let is_later = |at: &u32| !program.blocks[0].insts.contains(at);
         self.are_wanted = !program.skips_vectors
-            && (!program.faults.is_empty()
-                || later.any(|at| has_descriptor(&program.insts[at as usize])));
+            && (!program.faults.is_empty() || program.accesses.iter().any(is_later));
         self.trusts_buffers = !mode.constants_on_gpu;
     }
 
@@ -101,24 +91,16 @@ impl Tracer {
         if guards.are_wanted {
             guards.blocks.clear();
             guards.blocks.resize(program.blocks.len(), Value::FALSE);
-            guards.opaque_masks = 0;
+            guards.bounds.clear();
             let exec = self.regs.b.input(Input::Covered, Type::Bool);
             self.regs.set_mask(Sgpr::EXEC_LO, exec);
         }
     }
 
-    fn opaque_mask(&mut self) -> Value {
-        self.guards.opaque_masks += 1;
-        let b = &mut self.regs.b;
-        let number = b.uint(self.guards.opaque_masks);
-        let bits = b.op(Op::Unknown, Type::U32, [number]);
-        b.op(Op::InverseBallot, Type::Bool, [bits; 2])
-    }
-
     /// Gives a pair of registers an opaque mask, unless they are known.
     fn name_mask(&mut self, operand: Operand) {
         if let (Operand::Sgpr(first), false) = (operand, self.is_known(operand, 2)) {
-            let mask = self.opaque_mask();
+            let mask = self.regs.b.unknown(Type::Bool, [Value::NONE; 2]);
             self.regs.set_mask(first, mask);
         }
     }
@@ -213,7 +195,7 @@ impl Tracer {
         if ty == Type::F32 {
             // Whether a denormal counts as zero is up to the float mode and the host.
             let bits = sources.map(|it| self.regs.operand(it, Type::U32));
-            let lanes = self.opaque_mask();
+            let lanes = self.regs.b.unknown(Type::Bool, [Value::NONE; 2]);
             let b = &mut self.regs.b;
             let [x, y] = bits.map(|bits| {
                 let size = b.with(Op::BitAnd, bits, u32::MAX >> 1);
@@ -236,6 +218,15 @@ impl Tracer {
     }
 
     fn bounds(&mut self, mask: Value, depth: usize) -> Bounds {
+        if let Some(&Some(known)) = self.guards.bounds.get(mask.index()) {
+            return known;
+        }
+        let (found, all) = (self.find_bounds(mask, depth), &mut self.guards.bounds);
+        all.resize(all.len().max(mask.index() + 1), None);
+        *all[mask.index()].insert(found)
+    }
+
+    fn find_bounds(&mut self, mask: Value, depth: usize) -> Bounds {
         let inst = self.regs.b[mask];
         let arity = match inst.op {
             Op::Input(Input::Covered) => {
@@ -244,10 +235,11 @@ impl Tracer {
                     ..Bounds::OPAQUE
                 };
             }
-            Op::InverseBallot => return Bounds::OPAQUE,
-            _ if self
-                .computed(mask)
-                .is_some_and(|word| self.actions.is_fixed(word)) =>
+            Op::InverseBallot | Op::Unknown => return Bounds::OPAQUE,
+            _ if inst.uniform
+                && self
+                    .computed(mask)
+                    .is_some_and(|word| self.actions.is_fixed(word)) =>
             {
                 return Bounds {
                     may: mask,
@@ -267,6 +259,7 @@ impl Tracer {
         };
         let b = &mut self.regs.b;
         match inst.op {
+            _ if [x, y] == [Bounds::OPAQUE; 2] => x,
             Op::Not => Bounds {
                 may: b.not(x.all),
                 some: b.not(x.may),

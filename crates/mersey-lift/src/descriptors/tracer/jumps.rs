@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mersey_gcn::{Operand, Type::B64};
 use mersey_interface::Slot;
-use mersey_ir::Type;
+
 use mersey_resolve::{Action, Offset};
 
 use super::Tracer;
@@ -74,9 +74,7 @@ impl Tracer {
     ) {
         let is_known = self.is_known(target, 2);
         if let Ok(at) = guesses.binary_search_by_key(&self.inst, |it| it.0) {
-            if !is_known
-                || self.regs.operand(target, Type::U32) != self.regs.address_of(guesses[at].1)[0]
-            {
+            if !(is_known && self.regs.is_address(target, guesses[at].1)) {
                 self.missed = true;
                 self.stray_jumps.push(self.inst as usize);
             }

@@ -21,7 +21,7 @@ use mersey_gcn::{
     DescriptorKind, Effects, Family, Fields, Flow, Instruction, Opcode, Operand, ScalarAlu,
     ScalarBase, ScalarMemory, ScalarOffset, Sgpr, VectorAlu, Vgpr,
 };
-use mersey_interface::{Cause, Constant, Diagnostic, Slot};
+use mersey_interface::{Cause, Diagnostic, Slot};
 use mersey_ir::{EntityRef, Level, Op, Type, Value, evaluate};
 use mersey_resolve::{Action, Offset};
 
@@ -68,6 +68,17 @@ pub(crate) struct Tracer {
     missed_descriptor: bool,
     unsettled: bool,
     stray_jumps: Vec<usize>,
+}
+
+/// The first of some instructions that may read or write a scalar which is followed.
+#[inline(never)]
+fn next_to_run(code: &[GuestInst], has_spills: bool) -> Option<usize> {
+    code.iter().position(|inst| match inst.fields {
+        Fields::VectorAlu(VectorAlu { sdst: None, .. }) => has_spills,
+        Fields::Interp(_) | Fields::DataShare(_) => has_spills,
+        Fields::Export(_) => false,
+        _ => !matches!(inst.opcode, Opcode::SWaitcnt | Opcode::SNop),
+    })
 }
 
 impl Tracer {
@@ -160,17 +171,12 @@ impl Tracer {
             let first = insts.start;
             let code = &mut program.insts[insts.start as usize..insts.end as usize];
             let spills = self.regs.has_spills();
-            for at in 0..code.len() {
-                let is_vector_only = matches!(
-                    code[at].fields,
-                    Fields::VectorAlu(VectorAlu { sdst: None, .. })
-                        | Fields::Interp(_)
-                        | Fields::Export(_)
-                );
-                if spills || !is_vector_only {
-                    self.inst = first + at as u32;
-                    self.step(&mut code[..=at], guesses, program.jumps.as_deref_mut());
-                }
+            let mut at = 0;
+            while let Some(skipped) = next_to_run(&code[at..], spills) {
+                at += skipped;
+                self.inst = first + at as u32;
+                self.step(&mut code[..=at], guesses, program.jumps.as_deref_mut());
+                at += 1;
             }
             if !program.blocks[number].successors.is_empty() {
                 self.leave(program, number, width);
@@ -314,12 +320,14 @@ impl Tracer {
 
     /// Makes all that an instruction writes unknown.
     fn forget(&mut self, inst: &GuestInst) {
-        let writes = scalar_writes(inst, self.fork_levels);
-        writes
-            .iter()
-            .for_each(|sgpr| self.regs.set(Register::sgpr(sgpr), Def::UNKNOWN));
-        if writes.scc {
-            self.regs.set(Register::SCC, Def::UNKNOWN);
+        if !matches!(inst.fields, Fields::Buffer(_) | Fields::Image(_)) {
+            let writes = scalar_writes(inst, self.fork_levels);
+            writes
+                .iter()
+                .for_each(|sgpr| self.regs.set(Register::sgpr(sgpr), Def::UNKNOWN));
+            if writes.scc {
+                self.regs.set(Register::SCC, Def::UNKNOWN);
+            }
         }
         if self.regs.has_spills() {
             vector_writes(&inst.instruction)
@@ -473,7 +481,7 @@ impl Tracer {
             let inst = self.regs.b[Value::new(self.values.len())];
             let slot = match inst.op {
                 Op::Const(bits) => Some(self.actions.slot(Action::Literal(bits))),
-                Op::Constant(Constant::Word(slot)) => Some(slot),
+                Op::Constant(word) => word.slot(),
                 op => match inst.args.map(|arg| self.values[arg.index()]) {
                     [Some(a), Some(b), Some(c), _] if evaluate(op, [1; 3]).is_some() => {
                         Some(self.actions.slot(Action::Compute {
@@ -495,12 +503,13 @@ impl Tracer {
         self.need_for_jumps(program);
         let Program {
             insts,
+            accesses,
             plan,
             choices,
             picks_images,
             ..
         } = program;
-        for inst in insts {
+        for inst in accesses.iter().map(|&at| &insts[at as usize]) {
             *picks_images |=
                 matches!(inst.fields, Fields::Image(_)) && !inst.has_single_descriptors();
             inst.descriptor

@@ -16,7 +16,7 @@ impl SmallBuffers {
     /// Takes the words away from the loads of every other buffer.
     pub fn choose(&mut self, program: &mut Program, mode: Mode) {
         self.loads.clear();
-        for (inst, at) in program.insts.iter().zip(0..) {
+        for (inst, at) in program.accesses() {
             if let Family::ScalarLoad(load) = inst.opcode.family()
                 && load.base == ScalarBase::Buffer
             {

@@ -44,6 +44,17 @@ impl<'a> Alu<'a> {
         self.has_rule
     }
 
+    /// Lifts the instruction if it is [one of the commonest](float::usual). False if it is not.
+    #[inline(always)]
+    pub fn run_usual(mut self, alu: &VectorAlu) -> bool {
+        let is_plain = matches!(alu.form, VectorForm::Short | VectorForm::Long);
+        let Some(dst) = alu.vdst.filter(|_| is_plain) else {
+            return false;
+        };
+        let result = self.usual_arithmetic(self.opcode, alu);
+        result.map(|it| self.w.set_vector(dst, it)).is_some()
+    }
+
     #[inline]
     fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
         use Opcode::*;

@@ -449,7 +449,7 @@ impl Lifter<'_, '_> {
         Sampling {
             image: self.declare(request.target.handle, image),
             sampler: self.declare(request.sampler, sampler),
-            offset: [0; 3],
+            offset: Default::default(),
         }
     }
 
@@ -519,7 +519,7 @@ impl Lifter<'_, '_> {
         }
         let Located { view, coordinates } = self.locate(&request, &request.position);
         let sampling = Sampling {
-            offset: offset.unwrap_or_default(),
+            offset: offset.unwrap_or_default().into(),
             ..self.sampling(&request, view, SamplerControl::Guest)
         };
         let args = [
@@ -552,7 +552,7 @@ impl Lifter<'_, '_> {
 
         let Located { view, coordinates } = self.locate(&request, &request.position);
         let sampling = Sampling {
-            offset: offset.unwrap_or_default(),
+            offset: offset.unwrap_or_default().into(),
             ..self.sampling(&request, view, SamplerControl::Guest)
         };
         let (lod, first, second) = match &request.detail {

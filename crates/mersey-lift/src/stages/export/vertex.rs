@@ -26,7 +26,7 @@ impl Interface<'_, '_, '_> {
 
     fn float_register(&mut self, register: Register) -> Value {
         let constant = Constant::Register(register.0);
-        self.w.b.op(Op::Constant(constant), Type::F32, [])
+        self.w.b.word_as(constant.into(), Type::F32)
     }
 
     pub(super) fn export_parameter(&mut self, parameter: u8, enable: u8, components: &[Value; 4]) {

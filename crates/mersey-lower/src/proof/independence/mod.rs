@@ -205,6 +205,15 @@ impl Pass<'_> {
                 op if op.is_arithmetic() && brought.bits() <= Marks::VARYING.bits() => {
                     marks[value] |= brought
                 }
+                // It is the same in all lanes, and no source of taint.
+                Op::Cast | Op::Load(..) | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_)
+                    if inst.uniform => {}
+                Op::Cast | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) if brought == Marks::VARYING => {
+                    marks[value] |= brought
+                }
+                Op::Load(..) if marks[inst.args[1]] == Marks::VARYING => {
+                    marks[value] |= Marks::VARYING
+                }
                 // An earlier round has found all that there is.
                 Op::Select | Op::Cast | Op::Load(..) | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_)
                     if marks[value] == Marks::VARYING => {}
@@ -226,7 +235,7 @@ impl Pass<'_> {
         {
             if edge.to <= block && along != Formula::FALSE {
                 for &phi in schedule.phis(edge.to) {
-                    self.carry(phi, function.args(phi)[edge.index as usize], along);
+                    self.carry(phi, function.phi_arg(phi, edge.index as usize), along);
                 }
             }
         }

@@ -237,7 +237,7 @@ impl Pass<'_> {
         for inst in self
             .graph
             .schedule
-            .all()
+            .special()
             .iter()
             .map(|&it| &function[it])
             .filter(|it| it.op.is(Op::Discard))

@@ -53,6 +53,7 @@ pub(super) struct Events {
 }
 
 /// What an operation does to memory that lanes share. Any of guest memory is [`Region::Global`].
+#[inline]
 pub(super) fn classify(graph: Graph<'_>, module: &Module, value: Value) -> Option<(Region, Kind)> {
     use AtomicOp::*;
     let (space, kind) = match graph.function[value].op {
@@ -90,7 +91,11 @@ pub(super) fn classify(graph: Graph<'_>, module: &Module, value: Value) -> Optio
 }
 
 fn is_within(region: Region, class: Region) -> bool {
-    region == class || class == Region::Global && region.is_global()
+    if matches!(class, Region::Global) {
+        region.is_global()
+    } else {
+        region == class
+    }
 }
 
 impl Events {
@@ -110,7 +115,7 @@ impl Events {
             .filter(|&it| facts.reach[it] != Formula::FALSE)
         {
             let start = self.all.len();
-            for &value in graph.schedule.body(block) {
+            for &value in graph.schedule.special_in(block) {
                 match (graph.function[value].op, classify(graph, module, value)) {
                     (Op::Barrier(_), _) => self.all.push(Event::Barrier),
                     (Op::Fence, _) => self.all.push(Event::Fence),

@@ -3,14 +3,16 @@
 //! Three things can show that they do not: the draw says that their descriptors are apart, their
 //! addresses differ whenever the lanes do, or one and the same lane makes both.
 
-use mersey_interface::{Constant, HostStage};
+use std::collections::hash_map::Entry;
+
+use mersey_interface::HostStage;
 use mersey_ir::{Address, Aliasing, Block, Extent, Op, Overlap, Region, Relation, Size, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::access::{Access, Kind};
 use super::affine::{Affine, Sum, Term};
-use super::gap::{Gap, Tests, lane_distances};
+use super::gap::{Distances, Gap, Row, Tests, lane_distances};
 use super::simulation::LdsSimulation;
 use crate::proof::bdd::Formula;
 
@@ -37,7 +39,7 @@ pub(super) struct Conflicts<'a> {
     sums: FxHashMap<(Value, Value), Sum>,
     largest_turns: FxHashMap<Block, u32>,
     /// What is found when it is first needed.
-    distances: Option<Vec<[i32; 3]>>,
+    distances: Option<Distances>,
     elections: Option<Vec<(Formula, Sum)>>,
     is_lds_simulated: bool,
 }
@@ -90,13 +92,11 @@ impl<'a> Conflicts<'a> {
             }
             _ if a == b => Overlap::Aligned,
             (Region::Bound(a), Region::Bound(b)) => {
-                let key = [a.min(b), a.max(b)];
-                if self.overlaps.len() < MAX_QUESTIONS {
-                    self.overlaps
-                        .entry(key)
-                        .or_insert_with(|| self.state.overlap(a, b));
+                let is_full = self.overlaps.len() == MAX_QUESTIONS;
+                match self.overlaps.entry(if a < b { [a, b] } else { [b, a] }) {
+                    Entry::Vacant(_) if is_full => Overlap::Other,
+                    entry => *entry.or_insert_with(|| self.state.overlap(a, b)),
                 }
-                self.overlaps.get(&key).copied().unwrap_or(Overlap::Other)
             }
             _ if a.is_global() && b.is_global() => Overlap::Other,
             _ => Overlap::Apart,
@@ -127,10 +127,18 @@ impl<'a> Conflicts<'a> {
             return true;
         }
         if !std::mem::replace(&mut self.is_lds_simulated, true) {
-            self.simulation
-                .run(graph, module, &self.affine.facts.is_joint);
+            self.simulation.start(graph, module);
         }
-        self.simulation.may_meet(pair.accesses)
+        // Each wave can only show more.
+        while !self.simulation.may_meet(pair.accesses) {
+            if !self
+                .simulation
+                .run_next_wave(graph, module, &self.affine.facts.is_joint)
+            {
+                return false;
+            }
+        }
+        true
     }
 
     /// What holds in the lanes that make an access.
@@ -194,12 +202,18 @@ impl<'a> Conflicts<'a> {
         let (module, lanes) = (self.affine.module, self.affine.builder.lanes());
         let distances = self.distances.get_or_insert_with(|| match module.stage {
             // Pixels have no position in a group, so any distance will do.
-            HostStage::Fragment => vec![[1, 0, 0]],
+            HostStage::Fragment => smallvec![Row {
+                x: 1..2,
+                yz: [0; 2]
+            }],
             _ => lane_distances(module.group_size, lanes as i32),
         });
-        distances
-            .iter()
-            .any(|&distance| tests.iter().all(|it| it.may_close(distance)))
+        let closes = |distance| tests.iter().all(|it| it.may_close(distance));
+        distances.iter().any(|row| {
+            tests
+                .first()
+                .is_none_or(|it| it.candidates(row).any(closes))
+        })
     }
 
     /// Whether a term is the same in both lanes, at both accesses.
@@ -252,7 +266,8 @@ impl<'a> Conflicts<'a> {
         let (mut pointers, function) = (SmallVec::<[_; 2]>::new(), self.affine.graph.function);
         for (term, factor) in rest.terms {
             if let Term::Value(value) = term
-                && let Op::Constant(Constant::Word(slot)) = function[value].op
+                && let Op::Constant(word) = function[value].op
+                && let Some(slot) = word.slot()
             {
                 pointers.push((slot, factor));
             } else if self.is_common(pair, term) {

@@ -7,10 +7,21 @@
 //! `16 * d + 4 * k`, where the distance `d` of the lanes is not 0. That is at least 16 or at most -4,
 //! so dwords never meet. If `k` has no bound, only the remainder by 4 is left, and they may.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
+pub(super) type Distances = SmallVec<[Row; 16]>;
+
+/// Some distances along x, at one distance along y and z. No distance at all is not among them.
+#[derive(Clone, Debug)]
+pub(super) struct Row {
+    pub x: Range<i32>,
+    pub yz: [i32; 2],
+}
+
 /// How far two lanes of one wave can be from each other, along the axes of a group of some size.
-pub(super) fn lane_distances(size: [u32; 3], lanes: i32) -> Vec<[i32; 3]> {
+pub(super) fn lane_distances(size: [u32; 3], lanes: i32) -> Distances {
     let [width, height, depth] = size.map(|it| it as i32);
     // Rows or layers that fill whole waves never share one.
     let most = |count: i32, step: i32| {
@@ -21,12 +32,15 @@ pub(super) fn lane_distances(size: [u32; 3], lanes: i32) -> Vec<[i32; 3]> {
         }
     };
     let span = |most: i32| -most..=most;
-    let mut distances = Vec::new();
+    let mut distances = Distances::new();
     for z in span(most(depth, width * height)) {
         for y in span(if width % lanes == 0 { 0 } else { height - 1 }) {
             let row = width * (y + height * z);
-            let along = (1 - width).max(1 - lanes - row)..=(width - 1).min(lanes - 1 - row);
-            distances.extend(along.filter(|x| x + row != 0).map(|x| [x, y, z]));
+            let (first, end) = ((1 - width).max(1 - lanes - row), width.min(lanes - row));
+            // The distance `-row` along x leads back to the same lane.
+            for x in [first..end.min(-row), first.max(1 - row)..end] {
+                distances.extend((!x.is_empty()).then_some(Row { x, yz: [y, z] }));
+            }
         }
     }
     distances
@@ -116,6 +130,29 @@ impl Tests {
         self.tests.is_empty()
     }
 
+    /// The distances of a row that pass its first test.
+    #[inline]
+    pub fn candidates(&self, row: &Row) -> impl Iterator<Item = [i32; 3]> {
+        let (Test { start, mask, span }, [y, z]) = (self.tests[0], row.yz);
+        let [step, across, deep] = self.threads;
+        let start = start
+            .wrapping_sub(across.wrapping_mul(y as u32))
+            .wrapping_sub(deep.wrapping_mul(z as u32));
+        let passes = move |&x: &i32| start.wrapping_sub(step.wrapping_mul(x as u32)) & mask <= span;
+        // Where nothing wraps, a division finds them.
+        let (mut xs, unused) = (row.x.clone(), mask.leading_zeros());
+        let (rest, factor) = (signed(start.unbounded_shl(unused)) >> unused, signed(step));
+        let most =
+            rest.abs() + factor * i64::from(xs.start.abs().max(xs.end.abs())) + i64::from(span);
+        if factor > 0 && most <= mask.into() {
+            let [first, end] =
+                [rest - i64::from(span) - 1, rest].map(|it| it.div_euclid(factor) + 1);
+            let within = |x: i64| x.clamp(xs.start.into(), xs.end.into()) as i32;
+            xs = within(first)..within(end);
+        }
+        xs.filter(passes).map(move |x| [x, y, z])
+    }
+
     #[inline]
     pub fn may_close(&self, distance: [i32; 3]) -> bool {
         let moved = self
@@ -162,7 +199,10 @@ mod tests {
                 ]
                 .map(|it| it as i32)
             };
-            let found = BTreeSet::from_iter(lane_distances(size, lanes as i32));
+            let rows = lane_distances(size, lanes as i32).into_iter();
+            let found = BTreeSet::from_iter(
+                rows.flat_map(|Row { x, yz: [y, z] }| x.map(move |x| [x, y, z])),
+            );
             let threads = size.iter().product();
             assert!(!found.contains(&[0; 3]), "{size:?}");
             for (a, b) in (0..threads).flat_map(|a| {
@@ -207,6 +247,18 @@ mod tests {
                     "{thread} {a} {b} {distance}"
                 );
                 kept_open += usize::from(!tests.may_close([distance, 0, 0]));
+            }
+            if !tests.is_void() {
+                let row = Row {
+                    x: -5..5,
+                    yz: [0; 2],
+                };
+                let found = tests.candidates(&row).filter(|&it| tests.may_close(it));
+                let all = row.x.clone().map(|x| [x, 0, 0]);
+                assert!(
+                    found.eq(all.filter(|&it| tests.may_close(it))),
+                    "{thread} {a} {b}"
+                );
             }
         }
         assert!(kept_open > 10_000, "{kept_open}");

@@ -19,6 +19,7 @@ pub(crate) mod conflict;
 mod gap;
 mod polling;
 mod simulation;
+mod traffic;
 
 use mersey_interface::HostStage;
 use mersey_ir::{Aliasing, Block, Dominators, Graph, Overlap, Table};
@@ -48,6 +49,8 @@ enum Earlier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Pending {
     earlier: Earlier,
+    /// It is more than a read.
+    writes: bool,
     /// The outermost loop that has gone round since.
     carried_by: Option<Block>,
     /// The best block so far at whose end a barrier would follow it.
@@ -60,10 +63,10 @@ impl Pending {
     /// Joins what is known of the same access along another way. True if that says anything new.
     fn merge(&mut self, other: Self) -> bool {
         let joined = Self {
-            earlier: self.earlier,
             carried_by: self.carried_by.into_iter().chain(other.carried_by).min(),
             fork: self.fork.filter(|_| self.fork == other.fork),
             is_fenced: self.is_fenced || other.is_fenced,
+            ..*self
         };
         std::mem::replace(self, joined) != joined
     }
@@ -112,6 +115,8 @@ struct Placement<'a> {
     verdicts: &'a mut Verdicts,
     /// By block, whether a barrier can go there as it is.
     is_whole: Vec<bool>,
+    /// Otherwise there is one round, and nothing is asked twice.
+    has_loops: bool,
 }
 
 /// Adds an access to those that are pending. True if that says anything new.
@@ -165,6 +170,10 @@ impl Ordering {
             conflicts,
             verdicts,
             is_whole,
+            has_loops: graph
+                .function
+                .block_numbers()
+                .any(|it| graph.loops.last(it).is_some()),
         };
         while placement.round(&mut self.entries, &self.matters) {}
         graph
@@ -184,22 +193,29 @@ fn find_what_matters(events: &Events, conflicts: &mut Conflicts<'_>, matters: &m
         }
     }
     matters.clear();
-    matters.extend(events.all.iter().map(|event| {
-        match event {
-            Event::Access(Access {
-                kind: Kind::Read,
-                footprint,
-                ..
-            }) => {
-                has_fence && footprint.region.is_global()
-                    || written.len() > MAX_PENDING
-                    || written
-                        .iter()
-                        .any(|&it| conflicts.overlap(it, footprint.region) != Overlap::Apart)
-            }
-            _ => true,
+    // Reads come in runs of one region.
+    let mut last = (None, false);
+    for event in &events.all {
+        let Event::Access(Access {
+            kind: Kind::Read,
+            footprint,
+            ..
+        }) = event
+        else {
+            matters.push(true);
+            continue;
+        };
+        let region = footprint.region;
+        if last.0 != Some(region) {
+            let overlaps = |&it: &_| conflicts.overlap(it, region) != Overlap::Apart;
+            let is_fenced = has_fence && region.is_global();
+            last = (
+                Some(region),
+                is_fenced || written.len() > MAX_PENDING || written.iter().any(overlaps),
+            );
         }
-    }));
+        matters.push(last.1);
+    }
 }
 
 impl<'a> Placement<'a> {
@@ -238,11 +254,16 @@ impl<'a> Placement<'a> {
                         let earlier = Earlier::Access(number);
                         let entry = Pending {
                             earlier,
+                            writes: access.kind != Kind::Read,
                             carried_by: None,
                             fork: None,
                             is_fenced: false,
                         };
-                        join(&mut pending, entry);
+                        // Only a loop brings an access to itself.
+                        match self.graph.loops.innermost(block) {
+                            Some(_) => _ = join(&mut pending, entry),
+                            None => pending.push(entry),
+                        }
                         self.blur(&mut pending);
                     }
                 }
@@ -251,6 +272,10 @@ impl<'a> Placement<'a> {
             for edge in data.exit.edges().iter().filter(|_| !pending.is_empty()) {
                 let (entry, is_back) = (entries.list(edge.to), edge.to <= block);
                 let is_first = entry.is_empty();
+                if is_first && !is_back {
+                    entry.extend_from_slice(&pending);
+                    continue;
+                }
                 for (at, &(mut it)) in pending.iter().enumerate() {
                     it.carried_by = it
                         .carried_by
@@ -341,11 +366,16 @@ impl<'a> Placement<'a> {
         // The parts of one guest instruction are not ordered among themselves.
         let is_same =
             earlier.footprint.origin == access.footprint.origin && pending.carried_by.is_none();
-        !is_same
-            && *self
-                .known
-                .entry((other, number, pending.carried_by))
-                .or_insert_with(|| self.conflicts.conflicts(pair))
+        if is_same || !earlier.kind.conflicts_with(access.kind) {
+            return false;
+        }
+        if !self.has_loops {
+            return self.conflicts.conflicts(pair);
+        }
+        *self
+            .known
+            .entry((other, number, pending.carried_by))
+            .or_insert_with(|| self.conflicts.conflicts(pair))
     }
 
     /// Places the barriers that an access needs.
@@ -353,7 +383,11 @@ impl<'a> Placement<'a> {
         let block = self.graph.function[access.first].block;
         let mut forks = SmallVec::<[Block; 2]>::new();
         let mut is_here = self.verdicts.barrier_before[access.first];
-        for &it in &*pending {
+        let writes = access.kind != Kind::Read;
+        for &it in pending
+            .iter()
+            .filter(|it| writes || it.writes || it.is_fenced)
+        {
             let is_ordered = it
                 .fork
                 .is_some_and(|fork| self.verdicts.barrier_after[fork] || forks.contains(&fork));

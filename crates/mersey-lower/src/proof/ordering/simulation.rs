@@ -16,12 +16,12 @@ use mersey_ir::{
 use rustc_hash::FxHashMap;
 
 use super::access::{Access, Kind, classify};
+use super::traffic::{LANES, Role, Touch, Traffic, lanes};
 
 /// The most instructions that are run for all waves together.
 const FUEL: usize = 1 << 15;
-const LANES: usize = MAX_LANES as usize;
-/// The fewest dwords that are told apart, and those that each port has among them.
-const MIN_DWORDS: u32 = 1 << 10;
+
+/// The dwords that each port has.
 const PORT_DWORDS: u32 = 32;
 
 /// The span of an access that was not run to its end.
@@ -29,9 +29,6 @@ const ANYWHERE: [u32; 2] = [0, u32::MAX];
 
 /// A value in each lane, and a bit for each lane in which it is known.
 type Row = ([u32; LANES], u64);
-
-/// A bit for each lane that has read a dword, that has updated it, and that has written it.
-type Users = [u64; 3];
 
 #[derive(Debug, Default)]
 pub(super) struct LdsSimulation {
@@ -43,33 +40,28 @@ pub(super) struct LdsSimulation {
     waiting: Table<Block, u64>,
     /// What an edge brings to the phis that matter.
     arriving: Vec<Row>,
-    /// The users of each dword, by the low bits of its address, and the epoch in which they used it.
-    users: Vec<(u64, Users)>,
-    /// It goes up with each barrier and each wave.
-    epoch: u64,
-    /// Two lanes have used a dword in one epoch, in ways whose order matters: both changing it, and one
-    /// reading it.
-    have_met: [bool; 2],
+    traffic: Traffic,
     /// The first and the last dword that each guest instruction touches.
     spans: FxHashMap<u32, [u32; 2]>,
     /// The one kind of update that is taken to commute. Any other counts as a write.
     update: Option<Kind>,
     fuel: usize,
     lanes: u32,
-}
-
-fn lanes(mask: u64) -> impl Iterator<Item = usize> + Clone {
-    let rest = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
-    rest.take_while(|&rest| rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize % LANES)
+    /// The next wave to run, and the number of the first block of which nothing is known.
+    wave: u32,
+    end: u32,
 }
 
 /// A bit for each lane whose value is not zero.
 fn set_lanes(values: &[u32; LANES]) -> u64 {
-    values
+    // Each of eight bytes lands in a bit of its own in the top byte of the product.
+    let bytes = values.map(|it| u8::from(it != 0));
+    let eight = |&bytes| u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    bytes
+        .as_chunks()
+        .0
         .iter()
-        .rev()
-        .fold(0, |mask, &value| mask << 1 | u64::from(value != 0))
+        .rfold(0, |mask, bytes| mask << 8 | eight(bytes))
 }
 
 /// The kind of an access, if it is to a data share or to a port.
@@ -82,12 +74,12 @@ fn share_access(graph: Graph<'_>, module: &Module, value: Value) -> Option<Kind>
 }
 
 impl LdsSimulation {
-    /// After a run, whether lanes may meet in two accesses.
+    /// Whether lanes may meet in two accesses, in the waves that have been run.
     pub fn may_meet(&self, accesses: [&Access; 2]) -> bool {
         match accesses.map(|it| self.spans.get(&it.footprint.origin).copied()) {
             [Some(ANYWHERE), _] | [_, Some(ANYWHERE)] => true,
             [Some(a), Some(b)] => {
-                self.have_met[usize::from(accesses.iter().any(|it| it.kind == Kind::Read))]
+                self.traffic.have_met[usize::from(accesses.iter().any(|it| it.kind == Kind::Read))]
                     && a[0] <= b[1]
                     && b[0] <= a[1]
             }
@@ -95,42 +87,48 @@ impl LdsSimulation {
         }
     }
 
-    /// Runs every wave as far as it can.
-    pub fn run(&mut self, graph: Graph<'_>, module: &Module, joint: &Table<Value, bool>) {
-        (self.update, self.have_met) = (None, [false; 2]);
-        self.spans.clear();
+    pub fn start(&mut self, graph: Graph<'_>, module: &Module) {
         let ports = (u128::BITS - module.shared_ports.leading_zeros()) * PORT_DWORDS;
-        let dwords = module
-            .shared_dwords
-            .max(ports)
-            .max(MIN_DWORDS)
-            .next_power_of_two();
-        self.users.resize(dwords as usize, Default::default());
-        let mut end = match self.find_what_matters(graph, module) {
-            Some(()) => graph.function.block_count() as u32,
-            None => 0,
+        self.traffic.reset(module.shared_dwords.max(ports));
+        self.spans.clear();
+        (self.update, self.fuel, self.wave) = (None, FUEL, 0);
+        (self.lanes, self.end) = (graph.function.lanes(), graph.function.block_count() as u32);
+        if self.find_what_matters(graph, module).is_none() {
+            self.give_up_from(graph, module, Block::ENTRY);
+        }
+    }
+
+    /// Runs one more wave as far as it can. False if all have been run.
+    pub fn run_next_wave(
+        &mut self,
+        graph: Graph<'_>,
+        module: &Module,
+        joint: &Table<Value, bool>,
+    ) -> bool {
+        let Some(threads @ 1..) = module.threads().checked_sub(self.lanes * self.wave) else {
+            return false;
         };
-        self.fuel = FUEL;
-        let threads = module.threads();
-        self.lanes = graph.function.lanes();
-        for wave in 0..threads.div_ceil(self.lanes) {
-            self.epoch += 1;
-            self.waiting.reset(graph.function.block_count(), 0);
-            self.waiting[Block::ENTRY] =
-                u64::MAX >> (MAX_LANES - self.lanes.min(threads - self.lanes * wave));
-            if let Err(block) = self.run_wave(graph, module, joint, (wave, end)) {
-                end = graph.loops.around(block).last().unwrap_or(block).as_u32();
-            }
+        self.traffic.start_epoch();
+        self.waiting.reset(graph.function.block_count(), 0);
+        self.waiting[Block::ENTRY] = u64::MAX >> (MAX_LANES - self.lanes.min(threads));
+        if let Err(block) = self.run_wave(graph, module, joint, (self.wave, self.end)) {
+            self.give_up_from(
+                graph,
+                module,
+                graph.loops.around(block).last().unwrap_or(block),
+            );
         }
-        for block in graph.function.block_numbers().skip(end as usize) {
-            let accesses = graph
-                .schedule
-                .body(block)
-                .iter()
-                .filter(|&&it| share_access(graph, module, it).is_some());
-            self.spans
-                .extend(accesses.map(|&it| (graph.function[it].origin, ANYWHERE)));
-        }
+        self.wave += 1;
+        true
+    }
+
+    /// Knows nothing from a block on.
+    fn give_up_from(&mut self, graph: Graph<'_>, module: &Module, first: Block) {
+        let end = std::mem::replace(&mut self.end, first.as_u32());
+        let values = (self.end..end).flat_map(|it| graph.schedule.special_in(Block::from_u32(it)));
+        let accesses = values.filter(|&&it| share_access(graph, module, it).is_some());
+        self.spans
+            .extend(accesses.map(|&it| (graph.function[it].origin, ANYWHERE)));
     }
 
     fn find_what_matters(&mut self, graph: Graph<'_>, module: &Module) -> Option<()> {
@@ -138,7 +136,7 @@ impl LdsSimulation {
         self.pending.extend(function.conditions());
         for &value in graph
             .schedule
-            .all()
+            .special()
             .iter()
             .filter(|&&it| share_access(graph, module, it).is_some())
         {
@@ -202,7 +200,9 @@ impl LdsSimulation {
             for &value in graph.schedule.body(block) {
                 let inst = &function[value];
                 if matches!(inst.op, Op::Barrier(_)) {
-                    self.epoch += u64::from(active == all);
+                    if active == all {
+                        self.traffic.start_epoch();
+                    }
                 } else if let Some(kind) = share_access(graph, module, value) {
                     self.access(inst, module, kind, active).ok_or(block)?;
                 }
@@ -237,7 +237,7 @@ impl LdsSimulation {
                 arriving.extend(
                     mattering
                         .rev()
-                        .map(|&phi| self.row(function.args(phi)[edge.index as usize])),
+                        .map(|&phi| self.row(function.phi_arg(phi, edge.index as usize))),
                 );
                 for &phi in phis {
                     if let Some(row) = arriving.pop_if(|_| self.places[phi] != 0) {
@@ -315,7 +315,10 @@ impl LdsSimulation {
     /// is not known.
     fn access(&mut self, inst: &Inst, module: &Module, kind: Kind, active: u64) -> Option<()> {
         let [mask, addresses] = [0, 1].map(|at| &self.rows[self.places[inst.args[at]] as usize]);
-        let active = active & (set_lanes(&mask.0) | !mask.1);
+        let active = match inst.args[0] {
+            Value::TRUE => active,
+            _ => active & (set_lanes(&mask.0) | !mask.1),
+        };
         if active & !addresses.1 != 0 {
             return None;
         }
@@ -325,50 +328,21 @@ impl LdsSimulation {
             }
             _ => 0,
         };
-        let class = match kind {
-            Kind::Read => 0,
-            Kind::Update(_) if *self.update.get_or_insert(kind) == kind => 1,
-            _ => 2,
+        let role = match kind {
+            Kind::Read => Role::Reader,
+            Kind::Update(_) if *self.update.get_or_insert(kind) == kind => Role::Updater,
+            _ => Role::Writer,
         };
         // Nobody reads what is stored to the margin.
         let end = match inst.op {
             Op::Load(Space::Shared, _) | Op::Store(Space::Shared) => module.shared_dwords,
             _ => u32::MAX,
         };
-        let (width, addresses) = (inst.ty.components().1 as u32, &addresses.0);
-        let touches = lanes(active)
-            .map(|lane| (addresses[lane], 1u64 << lane))
-            .filter(|it| it.0 < end);
         let span = self.spans.entry(inst.origin).or_insert([u32::MAX, 0]);
-        *span = touches.clone().fold(*span, |[low, high], (first, _)| {
-            [
-                low.min(first.saturating_add(port)),
-                high.max(first.saturating_add(port + width - 1)),
-            ]
-        });
-        let (last, epoch) = (self.users.len() - 1, self.epoch);
-        let is_news = !self.have_met[1] || class != 0 && !self.have_met[0];
-        for at in 0..width * u32::from(is_news) {
-            let place = |address: u32| address.wrapping_add(port + at) as usize & last;
-            // The lanes of one write are not ordered among themselves, so all are checked first.
-            let mut others = [0; 3];
-            for (address, lane) in touches.clone() {
-                let (used_in, users) = self.users[place(address)];
-                if used_in == epoch {
-                    others = from_fn(|class| others[class] | users[class] & !lane);
-                }
-            }
-            for other in
-                (0..3).filter(|&other| others[other] != 0 && (other != class || class == 2))
-            {
-                self.have_met[usize::from(other == 0 || class == 0)] = true;
-            }
-            for (address, lane) in touches.clone() {
-                let (used_in, users) = &mut self.users[place(address)];
-                if std::mem::replace(used_in, epoch) != epoch {
-                    *users = [0; 3];
-                }
-                users[class] |= lane;
+        for at in 0..inst.ty.components().1 as u32 {
+            if let Some(touch) = Touch::of(&addresses.0, active, end, port + at, role) {
+                *span = [span[0].min(touch.span[0]), span[1].max(touch.span[1])];
+                self.traffic.add(&touch);
             }
         }
         Some(())

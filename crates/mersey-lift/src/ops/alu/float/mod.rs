@@ -10,6 +10,7 @@ mod function;
 mod limbs;
 mod mode;
 mod rounding;
+mod usual;
 
 use mersey_gcn::{Opcode, OutputModifier, VectorAlu};
 use mersey_interface::Features;
@@ -20,6 +21,7 @@ pub(crate) use self::denormal::size_of_constant;
 pub use self::mode::FloatPlan;
 pub(crate) use self::mode::{Flag, Floats, MODE_BITS};
 pub(super) use self::rounding::{Direction, half_toward, scale_toward};
+pub(crate) use self::usual::is_usual;
 use super::Alu;
 
 /// A float operation whose second argument is a constant.

@@ -302,7 +302,10 @@ impl Alu<'_> {
                 _ => x * y,
             });
         }
-        b.apply(op, sources)
+        match sources[..] {
+            [x, y] => b.fold_float(op, b.ty(x), x, y),
+            _ => b.apply(op, sources),
+        }
     }
 
     /// `UToF`, `SToF` or `FConvert` to a single, in the guest's mode.
