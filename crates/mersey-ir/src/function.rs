@@ -422,8 +422,20 @@ impl Function {
     /// What a phi is if its block is entered from predecessor number `index`.
     #[inline(always)]
     pub fn phi_arg(&self, phi: Value, index: usize) -> Value {
+        self.phi_args[self.first_arg(phi) + index]
+    }
+
+    /// Makes that another value.
+    #[inline(always)]
+    pub fn set_phi_arg(&mut self, phi: Value, index: usize, arg: Value) {
+        let at = self.first_arg(phi) + index;
+        self.phi_args[at] = arg;
+    }
+
+    #[inline(always)]
+    fn first_arg(&self, phi: Value) -> usize {
         match self.insts[phi].op {
-            Op::Phi(start) => self.phi_args[start as usize + index],
+            Op::Phi(start) => start as usize,
             op => unreachable!("{op:?} is no phi"),
         }
     }

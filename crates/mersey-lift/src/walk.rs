@@ -6,6 +6,7 @@ use mersey_gcn::{Fields, Opcode};
 use mersey_ir::{Block, EntityRef, Level, Loops, Op};
 use smallvec::SmallVec;
 
+use crate::cfg::GuestInst;
 use crate::ops::Lifter;
 use crate::ops::alu::Alu;
 use crate::ops::alu::float::is_usual;
@@ -39,6 +40,16 @@ fn lift_usual(lifter: &mut Lifter<'_, '_>, origins: Range<u32>) -> u32 {
         }
     });
     usual.count() as u32
+}
+
+/// Lifts an instruction of a program that may skip it, or that picks descriptors by what it writes.
+#[inline(never)]
+fn lift_with_care(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, inst: &GuestInst) {
+    let lift = |it: &mut Lifter<'_, '_>| Interface::lift(it, io, inst);
+    match inst.fields {
+        Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => lifter.capturing(lift),
+        _ => lifter.capturing(|it| it.unless_skipped(inst, lift)),
+    }
 }
 
 /// Gives every guest instruction its exact meaning for a wave, or notes why it cannot.
@@ -75,11 +86,9 @@ pub(crate) fn fill_blocks(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, loops: &
                 lifter.w.b.effect(Op::Fence, []);
             }
             let inst = &program.insts[origin as usize];
-            let mut lift = |it: &mut Lifter<'_, '_>| Interface::lift(it, io, inst);
-            match inst.fields {
-                _ if is_plain => lift(lifter),
-                Fields::ScalarAlu(_) | Fields::ScalarMemory(_) => lifter.capturing(lift),
-                _ => lifter.capturing(|it| it.unless_skipped(&inst.instruction, lift)),
+            match is_plain {
+                true => Interface::lift(lifter, io, inst),
+                false => lift_with_care(lifter, io, inst),
             }
         }
         if let Some(epilogue) = block.epilogue {

@@ -100,7 +100,8 @@ impl Pass<'_> {
         for (at, &phi) in self.schedule.phis(block).iter().enumerate() {
             self.builder.function.renew_phi(phi);
             for (index, open) in edges().enumerate() {
-                self.builder.function.args_mut(phi)[index] = self.arg(open, at);
+                let arg = self.arg(open, at);
+                self.builder.function.set_phi_arg(phi, index, arg);
             }
         }
     }
@@ -116,7 +117,8 @@ impl Pass<'_> {
                 if opens.iter().any(|open| self.arg(open, at) != value) {
                     value = self.builder.function.add_phi(from, self.builder.ty(phi));
                     for (index, open) in opens.iter().enumerate() {
-                        self.builder.function.args_mut(value)[index] = self.arg(open, at);
+                        let arg = self.arg(open, at);
+                        self.builder.function.set_phi_arg(value, index, arg);
                     }
                 }
                 self.carried.push(value);

@@ -28,7 +28,10 @@ mod private_lds;
 mod ring;
 mod scalar_load;
 
-use mersey_gcn::{self as gcn, BranchCondition, Family, Fields, Guest, Opcode, Sgpr};
+use mersey_gcn::{
+    self as gcn, BranchCondition, Family, Fields, Guest, Instruction, Opcode, ScalarAlu, Sgpr,
+    VectorAlu,
+};
 use mersey_interface::{Cause, Host, Options, Slot};
 use mersey_ir::{Diagnostics, Extent, Footprint, Module, Op, Relation, Type, Value};
 use mersey_resolve::{Lacking, State};
@@ -143,36 +146,46 @@ impl<'a> Lifter<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self, inst: &GuestInst) {
-        let instruction = &inst.instruction;
+        match &inst.fields {
+            Fields::VectorAlu(alu) => self.vector_alu(inst.opcode, alu),
+            Fields::ScalarAlu(alu) => self.scalar_alu(inst, alu),
+            _ => self.memory_access(inst),
+        }
+    }
+
+    #[inline(never)]
+    fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
+        if alu
+            .src
+            .iter()
+            .any(|it| matches!(it, gcn::Operand::LdsDirect))
+        {
+            self.w.lds_direct = self.read_lds_directly();
+        }
+        let is_indexed = matches!(
+            opcode,
+            Opcode::VMovreldB32 | Opcode::VMovrelsB32 | Opcode::VMovrelsdB32
+        );
+        match alu.vdst {
+            Some(dst) if is_indexed => self.move_indexed(opcode, dst, alu),
+            _ if self.alu(opcode).run(alu) => {}
+            _ => self.unsupported("no rule for this opcode"),
+        }
+    }
+
+    #[inline(never)]
+    fn scalar_alu(&mut self, inst: &GuestInst, alu: &ScalarAlu) {
+        if !(self.control(inst.opcode, alu) || self.w.scalar_alu(inst, alu, inst.location)) {
+            self.unsupported("no rule for this opcode");
+        }
+    }
+
+    #[inline(never)]
+    fn memory_access(&mut self, instruction: &Instruction) {
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
-            (Fields::VectorAlu(alu), _) => {
-                if alu
-                    .src
-                    .iter()
-                    .any(|it| matches!(it, gcn::Operand::LdsDirect))
-                {
-                    self.w.lds_direct = self.read_lds_directly();
-                }
-                let is_indexed = matches!(
-                    opcode,
-                    Opcode::VMovreldB32 | Opcode::VMovrelsB32 | Opcode::VMovrelsdB32
-                );
-                match alu.vdst {
-                    Some(dst) if is_indexed => self.move_indexed(opcode, dst, alu),
-                    _ if self.alu(opcode).run(alu) => {}
-                    _ => self.unsupported("no rule for this opcode"),
-                }
-            }
-            (Fields::ScalarAlu(alu), _) => {
-                let is_lifted =
-                    self.control(opcode, alu) || self.w.scalar_alu(instruction, alu, inst.location);
-                if !is_lifted {
-                    self.unsupported("no rule for this opcode");
-                }
-            }
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => self.scalar_load(load, kind),
             (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),

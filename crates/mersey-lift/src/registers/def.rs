@@ -154,6 +154,12 @@ impl Def {
         }
     }
 
+    /// As `!=`, in a form that becomes a few vector instructions.
+    #[inline]
+    pub(super) fn any_differs(a: &[Self; 8], b: &[Self; 8]) -> bool {
+        a.iter().zip(b).fold(0, |bits, (a, b)| bits | a.0 ^ b.0) != 0
+    }
+
     #[inline]
     pub fn word(slot: Slot) -> Self {
         Self::new(Kind::Word(slot))

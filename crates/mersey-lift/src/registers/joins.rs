@@ -42,7 +42,10 @@ impl RegisterFile {
                 .0
                 .iter_mut()
                 .zip(arriving.as_chunks::<8>().0);
-            for (group, (ours, theirs)) in groups.enumerate().filter(|(_, (a, b))| *a != *b) {
+            for (group, (ours, theirs)) in groups
+                .enumerate()
+                .filter(|(_, (a, b))| Def::any_differs(a, b))
+            {
                 for (at, (ours, &theirs)) in ours.iter_mut().zip(theirs).enumerate() {
                     if *ours != theirs {
                         *ours = join(8 * group + at).hinted_by(*ours).hinted_by(theirs);
@@ -84,9 +87,10 @@ impl RegisterFile {
     }
 
     pub(super) fn join_at(&self, index: u32) -> (Block, Register) {
+        let width = self.width as u32;
         (
-            Block::new(index as usize / self.width),
-            Register(index as usize % self.width),
+            Block::from_u32(index / width),
+            Register((index % width) as usize),
         )
     }
 
@@ -122,11 +126,21 @@ impl RegisterFile {
     }
 
     /// What the register of a join holds at the end of the builder's block.
+    #[inline]
     pub(super) fn leaving(&mut self, join: Def) -> Def {
         let Kind::Join(index) = join.kind() else {
             return join;
         };
         let (row, (_, reg)) = (self.b.block().index() * self.width, self.join_at(index));
+        match self.exits[row + reg.0] {
+            Def::BLANK | Def::STORED => self.leaving_elsewhere(row, reg),
+            def => def,
+        }
+    }
+
+    /// The same for a register that may be a lane of a spill, or in the array.
+    #[inline(never)]
+    fn leaving_elsewhere(&mut self, row: usize, reg: Register) -> Def {
         match (
             self.exits[row + reg.0],
             reg.spilled_in(&self.spills, self.vgprs),

@@ -122,7 +122,7 @@ impl RegisterFile {
         for at in 0..self.b[block].preds.len() {
             let pred = self.b[block].preds[at];
             if let Some(demand) = self.along_edge(phi.demand, pred, block) {
-                self.b.args_mut(phi.value)[at] = NEEDED;
+                self.b.set_phi_arg(phi.value, at, NEEDED);
                 self.b.switch_to(pred);
                 let def = self.leaving(phi.joins[0]);
                 self.need(def, ty, demand);
@@ -150,7 +150,7 @@ impl RegisterFile {
         self.b.set_origin(self.b[phi].origin);
         for at in 0..self.b[block].preds.len() {
             self.b.switch_to(self.b[block].preds[at]);
-            let low = match self.b.args(phi)[at] {
+            let low = match self.b.phi_arg(phi, at) {
                 NEEDED => self.leaving(low),
                 _ => Def::BLANK,
             };
@@ -161,7 +161,7 @@ impl RegisterFile {
                     self.mask_of(low, high)
                 }
             };
-            self.b.args_mut(phi)[at] = arg;
+            self.b.set_phi_arg(phi, at, arg);
         }
     }
 }

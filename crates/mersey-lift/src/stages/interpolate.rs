@@ -28,6 +28,7 @@ impl Interface<'_, '_, '_> {
         self.w.b.input(input, Type::F32)
     }
 
+    #[inline(never)]
     pub(super) fn interpolate(&mut self, opcode: Opcode, interp: &Interp) {
         let control = PsInputCntl(
             self.state

@@ -14,7 +14,7 @@ mod pixel;
 mod vertex;
 mod weights;
 
-use mersey_gcn::{Fields, Opcode, Role, Sgpr, SystemSgpr, SystemVgpr};
+use mersey_gcn::{Family, Fields, Opcode, Role, Sgpr, SystemSgpr, SystemVgpr};
 use mersey_interface::{Cause, Host, Options};
 use mersey_ir::{Diagnostics, Input, Launch, Module, Type, Value};
 use mersey_resolve::State;
@@ -77,7 +77,7 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
     }
 
     /// Lifts an instruction with these rules if it is one of theirs, and otherwise with the lifter's.
-    #[inline]
+    #[inline(always)]
     pub fn lift(lifter: &mut Lifter<'_, 's>, io: &mut Io<'a>, inst: &GuestInst) {
         let opcode = inst.opcode;
         match &inst.fields {
@@ -86,6 +86,12 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
             Fields::ScalarAlu(it) if matches!(opcode, Opcode::SSendmsg | Opcode::SSendmsghalt) => {
                 Interface::new(lifter, io).send_message(it.imm)
             }
+            // The block's end has its branch.
+            Fields::ScalarAlu(_)
+                if matches!(
+                    (opcode, opcode.family()),
+                    (Opcode::SWaitcnt, _) | (_, Family::Branch(_))
+                ) => {}
             _ => lifter.instruction(inst),
         }
     }

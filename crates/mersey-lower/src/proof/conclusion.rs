@@ -41,6 +41,9 @@ impl Prover {
         for &value in graph.schedule.special_in(block) {
             let inst = &function[value];
             let is_boolean = inst.ty == Type::Bool;
+            if !is_boolean && inst.args[0] == Value::NONE {
+                continue;
+            }
             let is_narrowed = self.demand.is_known
                 && !is_boolean
                 && match inst.op {
@@ -70,15 +73,19 @@ impl Prover {
             }
             plan.known
                 .push(self.known(graph, self.facts.truth[value], block));
-            for (at, &arg) in function.args(value).iter().enumerate() {
-                plan.known.push(match inst.op {
-                    Op::Phi(_) => {
-                        let pred = function[block].preds[at];
-                        self.known_in(graph, arg, pred, self.facts.on_edge(graph, pred, block))
+            match inst.op {
+                Op::Phi(_) => {
+                    for (&pred, &arg) in function[block].preds.iter().zip(function.args(value)) {
+                        let along = self.facts.on_edge(graph, pred, block);
+                        plan.known.push(self.known_in(graph, arg, pred, along));
                     }
-                    _ if arg == Value::NONE => Known::default(),
-                    _ => self.known_in(graph, arg, block, care),
-                });
+                }
+                Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) => plan.known.extend([Known::default(); 3]),
+                _ => {
+                    let [a, b, c, _] = inst.args;
+                    plan.known
+                        .extend([a, b, c].map(|arg| self.known_in(graph, arg, block, care)));
+                }
             }
         }
     }
@@ -128,7 +135,10 @@ impl Prover {
     /// The same for a value, where `care` holds.
     #[inline]
     fn known_in(&mut self, graph: Graph<'_>, value: Value, block: Block, care: Formula) -> Known {
-        if care.constant().is_some() || graph.function[value].ty != Type::Bool {
+        if value == Value::NONE
+            || care.constant().is_some()
+            || graph.function[value].ty != Type::Bool
+        {
             return Known::default();
         }
         let formula = self.facts.given(value, care);

@@ -116,11 +116,15 @@ impl<'a> Alu<'a> {
     /// Source number `at` as the IR's type for `ty`. A 64-bit integer is a `U32x2`.
     #[inline(always)]
     pub(super) fn source(&mut self, alu: &VectorAlu, at: usize, ty: gcn::Type) -> Value {
-        if ty == gcn::Type::F32 && alu.abs | alu.neg == 0 {
-            let value = self.w.operand(alu.src[at], Type::F32);
-            return self.flushed_source(value);
+        use gcn::Type::{B32, F32, I32, U32};
+        match (ty, alu.abs | alu.neg) {
+            (F32, 0) => {
+                let value = self.w.operand(alu.src[at], Type::F32);
+                self.flushed_source(value)
+            }
+            (B32 | I32 | U32, 0) => self.w.operand(alu.src[at], Type::U32),
+            _ => self.any_source(alu, at, ty),
         }
-        self.any_source(alu, at, ty)
     }
 
     #[inline(never)]

@@ -22,6 +22,7 @@ fn is_set(mask: impl Into<u32>, bit: usize) -> bool {
 }
 
 impl Interface<'_, '_, '_> {
+    #[inline(never)]
     pub(super) fn export(&mut self, export: &Export) {
         if self.program.stage == Stage::Ps && export.valid_mask {
             self.discard_inactive();
