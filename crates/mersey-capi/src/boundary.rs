@@ -60,6 +60,11 @@ unsafe fn copy_fields<T>(from: *const T, to: *mut T, bytes: usize) {
 
 /// The caller's structure, with `defaults` for the fields that it lacks, or for all if it is null.
 pub unsafe fn read<T: Extensible>(theirs: *const T, mut defaults: T) -> T {
+    // SAFETY: it is the caller's structure, which opens with its size.
+    if !theirs.is_null() && unsafe { theirs.cast::<usize>().read() } == size_of::<T>() {
+        // SAFETY: it is the caller's structure, whole.
+        return unsafe { theirs.read() };
+    }
     if !theirs.is_null() {
         // SAFETY: the caller's structure is as long as it says.
         unsafe { copy_fields(theirs, &raw mut defaults, shared_bytes(theirs)) };

@@ -1,7 +1,7 @@
 //! The guest's registers and memory.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::{ptr, slice};
 
 use mersey::{Memory, Registers};
 
@@ -50,14 +50,15 @@ unsafe impl Extensible for mersey_guest {}
 // SAFETY: as above.
 unsafe impl Extensible for mersey_identity {}
 
-/// A guest whose pointers the caller has vouched for.
+/// A guest whose pointers the caller has vouched for. That to its registers is not null, and one to its
+/// memory that is null has no bytes.
 #[derive(Clone, Copy)]
 pub struct Guest(mersey_guest);
 
 impl Guest {
     pub const EMPTY: Self = Self(mersey_guest {
         size: 0,
-        registers: ptr::null(),
+        registers: ptr::dangling(),
         register_count: 0,
         memory: ptr::null(),
         memory_bytes: 0,
@@ -70,13 +71,20 @@ impl Guest {
     #[inline]
     pub unsafe fn read(guest: *const mersey_guest) -> Self {
         // SAFETY: it is the caller's structure.
-        Self(unsafe { boundary::read(guest, Self::EMPTY.0) })
+        let mut guest = unsafe { boundary::read(guest, Self::EMPTY.0) };
+        if guest.registers.is_null() {
+            (guest.registers, guest.register_count) = (ptr::dangling(), 0);
+        }
+        if guest.memory.is_null() {
+            guest.memory_bytes = 0;
+        }
+        Self(guest)
     }
 
     #[inline]
     fn registers(&self) -> &[u32] {
         // SAFETY: it is the caller's array.
-        unsafe { boundary::array(self.0.registers, self.0.register_count) }
+        unsafe { slice::from_raw_parts(self.0.registers, self.0.register_count) }
     }
 }
 
@@ -124,9 +132,10 @@ impl Memory for Guest {
         // SAFETY: they are the caller's array and function, and that gives an array.
         unsafe {
             match map_memory {
-                _ if offset < memory_bytes as u64 && !memory.is_null() => {
-                    boundary::array(memory.add(offset as usize), memory_bytes - offset as usize)
-                }
+                _ if offset < memory_bytes as u64 => slice::from_raw_parts(
+                    memory.add(offset as usize),
+                    memory_bytes - offset as usize,
+                ),
                 Some(map) => {
                     let first = map(user, address, &raw mut bytes);
                     boundary::array(first, bytes.min(isize::MAX as usize))

@@ -40,6 +40,9 @@ impl Analyser {
             return Err(vec![Diagnostic::new(Cause::BadState, message)]);
         }
         let mut program = self.analyse_one(mode, (stage, role), Slot(0), registers, memory)?;
+        if program.is_large() {
+            (self.walker, self.nester, self.tracer) = Default::default();
+        }
         if role == Role::Geometry {
             let stage = (Stage::Vs, Role::Copy);
             let copy = self.analyse_one(mode, stage, program.plan.end, registers, memory);
@@ -52,7 +55,7 @@ impl Analyser {
     /// the first to be used.
     pub fn recycle(&mut self, mut program: Program) {
         self.spares.extend(program.copy.take().map(|copy| *copy));
-        self.spares.push(program);
+        self.spares.extend((!program.is_large()).then_some(program));
     }
 
     #[inline]

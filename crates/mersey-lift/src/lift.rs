@@ -222,6 +222,9 @@ impl Context {
             drop_fences_of_counters(&mut shader, program);
         }
         review_misses(&mut shader, program, state, &memory, is_stale);
+        if program.is_large() {
+            *self = Self::default();
+        }
         let better = match io.weights_for_snaps(&mut shader, host, unsnapped) {
             _ if memory.selects > MAX_SELECTS => Some(Settings {
                 has_vgpr_array: true,

@@ -63,21 +63,18 @@ pub(crate) fn mapped(
     })
 }
 
-#[inline]
-fn are_there(
-    pieces: &[(Span, Vec<u8>)],
-    (registers, memory): (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
-) -> bool {
-    pieces.iter().all(|(span, bytes)| {
-        let (address, length) = (
-            span.address((registers, memory), |_| {}),
-            span.bytes as usize,
-        );
-        match memory.bytes_at(address).get(..length) {
-            Some(whole) => whole == bytes,
-            None => mapped(memory, address, length).flatten().eq(bytes),
+/// Whether a piece is what lies at an address.
+#[inline(always)]
+fn is_at((span, bytes): &(Span, Vec<u8>), address: u64, memory: &(impl Memory + ?Sized)) -> bool {
+    match memory.bytes_at(address).get(..span.bytes as usize) {
+        Some(whole) => whole == bytes,
+        None => {
+            std::hint::cold_path();
+            mapped(memory, address, span.bytes as usize)
+                .flatten()
+                .eq(bytes)
         }
-    })
+    }
 }
 
 impl Code {
@@ -165,15 +162,26 @@ impl Code {
         trusts_code: bool,
         guest: (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
     ) -> bool {
-        let trusted = if trusts_code { self.own } else { 0 };
+        let (registers, memory) = guest;
+        let is_there = |it: &(Span, Vec<u8>)| is_at(it, it.0.address(guest, |_| {}), memory);
         self.setup == setup
-            && self.pins.iter().all(|it| it.holds(guest.0))
-            && are_there(&self.pieces[trusted..], guest)
+            && self.pins.iter().all(|it| it.holds(registers))
+            && (trusts_code || self.is_intact(memory))
+            && self.pieces[self.own..].iter().all(is_there)
     }
 
     /// Whether a draw whose program has the same address and stage finds other code there.
-    pub fn is_overwritten(&self, stage: Stage, guest: (&dyn Registers, &dyn Memory)) -> bool {
-        self.stage == stage && !are_there(&self.pieces[..self.own], guest)
+    pub fn is_overwritten(&self, stage: Stage, memory: &dyn Memory) -> bool {
+        self.stage == stage && !self.is_intact(memory)
+    }
+
+    /// Whether its own code is still at its address.
+    #[inline]
+    fn is_intact(&self, memory: &(impl Memory + ?Sized)) -> bool {
+        let address = |span: &Span| self.address.wrapping_add_signed(span.start.offset.into());
+        self.pieces[..self.own]
+            .iter()
+            .all(|it| is_at(it, address(&it.0), memory))
     }
 
     /// The memory that must stay the same for it to hold.

@@ -8,8 +8,9 @@ use mersey_resolve::{Key, Trace};
 use smallvec::SmallVec;
 
 use crate::pipeline::{Part, Pipeline};
+use crate::snapshot::Analysis;
 use crate::variant::Shaders;
-use crate::{Draw, Error, Input, Options, Profile, Resolver, Shader, Snapshot, Variant};
+use crate::{Error, Input, Options, Profile, Resolver, Shader, Snapshot, Variant};
 
 /// Compiles shaders. It keeps its memory between compiles, so reuse it: one for each thread.
 #[derive(Debug, Default)]
@@ -30,27 +31,47 @@ impl Compiler {
     /// Compiles the variant for a draw, for the profile that it was resolved with. The result
     /// depends on nothing but the snapshot.
     pub fn compile(&mut self, snapshot: &Snapshot) -> Variant {
-        let mut resolver = Resolver::new(&snapshot.profile);
-        std::mem::swap(&mut resolver.analyser, &mut self.analyser);
-        let draw = resolver.resolve(snapshot.guest.work, &snapshot.guest, &snapshot.guest);
+        let found;
+        let analysis = match &snapshot.analysis {
+            Some(analysis) => analysis,
+            None => {
+                found = self.analyse(snapshot);
+                &found
+            }
+        };
         self.key.0.clear();
-        let shaders = self.compile_draw(&snapshot.profile, &draw);
-        let variant = Variant::compiled(snapshot, draw.id, self.key.clone(), shaders);
-        self.analyser = resolver.analyser;
-        variant
+        let shaders = self.compile_analysed(snapshot, analysis);
+        Variant::compiled(snapshot, analysis.programs_id, self.key.clone(), shaders)
     }
 
-    fn compile_draw(&mut self, profile: &Profile, draw: &Draw<'_>) -> Shaders {
-        let mut parts = Vec::new();
-        for (code, stage) in draw.programs().zip(0..) {
+    fn analyse(&mut self, Snapshot { profile, guest, .. }: &Snapshot) -> Analysis {
+        let mut resolver = Resolver::new(profile);
+        std::mem::swap(&mut resolver.analyser, &mut self.analyser);
+        let analysis = resolver.resolve(guest.work, guest, guest).analysis();
+        self.analyser = resolver.analyser;
+        analysis
+    }
+
+    fn compile_analysed(
+        &mut self,
+        Snapshot { profile, guest, .. }: &Snapshot,
+        analysis: &Analysis,
+    ) -> Shaders {
+        let mut parts = SmallVec::<[Part<'_>; 4]>::new();
+        for ((code, words), stage) in analysis.stages.iter().zip(0..) {
             let program = code
                 .program
                 .as_ref()
                 .map_err(|causes| Error::in_stage(code.stage, causes.clone()))?;
-            parts.push(part(program, draw.state(stage), code.id, profile.options()));
+            let draw = mersey_resolve::Draw {
+                registers: guest,
+                words: &analysis.words[words.clone()],
+                stage,
+            };
+            parts.push(part(program, draw, code.id, profile.options()));
         }
         self.pipeline
-            .run(profile, draw.work, &parts, &Arc::default(), &mut self.key)
+            .run(profile, guest.work, &parts, &Arc::default(), &mut self.key)
     }
 
     /// Analyses and compiles every stage of an input. The shaders are in pipeline order.

@@ -116,7 +116,7 @@ impl<'a> Draw<'a> {
         resolved
             .stages
             .iter()
-            .map(|stage| &resolved.programs[stage.code])
+            .map(|stage| &*resolved.programs[stage.code])
     }
 
     fn words_of(&self, stage: Stage) -> &'a [u32] {

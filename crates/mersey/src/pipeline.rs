@@ -6,7 +6,8 @@
 //!            └──┴── with other settings ─┘
 //! ```
 //!
-//! Each step reads its inputs and returns its result. The pipeline's fields hold only memory.
+//! Each step reads its inputs and returns its result. The pipeline's fields hold only memory,
+//! which a large program gives back as soon as each step is done.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -160,6 +161,9 @@ impl Pipeline {
     ) -> Result<(Shader, Vec<Shader>)> {
         let mut steps = Steps::of(program, self.keeps_ir, settings.options);
         let mut thread = self.translate(program, state, settings, surveyed, &mut steps)?;
+        if program.is_large() {
+            (self.chooser, self.lowerer, thread.spare) = Default::default();
+        }
         let mut reflection = reflect(&thread, program, settings.host);
         reflection.state = settings
             .options
@@ -175,7 +179,10 @@ impl Pipeline {
             let steps = Steps::bare(self.keeps_ir);
             generated.push(self.finish(&mut thread, reflection, program, settings, steps)?);
         }
-        self.lifter.recycle(thread.shader);
+        match program.is_large() {
+            true => (self.structurer, self.backend) = Default::default(),
+            false => self.lifter.recycle(thread.shader),
+        }
         Ok((shader, generated))
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use crate::code::Code;
 
@@ -11,7 +12,7 @@ const GRANULE_BITS: u32 = 10;
 #[derive(Debug, Default)]
 pub(crate) struct Programs {
     /// A program keeps its number until it is removed. Then the number is free.
-    all: Vec<Option<Code>>,
+    all: Vec<Option<Arc<Code>>>,
     free: Vec<u32>,
     /// Each granule with each program that has code in it.
     by_granule: BTreeSet<(u64, u32)>,
@@ -28,10 +29,10 @@ fn granules(code: &Code) -> impl Iterator<Item = u64> {
 }
 
 impl Index<u32> for Programs {
-    type Output = Code;
+    type Output = Arc<Code>;
 
     #[inline]
-    fn index(&self, number: u32) -> &Code {
+    fn index(&self, number: u32) -> &Arc<Code> {
         self.all[number as usize]
             .as_ref()
             .expect("a program is forgotten before it is removed")
@@ -46,7 +47,7 @@ impl Programs {
         });
         self.by_granule
             .extend(granules(&code).map(|it| (it, number)));
-        self.all[number as usize] = Some(code);
+        self.all[number as usize] = Some(Arc::new(code));
         number
     }
 

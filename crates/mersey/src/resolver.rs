@@ -93,7 +93,7 @@ impl Resolver {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> u32 {
         let address = program_address(stage.hardware(), registers);
         let setup = setup(stage, registers);
@@ -102,7 +102,9 @@ impl Resolver {
                 self.last.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
             })
         {
-            known.swap(0, at);
+            if at > 0 {
+                known.swap(0, at);
+            }
             return known[0];
         }
         self.learn(stage, registers, memory)
@@ -114,7 +116,7 @@ impl Resolver {
         let code = Code::analyse(&mut self.analyser, profile, stage, (registers, memory));
         // It takes the place of what it has overwritten, so that the list does not grow for ever.
         let known = self.by_address.entry(code.address).or_default();
-        let is_gone = |&it: &u32| self.last.programs[it].is_overwritten(stage, (registers, memory));
+        let is_gone = |&it: &u32| self.last.programs[it].is_overwritten(stage, memory);
         if let Some(at) = known.iter().position(is_gone) {
             self.last.programs.remove(known.remove(at));
         }

@@ -1,12 +1,15 @@
 //! The state of one draw, owned.
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use mersey_gcn::Register;
 use mersey_job::{Job, Recipe};
 use serde::{Deserialize, Serialize};
 
-use crate::code::mapped;
+use crate::code::{Code, mapped};
+use crate::draw::Resolved;
 use crate::{Cause, Draw, Error, Memory, Profile, Registers, Stage, Work};
 
 /// Whether a register belongs to the compute pipeline.
@@ -23,6 +26,17 @@ fn is_for_compute(offset: u16) -> bool {
 pub struct Snapshot {
     pub(crate) profile: Profile,
     pub(crate) guest: Guest,
+    /// One that was loaded from a cache has none.
+    pub(crate) analysis: Option<Analysis>,
+}
+
+/// What resolving found, so that a compile need not find it again.
+#[derive(Clone, Debug)]
+pub(crate) struct Analysis {
+    pub programs_id: u64,
+    /// Each stage's program, and where its words are.
+    pub stages: Vec<(Arc<Code>, Range<usize>)>,
+    pub words: Vec<u32>,
 }
 
 /// Its stored form is a part of the cache's format, which every later release must read.
@@ -82,6 +96,26 @@ impl Draw<'_> {
         Snapshot {
             profile: self.resolved.profile.clone(),
             guest,
+            analysis: Some(self.analysis()),
+        }
+    }
+
+    pub(crate) fn analysis(&self) -> Analysis {
+        let Resolved {
+            programs,
+            stages,
+            words,
+            ..
+        } = self.resolved;
+        let end = stages.last().map_or(0, |it| it.words.end);
+        Analysis {
+            programs_id: self.id,
+            stages: Vec::from_iter(
+                stages
+                    .iter()
+                    .map(|it| (programs[it.code].clone(), it.words.clone())),
+            ),
+            words: words[..end].to_vec(),
         }
     }
 }

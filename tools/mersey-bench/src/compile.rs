@@ -2,27 +2,21 @@
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use allocation_counter::measure;
 use mersey::{Compiler, Host, Input, Profile};
 use mersey_job::JOB_FILE;
 
-use crate::Result;
 use crate::report::Summary::{GeometricMean, Largest};
 use crate::report::{Figures, Report};
 use crate::sets::{self, Floats, Sets};
 use crate::synthetic::Shape;
+use crate::{Result, callgrind};
 
 /// One whole compile, with the freeing of its result. Gives the words of all its modules.
 fn compile(compiler: &mut Compiler, profile: &Profile, input: &Input) -> Result<usize> {
     let shaders = compiler.compile_input(profile, input)?;
     Ok(shaders.iter().map(|shader| shader.spirv().len()).sum())
-}
-
-#[inline(never)]
-fn counted(compiler: &mut Compiler, profile: &Profile, input: &Input) -> Result<usize> {
-    black_box(compile(compiler, profile, input))
 }
 
 pub fn under_callgrind(inputs: &[PathBuf], is_adreno: bool) -> Result<()> {
@@ -34,7 +28,9 @@ pub fn under_callgrind(inputs: &[PathBuf], is_adreno: bool) -> Result<()> {
     for path in inputs {
         let (input, mut compiler) = (sets::load(path)?, Compiler::default());
         compile(&mut compiler, &profile, &input)?;
-        counted(&mut compiler, &profile, &input)?;
+        callgrind::counted(&mut || {
+            compile(&mut compiler, &profile, &input).map(|it| _ = black_box(it))
+        })?;
     }
     Ok(())
 }
@@ -45,32 +41,11 @@ pub fn instructions(inputs: &[PathBuf]) -> Result<Vec<f64>> {
 }
 
 pub fn instructions_for(inputs: &[PathBuf], is_adreno: bool) -> Result<Vec<f64>> {
-    let folder = tempfile::tempdir()?;
-    let function = std::any::type_name_of_val(&counted);
-    let mut valgrind = Command::new("valgrind");
-    valgrind.args([
-        "--quiet",
-        "--tool=callgrind",
-        &format!("--toggle-collect={function}"),
-        &format!("--dump-after={function}"),
-    ]);
-    valgrind.arg(format!(
-        "--callgrind-out-file={}",
-        folder.path().join("dump").display()
-    ));
-    sets::run(
-        valgrind
-            .arg(std::env::current_exe()?)
-            .arg("count")
-            .args(is_adreno.then_some("--adreno"))
-            .args(inputs),
-    )?;
-    let total = |number: usize| {
-        let dump = std::fs::read_to_string(folder.path().join(format!("dump.{number}")))?;
-        let total = dump.lines().find_map(|line| line.strip_prefix("totals: "));
-        Ok(total.ok_or("callgrind's dump has no total")?.parse()?)
-    };
-    (1..=inputs.len()).map(total).collect()
+    let verb = ["count"].into_iter().chain(is_adreno.then_some("--adreno"));
+    callgrind::of_self(
+        verb.map(Path::new)
+            .chain(inputs.iter().map(PathBuf::as_path)),
+    )
 }
 
 pub fn cost(sets: &Sets, report: &Report) -> Result<()> {
@@ -92,7 +67,7 @@ pub fn cost(sets: &Sets, report: &Report) -> Result<()> {
         "the same, for the worst shader",
         &ratios,
         Largest,
-        Some(0.2),
+        Some(0.25),
     );
 
     let jobs = sets.lane_jobs(&["llvm", "aco"])?;

@@ -4,7 +4,9 @@
 
 mod adreno;
 mod bindless;
+mod callgrind;
 mod compile;
+mod draws;
 mod driver;
 mod guard;
 mod patterns;
@@ -60,6 +62,9 @@ enum Inner {
         #[arg(long)]
         adreno: bool,
     },
+    /// Compiles two variants of each draw, for callgrind to count
+    #[command(hide = true)]
+    CountVariants { jobs: Vec<PathBuf> },
     /// Has RADV compile one job. `RADV_DEBUG=shaders` then lists the code
     Code {
         job: PathBuf,
@@ -81,6 +86,8 @@ enum Inner {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Compile,
+    SecondVariant,
+    Draw,
     Growth,
     Allocations,
     Words,
@@ -100,6 +107,8 @@ fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
     for part in all.filter(|part| parts.is_empty() || parts.contains(part)) {
         let measure = match part {
             Part::Compile => compile::cost,
+            Part::SecondVariant => draws::second_variant,
+            Part::Draw => draws::lookup,
             Part::Growth => compile::growth,
             Part::Allocations => compile::allocations,
             Part::Words => compile::words,
@@ -130,6 +139,7 @@ fn main() -> ExitCode {
         Command::Inner(Inner::Count { inputs, adreno }) => {
             compile::under_callgrind(&inputs, adreno)
         }
+        Command::Inner(Inner::CountVariants { jobs }) => draws::under_callgrind(&jobs),
         Command::Inner(Inner::Code {
             job,
             relaxed_floats,

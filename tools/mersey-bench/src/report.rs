@@ -18,6 +18,7 @@ impl Figures {
 #[derive(Clone, Copy)]
 pub enum Summary {
     GeometricMean,
+    Median,
     Largest,
     Sum,
 }
@@ -27,6 +28,11 @@ impl Summary {
         match self {
             Self::GeometricMean => {
                 (figures.values().map(f64::ln).sum::<f64>() / figures.0.len() as f64).exp()
+            }
+            Self::Median => {
+                let mut all = Vec::from_iter(figures.values());
+                all.sort_by(f64::total_cmp);
+                all[(all.len() - 1) / 2].midpoint(all[all.len() / 2])
             }
             Self::Sum => figures.values().sum(),
             Self::Largest => figures.values().fold(0.0, f64::max),
@@ -82,6 +88,7 @@ mod tests {
     fn summaries() {
         let figures = Figures(vec![("a".into(), 2.0), ("b".into(), 8.0)]);
         assert!((Summary::GeometricMean.of(&figures) - 4.0).abs() < 1e-9);
+        assert_eq!(Summary::Median.of(&figures), 5.0);
         assert_eq!(Summary::Largest.of(&figures), 8.0);
     }
 }

@@ -108,7 +108,7 @@ impl DataFormat {
 
     /// The bytes of one element. That is a block of 4 by 4 texels if compressed, two texels for
     /// `GbGr` and `BgRg`, and eight for the one-bit formats. 0 for the invalid format.
-    pub fn bytes(self) -> u32 {
+    pub const fn bytes(self) -> u32 {
         use DataFormat::*;
         match self {
             F1 | F1Reversed => 1,
@@ -118,7 +118,13 @@ impl DataFormat {
             GbGr | BgRg | F5_9_9_9 | F32As8 | F32As8_8 | F32As32_32_32_32 => 4,
             X24_8_32 | Bc1 | Bc4 | Fmask64S16F4 | Fmask64S16F8 => 8,
             Bc2 | Bc3 | Bc5 | Bc6 | Bc7 => 16,
-            _ => u32::from(self.component_bits().iter().sum::<u8>()) / 8,
+            _ => match *self.component_bits() {
+                [a] => a as u32 / 8,
+                [a, b] => (a + b) as u32 / 8,
+                [a, b, c] => (a + b + c) as u32 / 8,
+                [a, b, c, d] => (a + b + c + d) as u32 / 8,
+                _ => 0,
+            },
         }
     }
 

@@ -325,6 +325,12 @@ impl Program {
             .map(|&at| (&self.insts[at as usize], at))
     }
 
+    /// Whether the steps should give back the memory that it took them. Otherwise they keep that for the
+    /// next program.
+    pub fn is_large(&self) -> bool {
+        self.insts.len() > 1 << 14
+    }
+
     /// How many words it resolves.
     pub fn words(&self) -> usize {
         self.copy.as_deref().unwrap_or(self).plan.end.0 as usize

@@ -1,7 +1,5 @@
 //! The actions of a resolve program, and what each does.
 
-use std::ops::Range;
-
 use mersey_gcn::{
     BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageDescriptor, ImageType,
     SamplerDescriptor,
@@ -9,6 +7,7 @@ use mersey_gcn::{
 use mersey_interface::{Memory, Slot};
 use mersey_ir::{Op, evaluate};
 
+use super::reader::Reader;
 use super::words::words_at;
 
 /// The offset of a load, in bytes.
@@ -114,118 +113,15 @@ pub struct Step {
     pub guard: Option<Slot>,
 }
 
-/// What resolving did besides filling words.
-#[derive(Clone, Debug, Default)]
-pub struct Trace {
-    /// The guest memory that was read.
-    pub ranges: Vec<Range<u64>>,
-    /// A read met memory that is not mapped.
-    pub missed_memory: bool,
-}
-
-impl Trace {
-    /// Forgets the last draw.
-    pub fn clear(&mut self) {
-        self.ranges.clear();
-        self.missed_memory = false;
-    }
-
-    #[inline(always)]
-    fn note(&mut self, start: u64, bytes: usize) {
-        let end = start + bytes as u64;
-        match self.ranges.last_mut() {
-            Some(last) if (last.start..=last.end).contains(&start) => last.end = last.end.max(end),
-            _ => self.ranges.push(start..end),
-        }
-    }
-
-    /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few
-    /// moves.
-    #[inline(always)]
-    fn copy<const N: usize>(
-        &mut self,
-        memory: &(impl Memory + ?Sized),
-        address: u64,
-        out: &mut [u32],
-    ) -> Option<()> {
-        let (mapped, _) = memory.bytes_at(address).as_chunks();
-        let (words, [arrived, ..]) = out.split_first_chunk_mut::<N>()? else {
-            return None;
-        };
-        (*words, *arrived) = (mapped.first_chunk()?.map(u32::from_le_bytes), 1);
-        self.note(address, 4 * N);
-        Some(())
-    }
-
-    /// Runs a load of `dwords`, of which only the first `held` are to be read. The rest are zeros,
-    /// and so are those that are not mapped.
-    #[inline(always)]
-    fn load(
-        &mut self,
-        memory: &(impl Memory + ?Sized),
-        address: u64,
-        [held, dwords]: [u8; 2],
-        out: &mut [u32],
-    ) {
-        let copied = match dwords {
-            _ if held < dwords => None,
-            4 => self.copy::<4>(memory, address, out),
-            8 => self.copy::<8>(memory, address, out),
-            2 => self.copy::<2>(memory, address, out),
-            16 => self.copy::<16>(memory, address, out),
-            _ => None,
-        };
-        if copied.is_none() {
-            self.load_by_words(
-                memory,
-                address,
-                held.into(),
-                &mut out[..=usize::from(dwords)],
-            );
-        }
-    }
-
-    #[cold]
-    fn load_color(&mut self, memory: &(impl Memory + ?Sized), address: u64, color: &mut [u32]) {
-        let mut loaded = [0; 5];
-        self.load_by_words(memory, address, 4, &mut loaded);
-        color.copy_from_slice(&loaded[..4]);
-    }
-
-    #[inline(never)]
-    fn load_by_words(
-        &mut self,
-        memory: &(impl Memory + ?Sized),
-        first: u64,
-        held: usize,
-        out: &mut [u32],
-    ) {
-        out.fill(0);
-        let mut is_whole = true;
-        for (word, address) in out[..held].iter_mut().zip((first..).step_by(4)) {
-            let bytes = memory.bytes_at(address).first_chunk();
-            *word = bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes));
-            match bytes {
-                Some(_) => self.note(address, 4),
-                None => is_whole = false,
-            }
-        }
-        self.missed_memory |= !is_whole;
-        let dwords = out.len() - 1;
-        out[dwords] = (is_whole && held == dwords).into();
-    }
-}
-
 impl Step {
     /// Fills the step's words. `borders` gives the address of the table of border colours.
     #[inline(always)]
-    pub fn run(
+    pub(super) fn run(
         &self,
         guest: &Guest,
         borders: impl FnOnce() -> u64,
         words: &mut [u32],
-        memory: &(impl Memory + ?Sized),
-        trace: &mut Trace,
+        reader: &mut Reader<'_, impl Memory + ?Sized>,
     ) {
         let (known, out) = words.split_at_mut(self.slot.0 as usize);
         let word = |slot: Slot| known[slot.0 as usize];
@@ -269,7 +165,7 @@ impl Step {
                 out[..WORDS].copy_from_slice(&[a, b, c, d, is_there.into(), 0, 0, 0, 0]);
                 if let Some(offset) = SamplerDescriptor([a, b, c, d]).border_offset() {
                     let color = &mut out[DescriptorKind::BORDER_WORD as usize..WORDS];
-                    trace.load_color(memory, borders() + u64::from(offset), color);
+                    reader.load_color(borders() + u64::from(offset), color);
                 }
                 return;
             }
@@ -280,7 +176,7 @@ impl Step {
         } else {
             0
         };
-        trace.load(memory, address, [held, dwords], out);
+        reader.load(address, [held, dwords], out);
     }
 }
 
@@ -296,11 +192,10 @@ impl Action {
                 ..
             } => {
                 let buffer = BufferDescriptor(words_at(known, first));
-                out[..4].copy_from_slice(if buffer.is_buffer() {
-                    &buffer.0
-                } else {
-                    &[0; 4]
-                });
+                out[..4].copy_from_slice(&buffer.0);
+                if !buffer.is_buffer() {
+                    out[..4].fill(0);
+                }
             }
             Self::Descriptor {
                 kind: DescriptorKind::Image,
@@ -317,7 +212,10 @@ impl Action {
                 });
                 let is_valid = image.image_type() != ImageType::Invalid
                     && image.data_format() != DataFormat::Invalid;
-                out[..8].copy_from_slice(if is_valid { &image.0 } else { &[0; 8] });
+                out[..8].copy_from_slice(&image.0);
+                if !is_valid {
+                    out[..8].fill(0);
+                }
             }
             Self::Source {
                 base: [low, high],

@@ -7,12 +7,15 @@
 
 mod action;
 mod chain;
+mod reader;
 mod words;
 
 use mersey_gcn::{DescriptorKind, Guest, Stage};
 use mersey_interface::{Memory, Registers, Slot};
 
-pub use self::action::{Action, Offset, Step, Trace};
+pub use self::action::{Action, Offset, Step};
+use self::reader::Reader;
+pub use self::reader::Trace;
 pub use self::words::*;
 
 /// A descriptor that becomes null if a word is 0, since the shader then reaches none of its uses.
@@ -59,7 +62,7 @@ impl Plan {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn run(
         &self,
         (guest, stage): (&Guest, Stage),
@@ -70,16 +73,12 @@ impl Plan {
         if let Some(roots) = words[self.first.0 as usize..].first_chunk_mut() {
             read_roots(stage, registers, roots);
         }
+        let (reader, borders) = (&mut Reader::new(memory, trace), || {
+            address_in(stage.border_table(), registers)
+        });
         for step in &self.steps {
-            step.run(
-                guest,
-                || address_in(stage.border_table(), registers),
-                words,
-                memory,
-                trace,
-            );
+            step.run(guest, borders, words, reader);
         }
-
         for veto in &self.vetoes {
             if words[veto.guard.0 as usize] == 0 {
                 words[veto.descriptor.0 as usize..][..veto.kind.size() as usize].fill(0);

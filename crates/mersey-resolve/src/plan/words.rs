@@ -19,11 +19,11 @@ pub fn program_address(stage: Stage, registers: &(impl Registers + ?Sized)) -> u
 /// The address that a pair of registers holds, in units of 256 bytes.
 #[inline]
 pub(super) fn address_in(pair: [Register; 2], registers: &(impl Registers + ?Sized)) -> u64 {
-    let [low, high] = pair.map(|register| registers.get(register.0));
+    let (low, high) = (registers.get(pair[0].0), registers.get(pair[1].0));
     u64::from(high & 0xff) << 40 | u64::from(low) << 8
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_roots(stage: Stage, registers: &(impl Registers + ?Sized), roots: &mut Roots) {
     let [user_data @ .., low, high] = roots;
     registers.read(stage.user_data(0).0, user_data);
@@ -34,8 +34,8 @@ pub fn read_roots(stage: Stage, registers: &(impl Registers + ?Sized), roots: &m
 /// The `N` words from `slot`, or zeros if `words` was not resolved for the same program.
 #[inline]
 pub fn words_at<const N: usize>(words: &[u32], slot: Slot) -> [u32; N] {
-    let rest = words.get(slot.0 as usize..).unwrap_or_default();
-    rest.first_chunk().copied().unwrap_or([0; N])
+    let run = words.get(slot.0 as usize..slot.0 as usize + N);
+    run.and_then(|it| it.try_into().ok()).unwrap_or([0; N])
 }
 
 /// The factor and the shift that divide by a number, after Granlund and Montgomery, "Division by

@@ -24,8 +24,22 @@ impl Entry {
     /// Whether a draw answers as this entry says, or has a null descriptor there.
     #[inline(always)]
     pub fn suits(&self, draw: &Draw<'_>) -> bool {
+        let answer = match self.question {
+            Question::Bits(register, mask) => {
+                return draw.registers.get(register) & mask == self.answer;
+            }
+            Question::BufferLayout(slot) => draw.answer(Question::BufferLayout(slot)),
+            Question::AttributeFormat(slot, at) => draw.answer(Question::AttributeFormat(slot, at)),
+            _ => return self.suits_otherwise(draw),
+        };
+        answer.is_none_or(|it| it == self.answer)
+    }
+
+    /// The rarer questions are kept out of the loop of a lookup, so that it has room in the registers.
+    #[inline(never)]
+    fn suits_otherwise(&self, draw: &Draw<'_>) -> bool {
         draw.answer(self.question)
-            .is_none_or(|answer| answer == self.answer)
+            .is_none_or(|it| it == self.answer)
     }
 }
 

@@ -6,6 +6,7 @@
 //! code would.
 
 mod assumed;
+mod attribute;
 mod formats;
 mod image;
 mod key;
@@ -15,12 +16,14 @@ pub mod traits;
 
 use std::mem::discriminant;
 
-use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, Field, Guest, NumberFormat, Select};
+use mersey_gcn::{BufferDescriptor, BufferFields, Field, Guest, NumberFormat, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
 use serde::{Deserialize, Serialize};
 
 pub use self::assumed::{Assumed, Way};
+pub use self::attribute::attribute_class;
+use self::attribute::{NO_CLASS, holds};
 pub use self::formats::{Lacking, is_convertible};
 pub use self::image::{ImageQuestion, Reading, SamplerMode, SamplerQuestion, Subject};
 pub use self::key::{Entry, Key};
@@ -87,7 +90,6 @@ const CLASSES: [NumberClass; 3] = [NumberClass::Float, NumberClass::Uint, Number
 const BUFFER: BufferFields = BufferDescriptor::FIELDS;
 const SELECTION: u32 = BUFFER.dst_sel_code.mask();
 const BUFFER_FORMAT: u32 = SELECTION | BUFFER.number_format.and(BUFFER.data_format).mask();
-const NO_CLASS: u32 = 3;
 
 /// The numbers that a format gives to a shader.
 pub const fn class_of(format: NumberFormat) -> NumberClass {
@@ -98,37 +100,21 @@ pub const fn class_of(format: NumberFormat) -> NumberClass {
     }
 }
 
-/// The numbers that a vertex attribute gives, if every desktop device can fetch its format.
-pub fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<NumberClass> {
-    use DataFormat::*;
-    use NumberFormat::{Float, Sint, Snorm, Uint, Unorm};
-    let fetchable = match data {
-        F8 | F8_8 | F8_8_8_8 => matches!(number, Unorm | Snorm | Uint | Sint),
-        F16 | F16_16 | F16_16_16_16 => matches!(number, Unorm | Snorm | Uint | Sint | Float),
-        F32 | F32_32 | F32_32_32 | F32_32_32_32 => matches!(number, Uint | Sint | Float),
-        F2_10_10_10 => number == Unorm,
-        _ => false,
-    };
-    fetchable.then(|| class_of(number))
-}
-
-/// Whether a record has so many bytes. Without a stride, the whole buffer is one.
-#[inline]
-fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
-    bytes
-        <= if buffer.stride() == 0 {
-            buffer.records()
-        } else {
-            buffer.stride()
-        }
-}
-
 impl Draw<'_> {
     /// The answer to a question. A null descriptor has none, where any variant would serve it.
     #[inline(always)]
     pub fn answer(&self, question: Question) -> Option<u32> {
         let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
-        let real_buffer = |slot| Some(buffer(slot)).filter(|buffer| buffer.0 != [0; 4]);
+        let real_buffer = |slot: Slot| {
+            let words = self
+                .words
+                .get(slot.0 as usize..slot.0 as usize + 4)?
+                .try_into()
+                .ok();
+            words
+                .filter(|words: &[u32; 4]| words[3] != 0 || words[..3] != [0; 3])
+                .map(BufferDescriptor)
+        };
         Some(match question {
             Question::Bits(register, mask) => self.registers.get(register) & mask,
             Question::AnyBit(register, mask) => (self.registers.get(register) & mask != 0).into(),
@@ -148,18 +134,7 @@ impl Draw<'_> {
             }
             Question::Distance(ends, bits) => overlap::distance(self.words, ends, bits),
             Question::AttributeFormat(slot, offset) => {
-                let buffer = real_buffer(slot)?;
-                let class = attribute_class(buffer.data_format(), buffer.number_format());
-                // Vulkan pads a format that lacks components, where the guest repeats them.
-                let exists = |select: &Select| {
-                    select
-                        .component()
-                        .is_none_or(|at| (at as u32) < buffer.data_format().components())
-                };
-                let end = u32::from(offset) + buffer.data_format().bytes();
-                let class =
-                    class.filter(|_| buffer.dst_sel().iter().all(exists) && holds(buffer, end));
-                class.map_or(NO_CLASS, |class| class as u32) << 12 | buffer.0[3] & SELECTION
+                attribute::format(real_buffer(slot)?, offset)
             }
             Question::Image(slot, question) => question.answer(image::image_at(self.words, slot)?),
             Question::Sampler([first, slot], question) => {

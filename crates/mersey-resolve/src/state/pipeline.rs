@@ -95,8 +95,8 @@ fn blend_factors(registers: &dyn Registers, target: u8) -> Option<[u32; 4]> {
 fn target_of(export: u8, formats: u32, mask: ColorMask) -> u8 {
     let used = |nibbles: u32| (nibbles | nibbles >> 1 | nibbles >> 2 | nibbles >> 3) & 0x1111_1111;
     let (exports, targets) = (used(formats), used(mask.0));
-    let is_dense = exports.count_ones() == (32 - exports.leading_zeros()).div_ceil(4);
-    if exports == targets || !is_dense || exports.count_ones() != targets.count_ones() {
+    let is_dense = || exports.count_ones() == (32 - exports.leading_zeros()).div_ceil(4);
+    if exports == targets || !is_dense() || exports.count_ones() != targets.count_ones() {
         return export;
     }
     let mut enabled = (0..8).filter(|&target| mask.target(target) != 0);
@@ -129,15 +129,22 @@ pub(super) fn destination(registers: &dyn Registers, export: u8) -> u32 {
         return 0;
     }
     let info = ColorInfo(registers.get(Register::cb_color_info(target).0));
-    let (bits, number) = (info.data_format().component_bits(), info.number_format());
+    let (data, number) = (info.data_format(), info.number_format());
+    let has_bytes = || {
+        data == DataFormat::F8_8_8_8
+            || data
+                .component_bits()
+                .iter()
+                .max()
+                .is_some_and(|&bits| bits <= 8)
+    };
     let is_coarse = format == ExportFormat::Fp16
         && matches!(number, NumberFormat::Unorm | NumberFormat::Snorm)
-        && !bits.is_empty()
-        && bits.iter().all(|&bits| bits <= 8);
+        && has_bytes();
     let swap = if host_swaps(info) {
         0
     } else {
-        info.swap().bits() | (bits.len() as u32) << 2
+        info.swap().bits() | (data.component_bits().len() as u32) << 2
     };
     u32::from(target)
         | format.bits() << 4

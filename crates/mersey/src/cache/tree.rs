@@ -74,17 +74,19 @@ fn key(node: &Node) -> &[Entry] {
 /// The first entry from `start` on that does not suit a draw.
 #[inline]
 fn first_unsuited(node: &Node, start: usize, draw: &Draw<'_>) -> Option<usize> {
-    let mut state = draw.state(0);
-    let is_unsuited = |entry: &Entry| {
-        if entry.stage != state.stage {
-            state = draw.state(entry.stage);
+    let mut entries = key(node)[start..].iter();
+    while let Some(&Entry { stage, .. }) = entries.as_slice().first() {
+        let state = draw.state(stage);
+        while let [entry, ..] = entries.as_slice()
+            && entry.stage == stage
+        {
+            if !entry.suits(&state) {
+                return Some(key(node).len() - entries.len());
+            }
+            entries.next();
         }
-        !entry.suits(&state)
-    };
-    key(node)[start..]
-        .iter()
-        .position(is_unsuited)
-        .map(|at| start + at)
+    }
+    None
 }
 
 /// A null descriptor takes any branch, but none to a failure that a real one may have caused.

@@ -149,6 +149,7 @@ impl Record {
     pub fn snapshot(&self, profile: &Profile) -> Option<Snapshot> {
         let guest = postcard::from_bytes(self.contents()?.snapshot).ok()?;
         Some(Snapshot {
+            analysis: None,
             profile: profile.clone(),
             guest,
         })

@@ -134,15 +134,18 @@ impl Stage {
     /// The register with bits 8 to 39 of the program's address.
     #[inline]
     pub const fn pgm_lo(self) -> Register {
-        match self {
-            Self::Vs => Register::SPI_SHADER_PGM_LO_VS,
-            Self::Ps => Register::SPI_SHADER_PGM_LO_PS,
-            Self::Cs => Register::COMPUTE_PGM_LO,
-            Self::Es => Register::SPI_SHADER_PGM_LO_ES,
-            Self::Gs => Register::SPI_SHADER_PGM_LO_GS,
-            Self::Ls => Register::SPI_SHADER_PGM_LO_LS,
-            Self::Hs => Register::SPI_SHADER_PGM_LO_HS,
-        }
+        // A table, so that each draw finds it without a jump.
+        const ALL: [Register; Stage::ALL.len()] = {
+            let mut all = [Register::COMPUTE_PGM_LO; _];
+            all[Stage::Vs as usize] = Register::SPI_SHADER_PGM_LO_VS;
+            all[Stage::Ps as usize] = Register::SPI_SHADER_PGM_LO_PS;
+            all[Stage::Es as usize] = Register::SPI_SHADER_PGM_LO_ES;
+            all[Stage::Gs as usize] = Register::SPI_SHADER_PGM_LO_GS;
+            all[Stage::Ls as usize] = Register::SPI_SHADER_PGM_LO_LS;
+            all[Stage::Hs as usize] = Register::SPI_SHADER_PGM_LO_HS;
+            all
+        };
+        ALL[self as usize]
     }
 
     /// The register with the rest of the program's address.
