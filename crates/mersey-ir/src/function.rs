@@ -257,19 +257,20 @@ impl Function {
     }
 
     /// Every instruction, dead ones too, in the order in which they were made.
-    pub fn insts(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
-        self.insts.iter()
+    pub fn insts(&self) -> &[Inst] {
+        self.insts.as_values_slice()
     }
 
-    /// Has the users of some values read the first argument of each instead.
-    pub fn bypass(&mut self, is_bypassed: impl Fn(Value) -> bool) {
+    /// Has the users of some values read the first argument of each instead. Only phis do so before
+    /// value number `first`.
+    pub fn bypass(&mut self, first: usize, is_bypassed: impl Fn(Value) -> bool) {
         let source = |insts: &PrimaryMap<Value, Inst>, mut value| {
             while is_bypassed(value) {
                 value = insts[value].args[0];
             }
             value
         };
-        for value in self.insts.keys() {
+        for value in (first..self.insts.len()).map(Value::new) {
             let args = self.insts[value].args;
             if args.into_iter().any(&is_bypassed) {
                 self.insts[value].args = args.map(|arg| source(&self.insts, arg));

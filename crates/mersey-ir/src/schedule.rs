@@ -283,8 +283,8 @@ impl Schedule {
 
     #[inline]
     fn runs(&self, block: Block, first: usize, end: usize) -> &[Value] {
-        let at = 3 * block.index();
-        &self.order[self.ends[at + first] as usize..self.ends[at + end] as usize]
+        let ends = &self.ends[3 * block.index()..3 * block.index() + 4];
+        &self.order[ends[first] as usize..ends[end] as usize]
     }
 
     /// The live phis of a block.

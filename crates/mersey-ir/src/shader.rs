@@ -29,7 +29,8 @@ impl Graph<'_> {
     pub fn idle_masks(self) -> Table<Value, bool> {
         let (function, schedule) = (self.function, self.schedule);
         let is_bits = |&it: &Value| function[it].ty == Type::Bool || function[it].uniform;
-        let masks = Vec::from_iter(schedule.all().iter().copied().filter(is_bits));
+        let mut masks = Vec::with_capacity(schedule.all().len());
+        masks.extend(schedule.all().iter().copied().filter(is_bits));
         let mut may = Table::filled(function.value_count(), true);
         masks
             .iter()

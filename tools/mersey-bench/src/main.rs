@@ -74,10 +74,12 @@ enum Inner {
         #[arg(long)]
         subgroup_size: Option<u32>,
     },
-    /// Prints the round trips of `patterns`, if RADV compiles for `navi21`
+    /// Prints the round trips of a part, if RADV compiles for `navi21`
     #[command(hide = true)]
     Navi21 {
-        corpus: PathBuf,
+        part: Part,
+        shared: PathBuf,
+        ps4: Option<PathBuf>,
         #[arg(long)]
         each: bool,
     },
@@ -149,8 +151,17 @@ fn main() -> ExitCode {
             sets::Floats::ALL[usize::from(relaxed_floats)],
             subgroup_size,
         ),
-        Command::Inner(Inner::Navi21 { corpus, each }) => {
-            patterns::round_trip(&corpus, &Report { each })
+        Command::Inner(Inner::Navi21 {
+            part,
+            shared,
+            ps4,
+            each,
+        }) => {
+            let measure = match part {
+                Part::Patterns => patterns::round_trip,
+                _ => driver::round_trip_on_navi21,
+            };
+            Sets::open(&shared, ps4).and_then(|sets| measure(&sets, &Report { each }))
         }
     };
     result.map_or_else(

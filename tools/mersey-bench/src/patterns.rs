@@ -1,7 +1,6 @@
 //! The shaders with the traits of real engines: what they cost, and what they ask of a host.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use mersey::{Compiler, Features, Form, Host, HostStage, Outcome, Preset};
 use mersey_job::{JOB_FILE, Job, Work};
@@ -23,14 +22,7 @@ fn jobs(corpus: &Path) -> Result<(Vec<PathBuf>, Vec<Baseline>)> {
 }
 
 pub fn all(sets: &Sets, report: &Report) -> Result<()> {
-    // RADV reads its chip from the environment, so another chip takes another process.
-    let mut navi21 = Command::new(std::env::current_exe()?);
-    navi21
-        .env(driver::CHIP, "navi21")
-        .arg("navi21")
-        .arg(&sets.corpus);
-    sets::run(navi21.args(report.each.then_some("--each")))?;
-
+    driver::on_navi21("patterns", sets, report)?;
     let (paths, rows) = jobs(&sets.corpus)?;
     let [mut costs, mut needy] = [(); 2].map(|()| Figures::default());
     for ((path, row), count) in paths.iter().zip(&rows).zip(compile::instructions(&paths)?) {
@@ -38,7 +30,7 @@ pub fn all(sets: &Sets, report: &Report) -> Result<()> {
         needy.push(&row.job, f64::from(is_needy(path)?));
     }
     let what = "`patterns`: CPU instructions for a guest instruction";
-    report.row(what, &costs, GeometricMean, None);
+    report.row(what, &costs, GeometricMean, Some(2500.0));
     let brief = Report { each: false };
     brief.row("the same, for the worst job", &costs, Largest, Some(5000.0));
     let what = "`patterns`: jobs that are approximate, or need barycentrics";
@@ -60,8 +52,8 @@ fn is_needy(path: &Path) -> Result<bool> {
     }))
 }
 
-pub fn round_trip(corpus: &Path, report: &Report) -> Result<()> {
-    let (paths, rows) = jobs(corpus)?;
+pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
+    let (paths, rows) = jobs(&sets.corpus)?;
     let plain = driver::radv()?;
     let settings = [
         (64, Floats::Exact, 1.2),

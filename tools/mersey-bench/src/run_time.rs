@@ -6,7 +6,7 @@ use mersey::{Form, Options, Profile};
 use mersey_job::{Job, Work};
 use mersey_run::{CompiledStage, Device, Error, Original, Shaders};
 
-use crate::report::Summary::GeometricMean;
+use crate::report::Summary::{GeometricMean, Largest};
 use crate::report::{Figures, Report};
 use crate::sets::{Floats, LaneJob, Sets};
 use crate::{Result, driver};
@@ -144,8 +144,9 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
         "run time over the GLSL's: relaxed floats",
         &relaxed,
         GeometricMean,
-        Some(1.15),
+        Some(1.1),
     );
+    Report { each: false }.row("the same, for the worst job", &relaxed, Largest, Some(1.5));
     report.row(
         "run time over the GLSL's: exact floats",
         &exact,

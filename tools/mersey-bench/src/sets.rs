@@ -36,7 +36,7 @@ impl Floats {
 
 pub struct Sets {
     pub corpus: PathBuf,
-    ps4: Option<PathBuf>,
+    pub ps4: Option<PathBuf>,
     pub compiles: Vec<peers::Compile>,
     pub round_trips: Vec<peers::RoundTrip>,
 }

@@ -54,6 +54,8 @@ pub(crate) struct Corrections {
     seen: Table<Value, Seen>,
     /// The live corrections, from the newest. Some may be there twice.
     all: Vec<Value>,
+    /// No live instruction that is older than this uses a correction, unless it is a phi.
+    oldest_user: usize,
     pending: Vec<Value>,
 }
 
@@ -149,6 +151,7 @@ impl Corrections {
     ) -> Snaps {
         self.seen.reset(function.value_count(), Seen::empty());
         self.all.clear();
+        self.oldest_user = function.value_count();
         function
             .conditions()
             .for_each(|it| self.seen[it] = Seen::LIVE);
@@ -158,9 +161,10 @@ impl Corrections {
             filters,
         };
         // Arguments are mostly older than their users. A younger one is followed at once.
-        for (value, inst) in function.insts().rev() {
-            let older = &mut self.seen.as_mut_slice()[..=value.index()];
-            let result = older[value.index()];
+        let insts = function.insts();
+        for at in (0..insts.len()).rev() {
+            let (inst, older) = (&insts[at], &mut self.seen.as_mut_slice()[..=at]);
+            let result = older[at];
             if result.is_empty() && !inst.op.has_effect() {
                 continue;
             }
@@ -174,7 +178,7 @@ impl Corrections {
                 && first.iter().all(&mut marks)
                 && (rest == [Value::NONE; 2] || rest.iter().all(marks)))
             {
-                self.follow(&users, value);
+                self.follow(&users, Value::new(at));
             }
         }
         let mut snaps = Snaps::default();
@@ -199,8 +203,12 @@ impl Corrections {
     #[inline(never)]
     fn follow(&mut self, users: &Users<impl Fn(u32) -> bool>, newest: Value) {
         let (function, mut next) = (users.function, Some(newest));
+
         while let Some(value) = next {
             let inst = &function[value];
+            if !matches!(inst.op, Op::Phi(_)) {
+                self.oldest_user = self.oldest_user.min(value.index());
+            }
             let seen = users.see(inst, self.seen[value]);
             for (at, &arg) in function.args(value).iter().enumerate() {
                 // What is only expected to be a weight is not read.
@@ -238,7 +246,9 @@ impl Corrections {
             has_any |= is_dropped;
         }
         if has_any {
-            function.bypass(|value| self.seen[value].contains(Seen::DROPPED));
+            function.bypass(self.oldest_user, |value| {
+                self.seen[value].contains(Seen::DROPPED)
+            });
         }
     }
 }

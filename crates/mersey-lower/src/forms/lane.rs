@@ -99,7 +99,7 @@ impl Lane {
             plan,
             module,
             last_read: 0,
-            subgroup: layout.map(|it| Subgroup::new(b, it, quads)),
+            subgroup: layout.map(|it| Subgroup::new(b, it, quads, module)),
             b,
         };
         pass.add_blocks();

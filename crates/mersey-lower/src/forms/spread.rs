@@ -78,7 +78,7 @@ impl Spread {
         self.pool.push(Value::NONE);
 
         let outputs = (layout == Layout::Serial).then(|| serial::Outputs::of(graph, module));
-        let subgroup = Subgroup::new(b, layout, quads);
+        let subgroup = Subgroup::new(b, layout, quads, module);
         let writes =
             |&value: &Value| sharing(function[value].op).is_some_and(|access| access.writes);
         let writes_memory = matches!(module.stage, HostStage::Compute | HostStage::Fragment)

@@ -7,8 +7,8 @@
 
 use mersey_interface::{Features, Host, HostStage};
 use mersey_ir::{
-    Builder, Input, Inst, Lanes, Op, Prefix, Reduction, Relation, SIGN, Type, Value, swizzle_masks,
-    wide,
+    Builder, Input, Inst, Lanes, Module, Op, Prefix, Reduction, Relation, SIGN, Type, Value,
+    swizzle_masks, wide,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -62,11 +62,13 @@ pub(super) struct Subgroup {
     /// The invocation's number in its subgroup, and whether it carries any lane.
     invocation: Value,
     pub carries: Value,
+    /// No other is in its workgroup.
+    is_only: bool,
 }
 
 impl Subgroup {
     /// The builder is in the entry block.
-    pub fn new(b: &mut Builder, layout: Layout, quads: Quads) -> Self {
+    pub fn new(b: &mut Builder, layout: Layout, quads: Quads, module: &Module) -> Self {
         let lanes = b.lanes();
         let invocation = match layout {
             Layout::Single | Layout::Serial => Value::ZERO,
@@ -92,6 +94,19 @@ impl Subgroup {
             width,
             invocation,
             carries,
+            is_only: match layout {
+                Layout::Whole(_) => module.threads() <= lanes,
+                Layout::Split(size) => module.threads().next_multiple_of(lanes) <= size,
+                _ => false,
+            },
+        }
+    }
+
+    /// The subgroup's number in its workgroup.
+    fn index(self, b: &mut Builder) -> Value {
+        match self.is_only {
+            true => Value::ZERO,
+            false => b.input(Input::SubgroupIndex, Type::U32),
         }
     }
 
@@ -125,7 +140,7 @@ impl Subgroup {
             Layout::Split(size) => (self.invocation, size),
             _ => (self.lane(b, slot), b.lanes()),
         };
-        let subgroup = b.input(Input::SubgroupIndex, Type::U32);
+        let subgroup = self.index(b);
         let first = b.with(Op::Shl, subgroup, count.ilog2());
         b.apply(Op::BitOr, [first, own])
     }
@@ -150,7 +165,7 @@ impl Subgroup {
                 let lanes = b.lanes();
                 match size <= lanes {
                     true => {
-                        let subgroup = b.input(Input::SubgroupIndex, ty);
+                        let subgroup = self.index(b);
                         b.with(Op::Shr, subgroup, (lanes / size).ilog2())
                     }
                     false => {
@@ -159,7 +174,7 @@ impl Subgroup {
                     }
                 }
             }
-            (Input::WaveIndex, _) => b.input(Input::SubgroupIndex, ty),
+            (Input::WaveIndex, _) => self.index(b),
             (Input::Launched, Layout::Partial | Layout::Single) => Value::TRUE,
             (Input::Launched, _) => {
                 let thread = self.thread(b, slot);

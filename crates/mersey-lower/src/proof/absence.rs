@@ -298,8 +298,14 @@ impl Walk<'_> {
             visit.turn == self.state.turn || (edge.to <= from && visit.turn >= self.id);
         let is_first = !visit.is_pending && !was_passed;
         let mut is_new = is_first || edge.to > from;
+        let enters_loop =
+            is_first && self.is_ahead(edge.to) && self.graph.loops.last(edge.to).is_some();
         for &phi in self.graph.schedule.phis(edge.to) {
             if !is_first && self.state.arriving[phi] == Held::Unknown {
+                continue;
+            }
+            if enters_loop && self.is_counter(phi) {
+                self.state.arriving[phi] = Held::Unknown;
                 continue;
             }
             let held = self.held(self.graph.function.phi_arg(phi, edge.index as usize));
@@ -327,6 +333,18 @@ impl Walk<'_> {
             self.state.queue.push(Reverse(Waiting::new(edge.to, end)));
         }
         self.state.visits[edge.to] = visit;
+    }
+
+    /// Whether a phi of a loop's header is a scalar that each turn computes afresh. To know that at
+    /// once spares a second pass through the loop.
+    fn is_counter(&self, phi: Value) -> bool {
+        let function = self.graph.function;
+        let is_step = |&arg: &Value| {
+            function[arg].op.is_arithmetic() && function[arg].block >= function[phi].block
+        };
+        function[phi].uniform
+            && function[phi].ty != Type::Bool
+            && function.args(phi).iter().any(is_step)
     }
 
     /// Whether all that a block computes is new to the lane. Its arithmetic then gives nothing that is known.

@@ -94,13 +94,20 @@ impl Demand {
             if std::mem::replace(&mut self.passed[value], own) == own {
                 continue;
             }
-            if own == Formula::TRUE && (inst.op.is_arithmetic() || inst.op.is(Op::Cast)) {
-                inst.args.iter().for_each(|&arg| self.lanes[arg] = own);
+            if inst.op.is_arithmetic() || inst.op.is(Op::Cast) {
+                for &arg in inst.args.iter().filter(|&&it| it != Value::NONE) {
+                    let is_first =
+                        self.lanes[arg] == Formula::FALSE && function[arg].block == block;
+                    if is_first || own == Formula::TRUE {
+                        self.lanes[arg] = own;
+                    } else {
+                        self.add(graph, facts, arg, own);
+                    }
+                }
                 continue;
             }
             let (bdd, mask, all) = (&mut facts.bdd, facts.truth[inst.args[0]], Formula::TRUE);
             let needs = match inst.op {
-                op if op.is_arithmetic() => [own; 4],
                 Op::Phi(_) => {
                     for (&pred, &arg) in function[block].preds.iter().zip(function.args(value)) {
                         let lanes = facts.before_edge(graph, (pred, block), own);

@@ -1,8 +1,11 @@
 //! The record of what a compile asked.
 
 use std::fmt;
+use std::hash::BuildHasher;
 
 use mersey_gcn::Register;
+
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::{Draw, ImageQuestion, Question, SamplerQuestion};
@@ -47,6 +50,28 @@ impl Entry {
 /// on the answers before it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key(pub Vec<Entry>);
+
+/// A Bloom filter of the questions of one stage, which spares most new ones a search of the key.
+#[derive(Default)]
+pub(super) struct Asked([u64; 4]);
+
+impl Asked {
+    pub fn of(key: &Key, stage: u8) -> Self {
+        let mut asked = Self::default();
+        for entry in key.0.iter().filter(|it| it.stage == stage) {
+            asked.insert(entry.question);
+        }
+        asked
+    }
+
+    /// True only if the question is new.
+    #[inline]
+    pub fn insert(&mut self, question: Question) -> bool {
+        let hash = FxBuildHasher.hash_one(question) as u8;
+        let (word, bit) = (&mut self.0[usize::from(hash / 64)], 1 << (hash % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+}
 
 impl Key {
     /// Whether a key that was read from a file names only colour targets that exist.

@@ -26,6 +26,7 @@ pub use self::attribute::attribute_class;
 use self::attribute::{NO_CLASS, holds};
 pub use self::formats::{Lacking, is_convertible};
 pub use self::image::{ImageQuestion, Reading, SamplerMode, SamplerQuestion, Subject};
+use self::key::Asked;
 pub use self::key::{Entry, Key};
 pub use self::overlap::extent_of;
 pub use self::pipeline::{Assembly, Destination};
@@ -168,6 +169,7 @@ pub struct BufferLayout {
 pub struct State<'a> {
     draw: Draw<'a>,
     key: &'a mut Key,
+    asked: Asked,
     /// What answers for the descriptors that a shader looks up.
     pub assumed: Assumed,
 }
@@ -190,6 +192,7 @@ impl<'a> State<'a> {
     pub fn new(draw: Draw<'a>, key: &'a mut Key) -> Self {
         Self {
             draw,
+            asked: Asked::of(key, draw.stage),
             key,
             assumed: Assumed::default(),
         }
@@ -198,11 +201,13 @@ impl<'a> State<'a> {
     /// Asks, and records. A null descriptor is taken to answer `default`.
     fn ask_or(&mut self, question: Question, default: u32) -> u32 {
         let stage = self.draw.stage;
-        if let Some(known) = self.key.0.iter().rfind(|it| {
-            discriminant(&it.question) == discriminant(&question)
-                && it.question == question
-                && it.stage == stage
-        }) {
+        if !self.asked.insert(question)
+            && let Some(known) = self.key.0.iter().rfind(|it| {
+                discriminant(&it.question) == discriminant(&question)
+                    && it.question == question
+                    && it.stage == stage
+            })
+        {
             return known.answer;
         }
         let given = self.draw.answer(question);

@@ -47,6 +47,8 @@ pub(crate) struct Tracer {
     /// The registers as each block is entered.
     entries: Vec<Def>,
     reached: Vec<bool>,
+    /// The next block has no other way in, so the registers stay where they are.
+    falls_through: bool,
     fork_levels: u8,
     has_rings: bool,
     /// The registers that each loop is taken to change.
@@ -188,6 +190,9 @@ impl Tracer {
 
     fn enter(&mut self, program: &Program, number: usize, width: usize) {
         self.guards.enter(number);
+        if std::mem::take(&mut self.falls_through) {
+            return;
+        }
         let entry = &mut self.entries[number * width..][..width];
         self.regs.defs_mut().copy_from_slice(entry);
         if let Some((_, set)) = program.blocks[number].heads {
@@ -220,7 +225,19 @@ impl Tracer {
                 self.variables.note_arrival(program, number, to, reach);
             }
             if !std::mem::replace(&mut self.reached[to], true) {
-                self.entries[row..][..width].copy_from_slice(self.regs.defs_mut());
+                if to == number + 1
+                    && block
+                        .successors
+                        .iter()
+                        .filter(|&&it| it as usize == to)
+                        .count()
+                        == 1
+                    && program.blocks[to].heads.is_none()
+                {
+                    self.falls_through = true;
+                } else {
+                    self.entries[row..][..width].copy_from_slice(self.regs.defs_mut());
+                }
             } else if self.variables.are_allowed {
                 self.join_with_variable(to, width);
             } else {
