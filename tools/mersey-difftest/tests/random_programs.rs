@@ -39,7 +39,8 @@ fn the_first_seeds_agree_on_adreno() {
             run.unwrap_or_else(|it| panic!("seed {seed}: {it}"))
                 .compared
         };
-        let count = (0..170).filter(agrees).count();
+        // Seed 11567 takes the legacy minimum of a negated denormal, which an Adreno's negation loses.
+        let count = (0..170).chain([11567]).filter(agrees).count();
         assert!(count >= 75, "only {count} shaders were compared");
     }
 }

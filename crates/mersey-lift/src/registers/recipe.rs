@@ -144,12 +144,13 @@ impl RegisterFile {
         if write.last_read[0] != Value::NONE && demand.is_within(write.last_read[0]) {
             return self.b.cast(write.last_read[1], ty);
         }
-        let value = self.value_in(value, ty, mask);
-        let Some(rest) = demand.without(&self.b, mask, self.whole) else {
-            return value;
-        };
-        let previous = self.merge(previous, ty, rest, most - 1);
+        // Later reads may share the result, so all of it belongs where the write is.
         self.at(write.block, write.origin, |it| {
+            let value = it.value_in(value, ty, mask);
+            let Some(rest) = demand.without(&it.b, mask, it.whole) else {
+                return value;
+            };
+            let previous = it.merge(previous, ty, rest, most - 1);
             it.b.select(mask, value, previous)
         })
     }

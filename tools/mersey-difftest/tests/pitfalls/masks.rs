@@ -113,3 +113,19 @@ fn whole_quad_mode_wakes_lanes_that_were_not_launched() {
         v_mov_b32 v10, s22";
     case(code).threads(33).gives(mersey::Form::Wave, |_| 6);
 }
+
+#[test]
+fn a_mask_that_is_written_to_a_lane_is_read_in_a_later_block() {
+    let code =
+        "v_cmp_gt_u32 s[20:21], 3, v0 / v_mov_b32 v2, 1 / v_mov_b32 v10, 0 / s_mov_b32 s22, 0
+        turn: / v_writelane_b32 v2, s20, 10
+        v_cmpx_gt_u32 vcc, 32, v0 / s_cbranch_execz done
+        v_add_i32 v10, vcc, v2, v10
+        s_add_u32 s22, s22, 1 / s_cmp_lt_u32 s22, 2 / s_cbranch_scc1 turn
+        done: / s_mov_b64 exec, s[70:71]";
+    case(code).gives(Wave, |lane| match lane {
+        10 => 14,
+        ..32 => 2,
+        _ => 0,
+    });
+}

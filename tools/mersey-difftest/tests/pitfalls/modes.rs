@@ -200,3 +200,9 @@ fn a_power_overflows_as_the_rounding_mode_says() {
         case(&code).gives(mersey::Form::Lane, |_| expected.to_bits());
     }
 }
+
+#[test]
+fn a_legacy_minimum_that_is_known_still_keeps_a_negated_denormal() {
+    let case = in_mode(0, "v_min_legacy_f32 v10, 0.5, -|v2|", [TINY; 3]);
+    case.gives(Lane, |_| TINY | 1 << 31);
+}

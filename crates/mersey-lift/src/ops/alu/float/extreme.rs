@@ -37,7 +37,9 @@ impl Alu<'_> {
                 };
                 let b = &mut self.w.b;
                 // Sony's compiler bounds a fraction with a minimum, as `fraction` has done already.
+                // The host's modifiers may lose a denormal, so those need the correction.
                 if relation == Relation::LT
+                    && !matches!(b[y].op, Op::FNeg | Op::FAbs)
                     && b.as_constant(x).is_some()
                     && b.interval(x).low >= b.interval(y).high
                 {
