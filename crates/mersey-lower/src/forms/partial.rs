@@ -18,10 +18,13 @@ pub(crate) fn note_approximations(shader: &mut Shader, layout: Layout, subgroups
     let (graph, is_compute) = (shader.graph(), shader.module.stage == HostStage::Compute);
     let (idle, is_partial) = (Idle::of(graph), layout == Layout::Partial);
     let is_wide = is_partial && subgroups.are_wide;
+    // No invocation stands for the idle lanes of a workgroup's last quad.
+    let has_short_quad = is_compute && !shader.module.threads().is_multiple_of(4);
     let is_inexact = |&value: &Value| {
         idle.is_missed_by(graph.function, value)
             || match graph.function[value].op {
-                Op::QuadSwizzle(_) | Op::QuadAny => !is_partial,
+                Op::QuadSwizzle(_) => !is_partial || has_short_quad,
+                Op::QuadAny => !is_partial,
                 Op::Input(Input::WaveIndex) => is_compute,
                 Op::Any | Op::ReadLane => false,
                 Op::ReadFirstLane => is_wide,

@@ -196,3 +196,15 @@ fn a_group_deeper_than_vulkan_allows_is_run_as_one_row() {
     let reflection = deep.leaves("data", &Vec::from_iter((0..200).map(|at| at / 2)));
     assert_eq!(reflection.workgroup.unwrap().size, [200, 1, 1]);
 }
+
+#[test]
+fn a_forced_subgroup_form_does_not_vouch_for_a_quad_that_is_short_of_threads() {
+    let causes = |threads| {
+        case("ds_swizzle_b32 v10, v0 offset:0x801b / s_waitcnt 0")
+            .threads(threads)
+            .with(|it| it.options.form = Some(mersey::Form::Subgroup))
+            .causes()
+    };
+    assert_eq!(causes(8), []);
+    assert_eq!(causes(5), [mersey::Cause::CrossLane]);
+}
