@@ -235,7 +235,6 @@ pub struct Program {
     pub(crate) blocks: Vec<GuestBlock>,
     /// If it has a barrier, its blocks as they were before its loops were found.
     pub(crate) plain_blocks: Vec<GuestBlock>,
-
     /// It has been rebuilt around one barrier.
     pub(crate) has_rendezvous: bool,
     /// It has `ds_ordered_count`, and how its waves then take turns.

@@ -24,7 +24,6 @@ mod writes;
 use mersey_gcn::{Operand, Sgpr, Vgpr};
 use mersey_interface::Slot;
 use mersey_ir::{Builder, Type, Value};
-
 use smallvec::SmallVec;
 
 pub(crate) use self::def::{Def, Half, Kind, Register};

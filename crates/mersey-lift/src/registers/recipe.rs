@@ -59,6 +59,27 @@ enum Need {
     Everything,
 }
 
+impl Deferred {
+    /// Its value, its mask and the previous def, if it is a write to a VGPR.
+    #[inline]
+    fn write(&self) -> Option<(Def, Value, Def)> {
+        match self.recipe {
+            Recipe::Write {
+                value,
+                mask,
+                previous,
+            } => Some((value, mask, previous)),
+            _ => None,
+        }
+    }
+
+    /// The same, unless its select has been made.
+    #[inline]
+    fn unmade_write(&self) -> Option<(Def, Value, Def)> {
+        self.write().filter(|_| self.made == Value::NONE)
+    }
+}
+
 impl RegisterFile {
     pub(super) fn defer(&mut self, recipe: Recipe) -> u32 {
         let (block, origin) = (self.b.block(), self.b.origin());
@@ -92,14 +113,7 @@ impl RegisterFile {
         let Kind::Deferred(index) = def.kind() else {
             return None;
         };
-        match self.deferred[index as usize].recipe {
-            Recipe::Write {
-                value,
-                mask,
-                previous,
-            } => Some((value, mask, previous)),
-            _ => None,
-        }
+        self.deferred[index as usize].write()
     }
 
     /// A value that equals that of a recipe in the lanes of `mask`.
@@ -129,16 +143,7 @@ impl RegisterFile {
             }
             _ => return self.value(def, ty),
         };
-        let (
-            Recipe::Write {
-                value,
-                mask,
-                previous,
-            },
-            Value::NONE,
-            1..,
-        ) = (write.recipe, write.made, most)
-        else {
+        let Some((value, mask, previous)) = write.unmade_write().filter(|_| most > 0) else {
             return self.value(def, ty);
         };
         if write.last_read[0] != Value::NONE && demand.is_within(write.last_read[0]) {
@@ -166,15 +171,7 @@ impl RegisterFile {
                 Kind::Deferred(index) => &mut self.deferred[index as usize],
                 _ => return,
             };
-            let (
-                Recipe::Write {
-                    value,
-                    mask,
-                    previous,
-                },
-                Value::NONE,
-            ) = (deferred.recipe, deferred.made)
-            else {
+            let Some((value, mask, previous)) = deferred.unmade_write() else {
                 return;
             };
             let (need, rest) = match passed {

@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::BuildHasher;
 
 use mersey_gcn::Register;
-
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 

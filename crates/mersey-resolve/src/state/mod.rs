@@ -14,8 +14,6 @@ mod overlap;
 mod pipeline;
 pub mod traits;
 
-use std::mem::discriminant;
-
 use mersey_gcn::{BufferDescriptor, BufferFields, Field, Guest, NumberFormat, Select};
 use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
@@ -202,11 +200,11 @@ impl<'a> State<'a> {
     fn ask_or(&mut self, question: Question, default: u32) -> u32 {
         let stage = self.draw.stage;
         if !self.asked.insert(question)
-            && let Some(known) = self.key.0.iter().rfind(|it| {
-                discriminant(&it.question) == discriminant(&question)
-                    && it.question == question
-                    && it.stage == stage
-            })
+            && let Some(known) = self
+                .key
+                .0
+                .iter()
+                .rfind(|it| it.question == question && it.stage == stage)
         {
             return known.answer;
         }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use mersey_gcn::{Operand, Type::B64};
 use mersey_interface::Slot;
-
 use mersey_resolve::{Action, Offset};
 
 use super::Tracer;

@@ -224,20 +224,15 @@ impl Tracer {
             if self.variables.are_allowed {
                 self.variables.note_arrival(program, number, to, reach);
             }
-            if !std::mem::replace(&mut self.reached[to], true) {
-                if to == number + 1
-                    && block
-                        .successors
-                        .iter()
-                        .filter(|&&it| it as usize == to)
-                        .count()
-                        == 1
-                    && program.blocks[to].heads.is_none()
-                {
-                    self.falls_through = true;
-                } else {
-                    self.entries[row..][..width].copy_from_slice(self.regs.defs_mut());
-                }
+            let is_first = !std::mem::replace(&mut self.reached[to], true);
+            let is_only_way = || {
+                let edges = block.successors.iter().filter(|&&it| it as usize == to);
+                edges.count() == 1 && program.blocks[to].heads.is_none()
+            };
+            if is_first && to == number + 1 && is_only_way() {
+                self.falls_through = true;
+            } else if is_first {
+                self.entries[row..][..width].copy_from_slice(self.regs.defs_mut());
             } else if self.variables.are_allowed {
                 self.join_with_variable(to, width);
             } else {
