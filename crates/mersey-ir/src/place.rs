@@ -144,7 +144,7 @@ pub enum Array {
     /// A copy of the outputs of a vertex that has atomics on them, or of a patch whose threads all run in
     /// one invocation.
     Outputs,
-    /// The vertices that a geometry shader has stored.
+    /// The vertices that a geometry shader has stored, or only the next that it emits.
     Vertices,
     /// For each stream, twice the number of vertices that it has emitted, plus 1 if a cut follows them.
     Progress,

@@ -7,9 +7,10 @@
 //! no one program of the guest stands.
 
 mod choose;
-mod copy;
+
 mod forms;
 mod generate;
+mod geometry;
 mod idle;
 mod lower;
 mod masked;
@@ -19,6 +20,6 @@ mod raise;
 mod read_only;
 
 pub use choose::{Choice, Chooser};
-pub use copy::append_copies;
 pub use generate::generate;
+pub use geometry::append_copies;
 pub use lower::Lowerer;

@@ -5,9 +5,7 @@ use mersey_gcn::{
     fields,
 };
 use mersey_interface::{Cause, Topology};
-use mersey_ir::{
-    Array, Domain, Geometry, Input, Op, Primitive, Relation, Spacing, Tessellation, Type, Value,
-};
+use mersey_ir::{Domain, Geometry, Input, Op, Primitive, Relation, Spacing, Tessellation, Type};
 use mersey_resolve::{Assembly, Question};
 
 use super::Interface;
@@ -118,13 +116,6 @@ impl Interface<'_, '_, '_> {
         ] {
             let value = self.input(input);
             self.preload(vgpr, value);
-        }
-        self.module
-            .reserve(Array::Progress, streams.list.len() as u32);
-        self.module.reserve(Array::Cuts, geometry.vertices);
-        for stream in streams.list {
-            let own = self.w.b.uint(stream.host.into());
-            self.set_private(Array::Progress, [Value::TRUE, own, Value::ZERO]);
         }
     }
 

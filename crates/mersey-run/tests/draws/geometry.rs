@@ -269,6 +269,46 @@ fn a_vertex_may_be_stored_after_its_message() {
 }
 
 #[test]
+fn only_a_shader_that_stores_late_keeps_its_vertices() {
+    for rings in Rings::BOTH {
+        let [first, second, third] =
+            [20, 21, 22].map(|it| format!("{} / {}", rings.load(&format!("v{it}")), rings.store()));
+        let (load, emit) = (rings.load("v20"), rings.emit());
+        let in_loop = format!(
+            "s_mov_b32 s22, 0 / turn: / {load} / {emit} / v_mov_b32 v20, v21 / v_mov_b32 v21, v22
+             s_add_u32 s22, s22, 1 / v_cmp_gt_u32 vcc, 3, v13 / s_cbranch_vccnz turn"
+        );
+        for (code, keeps) in [
+            (rings.pick(&[0, 1, 2]), false),
+            (in_loop, false),
+            // The second vertex is stored too early, and then the first too late.
+            (
+                format!(
+                    "{first} / {second} / s_sendmsg 0x22 / s_sendmsg 0x22 / {third} / s_sendmsg 0x22"
+                ),
+                true,
+            ),
+            (
+                format!("{} / v_mov_b32 v13, 0 / {first}", rings.pick(&[1, 1, 2])),
+                true,
+            ),
+        ] {
+            let (scene, mut compiler) = (rings.scene(&code), mersey::Compiler::default());
+            scene.shows(place);
+            compiler.keep_ir();
+            let (job, mut resolver) = (scene.job(), mersey::Resolver::new(&Default::default()));
+            let variant = compiler.compile(
+                &resolver
+                    .resolve(mersey::Work::Draw, &job.registers, &job.memory)
+                    .snapshot(),
+            );
+            let ir = format!("{:?}", variant.shaders().unwrap()[1].ir());
+            assert_eq!(ir.to_lowercase().contains("progress"), keeps, "{code}");
+        }
+    }
+}
+
+#[test]
 fn parts_of_dwords_pass_through_the_rings() {
     // ES makes a 2.0 of the value's third dword, which the geometry shader reads as a short and stores as bytes.
     let rings = Rings::OffChip;
