@@ -80,15 +80,15 @@ impl Guest {
         }
         Self(guest)
     }
-
-    #[inline]
-    fn registers(&self) -> &[u32] {
-        // SAFETY: it is the caller's array.
-        unsafe { slice::from_raw_parts(self.0.registers, self.0.register_count) }
-    }
 }
 
 impl Registers for Guest {
+    #[inline]
+    fn array(&self) -> &[u32] {
+        // SAFETY: it is the caller's array.
+        unsafe { slice::from_raw_parts(self.0.registers, self.0.register_count) }
+    }
+
     #[inline]
     fn get(&self, offset: u16) -> u32 {
         let call = || match self.0.read_register {
@@ -96,24 +96,10 @@ impl Registers for Guest {
             Some(read) => unsafe { read(self.0.user, offset) },
             None => 0,
         };
-        self.registers()
+        self.array()
             .get(usize::from(offset))
             .copied()
             .unwrap_or_else(call)
-    }
-
-    #[inline]
-    fn read(&self, first: u16, values: &mut [u32]) {
-        match self
-            .registers()
-            .get(first.into()..usize::from(first) + values.len())
-        {
-            Some(run) => values.copy_from_slice(run),
-            None => values
-                .iter_mut()
-                .zip(first..=u16::MAX)
-                .for_each(|(value, offset)| *value = self.get(offset)),
-        }
     }
 }
 

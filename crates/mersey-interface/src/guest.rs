@@ -13,6 +13,13 @@ pub trait Registers {
             *value = self.get(offset);
         }
     }
+
+    /// The registers from offset 0 on, as far as they lie in one array. A lookup reads those without
+    /// a call. By default there are none.
+    #[inline]
+    fn array(&self) -> &[u32] {
+        &[]
+    }
 }
 
 /// Registers past the end of the array are 0.
@@ -26,16 +33,8 @@ impl<const N: usize> Registers for [u32; N] {
     }
 
     #[inline]
-    fn read(&self, first: u16, values: &mut [u32]) {
-        let first = usize::from(first);
-        match self.as_slice().get(first..first + values.len()) {
-            Some(run) => values.copy_from_slice(run),
-            None => {
-                for (value, at) in values.iter_mut().zip(first..) {
-                    *value = self.as_slice().get(at).copied().unwrap_or(0);
-                }
-            }
-        }
+    fn array(&self) -> &[u32] {
+        self
     }
 }
 

@@ -51,7 +51,7 @@ fn lift(guest: &'static Guest, text: &str) -> String {
         has_vgpr_array: false,
     };
     let draw = Draw {
-        registers: &registers,
+        registers: mersey_resolve::AnyRegisters::new(&registers),
         words: &[0; 32],
         stage: 0,
     };

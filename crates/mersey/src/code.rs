@@ -89,9 +89,8 @@ impl Code {
         analyser.reads = Some(Reads::default());
         let mode = Mode::from(profile.options());
         let program = analyser.analyse(mode, hardware, registers, memory);
-        // A clone has no room to spare, and this one is kept.
         let program = program.map(|it| {
-            let kept = it.clone();
+            let kept = it.to_kept();
             analyser.recycle(it);
             kept
         });

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use mersey_lift::{Analyser, Program};
-use mersey_resolve::{Key, Trace};
+use mersey_resolve::{AnyRegisters, Key, Trace};
 use smallvec::SmallVec;
 
 use crate::pipeline::{Part, Pipeline};
@@ -64,7 +64,7 @@ impl Compiler {
                 .as_ref()
                 .map_err(|causes| Error::in_stage(code.stage, causes.clone()))?;
             let draw = mersey_resolve::Draw {
-                registers: guest,
+                registers: AnyRegisters::new(guest),
                 words: &analysis.words[words.clone()],
                 stage,
             };
@@ -104,7 +104,7 @@ impl Compiler {
                 input.id(program.stage)
             };
             let draw = mersey_resolve::Draw {
-                registers,
+                registers: AnyRegisters::new(registers),
                 words,
                 stage,
             };

@@ -4,12 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 use mersey_gcn::DescriptorKind;
-use mersey_resolve::{Trace, constant, words_at};
+use mersey_resolve::{AnyRegisters, Trace, constant, words_at};
 
 use crate::code::Code;
 use crate::profile::Profile;
 use crate::programs::Programs;
-use crate::{Binding, Memory, Registers, Resource, Shader, Slot, Stage, Work};
+use crate::{Binding, Memory, Resource, Shader, Slot, Stage, Work};
 
 /// A stage of the last draw.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub struct Draw<'a> {
     pub(crate) resolved: &'a Resolved,
     pub(crate) work: Work,
     pub(crate) id: u64,
-    pub(crate) registers: &'a dyn Registers,
+    pub(crate) registers: AnyRegisters<'a>,
     pub(crate) memory: &'a dyn Memory,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Draw<'a> {
             .constants
             .words
             .iter()
-            .map(move |&word| constant(word, registers, words, reflection.buffer_alignment))
+            .map(move |&word| constant(word, &registers, words, reflection.buffer_alignment))
     }
 
     pub(crate) fn programs(&self) -> impl Iterator<Item = &'a Code> + use<'a> {

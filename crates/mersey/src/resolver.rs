@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use mersey_lift::Analyser;
-use mersey_resolve::program_address;
+use mersey_resolve::{AnyRegisters, program_address};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -88,29 +88,50 @@ impl Resolver {
             resolved: &self.last,
             work,
             id,
-            registers,
+            registers: AnyRegisters::new(registers),
             memory,
         }
     }
 
-    #[inline(never)]
+    /// The number of a stage's program. Nearly always it is the one that last ran at its address.
+    #[inline(always)]
     fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> u32 {
         let address = program_address(stage.hardware(), registers);
         let setup = setup(stage, registers);
+        match self.by_address.get(&address).and_then(|it| it.first()) {
+            Some(&last)
+                if self.last.programs[last].is_run_by(
+                    setup,
+                    self.trusts_code,
+                    (registers, memory),
+                ) =>
+            {
+                last
+            }
+            _ => self.search(stage, registers, memory),
+        }
+    }
+
+    /// Tries the other programs at a stage's address.
+    #[cold]
+    fn search(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
+        let address = program_address(stage.hardware(), registers);
+        let setup = setup(stage, registers);
         if let Some(known) = self.by_address.get_mut(&address)
-            && let Some(at) = known.iter().position(|&it| {
-                self.last.programs[it].is_run_by(setup, self.trusts_code, (registers, memory))
+            && let Some(at) = (1..known.len()).find(|&at| {
+                self.last.programs[known[at]].is_run_by(
+                    setup,
+                    self.trusts_code,
+                    (registers, memory),
+                )
             })
         {
-            if at > 0 {
-                known.swap(0, at);
-            }
+            known.swap(0, at);
             return known[0];
         }
         self.learn(stage, registers, memory)
     }
 
-    #[cold]
     fn learn(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
         let profile = &self.last.profile;
         let code = Code::analyse(&mut self.analyser, profile, stage, (registers, memory));

@@ -66,7 +66,7 @@ impl Draw<'_> {
         for (span, bytes) in code {
             let passed = |pointer: u64| ranges.push(pointer..pointer.saturating_add(8));
             pieces.push((
-                span.address((self.registers, self.memory), passed),
+                span.address((&self.registers, self.memory), passed),
                 &bytes[..],
             ));
         }

@@ -293,7 +293,7 @@ impl Program {
             rsrc2,
             insts,
             accesses,
-            plan: Plan::new(first, plan),
+            plan: Plan::new(first, guest.user_sgprs(rsrc2), plan),
             faults: Vec::new(),
             jumps: None,
             choices: Choices::default(),
@@ -328,6 +328,14 @@ impl Program {
     /// next program.
     pub fn is_large(&self) -> bool {
         self.insts.len() > 1 << 14
+    }
+
+    /// A copy that is to serve many draws. It has no room to spare, and resolves more quickly.
+    pub fn to_kept(&self) -> Self {
+        let mut kept = self.clone();
+        kept.plan.batch();
+        kept.copy.iter_mut().for_each(|it| it.plan.batch());
+        kept
     }
 
     /// How many words it resolves.

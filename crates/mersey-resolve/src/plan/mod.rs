@@ -6,6 +6,7 @@
 //! fail, and then gives zeros.
 
 mod action;
+mod batch;
 mod chain;
 mod reader;
 mod words;
@@ -14,6 +15,7 @@ use mersey_gcn::{DescriptorKind, Guest, Stage};
 use mersey_interface::{Memory, Registers, Slot};
 
 pub use self::action::{Action, Offset, Step};
+use self::batch::{Batch, batches};
 use self::reader::Reader;
 pub use self::reader::Trace;
 pub use self::words::*;
@@ -31,27 +33,37 @@ pub struct Veto {
 pub struct Plan {
     /// The slot of the first word of user data.
     pub first: Slot,
+    /// How many words of user data the program is given. It reads no others.
+    user_sgprs: u8,
     /// The slot after the last that it fills.
     pub end: Slot,
     /// In order of their slots.
     pub steps: Vec<Step>,
-
     pub vetoes: Vec<Veto>,
+    /// The same steps, once they are [batched](Self::batch).
+    batches: Vec<Batch>,
 }
 
 impl Plan {
     /// A plan with no steps, in the memory of another if there is one.
-    pub fn new(first: Slot, spare: Option<Self>) -> Self {
+    pub fn new(first: Slot, user_sgprs: u8, spare: Option<Self>) -> Self {
         let (mut steps, mut vetoes) = spare.map(|it| (it.steps, it.vetoes)).unwrap_or_default();
         steps.clear();
         vetoes.clear();
         let end = Slot(first.0 + ROOT_WORDS as u32);
         Self {
             first,
+            user_sgprs,
             end,
             steps,
             vetoes,
+            batches: Vec::new(),
         }
+    }
+
+    /// Makes it quicker to run, which pays if it runs more than once.
+    pub fn batch(&mut self) {
+        self.batches = batches(&self.steps);
     }
 
     /// The descriptors that it finds, in the order in which the code first uses them.
@@ -71,18 +83,38 @@ impl Plan {
         trace: &mut Trace,
     ) {
         if let Some(roots) = words[self.first.0 as usize..].first_chunk_mut() {
-            read_roots(stage, registers, roots);
+            read_given_roots(stage, self.user_sgprs, registers, roots);
         }
         let (reader, borders) = (&mut Reader::new(memory, trace), || {
             address_in(stage.border_table(), registers)
         });
-        for step in &self.steps {
-            step.run(guest, borders, words, reader);
+        if self.batches.is_empty() {
+            run_steps(&self.steps, (guest, borders), words, reader);
+        }
+        for batch in &self.batches {
+            if batch.copy(guest, words, reader).is_none() {
+                run_steps(&batch.steps, (guest, borders), words, reader);
+            }
+            for step in &batch.followers {
+                step.run(guest, borders, words, reader);
+            }
         }
         for veto in &self.vetoes {
             if words[veto.guard.0 as usize] == 0 {
                 words[veto.descriptor.0 as usize..][..veto.kind.size() as usize].fill(0);
             }
         }
+    }
+}
+
+#[inline(never)]
+fn run_steps(
+    steps: &[Step],
+    (guest, borders): (&Guest, impl Fn() -> u64),
+    words: &mut [u32],
+    reader: &mut Reader<'_, impl Memory + ?Sized>,
+) {
+    for step in steps {
+        step.run(guest, &borders, words, reader);
     }
 }

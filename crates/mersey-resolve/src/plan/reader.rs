@@ -21,7 +21,7 @@ impl Trace {
     }
 
     #[inline(always)]
-    fn note(&mut self, start: u64, bytes: usize) {
+    pub(super) fn note(&mut self, start: u64, bytes: usize) {
         let end = start + bytes as u64;
         match self.ranges.last_mut() {
             Some(last) if (last.start..=last.end).contains(&start) => last.end = last.end.max(end),
@@ -33,7 +33,7 @@ impl Trace {
 /// Reads the guest's memory for one plan.
 pub(super) struct Reader<'a, M: ?Sized> {
     memory: &'a M,
-    trace: &'a mut Trace,
+    pub trace: &'a mut Trace,
     /// The last address that was asked for, and what is mapped there. Loads come in runs from one table.
     address: u64,
     mapped: &'a [u8],
@@ -49,6 +49,13 @@ impl<'a, M: Memory + ?Sized> Reader<'a, M> {
         }
     }
 
+    /// The bytes from an address to the end of its mapping.
+    #[inline(always)]
+    pub fn map(&mut self, address: u64) -> &'a [u8] {
+        (self.address, self.mapped) = (address, self.memory.bytes_at(address));
+        self.mapped
+    }
+
     /// Fills `out` from `address`, if `N` words are mapped there. A copy of a known size is a few
     /// moves.
     #[inline(always)]
@@ -58,10 +65,7 @@ impl<'a, M: Memory + ?Sized> Reader<'a, M> {
             .and_then(|it| self.mapped.get(it..));
         let mapped = match rest.and_then(|it| it.as_chunks().0.first_chunk::<N>()) {
             Some(mapped) => mapped,
-            None => {
-                (self.address, self.mapped) = (address, self.memory.bytes_at(address));
-                self.mapped.as_chunks().0.first_chunk()?
-            }
+            None => self.map(address).as_chunks().0.first_chunk()?,
         };
         let (words, arrived) = out.get_mut(..=N)?.split_first_chunk_mut::<N>()?;
         (*words, arrived[0]) = (mapped.map(u32::from_le_bytes), 1);

@@ -25,8 +25,25 @@ pub(super) fn address_in(pair: [Register; 2], registers: &(impl Registers + ?Siz
 
 #[inline(always)]
 pub fn read_roots(stage: Stage, registers: &(impl Registers + ?Sized), roots: &mut Roots) {
-    let [user_data @ .., low, high] = roots;
-    registers.read(stage.user_data(0).0, user_data);
+    read_given_roots(stage, Stage::USER_DATA_DWORDS, registers, roots);
+}
+
+/// The same, but it may leave out the user data after the first `count` words.
+#[inline(always)]
+pub(super) fn read_given_roots(
+    stage: Stage,
+    count: u8,
+    registers: &(impl Registers + ?Sized),
+    roots: &mut Roots,
+) {
+    let ([user_data @ .., low, high], first) = (roots, stage.user_data(0).0);
+    match registers
+        .array()
+        .get(first.into()..usize::from(first) + user_data.len())
+    {
+        Some(all) => user_data.copy_from_slice(all),
+        None => registers.read(first, &mut user_data[..count.into()]),
+    }
     let address = program_address(stage, registers);
     (*low, *high) = (address as u32, (address >> 32) as u32);
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::BuildHasher;
 
 use mersey_gcn::Register;
+use mersey_interface::Registers;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 

@@ -74,11 +74,38 @@ pub enum Question {
     Reaches(Slot),
 }
 
+/// The guest's registers, of any type. Those that lie in an array take no call.
+#[derive(Clone, Copy)]
+pub struct AnyRegisters<'a> {
+    array: &'a [u32],
+    all: &'a dyn Registers,
+}
+
+impl<'a> AnyRegisters<'a> {
+    #[inline]
+    pub fn new(all: &'a impl Registers) -> Self {
+        Self {
+            array: all.array(),
+            all,
+        }
+    }
+}
+
+impl Registers for AnyRegisters<'_> {
+    #[inline(always)]
+    fn get(&self, offset: u16) -> u32 {
+        match self.array.get(usize::from(offset)) {
+            Some(&value) => value,
+            None => self.all.get(offset),
+        }
+    }
+}
+
 /// The state of one draw.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     /// The register file.
-    pub registers: &'a dyn Registers,
+    pub registers: AnyRegisters<'a>,
     /// What the resolve program gave.
     pub words: &'a [u32],
     /// Which of the draw's stages that is, counted from 0.
@@ -144,12 +171,12 @@ impl Draw<'_> {
                 };
                 question.answer(image::sampler_at(self.words, slot)?, image)
             }
-            Question::Primitive => pipeline::primitive(self.registers) as u32,
-            Question::GivenAssembly => pipeline::assembly(false, self.registers) as u32,
-            Question::DrawnAssembly => pipeline::assembly(true, self.registers) as u32,
-            Question::Destination(export) => pipeline::destination(self.registers, export),
+            Question::Primitive => pipeline::primitive(&self.registers) as u32,
+            Question::GivenAssembly => pipeline::assembly(false, &self.registers) as u32,
+            Question::DrawnAssembly => pipeline::assembly(true, &self.registers) as u32,
+            Question::Destination(export) => pipeline::destination(&self.registers, export),
             Question::BlendTellsComponents(target) => {
-                pipeline::blend_tells_components(self.registers, target).into()
+                pipeline::blend_tells_components(&self.registers, target).into()
             }
         })
     }

@@ -8,7 +8,7 @@ use mersey_gcn::{
 use mersey_interface::{NumberClass, Registers};
 use mersey_ir::Primitive;
 
-use super::{CLASSES, Question, State, class_of};
+use super::{AnyRegisters, CLASSES, Question, State, class_of};
 
 /// What a draw's vertices are put together as, where that shapes the last stage's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,16 +35,16 @@ pub struct Destination {
     pub order: Option<&'static [u8]>,
 }
 
-fn primitive_type(registers: &dyn Registers) -> PrimitiveType {
+fn primitive_type(registers: &AnyRegisters<'_>) -> PrimitiveType {
     PrimitiveType::from_bits(registers.get(PRIMITIVE_TYPE.dword) & PRIMITIVE_TYPE.mask())
 }
 
-fn stages(registers: &dyn Registers) -> StagesEn {
+fn stages(registers: &AnyRegisters<'_>) -> StagesEn {
     StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0))
 }
 
 /// What a geometry shader is given, or would be.
-pub(super) fn primitive(registers: &dyn Registers) -> Primitive {
+pub(super) fn primitive(registers: &AnyRegisters<'_>) -> Primitive {
     use PrimitiveType::*;
     if stages(registers).hs() {
         return match TfParam(registers.get(Register::VGT_TF_PARAM.0)).topology() {
@@ -63,7 +63,7 @@ pub(super) fn primitive(registers: &dyn Registers) -> Primitive {
     }
 }
 
-pub(super) fn assembly(stage_is_last: bool, registers: &dyn Registers) -> Assembly {
+pub(super) fn assembly(stage_is_last: bool, registers: &AnyRegisters<'_>) -> Assembly {
     let enabled = stages(registers);
     if stage_is_last && enabled.gs() {
         let emitted = GsOutPrimType(registers.get(Register::VGT_GS_OUT_PRIM_TYPE.0));
@@ -85,7 +85,7 @@ pub(super) fn assembly(stage_is_last: bool, registers: &dyn Registers) -> Assemb
 }
 
 /// The four factors of a target's blend, if it is blended.
-fn blend_factors(registers: &dyn Registers, target: u8) -> Option<[u32; 4]> {
+fn blend_factors(registers: &AnyRegisters<'_>, target: u8) -> Option<[u32; 4]> {
     let control = registers.get(Register::CB_BLEND0_CONTROL.0 + u16::from(target));
     let alpha = if control >> 29 & 1 != 0 { 16 } else { 0 };
     (control >> 30 & 1 != 0).then(|| [0, 8, alpha, alpha + 8].map(|bit| control >> bit & 31))
@@ -113,7 +113,7 @@ fn host_swaps(info: ColorInfo) -> bool {
 }
 
 /// A [`Destination`] in one word.
-pub(super) fn destination(registers: &dyn Registers, export: u8) -> u32 {
+pub(super) fn destination(registers: &AnyRegisters<'_>, export: u8) -> u32 {
     let is_dual = export < 2
         && blend_factors(registers, 0).is_some_and(|it| it.iter().any(|it| (15..=18).contains(it)));
     let formats = registers.get(Register::SPI_SHADER_COL_FORMAT.0);
@@ -156,7 +156,7 @@ pub(super) fn destination(registers: &dyn Registers, export: u8) -> u32 {
 }
 
 /// Whether a target's blend treats alpha otherwise than the colours, or has a constant.
-pub(super) fn blend_tells_components(registers: &dyn Registers, target: u8) -> bool {
+pub(super) fn blend_tells_components(registers: &AnyRegisters<'_>, target: u8) -> bool {
     // Zero, one, and the colours of the source and the destination with their complements.
     let is_plain = |factor: &u32| matches!(factor, 0..=3 | 8 | 9);
     blend_factors(registers, target)
