@@ -70,6 +70,8 @@ pub(crate) struct MemoryUse {
     pub can_miss: bool,
     /// It may store to memory that is no ring, and a store that outlives it has been lifted.
     pub is_written: bool,
+    /// All that its stores can reach, once that is asked, if it is known and not too much.
+    pub reached: Option<Option<Vec<Extent>>>,
     pub has_effects: bool,
     /// The instructions that a fence comes before, in order.
     pub fences: Vec<u32>,

@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 use super::Lifter;
 use crate::cfg::writes_memory;
 
+const MAX_EXTENTS: usize = 8;
+
 impl Lifter<'_, '_> {
     /// The extents that the shader may have stored to by now, of those that `count`, and that
     /// overlap what this instruction `reads`.
@@ -29,6 +31,29 @@ impl Lifter<'_, '_> {
         self.memory
             .stored
             .get_or_insert_with(|| program.declared_extents(&program.global_stores(self.state)))
+    }
+
+    /// Whether no store of the program reaches an extent, before this instruction or after it.
+    pub(super) fn is_never_stored(&mut self, reads: Extent) -> bool {
+        let program = self.program;
+        if !self.memory.is_written {
+            return true;
+        }
+        let all = self.memory.reached.get_or_insert_with(|| {
+            let stores = program.global_stores(self.state);
+            let extents: Option<Vec<_>> = stores.iter().map(|&at| program.extents(at)).collect();
+            let mut all = extents?.concat();
+            all.sort_unstable();
+            all.dedup();
+            // Each costs a question at every draw.
+            (all.len() <= MAX_EXTENTS && !program.synchronises).then_some(all)
+        });
+        let mut is_apart =
+            |&it: &Extent| self.state.overlap(it.min(reads), it.max(reads)) == Overlap::Apart;
+        all.as_ref().is_some_and(|all| {
+            all.iter()
+                .all(|it| it.descriptor != reads.descriptor && is_apart(it))
+        })
     }
 
     pub(super) fn stores_before(&mut self, reads: Extent) -> SmallVec<[Extent; 2]> {

@@ -32,7 +32,7 @@ fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4])
 impl Lifter<'_, '_> {
     /// Runs a scalar load at a constant offset from a uniform buffer, if it can. That is the host's
     /// fastest memory, and the only one that Mesa 22's lavapipe lets a helper read. But it may be a
-    /// copy, which would not see the shader's own stores.
+    /// copy, which would not see the shader's own stores, so the draw must keep those apart from it.
     fn load_uniforms(&mut self, load: &ScalarMemory, slot: Slot, count: u8) -> Option<()> {
         let first = match load.offset {
             ScalarOffset::Dwords(first) => first,
@@ -49,7 +49,8 @@ impl Lifter<'_, '_> {
         // One is kept for the constants.
         let allowed = self.options.layout[self.module.stage].uniform_buffers as usize;
         let has_room = others.count() + 1 < allowed;
-        if self.memory.is_written || first > UNIFORM_DWORDS - u32::from(count) || !has_room {
+        let is_near = first <= UNIFORM_DWORDS - u32::from(count);
+        if !(is_near && has_room && self.is_never_stored(Extent::records(slot))) {
             return None;
         }
         let buffer = self.module.declare(resource);

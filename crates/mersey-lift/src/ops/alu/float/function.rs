@@ -48,6 +48,20 @@ fn signed_angle(function: &Function, turns: Value) -> Option<Value> {
     signed([x, y]).or_else(|| signed([y, x]))
 }
 
+/// A fraction without its bound below 1. That moves an angle by far less than a sine's own error.
+fn unbounded(function: &Function, turns: Value) -> Value {
+    let [is_whole, bound, fraction, _] = function[turns].args;
+    let is_bounded = function[turns].op == Op::Select
+        && function.as_constant(bound) == Some(1f32.next_down().to_bits())
+        && function[fraction].op == Op::Fract
+        && function
+            .made_by(is_whole, Op::FCmp(Relation::GE))
+            .is_some_and(|[x, one]| {
+                x == fraction && function.as_constant(one) == Some(1f32.to_bits())
+            });
+    if is_bounded { fraction } else { turns }
+}
+
 /// An angle in radians that is as good as `turns` to a host which reduces its range by itself.
 fn unreduced_angle(b: &mut Builder, turns: Value) -> Value {
     let whole = b.made_by(turns, Op::Fract).map_or(turns, |it| it[0]);
@@ -121,6 +135,7 @@ impl Alu<'_> {
         if self.floats.is_relaxed {
             return unreduced_angle(b, turns);
         }
+        turns = unbounded(b, turns);
         let is_wide = self.floats.features.contains(Features::WIDE_DOMAINS);
         if let Some(angle) = signed_angle(b, turns).filter(|_| is_wide) {
             // This differs from it by a whole turn, if at all.

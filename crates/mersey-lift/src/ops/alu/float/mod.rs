@@ -189,7 +189,9 @@ impl Alu<'_> {
             let is_off = self.w.b.or(flags[0], flags[1]);
             if is_off != Value::TRUE {
                 let factor = self.w.b.real(ty, [1.0, 2.0, 4.0, 0.5][alu.omod as usize]);
-                let operand = self.flushed_operand(value);
+                // Compilers carry the modifier on a maximum of a value with itself.
+                let same = self.w.b.made_by(value, Op::FMax).filter(|[x, y]| x == y);
+                let operand = self.flushed_operand(same.map_or(value, |it| it[0]));
                 let scaled = self.rounded(Op::FMul, [operand, factor]);
                 let scaled = self.flushed(scaled);
                 value = self.w.b.select(is_off, value, scaled);
