@@ -1,7 +1,8 @@
 //! Emits a geometry shader's vertices when it ends.
 //!
 //! They are kept in a private array, and the messages only count. Then a loop runs the copy shader on
-//! each vertex, and emits it.
+//! each vertex, and emits it. If all stores have fixed places, that loop is unrolled, so that the driver
+//! can keep the array in registers.
 
 use mersey_ir::{
     Array, Block, Builder, EntityRef, Exit, Function, Geometry, Graph, Input, Op, Primitive,
@@ -11,9 +12,17 @@ use mersey_ir::{
 const PROGRESS: Space = Space::Private(Array::Progress);
 const CUTS: Space = Space::Private(Array::Cuts);
 
+/// The most instructions that a loop is unrolled to.
+const MAX_UNROLLED: usize = 4096;
+
 /// `copies` has a copy shader for each stream.
 pub(super) fn emit(shader: &mut Shader, copies: &[ThreadShader], first_origin: u32) {
     let (geometry, streams) = (shader.module.geometry, copies.len() as u32);
+    let (code, mut all) = (&shader.code, shader.schedule.all().iter());
+    let has_fixed_places = all.all(|&it| {
+        code[it].op.space() != Some(Space::Private(Array::Vertices))
+            || code.as_constant(code[it].args[1]).is_some()
+    });
     shader.module.reserve(Array::Progress, streams);
     shader.module.reserve(Array::Cuts, geometry.vertices);
     let start = |b: &mut Builder| {
@@ -28,13 +37,16 @@ pub(super) fn emit(shader: &mut Shader, copies: &[ThreadShader], first_origin: u
         start,
     );
     for (copy, stream) in copies.iter().zip(0..) {
-        add_loop(
-            &mut shader.code,
-            copy.graph(),
-            first_origin,
-            geometry,
-            stream,
-        );
+        let (b, copy) = (&mut shader.code, copy.graph());
+        let Some(count) = join_ends(b, stream, geometry) else {
+            return;
+        };
+        let size = copy.schedule.all().len() * geometry.vertices as usize;
+        if has_fixed_places && size <= MAX_UNROLLED && super::direct::loads_of(copy).is_some() {
+            add_unrolled(b, copy, first_origin, geometry, (stream, count));
+        } else {
+            add_loop(b, copy, first_origin, geometry, (stream, count));
+        }
     }
 }
 
@@ -68,32 +80,64 @@ fn ends(function: &Function) -> Vec<Block> {
         .collect()
 }
 
-fn add_loop(b: &mut Builder, copy: Graph<'_>, first_origin: u32, geometry: Geometry, stream: u8) {
-    let (own_ends, copy_ends) = (ends(b), ends(copy.function));
-    if own_ends.is_empty() || copy_ends.is_empty() {
-        return;
-    }
-    let [start, header, body] = [(); 3].map(|()| b.add_block());
-    own_ends
-        .into_iter()
-        .for_each(|end| b.set_exit(end, &[start]));
-    b.set_exit(start, &[header]);
-
+/// Goes on in a new block behind all ends, and gives the number of a stream's vertices.
+fn join_ends(b: &mut Builder, stream: u8, geometry: Geometry) -> Option<Value> {
+    let ends = Some(ends(b)).filter(|it| !it.is_empty())?;
+    let start = b.add_block();
+    ends.into_iter().for_each(|end| b.set_exit(end, &[start]));
     b.switch_to(start);
     let own = b.uint(stream.into());
     let progress = b.load(PROGRESS, [Value::TRUE, own]);
     let count = b.with(Op::Shr, progress, 1);
-    let count = b.with(Op::UMin, count, geometry.vertices);
+    Some(b.with(Op::UMin, count, geometry.vertices))
+}
+
+/// Ends a strip, if a cut came before a vertex.
+fn cut_before(b: &mut Builder, vertex: Value, exists: Value, geometry: Geometry) {
+    if geometry.output != Primitive::Points {
+        let cut = b.load(CUTS, [Value::TRUE, vertex]);
+        let is_cut = b.is(cut, Relation::NE, 0);
+        let ends = b.and(exists, is_cut);
+        b.effect(Op::EndStrip, [ends]);
+    }
+}
+
+fn add_unrolled(
+    b: &mut Builder,
+    copy: Graph<'_>,
+    first_origin: u32,
+    geometry: Geometry,
+    (stream, count): (u8, Value),
+) {
+    for number in 0..geometry.vertices {
+        let (vertex, exists) = (b.uint(number), b.is(count, Relation::GT, number));
+        cut_before(b, vertex, exists, geometry);
+        super::inline(b, copy, first_origin, |_, value| {
+            (copy.function[value].op == Op::Input(Input::RingVertex)).then_some(vertex)
+        });
+        b.effect(Op::EmitVertex(stream), [exists]);
+    }
+}
+
+fn add_loop(
+    b: &mut Builder,
+    copy: Graph<'_>,
+    first_origin: u32,
+    geometry: Geometry,
+    (stream, count): (u8, Value),
+) {
+    let copy_ends = ends(copy.function);
+    if copy_ends.is_empty() {
+        return;
+    }
+    let (start, [header, body]) = (b.block(), [(); 2].map(|()| b.add_block()));
+    b.set_exit(start, &[header]);
     b.switch_to(header);
     let vertex = b.phi(header, Type::U32);
     let goes_on = b.test(Op::UCmp(Relation::LT), vertex, count);
 
     b.switch_to(body);
-    if geometry.output != Primitive::Points {
-        let cut = b.load(CUTS, [Value::TRUE, vertex]);
-        let is_cut = b.is(cut, Relation::NE, 0);
-        b.effect(Op::EndStrip, [is_cut]);
-    }
+    cut_before(b, vertex, Value::TRUE, geometry);
     b.append(copy, first_origin, |_, value, _| {
         (copy.function[value].op == Op::Input(Input::RingVertex)).then_some(vertex)
     });

@@ -51,7 +51,7 @@ fn fold(function: &Function, value: Value, known: impl Fn(Value) -> Option<u32>)
 
 /// The loads of a copy shader that can stand at a message: it is one block that does nothing but export,
 /// and only the addresses of its loads depend on the number of the vertex.
-fn loads_of(
+pub(super) fn loads_of(
     Graph {
         function, schedule, ..
     }: Graph<'_>,
@@ -265,26 +265,17 @@ pub(super) fn emit(shader: &mut Shader, copy: Graph<'_>, first_origin: u32, slot
             Some(Value::NONE)
         }
         Op::EmitVertex(_) => {
-            inline(b, copy, first_origin, &slots.loads);
+            super::inline(b, copy, first_origin, |b, value| {
+                let slot = b.uint(slots.loads.iter().position(|&it| it == value)? as u32);
+                Some(b.op(
+                    copy.function[value].op,
+                    copy.function[value].ty,
+                    [Value::TRUE, slot],
+                ))
+            });
             None
         }
         _ => None,
     };
     super::rebuild(shader, rewrite, |_| {});
-}
-
-/// An export needs no mask here, since it only counts if a vertex is emitted.
-fn inline(b: &mut Builder, copy: Graph<'_>, first_origin: u32, loads: &[Value]) {
-    let message = b.origin();
-    let mut values = Table::filled(copy.function.value_count(), Value::NONE);
-    for &value in copy.schedule.all() {
-        let inst = &copy.function[value];
-        b.set_origin(first_origin + inst.origin);
-        let mut args = inst.args.map(|it| values[it]);
-        if let Some(slot) = loads.iter().position(|&it| it == value) {
-            [args[0], args[1]] = [Value::TRUE, b.uint(slot as u32)];
-        }
-        values[value] = b.build(inst.op, inst.ty, args);
-    }
-    b.set_origin(message);
 }

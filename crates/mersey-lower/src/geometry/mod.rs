@@ -8,7 +8,7 @@ mod deferred;
 mod direct;
 
 use mersey_interface::{Cause, Form};
-use mersey_ir::{Builder, Diagnostic, Graph, Level, Op, Shader, ThreadShader, Value};
+use mersey_ir::{Builder, Diagnostic, Graph, Level, Op, Shader, Table, ThreadShader, Value};
 use rustc_hash::FxHashSet;
 
 /// The most vertices, and components of them all, that every host lets a geometry shader emit.
@@ -57,6 +57,25 @@ fn rebuild(
         rewrite(b, value, function[value].op, args)
     });
     shader.swap_code();
+}
+
+/// Adds a copy shader of one block to the current one. `rewrite` may give a value in the place of one of
+/// its own. An export needs no mask, since it only counts if a vertex is emitted.
+fn inline(
+    b: &mut Builder,
+    copy: Graph<'_>,
+    first_origin: u32,
+    mut rewrite: impl FnMut(&mut Builder, Value) -> Option<Value>,
+) {
+    let message = b.origin();
+    let mut values = Table::filled(copy.function.value_count(), Value::NONE);
+    for &value in copy.schedule.all() {
+        let inst = &copy.function[value];
+        b.set_origin(first_origin + inst.origin);
+        let args = inst.args.map(|it| values[it]);
+        values[value] = rewrite(b, value).unwrap_or_else(|| b.build(inst.op, inst.ty, args));
+    }
+    b.set_origin(message);
 }
 
 fn limit_vertices(geometry: &mut Shader, copies: &[ThreadShader]) {

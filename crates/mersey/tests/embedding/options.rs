@@ -60,7 +60,7 @@ fn bindings_and_constants_go_where_the_layout_says() {
             .filter(|it| it.resource.descriptor_type() == DescriptorType::UniformBuffer)
             .count()
     };
-    assert_eq!(uniform_buffers(&with(|it| it.push_bytes = 0)), 1);
+    assert_eq!(uniform_buffers(&with(|it| it.push_bytes = 0)), 2);
     assert_eq!(
         uniform_buffers(&with(|it| (it.push_bytes, it.uniform_buffers) = (0, 0))),
         0
@@ -75,6 +75,26 @@ fn bindings_and_constants_go_where_the_layout_says() {
     assert_eq!(cause(&with(|it| it.max_bindings = 7)), Cause::Limit);
     assert_eq!(cause(&with(|it| it.first_binding = u32::MAX)), Cause::Limit);
     assert_eq!(cause(&with(|it| it.push_offset = 2)), Cause::BadState);
+}
+
+#[test]
+fn a_shader_that_stores_reads_a_uniform_buffer_only_if_its_stores_lie_apart() {
+    let mut guest = Guest::with_eight_resources();
+    let has_uniforms = |guest: &Guest| {
+        let bindings = shader(&Profile::default(), guest)
+            .reflection()
+            .bindings
+            .clone();
+        bindings
+            .iter()
+            .any(|it| matches!(it.resource, mersey::Resource::UniformBuffer { .. }))
+    };
+    assert!(has_uniforms(&guest));
+    let both = mersey_gcn::BufferDescriptor::raw(CONSTANTS, 64).0;
+    [0, 32]
+        .into_iter()
+        .for_each(|at| guest.write(BUFFERS + at, &both));
+    assert!(!has_uniforms(&guest));
 }
 
 #[test]
