@@ -34,6 +34,10 @@ pub struct mersey_host {
     pub denormals32: u16,
     /// The same for doubles.
     pub denormals64: u16,
+    /// How many locations a fragment shader can read: a quarter of `maxFragmentInputComponents`.
+    pub max_locations: u32,
+    /// Keeps the size a multiple of 8, so that a later field cannot lie in padding.
+    pub reserved: u32,
 }
 
 /// The part of a pipeline layout that one stage may use.
@@ -124,6 +128,8 @@ impl From<Host> for mersey_host {
             max_group_invocations: host.max_group_invocations,
             denormals32: host.denormals32 as u16,
             denormals64: host.denormals64 as u16,
+            max_locations: host.max_locations,
+            reserved: 0,
         }
     }
 }
@@ -143,6 +149,10 @@ impl From<mersey_host> for Host {
         host.sampled_formats = FormatSet::from_bits(given.sampled_formats);
         host.storage_formats = FormatSet::from_bits(given.storage_formats);
         host.max_group_invocations = given.max_group_invocations;
+        // A program that fills each field that it knows leaves this one 0.
+        if given.max_locations != 0 {
+            host.max_locations = given.max_locations;
+        }
         host.denormals32 = denormals(given.denormals32);
         host.denormals64 = denormals(given.denormals64);
         host

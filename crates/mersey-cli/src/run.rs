@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mersey::{Host, Profile};
+use mersey::{Host, Options, Profile};
 use mersey_gcn::ImageDescriptor;
 use mersey_job::{Job, Results};
 use mersey_run::{Device, DeviceOptions};
@@ -183,7 +183,10 @@ fn on_adreno(
         } else {
             Generation::A6xx
         });
-    let pipeline = mersey_adreno_sim::Pipeline::compile(&profile(arguments, host, job), job)?;
+    let pipeline = mersey_adreno_sim::Pipeline::compile(
+        &profile(arguments, host, job, Options::default()),
+        job,
+    )?;
     for shader in pipeline.shaders() {
         console.warn_if_approximate(path, shader.reflection());
     }
@@ -196,12 +199,12 @@ fn on_adreno(
 }
 
 /// A snapshot keeps its options on any host.
-fn profile(arguments: &Arguments, host: Host, job: &Job) -> Profile {
+fn profile(arguments: &Arguments, host: Host, job: &Job, default: Options) -> Profile {
     let options = job
         .compile
         .as_ref()
         .map(|recipe| recipe.options.clone())
-        .unwrap_or_default();
+        .unwrap_or(default);
     Profile::new(host, arguments.compiler.options(options))
 }
 
@@ -224,7 +227,7 @@ fn on_vulkan(
     let device = Device::open(&options)?;
     console.print(format_args!("running on {}\n", device.name()));
 
-    let profile = profile(arguments, device.host().clone(), job);
+    let profile = profile(arguments, device.host().clone(), job, device.options());
     let stages = mersey_run::compile(&profile, job).map_err(|error| match error {
         mersey_run::Error::Compile(error) => explain(&Source::named(path), &profile, &error),
         other => Failure::at(path, other),

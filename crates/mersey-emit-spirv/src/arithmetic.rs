@@ -7,6 +7,7 @@ use mersey_spv::raw::Operand;
 use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use crate::Writer;
+use crate::floats::Strictness;
 
 /// How an operation is spelt, where it is one instruction.
 enum Spelling {
@@ -130,7 +131,7 @@ impl Writer<'_> {
     #[inline(never)]
     pub(crate) fn write_simple(&mut self, values: &[Value]) -> usize {
         let (function, ids, spv) = (self.function, self.e.ids.as_mut_slice(), &mut *self.spv);
-        let is_exact = !self.options.relaxed_floats;
+        let is_exact = self.strictness == Strictness::Decorated;
         let folds_zeros = self.host.quirks.contains(Quirks::FOLDS_ZERO_PRODUCTS);
         for (count, &value) in values.iter().enumerate() {
             let inst = &function[value];
@@ -162,7 +163,7 @@ impl Writer<'_> {
         let ty = self.ty(inst.ty);
         let operands = [self.id(inst.args[0]), self.id(inst.args[1])];
         let id = self.spv.value(op, ty, &operands);
-        if !self.options.relaxed_floats {
+        if self.strictness == Strictness::Decorated {
             self.spv.decorate(id, Decoration::NoContraction, &[]);
         }
         id
@@ -174,6 +175,7 @@ impl Writer<'_> {
         let ids = inst.args.map(|arg| self.id(arg));
         let ids = &ids[..inst.args.iter().filter(|&&arg| arg != Value::NONE).count()];
         let other_way = match inst.op {
+            Op::UnpackHalves if self.may_lose_specials() => Some(self.unpack_any_halves(ids[0])),
             Op::Select | Op::UnpackHalves => self.safe_from_folding(inst, ids),
             Op::Cast | Op::FConvert if !self.host.has(Features::FLOAT64) => {
                 self.narrowed(inst, ids[0])
@@ -188,15 +190,25 @@ impl Writer<'_> {
         }
         match spelling(inst.op) {
             Spelling::Core(op) => self.value(op, inst.ty, ids),
-            // Vulkan lets a driver split it otherwise.
-            Spelling::Glsl(Glsl::Fma) if !self.options.relaxed_floats => {
-                let id = self.glsl(Glsl::Fma, inst.ty, ids);
-                self.spv.decorate(id, Decoration::NoContraction, &[]);
+            Spelling::Glsl(op)
+                if self.may_lose_specials()
+                    && let Some(id) = self.keeping_specials(op, inst.ty, ids) =>
+            {
                 id
             }
-            Spelling::Glsl(op) => self.glsl(op, inst.ty, ids),
+            Spelling::Glsl(op) => self.function_of(op, inst.ty, ids),
             Spelling::Other => self.compound(inst, ids),
         }
+    }
+
+    /// A function of GLSL.std.450.
+    pub(crate) fn function_of(&mut self, op: Glsl, ty: Type, operands: &[Id]) -> Id {
+        let id = self.glsl(op, ty, operands);
+        // Vulkan lets a driver split it otherwise.
+        if op == Glsl::Fma && self.strictness == Strictness::Decorated {
+            self.spv.decorate(id, Decoration::NoContraction, &[]);
+        }
+        id
     }
 
     fn compound(&mut self, inst: &Inst, ids: &[Id]) -> Id {
@@ -247,15 +259,10 @@ impl Writer<'_> {
                     self.value(Spv::LogicalNot, Type::Bool, &[either])
                 }
             }
-            Op::PackHalves | Op::PackHalvesTowardZero => {
-                let floats = self.value(Spv::CompositeConstruct, Type::F32x2, ids);
-                let packed = self.glsl(Glsl::PackHalf2x16, Type::U32, &[floats]);
-                if inst.op == Op::PackHalves {
-                    packed
-                } else {
-                    self.toward_zero(floats, packed)
-                }
+            Op::PackHalves | Op::PackHalvesTowardZero if self.may_lose_specials() => {
+                self.pack_any_halves(inst.op, [ids[0], ids[1]])
             }
+            Op::PackHalves | Op::PackHalvesTowardZero => self.pack_halves(inst.op, ids),
             op => unreachable!("{op:?} is not in thread IR"),
         }
     }
@@ -264,6 +271,15 @@ impl Writer<'_> {
         let pair = self.spv.ty(Spv::TypeStruct, &[ty, ty]);
         let both = self.spv.value(op, pair, operands);
         self.spv.value(Spv::CompositeExtract, ty, &[both.word(), 1])
+    }
+
+    pub(crate) fn pack_halves(&mut self, op: Op, pair: &[Id]) -> Id {
+        let floats = self.value(Spv::CompositeConstruct, Type::F32x2, pair);
+        let packed = self.glsl(Glsl::PackHalf2x16, Type::U32, &[floats]);
+        match op {
+            Op::PackHalves => packed,
+            _ => self.toward_zero(floats, packed),
+        }
     }
 
     /// Steps each half of `packed` back if it was rounded away from zero. From an infinity that

@@ -1,11 +1,12 @@
 //! The entry point, and the execution modes of each stage.
 
-use mersey_interface::{Denormals, Features, HostStage, SpirvVersion};
-use mersey_ir::{DepthBound, Domain, Primitive, Spacing, Type};
+use mersey_interface::{Cause, Denormals, Features, HostStage, SpirvVersion};
+use mersey_ir::{Block, DepthBound, Domain, Primitive, Spacing, Type};
 use mersey_spv::Id;
 use mersey_spv::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
 
 use crate::Writer;
+use crate::floats::Strictness;
 
 impl Writer<'_> {
     pub(crate) fn write_entry_point(&mut self, main: Id) {
@@ -31,6 +32,7 @@ impl Writer<'_> {
             self.spv.execution_mode(main, Mode::Xfb, &[]);
         }
         self.write_float_modes(main);
+        self.ask_for_reconvergence(main);
         // Before 1.4 the interface is only the inputs and the outputs.
         if self.options.spirv_version < SpirvVersion::V1_4 {
             self.e.globals.clear();
@@ -40,6 +42,38 @@ impl Writer<'_> {
             .extend_from_slice(self.e.interface.variables());
         self.spv.entry_point(model, main, "main", &self.e.globals);
         self.name(main, || "main".into());
+    }
+
+    /// Vulkan alone lets a subgroup stay apart behind a branch, unless its whole workgroup came there.
+    fn ask_for_reconvergence(&mut self, main: Id) {
+        use Features as F;
+        let used = self.reflection.features;
+        if !used.intersects(F::COMPUTE_SUBGROUPS | F::FRAGMENT_SUBGROUPS)
+            || self.label == self.e.labels[Block::ENTRY].0
+        {
+            return;
+        }
+        let ways = [
+            (
+                F::MAXIMAL_RECONVERGENCE,
+                "SPV_KHR_maximal_reconvergence",
+                Mode::MaximallyReconvergesKHR,
+            ),
+            (
+                F::UNIFORM_CONTROL_FLOW,
+                "SPV_KHR_subgroup_uniform_control_flow",
+                Mode::SubgroupUniformControlFlowKHR,
+            ),
+        ];
+        if let Some((feature, extension, mode)) = ways.into_iter().find(|it| self.host.has(it.0)) {
+            self.require(feature);
+            self.spv.extension(extension);
+            self.spv.execution_mode(main, mode, &[]);
+        } else if used.contains(F::COMPUTE_SUBGROUPS) && !self.host.has(F::RECONVERGES) {
+            let message =
+                "the host does not promise that a subgroup comes together again behind a branch";
+            self.approximate(Cause::MissingFeature, message.into());
+        }
     }
 
     fn write_float_modes(&mut self, main: Id) {
@@ -66,8 +100,18 @@ impl Writer<'_> {
             (Capability::DenormPreserve, Mode::DenormPreserve),
         ];
         for ((ty, width, features), denormals) in widths.into_iter().zip(self.module.denormals) {
+            if self.strictness == Strictness::ByDefault
+                && self.types.is_declared(ty)
+                && self.host.has(features[0])
+            {
+                self.spv.extension("SPV_KHR_float_controls2");
+                self.use_feature(F::FLOAT_CONTROLS2 | features[0], Capability::FloatControls2);
+                let no_fast_math = [self.ty(ty), self.uint(0)];
+                self.spv
+                    .execution_mode_id(main, Mode::FPFastMathDefault, &no_fast_math);
+            }
             let wanted = [
-                !self.options.relaxed_floats,
+                self.strictness == Strictness::Decorated,
                 denormals == Denormals::Flushed,
                 denormals == Denormals::Kept,
             ];

@@ -10,6 +10,7 @@ mod control;
 mod description;
 mod device;
 mod entry;
+mod floats;
 mod image;
 mod interface;
 mod layout;
@@ -82,6 +83,7 @@ struct Writer<'a> {
     options: &'a Options,
     reflection: &'a mut Reflection,
     types: types::Types,
+    strictness: floats::Strictness,
     /// The label of the block being written, and the guest instruction.
     label: Id,
     origin: Option<u32>,
@@ -119,6 +121,7 @@ impl Emitter {
             options,
             reflection,
             types,
+            strictness: floats::Strictness::of(host, options),
             label,
             origin: None,
             file: Id::default(),
@@ -296,9 +299,12 @@ impl Writer<'_> {
         }
     }
 
+    /// Notes an error. A limit is passed only once.
     fn fail(&mut self, cause: Cause, message: String) {
-        self.e
-            .errors
-            .push(Diagnostic::new(self.origin, cause, message));
+        if cause != Cause::Limit || self.e.errors.iter().all(|known| known.message != message) {
+            self.e
+                .errors
+                .push(Diagnostic::new(self.origin, cause, message));
+        }
     }
 }

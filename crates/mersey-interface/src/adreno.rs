@@ -56,6 +56,8 @@ impl From<Adreno> for Host {
             | F::CULL_DISTANCE
             | F::GATHER_EXTENDED
             | F::WIDE_DOMAINS
+            | F::RECONVERGES
+            | F::PRESERVE_IN_FUNCTIONS
             | F::BARYCENTRICS;
         let later = F::COMPUTE_SUBGROUPS
             | F::COMPUTE_QUADS

@@ -105,6 +105,20 @@ bitflags::bitflags! {
         const GEOMETRY_STREAMS = 1 << 43;
         /// Quad subgroup operations in compute shaders.
         const COMPUTE_QUADS = 1 << 44;
+        /// `shaderSubgroupUniformControlFlow`, of `VK_KHR_shader_subgroup_uniform_control_flow`.
+        const UNIFORM_CONTROL_FLOW = 1 << 45;
+        /// `shaderMaximalReconvergence`, of `VK_KHR_shader_maximal_reconvergence`.
+        const MAXIMAL_RECONVERGENCE = 1 << 46;
+        /// A subgroup comes together again behind each branch, even in a module that does not ask
+        /// for that. Vulkan has no query for this.
+        const RECONVERGES = 1 << 47;
+        /// `shaderFloatControls2`, of `VK_KHR_shader_float_controls2`.
+        const FLOAT_CONTROLS2 = 1 << 48;
+        /// Where it preserves infinities and NaNs, so do the functions of GLSL.std.450. Vulkan has no
+        /// query for this.
+        const PRESERVE_IN_FUNCTIONS = 1 << 49;
+        /// `VK_AMD_shader_explicit_vertex_parameter`.
+        const EXPLICIT_VERTEX = 1 << 50;
     }
 }
 
@@ -112,8 +126,8 @@ bitflags::bitflags! {
     /// Faults of a driver that the SPIR-V must work around. In JSON, a list of lower-case names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Quirks: u32 {
-        /// A value made in a loop goes on changing after its invocation has left, as in Mesa 22's
-        /// lavapipe.
+        /// A value made in a loop goes on changing after its invocation has left, as in lavapipe and
+        /// SwiftShader.
         const LOSES_LOOP_VALUES = 1 << 0;
         /// Work is lost if subgroups pass different numbers of subgroup barriers, as in lavapipe.
         /// Its subgroups run in step, so they need none.
@@ -147,6 +161,10 @@ bitflags::bitflags! {
 }
 
 impl Features {
+    /// Either gives a fragment shader its primitive's corners, and their weights.
+    #[doc(hidden)]
+    pub const CORNERS: Self = Self::BARYCENTRICS.union(Self::EXPLICIT_VERTEX);
+
     #[doc(hidden)]
     pub fn names(self) -> String {
         Vec::from_iter(self.iter_names().map(|(name, _)| name.to_ascii_lowercase())).join(", ")
@@ -192,7 +210,8 @@ pub enum Denormals {
 
 /// A Vulkan device, as far as it shapes the SPIR-V.
 ///
-/// The default is a desktop GPU with every feature and subgroups of 32.
+/// The default is a desktop GPU with subgroups of 32. It has every feature but AMD's own, and the two
+/// extensions of 2024, `MAXIMAL_RECONVERGENCE` and `FLOAT_CONTROLS2`, which many tools cannot yet read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -210,6 +229,9 @@ pub struct Host {
     pub max_shared_bytes: u32,
     /// `maxComputeWorkGroupInvocations`, or less if a group cannot be that long along x and y.
     pub max_group_invocations: u32,
+    /// How many locations a fragment shader can read: a quarter of `maxFragmentInputComponents`. No
+    /// more than 32 are used.
+    pub max_locations: u32,
     /// What it does with denormal 32-bit floats, unless it is told.
     pub denormals32: Denormals,
     /// The same for doubles.
@@ -228,12 +250,16 @@ pub struct Host {
 impl Default for Host {
     fn default() -> Self {
         Self {
-            features: Features::all(),
+            features: Features::all()
+                - Features::EXPLICIT_VERTEX
+                - Features::MAXIMAL_RECONVERGENCE
+                - Features::FLOAT_CONTROLS2,
             quirks: Quirks::empty(),
             subgroup_size: 32,
             buffer_alignment: 4,
             max_shared_bytes: 65536,
             max_group_invocations: 1024,
+            max_locations: 32,
             denormals32: Denormals::Unknown,
             denormals64: Denormals::Kept,
             sampled_formats: FormatSet::usually_sampled(),

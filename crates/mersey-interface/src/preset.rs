@@ -2,19 +2,20 @@
 
 use crate::{Denormals, Features, Host};
 
-/// A family of devices. Its host has only what all of the family's recent members have.
+/// A family of devices. Its host has only what all of the family have, by the source of their driver.
+/// None has an extension of 2024 or later, which older releases of that driver lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Preset {
-    /// NVIDIA, from Turing on.
+    /// NVIDIA, from Turing on, after NVK in Mesa 25.0.
     Nvidia,
-    /// AMD, from GCN on, with subgroups of 64.
+    /// AMD, from GCN on, with subgroups of 64, after RADV in Mesa 25.0.
     Amd,
-    /// Intel, from Xe on, with subgroups of 32.
+    /// Intel, from Xe on, with subgroups of 32, after Anv in Mesa 25.0.
     Intel,
-    /// Apple silicon under MoltenVK.
+    /// Apple silicon, after MoltenVK 1.4.
     Apple,
-    /// Qualcomm Adreno, from the 600 series on, with subgroups of 64.
+    /// Qualcomm Adreno, from the 600 series on, with subgroups of 128, after Turnip in Mesa 25.0.
     Adreno,
 }
 
@@ -33,6 +34,7 @@ impl Preset {
         ["nvidia", "amd", "intel", "apple", "adreno"][self as usize]
     }
 
+    /// What it lacks of the default host's features. `docs/hosts.md` names the file that says so.
     fn lacks(self) -> Features {
         use Features as F;
         let doubles = F::FLOAT64 | F::PRESERVE_FLOAT64;
@@ -40,30 +42,38 @@ impl Preset {
         let modes32 = F::DENORM_FLUSH32 | F::DENORM_PRESERVE32;
         let modes64 = F::DENORM_FLUSH64 | F::DENORM_PRESERVE64;
         let own = match self {
-            Self::Nvidia => F::STENCIL_EXPORT | modes32,
-            Self::Amd => F::BARYCENTRICS,
-            Self::Intel => {
-                doubles | F::SHARED_INT64_ATOMICS | F::BARYCENTRICS | F::STORAGE_MULTISAMPLE
+            Self::Nvidia => {
+                F::STENCIL_EXPORT
+                    | F::SHARED_INT64_ATOMICS
+                    | F::CUSTOM_BORDER
+                    | F::RECONVERGES
+                    | modes32
             }
+            // Before GFX8 it has no modes for doubles, and before GFX10.3 it splits `Fma`.
+            Self::Amd => F::BARYCENTRICS | F::FUSED_FMA | F::PRESERVE_FLOAT64,
+            Self::Intel => {
+                let images =
+                    F::STORAGE_MULTISAMPLE | F::STORAGE_READ_WITHOUT_FORMAT | F::CUSTOM_BORDER;
+                doubles | images | F::SHARED_INT64_ATOMICS | F::BARYCENTRICS
+            }
+            // It reports barycentrics, but its translator cannot read a corner's value.
             Self::Apple => {
                 let stages = F::GEOMETRY
                     | F::TESSELLATED_LINES
                     | F::TRANSFORM_FEEDBACK
                     | F::GEOMETRY_STREAMS;
                 let memory = wide_atomics | F::ROBUST_BUFFER_ACCESS2 | F::STORAGE_MULTISAMPLE;
-                doubles
-                    | stages
-                    | memory
-                    | modes32
-                    | F::CULL_DISTANCE
-                    | F::BARYCENTRICS
-                    | F::CUSTOM_BORDER
+                let rest =
+                    F::CULL_DISTANCE | F::BARYCENTRICS | F::CUSTOM_BORDER | F::UNIFORM_CONTROL_FLOW;
+                doubles | stages | memory | modes32 | rest
             }
+            // Quads, and subgroups outside compute shaders, come with the a660.
             Self::Adreno => {
                 let images = F::MIN_LOD | F::STORAGE_MULTISAMPLE | F::CUSTOM_BORDER;
                 let outputs = F::STENCIL_EXPORT | F::LATE_POINT_SIZE | F::VERTEX_LAYER;
+                let subgroups = F::FRAGMENT_SUBGROUPS | F::COMPUTE_QUADS;
                 let floats = F::FUSED_FMA | F::DENORM_PRESERVE32;
-                doubles | wide_atomics | images | outputs | floats | F::BARYCENTRICS
+                doubles | wide_atomics | images | subgroups | floats | outputs | F::BARYCENTRICS
             }
         };
         match self {
@@ -75,18 +85,21 @@ impl Preset {
 
 impl From<Preset> for Host {
     fn from(preset: Preset) -> Self {
-        let (subgroup_size, buffer_alignment, shared_kib) = match preset {
-            Preset::Nvidia => (32, 16, 48),
-            Preset::Amd => (64, 4, 32),
-            Preset::Intel => (32, 64, 32),
-            Preset::Apple => (32, 16, 32),
-            Preset::Adreno => (64, 64, 32),
+        let (subgroup_size, buffer_alignment, shared_kib, max_locations) = match preset {
+            Preset::Nvidia => (32, 16, 48, 32),
+            Preset::Amd => (64, 4, 32, 32),
+            Preset::Intel => (32, 64, 32, 29),
+            Preset::Apple => (32, 16, 32, 31),
+            Preset::Adreno => (128, 64, 16, 31),
         };
+        let mut features = Self::default().features - preset.lacks();
+        features.set(Features::EXPLICIT_VERTEX, preset == Preset::Amd);
         Self {
-            features: Features::all() - preset.lacks(),
+            features,
             subgroup_size,
             buffer_alignment,
             max_shared_bytes: shared_kib << 10,
+            max_locations,
             denormals32: match preset {
                 Preset::Nvidia => Denormals::Flushed,
                 _ => Denormals::Unknown,

@@ -69,7 +69,8 @@ pub enum Interpolation {
 #[non_exhaustive]
 pub enum Content {
     /// The four floats of this parameter export. Parameter N is at location N. If it is
-    /// interpolated in several ways, the others are at spare locations.
+    /// interpolated in several ways, the others are at spare locations, and so is it on a host that
+    /// lacks location N.
     Parameter(u8),
     /// A parameter at the primitive's first, second or third vertex, from a generated stage.
     Corner(u8, u8),
@@ -79,13 +80,17 @@ pub enum Content {
     Dwords,
     /// Four unsigned integers for each patch.
     PatchDwords,
+    /// One component of a parameter at the primitive's three vertices, from a generated stage.
+    Corners(u8, u8),
 }
 
 impl Content {
     /// The parameter that it comes from, if it does.
     pub fn parameter(self) -> Option<u8> {
         match self {
-            Self::Parameter(parameter) | Self::Corner(parameter, _) => Some(parameter),
+            Self::Parameter(parameter)
+            | Self::Corner(parameter, _)
+            | Self::Corners(parameter, _) => Some(parameter),
             _ => None,
         }
     }

@@ -60,3 +60,29 @@ impl GeneratedStages {
         Some(first)
     }
 }
+
+/// Which components and corners of a parameter a fragment shader reads. A generated stage passes on a
+/// location for each corner, or one for each component if that takes fewer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CornerUse {
+    components: u8,
+    corners: u8,
+}
+
+impl CornerUse {
+    /// Adds one value that is read.
+    pub fn note(&mut self, component: u8, corner: u8) {
+        self.components |= 1 << component;
+        self.corners |= 1 << corner;
+    }
+
+    /// Whether each location holds one component.
+    pub fn is_by_component(self) -> bool {
+        self.components.count_ones() < self.corners.count_ones()
+    }
+
+    /// How many locations it takes.
+    pub fn locations(self) -> u32 {
+        self.components.count_ones().min(self.corners.count_ones())
+    }
+}

@@ -85,7 +85,7 @@ impl Builder {
         };
         match op {
             Op::InverseBallot => self.mask_of_bits(a, b),
-            Op::Ballot(1) if self.lanes == 32 => Some(Value::ZERO),
+            Op::Ballot(1) if self.lanes == 32 && self.level == Level::Wave => Some(Value::ZERO),
             Op::Ballot(_) if same_in_all_lanes && self.level == Level::Wave => {
                 let all = self.uint(u32::MAX);
                 Some(self.select(a, all, Value::ZERO))

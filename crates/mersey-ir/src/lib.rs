@@ -71,7 +71,7 @@ pub use footprint::{Address, Aliasing, Extent, Footprint, Overlap, Reach, Region
 pub use function::{
     Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Value,
 };
-pub use generated::{GeneratedStages, List};
+pub use generated::{CornerUse, GeneratedStages, List};
 pub use module::{DepthBound, DrawState, Module, SHARED_MARGIN};
 pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Prefix, Reduction, Relation, Sampling, Scope,

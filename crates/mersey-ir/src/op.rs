@@ -365,7 +365,7 @@ pub enum Op {
 
     /// `mask`: whether it is set in any lane.
     Any,
-    /// `mask`: its bits for the lanes from 32 times this number.
+    /// `mask`: its bits for the 32 lanes or invocations from 32 times this number.
     Ballot(u8),
     /// Wave IR. `mask`: in how many lanes it is set.
     Count,

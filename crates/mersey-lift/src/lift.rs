@@ -211,7 +211,7 @@ impl Context {
             let mut snaps = self
                 .corrections
                 .survey(&shader.code, compares, &images.filtered);
-            if !io.has_room_for_copies(snaps.parameters) {
+            if !io.has_room_for_copies(snaps.parameters, host) {
                 unsnapped = std::mem::take(&mut snaps);
             }
             self.corrections.drop_unseen(&mut shader, snaps.parameters);

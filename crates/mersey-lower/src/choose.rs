@@ -170,7 +170,7 @@ impl Chooser {
             }
             Form::Wave => Plan::Wave(size),
             _ => Plan::Subgroup(Subgroups {
-                are_wide: size > shader.code.lanes(),
+                size,
                 need_barriers,
             }),
         };

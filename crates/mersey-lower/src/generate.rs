@@ -212,7 +212,7 @@ impl Generator<'_> {
     /// Exports what is carried, for vertex number `own` of a primitive.
     fn finish(&self, b: &mut Builder, next: Option<&[Varying]>, own: u8, reader: &mut Reader<'_>) {
         for &(output, first) in &self.0.carried {
-            let mut pass_on = |output: Output, source| {
+            let pass_on = |b: &mut Builder, reader: &mut Reader<'_>, output: Output, source| {
                 let parts = Vec::from_iter(
                     (first..first + output.dwords()).map(|dword| reader(b, dword, source)),
                 );
@@ -224,10 +224,17 @@ impl Generator<'_> {
                 } else {
                     Source::Own
                 };
-                pass_on(output, source);
+                pass_on(b, reader, output, source);
                 continue;
             };
             for input in next {
+                if let Content::Corners(it, component) = input.content
+                    && it == parameter
+                {
+                    let corners =
+                        [0, 1, 2, 2].map(|it| reader(b, first + component, Source::Corner(it)));
+                    export(b, Output::Varying(input.location as u8, 0xf), &corners);
+                }
                 let is_flat = input.interpolation == Some(Interpolation::Flat);
                 let source = match input.content {
                     Content::Parameter(it) if it == parameter && !is_flat => Source::Own,
@@ -235,7 +242,12 @@ impl Generator<'_> {
                     Content::Corner(it, corner) if it == parameter => Source::Corner(corner),
                     _ => continue,
                 };
-                pass_on(Output::Varying(input.location as u8, 0xf), source);
+                pass_on(
+                    b,
+                    reader,
+                    Output::Varying(input.location as u8, 0xf),
+                    source,
+                );
             }
         }
         for input in next

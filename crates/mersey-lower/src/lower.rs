@@ -59,7 +59,7 @@ impl Lowerer {
             }
             Plan::Subgroup(subgroups) => {
                 let layout = match stage {
-                    HostStage::Compute | HostStage::Fragment => Layout::Partial,
+                    HostStage::Compute | HostStage::Fragment => Layout::Partial(subgroups.size),
                     _ => Layout::Single,
                 };
                 shader
@@ -86,11 +86,16 @@ impl Lowerer {
             self.spread.lower(graph, (layout, choice.quads), module, b);
         }
         shader.swap_code();
+        let may_diverge = match layout {
+            Some(Layout::Partial(size)) => size > shader.code.lanes(),
+            Some(Layout::Whole(_) | Layout::Split(_)) => false,
+            None | Some(Layout::Single | Layout::Serial) => true,
+        };
         ThreadShader {
             shader,
             form,
             reason,
-            may_diverge: matches!(layout, None | Some(Layout::Single | Layout::Serial)),
+            may_diverge,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ash::vk;
-use mersey::{Features, Host};
+use mersey::{Features, Host, Options};
 
 use crate::error::{Call, Error, Result};
 use crate::instance::Instance;
@@ -112,6 +112,21 @@ impl Device {
     /// The device's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name and the version of its driver.
+    pub fn driver(&self) -> &str {
+        &self.abilities.driver
+    }
+
+    /// The default options, but with the heap in a descriptor set that the device has. On one with four, it
+    /// takes that of geometry shaders.
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.heap_set = options
+            .heap_set
+            .min(self.abilities.limits.max_bound_descriptor_sets - 1);
+        options
     }
 
     /// The device as the compiler should see it.

@@ -48,12 +48,26 @@ impl Instance {
     fn new(layers: &[&CStr], extensions: &[&CStr]) -> Result<Self> {
         // SAFETY: the system's loader is trusted, and `entry` outlives all that is made from it.
         let entry = unsafe { ash::Entry::load() }?;
-        let [layers, extensions] = [layers, extensions]
+        // Without it, the loader hides a device that has only a subset of Vulkan, as Metal's are.
+        let portability = ash::khr::portability_enumeration::NAME;
+        // SAFETY: no layer is named.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
+            .call("vkEnumerateInstanceExtensionProperties")?;
+        let (mut extensions, mut flags) = (extensions.to_vec(), vk::InstanceCreateFlags::empty());
+        if offered
+            .iter()
+            .any(|it| it.extension_name_as_c_str() == Ok(portability))
+        {
+            extensions.push(portability);
+            flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
+        let [layers, extensions] = [layers, &extensions]
             .map(|names| Vec::from_iter(names.iter().map(|name| name.as_ptr())));
         let application = vk::ApplicationInfo::default()
             .application_name(c"mersey")
             .api_version(vk::API_VERSION_1_3);
         let info = vk::InstanceCreateInfo::default()
+            .flags(flags)
             .application_info(&application)
             .enabled_layer_names(&layers)
             .enabled_extension_names(&extensions);

@@ -2,9 +2,10 @@
 
 use std::ffi::CStr;
 
-use ash::{ext, khr, vk};
-use mersey::{Denormals, Features, FormatSet, Host, Quirks};
+use ash::{amd, ext, khr, vk};
+use mersey::{Features, FormatSet, Host};
 
+use crate::drivers::Properties;
 use crate::error::{Error, Result, unsupported};
 
 /// Vulkan's feature structures: first what a device offers, then what is enabled on it.
@@ -22,11 +23,11 @@ pub struct Switches {
     pub borders: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
     pub border_swizzle: vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT<'static>,
     pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
+    pub uniform_flow: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR<'static>,
+    pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    pub float_controls: vk::PhysicalDeviceShaderFloatControls2FeaturesKHR<'static>,
+    pub portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
-
-/// The numbers of two vendors.
-const AMD: u32 = 0x1002;
-const NVIDIA: u32 = 0x10de;
 
 type Switch = fn(&mut Switches) -> &mut vk::Bool32;
 
@@ -75,6 +76,9 @@ const FOR_SHADERS: &[(Features, &[Switch])] = &[
         |s| &mut s.border_swizzle.border_color_swizzle,
         |s| &mut s.border_swizzle.border_color_swizzle_from_image,
     ]),
+    (Features::UNIFORM_CONTROL_FLOW, &[|s| &mut s.uniform_flow.shader_subgroup_uniform_control_flow]),
+    (Features::MAXIMAL_RECONVERGENCE, &[|s| &mut s.reconvergence.shader_maximal_reconvergence]),
+    (Features::FLOAT_CONTROLS2, &[|s| &mut s.float_controls.shader_float_controls2]),
     (Features::DUAL_SOURCE, &[|s| &mut s.core.dual_src_blend]),
     (Features::TRANSFORM_FEEDBACK, &[|s| &mut s.feedback.transform_feedback]),
     (Features::GEOMETRY_STREAMS, &[|s| &mut s.feedback.geometry_streams]),
@@ -102,7 +106,7 @@ const FOR_STATE: &[Switch] = &[
 ];
 
 /// The extensions that have a structure of switches, in the order of those.
-const EXTENSIONS: [&CStr; 7] = [
+const EXTENSIONS: [&CStr; 11] = [
     ext::robustness2::NAME,
     ext::non_seamless_cube_map::NAME,
     khr::fragment_shader_barycentric::NAME,
@@ -110,15 +114,23 @@ const EXTENSIONS: [&CStr; 7] = [
     ext::custom_border_color::NAME,
     ext::border_color_swizzle::NAME,
     khr::pipeline_executable_properties::NAME,
+    khr::shader_subgroup_uniform_control_flow::NAME,
+    khr::shader_maximal_reconvergence::NAME,
+    khr::shader_float_controls2::NAME,
+    khr::portability_subset::NAME,
 ];
 
 /// The features that need an extension which has none.
-const BY_EXTENSION: [(Features, &CStr); 2] = [
+const BY_EXTENSION: [(Features, &CStr); 3] = [
     (
         Features::VERTEX_LAYER,
         ext::shader_viewport_index_layer::NAME,
     ),
     (Features::STENCIL_EXPORT, ext::shader_stencil_export::NAME),
+    (
+        Features::EXPLICIT_VERTEX,
+        amd::shader_explicit_vertex_parameter::NAME,
+    ),
 ];
 
 impl Switches {
@@ -137,6 +149,10 @@ impl Switches {
             &mut self.borders,
             &mut self.border_swizzle,
             &mut self.executables,
+            &mut self.uniform_flow,
+            &mut self.reconvergence,
+            &mut self.float_controls,
+            &mut self.portability,
         ];
         for (name, structure) in EXTENSIONS.iter().zip(structures) {
             if extensions.contains(name) {
@@ -153,26 +169,34 @@ pub struct Abilities {
     pub enabled: Switches,
     pub extensions: Vec<&'static CStr>,
     pub limits: vk::PhysicalDeviceLimits,
+    /// The name of its driver, and what that says of its version.
+    pub driver: String,
     /// Set if subgroups vary in size, so that a compute pipeline must ask for the host's. It is
     /// the most subgroups that a workgroup can then have.
     pub sized_subgroups: Option<u32>,
-}
-
-#[derive(Default)]
-struct Properties {
-    core: vk::PhysicalDeviceProperties,
-    v11: vk::PhysicalDeviceVulkan11Properties<'static>,
-    v12: vk::PhysicalDeviceVulkan12Properties<'static>,
-    v13: vk::PhysicalDeviceVulkan13Properties<'static>,
 }
 
 impl Abilities {
     pub fn of(
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
+        wishes: (Option<u32>, Features),
+    ) -> Result<Self> {
+        let (properties, offered, extensions) = query(instance, physical)?;
+        let mut abilities = Self::from_report(properties, offered, extensions, wishes)?;
+        [
+            abilities.host.sampled_formats,
+            abilities.host.storage_formats,
+        ] = formats(instance, physical);
+        Ok(abilities)
+    }
+
+    fn from_report(
+        properties: Properties,
+        mut offered: Switches,
+        mut extensions: Vec<&'static CStr>,
         (subgroup_size, without): (Option<u32>, Features),
     ) -> Result<Self> {
-        let (properties, mut offered, mut extensions) = query(instance, physical)?;
         let (mut features, quirks) = (properties.features(), properties.quirks());
         for &(feature, switches) in FOR_SHADERS {
             features.set(
@@ -188,7 +212,17 @@ impl Abilities {
                 features -= feature;
             }
         }
-        let (denormals, Properties { core, v11, v13, .. }) = (properties.denormals(), properties);
+        features -= properties.distrusted();
+        // A portability subset must be enabled, and names what the device does of plain Vulkan.
+        let subset = offered.portability;
+        if extensions.contains(&khr::portability_subset::NAME)
+            && subset.tessellation_isolines & subset.tessellation_point_mode == vk::FALSE
+        {
+            features -= Features::TESSELLATED_LINES;
+        }
+        let (denormals, driver) = (properties.denormals(), properties.driver());
+        let (keeps_size, Properties { core, v11, v13, .. }) =
+            (properties.keeps_subgroup_size(), properties);
         let sizes = v13.min_subgroup_size..=v13.max_subgroup_size;
         let varies = sizes.start() != sizes.end();
         let controlled = varies
@@ -196,7 +230,7 @@ impl Abilities {
             && v13
                 .required_subgroup_size_stages
                 .contains(vk::ShaderStageFlags::COMPUTE);
-        if varies && !controlled {
+        if varies && !controlled && !keeps_size {
             features -= Features::FULL_SUBGROUPS;
         }
         let size = subgroup_size.unwrap_or(v11.subgroup_size);
@@ -217,7 +251,13 @@ impl Abilities {
                 .all(|it| it.1 != *name || features.contains(it.0))
         });
 
-        let mut enabled = Switches::default();
+        let mut enabled = Switches {
+            portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR {
+                p_next: std::ptr::null_mut(),
+                ..subset
+            },
+            ..Switches::default()
+        };
         let for_shaders = FOR_SHADERS
             .iter()
             .filter(|(feature, _)| features.contains(*feature))
@@ -244,12 +284,13 @@ impl Abilities {
             host.max_group_invocations = host.max_group_invocations.min(most);
         }
         [host.denormals32, host.denormals64] = denormals;
-        [host.sampled_formats, host.storage_formats] = formats(instance, physical);
+        host.max_locations = core.limits.max_fragment_input_components / 4;
         Ok(Self {
             host,
             enabled,
             extensions,
             limits: core.limits,
+            driver,
             sized_subgroups: controlled.then_some(v13.max_compute_workgroup_subgroups),
         })
     }
@@ -268,11 +309,12 @@ fn query(
             }
         })?;
     let mut extensions = Vec::from_iter(EXTENSIONS.into_iter().chain(BY_EXTENSION.map(|it| it.1)));
-    extensions.retain(|&name| {
+    let has = |name| {
         listed
             .iter()
             .any(|it| it.extension_name_as_c_str() == Ok(name))
-    });
+    };
+    extensions.retain(|&name| has(name));
 
     let (mut properties, mut offered) = (Properties::default(), Switches::default());
     let mut features = offered.chain(&extensions);
@@ -287,6 +329,7 @@ fn query(
     }
     offered.core = features.features;
     properties.core = chain.properties;
+    properties.has_shading_rate = has(khr::fragment_shading_rate::NAME);
     Ok((properties, offered, extensions))
 }
 
@@ -317,119 +360,44 @@ fn formats(instance: &ash::Instance, physical: vk::PhysicalDevice) -> [FormatSet
     })
 }
 
-impl Properties {
-    fn is_lavapipe(&self) -> bool {
-        self.v12.driver_id == vk::DriverId::MESA_LLVMPIPE
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// Lavapipe's version is Mesa's, or 0.0.1 in old releases.
-    fn is_old_lavapipe(&self) -> bool {
-        self.is_lavapipe() && self.core.driver_version < vk::make_api_version(0, 25, 0, 0)
-    }
-
-    /// What it does with denormal singles and doubles when it is not told. Those of lavapipe were
-    /// measured in Mesa 22 and 26.
-    fn denormals(&self) -> [Denormals; 2] {
-        match (
-            self.core.vendor_id,
-            vk::api_version_major(self.core.driver_version),
-        ) {
-            (_, ..=22) if self.is_lavapipe() => [Denormals::Kept; 2],
-            (_, 26..) if self.is_lavapipe() => [Denormals::Flushed; 2],
-            (NVIDIA, _) => [Denormals::Flushed, Denormals::Kept],
-            (AMD, _) => [Denormals::Unknown, Denormals::Kept],
-            _ => [Denormals::Unknown; 2],
+    /// What MoltenVK 1.4 reports on Apple silicon, by `MVKDevice.mm`.
+    #[test]
+    fn moltenvk_has_full_subgroups_and_neither_isolines_nor_corners() {
+        let (mut properties, mut offered) = (Properties::default(), Switches::default());
+        (properties.v12.driver_id, properties.core.vendor_id) = (vk::DriverId::MOLTENVK, 0x106b);
+        properties.v11.subgroup_size = 32;
+        (
+            properties.v13.min_subgroup_size,
+            properties.v13.max_subgroup_size,
+        ) = (4, 32);
+        for switch in FOR_SHADERS.iter().flat_map(|it| it.1).chain(FOR_STATE) {
+            *switch(&mut offered) = vk::TRUE;
         }
-    }
-
-    fn quirks(&self) -> Quirks {
-        let mut quirks = Quirks::empty();
-        quirks.set(
-            Quirks::LOSES_LOOP_VALUES
-                | Quirks::MISFOLDS_CONSTANTS
-                | Quirks::DRAWS_FLUSH_DENORMALS
-                | Quirks::WAITS_AT_FENCES
-                | Quirks::CUTS_LOOPS,
-            self.is_old_lavapipe(),
+        offered.portability.triangle_fans = vk::TRUE;
+        let it = Abilities::from_report(
+            properties,
+            offered,
+            EXTENSIONS.into(),
+            (None, Features::empty()),
+        )
+        .unwrap();
+        assert!(
+            it.host
+                .has(Features::FULL_SUBGROUPS | Features::TESSELLATION)
         );
-        // Whether lavapipe rounds well depends on the CPU, which Vulkan does not tell.
-        quirks.set(
-            Quirks::COUNTS_SUBGROUP_BARRIERS
-                | Quirks::MISROUNDS_DOUBLES
-                | Quirks::LOADS_IN_SKIPPED_BRANCHES
-                | Quirks::FOLDS_ZERO_PRODUCTS,
-            self.is_lavapipe(),
+        assert!(
+            !it.host
+                .features
+                .intersects(Features::TESSELLATED_LINES | Features::CORNERS)
         );
-        quirks.set(
-            Quirks::CANNOT_JOIN_DWORDS | Quirks::MISROUNDS_SINGLES,
-            self.is_lavapipe() && self.v11.subgroup_size == 16,
+        assert!(it.extensions.contains(&khr::portability_subset::NAME));
+        assert_eq!(
+            (it.enabled.portability.triangle_fans, it.sized_subgroups),
+            (vk::TRUE, None)
         );
-        quirks
-    }
-
-    /// The features that need no switch.
-    fn features(&self) -> Features {
-        use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Operation};
-
-        let usual = Operation::BASIC
-            | Operation::VOTE
-            | Operation::BALLOT
-            | Operation::SHUFFLE
-            | Operation::ARITHMETIC;
-        let subgroups = |stage, operations| {
-            self.v11.subgroup_supported_stages.contains(stage)
-                && self.v11.subgroup_supported_operations.contains(operations)
-        };
-        let v12 = &self.v12;
-        let is_apart =
-            v12.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
-        [
-            (
-                Features::DENORM_FLUSH32,
-                v12.shader_denorm_flush_to_zero_float32 == vk::TRUE,
-            ),
-            (
-                Features::DENORM_PRESERVE32,
-                v12.shader_denorm_preserve_float32 == vk::TRUE,
-            ),
-            (
-                Features::DENORM_FLUSH64,
-                is_apart && v12.shader_denorm_flush_to_zero_float64 == vk::TRUE,
-            ),
-            (
-                Features::DENORM_PRESERVE64,
-                is_apart && v12.shader_denorm_preserve_float64 == vk::TRUE,
-            ),
-            (
-                Features::WIDE_DOMAINS,
-                self.is_lavapipe() || matches!(self.core.vendor_id, AMD | NVIDIA),
-            ),
-            (Features::EXACT_EQUAL_CORNERS, self.core.vendor_id == AMD),
-            (
-                Features::PRESERVE_FLOAT32,
-                self.v12.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
-            ),
-            (
-                Features::PRESERVE_FLOAT64,
-                self.v12.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
-            ),
-            (Features::FUSED_FMA, !self.is_old_lavapipe()),
-            (
-                Features::COMPUTE_SUBGROUPS,
-                subgroups(Stage::COMPUTE, usual),
-            ),
-            (
-                Features::COMPUTE_QUADS,
-                subgroups(Stage::COMPUTE, usual | Operation::QUAD),
-            ),
-            (
-                Features::FRAGMENT_SUBGROUPS,
-                subgroups(Stage::FRAGMENT, usual | Operation::QUAD),
-            ),
-            (Features::STENCIL_EXPORT, true),
-        ]
-        .into_iter()
-        .filter_map(|(feature, present)| present.then_some(feature))
-        .collect()
     }
 }

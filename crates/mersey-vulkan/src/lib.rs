@@ -10,6 +10,7 @@
     reason = "what is internal needs a comment only where its name does not say it"
 )]
 
+mod drivers;
 mod error;
 mod features;
 mod formats;

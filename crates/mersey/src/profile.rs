@@ -95,6 +95,10 @@ fn fault(host: &Host, options: &Options) -> Option<&'static str> {
             "the host's buffer alignment must be a power of two from 4 to 256",
         ),
         (
+            host.max_locations >= 15,
+            "the host must have at least 15 locations",
+        ),
+        (
             places.iter().all(|it| it.binding_step > 0),
             "a layout's step between bindings must not be 0",
         ),

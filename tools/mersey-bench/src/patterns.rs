@@ -48,7 +48,7 @@ fn is_needy(path: &Path) -> Result<bool> {
         it.outcome != Outcome::Exact
             || it
                 .features
-                .intersects(Features::BARYCENTRICS | Features::GEOMETRY)
+                .intersects(Features::CORNERS | Features::GEOMETRY)
     }))
 }
 

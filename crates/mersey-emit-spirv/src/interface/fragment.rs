@@ -13,8 +13,8 @@ use crate::Writer;
 
 impl Writer<'_> {
     /// The location of an input. A parameter has its own for the first way in which it is read.
-    fn place(&mut self, content: Content, mode: Interpolation, component: u8) -> u8 {
-        let inputs = &mut self.reflection.inputs;
+    pub(super) fn place(&mut self, content: Content, mode: Interpolation, component: u8) -> u8 {
+        let (most, inputs) = (self.locations(), &mut self.reflection.inputs);
         if let Some(known) = inputs
             .iter_mut()
             .find(|it| it.content == content && it.interpolation == Some(mode))
@@ -23,8 +23,16 @@ impl Writer<'_> {
             return known.location as u8;
         }
         let location = match content {
-            Content::Parameter(own) | Content::Corner(own, _)
-                if inputs.iter().all(|it| it.location != own.into()) =>
+            Content::Parameter(own) if u32::from(own) >= most && !self.module.is_linked => {
+                let message = format!(
+                    "parameter {own} lies past the host's {most} locations: compile the whole draw"
+                );
+                self.fail(Cause::Limit, message);
+                own
+            }
+            _ if let Some(own) = content.parameter()
+                && u32::from(own) < most
+                && inputs.iter().all(|it| it.location != own.into()) =>
             {
                 own
             }
@@ -77,9 +85,16 @@ impl Writer<'_> {
     }
 
     pub(super) fn read_corner(&mut self, parameter: u8, component: u8, corner: u8) -> Id {
+        if !self.host.features.intersects(Features::CORNERS) {
+            let (content, part) =
+                match self.e.interface.corners[usize::from(parameter)].is_by_component() {
+                    true => (Content::Corners(parameter, component), corner),
+                    false => (Content::Corner(parameter, corner), component),
+                };
+            return self.read_location(content, part, Interpolation::Flat);
+        }
         if !self.host.has(Features::BARYCENTRICS) {
-            let content = Content::Corner(parameter, corner);
-            return self.read_location(content, component, Interpolation::Flat);
+            return self.read_explicit_corner(parameter, component, corner);
         }
         self.use_barycentrics();
         let content = Content::Parameter(parameter);
@@ -99,8 +114,11 @@ impl Writer<'_> {
     /// Each of the two built-ins may be declared only once, so it is interpolated anew for a mode.
     pub(super) fn read_weight(&mut self, mode: Interpolation, axis: u8) -> Id {
         use Interpolation::*;
-        if !self.host.has(Features::BARYCENTRICS) {
+        if !self.host.features.intersects(Features::CORNERS) {
             return self.read_location(Content::Weights, axis, mode);
+        }
+        if !self.host.has(Features::BARYCENTRICS) {
+            return self.read_explicit_weight(mode, axis);
         }
         self.use_barycentrics();
         let built_in = match mode {

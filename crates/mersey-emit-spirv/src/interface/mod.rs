@@ -1,18 +1,19 @@
 //! The variables through which a stage talks to its neighbours.
 
+mod explicit;
 mod fragment;
 mod input;
 mod output;
 mod port;
 
-use mersey_interface::Cause;
-use mersey_ir::{Input, Output};
+use mersey_interface::{Cause, HostStage};
+use mersey_ir::{CornerUse, Input, Output};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::Writer;
 
-/// The locations that a stage has on each side.
+/// The most locations that a stage has on each side.
 const LOCATIONS: u32 = 32;
 
 /// What an interface variable is.
@@ -43,6 +44,7 @@ pub(crate) struct Interface {
     variables: Vec<Id>,
     /// A bit for each location that a parameter has, or has been given.
     taken: u32,
+    corners: [CornerUse; LOCATIONS as usize],
     /// For each stream, how many dwords are streamed out so far, and the location of the last.
     streamed: [(u32, u8); 4],
 }
@@ -51,7 +53,7 @@ impl Interface {
     pub fn reset(&mut self) {
         self.slots.clear();
         self.variables.clear();
-        (self.taken, self.streamed) = Default::default();
+        (self.taken, self.corners, self.streamed) = Default::default();
     }
 
     pub fn variables(&self) -> &[Id] {
@@ -80,6 +82,9 @@ impl Interface {
     pub fn note_input(&mut self, input: Input) {
         if let Input::Varying(parameter, ..) | Input::Corner(parameter, ..) = input {
             self.taken |= 1 << parameter;
+        }
+        if let Input::Corner(parameter, component, corner) = input {
+            self.corners[usize::from(parameter)].note(component, corner);
         }
     }
 
@@ -121,13 +126,21 @@ impl Writer<'_> {
         (variable, true)
     }
 
+    /// How many locations there are on the side that has parameters.
+    fn locations(&self) -> u32 {
+        match self.module.stage {
+            HostStage::Fragment => self.host.max_locations.min(LOCATIONS),
+            _ => LOCATIONS,
+        }
+    }
+
     /// The lowest location that no parameter has.
     fn spare_location(&mut self) -> u8 {
-        let location = self.e.interface.taken.trailing_ones();
-        if location == LOCATIONS {
+        let (location, most) = (self.e.interface.taken.trailing_ones(), self.locations());
+        if location >= most {
             self.fail(
                 Cause::Limit,
-                format!("it needs more than {LOCATIONS} locations"),
+                format!("it needs more than the host's {most} locations"),
             );
             return 0;
         }

@@ -1,20 +1,16 @@
 //! Rounding to whole numbers, for a driver whose own is wrong.
 
-use mersey_interface::{Features, Quirks};
+use mersey_interface::Quirks;
 use mersey_ir::{Inst, Op, Type};
 use mersey_spv::Id;
-use mersey_spv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
+use mersey_spv::spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use crate::Writer;
 
 impl Writer<'_> {
     /// Another spelling for a rounding of `x`, if the driver needs one.
     pub(crate) fn safely_rounded(&mut self, inst: &Inst, x: Id) -> Option<Id> {
-        let ty = if self.host.has(Features::FLOAT64) {
-            inst.ty
-        } else {
-            Type::F32
-        };
+        let ty = self.on_host(inst.ty);
         let quirk = match ty {
             Type::F64 => Quirks::MISROUNDS_DOUBLES,
             _ => Quirks::MISROUNDS_SINGLES,
@@ -63,34 +59,5 @@ impl Writer<'_> {
         let signed = self.value(Spv::Select, ty, &[is_negative, negated, rounded]);
         let has_fraction = self.value(Spv::FOrdLessThan, Type::Bool, &[size, whole]);
         self.value(Spv::Select, ty, &[has_fraction, signed, x])
-    }
-
-    /// Unlike a comparison with 0, it holds for -0.
-    fn has_sign(&mut self, ty: Type, x: Id) -> Id {
-        let high = match ty {
-            Type::F64 => {
-                let dwords = self.glsl(Glsl::UnpackDouble2x32, Type::U32x2, &[x]);
-                self.extract(Type::U32, dwords, 1)
-            }
-            _ => self.value(Spv::Bitcast, Type::U32, &[x]),
-        };
-        let sign = self.uint(1 << 31);
-        self.value(Spv::UGreaterThanEqual, Type::Bool, &[high, sign])
-    }
-
-    /// An operation that must round even where floats are relaxed.
-    pub(super) fn unfused(&mut self, op: Spv, ty: Type, operands: [Id; 2]) -> Id {
-        let id = self.value(op, ty, &operands);
-        self.spv.decorate(id, Decoration::NoContraction, &[]);
-        id
-    }
-
-    fn real(&mut self, ty: Type, value: f64) -> Id {
-        if ty == Type::F32 {
-            return self.constant(ty, (value as f32).to_bits());
-        }
-        let (ty, bits) = (self.ty(ty), value.to_bits());
-        let dwords = [bits as u32, (bits >> 32) as u32];
-        self.spv.constant(Spv::Constant, ty, &dwords)
     }
 }

@@ -22,8 +22,12 @@ pub fn plan_generated_stages(
             _ => None,
         };
         let mut inputs = links.next.into_iter().flatten();
-        let needs_corners =
-            inputs.any(|it| matches!(it.content, Content::Corner(..) | Content::Weights));
+        let needs_corners = inputs.any(|it| {
+            matches!(
+                it.content,
+                Content::Corner(..) | Content::Corners(..) | Content::Weights
+            )
+        });
         stages.corners = needs_corners.then(|| state.primitive());
     }
     stages

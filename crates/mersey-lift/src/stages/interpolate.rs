@@ -22,7 +22,7 @@ use super::weights::Weights;
 impl Interface<'_, '_, '_> {
     pub(super) fn weight(&mut self, mode: Interpolation, axis: u8) -> Value {
         let input = match self.io.weights {
-            Weights::Hidden => Input::Barycentric(mode, axis),
+            Weights::Hidden | Weights::Crowded => Input::Barycentric(mode, axis),
             Weights::Known(_) => Input::Weight(mode, axis),
         };
         self.w.b.input(input, Type::F32)

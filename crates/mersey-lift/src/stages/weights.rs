@@ -2,15 +2,14 @@
 
 use mersey_gcn::{Rsrc2, Stage, StagesEn};
 use mersey_interface::{Cause, Features, Host, Interpolation};
-use mersey_ir::{Input, Op, Primitive, Shader, Value};
+use mersey_ir::{CornerUse, Input, Op, Primitive, Shader, Value};
 use mersey_resolve::State;
 
 use super::Io;
 use crate::ops::Snaps;
 use crate::rings::Links;
 
-/// The locations that a fragment shader can read.
-const LOCATIONS: u32 = 32;
+const PARAMETERS: usize = 32;
 
 /// What a pixel shader may know of its primitive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,13 +19,15 @@ pub enum Weights {
     Hidden,
     /// The weights, and the corners of the parameters with a bit here.
     Known(u32),
+    /// As `Hidden`, since the host has too few locations for the corners.
+    Crowded,
 }
 
 /// How a lifting has read its parameters.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Parameters {
     /// For each, a bit for each way in which it is interpolated.
-    pub modes: [u8; LOCATIONS as usize],
+    pub modes: [u8; PARAMETERS],
     /// A bit for each that is read otherwise than by plain interpolation, and for each that is
     /// interpolated in several ways.
     pub irregular: u32,
@@ -38,7 +39,7 @@ pub(crate) struct Parameters {
 
 /// Whether a pixel shader can be given its weights and corners.
 fn has_barycentrics(host: &Host, links: Links<'_>, state: &mut State<'_>) -> bool {
-    host.has(Features::BARYCENTRICS)
+    host.features.intersects(Features::CORNERS)
         || links.has_previous
             && host.has(Features::GEOMETRY)
             && links.primitive_numbers() == 0
@@ -50,15 +51,40 @@ fn has_barycentrics(host: &Host, links: Links<'_>, state: &mut State<'_>) -> boo
             )
 }
 
+/// The locations that a shader reads, if a generated stage passes on its corners and weights.
+fn locations(shader: &Shader) -> u32 {
+    let (mut corners, mut modes, mut weights) =
+        ([CornerUse::default(); PARAMETERS], [0u8; PARAMETERS], 0u8);
+    for &value in shader.schedule.all() {
+        match shader.code[value].op {
+            Op::Input(Input::Corner(parameter, component, corner)) => {
+                corners[usize::from(parameter)].note(component, corner)
+            }
+            Op::Input(Input::Varying(parameter, _, mode)) => {
+                modes[usize::from(parameter)] |= 1 << mode as u8
+            }
+            Op::Input(Input::Weight(mode, _)) => weights |= 1 << mode as u8,
+            _ => {}
+        }
+    }
+    let plain: u32 = modes
+        .iter()
+        .chain([&weights])
+        .map(|it| it.count_ones())
+        .sum();
+    plain + corners.iter().map(|it| it.locations()).sum::<u32>()
+}
+
 impl Io<'_> {
     /// Whether the stage before can write a flat copy of some parameters, each at a spare location.
-    pub fn has_room_for_copies(&self, mut parameters: u32) -> bool {
+    pub fn has_room_for_copies(&self, mut parameters: u32, host: &Host) -> bool {
         let mut taken = 0;
         for (modes, parameter) in self.parameters.modes.into_iter().zip(0..) {
             taken += modes.count_ones();
             parameters &= !(u32::from(modes >> Interpolation::Flat as u8 & 1) << parameter);
         }
-        self.links.has_previous && taken + parameters.count_ones() <= LOCATIONS
+        self.links.has_previous
+            && taken + parameters.count_ones() <= host.max_locations.min(PARAMETERS as u32)
     }
 
     /// The weights with which a shader can interpolate by itself what cannot have a flat copy.
@@ -68,9 +94,11 @@ impl Io<'_> {
         host: &Host,
         snaps: Snaps,
     ) -> Option<Weights> {
-        if snaps.first.is_some() && host.has(Features::BARYCENTRICS) {
+        if snaps.first.is_some() && host.features.intersects(Features::CORNERS) {
             let known = match self.weights {
-                Weights::Hidden => self.parameters.irregular | self.parameters.mixed,
+                Weights::Hidden | Weights::Crowded => {
+                    self.parameters.irregular | self.parameters.mixed
+                }
                 Weights::Known(known) => known,
             };
             return Some(Weights::Known(known | snaps.parameters));
@@ -90,6 +118,12 @@ impl Io<'_> {
         state: &mut State<'_>,
         unknown: Option<Value>,
     ) -> Option<Weights> {
+        if matches!(self.weights, Weights::Known(_))
+            && !host.features.intersects(Features::CORNERS)
+            && locations(shader) > host.max_locations.min(PARAMETERS as u32)
+        {
+            return Some(Weights::Crowded);
+        }
         let mixed = self.parameters.mixed * u32::from(!self.links.has_previous);
         if unknown.is_none() && mixed == 0 {
             return None;
@@ -99,15 +133,20 @@ impl Io<'_> {
         let parameters = match self.weights {
             // Half of an interpolation is seen, and it could be of any parameter.
             Weights::Known(known) if is_step && known != u32::MAX => Some(u32::MAX),
-            Weights::Known(_) => None,
+            Weights::Known(_) | Weights::Crowded => None,
             Weights::Hidden => Some(self.parameters.irregular | mixed),
         };
         if let Some(parameters) = parameters.filter(|_| has_barycentrics(host, self.links, state)) {
             return Some(Weights::Known(parameters));
         }
-        let message = "the host has no barycentrics: weights and differences read as 0, and \
-            attributes as at the centre";
-        shader.approximate(unknown, Cause::MissingFeature, message);
+        let cause = match self.weights {
+            Weights::Crowded => "no barycentrics, and too few locations to pass on the corners",
+            _ => "no barycentrics",
+        };
+        let message = format!(
+            "the host has {cause}: weights and differences read as 0, and attributes as at the centre"
+        );
+        shader.approximate(unknown, Cause::MissingFeature, &message);
         None
     }
 }

@@ -91,7 +91,7 @@ impl Lane {
             Grouping::Lanes => None,
             Grouping::Clusters(size) => Some(Layout::Split(size)),
             Grouping::Waves => Some(Layout::Whole(lanes)),
-            Grouping::PartialWaves => Some(Layout::Partial),
+            Grouping::PartialWaves => Some(Layout::Partial(graph.function.lanes())),
         };
         let mut pass = Pass {
             state: self,

@@ -8,16 +8,14 @@ use crate::idle::Idle;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Subgroups {
-    /// They are larger than a wave.
-    pub are_wide: bool,
+    pub size: u32,
     /// Lanes pass data through memory.
     pub need_barriers: bool,
 }
 
 pub(crate) fn note_approximations(shader: &mut Shader, layout: Layout, subgroups: Subgroups) {
     let (graph, is_compute) = (shader.graph(), shader.module.stage == HostStage::Compute);
-    let (idle, is_partial) = (Idle::of(graph), layout == Layout::Partial);
-    let is_wide = is_partial && subgroups.are_wide;
+    let (idle, is_partial) = (Idle::of(graph), layout.is_partial());
     // No invocation stands for the idle lanes of a workgroup's last quad.
     let has_short_quad = is_compute && !shader.module.threads().is_multiple_of(4);
     let is_inexact = |&value: &Value| {
@@ -26,14 +24,13 @@ pub(crate) fn note_approximations(shader: &mut Shader, layout: Layout, subgroups
                 Op::QuadSwizzle(_) => !is_partial || has_short_quad,
                 Op::QuadAny => !is_partial,
                 Op::Input(Input::WaveIndex) => is_compute,
-                Op::Any | Op::ReadLane => false,
-                Op::ReadFirstLane => is_wide,
-                Op::Input(Input::Lane) | Op::InverseBallot => is_compute || is_wide,
+                Op::Any | Op::ReadLane | Op::ReadFirstLane => false,
+                Op::Input(Input::Lane) | Op::InverseBallot => is_compute,
                 Op::Barrier(_) => graph.function.block_count() > 1,
                 Op::Store(_) | Op::Atomic(..) | Op::ImageStore(_) => {
                     is_compute && subgroups.need_barriers
                 }
-                op => op.reads_wave() && (is_compute || is_wide),
+                op => op.reads_wave() && is_compute,
             }
     };
     let inexact = graph.schedule.all().iter().copied().find(is_inexact);

@@ -19,8 +19,9 @@ pub(super) type Slots = SmallVec<[Value; 16]>;
 /// How a wave lies on a subgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
-    /// One lane for each invocation that there is.
-    Partial,
+    /// One lane for each invocation that there is, in subgroups of this size. One that is larger than a
+    /// wave holds several side by side.
+    Partial(u32),
     /// One lane, which is a wave by itself. It needs nothing of the host.
     Single,
     /// All lanes, on a full subgroup of this size.
@@ -30,6 +31,12 @@ pub(crate) enum Layout {
     Split(u32),
     /// All lanes in each invocation of a patch. See [`serial`](super::serial).
     Serial,
+}
+
+impl Layout {
+    pub fn is_partial(self) -> bool {
+        matches!(self, Self::Partial(_))
+    }
 }
 
 /// What the host has for quads in a stage.
@@ -81,7 +88,7 @@ impl Subgroup {
             Layout::Whole(size) if size <= lanes => (lanes / size, size, Value::TRUE),
             Layout::Whole(_) => (1, lanes, b.is(invocation, Relation::LT, lanes)),
             Layout::Split(size) => (1, size.min(lanes), Value::TRUE),
-            Layout::Partial | Layout::Single => (1, lanes, Value::TRUE),
+            Layout::Partial(_) | Layout::Single => (1, lanes, Value::TRUE),
             Layout::Serial => {
                 let point = b.input(Input::Invocation, Type::U32);
                 (lanes, 1, b.is(point, Relation::EQ, 0))
@@ -122,6 +129,48 @@ impl Subgroup {
         } else {
             b.apply(op, args)
         }
+    }
+
+    /// How many waves lie side by side in the subgroup.
+    fn waves(self) -> u32 {
+        match self.layout {
+            Layout::Partial(size) => size.div_ceil(self.width),
+            _ => 1,
+        }
+    }
+
+    /// What `of` gives for the invocation's own wave, among those of its subgroup. `of` is told a wave's
+    /// number, and whether it is that one.
+    fn for_own_wave(
+        self,
+        b: &mut Builder,
+        mut of: impl FnMut(&mut Builder, u32, Value) -> Value,
+    ) -> Value {
+        if self.waves() == 1 {
+            return of(b, 0, Value::TRUE);
+        }
+        let own = b.with(Op::Shr, self.invocation, self.width.ilog2());
+        let mut result = Value::NONE;
+        for wave in 0..self.waves() {
+            let is_own = b.is(own, Relation::EQ, wave);
+            let value = of(b, wave, is_own);
+            result = if wave == 0 {
+                value
+            } else {
+                b.select(is_own, value, result)
+            };
+        }
+        result
+    }
+
+    /// A reduction or a scan of the host's, to which other waves add nothing.
+    fn within_wave(self, b: &mut Builder, op: Op, reduction: Reduction, value: Value) -> Value {
+        self.for_own_wave(b, |b, _, is_own| {
+            let (ty, neutral) = reduction.neutral();
+            let neutral = b.constant(ty, neutral);
+            let offered = b.select(is_own, value, neutral);
+            self.across(b, op, [offered])
+        })
     }
 
     /// The number of a slot's lane in its wave.
@@ -175,7 +224,7 @@ impl Subgroup {
                 }
             }
             (Input::WaveIndex, _) => self.index(b),
-            (Input::Launched, Layout::Partial | Layout::Single) => Value::TRUE,
+            (Input::Launched, Layout::Partial(_) | Layout::Single) => Value::TRUE,
             (Input::Launched, _) => {
                 let thread = self.thread(b, slot);
                 b.is(thread, Relation::LT, width * height * depth)
@@ -254,7 +303,10 @@ impl Subgroup {
     pub fn any(self, b: &mut Builder, mask: &[Value]) -> Value {
         let own = mask.iter().fold(Value::FALSE, |any, &mask| b.or(any, mask));
         let own = b.and(self.carries, own);
-        self.across(b, Op::Any, [own])
+        self.for_own_wave(b, |b, _, is_own| {
+            let vote = b.and(is_own, own);
+            self.across(b, Op::Any, [vote])
+        })
     }
 
     /// The bits of one slot's mask, for the invocations from 32 times `half`.
@@ -263,7 +315,13 @@ impl Subgroup {
             _ if 32 * u32::from(half) >= self.width => Value::ZERO,
             (_, Value::FALSE) => Value::ZERO,
             (Layout::Whole(_), Value::TRUE) => b.uint(u32::MAX >> 32u32.saturating_sub(self.width)),
-            _ if !self.is_alone() => b.op(Op::Ballot(half), Type::U32, [mask]),
+            _ if !self.is_alone() => self.for_own_wave(b, |b, wave, _| {
+                b.op(
+                    Op::Ballot((wave * self.width / 32) as u8 + half),
+                    Type::U32,
+                    [mask],
+                )
+            }),
             _ if half == 0 => b.bit(mask),
             _ => Value::ZERO,
         }
@@ -297,7 +355,10 @@ impl Subgroup {
                 true => Value::ZERO,
                 false => {
                     // An invocation without a lane would count more lanes than a wave has.
-                    let rank = b.op(Op::Rank, Type::U32, [mask]);
+                    let rank = self.for_own_wave(b, |b, _, is_own| {
+                        let counts = b.and(is_own, mask);
+                        b.op(Op::Rank, Type::U32, [counts])
+                    });
                     b.select(self.carries, rank, Value::ZERO)
                 }
             };
@@ -319,7 +380,7 @@ impl Subgroup {
                 b.select(is_this, value, other)
             });
         let mut invocation = b.with(Op::BitAnd, lane, self.width - 1);
-        if self.layout == Layout::Partial {
+        if self.layout.is_partial() {
             // The last lane stands for one that is not there, since a scan leaves its total in that.
             let ([low, high], is_there) = self.presence(b, invocation);
             let [low, high] = [low, high].map(|it| b.apply(Op::FindUMsb, [it]));
@@ -329,6 +390,10 @@ impl Subgroup {
             let other = b.select(is_found, last, self.invocation);
             invocation = b.select(is_there, invocation, other);
         }
+        if self.waves() > 1 {
+            let first = b.with(Op::BitAnd, self.invocation, !(self.width - 1));
+            invocation = b.apply(Op::BitOr, [first, invocation]);
+        }
         self.across(b, Op::ReadLane, [offered, invocation])
     }
 
@@ -336,7 +401,11 @@ impl Subgroup {
     /// a read of any other undefined.
     fn presence(self, b: &mut Builder, invocation: Value) -> ([Value; 2], Value) {
         let all = [0, 1].map(|half| self.bits(b, Value::TRUE, half));
-        (all, lane_bit(b, all, invocation))
+        let lane = match self.waves() {
+            1 => invocation,
+            _ => b.with(Op::BitAnd, invocation, self.width - 1),
+        };
+        (all, lane_bit(b, all, lane))
     }
 
     fn read_first_lane(
@@ -370,7 +439,7 @@ impl Subgroup {
             }
             _ => b.apply(Op::exchange(bits), [value]),
         };
-        if self.layout != Layout::Partial {
+        if !self.layout.is_partial() {
             return other;
         }
         let from = b.with(Op::BitXor, self.invocation, bits);
@@ -417,7 +486,7 @@ impl Subgroup {
 
     fn quad_swizzle(self, b: &mut Builder, value: Value, pattern: u8) -> Value {
         if self.quads == Quads::OfPixels
-            || self.quads == Quads::OfThreads && self.layout != Layout::Partial
+            || self.quads == Quads::OfThreads && !self.layout.is_partial()
         {
             return b.apply(Op::QuadSwizzle(pattern), [value]);
         }
@@ -476,10 +545,11 @@ impl Subgroup {
             let own = b.select(counts, own, neutral);
             all = Some(all.map_or(own, |all| b.apply(reduction.op(), [all, own])));
         }
-        let result = self.across(
+        let result = self.within_wave(
             b,
             Op::Reduce(reduction, Lanes::All),
-            [all.unwrap_or(neutral)],
+            reduction,
+            all.unwrap_or(neutral),
         );
         from_host(b, guest, result, ty)
     }
@@ -499,7 +569,7 @@ impl Subgroup {
                     let (ty, neutral) = reduction.neutral();
                     b.constant(ty, neutral)
                 }
-                _ => self.across(b, Op::Scan(reduction, prefix), [own]),
+                _ => self.within_wave(b, Op::Scan(reduction, prefix), reduction, own),
             };
             let result = before.map_or(scanned, |it| b.apply(reduction.op(), [it, scanned]));
             if self.slots > 1 {

@@ -23,10 +23,15 @@ const PROGRAMS: [&str; 12] = [
 
 #[test]
 fn every_form_stores_what_the_wave_does() {
-    for (program, lanes, threads) in PROGRAMS
-        .iter()
-        .flat_map(|it| [(it, 32, 96), (it, 32, 80), (it, 64, 128), (it, 64, 100)])
-    {
+    for (program, lanes, threads) in PROGRAMS.iter().flat_map(|it| {
+        [
+            (it, 32, 96),
+            (it, 32, 80),
+            (it, 32, 128),
+            (it, 64, 128),
+            (it, 64, 100),
+        ]
+    }) {
         let text = format!(
             "wave {lanes}
             module {{ stage: comp, group_size: [{threads}, 1, 1], buffers: 1 }}
@@ -42,10 +47,21 @@ fn every_form_stores_what_the_wave_does() {
         );
         let expected = machine::run(&parse(&text).unwrap(), lanes);
         assert_eq!(expected.len(), threads);
-        for (size, form) in [4, 8, 16, 32, 64, 128]
-            .into_iter()
-            .flat_map(|it| [(it, None), (it, Some(Form::Wave))])
-        {
+        for (size, form) in [4, 8, 16, 32, 64, 128].into_iter().flat_map(|it| {
+            [
+                (it, None),
+                (it, Some(Form::Wave)),
+                (it, Some(Form::Subgroup)),
+            ]
+        }) {
+            // The subgroup form is the wave if that is full, and fits in a subgroup once or several times.
+            if form == Some(Form::Subgroup)
+                && (size < lanes
+                    || !threads.is_multiple_of(size as usize)
+                    || program.contains("wave_index"))
+            {
+                continue;
+            }
             let mut host = Host::default();
             host.subgroup_size = size;
             let (mut thread, _) = lower(parse(&text).unwrap(), &host, form).unwrap();

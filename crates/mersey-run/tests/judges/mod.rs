@@ -20,6 +20,7 @@ fn enablers(capability: Capability) -> Result<Features, String> {
         Float64 => F::FLOAT64,
         Int64 | Int64Atomics => F::BUFFER_INT64_ATOMICS | F::SHARED_INT64_ATOMICS,
         SignedZeroInfNanPreserve => F::PRESERVE_FLOAT32 | F::PRESERVE_FLOAT64,
+        FloatControls2 => F::FLOAT_CONTROLS2,
         DenormFlushToZero => F::DENORM_FLUSH32 | F::DENORM_FLUSH64,
         DenormPreserve => F::DENORM_PRESERVE32 | F::DENORM_PRESERVE64,
         DemoteToHelperInvocation => F::DEMOTE,

@@ -188,6 +188,12 @@ impl Builder {
             .push(Op::ExecutionMode, [function.0, mode as u32], literals);
     }
 
+    /// An execution mode whose operands are ids.
+    pub fn execution_mode_id(&mut self, function: Id, mode: ExecutionMode, operands: &[Id]) {
+        self.execution_modes
+            .push(Op::ExecutionModeId, [function.0, mode as u32], operands);
+    }
+
     /// A string for debuggers.
     pub fn string(&mut self, text: &str) -> Id {
         let id = self.id();
