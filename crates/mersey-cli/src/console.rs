@@ -14,6 +14,10 @@ pub struct Failure(String);
 pub type Result<T> = std::result::Result<T, Failure>;
 
 impl Failure {
+    pub fn new(message: String) -> Self {
+        Self(message)
+    }
+
     /// Names the file on each line that is not indented, so that a search of a log finds it.
     pub fn at(path: &Path, cause: impl Display) -> Self {
         let (path, cause) = (format!("{}: ", path.display()), cause.to_string());

@@ -1,5 +1,6 @@
 //! `mersey devices`.
 
+use mersey::Host;
 use mersey_run::{Device, DeviceOptions, Error};
 
 use crate::console::{Console, Result};
@@ -10,11 +11,13 @@ pub fn devices(console: &mut Console) -> Result<()> {
         let mut options = DeviceOptions::default();
         options.selector = Some(index.to_string());
         let about = match Device::open(&options).map(|device| device.host().clone()) {
-            Ok(host) if host.features.is_all() => format!("subgroups of {}", host.subgroup_size),
+            Ok(host) if host.has(Host::default().features) => {
+                format!("subgroups of {}", host.subgroup_size)
+            }
             Ok(host) => format!(
                 "subgroups of {}; it lacks {}",
                 host.subgroup_size,
-                (!host.features).names()
+                (Host::default().features - host.features).names()
             ),
             Err(error) => format!("it cannot be used: {error}"),
         };

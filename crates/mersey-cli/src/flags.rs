@@ -1,6 +1,6 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mersey::adreno::{Adreno, Generation};
 use mersey::{
@@ -30,9 +30,9 @@ impl ModeFlag {
 #[derive(clap::Args)]
 #[command(next_help_heading = "How to compile")]
 pub struct CompilerFlags {
-    /// The family of devices to compile for: nvidia, amd, intel, apple or adreno
-    #[arg(long, value_name = "PRESET", value_parser = preset)]
-    pub host: Option<Preset>,
+    /// The device to compile for: nvidia, amd, intel, apple or adreno, or a file from `mersey check`
+    #[arg(long, value_name = "PRESET|FILE", value_parser = host)]
+    pub host: Option<Host>,
     /// What to make: SPIR-V for vulkan, or machine code for an Adreno a6xx or a4xx [default:
     /// vulkan]
     #[arg(long, value_enum, ignore_case = true)]
@@ -136,7 +136,7 @@ impl CompilerFlags {
         let named = match self.target {
             Some(Target::A6xx) => Some(self.adreno(Generation::A6xx)),
             Some(Target::A4xx) => Some(self.adreno(Generation::A4xx)),
-            _ => self.host.map(Host::from),
+            _ => self.host.clone(),
         };
         let own = saved
             .map(Profile::host)
@@ -229,11 +229,15 @@ fn subgroup_size(text: &str) -> Parsed<u32> {
     Ok(size)
 }
 
-fn preset(text: &str) -> Parsed<Preset> {
-    one_of(
-        text,
-        &Vec::from_iter(Preset::ALL.iter().map(|&preset| (preset.name(), preset))),
-    )
+fn host(text: &str) -> Parsed<Host> {
+    let presets = Vec::from_iter(Preset::ALL.iter().map(|&preset| (preset.name(), preset)));
+    match one_of(text, &presets) {
+        Ok(preset) => Ok(preset.into()),
+        Err(choices) if !text.contains(['.', '/', '\\']) && !Path::new(text).exists() => {
+            Err(format!("{choices}, or a file from `mersey check`"))
+        }
+        Err(_) => mersey_job::load_host(Path::new(text)).map_err(|error| error.to_string()),
+    }
 }
 
 fn spirv_version(text: &str) -> Parsed<SpirvVersion> {

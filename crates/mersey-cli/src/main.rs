@@ -4,6 +4,7 @@
 mod adreno;
 mod asm;
 mod bench;
+mod check;
 mod compare;
 mod compile;
 mod console;
@@ -78,6 +79,10 @@ enum Command {
     Bench(bench::Arguments),
     /// List the Vulkan devices, with what each lacks
     Devices,
+    /// Test a Vulkan device, and write a report and a description for --host
+    #[command(after_help = "Example:
+  mersey check && mersey compile shader.sb --host mersey-host.json")]
+    Check(check::Arguments),
     /// Print completions for a shell
     #[command(after_help = "Example:
   source <(mersey completions bash)")]
@@ -103,6 +108,7 @@ fn main() -> ExitCode {
         Command::Asm(arguments) => asm::asm(&arguments, &mut console),
         Command::Scan(arguments) => scan::scan(&arguments, &mut console),
         Command::Bench(arguments) => bench::bench(&arguments, &mut console),
+        Command::Check(arguments) => check::check(&arguments, &mut console),
         Command::Devices => devices::devices(&mut console),
         Command::Completions { shell } => {
             completions(shell, &mut console);

@@ -217,8 +217,8 @@ fn on_vulkan(
     let mut options = DeviceOptions::default();
     options.selector.clone_from(&arguments.device);
     options.validate = arguments.validate;
-    if let Some(preset) = arguments.compiler.host {
-        options.without = !Host::from(preset).features;
+    if let Some(host) = &arguments.compiler.host {
+        options.without = !host.features;
     }
     options.subgroup_size = arguments.compiler.subgroup_size;
     options.timeout = arguments
@@ -227,7 +227,9 @@ fn on_vulkan(
     let device = Device::open(&options)?;
     console.print(format_args!("running on {}\n", device.name()));
 
-    let profile = profile(arguments, device.host().clone(), job, device.options());
+    let mut host = device.host().clone();
+    host.quirks |= arguments.compiler.host.iter().map(|it| it.quirks).collect();
+    let profile = profile(arguments, host, job, device.options());
     let stages = mersey_run::compile(&profile, job).map_err(|error| match error {
         mersey_run::Error::Compile(error) => explain(&Source::named(path), &profile, &error),
         other => Failure::at(path, other),

@@ -164,15 +164,17 @@ impl Features {
     /// Either gives a fragment shader its primitive's corners, and their weights.
     #[doc(hidden)]
     pub const CORNERS: Self = Self::BARYCENTRICS.union(Self::EXPLICIT_VERTEX);
-
-    #[doc(hidden)]
-    pub fn names(self) -> String {
-        Vec::from_iter(self.iter_names().map(|(name, _)| name.to_ascii_lowercase())).join(", ")
-    }
 }
 
 macro_rules! serde_by_names {
     ($($flags:ty),*) => {$(
+        impl $flags {
+            #[doc(hidden)]
+            pub fn names(self) -> String {
+                Vec::from_iter(self.iter_names().map(|(name, _)| name.to_ascii_lowercase())).join(", ")
+            }
+        }
+
         impl Serialize for $flags {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_seq(self.iter_names().map(|(name, _)| name.to_ascii_lowercase()))

@@ -24,6 +24,7 @@ pub use draw::{Draw, TargetFormat};
 pub use error::{Error, Invalid};
 pub use expect::{Difference, Expectation, Mismatch, Tolerance};
 pub use job::{Job, Recipe, Work};
+pub use load::load_host;
 pub use memory::{GuestMemory, Region};
 pub use page_table::page_table;
 pub use registers::{RegisterFile, register_offset};

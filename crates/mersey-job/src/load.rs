@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use mersey_interface::Host;
 use serde::de::DeserializeOwned;
 
 use crate::error::Fault;
@@ -76,6 +77,23 @@ fn load(path: &Path) -> Result<Job, Fault> {
     }
     job.validate()?;
     Ok(job)
+}
+
+/// Reads a file that describes a device, as `mersey check` writes it.
+pub fn load_host(path: &Path) -> Result<Host, Error> {
+    let read = || {
+        let text = read_text(path)?;
+        // A key that is left out has its default, so one that is misspelt must not pass.
+        let known = serde_json::to_value(Host::default())?;
+        let given: serde_json::Map<_, _> = parse(&text)?;
+        match given.keys().find(|it| known.get(it).is_none()) {
+            Some(key) => {
+                Err(Invalid::Json(serde::de::Error::custom("a host has no such key")).at(key))
+            }
+            None => parse(&text),
+        }
+    };
+    read().map_err(|fault: Fault| fault.in_file(path))
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {

@@ -43,8 +43,32 @@ impl CacheFile {
     }
 
     fn locked<T>(&mut self, work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
-        self.0.lock()?;
+        lock(&self.0)?;
         let outcome = work(&mut self.0);
-        self.0.unlock().and(outcome)
+        unlock(&self.0).and(outcome)
+    }
+}
+
+// The standard library has no locks on Android, though the system has.
+cfg_select! {
+    target_os = "android" => {
+        use rustix::fs::{FlockOperation, flock};
+
+        fn lock(file: &File) -> io::Result<()> {
+            Ok(flock(file, FlockOperation::LockExclusive)?)
+        }
+
+        fn unlock(file: &File) -> io::Result<()> {
+            Ok(flock(file, FlockOperation::Unlock)?)
+        }
+    }
+    _ => {
+        fn lock(file: &File) -> io::Result<()> {
+            file.lock()
+        }
+
+        fn unlock(file: &File) -> io::Result<()> {
+            file.unlock()
+        }
     }
 }
