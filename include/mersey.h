@@ -70,6 +70,12 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_FEATURE_CUSTOM_BORDER (UINT64_C(1) << 42)
 #define MERSEY_FEATURE_GEOMETRY_STREAMS (UINT64_C(1) << 43)
 #define MERSEY_FEATURE_COMPUTE_QUADS (UINT64_C(1) << 44)
+#define MERSEY_FEATURE_UNIFORM_CONTROL_FLOW (UINT64_C(1) << 45)
+#define MERSEY_FEATURE_MAXIMAL_RECONVERGENCE (UINT64_C(1) << 46)
+#define MERSEY_FEATURE_RECONVERGES (UINT64_C(1) << 47)
+#define MERSEY_FEATURE_FLOAT_CONTROLS2 (UINT64_C(1) << 48)
+#define MERSEY_FEATURE_PRESERVE_IN_FUNCTIONS (UINT64_C(1) << 49)
+#define MERSEY_FEATURE_EXPLICIT_VERTEX (UINT64_C(1) << 50)
 
 #define MERSEY_QUIRK_LOSES_LOOP_VALUES (UINT64_C(1) << 0)
 #define MERSEY_QUIRK_COUNTS_SUBGROUP_BARRIERS (UINT64_C(1) << 1)
@@ -392,6 +398,10 @@ typedef struct mersey_host {
   uint16_t denormals32;
   // The same for doubles.
   uint16_t denormals64;
+  // How many locations a fragment shader can read: a quarter of `maxFragmentInputComponents`.
+  uint32_t max_locations;
+  // Keeps the size a multiple of 8, so that a later field cannot lie in padding.
+  uint32_t reserved;
 } mersey_host;
 
 // The part of a pipeline layout that one stage may use.

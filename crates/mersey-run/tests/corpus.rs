@@ -28,7 +28,7 @@ use mersey::{
     Preset, Profile, Resolver, SpirvVersion,
 };
 use mersey_gcn::{Register, StagesEn};
-use mersey_job::{JOB_FILE, Job, Work};
+use mersey_job::{Expectation, JOB_FILE, Job, Results, Tolerance, Work};
 use mersey_run::{Device, DeviceOptions, Error};
 
 static DEVICE: LazyLock<Device> = LazyLock::new(|| {
@@ -66,7 +66,7 @@ fn main() -> ExitCode {
                     Trial::test(name(kind, folder), move || check(&job, listed))
                 };
                 trials.extend([
-                    trial(kind, |job, listed| run(job, Options::default(), listed)),
+                    trial(kind, |job, listed| run(job, DEVICE.options(), listed)),
                     trial("options", |job, listed| run(job, other_options(), listed)),
                     trial("hosts", compile_for_hosts),
                     trial("keys", |job, _| flip_bits(job)),
@@ -84,11 +84,14 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-/// Which of the two lists beside this file has a job.
+/// Which of the lists beside this file has a job.
 #[derive(Clone, Copy)]
 struct Listed {
     crosses_lanes: bool,
     may_be_approximate: bool,
+    trips_swiftshader: bool,
+    /// It is only there for its modules.
+    may_expect_nothing: bool,
 }
 
 impl Listed {
@@ -101,6 +104,10 @@ impl Listed {
         Self {
             crosses_lanes: has(include_str!("corpus-forms.txt")),
             may_be_approximate: has(include_str!("corpus-approximate.txt")),
+            trips_swiftshader: has(include_str!("corpus-swiftshader.txt")),
+            may_expect_nothing: folder
+                .parent()
+                .is_some_and(|it| it.ends_with("faults/hosts")),
         }
     }
 }
@@ -123,7 +130,7 @@ fn files_under(root: &Path) -> Vec<PathBuf> {
 }
 
 fn other_options() -> Options {
-    let mut options = Options::default();
+    let mut options = DEVICE.options();
     (options.spirv_version, options.layout) = (SpirvVersion::V1_6, Layout::in_one_set(1, 3));
     (options.describe, options.formats_at_run_time) = (true, true);
     options
@@ -198,7 +205,20 @@ fn flip_bits(job: &Job) -> Result<(), Failed> {
 }
 
 fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
-    let stages = mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), job)?;
+    // It lacks much that lavapipe has, and must then be refused by name, or approximate.
+    let is_swiftshader = DEVICE.name().contains("SwiftShader");
+    let stages = match mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), job) {
+        Err(Error::Compile(error))
+            if is_swiftshader
+                && error
+                    .diagnostics()
+                    .iter()
+                    .all(|it| it.cause == Cause::MissingFeature) =>
+        {
+            return Ok(());
+        }
+        result => result?,
+    };
     for stage in &stages {
         judges::validate(&stage.spirv)?;
         judges::fits(&stage.spirv, &stage.reflection, DEVICE.host())?;
@@ -219,22 +239,54 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
         }
         _ => {}
     }
-    if job.expect.is_empty() {
+    if job.expect.is_empty() && !listed.may_expect_nothing {
         return Err("the job expects nothing".into());
     }
-    let results = DEVICE.execute(job, &stages)?;
+    let mut approximations = stages.iter().flat_map(|it| &it.reflection.approximations);
+    let is_approximate = approximations.clone().next().is_some();
+    let lacks_feature =
+        is_swiftshader && approximations.any(|it| it.cause == Cause::MissingFeature);
+    let results = match is_swiftshader && listed.trips_swiftshader {
+        true => return Ok(()),
+        false => match DEVICE.execute(job, &stages) {
+            Err(Error::Unsupported(_)) if lacks_feature => return Ok(()),
+            result => result?,
+        },
+    };
     let mismatches = Vec::from_iter(job.check(&results).iter().map(ToString::to_string));
     // A device without descriptor arrays has a small heap, and says when that was too small.
-    let is_approximate = stages
-        .iter()
-        .any(|it| it.reflection.outcome != Outcome::Exact);
-    let is_excused =
-        is_approximate && (listed.may_be_approximate || !results.approximated.is_empty());
+    let is_excused = is_approximate
+        && (listed.may_be_approximate || !results.approximated.is_empty())
+        || lacks_feature
+        || is_swiftshader && job.expect.iter().all(|it| is_coarsely_met(it, &results));
     if mismatches.is_empty() || is_excused {
         Ok(())
     } else {
         Err(mismatches.join("\n").into())
     }
+}
+
+/// Whether a result is right, or is a picture that a coarser rasteriser and filter explain: at most one
+/// pixel in a hundred is off by over 2%, as where an edge has moved.
+fn is_coarsely_met(expected: &Expectation, results: &Results) -> bool {
+    let Some(picture) = results.target(&expected.name) else {
+        return expected.check(results).is_ok();
+    };
+    let tolerance = match expected.tolerance {
+        Tolerance::F32 { abs, rel } => Tolerance::F32 {
+            abs: abs.max(0.02),
+            rel,
+        },
+        Tolerance::U8(steps) => Tolerance::U8(steps.max(5)),
+        other => other,
+    };
+    let coarse = Expectation {
+        tolerance,
+        ..expected.clone()
+    };
+    let wrong: HashSet<_> = coarse.differences(results).map(|it| it.pixel).collect();
+    picture.bytes.len() == expected.bytes.len()
+        && 100 * wrong.len() <= (picture.width * picture.height) as usize
 }
 
 /// A host with every feature must get exact shaders. Another may only refuse a stage that it lacks.

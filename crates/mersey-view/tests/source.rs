@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mersey::{Compiler, Form, Input, Options, Overrides, Profile, Shader};
+use mersey::{Cause, Compiler, Form, Input, Options, Overrides, Preset, Profile, Shader};
 use mersey_job::{JOB_FILE, Job};
 use mersey_run::{Device, DeviceOptions};
 use mersey_view::{Language, Module, Names};
@@ -53,6 +53,27 @@ fn through_text(shader: &Shader, names: &Names) -> Result<Vec<u32>, String> {
     )
 }
 
+/// MoltenVK must be able to translate every module for its preset, which may refuse a stage.
+fn check_metal(input: &Input) -> Result<(), String> {
+    let profile = Profile::new(Preset::Apple.into(), Options::default());
+    let shaders = match Compiler::default().compile_input(&profile, input) {
+        Err(error)
+            if error
+                .diagnostics()
+                .iter()
+                .all(|it| it.cause == Cause::MissingFeature) =>
+        {
+            return Ok(());
+        }
+        result => result.map_err(|it| it.to_string())?,
+    };
+    shaders.iter().try_for_each(|it| {
+        Module::new(it, &Names::default())?
+            .source(Language::Msl)
+            .map(drop)
+    })
+}
+
 fn profile(device: &Device) -> Profile {
     let mut options = Options::default();
     (options.debug_names, options.describe) = (true, true);
@@ -68,6 +89,7 @@ fn check_job(device: &Device, path: &Path) -> Result<(), String> {
             &Input::from_job(path, &Overrides::default()).unwrap(),
         )
         .unwrap();
+    check_metal(&Input::from_job(path, &Overrides::default()).unwrap())?;
     let mut stages = mersey_run::compile(&profile, &job).unwrap();
     let is_exact = stages
         .iter()

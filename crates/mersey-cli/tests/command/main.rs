@@ -1,5 +1,6 @@
 //! The command as its users call it.
 
+mod check;
 mod harm;
 mod pages;
 mod reading;

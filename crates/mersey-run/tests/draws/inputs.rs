@@ -1,6 +1,6 @@
 //! What a pixel shader is given, and what it does across its quad and its wave.
 
-use mersey::{Cause, Features, Form, Host, HostStage, Interpolation};
+use mersey::{Cause, Features, Form, Host, HostStage, Interpolation, Preset};
 use mersey_gcn::Stage;
 
 use crate::scene::*;
@@ -97,6 +97,65 @@ fn differences_and_raw_values_at_the_corners() {
         with_barycentrics[1].inputs[0].interpolation,
         Some(Interpolation::PerVertex)
     );
+}
+
+#[test]
+fn corners_are_packed_by_component_and_give_way_where_they_do_not_fit() {
+    let scene = |parameters: u32, channels: &str| {
+        let reads = (0..parameters).flat_map(|at| channels.chars().map(move |channel| {
+            format!("v_interp_p1_f32 v4, v0, attr{at}.{channel} / v_interp_p2_f32 v4, v1, attr{at}.{channel} / v_add_f32 v8, v4, v8")
+        }));
+        let exports =
+            Vec::from_iter((1..parameters).map(|at| format!("exp param{at} v8, v9, v10, v11")));
+        let scene = slanted()
+            .code(
+                Stage::Vs,
+                &format!("{LOAD} / {EXPORT} / {}", exports.join(" / ")),
+            )
+            .pixel(&format!(
+                "v_mul_f32 v0, 0.5, v0 / v_mov_b32 v8, 0 / {}",
+                Vec::from_iter(reads).join(" / ")
+            ));
+        (0..parameters).fold(scene, |it, at| {
+            it.set(&[(&format!("SPI_PS_INPUT_CNTL_{at}"), at)])
+        })
+    };
+    let few = scene(11, "z").without(Features::BARYCENTRICS);
+    let rendered = few.shows(|x, y| {
+        let [i, j] = weights(x, y).1;
+        [11.0 * (5.0 + i + 4.0 * j), 0.0, 0.0, 0.0]
+    });
+    assert_eq!(rendered.of(HostStage::Fragment).inputs.len(), 12);
+
+    // Ten whole parameters take 31 locations.
+    let many = scene(10, "xyzw");
+    let [intel, amd] = [Preset::Intel, Preset::Amd].map(|it| many.compile(&it.into()).unwrap());
+    assert!(
+        intel[1].approximations[0]
+            .message
+            .contains("too few locations")
+    );
+    assert_eq!((amd.len(), &amd[1].approximations[..]), (2, &[][..]));
+    assert!(amd[1].features.contains(Features::EXPLICIT_VERTEX));
+}
+
+#[test]
+fn a_parameter_past_the_hosts_locations_moves_to_a_spare_one() {
+    let scene = Scene::new()
+        .code(
+            Stage::Vs,
+            &format!("{LOAD} / {}", EXPORT.replace("param0", "param30")),
+        )
+        .set(&[("SPI_PS_INPUT_CNTL_0", 30)]);
+    let stages = scene.compile(&Preset::Intel.into()).unwrap();
+    assert!(
+        stages[1]
+            .inputs
+            .iter()
+            .chain(&stages[0].outputs)
+            .all(|it| it.location < 29)
+    );
+    assert_eq!(stages[0].outputs.len(), stages[1].inputs.len());
 }
 
 #[test]
