@@ -43,9 +43,6 @@ impl<'a> Case<'a> {
                 ["with", "quirk", name] => {
                     host.quirks |= Quirks::from_name(name).ok_or_else(unknown)?
                 }
-                ["with", "feature", name] => {
-                    host.features |= Features::from_name(name).ok_or_else(unknown)?
-                }
                 ["with", "relaxed", "floats"] => options.relaxed_floats = true,
                 ["without", name] => {
                     host.features -= Features::from_name(name).ok_or_else(unknown)?

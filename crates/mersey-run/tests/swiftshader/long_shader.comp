@@ -7,7 +7,6 @@ layout(binding = 0) buffer Data { uint data[]; };
 #define TIMES_1024(code) TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(code)))))
 void main() {
     mat4 sum = mat4(data[4]), step = mat4(data[5]) / 5;
-    TIMES_4(TIMES_1024(sum = sum * step;))
-    barrier();
-    data[gl_LocalInvocationIndex] = uint(sum[0][0] == 4);
+    TIMES_4(TIMES_1024(sum = matrixCompMult(sum, step);))
+    data[gl_LocalInvocationIndex] = uint(determinant(sum) == 256);
 }

@@ -45,7 +45,9 @@ impl CacheFile {
     fn locked<T>(&mut self, work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
         lock(&self.0)?;
         let outcome = work(&mut self.0);
-        unlock(&self.0).and(outcome)
+        // Under Wine this reports an error once the lock is gone. The work is done in any case.
+        _ = unlock(&self.0);
+        outcome
     }
 }
 
