@@ -42,13 +42,7 @@ impl Preset {
         let modes32 = F::DENORM_FLUSH32 | F::DENORM_PRESERVE32;
         let modes64 = F::DENORM_FLUSH64 | F::DENORM_PRESERVE64;
         let own = match self {
-            Self::Nvidia => {
-                F::STENCIL_EXPORT
-                    | F::SHARED_INT64_ATOMICS
-                    | F::CUSTOM_BORDER
-                    | F::RECONVERGES
-                    | modes32
-            }
+            Self::Nvidia => F::STENCIL_EXPORT | F::CUSTOM_BORDER | F::RECONVERGES | modes32,
             // Before GFX8 it has no modes for doubles, and before GFX10.3 it splits `Fma`.
             Self::Amd => F::BARYCENTRICS | F::FUSED_FMA | F::PRESERVE_FLOAT64,
             Self::Intel => {

@@ -37,9 +37,12 @@ impl<'a> Engine<'a> {
     /// `None` if an Adreno lacks what the job needs.
     pub(crate) fn compile(
         self,
-        options: Options,
+        mut options: Options,
         job: &'a Job,
     ) -> Result<Option<Compiled<'a>>, Fault> {
+        if let Self::Vulkan(device) = self {
+            options.heap_set = device.options().heap_set;
+        }
         let profile = Profile::new(self.host(), options);
         let is_lacking = |error: &mersey::Error| {
             error
