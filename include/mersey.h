@@ -25,130 +25,262 @@ typedef struct mersey_shader mersey_shader;
 typedef struct mersey_cache mersey_cache;
 typedef struct mersey_cache_file mersey_cache_file;
 
+// `shaderFloat64`.
 #define MERSEY_FEATURE_FLOAT64 (UINT64_C(1) << 0)
+// `shaderDemoteToHelperInvocation`.
 #define MERSEY_FEATURE_DEMOTE (UINT64_C(1) << 1)
+// `robustBufferAccess2`.
 #define MERSEY_FEATURE_ROBUST_BUFFER_ACCESS2 (UINT64_C(1) << 2)
+// `robustImageAccess2`.
 #define MERSEY_FEATURE_ROBUST_IMAGE_ACCESS (UINT64_C(1) << 3)
+// `bufferDeviceAddress`.
 #define MERSEY_FEATURE_BUFFER_DEVICE_ADDRESS (UINT64_C(1) << 4)
+// `shaderInt64` with `shaderBufferInt64Atomics`.
 #define MERSEY_FEATURE_BUFFER_INT64_ATOMICS (UINT64_C(1) << 5)
+// `shaderSignedZeroInfNanPreserveFloat32`.
 #define MERSEY_FEATURE_PRESERVE_FLOAT32 (UINT64_C(1) << 6)
+// `shaderSignedZeroInfNanPreserveFloat64`.
 #define MERSEY_FEATURE_PRESERVE_FLOAT64 (UINT64_C(1) << 7)
+// The `Fma` instruction rounds once. Vulkan has no query for this.
 #define MERSEY_FEATURE_FUSED_FMA (UINT64_C(1) << 8)
+// Basic, vote, ballot, shuffle and arithmetic subgroup operations in compute shaders.
 #define MERSEY_FEATURE_COMPUTE_SUBGROUPS (UINT64_C(1) << 9)
+// Basic, vote, ballot, shuffle, arithmetic and quad subgroup operations in fragment
+// shaders, in which helpers either take part or are never waited for.
 #define MERSEY_FEATURE_FRAGMENT_SUBGROUPS (UINT64_C(1) << 10)
+// `shaderDrawParameters`.
 #define MERSEY_FEATURE_DRAW_PARAMETERS (UINT64_C(1) << 11)
+// Compute pipelines can be made with full subgroups of `mersey_host.subgroup_size`:
+// `computeFullSubgroups`, and either one fixed size or `subgroupSizeControl`.
 #define MERSEY_FEATURE_FULL_SUBGROUPS (UINT64_C(1) << 12)
+// `shaderStorageImageReadWithoutFormat`.
 #define MERSEY_FEATURE_STORAGE_READ_WITHOUT_FORMAT (UINT64_C(1) << 13)
+// `shaderStorageImageWriteWithoutFormat`.
 #define MERSEY_FEATURE_STORAGE_WRITE_WITHOUT_FORMAT (UINT64_C(1) << 14)
+// `imageCubeArray`.
 #define MERSEY_FEATURE_CUBE_ARRAY (UINT64_C(1) << 15)
+// `sampleRateShading`.
 #define MERSEY_FEATURE_SAMPLE_RATE_SHADING (UINT64_C(1) << 16)
+// `fragmentStoresAndAtomics`.
 #define MERSEY_FEATURE_FRAGMENT_STORES (UINT64_C(1) << 17)
+// `vertexPipelineStoresAndAtomics`.
 #define MERSEY_FEATURE_VERTEX_STORES (UINT64_C(1) << 18)
+// `shaderClipDistance`.
 #define MERSEY_FEATURE_CLIP_DISTANCE (UINT64_C(1) << 19)
+// `shaderCullDistance`.
 #define MERSEY_FEATURE_CULL_DISTANCE (UINT64_C(1) << 20)
+// `shaderImageGatherExtended`.
 #define MERSEY_FEATURE_GATHER_EXTENDED (UINT64_C(1) << 21)
+// `shaderInt64` with `shaderSharedInt64Atomics`.
 #define MERSEY_FEATURE_SHARED_INT64_ATOMICS (UINT64_C(1) << 22)
+// `shaderResourceMinLod`.
 #define MERSEY_FEATURE_MIN_LOD (UINT64_C(1) << 23)
+// `shaderStorageImageMultisample`.
 #define MERSEY_FEATURE_STORAGE_MULTISAMPLE (UINT64_C(1) << 24)
+// `geometryShader`.
 #define MERSEY_FEATURE_GEOMETRY (UINT64_C(1) << 25)
+// `tessellationShader`.
 #define MERSEY_FEATURE_TESSELLATION (UINT64_C(1) << 26)
+// The tessellator makes lines and points, which only a portability subset may not.
 #define MERSEY_FEATURE_TESSELLATED_LINES (UINT64_C(1) << 27)
+// `shaderTessellationAndGeometryPointSize`.
 #define MERSEY_FEATURE_LATE_POINT_SIZE (UINT64_C(1) << 28)
+// `multiViewport`.
 #define MERSEY_FEATURE_MULTI_VIEWPORT (UINT64_C(1) << 29)
+// `VK_EXT_shader_viewport_index_layer`, with `multiViewport`.
 #define MERSEY_FEATURE_VERTEX_LAYER (UINT64_C(1) << 30)
+// `fragmentShaderBarycentric`, of `VK_KHR_fragment_shader_barycentric`.
 #define MERSEY_FEATURE_BARYCENTRICS (UINT64_C(1) << 31)
+// `VK_EXT_shader_stencil_export`.
 #define MERSEY_FEATURE_STENCIL_EXPORT (UINT64_C(1) << 32)
+// `dualSrcBlend`.
 #define MERSEY_FEATURE_DUAL_SOURCE (UINT64_C(1) << 33)
+// `transformFeedback`, of `VK_EXT_transform_feedback`.
 #define MERSEY_FEATURE_TRANSFORM_FEEDBACK (UINT64_C(1) << 34)
+// `runtimeDescriptorArray`, with dynamic and non-uniform indexing of arrays of sampled and
+// of storage images.
 #define MERSEY_FEATURE_DESCRIPTOR_ARRAYS (UINT64_C(1) << 35)
+// `shaderDenormFlushToZeroFloat32`.
 #define MERSEY_FEATURE_DENORM_FLUSH32 (UINT64_C(1) << 36)
+// `shaderDenormPreserveFloat32`.
 #define MERSEY_FEATURE_DENORM_PRESERVE32 (UINT64_C(1) << 37)
+// `shaderDenormFlushToZeroFloat64`, if `denormBehaviorIndependence` is not `NONE`.
 #define MERSEY_FEATURE_DENORM_FLUSH64 (UINT64_C(1) << 38)
+// `shaderDenormPreserveFloat64`, if `denormBehaviorIndependence` is not `NONE`.
 #define MERSEY_FEATURE_DENORM_PRESERVE64 (UINT64_C(1) << 39)
+// Sines and cosines keep their precision up to ±2π, and roots and logarithms give IEEE's
+// results for zero and below. Vulkan has no query for this.
 #define MERSEY_FEATURE_WIDE_DOMAINS (UINT64_C(1) << 40)
+// A value that is equal at a primitive's corners is interpolated to just that value, as on
+// AMD's chips. Vulkan has no query for this.
 #define MERSEY_FEATURE_EXACT_EQUAL_CORNERS (UINT64_C(1) << 41)
+// `customBorderColors` and `customBorderColorWithoutFormat`, of `VK_EXT_custom_border_color`, with
+// `borderColorSwizzle` and `borderColorSwizzleFromImage`, of `VK_EXT_border_color_swizzle`.
 #define MERSEY_FEATURE_CUSTOM_BORDER (UINT64_C(1) << 42)
+// `geometryStreams`, of `VK_EXT_transform_feedback`, with four streams.
 #define MERSEY_FEATURE_GEOMETRY_STREAMS (UINT64_C(1) << 43)
+// Quad subgroup operations in compute shaders.
 #define MERSEY_FEATURE_COMPUTE_QUADS (UINT64_C(1) << 44)
+// `shaderSubgroupUniformControlFlow`, of `VK_KHR_shader_subgroup_uniform_control_flow`.
 #define MERSEY_FEATURE_UNIFORM_CONTROL_FLOW (UINT64_C(1) << 45)
+// `shaderMaximalReconvergence`, of `VK_KHR_shader_maximal_reconvergence`.
 #define MERSEY_FEATURE_MAXIMAL_RECONVERGENCE (UINT64_C(1) << 46)
+// A subgroup comes together again behind each branch, even in a module that does not ask
+// for that. Vulkan has no query for this.
 #define MERSEY_FEATURE_RECONVERGES (UINT64_C(1) << 47)
+// `shaderFloatControls2`, of `VK_KHR_shader_float_controls2`.
 #define MERSEY_FEATURE_FLOAT_CONTROLS2 (UINT64_C(1) << 48)
+// Where it preserves infinities and NaNs, so do the functions of GLSL.std.450. Vulkan has no
+// query for this.
 #define MERSEY_FEATURE_PRESERVE_IN_FUNCTIONS (UINT64_C(1) << 49)
+// `VK_AMD_shader_explicit_vertex_parameter`.
 #define MERSEY_FEATURE_EXPLICIT_VERTEX (UINT64_C(1) << 50)
 
+// A value made in a loop goes on changing after its invocation has left, as in lavapipe and
+// SwiftShader.
 #define MERSEY_QUIRK_LOSES_LOOP_VALUES (UINT64_C(1) << 0)
+// Work is lost if subgroups pass different numbers of subgroup barriers, as in lavapipe.
+// Its subgroups run in step, so they need none.
 #define MERSEY_QUIRK_COUNTS_SUBGROUP_BARRIERS (UINT64_C(1) << 1)
+// A cast of two dwords to 64 bits crashes it, as in lavapipe with subgroups of 16. The
+// other way needs `shaderInt64`.
 #define MERSEY_QUIRK_CANNOT_JOIN_DWORDS (UINT64_C(1) << 2)
+// It rounds doubles to whole numbers wrongly, as lavapipe does where those of a subgroup
+// fill no vector of the CPU.
 #define MERSEY_QUIRK_MISROUNDS_DOUBLES (UINT64_C(1) << 3)
+// It folds constants wrongly, as Mesa 22 does: the high one of two halves, and the sign of
+// the zero in a choice between 0 and 1.
 #define MERSEY_QUIRK_MISFOLDS_CONSTANTS (UINT64_C(1) << 4)
+// The same fault as `MISROUNDS_DOUBLES`, for 32-bit floats.
 #define MERSEY_QUIRK_MISROUNDS_SINGLES (UINT64_C(1) << 5)
+// Its graphics stages may flush denormals that its compute shaders keep, as in Mesa 22's
+// lavapipe.
 #define MERSEY_QUIRK_DRAWS_FLUSH_DENORMALS (UINT64_C(1) << 6)
+// It runs a load from a uniform address in a short branch that no invocation takes, as
+// lavapipe does. Through a null pointer, that crashes it.
 #define MERSEY_QUIRK_LOADS_IN_SKIPPED_BRANCHES (UINT64_C(1) << 7)
+// It treats a fence of device scope as a barrier, and loses work if subgroups pass different
+// numbers of them, as lavapipe 22 does. Its memory is in order without one.
 #define MERSEY_QUIRK_WAITS_AT_FENCES (UINT64_C(1) << 8)
+// It takes +0 times or over anything for 0, even if that is a NaN, as lavapipe does.
 #define MERSEY_QUIRK_FOLDS_ZERO_PRODUCTS (UINT64_C(1) << 9)
+// It leaves every loop once an invocation has gone round 65,535 times, as Mesa 22's lavapipe
+// does.
 #define MERSEY_QUIRK_CUTS_LOOPS (UINT64_C(1) << 10)
 
+// It loads or samples.
 #define MERSEY_ACCESS_READ (UINT64_C(1) << 0)
+// It stores.
 #define MERSEY_ACCESS_WRITE (UINT64_C(1) << 1)
+// It uses atomic operations, which both read and write.
 #define MERSEY_ACCESS_ATOMIC (UINT64_C(1) << 2)
 
+// The last stage before the rasteriser: a vertex or a domain shader.
 #define MERSEY_STAGE_VS 0
+// A pixel shader.
 #define MERSEY_STAGE_PS 1
+// A compute shader.
 #define MERSEY_STAGE_CS 2
+// A vertex or domain shader that feeds a geometry shader.
 #define MERSEY_STAGE_ES 3
+// A geometry shader, with the copy shader that the VS stage runs for it.
 #define MERSEY_STAGE_GS 4
+// A vertex shader that feeds a hull shader.
 #define MERSEY_STAGE_LS 5
+// A hull shader.
 #define MERSEY_STAGE_HS 6
 
+// `VK_SHADER_STAGE_VERTEX_BIT`.
 #define MERSEY_HOST_STAGE_VERTEX 0
+// `VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT`.
 #define MERSEY_HOST_STAGE_TESSELLATION_CONTROL 1
+// `VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT`.
 #define MERSEY_HOST_STAGE_TESSELLATION_EVALUATION 2
+// `VK_SHADER_STAGE_GEOMETRY_BIT`.
 #define MERSEY_HOST_STAGE_GEOMETRY 3
+// `VK_SHADER_STAGE_FRAGMENT_BIT`.
 #define MERSEY_HOST_STAGE_FRAGMENT 4
+// `VK_SHADER_STAGE_COMPUTE_BIT`.
 #define MERSEY_HOST_STAGE_COMPUTE 5
 
+// Each invocation is one lane, and needs no other but those of its quad or its subgroup.
 #define MERSEY_FORM_LANE 0
+// A host subgroup acts as a partly filled wave.
 #define MERSEY_FORM_SUBGROUP 1
+// A host subgroup carries all 64 lanes of a wave. Compute shaders only.
 #define MERSEY_FORM_WAVE 2
 
+// It may do either.
 #define MERSEY_DENORMALS_UNKNOWN 0
+// Its arithmetic reads and writes them as zeros.
 #define MERSEY_DENORMALS_FLUSHED 1
+// It computes with them.
 #define MERSEY_DENORMALS_KEPT 2
 
+// It stores to one resource, and every thread stores the same values, at an index that is a plain sum.
 #define MERSEY_PATTERN_FILL 0
+// It stores to one resource just what it has loaded from one other.
 #define MERSEY_PATTERN_COPY 1
 
+// Floats, from a float, normalised, scaled or sRGB format.
 #define MERSEY_CLASS_FLOAT 0
+// Unsigned integers.
 #define MERSEY_CLASS_UINT 1
+// Signed integers.
 #define MERSEY_CLASS_SINT 2
 
+// `VK_IMAGE_VIEW_TYPE_1D`.
 #define MERSEY_VIEW_D1 0
+// `VK_IMAGE_VIEW_TYPE_2D`.
 #define MERSEY_VIEW_D2 1
+// `VK_IMAGE_VIEW_TYPE_3D`.
 #define MERSEY_VIEW_D3 2
+// `VK_IMAGE_VIEW_TYPE_CUBE`.
 #define MERSEY_VIEW_CUBE 3
+// `VK_IMAGE_VIEW_TYPE_1D_ARRAY`.
 #define MERSEY_VIEW_D1_ARRAY 4
+// `VK_IMAGE_VIEW_TYPE_2D_ARRAY`.
 #define MERSEY_VIEW_D2_ARRAY 5
+// `VK_IMAGE_VIEW_TYPE_CUBE_ARRAY`.
 #define MERSEY_VIEW_CUBE_ARRAY 6
+// A 2D view of a multisampled image, which may have more samples than the T#.
+// `VK_IMAGE_VIEW_TYPE_2D`, of an image with several samples.
 #define MERSEY_VIEW_D2_MULTISAMPLED 7
+// The same for a 2D array.
+// `VK_IMAGE_VIEW_TYPE_2D_ARRAY`, of an image with several samples.
 #define MERSEY_VIEW_D2_MULTISAMPLED_ARRAY 8
 
+// The T#'s own.
 #define MERSEY_FORMAT_GUEST 0
+// The sRGB form of the T#'s, which is normalised.
 #define MERSEY_FORMAT_SRGB 1
+// `VK_FORMAT_R8_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_R8_UINT 2
+// `VK_FORMAT_R16_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_R16_UINT 3
+// `VK_FORMAT_R32_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_R32_UINT 4
+// `VK_FORMAT_R32G32_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_RG32_UINT 5
+// `VK_FORMAT_R32G32B32_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_RGB32_UINT 6
+// `VK_FORMAT_R32G32B32A32_UINT`, whose bits the shader converts.
 #define MERSEY_FORMAT_RGBA32_UINT 7
 
+// All of it.
 #define MERSEY_CONTROL_GUEST 0
+// The shader names the level. The sampler has the nearest mipmap mode, and no bias, no bounds
+// on the level of detail and no anisotropy.
 #define MERSEY_CONTROL_LEVEL 1
+// The shader names the texel. As for `Level`, and both filters are nearest, with no reduction.
+// It needs no colour from the table, and an address mode that Vulkan lacks may be any other.
 #define MERSEY_CONTROL_TEXEL 2
 
-// The numbers of two specialisation constants, and a bit of the first.
+// The specialisation constant that takes `mersey_heap_ways`.
 #define MERSEY_WAYS_CONSTANT 0
+// The specialisation constant that turns every effect off, but for the list of misses.
 #define MERSEY_DRY_RUN_CONSTANT 1
+// The bit of the ways with which a shader lists its misses.
 #define MERSEY_REPORTING_WAY UINT32_C(0x80000000)
 
 // The linked stages of a draw.
@@ -205,12 +337,16 @@ typedef struct mersey_cache_file mersey_cache_file;
 // The shader is not exact. Its JSON says in what.
 #define MERSEY_SHADER_APPROXIMATE (1 << 0)
 
+// It may discard a fragment.
 #define MERSEY_SHADER_DISCARDS (1 << 1)
 
+// It gives a fragment's depth.
 #define MERSEY_SHADER_WRITES_DEPTH (1 << 2)
 
+// It gives a fragment's stencil reference.
 #define MERSEY_SHADER_WRITES_STENCIL (1 << 3)
 
+// It gives a fragment's coverage.
 #define MERSEY_SHADER_WRITES_SAMPLE_MASK (1 << 4)
 
 // It may add to `MERSEY_RESOURCE_MISSES`.
@@ -544,6 +680,13 @@ bool mersey_cache_insert(mersey_cache *cache, const mersey_variant *variant);
 // How many variants it has.
 size_t mersey_cache_count(const mersey_cache *cache);
 
+// The id of each of its variants, in no particular order.
+size_t mersey_cache_ids(const mersey_cache *cache, uint64_t *out, size_t capacity);
+
+// The variant that has a `mersey_variant_id`, or null. It lasts as one from `mersey_cache_lookup` does.
+const mersey_variant *mersey_cache_get(const mersey_cache *cache,
+                                       uint64_t id);
+
 // Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were
 // added.
 size_t mersey_cache_load(mersey_cache *cache,
@@ -742,11 +885,17 @@ bool mersey_misses_overflowed(const uint32_t *words, size_t count);
 const char *mersey_version(void);
 
 // Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
-// `preset`, a device that has every feature. False for any other name.
+// `preset`, a desktop GPU with subgroups of 32. False for any other name.
 bool mersey_host_init(struct mersey_host *host, const char *preset);
 
 // Fills in the default options.
 bool mersey_options_init(struct mersey_options *options);
+
+// Puts every stage in one set, as push descriptors need. The five stages of a draw take turns: in
+// pipeline order, they start at `first_binding` and the four numbers after it, and step by 5.
+bool mersey_options_use_one_set(struct mersey_options *options,
+                                uint32_t set,
+                                uint32_t first_binding);
 
 // Makes the profile that every compile for one device shares. A null `host` or `options` stands
 // for the default. Null if they are not valid.

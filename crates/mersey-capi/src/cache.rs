@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use mersey::{Cache, CacheFile, Draw, Profile, Snapshot, Variant};
 
-use crate::boundary::{array, contain, explain, required, text, write_text};
+use crate::boundary::{array, contain, explain, required, text, write_array, write_text};
 
 /// Is given the snapshot of each entry that is for another build or profile. Compile it, on any
 /// thread, add the result, and destroy the snapshot. It must not use the cache that is being
@@ -53,6 +53,23 @@ pub extern "C" fn mersey_cache_insert(
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_cache_count(cache: Option<&Cache>) -> usize {
     cache.map_or(0, Cache::len)
+}
+
+/// The id of each of its variants, in no particular order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_ids(
+    cache: Option<&Cache>,
+    out: *mut u64,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(unsafe { write_array(cache?.variants().map(Variant::id), out, capacity) }))
+}
+
+/// The variant that has a `mersey_variant_id`, or null. It lasts as one from `mersey_cache_lookup` does.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_get(cache: Option<&Cache>, id: u64) -> Option<&Variant> {
+    cache?.get(id)
 }
 
 unsafe fn load(

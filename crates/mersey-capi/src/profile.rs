@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 
 use mersey::{
-    Denormals, Features, Form, FormatSet, Host, Options, Preset, Profile, Quirks, SpirvVersion,
+    Denormals, Features, Form, FormatSet, Host, Layout, Options, Preset, Profile, Quirks,
+    SpirvVersion,
 };
 
 use crate::boundary::{self, Extensible, contain, explain};
@@ -159,18 +160,22 @@ impl From<mersey_host> for Host {
     }
 }
 
+fn stage_layouts(mut all: Layout) -> [mersey_stage_layout; 6] {
+    let mut layout = all.stages_mut().map(|it| mersey_stage_layout {
+        set: it.set,
+        first_binding: it.first_binding,
+        binding_step: it.binding_step,
+        max_bindings: it.max_bindings,
+        push_offset: it.push_offset,
+        push_bytes: it.push_bytes,
+        uniform_buffers: it.uniform_buffers,
+    });
+    std::array::from_fn(|_| layout.next().expect("a layout has six stages"))
+}
+
 impl Default for mersey_options {
     fn default() -> Self {
-        let mut options = Options::default();
-        let mut layout = options.layout.stages_mut().map(|it| mersey_stage_layout {
-            set: it.set,
-            first_binding: it.first_binding,
-            binding_step: it.binding_step,
-            max_bindings: it.max_bindings,
-            push_offset: it.push_offset,
-            push_bytes: it.push_bytes,
-            uniform_buffers: it.uniform_buffers,
-        });
+        let options = Options::default();
         Self {
             size: 0,
             tweaks: std::ptr::null(),
@@ -181,7 +186,7 @@ impl Default for mersey_options {
             flat_page_table: 0,
             heap_set: options.heap_set,
             loop_turns: 0,
-            layout: std::array::from_fn(|_| layout.next().expect("a layout has six stages")),
+            layout: stage_layouts(options.layout),
             reserved: 0,
         }
     }
@@ -249,7 +254,7 @@ pub extern "C" fn mersey_version() -> *const c_char {
 }
 
 /// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
-/// `preset`, a device that has every feature. False for any other name.
+/// `preset`, a desktop GPU with subgroups of 32. False for any other name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const c_char) -> bool {
     // SAFETY: they are the caller's string and structure.
@@ -278,6 +283,22 @@ pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const
 pub unsafe extern "C" fn mersey_options_init(options: *mut mersey_options) -> bool {
     // SAFETY: it is the caller's structure.
     contain(|| unsafe { boundary::write(mersey_options::default(), options) })
+}
+
+/// Puts every stage in one set, as push descriptors need. The five stages of a draw take turns: in
+/// pipeline order, they start at `first_binding` and the four numbers after it, and step by 5.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_options_use_one_set(
+    options: *mut mersey_options,
+    set: u32,
+    first_binding: u32,
+) -> bool {
+    let layout = stage_layouts(Layout::in_one_set(set, first_binding));
+    // SAFETY: it is the caller's structure.
+    contain(|| unsafe {
+        let given = boundary::read(options, mersey_options::default());
+        boundary::write(mersey_options { layout, ..given }, options)
+    })
 }
 
 /// Makes the profile that every compile for one device shares. A null `host` or `options` stands

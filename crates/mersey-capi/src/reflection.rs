@@ -11,9 +11,13 @@ pub const MERSEY_NONE: u32 = 0xffff_ffff;
 
 /// The shader is not exact. Its JSON says in what.
 pub const MERSEY_SHADER_APPROXIMATE: u32 = 1 << 0;
+/// It may discard a fragment.
 pub const MERSEY_SHADER_DISCARDS: u32 = 1 << 1;
+/// It gives a fragment's depth.
 pub const MERSEY_SHADER_WRITES_DEPTH: u32 = 1 << 2;
+/// It gives a fragment's stencil reference.
 pub const MERSEY_SHADER_WRITES_STENCIL: u32 = 1 << 3;
+/// It gives a fragment's coverage.
 pub const MERSEY_SHADER_WRITES_SAMPLE_MASK: u32 = 1 << 4;
 /// It may add to `MERSEY_RESOURCE_MISSES`.
 pub const MERSEY_SHADER_CAN_MISS: u32 = 1 << 5;

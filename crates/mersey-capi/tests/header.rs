@@ -48,20 +48,59 @@ fn shouted(name: impl Debug) -> String {
     name.chars().enumerate().flat_map(letter).collect()
 }
 
+/// The comment of a variant or a flag in the library's source, with plain names in place of its links.
+fn comment(ty: &str, member: &str) -> String {
+    let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let folders = [
+        "mersey/src",
+        "mersey-interface/src",
+        "mersey-interface/src/binding",
+    ];
+    let files = folders
+        .iter()
+        .flat_map(|it| fs::read_dir(crates.join(it)).unwrap());
+    let mut sources = files.filter_map(|it| fs::read_to_string(it.unwrap().path()).ok());
+    let heads = [format!("pub enum {ty} {{"), format!("pub struct {ty}: ")];
+    let body = sources
+        .find_map(|text| {
+            heads
+                .iter()
+                .find_map(|it| Some(text.split_once(it)?.1.to_owned()))
+        })
+        .unwrap();
+    let declares =
+        |line: &str| line.trim_start_matches("const ").split([' ', ',']).next() == Some(member);
+    let before = body.lines().map(str::trim).take_while(|it| !declares(it));
+    let lines = Vec::from_iter(before.filter(|it| !it.starts_with("#[")));
+    let own = lines.rsplit(|it| !it.starts_with("///")).next().unwrap();
+    let plain = |line: &&str| {
+        line[1..]
+            .replace("[`Self::", "`")
+            .replace("[`Host::", "`mersey_host.")
+            .replace("[`", "`")
+            .replace("`]", "`")
+            + "\n"
+    };
+    own.iter().map(plain).collect()
+}
+
 /// The numbers that are those of the library's own flags and enumerations.
 fn constants() -> String {
     macro_rules! values {
         ($prefix:literal, $ty:ident: $($name:ident)*) => {
-            [$(format!("#define MERSEY_{}_{} {}\n", $prefix, shouted($ty::$name), $ty::$name as u32)),*].concat()
+            [$(format!(
+                "{}#define MERSEY_{}_{} {}\n",
+                comment(stringify!($ty), stringify!($name)), $prefix, shouted($ty::$name), $ty::$name as u32
+            )),*].concat()
         };
     }
     macro_rules! bits {
         ($prefix:literal, $ty:ident) => {
             String::from_iter($ty::all().iter_names().map(|(name, flag)| {
+                let (comment, bit) = (comment(stringify!($ty), name), flag.bits().ilog2());
                 format!(
-                    "#define MERSEY_{}_{name} (UINT64_C(1) << {})\n",
-                    $prefix,
-                    flag.bits().ilog2()
+                    "{comment}#define MERSEY_{}_{name} (UINT64_C(1) << {bit})\n",
+                    $prefix
                 )
             }))
         };
@@ -73,16 +112,18 @@ fn constants() -> String {
         values!("STAGE", Stage: Vs Ps Cs Es Gs Ls Hs),
         values!("HOST_STAGE", HostStage: Vertex TessellationControl TessellationEvaluation Geometry Fragment Compute),
         values!("FORM", Form: Lane Subgroup Wave),
-values!("DENORMALS", Denormals: Unknown Flushed Kept),
+        values!("DENORMALS", Denormals: Unknown Flushed Kept),
         values!("PATTERN", Pattern: Fill Copy),
         values!("CLASS", NumberClass: Float Uint Sint),
         values!("VIEW", ImageView: D1 D2 D3 Cube D1Array D2Array CubeArray D2Multisampled D2MultisampledArray),
         values!("FORMAT", ViewFormat: Guest Srgb R8Uint R16Uint R32Uint Rg32Uint Rgb32Uint Rgba32Uint),
         values!("CONTROL", SamplerControl: Guest Level Texel),
         format!(
-            "// The numbers of two specialisation constants, and a bit of the first.\n\
+            "// The specialisation constant that takes `mersey_heap_ways`.\n\
              #define MERSEY_WAYS_CONSTANT {}\n\
+             // The specialisation constant that turns every effect off, but for the list of misses.\n\
              #define MERSEY_DRY_RUN_CONSTANT {}\n\
+             // The bit of the ways with which a shader lists its misses.\n\
              #define MERSEY_REPORTING_WAY UINT32_C({:#x})\n",
             heap::WAYS_CONSTANT, heap::DRY_RUN_CONSTANT, heap::REPORTING_WAY
         ),
@@ -119,6 +160,15 @@ fn the_header_is_up_to_date() {
         .with_config(config)
         .with_src(folder.join("src/lib.rs"));
     builder.generate().unwrap().write(&mut header);
+    let lines = Vec::from_iter(str::from_utf8(&header).unwrap().lines());
+    for [before, line] in lines.array_windows() {
+        assert!(
+            !line.starts_with("#define MERSEY_")
+                || before.starts_with("//")
+                || *line == "#define MERSEY_H",
+            "`{line}` has no comment"
+        );
+    }
     let path = folder.join("../../include/mersey.h");
     if env::var_os("MERSEY_BLESS").is_some() {
         fs::write(&path, &header).unwrap();

@@ -44,6 +44,10 @@ static void bad_options_say_why(void) {
     assert(!mersey_host_init(&host, "voodoo") && mersey_host_init(&host, "Apple") && mersey_options_init(&options));
     host.subgroup_size = 3;
     assert(!mersey_profile_create(&host, NULL, why, sizeof why) && !strcmp(why, "the host's "));
+    options.loop_turns = 9;
+    assert(mersey_options_use_one_set(&options, 2, 10) && !mersey_options_use_one_set(NULL, 2, 10));
+    const mersey_stage_layout *fragment = &options.layout[MERSEY_HOST_STAGE_FRAGMENT];
+    assert(fragment->set == 2 && fragment->first_binding == 14 && options.loop_turns == 9);
     options.tweaks = "{";
     assert(!mersey_profile_create(NULL, &options, why, sizeof why) && !strcmp(why, "the tweaks:"));
 }
@@ -76,6 +80,10 @@ static void overwritten_code_fails_and_the_failure_is_stored(void) {
     assert(mersey_cache_load(cache, profile, bytes, count - 1, NULL, NULL) == 0);
     assert(mersey_cache_load(cache, profile, bytes, count, NULL, NULL) == 1);
     assert(mersey_variant_id(mersey_cache_lookup(cache, draw, NULL, 0)) == mersey_variant_id(variant));
+
+    uint64_t id;
+    assert(mersey_cache_ids(cache, &id, 1) == 1 && mersey_variant_id(mersey_cache_get(cache, id)) == mersey_variant_id(variant));
+    assert(!mersey_cache_get(cache, id + 1) && !mersey_cache_get(NULL, id) && !mersey_cache_ids(NULL, &id, 1));
 
     free(bytes);
     mersey_profile_destroy(profile);

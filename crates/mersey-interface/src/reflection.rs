@@ -27,7 +27,7 @@ pub enum Outcome {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Pattern {
-    /// It stores to one resource, and every thread stores the same values.
+    /// It stores to one resource, and every thread stores the same values, at an index that is a plain sum.
     Fill,
     /// It stores to one resource just what it has loaded from one other.
     Copy,

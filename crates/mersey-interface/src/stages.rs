@@ -209,18 +209,23 @@ impl Target {
 /// A stage of a Vulkan pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the stage of its name")]
 pub enum HostStage {
+    /// `VK_SHADER_STAGE_VERTEX_BIT`.
     #[serde(rename = "vert")]
     Vertex,
+    /// `VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT`.
     #[serde(rename = "tesc")]
     TessellationControl,
+    /// `VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT`.
     #[serde(rename = "tese")]
     TessellationEvaluation,
+    /// `VK_SHADER_STAGE_GEOMETRY_BIT`.
     #[serde(rename = "geom")]
     Geometry,
+    /// `VK_SHADER_STAGE_FRAGMENT_BIT`.
     #[serde(rename = "frag")]
     Fragment,
+    /// `VK_SHADER_STAGE_COMPUTE_BIT`.
     #[serde(rename = "comp")]
     Compute,
 }

@@ -18,7 +18,7 @@ pub(crate) struct Code {
     pub program: Result<Program, Vec<Diagnostic>>,
     /// How many words it resolves.
     pub words: usize,
-    /// A hash of all that the analysis read.
+    /// A hash of all that the analysis read, and of its tweak.
     pub hash: u64,
     pub id: Option<u64>,
     /// What it was read from, and the bytes of that which were mapped.
@@ -139,6 +139,8 @@ impl Code {
                     .as_flattened(),
             );
         }
+        let id = identity.map(|it| it.id());
+        hashed.extend(id.map_or(0, |it| profile.tweak_hash(it)).to_le_bytes());
         Self {
             stage,
             address,
@@ -146,7 +148,7 @@ impl Code {
             words: program.as_ref().map_or(0, Program::words),
             program,
             hash: xxh3_64(&hashed),
-            id: identity.map(|it| it.id()),
+            id,
             pieces,
             own,
             pins,

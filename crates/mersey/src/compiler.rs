@@ -41,7 +41,7 @@ impl Compiler {
         };
         self.key.0.clear();
         let shaders = self.compile_analysed(snapshot, analysis);
-        Variant::compiled(snapshot, analysis.programs_id, self.key.clone(), shaders)
+        Variant::compiled(snapshot, analysis, self.key.clone(), shaders)
     }
 
     fn analyse(&mut self, Snapshot { profile, guest, .. }: &Snapshot) -> Analysis {

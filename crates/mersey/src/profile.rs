@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Cause, Error, Host, HostStage, Options};
@@ -16,19 +17,30 @@ struct Parts {
     host: Host,
     options: Options,
     fingerprint: u64,
+    /// The same without the tweaks, and a hash of each of those.
+    common: u64,
+    tweaks: FxHashMap<u64, u64>,
     fault: Option<&'static str>,
 }
 
 impl Profile {
     /// If the two are not [valid](Self::check), every compile fails and says why.
-    pub fn new(host: Host, options: Options) -> Self {
-        let fingerprint =
-            xxh3_64(format!("{} {host:?} {options:?}", env!("MERSEY_BUILD")).as_bytes());
+    pub fn new(host: Host, mut options: Options) -> Self {
+        let own = std::mem::take(&mut options.tweaks);
+        let common = xxh3_64(format!("{} {host:?} {options:?}", env!("MERSEY_BUILD")).as_bytes());
+        let hashes = Vec::from_iter(
+            own.iter()
+                .map(|(&id, tweak)| (id, xxh3_64(format!("{tweak:?}").as_bytes()))),
+        );
+        let fingerprint = xxh3_64(format!("{common} {hashes:?}").as_bytes());
+        options.tweaks = own;
         let fault = fault(&host, &options);
         Self(Arc::new(Parts {
             host,
             options,
             fingerprint,
+            common,
+            tweaks: hashes.into_iter().collect(),
             fault,
         }))
     }
@@ -47,6 +59,16 @@ impl Profile {
     /// give equal bytes.
     pub fn fingerprint(&self) -> u64 {
         self.0.fingerprint
+    }
+
+    /// The fingerprint without the tweaks, each of which shapes only the variants of its own program.
+    pub(crate) fn common_fingerprint(&self) -> u64 {
+        self.0.common
+    }
+
+    /// A hash of the tweak for a program, or 0 if it has none.
+    pub(crate) fn tweak_hash(&self, id: u64) -> u64 {
+        self.0.tweaks.get(&id).copied().unwrap_or(0)
     }
 
     /// Says what is wrong with the device's description or the options, if anything is.

@@ -69,7 +69,10 @@ impl Resolver {
         self.last.stages.clear();
         self.last.trace.clear();
         let is_alone = matches!(work, Work::Alone(_));
-        let (mut id, mut end) = (mix(self.last.profile.fingerprint(), is_alone.into()), 0);
+        let (mut id, mut end) = (
+            mix(self.last.profile.common_fingerprint(), is_alone.into()),
+            0,
+        );
         for &stage in &work.stages(registers) {
             let index = self.find(stage, registers, memory);
             let code = &self.last.programs[index];

@@ -52,26 +52,34 @@ pub enum NumberClass {
 /// The `VkImageViewType` of an image binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the view type of its name")]
 pub enum ImageView {
+    /// `VK_IMAGE_VIEW_TYPE_1D`.
     #[serde(rename = "1d")]
     D1,
+    /// `VK_IMAGE_VIEW_TYPE_2D`.
     #[serde(rename = "2d")]
     D2,
+    /// `VK_IMAGE_VIEW_TYPE_3D`.
     #[serde(rename = "3d")]
     D3,
+    /// `VK_IMAGE_VIEW_TYPE_CUBE`.
     #[serde(rename = "cube")]
     Cube,
+    /// `VK_IMAGE_VIEW_TYPE_1D_ARRAY`.
     #[serde(rename = "1d_array")]
     D1Array,
+    /// `VK_IMAGE_VIEW_TYPE_2D_ARRAY`.
     #[serde(rename = "2d_array")]
     D2Array,
+    /// `VK_IMAGE_VIEW_TYPE_CUBE_ARRAY`.
     #[serde(rename = "cube_array")]
     CubeArray,
     /// A 2D view of a multisampled image, which may have more samples than the T#.
+    /// `VK_IMAGE_VIEW_TYPE_2D`, of an image with several samples.
     #[serde(rename = "2d_multisampled")]
     D2Multisampled,
     /// The same for a 2D array.
+    /// `VK_IMAGE_VIEW_TYPE_2D_ARRAY`, of an image with several samples.
     #[serde(rename = "2d_multisampled_array")]
     D2MultisampledArray,
 }
@@ -83,21 +91,23 @@ pub enum ImageView {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(
-    missing_docs,
-    reason = "each integer variant is the format of its name"
-)]
 pub enum ViewFormat {
     /// The T#'s own.
     #[default]
     Guest,
     /// The sRGB form of the T#'s, which is normalised.
     Srgb,
+    /// `VK_FORMAT_R8_UINT`, whose bits the shader converts.
     R8Uint,
+    /// `VK_FORMAT_R16_UINT`, whose bits the shader converts.
     R16Uint,
+    /// `VK_FORMAT_R32_UINT`, whose bits the shader converts.
     R32Uint,
+    /// `VK_FORMAT_R32G32_UINT`, whose bits the shader converts.
     Rg32Uint,
+    /// `VK_FORMAT_R32G32B32_UINT`, whose bits the shader converts.
     Rgb32Uint,
+    /// `VK_FORMAT_R32G32B32A32_UINT`, whose bits the shader converts.
     Rgba32Uint,
 }
 

@@ -1,6 +1,6 @@
 //! Recognises the compute shaders with which games fill and copy memory.
 
-use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand};
+use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand, Vgpr};
 use mersey_interface::{Pattern, Slot};
 
 use crate::cfg::{Program, vector_writes};
@@ -13,14 +13,37 @@ const MAX_INSTRUCTIONS: usize = 64;
 enum Held {
     Scalar,
     LoadedFrom(Slot),
+    /// Sums and products of the thread's numbers and of scalars.
+    Index,
     Other,
+}
+
+/// Whether an instruction keeps an index in order. Compression metadata is cleared at addresses whose bits
+/// are shuffled, and an emulator must not take that for a fill of the memory.
+fn keeps_order(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        VAddI32
+            | VSubI32
+            | VSubrevI32
+            | VMulLoU32
+            | VMulLoI32
+            | VMulU32U24
+            | VMulI32I24
+            | VMadU32U24
+            | VMadI32I24
+            | VLshlB32
+            | VLshlrevB32
+            | VOrB32
+    )
 }
 
 pub fn pattern(program: &Program) -> Option<Pattern> {
     if !program.writes_memory || program.insts.len() > MAX_INSTRUCTIONS {
         return None;
     }
-    let (mut vgprs, mut found) = ([Held::Other; 256], None);
+    let (mut vgprs, mut found) = ([Held::Index; 256], None);
     for inst in program
         .blocks
         .iter()
@@ -29,6 +52,15 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
     {
         let instruction = &inst.instruction;
         let (mut held, mut stored) = (Held::Other, None);
+        let is_index = |vgpr: Vgpr| matches!(vgprs[vgpr.index()], Held::Scalar | Held::Index);
+        let is_in_order = match instruction.fields {
+            Fields::Buffer(it) => {
+                (0..u8::from(it.idxen) + u8::from(it.offen)).all(|at| is_index(it.vaddr.plus(at)))
+            }
+            Fields::Image(it) => is_index(it.vaddr),
+            _ => instruction.opcode != Opcode::SXorB32,
+        };
+        is_in_order.then_some(())?;
         match (instruction.fields, instruction.opcode.family()) {
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VMovB32 => {
                 held = if let Operand::Vgpr(from) = alu.src[0] {
@@ -36,6 +68,15 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
                 } else {
                     Held::Scalar
                 };
+            }
+            (Fields::VectorAlu(alu), _)
+                if keeps_order(instruction.opcode)
+                    && alu
+                        .src
+                        .iter()
+                        .all(|&it| !matches!(it, Operand::Vgpr(from) if !is_index(from))) =>
+            {
+                held = Held::Index
             }
             (Fields::Buffer(buffer), Family::Memory(access)) => match access {
                 Access::Load(_) | Access::LoadFormat(_) => {

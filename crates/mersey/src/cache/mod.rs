@@ -18,7 +18,7 @@ use crate::{Draw, Profile, Snapshot, Variant};
 #[derive(Clone, Debug, Default)]
 pub struct Cache {
     trees: FxHashMap<u64, Tree>,
-    len: usize,
+    by_id: FxHashMap<u64, Variant>,
 }
 
 /// What [`Cache::load`] found.
@@ -46,28 +46,32 @@ impl Cache {
 
     /// Adds a variant. False if it had an equal one.
     pub fn insert(&mut self, variant: Variant) -> bool {
-        let is_new = self
-            .trees
-            .entry(variant.0.programs_id)
-            .or_default()
-            .insert(variant);
-        self.len += usize::from(is_new);
+        let tree = self.trees.entry(variant.0.programs_id).or_default();
+        let is_new = tree.insert(variant.clone());
+        if is_new {
+            self.by_id.insert(variant.id(), variant);
+        }
         is_new
+    }
+
+    /// The variant that has an [id](Variant::id). It needs no draw, so pipelines can be built at the start.
+    pub fn get(&self, id: u64) -> Option<&Variant> {
+        self.by_id.get(&id)
     }
 
     /// How many variants it has.
     pub fn len(&self) -> usize {
-        self.len
+        self.by_id.len()
     }
 
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.by_id.is_empty()
     }
 
     /// Its variants, in no particular order.
     pub fn variants(&self) -> impl Iterator<Item = &Variant> {
-        self.trees.values().flat_map(Tree::variants)
+        self.by_id.values()
     }
 
     /// All its variants as entries, in an order that depends only on which they are.
@@ -86,7 +90,7 @@ impl Cache {
         let (mut fresh, mut stale) = (FxHashSet::default(), Vec::new());
         for record in Record::all_in(Arc::new(bytes)) {
             loaded.lost_bytes -= record.bytes().len();
-            match record.variant(profile.fingerprint()) {
+            match record.variant(profile) {
                 Some(variant) => {
                     fresh.insert(record.snapshot_hash());
                     loaded.variants += usize::from(self.insert(variant));

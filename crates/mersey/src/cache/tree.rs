@@ -98,10 +98,6 @@ fn first_nulled(node: &Node, draw: &Draw<'_>) -> Option<usize> {
 }
 
 impl Tree {
-    pub fn variants(&self) -> impl Iterator<Item = &Variant> {
-        self.nodes.iter().map(|node| &node.variant)
-    }
-
     pub fn lookup(&self, draw: &Draw<'_>) -> Result<&Variant, Miss> {
         let (mut node, mut start) = (self.nodes.first().ok_or(Miss::NEW_PROGRAMS)?, 0);
         while let Some(at) = first_unsuited(node, start, draw) {

@@ -8,7 +8,7 @@ use mersey_resolve::Key;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::record::Record;
-use crate::snapshot::Guest;
+use crate::snapshot::{Analysis, Guest};
 use crate::{Error, Shader, Snapshot};
 
 pub(crate) type Shaders = Result<Vec<Shader>, Error>;
@@ -21,6 +21,8 @@ pub struct Variant(pub(crate) Arc<Parts>);
 #[derive(Debug)]
 pub(crate) struct Parts {
     pub fingerprint: u64,
+    /// The id of each program that has one, and the hash of its tweak.
+    pub tweaks: Vec<[u64; 2]>,
     pub programs_id: u64,
     pub key: Key,
     pub has_failed: bool,
@@ -37,13 +39,18 @@ pub(crate) enum Origin {
 impl Variant {
     pub(crate) fn compiled(
         snapshot: &Snapshot,
-        programs_id: u64,
+        analysis: &Analysis,
         key: Key,
         shaders: Shaders,
     ) -> Self {
+        let (ids, profile) = (
+            analysis.stages.iter().filter_map(|it| it.0.id),
+            &snapshot.profile,
+        );
         Self(Arc::new(Parts {
-            fingerprint: snapshot.profile.fingerprint(),
-            programs_id,
+            fingerprint: profile.common_fingerprint(),
+            tweaks: ids.map(|id| [id, profile.tweak_hash(id)]).collect(),
+            programs_id: analysis.programs_id,
             key,
             has_failed: shaders.is_err(),
             origin: Origin::Compiled(snapshot.guest.clone(), shaders),

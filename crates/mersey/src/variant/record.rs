@@ -30,6 +30,7 @@ struct Contents<'a> {
 /// What only a build with the same fingerprint reads.
 #[derive(Serialize, Deserialize)]
 struct Compiled<'a> {
+    tweaks: Vec<[u64; 2]>,
     programs_id: u64,
     key: Key,
     has_failed: bool,
@@ -82,6 +83,7 @@ impl Record {
         });
         let words = shaders.iter().flatten().flat_map(|shader| &shader.words);
         let compiled = encode(&Compiled {
+            tweaks: variant.tweaks.clone(),
             programs_id: variant.programs_id,
             key: variant.key.clone(),
             has_failed: variant.has_failed,
@@ -156,14 +158,25 @@ impl Record {
     }
 
     /// Its variant, unless that is stale.
-    pub fn variant(&self, fingerprint: u64) -> Option<Variant> {
+    pub fn variant(&self, profile: &Profile) -> Option<Variant> {
+        let fingerprint = profile.common_fingerprint();
         let contents = self.contents().filter(|it| it.fingerprint == fingerprint)?;
         let it: Compiled = postcard::from_bytes(contents.compiled).ok()?;
-        let (programs_id, key, has_failed) = (it.programs_id, it.key, it.has_failed);
+        let Compiled {
+            tweaks,
+            programs_id,
+            key,
+            has_failed,
+            ..
+        } = it;
+        let is_fresh = tweaks
+            .iter()
+            .all(|&[id, hash]| profile.tweak_hash(id) == hash);
         let origin = Origin::Loaded(self.clone(), OnceLock::new());
-        key.can_be_asked().then(|| {
+        (is_fresh && key.can_be_asked()).then(|| {
             Variant(Arc::new(Parts {
                 fingerprint,
+                tweaks,
                 programs_id,
                 key,
                 has_failed,

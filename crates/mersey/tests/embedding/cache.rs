@@ -56,6 +56,51 @@ fn results_and_failures_come_back_whole() {
 }
 
 #[test]
+fn a_variant_is_found_by_its_id() {
+    let variants = variants();
+    let (cache, _) = load(&Vec::from_iter(variants.iter().map(Variant::to_bytes)).concat());
+    for variant in &variants {
+        assert_eq!(
+            cache.get(variant.id()).unwrap().shaders(),
+            variant.shaders()
+        );
+    }
+    assert!(cache.get(0).is_none());
+}
+
+#[test]
+fn a_tweak_makes_only_its_own_programs_entries_stale() {
+    let guests = [
+        Guest::dispatching("s_nop 0\n s_endpgm"),
+        Guest::with_eight_resources(),
+    ];
+    let id = mersey::identify(&guests[0].memory(), crate::guest::CODE)
+        .unwrap()
+        .id();
+    let (plain, tweaked) = (
+        Profile::default(),
+        profile(|it| it.tweaks.entry(id).or_default().spirv = Some(vec![7])),
+    );
+    assert_ne!(plain.fingerprint(), tweaked.fingerprint());
+    for [before, after] in [[&plain, &tweaked], [&tweaked, &plain]] {
+        let stored = guests
+            .each_ref()
+            .map(|it| with_dispatch(before, it, compile).to_bytes());
+        let mut cache = Cache::default();
+        let loaded = cache.load(after, stored.concat());
+        assert_eq!((loaded.variants, loaded.stale.len()), (1, 1));
+        let served = |cache: &Cache| {
+            guests
+                .each_ref()
+                .map(|it| with_dispatch(after, it, |draw| cache.lookup(draw).is_ok()))
+        };
+        assert_eq!(served(&cache), [false, true]);
+        cache.insert(Compiler::default().compile(&loaded.stale[0]));
+        assert_eq!(served(&cache), [true, true]);
+    }
+}
+
+#[test]
 fn the_bytes_depend_on_neither_order_nor_threads_nor_what_was_compiled_before() {
     let bytes = |variants: Vec<Variant>| {
         let mut cache = Cache::default();

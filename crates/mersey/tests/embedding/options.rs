@@ -280,6 +280,14 @@ fn the_reflection_tells_pairs_formats_fills_and_copies() {
             None,
         ),
         ("v_mov_b32 v4, v0\n v_mov_b32 v5, v0", None),
+        (
+            "v_mad_u32_u24 v0, s2, 64, v0\n v_mov_b32 v4, s2\n v_mov_b32 v5, 0",
+            Some(Pattern::Fill),
+        ),
+        (
+            "v_xor_b32 v0, s2, v0\n v_add_i32 v0, vcc, 1, v0\n v_mov_b32 v4, s2\n v_mov_b32 v5, 0",
+            None,
+        ),
     ] {
         let code = format!(
             "s_load_dwordx2 s[4:5], s[0:1], 2\n s_load_dwordx8 s[8:15], s[4:5], 0\n {body}
