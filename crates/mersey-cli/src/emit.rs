@@ -65,7 +65,12 @@ impl Emit {
             (options.debug_names, options.describe) = (true, true);
             options.debug_info |= self == Self::Html;
         }
-        Profile::new(profile.host().clone(), options)
+        let mut host = profile.host().clone();
+        // Source text keeps floats exact by `precise`, which the other way of asking for that turns into.
+        if !matches!(self, Self::Spv | Self::Spvasm | Self::Ir) {
+            host.features -= mersey::Features::FLOAT_CONTROLS2;
+        }
+        Profile::new(host, options)
     }
 
     /// The main file of each stage comes before its others.

@@ -9,7 +9,7 @@ mod page;
 mod source;
 
 pub use describe::{Table, facts, registers, resources};
-pub use module::Module;
+pub use module::{Module, load};
 pub use names::Names;
 pub use page::{Entry, index, ir_after, report};
 #[cfg(feature = "source")]

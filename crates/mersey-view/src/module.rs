@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mersey::Shader;
-use rspirv::binary::Disassemble;
+use rspirv::binary::{Consumer, Disassemble, ParseAction, ParseState, parse_words};
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
@@ -11,6 +11,40 @@ use crate::Names;
 
 /// A module that is to be read by people.
 pub struct Module(pub(crate) dr::Module);
+
+/// rspirv's loader, which by itself knows no place for `OpExecutionModeId`.
+struct Loader(dr::Loader, Vec<dr::Instruction>);
+
+impl Consumer for Loader {
+    fn initialize(&mut self) -> ParseAction {
+        self.0.initialize()
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        self.0.finalize()
+    }
+
+    fn consume_header(&mut self, header: dr::ModuleHeader) -> ParseAction {
+        self.0.consume_header(header)
+    }
+
+    fn consume_instruction(&mut self, instruction: dr::Instruction) -> ParseAction {
+        if instruction.class.opcode != Op::ExecutionModeId {
+            return self.0.consume_instruction(instruction);
+        }
+        self.1.push(instruction);
+        ParseAction::Continue
+    }
+}
+
+/// Parses any module of mersey's.
+pub fn load(words: &[u32]) -> Result<dr::Module, ParseState> {
+    let mut loader = Loader(dr::Loader::new(), Vec::new());
+    parse_words(words, &mut loader)?;
+    let mut module = loader.0.module();
+    module.execution_modes.extend(loader.1);
+    Ok(module)
+}
 
 /// Text as a name that any language takes.
 fn identifier(text: &str) -> Option<String> {
@@ -28,7 +62,7 @@ impl Module {
     /// replace.
     pub fn new(shader: &Shader, names: &Names) -> Result<Self, String> {
         let mut module =
-            dr::load_words(shader.spirv()).map_err(|error| format!("it has no SPIR-V: {error}"))?;
+            load(shader.spirv()).map_err(|error| format!("it has no SPIR-V: {error}"))?;
         let class = |id| {
             module
                 .types_global_values

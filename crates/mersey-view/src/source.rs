@@ -124,6 +124,9 @@ impl Module {
                 .any(|it| it.operands[0].unwrap_capability() == capability)
         };
         match (language, model) {
+            _ if needs(Capability::FloatControls2) => {
+                Some("its floats are exact only by `FPFastMathDefault`, which source text loses")
+            }
             (Language::Msl, Geometry) => Some("Metal has no geometry shaders"),
             (Language::Msl, _) if needs(Capability::Float64) => Some("Metal has no 64-bit floats"),
             (Language::Hlsl, TessellationControl | TessellationEvaluation) => {

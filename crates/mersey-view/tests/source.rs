@@ -77,7 +77,9 @@ fn check_metal(input: &Input) -> Result<(), String> {
 fn profile(device: &Device) -> Profile {
     let mut options = Options::default();
     (options.debug_names, options.describe) = (true, true);
-    Profile::new(device.host().clone(), options)
+    let mut host = device.host().clone();
+    host.features -= mersey::Features::FLOAT_CONTROLS2;
+    Profile::new(host, options)
 }
 
 /// A job in the lane form must give the same results through its GLSL.

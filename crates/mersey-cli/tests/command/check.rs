@@ -23,6 +23,26 @@ fn the_device_passes_and_its_host_serves_a_compile() {
         host.buffer_alignment
     );
     folder.call("run job --host out/mersey-host.json", 0);
+    let assembly = folder
+        .call(
+            "compile job --host out/mersey-host.json --emit spvasm -o -",
+            0,
+        )
+        .out;
+    assert_eq!(
+        assembly.contains("FPFastMathDefault"),
+        host.has(Features::FLOAT_CONTROLS2)
+    );
+    #[cfg(feature = "source")]
+    assert_has(
+        &folder
+            .call(
+                "compile job --host out/mersey-host.json --emit glsl -o -",
+                0,
+            )
+            .out,
+        "precise",
+    );
 
     // A probe that has found a quirk must fail without it.
     if report.contains("it has the quirk") {

@@ -66,7 +66,7 @@ pub fn fits(spirv: &[u32], reflection: &Reflection, host: &Host) -> Result<(), S
             reflection.features - host.features
         ));
     }
-    let module = rspirv::dr::load_words(spirv).map_err(|error| error.to_string())?;
+    let module = mersey_view::load(spirv).map_err(|error| error.to_string())?;
     for operand in module.capabilities.iter().flat_map(|it| &it.operands) {
         let &Operand::Capability(capability) = operand else {
             continue;

@@ -200,7 +200,7 @@ impl Case {
     }
 
     fn module(&self) -> Module {
-        rspirv::dr::load_words(self.compile().unwrap().spirv).unwrap()
+        mersey_view::load(&self.compile().unwrap().spirv).unwrap()
     }
 
     /// How often the module has an instruction.
