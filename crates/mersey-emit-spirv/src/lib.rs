@@ -16,6 +16,7 @@ mod interface;
 mod layout;
 mod memory;
 mod narrow;
+mod quads;
 pub mod quirks;
 mod subgroup;
 mod types;

@@ -4,7 +4,7 @@ use mersey_interface::{Features, HostStage};
 use mersey_ir::{Derivative, Input, Inst, Op, Prefix, Reduction, Type, swizzle_masks};
 use mersey_spv::Id;
 use mersey_spv::raw::Operand;
-use mersey_spv::spirv::{Capability, GlslStd450Op as Glsl, GroupOperation, Op as Spv, Scope};
+use mersey_spv::spirv::{Capability, GroupOperation, Op as Spv, Scope};
 
 use crate::Writer;
 
@@ -81,6 +81,9 @@ impl Writer<'_> {
             Op::Scan(reduction, Prefix::Exclusive) => {
                 self.reduce(reduction, GroupOperation::ExclusiveScan, value)
             }
+            Op::QuadSwizzle(pattern) if self.lacks_quads() => {
+                self.swizzle_by_derivatives(pattern, inst.ty, value)
+            }
             Op::QuadSwizzle(pattern) => self.quad_swizzle(pattern, inst.ty, value),
             Op::Derivative(kind) => self.derivative(kind, value),
             Op::QuadAny => self.quad_any(value),
@@ -99,16 +102,7 @@ impl Writer<'_> {
             });
             return self.value(Spv::INotEqual, Type::Bool, &[any, zero]);
         }
-        let [zero, one] = [0f32, 1.0].map(|number| self.constant(Type::F32, number.to_bits()));
-        let own = self.value(Spv::Select, Type::F32, &[mask, one, zero]);
-        let any = [Derivative::FineX, Derivative::FineY]
-            .into_iter()
-            .fold(own, |any, kind| {
-                let change = self.derivative(kind, any);
-                let size = self.glsl(Glsl::FAbs, Type::F32, &[change]);
-                self.value(Spv::FAdd, Type::F32, &[any, size])
-            });
-        self.value(Spv::FOrdNotEqual, Type::Bool, &[any, zero])
+        self.any_by_derivatives(mask)
     }
 
     fn ballot(&mut self, mask: Id) -> Id {
@@ -139,7 +133,7 @@ impl Writer<'_> {
         self.group_operation(op, reduction.neutral().0, operation, value)
     }
 
-    fn derivative(&mut self, kind: Derivative, value: Id) -> Id {
+    pub(crate) fn derivative(&mut self, kind: Derivative, value: Id) -> Id {
         self.spv.capability(Capability::DerivativeControl);
         let op = match kind {
             Derivative::CoarseX => Spv::DPdxCoarse,

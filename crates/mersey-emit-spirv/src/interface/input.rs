@@ -19,7 +19,7 @@ impl Writer<'_> {
     }
 
     /// Loads a built-in input here.
-    fn load_built_in(&mut self, built_in: BuiltIn, ty: Id) -> Id {
+    pub(crate) fn load_built_in(&mut self, built_in: BuiltIn, ty: Id) -> Id {
         let (variable, is_new) = self.variable(Name::BuiltIn(StorageClass::Input, built_in), ty);
         let is_integer = matches!(
             built_in,
@@ -117,6 +117,7 @@ impl Writer<'_> {
             Input::Corner(parameter, component, corner) => {
                 return self.read_corner(parameter, component, corner);
             }
+            Input::SubgroupLane if self.lacks_quads() => return self.place_in_quad(),
             Input::Weight(mode, axis) => return self.read_weight(mode, axis),
             Input::Primitive if self.module.stage == HostStage::Vertex => {
                 self.approximate(

@@ -389,6 +389,33 @@ const SLOPE: &str = "ds_swizzle_b32 v5, v8 offset:0x80a0 / ds_swizzle_b32 v6, v8
     v_sub_f32 v8, v6, v5";
 
 #[test]
+fn a_quad_is_swizzled_exactly_with_or_without_subgroups() {
+    // Each pixel has a number with bits in both halves, and reads that of another in its quad.
+    let number = |x: u32, y: u32| (x + 8 * y) * 0x0301_0203;
+    for pattern in [0x00, 0x1b, 0x4e, 0xb1, 0x39, 0xfe] {
+        let code = format!(
+            "s_wqm_b64 exec, exec / v_cvt_u32_f32 v4, v2 / v_cvt_u32_f32 v5, v3 / v_mad_u32_u24 v4, v5, 8, v4
+             v_mov_b32 v5, 0x03010203 / v_mul_lo_u32 v4, v4, v5 / ds_swizzle_b32 v4, v4 offset:{}
+             v_cvt_f32_ubyte0 v8, v4 / v_cvt_f32_ubyte1 v9, v4 / v_cvt_f32_ubyte2 v10, v4 / v_cvt_f32_ubyte3 v11, v4",
+            0x8000 | pattern
+        );
+        for without in [Features::empty(), Features::FRAGMENT_SUBGROUPS] {
+            let scene = Scene::new()
+                .set(&[WITH_POSITION])
+                .pixel(&code)
+                .without(without);
+            scene.shows(|x, y| {
+                let (x, y) = (x as u32, y as u32);
+                let source = pattern >> (2 * (x & 1) + 4 * (y & 1)) & 3;
+                number(x & !1 | source & 1, y & !1 | source >> 1)
+                    .to_le_bytes()
+                    .map(f32::from)
+            });
+        }
+    }
+}
+
+#[test]
 fn helpers_feed_derivatives() {
     let code = format!(
         "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v8, v2, v2 / {SLOPE}
