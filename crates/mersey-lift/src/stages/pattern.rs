@@ -1,6 +1,6 @@
 //! Recognises the compute shaders with which games fill and copy memory.
 
-use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand, Vgpr};
+use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand, ScalarOffset, Vgpr};
 use mersey_interface::{Pattern, Slot};
 
 use crate::cfg::{Program, vector_writes};
@@ -44,6 +44,8 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
         return None;
     }
     let (mut vgprs, mut found) = ([Held::Index; 256], None);
+    // The SGPRs that may differ between waves. Those after the user data hold the group's number.
+    let mut varying = u128::MAX << program.user_sgprs();
     for inst in program
         .blocks
         .iter()
@@ -52,6 +54,7 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
     {
         let instruction = &inst.instruction;
         let (mut held, mut stored) = (Held::Other, None);
+        let varies = |it| matches!(it, Operand::Sgpr(sgpr) if varying >> sgpr.0 & 1 != 0);
         let is_index = |vgpr: Vgpr| matches!(vgprs[vgpr.index()], Held::Scalar | Held::Index);
         let is_in_order = match instruction.fields {
             Fields::Buffer(it) => {
@@ -63,10 +66,10 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
         is_in_order.then_some(())?;
         match (instruction.fields, instruction.opcode.family()) {
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VMovB32 => {
-                held = if let Operand::Vgpr(from) = alu.src[0] {
-                    vgprs[from.index()]
-                } else {
-                    Held::Scalar
+                held = match alu.src[0] {
+                    Operand::Vgpr(from) => vgprs[from.index()],
+                    source if varies(source) => Held::Index,
+                    _ => Held::Scalar,
                 };
             }
             (Fields::VectorAlu(alu), _)
@@ -103,6 +106,25 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
             }
         }
         vgprs[vector_writes(instruction)].fill(held);
+        let is_fixed = match instruction.fields {
+            Fields::ScalarAlu(alu) => {
+                matches!(
+                    instruction.opcode,
+                    Opcode::SMovB32 | Opcode::SMovB64 | Opcode::SMovkI32
+                ) && !varies(alu.src[0])
+            }
+            Fields::ScalarMemory(load) => {
+                !varies(Operand::Sgpr(load.base))
+                    && !matches!(load.offset, ScalarOffset::Bytes(it) if varies(Operand::Sgpr(it)))
+            }
+            _ => false,
+        };
+        let written = inst.scalar_writes().registers;
+        varying = if is_fixed {
+            varying & !written
+        } else {
+            varying | written
+        };
     }
     match found? {
         (_, Held::Scalar) => Some(Pattern::Fill),

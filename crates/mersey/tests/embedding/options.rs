@@ -281,6 +281,18 @@ fn the_reflection_tells_pairs_formats_fills_and_copies() {
         ),
         ("v_mov_b32 v4, v0\n v_mov_b32 v5, v0", None),
         (
+            "s_buffer_load_dword s20, s[8:11], 0\n v_mov_b32 v4, s20\n v_mov_b32 v5, 0",
+            Some(Pattern::Fill),
+        ),
+        (
+            "s_buffer_load_dword s20, s[8:11], s6\n v_mov_b32 v4, s20\n v_mov_b32 v5, 0",
+            None,
+        ),
+        (
+            "s_mov_b32 s20, s6\n v_mov_b32 v4, s20\n v_mov_b32 v5, 0",
+            None,
+        ),
+        (
             "v_mad_u32_u24 v0, s2, 64, v0\n v_mov_b32 v4, s2\n v_mov_b32 v5, 0",
             Some(Pattern::Fill),
         ),
