@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::Lifter;
 use crate::cfg::writes_memory;
 
+/// The most stored extents that a read is proved apart from. Each costs a question at every draw.
 const MAX_EXTENTS: usize = 8;
 
 impl Lifter<'_, '_> {
@@ -45,15 +46,10 @@ impl Lifter<'_, '_> {
             let mut all = extents?.concat();
             all.sort_unstable();
             all.dedup();
-            // Each costs a question at every draw.
             (all.len() <= MAX_EXTENTS && !program.synchronises).then_some(all)
         });
-        let mut is_apart =
-            |&it: &Extent| self.state.overlap(it.min(reads), it.max(reads)) == Overlap::Apart;
-        all.as_ref().is_some_and(|all| {
-            all.iter()
-                .all(|it| it.descriptor != reads.descriptor && is_apart(it))
-        })
+        let is_apart = |&it: &Extent| self.state.overlap(it, reads) == Overlap::Apart;
+        all.as_ref().is_some_and(|all| all.iter().all(is_apart))
     }
 
     pub(super) fn stores_before(&mut self, reads: Extent) -> SmallVec<[Extent; 2]> {

@@ -9,6 +9,8 @@ use mersey_ir::{
     Relation, Shader, Space, ThreadShader, Type, Value,
 };
 
+use super::VERTICES;
+
 const PROGRESS: Space = Space::Private(Array::Progress);
 const CUTS: Space = Space::Private(Array::Cuts);
 
@@ -20,8 +22,7 @@ pub(super) fn emit(shader: &mut Shader, copies: &[ThreadShader], first_origin: u
     let (geometry, streams) = (shader.module.geometry, copies.len() as u32);
     let (code, mut all) = (&shader.code, shader.schedule.all().iter());
     let has_fixed_places = all.all(|&it| {
-        code[it].op.space() != Some(Space::Private(Array::Vertices))
-            || code.as_constant(code[it].args[1]).is_some()
+        code[it].op.space() != Some(VERTICES) || code.as_constant(code[it].args[1]).is_some()
     });
     shader.module.reserve(Array::Progress, streams);
     shader.module.reserve(Array::Cuts, geometry.vertices);

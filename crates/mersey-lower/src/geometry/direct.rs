@@ -14,12 +14,11 @@
 //! store goes to the vertex that is emitted next, the array need only hold that one.
 
 use mersey_ir::{
-    Array, Block, Builder, Exit, Function, Graph, Input, Op, Shader, Space, Table, Type, Value,
-    evaluate,
+    Array, Block, Builder, Exit, Function, Graph, Input, Op, Shader, Table, Type, Value, evaluate,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const VERTICES: Space = Space::Private(Array::Vertices);
+use super::VERTICES;
 
 /// How many instructions are followed before the proof gives up.
 const MAX_STEPS: usize = 1 << 18;

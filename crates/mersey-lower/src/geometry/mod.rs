@@ -8,8 +8,12 @@ mod deferred;
 mod direct;
 
 use mersey_interface::{Cause, Form};
-use mersey_ir::{Builder, Diagnostic, Graph, Level, Op, Shader, Table, ThreadShader, Value};
+use mersey_ir::{
+    Array, Builder, Diagnostic, Graph, Level, Op, Shader, Space, Table, ThreadShader, Value,
+};
 use rustc_hash::FxHashSet;
+
+const VERTICES: Space = Space::Private(Array::Vertices);
 
 /// The most vertices, and components of them all, that every host lets a geometry shader emit.
 const MAX_EMITTED: [u32; 2] = [256, 1024];
