@@ -75,6 +75,18 @@ pub struct CompilerFlags {
     /// Read the formats of buffers in the shader, so that one module serves them all
     #[arg(long)]
     formats_at_run_time: bool,
+    /// Rule out no path by the contents of constant buffers, which the GPU may just have written
+    #[arg(long)]
+    constants_on_gpu: bool,
+    /// Swap the components of every colour target in the shader
+    #[arg(long)]
+    swap_in_shader: bool,
+    /// Leave the range of depth to the pipeline, which has VK_EXT_depth_clip_control
+    #[arg(long)]
+    depth_clip_control: bool,
+    /// Let images and targets have another resolution than the guest's
+    #[arg(long)]
+    scaling: bool,
     /// End an invocation once its loops have gone round this often
     #[arg(long, value_name = "N")]
     loop_turns: Option<u32>,
@@ -122,6 +134,10 @@ impl CompilerFlags {
         options.debug_names |= self.debug_names;
         options.debug_info |= self.debug_info;
         options.describe |= self.describe;
+        options.constants_on_gpu |= self.constants_on_gpu;
+        options.swap_in_shader |= self.swap_in_shader;
+        options.depth_clip_control |= self.depth_clip_control;
+        options.scaling |= self.scaling;
         options.formats_at_run_time |= self.formats_at_run_time;
         options.spirv_version = self.spirv.unwrap_or(options.spirv_version);
         options.loop_turns = self.loop_turns.or(options.loop_turns);

@@ -235,7 +235,7 @@ fn on_vulkan(
         other => Failure::at(path, other),
     })?;
     for stage in &stages {
-        console.warn_if_approximate(path, &stage.reflection);
+        console.warn_if_approximate(path, stage.reflection());
     }
     if profile.options().loop_turns.is_none() {
         device.check_that_it_ends(job, profile.options()).at(path)?;

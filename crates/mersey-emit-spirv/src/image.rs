@@ -52,6 +52,15 @@ fn shape(view: ImageView) -> (Dim, bool) {
     }
 }
 
+/// The coordinates of a texel in a view that is no cube, with any layer and without the sample.
+fn axes(view: ImageView) -> usize {
+    match shape(view) {
+        (Dim::Dim1D, is_array) => 1 + usize::from(is_array),
+        (Dim::Dim2D, is_array) => 2 + usize::from(is_array),
+        _ => 3,
+    }
+}
+
 fn is_multisampled(view: ImageView) -> bool {
     matches!(
         view,
@@ -268,8 +277,7 @@ impl Writer<'_> {
         if !is_multisampled(view) {
             return (coordinates, None);
         }
-        let count = 2 + u32::from(shape(view).1);
-        let (coordinates, sample) = self.split_last(coordinates, Type::U32, count);
+        let (coordinates, sample) = self.split_last(coordinates, Type::U32, axes(view) as u32);
         // GLSL wants it signed, and SPIRV-Cross does not convert that of a store.
         let signed = self.class_ty(NumberClass::Sint);
         (
@@ -296,12 +304,86 @@ impl Writer<'_> {
         };
         let (coordinates, sample) = self.split_sample(id, self.id(inst.args[1]));
         let texel = self.texel_for_format(self.class(id), self.id(inst.args[2]));
-        let image = self.load_opaque(id, self.elements(inst.args[1])[0]);
-        let mut operands = Operands::new(&[image, coordinates, texel]);
-        if let Some(sample) = sample {
-            operands.add(ImageOperands::SAMPLE, &[sample]);
+        let write = |writer: &mut Self, coordinates| {
+            let image = writer.load_opaque(id, writer.elements(inst.args[1])[0]);
+            let mut operands = Operands::new(&[image, coordinates, texel]);
+            if let Some(sample) = sample {
+                operands.add(ImageOperands::SAMPLE, &[sample]);
+            }
+            writer.spv.statement(Spv::ImageWrite, &operands.words);
+        };
+        match self.argument(inst, 3) {
+            Some(size) => self.for_block(self.view(id), [coordinates, size], write),
+            None => write(self, coordinates),
         }
-        self.spv.statement(Spv::ImageWrite, &operands.words);
+    }
+
+    /// Loops over the coordinates of a block of texels, which is not empty, row by row.
+    #[cold]
+    fn for_block(
+        &mut self,
+        view: ImageView,
+        [first, size]: [Id; 2],
+        body: impl FnOnce(&mut Self, Id),
+    ) {
+        let [width, height] = [0, 1].map(|axis| self.extract(Type::U32, size, axis));
+        let (uint, zero, before) = (self.ty(Type::U32), self.uint(0), self.label);
+        let [header, latch, merge] = [(); 3].map(|()| self.spv.id());
+        self.jump(header);
+        self.start(header);
+        let [x, y] = [(); 2].map(|()| self.spv.phi(uint, 2));
+
+        let ty = Type::U32.times(axes(view));
+        let step = match shape(view) {
+            (Dim::Dim1D, false) => x.id,
+            (Dim::Dim1D, true) => self.value(Spv::CompositeConstruct, ty, &[x.id, zero]),
+            _ => self.value(
+                Spv::CompositeConstruct,
+                ty,
+                &[x.id, y.id, zero][..axes(view)],
+            ),
+        };
+        let coordinates = self.value(Spv::IAdd, ty, &[first, step]);
+        body(self, coordinates);
+
+        let [right, below] = [x, y].map(|it| self.with(Spv::IAdd, it.id, 1));
+        let wraps = self.value(Spv::UGreaterThanEqual, Type::Bool, &[right, width]);
+        let next = [[zero, right], [below, y.id]]
+            .map(|[a, b]| self.value(Spv::Select, Type::U32, &[wraps, a, b]));
+        let is_done = self.value(Spv::UGreaterThanEqual, Type::Bool, &[next[1], height]);
+        self.spv
+            .statement(Spv::LoopMerge, &[merge.word(), latch.word(), 0]);
+        self.spv
+            .statement(Spv::BranchConditional, &[is_done, merge, latch]);
+        self.start(latch);
+        self.jump(header);
+        self.start(merge);
+        for (phi, next) in [x, y].into_iter().zip(next) {
+            self.spv.set_incoming(phi, 0, zero, before);
+            self.spv.set_incoming(phi, 1, next, latch);
+        }
+    }
+
+    #[cold]
+    fn image_size(&mut self, inst: &Inst, id: ResourceId) -> Id {
+        self.spv.capability(Capability::ImageQuery);
+        let (view, image) = (
+            self.view(id),
+            self.load_opaque(id, self.elements(inst.args[0])[0]),
+        );
+        let ty = Type::U32.times(axes(view));
+        let size = match self.resource(id).element() {
+            Resource::SampledImage { .. } if !is_multisampled(view) => {
+                self.value(Spv::ImageQuerySizeLod, ty, &[image, self.id(inst.args[0])])
+            }
+            _ => self.value(Spv::ImageQuerySize, ty, &[image]),
+        };
+        let sides = match shape(view) {
+            (Dim::Dim1D, false) => [size, self.uint(1)],
+            (Dim::Dim1D, true) => [self.extract(Type::U32, size, 0), self.uint(1)],
+            _ => [0, 1].map(|axis| self.extract(Type::U32, size, axis)),
+        };
+        self.value(Spv::CompositeConstruct, Type::U32x2, &sides)
     }
 
     pub(crate) fn image_operation(&mut self, value: Value) -> Id {
@@ -337,6 +419,7 @@ impl Writer<'_> {
                 (sampling.image, (Spv::ImageQueryLod, operands))
             }
             Op::ImageLoad(id) => (id, self.load_texel(inst, id)),
+            Op::ImageSize(id) => return self.image_size(inst, id),
             _ => {
                 self.queue_store(value);
                 return Id::default();

@@ -59,6 +59,8 @@ fn constant_name(constant: Constant) -> String {
         Constant::DivisorFactor(offset) => format!("divisor_{offset:x}_factor"),
         Constant::DivisorShift(offset) => format!("divisor_{offset:x}_shift"),
         Constant::IsBound(slot) => format!("descriptor{}_is_bound", slot.0),
+        Constant::TargetScale(axis) => format!("scale{axis}"),
+        Constant::InverseTargetScale(axis) => format!("inverse_scale{axis}"),
         _ => "constant".into(),
     }
 }

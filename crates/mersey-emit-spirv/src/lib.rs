@@ -218,6 +218,7 @@ impl Writer<'_> {
             | Op::Gather(..)
             | Op::QueryLod(_)
             | Op::ImageLoad(_)
+            | Op::ImageSize(_)
             | Op::ImageStore(_) => self.image_operation(value),
             Op::Export(output) => {
                 self.export(output, inst);

@@ -32,6 +32,11 @@ pub enum Constant {
     DivisorFactor(u16),
     /// This is that shift.
     DivisorShift(u16),
+    /// With [scaling](crate::Options::scaling), the host's pixels to each of the guest's along an axis,
+    /// as a float.
+    TargetScale(u8),
+    /// One over that.
+    InverseTargetScale(u8),
 }
 
 /// Where a shader expects its [`Constants`].

@@ -103,6 +103,15 @@ pub struct Options {
     /// The GPU may just have written the guest's constant buffers, so resolving reads them only for
     /// descriptors, and rules out no path by them.
     pub constants_on_gpu: bool,
+    /// The shader swaps the components of every colour target, even where a format of Vulkan could.
+    pub swap_in_shader: bool,
+    /// The pipeline gives the guest's range of depth, by `negativeOneToOne` of
+    /// `VK_EXT_depth_clip_control`, so the shader leaves it alone.
+    pub depth_clip_control: bool,
+    /// Images and targets may have another resolution than the guest's. The shader learns an image's
+    /// from its view, and that of the targets from [`Constant::TargetScale`](crate::Constant::TargetScale).
+    /// It applies to SPIR-V.
+    pub scaling: bool,
     /// The descriptor set of the [heap](crate::heap): 4 by default. A device that has only four sets
     /// needs one that the layout leaves free.
     pub heap_set: u32,
@@ -137,6 +146,9 @@ impl Default for Options {
             describe: false,
             formats_at_run_time: false,
             constants_on_gpu: false,
+            swap_in_shader: false,
+            depth_clip_control: false,
+            scaling: false,
             heap_set: 4,
             page_faults: false,
             flat_page_table: None,

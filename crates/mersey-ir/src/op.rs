@@ -411,13 +411,16 @@ pub enum Op {
     /// `coordinates, [level]`: a texel's four components. The last coordinate in a multisampled
     /// image is the sample, here and wherever a texel is named.
     ImageLoad(ResourceId),
+    /// `level`, which [`Op::InArrays`] may hold as it would coordinates: the width and the height of that
+    /// level of a view. It only serves an access to the same view.
+    ImageSize(ResourceId),
 
     /// `mask, address, value`.
     Store(Space),
     /// `mask, address, value, [extra]`: the old dword, or 0 outside the mask. Its type may be
     /// `U32x2`, for 64 bits.
     Atomic(Space, AtomicOp),
-    /// `mask, coordinates, texel`.
+    /// `mask, coordinates, texel, [size]`. With a width and a height, it fills a block of texels.
     ImageStore(ResourceId),
     /// `mask, value`.
     Export(Output),

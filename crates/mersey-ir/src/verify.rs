@@ -273,7 +273,13 @@ fn well_typed(function: &Function, value: Value) -> bool {
         Op::Gather(..) => floats(args[0]) && size(ty) == 4,
         Op::QueryLod(_) => floats(args[0]) && ty == F32x2,
         Op::ImageLoad(_) => args[0].components().0 == U32 && size(ty) == 4,
-        Op::ImageStore(_) => args[0] == Bool && args[1].components().0 == U32 && size(args[2]) == 4,
+        Op::ImageSize(_) => is(U32x2, &[U32]),
+        Op::ImageStore(_) => {
+            args[0] == Bool
+                && args[1].components().0 == U32
+                && size(args[2]) == 4
+                && matches!(args[3], Void | U32x2)
+        }
         Op::Export(Output::Color(..)) => args[0] == Bool && size(args[1]) == 4,
         Op::Export(Output::Position | Output::Varying(..)) => is(Void, &[Bool, F32x4]),
         Op::Export(output) if output.is_integer() => is(Void, &[Bool, U32]),

@@ -40,6 +40,10 @@ fn register(offset: u32) -> u16 {
     offset as u16
 }
 
+fn axis(number: u32) -> u8 {
+    number as u8
+}
+
 kinds! {
     0 Word(slot => slot.0, Slot),
     1 BufferSkip(slot => slot.0, Slot),
@@ -52,6 +56,8 @@ kinds! {
     8 Register(offset => u32::from(offset), register),
     9 DivisorFactor(offset => u32::from(offset), register),
     10 DivisorShift(offset => u32::from(offset), register),
+    11 TargetScale(axis => u32::from(axis), axis),
+    12 InverseTargetScale(axis => u32::from(axis), axis),
 }
 
 impl Word {

@@ -9,10 +9,11 @@
 mod draw;
 mod error;
 mod expect;
+mod fixed;
 mod job;
 mod load;
 mod memory;
-mod page_table;
+
 mod registers;
 mod results;
 mod save;
@@ -23,10 +24,11 @@ mod texture;
 pub use draw::{Draw, TargetFormat};
 pub use error::{Error, Invalid};
 pub use expect::{Difference, Expectation, Mismatch, Tolerance};
+pub use fixed::DepthTest;
 pub use job::{Job, Recipe, Work};
 pub use load::load_host;
 pub use memory::{GuestMemory, Region};
-pub use page_table::page_table;
+
 pub use registers::{RegisterFile, register_offset};
 pub use results::{Picture, Results};
 pub use spelling::parse_number;

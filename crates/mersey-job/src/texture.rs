@@ -1,6 +1,6 @@
 //! Where the texels of a job's textures lie: rows at the pitch, then slices, then mip levels.
 
-use mersey_gcn::{DataFormat, ImageDescriptor, ImageType};
+use mersey_gcn::{DataFormat, ImageDescriptor};
 
 /// The memory of a linear texture. Descriptors that are views of one texture have equal layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,23 +36,12 @@ pub struct Level {
 
 impl TextureLayout {
     /// The tiling index of the aligned linear mode, which is the usual one.
-    pub const LINEAR_TILING: u32 = 8;
+    pub const LINEAR_TILING: u32 = ImageDescriptor::LINEAR_TILING;
     /// The tiling index of the linear mode without alignment.
     const GENERAL_TILING: u32 = 31;
 
     /// The layout that a T# describes. `None` if it is tiled.
     pub fn of(image: ImageDescriptor) -> Option<Self> {
-        let layers = |stored: u32| stored.max(image.last_layer() + 1);
-        let (depth, layers) = match image.image_type() {
-            ImageType::D3 => (image.depth(), 1),
-            ImageType::Cube => (1, layers(6 * image.depth())),
-            _ => (1, layers(image.depth())),
-        };
-        let height = if image.image_type().dimensions() == 1 {
-            1
-        } else {
-            image.height()
-        };
         matches!(
             image.tiling_index(),
             Self::LINEAR_TILING | Self::GENERAL_TILING
@@ -60,11 +49,16 @@ impl TextureLayout {
         .then_some(Self {
             address: image.base(),
             format: image.data_format(),
-            extent: [image.width(), height, depth],
-            layers,
+            extent: image.extent(),
+            layers: image.stored_layers(),
             samples: image.samples(),
             pitch: image.pitch(),
         })
+    }
+
+    /// The same, from the T#'s words.
+    pub fn of_words(words: [u32; 8]) -> Option<Self> {
+        Self::of(ImageDescriptor(words))
     }
 
     /// Every level that the texture could have, down to a single texel.

@@ -1,10 +1,33 @@
 //! The calls into mersey that a draw or a dispatch needs.
 
-use mersey::{Cache, Compiler, Draw, Profile, Resolver, Shader};
+use mersey::{Cache, Compiler, Draw, Profile, Reflection, Resolver, Shader};
 use mersey_job::{Job, Work};
 
-use crate::CompiledStage;
 use crate::error::{Error, Result};
+
+/// One stage of a job, compiled.
+#[derive(Clone, Debug)]
+pub struct CompiledStage {
+    pub(crate) shader: Shader,
+    pub(crate) profile: Profile,
+    /// The module to run. A test may put another here that suits the reflection.
+    pub spirv: Vec<u32>,
+}
+
+impl CompiledStage {
+    /// What the module needs.
+    pub fn reflection(&self) -> &Reflection {
+        self.shader.reflection()
+    }
+}
+
+pub(crate) fn resolve<'a>(resolver: &'a mut Resolver, job: &'a Job) -> Result<Draw<'a>> {
+    let work = match job.work.as_ref().ok_or(Error::NoWork)? {
+        Work::Dispatch(_) => mersey::Work::Dispatch,
+        Work::Draw(_) => mersey::Work::Draw,
+    };
+    Ok(resolver.resolve(work, &job.registers, &job.memory))
+}
 
 /// Compiles the stages that a job runs, and gives them in pipeline order.
 pub fn compile(profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
@@ -13,52 +36,23 @@ pub fn compile(profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
 
 /// As [`compile`], but with a variant from the cache if one serves the job.
 pub fn compile_with(cache: &mut Cache, profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
-    let work = match job.work.as_ref().ok_or(Error::NoWork)? {
-        Work::Dispatch(_) => mersey::Work::Dispatch,
-        Work::Draw(_) => mersey::Work::Draw,
-    };
     let mut resolver = Resolver::new(profile);
-    let draw = resolver.resolve(work, &job.registers, &job.memory);
+    let draw = resolve(&mut resolver, job)?;
     if cache.lookup(&draw).is_err() {
         cache.insert(Compiler::default().compile(&draw.snapshot()));
     }
     let variant = cache
         .lookup(&draw)
         .expect("a variant serves the draw that it was compiled for");
-    let shaders = variant.shaders().map_err(Clone::clone)?;
-    Ok(shaders
-        .iter()
-        .map(|shader| stage(profile, &draw, shader))
-        .collect())
-}
-
-fn stage(profile: &Profile, draw: &Draw<'_>, shader: &Shader) -> CompiledStage {
-    let reflection = shader.reflection();
-
-    let attributes = reflection
-        .vertex_inputs
-        .iter()
-        .map(|input| input.descriptor);
-    let buffers = attributes.chain(reflection.streams.iter().map(|stream| stream.descriptor));
-    CompiledStage {
-        guest: shader.stage(),
-        spirv: shader.spirv().to_vec(),
-        reflection: reflection.clone(),
+    let stage = |shader: &Shader| CompiledStage {
+        shader: shader.clone(),
         profile: profile.clone(),
-        ways: None,
-        is_dry: false,
-        descriptors: reflection
-            .bindings
-            .iter()
-            .filter_map(|it| {
-                let mut words = draw.descriptors(shader, it).next()?.to_vec();
-                words.extend(draw.border_color(shader, it).into_iter().flatten());
-                Some((it.binding, words))
-            })
-            .collect(),
-        buffers: buffers
-            .map(|slot| (slot, draw.buffer(shader, slot)))
-            .collect(),
-        constants: draw.constants(shader).collect(),
-    }
+        spirv: shader.spirv().to_vec(),
+    };
+    Ok(variant
+        .shaders()
+        .map_err(Clone::clone)?
+        .iter()
+        .map(stage)
+        .collect())
 }

@@ -5,12 +5,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use ash::vk;
+use ash::{khr, vk};
 use mersey::{Features, Host, Options};
+use mersey_vulkan::{Gpu, Wishes};
 
 use crate::error::{Call, Error, Result};
 use crate::instance::Instance;
-use mersey_vulkan::Abilities;
 
 /// Which device to open, and how.
 #[derive(Clone, Debug)]
@@ -45,7 +45,9 @@ impl Default for DeviceOptions {
 pub struct Device {
     pub(crate) raw: ash::Device,
     pub(crate) physical: vk::PhysicalDevice,
-    pub(crate) abilities: Abilities,
+    pub(crate) gpu: Gpu,
+    /// Its pipelines can give their statistics.
+    pub(crate) has_statistics: bool,
     pub(crate) queue_family: u32,
     /// Locked for a whole run, so that the validation layer's messages belong to that run.
     pub(crate) queue: Mutex<vk::Queue>,
@@ -54,11 +56,6 @@ pub struct Device {
     name: String,
     hung: AtomicBool,
 }
-
-// SAFETY: the only raw pointers are the `p_next` of the enabled features, which stay null.
-unsafe impl Send for Device {}
-// SAFETY: as above, and the queue, which Vulkan does not synchronise, is behind a lock.
-unsafe impl Sync for Device {}
 
 impl Device {
     /// Loads Vulkan and opens a device.
@@ -69,18 +66,38 @@ impl Device {
             Instance::plain()?
         };
         let chosen = choose(candidates(&instance.raw)?, options.selector.as_deref())?;
-        let abilities = Abilities::of(
-            &instance.raw,
-            chosen.physical,
-            (options.subgroup_size, options.without),
-        )?;
+        let mut wishes = Wishes::default();
+        (wishes.subgroup_size, wishes.without) = (options.subgroup_size, options.without);
+        let loader = instance.entry.static_fn().get_instance_proc_addr;
+        // SAFETY: the device is this instance's, and that is the loader's.
+        let (gpu, offered) = unsafe {
+            (
+                Gpu::new(loader, instance.raw.handle(), chosen.physical, wishes)?,
+                instance
+                    .raw
+                    .enumerate_device_extension_properties(chosen.physical),
+            )
+        };
+        let statistics = khr::pipeline_executable_properties::NAME;
+        let has_statistics = offered
+            .call("vkEnumerateDeviceExtensionProperties")?
+            .iter()
+            .any(|it| it.extension_name_as_c_str() == Ok(statistics));
 
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(chosen.queue_family)
             .queue_priorities(&[1.0])];
-        let extensions = Vec::from_iter(abilities.extensions.iter().map(|name| name.as_ptr()));
-        let mut switches = abilities.enabled;
-        let mut features = switches.chain(&abilities.extensions);
+        let mut features = gpu.features().clone();
+        features
+            .extensions
+            .extend(has_statistics.then_some(statistics));
+        let extensions = Vec::from_iter(features.extensions.iter().map(|name| name.as_ptr()));
+        let mut statistics = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default()
+            .pipeline_executable_info(true);
+        let mut features = features.chain();
+        if has_statistics {
+            features = features.push_next(&mut statistics);
+        }
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -97,7 +114,8 @@ impl Device {
         let device = Self {
             raw,
             physical: chosen.physical,
-            abilities,
+            gpu,
+            has_statistics,
             queue_family: chosen.queue_family,
             queue: Mutex::new(queue),
             timeout: options.timeout,
@@ -116,22 +134,22 @@ impl Device {
 
     /// The name and the version of its driver.
     pub fn driver(&self) -> &str {
-        &self.abilities.driver
+        self.gpu.driver()
     }
 
-    /// The default options, but with the heap in a descriptor set that the device has. On one with four, it
-    /// takes that of geometry shaders.
+    /// The default options, as far as the device has the descriptor sets for them.
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.heap_set = options
-            .heap_set
-            .min(self.abilities.limits.max_bound_descriptor_sets - 1);
-        options
+        self.gpu.options()
+    }
+
+    /// What the kit knows of it.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
     }
 
     /// The device as the compiler should see it.
     pub fn host(&self) -> &Host {
-        &self.abilities.host
+        self.gpu.host()
     }
 
     /// Whether work may still be running. If so, nothing can safely be destroyed.
@@ -235,15 +253,4 @@ pub fn device_names() -> Result<Vec<String>> {
         .into_iter()
         .map(|it| it.name)
         .collect())
-}
-
-impl Device {
-    pub(crate) fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
-        // SAFETY: the device is this instance's, and every format here is core Vulkan.
-        unsafe {
-            self.instance
-                .raw
-                .get_physical_device_format_properties(self.physical, format)
-        }
-    }
 }

@@ -1,72 +1,71 @@
 //! The commands of a draw.
 
 use ash::{ext, vk};
-use mersey::HostStage;
-use mersey_gcn::{BufferDescriptor, Register, Stage};
+use mersey::{Features, Shader};
 use mersey_job::{Draw, Job, Results};
+use mersey_vulkan::{Bindings, PipelineInfo, PipelineState, Stream};
 
-use crate::CompiledStage;
 use crate::commands::Commands;
-
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, unsupported, within};
 use crate::mirror::Mirror;
-use crate::pipeline::Recipe;
 use crate::scope::Scope;
 use crate::targets::Targets;
-use crate::vertices::Vertices;
 
-/// A draw, with its attachments and its vertex input.
+/// A draw, with its attachments.
 pub(crate) struct Drawing<'s> {
     job: &'s Job,
     draw: &'s Draw,
     targets: Targets<'s>,
-    vertices: Vertices,
-}
-
-fn stage(stages: &[CompiledStage], kind: HostStage) -> Option<&CompiledStage> {
-    stages.iter().find(|stage| stage.reflection.stage == kind)
-}
-
-pub(crate) fn vertex_stage(stages: &[CompiledStage]) -> Result<&CompiledStage> {
-    stage(stages, HostStage::Vertex)
-        .ok_or_else(|| Error::BadJob("a draw takes a vertex shader".into()))
+    viewports: Vec<vk::Viewport>,
 }
 
 impl<'s> Drawing<'s> {
+    /// It puts its targets in `state`.
     pub fn new(
         scope: &'s Scope<'_>,
         (job, draw): (&'s Job, &'s Draw),
-        stages: &[CompiledStage],
-        vertices: Vertices,
+        shaders: &[Shader],
+        state: &mut PipelineState,
     ) -> Result<Self> {
         draw.validate()
             .map_err(|cause| Error::BadJob(format!("draw: {cause}")))?;
-        let written =
-            stage(stages, HostStage::Fragment).map_or(&[][..], |stage| &stage.reflection.targets);
+        let written = shaders
+            .last()
+            .map_or(&[][..], |it| &it.reflection().targets);
         let targets = Targets::new(scope, draw, &job.registers, written)?;
+        targets.describe(draw, state);
+        let window = shaders.iter().find_map(|it| it.reflection().window_size);
         Ok(Self {
             job,
             draw,
             targets,
-            vertices,
+            viewports: viewports(scope, draw, window)?,
         })
     }
 
-    pub fn pipeline(
-        &self,
-        scope: &Scope<'_>,
-        (stages, constants): (&[CompiledStage], &vk::SpecializationInfo<'_>),
-        layout: vk::PipelineLayout,
-    ) -> Result<vk::Pipeline> {
-        Recipe {
-            stages,
-            constants,
-            registers: &self.job.registers,
-            draw: self.draw,
-            vertices: &self.vertices,
-            targets: &self.targets,
-        }
-        .make(scope, layout)
+    /// Adds the state that the kit leaves to its caller.
+    pub fn complete<'a>(&self, info: &'a mut PipelineInfo) -> vk::GraphicsPipelineCreateInfo<'a> {
+        let (registers, viewports) = (&self.job.registers, self.viewports.len() as u32);
+        let depth = self
+            .draw
+            .depth
+            .map(|_| registers.depth_test())
+            .unwrap_or_default();
+        let stencil = vk::StencilOpState::default()
+            .pass_op(vk::StencilOp::REPLACE)
+            .compare_op(vk::CompareOp::ALWAYS)
+            .write_mask(0xff)
+            .reference(registers.stencil_reference().into());
+        info.depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(depth.is_on)
+            .depth_write_enable(depth.writes)
+            .depth_compare_op(vk::CompareOp::from_raw(depth.comparison.into()))
+            .stencil_test_enable(self.draw.stencil)
+            .front(stencil)
+            .back(stencil);
+        info.color_blend.blend_constants = registers.blend_color();
+        (info.viewport.viewport_count, info.viewport.scissor_count) = (viewports, viewports);
+        info.graphics()
     }
 
     pub fn allocate(&mut self, scope: &'s Scope<'_>) -> Result<()> {
@@ -83,41 +82,36 @@ impl<'s> Drawing<'s> {
         &self,
         scope: &Scope<'_>,
         commands: Commands<'_>,
-        stages: &[CompiledStage],
+        bindings: &Bindings,
         mirror: &Mirror<'_>,
     ) -> Result<()> {
         let Self {
             job,
             draw,
             targets,
-            vertices,
+            viewports,
         } = self;
-        let (registers, vertex) = (&job.registers, vertex_stage(stages)?);
-        let (indices, streams) = (indices(job, draw, mirror)?, streams(job, stages, mirror)?);
-
-        let guest = match vertex.guest {
-            mersey::Stage::Ls => Stage::Ls,
-            mersey::Stage::Es => Stage::Es,
-            _ => Stage::Vs,
+        let (indices, streams) = (indices(job, draw, mirror)?, bindings.streams());
+        let Bindings {
+            first_vertex,
+            first_instance,
+            ..
+        } = *bindings;
+        let whole = vk::Extent2D {
+            width: draw.width,
+            height: draw.height,
         };
-        let base = |user_data: Option<u8>| {
-            user_data.map_or(0, |number| registers.get(guest.user_data(number).0))
-        };
-        let first_vertex = base(vertex.reflection.base_vertex)
-            .wrapping_add(registers.get(Register::VGT_INDX_OFFSET.0));
-        let first_instance = base(vertex.reflection.base_instance);
-
         targets.begin(commands, draw);
-
-        vertices.bind(scope, commands, mirror)?;
         let Commands { device, raw } = commands;
         let feedback = (!streams.is_empty())
             .then(|| ext::transform_feedback::Device::new(&scope.device.instance.raw, device));
         // SAFETY: the pipeline was made for these attachments, and all that it reads is bound. A
         // shader only has streams on a device with their extension.
         unsafe {
+            device.cmd_set_viewport(raw, 0, viewports);
+            device.cmd_set_scissor(raw, 0, &vec![whole.into(); viewports.len()]);
             if let Some(feedback) = feedback.as_ref().map(|it| it.fp()) {
-                for (binding, range) in &streams {
+                for Stream { binding, range } in streams {
                     (feedback.cmd_bind_transform_feedback_buffers_ext)(
                         raw,
                         *binding,
@@ -178,15 +172,17 @@ fn indices(
     let Some(name) = &draw.indices else {
         return Ok(None);
     };
-    let (kind, size) = match job.registers.get(Register::VGT_INDEX_TYPE.0) & 3 {
-        0 => (vk::IndexType::UINT16, 2),
-        _ => (vk::IndexType::UINT32, 4),
+    let size = job.registers.index_bytes();
+    let kind = if size == 2 {
+        vk::IndexType::UINT16
+    } else {
+        vk::IndexType::UINT32
     };
     let region = job.memory.region(name).filter(|region| {
         region.address() % size == 0
             && region.bytes().len() as u64 >= size * u64::from(draw.vertices)
     });
-    match region.and_then(|region| mirror.range(region.address(), region.bytes().len() as u64, 1)) {
+    match region.and_then(|region| mirror.range(region.address(), region.bytes().len() as u64)) {
         Some(range) => Ok(Some((range, kind))),
         None => Err(Error::BadJob(format!(
             "the region `{name}` does not hold {} aligned indices of {size} bytes",
@@ -195,35 +191,31 @@ fn indices(
     }
 }
 
-/// The number and the memory of each transform feedback buffer.
-fn streams(
-    job: &Job,
-    stages: &[CompiledStage],
-    mirror: &Mirror<'_>,
-) -> Result<Vec<(u32, vk::DescriptorBufferInfo)>> {
-    let all = stages.iter().flat_map(|stage| {
-        stage
-            .reflection
-            .streams
-            .iter()
-            .map(move |stream| (stage, stream))
-    });
-    all.map(|(stage, stream)| {
-        let bytes = |first: Register| {
-            4 * u64::from(job.registers.get(first.plus(4 * stream.buffer as u16).0))
-        };
-        let (start, end) = (
-            bytes(Register::VGT_STRMOUT_BUFFER_OFFSET_0),
-            bytes(Register::VGT_STRMOUT_BUFFER_SIZE_0),
-        );
-        let base = BufferDescriptor(stage.buffers[&stream.descriptor]).base();
-        match mirror.range(base + start, end.saturating_sub(start), 4) {
-            Some(range) => Ok((stream.buffer, range)),
-            None => Err(Error::BadJob(format!(
-                "stream-out buffer {} is empty or not mapped",
-                stream.buffer
-            ))),
-        }
-    })
-    .collect()
+fn viewports(scope: &Scope<'_>, draw: &Draw, window: Option<u32>) -> Result<Vec<vk::Viewport>> {
+    let areas = match window {
+        Some(size) => &[[0, 0, size, size]],
+        None if draw.viewports.is_empty() => &[[0, 0, draw.width, draw.height]],
+        None => &draw.viewports[..],
+    };
+    if areas.len() > 1 && !scope.device.host().has(Features::MULTI_VIEWPORT) {
+        unsupported!("several viewports on this device");
+    }
+    let most = scope.device.gpu.limits().max_viewport_dimensions;
+    let viewport = |area: &[u32; 4]| {
+        within(
+            "a viewport's size",
+            area[2].max(area[3]),
+            most[0].min(most[1]),
+        )?;
+        let [x, y, width, height] = area.map(|it| it as f32);
+        Ok(vk::Viewport {
+            x,
+            y,
+            width,
+            height,
+            min_depth: 0.0,
+            max_depth: 1.0,
+        })
+    };
+    areas.iter().map(viewport).collect()
 }

@@ -98,6 +98,7 @@ impl From<mersey_vulkan::Error> for Error {
         match error {
             mersey_vulkan::Error::Unsupported(what) => Self::Unsupported(what),
             mersey_vulkan::Error::Call { call, result } => Self::Call { call, result },
+            other => Self::BadJob(other.to_string()),
         }
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Instance {
     /// The messenger holds its address.
     log: Arc<Log>,
     /// Keeps the loader in memory.
-    entry: ash::Entry,
+    pub entry: ash::Entry,
 }
 
 impl Instance {

@@ -1,16 +1,7 @@
-//! Runs a job on a Vulkan 1.3 device, through mersey's public API and the reflection alone.
+//! Runs a job on a Vulkan 1.3 device, as an emulator would: through mersey's public API and the Vulkan kit.
+//! It knows nothing of the guest's descriptors or registers. What it adds is a device, and memory.
 //!
-//! This crate is internal to mersey, and its interface may change in any release. It is also the
-//! model of an embedding, and reads best in this order:
-//!
-//! | module | shows how to |
-//! | --- | --- |
-//! | `features` | describe a device as a [`mersey::Host`], and enable what that promises |
-//! | `compile` | call the compiler for a draw or a dispatch |
-//! | `layout`, `descriptors` | bind what the reflection lists |
-//! | `mirror`, `textures`, `samplers` | turn guest descriptors into Vulkan objects |
-//! | `compute`, `draw`, `pipeline`, `vertices`, `targets` | make the pipelines |
-//!
+//! This crate is internal to mersey, and its interface may change in any release. Start reading at `run`.
 //! `measure` and `original` serve the benchmarks.
 //!
 //! Unlike an emulator it caches nothing: each run makes its objects, waits, and destroys them.
@@ -27,32 +18,27 @@
 mod buffer;
 mod commands;
 mod compile;
-mod compute;
-mod descriptors;
 mod device;
 mod draw;
 mod error;
-
 mod heap;
 mod image;
 mod instance;
-mod layout;
 mod measure;
 mod mirror;
 mod original;
 mod pipeline;
+mod resources;
 mod run;
-
 mod scope;
 mod sets;
-mod stage;
+mod setup;
 mod targets;
 mod textures;
-mod vertices;
 
-pub use compile::{compile, compile_with};
+pub use compile::{CompiledStage, compile, compile_with};
 pub use device::{Device, DeviceOptions, device_names};
 pub use error::Error;
 pub use measure::Code;
-pub use original::{Original, Shaders};
-pub use stage::CompiledStage;
+pub use original::Original;
+pub use setup::Setup;

@@ -4,15 +4,16 @@ use std::ffi::CStr;
 use std::time::Duration;
 
 use ash::{khr, vk};
-use mersey::HostStage;
+use mersey::{HostStage, Resolver};
 use mersey_job::{Job, Results};
-use mersey_vulkan::require;
 
-use crate::Device;
-use crate::error::{Call, Result};
+use crate::compile::resolve;
+use crate::error::{Call, Result, unsupported};
 use crate::heap::Filling;
-use crate::original::Shaders;
-use crate::run::{Pipeline, Run};
+use crate::pipeline::Pipeline;
+use crate::run::Run;
+use crate::scope::Scope;
+use crate::{Device, Setup};
 
 /// The machine code that a driver made of one stage, by the statistics that RADV gives.
 #[derive(Clone, Copy, Debug)]
@@ -25,26 +26,30 @@ pub struct Code {
 
 impl Device {
     /// The time that the driver takes to make the job's pipeline. Nothing is run.
-    pub fn pipeline_time(&self, job: &Job, shaders: Shaders<'_>) -> Result<Duration> {
+    pub fn pipeline_time(&self, job: &Job, setup: Setup<'_>) -> Result<Duration> {
         self.in_scope(|scope, _| {
-            Pipeline::new(scope, job, shaders, &Filling::of(shaders.stages))?;
+            pipeline(scope, job, setup)?;
             Ok(scope.pipeline_time.get())
         })
     }
 
     /// The shortest time of `turns` runs, after a first one whose results are given too.
-    pub fn run_time(
-        &self,
-        job: &Job,
-        shaders: Shaders<'_>,
-        turns: u32,
-    ) -> Result<(Duration, Results)> {
-        let filling = match shaders.stages.iter().any(|it| it.reflection.can_miss) {
-            true => self.fill_heap(job, shaders.stages)?.1,
-            false => Filling::of(shaders.stages),
+    pub fn run_time(&self, job: &Job, setup: Setup<'_>, turns: u32) -> Result<(Duration, Results)> {
+        let filling = match setup.stages.iter().any(|it| it.reflection().can_miss) {
+            true => {
+                self.fill_heap(
+                    job,
+                    Setup {
+                        original: None,
+                        ..setup
+                    },
+                )?
+                .1
+            }
+            false => Filling::new(setup.profile()?),
         };
         self.in_scope(|scope, queue| {
-            let run = Run::new(scope, job, shaders, &filling)?;
+            let mut run = Run::new(scope, job, setup, &filling)?;
             let (mut shortest, results) = (run.submit(queue)?, run.results());
             for _ in 0..turns {
                 shortest = shortest.min(run.submit(queue)?);
@@ -54,18 +59,17 @@ impl Device {
     }
 
     /// The code for the vertex, fragment and compute stages of the job's pipeline. Nothing is run.
-    pub fn code(&self, job: &Job, shaders: Shaders<'_>) -> Result<Vec<Code>> {
-        require(
-            self.abilities.enabled.executables.pipeline_executable_info,
-            "the statistics of a pipeline",
-        )?;
+    pub fn code(&self, job: &Job, setup: Setup<'_>) -> Result<Vec<Code>> {
+        if !self.has_statistics {
+            unsupported!("the statistics of a pipeline on this device");
+        }
         let queries =
             khr::pipeline_executable_properties::Device::new(&self.instance.raw, &self.raw);
         self.in_scope(|scope, _| {
             scope
                 .pipeline_flags
                 .set(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
-            let pipeline = Pipeline::new(scope, job, shaders, &Filling::of(shaders.stages))?.raw;
+            let pipeline = pipeline(scope, job, setup)?;
             // SAFETY: the feature is enabled, and the pipeline lasts as long as the scope.
             let executables = unsafe {
                 queries.get_pipeline_executable_properties(
@@ -101,6 +105,14 @@ impl Device {
     }
 }
 
+/// The job's pipeline, with an empty heap.
+fn pipeline<'s>(scope: &'s Scope<'s>, job: &'s Job, setup: Setup<'_>) -> Result<vk::Pipeline> {
+    let profile = setup.profile()?;
+    let mut resolver = Resolver::new(profile);
+    let draw = resolve(&mut resolver, job)?;
+    Ok(Pipeline::new(scope, (job, &draw), setup, &Filling::new(profile))?.raw)
+}
+
 fn count(statistics: &[vk::PipelineExecutableStatisticKHR<'_>], name: &CStr) -> Result<u64> {
     let is_it = |it: &&vk::PipelineExecutableStatisticKHR<'_>| {
         it.name_as_c_str() == Ok(name)
@@ -109,6 +121,6 @@ fn count(statistics: &[vk::PipelineExecutableStatisticKHR<'_>], name: &CStr) -> 
     match statistics.iter().find(is_it) {
         // SAFETY: the format says which member of the union is set.
         Some(statistic) => Ok(unsafe { statistic.value.u64 }),
-        None => crate::error::unsupported!("a driver that does not count {name:?}"),
+        None => unsupported!("a driver that does not count {name:?}"),
     }
 }

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use ash::vk;
 use mersey::page_table::PAGE_BITS;
-use mersey::{Features, Profile};
+use mersey::{Features, PageTable, Profile};
 use mersey_job::GuestMemory;
 
 use crate::buffer::Buffer;
-use crate::error::{Result, within};
+use crate::error::Result;
 use crate::scope::Scope;
 
 const PAGE: u64 = 1 << PAGE_BITS;
@@ -58,53 +58,38 @@ impl<'s> Mirror<'s> {
         Ok(Self { spans, buffer })
     }
 
-    /// The binding of `size` bytes at `address`, cut at the end of mapped memory, then widened
-    /// down to `alignment` and up to a dword. `None` if nothing is left.
-    pub fn range(
-        &self,
-        address: u64,
-        size: u64,
-        alignment: u32,
-    ) -> Option<vk::DescriptorBufferInfo> {
+    /// Where `size` bytes at `address` lie, cut at the dword in which mapped memory ends. `None` if nothing is left.
+    pub fn range(&self, address: u64, size: u64) -> Option<vk::DescriptorBufferInfo> {
         let index = self.spans.partition_point(|span| span.guest.end <= address);
         let span = self
             .spans
             .get(index)
             .filter(|span| size > 0 && span.guest.contains(&address))?;
-        let start = address - address % u64::from(alignment);
+
         let end = (address + size).min(span.guest.end).next_multiple_of(4);
         Some(vk::DescriptorBufferInfo {
             buffer: self.buffer.raw,
-            offset: span.bytes.start as u64 + (start - span.guest.start),
-            range: end - start,
+            offset: span.bytes.start as u64 + (address - span.guest.start),
+            range: end - address,
         })
     }
 
-    /// The contents of `Resource::PageTable`.
-    pub fn page_table(&self, profile: &Profile) -> Vec<u32> {
+    pub fn page_table(&self, profile: &Profile) -> PageTable {
         let base = if profile.host().has(Features::BUFFER_DEVICE_ADDRESS) {
             self.buffer.address
         } else {
             0
         };
-        let pages = self.spans.iter().flat_map(|span| {
-            span.guest
-                .clone()
-                .zip(base + span.bytes.start as u64..)
-                .step_by(PAGE as usize)
-        });
-        mersey_job::page_table(profile.options().flat_page_table, pages)
+        let mut table = PageTable::new(profile);
+        for span in &self.spans {
+            table.map(span.guest.clone(), base + span.bytes.start as u64);
+        }
+        table
     }
 
     /// The binding of `Resource::Pages`.
-    pub fn pages(&self, scope: &Scope<'_>) -> Result<vk::DescriptorBufferInfo> {
-        let all = self.buffer.whole();
-        within(
-            "the job's memory",
-            all.range,
-            scope.device.abilities.limits.max_storage_buffer_range,
-        )?;
-        Ok(all)
+    pub fn whole(&self) -> vk::DescriptorBufferInfo {
+        self.buffer.whole()
     }
 
     pub fn write_back(&self, memory: &mut GuestMemory) {

@@ -1,28 +1,28 @@
 //! The shaders that a job's code was compiled from, run on the job's memory as a yardstick.
 
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
 use ash::vk::{self, DescriptorType};
-use mersey::Resource;
-use mersey_gcn::ImageDescriptor;
 use mersey_job::Job;
+use mersey_vulkan::{Layout, LayoutInfo};
 use serde::Deserialize;
 
-use crate::CompiledStage;
+use crate::commands::Commands;
 use crate::error::{Error, Result, unsupported};
-use crate::heap::Filling;
-use crate::layout::{Entry, Layout};
 use crate::mirror::Mirror;
+use crate::resources::Memory;
 use crate::scope::Scope;
-use crate::sets::{Bindings, Contents, image_info};
-use crate::stage::first_words;
+use crate::sets::{Contents, Entry, Sets, image_info, layout_info};
 use crate::textures::Textures;
-use crate::vertices::Vertices;
 
 /// A job's `source.json`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Original {
     /// The files of GLSL, in pipeline order.
     pub shaders: Vec<String>,
-    /// Their modules, which the caller compiles.
+    /// Their modules.
     #[serde(skip)]
     pub modules: Vec<Vec<u32>>,
     /// The size of subgroup without which they give other results.
@@ -105,38 +105,21 @@ fn address(job: &Job, region: &str) -> Result<(u64, u64)> {
 fn range(job: &Job, mirror: &Mirror<'_>, region: &str) -> Result<vk::DescriptorBufferInfo> {
     let (start, size) = address(job, region)?;
     mirror
-        .range(start, size, 1)
+        .range(start, size)
         .ok_or_else(|| Error::BadJob(format!("the region `{region}` is empty")))
 }
 
-/// What the recompiled stages have of a job's images.
-pub(crate) type Images<'a> = (&'a Textures<'a>, &'a [CompiledStage], &'a Filling);
-
 /// The view that the recompiled stages have of the image at an address.
-fn view(
-    (textures, stages, filling): Images<'_>,
-    kind: Kind,
-    address: u64,
-) -> Result<vk::ImageView> {
-    for stage in stages {
-        let is_of_kind = |binding: &&mersey::Binding| match binding.resource.element() {
-            Resource::SampledImage { .. } => kind != Kind::Image,
-            Resource::StorageImage { .. } => kind == Kind::Image,
-            _ => false,
-        };
-        for binding in stage.reflection.bindings.iter().filter(is_of_kind) {
-            let mut elements = filling
-                .elements(stage, binding)
-                .into_iter()
-                .zip(textures.views(binding));
-            if let Some((_, view)) = elements
-                .find(|((_, words), _)| ImageDescriptor(first_words(words)).base() == address)
-            {
-                return Ok(view);
-            }
-        }
+fn view(textures: &Textures<'_>, kind: Kind, address: u64) -> Result<vk::ImageView> {
+    let is_stored = kind == Kind::Image;
+    let mut views = textures
+        .views
+        .iter()
+        .filter(|it| !it.0.is_null && it.0.address == address);
+    match views.find(|it| (it.0.image.usage == vk::ImageUsageFlags::STORAGE) == is_stored) {
+        Some(&(_, view)) => Ok(view),
+        None => unsupported!("an image that the recompiled shaders bind in another way"),
     }
-    unsupported!("an image that the recompiled shaders bind in another way")
 }
 
 impl Sampler {
@@ -182,8 +165,9 @@ impl Binding {
         &self,
         scope: &Scope<'_>,
         job: &Job,
-        mirror: &Mirror<'_>,
-        images: Images<'_>,
+        Memory {
+            mirror, textures, ..
+        }: &Memory<'_>,
     ) -> Result<Contents> {
         let buffer = || range(job, mirror, self.regions.first().map_or("", String::as_str));
         let sampler = self
@@ -215,7 +199,7 @@ impl Binding {
             }
             kind => {
                 let info = |region: &String| {
-                    Ok(image_info(view(images, kind, address(job, region)?.0)?).sampler(sampler))
+                    Ok(image_info(view(textures, kind, address(job, region)?.0)?).sampler(sampler))
                 };
                 Contents::Images(self.regions.iter().map(info).collect::<Result<_>>()?)
             }
@@ -224,52 +208,91 @@ impl Binding {
 }
 
 impl Original {
-    /// The stages, with these modules in place of their own.
-    pub(crate) fn replace(&self, stages: &[CompiledStage]) -> Result<Vec<CompiledStage>> {
-        if stages.len() != self.modules.len() {
-            unsupported!("an original with other stages than the job's");
+    /// Reads a job's `source.json`, and compiles its GLSL with glslang, after `edit`.
+    pub fn load(folder: &Path, edit: impl Fn(String) -> String) -> io::Result<Self> {
+        let mut original: Self = serde_json::from_slice(&fs::read(folder.join("source.json"))?)?;
+        let work = tempfile::tempdir()?;
+        for name in &original.shaders {
+            let [source, module] = [name, "module"].map(|it| work.path().join(it));
+            fs::write(&source, edit(fs::read_to_string(folder.join(name))?))?;
+            let mut glslang = Command::new("glslangValidator");
+            let output = glslang
+                .args(["--target-env", "vulkan1.3", "-o"])
+                .args([&module, &source])
+                .output()?;
+            if !output.status.success() {
+                return Err(io::Error::other(String::from_utf8_lossy(&output.stdout)));
+            }
+            original
+                .modules
+                .push(ash::util::read_spv(&mut fs::File::open(module)?)?);
         }
-        let replace = |(stage, module): (&CompiledStage, &Vec<u32>)| CompiledStage {
-            spirv: module.clone(),
-            ..stage.clone()
-        };
-        Ok(stages.iter().zip(&self.modules).map(replace).collect())
+        Ok(original)
     }
 
-    pub(crate) fn layout(&self, scope: &Scope<'_>) -> Result<Layout> {
-        let (stage_flags, size) = (vk::ShaderStageFlags::ALL, 4 * self.push.len() as u32);
-        let entry = |it: &Binding| {
-            Entry::new(
-                (it.set, it.binding),
-                DescriptorType::from_raw(it.kind as i32),
-                it.regions.len(),
-                stage_flags,
-            )
+    fn entries(&self) -> Vec<Entry> {
+        let entry = |it: &Binding| Entry {
+            set: it.set,
+            binding: it.binding,
+            kind: DescriptorType::from_raw(it.kind as i32),
+            count: it.regions.len(),
         };
-        let push = (size > 0).then_some(vk::PushConstantRange {
-            stage_flags,
-            offset: 0,
-            size,
-        });
-        Layout::new(
-            scope,
-            self.bindings.iter().map(entry).collect(),
-            Vec::from_iter(push),
-        )
+        self.bindings.iter().map(entry).collect()
     }
 
-    pub(crate) fn bindings(
+    pub(crate) fn layout_info(&self) -> LayoutInfo {
+        layout_info(&self.entries(), 4 * self.push.len() as u32)
+    }
+
+    /// Each attribute has a binding of its own.
+    pub(crate) fn vertex_input(
+        &self,
+    ) -> Result<(
+        Vec<vk::VertexInputAttributeDescription>,
+        Vec<vk::VertexInputBindingDescription>,
+    )> {
+        let describe = |(
+            &Attribute {
+                location,
+                stride,
+                ref format,
+                per_instance,
+                ..
+            },
+            binding,
+        )| {
+            let (format, input_rate) = (
+                self::format(format)?,
+                vk::VertexInputRate::from_raw(per_instance.into()),
+            );
+            Ok((
+                vk::VertexInputAttributeDescription {
+                    location,
+                    binding,
+                    format,
+                    offset: 0,
+                },
+                vk::VertexInputBindingDescription {
+                    binding,
+                    stride,
+                    input_rate,
+                },
+            ))
+        };
+        self.attributes.iter().zip(0..).map(describe).collect()
+    }
+
+    pub(crate) fn bind(
         &self,
         scope: &Scope<'_>,
-        layout: Layout,
-        job: &Job,
-        mirror: &Mirror<'_>,
-        images: Images<'_>,
-    ) -> Result<Bindings> {
+        (commands, point): (Commands<'_>, vk::PipelineBindPoint),
+        layout: &Layout,
+        (job, memory): (&Job, &Memory<'_>),
+    ) -> Result<()> {
         let contents = self
             .bindings
             .iter()
-            .map(|it| it.contents(scope, job, mirror, images))
+            .map(|it| it.contents(scope, job, memory))
             .collect::<Result<Vec<_>>>()?;
         let mut bytes = Vec::new();
         for text in &self.push {
@@ -279,33 +302,22 @@ impl Original {
                     .to_le_bytes(),
             );
         }
-        Bindings::of(scope, layout, &contents, vec![bytes])
-    }
-
-    pub(crate) fn vertices(&self, job: &Job) -> Result<Vertices> {
-        let mut vertices = Vertices::default();
-        for it in &self.attributes {
-            let step = (
-                it.stride,
-                vk::VertexInputRate::from_raw(it.per_instance.into()),
-            );
-            let (start, size) = address(job, &it.region)?;
-            vertices.push(
-                it.location,
-                format(&it.format)?,
-                step,
-                (start + it.offset, size.saturating_sub(it.offset)),
-            );
+        Sets::new(scope, layout, (&self.entries(), &contents), bytes)?.bind(commands, point);
+        for (attribute, binding) in self.attributes.iter().zip(0..) {
+            let it = range(job, &memory.mirror, &attribute.region)?;
+            let skip = attribute.offset.min(it.range - 1);
+            // SAFETY: the range lies within its buffer.
+            unsafe {
+                commands.device.cmd_bind_vertex_buffers2(
+                    commands.raw,
+                    binding,
+                    &[it.buffer],
+                    &[it.offset + skip],
+                    Some(&[it.range - skip]),
+                    None,
+                )
+            };
         }
-        Ok(vertices)
+        Ok(())
     }
-}
-
-/// The shaders to measure.
-#[derive(Clone, Copy)]
-pub struct Shaders<'a> {
-    /// The job's stages, as mersey compiled them.
-    pub stages: &'a [CompiledStage],
-    /// What the guest's code was compiled from, to measure that in their place.
-    pub original: Option<&'a Original>,
 }

@@ -4,23 +4,19 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use mersey::{Misses, Options, Profile, Quirks, Resource};
+use mersey::{Misses, Options, Profile, Quirks, Resolver, Resource};
 use mersey_job::{Job, Results, Work};
+use mersey_vulkan::Bindings;
 
-use crate::buffer::Buffer;
 use crate::commands::Commands;
-use crate::descriptors::Reports;
-use crate::draw::{Drawing, vertex_stage};
-use crate::error::{Error, Result};
+use crate::compile::{compile, resolve};
+use crate::error::{Error, Result, within};
 use crate::heap::Filling;
-use crate::layout::Layout;
-use crate::mirror::Mirror;
+use crate::pipeline::Pipeline;
+use crate::resources::{Memory, Survey};
 use crate::scope::Scope;
-use crate::sets::Bindings;
-use crate::stage::Specialisation;
 use crate::textures::Textures;
-use crate::vertices::Vertices;
-use crate::{CompiledStage, Device, Shaders, compile, compute};
+use crate::{CompiledStage, Device, Setup};
 
 impl Device {
     /// Compiles a job for this device, and runs it. It does not check the job's expectations.
@@ -33,58 +29,59 @@ impl Device {
 
     /// Runs a job with stages that were compiled for [`Self::host`], given in pipeline order.
     pub fn execute(&self, job: &Job, stages: &[CompiledStage]) -> Result<Results> {
-        Ok(self.fill_heap(job, stages)?.0)
+        self.execute_with(job, Setup::of(stages))
+    }
+
+    /// The same, in some other way than the guest would.
+    pub fn execute_with(&self, job: &Job, setup: Setup<'_>) -> Result<Results> {
+        Ok(self.fill_heap(job, setup)?.0)
     }
 
     /// Runs a job, from its own memory each time, until the heap has all that it looks up.
-    pub(crate) fn fill_heap(
+    pub(crate) fn fill_heap(&self, job: &Job, setup: Setup<'_>) -> Result<(Results, Filling)> {
+        if setup.original.is_some() && setup.stages.iter().any(|it| it.reflection().can_miss) {
+            // It takes its images from the heap of the recompiled shaders.
+            let (_, filling) = self.fill_heap(
+                job,
+                Setup {
+                    original: None,
+                    ..setup
+                },
+            )?;
+            return Ok((self.run_once(job, setup, &filling)?.0, filling));
+        }
+        let mut filling = Filling::new(setup.profile()?);
+        loop {
+            let (results, misses, has_overrun) = self.run_once(job, setup, &filling)?;
+            if filling.add(&misses)? {
+                continue;
+            }
+            if has_overrun {
+                return Err(Error::Endless);
+            }
+            return Ok((
+                Results {
+                    approximated: misses.approximated,
+                    faults: misses.pages,
+                    ..results
+                },
+                filling,
+            ));
+        }
+    }
+
+    /// Gives the results, the misses, and whether an invocation has spent its turns.
+    fn run_once(
         &self,
         job: &Job,
-        stages: &[CompiledStage],
-    ) -> Result<(Results, Filling)> {
-        let mut filling = Filling::of(stages);
-        loop {
-            let (results, misses, overran) = self.in_scope(|scope, queue| {
-                let run = Run::new(
-                    scope,
-                    job,
-                    Shaders {
-                        stages,
-                        original: None,
-                    },
-                    &filling,
-                )?;
-                run.submit(queue)?;
-                let Reports { overrun, misses } = &run.reports;
-                let words = Vec::from_iter(
-                    misses
-                        .bytes()
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&it| u32::from_le_bytes(it)),
-                );
-                Ok((
-                    run.results(),
-                    Misses::read(&words),
-                    overrun.bytes() != [0; 4],
-                ))
-            })?;
-            match (filling.add(&misses), overran) {
-                (true, _) => {}
-                (_, true) => return Err(Error::Endless),
-                _ => {
-                    return Ok((
-                        Results {
-                            approximated: misses.approximated,
-                            faults: misses.pages,
-                            ..results
-                        },
-                        filling,
-                    ));
-                }
-            }
-        }
+        setup: Setup<'_>,
+        filling: &Filling,
+    ) -> Result<(Results, Misses, bool)> {
+        self.in_scope(|scope, queue| {
+            let mut run = Run::new(scope, job, setup, filling)?;
+            run.submit(queue)?;
+            Ok((run.results(), run.memory.misses(), run.memory.has_overrun()))
+        })
     }
 
     /// Tries a job that has loops with a budget on them, so that one which never ends cannot hang
@@ -98,7 +95,7 @@ impl Device {
         let stages = compile(&Profile::new(self.host().clone(), options), job).unwrap_or_default();
         if stages
             .iter()
-            .flat_map(|it| &it.reflection.bindings)
+            .flat_map(|it| &it.reflection().bindings)
             .any(|it| it.resource == Resource::Overrun)
         {
             self.execute(job, &stages)?;
@@ -122,128 +119,119 @@ impl Device {
     }
 }
 
-/// The pipeline of a job. It needs no memory on the device.
-pub(crate) struct Pipeline<'s> {
-    pub raw: vk::Pipeline,
-    layout: Layout,
-    drawing: Option<Drawing<'s>>,
-}
-
-impl<'s> Pipeline<'s> {
-    pub fn new(
-        scope: &'s Scope<'s>,
-        job: &'s Job,
-        Shaders { stages, original }: Shaders<'_>,
-        filling: &Filling,
-    ) -> Result<Self> {
-        let (layout, replaced) = match original {
-            Some(original) => (original.layout(scope)?, Some(original.replace(stages)?)),
-            None => (Layout::of_stages(scope, stages, filling)?, None),
-        };
-        let specialisation = Specialisation::new(stages, filling);
-        let modules = (
-            replaced.as_deref().unwrap_or(stages),
-            &specialisation.info(),
-        );
-        let (raw, drawing) = match job.work.as_ref().ok_or(Error::NoWork)? {
-            Work::Dispatch(_) => (compute::pipeline(scope, modules, layout.raw)?, None),
-            Work::Draw(draw) => {
-                let vertices = match original {
-                    Some(original) => original.vertices(job)?,
-                    None => Vertices::new(scope, &job.memory, vertex_stage(stages)?)?,
-                };
-                let drawing = Drawing::new(scope, (job, draw), stages, vertices)?;
-                (drawing.pipeline(scope, modules, layout.raw)?, Some(drawing))
-            }
-        };
-        Ok(Self {
-            raw,
-            layout,
-            drawing,
-        })
-    }
-}
-
 /// A job's pipeline and all that it reads, ready to be recorded.
 pub(crate) struct Run<'s> {
     scope: &'s Scope<'s>,
     job: &'s Job,
-    stages: &'s [CompiledStage],
-    mirror: Mirror<'s>,
-    textures: Textures<'s>,
-    reports: Reports<'s>,
+    setup: Setup<'s>,
+    pipeline: Pipeline<'s>,
+    memory: Memory<'s>,
     bindings: Bindings,
-    pipeline: vk::Pipeline,
-    drawing: Option<Drawing<'s>>,
+    /// The heap's set, if the layout has one.
+    heap: vk::DescriptorSet,
 }
 
 impl<'s> Run<'s> {
     pub fn new(
         scope: &'s Scope<'s>,
         job: &'s Job,
-        shaders @ Shaders { stages, original }: Shaders<'s>,
-        filling: &Filling,
+        setup: Setup<'s>,
+        filling: &'s Filling,
     ) -> Result<Self> {
+        let (gpu, profile) = (&scope.device.gpu, setup.profile()?);
+        let mut resolver = Resolver::new(profile);
+        let draw = resolve(&mut resolver, job)?;
+        let mut pipeline = Pipeline::new(scope, (job, &draw), setup, filling)?;
         let Pipeline {
-            raw: pipeline,
             layout,
-            mut drawing,
-        } = Pipeline::new(scope, job, shaders, filling)?;
+            shaders,
+            heap: set,
+            drawing,
+            ..
+        } = &mut pipeline;
         drawing.iter_mut().try_for_each(|it| it.allocate(scope))?;
-        let mirror = Mirror::new(scope, &job.memory)?;
-        let textures = Textures::new(scope, &job.memory, (stages, filling))?;
-        let records = if stages.iter().any(|it| it.reflection.can_miss) {
-            filling.records
-        } else {
-            1
+
+        let (mut bindings, mut heap) = (Bindings::default(), vk::DescriptorSet::null());
+        let mut survey = Survey {
+            job,
+            images: Vec::new(),
         };
-        let reports = Reports {
-            overrun: Buffer::zeroed(scope, 4)?,
-            misses: Buffer::of_words(scope, &Misses::blank(records))?,
-        };
-        let bindings = match original {
-            Some(original) => {
-                original.bindings(scope, layout, job, &mirror, (&textures, stages, filling))?
-            }
-            None => Bindings::new(
-                scope,
-                layout,
-                job,
-                &mirror,
-                (&textures, &reports),
-                (stages, filling),
-            )?,
-        };
+        bindings.fill(gpu, &draw, shaders, &mut survey)?;
+        set.writes(gpu, heap, &mut survey)?;
+        let textures = Textures::new(scope, &job.memory, survey.images, setup.image_scales)?;
+
+        let mut memory = Memory::new(scope, job, (profile, filling), textures)?;
+        (memory.moves_buffers, bindings.target_scale) =
+            (setup.moves_buffers, [setup.target_scale; 2]);
+        bindings.fill(gpu, &draw, shaders, &mut memory)?;
+        if let Some(number) = layout.info.heap_set {
+            heap = scope.allocate_set(scope.pool(&layout.info)?, layout.sets[number as usize])?;
+            set.reset();
+            // SAFETY: the set is new, and each write points at objects of the scope.
+            unsafe {
+                scope
+                    .raw
+                    .update_descriptor_sets(set.writes(gpu, heap, &mut memory)?, &[])
+            };
+        }
         Ok(Self {
             scope,
             job,
-            stages,
-            mirror,
-            textures,
-            reports,
-            bindings,
+            setup,
             pipeline,
-            drawing,
+            memory,
+            bindings,
+            heap,
         })
     }
 
     /// Runs the job once, and gives the time that the device took.
-    pub fn submit(&self, queue: vk::Queue) -> Result<Duration> {
-        let commands = Commands::begin(self.scope)?;
-        self.textures.upload(commands);
-        if let Some(Work::Dispatch(groups)) = self.job.work {
-            self.bindings
-                .bind(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
-            compute::record(self.scope, commands, groups)?;
+    pub fn submit(&mut self, queue: vk::Queue) -> Result<Duration> {
+        let (
+            scope,
+            Pipeline {
+                layout, drawing, ..
+            },
+        ) = (self.scope, &self.pipeline);
+        let commands @ Commands { device, raw } = Commands::begin(scope)?;
+        let point = if drawing.is_some() {
+            vk::PipelineBindPoint::GRAPHICS
+        } else {
+            vk::PipelineBindPoint::COMPUTE
+        };
+        self.memory.textures.upload(commands);
+        // SAFETY: the pipeline was made with this layout, for the shaders that were filled in.
+        unsafe {
+            device.cmd_bind_pipeline(raw, point, self.pipeline.raw);
+            match self.setup.original {
+                Some(original) => {
+                    original.bind(scope, (commands, point), layout, (self.job, &self.memory))?
+                }
+                None => self.bindings.record(
+                    device,
+                    raw,
+                    layout,
+                    scope.pool(&layout.info)?,
+                    self.heap,
+                )?,
+            }
         }
-        if let Some(drawing) = &self.drawing {
-            self.bindings
-                .bind(commands, vk::PipelineBindPoint::GRAPHICS, self.pipeline);
-            drawing.record(self.scope, commands, self.stages, &self.mirror)?;
+        if let Some(Work::Dispatch(groups @ [x, y, z])) = self.job.work {
+            for (count, limit) in groups
+                .into_iter()
+                .zip(scope.device.gpu.limits().max_compute_work_group_count)
+            {
+                within("the number of workgroups along an axis", count, limit)?;
+            }
+            // SAFETY: the pipeline and its resources are bound, and the counts are within the limits.
+            unsafe { device.cmd_dispatch(raw, x, y, z) };
         }
-        self.textures.download(commands);
+        if let Some(drawing) = drawing {
+            drawing.record(scope, commands, &self.bindings, &self.memory.mirror)?;
+        }
+        self.memory.textures.download(commands);
         let start = Instant::now();
-        commands.submit(self.scope, queue)?;
+        commands.submit(scope, queue)?;
         Ok(start.elapsed())
     }
 
@@ -252,10 +240,11 @@ impl<'s> Run<'s> {
             memory: self.job.memory.clone(),
             ..Results::default()
         };
-        self.mirror.write_back(&mut results.memory);
-        self.textures
+        self.memory.mirror.write_back(&mut results.memory);
+        self.memory
+            .textures
             .write_back(&self.job.memory, &mut results.memory);
-        if let Some(drawing) = &self.drawing {
+        if let Some(drawing) = &self.pipeline.drawing {
             drawing.read(&mut results);
         }
         results

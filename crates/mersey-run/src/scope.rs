@@ -2,10 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
+use mersey_vulkan::{Layout, LayoutInfo};
 
 use crate::Device;
 use crate::error::{Call, Result, unsupported};
@@ -187,6 +189,18 @@ impl<'d> Scope<'d> {
                 mapping: mapping.cast(),
             })
         }
+    }
+
+    pub fn layout(&self, info: LayoutInfo) -> Result<Rc<Layout>> {
+        // SAFETY: it is the kit's, or that of a shader which is trusted.
+        let layout = Rc::new(unsafe { Layout::new(self.raw, info) }?);
+        let own = layout.clone();
+        self.cleanups.borrow_mut().push(Box::new(move |raw| {
+            let mut layout = Rc::into_inner(own).expect("no object outlives its scope");
+            // SAFETY: `drop` runs this once, while the device is idle.
+            unsafe { layout.destroy(raw) }
+        }));
+        Ok(layout)
     }
 
     pub fn shader_module(&self, spirv: &[u32]) -> Result<vk::ShaderModule> {

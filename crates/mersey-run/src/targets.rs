@@ -2,9 +2,8 @@
 
 use ash::vk;
 use mersey::{NumberClass, Target};
-use mersey_gcn::{ColorInfo, ColorMask, ComponentSwap, DataFormat, Register};
 use mersey_job::{Draw, Picture, RegisterFile, Results, TargetFormat};
-use mersey_vulkan::{HostFormat, number_format};
+use mersey_vulkan::{Gpu, PipelineState, blend_state, color_format, write_mask};
 
 use crate::buffer::Buffer;
 use crate::commands::Commands;
@@ -12,9 +11,9 @@ use crate::error::{Error, Result, unsupported, within};
 use crate::image::{Image, LAYOUT, StagedLevel};
 use crate::scope::Scope;
 
-pub(crate) struct Attachment<'s> {
-    pub format: vk::Format,
-    pub write_mask: vk::ColorComponentFlags,
+struct Attachment<'s> {
+    format: vk::Format,
+    blend: vk::PipelineColorBlendAttachmentState,
     pixel_bytes: u32,
     resolve: vk::ResolveModeFlags,
     /// The image that is read back, and then any with several samples, which is drawn to.
@@ -23,9 +22,9 @@ pub(crate) struct Attachment<'s> {
 
 pub(crate) struct Targets<'s> {
     /// The draw's targets, then spare attachments for any more that the shader writes.
-    pub colors: Vec<Attachment<'s>>,
+    colors: Vec<Attachment<'s>>,
     /// The depths, and the stencil values if there are any.
-    pub depth: Option<Attachment<'s>>,
+    depth: Option<Attachment<'s>>,
 }
 
 impl<'s> Targets<'s> {
@@ -36,7 +35,7 @@ impl<'s> Targets<'s> {
         registers: &RegisterFile,
         written: &[Target],
     ) -> Result<Self> {
-        let limits = &scope.device.abilities.limits;
+        let (gpu, limits) = (&scope.device.gpu, scope.device.gpu.limits());
         let count = written
             .iter()
             .map(|target| target.location + 1)
@@ -56,23 +55,11 @@ impl<'s> Targets<'s> {
             let output = written
                 .iter()
                 .find(|it| it.location == u32::from(location) && !it.second_source);
-            let info = ColorInfo(registers.get(Register::cb_color_info(location).0));
-            let (format, pixel_bytes) = format(draw, location, info, output)?;
+            let (format, pixel_bytes) = format(gpu, (draw, registers), location, output)?;
             let mut attachment = Attachment::new(format, pixel_bytes);
-            if let Some(output) = output {
-                let mask = ColorMask(registers.get(Register::CB_TARGET_MASK.0)).target(location);
-                let order = if output.swapped {
-                    info.swap().order(4)
-                } else {
-                    &[0, 1, 2, 3]
-                };
-                let mask: u8 = order
-                    .iter()
-                    .zip(0u8..)
-                    .map(|(&from, to): (_, u8)| (mask >> from & 1) << to)
-                    .sum();
-                attachment.write_mask =
-                    vk::ColorComponentFlags::from_raw((mask & output.components).into());
+            attachment.blend.color_write_mask = write_mask(registers, location, output);
+            if draw.blend {
+                attachment.blend = blend_state(gpu, registers, (location, format), output)?;
             }
             let is_float = draw
                 .targets
@@ -95,6 +82,22 @@ impl<'s> Targets<'s> {
             colors: colors.collect::<Result<_>>()?,
             depth,
         })
+    }
+
+    /// Gives a pipeline the job's formats, which need not be those of the registers.
+    pub fn describe(&self, draw: &Draw, state: &mut PipelineState) {
+        state.samples = vk::SampleCountFlags::from_raw(draw.samples);
+        state.color_count = self.colors.len() as u32;
+        for (at, color) in self.colors.iter().enumerate() {
+            (state.color_formats[at], state.blends[at]) = (color.format, color.blend);
+        }
+        state.depth_format = self
+            .depth
+            .as_ref()
+            .map_or(vk::Format::UNDEFINED, |it| it.format);
+        if draw.stencil {
+            state.stencil_format = state.depth_format;
+        }
     }
 
     /// Makes the images, which a pipeline does not need.
@@ -174,31 +177,29 @@ impl<'s> Targets<'s> {
 
 /// The format at a location to which the shader writes `output`, and a pixel's bytes.
 fn format(
-    draw: &Draw,
+    gpu: &Gpu,
+    (draw, registers): (&Draw, &RegisterFile),
     location: u8,
-    info: ColorInfo,
     output: Option<&Target>,
 ) -> Result<(vk::Format, u32)> {
     let Some(&target) = draw.targets.get(usize::from(location)) else {
-        let (spare, number) = (
-            DataFormat::F32,
-            number_format(output.map(|it| it.class).unwrap_or_default()),
-        );
-        return Ok((HostFormat::unswizzled(spare, number)?, spare.bytes()));
+        let spare = match output.map(|it| it.class).unwrap_or_default() {
+            NumberClass::Float => vk::Format::R32_SFLOAT,
+            NumberClass::Uint => vk::Format::R32_UINT,
+            NumberClass::Sint => vk::Format::R32_SINT,
+        };
+        return Ok((spare, 4));
     };
     let (format, taken) = target_format(target);
     match output {
         Some(Target { class, .. }) if *class != taken => Err(Error::BadJob(format!(
             "target {location} is {target}, but by its registers the shader writes {class:?}"
         ))),
-        Some(Target { swapped: false, .. }) if info.swap() != ComponentSwap::Standard => {
-            if (target, info.swap()) != (TargetFormat::Rgba8, ComponentSwap::Alternate) {
-                unsupported!(
-                    "target {location} as {target}, with the swap {:?}",
-                    info.swap()
-                );
+        Some(Target { swapped: false, .. }) if registers.swaps(location) => {
+            match color_format(gpu, registers, location, output)? {
+                own @ vk::Format::B8G8R8A8_UNORM if target == TargetFormat::Rgba8 => Ok((own, 4)),
+                own => unsupported!("target {location} as {target}, with the order of {own:?}"),
             }
-            Ok((vk::Format::B8G8R8A8_UNORM, 4))
         }
         _ => Ok((format, target.pixel_bytes())),
     }
@@ -208,7 +209,7 @@ impl<'s> Attachment<'s> {
     fn new(format: vk::Format, pixel_bytes: u32) -> Self {
         Self {
             format,
-            write_mask: vk::ColorComponentFlags::empty(),
+            blend: Default::default(),
             pixel_bytes,
             resolve: vk::ResolveModeFlags::SAMPLE_ZERO,
             images: Vec::new(),
@@ -284,7 +285,7 @@ impl<'s> Attachment<'s> {
     }
 }
 
-pub(crate) fn target_format(format: TargetFormat) -> (vk::Format, NumberClass) {
+fn target_format(format: TargetFormat) -> (vk::Format, NumberClass) {
     match format {
         TargetFormat::Rgba32f => (vk::Format::R32G32B32A32_SFLOAT, NumberClass::Float),
         TargetFormat::Rgba8 => (vk::Format::R8G8B8A8_UNORM, NumberClass::Float),

@@ -20,14 +20,13 @@ fn run(job: &Job, examples: &[Example]) -> Results {
     let mut options = DeviceOptions::default();
     options.validate = true;
     let device = Device::open(&options).unwrap();
-    let mut stages = mersey_run::compile(
-        &Profile::new(device.host().clone(), Options::default()),
-        job,
-    )
-    .unwrap();
+    // The examples have no attributes.
+    let mut options = Options::default();
+    options.fetch_in_shader = true;
+    let mut stages =
+        mersey_run::compile(&Profile::new(device.host().clone(), options), job).unwrap();
     assert_eq!(stages.len(), examples.len());
     for (stage, example) in stages.iter_mut().zip(examples) {
-        stage.reflection.vertex_inputs.clear();
         stage.spirv = example(&mut Builder::new(Version::V1_3)).unwrap();
     }
     device.execute(job, &stages).unwrap()
@@ -37,7 +36,7 @@ fn run(job: &Job, examples: &[Example]) -> Results {
 fn the_compute_shader_sums() {
     let (mut job, address) = (Job::default(), 0x10_0000);
     let code =
-        mersey_gcn::assemble("buffer_store_dword v0, v0, s[0:3], 0 offen\ns_endpgm").unwrap();
+        mersey_gcn::assemble("buffer_store_dword v0, v0, s[0:3], s0 offen\ns_endpgm").unwrap();
     job.memory.insert_words("code", 0x1000, &code).unwrap();
     job.memory
         .insert_words("numbers", address, &Vec::from_iter(0..128))

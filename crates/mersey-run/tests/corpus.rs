@@ -9,12 +9,14 @@
 //! | `run/dispatch`, `run/draw` | the job gives its expected results, in the expected form |
 //! | `hosts` | it compiles to valid modules that fit each preset, and each larger subgroup size |
 //! | `keys` | with a bit of a register or a table changed, the same key means the same shaders |
-//! | `options` | it gives its results with SPIR-V 1.6, one set, only storage buffers and formats read at run time |
+//! | `options` | it gives its results with SPIR-V 1.6, one set, only storage buffers, moved buffers and every other option that should change nothing |
+//! | `scaled/targets`, `scaled/textures` | at twice the size, a draw agrees with its GLSL, and loads and stores keep their results |
 //! | `file` | the shader compiles with no flags: valid, exact and in the lane form |
 //!
 //! Cargo runs a test in its crate's folder, so give absolute paths.
 
 mod judges;
+mod scaling;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,7 @@ use mersey::{
 };
 use mersey_gcn::{Register, StagesEn};
 use mersey_job::{Expectation, JOB_FILE, Job, Results, Tolerance, Work};
-use mersey_run::{Device, DeviceOptions, Error};
+use mersey_run::{Device, DeviceOptions, Error, Setup};
 
 static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     let mut options = DeviceOptions::default();
@@ -71,6 +73,17 @@ fn main() -> ExitCode {
                     trial("hosts", compile_for_hosts),
                     trial("keys", |job, _| flip_bits(job)),
                 ]);
+                if !scaling::unfiltered_textures(&job).is_empty() && !listed.may_be_approximate {
+                    trials.push(trial("scaled/textures", |job, _| {
+                        scaling::with_larger_textures(&DEVICE, job)
+                    }));
+                }
+                if kind == "run/draw" && folder.join("source.json").exists() {
+                    let (name, folder) = (name("scaled/targets", folder), folder.to_owned());
+                    trials.push(Trial::test(name, move || {
+                        scaling::against_source(&DEVICE, &job, &folder)
+                    }));
+                }
             } else if path.extension().is_some_and(|extension| extension == "sb") {
                 trials.push(Trial::test(name("file", &path), move || shader_file(&path)));
             }
@@ -133,6 +146,11 @@ fn other_options() -> Options {
     let mut options = DEVICE.options();
     (options.spirv_version, options.layout) = (SpirvVersion::V1_6, Layout::in_one_set(1, 3));
     (options.describe, options.formats_at_run_time) = (true, true);
+    (
+        options.scaling,
+        options.swap_in_shader,
+        options.depth_clip_control,
+    ) = (true, true, true);
     options
         .layout
         .stages_mut()
@@ -207,6 +225,7 @@ fn flip_bits(job: &Job) -> Result<(), Failed> {
 fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     // It lacks much that lavapipe has, and must then be refused by name, or approximate.
     let is_swiftshader = DEVICE.name().contains("SwiftShader");
+    let moves_buffers = options != DEVICE.options();
     let stages = match mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), job) {
         Err(Error::Compile(error))
             if is_swiftshader
@@ -221,16 +240,16 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     };
     for stage in &stages {
         judges::validate(&stage.spirv)?;
-        judges::fits(&stage.spirv, &stage.reflection, DEVICE.host())?;
+        judges::fits(&stage.spirv, stage.reflection(), DEVICE.host())?;
     }
     match stages
         .iter()
-        .find(|stage| stage.reflection.form != Form::Lane)
+        .find(|stage| stage.reflection().form != Form::Lane)
     {
         Some(stage) if !listed.crosses_lanes => {
             return Err(format!(
                 "it is not in the lane form: {:?}",
-                stage.reflection.form_reason
+                stage.reflection().form_reason
             )
             .into());
         }
@@ -242,13 +261,19 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     if job.expect.is_empty() && !listed.may_expect_nothing {
         return Err("the job expects nothing".into());
     }
-    let mut approximations = stages.iter().flat_map(|it| &it.reflection.approximations);
+    let mut approximations = stages.iter().flat_map(|it| &it.reflection().approximations);
     let is_approximate = approximations.clone().next().is_some();
     let lacks_feature =
         is_swiftshader && approximations.any(|it| it.cause == Cause::MissingFeature);
     let results = match is_swiftshader && listed.trips_swiftshader {
         true => return Ok(()),
-        false => match DEVICE.execute(job, &stages) {
+        false => match DEVICE.execute_with(
+            job,
+            Setup {
+                moves_buffers,
+                ..Setup::of(&stages)
+            },
+        ) {
             Err(Error::Unsupported(_)) if lacks_feature => return Ok(()),
             result => result?,
         },
@@ -319,12 +344,12 @@ fn compile_for_hosts(job: &Job, listed: Listed) -> Result<(), Failed> {
             result => result.map_err(|error| blame(error.to_string()))?,
         };
         for stage in stages {
-            judges::fits(&stage.spirv, &stage.reflection, &host).map_err(blame)?;
+            judges::fits(&stage.spirv, stage.reflection(), &host).map_err(blame)?;
             if host == Host::default()
-                && stage.reflection.outcome != Outcome::Exact
+                && stage.reflection().outcome != Outcome::Exact
                 && !listed.may_be_approximate
             {
-                return Err(blame(format!("{:#?}", stage.reflection.approximations)).into());
+                return Err(blame(format!("{:#?}", stage.reflection().approximations)).into());
             }
             if validated.insert(stage.spirv.clone()) {
                 judges::validate(&stage.spirv).map_err(blame)?;

@@ -39,7 +39,7 @@ fn compile(path: &Path) -> Vec<u32> {
 /// The guest's program is only there to get the buffer bound.
 fn run(device: &Device, path: &Path) -> Vec<u32> {
     let mut job = Job::default();
-    let code = mersey_gcn::assemble("buffer_store_dword v0, off, s[0:3], 0\ns_endpgm").unwrap();
+    let code = mersey_gcn::assemble("buffer_store_dword v0, off, s[0:3], s0\ns_endpgm").unwrap();
     job.memory.insert_words("code", 0x100, &code).unwrap();
     job.memory
         .insert_words("data", 0x1000, &Vec::from_iter(0..64))

@@ -95,13 +95,13 @@ fn check_job(device: &Device, path: &Path) -> Result<(), String> {
     let mut stages = mersey_run::compile(&profile, &job).unwrap();
     let is_exact = stages
         .iter()
-        .all(|it| it.reflection.outcome == mersey::Outcome::Exact);
+        .all(|it| it.reflection().outcome == mersey::Outcome::Exact);
     let direct =
         (job.expect.is_empty() || !is_exact).then(|| device.execute(&job, &stages).unwrap());
     for (stage, shader) in stages.iter_mut().zip(&shaders) {
         stage.spirv = through_text(shader, &Names::default())?;
     }
-    if stages.iter().any(|it| it.reflection.form != Form::Lane) {
+    if stages.iter().any(|it| it.reflection().form != Form::Lane) {
         return Ok(());
     }
     let results = device.execute(&job, &stages).map_err(|it| it.to_string())?;

@@ -8,7 +8,7 @@ use crate::error::{Result, unsupported};
 
 /// A Vulkan format, and which of its components is each of the guest's X, Y, Z and W.
 #[derive(Clone, Copy)]
-pub struct HostFormat {
+pub(crate) struct HostFormat {
     pub raw: vk::Format,
     order: [Swizzle; 4],
 }
@@ -112,7 +112,7 @@ impl HostFormat {
 }
 
 /// The data format of the integers that hold the bits of a texel of this size.
-pub fn bits_format(bytes: u32) -> DataFormat {
+pub(crate) fn bits_format(bytes: u32) -> DataFormat {
     match bytes {
         1 => DataFormat::F8,
         2 => DataFormat::F16,
@@ -124,7 +124,7 @@ pub fn bits_format(bytes: u32) -> DataFormat {
 }
 
 /// A number format for 32-bit components that gives numbers of this class.
-pub fn number_format(class: NumberClass) -> NumberFormat {
+pub(crate) fn number_format(class: NumberClass) -> NumberFormat {
     match class {
         NumberClass::Float => NumberFormat::Float,
         NumberClass::Uint => NumberFormat::Uint,

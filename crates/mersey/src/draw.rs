@@ -9,7 +9,7 @@ use mersey_resolve::{AnyRegisters, Trace, constant, words_at};
 use crate::code::Code;
 use crate::profile::Profile;
 use crate::programs::Programs;
-use crate::{Binding, Memory, Resource, Shader, Slot, Stage, Work};
+use crate::{Binding, Constant, Memory, Registers, Resource, Shader, Slot, Stage, Work};
 
 /// A stage of the last draw.
 #[derive(Clone, Debug)]
@@ -27,6 +27,30 @@ pub(crate) struct Resolved {
     pub stages: Vec<Current>,
     pub words: Vec<u32>,
     pub trace: Trace,
+}
+
+/// Where the caller has put what a shader works on, as far as that shapes its constants. None of it
+/// makes a variant.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Placement<'a> {
+    /// For each of the reflection's bindings that is a [`Resource::Buffer`], the offset in the caller's
+    /// `VkBuffer` of the byte at the V#'s address. Bind it from there, rounded down to
+    /// [`Host::buffer_alignment`](crate::Host::buffer_alignment). The offset must have the address's two
+    /// lowest bits, and be the same for two bindings of one V#. Past the end of the list, a buffer is
+    /// aligned as its address is.
+    pub offsets: &'a [u64],
+    /// With [scaling](crate::Options::scaling), the width and the height of the targets over the guest's.
+    pub target_scale: [f32; 2],
+}
+
+impl Default for Placement<'_> {
+    fn default() -> Self {
+        Self {
+            offsets: &[],
+            target_scale: [1.0; 2],
+        }
+    }
 }
 
 /// A draw or a dispatch, resolved. Its methods that take a shader want one of the variant that
@@ -109,6 +133,45 @@ impl<'a> Draw<'a> {
             .words
             .iter()
             .map(move |&word| constant(word, &registers, words, reflection.buffer_alignment))
+    }
+
+    /// The same, for a caller who moves buffers or scales targets.
+    pub fn placed_constants(
+        &self,
+        shader: &'a Shader,
+        placement: Placement<'a>,
+    ) -> impl ExactSizeIterator<Item = u32> + use<'a> {
+        let (
+            reflection,
+            Placement {
+                offsets,
+                target_scale,
+            },
+        ) = (&shader.reflection, placement);
+        let skip = move |slot| {
+            let is_its = |it: &Binding| matches!(it.resource, Resource::Buffer { descriptor, .. } if descriptor == slot);
+            let offset = offsets.get(reflection.bindings.iter().position(is_its)?)?;
+            Some(*offset as u32 & (reflection.buffer_alignment - 1))
+        };
+        let words = self.constants(shader).zip(&reflection.constants.words);
+        words.map(move |(plain, &word)| match word {
+            Constant::BufferSkip(slot) => skip(slot).unwrap_or(plain),
+            Constant::TargetScale(axis) => target_scale[usize::from(axis & 1)].to_bits(),
+            Constant::InverseTargetScale(axis) => {
+                target_scale[usize::from(axis & 1)].recip().to_bits()
+            }
+            _ => plain,
+        })
+    }
+
+    /// The profile that it was resolved with.
+    pub fn profile(&self) -> &'a Profile {
+        &self.resolved.profile
+    }
+
+    /// The registers that it was resolved with.
+    pub fn registers(&self) -> impl Registers + use<'a> {
+        self.registers
     }
 
     pub(crate) fn programs(&self) -> impl Iterator<Item = &'a Code> + use<'a> {

@@ -11,7 +11,9 @@ use mersey_resolve::program_address;
 use smallvec::smallvec;
 
 use crate::stage::Stages;
-use crate::{Cause, Error, ImageView, NumberClass, Profile, Stage, Work, identify};
+use crate::{
+    Cause, Error, ImageView, Memory, NumberClass, Profile, Registers, Stage, Work, identify,
+};
 
 /// What the caller knows about a shader file, in place of what it says or would be inferred.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +89,16 @@ impl Input {
     /// The profile that a [saved snapshot](crate::Snapshot::save) was made with.
     pub fn profile(&self) -> Option<&Profile> {
         self.profile.as_ref()
+    }
+
+    /// The guest's registers, to [resolve](crate::Resolver::resolve) a job as an emulator would.
+    pub fn registers(&self) -> &impl Registers {
+        &self.registers
+    }
+
+    /// The guest's memory, for the same.
+    pub fn memory(&self) -> &impl Memory {
+        &self.memory
     }
 
     fn blank(work: Work) -> Self {

@@ -66,6 +66,7 @@ mod input;
 mod listing;
 #[cfg(feature = "adreno")]
 mod machine_code;
+mod pages;
 mod pipeline;
 mod profile;
 mod programs;
@@ -77,12 +78,13 @@ mod variant;
 
 pub use cache::{Cache, CacheFile, Loaded, Miss};
 pub use compiler::Compiler;
-pub use draw::Draw;
+pub use draw::{Draw, Placement};
 pub use error::Error;
 pub use heap::{Heap, Misses};
 pub use identity::{Identity, identify};
 pub use input::{Input, Overrides};
 pub use mersey_interface::*;
+pub use pages::PageTable;
 pub use profile::Profile;
 pub use resolver::Resolver;
 pub use shader::{Shader, reflect};

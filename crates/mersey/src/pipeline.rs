@@ -382,7 +382,7 @@ fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection 
         let workgroup = it.workgroup.insert(Workgroup::default());
         workgroup.size = module.group_size;
         workgroup.full_subgroups = module.has_full_subgroups.then_some(host.subgroup_size);
-        workgroup.pattern = mersey_lift::pattern(program);
+        workgroup.pattern = mersey_lift::pattern(program, &module.resources);
     }
     it
 }

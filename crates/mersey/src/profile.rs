@@ -109,6 +109,10 @@ fn fault(host: &Host, options: &Options) -> Option<&'static str> {
             "an Adreno's features and subgroup size cannot be changed",
         ),
         (
+            host.adreno.is_none() || !(options.scaling || options.depth_clip_control),
+            "scaling and depth clip control are for Vulkan, and not for an Adreno",
+        ),
+        (
             is_power_in(host.subgroup_size, 128),
             "the host's subgroup size must be a power of two from 4 to 128",
         ),

@@ -88,3 +88,49 @@ fn a_blank_or_a_cut_list_has_no_misses() {
         assert_eq!(Misses::read(&blank[..length]), Misses::default());
     }
 }
+
+#[test]
+fn the_changes_of_a_page_table_keep_a_copy_of_it_right() {
+    const PAGE: u64 = 1 << mersey::page_table::PAGE_BITS;
+    const PAGES: u64 = 40_000;
+    for flat in [None, Some(30)] {
+        let mut options = mersey::Options::default();
+        options.flat_page_table = flat;
+        let mut table = mersey::PageTable::new(&Profile::new(Default::default(), options));
+        let (random, mut copy, mut model) = (
+            &mut fastrand::Rng::with_seed(3),
+            Vec::new(),
+            vec![0; PAGES as usize],
+        );
+        for _ in 0..200 {
+            let first = random.u64(..PAGES - 600);
+            let (count, device) = (random.u64(1..600), random.u64(1..1 << 30) * PAGE);
+            let guest = first * PAGE + 16..(first + count) * PAGE - 1;
+            let maps = random.bool();
+            if maps {
+                table.map(guest, device + 16)
+            } else {
+                table.unmap(guest)
+            }
+            (0..count).for_each(|at| {
+                model[(first + at) as usize] = u64::from(maps) * (device + at * PAGE)
+            });
+            copy.resize(table.words().len(), 1);
+            for words in table
+                .take_changes()
+                .into_iter()
+                .map(|it| it.start / 4..it.end / 4)
+            {
+                copy[words.clone()].copy_from_slice(&table.words()[words]);
+            }
+        }
+        table.map(1 << 40..u64::MAX, PAGE);
+        assert_eq!(table.take_changes(), []);
+        for (page, &address) in model.iter().enumerate() {
+            let entry = flat.map_or(copy[page >> 14] as usize + page % (1 << 14) * 2, |_| {
+                2 * page
+            });
+            assert_eq!(copy[entry..][..2], [address as u32, (address >> 32) as u32]);
+        }
+    }
+}

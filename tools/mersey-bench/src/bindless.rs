@@ -5,7 +5,7 @@ use std::path::Path;
 use mersey::heap::REPORTING_WAY;
 use mersey::{HeapArray, HostStage, ImageView, NumberClass, Resource};
 use mersey_job::{JOB_FILE, Job};
-use mersey_run::Shaders;
+use mersey_run::Setup;
 
 use crate::report::Summary::GeometricMean;
 use crate::report::{Figures, Report};
@@ -50,14 +50,15 @@ pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
             folder: path.with_file_name(""),
             job: Job::load(path)?,
         };
-        let mut stages = mersey_run::compile(&Floats::Exact.profile(device.host()), &source.job)?;
-        stages[0].ways = Some(ways);
+        let stages = mersey_run::compile(&Floats::Exact.profile(device.host()), &source.job)?;
+
         let instructions = |original| -> Result<f64> {
             let codes = device.code(
                 &source.job,
-                Shaders {
-                    stages: &stages,
+                Setup {
                     original,
+                    ways: Some(ways),
+                    ..Setup::of(&stages)
                 },
             )?;
             Ok(codes

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use mersey::{Compiler, Host, HostStage, Preset, Profile};
 use mersey_job::{JOB_FILE, Job};
-use mersey_run::{Code, Device, DeviceOptions, Shaders};
+use mersey_run::{Code, Device, DeviceOptions, Setup};
 
 use crate::Result;
 use crate::report::Summary::GeometricMean;
@@ -53,13 +53,7 @@ pub fn code(device: &Device, job: &Job, floats: Floats) -> Result<Vec<Code>> {
 
 pub fn code_for(device: &Device, job: &Job, profile: &Profile) -> Result<Vec<Code>> {
     let stages = &mersey_run::compile(profile, job)?;
-    Ok(device.code(
-        job,
-        Shaders {
-            stages,
-            original: None,
-        },
-    )?)
+    Ok(device.code(job, Setup::of(stages))?)
 }
 
 pub fn show(path: &Path, floats: Floats, subgroup_size: Option<u32>) -> Result<()> {
@@ -168,7 +162,15 @@ pub fn round_trip_on_navi21(sets: &Sets, report: &Report) -> Result<()> {
         let [mut instructions, mut vgprs] = [(); 2].map(|()| Figures::default());
         for lane in &lanes {
             let (stages, original) = (&mersey_run::compile(&profile, &lane.job)?, lane.original()?);
-            let code = |original| device.code(&lane.job, Shaders { stages, original });
+            let code = |original| {
+                device.code(
+                    &lane.job,
+                    Setup {
+                        original,
+                        ..Setup::of(stages)
+                    },
+                )
+            };
             let native = code(Some(&original))?;
             for ours in code(None)? {
                 if let Some(theirs) = native.iter().find(|it| it.stage == ours.stage) {
@@ -201,18 +203,12 @@ pub fn stutter(sets: &Sets, report: &Report) -> Result<()> {
                 let start = Instant::now();
                 compiler.compile_input(&profile, &input)?;
                 ours = ours.min(start.elapsed());
-                driver = driver.min(device.pipeline_time(
-                    job,
-                    Shaders {
-                        stages,
-                        original: None,
-                    },
-                )?);
+                driver = driver.min(device.pipeline_time(job, Setup::of(stages))?);
                 yardstick = yardstick.min(device.pipeline_time(
                     job,
-                    Shaders {
-                        stages,
+                    Setup {
                         original: Some(&original),
+                        ..Setup::of(stages)
                     },
                 )?);
             }

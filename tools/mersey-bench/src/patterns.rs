@@ -78,7 +78,7 @@ pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
             let is_measured = |stage| matches!(stage, HostStage::Compute | HostStage::Fragment);
             let code = codes.iter().find(|it| is_measured(it.stage));
             let code = code.ok_or_else(|| format!("{} has no code", row.job))?;
-            let is_spread = stages.iter().any(|it| it.reflection.form == Form::Wave);
+            let is_spread = stages.iter().any(|it| it.reflection().form == Form::Wave);
             let lanes = if is_spread { WAVE_LANES / size } else { 1 };
             ratios.push(
                 &row.job,

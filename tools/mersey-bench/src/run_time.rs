@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mersey::{Form, Options, Profile};
 use mersey_job::{Job, Work};
-use mersey_run::{CompiledStage, Device, Error, Original, Shaders};
+use mersey_run::{CompiledStage, Device, Error, Original, Setup};
 
 use crate::report::Summary::{GeometricMean, Largest};
 use crate::report::{Figures, Report};
@@ -46,7 +46,7 @@ impl Timer<'_> {
     }
 
     /// The job, large enough to time by `shaders`. They must give its expected results.
-    fn workload(&self, shaders: Shaders<'_>) -> Result<Job> {
+    fn workload(&self, shaders: Setup<'_>) -> Result<Job> {
         let mut job = self.lane.job.clone();
         let (mut time, results) = self.device.run_time(&job, shaders, 1)?;
         if let Some(mismatch) = job.check(&results).first() {
@@ -65,25 +65,14 @@ impl Timer<'_> {
     fn ratios<const N: usize>(
         &self,
         measured: [&[CompiledStage]; N],
-        yardstick: Shaders<'_>,
+        yardstick: Setup<'_>,
     ) -> Result<[f64; N]> {
         let job = self.workload(yardstick)?;
         let (mut times, mut base) = ([Duration::MAX; N], Duration::MAX);
         for _ in 0..ROUNDS {
             base = base.min(self.device.run_time(&job, yardstick, TURNS)?.0);
             for (time, stages) in times.iter_mut().zip(measured) {
-                *time = (*time).min(
-                    self.device
-                        .run_time(
-                            &job,
-                            Shaders {
-                                stages,
-                                original: None,
-                            },
-                            TURNS,
-                        )?
-                        .0,
-                );
+                *time = (*time).min(self.device.run_time(&job, Setup::of(stages), TURNS)?.0);
             }
         }
         Ok(times.map(|time| time.div_duration_f64(base)))
@@ -121,9 +110,9 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             timer.compile(Floats::Exact.options())?,
             timer.compile(Floats::Relaxed.options())?,
         ];
-        let yardstick = Shaders {
-            stages: &stages[0],
+        let yardstick = Setup {
             original: Some(&original),
+            ..Setup::of(&stages[0])
         };
         if let Err(Error::Unsupported(what)) = device.run_time(&lane.job, yardstick, 0) {
             eprintln!("{} is left out: its original needs {what}", lane.name);
@@ -166,16 +155,7 @@ pub fn of_forms(sets: &Sets, report: &Report) -> Result<()> {
         let (timer, mut options) = (Timer { device, lane }, Options::default());
         options.form = Some(Form::Wave);
         let (wave, stages) = (timer.compile(options)?, &timer.compile(Options::default())?);
-        figures.push(
-            &lane.name,
-            timer.ratios(
-                [&wave],
-                Shaders {
-                    stages,
-                    original: None,
-                },
-            )?[0],
-        );
+        figures.push(&lane.name, timer.ratios([&wave], Setup::of(stages))?[0]);
     }
     report.row(
         "run time of the wave form over the lane form's",

@@ -139,28 +139,7 @@ impl Sets {
 impl LaneJob {
     /// The job's GLSL, compiled by glslang.
     pub fn original(&self) -> Result<Original> {
-        let mut original: Original =
-            serde_json::from_slice(&fs::read(self.folder.join("source.json"))?)?;
-        let module = tempfile::NamedTempFile::new()?;
-        for name in &original.shaders {
-            let mut glslang = Command::new("glslangValidator");
-            glslang
-                .args(["--quiet", "--target-env", "vulkan1.3", "-o"])
-                .arg(module.path())
-                .arg(self.folder.join(name));
-            run(&mut glslang)?;
-            let bytes = fs::read(module.path())?;
-            original.modules.push(
-                bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .copied()
-                    .map(u32::from_le_bytes)
-                    .collect(),
-            );
-        }
-        Ok(original)
+        Ok(Original::load(&self.folder, |text| text)?)
     }
 }
 

@@ -72,7 +72,7 @@ impl<'a> Engine<'a> {
 impl Compiled<'_> {
     pub fn reflection(&self) -> &Reflection {
         match self {
-            Self::Vulkan(_, _, stages) => &stages[0].reflection,
+            Self::Vulkan(_, _, stages) => stages[0].reflection(),
             Self::Adreno(pipeline) => pipeline
                 .shaders()
                 .next()

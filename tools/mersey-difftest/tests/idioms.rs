@@ -25,7 +25,7 @@ fn compiled(program: &Program) -> (Form, bool) {
         .unwrap()
         .remove(0);
     (
-        stage.reflection.form,
+        stage.reflection().form,
         stage.spirv.windows(2).any(|it| it == ARITHMETIC),
     )
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use mersey::page_table::PAGE_BITS;
-use mersey::{Profile, Resource};
+use mersey::{PageTable, Profile, Resource};
 use mersey_job::{GuestMemory, Job};
 
 use super::Result;
@@ -20,7 +20,7 @@ pub(super) struct Memory {
     next_own: u64,
     /// The buffers that all stages share.
     pub shared: HashMap<Resource, Range<u64>>,
-    flat_page_table: Option<u8>,
+    profile: Profile,
 }
 
 impl Memory {
@@ -29,7 +29,7 @@ impl Memory {
             device: Device::new(job.memory.clone(), step_limit),
             next_own: OWN,
             shared: HashMap::new(),
-            flat_page_table: profile.options().flat_page_table,
+            profile: profile.clone(),
         }
     }
 
@@ -82,13 +82,12 @@ impl Memory {
     }
 
     pub fn page_table(&mut self, job: &Job) -> Vec<u32> {
-        let flat = self.flat_page_table;
-        let pages = job.memory.regions().iter().flat_map(|region| {
+        let mut table = PageTable::new(&self.profile);
+        for region in job.memory.regions() {
             let range = region.address() / PAGE * PAGE..region.end().next_multiple_of(PAGE);
-            let first = self.expose(range.clone());
-            range.zip(first..).step_by(PAGE as usize)
-        });
-        mersey_job::page_table(flat, pages)
+            table.map(range.clone(), self.expose(range));
+        }
+        table.words().to_vec()
     }
 
     pub fn words(&self, range: Range<u64>) -> Vec<u32> {

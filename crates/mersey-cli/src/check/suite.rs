@@ -308,7 +308,7 @@ mod tests {
                 .job()
                 .unwrap_or_else(|error| panic!("{}: {error}", case.title));
             for stage in mersey_run::compile(&mersey::Profile::default(), &job).unwrap() {
-                assert_eq!(stage.reflection.approximations, [], "{}", case.title);
+                assert_eq!(stage.reflection().approximations, [], "{}", case.title);
             }
         }
     }

@@ -55,7 +55,7 @@ fn judge(device: &Device, case: &Case, host: Host) -> Verdict {
     };
     let excuse = stages
         .iter()
-        .find_map(|it| it.reflection.approximations.first());
+        .find_map(|it| it.reflection().approximations.first());
     match (
         device.execute(&job, &stages).map(|it| job.check(&it).pop()),
         excuse,

@@ -41,6 +41,7 @@ use self::alu::Alu;
 use self::alu::float::Floats;
 pub(crate) use self::corrections::{Corrections, Snaps};
 pub(crate) use self::dry_run::review_misses;
+pub(crate) use self::image::{in_guest_pixels, in_host_pixels};
 pub(crate) use self::indexed::MAX_SELECTS;
 pub(crate) use self::private_lds::place_lds;
 use crate::cfg::{Epilogue, GuestInst, Program, Test};

@@ -1,7 +1,7 @@
 //! Recognises the compute shaders with which games fill and copy memory.
 
 use mersey_gcn::{Access, Family, Fields, ImageKind, Opcode, Operand, ScalarOffset, Vgpr};
-use mersey_interface::{Pattern, Slot};
+use mersey_interface::{ImageView, Pattern, Resource, Slot};
 
 use crate::cfg::{Program, vector_writes};
 
@@ -39,7 +39,26 @@ fn keeps_order(opcode: Opcode) -> bool {
     )
 }
 
-pub fn pattern(program: &Program) -> Option<Pattern> {
+/// How many registers name a texel, in the view that a shader has of a T#.
+fn coordinates(resources: &[Resource], slot: Slot) -> Option<u8> {
+    use ImageView::*;
+    let views = resources.iter().filter(|it| it.descriptor() == Some(slot));
+    let counts = views.filter_map(|it| match it {
+        Resource::SampledImage { view, .. } | Resource::StorageImage { view, .. } => {
+            Some(match view {
+                D1 => 1,
+                D2 | D1Array => 2,
+                D2MultisampledArray => 4,
+                _ => 3,
+            })
+        }
+        _ => None,
+    });
+    counts.max()
+}
+
+/// `resources` are those that the program's shader has.
+pub fn pattern(program: &Program, resources: &[Resource]) -> Option<Pattern> {
     if !program.writes_memory || program.insts.len() > MAX_INSTRUCTIONS {
         return None;
     }
@@ -55,14 +74,16 @@ pub fn pattern(program: &Program) -> Option<Pattern> {
         let instruction = &inst.instruction;
         let (mut held, mut stored) = (Held::Other, None);
         let varies = |it| matches!(it, Operand::Sgpr(sgpr) if varying >> sgpr.0 & 1 != 0);
-        let is_index = |vgpr: Vgpr| matches!(vgprs[vgpr.index()], Held::Scalar | Held::Index);
-        let is_in_order = match instruction.fields {
-            Fields::Buffer(it) => {
-                (0..u8::from(it.idxen) + u8::from(it.offen)).all(|at| is_index(it.vaddr.plus(at)))
-            }
-            Fields::Image(it) => is_index(it.vaddr),
-            _ => instruction.opcode != Opcode::SXorB32,
-        };
+        let is_index =
+            |vgpr: Vgpr| matches!(vgprs.get(vgpr.index()), Some(Held::Scalar | Held::Index));
+        let is_in_order =
+            match instruction.fields {
+                Fields::Buffer(it) => (0..u8::from(it.idxen) + u8::from(it.offen))
+                    .all(|at| is_index(it.vaddr.plus(at))),
+                Fields::Image(it) => (0..coordinates(resources, inst.descriptor?)?)
+                    .all(|at| is_index(it.vaddr.plus(at))),
+                _ => instruction.opcode != Opcode::SXorB32,
+            };
         is_in_order.then_some(())?;
         match (instruction.fields, instruction.opcode.family()) {
             (Fields::VectorAlu(alu), _) if instruction.opcode == Opcode::VMovB32 => {

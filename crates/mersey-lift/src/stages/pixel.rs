@@ -9,6 +9,7 @@ use mersey_ir::{DepthBound, Input, Op, Type, Value};
 use mersey_resolve::Question;
 
 use super::Interface;
+use crate::ops::in_guest_pixels;
 
 impl Interface<'_, '_, '_> {
     pub(super) fn start_pixel(&mut self) {
@@ -63,17 +64,24 @@ impl Interface<'_, '_, '_> {
                 return Value::ZERO;
             }
             PsInput::PosX | PsInput::PosY | PsInput::PosZ | PsInput::PosW => {
-                return self.position(input as u8 - PsInput::PosX as u8);
+                let component = input as u8 - PsInput::PosX as u8;
+                let position = self.position(component);
+                return if component < 2 {
+                    in_guest_pixels(&mut self.w.b, self.options, component, position)
+                } else {
+                    position
+                };
             }
             PsInput::FrontFace => return self.facing(),
             PsInput::SampleCoverage => return self.input(Input::SampleMask),
             PsInput::Ancillary => return self.ancillary(),
             PsInput::PosFixed => {
-                let b = &mut self.w.b;
                 let [x, y] = [0, 1].map(|axis| {
-                    let position = b.input(Input::FragCoord(axis), Type::F32);
-                    b.op(Op::FToU, Type::U32, [position])
+                    let position = self.w.b.input(Input::FragCoord(axis), Type::F32);
+                    let position = in_guest_pixels(&mut self.w.b, self.options, axis, position);
+                    self.w.b.op(Op::FToU, Type::U32, [position])
                 });
+                let b = &mut self.w.b;
                 let y = b.with(Op::Shl, y, 16);
                 return b.apply(Op::BitOr, [x, y]);
             }

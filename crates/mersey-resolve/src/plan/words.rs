@@ -92,6 +92,7 @@ pub fn constant(
             it if it.stride() == 0 => u32::MAX,
             it => it.records().saturating_sub(1),
         },
+        Constant::TargetScale(_) | Constant::InverseTargetScale(_) => 1f32.to_bits(),
         _ => unreachable!("the lifter makes no other constant"),
     }
 }

@@ -79,7 +79,9 @@ impl Key {
         !self.0.iter().any(|it| {
             matches!(
                 it.question,
-                Question::Destination(8..) | Question::BlendTellsComponents(8..)
+                Question::Destination(8.., _)
+                    | Question::BlendTellsAlpha(8..)
+                    | Question::BlendTellsColors(8..)
             )
         })
     }
@@ -94,10 +96,12 @@ impl fmt::Display for Question {
             Self::Primitive | Self::GivenAssembly | Self::DrawnAssembly => {
                 return f.write_str("the kind of primitive");
             }
-            Self::Destination(export) => {
+            Self::Destination(export, _) => {
                 return write!(f, "the target and the format of colour export {export}");
             }
-            Self::BlendTellsComponents(target) => return write!(f, "the blend of target {target}"),
+            Self::BlendTellsAlpha(target) | Self::BlendTellsColors(target) => {
+                return write!(f, "the blend of target {target}");
+            }
             Self::Overlap([a, b]) => {
                 let [a, b] = [a, b].map(|it| it.descriptor.0);
                 return write!(f, "the overlap of the descriptors at slots {a} and {b}");

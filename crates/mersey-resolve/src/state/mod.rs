@@ -27,7 +27,7 @@ pub use self::image::{ImageQuestion, Reading, SamplerMode, SamplerQuestion, Subj
 use self::key::Asked;
 pub use self::key::{Entry, Key};
 pub use self::overlap::extent_of;
-pub use self::pipeline::{Assembly, Destination};
+pub use self::pipeline::{Assembly, Destination, Swapper};
 use crate::plan::words_at;
 
 /// Something that the compiler wants to know.
@@ -67,9 +67,11 @@ pub enum Question {
     /// Whether points, rectangles or quads are rasterised.
     DrawnAssembly,
     /// The target of this colour export, and the format on the way there.
-    Destination(u8),
-    /// Whether this target's blend would go wrong if its components changed places.
-    BlendTellsComponents(u8),
+    Destination(u8, Swapper),
+    /// Whether this target's blend would go wrong if its alpha changed places with a colour.
+    BlendTellsAlpha(u8),
+    /// The same, if its colours changed places among themselves.
+    BlendTellsColors(u8),
     /// Whether the guard of some code that cannot be translated holds.
     Reaches(Slot),
 }
@@ -174,9 +176,14 @@ impl Draw<'_> {
             Question::Primitive => pipeline::primitive(&self.registers) as u32,
             Question::GivenAssembly => pipeline::assembly(false, &self.registers) as u32,
             Question::DrawnAssembly => pipeline::assembly(true, &self.registers) as u32,
-            Question::Destination(export) => pipeline::destination(&self.registers, export),
-            Question::BlendTellsComponents(target) => {
-                pipeline::blend_tells_components(&self.registers, target).into()
+            Question::Destination(export, swapper) => {
+                pipeline::destination(&self.registers, export, swapper)
+            }
+            Question::BlendTellsAlpha(target) => {
+                pipeline::blend_tells_alpha(&self.registers, target).into()
+            }
+            Question::BlendTellsColors(target) => {
+                pipeline::blend_tells_colors(&self.registers, target).into()
             }
         })
     }

@@ -7,6 +7,7 @@ use mersey_gcn::{
 };
 use mersey_interface::{NumberClass, Registers};
 use mersey_ir::Primitive;
+use serde::{Deserialize, Serialize};
 
 use super::{AnyRegisters, CLASSES, Question, State, class_of};
 
@@ -17,6 +18,13 @@ pub enum Assembly {
     Points,
     Rectangles,
     Quads,
+}
+
+/// What puts a target's components in order, where a format of Vulkan could.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Swapper {
+    Format,
+    Shader,
 }
 
 /// Where a colour export goes.
@@ -31,7 +39,7 @@ pub struct Destination {
     pub is_coarse: bool,
     /// Target 0 is blended with two sources, which are exports 0 and 1.
     pub is_dual: bool,
-    /// The component for each of the target's fields, if Vulkan has no format with that order.
+    /// The component for each of the target's fields, if the shader is to swap them.
     pub order: Option<&'static [u8]>,
 }
 
@@ -108,12 +116,12 @@ fn host_swaps(info: ColorInfo) -> bool {
     use {ComponentSwap::*, DataFormat::*};
     matches!(
         (info.swap(), info.data_format()),
-        (Standard, _) | (Alternate, F8_8_8_8 | F2_10_10_10 | F1_5_5_5) | (StandardReversed, F5_6_5)
+        (Alternate, F8_8_8_8 | F2_10_10_10 | F1_5_5_5) | (StandardReversed, F5_6_5)
     )
 }
 
 /// A [`Destination`] in one word.
-pub(super) fn destination(registers: &AnyRegisters<'_>, export: u8) -> u32 {
+pub(super) fn destination(registers: &AnyRegisters<'_>, export: u8, swapper: Swapper) -> u32 {
     let is_dual = export < 2
         && blend_factors(registers, 0).is_some_and(|it| it.iter().any(|it| (15..=18).contains(it)));
     let formats = registers.get(Register::SPI_SHADER_COL_FORMAT.0);
@@ -141,7 +149,9 @@ pub(super) fn destination(registers: &AnyRegisters<'_>, export: u8) -> u32 {
     let is_coarse = format == ExportFormat::Fp16
         && matches!(number, NumberFormat::Unorm | NumberFormat::Snorm)
         && has_bytes();
-    let swap = if host_swaps(info) {
+    let swap = if info.swap() == ComponentSwap::Standard
+        || swapper == Swapper::Format && host_swaps(info)
+    {
         0
     } else {
         info.swap().bits() | (data.component_bits().len() as u32) << 2
@@ -156,11 +166,17 @@ pub(super) fn destination(registers: &AnyRegisters<'_>, export: u8) -> u32 {
 }
 
 /// Whether a target's blend treats alpha otherwise than the colours, or has a constant.
-pub(super) fn blend_tells_components(registers: &AnyRegisters<'_>, target: u8) -> bool {
+pub(super) fn blend_tells_alpha(registers: &AnyRegisters<'_>, target: u8) -> bool {
     // Zero, one, and the colours of the source and the destination with their complements.
     let is_plain = |factor: &u32| matches!(factor, 0..=3 | 8 | 9);
     blend_factors(registers, target)
         .is_some_and(|it| !it.iter().all(is_plain) || it[..2] != it[2..])
+}
+
+/// Whether a target's blend has the constant colour, or its complement.
+pub(super) fn blend_tells_colors(registers: &AnyRegisters<'_>, target: u8) -> bool {
+    blend_factors(registers, target)
+        .is_some_and(|it| it[..2].iter().any(|it| matches!(it, 13 | 14)))
 }
 
 impl State<'_> {
@@ -177,8 +193,8 @@ impl State<'_> {
     }
 
     /// Where a colour export goes. Nowhere, if it has no components.
-    pub fn destination(&mut self, export: u8) -> Destination {
-        let bits = self.ask(Question::Destination(export));
+    pub fn destination(&mut self, export: u8, swapper: Swapper) -> Destination {
+        let bits = self.ask(Question::Destination(export, swapper));
         let swap = ComponentSwap::from_bits(bits >> 16 & 3);
         Destination {
             target: bits as u8 & 7,

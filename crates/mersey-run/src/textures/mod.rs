@@ -4,29 +4,51 @@
 //! each sees what another stores.
 
 mod samples;
-mod view;
 
 use std::collections::HashMap;
 
 use ash::vk;
-use mersey::Binding;
-use mersey_job::{GuestMemory, Level};
+use mersey_job::{GuestMemory, Level, TextureLayout};
+use mersey_vulkan::ImageInfo;
 
 use self::samples::{Samples, Way};
-use self::view::View;
-use crate::CompiledStage;
 use crate::buffer::Buffer;
 use crate::commands::Commands;
-use crate::error::{Error, Result};
-use crate::heap::Filling;
+use crate::error::{Error, Result, unsupported};
 use crate::image::{Image, StagedLevel};
 use crate::scope::Scope;
 
 /// What is not mapped of a texture reads as zeros. This bounds the memory that those take.
 const MAX_UNMAPPED_BYTES: u64 = 1 << 28;
 
-/// A binding's set and number, and an element of it.
-type Place = (u32, u32, usize);
+/// Whether any of an image is mapped. A game that streams its levels may lack the first.
+pub(crate) fn is_mapped(memory: &GuestMemory, image: &ImageInfo) -> bool {
+    let bytes = TextureLayout::of_words(image.words)
+        .map_or(1, |it| it.levels().map(|level| level.bytes).sum());
+    memory
+        .regions()
+        .iter()
+        .any(|it| it.end() > image.address && it.address() < image.address + bytes)
+}
+
+/// Where the texels of an image lie in the job's memory.
+fn layout(image: &ImageInfo, scales: &[(u64, [u32; 2])]) -> Result<TextureLayout> {
+    let address = image.address;
+    let Some(mut layout) = TextureLayout::of_words(image.words) else {
+        unsupported!("the texture at {address:#x} is tiled");
+    };
+    if layout.pitch < layout.extent[0] {
+        return Err(Error::BadJob(format!(
+            "the texture at {address:#x} has a pitch of {}, less than its width of {}",
+            layout.pitch, layout.extent[0]
+        )));
+    }
+    if let Some(&(_, [x, y])) = scales.iter().find(|it| it.0 == address && !image.is_null) {
+        let [width, height, depth] = layout.extent;
+        (layout.extent, layout.pitch) = ([x * width, y * height, depth], x * layout.pitch);
+    }
+    Ok(layout)
+}
 
 struct Texture<'s> {
     image: Image<'s>,
@@ -38,60 +60,46 @@ struct Texture<'s> {
 
 pub(crate) struct Textures<'s> {
     textures: Vec<Texture<'s>>,
-    views: HashMap<Place, vk::ImageView>,
+    pub views: Vec<(ImageInfo, vk::ImageView)>,
 }
 
 impl<'s> Textures<'s> {
+    /// Makes a view for each of `infos`, in order. `scales` are those of a [`Setup`](crate::Setup).
     pub fn new(
         scope: &'s Scope<'_>,
         memory: &GuestMemory,
-        (stages, filling): (&[CompiledStage], &Filling),
+        infos: Vec<ImageInfo>,
+        scales: &[(u64, [u32; 2])],
     ) -> Result<Self> {
-        let (mut groups, mut by_source) = (Vec::<Vec<(Place, View)>>::new(), HashMap::new());
-        for (stage, binding) in stages
+        let (mut groups, mut numbers, mut by_source) = (Vec::new(), Vec::new(), HashMap::new());
+        for (at, info) in infos.iter().enumerate() {
+            // Vulkan has no depth views of colour images, and what is stored to a null image is not shared.
+            let layout = layout(info, scales)?;
+            let source = (
+                layout,
+                info.image.image_type,
+                info.view.subresource_range.aspect_mask,
+                info.is_null.then_some(at),
+            );
+            let number = *by_source.entry(source).or_insert(groups.len());
+            if number == groups.len() {
+                groups.push((layout, Vec::new()));
+            }
+            groups[number].1.push(*info);
+            numbers.push(number);
+        }
+        let textures = groups
             .iter()
-            .flat_map(|stage| stage.reflection.bindings.iter().map(move |it| (stage, it)))
-        {
-            for (index, (resource, words)) in
-                filling.elements(stage, binding).into_iter().enumerate()
-            {
-                let Some(view) = View::of(scope.device, memory, words, (resource, binding.access))?
-                else {
-                    continue;
-                };
-                let group = if view.source.is_null {
-                    groups.len()
-                } else {
-                    *by_source.entry(view.source).or_insert(groups.len())
-                };
-                groups.resize_with(groups.len().max(group + 1), Vec::new);
-                groups[group].push(((binding.set, binding.binding, index), view));
-            }
-        }
-        let (mut textures, mut handles) = (Vec::new(), HashMap::new());
-        for group in groups {
-            let (places, views): (Vec<_>, Vec<_>) = group.into_iter().unzip();
-            let texture = Texture::new(scope, memory, &views)?;
-            for (place, view) in places.into_iter().zip(&views) {
-                handles.insert(place, texture.view(scope, view)?);
-            }
-            textures.push(texture);
-        }
+            .map(|(layout, views)| Texture::new(scope, memory, *layout, views))
+            .collect::<Result<Vec<_>>>()?;
+        let views = infos
+            .into_iter()
+            .zip(numbers)
+            .map(|(info, number)| Ok((info, textures[number].view(scope, &info)?)));
         Ok(Self {
+            views: views.collect::<Result<_>>()?,
             textures,
-            views: handles,
         })
-    }
-
-    /// The view for each element of an image binding of one of the stages.
-    pub fn views(&self, binding: &Binding) -> Vec<vk::ImageView> {
-        (0..)
-            .map_while(|element| {
-                self.views
-                    .get(&(binding.set, binding.binding, element))
-                    .copied()
-            })
-            .collect()
     }
 
     pub fn upload(&self, commands: Commands<'_>) {
@@ -143,16 +151,23 @@ impl<'s> Textures<'s> {
 
 impl<'s> Texture<'s> {
     /// An image that serves all of `views`, which have one source.
-    fn new(scope: &'s Scope<'_>, memory: &GuestMemory, views: &[View]) -> Result<Self> {
-        let View { source, format, .. } = views[0];
+    fn new(
+        scope: &'s Scope<'_>,
+        memory: &GuestMemory,
+        layout: TextureLayout,
+        views: &[ImageInfo],
+    ) -> Result<Self> {
+        let (
+            is_null,
+            vk::ImageCreateInfo {
+                format, image_type, ..
+            },
+        ) = (views[0].is_null, views[0].image);
         let (mut usage, mut flags) = (vk::ImageUsageFlags::empty(), vk::ImageCreateFlags::empty());
-        let mut level_count = 1;
-        for view in views {
-            usage |= view.usage;
-            level_count = level_count.max(view.levels.end);
-            if view.is_cube() {
-                flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
-            }
+        let (views, mut level_count) = (Vec::from_iter(views.iter().map(|it| it.image)), 1);
+        for view in &views {
+            (usage, flags) = (usage | view.usage, flags | view.flags);
+            level_count = level_count.max(view.mip_levels);
             if view.format != format {
                 flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
             }
@@ -163,32 +178,32 @@ impl<'s> Texture<'s> {
             .iter()
             .find(|view| view.usage == vk::ImageUsageFlags::STORAGE);
         let mut format = storage.map_or(format, |view| view.format);
-        let is_multisampled = source.layout.samples > 1;
+        let is_multisampled = layout.samples > 1;
         if is_multisampled {
-            format = samples::format(source.layout)?.0;
+            format = samples::format(layout).0;
             usage |= vk::ImageUsageFlags::STORAGE;
             flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
         }
 
-        let address = source.layout.address;
-        let levels = Vec::from_iter(source.layout.levels().take(level_count as usize));
+        let address = layout.address;
+        let levels = Vec::from_iter(layout.levels().take(level_count as usize));
         let size = levels.iter().map(|level| level.bytes).sum();
         let mapped = memory.mapped_from(address);
-        if !source.is_null && size > mapped + MAX_UNMAPPED_BYTES {
+        if !is_null && size > mapped + MAX_UNMAPPED_BYTES {
             return Err(Error::BadJob(format!(
                 "the texture at {address:#x} takes {size} bytes, of which only {mapped} are mapped, and at most {MAX_UNMAPPED_BYTES} may not be"
             )));
         }
         let mut staging = Buffer::zeroed(scope, size)?;
-        if !source.is_null {
+        if !is_null {
             memory.read(address, staging.bytes_mut());
         }
 
         let info = vk::ImageCreateInfo::default()
             .flags(flags)
-            .image_type(source.dimensions)
+            .image_type(image_type)
             .format(format)
-            .array_layers(source.layout.layers * source.layout.samples)
+            .array_layers(layout.layers * layout.samples)
             .usage(usage);
         let staged = |Level {
                           offset,
@@ -204,28 +219,18 @@ impl<'s> Texture<'s> {
         let image = Image::new(scope, info, &levels, staging)?;
         Ok(Self {
             samples: is_multisampled
-                .then(|| Samples::new(scope, source.layout, info, &image))
+                .then(|| Samples::new(scope, layout, info, &image))
                 .transpose()?,
             image,
-            written_at: (storage.is_some() && !source.is_null).then_some(address),
+            written_at: (storage.is_some() && !is_null).then_some(address),
         })
     }
 
-    fn view(&self, scope: &Scope<'_>, view: &View) -> Result<vk::ImageView> {
+    fn view(&self, scope: &Scope<'_>, view: &ImageInfo) -> Result<vk::ImageView> {
         let image = self
             .samples
             .as_ref()
             .map_or(&self.image, |samples| &samples.image);
-        let range = (image.whole)
-            .base_mip_level(view.levels.start)
-            .level_count(view.levels.len() as u32)
-            .base_array_layer(view.layers.start)
-            .layer_count(view.layers.len() as u32);
-        let info = vk::ImageViewCreateInfo::default()
-            .view_type(view.kind)
-            .format(view.format)
-            .components(view.components)
-            .subresource_range(range);
-        image.view(scope, info, view.usage)
+        image.view(scope, view.view, view.image.usage)
     }
 }

@@ -3,21 +3,20 @@
 
 use ash::vk;
 use mersey::Features;
-use mersey_gcn::NumberFormat;
+
 use mersey_job::TextureLayout;
 use mersey_spv::operands::{
     BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FunctionControl, ImageFormat,
     ImageOperands, StorageClass,
 };
 use mersey_spv::{Builder, Version};
-use mersey_vulkan::{HostFormat, bits_format};
 
 use crate::buffer::Buffer;
 use crate::commands::Commands;
 use crate::error::{Result, unsupported};
 use crate::image::{Image, StagedLevel};
 use crate::scope::Scope;
-use crate::sets::Bindings;
+use crate::sets::{Contents, Entry, Sets, image_info, layout_info};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Way {
@@ -27,25 +26,21 @@ pub(super) enum Way {
 
 pub(super) struct Samples<'s> {
     pub image: Image<'s>,
-    bindings: Bindings,
+    sets: Sets,
     /// The pipeline for each [`Way`], and its groups.
     pipelines: [vk::Pipeline; 2],
     groups: [u32; 3],
 }
 
 /// The format that both images are made with, and the same for SPIR-V.
-pub(super) fn format(layout: TextureLayout) -> Result<(vk::Format, ImageFormat)> {
-    let declared = match layout.format.bytes() {
-        1 => ImageFormat::R8ui,
-        2 => ImageFormat::R16ui,
-        4 => ImageFormat::R32ui,
-        8 => ImageFormat::Rg32ui,
-        _ => ImageFormat::Rgba32ui,
-    };
-    Ok((
-        HostFormat::unswizzled(bits_format(layout.format.bytes()), NumberFormat::Uint)?,
-        declared,
-    ))
+pub(super) fn format(layout: TextureLayout) -> (vk::Format, ImageFormat) {
+    match layout.format.bytes() {
+        1 => (vk::Format::R8_UINT, ImageFormat::R8ui),
+        2 => (vk::Format::R16_UINT, ImageFormat::R16ui),
+        4 => (vk::Format::R32_UINT, ImageFormat::R32ui),
+        8 => (vk::Format::R32G32_UINT, ImageFormat::Rg32ui),
+        _ => (vk::Format::R32G32B32A32_UINT, ImageFormat::Rgba32ui),
+    }
 }
 
 /// A shader that moves one sample in each workgroup.
@@ -101,7 +96,7 @@ impl<'s> Samples<'s> {
         info: vk::ImageCreateInfo<'_>,
         plain: &Image<'_>,
     ) -> Result<Self> {
-        if !scope.device.host().has(Features::STORAGE_MULTISAMPLE) {
+        if !scope.device.host().has(Features::STORAGE_MULTISAMPLE) || layout.format.bytes() == 12 {
             unsupported!("filling a multisampled texture on this device");
         }
         let level = StagedLevel {
@@ -120,23 +115,32 @@ impl<'s> Samples<'s> {
                 .subresource_range(image.whole);
             image.view(scope, whole, vk::ImageUsageFlags::STORAGE)
         };
-        let bindings = Bindings::of_images(scope, &[view(plain)?, view(&image)?])?;
+        let entries = [0, 1].map(|binding| Entry {
+            set: 0,
+            binding,
+            kind: vk::DescriptorType::STORAGE_IMAGE,
+            count: 1,
+        });
+        let contents =
+            [view(plain)?, view(&image)?].map(|it| Contents::Images(vec![image_info(it)]));
+        let pipeline_layout = scope.layout(layout_info(&entries, 0))?;
+        let sets = Sets::new(scope, &pipeline_layout, (&entries, &contents), Vec::new())?;
         let pipeline = |way| {
-            let module = scope.shader_module(&shader(way, format(layout)?.1, layout.samples))?;
+            let module = scope.shader_module(&shader(way, format(layout).1, layout.samples))?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(module)
                 .name(c"main");
             let info = vk::ComputePipelineCreateInfo::default()
                 .stage(stage)
-                .layout(bindings.layout.raw);
+                .layout(pipeline_layout.raw);
             // SAFETY: the layout has the shader's two images.
             unsafe { scope.compute_pipeline(info) }
         };
         let pipelines = [pipeline(Way::ToSamples)?, pipeline(Way::ToLayers)?];
         Ok(Self {
             image,
-            bindings,
+            sets,
             pipelines,
             groups: [
                 layout.extent[0],
@@ -149,13 +153,13 @@ impl<'s> Samples<'s> {
     pub fn transfer(&self, commands: Commands<'_>, way: Way) {
         let [x, y, z] = self.groups;
         commands.barrier(&[]);
-        self.bindings.bind(
-            commands,
-            vk::PipelineBindPoint::COMPUTE,
-            self.pipelines[way as usize],
-        );
-        // SAFETY: the pipeline is bound, and no image is larger than the most groups.
-        unsafe { commands.device.cmd_dispatch(commands.raw, x, y, z) };
+        let (Commands { device, raw }, point) = (commands, vk::PipelineBindPoint::COMPUTE);
+        self.sets.bind(commands, point);
+        // SAFETY: the sets are the pipeline's, and no image is larger than the most groups.
+        unsafe {
+            device.cmd_bind_pipeline(raw, point, self.pipelines[way as usize]);
+            device.cmd_dispatch(raw, x, y, z);
+        }
         commands.barrier(&[]);
     }
 }

@@ -375,12 +375,15 @@ fn a_pipeline_that_is_not_specialised_gives_the_same() {
         heap_job(&alone(integers()), &code),
         Profile::new(DEVICE.host().clone(), Options::default()),
     );
-    let mut stages = mersey_run::compile(&profile, &job).unwrap();
+    let stages = mersey_run::compile(&profile, &job).unwrap();
     let specialised = words(&DEVICE.execute(&job, &stages).unwrap(), "out");
-    stages[0].ways = Some(u32::MAX);
+    let setup = mersey_run::Setup {
+        ways: Some(u32::MAX),
+        ..mersey_run::Setup::of(&stages)
+    };
     assert!(specialised.iter().any(|&it| it > 1));
     assert_eq!(
-        words(&DEVICE.execute(&job, &stages).unwrap(), "out"),
+        words(&DEVICE.execute_with(&job, setup).unwrap(), "out"),
         specialised
     );
 }

@@ -117,9 +117,9 @@ fn compile(job: &Job, host: Host) -> Result<Reflection, Error> {
     options.spirv_version = SpirvVersion::V1_6;
     let stage = mersey_run::compile(&Profile::new(host.clone(), options), job)?.remove(0);
     judges::validate(&stage.spirv)
-        .and_then(|()| judges::fits(&stage.spirv, &stage.reflection, &host))
+        .and_then(|()| judges::fits(&stage.spirv, stage.reflection(), &host))
         .unwrap();
-    Ok(stage.reflection)
+    Ok(stage.reflection().clone())
 }
 
 /// Checks what each thread of each group stores, in both forms, with the device's descriptor arrays
@@ -140,7 +140,7 @@ fn gives(job: &Job, expected: impl Fn(u32, u32) -> u32) -> Reflection {
         host.features -= lacks;
         options.form = form;
         let stages = mersey_run::compile(&Profile::new(host, options), job).unwrap();
-        let reflection = &stages[0].reflection;
+        let reflection = stages[0].reflection();
         assert_eq!(
             reflection.outcome == Outcome::Exact,
             lacks.is_empty() || !reflection.can_miss,

@@ -11,7 +11,7 @@ fn run(job: &Job, lacks: Features, change: impl FnOnce(&mut Options)) -> (Outcom
     change(&mut options);
     let stages = mersey_run::compile(&Profile::new(host, options), job).unwrap();
     (
-        stages[0].reflection.outcome,
+        stages[0].reflection().outcome,
         DEVICE.execute(job, &stages).unwrap(),
     )
 }
@@ -24,12 +24,14 @@ fn a_dry_run_stores_nothing_and_still_lists_its_misses() {
     );
     let (job, mut options) = (job(4, &code), Options::default());
     options.page_faults = true;
-    let mut stages =
-        mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), &job).unwrap();
-    assert!(stages[0].reflection.has_dry_run);
+    let stages = mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), &job).unwrap();
+    assert!(stages[0].reflection().has_dry_run);
     for is_dry in [true, false] {
-        stages[0].is_dry = is_dry;
-        let results = DEVICE.execute(&job, &stages).unwrap();
+        let setup = mersey_run::Setup {
+            is_dry,
+            ..mersey_run::Setup::of(&stages)
+        };
+        let results = DEVICE.execute_with(&job, setup).unwrap();
         assert_eq!(results.faults, [TABLE + 0x10_0000]);
         for region in ["texels", "table"] {
             assert_eq!(

@@ -45,7 +45,7 @@ fn bound(
     let mut host = DEVICE.host().clone();
     host.features -= without;
     let stages = mersey_run::compile(&Profile::new(host, Options::default()), &job).unwrap();
-    assert_eq!(stages[0].reflection.outcome, Outcome::Exact, "{access}");
+    assert_eq!(stages[0].reflection().outcome, Outcome::Exact, "{access}");
     let results = [
         DEVICE.execute(&job, &stages).unwrap(),
         mersey_sim::run(&job, &Default::default()).unwrap(),
@@ -59,7 +59,7 @@ fn bound(
         );
     }
     let mut controls = stages[0]
-        .reflection
+        .reflection()
         .bindings
         .iter()
         .filter_map(|it| match it.resource {

@@ -7,10 +7,10 @@ use mersey_job::TextureLayout;
 use crate::scene::*;
 
 /// S#s that clamp to the edge and have every level. The first takes the nearest texel.
-const NEAREST: [u32; 4] = [0x92, 0xfff << 12, 1 << 26, 0];
+pub const NEAREST: [u32; 4] = [0x92, 0xfff << 12, 1 << 26, 0];
 const LINEAR: [u32; 4] = [0x92, 0xfff << 12, 1 << 26 | 5 << 20, 0];
 
-fn image(shape: ImageType, [width, height, depth]: [u32; 3]) -> ImageDescriptor {
+pub fn image(shape: ImageType, [width, height, depth]: [u32; 3]) -> ImageDescriptor {
     let image = ImageDescriptor::new(shape, DataFormat::F32, NumberFormat::Float);
     let image = image
         .with_width(width)
@@ -30,7 +30,7 @@ fn plane() -> ImageDescriptor {
 
 /// The T# is in `s[0:7]` and the S# in `s[8:11]`. The pixel's centre is in `v[2:3]`, as a fraction
 /// of the target in `v[4:5]`, and as integers in `v[6:7]`.
-fn with_texels(image: ImageDescriptor, sampler: [u32; 4], texels: &[u32], code: &str) -> Scene {
+pub fn with_texels(image: ImageDescriptor, sampler: [u32; 4], texels: &[u32], code: &str) -> Scene {
     let start = "s_mov_b64 s[20:21], exec / s_wqm_b64 exec, exec / v_mul_f32 v4, 0x3e000000, v2
         v_mul_f32 v5, 0x3e000000, v3
         v_cvt_u32_f32 v6, v2 / v_cvt_u32_f32 v7, v3";
@@ -50,7 +50,7 @@ fn with_texels(image: ImageDescriptor, sampler: [u32; 4], texels: &[u32], code: 
 }
 
 /// Each texel is the float of its own number.
-fn counting(image: ImageDescriptor, sampler: [u32; 4], code: &str) -> Scene {
+pub fn counting(image: ImageDescriptor, sampler: [u32; 4], code: &str) -> Scene {
     with_texels(
         image,
         sampler,
@@ -59,12 +59,12 @@ fn counting(image: ImageDescriptor, sampler: [u32; 4], code: &str) -> Scene {
     )
 }
 
-fn red(value: f32) -> [f32; 4] {
+pub fn red(value: f32) -> [f32; 4] {
     [value, 0.0, 0.0, 0.0]
 }
 
 /// The number of the texel of a [`plane`] that is nearest to a place.
-fn texel(x: f32, y: f32) -> f32 {
+pub fn texel(x: f32, y: f32) -> f32 {
     x.clamp(0.0, 7.0).floor() + 8.0 * y.clamp(0.0, 7.0).floor()
 }
 

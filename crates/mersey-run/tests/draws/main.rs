@@ -10,6 +10,7 @@ mod judges;
 mod lds;
 mod lists;
 mod outputs;
+mod scaling;
 mod scene;
 mod tessellation;
 mod vertices;

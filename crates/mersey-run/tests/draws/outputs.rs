@@ -98,10 +98,21 @@ fn component_swaps() {
             ("CB_BLEND0_CONTROL", 1 << 30 | 4),
         ])
         .with(|it| it.draw.blend = true);
-    let rendered = blended
-        .pixel("v_mov_b32 v8, 1.0 / v_mov_b32 v11, 0x3e4ccccd")
-        .shows(|_, _| [0.0, 0.0, 51.0, 10.0]);
-    assert!(!rendered.of(HostStage::Fragment).targets[0].swapped);
+    let blended = blended.pixel("v_mov_b32 v8, 1.0 / v_mov_b32 v11, 0x3e4ccccd");
+    for in_shader in [false, true] {
+        let scene = blended
+            .clone()
+            .with(|it| it.options.swap_in_shader = in_shader);
+        let rendered = scene.shows(|_, _| [0.0, 0.0, 51.0, 10.0]);
+        assert_eq!(
+            rendered.of(HostStage::Fragment).targets[0].swapped,
+            in_shader
+        );
+    }
+    let by_constant = swapped(1).set(&[("CB_BLEND0_CONTROL", 1 << 30 | 13)]);
+    by_constant
+        .approximately(&[Cause::UnsupportedState])
+        .render();
 
     let by_alpha = swapped(2).set(&[("CB_BLEND0_CONTROL", 1 << 30 | 4)]);
     by_alpha.approximately(&[Cause::UnsupportedState]).render();

@@ -9,7 +9,7 @@ use mersey::{Cause, Features, Host, HostStage, Options, Preset, Profile, Reflect
 use mersey_adreno_sim::{Error as SimulatorError, Pipeline, Settings};
 use mersey_gcn::{BufferDescriptor, Stage};
 use mersey_job::{Draw, Job, Results, TargetFormat, Work, register_offset};
-use mersey_run::{Device, DeviceOptions, Error};
+use mersey_run::{Device, DeviceOptions, Error, Setup};
 
 use crate::judges;
 
@@ -72,6 +72,9 @@ pub struct Scene {
     approximations: Vec<Cause>,
     /// The address of another pixel shader, which must show the same, but needs the heap.
     pub with_heap: Option<u64>,
+    /// With scaling, that of the targets, and that of the image in the region `texels`.
+    pub target_scale: f32,
+    pub image_scale: u32,
 }
 
 pub struct Rendered {
@@ -92,6 +95,8 @@ impl Scene {
             without: Features::empty(),
             approximations: Vec::new(),
             with_heap: None,
+            target_scale: 1.0,
+            image_scale: 1,
         }
         .set(&[
             ("VGT_PRIMITIVE_TYPE", 4),
@@ -234,7 +239,10 @@ impl Scene {
             &Profile::new(host.clone(), self.options.clone()),
             &self.job(),
         ) {
-            Ok(stages) => Ok(stages.into_iter().map(|stage| stage.reflection).collect()),
+            Ok(stages) => Ok(stages
+                .into_iter()
+                .map(|stage| stage.reflection().clone())
+                .collect()),
             Err(Error::Compile(error)) => Err(error),
             Err(error) => panic!("{error}"),
         }
@@ -252,7 +260,7 @@ impl Scene {
             match mersey_run::compile(&Profile::new(host.clone(), self.options.clone()), job) {
                 Ok(stages) => {
                     for stage in stages {
-                        judges::fits(&stage.spirv, &stage.reflection, &host).unwrap();
+                        judges::fits(&stage.spirv, stage.reflection(), &host).unwrap();
                         if validated.insert(stage.spirv.clone()) {
                             judges::validate(&stage.spirv).unwrap();
                         }
@@ -306,12 +314,22 @@ impl Scene {
         let noted = Vec::from_iter(
             stages
                 .iter()
-                .flat_map(|stage| &stage.reflection.approximations),
+                .flat_map(|stage| &stage.reflection().approximations),
         );
         let mut causes = Vec::from_iter(noted.iter().map(|it| it.cause));
         causes.dedup();
         assert_eq!(causes, self.approximations, "{noted:#?}");
-        let results = match DEVICE.execute(&job, &stages) {
+        let image_scales = Vec::from_iter(
+            job.memory
+                .region("texels")
+                .map(|it| (it.address(), [self.image_scale; 2])),
+        );
+        let setup = Setup {
+            target_scale: self.target_scale,
+            image_scales: &image_scales,
+            ..Setup::of(&stages)
+        };
+        let results = match DEVICE.execute_with(&job, setup) {
             Ok(results) => results,
             Err(error) => panic!("{error}"),
         };
@@ -319,11 +337,32 @@ impl Scene {
             results,
             simulated: [Generation::A6xx, Generation::A4xx]
                 .into_iter()
-                .filter(|_| self.approximations.is_empty())
+                .filter(|_| {
+                    self.approximations.is_empty()
+                        && !self.options.scaling
+                        && !self.options.depth_clip_control
+                })
                 .filter_map(|it| self.simulate(&job, it))
                 .collect(),
-            reflections: stages.into_iter().map(|stage| stage.reflection).collect(),
+            reflections: stages
+                .into_iter()
+                .map(|stage| stage.reflection().clone())
+                .collect(),
         }
+    }
+
+    /// The scene with its other pixel shader.
+    pub fn looked_up(&self) -> Self {
+        let mut twin = self.clone();
+        twin.job
+            .registers
+            .extend([(Stage::Ps.pgm_lo().0, (self.with_heap.unwrap() >> 8) as u32)]);
+        let can_miss = twin
+            .compile(DEVICE.host())
+            .unwrap()
+            .iter()
+            .any(|it| it.can_miss);
+        if can_miss { twin.for_heap() } else { twin }
     }
 
     /// Checks each pixel of target 0 against a function of its centre.
@@ -331,17 +370,8 @@ impl Scene {
     pub fn shows(&self, expected: impl Fn(f32, f32) -> [f32; 4]) -> Rendered {
         let rendered = self.render();
         rendered.check("color0", &expected);
-        if let Some(address) = self.with_heap.filter(|_| self.approximations.is_empty()) {
-            let mut twin = self.clone();
-            twin.job
-                .registers
-                .extend([(Stage::Ps.pgm_lo().0, (address >> 8) as u32)]);
-            let can_miss = twin
-                .compile(DEVICE.host())
-                .unwrap()
-                .iter()
-                .any(|it| it.can_miss);
-            let looked_up = if can_miss { twin.for_heap() } else { twin }.render();
+        if self.with_heap.is_some() && self.approximations.is_empty() {
+            let looked_up = self.looked_up().render();
             if DEVICE.host().has(Features::DESCRIPTOR_ARRAYS)
                 || looked_up.results.approximated.is_empty()
             {

@@ -168,7 +168,23 @@ fn depth_from_minus_one() {
     let scene = Scene::new()
         .set(&[("PA_CL_CLIP_CNTL", 0), ("SPI_PS_INPUT_ADDR", 0x400)])
         .pixel("v_mov_b32 v8, v0");
-    scene.shows(|_, _| [0.75, 0.0, 0.0, 0.0]);
+    let [by_shader, by_pipeline] = [false, true].map(|is_set| {
+        scene
+            .clone()
+            .with(|it| it.options.depth_clip_control = is_set)
+    });
+    by_shader.shows(|_, _| [0.75, 0.0, 0.0, 0.0]);
+    by_pipeline.shows(|_, _| [0.75, 0.0, 0.0, 0.0]);
+    // The range is then in no key.
+    let modules = |scene: Scene| {
+        let profile = mersey::Profile::new(DEVICE.host().clone(), scene.options.clone());
+        mersey_run::compile(&profile, &scene.job())
+            .unwrap()
+            .remove(0)
+            .spirv
+    };
+    let from_zero = by_pipeline.clone().set(&[("PA_CL_CLIP_CNTL", 1 << 19)]);
+    assert!(modules(from_zero) == modules(by_pipeline));
 }
 
 #[test]

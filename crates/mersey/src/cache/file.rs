@@ -42,6 +42,12 @@ impl CacheFile {
         self.locked(|file| file.write_all(&bytes))
     }
 
+    /// Adds a [pipeline state](crate::Cache::insert_state) of a variant that the file has.
+    pub fn append_state(&mut self, variant: &Variant, state: &[u8]) -> io::Result<()> {
+        let bytes = variant.state_to_bytes(state);
+        self.locked(|file| file.write_all(&bytes))
+    }
+
     fn locked<T>(&mut self, work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
         lock(&self.0)?;
         let outcome = work(&mut self.0);

@@ -157,8 +157,8 @@ impl Tree {
         })))
     }
 
-    /// False if it has an equal variant.
-    pub fn insert(&mut self, variant: Variant) -> bool {
+    /// If it has an equal variant already, gives the id of that.
+    pub fn insert(&mut self, variant: Variant) -> Result<(), u64> {
         let new = Node {
             variant,
             branches: Vec::new(),
@@ -173,7 +173,7 @@ impl Tree {
         while let Some(node) = self.nodes.get(index) {
             let length = key(node).len().max(key(&new).len());
             let Some(at) = (0..length).find(|&at| entry(node, at) != entry(&new, at)) else {
-                return false;
+                return Err(node.variant.id());
             };
             let follows = |it: &&(usize, usize)| {
                 it.0 == at && entry(&self.nodes[it.1], at) == entry(&new, at)
@@ -186,6 +186,6 @@ impl Tree {
             index = next.unwrap_or(self.nodes.len());
         }
         self.nodes.push(new);
-        true
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ pub(crate) mod record;
 use std::sync::{Arc, OnceLock};
 
 use mersey_resolve::Key;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::record::Record;
 use crate::snapshot::{Analysis, Guest};
@@ -77,6 +77,19 @@ impl Variant {
         match &self.0.origin {
             Origin::Compiled(guest, shaders) => Record::write(&self.0, guest, shaders),
             Origin::Loaded(record, _) => record.bytes().to_vec(),
+        }
+    }
+
+    /// One of its [pipeline states](crate::Cache::insert_state) as an entry.
+    pub fn state_to_bytes(&self, state: &[u8]) -> Vec<u8> {
+        Record::write_state(self.snapshot_hash(), state)
+    }
+
+    /// What tells its entry from others in every build of mersey.
+    pub(crate) fn snapshot_hash(&self) -> u64 {
+        match &self.0.origin {
+            Origin::Compiled(guest, _) => xxh3_64(&record::encode(guest)),
+            Origin::Loaded(record, _) => record.snapshot_hash(),
         }
     }
 }

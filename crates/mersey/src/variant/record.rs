@@ -12,8 +12,10 @@ use crate::variant::{Origin, Parts, Shaders};
 use crate::{Cause, Error, Profile, Reflection, Shader, Snapshot, Stage, Variant};
 
 pub(crate) const MAGIC: &[u8; 8] = b"\x89mersey\n";
-const VERSION: u32 = 1;
-/// The magic, the checksum of all that follows it, the version, and the length of the contents.
+/// The kinds of entry. A release passes over those that it does not know.
+const VARIANT: u32 = 1;
+const STATE: u32 = 2;
+/// The magic, the checksum of all that follows it, the kind, and the length of the contents.
 const HEADER_BYTES: usize = 24;
 const CHECKED_FROM: usize = 16;
 
@@ -96,13 +98,23 @@ impl Record {
             fingerprint: variant.fingerprint,
             compiled: &compiled,
         });
-        let checked = [
-            &VERSION.to_le_bytes()[..],
-            &(contents.len() as u32).to_le_bytes(),
-            &contents,
-        ]
-        .concat();
-        [&MAGIC[..], &xxh3_64(&checked).to_le_bytes(), &checked].concat()
+        framed(VARIANT, &contents)
+    }
+
+    /// A pipeline state, for the variant whose snapshot has this hash.
+    pub fn write_state(snapshot: u64, state: &[u8]) -> Vec<u8> {
+        framed(STATE, &[&snapshot.to_le_bytes(), state].concat())
+    }
+
+    /// Those two again, if it is such an entry.
+    pub fn state(&self) -> Option<(u64, &[u8])> {
+        let (snapshot, state) = self.of_kind(STATE)?.split_first_chunk()?;
+        Some((u64::from_le_bytes(*snapshot), state))
+    }
+
+    fn of_kind(&self, kind: u32) -> Option<&[u8]> {
+        let (header, contents) = self.bytes().split_at(HEADER_BYTES);
+        (dwords(&header[MAGIC.len()..])[2] == kind).then_some(contents)
     }
 
     /// Every whole entry. After damage, the search goes on for the next magic.
@@ -115,11 +127,11 @@ impl Record {
                 let start = next + finder.find(&all[next..])?;
                 next = start + MAGIC.len();
                 let header: &[u8; HEADER_BYTES] = all[start..].first_chunk()?;
-                let [low, high, version, length] = dwords(&header[MAGIC.len()..]);
+                let [low, high, kind, length] = dwords(&header[MAGIC.len()..]);
                 let end = (start + HEADER_BYTES).saturating_add(length as usize);
                 let Some(checked) = all
                     .get(start + CHECKED_FROM..end)
-                    .filter(|it| version == VERSION && it.len() <= patience)
+                    .filter(|it| matches!(kind, VARIANT | STATE) && it.len() <= patience)
                 else {
                     continue;
                 };
@@ -140,7 +152,7 @@ impl Record {
     }
 
     fn contents(&self) -> Option<Contents<'_>> {
-        postcard::from_bytes(&self.bytes()[HEADER_BYTES..]).ok()
+        postcard::from_bytes(self.of_kind(VARIANT)?).ok()
     }
 
     pub fn snapshot_hash(&self) -> u64 {
@@ -211,6 +223,17 @@ impl Record {
             ))
         })
     }
+}
+
+/// Some contents behind their header.
+fn framed(kind: u32, contents: &[u8]) -> Vec<u8> {
+    let checked = [
+        &kind.to_le_bytes()[..],
+        &(contents.len() as u32).to_le_bytes(),
+        contents,
+    ]
+    .concat();
+    [&MAGIC[..], &xxh3_64(&checked).to_le_bytes(), &checked].concat()
 }
 
 fn dwords(bytes: &[u8]) -> [u32; 4] {

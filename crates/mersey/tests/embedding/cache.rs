@@ -278,3 +278,40 @@ fn a_job_and_reflections_of_the_first_format_open_whole() {
             .for_each(|(key, value)| assert_eq!(&again[key], value, "{key}"));
     }
 }
+
+#[test]
+fn pipeline_states_are_stored_and_outlive_a_stale_entry() {
+    let (variants, mut cache) = (variants(), Cache::default());
+    assert!(!cache.insert_state(variants[0].id(), b"no variant"));
+    variants.iter().for_each(|it| _ = cache.insert(it.clone()));
+    let added = [(0, "opaque"), (0, "blended"), (0, "opaque"), (1, "")];
+    let are_new = added.map(|(at, state)| cache.insert_state(variants[at].id(), state.as_bytes()));
+    assert_eq!(are_new, [true, true, false, true]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("cache");
+    fs::write(&path, cache.to_bytes()).unwrap();
+    CacheFile::open(&path)
+        .unwrap()
+        .0
+        .append_state(&variants[3], b"late")
+        .unwrap();
+
+    for (profile, stale) in [
+        (Profile::default(), 0),
+        (profile(|it| it.debug_names = true), 4),
+    ] {
+        let mut cache = Cache::default();
+        let loaded = cache.load(&profile, fs::read(&path).unwrap());
+        assert_eq!((loaded.stale.len(), loaded.lost_bytes), (stale, 0));
+        loaded
+            .stale
+            .iter()
+            .for_each(|it| _ = cache.insert(Compiler::default().compile(it)));
+        let states = Vec::from_iter(guests().iter().map(|guest| {
+            let id = with_dispatch(&profile, guest, |draw| cache.lookup(draw).unwrap().id());
+            Vec::from_iter(cache.states(id).map(|it| str::from_utf8(it).unwrap()))
+        }));
+        assert_eq!(states, [&["blended", "opaque"][..], &[""], &[], &["late"]]);
+    }
+}

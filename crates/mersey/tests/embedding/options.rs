@@ -316,3 +316,20 @@ fn the_reflection_tells_pairs_formats_fills_and_copies() {
         );
     }
 }
+
+#[test]
+fn a_store_to_an_image_is_a_fill_only_if_every_coordinate_is_in_order() {
+    for (shuffled, pattern) in [(0, None), (1, None), (2, Some(Pattern::Fill))] {
+        let code = format!(
+            "s_load_dwordx2 s[4:5], s[0:1], 0\n s_load_dwordx8 s[8:15], s[4:5], 0
+             v_mov_b32 v1, s3\n v_xor_b32 v{shuffled}, s2, v0\n v_mov_b32 v4, s2
+             image_store v4, v[0:3], s[8:15] dmask:1\n s_endpgm"
+        );
+        let shader = shader(&Profile::default(), &Guest::dispatching(&code));
+        assert_eq!(
+            shader.reflection().workgroup.unwrap().pattern,
+            pattern,
+            "v{shuffled}"
+        );
+    }
+}

@@ -157,7 +157,7 @@ fn relaxed_floats_leave_denormals_to_the_host_unless_they_are_asked_for() {
             .gives(Lane, |_| 0)
             .denormals_left_to_host
     );
-    assert!(sum().compile().unwrap().reflection.denormals_left_to_host);
+    assert!(sum().compile().unwrap().reflection().denormals_left_to_host);
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn a_host_without_doubles_computes_them_as_singles() {
     let case = with_sources(code, [0, ((-3f64).to_bits() >> 32) as u32, 5f32.to_bits()])
         .with(|it| it.host.features -= mersey::Features::FLOAT64);
     assert_eq!(
-        case.compile().unwrap().reflection.approximations[0].cause,
+        case.compile().unwrap().reflection().approximations[0].cause,
         mersey::Cause::MissingFeature
     );
     assert_eq!(case.on_vulkan(), [((-14.5f64).to_bits() >> 32) as u32]);

@@ -192,7 +192,7 @@ impl Case {
     pub fn causes(&self) -> Vec<Cause> {
         self.compile()
             .unwrap()
-            .reflection
+            .reflection()
             .approximations
             .iter()
             .map(|it| it.cause)
@@ -265,12 +265,12 @@ impl Case {
                 .compile_with(&options)
                 .unwrap_or_else(|error| panic!("{error}"));
             assert_eq!(
-                stage.reflection.outcome,
+                stage.reflection().outcome,
                 Outcome::Exact,
                 "{:?}",
-                stage.reflection.approximations
+                stage.reflection().approximations
             );
-            reflections.push(stage.reflection.clone());
+            reflections.push(stage.reflection().clone());
             check(
                 &DEVICE.execute(&job, &[stage]).unwrap(),
                 &format!("the {} form", reflections[reflections.len() - 1].form),

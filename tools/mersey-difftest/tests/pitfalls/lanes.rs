@@ -143,7 +143,7 @@ fn a_host_without_full_subgroups_gets_usable_code_unless_that_is_refused() {
     // The proof does not see that the mask changes nothing.
     let case = waterfall("v_readfirstlane_b32 s22, v2 / s_and_b32 s22, s22, 7")
         .with(|it| it.host.features -= Features::FULL_SUBGROUPS);
-    let reflection = case.compile().unwrap().reflection;
+    let reflection = case.compile().unwrap().reflection().clone();
     assert_eq!(
         (reflection.form, reflection.outcome),
         (Form::Subgroup, Outcome::Approximate)

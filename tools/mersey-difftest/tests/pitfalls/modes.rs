@@ -43,7 +43,7 @@ fn denormals_are_kept_or_the_shader_says_that_they_cannot_be() {
             .with(|it| it.host = Host::default())
             .compile()
             .unwrap()
-            .reflection
+            .reflection()
             .features
             .contains(Features::DENORM_PRESERVE32)
     );

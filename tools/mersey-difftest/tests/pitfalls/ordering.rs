@@ -208,7 +208,12 @@ fn a_wave_that_waits_for_another_is_not_held_at_a_new_barrier() {
         wait: / ds_read_b32 v6, v5 / v_cmp_ne_u32 vcc, v6, v7 / s_cbranch_vccnz wait
         ds_write_b32 v2, v0 / ds_read_b32 v10, v3 / v_mov_b32 v6, 1 / ds_write_b32 v5, v6";
     assert_eq!(
-        paired(code).threads(128).compile().unwrap().reflection.form,
+        paired(code)
+            .threads(128)
+            .compile()
+            .unwrap()
+            .reflection()
+            .form,
         Wave
     );
 }

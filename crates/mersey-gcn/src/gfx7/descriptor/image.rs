@@ -91,6 +91,9 @@ accessors! {
 }
 
 impl ImageDescriptor {
+    /// The tiling index of the aligned linear mode, which is the usual one.
+    pub const LINEAR_TILING: u32 = 8;
+
     /// An image of one texel at address 0, whose missing components read as (0, 0, 0, 1).
     pub fn new(image_type: ImageType, data: DataFormat, number: NumberFormat) -> Self {
         Self::default()
@@ -137,6 +140,27 @@ impl ImageDescriptor {
     pub fn with_dst_sel(mut self, dst_sel: [Select; 4]) -> Self {
         self.0[3] = Select::pack(dst_sel, self.0[3]);
         self
+    }
+
+    /// The width, height and depth of level 0. Only a 3D image has a depth above 1.
+    pub fn extent(self) -> [u32; 3] {
+        let sizes = [self.width(), self.height(), self.depth()];
+        std::array::from_fn(|axis| {
+            if axis < self.image_type().dimensions().into() {
+                sizes[axis]
+            } else {
+                1
+            }
+        })
+    }
+
+    /// How many layers its memory has, visible or not. Each face of a cube counts.
+    pub fn stored_layers(self) -> u32 {
+        match self.image_type() {
+            ImageType::D3 => 1,
+            ImageType::Cube => (6 * self.depth()).max(self.last_layer() + 1),
+            _ => self.depth().max(self.last_layer() + 1),
+        }
     }
 
     /// How many mip levels are visible.

@@ -28,3 +28,7 @@ pub const VTX_FMT: Field = R::PA_CL_VTE_CNTL.bits(8, 10);
 pub const ALPHA_TO_MASK_DISABLE: Field = R::DB_SHADER_CONTROL.bits(11, 11);
 /// Whether one killed vertex takes its primitive with it, and not only all together.
 pub const VTX_KILL_OR: Field = R::PA_CL_CLIP_CNTL.bits(21, 21);
+/// None, 16 bits, 24 bits, or a float.
+pub const Z_FORMAT: Field = R::DB_Z_INFO.bits(0, 1);
+/// None, or 8 bits.
+pub const STENCIL_FORMAT: Field = R::DB_STENCIL_INFO.bits(0, 0);

@@ -11,6 +11,7 @@ use mersey_resolve::{SamplerMode, SamplerQuestion};
 use smallvec::SmallVec;
 
 use super::sample::{Comparison, Detail, Located, Request};
+use super::scaled::within_texel;
 use super::{Handle, Texel, Values, bits, components};
 use crate::ops::alu::float;
 use crate::ops::{Lifter, format};
@@ -23,7 +24,7 @@ const BARELY_MINIFIED: f64 = 0.25;
 
 /// The two texels between which a position lies along one axis.
 struct Span {
-    /// The coordinates of their centres.
+    /// The coordinates of their centres. With scaling, those of the same place within each.
     centres: [Value; 2],
     /// How much the second counts.
     weight: Value,
@@ -283,9 +284,17 @@ impl Lifter<'_, '_> {
             let texels = b.apply(Op::FSub, [texels, margin]);
             let (first, weight) = (b.apply(Op::Floor, [texels]), b.apply(Op::Fract, [texels]));
             let first = offset.map_or(first, |offset| b.apply(Op::FAdd, [first, offset]));
+            let within =
+                (self.options.scaling && !request.is_cube()).then(|| within_texel(b, texels));
             Span {
-                centres: [0.5, 1.5].map(|centre| {
-                    let texels = float::with(b, Op::FAdd, first, centre);
+                centres: [0.0, 1.0].map(|step| {
+                    let texels = match within {
+                        Some(within) => {
+                            let step = float::with(b, Op::FAdd, within, step);
+                            b.apply(Op::FAdd, [first, step])
+                        }
+                        None => float::with(b, Op::FAdd, first, step + 0.5),
+                    };
                     let texels = if mirrors {
                         b.apply(Op::FAbs, [texels])
                     } else {

@@ -11,6 +11,7 @@ mod descriptor;
 mod filter;
 mod heap;
 mod sample;
+mod scaled;
 mod texel;
 mod unnormalised;
 
@@ -22,6 +23,7 @@ use smallvec::SmallVec;
 
 use self::bits::Packing;
 pub(super) use self::heap::LookUps;
+pub(crate) use self::scaled::{in_guest_pixels, in_host_pixels};
 pub(super) use self::texel::Uses;
 use super::Lifter;
 

@@ -351,7 +351,8 @@ impl Lifter<'_, '_> {
         position
     }
 
-    /// The offset, if it is a constant within the range that every host takes.
+    /// The offset, if it is a constant within the range that every host takes, and the host's texels are
+    /// the guest's.
     fn constant_offset(&self, request: &Request) -> Option<[i8; 3]> {
         let mut offset = [0; 3];
         if let Some(packed) = request.offset {
@@ -360,7 +361,7 @@ impl Lifter<'_, '_> {
                 offset[axis] = (bytes[axis] as i8) << 2 >> 2;
             }
             let fits = offset.iter().all(|texels| (-8..8).contains(texels));
-            return (fits && !request.is_cube()).then_some(offset);
+            return (fits && !request.is_cube() && !self.options.scaling).then_some(offset);
         }
         Some(offset)
     }
@@ -488,10 +489,12 @@ impl Lifter<'_, '_> {
         [bounded, free, zero, zero]
     }
 
-    /// Vulkan gathers only from the first level of a flat image or a cube.
+    /// Vulkan gathers only from the first level of a flat image or a cube. In a scaled image its four texels
+    /// might all be of one of the guest's.
     fn gather(&mut self, mut request: Request, component: usize) -> Texel {
         if !request.suits_host()
             || request.position.len() != 2
+            || self.options.scaling && !request.is_cube()
             || self.levels_read(&request) != MipFilter::None
         {
             return self.gather_in_shader(request, component);

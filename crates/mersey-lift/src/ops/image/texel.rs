@@ -13,6 +13,7 @@ use mersey_resolve::{Lacking, Reading};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::scaled::GuestTexel;
 use super::{Addresses, Target, Texel, Texels, Values, bits, components, moved};
 use crate::cfg::Program;
 use crate::ops::Lifter;
@@ -230,10 +231,34 @@ impl Lifter<'_, '_> {
         self.w.b.test(Op::UCmp(Relation::LE), level, last)
     }
 
+    /// With scaling, the guest's texel and how many of its coordinates can be scaled.
+    fn guest_texel(&mut self, spot: &Spot) -> Option<(GuestTexel, usize)> {
+        self.options.scaling.then(|| {
+            let sizes = [0, 1].map(|axis| self.extent(spot.target, axis, spot.level));
+            (
+                GuestTexel {
+                    sizes,
+                    within: self.own_place(),
+                },
+                spot.target.dimensions().min(2),
+            )
+        })
+    }
+
+    /// The coordinates of the one texel that stands for a spot, in a level of a view.
+    fn host_texel(&mut self, spot: &Spot, (view, level): (ResourceId, Value)) -> Values {
+        let mut coordinates = spot.coordinates.clone();
+        if let Some((guest, axes)) = self.guest_texel(spot) {
+            let level = self.coordinates(&[level], spot.target.handle, None);
+            self.scale_load((view, level), guest, &mut coordinates[..axes]);
+        }
+        coordinates
+    }
+
     /// The coordinates for a load that matters in `lanes`. It runs in the others too, where a host
     /// that is not robust must be given a texel that exists.
-    fn load_coordinates(&mut self, spot: &Spot, lanes: Value) -> Value {
-        let (b, mut coordinates) = (&mut self.w.b, spot.coordinates.clone());
+    fn load_coordinates(&mut self, spot: &Spot, view: (ResourceId, Value), lanes: Value) -> Value {
+        let (mut coordinates, b) = (self.host_texel(spot, view), &mut self.w.b);
         if !self.host.has(Features::ROBUST_IMAGE_ACCESS) {
             for coordinate in &mut coordinates {
                 *coordinate = b.select(lanes, *coordinate, Value::ZERO);
@@ -248,14 +273,16 @@ impl Lifter<'_, '_> {
         let slot = target.handle.slot();
         let view = target.flat_view();
         let view = Resource::sampled_image(slot, view, (texels.format, texels.class), false);
-        let level = match target.shape.is_multisampled() {
-            true => Value::NONE,
-            false => self.w.b.select(spot.in_range, spot.level, Value::ZERO),
+        let view = self.declare(target.handle, view);
+        let level = self.w.b.select(spot.in_range, spot.level, Value::ZERO);
+        let coordinates = self.load_coordinates(spot, (view, level), spot.in_range);
+        let level = if target.shape.is_multisampled() {
+            Value::NONE
+        } else {
+            level
         };
-        let coordinates = self.load_coordinates(spot, spot.in_range);
-        let op = Op::ImageLoad(self.declare(target.handle, view));
         let b = &mut self.w.b;
-        let loaded = b.op(op, texels.ty(), [coordinates, level]);
+        let loaded = b.op(Op::ImageLoad(view), texels.ty(), [coordinates, level]);
         let loaded = components(b, loaded);
         if texels.format != ViewFormat::Guest {
             return self.finish_load(spot, loaded, spot.in_range);
@@ -320,7 +347,7 @@ impl Lifter<'_, '_> {
         let (mut loaded, mut exists) = (None, Value::FALSE);
 
         for (view, lanes) in self.storage_views(spot) {
-            let coordinates = self.load_coordinates(spot, lanes);
+            let coordinates = self.load_coordinates(spot, (view, Value::ZERO), lanes);
             let b = &mut self.w.b;
             let texel = b.op(Op::ImageLoad(view), spot.texels.ty(), [coordinates]);
             let texel = components(b, texel);
@@ -355,11 +382,16 @@ impl Lifter<'_, '_> {
             _ => {}
         }
         let stored = b.vector(&stored);
-        let coordinates = self.coordinates(&spot.coordinates, spot.target.handle, None);
         let exec = self.w.exec();
         let exec = self.unless_dry(exec);
         for (view, lanes) in self.storage_views(spot) {
-            let args = [self.w.b.and(exec, lanes), coordinates, stored];
+            let (mut coordinates, mut size) = (spot.coordinates.clone(), Value::NONE);
+            if let Some((guest, axes)) = self.guest_texel(spot) {
+                let level = self.coordinates(&[Value::ZERO], spot.target.handle, None);
+                size = self.scale_store((view, level), guest, &mut coordinates[..axes]);
+            }
+            let coordinates = self.coordinates(&coordinates, spot.target.handle, None);
+            let args = [self.w.b.and(exec, lanes), coordinates, stored, size];
             self.w.b.effect(Op::ImageStore(view), args);
         }
     }
@@ -370,9 +402,10 @@ impl Lifter<'_, '_> {
         }
         let (view, in_range) = self.storage_views(spot)[0];
         let operands = self.atomic_operands(image, op);
+        let coordinates = self.host_texel(spot, (view, Value::ZERO));
         let place = Place {
             space: Space::Image(view),
-            address: self.coordinates(&spot.coordinates, spot.target.handle, None),
+            address: self.coordinates(&coordinates, spot.target.handle, None),
             in_range,
             byte: Value::ZERO,
         };

@@ -9,6 +9,7 @@ use mersey_gcn::MipFilter;
 use mersey_ir::{Op, Relation, Value};
 
 use super::sample::{Detail, Request};
+use super::scaled::within_texel;
 use crate::ops::{Lifter, alu::float};
 use mersey_resolve::SamplerQuestion;
 
@@ -25,7 +26,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Moves a position that was given in texels to `floor(position - margin) + offset`.
+    /// Moves a position that was given in texels to `floor(position - margin) + offset`. With
+    /// scaling, it keeps its place within the texel.
     pub(super) fn round_position(&mut self, request: &mut Request, margin: f64, offset: f64) {
         for (axis, &texels) in request.in_texels.iter().flatten().enumerate() {
             let size = self.float_extent(request.target, axis, Value::ZERO);
@@ -36,7 +38,12 @@ impl Lifter<'_, '_> {
                 float::with(b, Op::FSub, texels, margin)
             };
             let whole = b.apply(Op::Floor, [texels]);
-            let moved = float::with(b, Op::FAdd, whole, offset);
+            let moved = if self.options.scaling {
+                let within = within_texel(b, texels);
+                b.apply(Op::FAdd, [whole, within])
+            } else {
+                float::with(b, Op::FAdd, whole, offset)
+            };
             request.position[axis] = b.apply(Op::FDiv, [moved, size]);
         }
     }

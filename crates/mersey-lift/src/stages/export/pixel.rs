@@ -3,7 +3,7 @@
 use mersey_gcn::{DbShaderControl, Export, ExportFormat, fields};
 use mersey_interface::{Cause, NumberClass, Target};
 use mersey_ir::{Input, Op, Output, Relation, Type, Value, wide};
-use mersey_resolve::{Destination, Question};
+use mersey_resolve::{Destination, Question, Swapper};
 
 use super::is_set;
 use crate::ops::alu::{convert, float};
@@ -37,8 +37,17 @@ impl Interface<'_, '_, '_> {
         b.effect(Op::Discard, [dead]);
     }
 
+    fn destination(&mut self, export: u8) -> Destination {
+        let swapper = if self.options.swap_in_shader {
+            Swapper::Shader
+        } else {
+            Swapper::Format
+        };
+        self.state.destination(export, swapper)
+    }
+
     pub(super) fn export_color(&mut self, export: &Export, number: u8) {
-        let to = self.state.destination(number);
+        let to = self.destination(number);
         let enable = enabled(export) & to.components;
         if enable == 0 {
             return;
@@ -70,7 +79,12 @@ impl Interface<'_, '_, '_> {
         if let Some(order) = to.order {
             // A target without alpha may still blend by it.
             let source = |at: usize| order.get(at).map_or(at, |&it| it.into());
-            if source(3) != 3 && self.state.holds(Question::BlendTellsComponents(to.target)) {
+            let tells = if source(3) == 3 {
+                Question::BlendTellsColors
+            } else {
+                Question::BlendTellsAlpha
+            };
+            if self.state.holds(tells(to.target)) {
                 self.approximate(
                     Cause::UnsupportedState,
                     "the components are swapped before the blend, and not after it",
@@ -93,7 +107,7 @@ impl Interface<'_, '_, '_> {
             0b10 => 0,
             _ => return,
         };
-        let to = self.state.destination(1 - missing);
+        let to = self.destination(1 - missing);
         if to.is_dual {
             let zero = self.w.b.zero(component_type(to));
             self.write_color(missing, to, to.components, [zero; 4]);

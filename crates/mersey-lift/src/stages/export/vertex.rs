@@ -6,7 +6,7 @@ use mersey_ir::{Op, Output, Relation, Type, Value};
 use mersey_resolve::{Assembly, Question};
 
 use super::is_set;
-use crate::ops::alu::float;
+use crate::ops::{alu::float, in_host_pixels};
 use crate::stages::Interface;
 
 /// The side of a viewport that holds the guest's whole window.
@@ -22,6 +22,16 @@ fn rank(mask: u32, at: usize) -> Option<u8> {
 impl Interface<'_, '_, '_> {
     fn out_control(&mut self) -> VsOutCntl {
         VsOutCntl(self.state.bits(VsOutCntl::ALL))
+    }
+
+    /// If the pipeline follows the guest's range of depth, the shader takes it for Vulkan's.
+    fn clipping(&mut self) -> ClipCntl {
+        let it = ClipCntl::FIELDS;
+        match self.options.depth_clip_control {
+            true => ClipCntl(self.state.bits(it.user_planes.and(it.clip_disable)))
+                .with_dx_clip_space(true),
+            false => ClipCntl(self.state.bits(ClipCntl::ALL)),
+        }
     }
 
     fn float_register(&mut self, register: Register) -> Value {
@@ -72,7 +82,7 @@ impl Interface<'_, '_, '_> {
 
     fn export_misc(&mut self, control: VsOutCntl, [size, _, layer, viewport]: [Value; 4]) {
         if control.point_size() {
-            self.output(Output::PointSize, &[size]);
+            self.size_point(size);
         }
         for (is_used, output, value) in [
             (control.layer(), Output::Layer, layer),
@@ -88,10 +98,15 @@ impl Interface<'_, '_, '_> {
         }
     }
 
+    fn size_point(&mut self, pixels: Value) {
+        let size = in_host_pixels(&mut self.w.b, self.options, 0, pixels);
+        self.output(Output::PointSize, &[size]);
+    }
+
     /// A distance below zero culls a primitive if all its vertices have it. If the others have zero, it
     /// clips all of one in which any vertex has it.
     fn kill_vertex(&mut self, control: VsOutCntl, flag: Value) {
-        let clipping = ClipCntl(self.state.bits(ClipCntl::ALL));
+        let clipping = self.clipping();
         let planes = if clipping.clip_disable() {
             0
         } else {
@@ -118,7 +133,7 @@ impl Interface<'_, '_, '_> {
     }
 
     fn place_vertex(&mut self, mut position: [Value; 4]) {
-        let clipping = ClipCntl(self.state.bits(ClipCntl::ALL));
+        let clipping = self.clipping();
         if clipping.clip_disable() {
             self.move_to_window(&mut position);
         } else if clipping.user_planes() != 0 {
@@ -182,6 +197,7 @@ impl Interface<'_, '_, '_> {
                 let shift = b.apply(Op::FMul, [offset, w]);
                 scaled = b.apply(Op::FAdd, [scaled, shift]);
             }
+            let scaled = in_host_pixels(b, self.options, axis as u8, scaled);
             let share = float::with(b, Op::FMul, scaled, 2.0 / f64::from(WINDOW));
             *coordinate = b.apply(Op::FSub, [share, w]);
         }
@@ -225,7 +241,7 @@ impl Interface<'_, '_, '_> {
             let eighths = b.with(Op::UMax, eighths, 8);
             let eighths = b.op(Op::UToF, Type::F32, [eighths]);
             let size = float::with(b, Op::FMul, eighths, 0.125);
-            self.output(Output::PointSize, &[size]);
+            self.size_point(size);
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::ops::Lifter;
 use crate::ops::alu::float;
 use crate::ops::image::filter::GATHER_ORDER;
 use crate::ops::image::sample::quad_changes;
+use crate::ops::image::scaled::{GuestTexel, within_texel};
 use crate::ops::image::{Addresses, Handle, Texel, cube, moved};
 
 /// The furthest that a tap can be from an image, in texels. Floats are whole from there on.
@@ -386,6 +387,7 @@ impl Lifter<'_, '_> {
             let own = b.select(shape.axes[axis], modes[axis], clamp);
             b.select(shape.is_cube, clamp, own)
         });
+        let mut within = [Value::NONE; 3];
         let mut texels = [0, 1, 2].map(|axis| {
             // The coordinates of a face run from 1 to 2.
             let origin = b.select(shape.is_cube, one, zero);
@@ -414,6 +416,9 @@ impl Lifter<'_, '_> {
             let margin = b.select(filter.is_linear[axis], half, zero);
             let centred = b.apply(Op::FSub, [bounded, margin]);
             let (floor, fraction) = (b.apply(Op::Floor, [centred]), b.apply(Op::Fract, [centred]));
+            if self.options.scaling {
+                within[axis] = within_texel(b, centred);
+            }
             let is_second = is_set(b, corner, axis as u32);
             let fraction = b.select(filter.is_linear[axis], fraction, zero);
             let own = share(b, is_second, fraction);
@@ -461,6 +466,10 @@ impl Lifter<'_, '_> {
                 sample: Value::ZERO,
                 level,
                 in_range,
+                guest: self.options.scaling.then_some(GuestTexel {
+                    sizes: [sizes[0], sizes[1]],
+                    within: [within[0], within[1]],
+                }),
             },
             weight,
         )

@@ -12,6 +12,7 @@ use super::shape::{Shape, VOLUME};
 use super::table::Row;
 use crate::ops::Lifter;
 use crate::ops::format::Format;
+use crate::ops::image::scaled::GuestTexel;
 use crate::ops::image::texel::IDENTITY_FMASK;
 use crate::ops::image::{Addresses, Texel, bits, components, moved};
 use crate::ops::memory::Place;
@@ -24,6 +25,8 @@ pub(super) struct Spot {
     pub sample: Value,
     pub level: Value,
     pub in_range: Value,
+    /// Set with scaling.
+    pub guest: Option<GuestTexel>,
 }
 
 /// One of the operations, of which a lane takes at most one.
@@ -31,6 +34,8 @@ struct Route {
     array: ResourceId,
     view: ImageView,
     coordinates: Value,
+    /// With scaling, the size of the block that a store fills.
+    block: Value,
     element: Value,
     lanes: Value,
 }
@@ -98,35 +103,60 @@ impl Lifter<'_, '_> {
         })
     }
 
-    fn routes(&mut self, row: Row, holds: Holds, spot: &Spot) -> Vec<Route> {
-        let ([x, y, z], layer, sample) = (spot.position, spot.layer, spot.sample);
+    fn routes(&mut self, row: Row, holds: Holds, spot: &Spot, kind: ImageKind) -> Vec<Route> {
         let mut routes = Vec::new();
         for (array, view) in general_arrays(self.host, holds) {
             let (id, is_here) = (self.declare_array(array), self.is_in(row, array, 0));
-            let b = &mut self.w.b;
-            let lanes = b.and(is_here, spot.in_range);
-            let coordinates = match view {
-                ImageView::D1Array => b.vector(&[x, layer]),
-                ImageView::D2Array => b.vector(&[x, y, layer]),
-                ImageView::D3 => b.vector(&[x, y, z]),
-                _ => b.vector(&[x, y, layer, sample]),
+            let lanes = self.w.b.and(is_here, spot.in_range);
+            let Some(length) = array.fixed_length(self.host) else {
+                routes.push(self.route((id, view), [row.index, lanes], spot, kind));
+                continue;
             };
-            let route = |element, lanes| Route {
-                array: id,
-                view,
-                coordinates,
-                element,
-                lanes,
-            };
-            match array.fixed_length(self.host) {
-                None => routes.push(route(row.index, lanes)),
-                Some(length) => routes.extend((0..length).map(|number| {
-                    let is_this = b.is(row.index, Relation::EQ, number);
-                    route(b.uint(number), b.and(lanes, is_this))
-                })),
+            for number in 0..length {
+                let b = &mut self.w.b;
+                let is_this = b.is(row.index, Relation::EQ, number);
+                let place = [b.uint(number), b.and(lanes, is_this)];
+                routes.push(self.route((id, view), place, spot, kind));
             }
         }
         routes
+    }
+
+    fn route(
+        &mut self,
+        (array, view): (ResourceId, ImageView),
+        [element, lanes]: [Value; 2],
+        spot: &Spot,
+        kind: ImageKind,
+    ) -> Route {
+        let (mut position, mut block) = (spot.position, Value::NONE);
+        if let Some(guest) = spot.guest {
+            let level = self.w.b.op(
+                Op::InArrays,
+                Type::U32,
+                [spot.level, element, Value::NONE, lanes],
+            );
+            let scaled = &mut position[..if view == ImageView::D1Array { 1 } else { 2 }];
+            match kind {
+                ImageKind::Store => block = self.scale_store((array, level), guest, scaled),
+                _ => self.scale_load((array, level), guest, scaled),
+            }
+        }
+        let ([x, y, z], b) = (position, &mut self.w.b);
+        let coordinates = match view {
+            ImageView::D1Array => b.vector(&[x, spot.layer]),
+            ImageView::D2Array => b.vector(&[x, y, spot.layer]),
+            ImageView::D3 => b.vector(&[x, y, z]),
+            _ => b.vector(&[x, y, spot.layer, spot.sample]),
+        };
+        Route {
+            array,
+            view,
+            coordinates,
+            block,
+            element,
+            lanes,
+        }
     }
 
     /// What the view of a texel gives, or zeros.
@@ -138,7 +168,7 @@ impl Lifter<'_, '_> {
             } else {
                 Type::U32x4
             };
-            for route in self.routes(row, holds, spot) {
+            for route in self.routes(row, holds, spot, ImageKind::Load) {
                 let has_levels = matches!(holds, Holds::Floats | Holds::Uints)
                     && route.view != ImageView::D2MultisampledArray;
                 let level = if has_levels { spot.level } else { Value::NONE };
@@ -237,6 +267,10 @@ impl Lifter<'_, '_> {
             sample: self.wrap_sample(VOLUME, last),
             level,
             in_range,
+            guest: self.options.scaling.then(|| GuestTexel {
+                sizes: [sizes[0], sizes[1]],
+                within: self.own_place(),
+            }),
         }
     }
 
@@ -282,7 +316,7 @@ impl Lifter<'_, '_> {
         let (texel, is_served) = match operation.kind {
             ImageKind::Atomic(op) => {
                 let (operands, mut old) = (self.atomic_operands(image, op), Value::ZERO);
-                for route in self.routes(row, holds, &spot) {
+                for route in self.routes(row, holds, &spot, operation.kind) {
                     let b = &mut self.w.b;
                     let args = [route.coordinates, route.element];
                     let address = b.op(Op::InArrays, b.ty(route.coordinates), args);
@@ -381,11 +415,14 @@ impl Lifter<'_, '_> {
         };
         let (texel, lanes) = (b.vector(&dwords), b.and(exec, is_possible));
         let writers = self.unless_dry(lanes);
-        for route in self.routes(row, holds, spot) {
+        for route in self.routes(row, holds, spot, operation.kind) {
             let (b, args) = (&mut self.w.b, [route.coordinates, route.element]);
             let place = b.op(Op::InArrays, b.ty(route.coordinates), args);
             let lanes = b.and(writers, route.lanes);
-            b.effect(Op::ImageStore(route.array), [lanes, place, texel]);
+            b.effect(
+                Op::ImageStore(route.array),
+                [lanes, place, texel, route.block],
+            );
         }
         let is_there = self.is_among(row, holds);
         self.w.b.and(is_there, is_possible)
