@@ -16,6 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct mersey_input mersey_input;
 typedef struct mersey_profile mersey_profile;
 typedef struct mersey_draw mersey_draw;
 typedef struct mersey_snapshot mersey_snapshot;
@@ -328,6 +329,18 @@ typedef struct mersey_cache_file mersey_cache_file;
 // List each unmapped page that a shader touches among its misses.
 #define MERSEY_OPTION_PAGE_FAULTS (1 << 10)
 
+// An invocation that `loop_turns` ends stores 1 to `MERSEY_RESOURCE_OVERRUN`.
+#define MERSEY_OPTION_FLAGS_OVERRUN (1 << 11)
+
+// The shader swaps the components of every colour target, even where a format of Vulkan could.
+#define MERSEY_OPTION_SWAP_IN_SHADER (1 << 12)
+
+// The pipeline gives the guest's range of depth, by `VK_EXT_depth_clip_control`.
+#define MERSEY_OPTION_DEPTH_CLIP_CONTROL (1 << 13)
+
+// Images and targets may have another resolution than the guest's: see docs/scaling.md.
+#define MERSEY_OPTION_SCALING (1 << 14)
+
 // For `mersey_options.form`: the cheapest form that is exact.
 #define MERSEY_FORM_ANY 4294967295
 
@@ -399,6 +412,9 @@ typedef struct mersey_cache_file mersey_cache_file;
 // need one each.
 #define MERSEY_RESOURCE_TICKETS 13
 
+// A storage buffer of one dword, for `MERSEY_OPTION_FLAGS_OVERRUN`.
+#define MERSEY_RESOURCE_OVERRUN 14
+
 // If the V# has a stride and any records, bind on to the end of the guest's mapping.
 #define MERSEY_BINDING_OPEN_ENDED (1 << 0)
 
@@ -424,9 +440,21 @@ typedef struct mersey_cache_file mersey_cache_file;
 // a draw through it.
 typedef struct mersey_heap mersey_heap;
 
+// The contents of `MERSEY_RESOURCE_PAGE_TABLE`, through which shaders reach raw guest addresses.
+typedef struct mersey_page_table mersey_page_table;
+
 // Finds the programs, descriptors and constants of draws. Keep one on each thread that records
 // them.
 typedef struct mersey_resolver mersey_resolver;
+
+// The shaders of an input, or the failure to compile them.
+typedef struct mersey_shaders mersey_shaders;
+
+// Gives the value of a constant. `content` is its entry in the reflection, as JSON.
+typedef uint32_t (*mersey_constant_value)(void *user, const char *content);
+
+// Gives the dwords that the binding with an index starts with, and sets `count`.
+typedef const uint32_t *(*mersey_binding_contents)(void *user, uint32_t index, size_t *count);
 
 // Is given the snapshot of each entry that is for another build or profile. Compile it, on any
 // thread, add the result, and destroy the snapshot. It must not use the cache that is being
@@ -456,6 +484,19 @@ typedef struct mersey_guest {
   const uint8_t *(*map_memory)(void *user, uint64_t address, size_t *bytes);
   void *user;
 } mersey_guest;
+
+// Where you have put what a shader works on, as far as that shapes its constants. None of it makes a variant.
+typedef struct mersey_placement {
+  size_t size;
+  // For each of the shader's bindings that is a `MERSEY_RESOURCE_BUFFER`, the offset in your `VkBuffer` of
+  // the byte at the V#'s address. Bind it from there, rounded down to `buffer_alignment`. The offset must
+  // have the address's two lowest bits, and be the same for two bindings of one V#. Past the end of the
+  // array, a buffer is aligned as its address is.
+  const uint64_t *offsets;
+  size_t offset_count;
+  // With `MERSEY_OPTION_SCALING`, the width and the height of the targets over the guest's. 0 stands for 1.
+  float target_scale[2];
+} mersey_placement;
 
 // What tells one program from another.
 typedef struct mersey_identity {
@@ -510,6 +551,57 @@ typedef struct mersey_heap_key {
   uint32_t usage;
 } mersey_heap_key;
 
+// The value of a register.
+typedef struct mersey_register_override {
+  // Its hardware dword offset.
+  uint32_t offset;
+  uint32_t value;
+} mersey_register_override;
+
+// The kind of an image.
+typedef struct mersey_image_override {
+  // Images are counted from 0 by their first use.
+  uint32_t number;
+  // A `MERSEY_VIEW_`.
+  uint32_t view;
+  // A `MERSEY_CLASS_`.
+  uint32_t number_class;
+} mersey_image_override;
+
+// One thing that an absent fetch shader loads.
+typedef struct mersey_input_override {
+  uint8_t first_vgpr;
+  // From 1 to 4.
+  uint8_t components;
+  // A `MERSEY_CLASS_`.
+  uint8_t number_class;
+} mersey_input_override;
+
+// What the caller knows about a file, in place of what it says or would be inferred. Start from
+// `mersey_overrides_init`.
+typedef struct mersey_overrides {
+  size_t size;
+  const struct mersey_register_override *registers;
+  size_t register_count;
+  const struct mersey_image_override *images;
+  size_t image_count;
+  const struct mersey_input_override *vertex_inputs;
+  size_t vertex_input_count;
+  // The code of the fetch shader, or null.
+  const uint8_t *fetch_shader;
+  size_t fetch_shader_bytes;
+  // The code of a geometry shader's copy shader, or null.
+  const uint8_t *copy_shader;
+  size_t copy_shader_bytes;
+  // A `MERSEY_STAGE_`, or `MERSEY_NONE`.
+  uint32_t stage;
+  // How many SGPRs start with user data, or `MERSEY_NONE`.
+  uint32_t user_sgprs;
+  // The threads of a compute workgroup, or zeros.
+  uint32_t group_size[3];
+  uint32_t reserved;
+} mersey_overrides;
+
 // A Vulkan device, as far as it shapes the SPIR-V.
 typedef struct mersey_host {
   size_t size;
@@ -536,8 +628,11 @@ typedef struct mersey_host {
   uint16_t denormals64;
   // How many locations a fragment shader can read: a quarter of `maxFragmentInputComponents`.
   uint32_t max_locations;
-  // Keeps the size a multiple of 8, so that a later field cannot lie in padding.
-  uint32_t reserved;
+  // 4 or 6 if the shaders are to be machine code for an Adreno a4xx or a6xx, and otherwise 0. The fields
+  // above must then stay as `mersey_host_init` gave them.
+  uint16_t adreno;
+  // For an a4xx, a bit for each texture slot that holds ASTC in sRGB.
+  uint16_t astc_srgb;
 } mersey_host;
 
 // The part of a pipeline layout that one stage may use.
@@ -661,6 +756,21 @@ typedef struct mersey_stream {
 extern "C" {
 #endif // __cplusplus
 
+// If the host is an Adreno, the machine code: the two halves of each instruction, low first.
+const uint32_t *mersey_shader_machine_code(const mersey_shader *shader, size_t *count);
+
+// That code in Mesa's syntax. The length is 0 for SPIR-V.
+size_t mersey_shader_assembly(const mersey_shader *shader, char *out, size_t capacity);
+
+// A compute shader as a file for Mesa's computerator. If there can be none, the length is 0, and `out`
+// says why.
+size_t mersey_shader_computerator(const mersey_shader *shader,
+                                  mersey_constant_value value,
+                                  mersey_binding_contents contents,
+                                  void *user,
+                                  char *out,
+                                  size_t capacity);
+
 // Makes an empty cache. It has no lock: look up from any threads while nothing is added.
 mersey_cache *mersey_cache_create(void);
 
@@ -687,6 +797,27 @@ size_t mersey_cache_ids(const mersey_cache *cache, uint64_t *out, size_t capacit
 const mersey_variant *mersey_cache_get(const mersey_cache *cache,
                                        uint64_t id);
 
+// Keeps some bytes of yours with the variant that has an id: whatever else it takes to build a pipeline. A
+// variant may have any number of such states. False if it had this one, or if there is no such variant. It
+// moves no variant.
+bool mersey_cache_insert_state(mersey_cache *cache,
+                               uint64_t id,
+                               const void *state,
+                               size_t count);
+
+// One of a variant's states, which lasts as long as the cache and need not be aligned. Null past the last.
+// Those of a stale entry pass to the variant that is compiled from its snapshot.
+const void *mersey_cache_state(const mersey_cache *cache,
+                               uint64_t id,
+                               size_t index,
+                               size_t *count);
+
+// All its variants and their states, as a stored cache that has nothing stale or damaged.
+size_t mersey_cache_bytes(const mersey_cache *cache, uint8_t *out, size_t capacity);
+
+// How many bytes of a stored cache loading passes over: they are damaged, or of a later format.
+size_t mersey_cache_lost_bytes(const uint8_t *bytes, size_t count);
+
 // Adds the entries of a stored cache, passing over what is damaged. Gives how many variants were
 // added.
 size_t mersey_cache_load(mersey_cache *cache,
@@ -712,6 +843,14 @@ bool mersey_cache_file_append(mersey_cache_file *file,
                               char *why,
                               size_t capacity);
 
+// Adds a pipeline state of a variant that the file has.
+bool mersey_cache_file_append_state(mersey_cache_file *file,
+                                    const mersey_variant *variant,
+                                    const void *state,
+                                    size_t count,
+                                    char *why,
+                                    size_t capacity);
+
 // Closes the file. Each entry was written when it was appended.
 void mersey_cache_file_destroy(mersey_cache_file *file);
 
@@ -734,6 +873,9 @@ void mersey_compiler_destroy(mersey_compiler *compiler);
 // null argument, or for a bug in mersey.
 mersey_variant *mersey_compile(mersey_compiler *compiler, const mersey_snapshot *snapshot);
 
+// Makes every later shader keep the text of its IR, for `mersey_shader_ir`.
+void mersey_compiler_keep_ir(mersey_compiler *compiler);
+
 // Makes another handle to a variant, which keeps it and its shaders alive.
 mersey_variant *mersey_variant_clone(const mersey_variant *variant);
 
@@ -755,6 +897,13 @@ size_t mersey_variant_error_json(const mersey_variant *variant, char *out, size_
 
 // It as one entry of a cache. Entries that are joined in any order are a cache.
 size_t mersey_variant_bytes(const mersey_variant *variant, uint8_t *out, size_t capacity);
+
+// One of its pipeline states as such an entry.
+size_t mersey_variant_state_bytes(const mersey_variant *variant,
+                                  const void *state,
+                                  size_t count,
+                                  uint8_t *out,
+                                  size_t capacity);
 
 // Makes a resolver that knows no program yet.
 struct mersey_resolver *mersey_resolver_create(const mersey_profile *profile);
@@ -817,6 +966,13 @@ size_t mersey_draw_constants(const mersey_draw *draw,
                              uint32_t *out,
                              size_t capacity);
 
+// The same, for a caller who moves buffers or scales targets.
+size_t mersey_draw_placed_constants(const mersey_draw *draw,
+                                    const mersey_shader *shader,
+                                    const struct mersey_placement *placement,
+                                    uint32_t *out,
+                                    size_t capacity);
+
 // Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another
 // thread.
 mersey_snapshot *mersey_snapshot_create(const mersey_draw *draw);
@@ -850,6 +1006,9 @@ uint32_t mersey_heap_remove(struct mersey_heap *heap,
                             const struct mersey_heap_key *key,
                             struct mersey_binding *out);
 
+// Whether it has a key.
+bool mersey_heap_contains(const struct mersey_heap *heap, const struct mersey_heap_key *key);
+
 // The contents of `MERSEY_RESOURCE_HEAP_TABLE`, which last until the heap is next changed.
 const uint32_t *mersey_heap_words(const struct mersey_heap *heap, size_t *count);
 
@@ -881,12 +1040,83 @@ size_t mersey_misses_approximated(const uint32_t *words,
 // Whether something found no room, so that those lists are not complete.
 bool mersey_misses_overflowed(const uint32_t *words, size_t count);
 
+// Fills in overrides that override nothing.
+bool mersey_overrides_init(struct mersey_overrides *overrides);
+
+// Reads a `job.json` and the files that it names. `overrides` may be null. Of those, the registers apply,
+// and a stage is compiled alone.
+mersey_input *mersey_input_open_job(const char *path,
+                                    const struct mersey_overrides *overrides,
+                                    char *why,
+                                    size_t capacity);
+
+// Reads the bytes of a shader file, and infers the state that it does not hold. `overrides` may be null.
+mersey_input *mersey_input_create(const uint8_t *bytes,
+                                  size_t count,
+                                  const struct mersey_overrides *overrides,
+                                  char *why,
+                                  size_t capacity);
+
+// Its shaders do not need it.
+void mersey_input_destroy(mersey_input *input);
+
+// The profile that a saved snapshot was made with, or null. It lasts as long as the input.
+const mersey_profile *mersey_input_profile(const mersey_input *input);
+
+// Describes an input as a guest, to resolve a job as an emulator would. That lasts as long as the input.
+bool mersey_input_get_guest(const mersey_input *input,
+                            struct mersey_guest *out);
+
+// Compiles every stage of an input. Null only for a null argument, or for a bug in mersey.
+struct mersey_shaders *mersey_shaders_create(mersey_compiler *compiler,
+                                             const mersey_profile *profile,
+                                             const mersey_input *input);
+
+// Its shaders end with it.
+void mersey_shaders_destroy(struct mersey_shaders *shaders);
+
+// As `mersey_variant_shader`.
+const mersey_shader *mersey_shaders_get(const struct mersey_shaders *shaders, size_t index);
+
+// As `mersey_variant_error`.
+size_t mersey_shaders_error(const struct mersey_shaders *shaders, char *out, size_t capacity);
+
+// As `mersey_variant_error_json`.
+size_t mersey_shaders_error_json(const struct mersey_shaders *shaders, char *out, size_t capacity);
+
+// Makes a table in which nothing is mapped.
+struct mersey_page_table *mersey_page_table_create(const mersey_profile *profile);
+
+// Its words end with it.
+void mersey_page_table_destroy(struct mersey_page_table *table);
+
+// Maps every page of 16 KiB that some guest addresses touch. The first of those lies at
+// `device_address`, and the buffer there must hold the whole pages. On a host without device addresses,
+// give an offset in `MERSEY_RESOURCE_PAGES`, past its first page.
+void mersey_page_table_map(struct mersey_page_table *table,
+                           struct mersey_range addresses,
+                           uint64_t device_address);
+
+// Unmaps every page that some guest addresses touch.
+void mersey_page_table_unmap(struct mersey_page_table *table, struct mersey_range addresses);
+
+// What the buffer must hold. The words last until the table is next changed.
+const uint32_t *mersey_page_table_words(const struct mersey_page_table *table, size_t *count);
+
+// As `mersey_heap_take_change`.
+bool mersey_page_table_take_change(struct mersey_page_table *table, struct mersey_range *out);
+
 // The library's version, such as "0.1.0".
 const char *mersey_version(void);
 
 // Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
-// `preset`, a desktop GPU with subgroups of 32. False for any other name.
-bool mersey_host_init(struct mersey_host *host, const char *preset);
+// `preset`, a desktop GPU with subgroups of 32. With "a4xx" or "a6xx", an Adreno that is to get machine code.
+// False for any other name.
+bool mersey_host_init(struct mersey_host *host,
+                      const char *preset);
+
+// Reads a host from JSON, such as the file that `mersey check` writes.
+bool mersey_host_read_json(struct mersey_host *host, const char *json, char *why, size_t capacity);
 
 // Fills in the default options.
 bool mersey_options_init(struct mersey_options *options);
@@ -906,6 +1136,12 @@ mersey_profile *mersey_profile_create(const struct mersey_host *host,
 
 // A hash of the device, the options and this build of mersey.
 uint64_t mersey_profile_fingerprint(const mersey_profile *profile);
+
+// Describes its device.
+bool mersey_profile_get_host(const mersey_profile *profile, struct mersey_host *out);
+
+// Its `host` and its `options`, as JSON.
+size_t mersey_profile_json(const mersey_profile *profile, char *out, size_t capacity);
 
 // What was made with a profile can outlive it.
 void mersey_profile_destroy(mersey_profile *profile);
@@ -934,6 +1170,12 @@ bool mersey_shader_get_stream(const mersey_shader *shader, size_t index, struct 
 
 // Its whole reflection, as JSON.
 size_t mersey_shader_json(const mersey_shader *shader, char *out, size_t capacity);
+
+// The guest's listing and the IR after each step, if `mersey_compiler_keep_ir` asked for it. The text is for
+// people, and may change in any release.
+size_t mersey_shader_ir(const mersey_shader *shader,
+                        char *out,
+                        size_t capacity);
 
 // The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length
 // is 0 for any other.

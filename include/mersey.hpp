@@ -5,6 +5,7 @@
 #define MERSEY_HPP
 
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ using Compiler = std::unique_ptr<mersey_compiler, Deleter<mersey_compiler_destro
 using Variant = std::unique_ptr<mersey_variant, Deleter<mersey_variant_destroy>>;
 using Cache = std::unique_ptr<mersey_cache, Deleter<mersey_cache_destroy>>;
 using CacheFile = std::unique_ptr<mersey_cache_file, Deleter<mersey_cache_file_destroy>>;
+using Heap = std::unique_ptr<mersey_heap, Deleter<mersey_heap_destroy>>;
+using PageTable = std::unique_ptr<mersey_page_table, Deleter<mersey_page_table_destroy>>;
+using Input = std::unique_ptr<mersey_input, Deleter<mersey_input_destroy>>;
+using Shaders = std::unique_ptr<mersey_shaders, Deleter<mersey_shaders_destroy>>;
 
 // A structure of zeros that knows its size.
 template <class T> T sized() {
@@ -45,6 +50,26 @@ std::string text(Function function, Arguments... arguments) {
     std::string letters(function(arguments..., nullptr, 0), '\0');
     function(arguments..., letters.data(), letters.size() + 1);
     return letters;
+}
+
+// What a function with `why` and `capacity` gives, or else std::runtime_error with that text:
+// checked(mersey_profile_create, &host, &options).
+template <class Function, class... Arguments> auto checked(Function function, Arguments... arguments) {
+    char why[1024];
+    auto result = function(arguments..., why, sizeof why);
+    if (!result) {
+        throw std::runtime_error(why);
+    }
+    return result;
+}
+
+// The bytes of each pipeline state of a variant.
+inline std::vector<std::string> states(const mersey_cache *cache, uint64_t id) {
+    std::vector<std::string> all;
+    for (size_t count; const void *state = mersey_cache_state(cache, id, all.size(), &count);) {
+        all.emplace_back(static_cast<const char *>(state), count);
+    }
+    return all;
 }
 
 // All of a shader's bindings, vertex inputs, targets or streams: list(mersey_shader_get_binding, shader).

@@ -1,7 +1,9 @@
 //! What crosses the boundary: panics do not, and structures, arrays and text do.
 
+use std::collections::VecDeque;
 use std::ffi::{CStr, c_char};
 use std::fmt::Display;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
@@ -89,6 +91,25 @@ pub unsafe fn array<'a, T>(first: *const T, count: usize) -> &'a [T] {
     }
     // SAFETY: the caller's array has that many elements.
     unsafe { slice::from_raw_parts(first, count) }
+}
+
+/// An array that stays ours, or null.
+pub fn lend<T>(items: Option<&[T]>, count: Option<&mut usize>) -> *const T {
+    count
+        .into_iter()
+        .for_each(|count| *count = items.map_or(0, <[T]>::len));
+    items.map_or(ptr::null(), <[T]>::as_ptr)
+}
+
+/// The changes that have been taken from a table, and that the caller has yet to ask for.
+#[derive(Default)]
+pub struct Changes(VecDeque<Range<usize>>);
+
+impl Changes {
+    pub fn next(&mut self, more: Vec<Range<usize>>) -> Option<Range<u64>> {
+        self.0.extend(more);
+        self.0.pop_front().map(|it| it.start as u64..it.end as u64)
+    }
 }
 
 /// Writes as many items as fit, and gives how many there are.

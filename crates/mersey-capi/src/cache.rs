@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use mersey::{Cache, CacheFile, Draw, Profile, Snapshot, Variant};
 
-use crate::boundary::{array, contain, explain, required, text, write_array, write_text};
+use crate::boundary::{array, contain, explain, lend, required, text, write_array, write_text};
 
 /// Is given the snapshot of each entry that is for another build or profile. Compile it, on any
 /// thread, add the result, and destroy the snapshot. It must not use the cache that is being
@@ -70,6 +70,56 @@ pub unsafe extern "C" fn mersey_cache_ids(
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_cache_get(cache: Option<&Cache>, id: u64) -> Option<&Variant> {
     cache?.get(id)
+}
+
+/// Keeps some bytes of yours with the variant that has an id: whatever else it takes to build a pipeline. A
+/// variant may have any number of such states. False if it had this one, or if there is no such variant. It
+/// moves no variant.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_insert_state(
+    cache: Option<&mut Cache>,
+    id: u64,
+    state: *const c_void,
+    count: usize,
+) -> bool {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(cache?.insert_state(id, unsafe { array(state.cast(), count) })))
+}
+
+/// One of a variant's states, which lasts as long as the cache and need not be aligned. Null past the last.
+/// Those of a stale entry pass to the variant that is compiled from its snapshot.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_cache_state(
+    cache: Option<&Cache>,
+    id: u64,
+    index: usize,
+    count: Option<&mut usize>,
+) -> *const c_void {
+    lend(cache.and_then(|it| it.states(id).nth(index)), count).cast()
+}
+
+/// All its variants and their states, as a stored cache that has nothing stale or damaged.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_bytes(
+    cache: Option<&Cache>,
+    out: *mut u8,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| Some(unsafe { write_array(cache?.to_bytes(), out, capacity) }))
+}
+
+/// How many bytes of a stored cache loading passes over: they are damaged, or of a later format.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_lost_bytes(bytes: *const u8, count: usize) -> usize {
+    // SAFETY: it is the caller's array.
+    contain(|| {
+        Some(
+            Cache::default()
+                .load(&Profile::default(), unsafe { array(bytes, count) }.to_vec())
+                .lost_bytes,
+        )
+    })
 }
 
 unsafe fn load(
@@ -143,6 +193,27 @@ pub unsafe extern "C" fn mersey_cache_file_append(
     };
     // SAFETY: it is the caller's buffer.
     unsafe { explain(why, capacity, append) }.is_some()
+}
+
+/// Adds a pipeline state of a variant that the file has.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_cache_file_append_state(
+    file: Option<&mut CacheFile>,
+    variant: Option<&Variant>,
+    state: *const c_void,
+    count: usize,
+    why: *mut c_char,
+    capacity: usize,
+) -> bool {
+    // SAFETY: they are the caller's array and buffer.
+    unsafe {
+        explain(why, capacity, || {
+            required(file, "file")?
+                .append_state(required(variant, "variant")?, array(state.cast(), count))
+                .map_err(|error| error.to_string())
+        })
+    }
+    .is_some()
 }
 
 /// Closes the file. Each entry was written when it was appended.

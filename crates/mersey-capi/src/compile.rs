@@ -1,10 +1,10 @@
 //! Snapshots, compilers and variants.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 
 use mersey::{Compiler, Shader, Snapshot, Variant};
 
-use crate::boundary::{contain, explain, required, text, write_array, write_text};
+use crate::boundary::{array, contain, explain, required, text, write_array, write_text};
 
 /// Writes a snapshot into a folder as a job, from which `mersey compile` makes the same modules.
 #[unsafe(no_mangle)]
@@ -50,13 +50,26 @@ pub extern "C" fn mersey_compile(
     compiler: Option<&mut Compiler>,
     snapshot: Option<&Snapshot>,
 ) -> Option<Box<Variant>> {
-    let (compiler, snapshot) = (compiler?, snapshot?);
-    let variant = contain(|| Some(Some(Box::new(compiler.compile(snapshot)))));
-    if variant.is_none() {
+    let snapshot = snapshot?;
+    with_compiler(compiler?, |it| it.compile(snapshot))
+}
+
+pub(crate) fn with_compiler<T>(
+    compiler: &mut Compiler,
+    work: impl FnOnce(&mut Compiler) -> T,
+) -> Option<Box<T>> {
+    let result = contain(|| Some(Some(Box::new(work(compiler)))));
+    if result.is_none() {
         // A panic may have left it in any state.
         *compiler = Compiler::default();
     }
-    variant
+    result
+}
+
+/// Makes every later shader keep the text of its IR, for `mersey_shader_ir`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_compiler_keep_ir(compiler: Option<&mut Compiler>) {
+    compiler.into_iter().for_each(Compiler::keep_ir);
 }
 
 /// Makes another handle to a variant, which keeps it and its shaders alive.
@@ -124,4 +137,25 @@ pub unsafe extern "C" fn mersey_variant_bytes(
 ) -> usize {
     // SAFETY: it is the caller's array.
     contain(|| Some(unsafe { write_array(variant?.to_bytes(), out, capacity) }))
+}
+
+/// One of its pipeline states as such an entry.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_variant_state_bytes(
+    variant: Option<&Variant>,
+    state: *const c_void,
+    count: usize,
+    out: *mut u8,
+    capacity: usize,
+) -> usize {
+    // SAFETY: they are the caller's arrays.
+    contain(|| {
+        Some(unsafe {
+            write_array(
+                variant?.state_to_bytes(array(state.cast(), count)),
+                out,
+                capacity,
+            )
+        })
+    })
 }

@@ -2,9 +2,9 @@
 
 use std::ptr::NonNull;
 
-use mersey::{Draw, Profile, Resolver, Shader, Slot, Snapshot, Stage, Work};
+use mersey::{Draw, Placement, Profile, Resolver, Shader, Slot, Snapshot, Stage, Work};
 
-use crate::boundary::{contain, flags, write_array};
+use crate::boundary::{Extensible, array, contain, flags, read, write_array};
 use crate::guest::{Guest, mersey_guest};
 
 /// The linked stages of a draw.
@@ -48,6 +48,14 @@ impl Drop for mersey_resolver {
 pub struct mersey_range {
     pub start: u64,
     pub end: u64,
+}
+
+/// The stage that a `MERSEY_STAGE_` names.
+pub(crate) fn stage(number: u32) -> Option<Stage> {
+    use Stage::*;
+    [Vs, Ps, Cs, Es, Gs, Ls, Hs]
+        .into_iter()
+        .find(|&it| it as u32 == number)
 }
 
 /// Makes a resolver that knows no program yet.
@@ -94,16 +102,11 @@ pub unsafe extern "C" fn mersey_resolve(
     guest: *const mersey_guest,
     work: u32,
 ) -> Option<&Draw<'static>> {
-    use Stage::*;
     contain(|| {
         let work = match work {
             MERSEY_WORK_DRAW => Work::Draw,
             MERSEY_WORK_DISPATCH => Work::Dispatch,
-            _ => Work::Alone(
-                [Vs, Ps, Cs, Es, Gs, Ls, Hs]
-                    .into_iter()
-                    .find(|&it| MERSEY_WORK_ALONE + it as u32 == work)?,
-            ),
+            _ => Work::Alone(stage(work.wrapping_sub(MERSEY_WORK_ALONE))?),
         };
         let handle = resolver.filter(|_| !guest.is_null())?;
         handle.draw = None;
@@ -131,10 +134,12 @@ pub extern "C" fn mersey_draw_flags(draw: Option<&Draw<'_>>) -> u32 {
     })
 }
 
-fn range(range: std::ops::Range<u64>) -> mersey_range {
-    mersey_range {
-        start: range.start,
-        end: range.end,
+impl From<std::ops::Range<u64>> for mersey_range {
+    fn from(range: std::ops::Range<u64>) -> Self {
+        Self {
+            start: range.start,
+            end: range.end,
+        }
     }
 }
 
@@ -147,7 +152,7 @@ pub unsafe extern "C" fn mersey_draw_ranges_read(
     capacity: usize,
 ) -> usize {
     contain(|| {
-        let ranges = draw?.ranges_read().iter().cloned().map(range);
+        let ranges = draw?.ranges_read().iter().cloned().map(Into::into);
         // SAFETY: it is the caller's array.
         Some(unsafe { write_array(ranges, out, capacity) })
     })
@@ -161,7 +166,7 @@ pub unsafe extern "C" fn mersey_draw_code_ranges(
     capacity: usize,
 ) -> usize {
     // SAFETY: it is the caller's array.
-    contain(|| Some(unsafe { write_array(draw?.code_ranges().map(range), out, capacity) }))
+    contain(|| Some(unsafe { write_array(draw?.code_ranges().map(Into::into), out, capacity) }))
 }
 
 /// The words behind a shader's binding with this index: 4 for a V# or an S# and 8 for a T#. A null
@@ -228,6 +233,51 @@ pub unsafe extern "C" fn mersey_draw_constants(
 ) -> usize {
     // SAFETY: it is the caller's array.
     contain(|| Some(unsafe { write_array(draw?.constants(shader?), out, capacity) }))
+}
+
+/// Where you have put what a shader works on, as far as that shapes its constants. None of it makes a variant.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct mersey_placement {
+    pub size: usize,
+    /// For each of the shader's bindings that is a `MERSEY_RESOURCE_BUFFER`, the offset in your `VkBuffer` of
+    /// the byte at the V#'s address. Bind it from there, rounded down to `buffer_alignment`. The offset must
+    /// have the address's two lowest bits, and be the same for two bindings of one V#. Past the end of the
+    /// array, a buffer is aligned as its address is.
+    pub offsets: *const u64,
+    pub offset_count: usize,
+    /// With `MERSEY_OPTION_SCALING`, the width and the height of the targets over the guest's. 0 stands for 1.
+    pub target_scale: [f32; 2],
+}
+
+// SAFETY: it is `repr(C)`, opens with its size, and holds only numbers and a raw pointer.
+unsafe impl Extensible for mersey_placement {}
+
+/// The same, for a caller who moves buffers or scales targets.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_draw_placed_constants(
+    draw: Option<&Draw<'_>>,
+    shader: Option<&Shader>,
+    placement: *const mersey_placement,
+    out: *mut u32,
+    capacity: usize,
+) -> usize {
+    // SAFETY: they are the caller's structure and arrays.
+    contain(|| unsafe {
+        let (theirs, mut ours) = (
+            read(placement, mersey_placement::default()),
+            Placement::default(),
+        );
+        ours.offsets = array(theirs.offsets, theirs.offset_count);
+        ours.target_scale = theirs
+            .target_scale
+            .map(|it| if it == 0.0 { 1.0 } else { it });
+        Some(write_array(
+            draw?.placed_constants(shader?, ours),
+            out,
+            capacity,
+        ))
+    })
 }
 
 /// Copies all that a compile needs. The snapshot is not tied to the guest, and can go to another

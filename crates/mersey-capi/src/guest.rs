@@ -53,7 +53,7 @@ unsafe impl Extensible for mersey_identity {}
 /// A guest whose pointers the caller has vouched for. That to its registers is not null, and one to its
 /// memory that is null has no bytes.
 #[derive(Clone, Copy)]
-pub struct Guest(mersey_guest);
+pub struct Guest(pub(crate) mersey_guest);
 
 impl Guest {
     pub const EMPTY: Self = Self(mersey_guest {

@@ -1,21 +1,18 @@
 //! The heap, and the list of misses.
 
-use std::collections::VecDeque;
-
 use mersey::heap::{Element, Key};
 use mersey::{Access, Binding, Heap, HeapArray, Misses, Profile, Resource};
 
-use crate::boundary::{array, contain, write, write_array};
+use crate::boundary::{Changes, array, contain, lend, write, write_array};
 use crate::draw::mersey_range;
 use crate::reflection::{MERSEY_NONE, binding, mersey_binding};
 
 /// The table in which shaders look up the T#s and S#s that have no bindings. docs/bindless.md takes
 /// a draw through it.
 pub struct mersey_heap {
-    heap: Heap,
+    pub(crate) heap: Heap,
     set: u32,
-    /// The changes that have been taken from it, and that the caller has had no room for.
-    changes: VecDeque<mersey_range>,
+    changes: Changes,
 }
 
 /// A descriptor, and what a shader wants it for.
@@ -68,7 +65,7 @@ pub extern "C" fn mersey_heap_create(profile: Option<&Profile>) -> Option<Box<me
     Some(Box::new(mersey_heap {
         heap,
         set,
-        changes: VecDeque::new(),
+        changes: Changes::default(),
     }))
 }
 
@@ -132,17 +129,22 @@ pub unsafe extern "C" fn mersey_heap_remove(
     unsafe { describe(heap, out, |heap| heap.remove((*key?).into())) }
 }
 
+/// Whether it has a key.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_heap_contains(
+    heap: Option<&mersey_heap>,
+    key: Option<&mersey_heap_key>,
+) -> bool {
+    contain(|| Some(heap?.heap.contains((*key?).into())))
+}
+
 /// The contents of `MERSEY_RESOURCE_HEAP_TABLE`, which last until the heap is next changed.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_heap_words(
     heap: Option<&mersey_heap>,
     count: Option<&mut usize>,
 ) -> *const u32 {
-    let words = heap.map(|it| it.heap.words());
-    count
-        .into_iter()
-        .for_each(|count| *count = words.map_or(0, <[u32]>::len));
-    words.map_or(std::ptr::null(), <[u32]>::as_ptr)
+    lend(heap.map(|it| it.heap.words()), count)
 }
 
 /// Takes the next range of bytes in those words that has changed. False if there is none. At first,
@@ -154,12 +156,7 @@ pub extern "C" fn mersey_heap_take_change(
 ) -> bool {
     contain(|| {
         let (heap, out) = (heap?, out?);
-        let ranges = heap.heap.take_changes().into_iter();
-        heap.changes.extend(ranges.map(|it| mersey_range {
-            start: it.start as u64,
-            end: it.end as u64,
-        }));
-        *out = heap.changes.pop_front()?;
+        *out = heap.changes.next(heap.heap.take_changes())?.into();
         Some(true)
     })
 }

@@ -10,11 +10,16 @@
     reason = "the top of the header has the rules for all pointers"
 )]
 
+mod adreno;
 mod boundary;
 mod cache;
 mod compile;
 mod draw;
 mod guest;
 mod heap;
+mod input;
+mod pages;
 mod profile;
 mod reflection;
+/// cbindgen:ignore
+mod vulkan;

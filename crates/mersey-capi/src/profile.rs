@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use mersey::adreno::Generation;
 use mersey::{
     Denormals, Features, Form, FormatSet, Host, Layout, Options, Preset, Profile, Quirks,
     SpirvVersion,
@@ -37,8 +38,11 @@ pub struct mersey_host {
     pub denormals64: u16,
     /// How many locations a fragment shader can read: a quarter of `maxFragmentInputComponents`.
     pub max_locations: u32,
-    /// Keeps the size a multiple of 8, so that a later field cannot lie in padding.
-    pub reserved: u32,
+    /// 4 or 6 if the shaders are to be machine code for an Adreno a4xx or a6xx, and otherwise 0. The fields
+    /// above must then stay as `mersey_host_init` gave them.
+    pub adreno: u16,
+    /// For an a4xx, a bit for each texture slot that holds ASTC in sRGB.
+    pub astc_srgb: u16,
 }
 
 /// The part of a pipeline layout that one stage may use.
@@ -79,6 +83,14 @@ pub const MERSEY_OPTION_CONSTANTS_ON_GPU: u32 = 1 << 8;
 pub const MERSEY_OPTION_DEBUG_INFO: u32 = 1 << 9;
 /// List each unmapped page that a shader touches among its misses.
 pub const MERSEY_OPTION_PAGE_FAULTS: u32 = 1 << 10;
+/// An invocation that `loop_turns` ends stores 1 to `MERSEY_RESOURCE_OVERRUN`.
+pub const MERSEY_OPTION_FLAGS_OVERRUN: u32 = 1 << 11;
+/// The shader swaps the components of every colour target, even where a format of Vulkan could.
+pub const MERSEY_OPTION_SWAP_IN_SHADER: u32 = 1 << 12;
+/// The pipeline gives the guest's range of depth, by `VK_EXT_depth_clip_control`.
+pub const MERSEY_OPTION_DEPTH_CLIP_CONTROL: u32 = 1 << 13;
+/// Images and targets may have another resolution than the guest's: see docs/scaling.md.
+pub const MERSEY_OPTION_SCALING: u32 = 1 << 14;
 /// For `mersey_options.form`: the cheapest form that is exact.
 pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
 
@@ -115,6 +127,9 @@ unsafe impl Extensible for mersey_host {}
 // SAFETY: as above, and a raw pointer.
 unsafe impl Extensible for mersey_options {}
 
+const ADRENOS: [(u16, &str, Generation); 2] =
+    [(4, "a4xx", Generation::A4xx), (6, "a6xx", Generation::A6xx)];
+
 impl From<Host> for mersey_host {
     fn from(host: Host) -> Self {
         Self {
@@ -130,7 +145,11 @@ impl From<Host> for mersey_host {
             denormals32: host.denormals32 as u16,
             denormals64: host.denormals64 as u16,
             max_locations: host.max_locations,
-            reserved: 0,
+            adreno: ADRENOS
+                .iter()
+                .find(|it| Some(it.2) == host.adreno.map(|it| it.generation))
+                .map_or(0, |it| it.0),
+            astc_srgb: host.adreno.map_or(0, |it| it.astc_srgb),
         }
     }
 }
@@ -156,6 +175,13 @@ impl From<mersey_host> for Host {
         }
         host.denormals32 = denormals(given.denormals32);
         host.denormals64 = denormals(given.denormals64);
+        host.adreno = ADRENOS
+            .iter()
+            .find(|it| it.0 == given.adreno)
+            .map(|it| it.2.into());
+        host.adreno
+            .iter_mut()
+            .for_each(|it| it.astc_srgb = given.astc_srgb);
         host
     }
 }
@@ -175,7 +201,13 @@ fn stage_layouts(mut all: Layout) -> [mersey_stage_layout; 6] {
 
 impl Default for mersey_options {
     fn default() -> Self {
-        let options = Options::default();
+        Self::laid_out_as(Options::default())
+    }
+}
+
+impl mersey_options {
+    /// The defaults, with the descriptor sets of some options.
+    pub(crate) fn laid_out_as(options: Options) -> Self {
         Self {
             size: 0,
             tweaks: std::ptr::null(),
@@ -190,9 +222,7 @@ impl Default for mersey_options {
             reserved: 0,
         }
     }
-}
 
-impl mersey_options {
     unsafe fn read(&self) -> Result<Options, String> {
         use SpirvVersion::*;
         let mut options = Options::default();
@@ -204,6 +234,13 @@ impl mersey_options {
             (MERSEY_OPTION_DEBUG_NAMES, &mut options.debug_names),
             (MERSEY_OPTION_DEBUG_INFO, &mut options.debug_info),
             (MERSEY_OPTION_NEO, &mut options.neo),
+            (MERSEY_OPTION_FLAGS_OVERRUN, &mut options.flags_overrun),
+            (MERSEY_OPTION_SWAP_IN_SHADER, &mut options.swap_in_shader),
+            (
+                MERSEY_OPTION_DEPTH_CLIP_CONTROL,
+                &mut options.depth_clip_control,
+            ),
+            (MERSEY_OPTION_SCALING, &mut options.scaling),
             (MERSEY_OPTION_PAGE_FAULTS, &mut options.page_faults),
             (MERSEY_OPTION_DESCRIBE, &mut options.describe),
             (
@@ -254,17 +291,17 @@ pub extern "C" fn mersey_version() -> *const c_char {
 }
 
 /// Describes a family of devices: "nvidia", "amd", "intel", "apple" or "adreno". With a null
-/// `preset`, a desktop GPU with subgroups of 32. False for any other name.
+/// `preset`, a desktop GPU with subgroups of 32. With "a4xx" or "a6xx", an Adreno that is to get machine code.
+/// False for any other name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const c_char) -> bool {
     // SAFETY: they are the caller's string and structure.
     contain(|| unsafe {
         let named = || {
             let name = boundary::text(preset, "preset").ok()?;
-            Preset::ALL
-                .iter()
-                .find(|it| it.name().eq_ignore_ascii_case(name))
-                .map(|&it| Host::from(it))
+            let presets = Preset::ALL.iter().map(|&it| (it.name(), Host::from(it)));
+            let mut all = presets.chain(ADRENOS.map(|it| (it.1, it.2.into())));
+            Some(all.find(|it| it.0.eq_ignore_ascii_case(name))?.1)
         };
         boundary::write(
             if preset.is_null() {
@@ -276,6 +313,25 @@ pub unsafe extern "C" fn mersey_host_init(host: *mut mersey_host, preset: *const
             host,
         )
     })
+}
+
+/// Reads a host from JSON, such as the file that `mersey check` writes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_host_read_json(
+    host: *mut mersey_host,
+    json: *const c_char,
+    why: *mut c_char,
+    capacity: usize,
+) -> bool {
+    // SAFETY: they are the caller's structure, string and buffer.
+    unsafe {
+        explain(why, capacity, || {
+            let text = boundary::text(json, "JSON")?.trim_start_matches('\u{feff}');
+            let read: Host = serde_json::from_str(text).map_err(|error| error.to_string())?;
+            boundary::required(boundary::write(read.into(), host), "host")
+        })
+    }
+    .is_some()
 }
 
 /// Fills in the default options.
@@ -326,6 +382,30 @@ pub unsafe extern "C" fn mersey_profile_create(
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_profile_fingerprint(profile: Option<&Profile>) -> u64 {
     profile.map_or(0, Profile::fingerprint)
+}
+
+/// Describes its device.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_profile_get_host(
+    profile: Option<&Profile>,
+    out: *mut mersey_host,
+) -> bool {
+    // SAFETY: it is the caller's structure.
+    contain(|| unsafe { boundary::write(profile?.host().clone().into(), out) })
+}
+
+/// Its `host` and its `options`, as JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_profile_json(
+    profile: Option<&Profile>,
+    out: *mut c_char,
+    capacity: usize,
+) -> usize {
+    contain(|| {
+        let json = serde_json::json!({ "host": profile?.host(), "options": profile?.options() });
+        // SAFETY: it is the caller's buffer.
+        Some(unsafe { boundary::write_text(json, out, capacity) })
+    })
 }
 
 /// What was made with a profile can outlive it.

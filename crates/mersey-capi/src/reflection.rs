@@ -94,6 +94,8 @@ pub const MERSEY_RESOURCE_PAGES: u32 = 12;
 /// A storage buffer of 64 bytes that holds zeros before and after a dispatch. Dispatches that overlap
 /// need one each.
 pub const MERSEY_RESOURCE_TICKETS: u32 = 13;
+/// A storage buffer of one dword, for `MERSEY_OPTION_FLAGS_OVERRUN`.
+pub const MERSEY_RESOURCE_OVERRUN: u32 = 14;
 
 /// If the V# has a stride and any records, bind on to the end of the guest's mapping.
 pub const MERSEY_BINDING_OPEN_ENDED: u32 = 1 << 0;
@@ -329,6 +331,7 @@ pub(crate) fn binding(given: &Binding) -> Option<mersey_binding> {
         Resource::Misses => MERSEY_RESOURCE_MISSES,
         Resource::Pages => MERSEY_RESOURCE_PAGES,
         Resource::Tickets => MERSEY_RESOURCE_TICKETS,
+        Resource::Overrun => MERSEY_RESOURCE_OVERRUN,
         Resource::Gds => MERSEY_RESOURCE_GDS,
         Resource::PageTable => MERSEY_RESOURCE_PAGE_TABLE,
         _ => return None,
@@ -445,6 +448,18 @@ pub unsafe extern "C" fn mersey_shader_json(
         // SAFETY: it is the caller's buffer.
         Some(unsafe { write_text(json, out, capacity) })
     })
+}
+
+/// The guest's listing and the IR after each step, if `mersey_compiler_keep_ir` asked for it. The text is for
+/// people, and may change in any release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_shader_ir(
+    shader: Option<&Shader>,
+    out: *mut c_char,
+    capacity: usize,
+) -> usize {
+    // SAFETY: it is the caller's buffer.
+    contain(|| Some(unsafe { write_text(shader?.ir().unwrap_or_default(), out, capacity) }))
 }
 
 /// The reflection of a module that was compiled with `MERSEY_OPTION_DESCRIBE`, as JSON. The length

@@ -128,6 +128,15 @@ pub struct Reflection {
     pub adreno: Option<Box<crate::adreno::Program>>,
 }
 
+impl Reflection {
+    /// What a fragment shader writes to the colour target with a number, if anything.
+    pub fn target(&self, number: u8) -> Option<&Target> {
+        self.targets
+            .iter()
+            .find(|it| it.location == u32::from(number) && !it.second_source)
+    }
+}
+
 #[doc(hidden)]
 impl Reflection {
     pub fn assume(&mut self, more: &Arc<[String]>) {

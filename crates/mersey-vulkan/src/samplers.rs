@@ -11,14 +11,14 @@ use crate::{DeviceFeatures, Gpu};
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct SamplerInfo {
-/// Words that are equal only for equal samplers, by which to keep them.
-pub key: [u32; 9],
-/// The sampler, without the two structures that may follow it.
-pub info: vk::SamplerCreateInfo<'static>,
+    /// Words that are equal only for equal samplers, by which to keep them.
+    pub key: [u32; 9],
+    /// The sampler, without the two structures that may follow it.
+    pub info: vk::SamplerCreateInfo<'static>,
     /// Its colour from the table of borders.
-pub border: Option<vk::SamplerCustomBorderColorCreateInfoEXT<'static>>,
+    pub border: Option<vk::SamplerCustomBorderColorCreateInfoEXT<'static>>,
     /// Its minimum or maximum.
-pub reduction: Option<vk::SamplerReductionModeCreateInfo<'static>>,
+    pub reduction: Option<vk::SamplerReductionModeCreateInfo<'static>>,
 }
 
 impl SamplerInfo {

@@ -26,7 +26,8 @@ pub struct AttributeState {
 pub struct PipelineState {
     /// Its size in bytes, by which a later release knows one that was stored.
     pub size: usize,
-    /// The heap's ways, if a shader looks up images. By default there are all.
+    /// The ways of the heap that it serves. They start as all, or as 0 if no shader uses the heap's set. Keep
+    /// those that the heap has, and the driver drops the code of the rest.
     pub ways: u32,
     /// The shaders store nothing but their misses, and no target is written.
     pub dry_run: vk::Bool32,
@@ -71,6 +72,10 @@ impl PipelineState {
     /// The state of a draw or a dispatch, which these shaders serve.
     pub fn of(gpu: &Gpu, draw: &Draw<'_>, shaders: &[Shader]) -> Result<Self> {
         let mut state = Self::default();
+        let mut bindings = shaders.iter().flat_map(|it| &it.reflection().bindings);
+        if bindings.all(|it| it.resource.heap_binding().is_none()) {
+            state.ways = 0;
+        }
         if shaders
             .iter()
             .all(|it| it.reflection().stage != HostStage::Compute)
@@ -119,14 +124,10 @@ impl PipelineState {
         self.samples =
             vk::SampleCountFlags::from_raw(1 << samples.get(registers.get(samples.dword).into()));
         [self.depth_format, self.stencil_format] = depth_format(gpu, registers)?;
-        let written = shaders
-            .last()
-            .map_or(&[][..], |it| &it.reflection().targets);
+
         let enabled = ColorMask(registers.get(Register::CB_TARGET_MASK.0));
         for number in 0..8 {
-            let own = written
-                .iter()
-                .find(|it| it.location == u32::from(number) && !it.second_source);
+            let own = shaders.last().and_then(|it| it.reflection().target(number));
             if own.is_none() && enabled.target(number) == 0 {
                 continue;
             }

@@ -143,6 +143,22 @@ pub fn round_trip(sets: &Sets, report: &Report) -> Result<()> {
         let what = format!("{title}, {}{}", floats.name(), preset.unwrap_or_default());
         print(report, &what, &figures, targets.map(Some));
     }
+    let mut options = Floats::Exact.options();
+    options.scaling = true;
+    for (set, title) in [("ps4/", "PS4 set"), ("aco/", "`aco`")] {
+        let figures = over_guest(
+            sets,
+            set,
+            &device,
+            &Profile::new(device.host().clone(), options.clone()),
+        )?;
+        print(
+            report,
+            &format!("{title}, exact floats, scaling"),
+            &figures,
+            [None; 2],
+        );
+    }
     on_navi21("round-trip", sets, report)
 }
 

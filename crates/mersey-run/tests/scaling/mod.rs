@@ -99,8 +99,14 @@ pub fn unfiltered_textures(job: &Job) -> Vec<TextureLayout> {
             .find(|region| region.address() == it.address);
         own.is_some_and(|region| {
             let is_within = |address: &u64| (it.address..region.end()).contains(address);
-            let room = region.end()..it.address + u64::from(2 * SCALE * SCALE) * region.bytes().len() as u64;
-job.memory.regions().iter().all(|other| !room.contains(&other.address())) && !others.iter().any(is_within) && all
+            let room = region.end()
+                ..it.address + u64::from(2 * SCALE * SCALE) * region.bytes().len() as u64;
+            job.memory
+                .regions()
+                .iter()
+                .all(|other| !room.contains(&other.address()))
+                && !others.iter().any(is_within)
+                && all
                     .iter()
                     .all(|other| other == it || !is_within(&other.address))
         })

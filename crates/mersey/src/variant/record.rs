@@ -1,4 +1,4 @@
-//! One entry of a stored cache. `docs/embedding.md` has the format.
+//! One entry of a stored cache. `docs/library.md` has the format.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};

@@ -60,10 +60,20 @@ fn the_manual_quotes_the_examples() {
     let examples = [
         ("rust\n", include_str!("../../examples/draw.rs")),
         ("c\n", include_str!("../../../../examples/embed/draw.c")),
+        (
+            "cpp\n",
+            concat!(
+                include_str!("../../../../examples/emulator/device.cpp"),
+                include_str!("../../../../examples/emulator/emulator.cpp"),
+                include_str!("../../../../examples/emulator/frame.cpp"),
+                include_str!("../../../../examples/emulator/pipelines.cpp")
+            ),
+        ),
     ];
     for (language, example) in examples {
         let pages = [
             include_str!("../../../../docs/embedding.md"),
+            include_str!("../../../../docs/library.md"),
             include_str!("../../../../docs/bindless.md"),
         ];
         let blocks = pages
@@ -76,4 +86,21 @@ fn the_manual_quotes_the_examples() {
             assert!(example.lines().any(|own| own.trim() == line), "{line}");
         }
     }
+}
+
+#[test]
+fn a_draw_takes_at_most_forty_lines() {
+    let source = include_str!("../../../../examples/emulator/emulator.cpp");
+    let body = source
+        .split_once("bool Emulator::record")
+        .unwrap()
+        .1
+        .split_once("\n}\n")
+        .unwrap()
+        .0;
+    assert!(
+        body.contains("mersey_resolve(")
+            && body.contains("vkCmdDraw(")
+            && body.lines().count() < 40
+    );
 }

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(emulator LANGUAGES C CXX)
+
+find_package(mersey QUIET)
+if(NOT mersey_FOUND)
+    add_subdirectory(../.. mersey)
+endif()
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Vulkan REQUIRED)
+
+add_executable(emulator device.cpp emulator.cpp frame.cpp job.cpp main.cpp pipelines.cpp)
+target_compile_features(emulator PRIVATE cxx_std_20)
+target_link_libraries(emulator mersey::mersey nlohmann_json::nlohmann_json PNG::PNG Threads::Threads Vulkan::Vulkan)
