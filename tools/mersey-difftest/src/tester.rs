@@ -113,6 +113,9 @@ impl<'a> Tester<'a> {
         let job = program.job();
         let mut options = Options::default();
         (options.form, options.neo) = (forced, program.isa() == Isa::Neo);
+        // At a scale of 1 it must change nothing. An Adreno does not have it.
+        options.scaling =
+            forced == Some(Form::Subgroup) && matches!(self.engine, Engine::Vulkan(_));
         let Some(compiled) = self.engine.compile(options, &job).map_err(failure)? else {
             return Ok(Run {
                 forced,
