@@ -113,10 +113,11 @@ pub unsafe extern "C" fn mersey_cache_bytes(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_cache_lost_bytes(bytes: *const u8, count: usize) -> usize {
     // SAFETY: it is the caller's array.
+    let bytes = unsafe { array(bytes, count) };
     contain(|| {
         Some(
             Cache::default()
-                .load(&Profile::default(), unsafe { array(bytes, count) }.to_vec())
+                .load(&Profile::default(), bytes.to_vec())
                 .lost_bytes,
         )
     })

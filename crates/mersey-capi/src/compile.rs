@@ -148,8 +148,8 @@ pub unsafe extern "C" fn mersey_variant_state_bytes(
     out: *mut u8,
     capacity: usize,
 ) -> usize {
-    // SAFETY: they are the caller's arrays.
     contain(|| {
+        // SAFETY: they are the caller's arrays.
         Some(unsafe {
             write_array(
                 variant?.state_to_bytes(array(state.cast(), count)),

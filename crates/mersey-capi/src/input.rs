@@ -267,8 +267,8 @@ pub unsafe extern "C" fn mersey_shaders_error(
     out: *mut c_char,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's buffer.
     contain(|| {
+        // SAFETY: it is the caller's buffer.
         Some(unsafe {
             write_text(
                 shaders?
@@ -291,8 +291,8 @@ pub unsafe extern "C" fn mersey_shaders_error_json(
     out: *mut c_char,
     capacity: usize,
 ) -> usize {
-    // SAFETY: it is the caller's buffer.
     contain(|| {
+        // SAFETY: it is the caller's buffer.
         Some(unsafe {
             write_text(
                 serde_json::to_string(&shaders?.0.as_ref().err()).ok()?,

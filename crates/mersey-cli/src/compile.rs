@@ -30,9 +30,12 @@ pub struct Arguments {
     /// The one file for the output of one stage, without its reflection; `-` for standard output
     #[arg(short, long, value_name = "FILE", conflicts_with = "out_dir")]
     output: Option<PathBuf>,
-    /// What to write
-    #[arg(long, value_enum, ignore_case = true, default_value = "spv")]
-    emit: Emit,
+    /// What to write [default: what the extension of --output says, or spv]
+    #[arg(long, value_enum, ignore_case = true)]
+    emit: Option<Emit>,
+    /// Do not list the files that are written
+    #[arg(short, long)]
+    quiet: bool,
     /// With --emit ir, show only the IR after this step
     #[arg(long, value_enum, ignore_case = true, value_name = "STEP")]
     after: Option<Step>,
@@ -60,10 +63,10 @@ pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
         arguments.compiler.profile(None),
     );
     profile.check()?;
-    if arguments.after.is_some() && arguments.emit != Emit::Ir {
+    if arguments.after.is_some() && arguments.emit() != Emit::Ir {
         wrong_call("--after needs --emit ir");
     }
-    if arguments.emit.needs_spirv() && profile.host().adreno.is_some() {
+    if arguments.emit().needs_spirv() && profile.host().adreno.is_some() {
         wrong_call("this --emit is made from SPIR-V, and so needs --target vulkan");
     }
     let sources = inputs::find(&arguments.inputs, console);
@@ -135,7 +138,7 @@ pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
                     compiled.entries.iter_mut().for_each(|it| it.link.clear());
                 }
                 entries.append(&mut compiled.entries);
-                report(source, compiled, &mut summary, console);
+                arguments.report(source, compiled, &mut summary, console);
             }
         });
         progress.inc(batch.len() as u64);
@@ -150,7 +153,9 @@ pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
             bytes: mersey_view::index(&entries).into(),
         }];
         outputs.write(folder, &index)?;
-        console.print(format_args!("{}\n", index[0].path.display()));
+        if !arguments.quiet {
+            console.print(format_args!("{}\n", index[0].path.display()));
+        }
     }
     Ok(())
 }
@@ -161,22 +166,35 @@ fn keep_if(files: &mut Result<Vec<Output>>, step: impl FnOnce(&[Output]) -> Resu
     }
 }
 
-fn report(source: &Source, compiled: Compiled, summary: &mut Summary, console: &mut Console) {
-    for reflection in &compiled.approximate {
-        console.warn_if_approximate(&source.path, reflection);
-    }
-    let Some(files) = console.report(compiled.files) else {
-        return summary.add_failure(compiled.tally);
-    };
-    console.print(String::from_iter(
-        files
-            .iter()
-            .map(|file| format!("{}\n", file.path.display())),
-    ));
-    summary.add_success(compiled.tally);
-}
-
 impl Arguments {
+    fn report(
+        &self,
+        source: &Source,
+        compiled: Compiled,
+        summary: &mut Summary,
+        console: &mut Console,
+    ) {
+        for reflection in &compiled.approximate {
+            console.warn_if_approximate(&source.path, reflection);
+        }
+        let Some(files) = console.report(compiled.files) else {
+            return summary.add_failure(compiled.tally);
+        };
+        if !self.quiet {
+            console.print(String::from_iter(
+                files
+                    .iter()
+                    .map(|file| format!("{}\n", file.path.display())),
+            ));
+        }
+        summary.add_success(compiled.tally);
+    }
+
+    fn emit(&self) -> Emit {
+        let implied = || Emit::of_extension(self.output.as_ref()?.extension()?.to_str()?);
+        self.emit.or_else(implied).unwrap_or(Emit::Spv)
+    }
+
     /// What comes from standard input goes to standard output, unless a folder is named.
     fn single_output(&self) -> Option<&Path> {
         let piped = self
@@ -191,7 +209,7 @@ impl Arguments {
         let searched = self
             .inputs
             .iter()
-            .find(|it| self.emit == Emit::Html && inputs::is_searched(it))?;
+            .find(|it| self.emit() == Emit::Html && inputs::is_searched(it))?;
         Some(self.out_dir.as_ref().unwrap_or(searched))
     }
 
@@ -201,7 +219,7 @@ impl Arguments {
         self.out_dir
             .as_ref()
             .map_or(source.path.with_file_name(&name), |folder| {
-                folder.join(&name)
+                folder.join(&source.subfolder).join(&name)
             })
     }
 
@@ -215,7 +233,11 @@ impl Arguments {
         };
         let (page, name) = (
             self.path(source, ".html"),
-            source.name().to_string_lossy().into_owned(),
+            source
+                .subfolder
+                .join(source.name())
+                .to_string_lossy()
+                .into_owned(),
         );
         let within = page.strip_prefix(folder).into_iter().flatten();
         let link = Vec::from_iter(within.map(|part| part.as_encoded_bytes().to_vec()));
@@ -253,7 +275,7 @@ impl Arguments {
         (profile, overrides): (&Profile, &Overrides),
         console: &Console,
     ) -> Compiled {
-        if self.emit.needs_ir() {
+        if self.emit().needs_ir() {
             compiler.keep_ir();
         }
         let (mut approximate, mut tally, mut entries) = (Vec::new(), Tally::default(), Vec::new());
@@ -276,7 +298,7 @@ impl Arguments {
                         .map_err(|error| error.diagnostics()[0].to_string()),
                 );
             }
-            let profile = self.emit.profile(plain);
+            let profile = self.emit().profile(plain);
             let shaders = input
                 .and_then(|input| compiler.compile_input(&profile, &input))
                 .map_err(|error| {
@@ -291,13 +313,14 @@ impl Arguments {
                     .filter(|it| it.outcome != Outcome::Exact)
                     .cloned(),
             );
-            if self.single_output().is_some() && shaders.len() > 1 && self.emit != Emit::Html {
+            if self.single_output().is_some() && shaders.len() > 1 && self.emit() != Emit::Html {
                 return Err("it has several stages: choose one with --stage, or give an --out-dir")
                     .at(&source.path);
             }
             let files = self
-                .emit
+                .emit()
                 .files(self.after, source, &profile, &shaders)
+                .inspect_err(|reason| tally = Tally::of_refusal(reason))
                 .at(&source.path)?;
             Ok(files
                 .into_iter()

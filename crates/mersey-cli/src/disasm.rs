@@ -7,11 +7,11 @@ use mersey_job::{Job, Work};
 
 use crate::console::{At, Console, Failure, Result};
 use crate::flags::{ModeFlag, hardware_stage};
-use crate::inputs::{Source, read_shader_file};
+use crate::inputs::{self, Source, read_shader_file};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A shader file, a job.json, a job's folder, or `-` for standard input
+    /// A shader file, a job, a folder to search for them, or `-` for standard input
     input: PathBuf,
     /// The stage of a job, if it has several: vs, ps, cs, es, gs, ls or hs
     #[arg(long, value_parser = hardware_stage)]
@@ -21,9 +21,52 @@ pub struct Arguments {
 }
 
 pub fn disasm(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let code = code(&Source::named(&arguments.input), arguments.stage)?;
-    console.print(arguments.mode.isa().disassemble(&code));
+    let listing =
+        |source: &Source, stage| Ok(arguments.mode.isa().disassemble(&code(source, stage)?));
+    if !inputs::is_searched(&arguments.input) {
+        console.print(listing(&Source::named(&arguments.input), arguments.stage)?);
+        return Ok(());
+    }
+    for source in inputs::find(std::slice::from_ref(&arguments.input), console) {
+        let job = source
+            .is_job()
+            .then(|| Job::load(&source.path).ok())
+            .flatten();
+        let wanted = |it: &Stage| arguments.stage.is_none_or(|stage| stage == *it);
+        let stages = job.map_or(vec![None], |job| {
+            stages_of(&job)
+                .into_iter()
+                .filter(wanted)
+                .map(Some)
+                .collect()
+        });
+        for stage in stages {
+            let title = format!(
+                "{}{}",
+                source.path.display(),
+                stage.map_or(String::new(), |it| format!(", {it}"))
+            );
+            if let Some(text) = console.report(listing(&source, stage)) {
+                console.print(format_args!(
+                    "; {}\n{text}\n",
+                    title.replace(char::is_control, "?")
+                ));
+            }
+        }
+    }
     Ok(())
+}
+
+fn address(job: &Job, stage: Stage) -> u64 {
+    let [low, high] = [stage.pgm_lo(), stage.pgm_hi()].map(|it| job.registers.get(it.0));
+    u64::from(high & 0xff) << 40 | u64::from(low) << 8
+}
+
+fn stages_of(job: &Job) -> Vec<Stage> {
+    Stage::ALL
+        .into_iter()
+        .filter(|&stage| address(job, stage) != 0)
+        .collect()
 }
 
 pub fn code(source: &Source, stage: Option<Stage>) -> Result<Vec<u32>> {
@@ -37,11 +80,7 @@ pub fn code(source: &Source, stage: Option<Stage>) -> Result<Vec<u32>> {
 
 fn code_in_job(path: &Path, stage: Option<Stage>) -> Result<Vec<u32>> {
     let job = Job::load(path)?;
-    let address = |stage: Stage| {
-        let [low, high] = [stage.pgm_lo(), stage.pgm_hi()].map(|it| job.registers.get(it.0));
-        u64::from(high & 0xff) << 40 | u64::from(low) << 8
-    };
-    let present = Vec::from_iter(Stage::ALL.into_iter().filter(|&stage| address(stage) != 0));
+    let (address, present) = (|stage| address(&job, stage), stages_of(&job));
     let stage = match (stage, &job.work, &present[..]) {
         (Some(stage), ..) | (None, _, &[stage]) => stage,
         (None, Some(Work::Dispatch(_)), _) => Stage::Cs,

@@ -5,12 +5,14 @@ use mersey::{Options, Profile, Shader};
 use mersey_view::Language;
 use mersey_view::{Module, Names};
 
+use crate::console::wrong_call;
 use crate::inputs::Source;
 use crate::outputs::little_endian;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Emit {
     /// A SPIR-V module; for an Adreno, the machine code and its assembly
+    #[value(aliases = ["spirv", "spir-v"])]
     Spv,
     /// SPIR-V as the text that spirv-as reads
     Spvasm,
@@ -22,6 +24,7 @@ pub enum Emit {
     Hlsl,
     /// The Metal Shading Language
     #[cfg(feature = "source")]
+    #[value(alias = "metal")]
     Msl,
     /// mersey's IR, as text
     Ir,
@@ -50,6 +53,21 @@ fn name_of(value: impl clap::ValueEnum) -> String {
 }
 
 impl Emit {
+    /// The kind that a file's extension stands for, if it stands for any.
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        let extension = extension.to_lowercase();
+        let name = match &*extension {
+            "vert" | "frag" | "comp" | "geom" | "tesc" | "tese" => "glsl",
+            "htm" => "html",
+            other => other,
+        };
+        let kind = clap::ValueEnum::from_str(name, false).ok();
+        if kind.is_none() && ["glsl", "hlsl", "msl", "metal"].contains(&name) {
+            wrong_call("source text needs a build with the feature `source`");
+        }
+        kind
+    }
+
     pub fn needs_ir(self) -> bool {
         matches!(self, Self::Ir | Self::Html)
     }
@@ -70,6 +88,8 @@ impl Emit {
         if !matches!(self, Self::Spv | Self::Spvasm | Self::Ir) {
             host.features -= mersey::Features::FLOAT_CONTROLS2;
         }
+        // A port fills the guest's buffers, so their words must stay there.
+        options.constants_on_gpu |= self.needs_spirv() && self != Self::Spvasm;
         Profile::new(host, options)
     }
 
@@ -93,16 +113,18 @@ impl Emit {
         if self == Self::Html {
             let page = mersey_view::report(
                 &source.name().to_string_lossy(),
+                profile,
                 shaders.iter().map(|it| (it, names(it))),
             );
             return Ok(vec![(".html".into(), page.into())]);
         }
         let mut files = Vec::new();
         for shader in shaders {
+            let names = names(shader);
             let (stage, ir, module) = (
                 shader.reflection().stage.short_name(),
                 shader.ir().unwrap_or_default(),
-                || Module::new(shader, &names(shader)),
+                || Module::new(shader, &names, profile),
             );
             let mut add =
                 |extension: &str, bytes| files.push((format!(".{stage}.{extension}"), bytes));

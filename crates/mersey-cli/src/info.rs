@@ -2,22 +2,23 @@
 
 use std::path::PathBuf;
 
-use mersey::{Compiler, Shader};
+use mersey::{Compiler, Input, Overrides, Shader};
 use mersey_gcn::ShaderFile;
-use mersey_view::{Names, Table, facts, registers, resources};
+use mersey_view::{Names, Table, constants, facts, registers, resources};
 use serde_json::json;
 
 use crate::console::{At, Console, Result};
 use crate::emit::Emit;
 use crate::explain::explain;
 use crate::flags::{CompilerFlags, GuestFlags};
-use crate::inputs::Source;
+use crate::inputs::{self, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A shader file, a job, or `-` for standard input
-    input: PathBuf,
-    /// Print JSON, with the whole reflection of each stage
+    /// Shader files, jobs, folders to search for them, or `-` for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Print JSON, with the whole reflection of each stage: an object for each input
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -68,25 +69,45 @@ fn header(file: Option<&ShaderFile>) -> Table<2> {
         .collect()
 }
 
-fn stage(shader: &Shader, file: Option<&ShaderFile>) -> String {
+fn stage(input: &Input, shader: &Shader, file: Option<&ShaderFile>) -> String {
     let reflection = shader.reflection();
     let names = file.map(|it| Names::of(it, reflection)).unwrap_or_default();
 
+    let id = input
+        .program_id(shader.stage())
+        .map(|it| ["id".into(), format!("{it:#018x}")]);
     let title = format!("\n{} as {}", shader.stage(), reflection.stage.short_name());
     [
-        aligned(&title, &facts(reflection)),
+        aligned(
+            &title,
+            &Vec::from_iter(id.into_iter().chain(facts(reflection))),
+        ),
         aligned("registers", &registers(reflection)),
         aligned("resources", &resources(reflection, &names)),
+        aligned("constants", &constants(reflection)),
     ]
     .concat()
 }
 
 pub fn info(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let source = Source::named(&arguments.input);
-    let (input, file) = (
-        source.load(&arguments.guest.overrides()?, console)?,
-        source.shader_file(),
-    );
+    let overrides = arguments.guest.overrides()?;
+    for (at, source) in inputs::find(&arguments.inputs, console).iter().enumerate() {
+        if at > 0 && !arguments.json {
+            console.print("\n");
+        }
+        let shown = show(arguments, source, &overrides, console);
+        console.report(shown);
+    }
+    Ok(())
+}
+
+fn show(
+    arguments: &Arguments,
+    source: &Source,
+    overrides: &Overrides,
+    console: &mut Console,
+) -> Result<()> {
+    let (input, file) = (source.load(overrides, console)?, source.shader_file());
     let (profile, header) = (
         Emit::Spvasm.profile(&arguments.compiler.profile(input.profile())),
         header(file.as_ref()),
@@ -101,15 +122,15 @@ pub fn info(arguments: &Arguments, console: &mut Console) -> Result<()> {
             .err()
             .map_or(&[][..], |it| it.diagnostics());
         let stages = Vec::from_iter(shaders.iter().map(Shader::reflection));
-        let all = json!({ "header": header, "stages": stages, "errors": errors });
+        let all = json!({ "path": source.path.to_string_lossy(), "header": header, "stages": stages, "errors": errors });
         console.print(serde_json::to_string_pretty(&all).at(&source.path)? + "\n");
     } else {
         console.print(aligned(&source.path.display().to_string(), &header));
         shaders
             .iter()
-            .for_each(|shader| console.print(stage(shader, file.as_ref())));
+            .for_each(|shader| console.print(stage(&input, shader, file.as_ref())));
     }
     compiled
         .map(drop)
-        .map_err(|error| explain(&source, &profile, &error))
+        .map_err(|error| explain(source, &profile, &error))
 }

@@ -18,13 +18,15 @@ use crate::outputs::{identity, little_endian};
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \
-    s asm glsl hlsl pssl msl vert frag comp geom tesc tese c cpp h rs py sh \
+    s asm glsl hlsl pssl msl metal vert frag comp geom tesc tese c cpp h hpp rs py sh \
     txt md log csv tsv ini toml yaml yml xml html pdf \
     png jpg jpeg gif bmp dds zip gz 7z tar bak tmp expected";
 
 /// A shader file, or the JSON file of a job.
 pub struct Source {
     pub path: PathBuf,
+    /// The folders between the one that was searched and it. Its outputs keep them.
+    pub subfolder: PathBuf,
 }
 
 impl Source {
@@ -35,7 +37,10 @@ impl Source {
         } else {
             path.to_owned()
         };
-        Self { path }
+        Self {
+            path,
+            subfolder: PathBuf::new(),
+        }
     }
 
     pub fn is_job(&self) -> bool {
@@ -121,7 +126,12 @@ pub fn find(paths: &[PathBuf], console: &mut Console) -> Vec<Source> {
     let mut sources = Vec::new();
     for path in paths {
         let before = sources.len();
-        search(path, &mut sources, console);
+        for (found, subfolder) in search(path, Wanted::Shaders, console) {
+            sources.push(Source {
+                subfolder,
+                ..Source::named(&found)
+            });
+        }
         if sources.len() == before {
             console.error(Failure::at(
                 path,
@@ -139,22 +149,39 @@ pub fn is_searched(path: &Path) -> bool {
     path.is_dir() && !path.join(JOB_FILE).exists()
 }
 
-fn search(root: &Path, sources: &mut Vec<Source>, console: &mut Console) {
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    /// Jobs, and files that may be shaders.
+    Shaders,
+    Files,
+}
+
+/// What a path names or holds, each with the folders that lie between.
+pub fn search(root: &Path, wanted: Wanted, console: &mut Console) -> Vec<(PathBuf, PathBuf)> {
     // Links can lead in a circle.
-    let mut visited = HashSet::new();
+    let (mut visited, mut found) = (HashSet::new(), Vec::new());
     let mut pending = vec![root.to_owned()];
     while let Some(path) = pending.pop() {
-        if !is_searched(&path) {
-            sources.push(Source::named(&path));
+        let is_folder = if wanted == Wanted::Files {
+            path.is_dir()
+        } else {
+            is_searched(&path)
+        };
+        if !is_folder {
+            let within = path.strip_prefix(root).ok().and_then(Path::parent);
+            let subfolder = within.map(Path::to_owned).unwrap_or_default();
+            found.push((path, subfolder));
         } else if visited.insert(identity(&path)) {
-            let entries = console.report(candidates(&path).at(&path));
+            let entries = console.report(candidates(&path, wanted).at(&path));
             pending.extend(entries.into_iter().flatten().rev());
         }
     }
+    found
 }
 
-/// The folders and possible shaders in a folder, sorted, without hidden ones.
-fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// The folders and the wanted files in a folder, sorted, without hidden ones.
+fn candidates(folder: &Path, wanted: Wanted) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -163,9 +190,8 @@ fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let is_other = NOT_SHADERS
             .split(' ')
             .any(|extension| has_extension(&path, extension));
-        if !is_hidden
-            && (path.is_dir() || (path.is_file() && !is_other && !dumps::is_companion(&path)))
-        {
+        let is_wanted = wanted == Wanted::Files || !is_other && !dumps::is_companion(&path);
+        if !is_hidden && (path.is_dir() || path.is_file() && is_wanted) {
             paths.push(path);
         }
     }

@@ -8,11 +8,12 @@ use mersey_gcn::{Container, Scanner};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::console::{At, Console, Result};
+use crate::inputs::{self, Wanted};
 use crate::outputs::{Output, Outputs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Unpacked files of any size, such as an ELF or an archive
+    /// Unpacked files of any size, such as an ELF or an archive, or folders of them
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Where each shader goes, as NAME_OFFSET.sb or .bin [default: nowhere; they are only listed]
@@ -21,24 +22,35 @@ pub struct Arguments {
 }
 
 pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let (mut outputs, mut seen) = (Outputs::sparing(arguments.files.clone()), HashSet::new());
-    for path in &arguments.files {
-        let scanned = scan_file(
-            path,
-            arguments.out_dir.as_deref(),
-            (&mut outputs, &mut seen),
-            console,
-        );
-        match console.report(scanned) {
-            Some((0, _)) => console.warn(
-                path,
+    let found = Vec::from_iter(
+        arguments
+            .files
+            .iter()
+            .map(|it| inputs::search(it, Wanted::Files, console)),
+    );
+    let (mut outputs, mut seen) = (
+        Outputs::sparing(found.iter().flatten().map(|it| it.0.clone())),
+        HashSet::new(),
+    );
+    for (root, files) in arguments.files.iter().zip(found) {
+        let mut is_barren = true;
+        for (path, subfolder) in files {
+            let folder = arguments.out_dir.as_ref().map(|it| it.join(subfolder));
+            let scanned = scan_file(&path, folder.as_deref(), (&mut outputs, &mut seen), console);
+            let counts = console.report(scanned);
+            is_barren &= counts.is_some_and(|it| it.0 == 0);
+            if let Some((found @ 1.., new)) = counts {
+                console.note(format_args!(
+                    "{}: shaders: {found}, of which new: {new}",
+                    path.display()
+                ));
+            }
+        }
+        if is_barren {
+            console.warn(
+                root,
                 "no shader was found; a packed or encrypted file must be unpacked first",
-            ),
-            Some((found, new)) => console.note(format_args!(
-                "{}: shaders: {found}, of which new: {new}",
-                path.display()
-            )),
-            None => {}
+            );
         }
     }
     Ok(())

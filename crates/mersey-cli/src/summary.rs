@@ -41,6 +41,14 @@ impl Tally {
         }
     }
 
+    /// For a shader that compiled, and that the kind of output cannot hold.
+    pub fn of_refusal(reason: &str) -> Self {
+        Self {
+            causes: vec![format!("failed: {reason}")],
+            ..Self::default()
+        }
+    }
+
     pub fn of_failure(diagnostics: &[Diagnostic]) -> Self {
         Self {
             causes: diagnostics

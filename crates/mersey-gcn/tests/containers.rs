@@ -24,14 +24,16 @@ fn with_trailer(code: &[u32]) -> Vec<u8> {
     [bytes(code), bytes(&SLOTS), b"OrbShdr\x07".into(), fields].concat()
 }
 
-/// One constant buffer and one input, which share a name.
+/// One constant buffer, its one member and one input, which share a name.
 fn reflection() -> Vec<u8> {
-    let head = [1, 0, 0, 0, 1, 0, 8];
-    let buffer = [3, 64, 22, 0, 0, 20];
+    let head = [1, 0, 1, 0, 1, 0, 8];
+    let buffer = [3, 64, 22, 1, 0, 56];
+    let member = [35, 16, 128, 2, 0, 0, 0, 24, 20];
     let input = [0x0200_2403, 0, 8, 4];
     [
         bytes(&head),
         bytes(&buffer),
+        bytes(&member),
         bytes(&input),
         b"matrix\0\0".into(),
     ]
@@ -124,6 +126,17 @@ fn an_sb_file_has_registers_tables_and_names() {
     assert_eq!(
         (&*buffer.name, buffer.api_slot, buffer.is_constant_buffer),
         ("matrix", 3, true)
+    );
+    let member = &buffer.members[0];
+    assert_eq!(
+        (
+            &*member.name,
+            member.offset,
+            member.rows,
+            member.columns,
+            member.length
+        ),
+        ("matrix", 16, 4, 4, Some(2))
     );
     assert_eq!(
         (&*input.name, input.location, input.is_user_defined),

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Slot;
 
-/// The way from user data to the first word of a descriptor, or of a table's first entry.
+/// The way from user data to a word: the first of a descriptor, or one that the CPU supplies.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Chain {
-    /// The descriptor, as bindings and vertex inputs name it.
+    /// The descriptor, as bindings and vertex inputs name it, or the slot of a
+    /// [`Constant::Word`](crate::Constant::Word).
     pub descriptor: Slot,
     /// The user data register at which the way starts, if it starts at one.
     pub user_data: Option<u8>,
@@ -39,6 +40,6 @@ impl Chain {
 pub struct Description {
     /// The registers that bear on the stage, by AMD's names.
     pub registers: BTreeMap<String, u32>,
-    /// How each descriptor is found.
+    /// How each descriptor is found, and each word among the constants.
     pub chains: Vec<Chain>,
 }

@@ -32,4 +32,4 @@ pub use analyser::{Analyser, in_copy_shader};
 pub use cfg::{GuestInst, Location, Mode, Pin, Program, Reads, Span, vector_writes, writes_memory};
 pub use lift::{Context, Home, Lifted, Settings};
 pub use rings::{Links, Rings, Streams, Supply};
-pub use stages::{describe, pattern, plan_generated_stages};
+pub use stages::{describe, describe_words, pattern, plan_generated_stages};

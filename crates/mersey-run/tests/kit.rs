@@ -139,16 +139,19 @@ fn a_layout_that_clashes_is_refused() {
     options.layout[mersey::HostStage::Vertex].set = options.heap_set;
     options.fetch_in_shader = true;
     let profile = Profile::new(GPU.host().clone(), options);
-    with_job("examples/bindless", &profile, |_, variant| {
-        let refusal = |heap| {
-            LayoutInfo::new(&GPU, variant.shaders().unwrap(), heap)
-                .unwrap_err()
-                .to_string()
-        };
-        let heap = HeapSet::new(&profile, |_| 1);
-        assert!(refusal(Some(&heap)).contains("both to the heap and to a stage"));
-        assert!(refusal(None).contains("none was given"));
-    });
+    let stage = |job, at: usize| with_job(job, &profile, |_, it| it.shaders().unwrap()[at].clone());
+    let shaders = [
+        stage("tools/mersey-bench/shaders/lit-cutout", 0),
+        stage("examples/bindless", 1),
+    ];
+    let refusal = |heap| {
+        LayoutInfo::new(&GPU, &shaders, heap)
+            .unwrap_err()
+            .to_string()
+    };
+    let heap = HeapSet::new(&profile, |_| 1);
+    assert!(refusal(Some(&heap)).contains("both to the heap and to a stage"));
+    assert!(refusal(None).contains("none was given"));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! A reflection in words.
 
-use mersey::{Access, Chain, ImageView, Reflection, Resource, Slot};
+use mersey::{Access, Chain, Constant, ConstantPlace, ImageView, Reflection, Resource, Slot};
+
+use mersey_gcn::Register;
 
 use crate::Names;
 
@@ -22,6 +24,111 @@ fn way(chain: &Chain) -> String {
         "{start}{loads}{}",
         if chain.is_computed { ", computed" } else { "" }
     )
+}
+
+fn chain(reflection: &Reflection, slot: Slot) -> Option<&Chain> {
+    reflection
+        .state
+        .as_ref()?
+        .chains
+        .iter()
+        .find(|it| it.descriptor == slot)
+}
+
+/// A name for a word that the CPU supplies, and where that comes from.
+pub(crate) fn origin(reflection: &Reflection, constant: Constant) -> (String, String) {
+    let found = |slot: Slot| match chain(reflection, slot) {
+        Some(
+            it @ Chain {
+                user_data: Some(first),
+                offsets,
+                ..
+            },
+        ) => (
+            format!(
+                "user{first}{}",
+                String::from_iter(offsets.iter().map(|it| format!("_{it}")))
+            ),
+            way(it),
+        ),
+        Some(it) => ("literal".into(), way(it)),
+        None => ("input".into(), "the user data of the stage before".into()),
+    };
+    let of_descriptor = |slot, field: &str, what: &str| {
+        let (name, way) = found(slot);
+        (
+            format!("{name}_{field}"),
+            format!("{what} the descriptor at {way}"),
+        )
+    };
+    let of_register = |offset: u16, field: &str, what: &str| {
+        let register = Register(offset).to_string();
+        let name = register
+            .to_lowercase()
+            .replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        (
+            format!(
+                "{}{name}{field}",
+                if name.starts_with('0') {
+                    "register_"
+                } else {
+                    ""
+                }
+            ),
+            format!("{what}{register}"),
+        )
+    };
+    let axis = |axis: u8| ["x", "y"][usize::from(axis) % 2];
+    match constant {
+        Constant::Word(slot) => found(slot),
+        Constant::BufferSkip(slot) => {
+            of_descriptor(slot, "skip", "the bytes that its binding has before")
+        }
+        Constant::BufferBytes(slot) => of_descriptor(slot, "bytes", "the size of"),
+        Constant::BufferStride(slot) => of_descriptor(slot, "stride", "the stride of"),
+        Constant::BufferEnd(slot) => of_descriptor(slot, "end", "the first offset past"),
+        Constant::RecordEnd(slot) => {
+            of_descriptor(slot, "record_end", "the first offset past a record of")
+        }
+        Constant::LastRecord(slot) => of_descriptor(slot, "last_record", "the last index of"),
+        Constant::IsBound(slot) => of_descriptor(slot, "is_bound", "1 if there is"),
+        Constant::Register(offset) => of_register(offset, "", ""),
+        Constant::DivisorFactor(offset) => {
+            of_register(offset, "_factor", "the factor that divides by ")
+        }
+        Constant::DivisorShift(offset) => {
+            of_register(offset, "_shift", "the shift that divides by ")
+        }
+        Constant::TargetScale(it) => (
+            format!("scale_{}", axis(it)),
+            "the scale of the targets".into(),
+        ),
+        Constant::InverseTargetScale(it) => (
+            format!("inverse_scale_{}", axis(it)),
+            "one over the scale of the targets".into(),
+        ),
+        _ => ("constant".into(), format!("{constant:?}")),
+    }
+}
+
+/// For each word that the CPU supplies: its offset, its name in source text, and where it comes from.
+pub fn constants(reflection: &Reflection) -> Table<3> {
+    let start = if let ConstantPlace::Push(offset) = reflection.constants.place {
+        offset
+    } else {
+        0
+    };
+    let row = |(&constant, at): (&Constant, u32)| {
+        let (name, origin) = origin(reflection, constant);
+        [format!("offset {}", start + 4 * at), name, origin]
+    };
+    reflection
+        .constants
+        .words
+        .iter()
+        .zip(0..)
+        .map(row)
+        .collect()
 }
 
 /// Such as `2d array`.
@@ -64,9 +171,7 @@ fn kind(resource: Resource) -> String {
 /// name.
 pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
     let chain = |slot: Option<Slot>| {
-        let mut chains = reflection.state.iter().flat_map(|it| &it.chains);
-        chains
-            .find(|it| Some(it.descriptor) == slot)
+        slot.and_then(|it| chain(reflection, it))
             .map(way)
             .unwrap_or_default()
     };

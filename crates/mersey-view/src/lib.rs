@@ -8,7 +8,7 @@ mod page;
 #[cfg(feature = "source")]
 mod source;
 
-pub use describe::{Table, facts, registers, resources};
+pub use describe::{Table, constants, facts, registers, resources};
 pub use module::{Module, load};
 pub use names::Names;
 pub use page::{Entry, index, ir_after, report};

@@ -2,15 +2,30 @@
 
 use std::collections::HashMap;
 
-use mersey::Shader;
+use mersey::{Profile, Reflection, Shader};
 use rspirv::binary::{Consumer, Disassemble, ParseAction, ParseState, parse_words};
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
 use crate::Names;
 
+/// Whether a shader was compiled with [`mersey::Options::relaxed_floats`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Floats {
+    /// Each operation stays as it is.
+    Exact,
+    /// Operations may be joined into the functions that they amount to.
+    Relaxed,
+}
+
 /// A module that is to be read by people.
-pub struct Module(pub(crate) dr::Module);
+#[cfg_attr(not(feature = "source"), expect(dead_code))]
+pub struct Module<'a> {
+    pub(crate) spirv: dr::Module,
+    pub(crate) reflection: &'a Reflection,
+    pub(crate) names: &'a Names,
+    pub(crate) floats: Floats,
+}
 
 /// rspirv's loader, which by itself knows no place for `OpExecutionModeId`.
 struct Loader(dr::Loader, Vec<dr::Instruction>);
@@ -47,7 +62,7 @@ pub fn load(words: &[u32]) -> Result<dr::Module, ParseState> {
 }
 
 /// Text as a name that any language takes.
-fn identifier(text: &str) -> Option<String> {
+pub(crate) fn identifier(text: &str) -> Option<String> {
     let words = Vec::from_iter(
         text.split(|it: char| !it.is_ascii_alphanumeric())
             .filter(|it| !it.is_empty()),
@@ -57,10 +72,10 @@ fn identifier(text: &str) -> Option<String> {
         .then_some(name)
 }
 
-impl Module {
+impl<'a> Module<'a> {
     /// The shader must have [debug names](mersey::Options::debug_names), some of which `names`
     /// replace.
-    pub fn new(shader: &Shader, names: &Names) -> Result<Self, String> {
+    pub fn new(shader: &'a Shader, names: &'a Names, profile: &Profile) -> Result<Self, String> {
         let mut module =
             load(shader.spirv()).map_err(|error| format!("it has no SPIR-V: {error}"))?;
         let class = |id| {
@@ -102,12 +117,27 @@ impl Module {
             _ => false,
         };
         module.debug_string_source.retain(|it| !is_description(it));
-        Ok(Self(module))
+        let options = profile.options();
+        let is_relaxed = options.relaxed_floats
+            && options
+                .tweaks
+                .values()
+                .all(|it| it.relaxed_floats != Some(false));
+        Ok(Self {
+            spirv: module,
+            reflection: shader.reflection(),
+            names,
+            floats: if is_relaxed {
+                Floats::Relaxed
+            } else {
+                Floats::Exact
+            },
+        })
     }
 
     /// The text that `spirv-as` reads.
     pub fn assembly(&self) -> String {
-        let text = self.0.disassemble();
+        let text = self.spirv.disassemble();
         // No decimal number spells these, so they go as raw words.
         let raw = |line: &str| {
             let (head, _) = line
@@ -115,7 +145,7 @@ impl Module {
                 .filter(|it| ["NaN", "inf", "-inf"].contains(&it.1))?;
             let id = head.strip_prefix('%')?.split_once(' ')?.0.parse().ok();
             match self
-                .0
+                .spirv
                 .types_global_values
                 .iter()
                 .find(|it| it.result_id == id)?

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use mersey::{Chain, Content, HostStage, Reflection, Resource, Varying};
-use mersey_gcn::{NamedVarying, ShaderFile, Usage};
+use mersey_gcn::{NamedBuffer, NamedMember, NamedVarying, ShaderFile, Usage};
 
 /// The semantic of the varying that a file's names put at location 0.
 const FIRST_VARYING: u8 = 15;
@@ -15,6 +15,9 @@ const IN_REGISTERS: u32 = 16;
 #[derive(Debug, Default)]
 pub struct Names {
     pub(crate) bindings: HashMap<u32, String>,
+    /// The members of constant buffers.
+    #[cfg_attr(not(feature = "source"), expect(dead_code))]
+    pub(crate) members: HashMap<u32, Vec<NamedMember>>,
     pub(crate) inputs: HashMap<u32, String>,
     pub(crate) outputs: HashMap<u32, String>,
 }
@@ -35,35 +38,34 @@ fn api_slot(file: &ShaderFile, chain: &Chain) -> Option<(Usage, u32)> {
     }
 }
 
-fn of_resource(file: &ShaderFile, reflection: &Reflection, resource: Resource) -> Option<String> {
-    let chain = reflection
-        .state
-        .as_ref()?
-        .chains
-        .iter()
-        .find(|it| Some(it.descriptor) == resource.descriptor())?;
-    let name = match api_slot(file, chain)? {
-        (Usage::Sampler, slot) => {
+fn slot_of(file: &ShaderFile, reflection: &Reflection, resource: Resource) -> Option<(Usage, u32)> {
+    let mut chains = reflection.state.as_ref()?.chains.iter();
+    api_slot(
+        file,
+        chains.find(|it| Some(it.descriptor) == resource.descriptor())?,
+    )
+}
+
+fn buffer_in(file: &ShaderFile, (usage, slot): (Usage, u32)) -> Option<&NamedBuffer> {
+    let wanted = (slot, usage == Usage::ConstantBuffer);
+    let mut buffers = file.names.buffers.iter();
+    buffers
+        .find(|it| (it.api_slot, it.is_constant_buffer) == wanted)
+        .filter(|_| matches!(usage, Usage::Resource | Usage::ConstantBuffer))
+}
+
+fn name_in(file: &ShaderFile, slot: (Usage, u32)) -> Option<&String> {
+    match slot {
+        (Usage::Sampler, slot) => Some(
             &file
                 .names
                 .samplers
                 .iter()
                 .find(|it| it.api_slot == slot)?
-                .name
-        }
-        (usage @ (Usage::Resource | Usage::ConstantBuffer), slot) => {
-            &file
-                .names
-                .buffers
-                .iter()
-                .find(|it| {
-                    (it.api_slot, it.is_constant_buffer) == (slot, usage == Usage::ConstantBuffer)
-                })?
-                .name
-        }
-        _ => return None,
-    };
-    Some(name.clone())
+                .name,
+        ),
+        _ => Some(&buffer_in(file, slot)?.name),
+    }
 }
 
 fn at_location(names: &[NamedVarying], location: u8) -> Option<String> {
@@ -96,11 +98,17 @@ impl Names {
             .filter_map(|(it, location)| {
                 Some((location, at_location(&file.names.inputs, it.semantic)?))
             });
+        let slots = reflection
+            .bindings
+            .iter()
+            .filter_map(|it| Some((it.binding, slot_of(file, reflection, it.resource)?)));
         Self {
-            bindings: reflection
-                .bindings
-                .iter()
-                .filter_map(|it| Some((it.binding, of_resource(file, reflection, it.resource)?)))
+            bindings: slots
+                .clone()
+                .filter_map(|it| Some((it.0, name_in(file, it.1)?.clone())))
+                .collect(),
+            members: slots
+                .filter_map(|it| Some((it.0, buffer_in(file, it.1)?.members.clone())))
                 .collect(),
             inputs: match reflection.stage {
                 HostStage::Vertex => attributes.collect(),

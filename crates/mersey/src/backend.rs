@@ -39,6 +39,7 @@ impl Backend {
             }))
         };
         let conclude = |reflection: &mut Reflection, approximations| {
+            mersey_lift::describe_words(program, reflection);
             reflection.approximations.extend(explain(approximations));
             if !reflection.approximations.is_empty() {
                 if options.strict {

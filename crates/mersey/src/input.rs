@@ -130,6 +130,11 @@ impl Input {
         }
     }
 
+    /// The [id](crate::Identity::id) of a stage's program, by which a tweak names it.
+    pub fn program_id(&self, stage: Stage) -> Option<u64> {
+        self.id(stage.hardware())
+    }
+
     /// That of the [`Identity`](crate::Identity) of a stage's program.
     pub(crate) fn id(&self, stage: gcn::Stage) -> Option<u64> {
         let address = program_address(stage, &self.registers);

@@ -157,9 +157,9 @@ pub unsafe extern "C" fn mersey_vk_device_create(
     device: vk::Device,
 ) -> Option<Box<mersey_vk_device>> {
     let gpu = gpu.filter(|_| device != vk::Device::null())?;
-    // SAFETY: it is the caller's device, of that instance.
     Some(Box::new(mersey_vk_device {
         gpu: gpu.gpu.clone(),
+        // SAFETY: it is the caller's device, of that instance.
         raw: unsafe { ash::Device::load(&gpu.instance, device) },
     }))
 }

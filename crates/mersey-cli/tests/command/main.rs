@@ -1,7 +1,9 @@
 //! The command as its users call it.
 
 mod check;
+mod folders;
 mod harm;
+mod options;
 mod pages;
 mod reading;
 
@@ -505,6 +507,12 @@ fn scan_extracts_each_shader_once_and_they_compile() {
     assert_eq!(folder.read("found/game_00000005.bin"), shaders[0]);
     assert_has(&folder.call("compile found", 0).errors, "2 exact");
     assert_eq!(folder.call("scan game.elf", 0).out.lines().count(), 2);
+    folder.write("disc/data/game.elf", folder.read("game.elf"));
+    folder.call("scan disc --out-dir all", 0);
+    assert_eq!(
+        folder.list("all/data"),
+        "game_00000005.bin game_000004bb.bin"
+    );
     folder.write("packed", [1; 99]);
     assert_has(
         &folder.call("scan packed absent", 1).errors,

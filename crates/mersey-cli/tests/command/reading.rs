@@ -17,7 +17,14 @@ fn every_text_names_the_resource() {
         folder.call(&format!("compile double.s --emit {emit}"), 0);
         let text = String::from_utf8(folder.read(&format!("double.comp.{emit}"))).unwrap();
         assert_has(&text, mark);
-        assert_has(&text, "buffer18");
+        assert_has(
+            &text,
+            if emit.ends_with("lsl") {
+                "buffer0"
+            } else {
+                "buffer18"
+            },
+        );
     }
     let lowered = folder
         .call("compile double.s --emit ir --after lowering -o -", 0)

@@ -17,7 +17,7 @@ use std::fmt;
 
 pub use foreign::Foreign;
 pub use interface::*;
-pub use names::{NamedBuffer, NamedSampler, NamedVarying, Names};
+pub use names::{NamedBuffer, NamedMember, NamedSampler, NamedVarying, Names, Scalar};
 pub use scan::{Embedded, Scanner};
 pub use trailer::MarkedTrailer;
 

@@ -31,6 +31,40 @@ pub struct NamedBuffer {
     pub size: u32,
     /// Whether it is a constant buffer.
     pub is_constant_buffer: bool,
+    /// The members of a constant buffer, as far as they are numbers, vectors, matrices or arrays of those.
+    pub members: Vec<NamedMember>,
+}
+
+/// What the lanes of a member are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// Floats of 32 bits.
+    Float,
+    /// Signed integers.
+    Int,
+    /// Unsigned integers.
+    Uint,
+    /// Dwords that are 0 for false.
+    Bool,
+}
+
+/// A member of a constant buffer. Its columns and its elements are 16 bytes apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NamedMember {
+    /// Its name.
+    pub name: String,
+    /// In bytes.
+    pub offset: u32,
+    /// What its lanes are.
+    pub scalar: Scalar,
+    /// The lanes of a vector or of a column.
+    pub rows: u8,
+    /// More than 1 for a matrix.
+    pub columns: u8,
+    /// The elements, if it is an array.
+    pub length: Option<u32>,
 }
 
 /// A sampler.
@@ -62,6 +96,9 @@ const CONSTANT_BUFFER_KIND: u8 = 22;
 const USER_DEFINED_KIND: u8 = 36;
 /// Records can share a string, so a limit keeps the result in proportion to the file.
 const MAX_NAME_BYTES: usize = 256;
+const ELEMENT_BYTES: usize = 36;
+/// No member lies past the 64 KiB of a constant buffer.
+const MAX_MEMBER_END: u64 = 1 << 16;
 
 impl Names {
     /// The bytes of the reflection data that open with `head`.
@@ -87,13 +124,16 @@ impl Names {
         };
         let buffers = array(count(0)?, 24)?;
         let _constants = array(count(4)?, 32)?;
-        let _elements = array(count(8)?, 36)?;
+        let mut elements = array(count(8)?, ELEMENT_BYTES)?;
         let samplers = array(count(12)?, 16)?;
         let inputs = array(inputs.into(), 16)?;
         let outputs = array(outputs.into(), 16)?;
 
+        // Each buffer's elements follow those of the one before.
         let buffer = |at| {
+            let own = Vec::from_iter(elements.by_ref().take(count(at + 12)?));
             Some(NamedBuffer {
+                members: own.into_iter().filter_map(|at| member(data, at)).collect(),
                 name: name(data, at + 20)?,
                 api_slot: dword_at(data, at)?,
                 size: dword_at(data, at + 4)?,
@@ -121,6 +161,30 @@ impl Names {
             outputs: outputs.filter_map(varying).collect(),
         })
     }
+}
+
+fn member(data: &[u8], at: usize) -> Option<NamedMember> {
+    let (scalar, rows, columns) = match data[at] {
+        code @ 0..4 => (Scalar::Float, code + 1, 1),
+        code @ 8..12 => (Scalar::Int, code - 7, 1),
+        code @ 12..16 => (Scalar::Uint, code - 11, 1),
+        30 => (Scalar::Float, 3, 3),
+        35 => (Scalar::Float, 4, 4),
+        147 => (Scalar::Bool, 1, 1),
+        _ => return None,
+    };
+    let (offset, length) = (dword_at(data, at + 4)?, dword_at(data, at + 12)?);
+    let end = u64::from(offset) + 16 * u64::from(columns) * u64::from(length.max(1));
+    let length = (length > 0).then_some(length);
+    let name = name(data, at + 28)?;
+    (end <= MAX_MEMBER_END).then_some(NamedMember {
+        name,
+        offset,
+        scalar,
+        rows,
+        columns,
+        length,
+    })
 }
 
 /// The string that the field at `field` points to, counting from itself.

@@ -1,7 +1,7 @@
 //! The state that a module describes itself with. It is asked for, so it is a part of the key.
 
 use mersey_gcn::{PsInControl, Register, Role, Stage};
-use mersey_interface::Description;
+use mersey_interface::{Constant, Description, Reflection};
 use mersey_resolve::State;
 
 use crate::cfg::Program;
@@ -56,4 +56,21 @@ pub fn describe(program: &Program, state: &mut State<'_>) -> Description {
     let programs = std::iter::successors(Some(program), |it| it.copy.as_deref());
     description.chains = programs.flat_map(|it| it.plan.chains()).collect();
     description
+}
+
+/// Adds the chain of each word that the CPU supplies, once those are known.
+pub fn describe_words(program: &Program, reflection: &mut Reflection) {
+    let Some(description) = &mut reflection.state else {
+        return;
+    };
+    for constant in &reflection.constants.words {
+        if let Constant::Word(slot) = *constant
+            && description.chains.iter().all(|it| it.descriptor != slot)
+        {
+            let mut programs = std::iter::successors(Some(program), |it| it.copy.as_deref());
+            description
+                .chains
+                .extend(programs.find_map(|it| it.plan.chain_of(slot)));
+        }
+    }
 }

@@ -19,7 +19,7 @@ use mersey_interface::{Cause, Host, Options};
 use mersey_ir::{Diagnostics, Input, Launch, Module, Type, Value};
 use mersey_resolve::State;
 
-pub use self::describe::describe;
+pub use self::describe::{describe, describe_words};
 pub use self::generated::plan_generated_stages;
 pub use self::pattern::pattern;
 pub(crate) use self::weights::Parameters;

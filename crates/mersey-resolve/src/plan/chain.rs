@@ -10,18 +10,24 @@ impl Plan {
         self.descriptors().map(|(slot, _)| self.chain(slot))
     }
 
+    /// The chain of a word, if that is one of this plan's.
+    pub fn chain_of(&self, word: Slot) -> Option<Chain> {
+        let is_root = word.0.wrapping_sub(self.first.0) < ROOT_WORDS as u32;
+        (is_root || self.step_that_fills(word).is_some()).then(|| self.chain(word))
+    }
+
     fn step_that_fills(&self, word: Slot) -> Option<Step> {
         let step = *self.steps[..self.steps.partition_point(|step| step.slot <= word)].last()?;
         (word.0 < step.slot.0 + step.action.size()).then_some(step)
     }
 
-    /// Follows the first word of a descriptor back.
+    /// Follows a word back, or the first of a descriptor.
     fn chain(&self, mut word: Slot) -> Chain {
         let mut chain = Chain::new(word);
         while let Some(step) = self.step_that_fills(word) {
             let within = word.0 - step.slot.0;
             word = match step.action {
-                Action::Descriptor { first, .. } => first,
+                Action::Descriptor { first, .. } => Slot(first.0 + within),
                 Action::Load {
                     base: [base, _],
                     offset,

@@ -1,6 +1,6 @@
 //! The texts of a shader, with the place in the guest's code that each line comes from.
 
-use mersey::Shader;
+use mersey::{Profile, Shader};
 
 use crate::{Module, Names};
 
@@ -53,10 +53,11 @@ fn marked(
 pub(super) fn outputs(
     shader: &Shader,
     names: &Names,
+    profile: &Profile,
     guest: &[Line],
 ) -> Vec<(&'static str, Vec<Line>)> {
     let plain = |text: &str| text.lines().map(|line| (line.into(), None)).collect();
-    let Ok(module) = Module::new(shader, names) else {
+    let Ok(module) = Module::new(shader, names, profile) else {
         #[cfg(feature = "adreno")]
         return Vec::from_iter(shader.assembly().map(|text| ("ir3", plain(&text))));
         #[cfg(not(feature = "adreno"))]
@@ -71,7 +72,7 @@ pub(super) fn outputs(
                 &text,
                 guest,
                 |line| line.strip_prefix("#line ")?.split(' ').next(),
-                |line| line.trim_start().starts_with(['{', '}']),
+                |line| line.trim_start().starts_with('}'),
             ),
             Err(reason) => plain(&reason),
         },

@@ -1,6 +1,6 @@
 //! The page of one shader or draw.
 
-use mersey::{Diagnostic, Shader};
+use mersey::{Diagnostic, Profile, Shader};
 
 use super::graph::graph;
 use super::listing::{Line, commented, ir_after, outputs};
@@ -76,7 +76,7 @@ fn annotated(guest: &[Line], shader: &Shader) -> String {
     guest.iter().map(line).collect()
 }
 
-fn stage(shader: &Shader, names: &Names) -> String {
+fn stage(shader: &Shader, names: &Names, profile: &Profile) -> String {
     let (reflection, after) = (shader.reflection(), |step| {
         ir_after(shader.ir().unwrap_or_default(), step).map(commented)
     });
@@ -115,7 +115,7 @@ fn stage(shader: &Shader, names: &Names) -> String {
         pane(
             "output",
             &Vec::from_iter(
-                outputs(shader, names, &guest)
+                outputs(shader, names, profile, &guest)
                     .iter()
                     .map(|it| (it.0, rows(&it.1))),
             ),
@@ -137,11 +137,15 @@ fn stage(shader: &Shader, names: &Names) -> String {
 
 /// The shaders must have kept their IR, and have debug names, debug information and their
 /// description.
-pub fn report<'a>(title: &str, shaders: impl IntoIterator<Item = (&'a Shader, Names)>) -> String {
+pub fn report<'a>(
+    title: &str,
+    profile: &Profile,
+    shaders: impl IntoIterator<Item = (&'a Shader, Names)>,
+) -> String {
     let stages = String::from_iter(
         shaders
             .into_iter()
-            .map(|(shader, names)| stage(shader, &names)),
+            .map(|(shader, names)| stage(shader, &names, profile)),
     );
     document(
         title,

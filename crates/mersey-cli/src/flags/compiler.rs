@@ -1,16 +1,14 @@
-//! The flags that several commands share.
+//! The flags that choose a host and the library's options.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mersey::adreno::{Adreno, Generation};
-use mersey::{
-    Form, Host, ImageView, NumberClass, Options, Overrides, Preset, Profile, SpirvVersion, Stage,
-};
+use mersey::{Form, Host, Options, Preset, Profile, SpirvVersion, Tweak};
 use mersey_gcn::Isa;
-use mersey_job::{parse_number, register_offset};
 
+use super::layout::LayoutFlags;
+use super::{Parsed, number, one_of};
 use crate::console;
-use crate::inputs::read_shader_file;
 
 /// The console's mode.
 #[derive(clap::Args)]
@@ -99,6 +97,14 @@ pub struct CompilerFlags {
     /// Use a flat page table, for addresses of this many bits
     #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u8).range(15..=40))]
     flat_page_table: Option<u8>,
+    /// With --loop-turns, set a word in a buffer when an invocation is ended
+    #[arg(long)]
+    flags_overrun: bool,
+    /// An exception for one program: its form, relaxed-floats, loop-turns, or a spirv file (repeatable)
+    #[arg(long, value_name = "ID:NAME=VALUE", value_parser = tweak)]
+    tweak: Vec<(u64, Tweak)>,
+    #[command(flatten)]
+    layout: LayoutFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -144,6 +150,15 @@ impl CompilerFlags {
         options.heap_set = self.heap_set.unwrap_or(options.heap_set);
         options.page_faults |= self.page_faults;
         options.flat_page_table = self.flat_page_table.or(options.flat_page_table);
+        options.flags_overrun |= self.flags_overrun;
+        for (id, new) in &self.tweak {
+            let tweak = options.tweaks.entry(*id).or_default();
+            tweak.form = new.form.or(tweak.form);
+            tweak.relaxed_floats = new.relaxed_floats.or(tweak.relaxed_floats);
+            tweak.loop_turns = new.loop_turns.or(tweak.loop_turns);
+            tweak.spirv = new.spirv.clone().or(tweak.spirv.take());
+        }
+        self.layout.apply(&mut options.layout);
         options
     }
 
@@ -164,77 +179,6 @@ impl CompilerFlags {
             self.options(saved.map(|it| it.options().clone()).unwrap_or_default()),
         )
     }
-}
-
-/// What the user knows about the guest's state.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Guest state, in place of what the input says or is inferred")]
-pub struct GuestFlags {
-    /// A shader file's stage, or the one stage of a job to compile: vs, ps, cs, es, gs, ls or hs
-    #[arg(long, value_parser = stage)]
-    stage: Option<Stage>,
-    /// A register's raw value, by AMD's name or its dword offset (repeatable)
-    #[arg(long, value_name = "NAME=VALUE", value_parser = register)]
-    register: Vec<(u16, u32)>,
-    /// How many SGPRs start with user data, from 0 to 16
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=16))]
-    user_sgprs: Option<u32>,
-    /// Image N, counted from 0 by first use, is 1d, 2d, 3d, cube, 1d_array, 2d_array or
-    /// cube_array, and gives float, uint or sint (repeatable)
-    #[arg(long, value_name = "N=TYPE[:CLASS]", value_parser = image)]
-    image: Vec<(u32, ImageView, NumberClass)>,
-    /// The absent fetch shader loads 1 to 4 components into the VGPRs from vN on (repeatable)
-    #[arg(long, value_name = "vN:COMPONENTS[:CLASS]", value_parser = vertex_input)]
-    vertex_input: Vec<(u8, u8, NumberClass)>,
-    /// The code of the fetch shader
-    #[arg(long, value_name = "FILE", conflicts_with = "vertex_input")]
-    pub fetch_shader: Option<PathBuf>,
-    /// The code of a geometry shader's copy shader
-    #[arg(long, value_name = "FILE")]
-    pub copy_shader: Option<PathBuf>,
-    /// The threads of a compute workgroup
-    #[arg(long, value_name = "X,Y,Z", value_parser = group_size)]
-    group_size: Option<[u32; 3]>,
-}
-
-impl GuestFlags {
-    pub fn overrides(&self) -> console::Result<Overrides> {
-        let mut overrides = Overrides::default();
-        overrides.stage = self.stage;
-        overrides.registers.clone_from(&self.register);
-        overrides.user_sgprs = self.user_sgprs;
-        overrides.images.clone_from(&self.image);
-        overrides.vertex_inputs.clone_from(&self.vertex_input);
-        overrides.copy_shader = self
-            .copy_shader
-            .as_deref()
-            .map(read_shader_file)
-            .transpose()?;
-        overrides.fetch_shader = self
-            .fetch_shader
-            .as_deref()
-            .map(read_shader_file)
-            .transpose()?;
-        overrides.group_size = self.group_size;
-        Ok(overrides)
-    }
-}
-
-type Parsed<T> = Result<T, String>;
-
-fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
-    let found = choices
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let names = Vec::from_iter(choices.iter().map(|&(name, _)| name));
-        format!("`{text}` is not one of {}", names.join(", "))
-    })
-}
-
-fn number<T: TryFrom<u64>>(text: &str) -> Parsed<T> {
-    let bits = 8 * size_of::<T>();
-    parse_number(text).ok_or_else(|| format!("`{text}` is not an unsigned {bits}-bit number"))
 }
 
 fn subgroup_size(text: &str) -> Parsed<u32> {
@@ -275,105 +219,31 @@ fn form(text: &str) -> Parsed<Form> {
     )
 }
 
-pub fn hardware_stage(text: &str) -> Parsed<mersey_gcn::Stage> {
-    one_of(
-        text,
-        &mersey_gcn::Stage::ALL.map(|stage| (stage.name(), stage)),
-    )
-}
-
-fn stage(text: &str) -> Parsed<Stage> {
-    use Stage::*;
-    one_of(
-        text,
-        &[
-            ("vs", Vs),
-            ("ps", Ps),
-            ("cs", Cs),
-            ("es", Es),
-            ("gs", Gs),
-            ("ls", Ls),
-            ("hs", Hs),
-        ],
-    )
-}
-
-fn register(text: &str) -> Parsed<(u16, u32)> {
-    let (name, value) = text.split_once('=').ok_or("there is no `=`")?;
-    let offset = register_offset(name).ok_or_else(|| mersey_job::unknown_register(name.trim()))?;
-    Ok((offset, number(value)?))
-}
-
-/// Splits off an optional `:CLASS`.
-fn with_class(text: &str) -> Parsed<(&str, NumberClass)> {
-    use NumberClass::*;
-    let (rest, class) = text.split_once(':').unwrap_or((text, "float"));
-    Ok((
-        rest,
-        one_of(class, &[("float", Float), ("uint", Uint), ("sint", Sint)])?,
-    ))
-}
-
-fn image(text: &str) -> Parsed<(u32, ImageView, NumberClass)> {
-    let views = [
-        ("1d", ImageView::D1),
-        ("2d", ImageView::D2),
-        ("3d", ImageView::D3),
-        ("cube", ImageView::Cube),
-        ("1d_array", ImageView::D1Array),
-        ("2d_array", ImageView::D2Array),
-        ("cube_array", ImageView::CubeArray),
-    ];
-    let (index, rest) = text.split_once('=').ok_or("there is no `=`")?;
-    let (view, class) = with_class(rest)?;
-    Ok((
-        number(index)?,
-        one_of(&view.replace('-', "_"), &views)?,
-        class,
-    ))
-}
-
-fn vertex_input(text: &str) -> Parsed<(u8, u8, NumberClass)> {
-    let (vgpr, rest) = text.split_once(':').ok_or("there is no `:`")?;
-    let first: u8 = number(vgpr.trim().trim_start_matches(['v', 'V']))?;
-    let (components, class) = with_class(rest)?;
-    let components = number(components)?;
-    if !(1..=4).contains(&components) || first.checked_add(components - 1).is_none() {
-        return Err("an input has 1 to 4 components, and ends by v255".into());
+/// A program's id, and one exception for it.
+fn tweak(text: &str) -> Parsed<(u64, Tweak)> {
+    let parts = text
+        .split_once(':')
+        .and_then(|(id, rest)| Some((id, rest.split_once('=')?)));
+    let (id, (name, value)) = parts.ok_or("write it as ID:NAME=VALUE")?;
+    let mut tweak = Tweak::default();
+    match name.trim() {
+        "form" => tweak.form = Some(form(value)?),
+        "relaxed-floats" => {
+            tweak.relaxed_floats = Some(one_of(value, &[("true", true), ("false", false)])?)
+        }
+        "loop-turns" => tweak.loop_turns = Some(number(value)?),
+        "spirv" => {
+            let bytes = std::fs::read(value).map_err(|it| format!("{value}: {it}"))?;
+            let (words @ [[3, 2, 0x23, 7], ..], []) = bytes.as_chunks() else {
+                return Err(format!("{value} is not SPIR-V"));
+            };
+            tweak.spirv = Some(words.iter().copied().map(u32::from_le_bytes).collect());
+        }
+        _ => {
+            return Err(format!(
+                "`{name}` is not one of form, relaxed-floats, loop-turns, spirv"
+            ));
+        }
     }
-    Ok((first, components, class))
-}
-
-fn group_size(text: &str) -> Parsed<[u32; 3]> {
-    let sizes = text
-        .split(',')
-        .map(number::<u16>)
-        .collect::<Parsed<Vec<_>>>()?;
-    let sizes = <[u16; 3]>::try_from(sizes).map_err(|_| "give three sizes, such as 8,8,1")?;
-    if !(1..=1024).contains(&sizes.map(u64::from).iter().product::<u64>()) {
-        return Err("a workgroup has 1 to 1024 threads".into());
-    }
-    Ok(sizes.map(u32::from))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn guest_state_is_read_as_it_is_typed() {
-        assert_eq!(register("compute_pgm_lo = 0x10"), Ok((0x2e0c, 16)));
-        assert_eq!(register("0x2e07=64"), Ok((0x2e07, 64)));
-        assert_eq!(
-            image("0=Cube"),
-            Ok((0, ImageView::Cube, NumberClass::Float))
-        );
-        assert_eq!(
-            image("2=2d-array:uint"),
-            Ok((2, ImageView::D2Array, NumberClass::Uint))
-        );
-        assert_eq!(vertex_input("v4:3"), Ok((4, 3, NumberClass::Float)));
-        assert_eq!(vertex_input("V252:4:sint"), Ok((252, 4, NumberClass::Sint)));
-        assert_eq!(group_size("8, 4,2"), Ok([8, 4, 2]));
-    }
+    Ok((number(id)?, tweak))
 }
