@@ -1,6 +1,6 @@
 //! Samples, fetches and the other operations on images.
 
-use rspirv::spirv::{Dim, ImageFormat};
+use rspirv::spirv::{Decoration, Dim, ImageFormat};
 
 use super::expressions::{Level, components};
 use super::{Dialect, Printer};
@@ -187,6 +187,11 @@ impl<'a> Printer<'a> {
             self.hlsl_type(global, image),
             self.type_name(data.ty, Sign::Signed),
         );
+        let ty = if global.has(Decoration::Coherent) {
+            format!("globallycoherent {ty}")
+        } else {
+            ty
+        };
         let has_levels = image.format.is_none() && !image.is_multisampled;
         self.helper(format!("size {ty}"), |_| {
             let mut args = Vec::from_iter((0..data.ty.lanes).map(|it| format!("size.{}", components([it]))));

@@ -14,15 +14,6 @@ struct Lane {
     term: usize,
 }
 
-/// A term whose product may have other uses, and so stands behind its sign.
-fn opened(graph: &Graph, node: Node) -> Term {
-    let outer = graph.term(node);
-    match outer.factors[..] {
-        [only] if outer.coefficient == -1.0 => graph.term(only).times(-1.0),
-        _ => outer,
-    }
-}
-
 /// The ways to see a term as `a * b` times `common`. If only one factor is left, the other is a number.
 fn splits(graph: &mut Graph, term: &Term, common: &Term) -> Vec<[Node; 2]> {
     match term.over(common) {
@@ -105,7 +96,7 @@ fn is_row(graph: &Graph, lane: Node) -> bool {
 
 /// Takes one dot product out of some terms.
 fn take_dot(graph: &mut Graph, kinship: &mut Kinship, nodes: &mut Lanes) -> Option<Node> {
-    let terms = Vec::from_iter(nodes.iter().map(|&it| opened(graph, it)));
+    let terms = Vec::from_iter(nodes.iter().map(|&it| graph.opened(it)));
     for (first, term) in terms.iter().enumerate() {
         let with = |coefficient, factors| Term {
             coefficient,

@@ -3,10 +3,8 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-use super::kinship::row_and_vector;
-use crate::source::tree::{
-    Function, GlobalId, Graph, Kind, Lanes, Node, Op, Program, Relation, Term, Type,
-};
+use super::matrices::{matrix_product, transposed_product};
+use crate::source::tree::{Function, Graph, Lanes, Node, Op, Program, Relation, Term, Type};
 
 /// What takes the place of some terms of a sum, and which those are.
 type Found = (Node, Vec<usize>);
@@ -22,22 +20,6 @@ fn squared(graph: &Graph, node: Node) -> Option<Node> {
         .map(|[it, _]| it)
 }
 
-/// A term's factors, with those of a product that stands behind its sign.
-fn opened(graph: &Graph, node: Node) -> Term {
-    let outer = graph.term(node);
-    match outer.factors[..] {
-        [only] => graph.term(only).times(outer.coefficient),
-        _ => outer,
-    }
-}
-
-/// Each factor of a term, with the rest of it.
-fn factorings(term: &Term) -> impl Iterator<Item = (Node, Term)> {
-    term.factors
-        .iter()
-        .filter_map(|&it| Some((it, term.without(&[it])?)))
-}
-
 /// Each pair of terms, in both orders.
 fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |a| (0..count).filter(move |&b| a != b).map(move |b| (a, b)))
@@ -50,7 +32,7 @@ fn with_factor(graph: &mut Graph, mut term: Term, factor: Node) -> Node {
 
 /// `v * inversesqrt(dot(v, v))`, also where that stands outside a dot product with `v`.
 fn normalize(graph: &mut Graph, term: &Term) -> Option<Node> {
-    factorings(term).find_map(|(factor, rest)| {
+    term.factorings().find_map(|(factor, rest)| {
         // GCN has a reciprocal root that stays finite.
         let bounded = call(graph, factor, Function::Clamp)
             .filter(|[_, _, most]| graph.as_float(*most) == Some(f32::MAX));
@@ -70,7 +52,7 @@ fn normalize(graph: &mut Graph, term: &Term) -> Option<Node> {
             .map(|[it]| it)
         };
         let vector = by_root.or_else(by_length)?;
-        factorings(&rest).find_map(|(factor, rest)| {
+        rest.factorings().find_map(|(factor, rest)| {
             let (source, lanes) = graph.as_swizzle(factor);
             let sides = call::<2>(graph, factor, Function::Dot)
                 .filter(|it| it.contains(&vector) && it[0] != it[1]);
@@ -93,7 +75,7 @@ fn normalize(graph: &mut Graph, term: &Term) -> Option<Node> {
 
 /// `t * t * (3 - 2 * t)`, where `t` is `clamp((x - a) / (b - a), 0, 1)`.
 fn smooth_step(graph: &mut Graph, term: &Term) -> Option<Node> {
-    factorings(term).find_map(|(t, rest)| {
+    term.factorings().find_map(|(t, rest)| {
         let [ramp, least, most] = call(graph, t, Function::Clamp)?;
         let (three, falling) = (graph.float(3.0), graph.product(graph.term(t).times(-2.0)));
         let rest = rest.without(&[t, graph.sum(&[three, falling])])?;
@@ -162,7 +144,7 @@ fn edges(graph: &mut Graph, ramp: Node) -> Option<[Node; 3]> {
 /// `x - y * floor(x / y)`.
 fn modulo(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
     terms.iter().enumerate().find_map(|(at, &node)| {
-        factorings(&opened(graph, node)).find_map(|(factor, rest)| {
+        graph.opened(node).factorings().find_map(|(factor, rest)| {
             let [quotient] = call(graph, factor, Function::Floor)?;
             let sign = -rest.coefficient.signum();
             let (divisor, quotient) = (rest.times(-sign), graph.term(quotient));
@@ -194,11 +176,11 @@ fn modulo(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
 /// `i - 2 * dot(n, i) * n`.
 fn reflect(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
     pairs(terms.len()).find_map(|(first, second)| {
-        let (incident, mut bounce) = (graph.term(terms[first]), opened(graph, terms[second]));
+        let (incident, mut bounce) = (graph.term(terms[first]), graph.opened(terms[second]));
         let &[ray] = &incident.factors[..] else {
             return None;
         };
-        let nested = factorings(&bounce).find(|it| graph[it.0].op == Op::Product);
+        let nested = bounce.factorings().find(|it| graph[it.0].op == Op::Product);
         if let Some((scale, rest)) = nested {
             let inner = graph.term(scale);
             bounce = Term {
@@ -207,7 +189,8 @@ fn reflect(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
             }
             .times(inner.coefficient);
         }
-        let (normal, rest) = factorings(&bounce)
+        let (normal, rest) = bounce
+            .factorings()
             .find(|it| graph[it.0].ty == graph[ray].ty && graph[ray].ty.lanes > 1)?;
         let sides = call::<2>(
             graph,
@@ -228,7 +211,7 @@ fn reflect(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
 /// `a.yzx * b.zxy - a.zxy * b.yzx`, or some lanes of that.
 fn cross(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
     pairs(terms.len()).find_map(|(plus, minus)| {
-        let [left, right] = [plus, minus].map(|at| opened(graph, terms[at]));
+        let [left, right] = [plus, minus].map(|at| graph.opened(terms[at]));
         let swizzles = |term: &Term| {
             Some(
                 <[Node; 2]>::try_from(&term.factors[..])
@@ -270,14 +253,14 @@ fn mix(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
     let found =
         |graph: &mut Graph, args: [Node; 3], used| Some((graph.call(Function::Mix, &args), used));
     for (first, second) in pairs(terms.len()) {
-        let (start, moving) = (terms[first], opened(graph, terms[second]));
-        for (factor, rest) in factorings(&moving) {
+        let (start, moving) = (terms[first], graph.opened(terms[second]));
+        for (factor, rest) in moving.factorings() {
             let mut difference = graph.terms(factor);
             if graph[factor].op != Op::Sum || difference.len() < 2 {
                 continue;
             }
             let is_negation =
-                |graph: &Graph, it, of| opened(graph, it) == opened(graph, of).times(-1.0);
+                |graph: &Graph, it, of| graph.opened(it) == graph.opened(of).times(-1.0);
             let is_weight =
                 rest.coefficient > 0.0 && (!rest.factors.is_empty() || rest.coefficient < 1.0);
             if let Some(at) = difference
@@ -295,7 +278,7 @@ fn mix(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
                 && let Some(end) = graph
                     .term(start)
                     .over(&weight)
-                    .or(opened(graph, start).over(&weight))
+                    .or(graph.opened(start).over(&weight))
             {
                 let args = [rest, end, weight].map(|it| graph.product(it));
                 return found(graph, args, vec![first, second]);
@@ -304,7 +287,7 @@ fn mix(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
         let weight = moving.over(&graph.term(start)).map(|it| it.times(-1.0));
         if let Some(weight) = weight.filter(|it| it.coefficient == 1.0 && !it.factors.is_empty()) {
             for third in (0..terms.len()).filter(|it| ![first, second].contains(it)) {
-                if let Some(end) = opened(graph, terms[third]).over(&weight) {
+                if let Some(end) = graph.opened(terms[third]).over(&weight) {
                     let args = [start, graph.product(end), graph.product(weight)];
                     return found(graph, args, vec![first, second, third]);
                 }
@@ -363,95 +346,11 @@ fn common_factor(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
     })
 }
 
-/// A vector as the first lanes of a row of uniforms.
-fn as_row(graph: &Graph, node: Node) -> Option<(GlobalId, u32)> {
-    let (source, lanes) = graph.as_swizzle(node);
-    match graph[source].op {
-        Op::Row(id, row) if lanes.len() > 1 && lanes.iter().copied().eq(0..lanes.len() as u8) => {
-            Some((id, row))
-        }
-        _ => None,
-    }
-}
-
-/// Rows that follow each other, each times a scalar.
-fn matrix_product(graph: &mut Graph, terms: &[Node]) -> Option<Found> {
-    let mut columns = Vec::new();
-    for (at, &node) in terms.iter().enumerate() {
-        let is_scaled = |it: &(Node, Term)| it.1.factors.iter().all(|&it| graph[it].ty.lanes == 1);
-        let term = opened(graph, node);
-        let column = factorings(&term)
-            .filter(is_scaled)
-            .find_map(|(column, weight)| {
-                let (source, lanes) = graph.as_swizzle(column);
-                let Op::Row(block, row) = graph[source].op else {
-                    return None;
-                };
-                (lanes.len() > 1).then_some(((block, lanes), row, weight, at))
-            });
-        columns.extend(column);
-    }
-    columns.sort_by_key(|it| (it.0.clone(), it.1));
-    let runs = columns.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1);
-    let run = runs
-        .map(|it| &it[..it.len().min(4)])
-        .find(|it| it.len() > 2)?;
-    let ((block, lanes), row, ..) = &run[0];
-    let ty = Kind::Float.times(usize::from(*lanes.iter().max()?).max(1) + 1);
-    let matrix = graph.make(Op::Columns(*block, *row, run.len() as u8), ty, &[]);
-    let weights = Lanes::from_iter(run.iter().map(|it| graph.product(it.2.clone())));
-    let vector = graph.gather(&weights);
-    let product = graph.make(Op::Transform, ty, &[matrix, vector]);
-    Some((
-        graph.swizzle(product, lanes),
-        run.iter().map(|it| it.3).collect(),
-    ))
-}
-
-/// The products of a vector with rows that follow each other.
-fn transposed_product(graph: &mut Graph, parts: &[Node]) -> Option<Node> {
-    let row = |&dot: &Node| {
-        let (_, vector) = row_and_vector(graph, dot)?;
-        Some((
-            graph[dot]
-                .args
-                .iter()
-                .find_map(|&it| as_row(graph, it).filter(|_| it != vector))?,
-            vector,
-        ))
-    };
-    let ((block, first), vector) = row(parts.first()?)?;
-    let count = parts
-        .iter()
-        .zip(first..)
-        .take_while(|&(it, at)| row(it) == Some(((block, at), vector)))
-        .count();
-    (count > 2).then(|| {
-        let matrix = graph.make(
-            Op::Columns(block, first, count as u8),
-            graph[vector].ty,
-            &[],
-        );
-        let product = graph.make(Op::Transform, Kind::Float.times(count), &[vector, matrix]);
-        graph.make(
-            Op::Construct,
-            Kind::Float.times(
-                count
-                    + parts[count..]
-                        .iter()
-                        .map(|&it| usize::from(graph[it].ty.lanes))
-                        .sum::<usize>(),
-            ),
-            &[&[product], &parts[count..]].concat(),
-        )
-    })
-}
-
 /// `exp2(y * log2(x))`, and the two functions of base e.
 fn power(graph: &mut Graph, exponent: Node) -> Option<Node> {
     let term = graph.term(exponent);
     let logarithm = |it: (Node, Term)| Some((call::<1>(graph, it.0, Function::Log2)?[0], it.1));
-    if let Some((base, exponent)) = factorings(&term).find_map(logarithm) {
+    if let Some((base, exponent)) = term.factorings().find_map(logarithm) {
         let exponent = graph.product(exponent);
         return Some(graph.call(Function::Pow, &[base, exponent]));
     }
@@ -465,8 +364,9 @@ fn power(graph: &mut Graph, exponent: Node) -> Option<Node> {
 }
 
 fn logarithm(graph: &mut Graph, term: &Term) -> Option<Node> {
-    let (value, rest) =
-        factorings(term).find_map(|it| Some((call::<1>(graph, it.0, Function::Log2)?, it.1)))?;
+    let (value, rest) = term
+        .factorings()
+        .find_map(|it| Some((call::<1>(graph, it.0, Function::Log2)?, it.1)))?;
     (rest.coefficient.abs() == LN_2).then(|| {
         let natural = graph.call(Function::Log, &value);
         with_factor(

@@ -5,7 +5,9 @@ mod dots;
 mod flags;
 mod idioms;
 mod kinship;
+mod matrices;
 mod members;
+mod packs;
 
 mod reassociate;
 mod retype;

@@ -22,6 +22,13 @@ impl Term {
         Some(rest)
     }
 
+    /// Each factor, with the rest.
+    pub fn factorings(&self) -> impl Iterator<Item = (Node, Self)> {
+        self.factors
+            .iter()
+            .filter_map(|&it| Some((it, self.without(&[it])?)))
+    }
+
     pub fn over(&self, divisor: &Self) -> Option<Self> {
         let rest = self.without(&divisor.factors)?;
         Some(rest.times(1.0 / divisor.coefficient))
@@ -57,6 +64,15 @@ impl Graph {
                 coefficient: 1.0,
                 factors: [node][..].into(),
             },
+        }
+    }
+
+    /// As [`Self::term`], and with the factors of a product that stands apart because it has other uses.
+    pub fn opened(&self, node: Node) -> Term {
+        let outer = self.term(node);
+        match outer.factors[..] {
+            [only] => self.term(only).times(outer.coefficient),
+            _ => outer,
         }
     }
 
