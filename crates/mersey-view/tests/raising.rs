@@ -176,6 +176,25 @@ fn loops_are_counted_and_leave_without_flags() {
 }
 
 #[test]
+fn masks_become_the_two_arms_of_one_if() {
+    let sample = |at| {
+        format!(
+            "image_sample_lz v[0:3], v[{at}:{}], s[0:7], s[8:11] dmask:0xf / s_waitcnt vmcnt(0)",
+            at + 1
+        )
+    };
+    let code = format!(
+        "v_cmp_lt_f32 vcc, v4, v5 / s_and_saveexec_b64 s[20:21], vcc / s_cbranch_execz else / {} / else:
+         s_andn2_b64 exec, s[20:21], exec / s_cbranch_execz end / {} / end: / s_mov_b64 exec, s[20:21]",
+        sample(6),
+        sample(8)
+    );
+    let text = text(&code, Floats::Relaxed, Language::Glsl);
+    let counts = ["if (in0.x < in0.y) {", "if (", " texel = "].map(|it| text.matches(it).count());
+    assert_eq!(counts, [1, 1, 2], "{text}");
+}
+
+#[test]
 fn exact_floats_keep_every_operation() {
     let text = text(DOT, Floats::Exact, Language::Glsl);
     assert!(

@@ -77,15 +77,29 @@ fn slang(stage: HostStage, files: [&str; 3]) -> Vec<u8> {
     messages
 }
 
-/// Debian's validator does not know Slang as a source language.
-fn without_source(mut words: Vec<u32>) -> Vec<u32> {
-    const OP_SOURCE_OF_TWO: u32 = 3 << 16 | 3;
-    let mut starts =
-        std::iter::successors(Some(5), |&at| Some(at + (words.get(at)? >> 16) as usize));
-    if let Some(at) = starts.find(|&at| words.get(at) == Some(&OP_SOURCE_OF_TWO)) {
-        words.drain(at..at + 3);
+/// Slang drops `precise`, so all arithmetic is marked as such here. Debian's validator does not know
+/// Slang as a source language.
+fn mended(words: Vec<u32>) -> Vec<u32> {
+    const SOURCE: u32 = 3;
+    const DECORATE: u32 = 71;
+    const ARITHMETIC: [u32; 4] = [129, 131, 133, 136];
+    const NO_CONTRACTION: u32 = 42;
+    let (header, mut rest) = words.split_at(5);
+    let next = || rest.split_off(..(rest.first()? >> 16) as usize);
+    let insts = Vec::from_iter(std::iter::from_fn(next));
+    let opcode = |inst: &[u32]| inst[0] & 0xffff;
+    let mut marks = Vec::from_iter(
+        (insts.iter().filter(|it| ARITHMETIC.contains(&opcode(it))))
+            .flat_map(|it| [3 << 16 | DECORATE, it[2], NO_CONTRACTION]),
+    );
+    let mut mended = header.to_vec();
+    for inst in insts.into_iter().filter(|it| opcode(it) != SOURCE) {
+        if opcode(inst) == DECORATE {
+            mended.append(&mut marks);
+        }
+        mended.extend(inst);
     }
-    words
+    mended
 }
 
 /// The module that a shader's text compiles to. `None` if HLSL cannot say what it does.
@@ -107,7 +121,7 @@ fn through_text(
         Language::Glsl => build(stage.short_name(), &text, |it| {
             tool("glslangValidator", &["--target-env", "vulkan1.2"], it)
         }),
-        _ => build("hlsl", &text, |it| slang(stage, it)).map(without_source),
+        _ => build("hlsl", &text, |it| slang(stage, it)).map(mended),
     };
     built.map(Some).map_err(|it| format!("{language:?}: {it}"))
 }
@@ -410,5 +424,6 @@ fn corpus_is_at_most_twice_as_long_as_its_source() {
         "{} shaders, with {mean:.2} times the tokens of their sources",
         logarithms.len()
     );
+    assert!(!logarithms.is_empty(), "no job has its source");
     assert!(mean <= 2.0);
 }

@@ -2,10 +2,12 @@
 
 mod coalesce;
 mod declare;
+mod fuse;
 mod names;
 mod schedule;
 mod shape;
 mod signs;
+mod sweep;
 
 pub use names::{CounterScope, Identifiers};
 pub use signs::Signs;
@@ -108,6 +110,8 @@ fn reads(graph: &Graph, value: Node) -> Vec<Var> {
 pub fn lines(program: &mut Program) -> Vec<Line> {
     let mut lines = schedule::schedule(program);
     coalesce::coalesce(&mut program.graph, &mut lines);
+    fuse::fuse(&program.graph, &mut lines);
+    sweep::sweep(&mut program.graph, &mut lines);
     shape::shape(&mut program.graph, &mut lines);
     declare::declare(&program.graph, &mut lines);
     lines

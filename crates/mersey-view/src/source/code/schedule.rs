@@ -235,8 +235,10 @@ impl Scheduler<'_> {
                 data.ty,
                 data.ty == Type::VOID || matches!(data.op, Op::Columns(..)),
             );
+            let is_part = matches!(data.op, Op::Swizzle(_))
+                && self.program.graph.as_var(data.args[0]).is_some();
             let mut value = self.program.graph.replacing(node).insert(data);
-            if let (true, Some(point)) = (fate.is_named && !is_nameless, fate.point) {
+            if let (true, Some(point)) = (fate.is_named && !is_nameless && !is_part, fate.point) {
                 let var = self.program.vars.push(ty);
                 self.assignments[point].push(Line::Assign(var, value));
                 value = self.variable(var);

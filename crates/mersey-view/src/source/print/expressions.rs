@@ -2,6 +2,7 @@
 
 use super::literals::{self, Meaning};
 use super::{Dialect, Printer};
+use crate::source::code::walk_value;
 use crate::source::tree::{
     Binary, Class, Data, Function, Kind, Nature, Node, Op, Sign, Term, Type,
 };
@@ -265,6 +266,19 @@ impl Printer<'_> {
             }
             (Op::Binary(op), &[a, b]) => self.binary(data, op, [a, b], sign),
             (Op::Compare(relation), sides @ &[a, b]) => {
+                // People write what varies first.
+                let varies = |side| {
+                    let mut varies = false;
+                    walk_value(graph, side, &mut |it| {
+                        varies |= matches!(graph[it].op, Op::Var(_) | Op::Load(_))
+                    });
+                    varies
+                };
+                let (relation, a, b) = if varies(b) && !varies(a) {
+                    (relation.swapped(), b, a)
+                } else {
+                    (relation, a, b)
+                };
                 let symbol = ["<", "<=", ">", ">=", "==", "!="][relation as usize];
                 let sign = first_of([data.sign, self.signs.of_most(sides)]);
                 let [a, b] = [a, b].map(|it| self.value(it, sign).at(Level::Sum));

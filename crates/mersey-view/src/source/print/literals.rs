@@ -32,6 +32,10 @@ pub fn double(value: f64) -> Option<String> {
 
 /// The number by which to divide instead, if that is the simpler one: 3 for 0.33333334.
 pub fn divisor(factor: f32) -> Option<f32> {
+    let is_power_of_two = factor.to_bits().trailing_zeros() >= f32::MANTISSA_DIGITS - 1;
+    if is_power_of_two && (2f32.powi(-24)..0.25).contains(&factor) {
+        return Some(1.0 / factor);
+    }
     let digits = |value: f32| format!("{value:e}").find('e').unwrap_or(0);
     let rounded = |precision| {
         format!("{:.*e}", precision, 1.0 / factor)

@@ -96,7 +96,13 @@ fn is_row(graph: &Graph, lane: Node) -> bool {
 
 /// Takes one dot product out of some terms.
 fn take_dot(graph: &mut Graph, kinship: &mut Kinship, nodes: &mut Lanes) -> Option<Node> {
-    let terms = Vec::from_iter(nodes.iter().map(|&it| graph.opened(it)));
+    let terms = Vec::from_iter(nodes.iter().map(|&it| {
+        if graph.term(it).coefficient == -1.0 {
+            graph.opened(it)
+        } else {
+            graph.term(it)
+        }
+    }));
     for (first, term) in terms.iter().enumerate() {
         let with = |coefficient, factors| Term {
             coefficient,

@@ -96,7 +96,10 @@ pub fn flatten(program: &mut Program) {
             (Op::Binary(Binary::Sub), &[a, b]) => add(graph, [(a, 1.0), (b, -1.0)]),
             (Op::Binary(Binary::Mul), &[a, b]) => multiply(graph, [a, b]),
             (Op::Binary(Binary::Div), &[a, b]) => {
-                let reciprocal = graph.add(Data::new(Op::Reciprocal, Type::FLOAT, &[b.0]));
+                let reciprocal = match graph.made_by(b.0, Op::Reciprocal) {
+                    Some([value]) => return multiply(graph, [a, Operand(value, false)]),
+                    None => graph.add(Data::new(Op::Reciprocal, Type::FLOAT, &[b.0])),
+                };
                 multiply(graph, [a, Operand(reciprocal, true)])
             }
             _ => graph.add(data),

@@ -36,6 +36,18 @@ pub struct Merge {
 }
 
 impl<'a> Reader<'a> {
+    /// What a phi is where the condition of its `if` is known, if that was there before the `if`.
+    pub(super) fn known_source(&self, phi: Node) -> Option<Node> {
+        let var = self.program.graph.as_var(phi)?;
+        let merge = self.merges.get(&var)?;
+        let jump = merge.jumps[usize::from(!*self.facts.get(&merge.condition)?)];
+        let (_, source) = *self.program.statements[jump]
+            .moves()
+            .iter()
+            .find(|it| it.0 == var)?;
+        (source.index() < merge.earlier).then_some(source)
+    }
+
     /// `if (c) { p = a; } else { p = b; } x = c ? p : y;` is a guest's way to say `x = y; if (c) x = a;`.
     pub(super) fn merged_choice(&mut self, condition: Node, arms: [Node; 2]) -> Option<Node> {
         let graph = &mut self.program.graph;

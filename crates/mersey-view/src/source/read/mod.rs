@@ -128,10 +128,12 @@ impl Reader<'_> {
 
     /// A value as it is here, where some of its choices may be made.
     fn decided(&self, mut node: Node) -> Node {
-        while let Some([condition, a, b]) = self.program.graph.made_by(node, Op::Select)
-            && let Some(&holds) = self.facts.get(&condition)
-        {
-            node = if holds { a } else { b };
+        let chosen = |node| {
+            let [condition, a, b] = self.program.graph.made_by(node, Op::Select)?;
+            Some(if *self.facts.get(&condition)? { a } else { b })
+        };
+        while let Some(known) = chosen(node).or_else(|| self.known_source(node)) {
+            node = known;
         }
         node
     }
