@@ -91,6 +91,8 @@ pub const MERSEY_OPTION_SWAP_IN_SHADER: u32 = 1 << 12;
 pub const MERSEY_OPTION_DEPTH_CLIP_CONTROL: u32 = 1 << 13;
 /// Images and targets may have another resolution than the guest's: see docs/scaling.md.
 pub const MERSEY_OPTION_SCALING: u32 = 1 << 14;
+/// The guest is a PS5, and not a PS4.
+pub const MERSEY_OPTION_PS5: u32 = 1 << 15;
 /// For `mersey_options.form`: the cheapest form that is exact.
 pub const MERSEY_FORM_ANY: u32 = 0xffff_ffff;
 
@@ -226,6 +228,9 @@ impl mersey_options {
     unsafe fn read(&self) -> Result<Options, String> {
         use SpirvVersion::*;
         let mut options = Options::default();
+        if self.flags & MERSEY_OPTION_PS5 != 0 {
+            options.guest = mersey::Console::Ps5;
+        }
         for (flag, option) in [
             (MERSEY_OPTION_STRICT, &mut options.strict),
             (MERSEY_OPTION_RELAXED_FLOATS, &mut options.relaxed_floats),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mersey::{Host, Options, Profile};
-use mersey_gcn::ImageDescriptor;
+use mersey_gcn::Guest;
 use mersey_job::{Job, Results};
 use mersey_run::{Device, DeviceOptions};
 use mersey_sim::{Settings, Watch};
@@ -105,7 +105,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
     };
 
     for &words in &results.approximated {
-        let address = ImageDescriptor(words).base();
+        let address = Guest::of_console(job.guest).image(words).base();
         console.warn(
             path,
             format_args!("the texture at {address:#x} was looked up, and its use is approximate"),

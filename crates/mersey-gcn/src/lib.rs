@@ -1,4 +1,4 @@
-//! The guest: the PS4's GPU (AMD GCN, generation GFX7) as data.
+//! The guest: the GPUs of the PS4 (AMD's GFX7) and the PS5 (GFX10) as data.
 //!
 //! This crate is internal to mersey, and its interface may change in any release.
 //!
@@ -11,17 +11,22 @@
 //! - **Files.** [`ShaderFile::parse`] reads every container.
 
 mod container;
+mod descriptor;
 mod field;
+mod gfx10;
 mod gfx7;
 mod guest;
 mod instruction;
+mod register;
 mod stage;
 mod text;
 
 pub use container::*;
+pub use descriptor::*;
 pub use field::{DescriptorKind, Field};
 pub use gfx7::*;
 pub use guest::Guest;
 pub use instruction::*;
+pub use register::*;
 pub use stage::Stage;
 pub use text::{AsmError, assemble, disassemble};

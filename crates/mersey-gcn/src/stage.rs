@@ -29,7 +29,7 @@ impl Stage {
         [Vs, Ps, Cs, Es, Gs, Ls, Hs]
     };
 
-    /// How many user data registers a stage has.
+    /// How many user data registers a stage of GFX7 has.
     pub const USER_DATA_DWORDS: u8 = 16;
 
     /// The name in lower case, such as `vs`.

@@ -10,7 +10,7 @@ fn buffer_descriptor() {
     assert_eq!((buffer.base(), buffer.bytes()), (0x2_1000_0000, 1080));
     assert_eq!(buffer.dst_sel(), Select::IDENTITY);
 
-    let scratch = BufferDescriptor([0, 1 << 31, 9, 0x00e8_0000]);
+    let scratch = Guest::PS4.buffer([0, 1 << 31, 9, 0x00e8_0000]);
     assert!(scratch.swizzled() && scratch.add_tid());
     assert_eq!(
         (

@@ -1,5 +1,19 @@
 //! How mersey reads the state of the guest GPU.
 
+use serde::{Deserialize, Serialize};
+
+/// A guest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Console {
+    /// A PS4 or a PS4 Pro.
+    #[default]
+    Ps4,
+    /// A PS5.
+    Ps5,
+}
+
 /// The guest's register file. An array of all 65,536 registers is one.
 pub trait Registers {
     /// The raw value of the register at a hardware dword offset, such as `0x2e0c` for

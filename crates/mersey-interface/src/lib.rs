@@ -26,7 +26,7 @@ pub use constant::{Constant, ConstantPlace, Constants};
 pub use description::{Chain, Description};
 pub use diagnostic::{Cause, Diagnostic};
 pub use format_set::FormatSet;
-pub use guest::{FlatMemory, Memory, Registers};
+pub use guest::{Console, FlatMemory, Memory, Registers};
 pub use host::{Denormals, Features, Host, Quirks};
 pub use layout::{Layout, StageLayout};
 pub use options::{Form, Options, SpirvVersion, Tweak};

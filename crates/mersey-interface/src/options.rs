@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::guest::Console;
+
 use crate::Layout;
 
 /// How a 64-lane wave is laid out on the host, cheapest first.
@@ -88,7 +90,9 @@ pub struct Options {
     /// Embed the guest's listing in the SPIR-V as its source, with an `OpLine` for each
     /// instruction.
     pub debug_info: bool,
-    /// The guest is a PS4 Pro in Neo mode, which has more instructions.
+    /// The console whose shaders these are.
+    pub guest: Console,
+    /// The guest is a PS4 Pro in Neo mode, which has more instructions. A PS5 ignores this.
     pub neo: bool,
     /// The version of the modules.
     pub spirv_version: SpirvVersion,
@@ -140,6 +144,7 @@ impl Default for Options {
             fetch_in_shader: false,
             debug_names: false,
             debug_info: false,
+            guest: Console::Ps4,
             neo: false,
             spirv_version: SpirvVersion::default(),
             layout: Layout::default(),

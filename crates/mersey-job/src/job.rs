@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mersey_interface::{Host, Options};
+use mersey_interface::{Console, Host, Options};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
@@ -14,6 +14,8 @@ use crate::{Draw, Expectation, GuestMemory, Invalid, Mismatch, RegisterFile, Res
 pub struct Job {
     /// What the job is for, in a sentence.
     pub about: String,
+    /// The console whose state it is.
+    pub guest: Console,
     /// The registers when the work starts.
     pub registers: RegisterFile,
     /// Memory when the work starts.

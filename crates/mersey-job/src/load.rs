@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use mersey_interface::Host;
+use mersey_interface::{Console, Host};
 use serde::de::DeserializeOwned;
 
 use crate::error::Fault;
@@ -54,6 +54,7 @@ fn load(path: &Path) -> Result<Job, Fault> {
     let folder = Folder::around(path)?;
     let mut job = Job {
         about: file.about,
+        guest: file.guest,
         compile: file.compile,
         registers: registers(file.registers)?,
         work: work(file.dispatch, file.draw)?,
@@ -62,7 +63,7 @@ fn load(path: &Path) -> Result<Job, Fault> {
     for (index, entry) in file.memory.iter().enumerate() {
         let Hex(Number(address)) = entry.address;
         folder
-            .region(entry, job.memory.room())
+            .region(entry, job.guest, job.memory.room())
             .and_then(|bytes| job.memory.insert(&entry.name, address, bytes))
             .map_err(|cause| cause.at(format!("memory[{index}]")))?;
     }
@@ -164,7 +165,7 @@ impl Folder {
         })
     }
 
-    fn region(&self, entry: &RegionEntry, room: u64) -> Result<Vec<u8>, Invalid> {
+    fn region(&self, entry: &RegionEntry, guest: Console, room: u64) -> Result<Vec<u8>, Invalid> {
         match (
             &entry.file,
             &entry.asm,
@@ -173,7 +174,7 @@ impl Folder {
             entry.size,
         ) {
             (Some(name), None, None, None, None) => self.bytes(name, room),
-            (None, Some(name), None, None, None) => self.read(name, assemble),
+            (None, Some(name), None, None, None) => self.read(name, |path| assemble(path, guest)),
             (None, None, Some(words), None, None) => Ok(word_bytes(words)),
             (None, None, None, Some(floats), None) => float_bytes(floats),
             (None, None, None, None, Some(Number(size))) if size > room => {
@@ -256,10 +257,12 @@ fn float_bytes(floats: &[f32]) -> Result<Vec<u8>, Invalid> {
         .collect())
 }
 
-fn assemble(path: &Path) -> Result<Vec<u8>, Invalid> {
+fn assemble(path: &Path, guest: Console) -> Result<Vec<u8>, Invalid> {
     // The mode is not part of a job. Whatever runs the code refuses Neo's if that mode is off.
     let text = read_text(path)?;
-    let words = mersey_gcn::assemble(&text).or_else(|_| mersey_gcn::Isa::Neo.assemble(&text))?;
+    let words = mersey_gcn::Guest::of_console(guest)
+        .generation()
+        .assemble(&text)?;
     Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 

@@ -24,6 +24,7 @@ impl Job {
         let expectations = self.expect.iter();
         let mut file = JobFile {
             version: Number(VERSION),
+            guest: self.guest,
             about: self.about.clone(),
             registers: RegisterList(
                 self.registers

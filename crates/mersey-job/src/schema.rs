@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use mersey_interface::Console;
 use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -22,6 +23,8 @@ pub(crate) struct Header {
 #[serde(deny_unknown_fields)]
 pub(crate) struct JobFile {
     pub version: Number<u32>,
+    #[serde(default, skip_serializing_if = "is_ps4")]
+    pub guest: Console,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub about: String,
     #[serde(default)]
@@ -36,6 +39,10 @@ pub(crate) struct JobFile {
     pub expect: Vec<ExpectEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compile: Option<Recipe>,
+}
+
+fn is_ps4(guest: &Console) -> bool {
+    *guest == Console::Ps4
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Where the texels of a job's textures lie: rows at the pitch, then slices, then mip levels.
 
-use mersey_gcn::{DataFormat, ImageDescriptor};
+use mersey_gcn::{DataFormat, Guest, ImageDescriptor};
+use mersey_interface::Console;
 
 /// The memory of a linear texture. Descriptors that are views of one texture have equal layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,16 +38,10 @@ pub struct Level {
 impl TextureLayout {
     /// The tiling index of the aligned linear mode, which is the usual one.
     pub const LINEAR_TILING: u32 = ImageDescriptor::LINEAR_TILING;
-    /// The tiling index of the linear mode without alignment.
-    const GENERAL_TILING: u32 = 31;
 
     /// The layout that a T# describes. `None` if it is tiled.
     pub fn of(image: ImageDescriptor) -> Option<Self> {
-        matches!(
-            image.tiling_index(),
-            Self::LINEAR_TILING | Self::GENERAL_TILING
-        )
-        .then_some(Self {
+        image.is_linear().then_some(Self {
             address: image.base(),
             format: image.data_format(),
             extent: image.extent(),
@@ -57,8 +52,8 @@ impl TextureLayout {
     }
 
     /// The same, from the T#'s words.
-    pub fn of_words(words: [u32; 8]) -> Option<Self> {
-        Self::of(ImageDescriptor(words))
+    pub fn of_words(guest: Console, words: [u32; 8]) -> Option<Self> {
+        Self::of(Guest::of_console(guest).image(words))
     }
 
     /// Every level that the texture could have, down to a single texel.

@@ -74,7 +74,7 @@ impl Analyser {
             guest: mode.guest,
             stage,
             roots: &roots,
-            user_sgprs: mode.guest.user_sgprs(rsrc2),
+            user_sgprs: mode.guest.user_sgprs(stage, rsrc2),
             memory,
         };
         let mut program =

@@ -19,14 +19,17 @@ const BITWISE: [Op; 4] = [Op::BitAnd, Op::BitOr, Op::BitXor, Op::BitNot];
 /// The lowest bit of each quad.
 const QUADS: u32 = 0x1111_1111;
 
-fn combine(b: &mut Builder, ops: [Op; 4], logic: Logic, x: Value, mut y: Value) -> Value {
+fn combine(b: &mut Builder, ops: [Op; 4], logic: Logic, mut x: Value, mut y: Value) -> Value {
     let [and, or, xor, not] = ops;
     if matches!(logic, Logic::AndNot | Logic::OrNot) {
         y = b.apply(not, [y]);
     }
+    if matches!(logic, Logic::NotAnd | Logic::NotOr) {
+        x = b.apply(not, [x]);
+    }
     let op = match logic {
-        Logic::And | Logic::AndNot | Logic::Nand => and,
-        Logic::Or | Logic::OrNot | Logic::Nor => or,
+        Logic::And | Logic::AndNot | Logic::NotAnd | Logic::Nand => and,
+        Logic::Or | Logic::OrNot | Logic::NotOr | Logic::Nor => or,
         Logic::Xor | Logic::Xnor => xor,
     };
     let result = b.apply(op, [x, y]);

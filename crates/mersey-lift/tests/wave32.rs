@@ -54,6 +54,7 @@ fn lift(guest: &'static Guest, text: &str) -> String {
         registers: mersey_resolve::AnyRegisters::new(&registers),
         words: &[0; 32],
         stage: 0,
+        generation: guest.generation(),
     };
     let lifted = Context::default().lift(&program, &mut State::new(draw, &mut key), settings);
     let code = &lifted.unwrap().shader.0.code;

@@ -12,6 +12,7 @@ pub(crate) fn apply(op: AtomicOp, bytes: u32, old: Bits, [a, b]: [Bits; 2]) -> B
     let format = Format::plain(if bytes == 8 { Type::F64 } else { Type::F32 });
     let real = |bits| format.read(bits);
     match op {
+        AtomicOp::FAdd | AtomicOp::ClampedSub => unreachable!("GFX7 has no such atomic"),
         AtomicOp::Swap => a,
         AtomicOp::CmpSwap if old == a => b,
         AtomicOp::FCmpSwap if real(old) == real(a) => b,

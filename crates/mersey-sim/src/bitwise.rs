@@ -9,6 +9,8 @@ const NOT_FOUND: Bits = u32::MAX as Bits;
 
 pub(crate) fn logic(logic: Logic, a: Bits, b: Bits) -> Bits {
     match logic {
+        Logic::NotAnd => !a & b,
+        Logic::NotOr => !a | b,
         Logic::And => a & b,
         Logic::Or => a | b,
         Logic::Xor => a ^ b,

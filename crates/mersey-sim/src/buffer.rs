@@ -13,13 +13,16 @@ use crate::wave::{Wave, join};
 
 pub(crate) fn load_scalars(wave: &mut Wave, memory: &Memory, load: ScalarLoad, at: &ScalarMemory) {
     let (base, size) = match load.base {
-        ScalarBase::Pointer => (wave.sgpr(at.base, 2) as u64 & 0xffff_ffff_ffff, u64::MAX),
+        ScalarBase::Pointer | ScalarBase::Scratch => {
+            (wave.sgpr(at.base, 2) as u64 & 0xffff_ffff_ffff, u64::MAX)
+        }
         ScalarBase::Buffer => {
-            let buffer = BufferDescriptor(wave.descriptor(at.base, 4));
+            let buffer = BufferDescriptor(wave.descriptor(at.base, 4), Default::default());
             (buffer.base(), buffer.bytes())
         }
     };
     let start = match at.offset {
+        ScalarOffset::Sum(..) => unreachable!("GFX7 has no such offset"),
         ScalarOffset::Dwords(dwords) => 4 * u64::from(dwords),
         ScalarOffset::Bytes(register) => u64::from(wave.sgprs[register.index()] & !3),
     };
@@ -46,7 +49,7 @@ enum Place {
 
 impl Place {
     fn in_buffer(wave: &Wave, access: &Buffer, lane: usize) -> Self {
-        let buffer = BufferDescriptor(wave.descriptor(access.resource, 4));
+        let buffer = BufferDescriptor(wave.descriptor(access.resource, 4), Default::default());
         let scalar_offset = wave.operand(access.soffset, Type::U32, lane) as u32;
         if access.addr64 {
             let base = buffer.base() + u64::from(scalar_offset) + u64::from(access.offset);
@@ -173,7 +176,7 @@ pub(crate) fn run(
     access: Access,
     fields: &Buffer,
 ) -> Result<(), Unsupported> {
-    let buffer = BufferDescriptor(wave.descriptor(fields.resource, 4));
+    let buffer = BufferDescriptor(wave.descriptor(fields.resource, 4), Default::default());
     let element = match fields.format {
         Some((data, number)) => Element::new(data, number, Select::padded(data.components())),
         None => Element::new(

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use mersey::{Access, Binding, Draw, HostStage, Placement, Registers, Resource, Shader, Stage};
-use mersey_gcn::{BufferDescriptor, Register};
+use mersey_gcn::{Guest, Register};
 
 use crate::error::{Result, called, invalid};
 use crate::layout::{MAX_SETS, push_range};
@@ -101,6 +101,10 @@ fn stores_to_buffers(shader: &Shader) -> bool {
 }
 
 impl<R: Resources> Source<'_, R> {
+    fn guest(&self) -> mersey::Console {
+        self.shader.guest()
+    }
+
     /// The descriptor of a binding, and then any colour of its border.
     fn words(&self, binding: &Binding) -> [u32; 8] {
         let own = self
@@ -121,7 +125,7 @@ impl<R: Resources> Source<'_, R> {
         let words = self
             .draw
             .buffer(self.shader, binding.resource.descriptor()?);
-        BufferRequest::of_binding(self.gpu, binding, words)
+        BufferRequest::of_binding(self.gpu, self.guest(), binding, words)
     }
 
     fn locate(
@@ -252,7 +256,9 @@ impl Bindings {
                     (Some(twin), _) => self.places[twin],
                     (None, request) => request.map_or(Ok(None), |it| source.locate(it))?,
                 };
-                let address = BufferDescriptor(source.draw.buffer(source.shader, slot)).base();
+                let address = Guest::of_console(source.guest())
+                    .buffer(source.draw.buffer(source.shader, slot))
+                    .base();
                 offset = place.map_or(0, |it| it.offset) + address % 4;
             }
             self.places.push(place);
@@ -292,7 +298,7 @@ impl Bindings {
                     Contents::Buffer(source.resources.own(resource)?)
                 }
                 (resource, _) => Contents::of_words(
-                    source.gpu,
+                    (source.gpu, source.guest()),
                     (resource, binding.access),
                     source.words(binding),
                     source.resources,
@@ -311,6 +317,7 @@ impl Bindings {
         for stream in &source.shader.reflection().streams {
             let words = source.draw.buffer(source.shader, stream.descriptor);
             let Some(range) = source.locate(BufferRequest::of_stream(
+                source.guest(),
                 stream,
                 words,
                 &source.draw.registers(),
@@ -335,6 +342,7 @@ impl Bindings {
         for input in &shader.reflection().vertex_inputs {
             let attribute = Attribute::new(
                 source.gpu,
+                source.guest(),
                 input,
                 source.draw.buffer(shader, input.descriptor),
             )?;

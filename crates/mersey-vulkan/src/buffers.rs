@@ -1,8 +1,8 @@
 //! A V# as a range of guest memory, or as a vertex attribute.
 
 use ash::vk::{self, BufferUsageFlags as Usage};
-use mersey::{Access, Binding, InputRate, Registers, Resource, VertexInput};
-use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat, Register};
+use mersey::{Access, Binding, Console, InputRate, Registers, Resource, VertexInput};
+use mersey_gcn::{DataFormat, Guest, NumberFormat, Register};
 
 use crate::Gpu;
 use crate::error::{Result, unsupported, within};
@@ -47,11 +47,16 @@ impl BufferRequest {
     }
 
     /// The memory of a binding whose V# has these words. `None` if it is no guest's buffer.
-    pub fn of_binding(gpu: &Gpu, binding: &Binding, words: [u32; 4]) -> Option<Self> {
-        let guest = BufferDescriptor(words);
+    pub fn of_binding(
+        gpu: &Gpu,
+        guest: Console,
+        binding: &Binding,
+        words: [u32; 4],
+    ) -> Option<Self> {
+        let guest = Guest::of_console(guest).buffer(words);
         let (address, bytes, usage) = match binding.resource {
             Resource::Buffer { open_ended, .. } => {
-                let goes_on = open_ended && guest.stride() != 0 && guest.records() != 0;
+                let goes_on = open_ended && guest.is_open_ended() && guest.records() != 0;
                 let most = (gpu.limits.max_storage_buffer_range - 2 * MAX_ALIGNMENT)
                     .min(binding.reach.unwrap_or(u32::MAX));
                 let bytes = if goes_on { u64::MAX } else { guest.bytes() };
@@ -71,13 +76,18 @@ impl BufferRequest {
     }
 
     /// What is left of a stream-out buffer, whose V# has these words.
-    pub fn of_stream(stream: &mersey::Stream, words: [u32; 4], registers: &impl Registers) -> Self {
+    pub fn of_stream(
+        guest: Console,
+        stream: &mersey::Stream,
+        words: [u32; 4],
+        registers: &impl Registers,
+    ) -> Self {
         let [start, end] = [
             Register::VGT_STRMOUT_BUFFER_OFFSET_0,
             Register::VGT_STRMOUT_BUFFER_SIZE_0,
         ]
         .map(|first| 4 * u64::from(registers.get(first.plus(4 * stream.buffer as u16).0)));
-        let address = (BufferDescriptor(words).base() & !3) + start;
+        let address = (Guest::of_console(guest).buffer(words).base() & !3) + start;
         Self::around(
             address,
             end.saturating_sub(start),
@@ -112,8 +122,8 @@ pub(crate) fn input_rate(input: &VertexInput) -> vk::VertexInputRate {
 
 impl Attribute {
     /// The attribute for a shader's input, whose V# has these words.
-    pub fn new(gpu: &Gpu, input: &VertexInput, words: [u32; 4]) -> Result<Self> {
-        let guest = BufferDescriptor(words);
+    pub fn new(gpu: &Gpu, guest: Console, input: &VertexInput, words: [u32; 4]) -> Result<Self> {
+        let guest = Guest::of_console(guest).buffer(words);
         let (data, number) = match input.format {
             Some((data, number)) => (
                 DataFormat::from_bits(data.into()),

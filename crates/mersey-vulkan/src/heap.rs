@@ -41,6 +41,7 @@ impl Array {
 #[derive(Clone, Debug)]
 pub struct HeapSet {
     arrays: Vec<Array>,
+    guest: mersey::Console,
     writes: Writes,
 }
 
@@ -79,6 +80,7 @@ impl HeapSet {
             changed: None,
         };
         Self {
+            guest: profile.options().guest,
             arrays: HeapArray::all().map(array).collect(),
             writes: Writes::default(),
         }
@@ -102,6 +104,7 @@ impl HeapSet {
             }
         };
         Self {
+            guest: self.guest,
             arrays: self.arrays.iter().map(cut).collect(),
             writes: Writes::default(),
         }
@@ -198,12 +201,15 @@ impl HeapSet {
             for index in all.chain(array.changed.iter().flatten().copied()) {
                 let contents = match (array.elements.get(index as usize).copied().flatten(), null) {
                     (Some((resource, words)), _) => {
-                        Contents::of_words(gpu, (resource, access), words, resources)?
+                        Contents::of_words((gpu, self.guest), (resource, access), words, resources)?
                     }
                     (None, Some(null)) => null,
-                    (None, None) => {
-                        *null.insert(Contents::of_words(gpu, (blank, access), [0; 8], resources)?)
-                    }
+                    (None, None) => *null.insert(Contents::of_words(
+                        (gpu, self.guest),
+                        (blank, access),
+                        [0; 8],
+                        resources,
+                    )?),
                 };
                 self.writes
                     .push([0, array.name.binding(), index], blank, contents);

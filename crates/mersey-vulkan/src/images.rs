@@ -1,8 +1,8 @@
 //! A T# and a binding as an image and a view of it.
 
 use ash::vk::{self, ImageViewType as Type};
-use mersey::{Access, ImageView, NumberClass, Resource, ViewFormat};
-use mersey_gcn::{DataFormat, ImageDescriptor, ImageType, NumberFormat, Select};
+use mersey::{Access, Console, ImageView, NumberClass, Resource, ViewFormat};
+use mersey_gcn::{DataFormat, Guest, ImageDescriptor, ImageType, NumberFormat, Select};
 
 use crate::Gpu;
 use crate::error::{Result, invalid, unsupported};
@@ -20,6 +20,8 @@ const USUAL_SAMPLES: u32 = 4;
 pub struct ImageInfo {
     /// The T#, whose tiling says how the texels lie in memory.
     pub words: [u32; 8],
+    /// The console whose T# that is.
+    pub guest: Console,
     /// The image stands in for a null descriptor, and must hold zeros. The rest describes it, and no
     /// memory of the guest's.
     pub is_null: bool,
@@ -230,13 +232,20 @@ impl Wanted {
 
 impl ImageInfo {
     /// What a binding's resource makes of a T#, which may be null.
-    pub fn new(gpu: &Gpu, resource: Resource, access: Access, words: [u32; 8]) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        console: Console,
+        resource: Resource,
+        access: Access,
+        words: [u32; 8],
+    ) -> Result<Self> {
         let wanted = Wanted::by(resource)?;
-        let is_null = ImageDescriptor(words).image_type() == ImageType::Invalid;
+        let given = Guest::of_console(console).image(words);
+        let is_null = given.image_type() == ImageType::Invalid;
         let guest = if is_null {
-            wanted.stand_in()
+            wanted.stand_in().to(given.1)
         } else {
-            ImageDescriptor(words)
+            given
         };
         if wanted.is_multisampled() && guest.samples() == 1 {
             unsupported!(
@@ -248,6 +257,7 @@ impl ImageInfo {
         let ((format, components), range) = (wanted.format(gpu, guest)?, wanted.range(guest)?);
         Ok(Self {
             words: guest.0,
+            guest: console,
             is_null,
             address: guest.base(),
             pitch: guest.pitch(),

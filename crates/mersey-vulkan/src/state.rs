@@ -101,8 +101,12 @@ impl PipelineState {
                     input.location + 1,
                     most.min(self.attributes.len() as u32),
                 )?;
-                let Attribute { format, stride, .. } =
-                    Attribute::new(gpu, input, draw.buffer(shader, input.descriptor))?;
+                let Attribute { format, stride, .. } = Attribute::new(
+                    gpu,
+                    shader.guest(),
+                    input,
+                    draw.buffer(shader, input.descriptor),
+                )?;
                 self.attributes[input.location as usize] = AttributeState { format, stride };
             }
         }

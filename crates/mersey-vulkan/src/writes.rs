@@ -20,7 +20,7 @@ pub(crate) enum Contents {
 impl Contents {
     /// The view for a T#, or the sampler for an S# that its colour from the table follows.
     pub fn of_words<R: Resources>(
-        gpu: &Gpu,
+        (gpu, guest): (&Gpu, mersey::Console),
         (resource, access): (Resource, Access),
         words: [u32; 8],
         resources: &mut R,
@@ -33,7 +33,9 @@ impl Contents {
             return Ok(Self::Image(info));
         }
         for words in [words, [0; 8]] {
-            if let Some(view) = resources.image(&ImageInfo::new(gpu, resource, access, words)?)? {
+            if let Some(view) =
+                resources.image(&ImageInfo::new(gpu, guest, resource, access, words)?)?
+            {
                 (info.image_view, info.image_layout) = view;
                 return Ok(Self::Image(info));
             }

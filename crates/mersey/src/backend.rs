@@ -91,6 +91,7 @@ impl Backend {
             }
         };
         Ok(Shader {
+            guest: options.guest,
             stage: Stage::of(program.stage),
             words,
             reflection,

@@ -64,6 +64,7 @@ impl Compiler {
                 .as_ref()
                 .map_err(|causes| Error::in_stage(code.stage, causes.clone()))?;
             let draw = mersey_resolve::Draw {
+                generation: program.guest.generation(),
                 registers: AnyRegisters::new(guest),
                 words: &analysis.words[words.clone()],
                 stage,
@@ -104,6 +105,7 @@ impl Compiler {
                 input.id(program.stage)
             };
             let draw = mersey_resolve::Draw {
+                generation: program.guest.generation(),
                 registers: AnyRegisters::new(registers),
                 words,
                 stage,

@@ -127,12 +127,16 @@ impl<'a> Draw<'a> {
     /// The values of a shader's [`Constants`](crate::Constants).
     pub fn constants(&self, shader: &'a Shader) -> impl ExactSizeIterator<Item = u32> + use<'a> {
         let (registers, words) = (self.registers, self.words_of(shader.stage));
-        let reflection = &shader.reflection;
-        reflection
-            .constants
-            .words
-            .iter()
-            .map(move |&word| constant(word, &registers, words, reflection.buffer_alignment))
+        let (reflection, generation) = (&shader.reflection, self.profile().guest().generation());
+        reflection.constants.words.iter().map(move |&word| {
+            constant(
+                word,
+                generation,
+                &registers,
+                words,
+                reflection.buffer_alignment,
+            )
+        })
     }
 
     /// The same, for a caller who moves buffers or scales targets.
@@ -197,6 +201,7 @@ impl<'a> Draw<'a> {
         mersey_resolve::Draw {
             registers: self.registers,
             words: words.unwrap_or_default(),
+            generation: self.resolved.profile.guest().generation(),
             stage,
         }
     }

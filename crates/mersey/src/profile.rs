@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use mersey_gcn::Guest;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Cause, Error, Host, HostStage, Options};
+use crate::{Cause, Console, Error, Host, HostStage, Options};
 
 /// A device and the options to compile for it with. It never changes, and a clone is a handle to
 /// it.
@@ -16,6 +17,7 @@ pub struct Profile(Arc<Parts>);
 struct Parts {
     host: Host,
     options: Options,
+    guest: &'static Guest,
     fingerprint: u64,
     /// The same without the tweaks, and a hash of each of those.
     common: u64,
@@ -36,6 +38,7 @@ impl Profile {
         options.tweaks = own;
         let fault = fault(&host, &options);
         Self(Arc::new(Parts {
+            guest: Guest::of(&options),
             host,
             options,
             fingerprint,
@@ -53,6 +56,22 @@ impl Profile {
     /// The options.
     pub fn options(&self) -> &Options {
         &self.0.options
+    }
+
+    /// The same for another guest. It is this one if that has the guest already.
+    #[must_use]
+    pub fn for_guest(&self, guest: Console) -> Self {
+        if guest == self.options().guest {
+            return self.clone();
+        }
+        let mut options = self.options().clone();
+        options.guest = guest;
+        Self::new(self.host().clone(), options)
+    }
+
+    #[inline]
+    pub(crate) fn guest(&self) -> &'static Guest {
+        self.0.guest
     }
 
     /// A hash of the device, the options and this build of mersey. With equal ones, equal snapshots

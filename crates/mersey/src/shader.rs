@@ -2,12 +2,13 @@
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Cause, Error, Reflection, Stage};
+use crate::{Cause, Console, Error, Reflection, Stage};
 
 /// The module for one stage of the host.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
     pub(crate) stage: Stage,
+    pub(crate) guest: Console,
     /// SPIR-V, or the halves of the words of machine code.
     pub(crate) words: Vec<u32>,
     pub(crate) reflection: Reflection,
@@ -18,6 +19,11 @@ impl Shader {
     /// The guest's stage that it comes from, or that it is generated behind.
     pub fn stage(&self) -> Stage {
         self.stage
+    }
+
+    /// The console that it comes from, whose descriptors it takes.
+    pub fn guest(&self) -> Console {
+        self.guest
     }
 
     /// The SPIR-V module. It is empty if the host is an Adreno.

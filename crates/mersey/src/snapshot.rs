@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::{Code, mapped};
 use crate::draw::Resolved;
-use crate::{Cause, Draw, Error, Memory, Profile, Registers, Stage, Work};
+use crate::variant::record::encode;
+use crate::{Cause, Console, Draw, Error, Memory, Profile, Registers, Stage, Work};
 
 /// Whether a register belongs to the compute pipeline.
 fn is_for_compute(offset: u16) -> bool {
@@ -43,6 +44,8 @@ pub(crate) struct Analysis {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Guest {
     pub work: Work,
+    #[serde(skip)]
+    pub console: Console,
     /// Those that are not 0, in order.
     registers: Vec<(u16, u32)>,
     /// In order, and apart.
@@ -90,6 +93,7 @@ impl Draw<'_> {
         }
         let guest = Guest {
             work: self.work,
+            console: self.profile().options().guest,
             registers,
             memory,
         };
@@ -126,6 +130,7 @@ impl Snapshot {
     pub fn save(&self, folder: &Path) -> Result<(), Error> {
         let mut job = Job::default();
         job.about = "A snapshot of a draw or a dispatch, to compile.".into();
+        job.guest = self.profile.options().guest;
         job.registers.extend(self.guest.registers.iter().copied());
         for (number, (address, bytes)) in self.guest.memory.iter().enumerate() {
             let inserted = job
@@ -140,6 +145,24 @@ impl Snapshot {
         });
         job.save(folder)
             .map_err(|error| Error::new(Cause::BadFile, error))
+    }
+}
+
+impl Guest {
+    /// Its stored form, in which the console follows the rest unless it is a PS4.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self.console {
+            Console::Ps4 => encode(self),
+            console => encode(&(self, console)),
+        }
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (mut guest, rest) = postcard::take_from_bytes::<Self>(bytes).ok()?;
+        if !rest.is_empty() {
+            guest.console = postcard::from_bytes(rest).ok()?;
+        }
+        Some(guest)
     }
 }
 

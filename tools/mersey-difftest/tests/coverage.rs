@@ -12,7 +12,8 @@ const MARK: &str =
 
 fn row(name: &str, opcodes: &[Opcode]) -> String {
     let count = |test: &dyn Fn(Opcode) -> bool| opcodes.iter().filter(|&&it| test(it)).count();
-    let [base, neo] = [Isa::Base, Isa::Neo].map(|isa| count(&|it| it.isa() == isa));
+    let [base, neo] = [mersey_gcn::Origin::Gfx7, mersey_gcn::Origin::Neo]
+        .map(|origin| count(&|it| it.origin() == origin));
     let approximate = count(&|it| matches!(exception(it), Some(Exception::Approximate(_))));
     format!(
         "| {name} | {base} | {neo} | {} | {approximate} |\n",

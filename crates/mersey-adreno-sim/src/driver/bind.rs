@@ -5,8 +5,8 @@ use std::ops::Range;
 use mersey::adreno::Content;
 use mersey::{ImageView, Misses, Resource, SamplerControl, ViewFormat};
 use mersey_gcn::{
-    BufferDescriptor, DataFormat, Filter, ImageDescriptor, ImageType, MipFilter, NumberFormat,
-    Reduction, SamplerDescriptor, Select,
+    DataFormat, Filter, Guest, ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor,
+    Select,
 };
 use mersey_job::{Job, Work};
 use mersey_sim::TextureUnit;
@@ -28,7 +28,7 @@ fn buffer(
     (job, filling): (&Job, &Filling),
     memory: &mut Memory,
 ) -> Result<Range<u64>> {
-    let guest = BufferDescriptor(first(words));
+    let guest = Guest::of_console(job.guest).buffer(first(words));
     let (start, end) = (
         guest.base() & !3,
         (guest.base() + guest.bytes()).next_multiple_of(4),
@@ -37,7 +37,7 @@ fn buffer(
         Resource::Buffer { .. } if guest.bytes() == 0 => memory.add(&[], 0),
         Resource::Buffer {
             open_ended: true, ..
-        } if guest.stride() != 0 => Ok(start..start + (1 << 34)),
+        } if guest.is_open_ended() => Ok(start..start + (1 << 34)),
         Resource::Buffer { .. } => Ok(start..end),
         Resource::UniformBuffer { bytes, .. } => memory.add(
             &memory.words(start..start + guest.bytes().next_multiple_of(4).min(bytes.into())),
@@ -74,7 +74,7 @@ fn view(resource: Resource, words: &[u32], job: &Job) -> Result<Option<TextureUn
         } => (view, format, Some(level)),
         other => return unsupported(format_args!("{other:?} as an image")),
     };
-    let mut image = ImageDescriptor(first(words));
+    let mut image = Guest::of_console(job.guest).image(first(words));
     if image.image_type() == ImageType::Invalid || job.memory.bytes_at(image.base()).is_empty() {
         return Ok(None);
     }
@@ -141,8 +141,8 @@ fn sampler(resource: Resource, words: &[u32]) -> SamplerDescriptor {
 }
 
 /// The bytes from one texel of an image to the next along an axis.
-fn step(words: &[u32], axis: u8) -> u32 {
-    let image = ImageDescriptor(first(words));
+fn step(guest: mersey::Console, words: &[u32], axis: u8) -> u32 {
+    let image = Guest::of_console(guest).image(first(words));
     let sizes = [image.data_format().bytes(), image.pitch(), image.height()];
     sizes[..=axis.into()]
         .iter()
@@ -252,14 +252,18 @@ pub(super) fn bind<'a>(
             }
             // An access by a slot goes by its position, and its address is only checked.
             Content::Address(binding) | Content::ElementAddress(binding, _) => (binding + 1) << 24,
-            Content::Step(binding, axis) => step(of(binding).1, axis),
+            Content::Step(binding, axis) => step(job.guest, of(binding).1, axis),
             Content::ElementStep(binding, index, axis) => {
-                step(element(binding, index.into()).1, axis)
+                step(job.guest, element(binding, index.into()).1, axis)
             }
             Content::Descriptor(binding) => starts[binding as usize],
             Content::DryRun => 0,
             _ => continue,
         });
     }
-    Ok(Bound { stage, bindings })
+    Ok(Bound {
+        stage,
+        bindings,
+        guest: job.guest,
+    })
 }

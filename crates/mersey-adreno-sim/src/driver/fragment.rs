@@ -253,7 +253,10 @@ impl<'a> Painter<'a> {
         device: &mut Device,
     ) -> Result<()> {
         use Interpolation::*;
-        let Some(Bound { stage, bindings }) = &mut self.shader else {
+        let Some(Bound {
+            stage, bindings, ..
+        }) = &mut self.shader
+        else {
             return Ok(());
         };
         let (stage, program, samples) = (*stage, stage.program(), self.samples);

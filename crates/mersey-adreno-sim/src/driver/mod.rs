@@ -102,6 +102,7 @@ impl Stage {
 struct Bound<'a> {
     stage: &'a Stage,
     bindings: Bindings,
+    guest: mersey::Console,
 }
 
 impl Bound<'_> {

@@ -2,7 +2,7 @@
 
 use mersey::InputRate;
 use mersey::adreno::{Generation, Input, Output};
-use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat};
+use mersey_gcn::{DataFormat, Guest, NumberFormat};
 use mersey_sim::load_element;
 
 use super::{Bound, Result, Stage};
@@ -103,7 +103,7 @@ impl Bound<'_> {
             .iter()
             .zip(&stage.vertex_buffers)
         {
-            let buffer = BufferDescriptor(words);
+            let buffer = Guest::of_console(self.guest).buffer(words);
             let format = input.format.map_or(
                 (buffer.data_format(), buffer.number_format()),
                 |(data, number)| {

@@ -192,6 +192,7 @@ pub unsafe extern "C" fn mersey_vk_describe_buffer(
     contain(|| unsafe {
         let request = BufferRequest::of_binding(
             &gpu?.gpu,
+            shader?.guest(),
             binding(shader, index).ok()?,
             *words.cast::<[u32; 4]>().as_ref()?,
         )?;
@@ -226,7 +227,12 @@ pub unsafe extern "C" fn mersey_vk_describe_attribute(
                 address,
                 bytes,
                 ..
-            } = Attribute::new(&given(gpu, "gpu")?.gpu, input, words)?;
+            } = Attribute::new(
+                &given(gpu, "gpu")?.gpu,
+                given(shader, "shader")?.guest(),
+                input,
+                words,
+            )?;
             give(
                 mersey_vk_attribute {
                     size: 0,
@@ -265,6 +271,7 @@ pub unsafe extern "C" fn mersey_vk_describe_image(
             give(
                 (&ImageInfo::new(
                     &given(gpu, "gpu")?.gpu,
+                    given(shader, "shader")?.guest(),
                     binding.resource,
                     binding.access,
                     words,

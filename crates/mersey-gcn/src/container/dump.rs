@@ -2,7 +2,7 @@
 
 use super::bytes::{Bytes, words};
 use super::{Container, PointedMemory, Result, ShaderFile, trailer};
-use crate::gfx7::Register;
+use crate::register::Register;
 use crate::stage::Stage;
 
 /// Reads a dump. It has no signature, but it opens with a program under a `PGM_LO` register.

@@ -1,8 +1,8 @@
 //! The tables in which a file describes a shader's inputs and outputs.
 
 use crate::field::field_enum;
-use crate::gfx7::DefaultValue;
 use crate::instruction::Vgpr;
+use crate::register::DefaultValue;
 
 field_enum! {
     /// What a [`UsageSlot`] puts in the user data.

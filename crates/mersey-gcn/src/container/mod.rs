@@ -21,8 +21,8 @@ pub use names::{NamedBuffer, NamedMember, NamedSampler, NamedVarying, Names, Sca
 pub use scan::{Embedded, Scanner};
 pub use trailer::MarkedTrailer;
 
-use crate::gfx7::Register;
 use crate::gfx7::decode::DecodeError;
+use crate::register::Register;
 use crate::stage::Stage;
 
 /// The kind of file that a shader came in.

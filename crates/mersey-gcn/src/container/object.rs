@@ -6,7 +6,7 @@ use elf::endian::LittleEndian;
 
 use super::bytes::words;
 use super::{Container, ContainerError, Result, ShaderFile, code};
-use crate::gfx7::{Register, Rsrc2};
+use crate::register::{Register, Rsrc2};
 use crate::stage::Stage;
 
 /// The numbers that `e_flags` has for no processor, and for those of GFX7.

@@ -6,7 +6,7 @@ use crate::instruction::*;
 
 impl Instruction {
     /// An instruction of the smallest size that holds `fields`.
-    pub fn new(opcode: Opcode, fields: Fields) -> Self {
+    pub fn new(isa: Isa, opcode: Opcode, fields: Fields) -> Self {
         let has_literal = |src: &[Operand]| src.iter().any(|s| matches!(s, Operand::Literal(_)));
         let has_two_dwords = match &fields {
             Fields::ScalarAlu(_) if opcode.encoding() == Encoding::Sopk => {
@@ -20,6 +20,7 @@ impl Instruction {
         let size = 1 + u8::from(has_two_dwords);
         Self {
             opcode,
+            isa,
             size,
             fields,
         }
@@ -98,6 +99,7 @@ fn scalar_alu(alu: &ScalarAlu, encoding: Encoding, signature: &Signature) -> u64
 fn scalar_memory(load: &ScalarMemory, size: u8, signature: &Signature) -> u64 {
     let offset = match load.offset {
         _ if signature.src.is_empty() => 0,
+        ScalarOffset::Sum(..) => 0,
         ScalarOffset::Bytes(register) => smrd::OFFSET.put(register.0),
         ScalarOffset::Dwords(n) if size == 1 => smrd::OFFSET.put(n) | smrd::IMMEDIATE.put(true),
         ScalarOffset::Dwords(n) => smrd::OFFSET.put(Operand::LITERAL_CODE) | u64::from(n) << 32,
@@ -116,6 +118,7 @@ fn vector_alu(alu: &VectorAlu, signature: &Signature) -> u64 {
         }
         VectorForm::Sdwa(parts) => extended(Operand::SDWA_CODE) | sdwa(alu, parts, signature),
         VectorForm::Dpp(lanes) => extended(Operand::DPP_CODE) | dpp(alu, lanes),
+        VectorForm::Dpp8(_) | VectorForm::Dpp8Inactive(_) => 0,
         VectorForm::Packed(halves) => packed_vector_alu(alu, halves, signature),
     }
 }
@@ -143,7 +146,7 @@ fn sdwa(alu: &VectorAlu, parts: Sdwa, signature: &Signature) -> u64 {
 
 fn dpp(alu: &VectorAlu, lanes: Dpp) -> u64 {
     dpp::PATTERN.put(lanes.pattern.bits())
-        | dpp::READS_ZERO.put(lanes.reads_zero)
+        | dpp::READS_ZERO.put(lanes.reads_zero())
         | dpp::MASKS.put(lanes.masks)
         | pair(dpp::ABS, alu.abs)
         | pair(dpp::NEG, alu.neg)

@@ -3,9 +3,9 @@
 use mersey_interface::HostStage;
 use smallvec::SmallVec;
 
-use super::register::geometry::{EsRole, VsRole};
-use super::register::{Rsrc2, StagesEn};
 use crate::instruction::Vgpr;
+use crate::register::geometry::{EsRole, VsRole};
+use crate::register::{Rsrc2, StagesEn};
 use crate::stage::Stage;
 
 /// The kind of shader that a program is. One hardware stage may run several kinds.

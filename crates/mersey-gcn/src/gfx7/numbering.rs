@@ -2,7 +2,7 @@
 
 use super::layout::{header, opcode_extension};
 use crate::instruction::opcode::Opcode;
-use crate::instruction::{Encoding, Isa};
+use crate::instruction::{Encoding, Isa, Origin};
 
 /// Which opcode has each number of each encoding.
 struct Numbering {
@@ -36,9 +36,9 @@ impl Numbering {
         let (mut others, mut vop3) = ([[None; _]; _], [None; _]);
         let is_neo = matches!(isa, Isa::Neo);
         let mut index = 0;
-        while index < Opcode::ALL.len() {
+        while !matches!(Opcode::ALL[index].origin(), Origin::Gfx10) {
             let info = Opcode::ALL[index].info();
-            let is_known = is_neo || matches!(Opcode::ALL[index].isa(), Isa::Base);
+            let is_known = is_neo || matches!(Opcode::ALL[index].origin(), Origin::Gfx7);
             let opcode = if is_known {
                 Some(Opcode::ALL[index])
             } else {

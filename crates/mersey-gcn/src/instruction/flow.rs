@@ -26,6 +26,10 @@ pub enum Flow {
         /// The address called.
         target: Operand,
     },
+    /// `s_call_b64`: to this target, leaving the return address in the pair.
+    Call(Sgpr, i64),
+    /// `s_subvector_loop_*`: to the target or to the next instruction, by what it finds in `EXEC`.
+    HalfWave(i64),
     /// A fork, which runs both the next instruction and its target, with part of `EXEC` each.
     /// The target is known for `s_cbranch_i_fork`.
     Fork(Option<i64>),
@@ -40,7 +44,11 @@ impl Flow {
     #[inline]
     pub const fn target(self) -> Option<i64> {
         match self {
-            Self::Jump(target) | Self::Branch(_, target) | Self::Fork(Some(target)) => Some(target),
+            Self::Jump(target)
+            | Self::Branch(_, target)
+            | Self::Fork(Some(target))
+            | Self::Call(_, target)
+            | Self::HalfWave(target) => Some(target),
             _ => None,
         }
     }
@@ -92,7 +100,17 @@ impl Instruction {
         };
         let target = i64::from(index) + 1 + i64::from(alu.imm as i16);
         match (self.opcode, alu.sdst) {
-            (Opcode::SEndpgm, _) => Flow::End,
+            (
+                Opcode::SEndpgm
+                | Opcode::SEndpgmSaved
+                | Opcode::SEndpgmOrderedPsDone
+                | Opcode::SCodeEnd,
+                _,
+            ) => Flow::End,
+            (Opcode::SCallB64, Some(link)) => Flow::Call(link, target),
+            (Opcode::SCallB64, None) => Flow::Jump(target),
+            (Opcode::SSwappcB64, None) => Flow::SetPc(alu.src[0]),
+            (Opcode::SSubvectorLoopBegin | Opcode::SSubvectorLoopEnd, _) => Flow::HalfWave(target),
             (Opcode::SSetpcB64, _) => Flow::SetPc(alu.src[0]),
             (Opcode::SSwappcB64, Some(link)) => Flow::SwapPc {
                 link,
@@ -118,14 +136,25 @@ impl Instruction {
         let signature = self.opcode.signature();
         let (first, dwords) = match &self.fields {
             Fields::ScalarAlu(alu) => match (self.opcode, alu.sdst) {
-                (Opcode::SMovreldB32 | Opcode::SMovreldB64, Some(first)) => (first, first.room()),
+                (
+                    Opcode::SMovreldB32 | Opcode::SMovreldB64 | Opcode::SMovrelsd2B32,
+                    Some(first),
+                ) => (
+                    first,
+                    first.room().max(self.isa.sgprs().saturating_sub(first.0)),
+                ),
                 (Opcode::SCbranchIFork | Opcode::SCbranchGFork, _) => (Sgpr(0), Sgpr::GENERAL),
-                (_, sdst) => (sdst.unwrap_or(Sgpr(0)), signature.dst_dwords),
+                (_, Some(first)) => (first, signature.dst_dwords),
+                (_, None) => (Sgpr(0), 0),
             },
+            Fields::ScalarMemory(atomic) if signature.src.len() > 1 && !atomic.glc => (Sgpr(0), 0),
             Fields::ScalarMemory(load) => (load.sdst, signature.dst_dwords),
             Fields::VectorAlu(alu) => match alu.sdst {
-                Some(mask) if signature.effects.contains(Effects::WRITES_MASK) => (mask, 2),
+                Some(mask) if signature.effects.contains(Effects::WRITES_MASK) => {
+                    (mask, self.isa.mask_dwords())
+                }
                 Some(value) => (value, 1),
+                None if signature.effects.contains(Effects::WRITES_EXEC) => (Sgpr(0), 0),
                 None => return ScalarWrites::default(),
             },
             _ => return ScalarWrites::default(),

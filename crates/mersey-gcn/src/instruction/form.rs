@@ -1,4 +1,4 @@
-//! The encodings of a vector ALU instruction, and what Neo's say about which bits it works on.
+//! The encodings of a vector ALU instruction, and what the later ones say about which bits it works on.
 
 use crate::field::field_enum;
 
@@ -10,12 +10,17 @@ pub enum VectorForm {
     /// VOP3 (`_e64`).
     Long,
     /// VOP3 with an `op_sel` that is not zero. Bit `i`: source `i` is the high half of its dword.
-    /// [`Self::HIGH_RESULT`]: so is the result. Only 16-bit operands have their bit set.
+    /// [`Self::HIGH_RESULT`]: so is the result. Only 16-bit operands have their bit set, but
+    /// see [`Layout::Permute`](crate::Layout::Permute).
     HighHalves(u8),
     /// A short form with sub-dword addressing (`_sdwa`).
     Sdwa(Sdwa),
     /// A short form whose first source comes from another lane (`_dpp`).
     Dpp(Dpp),
+    /// GFX10: the same, with any lane of the same eight for each (`dpp8`). An inactive one gives 0.
+    Dpp8(Octet),
+    /// The same, but inactive lanes are read too.
+    Dpp8Inactive(Octet),
     /// VOP3P.
     Packed(Packed),
 }
@@ -122,6 +127,32 @@ pub enum LanePattern {
     Mirror,
     /// Each half of the row backwards.
     HalfMirror,
+    /// GFX10: this lane of the row.
+    Share(u8),
+    /// GFX10: the lane whose number differs in these of its four lowest bits.
+    Xor(u8),
+}
+
+/// Three bits for each of eight lanes, which name the lane that it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Octet(pub(crate) [u8; 3]);
+
+impl Octet {
+    /// The 24 bits, with those of the first lane lowest.
+    pub const fn bits(self) -> u32 {
+        u32::from_le_bytes([self.0[0], self.0[1], self.0[2], 0])
+    }
+}
+
+bitflags::bitflags! {
+    /// What a lane does whose source is not there. Without these, it takes no part.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Absence: u8 {
+        /// `bound_ctrl`: it reads 0.
+        const READS_ZERO = 1 << 0;
+        /// GFX10's `fi`: an inactive lane is read as any other, so only one outside the row is absent.
+        const READS_INACTIVE = 1 << 1;
+    }
 }
 
 impl LanePattern {
@@ -146,6 +177,8 @@ impl LanePattern {
             Self::RotateRight(count) => 0x120 + count as u32,
             Self::Mirror => 0x140,
             Self::HalfMirror => 0x141,
+            Self::Share(lane) => 0x150 + lane as u32,
+            Self::Xor(bits) => 0x160 + bits as u32,
         }
     }
 }
@@ -155,13 +188,18 @@ impl LanePattern {
 pub struct Dpp {
     /// The lane that is read.
     pub pattern: LanePattern,
-    /// A lane whose source is off or outside the row reads 0. Otherwise it takes no part.
-    pub reads_zero: bool,
+    /// What a lane does whose source is off or outside the row.
+    pub absence: Absence,
     /// The bank mask, then the row mask.
     pub(crate) masks: u8,
 }
 
 impl Dpp {
+    /// Whether a lane without a source reads 0.
+    pub const fn reads_zero(self) -> bool {
+        self.absence.contains(Absence::READS_ZERO)
+    }
+
     /// Bit `i`: quad `i` of each row takes part.
     pub const fn bank_mask(self) -> u8 {
         self.masks % 16

@@ -1,10 +1,20 @@
-//! The two instruction sets.
+//! The instruction sets.
+
+/// A family of chips whose descriptors and registers have one layout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Generation {
+    /// The PS4's.
+    #[default]
+    Gfx7,
+    /// The PS5's.
+    Gfx10,
+}
 
 /// The instruction set of a console's mode.
 ///
 /// [`decode`](crate::decode), [`assemble`](crate::assemble) and
 /// [`disassemble`](crate::disassemble) work in the base one. The methods of the same names work in
-/// either.
+/// any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Isa {
     /// GFX7.
@@ -12,4 +22,37 @@ pub enum Isa {
     Base,
     /// That of a PS4 Pro in Neo mode, which `docs/neo.md` describes.
     Neo,
+    /// GFX10 in waves of 32 lanes, where a mask takes one SGPR.
+    Rdna32,
+    /// GFX10 in waves of 64.
+    Rdna64,
+}
+
+impl Isa {
+    /// The chips that have it.
+    #[inline]
+    pub const fn generation(self) -> Generation {
+        match self {
+            Self::Base | Self::Neo => Generation::Gfx7,
+            Self::Rdna32 | Self::Rdna64 => Generation::Gfx10,
+        }
+    }
+
+    /// Whether it is one of GFX10's two.
+    #[inline]
+    pub const fn is_rdna(self) -> bool {
+        matches!(self.generation(), Generation::Gfx10)
+    }
+
+    /// How many SGPRs hold a bit for each lane.
+    #[inline]
+    pub const fn mask_dwords(self) -> u8 {
+        2 - matches!(self, Self::Rdna32) as u8
+    }
+
+    /// How many general SGPRs there are.
+    #[inline]
+    pub const fn sgprs(self) -> u8 {
+        if self.is_rdna() { 106 } else { 104 }
+    }
 }

@@ -8,14 +8,16 @@ mod format;
 mod isa;
 pub(crate) mod opcode;
 mod operand;
+mod shape;
 mod types;
 
 pub use self::flow::{Flow, ScalarWrites};
 pub use self::form::*;
 pub use self::format::{DataFormat, NumberFormat};
-pub use self::isa::Isa;
+pub use self::isa::{Generation, Isa};
 pub use self::opcode::*;
-pub use self::operand::{InlineFloat, Operand, Sgpr, Vgpr};
+pub use self::operand::{HardwareValue, InlineFloat, Operand, Sgpr, Vgpr};
+pub use self::shape::ImageType;
 pub use self::types::Type;
 use crate::field::field_enum;
 
@@ -24,7 +26,9 @@ use crate::field::field_enum;
 pub struct Instruction {
     /// What it does.
     pub opcode: Opcode,
-    /// Its length in dwords, a literal included: 1 or 2.
+    /// The instruction set that it is in.
+    pub isa: Isa,
+    /// Its length in dwords, a literal included: from 1 to 5.
     pub size: u8,
     /// Its operands.
     pub fields: Fields,
@@ -61,7 +65,7 @@ pub enum Fields {
 /// [`Operand::Literal`], and `s_addk` and `s_mulk` have their destination as the first source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScalarAlu {
-    /// The destination, if the signature has one.
+    /// The destination, if the signature has one and it is not `null`.
     pub sdst: Option<Sgpr>,
     /// The sources that the signature lists.
     pub src: [Operand; 2],
@@ -72,12 +76,16 @@ pub struct ScalarAlu {
 /// The operands of a scalar memory instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScalarMemory {
-    /// The first register written.
+    /// The first register of data, read or written; the number, for `s_atc_probe`.
     pub sdst: Sgpr,
     /// The first register of the pointer or descriptor.
     pub base: Sgpr,
     /// The distance from the base.
     pub offset: ScalarOffset,
+    /// GFX10: be coherent across the chip; for an atomic, return the old value.
+    pub glc: bool,
+    /// GFX10: pass by the cache that a shader array shares.
+    pub dlc: bool,
 }
 
 /// The offset of a scalar load.
@@ -87,6 +95,8 @@ pub enum ScalarOffset {
     Dwords(u32),
     /// A register that holds a number of bytes.
     Bytes(Sgpr),
+    /// GFX10: any register's bytes plus a signed number of them, where neither of the above says that.
+    Sum(Option<Sgpr>, i32),
 }
 
 field_enum! {
@@ -104,7 +114,8 @@ field_enum! {
 pub struct VectorAlu {
     /// The vector destination, if there is one.
     pub vdst: Option<Vgpr>,
-    /// The scalar destination: a compare's mask, a carry, or the value of a lane read.
+    /// The scalar destination: a compare's mask, a carry, or the value of a lane read. GFX10's
+    /// `v_cmpx` has none, and nor has an instruction that names `null`.
     pub sdst: Option<Sgpr>,
     /// The sources that the signature lists, in their arithmetic positions. They include the
     /// mask of `v_cndmask` and `v_addc`, the constant of `v_madak` and `v_madmk`, and the addend
@@ -114,7 +125,7 @@ pub struct VectorAlu {
     pub abs: u8,
     /// Bit `i`: then flip the sign of source `i`.
     pub neg: u8,
-    /// Clamp a float result to 0..=1, or saturate a 16-bit integer.
+    /// Clamp a float result to 0..=1, or saturate an integer.
     pub clamp: bool,
     /// Scale a float result.
     pub omod: OutputModifier,
@@ -154,6 +165,25 @@ pub struct Interp {
     pub attribute: u8,
     /// Its component, 0 to 3.
     pub channel: u8,
+    /// What GFX10's VOP3 form adds.
+    pub long: Option<LongInterp>,
+}
+
+/// The operands that an interpolation has only as VOP3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LongInterp {
+    /// The signature's second source, if it has one.
+    pub addend: Vgpr,
+    /// A half-precision attribute is the high half of its dword.
+    pub high: bool,
+    /// As in [`VectorAlu`]. Bit 0 is for the barycentric, and bit 1 for the addend.
+    pub abs: u8,
+    /// The same.
+    pub neg: u8,
+    /// Clamp the result to 0..=1.
+    pub clamp: bool,
+    /// Scale the result.
+    pub omod: OutputModifier,
 }
 
 impl Interp {
@@ -208,6 +238,8 @@ pub struct Buffer {
     pub glc: bool,
     /// Stream through the second-level cache.
     pub slc: bool,
+    /// GFX10: pass by the cache that a shader array shares.
+    pub dlc: bool,
     /// Load into LDS instead of `vdata`.
     pub lds: bool,
     /// Write a residency status after the loaded data.
@@ -251,33 +283,78 @@ pub struct Image {
     pub glc: bool,
     /// Stream through the second-level cache.
     pub slc: bool,
-    /// The address has an array layer.
+    /// GFX10: pass by the cache that a shader array shares.
+    pub dlc: bool,
+    /// The address has an array layer. On GFX10 this follows from `dim`.
     pub da: bool,
+    /// GFX10: the type that the address is laid out for, whatever the descriptor's is.
+    pub dim: Option<ImageType>,
+    /// GFX10: the address registers after the first, unless they follow it.
+    pub scattered: Scattered,
     /// The descriptor has only its first four dwords.
     pub r128: bool,
     /// Write a residency status after the data.
     pub tfe: bool,
     /// Write a level-of-detail warning after the data.
     pub lwe: bool,
-    /// Neo: the address has 16-bit components.
+    /// The address has 16-bit components.
     pub a16: bool,
-    /// Neo: the data have 16-bit components, two to a register.
+    /// The data have 16-bit components, two to a register.
     pub d16: bool,
 }
 
+/// The registers of an image's address that need not be consecutive (NSA).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scattered {
+    /// How many more dwords the instruction has, each with four registers: at most 3.
+    pub dwords: u8,
+    /// Those beyond the address are `v0`.
+    pub registers: [Vgpr; 12],
+}
+
 impl Image {
+    /// Register number `index` of the address.
+    #[inline]
+    pub const fn address(&self, index: u8) -> Vgpr {
+        match self.scattered.dwords {
+            1.. if index > 0 => self.scattered.registers[(index as usize - 1) % 12],
+            _ => self.vaddr.plus(index),
+        }
+    }
+
+    /// How many registers the address fills, for an image of this type.
+    ///
+    /// Under `a16` the offset and the reference keep a register each, the bias is the low half of its own,
+    /// and the coordinates with the level, mip or clamp lie two to a register. Under `_g16` so do the
+    /// derivatives, of which those by y start a new register.
+    pub fn address_dwords(&self, operation: ImageOperation, ty: ImageType) -> u8 {
+        use ImageModifiers as M;
+        let has = |these: M| (operation.modifiers & these).bits().count_ones() as u8;
+        let pack = |count: u8, is_narrow: bool| count.div_ceil(1 + u8::from(is_narrow));
+        match operation.kind {
+            ImageKind::ResourceInfo => 1,
+            ImageKind::Ray => 11 + has(M::WIDE_NODE) - 3 * u8::from(self.a16),
+            _ => {
+                let derivatives = pack(ty.dimensions(), has(M::G16) != 0);
+                let body = pack(ty.coordinates() + has(M::LOD | M::CLAMP | M::MIP), self.a16);
+                has(M::OFFSET | M::BIAS | M::COMPARE) + 2 * has(M::DERIVATIVES) * derivatives + body
+            }
+        }
+    }
+
     /// How many components an opcode of this kind moves. An empty `dmask` acts as 1.
-    pub const fn components(&self, kind: ImageKind) -> u8 {
-        match (kind, self.dmask) {
-            (ImageKind::Gather, _) => 4,
+    pub const fn components(&self, operation: ImageOperation) -> u8 {
+        match (operation.kind, self.dmask) {
+            (ImageKind::Gather | ImageKind::Ray, _) => 4,
+            _ if operation.modifiers.contains(ImageModifiers::SAMPLES) => 4,
             (_, 0) => 1,
             (_, dmask) => dmask.count_ones() as u8,
         }
     }
 
     /// How many registers those components fill.
-    pub const fn data_dwords(&self, kind: ImageKind) -> u8 {
-        self.components(kind).div_ceil(1 + self.d16 as u8)
+    pub const fn data_dwords(&self, operation: ImageOperation) -> u8 {
+        self.components(operation).div_ceil(1 + self.d16 as u8)
     }
 
     /// How many registers `resource` names.
@@ -286,27 +363,60 @@ impl Image {
     }
 }
 
-/// The operands of a flat instruction.
+field_enum! {
+    /// The memory that a flat instruction reaches. GFX7 has only the first.
+    #[derive(Default)]
+    Segment {
+        /// Guest memory, LDS or scratch memory, by its address.
+        #[default]
+        Flat = 0,
+        Scratch = 1,
+        Global = 2,
+    }
+}
+
+/// The operands of a flat, global or scratch instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flat {
     /// The first register written.
     pub vdst: Vgpr,
-    /// The first of the address's two registers.
+    /// The first of the address's [registers](Self::address_dwords).
     pub address: Vgpr,
+    /// The memory that the address is in.
+    pub segment: Segment,
+    /// A scalar term of the address: a pair for global memory, and one register for scratch, where
+    /// [`Sgpr::NULL`] says that the offset is the only term.
+    pub base: Option<Sgpr>,
+    /// Bytes added to the address.
+    pub offset: i16,
+    /// Load into LDS instead of `vdst`.
+    pub lds: bool,
     /// The first register of data.
     pub data: Vgpr,
     /// Be coherent across the chip; for an atomic, return the old value.
     pub glc: bool,
     /// Stream through the second-level cache.
     pub slc: bool,
+    /// GFX10: pass by the cache that a shader array shares.
+    pub dlc: bool,
     /// Write a residency status after the loaded data.
     pub tfe: bool,
 }
 
 impl Flat {
+    /// How many registers `address` names. One holds an unsigned offset.
+    pub const fn address_dwords(&self, signature: &Signature) -> u8 {
+        match (signature.layout, self.segment, self.base) {
+            (Layout::AddsLane, ..) | (_, Segment::Scratch, Some(_)) => 0,
+            (_, Segment::Scratch, None) | (_, _, Some(_)) => 1,
+            _ => 2,
+        }
+    }
+
     /// How many registers `vdst` names, for an opcode with this signature.
     pub const fn result_dwords(&self, signature: &Signature) -> u8 {
         match signature.src {
+            [] if self.lds => 0,
             [] => signature.dst_dwords + self.tfe as u8,
             _ if self.glc => signature.dst_dwords,
             _ => 0,
@@ -323,10 +433,12 @@ pub enum ExportTarget {
     Depth,
     /// Nowhere.
     Null,
-    /// 0 is the position; 1 to 3 are the vectors that `PA_CL_VS_OUT_CNTL` enables.
+    /// 0 is the position; those above are the vectors that `PA_CL_VS_OUT_CNTL` enables.
     Position(u8),
     /// A parameter, 0 to 31.
     Parameter(u8),
+    /// GFX10: the corners of a primitive.
+    Primitive,
 }
 
 impl ExportTarget {
@@ -350,6 +462,7 @@ impl ExportTarget {
             Self::Depth => 8,
             Self::Null => 9,
             Self::Position(index) => 12 + index as u32,
+            Self::Primitive => 20,
             Self::Parameter(index) => 32 + index as u32,
         }
     }

@@ -8,7 +8,7 @@ use crate::instruction::types::Type;
 pub struct Sgpr(pub u8);
 
 impl Sgpr {
-    /// How many general registers there are.
+    /// How many general registers GFX7 has. On GFX10 the next two are general too.
     pub const GENERAL: u8 = 104;
     /// The low half of the scratch aperture's state for flat instructions.
     pub const FLAT_SCRATCH_LO: Self = Self(104);
@@ -24,6 +24,8 @@ impl Sgpr {
     pub const TTMP0: Self = Self(112);
     /// `M0`.
     pub const M0: Self = Self(124);
+    /// GFX10's `null`, where a field must name a register. Nothing reads what is written to it.
+    pub const NULL: Self = Self(125);
     /// The low half of `EXEC`, which also names the pair.
     pub const EXEC_LO: Self = Self(126);
     /// The high half of `EXEC`.
@@ -94,7 +96,7 @@ field_enum! {
         MinusTwo = 245,
         Four = 246,
         MinusFour = 247,
-        /// 1/(2π), in Neo mode only.
+        /// 1/(2π), which a base PS4 lacks.
         InverseTau = 248,
     }
 }
@@ -123,6 +125,19 @@ impl InlineFloat {
     }
 }
 
+field_enum! {
+    /// A value of GFX10's that an operand code stands for. An aperture is the window of flat addresses
+    /// that name LDS or scratch memory. Read as 64 bits, these are its first and its last address.
+    HardwareValue {
+        SharedBase = 235,
+        SharedLimit = 236,
+        PrivateBase = 237,
+        PrivateLimit = 238,
+        /// For ordered pixel shading.
+        ExitingWaveId = 239,
+    }
+}
+
 /// A source of an ALU instruction. A register is the first of as many as the type needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -144,6 +159,10 @@ pub enum Operand {
     Scc,
     /// The LDS value that `M0` points to, the same for every lane.
     LdsDirect,
+    /// GFX10's `null`, which reads as zero.
+    Null,
+    /// One of GFX10's values.
+    Hardware(HardwareValue),
 }
 
 impl Operand {
@@ -160,6 +179,7 @@ impl Operand {
     pub const fn constant32(self) -> Option<u32> {
         match self {
             Self::Int(value) => Some(value as u32),
+            Self::Null => Some(0),
             Self::Float(float) => Some(float.value().to_bits()),
             Self::Literal(bits) => Some(bits),
             _ => None,
@@ -172,6 +192,7 @@ impl Operand {
     pub const fn constant64(self, ty: Type) -> Option<u64> {
         match (self, ty) {
             (Self::Int(value), _) => Some(value as u64),
+            (Self::Null, _) => Some(0),
             (Self::Float(float), _) => Some(float.double().to_bits()),
             (Self::Literal(bits), Type::F64) => Some((bits as u64) << 32),
             (Self::Literal(bits), Type::I64) => Some(bits as i32 as u64),
@@ -180,7 +201,7 @@ impl Operand {
         }
     }
 
-    /// The operand as Neo's opcodes read it for a half-precision source: an inline float is a half.
+    /// The operand as it is read for a half-precision source, unless by GFX7: an inline float is a half.
     pub const fn for_half(self) -> Self {
         match self {
             Self::Float(float) => Self::Literal(float.half_bits() as u32),
@@ -195,6 +216,8 @@ impl Operand {
             Self::Int(value @ 0..) => Self::ZERO_CODE + value as u32,
             Self::Int(value) => 192 + value.unsigned_abs() as u32,
             Self::Float(float) => float.bits(),
+            Self::Null => Sgpr::NULL.0 as u32,
+            Self::Hardware(value) => value.bits(),
             Self::Vccz => 251,
             Self::Execz => 252,
             Self::Scc => 253,

@@ -27,7 +27,7 @@ pub enum Type {
     U64,
     /// A double-precision float.
     F64,
-    /// One bit for each lane, in a pair of scalar registers.
+    /// One bit for each lane, in one scalar register or two.
     Mask,
     /// Three dwords.
     B96,

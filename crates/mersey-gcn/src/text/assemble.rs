@@ -45,6 +45,17 @@ pub fn assemble(source: &str) -> std::result::Result<Vec<u32>, AsmError> {
     Isa::Base.assemble(source)
 }
 
+impl crate::Generation {
+    /// Assembles text in whichever of its two instruction sets takes it. The words are the same in both.
+    pub fn assemble(self, text: &str) -> std::result::Result<Vec<u32>, AsmError> {
+        let [first, second] = match self {
+            Self::Gfx7 => [Isa::Base, Isa::Neo],
+            Self::Gfx10 => [Isa::Rdna64, Isa::Rdna32],
+        };
+        first.assemble(text).or_else(|_| second.assemble(text))
+    }
+}
+
 impl Isa {
     /// Assembles text for this instruction set. Neo's additions are written as they are for GFX9.
     pub fn assemble(self, source: &str) -> std::result::Result<Vec<u32>, AsmError> {

@@ -29,7 +29,7 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
         (Fields::Flat(flat), _) => (flat.vdst, flat.result_dwords(signature)),
         (Fields::Image(image), Family::Image(operation)) if operation.kind != ImageKind::Store => (
             image.vdata,
-            image.components(operation.kind) + u8::from(image.tfe || image.lwe),
+            image.components(operation) + u8::from(image.tfe || image.lwe),
         ),
         _ => return 0..0,
     };

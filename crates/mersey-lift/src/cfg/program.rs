@@ -31,11 +31,7 @@ pub struct Mode {
 impl From<&Options> for Mode {
     fn from(options: &Options) -> Self {
         Self {
-            guest: if options.neo {
-                &Guest::NEO
-            } else {
-                &Guest::PS4
-            },
+            guest: Guest::of(options),
             constants_on_gpu: options.constants_on_gpu,
 
             layout: options.layout,
@@ -293,7 +289,7 @@ impl Program {
             rsrc2,
             insts,
             accesses,
-            plan: Plan::new(first, guest.user_sgprs(rsrc2), plan),
+            plan: Plan::new(first, guest.user_sgprs(stage, rsrc2), plan),
             faults: Vec::new(),
             jumps: None,
             choices: Choices::default(),
@@ -385,7 +381,7 @@ impl Program {
 
     /// How many SGPRs start with user data.
     pub(crate) fn user_sgprs(&self) -> u8 {
-        self.guest.user_sgprs(self.rsrc2)
+        self.guest.user_sgprs(self.stage, self.rsrc2)
     }
 
     /// The SGPRs between the user data and the offset in scratch memory.

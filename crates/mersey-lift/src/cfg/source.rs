@@ -7,6 +7,9 @@ use mersey_gcn::{DecodeError, Guest, Instruction, Stage};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers};
 use mersey_resolve::{PROGRAM_ADDRESS, ROOT_WORDS, Roots, program_address, read_roots};
 
+/// The dwords of the longest instruction.
+const LONGEST: usize = 5;
+
 /// The number of the first [`Base`].
 pub(crate) const FIRST_BASE: u16 = ROOT_WORDS as u16;
 
@@ -197,6 +200,12 @@ impl<'a> Source<'a> {
     #[inline(always)]
     pub(super) fn decode(&self, words: &[[u8; 4]]) -> Result<Instruction, DecodeError> {
         match *words {
+            [_, _, _, ..] if self.guest.isa.is_rdna() => {
+                let count = words.len().min(LONGEST);
+                let all: [u32; LONGEST] =
+                    std::array::from_fn(|at| u32::from_le_bytes(words[at % count]));
+                self.guest.isa.decode(&all[..count])
+            }
             [a, b, ..] => self.guest.isa.decode(&[a, b].map(u32::from_le_bytes)),
             [only] => self.guest.isa.decode(&[u32::from_le_bytes(only)]),
             [] => Err(DecodeError::Cut),

@@ -91,6 +91,7 @@ pub(crate) struct Walker {
 /// What takes the place of an instruction that cannot be translated. It counts as the longest.
 const END: Instruction = Instruction {
     opcode: Opcode::SEndpgm,
+    isa: mersey_gcn::Isa::Base,
     size: 2,
     fields: Fields::ScalarAlu(ScalarAlu {
         sdst: None,

@@ -105,7 +105,7 @@ impl Lifter<'_, '_> {
 
     fn base(&mut self, descriptor: Descriptor) -> [Value; 2] {
         let [low, high] = self.first_words(descriptor);
-        let mask = self.guest.buffer.base_high.mask();
+        let mask = BufferDescriptor::base_high_field(self.guest.generation()).mask();
         [low, self.w.b.with(Op::BitAnd, high, mask)]
     }
 
@@ -370,7 +370,7 @@ impl Lifter<'_, '_> {
     /// Dword number `at` of an access through a V# that only the shader knows.
     pub(super) fn computed_place(&mut self, words: [Value; 4], address: Terms, at: u8) -> Place {
         let base = self.base(Descriptor::Computed(words));
-        let (b, fields) = (&mut self.w.b, &self.guest.buffer);
+        let (b, fields) = (&mut self.w.b, BufferDescriptor::FIELDS);
         let word = |field: Field| words[usize::from(field.dword)];
         let read = |b: &mut Builder, field: Field| b.field(word(field), field.low, field.width());
         let (stride, records) = (read(b, fields.stride), word(fields.records));

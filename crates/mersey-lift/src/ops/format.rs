@@ -3,7 +3,7 @@
 //! The code is written for a format that is only known at run time. Nearly always the last word of
 //! the V# is a constant, and then the builder folds all but one conversion away.
 
-use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, NumberFormat, Select, Vgpr};
+use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, Guest, NumberFormat, Select, Vgpr};
 use mersey_ir::{Builder, Caching, Op, Relation, Size, Type, Value};
 use smallvec::SmallVec;
 
@@ -38,7 +38,7 @@ pub(super) fn fixed(b: &mut Builder, select: Select, ty: Type) -> Value {
 }
 
 /// The one of `values` whose number is `index`.
-fn pick(b: &mut Builder, index: Value, values: &[Value]) -> Value {
+pub(super) fn pick(b: &mut Builder, index: Value, values: &[Value]) -> Value {
     if let Some(index) = b.as_constant(index) {
         return values.get(index as usize).copied().unwrap_or(Value::ZERO);
     }
@@ -210,7 +210,7 @@ impl Format {
     pub fn new(b: &mut Builder, word: Value, is_bound: Value) -> Self {
         let known = b
             .as_constant(word)
-            .map(|word| BufferDescriptor([0, 0, 0, word]));
+            .map(|word| Guest::PS4.buffer([0, 0, 0, word]));
         let widths_of = |format: DataFormat| {
             let mut widths = [0; 4];
             widths[..format.component_bits().len()].copy_from_slice(format.component_bits());
@@ -234,7 +234,11 @@ impl Format {
         let table: Vec<_> = formats
             .map(|format| b.uint(u32::from_le_bytes(widths_of(format))))
             .collect();
-        let code = b.field(word, FIELDS.data_format.low, FIELDS.data_format.width());
+        let code = b.field(
+            word,
+            FIELDS.gfx7_data_format.low,
+            FIELDS.gfx7_data_format.width(),
+        );
         let packed = pick(b, code, &table);
         let widths = [0, 8, 16, 24].map(|offset| b.field(packed, offset, 8));
         let bits = widths
@@ -289,8 +293,8 @@ impl Format {
             [0, 1, 2, 3, 4, 5, 6, 7].map(|code| convert(b, NumberFormat::from_bits(code)));
         let code = b.field(
             self.word,
-            FIELDS.number_format.low,
-            FIELDS.number_format.width(),
+            FIELDS.gfx7_number_format.low,
+            FIELDS.gfx7_number_format.width(),
         );
         pick(b, code, &results)
     }

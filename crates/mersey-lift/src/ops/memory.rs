@@ -57,7 +57,7 @@ fn atomic_op(op: gcn::AtomicOp) -> AtomicOp {
         FMin => AtomicOp::FMin,
         FMax => AtomicOp::FMax,
         MaskOr | CondSwap => AtomicOp::MaskOr,
-        Wrap => AtomicOp::Wrap,
+        Wrap | FAdd | ClampedSub => AtomicOp::Wrap,
     }
 }
 

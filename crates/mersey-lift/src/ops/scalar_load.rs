@@ -1,7 +1,8 @@
 //! Scalar loads: words that the CPU has resolved, uniform buffers, and any other memory.
 
 use mersey_gcn::{
-    self as gcn, DescriptorKind, Field, Operand, ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset,
+    self as gcn, DescriptorKind, Family, Field, Operand, ScalarBase, ScalarLoad, ScalarMemory,
+    ScalarOffset,
 };
 use mersey_interface::{Constant, Resource, Slot};
 use mersey_ir::{
@@ -36,8 +37,8 @@ impl Lifter<'_, '_> {
     fn load_uniforms(&mut self, load: &ScalarMemory, slot: Slot, count: u8) -> Option<()> {
         let first = match load.offset {
             ScalarOffset::Dwords(first) => first,
-            ScalarOffset::Bytes(sgpr) => {
-                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
+            _ => {
+                let bytes = self.scalar_offset(load);
                 self.w.b.as_constant(bytes)? / 4
             }
         };
@@ -95,23 +96,52 @@ impl Lifter<'_, '_> {
         }
     }
 
-    fn scalar_offset(&mut self, load: &ScalarMemory) -> Value {
-        match load.offset {
-            ScalarOffset::Dwords(count) => self.w.b.uint(count.saturating_mul(4)),
-            ScalarOffset::Bytes(sgpr) => {
-                let bytes = self.w.operand(Operand::Sgpr(sgpr), Type::U32);
-                self.w.b.with(Op::BitAnd, bytes, !3)
+    /// The offset within a buffer.
+    pub(super) fn scalar_offset(&mut self, load: &ScalarMemory) -> Value {
+        let (register, more) = match load.offset {
+            ScalarOffset::Dwords(count) => return self.w.b.uint(count.saturating_mul(4)),
+            ScalarOffset::Bytes(sgpr) => (Some(sgpr), 0),
+            ScalarOffset::Sum(register, more) => (register, more),
+        };
+        let bytes = self
+            .w
+            .operand(register.map_or(Operand::Int(0), Operand::Sgpr), Type::U32);
+        let bytes = self.w.b.with(Op::Add, bytes, more as u32);
+        self.w.b.with(Op::BitAnd, bytes, !3)
+    }
+
+    /// The address of an access through a pointer.
+    pub(super) fn scalar_address(&mut self, load: &ScalarMemory) -> wide::Pair {
+        let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
+        let is_scratch = matches!(
+            self.inst().opcode.family(),
+            Family::ScalarAccess(ScalarBase::Scratch, _)
+        );
+        let (register, more) = match load.offset {
+            ScalarOffset::Sum(register, more) => (register, more),
+            ScalarOffset::Bytes(sgpr) if is_scratch => (Some(sgpr), 0),
+            _ => {
+                let offset = self.scalar_offset(load);
+                return wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
             }
-        }
+        };
+        let count = self
+            .w
+            .operand(register.map_or(Operand::Int(0), Operand::Sgpr), Type::U32);
+        let b = &mut self.w.b;
+        let bytes = match is_scratch {
+            true => [b.with(Op::Shl, count, 6), b.with(Op::Shr, count, 26)],
+            false => [count, Value::ZERO],
+        };
+        let more = wide::constant(b, i64::from(more) as u64);
+        let [low, high] = wide::add(b, bytes, more);
+        let low = b.with(Op::BitAnd, low, !3);
+        wide::add(b, base, [low, high])
     }
 
     /// Runs a load from a table of targets, all of whose `entries` the CPU has read.
     fn load_entry(&mut self, load: &ScalarMemory, entries: &[(Location, Slot)], count: u8) {
-        let (base, offset) = (
-            self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64),
-            self.scalar_offset(load),
-        );
-        let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+        let address = self.scalar_address(load);
         let shares_base = entries.iter().all(|it| it.0.base == entries[0].0.base);
         let tests = Vec::from_iter(
             entries
@@ -143,8 +173,7 @@ impl Lifter<'_, '_> {
         let size = Size::in_memory(4 * count);
         let places = match descriptor {
             None => {
-                let base = self.w.pair(Operand::Sgpr(load.base), gcn::Type::U64);
-                let address = wide::add(&mut self.w.b, base, [offset, Value::ZERO]);
+                let address = self.scalar_address(load);
                 if count > 1 {
                     self.touch_raw(address, size);
                     for (value, at) in self.load_run(address, count).into_iter().zip(0..) {
@@ -169,7 +198,7 @@ impl Lifter<'_, '_> {
                     offset,
                     scalar_offset: Value::ZERO,
                 };
-                let words = as_bytes(&mut self.w.b, self.guest.buffer.stride, words);
+                let words = as_bytes(&mut self.w.b, gcn::BufferDescriptor::FIELDS.stride, words);
                 (0..count)
                     .map(|at| self.computed_place(words, address, at))
                     .collect()

@@ -112,7 +112,7 @@ pub fn pattern(program: &Program, resources: &[Resource]) -> Option<Pattern> {
             },
             (Fields::Image(image), Family::Image(operation)) => match operation.kind {
                 ImageKind::Load => held = Held::LoadedFrom(inst.descriptor?),
-                ImageKind::Store => stored = Some((image.vdata, image.components(operation.kind))),
+                ImageKind::Store => stored = Some((image.vdata, image.components(operation))),
                 _ => return None,
             },
             (Fields::Flat(_) | Fields::DataShare(_), _) => return None,

@@ -1,8 +1,8 @@
 //! What the table says of a descriptor: where it is, and what a shader must know of it.
 
 use mersey_gcn::{
-    AddressMode, BorderColor, ImageDescriptor, ImageType, MipFilter, NumberFormat, Reduction,
-    SamplerDescriptor, Select,
+    AddressMode, BorderColor, Guest, ImageDescriptor, ImageType, MipFilter, NumberFormat,
+    Reduction, SamplerDescriptor, Select,
 };
 use mersey_interface::heap::{GENERAL_WAY, Holds};
 use mersey_interface::{
@@ -26,7 +26,7 @@ pub struct Entry {
 
 impl Entry {
     /// `None` if no shader makes such a key.
-    pub fn of(host: &Host, tag: u32, words: [u32; 8]) -> Option<Self> {
+    pub fn of(host: &Host, guest: &Guest, tag: u32, words: [u32; 8]) -> Option<Self> {
         let [a, b, c, d, ..] = words;
         words[super::key_words(tag)..]
             .iter()
@@ -36,7 +36,7 @@ impl Entry {
             (usage @ (Usage::Sampler | Usage::ComparingSampler), _) => {
                 Self::of_sampler(usage, SamplerDescriptor([a, b, c, d]))
             }
-            (usage, detail) => Self::of_image(host, (usage, detail), ImageDescriptor(words)),
+            (usage, detail) => Self::of_image(host, (usage, detail), guest.image(words)),
         })
     }
 

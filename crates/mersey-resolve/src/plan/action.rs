@@ -1,8 +1,7 @@
 //! The actions of a resolve program, and what each does.
 
 use mersey_gcn::{
-    BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageDescriptor, ImageType,
-    SamplerDescriptor,
+    BufferDescriptor, DataFormat, DescriptorKind, Guest, ImageType, SamplerDescriptor,
 };
 use mersey_interface::{Memory, Slot};
 use mersey_ir::{Op, evaluate};
@@ -15,6 +14,8 @@ use super::words::words_at;
 pub enum Offset {
     Constant(u32),
     Word(Slot),
+    /// A word, and a number that may be negative.
+    Sum(Slot, i32),
 }
 
 impl Offset {
@@ -23,6 +24,9 @@ impl Offset {
         match self {
             Self::Constant(bytes) => bytes.into(),
             Self::Word(slot) => (words[slot.0 as usize] & !3).into(),
+            Self::Sum(slot, more) => {
+                u64::from(words[slot.0 as usize]).wrapping_add_signed(more.into()) & !3
+            }
         }
     }
 }
@@ -97,7 +101,7 @@ impl Action {
             Self::Descriptor { first, .. } => (std::slice::from_mut(first), None),
         };
         sources.iter_mut().for_each(&mut visit);
-        if let Some(Offset::Word(slot)) = offset {
+        if let Some(Offset::Word(slot) | Offset::Sum(slot, _)) = offset {
             visit(slot);
         }
     }
@@ -132,7 +136,8 @@ impl Step {
                 offset,
                 dwords,
             } => {
-                let address = (guest.pointer(word(low), word(high)) & !3) + offset.bytes(known);
+                let address =
+                    (guest.pointer(word(low), word(high)) & !3).wrapping_add(offset.bytes(known));
                 (address, dwords, dwords)
             }
             Action::LoadFromBuffer {
@@ -140,8 +145,8 @@ impl Step {
                 offset,
                 dwords,
             } => {
-                let buffer = BufferDescriptor(words_at(known, buffer));
-                let offset = offset.bytes(known);
+                let buffer = guest.buffer(words_at(known, buffer));
+                let offset = u64::from(offset.bytes(known) as u32);
                 let held = buffer
                     .bytes()
                     .saturating_sub(offset)
@@ -191,7 +196,7 @@ impl Action {
                 first,
                 ..
             } => {
-                let buffer = BufferDescriptor(words_at(known, first));
+                let buffer = guest.buffer(words_at(known, first));
                 out[..4].copy_from_slice(&buffer.0);
                 if !buffer.is_buffer() {
                     out[..4].fill(0);
@@ -203,7 +208,7 @@ impl Action {
                 dwords,
                 ..
             } => {
-                let image = ImageDescriptor(match dwords {
+                let image = guest.image(match dwords {
                     8 => words_at(known, first),
                     _ => {
                         let [a, b, c, d] = words_at(known, first);
@@ -222,8 +227,10 @@ impl Action {
                 offset,
                 dwords,
             } => {
-                let address = (guest.pointer(word(low), word(high)) & !3) + offset.bytes(known);
-                out[..4].copy_from_slice(&BufferDescriptor::raw(address, 4 * u32::from(dwords)).0);
+                let address =
+                    (guest.pointer(word(low), word(high)) & !3).wrapping_add(offset.bytes(known));
+                let source = BufferDescriptor::raw(0, 4 * u32::from(dwords)).to(guest.generation());
+                out[..4].copy_from_slice(&source.with_base(address).0);
             }
             Self::Literal(bits) => out[0] = bits,
             Self::Compute { op, args } => out[0] = evaluate(op, args.map(word)).unwrap_or(0),

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use mersey_gcn::{BufferDescriptor, DescriptorKind, Guest};
+use mersey_gcn::{DescriptorKind, Guest};
 use mersey_interface::{Memory, Slot};
 use rustc_hash::FxHashMap;
 
@@ -155,7 +155,7 @@ impl Batch {
             words[loaded..loaded + 5][..4].copy_from_slice(&buffer);
             words[loaded + 4] = 1;
             words[descriptor..descriptor + 4].copy_from_slice(&buffer);
-            if !BufferDescriptor(buffer).is_buffer() {
+            if !guest.buffer(buffer).is_buffer() {
                 std::hint::cold_path();
                 words[descriptor..descriptor + 4].fill(0);
             }

@@ -1,6 +1,6 @@
 //! The resolved words: those that come from registers, and the constants that follow from them.
 
-use mersey_gcn::{BufferDescriptor, Register, Stage};
+use mersey_gcn::{BufferDescriptor, Generation, Register, Stage};
 use mersey_interface::{Constant, Registers, Slot};
 
 /// The first of the two words that hold the program's address.
@@ -67,11 +67,12 @@ fn divisor(number: u32) -> [u32; 2] {
 #[inline]
 pub fn constant(
     constant: Constant,
+    generation: Generation,
     registers: &dyn Registers,
     words: &[u32],
     alignment: u32,
 ) -> u32 {
-    let buffer = |slot| BufferDescriptor(words_at(words, slot));
+    let buffer = |slot| BufferDescriptor(words_at(words, slot), generation);
     // The two limits of a V# that has records and a stride. Any other has its size for both.
     let limit = |slot, with_stride: fn(BufferDescriptor) -> u32| match buffer(slot) {
         it if it.stride() == 0 || it.records() == 0 => it.records(),

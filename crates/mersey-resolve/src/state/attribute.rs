@@ -1,9 +1,9 @@
 //! Whether Vulkan can fetch what a V# names as a vertex attribute. Most draws ask that several times.
 
-use mersey_gcn::{BufferDescriptor, DataFormat, NumberFormat};
+use mersey_gcn::{BufferDescriptor, DataFormat, Generation, NumberFormat};
 use mersey_interface::NumberClass;
 
-use super::{BUFFER, SELECTION, class_of};
+use super::{SELECTION, class_of};
 
 /// In place of a [`NumberClass`], for what cannot be fetched.
 pub(super) const NO_CLASS: u32 = 3;
@@ -37,24 +37,26 @@ pub(super) fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
     bytes <= room
 }
 
-/// The class, the bytes and the components of each format, by its seven bits in a V#.
-static FORMATS: [[u8; 3]; 128] = {
+/// Where either generation has the seven bits of a format.
+const FORMAT_AT: u32 = BufferDescriptor::FORMAT.low;
+
+/// The class, the bytes and the components of each format, by its generation and its bits.
+static FORMATS: [[[u8; 3]; 128]; 2] = [formats(Generation::Gfx7), formats(Generation::Gfx10)];
+
+const fn formats(generation: Generation) -> [[u8; 3]; 128] {
     let (mut all, mut code) = ([[0; 3]; 128], 0);
     while code < all.len() {
-        let buffer = BufferDescriptor([0, 0, 0, (code as u32) << BUFFER.number_format.low]);
-        let class = match attribute_class(buffer.data_format(), buffer.number_format()) {
+        let (data, number) =
+            BufferDescriptor([0, 0, 0, (code as u32) << FORMAT_AT], generation).format();
+        let class = match attribute_class(data, number) {
             Some(class) => class as u8,
             None => NO_CLASS as u8,
         };
-        all[code] = [
-            class,
-            buffer.data_format().bytes() as u8,
-            buffer.data_format().components() as u8,
-        ];
+        all[code] = [class, data.bytes() as u8, data.components() as u8];
         code += 1;
     }
     all
-};
+}
 
 /// Whether a selection names one of the components that a format with so many lacks. Each has three bits,
 /// and those of a component are 4 plus its number.
@@ -69,7 +71,7 @@ fn selects_beyond(selection: u32, components: u8) -> bool {
 #[inline]
 pub(super) fn format(buffer: BufferDescriptor, offset: u16) -> u32 {
     let [class, bytes, components] =
-        FORMATS[(buffer.0[3] >> BUFFER.number_format.low) as usize % FORMATS.len()];
+        FORMATS[buffer.1 as usize][(buffer.0[3] >> FORMAT_AT) as usize % 128];
     let selection = buffer.0[3] & SELECTION;
     // Vulkan pads a format that lacks components, where the guest repeats them.
     let fits = !selects_beyond(selection, components)
@@ -79,6 +81,8 @@ pub(super) fn format(buffer: BufferDescriptor, offset: u16) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use mersey_gcn::Select;
+
     use super::*;
 
     #[test]
@@ -86,7 +90,7 @@ mod tests {
         for (selection, components) in
             (0..=SELECTION).flat_map(|it| (0..=4).map(move |count| (it, count)))
         {
-            let selects = BufferDescriptor([0, 0, 0, selection]).dst_sel();
+            let selects = Select::unpack(selection);
             let is_beyond = selects
                 .iter()
                 .any(|it| it.component() >= Some(components.into()));

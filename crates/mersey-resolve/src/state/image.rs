@@ -8,13 +8,13 @@ use mersey_interface::{NumberClass, Slot};
 use serde::{Deserialize, Serialize};
 
 use super::formats::{Lacking, Usage};
-use super::{CLASSES, Question, SELECTION, State, selection};
+use super::{CLASSES, Draw, Question, SELECTION, State};
 use crate::plan::words_at;
 
 /// A resolved T#, unless it is null. The type is in its fourth word, and a valid one has a type.
 #[inline(always)]
-pub(super) fn image_at(words: &[u32], slot: Slot) -> Option<ImageDescriptor> {
-    Some(ImageDescriptor(words_at(words, slot))).filter(|it| it.0[3] != 0)
+pub(super) fn image_at(draw: &Draw<'_>, slot: Slot) -> Option<ImageDescriptor> {
+    Some(draw.image(slot)).filter(|it| it.0[3] != 0)
 }
 
 /// A resolved S#, unless it is null.
@@ -169,7 +169,7 @@ fn format_code(data: DataFormat, number: NumberFormat) -> u32 {
 impl ImageQuestion {
     #[inline(always)]
     pub fn answer(self, image: ImageDescriptor) -> u32 {
-        let (data, number) = (image.data_format_code(), image.number_format_code());
+        let (data, number) = image.format_codes();
         match self {
             Self::Type => image.image_type().bits(),
             Self::SampledAs(lacking) => lacking.reading(Usage::Sampled, data, number),
@@ -311,7 +311,7 @@ impl State<'_> {
     }
 
     pub fn image_selection(&mut self, image: Subject) -> [Select; 4] {
-        selection(self.ask_image(image, ImageQuestion::Selection, 0))
+        Select::unpack(self.ask_image(image, ImageQuestion::Selection, 0))
     }
 
     pub fn image_levels(&mut self, image: Subject) -> u32 {

@@ -14,7 +14,9 @@ mod overlap;
 mod pipeline;
 pub mod traits;
 
-use mersey_gcn::{BufferDescriptor, BufferFields, Field, Guest, NumberFormat, Select};
+use mersey_gcn::{
+    BufferDescriptor, BufferFields, Field, Generation, Guest, ImageDescriptor, NumberFormat, Select,
+};
 use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
 use serde::{Deserialize, Serialize};
@@ -112,12 +114,14 @@ pub struct Draw<'a> {
     pub words: &'a [u32],
     /// Which of the draw's stages that is, counted from 0.
     pub stage: u8,
+    /// The layout of its descriptors.
+    pub generation: Generation,
 }
 
 const CLASSES: [NumberClass; 3] = [NumberClass::Float, NumberClass::Uint, NumberClass::Sint];
 const BUFFER: BufferFields = BufferDescriptor::FIELDS;
 const SELECTION: u32 = BUFFER.dst_sel_code.mask();
-const BUFFER_FORMAT: u32 = SELECTION | BUFFER.number_format.and(BUFFER.data_format).mask();
+const BUFFER_FORMAT: u32 = SELECTION | BufferDescriptor::FORMAT.mask();
 
 /// The numbers that a format gives to a shader.
 pub const fn class_of(format: NumberFormat) -> NumberClass {
@@ -129,10 +133,19 @@ pub const fn class_of(format: NumberFormat) -> NumberClass {
 }
 
 impl Draw<'_> {
+    #[inline(always)]
+    fn buffer(&self, slot: Slot) -> BufferDescriptor {
+        BufferDescriptor(words_at(self.words, slot), self.generation)
+    }
+
+    #[inline(always)]
+    fn image(&self, slot: Slot) -> ImageDescriptor {
+        ImageDescriptor(words_at(self.words, slot), self.generation)
+    }
+
     /// The answer to a question. A null descriptor has none, where any variant would serve it.
     #[inline(always)]
     pub fn answer(&self, question: Question) -> Option<u32> {
-        let buffer = |slot| BufferDescriptor(words_at(self.words, slot));
         let real_buffer = |slot: Slot| {
             let words = self
                 .words
@@ -141,13 +154,13 @@ impl Draw<'_> {
                 .ok();
             words
                 .filter(|words: &[u32; 4]| words[3] != 0 || words[..3] != [0; 3])
-                .map(BufferDescriptor)
+                .map(|words| BufferDescriptor(words, self.generation))
         };
         Some(match question {
             Question::Bits(register, mask) => self.registers.get(register) & mask,
             Question::AnyBit(register, mask) => (self.registers.get(register) & mask != 0).into(),
             Question::Word(slot) | Question::Reaches(slot) => words_at::<1>(self.words, slot)[0],
-            Question::IsBelow(a, b) => (buffer(a).base() < buffer(b).base()).into(),
+            Question::IsBelow(a, b) => (self.buffer(a).base() < self.buffer(b).base()).into(),
 
             Question::BufferLayout(slot) => {
                 let buffer = real_buffer(slot)?;
@@ -156,7 +169,7 @@ impl Draw<'_> {
             }
             Question::BufferFormat(slot) => real_buffer(slot)?.0[3] & BUFFER_FORMAT,
             Question::RecordHolds(slot, bytes) => holds(real_buffer(slot)?, bytes.into()).into(),
-            Question::Overlap([a, b]) => overlap::overlap(self.words, a, b)?,
+            Question::Overlap([a, b]) => overlap::overlap(self, a, b)?,
             Question::HasRecords(slot, unit) => {
                 overlap::has_records(real_buffer(slot)?, unit).into()
             }
@@ -164,12 +177,12 @@ impl Draw<'_> {
             Question::AttributeFormat(slot, offset) => {
                 attribute::format(real_buffer(slot)?, offset)
             }
-            Question::Image(slot, question) => question.answer(image::image_at(self.words, slot)?),
+            Question::Image(slot, question) => question.answer(image::image_at(self, slot)?),
             Question::Sampler([first, slot], question) => {
                 let image = if first == slot {
                     None
                 } else {
-                    Some(image::image_at(self.words, first)?)
+                    Some(image::image_at(self, first)?)
                 };
                 question.answer(image::sampler_at(self.words, slot)?, image)
             }
@@ -214,10 +227,6 @@ impl BufferLayout {
             swizzle: Some((2, guest.lanes.ilog2())),
         }
     }
-}
-
-fn selection(bits: u32) -> [Select; 4] {
-    BufferDescriptor([0, 0, 0, bits]).dst_sel()
 }
 
 impl<'a> State<'a> {
@@ -308,6 +317,6 @@ impl<'a> State<'a> {
 
     pub fn attribute_format(&mut self, slot: Slot, at: u16) -> Option<(NumberClass, [Select; 4])> {
         let bits = self.ask_or(Question::AttributeFormat(slot, at), NO_CLASS << 12);
-        Some((*CLASSES.get(bits as usize >> 12)?, selection(bits)))
+        Some((*CLASSES.get(bits as usize >> 12)?, Select::unpack(bits)))
     }
 }

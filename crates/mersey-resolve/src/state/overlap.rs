@@ -6,7 +6,7 @@ use mersey_gcn::{Buffer, BufferDescriptor, ImageDescriptor, ImageType};
 use mersey_interface::Slot;
 use mersey_ir::{Aliasing, Extent, Overlap, Reach};
 
-use super::{Question, State};
+use super::{Draw, Question, State};
 use crate::plan::words_at;
 
 const FARTHEST: Reach = Reach::Offset(34);
@@ -28,11 +28,11 @@ pub fn extent_of(buffer: &Buffer, descriptor: Slot) -> Option<Extent> {
 
 /// The addresses of an extent, unless the descriptor is null.
 #[inline]
-fn addresses(extent: Extent, words: &[u32]) -> Option<Range<u64>> {
-    let buffer = BufferDescriptor(words_at(words, extent.descriptor));
+fn addresses(extent: Extent, draw: &Draw<'_>) -> Option<Range<u64>> {
+    let buffer = draw.buffer(extent.descriptor);
     let (base, bytes) = match extent.reach {
         _ if buffer.0 == [0; 4] => return None,
-        Reach::Texels => return Some(first_level(image(extent, words))),
+        Reach::Texels => return Some(first_level(draw.image(extent.descriptor))),
         Reach::Offset(bits) if buffer.stride() != 0 => {
             (buffer.base(), buffer.bytes().max(1 << (bits & 63)))
         }
@@ -48,10 +48,6 @@ fn addresses(extent: Extent, words: &[u32]) -> Option<Range<u64>> {
     };
     // An access is of whole dwords.
     Some(base & !3..(base + bytes).next_multiple_of(4))
-}
-
-fn image(extent: Extent, words: &[u32]) -> ImageDescriptor {
-    ImageDescriptor(words_at(words, extent.descriptor))
 }
 
 /// The addresses of an image's first level, if it had no padding.
@@ -97,14 +93,14 @@ fn compare_views(a: ImageDescriptor, b: ImageDescriptor) -> Overlap {
 
 /// The answer to [`Question::Overlap`].
 #[inline]
-pub(super) fn overlap(words: &[u32], a: Extent, b: Extent) -> Option<u32> {
-    let (first, second) = (addresses(a, words)?, addresses(b, words)?);
-    let start = |it: Extent| words_at::<2>(words, it.descriptor);
+pub(super) fn overlap(draw: &Draw<'_>, a: Extent, b: Extent) -> Option<u32> {
+    let (first, second) = (addresses(a, draw)?, addresses(b, draw)?);
+    let start = |it: Extent| words_at::<2>(draw.words, it.descriptor);
     let overlap = match (a.is_image(), b.is_image()) {
         _ if first.end <= second.start || second.end <= first.start => Overlap::Apart,
         (false, false) if start(a) == start(b) => Overlap::Aligned,
         (true, true) if first.start == second.start => {
-            compare_views(image(a, words), image(b, words))
+            compare_views(draw.image(a.descriptor), draw.image(b.descriptor))
         }
         _ => Overlap::Other,
     };

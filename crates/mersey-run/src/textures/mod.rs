@@ -23,7 +23,7 @@ const MAX_UNMAPPED_BYTES: u64 = 1 << 28;
 
 /// Whether any of an image is mapped. A game that streams its levels may lack the first.
 pub(crate) fn is_mapped(memory: &GuestMemory, image: &ImageInfo) -> bool {
-    let bytes = TextureLayout::of_words(image.words)
+    let bytes = TextureLayout::of_words(image.guest, image.words)
         .map_or(1, |it| it.levels().map(|level| level.bytes).sum());
     memory
         .regions()
@@ -34,7 +34,7 @@ pub(crate) fn is_mapped(memory: &GuestMemory, image: &ImageInfo) -> bool {
 /// Where the texels of an image lie in the job's memory.
 fn layout(image: &ImageInfo, scales: &[(u64, [u32; 2])]) -> Result<TextureLayout> {
     let address = image.address;
-    let Some(mut layout) = TextureLayout::of_words(image.words) else {
+    let Some(mut layout) = TextureLayout::of_words(image.guest, image.words) else {
         unsupported!("the texture at {address:#x} is tiled");
     };
     if layout.pitch < layout.extent[0] {

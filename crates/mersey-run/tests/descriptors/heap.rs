@@ -163,10 +163,9 @@ pub fn agrees(job: &Job, tolerance: Option<f32>, about: &str) {
     assert!(!is_exact || results.approximated.is_empty(), "{about}");
     // A small heap says which images it had no room for.
     let is_listed = |entry: usize| {
-        results
-            .approximated
-            .iter()
-            .any(|it| ImageDescriptor(*it).base() == TEXELS + entry as u64 * IMAGE_BYTES)
+        results.approximated.iter().any(|it| {
+            mersey_gcn::Guest::PS4.image(*it).base() == TEXELS + entry as u64 * IMAGE_BYTES
+        })
     };
     assert!(
         !is_listed(0)

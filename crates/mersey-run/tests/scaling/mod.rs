@@ -77,15 +77,21 @@ pub fn unfiltered_textures(job: &Job) -> Vec<TextureLayout> {
                     .all(|it| it.0 != binding.binding);
             match (
                 binding.resource,
-                words.try_into().ok().and_then(TextureLayout::of_words),
+                words
+                    .try_into()
+                    .ok()
+                    .and_then(|it| TextureLayout::of_words(job.guest, it)),
             ) {
                 (Resource::PageTable, _) => return Vec::new(),
                 (_, Some(layout)) if is_plain && !layout.format.is_block_compressed() => {
                     textures.push(layout)
                 }
                 (_, Some(layout)) => others.push(layout.address),
-                (Resource::Buffer { descriptor, .. }, _) => others
-                    .push(mersey_gcn::BufferDescriptor(draw.buffer(shader, descriptor)).base()),
+                (Resource::Buffer { descriptor, .. }, _) => others.push(
+                    mersey_gcn::Guest::of_console(job.guest)
+                        .buffer(draw.buffer(shader, descriptor))
+                        .base(),
+                ),
                 _ => {}
             }
         }

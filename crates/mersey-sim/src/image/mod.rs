@@ -68,13 +68,16 @@ pub(crate) fn run(
     fields: &Image,
 ) -> Result<(), Unsupported> {
     let ImageOperation { kind, modifiers } = operation;
-    let image = ImageDescriptor(wave.descriptor(fields.resource, fields.resource_dwords()));
+    let image = ImageDescriptor(
+        wave.descriptor(fields.resource, fields.resource_dwords()),
+        Default::default(),
+    );
     let ty = image.image_type();
     let is_null = ty == ImageType::Invalid || image.data_format() == DataFormat::Invalid;
     // Sampling reads the addresses of other lanes, which the results may overwrite.
     let addresses: [Address; LANES] =
         std::array::from_fn(|lane| Address::read(wave, modifiers, fields, ty, lane));
-    let count = fields.components(kind);
+    let count = fields.components(ImageOperation { kind, modifiers });
     let moved = || (0..4).filter(|&i| fields.dmask.max(1) >> i & 1 != 0);
     let pick = |values: [u32; 4]| {
         moved()
@@ -85,6 +88,7 @@ pub(crate) fn run(
         let data = wave.vgpr(fields.vdata, count, lane);
         let texel = addresses[lane].texel();
         let result = match kind {
+            ImageKind::Ray => unreachable!("GFX7 has no rays"),
             _ if is_null => 0,
             ImageKind::ResourceInfo => pick(resource_info(
                 image,

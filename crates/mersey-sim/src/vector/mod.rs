@@ -7,7 +7,7 @@ mod routing;
 mod short;
 
 use mersey_gcn::{
-    Family, Isa, Layout, Opcode, Operand, OutputModifier, Type, VectorAlu, VectorForm, Vgpr,
+    Family, Layout, Opcode, Operand, Origin, OutputModifier, Type, VectorAlu, VectorForm, Vgpr,
 };
 
 use crate::compare;
@@ -150,7 +150,7 @@ fn modify_result(mut bits: Bits, opcode: Opcode, alu: &VectorAlu, mode: Mode) ->
     let Some(ty @ (Type::F16 | Type::F32 | Type::F64)) = opcode.signature().dst else {
         return bits;
     };
-    let is_neo_half = ty == Type::F16 && opcode.isa() == Isa::Neo;
+    let is_neo_half = ty == Type::F16 && opcode.origin() != Origin::Gfx7;
     let format = Format::new(ty, mode).with_rounding(mode.rounding(if is_neo_half {
         Type::F64
     } else {

@@ -5,7 +5,7 @@
 use std::f64::consts::TAU;
 
 use mersey_gcn::Opcode::*;
-use mersey_gcn::{Denormals, Isa, Rounding, Type};
+use mersey_gcn::{Denormals, Origin, Rounding, Type};
 
 use super::{Lane, division};
 use crate::float::{Class, Format, Wide, max, min};
@@ -23,7 +23,7 @@ impl Lane {
         let format = Format::new(ty, self.mode);
         match self.opcode {
             // Neo's halves round as doubles do.
-            _ if ty == Type::F16 && self.opcode.isa() == Isa::Neo => {
+            _ if ty == Type::F16 && self.opcode.origin() != Origin::Gfx7 => {
                 format.with_rounding(self.mode.rounding(Type::F64))
             }
             VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => format.with_denormals(Denormals::Flushed),

@@ -2,7 +2,7 @@
 //! always the lane's own, and whole; Neo has `op_sel`, SDWA and DPP.
 
 use mersey_gcn::{
-    Dpp, Fill, Isa, LanePattern, Layout, Opcode, Operand, Part, Type, VectorAlu, VectorForm,
+    Dpp, Fill, LanePattern, Layout, Opcode, Operand, Origin, Part, Type, VectorAlu, VectorForm,
 };
 
 use crate::compare::width;
@@ -24,6 +24,7 @@ pub(super) fn across_lanes(wave: &Wave, dpp: Dpp, source: Operand) -> Vec<Option
             LanePattern::ShiftLeft(count) => Some(place + usize::from(count)).filter(|&it| it < 16),
             LanePattern::ShiftRight(count) => place.checked_sub(count.into()),
             LanePattern::RotateRight(count) => Some((place + 16 - usize::from(count)) % 16),
+            LanePattern::Share(_) | LanePattern::Xor(_) => unreachable!("Neo has no such pattern"),
             LanePattern::Mirror => Some(15 - place),
             LanePattern::HalfMirror => Some(place / 8 * 8 + 7 - place % 8),
         };
@@ -31,7 +32,7 @@ pub(super) fn across_lanes(wave: &Wave, dpp: Dpp, source: Operand) -> Vec<Option
             Some(other) if wave.exec() >> other & 1 != 0 => {
                 Some(wave.operand(source, Type::B32, other))
             }
-            _ => dpp.reads_zero.then_some(0),
+            _ => dpp.reads_zero().then_some(0),
         }
     };
     (0..LANES).map(read).collect()
@@ -61,7 +62,7 @@ pub(super) fn operand(
     match (source_type(opcode, alu, index), alu.src[index]) {
         (None, _) => 0,
         (Some(Type::Mask), mask) => wave.operand(mask, Type::Mask, lane) >> lane & 1,
-        (Some(Type::F16), Operand::Float(float)) if opcode.isa() == Isa::Neo => {
+        (Some(Type::F16), Operand::Float(float)) if opcode.origin() != Origin::Gfx7 => {
             Format::plain(Type::F16).write(float.double())
         }
         (Some(ty), operand) => wave.operand(operand, ty, lane),
@@ -108,7 +109,7 @@ pub(super) fn place(opcode: Opcode, form: VectorForm, ty: Type, result: Bits, ol
         VectorForm::Sdwa(sdwa) => sdwa.dst,
         _ if !ty.is_narrow() => return result,
         VectorForm::HighHalves(op_sel) => Part::half(op_sel / VectorForm::HIGH_RESULT, Fill::Kept),
-        _ if opcode.isa() == Isa::Neo => {
+        _ if opcode.origin() != Origin::Gfx7 => {
             Part::half((opcode == Opcode::VMadMixhiF16).into(), Fill::Kept)
         }
         _ => Part::WHOLE,

@@ -8,6 +8,7 @@ use std::ops::Range;
 pub use mersey_interface::heap::{
     DRY_RUN_CONSTANT, MISSES_BINDING, REPORTING_WAY, TABLE_BINDING, WAYS_CONSTANT,
 };
+
 use mersey_resolve::heap::Entry;
 
 pub use self::misses::Misses;
@@ -76,8 +77,8 @@ impl Heap {
     /// then read it as null, and list it as [approximated](Misses::approximated).
     pub fn insert(&mut self, key: Key) -> Option<Element> {
         let host = self.profile.host();
-        let entry =
-            Entry::of(host, key.usage, key.words).filter(|_| self.table.find(key).is_none())?;
+        let entry = Entry::of(host, self.profile.guest(), key.usage, key.words)
+            .filter(|_| self.table.find(key).is_none())?;
         let element = entry.element.and_then(|(array, resource)| {
             let places = &mut self.arrays[array.number() as usize];
             let index = places.free.pop().unwrap_or(places.length);
@@ -106,7 +107,13 @@ impl Heap {
     /// that use the old element finish first.
     pub fn remove(&mut self, key: Key) -> Option<Element> {
         let index = Some(self.table.remove(key)?.index).filter(|&it| it != u32::MAX)?;
-        let (array, resource) = Entry::of(self.profile.host(), key.usage, key.words)?.element?;
+        let (array, resource) = Entry::of(
+            self.profile.host(),
+            self.profile.guest(),
+            key.usage,
+            key.words,
+        )?
+        .element?;
         self.arrays[array.number() as usize].free.push(index);
         Some(Element {
             array,

@@ -223,7 +223,7 @@ impl Survey {
             self.read_address(image.sampler, 4);
         }
         if matches!(operation.kind, ImageKind::Store | ImageKind::Atomic(_)) {
-            self.read_vectors(image.vdata, image.components(operation.kind));
+            self.read_vectors(image.vdata, image.components(operation));
         }
         let flat = operation.address_dwords(2, 2);
         let trailing = ImageModifiers::LOD | ImageModifiers::CLAMP | ImageModifiers::MIP;

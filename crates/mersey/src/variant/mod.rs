@@ -88,7 +88,7 @@ impl Variant {
     /// What tells its entry from others in every build of mersey.
     pub(crate) fn snapshot_hash(&self) -> u64 {
         match &self.0.origin {
-            Origin::Compiled(guest, _) => xxh3_64(&record::encode(guest)),
+            Origin::Compiled(guest, _) => xxh3_64(&guest.to_bytes()),
             Origin::Loaded(record, _) => record.snapshot_hash(),
         }
     }

@@ -94,7 +94,7 @@ impl Record {
             modules: &Vec::from_iter(words.flat_map(|word| word.to_le_bytes())),
         });
         let contents = encode(&Contents {
-            snapshot: &encode(guest),
+            snapshot: &guest.to_bytes(),
             fingerprint: variant.fingerprint,
             compiled: &compiled,
         });
@@ -161,10 +161,10 @@ impl Record {
     }
 
     pub fn snapshot(&self, profile: &Profile) -> Option<Snapshot> {
-        let guest = postcard::from_bytes(self.contents()?.snapshot).ok()?;
+        let guest = Guest::from_bytes(self.contents()?.snapshot)?;
         Some(Snapshot {
             analysis: None,
-            profile: profile.clone(),
+            profile: profile.for_guest(guest.console),
             guest,
         })
     }
@@ -208,7 +208,9 @@ impl Record {
                 .0
                 .iter()
                 .map(|&bytes| u32::from_le_bytes(bytes));
+            let guest = Guest::from_bytes(self.contents()?.snapshot)?.console;
             let shader = |(stage, reflection, length)| Shader {
+                guest,
                 stage,
                 words: words.by_ref().take(length).collect(),
                 reflection,

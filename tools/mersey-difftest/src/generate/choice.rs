@@ -121,8 +121,10 @@ impl Builder {
     }
 
     fn draw_opcode(&mut self) -> Opcode {
-        let known =
-            BY_ENCODING.partition_point(|it| it[0].isa() == Isa::Base || self.isa == Isa::Neo);
+        let known = BY_ENCODING.partition_point(|it| {
+            it[0].origin() == mersey_gcn::Origin::Gfx7
+                || self.isa == Isa::Neo && it[0].origin() == mersey_gcn::Origin::Neo
+        });
         loop {
             let opcodes = &BY_ENCODING[self.rng.usize(..known)];
             let opcode = self.pick(opcodes);

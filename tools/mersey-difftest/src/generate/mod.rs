@@ -151,7 +151,11 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
         let isa = if (programs..usual).contains(&index) {
             Isa::Neo
         } else {
-            opcode.isa()
+            if opcode.origin() == mersey_gcn::Origin::Gfx7 {
+                Isa::Base
+            } else {
+                Isa::Neo
+            }
         };
         let mut builder = Builder::new(rng, Style::Directed, isa, shape);
         builder.fused_fma = host.has(Features::FUSED_FMA);

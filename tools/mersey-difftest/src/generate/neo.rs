@@ -39,7 +39,7 @@ impl Builder {
     /// The form of the next instruction with this opcode, unless it is to be one of GFX7's.
     pub fn neo_form(&mut self, opcode: Opcode) -> Option<Form> {
         use Form::*;
-        let is_neo = opcode.isa() == Isa::Neo;
+        let is_neo = opcode.origin() == mersey_gcn::Origin::Neo;
         // These two need their source brought into range.
         let extends = opcode.info().has_sdwa_and_dpp()
             && !matches!(opcode, Opcode::VSinF32 | Opcode::VCosF32);

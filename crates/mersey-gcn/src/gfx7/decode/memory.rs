@@ -34,6 +34,7 @@ impl Reader<'_> {
             )),
         };
         let mut buffer = Buffer {
+            dlc: false,
             vdata: Vgpr(0),
             vaddr: Vgpr(0),
             resource: self.sgpr(4 * self.get(RESOURCE_QUAD), 4)?,
@@ -65,6 +66,7 @@ impl Reader<'_> {
             glc: self.flag(flat::GLC),
             slc: self.flag(flat::SLC),
             tfe: self.flag(flat::TFE),
+            ..Flat::default()
         };
         access.vdst = self.vgpr(flat::VDST, access.result_dwords(self.signature))?;
         Ok(Fields::Flat(access))
@@ -78,6 +80,9 @@ impl Reader<'_> {
         };
         let sampler_dwords = if operation.uses_sampler() { 4 } else { 0 };
         let mut image = Image {
+            dlc: false,
+            dim: None,
+            scattered: Scattered::default(),
             vdata: Vgpr(0),
             vaddr: self.vgpr(VADDR, operation.address_dwords(1, 1))?,
             resource: Sgpr(0),
@@ -97,7 +102,7 @@ impl Reader<'_> {
             return Err(DecodeError::NeedsNeo(self.opcode));
         }
         let status = u8::from(image.tfe | image.lwe);
-        image.vdata = self.vgpr(VDATA, image.data_dwords(operation.kind) + status)?;
+        image.vdata = self.vgpr(VDATA, image.data_dwords(operation) + status)?;
         image.resource = self.sgpr(4 * self.get(RESOURCE_QUAD), image.resource_dwords())?;
         Ok(Fields::Image(image))
     }

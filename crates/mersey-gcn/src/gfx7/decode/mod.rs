@@ -84,6 +84,7 @@ impl Isa {
         match self {
             Self::Base => decode_in::<false>(words),
             Self::Neo => decode_in::<true>(words),
+            Self::Rdna32 | Self::Rdna64 => Err(DecodeError::Cut),
         }
     }
 }
@@ -102,7 +103,7 @@ fn decode_in<const NEO: bool>(words: &[u32]) -> Result<Instruction> {
                         let isa = if NEO { Isa::Neo } else { Isa::Base };
                         let mut reader = Reader::new(isa, Encoding::$encoding, first, words)?;
                         let fields = reader.$method()?;
-                        Ok(Instruction { opcode: reader.opcode, size: reader.size, fields })
+                        Ok(Instruction { opcode: reader.opcode, isa, size: reader.size, fields })
                     }
                     read::<NEO>(first, words)
                 })*

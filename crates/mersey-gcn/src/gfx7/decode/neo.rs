@@ -59,7 +59,7 @@ impl Reader<'_> {
         let reserved = DecodeError::Reserved(self.opcode, ReservedField::LanePattern);
         Ok(Dpp {
             pattern: LanePattern::from_bits(self.get(dpp::PATTERN)).ok_or(reserved)?,
-            reads_zero: self.flag(dpp::READS_ZERO),
+            absence: Absence::from_bits_retain(self.get(dpp::READS_ZERO) as u8),
             masks: self.get(dpp::MASKS) as u8,
         })
     }

@@ -66,6 +66,8 @@ impl Reader<'_> {
             sdst: self.sgpr(self.get(smrd::SDST), self.signature.dst_dwords)?,
             base: self.sgpr(2 * self.get(smrd::BASE_PAIR), base_dwords)?,
             offset,
+            glc: false,
+            dlc: false,
         }))
     }
 }

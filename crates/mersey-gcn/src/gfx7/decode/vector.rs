@@ -142,6 +142,7 @@ impl Reader<'_> {
             return Err(DecodeError::Reserved(self.opcode, ReservedField::Attribute));
         }
         Ok(Fields::Interp(Interp {
+            long: None,
             vdst: self.vgpr(vintrp::VDST, 1)?,
             src,
             attribute,

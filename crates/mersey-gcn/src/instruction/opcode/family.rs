@@ -12,12 +12,16 @@ pub enum Family {
     ScalarLogic(Logic),
     /// `s_and_saveexec_b64` and its kin: `dst = EXEC; EXEC = src OP EXEC; SCC = EXEC != 0`.
     SaveExec(Logic),
+    /// `s_andn2_wrexec_b64` and its kin: `EXEC = src OP EXEC; dst = EXEC; SCC = EXEC != 0`.
+    WriteExec(Logic),
     /// `s_cmp_*` and `s_cmpk_*`.
     ScalarCompare(ScalarCompare),
     /// `s_branch`, and `s_cbranch_*` apart from the forks and the join.
     Branch(BranchCondition),
     /// `s_load_*` and `s_buffer_load_*`.
     ScalarLoad(ScalarLoad),
+    /// The scalar unit's stores and atomics, and its loads from scratch memory.
+    ScalarAccess(ScalarBase, Access),
     /// `v_cmp_*`, `v_cmpx_*`, `v_cmps_*` and `v_cmpsx_*`.
     VectorCompare(VectorCompare),
     /// `ds_*`.
@@ -41,6 +45,10 @@ pub enum Logic {
     AndNot,
     /// `a | !b`
     OrNot,
+    /// `!a & b`
+    NotAnd,
+    /// `!a | b`
+    NotOr,
     /// `!(a & b)`
     Nand,
     /// `!(a | b)`
@@ -96,7 +104,7 @@ pub enum Condition {
 pub struct ScalarCompare {
     /// The test.
     pub condition: Condition,
-    /// `I32` or `U32`.
+    /// `I32`, `U32` or `U64`.
     pub ty: Type,
 }
 
@@ -141,6 +149,8 @@ pub enum ScalarBase {
     Pointer,
     /// A buffer descriptor.
     Buffer,
+    /// The address of scratch memory. An offset in a register counts units of 64 bytes.
+    Scratch,
 }
 
 /// A load into scalar registers.
@@ -244,6 +254,10 @@ pub enum AtomicOp {
     Wrap,
     /// Each dword of `a` whose top bit is set, with that bit cleared.
     CondSwap,
+    /// The float sum.
+    FAdd,
+    /// `old - a`, or 0 if that would be negative.
+    ClampedSub,
 }
 
 impl AtomicOp {
@@ -303,6 +317,10 @@ pub enum DsOperation {
     },
     /// Moves the address register's value between lanes, and touches no memory.
     Swizzle,
+    /// `ds_permute_b32`: sends the data to the lane that the address names.
+    Push,
+    /// `ds_bpermute_b32`: takes the data of the lane that the address names.
+    Pull,
     /// Adds the number of active lanes to a counter.
     Append,
     /// Subtracts the number of active lanes from a counter.
@@ -323,6 +341,15 @@ impl DsOperation {
             Self::Read2(..) | Self::Write2(..) | Self::Exchange2(..)
         )
     }
+}
+
+/// Where a `_d16` opcode has its 16 bits of data. A load keeps the rest of the register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    /// From bit 0. Components after the first follow, two to a register.
+    Low,
+    /// From bit 16.
+    High,
 }
 
 /// What a buffer or flat opcode does.
@@ -357,6 +384,8 @@ pub enum ImageKind {
     ResourceInfo,
     /// Gives the level of detail that a sample would use.
     Lod,
+    /// Tests a ray against one node of a bounding volume hierarchy.
+    Ray,
 }
 
 bitflags::bitflags! {
@@ -390,6 +419,16 @@ bitflags::bitflags! {
         const PACKED = 1 << 9;
         /// `_sgn`: packed data are sign-extended.
         const SIGNED = 1 << 10;
+        /// `_g16`: the derivatives are halves.
+        const G16 = 1 << 11;
+        /// `_a`: one of Sony's forms, which is taken to act as the plain one.
+        const ADJUST = 1 << 12;
+        /// `image_gather4h`: the four texels lie in a row.
+        const ROW = 1 << 13;
+        /// `image_msaa_load`: gives one component of four samples.
+        const SAMPLES = 1 << 14;
+        /// `bvh64`: a node's pointer has 64 bits.
+        const WIDE_NODE = 1 << 15;
     }
 }
 
@@ -427,6 +466,7 @@ impl ImageOperation {
         let extras = (self.modifiers & single).bits().count_ones() as u8;
         match self.kind {
             ImageKind::ResourceInfo => extras,
+            ImageKind::Ray => 11 + u8::from(self.modifiers.contains(M::WIDE_NODE)),
             _ if self.modifiers.contains(M::DERIVATIVES) => extras + coordinates + 2 * dimensions,
             _ => extras + coordinates,
         }

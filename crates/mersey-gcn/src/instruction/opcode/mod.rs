@@ -2,6 +2,7 @@
 
 mod family;
 mod neo;
+mod rdna;
 mod shape;
 mod signature;
 mod table;
@@ -10,7 +11,6 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 
-use crate::instruction::isa::Isa;
 pub use family::*;
 pub use signature::{Effects, Layout, Signature};
 pub use table::Opcode;
@@ -28,7 +28,7 @@ pub enum Encoding {
     Sopc,
     /// Program control.
     Sopp,
-    /// Scalar memory read.
+    /// Scalar memory, which GFX10 calls SMEM.
     Smrd,
     /// Vector ALU, one source.
     Vop1,
@@ -36,7 +36,7 @@ pub enum Encoding {
     Vop2,
     /// Vector ALU, up to three sources, with modifiers.
     Vop3,
-    /// Neo: vector ALU on pairs of 16-bit values.
+    /// Vector ALU on pairs of 16-bit values.
     Vop3p,
     /// Vector compare.
     Vopc,
@@ -71,7 +71,16 @@ impl fmt::Display for Encoding {
     }
 }
 
-/// One row of the table.
+/// A chip that brought opcodes. A later one may drop some of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "a PS4, a PS4 Pro and a PS5")]
+pub enum Origin {
+    Gfx7,
+    Neo,
+    Gfx10,
+}
+
+/// One row of the table. The name, the encoding and the number are those of its [`Origin`].
 #[derive(Clone, Copy, Debug)]
 pub struct OpcodeInfo {
     /// LLVM's name, without `_e32` or `_e64`.
@@ -143,13 +152,13 @@ impl Opcode {
         self.info().family
     }
 
-    /// The first instruction set that has this opcode.
+    /// The chip that brought this opcode.
     #[inline]
-    pub const fn isa(self) -> Isa {
-        if (self as usize) < table::COUNTS[0] {
-            Isa::Base
-        } else {
-            Isa::Neo
+    pub const fn origin(self) -> Origin {
+        match self as usize {
+            index if index < table::COUNTS[0] => Origin::Gfx7,
+            index if index < table::COUNTS[0] + table::COUNTS[1] => Origin::Neo,
+            _ => Origin::Gfx10,
         }
     }
 

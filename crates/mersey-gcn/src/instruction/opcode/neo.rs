@@ -6,7 +6,7 @@
 /// Makes the table from GFX7's rows and these.
 macro_rules! with_neo_opcodes {
     ($($base:tt)*) => {
-        opcodes! { Base { $($base)* } Neo {
+        with_rdna_opcodes! { Base { $($base)* } Neo {
             Vop1 {
                 80 VCvtF16U16 "v_cvt_f16_u16" op(F16, &[U16]);
                 81 VCvtF16I16 "v_cvt_f16_i16" op(F16, &[I16]);

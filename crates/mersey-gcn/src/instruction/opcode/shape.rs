@@ -28,6 +28,24 @@ impl Shape {
         self
     }
 
+    /// The `_d16` form of a load or a store, in which two components share a register.
+    pub(super) const fn d16(mut self, half: Half) -> Self {
+        self.signature = match self.family {
+            Family::Memory(Access::LoadFormat(count)) => {
+                Signature::new(result(count.div_ceil(2)), &[])
+            }
+            Family::Memory(Access::StoreFormat(count)) => {
+                Signature::new(None, data(count.div_ceil(2)))
+            }
+            _ => self.signature,
+        };
+        self.signature.d16 = Some(half);
+        match self.signature.dst {
+            Some(_) => self.with(Effects::READS_DST),
+            None => self,
+        }
+    }
+
     pub(super) const fn row(
         self,
         mnemonic: &'static str,
@@ -97,10 +115,18 @@ pub(super) const fn logic(logic: Logic, ty: Type) -> Shape {
     Shape::new(Some(ty), twice(ty), Family::ScalarLogic(logic)).with(Effects::WRITES_SCC)
 }
 
-pub(super) const fn save_exec(logic: Logic) -> Shape {
-    Shape::new(Some(B64), &[B64], Family::SaveExec(logic))
+const fn on_exec(family: Family, ty: Type) -> Shape {
+    Shape::new(Some(ty), twice(ty).split_at(1).0, family)
         .with(Effects::WRITES_SCC)
         .with(Effects::WRITES_EXEC)
+}
+
+pub(super) const fn save_exec(logic: Logic, ty: Type) -> Shape {
+    on_exec(Family::SaveExec(logic), ty)
+}
+
+pub(super) const fn write_exec(logic: Logic, ty: Type) -> Shape {
+    on_exec(Family::WriteExec(logic), ty)
 }
 
 pub(super) const fn scalar_cmp(condition: Condition, ty: Type) -> Shape {
@@ -112,13 +138,31 @@ pub(super) const fn branch(condition: BranchCondition) -> Shape {
     Shape::new(None, &[], Family::Branch(condition)).laid(Layout::Branch)
 }
 
-pub(super) const fn scalar_load(base: ScalarBase, dwords: u8) -> Shape {
-    let src: &[Type] = match base {
-        ScalarBase::Pointer => &[U64],
+const fn scalar_base(base: ScalarBase) -> &'static [Type] {
+    match base {
+        ScalarBase::Pointer | ScalarBase::Scratch => &[U64],
         ScalarBase::Buffer => &[B128],
-    };
+    }
+}
+
+pub(super) const fn scalar_load(base: ScalarBase, dwords: u8) -> Shape {
     let family = Family::ScalarLoad(ScalarLoad { base, dwords });
-    Shape::new(result(dwords), src, family)
+    Shape::new(result(dwords), scalar_base(base), family)
+}
+
+/// The sources are the base, and then any data.
+pub(super) const fn scalar_access(base: ScalarBase, access: Access) -> Shape {
+    let plain = memory(access).signature;
+    let src: &[Type] = match (base, plain.src_dwords[0]) {
+        (_, 0) => scalar_base(base),
+        (ScalarBase::Buffer, 1) => &[B128, B32],
+        (ScalarBase::Buffer, 2) => &[B128, B64],
+        (ScalarBase::Buffer, _) => &[B128, B128],
+        (_, 1) => &[U64, B32],
+        (_, 2) => &[U64, B64],
+        _ => &[U64, B128],
+    };
+    Shape::new(plain.dst, src, Family::ScalarAccess(base, access))
 }
 
 pub(super) const fn cmp(condition: Condition, ty: Type) -> Shape {
@@ -174,12 +218,13 @@ pub(super) const fn ds(operation: DsOperation) -> Shape {
         ),
         AtomicSrc2 { .. } => (None, &[U32]),
         Swizzle | OrderedCount => (Some(B32), &[B32]),
+        Push | Pull => (Some(B32), &[U32, B32]),
         Append | Consume => (Some(U32), &[]),
         WaveSync | Nop => (None, &[]),
     };
     let shape = Shape::new(dst, src, Family::DataShare(operation));
     match operation {
-        Swizzle | Nop => shape,
+        Swizzle | Push | Pull | Nop => shape,
         _ => shape.with(Effects::READS_M0),
     }
 }

@@ -1,5 +1,6 @@
 //! What an opcode reads and writes, and where its encoding keeps those operands.
 
+use super::family::Half;
 use crate::instruction::form::VectorForm;
 use crate::instruction::operand::Operand;
 use crate::instruction::types::Type;
@@ -62,6 +63,17 @@ pub enum Layout {
     ConstantAddend,
     /// VOP3P with one result, whose sources are each a single or a half.
     Mixed,
+    /// VOP3P with one result: a dot product of the parts of two sources, plus the third.
+    Dot,
+    /// The source is a VGPR, and is written too.
+    Swap,
+    /// The last two sources are scalar, and hold four bits for each lane of a row. Of `op_sel`, bit 0
+    /// reads inactive lanes, and bit 1 makes a lane that has no source read zero.
+    Permute,
+    /// An interpolation that only VOP3 encodes.
+    Interp,
+    /// No VGPR holds an address: four times the lane's number does.
+    AddsLane,
 }
 
 /// The operands of an opcode.
@@ -80,6 +92,8 @@ pub struct Signature {
     pub effects: Effects,
     /// Where the encoding keeps the operands.
     pub layout: Layout,
+    /// For a `_d16` opcode, where its data lie.
+    pub d16: Option<Half>,
     /// The widths of `dst` and `src`, 0 where absent, ready for the decoder.
     pub(crate) dst_dwords: u8,
     pub(crate) src_dwords: [u8; 3],
@@ -97,6 +111,9 @@ impl Signature {
 
     /// The bits of VOP3's `op_sel` that mean something.
     pub(crate) fn narrow_operands(&self) -> u8 {
+        if self.layout == Layout::Permute {
+            return 0b11;
+        }
         let sources = self
             .src
             .iter()
@@ -124,6 +141,7 @@ impl Signature {
             src,
             effects: Effects::empty(),
             layout: Layout::Plain,
+            d16: None,
             dst_dwords: match dst {
                 Some(ty) => ty.dwords(),
                 None => 0,

@@ -5,9 +5,10 @@
 
 use super::family::{
     Access, AtomicOp as A, BranchCondition as B, Condition as C, DataSize as S, DsOperation as Ds,
-    ImageKind as I, ImageModifiers as M, Logic, ScalarBase as Base, Stride,
+    Half, ImageKind as I, ImageModifiers as M, Logic, ScalarBase as Base, Stride,
 };
 use super::neo::with_neo_opcodes;
+use super::rdna::with_rdna_opcodes;
 use super::shape::*;
 use super::signature::{Effects as E, Layout as L};
 use super::{Encoding, OpcodeInfo};
@@ -25,12 +26,12 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
-            /// Every opcode of either instruction set, in the order of its discriminant.
+            /// Every opcode of any instruction set, in the order of its discriminant.
             pub const ALL: &[Opcode] = &[$($($(Opcode::$name,)*)*)*];
         }
 
         /// How many opcodes each instruction set brings.
-        pub(super) const COUNTS: [usize; 2] = [$([$($($number,)*)*].len(),)*];
+        pub(super) const COUNTS: [usize; 3] = [$([$($($number,)*)*].len(),)*];
 
         pub(super) static ROWS: [OpcodeInfo; Opcode::ALL.len()] =
             [$($($($shape.row($mnemonic, Encoding::$encoding, $number),)*)*)*];
@@ -71,14 +72,14 @@ with_neo_opcodes! {
         32 SSetpcB64 "s_setpc_b64" reads(&[B64]);
         33 SSwappcB64 "s_swappc_b64" op(B64, &[B64]);
         34 SRfeB64 "s_rfe_b64" reads(&[B64]);
-        36 SAndSaveexecB64 "s_and_saveexec_b64" save_exec(Logic::And);
-        37 SOrSaveexecB64 "s_or_saveexec_b64" save_exec(Logic::Or);
-        38 SXorSaveexecB64 "s_xor_saveexec_b64" save_exec(Logic::Xor);
-        39 SAndn2SaveexecB64 "s_andn2_saveexec_b64" save_exec(Logic::AndNot);
-        40 SOrn2SaveexecB64 "s_orn2_saveexec_b64" save_exec(Logic::OrNot);
-        41 SNandSaveexecB64 "s_nand_saveexec_b64" save_exec(Logic::Nand);
-        42 SNorSaveexecB64 "s_nor_saveexec_b64" save_exec(Logic::Nor);
-        43 SXnorSaveexecB64 "s_xnor_saveexec_b64" save_exec(Logic::Xnor);
+        36 SAndSaveexecB64 "s_and_saveexec_b64" save_exec(Logic::And, B64);
+        37 SOrSaveexecB64 "s_or_saveexec_b64" save_exec(Logic::Or, B64);
+        38 SXorSaveexecB64 "s_xor_saveexec_b64" save_exec(Logic::Xor, B64);
+        39 SAndn2SaveexecB64 "s_andn2_saveexec_b64" save_exec(Logic::AndNot, B64);
+        40 SOrn2SaveexecB64 "s_orn2_saveexec_b64" save_exec(Logic::OrNot, B64);
+        41 SNandSaveexecB64 "s_nand_saveexec_b64" save_exec(Logic::Nand, B64);
+        42 SNorSaveexecB64 "s_nor_saveexec_b64" save_exec(Logic::Nor, B64);
+        43 SXnorSaveexecB64 "s_xnor_saveexec_b64" save_exec(Logic::Xnor, B64);
         44 SQuadmaskB32 "s_quadmask_b32" op(B32, &[B32]).with(E::WRITES_SCC);
         45 SQuadmaskB64 "s_quadmask_b64" op(B64, &[B64]).with(E::WRITES_SCC);
         46 SMovrelsB32 "s_movrels_b32" op(B32, &[B32]).with(E::READS_M0);

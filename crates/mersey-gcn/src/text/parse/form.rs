@@ -13,7 +13,7 @@ pub(super) const PLAIN_SDWA: Sdwa = Sdwa {
 /// What `_dpp` means without modifiers: each lane reads itself.
 pub(super) const PLAIN_DPP: Dpp = Dpp {
     pattern: LanePattern::Quad(0b11_10_01_00),
-    reads_zero: false,
+    absence: Absence::empty(),
     masks: u8::MAX,
 };
 
@@ -75,7 +75,7 @@ impl Parser<'_, '_> {
         } else if self.eat_pair("bound_ctrl", ":") {
             // AMD's tools write 0, for the value that is read. LLVM takes that and 1 alike.
             self.integer(0..=1)?;
-            self.dpp(form)?.reads_zero = true;
+            self.dpp(form)?.absence |= Absence::READS_ZERO;
         } else {
             return Ok(false);
         }

@@ -92,6 +92,7 @@ impl Parser<'_, '_> {
         let signature = opcode.signature();
         let is_typed = opcode.encoding() == Encoding::Mtbuf;
         let mut access = Buffer {
+            dlc: false,
             vdata: Vgpr(0),
             vaddr: Vgpr(0),
             resource: Sgpr(0),
@@ -206,6 +207,9 @@ impl Parser<'_, '_> {
         let vaddr = self.vgpr_range()?;
         let resource = self.sgpr_range()?;
         let mut access = Image {
+            dlc: false,
+            dim: None,
+            scattered: Default::default(),
             vdata: vdata.first,
             vaddr: if vaddr.dwords == 0 {
                 vaddr.of(1)?
@@ -242,7 +246,7 @@ impl Parser<'_, '_> {
                 ("d16", &mut access.d16),
             ]))
         })?;
-        vdata.of(access.data_dwords(operation.kind) + u8::from(access.tfe))?;
+        vdata.of(access.data_dwords(operation) + u8::from(access.tfe))?;
         resource
             .of(8)
             .or_else(|_| resource.of(access.resource_dwords()))?;

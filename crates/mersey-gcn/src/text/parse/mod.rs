@@ -160,11 +160,11 @@ impl<'a, 'p> Parser<'a, 'p> {
             Encoding::Exp => Fields::Export(self.export()?),
         };
         // The decoder is the one judge of what an encoding can hold.
-        let instruction = Instruction::new(opcode, fields);
+        let instruction = Instruction::new(self.isa, opcode, fields);
         let words = Vec::from_iter(instruction.encode());
         match self.isa.decode(&words) {
             Ok(decoded) if decoded == instruction => Ok(instruction),
-            Ok(_) if Isa::Neo.decode(&words) == Ok(instruction) => {
+            Ok(_) if Isa::Neo.decode(&words).is_ok_and(|it| it.fields == fields) => {
                 Err(fault(&DecodeError::NeedsNeo(opcode).to_string()))
             }
             Ok(_) => Err(fault(

@@ -76,7 +76,13 @@ impl Parser<'_, '_> {
                 None => ScalarOffset::Dwords(self.integer(0..=u32::MAX.into())? as u32),
             }
         };
-        Ok(ScalarMemory { sdst, base, offset })
+        Ok(ScalarMemory {
+            sdst,
+            base,
+            offset,
+            glc: false,
+            dlc: false,
+        })
     }
 
     fn sixteen_bits(&mut self) -> Result<u16> {

@@ -166,6 +166,7 @@ impl Parser<'_, '_> {
             .ok_or_else(|| self.expected("an attribute from attr0.x to attr32.w"))?;
         self.bump();
         Ok(Interp {
+            long: None,
             vdst,
             src,
             attribute,

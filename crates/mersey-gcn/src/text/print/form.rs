@@ -64,9 +64,11 @@ impl Line<'_, '_> {
             LanePattern::RotateRight(count) => self.nonzero("row_ror", count),
             LanePattern::Mirror => self.f.write_str(" row_mirror"),
             LanePattern::HalfMirror => self.f.write_str(" row_half_mirror"),
+            LanePattern::Share(lane) => write!(self.f, " row_share:{lane}"),
+            LanePattern::Xor(bits) => write!(self.f, " row_xmask:{bits}"),
         }?;
         let (rows, banks) = (dpp.row_mask(), dpp.bank_mask());
         write!(self.f, " row_mask:{rows:#x} bank_mask:{banks:#x}")?;
-        self.nonzero("bound_ctrl", dpp.reads_zero)
+        self.nonzero("bound_ctrl", dpp.reads_zero())
     }
 }

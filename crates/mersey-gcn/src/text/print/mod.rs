@@ -69,6 +69,7 @@ impl Display for ExportTarget {
             Self::Color(index) => write!(f, "mrt{index}"),
             Self::Depth => f.write_str("mrtz"),
             Self::Null => f.write_str("null"),
+            Self::Primitive => f.write_str("prim"),
             Self::Position(index) => write!(f, "pos{index}"),
             Self::Parameter(index) => write!(f, "param{index}"),
         }
@@ -181,6 +182,7 @@ impl Line<'_, '_> {
         match load.offset {
             ScalarOffset::Dwords(dwords) => self.operand(format_args!("{dwords:#x}")),
             ScalarOffset::Bytes(register) => self.operand(register),
+            ScalarOffset::Sum(_, bytes) => self.operand(bytes),
         }
     }
 
@@ -307,7 +309,7 @@ impl Line<'_, '_> {
         self.vgpr_ranges(&[
             (
                 access.vdata,
-                access.data_dwords(operation.kind) + u8::from(access.tfe),
+                access.data_dwords(operation) + u8::from(access.tfe),
             ),
             (access.vaddr, shown_address_dwords(access, operation)),
         ])?;

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use mersey_gcn::{
-    BufferDescriptor, Condition, Family, Fields, Instruction, Opcode, Operand, ScalarAlu,
-    ScalarBase, ScalarLoad, ScalarMemory, ScalarOffset, Sgpr, VectorAlu, Vgpr,
+    Condition, Family, Fields, Instruction, Opcode, Operand, ScalarAlu, ScalarBase, ScalarLoad,
+    ScalarMemory, ScalarOffset, Sgpr, VectorAlu, Vgpr,
 };
 use mersey_ir::{Op, evaluate};
 use rustc_hash::FxHashMap;
@@ -352,7 +352,14 @@ impl<'a> Machine<'a> {
         let base = Operand::Sgpr(load.base);
         let offsets = match load.offset {
             ScalarOffset::Dwords(count) => Values::numbers([count.wrapping_mul(4)]),
-            ScalarOffset::Bytes(sgpr) => self.get(Operand::Sgpr(sgpr), 0),
+            ScalarOffset::Bytes(sgpr) | ScalarOffset::Sum(Some(sgpr), _) => {
+                self.get(Operand::Sgpr(sgpr), 0)
+            }
+            ScalarOffset::Sum(None, _) => Values::numbers([0]),
+        };
+        let more = match load.offset {
+            ScalarOffset::Sum(_, bytes) => bytes,
+            _ => 0,
         };
         let (starts, offsets) = (self.locations(base)?, offsets.terms?);
         let (mut end, mut pins) = (i32::MAX as u64, Pins::new());
@@ -371,7 +378,7 @@ impl<'a> Machine<'a> {
                     .map(|(word, mask)| (word, if is_plain { 0xffff_0000 } else { mask })),
             );
             pins.extend(of_records);
-            end = end.min(BufferDescriptor([0, high, records, 0]).bytes());
+            end = end.min(self.source.guest.buffer([0, high, records, 0]).bytes());
         }
         (starts.len() * offsets.len() <= MAX_TERMS).then_some(())?;
         let mut all = Vec::new();
@@ -380,6 +387,10 @@ impl<'a> Machine<'a> {
             .flat_map(|it| offsets.iter().map(move |offset| (it, offset)))
         {
             let (bytes, of_offset) = self.number(offset)?;
+            let (start, bytes) = match kind.base {
+                ScalarBase::Buffer => (*start, bytes.wrapping_add_signed(more)),
+                _ => (start.plus(more), bytes),
+            };
             (start.offset % 4 == 0 && u64::from(bytes & !3) + 4 * u64::from(kind.dwords) <= end)
                 .then_some(())?;
             let pins = [of_start, &of_offset, &pins].into_iter().flatten().copied();

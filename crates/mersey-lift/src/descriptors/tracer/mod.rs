@@ -382,6 +382,12 @@ impl Tracer {
         let offset = match load.offset {
             ScalarOffset::Dwords(count) => Some(Offset::Constant(count.wrapping_mul(4))),
             ScalarOffset::Bytes(sgpr) => self.word(sgpr).map(Offset::Word),
+            ScalarOffset::Sum(Some(sgpr), bytes) => {
+                self.word(sgpr).map(|it| Offset::Sum(it, bytes))
+            }
+            ScalarOffset::Sum(None, bytes) => {
+                self.computed(Value::ZERO).map(|it| Offset::Sum(it, bytes))
+            }
         };
         let (descriptor, action) = match base {
             ScalarBase::Buffer => {
@@ -394,7 +400,7 @@ impl Tracer {
                 let descriptor = self.note_use(DescriptorKind::Buffer, found, self.guards.reach);
                 (descriptor, found.zip(offset).map(action))
             }
-            ScalarBase::Pointer => {
+            ScalarBase::Pointer | ScalarBase::Scratch => {
                 let base = self.word(load.base).zip(self.word(load.base.plus(1)));
                 let action = |(base, offset)| Action::Load {
                     base: <[_; 2]>::from(base),

@@ -46,6 +46,8 @@ fn permute(b: &mut Builder, pattern: LanePattern, value: Value) -> Value {
         LanePattern::ShiftLeft(count) => shift(b, value, count.into(), 2 * ROW),
         LanePattern::ShiftRight(count) => shift(b, value, back(count), 2 * ROW),
         LanePattern::RotateRight(count) => shift(b, value, back(count), ROW),
+        LanePattern::Xor(bits) => exchange(b, value, bits.into()),
+        LanePattern::Share(_) => Value::ZERO,
         LanePattern::Mirror => exchange(b, value, ROW - 1),
         LanePattern::HalfMirror => exchange(b, value, ROW / 2 - 1),
     }
@@ -81,7 +83,7 @@ impl Alu<'_> {
         let offered = b.select(exec, source, Value::ZERO);
         let moved = permute(b, dpp.pattern, offered);
         let mut takes_part = enabled(b, dpp);
-        if !dpp.reads_zero {
+        if !dpp.reads_zero() {
             let is_on = b.bit(exec);
             let is_on = permute(b, dpp.pattern, is_on);
             let has_source = b.is(is_on, Relation::NE, 0);

@@ -12,7 +12,7 @@ mod narrow;
 mod neo;
 
 use mersey_gcn::{
-    self as gcn, Condition, Family, Isa, Opcode, Operand, Sgpr, VectorAlu, VectorCompare,
+    self as gcn, Condition, Family, Opcode, Operand, Origin, Sgpr, VectorAlu, VectorCompare,
     VectorForm, Vgpr,
 };
 use mersey_ir::{Builder, Input, Op, Relation, SIGN, Type, Value, wide};
@@ -58,7 +58,9 @@ impl<'a> Alu<'a> {
     #[inline]
     fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
         use Opcode::*;
-        if opcode.isa() == Isa::Neo || !matches!(alu.form, VectorForm::Short | VectorForm::Long) {
+        if opcode.origin() != Origin::Gfx7
+            || !matches!(alu.form, VectorForm::Short | VectorForm::Long)
+        {
             return self.neo_alu(opcode, alu);
         }
         if let Family::VectorCompare(compare) = opcode.family() {

@@ -4,7 +4,7 @@
 //! part. So SDWA and DPP share the rules of GFX7's opcodes.
 
 use mersey_gcn::{
-    self as gcn, Condition, Family, Fill, Isa, Layout, Opcode, Operand, Packed, Part, VectorAlu,
+    self as gcn, Condition, Family, Fill, Layout, Opcode, Operand, Origin, Packed, Part, VectorAlu,
     VectorForm, Vgpr,
 };
 use mersey_ir::{Builder, Op, Shape, Type, Value};
@@ -50,7 +50,7 @@ fn result_part(opcode: Opcode, form: VectorForm) -> Part {
         VectorForm::Sdwa(sdwa) => sdwa.dst,
         VectorForm::HighHalves(VectorForm::HIGH_RESULT..) => Part::half(1, Fill::Kept),
         _ if opcode == Opcode::VMadMixhiF16 => Part::half(1, Fill::Kept),
-        _ if is_narrow && opcode.isa() == Isa::Neo => Part::half(0, Fill::Kept),
+        _ if is_narrow && opcode.origin() != Origin::Gfx7 => Part::half(0, Fill::Kept),
         _ => Part::WHOLE,
     }
 }
@@ -72,7 +72,7 @@ impl Alu<'_> {
         for (at, &operand) in alu.src[..opcode.signature().src.len()].iter().enumerate() {
             dwords[at] = match source_type(opcode, alu.form, at) {
                 gcn::Type::Mask => self.active_mask(operand),
-                gcn::Type::F16 if opcode.isa() == Isa::Neo => {
+                gcn::Type::F16 if opcode.origin() != Origin::Gfx7 => {
                     self.w.operand(operand.for_half(), Type::U32)
                 }
                 _ => self.w.operand(operand, Type::U32),
@@ -195,7 +195,7 @@ impl Alu<'_> {
         let result = match opcode {
             Opcode::VCndmaskB32 => self.w.b.select(sources[2], sources[1], sources[0]),
             Opcode::VMadMixF32 => self.operate(Opcode::VMadF32, alu, sources)?,
-            _ if opcode.isa() == Isa::Neo && signature.dst?.is_narrow() => {
+            _ if opcode.origin() != Origin::Gfx7 && signature.dst?.is_narrow() => {
                 return self.narrow_operation(opcode, alu, sources);
             }
             _ => self.operate(opcode, alu, sources)?,

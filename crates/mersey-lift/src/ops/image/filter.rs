@@ -14,6 +14,7 @@ use super::sample::{Comparison, Detail, Located, Request};
 use super::scaled::within_texel;
 use super::{Handle, Texel, Values, bits, components};
 use crate::ops::alu::float;
+use crate::ops::image::SAMPLER;
 use crate::ops::{Lifter, format};
 
 /// The texels of a gather: counter-clockwise from the lower left, with a bit for each axis.
@@ -42,8 +43,7 @@ impl Lifter<'_, '_> {
         let reduces = self
             .state
             .sampler_is(request.pair(), SamplerQuestion::Reduces);
-        let reduction =
-            reduces.then(|| self.descriptor_field(request.sampler, self.guest.sampler.reduction));
+        let reduction = reduces.then(|| self.descriptor_field(request.sampler, SAMPLER.reduction));
         let b = &mut self.w.b;
         let is_near = float::is(b, weight, Relation::EQ, 0.0);
         std::array::from_fn(|at| {
@@ -172,11 +172,8 @@ impl Lifter<'_, '_> {
         floor: Option<Value>,
         [image, sampler]: [Handle; 2],
     ) -> Value {
-        let [least, most] = [
-            self.guest.sampler.min_lod_steps,
-            self.guest.sampler.max_lod_steps,
-        ]
-        .map(|it| self.lod_bound(sampler, it));
+        let [least, most] =
+            [SAMPLER.min_lod_steps, SAMPLER.max_lod_steps].map(|it| self.lod_bound(sampler, it));
         let (of_image, b) = (self.image_floor(image), &mut self.w.b);
         let steps = (floor.into_iter().map(|floor| (Op::FMax, floor))).chain([
             (Op::FMax, least),
@@ -229,9 +226,7 @@ impl Lifter<'_, '_> {
             let spans = self.spans(request, level, [Value::FALSE; 3]);
             return self.tap(request, &corner(&spans, 0), level);
         }
-        let [minifying, magnifying] = self
-            .guest
-            .sampler
+        let [minifying, magnifying] = SAMPLER
             .linear_bits()
             .map(|it| self.descriptor_field(request.sampler, it));
         let b = &mut self.w.b;
@@ -365,7 +360,7 @@ impl Lifter<'_, '_> {
             .state
             .sampler_mode(request.pair())
             .contains(SamplerMode::TABLE_BORDER);
-        let color = self.descriptor_field(request.sampler, self.guest.sampler.border_color);
+        let color = self.descriptor_field(request.sampler, SAMPLER.border_color);
         let b = &mut self.w.b;
         let ty = b.ty(texel[0]);
         let [zero, one] = [Select::Zero, Select::One].map(|it| format::fixed(b, it, ty));
@@ -391,7 +386,7 @@ impl Lifter<'_, '_> {
         reference: Value,
         depth: Value,
     ) -> Value {
-        let test = self.descriptor_field(sampler, self.guest.sampler.depth_compare);
+        let test = self.descriptor_field(sampler, SAMPLER.depth_compare);
         let b = &mut self.w.b;
         let mut outcome = b.uint(Relation::GT.0.into());
         for relation in [Relation::LT, Relation::EQ] {

@@ -15,7 +15,10 @@ mod scaled;
 mod texel;
 mod unnormalised;
 
-use mersey_gcn::{DescriptorKind, Image, ImageKind, ImageOperation, ImageType, Select, Vgpr};
+use mersey_gcn::{
+    DescriptorKind, Image, ImageDescriptor, ImageFields, ImageKind, ImageOperation, ImageType,
+    SamplerDescriptor, SamplerFields, Select, Vgpr,
+};
 use mersey_interface::{Cause, HeapArray, ImageView, NumberClass, Resource, Slot, ViewFormat};
 use mersey_ir::{Builder, Extent, Op, Relation, ResourceId, Type, Value};
 use mersey_resolve::{Lacking, Reading, Subject};
@@ -26,6 +29,9 @@ pub(super) use self::heap::LookUps;
 pub(crate) use self::scaled::{in_guest_pixels, in_host_pixels};
 pub(super) use self::texel::Uses;
 use super::Lifter;
+
+const IMAGE: ImageFields = ImageDescriptor::FIELDS;
+const SAMPLER: SamplerFields = SamplerDescriptor::FIELDS;
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -223,7 +229,7 @@ impl Lifter<'_, '_> {
         let invents_values = std::mem::take(&mut self.images.invents_values);
         let mut texel = texel?;
         if invents_values && handle.subject.is_some() {
-            let word = self.word_with(handle, self.guest.image.dst_sel_code);
+            let word = self.word_with(handle, IMAGE.dst_sel_code);
             let b = &mut self.w.b;
             let is_bound = b.is(word, Relation::NE, 0);
             texel = texel.map(|value| {

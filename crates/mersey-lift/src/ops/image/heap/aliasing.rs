@@ -11,6 +11,7 @@ use mersey_ir::{Extent, Op, Relation, Value};
 use super::shape::VOLUME;
 use crate::cfg::writes_memory;
 use crate::ops::Lifter;
+use crate::ops::image::IMAGE;
 
 /// With more buffers than this to test, the shader is approximate.
 const MAX_BUFFERS: usize = 16;
@@ -73,11 +74,8 @@ impl Lifter<'_, '_> {
 
     /// The same for the image's first level, if it had no padding.
     fn first_level(&mut self) -> [Value; 2] {
-        let [width, height, depth] = self.guest.image.sizes().map(|field| {
-            let last = self.descriptor_field(VOLUME.handle, field);
-            self.w.b.with(Op::Add, last, 1)
-        });
-        let kind = self.guest.image.image_type;
+        let [width, height, depth] = [0, 1, 2].map(|axis| self.full_extent(VOLUME.handle, axis));
+        let kind = IMAGE.image_type;
         let is_volume = self.field_is(kind, Relation::EQ, ImageType::D3.bits());
         let (start, shift) = (self.look_ups().words[0][0], self.texel_shift());
         let texels = self.w.b.apply(Op::Mul, [width, height]);
@@ -93,23 +91,15 @@ impl Lifter<'_, '_> {
     /// The base-2 logarithm of the bytes in a texel, rounded up. Each of its bits is read from a mask
     /// over all formats.
     fn texel_shift(&mut self) -> Value {
-        let shift_of = |code| match DataFormat::from_bits(code) {
-            format if format.is_block_compressed() => 0,
-            format => format.bytes().next_power_of_two().ilog2(),
+        let shift_of = |format: &DataFormat| match format.is_block_compressed() {
+            true => 0,
+            false => format.bytes().next_power_of_two().ilog2(),
         };
-        let (code, b) = (self.field(self.guest.image.data_format), &mut self.w.b);
-        let (is_low, place) = (b.is(code, Relation::LT, 32), b.with(Op::BitAnd, code, 31));
+        let (field, formats) = self.data_formats();
+        let code = self.field(field);
         (0..3).fold(Value::ZERO, |shift, bit| {
-            let [low, high] = [0, 32].map(|first| {
-                b.uint(
-                    (0..32)
-                        .map(|at| (shift_of(first + at) >> bit & 1) << at)
-                        .sum(),
-                )
-            });
-            let mask = b.select(is_low, low, high);
-            let own = b.apply(Op::Shr, [mask, place]);
-            let own = b.with(Op::BitAnd, own, 1);
+            let own = self.flag_at(code, formats.iter().map(|it| shift_of(it) >> bit & 1 != 0));
+            let b = &mut self.w.b;
             let own = b.with(Op::Shl, own, bit);
             b.apply(Op::BitOr, [shift, own])
         })

@@ -6,7 +6,7 @@
 
 use mersey_gcn::{
     AddressMode, BorderColor, DescriptorKind, Image, ImageKind, ImageModifiers as Has,
-    ImageOperation, MipFilter, NumberFormat, Opcode, Reduction, Stage,
+    ImageOperation, MipFilter, Opcode, Reduction, Stage,
 };
 use mersey_interface::Constant;
 use mersey_ir::{Builder, Caching, Derivative, Op, Relation, Type, Value, wide};
@@ -18,6 +18,7 @@ use super::table::Row;
 use super::texel::Spot;
 use crate::ops::Lifter;
 use crate::ops::alu::float;
+use crate::ops::image::SAMPLER;
 use crate::ops::image::filter::GATHER_ORDER;
 use crate::ops::image::sample::quad_changes;
 use crate::ops::image::scaled::{GuestTexel, within_texel};
@@ -230,16 +231,13 @@ impl Lifter<'_, '_> {
         let mut faults = vec![vec![shape.is_multisampled]];
         if address.gradients.is_some() {
             faults.push(Vec::from(
-                [
-                    self.guest.sampler.min_filter.part(1, 1),
-                    self.guest.sampler.anisotropy_code,
-                ]
-                .map(|it| self.field_is(it, Relation::NE, 0)),
+                [SAMPLER.min_filter.part(1, 1), SAMPLER.anisotropy_code]
+                    .map(|it| self.field_is(it, Relation::NE, 0)),
             ));
         } else if op.has_implicit_derivatives() {
             let last = self.last_level_of(shape);
             let has_levels = self.w.b.is(last, Relation::NE, 0);
-            let filter = self.guest.sampler.mip_filter;
+            let filter = SAMPLER.mip_filter;
             let uses_levels = self.field_is(filter, Relation::NE, MipFilter::None.bits());
             faults.push(vec![has_levels, uses_levels]);
         }
@@ -257,7 +255,7 @@ impl Lifter<'_, '_> {
     pub(super) fn start_filter(&mut self, image: &Image, op: ImageOperation) -> Option<Texel> {
         let shape = self.shape(image);
         let address = self.any_address(image, op, shape);
-        let is_marked = self.field_is(self.guest.sampler.unnormalized, Relation::NE, 0);
+        let is_marked = self.field_is(SAMPLER.unnormalized, Relation::NE, 0);
         let b = &mut self.w.b;
         let (in_texels, is_flat) = (b.or(is_marked, image.unorm.into()), b.not(shape.is_cube));
         let in_texels = b.and(in_texels, is_flat);
@@ -291,8 +289,8 @@ impl Lifter<'_, '_> {
         };
 
         let [mip_filter, reduction] =
-            [self.guest.sampler.mip_filter, self.guest.sampler.reduction].map(|it| self.field(it));
-        let truncates = self.field_is(self.guest.sampler.truncate_coordinates, Relation::NE, 0);
+            [SAMPLER.mip_filter, SAMPLER.reduction].map(|it| self.field(it));
+        let truncates = self.field_is(SAMPLER.truncate_coordinates, Relation::NE, 0);
         let b = &mut self.w.b;
         let tests = [
             b.is(mip_filter, Relation::EQ, MipFilter::Linear.bits()),
@@ -343,13 +341,11 @@ impl Lifter<'_, '_> {
 
     /// Whether a sample filters each axis, and how many axes it may filter in any lane.
     fn linear_axes(&mut self, shape: Shape, minifies: Value, blends: Value) -> ([Value; 3], Value) {
-        let [minifying, magnifying] = self
-            .guest
-            .sampler
+        let [minifying, magnifying] = SAMPLER
             .linear_bits()
             .map(|it| self.field_is(it, Relation::NE, 0));
         let [follows, across] = [MipFilter::None, MipFilter::Linear]
-            .map(|it| self.field_is(self.guest.sampler.z_filter, Relation::EQ, it.bits()));
+            .map(|it| self.field_is(SAMPLER.z_filter, Relation::EQ, it.bits()));
         let b = &mut self.w.b;
         let within = b.select(minifies, minifying, magnifying);
         let filters = [within, within, b.select(follows, within, across)];
@@ -376,8 +372,8 @@ impl Lifter<'_, '_> {
         let level = b.apply(Op::UMin, [level, last]);
         let mut weight = share(b, is_next, filter.level_weight);
         let (sizes, first_sizes) = (self.size(shape, level), self.size(shape, Value::ZERO));
-        let modes = self.guest.sampler.address_modes().map(|it| self.field(it));
-        let stays = self.field_is(self.guest.sampler.disable_cube_wrap, Relation::NE, 0);
+        let modes = SAMPLER.address_modes().map(|it| self.field(it));
+        let stays = self.field_is(SAMPLER.disable_cube_wrap, Relation::NE, 0);
         let last_layer = self.last_layer_of(shape);
 
         let b = &mut self.w.b;
@@ -477,15 +473,14 @@ impl Lifter<'_, '_> {
 
     /// A texel or the border, after any comparison.
     fn read_tap(&mut self, filter: &Filter, spot: &Spot) -> Texel {
-        let numbers = self.guest.image.number_format;
         let tests = [
-            self.field_is(self.guest.sampler.force_degamma, Relation::NE, 0),
-            self.field_is(numbers, Relation::EQ, NumberFormat::Unorm.bits()),
+            self.field_is(SAMPLER.force_degamma, Relation::NE, 0),
+            self.is_unorm(Handle::IN_REGISTERS),
         ];
         let forces_srgb = self.w.b.and(tests[0], tests[1]);
         let texel = self.read_numbers(filter.row, Usage::Texels, spot, forces_srgb);
         let [is_white, is_black] = [BorderColor::White, BorderColor::OpaqueBlack]
-            .map(|it| self.field_is(self.guest.sampler.border_color, Relation::EQ, it.bits()));
+            .map(|it| self.field_is(SAMPLER.border_color, Relation::EQ, it.bits()));
         let b = &mut self.w.b;
         let (format, is_opaque) = (filter.row.format(b), b.or(is_white, is_black));
         let one = format.one(b);
@@ -512,11 +507,11 @@ impl Lifter<'_, '_> {
             return border;
         }
         let has_table = self.field_is(
-            self.guest.sampler.border_color,
+            SAMPLER.border_color,
             Relation::EQ,
             BorderColor::Table.bits(),
         );
-        let (index, b) = (self.field(self.guest.sampler.border_index), &mut self.w.b);
+        let (index, b) = (self.field(SAMPLER.border_index), &mut self.w.b);
         let [low, high] = [low, high].map(|it| b.word(Constant::Register(it)));
         let (top, carried) = (b.with(Op::Shl, high, 8), b.with(Op::Shr, low, 24));
         let table = [b.with(Op::Shl, low, 8), b.apply(Op::BitOr, [top, carried])];
@@ -541,7 +536,7 @@ impl Lifter<'_, '_> {
         let (spot, weight) = self.any_tap(&filter, turn);
         let texel = self.read_tap(&filter, &spot);
         let [takes_least, takes_most] = [Reduction::Min, Reduction::Max]
-            .map(|it| self.field_is(self.guest.sampler.reduction, Relation::EQ, it.bits()));
+            .map(|it| self.field_is(SAMPLER.reduction, Relation::EQ, it.bits()));
 
         let b = &mut self.w.b;
         filter.result = std::array::from_fn(|at| {

@@ -4,6 +4,7 @@ use mersey_gcn::{Field, Image, ImageType};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use crate::ops::Lifter;
+use crate::ops::image::IMAGE;
 use crate::ops::image::{Handle, Target, Texel};
 
 /// The image in the instruction's registers, with every axis.
@@ -44,14 +45,14 @@ impl Lifter<'_, '_> {
 
     /// Whether the T# is valid.
     pub(super) fn is_image(&mut self) -> Value {
-        let kind = self.guest.image.image_type;
+        let kind = IMAGE.image_type;
         let has_type = self.field_is(kind, Relation::GE, ImageType::D1.bits());
-        let has_format = self.field_is(self.guest.image.data_format, Relation::NE, 0);
+        let has_format = self.field_is(self.data_formats().0, Relation::NE, 0);
         self.w.b.and(has_type, has_format)
     }
 
     pub(super) fn shape(&mut self, image: &Image) -> Shape {
-        let (code, b) = (self.field(self.guest.image.image_type), &mut self.w.b);
+        let (code, b) = (self.field(IMAGE.image_type), &mut self.w.b);
         let mut is = |test: &dyn Fn(ImageType) -> bool| {
             let passing = (8..16).filter(|&it| test(ImageType::from_bits(it)));
             let all = b.uint(passing.map(|it| 1 << it).sum());

@@ -100,6 +100,10 @@ view! {
         gs / with_gs: bool = [5];
         /// What runs as VS.
         vs / with_vs: VsRole = [6..=7];
+        /// GFX10: whether the GS stage runs a primitive shader, and no VS follows it.
+        ngg / with_ngg: bool = [13];
+        /// GFX10: whether a primitive shader is given each primitive in the form in which it is exported.
+        passthrough / with_passthrough: bool = [25];
     }
 }
 

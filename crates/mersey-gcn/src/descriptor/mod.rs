@@ -1,13 +1,18 @@
 //! Resource descriptors, as typed views of the dwords that a shader holds in scalar registers.
 //!
 //! Any bits are a value: a reserved code reads as the field's `Invalid` or `Reserved`.
+//!
+//! A V# and a T# know their generation, and can be read in either. The `with_*` methods write GFX7's fields, so
+//! one of GFX10 is built as GFX7's and then converted, as by [`BufferDescriptor::to`].
 
 mod buffer;
+mod format;
 mod image;
 mod sampler;
 
-pub use buffer::{BufferDescriptor, BufferFields};
-pub use image::{ImageDescriptor, ImageFields, ImageType};
+pub use buffer::{BufferDescriptor, BufferFields, RangeCheck};
+pub use format::{FormatRun, UnifiedFormat};
+pub use image::{ImageDescriptor, ImageFields};
 pub use sampler::*;
 
 use crate::field::field_enum;
@@ -42,7 +47,7 @@ impl Select {
 
     /// The four selectors in the low twelve bits of a descriptor's fourth dword.
     #[inline]
-    fn unpack(dword: u32) -> [Self; 4] {
+    pub fn unpack(dword: u32) -> [Self; 4] {
         [0, 3, 6, 9].map(|low| Self::from_bits(dword >> low & 7))
     }
 

@@ -79,6 +79,8 @@ view! {
         so_en: bool = [12];
         /// VS: whether an SGPR has the wave's number in a dispatch draw.
         dispatch_draw_en: bool = [24];
+        /// GFX10, except in CS: the sixth bit of the count of user data.
+        user_sgprs_top / with_user_sgprs_top: bool = [27];
         /// CS: one bit for each of the group's x, y and z that is in an SGPR.
         tgid_en / with_tgid_en: u32 = [7..=9];
         /// CS: the last of `v0` to `v2` that is loaded with the thread's place.
@@ -180,7 +182,7 @@ impl Stage {
         self.rsrc1().plus(1)
     }
 
-    /// The user data register with an index below 16.
+    /// The user data register with an index below 16, or below 32 in a graphics stage of GFX10.
     #[inline]
     pub const fn user_data(self, index: u8) -> Register {
         match self {
