@@ -83,6 +83,13 @@ impl Field {
         (word >> self.low) as u32 & self.mask
     }
 
+    /// The same, as two's complement.
+    #[inline]
+    pub(crate) const fn get_signed(self, word: u64) -> i32 {
+        let spare = 32 - self.width();
+        (self.get(word) << spare) as i32 >> spare
+    }
+
     #[inline]
     pub(crate) const fn is_set(self, word: u64) -> bool {
         self.get(word) != 0

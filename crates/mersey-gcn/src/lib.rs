@@ -10,6 +10,7 @@
 //! - **Consoles.** A [`Guest`] gathers what tells one from another.
 //! - **Files.** [`ShaderFile::parse`] reads every container.
 
+mod binary;
 mod container;
 mod descriptor;
 mod field;
@@ -21,6 +22,7 @@ mod register;
 mod stage;
 mod text;
 
+pub use binary::*;
 pub use container::*;
 pub use descriptor::*;
 pub use field::{DescriptorKind, Field};

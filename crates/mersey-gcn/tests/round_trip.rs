@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mersey_gcn::{Encoding, Isa, Opcode, ShaderFile, assemble, decode, disassemble};
+use mersey_gcn::{Encoding, Isa, Opcode, Origin, ShaderFile, assemble, decode, disassemble};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -110,11 +110,11 @@ fn form(encoding: Encoding) -> (u64, u32, u64, u64) {
     }
 }
 
-fn opcodes_of(isa: Isa) -> impl Iterator<Item = Opcode> {
+fn opcodes_of(origin: Origin) -> impl Iterator<Item = Opcode> {
     Opcode::ALL
         .iter()
         .copied()
-        .filter(move |opcode| opcode.isa() == isa)
+        .filter(move |opcode| opcode.origin() == origin)
 }
 
 /// A random instruction that decodes. Most are tidy, as a compiler's are, and the rest are not.
@@ -174,7 +174,7 @@ fn random_operands_of_every_opcode() {
     let mut rng = TestRng::from_seed(RngAlgorithm::XorShift, b"every GFX7 row..");
     let mut program = Vec::new();
     let mut count = 0;
-    for opcode in opcodes_of(Isa::Base) {
+    for opcode in opcodes_of(Origin::Gfx7) {
         let info = opcode.info();
         let long = info.vop3_number().map(|number| (Encoding::Vop3, number));
         for (encoding, number) in long.into_iter().chain([(info.encoding, info.number)]) {
@@ -195,7 +195,7 @@ fn random_operands_of_every_opcode() {
     println!("{} of {count} instructions are spelled", spelled.len());
     assert!(spelled.len() * 3 > count * 2);
     let spelled = BTreeSet::from_iter(spelled);
-    let missing = opcodes_of(Isa::Base).filter(|opcode| !spelled.contains(opcode.mnemonic()));
+    let missing = opcodes_of(Origin::Gfx7).filter(|opcode| !spelled.contains(opcode.mnemonic()));
     assert_eq!(missing.collect::<Vec<_>>(), [Opcode::SNop; 0]);
 }
 
@@ -250,7 +250,7 @@ fn words_on_gfx10(mut words: Vec<u32>) -> Vec<u32> {
 
 #[test]
 fn neo_agrees_with_gfx10() {
-    let plain = opcodes_of(Isa::Neo)
+    let plain = opcodes_of(Origin::Neo)
         .filter(|&it| it != Opcode::VMadF16)
         .map(|opcode| {
             let signature = opcode.signature();

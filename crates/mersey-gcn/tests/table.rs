@@ -18,7 +18,11 @@ fn condition(condition: Condition, ty: Type) -> String {
 }
 
 fn logic(logic: Logic) -> String {
-    lower(logic).replace("not", "n2")
+    match logic {
+        Logic::NotAnd => "andn1".into(),
+        Logic::NotOr => "orn1".into(),
+        _ => lower(logic).replace("not", "n2"),
+    }
 }
 
 /// The operation of a data share atomic, and the letter of its type.
@@ -27,7 +31,7 @@ fn ds_atomic(op: AtomicOp) -> (String, char) {
     match op {
         SMin | SMax => (lower(op)[1..].into(), 'i'),
         UMin | UMax => (lower(op)[1..].into(), 'u'),
-        FMin | FMax => (lower(op)[1..].into(), 'f'),
+        FMin | FMax | FAdd => (lower(op)[1..].into(), 'f'),
         Add | Sub | RSub | Inc | Dec => (lower(op), 'u'),
         And | Or | Xor | Wrap => (lower(op), 'b'),
         Swap => ("wrxchg".into(), 'b'),
@@ -35,6 +39,7 @@ fn ds_atomic(op: AtomicOp) -> (String, char) {
         FCmpSwap => ("cmpst".into(), 'f'),
         MaskOr => ("mskor".into(), 'b'),
         CondSwap => ("condxchg32".into(), 'b'),
+        ClampedSub => unreachable!("only buffers and global memory have it"),
     }
 }
 
@@ -60,6 +65,8 @@ fn data_share(operation: DsOperation) -> Option<String> {
         Atomic { op, size, returns } => atomic(op, if returns { "_rtn" } else { "" }, size),
         AtomicSrc2 { op, size } => atomic(op, "_src2", size).replace("wrxchg", "write"),
         Swizzle => "swizzle_b32".into(),
+        Push => "permute_b32".into(),
+        Pull => "bpermute_b32".into(),
         OrderedCount => "ordered_count".into(),
         Append | Consume | Nop => lower(operation),
         WaveSync => return None,
@@ -86,6 +93,7 @@ fn memory(access: Access) -> String {
         Access::Store(stored) => format!("store_{}", size(stored)),
         Access::LoadFormat(count) => format!("load_format_{}", &"xyzw"[..count.into()]),
         Access::StoreFormat(count) => format!("store_format_{}", &"xyzw"[..count.into()]),
+        Access::Atomic(AtomicOp::ClampedSub, _) => "atomic_csub".into(),
         Access::Atomic(op, DataSize::B32) => format!("atomic_{}", lower(op)),
         Access::Atomic(op, _) => format!("atomic_{}_x2", lower(op)),
     }
@@ -101,11 +109,15 @@ fn image(
     let mut name = match kind {
         ImageKind::Atomic(op) => format!("atomic_{}", lower(op)),
         ImageKind::Gather => "gather4".into(),
+        ImageKind::Load if modifiers == M::SAMPLES => return "msaa_load".into(),
+        ImageKind::Ray if modifiers == M::WIDE_NODE => return "bvh64_intersect_ray".into(),
+        ImageKind::Ray => "bvh_intersect_ray".into(),
         ImageKind::ResourceInfo if modifiers == M::MIP => return "get_resinfo".into(),
         ImageKind::Lod => "get_lod".into(),
         _ => lower(kind),
     };
     for (flag, suffix) in [
+        (M::ROW, "h"),
         (M::COMPARE, "_c"),
         (M::COARSE_DERIVATIVES, "_cd"),
         (M::DERIVATIVES, "_d"),
@@ -117,6 +129,8 @@ fn image(
         (M::MIP, "_mip"),
         (M::PACKED, "_pck"),
         (M::SIGNED, "_sgn"),
+        (M::G16, "_g16"),
+        (M::ADJUST, "_a"),
     ] {
         if modifiers.contains(flag) {
             modifiers.remove(flag);
@@ -132,7 +146,10 @@ fn spelled(info: &OpcodeInfo) -> Option<String> {
     Some(match info.family {
         Family::Other | Family::Branch(BranchCondition::Debug) => return None,
         Family::ScalarLogic(op) => format!("{}_{}", logic(op), lower(info.signature.dst?)),
-        Family::SaveExec(op) => format!("{}_saveexec_b64", logic(op)),
+        Family::SaveExec(op) => format!("{}_saveexec_{}", logic(op), lower(info.signature.dst?)),
+        Family::WriteExec(op) => format!("{}_wrexec_{}", logic(op), lower(info.signature.dst?)),
+        Family::ScalarAccess(ScalarBase::Pointer, access) => memory(access),
+        Family::ScalarAccess(base, access) => format!("{}_{}", lower(base), memory(access)),
         Family::ScalarCompare(compare) => {
             let k = letter(info.encoding == Encoding::Sopk, "k");
             format!("cmp{k}_{}_{}", lower(compare.condition), lower(compare.ty))
@@ -161,6 +178,25 @@ fn spelled(info: &OpcodeInfo) -> Option<String> {
     })
 }
 
+/// A name with the words that its signature adds to its family's.
+fn with_infixes(name: String, signature: &Signature) -> String {
+    let name = match signature.layout {
+        Layout::AddsLane if name.contains("_b32") => name.replace("_b32", "_addtid_b32"),
+        Layout::AddsLane => name + "_addtid",
+        _ => name,
+    };
+    let d16 = match signature.d16 {
+        None => return name,
+        Some(Half::Low) => "_d16",
+        Some(Half::High) => "_d16_hi",
+    };
+    match name.split_once("format") {
+        Some((before, after)) => format!("{before}format{d16}{after}"),
+        // A half is not extended, so it has no sign.
+        None => name.replace("ushort", "short") + d16,
+    }
+}
+
 #[test]
 fn families_match_mnemonics() {
     let families = [
@@ -169,8 +205,11 @@ fn families_match_mnemonics() {
     for &opcode in Opcode::ALL {
         let mnemonic = opcode.mnemonic();
         match spelled(opcode.info()) {
-            Some(name) => assert_eq!(name, mnemonic.split_once('_').unwrap().1),
-            None if mnemonic.starts_with("ds_gws") || mnemonic.contains("wbinvl1") => {}
+            Some(name) => assert_eq!(
+                with_infixes(name, opcode.signature()),
+                mnemonic.split_once('_').unwrap().1
+            ),
+            None if mnemonic.starts_with("ds_gws") || mnemonic.contains("inv") => {}
             None => {
                 let mut prefixes = families.iter().chain(&["buffer_"]);
                 assert!(
@@ -184,7 +223,8 @@ fn families_match_mnemonics() {
 
 #[test]
 fn names_match_mnemonics() {
-    assert_eq!(Opcode::ALL.len(), 880 + 140);
+    let counts = Isa::ALL.map(|isa| isa.opcodes().count());
+    assert_eq!(counts, [880, 880 + 140, 1189, 1189]);
     for &opcode in Opcode::ALL {
         assert_eq!(lower(opcode), opcode.mnemonic().replace('_', ""));
         assert_eq!(Opcode::from_mnemonic(opcode.mnemonic()), Some(opcode));

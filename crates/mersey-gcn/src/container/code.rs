@@ -1,13 +1,13 @@
 //! Whether some words are a program.
 
 use super::{ContainerError, Result};
-use crate::gfx7::DecodeError;
-use crate::gfx7::walk::Walk;
+use crate::binary::DecodeError;
+use crate::binary::walk::Walk;
 use crate::instruction::opcode::Opcode;
 
 /// Checks that every path decodes, and that the program can end.
 pub(super) fn check(code: &[u32]) -> Result<Walk> {
-    let walk = Walk::in_either_isa(code);
+    let walk = Walk::in_either_isa(crate::Generation::Gfx7, code);
     match walk.fault {
         None if walk.ends => Ok(walk),
         None | Some((_, DecodeError::Cut)) => Err(ContainerError::NoEnd),

@@ -21,7 +21,7 @@ pub use names::{NamedBuffer, NamedMember, NamedSampler, NamedVarying, Names, Sca
 pub use scan::{Embedded, Scanner};
 pub use trailer::MarkedTrailer;
 
-use crate::gfx7::decode::DecodeError;
+use crate::binary::decode::DecodeError;
 use crate::register::Register;
 use crate::stage::Stage;
 

@@ -49,29 +49,6 @@ pub(crate) const fn opcode_extension(encoding: Encoding) -> Option<(Field, u32)>
     }
 }
 
-/// The encoding for each value of an instruction's top nine bits.
-pub(crate) static ENCODINGS: [Option<Encoding>; 512] = {
-    use Encoding::*;
-    // A longer mark comes after the shorter one that it is carved from.
-    let order = [
-        Vop2, Vop1, Vopc, Sop2, Sopk, Sop1, Sopc, Sopp, Smrd, Vop3, Vop3p, Vintrp, Ds, Flat, Mubuf,
-        Mtbuf, Mimg, Exp,
-    ];
-    let mut table = [None; 512];
-    let mut index = 0;
-    while index < order.len() {
-        let header = header(order[index]);
-        let free = 9 - header.mark_bits;
-        let mut top = header.mark << free;
-        while top >> free == header.mark {
-            table[top as usize] = Some(order[index]);
-            top += 1;
-        }
-        index += 1;
-    }
-    table
-};
-
 macro_rules! fields {
     ($($module:ident { $($name:ident $([$count:literal])? = $field:expr;)* })*) => {
         $(pub(crate) mod $module {
@@ -82,6 +59,7 @@ macro_rules! fields {
     (@type) => { Field };
     (@type $count:literal) => { [Field; $count] };
 }
+pub(crate) use fields;
 
 fields! {
     sop {

@@ -139,10 +139,10 @@ impl Instruction {
                 (
                     Opcode::SMovreldB32 | Opcode::SMovreldB64 | Opcode::SMovrelsd2B32,
                     Some(first),
-                ) => (
-                    first,
-                    first.room().max(self.isa.sgprs().saturating_sub(first.0)),
-                ),
+                ) => match self.isa.sgprs().saturating_sub(first.0) {
+                    0 => (first, first.room(self.isa)),
+                    general => (first, general),
+                },
                 (Opcode::SCbranchIFork | Opcode::SCbranchGFork, _) => (Sgpr(0), Sgpr::GENERAL),
                 (_, Some(first)) => (first, signature.dst_dwords),
                 (_, None) => (Sgpr(0), 0),
@@ -159,7 +159,12 @@ impl Instruction {
             },
             _ => return ScalarWrites::default(),
         };
-        let exec = 2 * u8::from(signature.effects.contains(Effects::WRITES_EXEC));
+        let exec = match self.opcode.family() {
+            _ if !signature.effects.contains(Effects::WRITES_EXEC) => 0,
+            Family::SaveExec(_) | Family::WriteExec(_) => signature.dst_dwords,
+            Family::VectorCompare(_) => self.isa.mask_dwords(),
+            _ => 2,
+        };
         ScalarWrites {
             registers: range(first, dwords) | range(Sgpr::EXEC_LO, exec),
             scc: signature.effects.contains(Effects::WRITES_SCC),

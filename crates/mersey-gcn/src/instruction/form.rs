@@ -138,6 +138,11 @@ pub enum LanePattern {
 pub struct Octet(pub(crate) [u8; 3]);
 
 impl Octet {
+    pub(crate) const fn from_bits(bits: u32) -> Self {
+        let [low, middle, high, _] = bits.to_le_bytes();
+        Self([low, middle, high])
+    }
+
     /// The 24 bits, with those of the first lane lowest.
     pub const fn bits(self) -> u32 {
         u32::from_le_bytes([self.0[0], self.0[1], self.0[2], 0])
@@ -165,6 +170,8 @@ impl LanePattern {
             0x121..=0x12f => Self::RotateRight(count),
             0x140 => Self::Mirror,
             0x141 => Self::HalfMirror,
+            0x150..=0x15f => Self::Share(count),
+            0x160..=0x16f => Self::Xor(count),
             _ => return None,
         })
     }

@@ -1,5 +1,7 @@
 //! The instruction sets.
 
+use super::{Effects, Signature, Type};
+
 /// A family of chips whose descriptors and registers have one layout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Generation {
@@ -8,6 +10,16 @@ pub enum Generation {
     Gfx7,
     /// The PS5's.
     Gfx10,
+}
+
+impl Generation {
+    /// Its two instruction sets, the usual one first.
+    pub const fn isas(self) -> [Isa; 2] {
+        match self {
+            Self::Gfx7 => [Isa::Base, Isa::Neo],
+            Self::Gfx10 => [Isa::Rdna64, Isa::Rdna32],
+        }
+    }
 }
 
 /// The instruction set of a console's mode.
@@ -29,6 +41,9 @@ pub enum Isa {
 }
 
 impl Isa {
+    /// Each, in the order of its discriminant.
+    pub const ALL: [Self; 4] = [Self::Base, Self::Neo, Self::Rdna32, Self::Rdna64];
+
     /// The chips that have it.
     #[inline]
     pub const fn generation(self) -> Generation {
@@ -48,6 +63,22 @@ impl Isa {
     #[inline]
     pub const fn mask_dwords(self) -> u8 {
         2 - matches!(self, Self::Rdna32) as u8
+    }
+
+    /// How many registers hold a value of a type.
+    #[inline]
+    pub const fn dwords(self, ty: Type) -> u8 {
+        match ty {
+            Type::Mask => self.mask_dwords(),
+            _ => ty.dwords(),
+        }
+    }
+
+    /// Whether an opcode with this signature has a destination for a mask. GFX10's `v_cmpx` has none.
+    #[inline(always)]
+    pub const fn names_mask(self, signature: &Signature) -> bool {
+        signature.effects.contains(Effects::WRITES_MASK)
+            && !(self.is_rdna() && signature.effects.contains(Effects::WRITES_EXEC))
     }
 
     /// How many general SGPRs there are.

@@ -88,6 +88,16 @@ pub struct ScalarMemory {
     pub dlc: bool,
 }
 
+impl ScalarMemory {
+    /// How many registers `sdst` names, for an opcode with this signature.
+    pub const fn data_dwords(signature: &Signature) -> u8 {
+        match signature.src_dwords[1] {
+            0 => signature.dst_dwords,
+            stored => stored,
+        }
+    }
+}
+
 /// The offset of a scalar load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScalarOffset {
@@ -99,9 +109,32 @@ pub enum ScalarOffset {
     Sum(Option<Sgpr>, i32),
 }
 
+impl ScalarOffset {
+    /// The simplest way to say a register's bytes plus a number of them.
+    #[inline]
+    pub(crate) const fn sum(register: Option<Sgpr>, bytes: i32) -> Self {
+        match (register, bytes) {
+            (None, 0..) if bytes % 4 == 0 => Self::Dwords(bytes as u32 / 4),
+            (Some(register), 0) => Self::Bytes(register),
+            _ => Self::Sum(register, bytes),
+        }
+    }
+
+    /// Its register, and its constant number of bytes.
+    pub const fn terms(self) -> (Option<Sgpr>, i64) {
+        match self {
+            Self::Dwords(dwords) => (None, 4 * dwords as i64),
+            Self::Bytes(register) => (Some(register), 0),
+            Self::Sum(register, bytes) => (register, bytes as i64),
+        }
+    }
+}
+
 field_enum! {
     /// A scale on a float result, applied before the clamp.
+    #[derive(Default)]
     OutputModifier {
+        #[default]
         None = 0,
         Mul2 = 1,
         Mul4 = 2,
@@ -170,7 +203,7 @@ pub struct Interp {
 }
 
 /// The operands that an interpolation has only as VOP3.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LongInterp {
     /// The signature's second source, if it has one.
     pub addend: Vgpr,
@@ -207,6 +240,14 @@ pub struct DataShare {
 }
 
 impl DataShare {
+    /// How many registers the address and each value of data name, for an opcode with this signature.
+    pub(crate) const fn source_dwords(signature: &Signature) -> [u8; 3] {
+        match (signature.layout, signature.src_dwords) {
+            (Layout::AddsLane, [_, first, second]) => [0, first, second],
+            (_, dwords) => dwords,
+        }
+    }
+
     /// The two offsets of a paired access, in units of its [`Stride`](crate::Stride).
     pub const fn offsets(&self) -> [u8; 2] {
         self.offset.to_le_bytes()
@@ -357,6 +398,13 @@ impl Image {
         self.components(operation).div_ceil(1 + self.d16 as u8)
     }
 
+    /// How many registers LLVM's text has for the data. It leaves out the status of `lwe`, and
+    /// goes by `dmask` even for `image_msaa_load`.
+    pub(crate) fn written_data_dwords(&self, mut operation: ImageOperation) -> u8 {
+        operation.modifiers -= ImageModifiers::SAMPLES;
+        self.data_dwords(operation) + u8::from(self.tfe)
+    }
+
     /// How many registers `resource` names.
     pub const fn resource_dwords(&self) -> u8 {
         if self.r128 { 4 } else { 8 }
@@ -372,6 +420,20 @@ field_enum! {
         Flat = 0,
         Scratch = 1,
         Global = 2,
+    }
+}
+
+impl Segment {
+    /// Whether GFX10 has a flat opcode for this memory.
+    pub const fn has(self, opcode: Opcode) -> bool {
+        match (opcode.signature().layout, opcode.family()) {
+            (Layout::AddsLane, _)
+            | (_, Family::Memory(Access::Atomic(AtomicOp::ClampedSub, _))) => {
+                matches!(self, Self::Global)
+            }
+            (_, Family::Memory(Access::Atomic(..))) => !matches!(self, Self::Scratch),
+            _ => true,
+        }
     }
 }
 
@@ -404,6 +466,8 @@ pub struct Flat {
 }
 
 impl Flat {
+    pub(crate) const MAX_OFFSET: i16 = 2047;
+
     /// How many registers `address` names. One holds an unsigned offset.
     pub const fn address_dwords(&self, signature: &Signature) -> u8 {
         match (signature.layout, self.segment, self.base) {
@@ -449,10 +513,16 @@ impl ExportTarget {
             0..8 => Self::Color(code as u8),
             8 => Self::Depth,
             9 => Self::Null,
-            12..16 => Self::Position(code as u8 - 12),
+            12..=16 => Self::Position(code as u8 - 12),
+            20 => Self::Primitive,
             32..64 => Self::Parameter(code as u8 - 32),
             _ => return None,
         })
+    }
+
+    /// Whether only GFX10 has it.
+    pub(crate) const fn is_new(self) -> bool {
+        matches!(self, Self::Position(4) | Self::Primitive)
     }
 
     /// The hardware's code for this target.

@@ -1,6 +1,7 @@
 //! Registers and constants as instructions name them.
 
 use crate::field::field_enum;
+use crate::instruction::isa::Isa;
 use crate::instruction::types::Type;
 
 /// A scalar register by its hardware number, 0 to 127: `s0` to `s103`, then the special ones.
@@ -43,14 +44,26 @@ impl Sgpr {
         Self(self.0.wrapping_add(count))
     }
 
-    /// How many registers there are from this one to the end of its group.
-    pub(crate) const fn room(self) -> u8 {
+    /// How many registers there are from this one to the end of its group. On GFX10 a range may run
+    /// on into `VCC`, as compilers have it do.
+    pub(crate) const fn room(self, isa: Isa) -> u8 {
         match self.0 {
+            0..108 if isa.is_rdna() => Self::first_ttmp(isa).0 - self.0,
+            108..124 if isa.is_rdna() => Self::M0.0 - self.0,
             0..104 => Self::GENERAL - self.0,
             104..112 | 126..128 => 2 - self.0 % 2,
             112..124 => Self::M0.0 - self.0,
             124 => 1,
             _ => 0,
+        }
+    }
+
+    /// The first of the trap handler's registers, of which GFX10 has sixteen.
+    pub(crate) const fn first_ttmp(isa: Isa) -> Self {
+        if isa.is_rdna() {
+            Self::TBA_LO
+        } else {
+            Self::TTMP0
         }
     }
 
@@ -169,6 +182,8 @@ impl Operand {
     /// What stands in a source that the opcode does not have.
     pub const UNUSED: Self = Self::Int(0);
     pub(crate) const ZERO_CODE: u32 = 128;
+    pub(crate) const DPP8_CODE: u32 = 233;
+    pub(crate) const DPP8_INACTIVE_CODE: u32 = 234;
     pub(crate) const SDWA_CODE: u32 = 249;
     pub(crate) const DPP_CODE: u32 = 250;
     pub(crate) const LITERAL_CODE: u32 = 255;
@@ -231,6 +246,7 @@ impl Operand {
     pub(crate) const fn from_code(code: u32) -> Option<Self> {
         Some(match code {
             0..=124 | 126 | 127 => Self::Sgpr(Sgpr(code as u8)),
+            125 => Self::Null,
             128..=192 => Self::Int((code - 128) as i8),
             193..=208 => Self::Int(-((code - 192) as i8)),
             251 => Self::Vccz,
@@ -239,9 +255,10 @@ impl Operand {
             254 => Self::LdsDirect,
             255 => Self::Literal(0),
             256..512 => Self::Vgpr(Vgpr(code as u8)),
-            _ => match InlineFloat::from_bits(code) {
-                Some(float) => Self::Float(float),
-                None => return None,
+            _ => match (InlineFloat::from_bits(code), HardwareValue::from_bits(code)) {
+                (Some(float), _) => Self::Float(float),
+                (_, Some(value)) => Self::Hardware(value),
+                _ => return None,
             },
         })
     }

@@ -19,6 +19,16 @@ field_enum! {
 }
 
 impl ImageType {
+    /// The type that an instruction's `dim` names.
+    pub(crate) const fn from_dim(dim: u32) -> Self {
+        Self::from_bits(Self::D1.bits() + dim)
+    }
+
+    /// Whether an address has a layer or a face.
+    pub(crate) const fn is_layered(self) -> bool {
+        self.is_array() || matches!(self, Self::Cube)
+    }
+
     /// How many coordinates have derivatives. A cube is addressed within one face.
     pub const fn dimensions(self) -> u8 {
         match self {
@@ -30,8 +40,7 @@ impl ImageType {
 
     /// How many coordinates address a texel, with any face, layer and sample number.
     pub const fn coordinates(self) -> u8 {
-        let layered = self.is_array() || matches!(self, Self::Cube);
-        self.dimensions() + layered as u8 + self.is_multisampled() as u8
+        self.dimensions() + self.is_layered() as u8 + self.is_multisampled() as u8
     }
 
     /// Whether the type is one of the three arrays.

@@ -3,6 +3,7 @@
 //! The text is read twice. No size depends on a label's value, so the first pass finds every
 //! label and the second gives the final bytes.
 
+use std::cmp;
 use std::collections::HashMap;
 
 use super::lex::{self, Fault, Kind, Result};
@@ -48,11 +49,13 @@ pub fn assemble(source: &str) -> std::result::Result<Vec<u32>, AsmError> {
 impl crate::Generation {
     /// Assembles text in whichever of its two instruction sets takes it. The words are the same in both.
     pub fn assemble(self, text: &str) -> std::result::Result<Vec<u32>, AsmError> {
-        let [first, second] = match self {
-            Self::Gfx7 => [Isa::Base, Isa::Neo],
-            Self::Gfx10 => [Isa::Rdna64, Isa::Rdna32],
-        };
-        first.assemble(text).or_else(|_| second.assemble(text))
+        let [first, second] = self.isas();
+        // The one that got further is the one that the text was written for.
+        let further =
+            |one, other| cmp::max_by_key(one, other, |error: &AsmError| (error.line, error.column));
+        first
+            .assemble(text)
+            .or_else(|one| second.assemble(text).map_err(|other| further(one, other)))
     }
 }
 

@@ -27,6 +27,7 @@ impl Number {
     /// The shortest operand of type `ty` that means this number.
     pub(super) fn operand(self, ty: Type, isa: Isa) -> Result<Operand, &'static str> {
         let wide = ty.dwords() > 1;
+        let is_half = matches!(ty, Type::F16 | Type::F16x2);
         let inline = match self {
             Self::Symbolic(_) => None,
             Self::Int(value) if ty == Type::F16 => {
@@ -36,6 +37,12 @@ impl Number {
                 let inline = inline(isa, (bits as i16).into(), |float| float.half_bits() == bits);
                 return Ok(inline.unwrap_or(literal));
             }
+            Self::Int(_) if ty == Type::F16x2 => {
+                let bits = self.dword()?;
+                inline(isa, (bits as i32).into(), |float| {
+                    u32::from(float.half_bits()) == bits
+                })
+            }
             Self::Int(value) if wide => inline(isa, value, |float| {
                 // A literal is the high half of a double.
                 let bits = float.double().to_bits();
@@ -44,7 +51,7 @@ impl Number {
             Self::Float(value) if wide => {
                 inline(isa, value.to_bits() as i64, |float| float.double() == value)
             }
-            Self::Float(value) if ty == Type::F16 => inline(isa, value.to_bits() as i64, |float| {
+            Self::Float(value) if is_half => inline(isa, value.to_bits() as i64, |float| {
                 float.value() == value as f32
             }),
             _ => {
@@ -60,7 +67,7 @@ impl Number {
                 Ok(Operand::Literal((value.to_bits() >> 32) as u32))
             }
             (_, Self::Float(_), Type::F64) => Err("a literal holds only the high half of a double"),
-            (_, Self::Float(_), _) if wide || ty == Type::F16 => {
+            (_, Self::Float(_), _) if wide || is_half => {
                 Err("this operand takes such a float only as its bits, in hexadecimal")
             }
             _ => self.dword().map(Operand::Literal),
@@ -75,7 +82,7 @@ fn inline(isa: Isa, integer: i64, matches: impl Fn(InlineFloat) -> bool) -> Opti
     }
     (InlineFloat::Half.bits()..)
         .map_while(InlineFloat::from_bits)
-        .filter(|&float| isa == Isa::Neo || float != InlineFloat::InverseTau)
+        .filter(|&float| isa != Isa::Base || float != InlineFloat::InverseTau)
         .find(|&float| matches(float))
         .map(Operand::Float)
 }

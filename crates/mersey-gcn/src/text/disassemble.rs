@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{print, spelling};
-use crate::gfx7::walk::Walk;
+use crate::binary::walk::Walk;
 use crate::instruction::{Instruction, Isa};
 
 /// Prints a GFX7 program so that [`assemble`](crate::assemble) and `llvm-mc` give its words back.
@@ -81,7 +81,8 @@ impl<'a> Listing<'a> {
     ) -> fmt::Result {
         let words = &self.words[index..][..instruction.size.into()];
         if let Some(obstacle) = spelling::obstacle(self.isa, instruction, words) {
-            for (word, before) in words.iter().zip([".long ", ", "]) {
+            for (index, word) in words.iter().enumerate() {
+                let before = if index == 0 { ".long " } else { ", " };
                 write!(f, "{before}{word:#010x}")?;
             }
             return write!(f, " ; {instruction} ({obstacle})");

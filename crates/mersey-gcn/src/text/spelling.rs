@@ -1,6 +1,8 @@
 //! Which instructions can be spelled, so that their text assembles to the same words. For GFX7
 //! the assembler is `llvm-mc`, and for Neo, which that does not know, it is ours.
 
+use std::collections::HashSet;
+
 use super::constant::Number;
 use crate::instruction::*;
 
@@ -11,7 +13,7 @@ pub(super) fn obstacle(isa: Isa, instruction: &Instruction, words: &[u32]) -> Op
     if !instruction.encode().eq(words.iter().copied()) {
         return Some("stray bits");
     }
-    if isa == Isa::Neo {
+    if isa != Isa::Base {
         let again = isa.assemble(&instruction.to_string());
         return (again.as_deref() != Ok(words))
             .then_some("operands that the assembler would change or refuse");
@@ -74,32 +76,42 @@ fn scalar_alu(alu: &ScalarAlu, opcode: Opcode) -> Option<&'static str> {
     })
 }
 
-/// Whether the instruction reads more than the one scalar value that the vector unit can fetch.
-pub(super) fn overloads_constant_bus(alu: &VectorAlu, opcode: Opcode) -> bool {
+/// Whether the instruction reads more scalar values than the vector unit can fetch.
+pub(super) fn overloads_constant_bus(isa: Isa, alu: &VectorAlu, opcode: Opcode) -> bool {
     let signature = opcode.signature();
     let implicit = [
-        (Effects::READS_VCC, (Operand::Sgpr(Sgpr::VCC_LO), 2)),
+        (
+            Effects::READS_VCC,
+            (Operand::Sgpr(Sgpr::VCC_LO), isa.mask_dwords()),
+        ),
         (Effects::READS_M0, (Operand::Sgpr(Sgpr::M0), 1)),
     ];
     let implicit = (implicit.into_iter())
         .filter_map(|(effect, value)| signature.effects.contains(effect).then_some(value));
-    let explicit = alu.src.into_iter().zip(signature.src_dwords);
-    let mut scalars = explicit
+    let explicit = alu
+        .src
+        .into_iter()
+        .zip(signature.src.iter().map(|&ty| isa.dwords(ty)));
+    let scalars = explicit
         .filter(|value| match value.0 {
-            Operand::Vgpr(_) | Operand::Int(_) | Operand::Float(_) | Operand::LdsDirect => false,
+            Operand::Vgpr(_) | Operand::Int(_) | Operand::Float(_) => false,
+            Operand::LdsDirect | Operand::Null => false,
             // `M0` can select the lane without the bus.
             Operand::Sgpr(Sgpr::M0) => signature.layout != Layout::WriteLane,
             _ => true,
         })
         .chain(implicit);
-    let first = scalars.next();
-    scalars.any(|other| Some(other) != first)
+    let is_wide_shift = matches!(
+        opcode,
+        Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64
+    );
+    HashSet::<_>::from_iter(scalars).len() > 1 + usize::from(isa.is_rdna() && !is_wide_shift)
 }
 
 fn vector_alu(alu: &VectorAlu, opcode: Opcode) -> Option<&'static str> {
     let signature = opcode.signature();
     let layout = signature.layout;
-    if overloads_constant_bus(alu, opcode) {
+    if overloads_constant_bus(Isa::Base, alu, opcode) {
         return Some("two scalar sources");
     }
     if matches!(layout, Layout::ReadLane | Layout::WriteLane) && alu.form == VectorForm::Long {
@@ -162,5 +174,5 @@ fn image(access: &Image, opcode: Opcode) -> Option<&'static str> {
         },
         _ => true,
     };
-    (!dmask_fits || access.resource.room() < 8).then_some(MODIFIER)
+    (!dmask_fits || access.resource.room(Isa::Base) < 8).then_some(MODIFIER)
 }

@@ -57,11 +57,15 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Whether the encoding fills two dwords, which leaves no room for a literal.
-    #[inline]
-    pub(crate) const fn has_two_dwords(self) -> bool {
-        use Encoding::*;
-        matches!(self, Vop3 | Vop3p | Ds | Mubuf | Mtbuf | Flat | Mimg | Exp)
+    /// The number in VOP3 of the opcode that has this one here, if the rule gives it that form.
+    pub(crate) const fn vop3_number(self, number: u16, layout: Layout) -> Option<u16> {
+        match (self, layout) {
+            (_, Layout::ConstantFactor | Layout::ConstantAddend) => None,
+            (Self::Vopc | Self::Vop3, _) => Some(number),
+            (Self::Vop2, _) => Some(number + 256),
+            (Self::Vop1, _) => Some(number + 384),
+            _ => None,
+        }
     }
 }
 
@@ -99,13 +103,8 @@ pub struct OpcodeInfo {
 impl OpcodeInfo {
     /// The opcode's number in the VOP3 encoding, if it has that form.
     pub const fn vop3_number(&self) -> Option<u16> {
-        match (self.encoding, self.signature.layout) {
-            (_, Layout::ConstantFactor | Layout::ConstantAddend) => None,
-            (Encoding::Vopc | Encoding::Vop3, _) => Some(self.number),
-            (Encoding::Vop2, _) => Some(self.number + 256),
-            (Encoding::Vop1, _) => Some(self.number + 384),
-            _ => None,
-        }
+        self.encoding
+            .vop3_number(self.number, self.signature.layout)
     }
 
     /// Whether Neo has the opcode in those two forms, which work on single dwords of VGPRs.
@@ -150,6 +149,13 @@ impl Opcode {
     #[inline]
     pub const fn family(self) -> Family {
         self.info().family
+    }
+
+    /// Whether its operands are an [`Interp`](crate::Interp).
+    #[inline]
+    pub(crate) const fn is_interp(self) -> bool {
+        matches!(self.encoding(), Encoding::Vintrp)
+            || matches!(self.signature().layout, Layout::Interp)
     }
 
     /// The chip that brought this opcode.

@@ -1,4 +1,4 @@
-//! The modifiers of Neo's vector ALU forms. One of them chooses its form, as a suffix does.
+//! The modifiers of the vector ALU forms that GFX7 lacks. One of them chooses its form, as a suffix does.
 
 use super::{Parser, Result};
 use crate::instruction::*;
@@ -19,6 +19,18 @@ pub(super) const PLAIN_DPP: Dpp = Dpp {
 
 pub(super) const NO_SUCH_FORM: &str = "this instruction has no _sdwa or _dpp form";
 const OTHER_FORM: &str = "this modifier belongs to another form of the instruction";
+
+/// Whether an opcode has a form, if that is SDWA or DPP. The decoder tells Neo from the base set.
+pub(super) fn exists(isa: Isa, opcode: Opcode, form: VectorForm) -> bool {
+    let isa = if isa == Isa::Base { Isa::Neo } else { isa };
+    match form {
+        VectorForm::Sdwa(_) => isa.has_sdwa(opcode),
+        VectorForm::Dpp(_) | VectorForm::Dpp8(_) | VectorForm::Dpp8Inactive(_) => {
+            isa.has_dpp(opcode)
+        }
+        _ => true,
+    }
+}
 
 impl Parser<'_, '_> {
     /// Makes `form` SDWA.
@@ -76,6 +88,17 @@ impl Parser<'_, '_> {
             // AMD's tools write 0, for the value that is read. LLVM takes that and 1 alike.
             self.integer(0..=1)?;
             self.dpp(form)?.absence |= Absence::READS_ZERO;
+        } else if self.isa.is_rdna() && self.eat_pair("dpp8", ":") {
+            if *self.dpp(form)? != PLAIN_DPP {
+                return Err(self.fault(OTHER_FORM));
+            }
+            *form = VectorForm::Dpp8(Octet::from_bits(self.packed_list(8, 3)?));
+        } else if self.isa.is_rdna() && self.eat_pair("fi", ":") {
+            match (self.integer(0..=1)?, *form) {
+                (0, _) => {}
+                (_, VectorForm::Dpp8(lanes)) => *form = VectorForm::Dpp8Inactive(lanes),
+                _ => self.dpp(form)?.absence |= Absence::READS_INACTIVE,
+            }
         } else {
             return Ok(false);
         }
@@ -84,13 +107,17 @@ impl Parser<'_, '_> {
 
     fn lane_pattern(&mut self) -> Result<Option<LanePattern>> {
         Ok(Some(if self.eat_pair("quad_perm", ":") {
-            LanePattern::Quad(self.packed_list(4, 2)?)
+            LanePattern::Quad(self.packed_list(4, 2)? as u8)
         } else if self.eat_pair("row_shl", ":") {
             LanePattern::ShiftLeft(self.integer(1..=15)? as u8)
         } else if self.eat_pair("row_shr", ":") {
             LanePattern::ShiftRight(self.integer(1..=15)? as u8)
         } else if self.eat_pair("row_ror", ":") {
             LanePattern::RotateRight(self.integer(1..=15)? as u8)
+        } else if self.isa.is_rdna() && self.eat_pair("row_share", ":") {
+            LanePattern::Share(self.integer(0..=15)? as u8)
+        } else if self.isa.is_rdna() && self.eat_pair("row_xmask", ":") {
+            LanePattern::Xor(self.integer(0..=15)? as u8)
         } else if self.eat("row_mirror") {
             LanePattern::Mirror
         } else if self.eat("row_half_mirror") {
@@ -125,10 +152,14 @@ impl Parser<'_, '_> {
                 let Some((_, bits)) = lists.find(|list| self.eat_pair(list.0, ":")) else {
                     return Ok(false);
                 };
-                *bits = self.packed_list(count, 1)?;
+                *bits = self.packed_list(count, 1)? as u8;
             }
             VectorForm::Short | VectorForm::Long if self.eat_pair("op_sel", ":") => {
-                let bits = self.packed_list(count + 1, 1)?;
+                if signature.layout == Layout::Permute {
+                    *form = VectorForm::long(self.packed_list(2, 1)? as u8);
+                    return Ok(true);
+                }
+                let bits = self.packed_list(count + 1, 1)? as u8;
                 let result = (bits >> count) * VectorForm::HIGH_RESULT;
                 *form = VectorForm::long(bits & !(1 << count) | result);
             }
@@ -138,11 +169,11 @@ impl Parser<'_, '_> {
     }
 
     /// `count` numbers of `width` bits in brackets, the first lowest.
-    fn packed_list(&mut self, count: usize, width: usize) -> Result<u8> {
+    fn packed_list(&mut self, count: usize, width: usize) -> Result<u32> {
         let mut bits = 0;
         for index in 0..count {
             self.expect(if index == 0 { "[" } else { "," })?;
-            bits |= (self.integer(0..=(1 << width) - 1)? as u8) << (width * index);
+            bits |= (self.integer(0..=(1 << width) - 1)? as u32) << (width * index);
         }
         self.expect("]")?;
         Ok(bits)

@@ -1,12 +1,9 @@
 //! The operands of data share, buffer, flat and image instructions.
 
 use super::{Fault, Parser, Result};
-use crate::instruction::opcode::Opcode;
-use crate::instruction::{
-    Buffer, DataFormat, DataShare, DsOperation, Encoding, Family, Flat, Image, NumberFormat,
-    Operand, Sgpr, Type, Vgpr,
-};
-use crate::text::keywords::{DATA_FORMATS, NUMBER_FORMATS, QUAD_PERM};
+use crate::descriptor::UnifiedFormat;
+use crate::instruction::*;
+use crate::text::keywords::*;
 use crate::text::lex::Kind;
 
 /// The data and number format of a typed access.
@@ -15,7 +12,7 @@ type Format = (DataFormat, NumberFormat);
 impl Parser<'_, '_> {
     pub(super) fn data_share(&mut self, opcode: Opcode) -> Result<DataShare> {
         let signature = opcode.signature();
-        let [address, data0, data1] = signature.src_dwords;
+        let [address, data0, data1] = DataShare::source_dwords(signature);
         let mut access = DataShare {
             vdst: self.vgprs(signature.dst_dwords)?,
             address: self.vgprs(address)?,
@@ -134,6 +131,7 @@ impl Parser<'_, '_> {
                     ("addr64", &mut access.addr64),
                     ("glc", &mut access.glc),
                     ("slc", &mut access.slc),
+                    ("dlc", &mut access.dlc),
                     ("lds", &mut access.lds),
                     ("tfe", &mut access.tfe),
                 ]))
@@ -155,6 +153,11 @@ impl Parser<'_, '_> {
             nfmt = self.integer(0..=7)? as usize;
         } else if !self.eat_pair("format", ":") {
             return Ok(false);
+        } else if self.isa.is_rdna()
+            && let Some(both) = self.unified_format()?
+        {
+            *format = Some(both);
+            return Ok(true);
         } else if self.eat("[") {
             while !self.eat("]") {
                 match self.keyword(&DATA_FORMATS) {
@@ -178,24 +181,92 @@ impl Parser<'_, '_> {
         Ok(true)
     }
 
-    pub(super) fn flat(&mut self, opcode: Opcode) -> Result<Flat> {
+    /// Takes GFX10's number for a format, or its name in brackets, if one is next.
+    fn unified_format(&mut self) -> Result<Option<Format>> {
+        let count = UnifiedFormat::OF_BUFFERS
+            .iter()
+            .map(|run| run.numbers.len());
+        let all = &UnifiedFormat::PAIRS[..=count.sum()];
+        if self.peek().text != "[" {
+            return Ok(Some(all[self.integer(0..=all.len() as i64 - 1)? as usize]));
+        }
+        let name = self.second().text;
+        let named = all
+            .iter()
+            .find(|it| unified_format(it.0, it.1).eq_ignore_ascii_case(name));
+        if named.is_some() {
+            self.eat_pair("[", name);
+            self.expect("]")?;
+        }
+        Ok(named.copied())
+    }
+
+    pub(super) fn flat(&mut self, opcode: Opcode, segment: Segment) -> Result<Flat> {
         let signature = opcode.signature();
         let mut access = Flat {
+            segment,
             glc: self.line_has("glc"),
+            lds: self.line_has("lds"),
             tfe: self.line_has("tfe"),
             ..Flat::default()
         };
         access.vdst = self.vgprs(access.result_dwords(signature))?;
-        access.address = self.vgprs(2)?;
+        let address = (signature.layout != Layout::AddsLane)
+            .then(|| self.vgpr_range())
+            .transpose()?;
         access.data = self.vgprs(signature.src_dwords[0])?;
+        if segment != Segment::Flat {
+            self.eat(",");
+            let is_absent = self.eat("off") || self.eat("null");
+            access.base = match (segment, address) {
+                (Segment::Scratch, Some(address)) if is_absent && address.dwords == 0 => {
+                    Some(Sgpr::NULL)
+                }
+                _ if is_absent => None,
+                (Segment::Scratch, _) => Some(self.sgprs(1)?),
+                _ => Some(self.sgprs(2)?),
+            };
+        }
+        if let Some(address) = address {
+            access.address = address.of(access.address_dwords(signature))?;
+        }
+        let least = if segment == Segment::Flat {
+            0
+        } else {
+            !Flat::MAX_OFFSET
+        };
         self.modifiers(|p| {
+            if p.isa.is_rdna() && p.eat_pair("offset", ":") {
+                access.offset = p.value(least.into()..=Flat::MAX_OFFSET.into())? as i16;
+                return Ok(true);
+            }
             Ok(p.flag([
                 ("glc", &mut access.glc),
                 ("slc", &mut access.slc),
+                ("dlc", &mut access.dlc),
+                ("lds", &mut access.lds),
                 ("tfe", &mut access.tfe),
             ]))
         })?;
         Ok(access)
+    }
+
+    /// What follows the `[` of an address whose registers are named one by one.
+    fn register_list(&mut self) -> Result<Vec<Vgpr>> {
+        let mut registers = vec![self.vgprs(1)?];
+        while !self.eat("]") {
+            registers.push(self.vgprs(1)?);
+        }
+        Ok(registers)
+    }
+
+    fn dim(&mut self) -> Result<ImageType> {
+        let name = self.peek().text.to_ascii_uppercase();
+        let name = name.strip_prefix(DIM_PREFIX).unwrap_or(&name);
+        let dim = (DIMS.iter().position(|&it| it == name))
+            .ok_or_else(|| self.expected(&DIMS.join(", ")))?;
+        self.bump();
+        Ok(ImageType::from_dim(dim as u32))
     }
 
     pub(super) fn image(&mut self, opcode: Opcode) -> Result<Image> {
@@ -203,27 +274,37 @@ impl Parser<'_, '_> {
             unreachable!("every MIMG row is an image operation");
         };
         let vdata = self.vgpr_range()?;
-        // Only the first address register is encoded, so any number of them may be written.
-        let vaddr = self.vgpr_range()?;
-        let resource = self.sgpr_range()?;
-        let mut access = Image {
-            dlc: false,
-            dim: None,
-            scattered: Default::default(),
-            vdata: vdata.first,
-            vaddr: if vaddr.dwords == 0 {
-                vaddr.of(1)?
+        self.eat(",");
+        let at = self.peek().at;
+        let is_list = self.isa.is_rdna() && self.eat("[");
+        let address = if is_list {
+            self.register_list()?
+        } else {
+            let range = self.vgpr_range()?;
+            let first = if range.dwords == 0 {
+                range.of(1)?
             } else {
-                vaddr.first
-            },
+                range.first
+            };
+            Vec::from_iter((0..range.dwords).map(|index| first.plus(index as u8)))
+        };
+        let resource = self.sgpr_range()?;
+        // A ray's test works with only one value of these modifiers, so they go unsaid.
+        let is_ray = operation.kind == ImageKind::Ray;
+        let mut access = Image {
+            vdata: vdata.first,
+            vaddr: address[0],
+            scattered: Scattered::default(),
             resource: resource.first,
             sampler: self.sgprs(if operation.uses_sampler() { 4 } else { 0 })?,
-            dmask: 0,
-            unorm: false,
+            dmask: if is_ray { 0xf } else { 0 },
+            dim: is_ray.then_some(ImageType::D1),
+            unorm: is_ray,
+            r128: is_ray,
             glc: false,
             slc: false,
+            dlc: false,
             da: false,
-            r128: false,
             tfe: false,
             lwe: false,
             a16: false,
@@ -233,23 +314,51 @@ impl Parser<'_, '_> {
             if p.eat_pair("dmask", ":") {
                 access.dmask = p.integer(0..=15)? as u8;
                 return Ok(true);
+            } else if p.isa.is_rdna() && p.eat_pair("dim", ":") {
+                access.dim = Some(p.dim()?);
+                return Ok(true);
             }
-            Ok(p.flag([
-                ("unorm", &mut access.unorm),
-                ("glc", &mut access.glc),
-                ("slc", &mut access.slc),
-                ("da", &mut access.da),
-                ("r128", &mut access.r128),
-                ("tfe", &mut access.tfe),
-                ("lwe", &mut access.lwe),
-                ("a16", &mut access.a16),
-                ("d16", &mut access.d16),
-            ]))
+            Ok(!p.isa.is_rdna() && p.flag([("da", &mut access.da)])
+                || p.flag([
+                    ("unorm", &mut access.unorm),
+                    ("glc", &mut access.glc),
+                    ("slc", &mut access.slc),
+                    ("dlc", &mut access.dlc),
+                    ("r128", &mut access.r128),
+                    ("tfe", &mut access.tfe),
+                    ("lwe", &mut access.lwe),
+                    ("a16", &mut access.a16),
+                    ("d16", &mut access.d16),
+                ]))
         })?;
-        vdata.of(access.data_dwords(operation) + u8::from(access.tfe))?;
+        vdata
+            .of(access.data_dwords(operation) + u8::from(access.tfe))
+            .or_else(|_| vdata.of(access.written_data_dwords(operation)))?;
         resource
             .of(8)
             .or_else(|_| resource.of(access.resource_dwords()))?;
+        // GFX7 encodes only the first address register, so any number of them may be written.
+        if !self.isa.is_rdna() {
+            return Ok(access);
+        }
+        let dim = access.dim.ok_or_else(|| self.expected("`dim:`"))?;
+        access.da = dim.is_layered();
+        let count = access.address_dwords(operation, dim);
+        // LLVM rounds a long range up to a size that it has.
+        let is_rounded = !is_list
+            && count > 4
+            && matches!(address.len(), 8 | 16)
+            && address.len() > count.into();
+        if address.len() != count.into() && !is_rounded {
+            return Err(Fault::new(
+                at,
+                format!("with these modifiers the address has {count} registers"),
+            ));
+        }
+        if is_list {
+            access.scattered.dwords = (count - 1).div_ceil(4);
+            access.scattered.registers[..address.len() - 1].copy_from_slice(&address[1..]);
+        }
         Ok(access)
     }
 }

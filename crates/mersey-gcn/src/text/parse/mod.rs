@@ -10,10 +10,11 @@ mod vector;
 use std::collections::HashMap;
 
 use super::lex::{Fault, Kind, Result, Token};
-use crate::gfx7::decode::DecodeError;
+use crate::binary::decode::DecodeError;
 use crate::instruction::form::VectorForm;
 use crate::instruction::opcode::Opcode;
-use crate::instruction::{Encoding, Fields, Instruction, Isa};
+use crate::instruction::{Encoding, Fields, Instruction, Isa, Segment};
+use crate::text::keywords::SEGMENTS;
 
 /// The byte offset of each label.
 pub(super) type Labels<'a> = HashMap<&'a str, i64>;
@@ -143,28 +144,30 @@ impl<'a, 'p> Parser<'a, 'p> {
     pub(super) fn instruction(&mut self) -> Result<Instruction> {
         let name = self.word("an instruction")?;
         let fault = |cause: &str| Fault::new(name.at, cause);
-        let (opcode, form) = mnemonic(name.text).map_err(fault)?;
+        let (opcode, form, segment) = mnemonic(self.isa, name.text).map_err(fault)?;
         let fields = match opcode.encoding() {
+            _ if opcode.is_interp() => Fields::Interp(self.interp(opcode, form)?),
             Encoding::Sop1 | Encoding::Sop2 | Encoding::Sopk | Encoding::Sopc | Encoding::Sopp => {
                 Fields::ScalarAlu(self.scalar_alu(opcode)?)
             }
             Encoding::Smrd => Fields::ScalarMemory(self.scalar_memory(opcode)?),
-            Encoding::Vop1 | Encoding::Vop2 | Encoding::Vop3 | Encoding::Vop3p | Encoding::Vopc => {
-                Fields::VectorAlu(self.vector_alu(opcode, form, name.at)?)
-            }
-            Encoding::Vintrp => Fields::Interp(self.interp(opcode)?),
+
             Encoding::Ds => Fields::DataShare(self.data_share(opcode)?),
             Encoding::Mubuf | Encoding::Mtbuf => Fields::Buffer(self.buffer(opcode)?),
-            Encoding::Flat => Fields::Flat(self.flat(opcode)?),
+            Encoding::Flat => Fields::Flat(self.flat(opcode, segment)?),
             Encoding::Mimg => Fields::Image(self.image(opcode)?),
             Encoding::Exp => Fields::Export(self.export()?),
+            _ => Fields::VectorAlu(self.vector_alu(opcode, form, name.at)?),
         };
         // The decoder is the one judge of what an encoding can hold.
         let instruction = Instruction::new(self.isa, opcode, fields);
         let words = Vec::from_iter(instruction.encode());
         match self.isa.decode(&words) {
             Ok(decoded) if decoded == instruction => Ok(instruction),
-            Ok(_) if Isa::Neo.decode(&words).is_ok_and(|it| it.fields == fields) => {
+            Ok(_)
+                if self.isa == Isa::Base
+                    && Isa::Neo.decode(&words).is_ok_and(|it| it.fields == fields) =>
+            {
                 Err(fault(&DecodeError::NeedsNeo(opcode).to_string()))
             }
             Ok(_) => Err(fault(
@@ -175,8 +178,11 @@ impl<'a, 'p> Parser<'a, 'p> {
     }
 }
 
-/// The opcode that `text` names, and the form that its suffix asks for.
-fn mnemonic(text: &str) -> std::result::Result<(Opcode, Option<VectorForm>), &'static str> {
+/// The opcode that `text` names, the form that its suffix asks for, and the segment of its first word.
+fn mnemonic(
+    isa: Isa,
+    text: &str,
+) -> std::result::Result<(Opcode, Option<VectorForm>, Segment), &'static str> {
     let text = text.to_ascii_lowercase();
     let (name, form) = match text.rsplit_once('_') {
         Some((name, "e32")) => (name, Some(VectorForm::Short)),
@@ -185,17 +191,37 @@ fn mnemonic(text: &str) -> std::result::Result<(Opcode, Option<VectorForm>), &'s
         Some((name, "dpp")) => (name, Some(VectorForm::Dpp(form::PLAIN_DPP))),
         _ => (&*text, None),
     };
-    let opcode = Opcode::from_mnemonic(name).ok_or("GFX7 has no such instruction")?;
+    let (first, rest) = name.split_once('_').unwrap_or((name, ""));
+    let segment = (SEGMENTS.iter().position(|&it| it == first))
+        .and_then(|code| Segment::from_bits(code as u32));
+    let opcode =
+        Isa::opcode_named(name).or_else(|| segment.and(Isa::opcode_named(&format!("flat_{rest}"))));
+    let segment = segment.unwrap_or_default();
+    let is_in = |isa: Isa, opcode| {
+        isa.has(opcode)
+            && match segment {
+                Segment::Flat => isa.mnemonic(opcode) == name,
+                _ => isa.is_rdna() && segment.has(opcode),
+            }
+    };
+    // The decoder tells Neo from the base set.
+    let opcode = match (opcode, isa.is_rdna()) {
+        (Some(opcode), true) if is_in(isa, opcode) => opcode,
+        (Some(opcode), false) if is_in(Isa::Neo, opcode) => opcode,
+        (Some(opcode), false) if is_in(Isa::Rdna64, opcode) => {
+            return Err("GFX7 has no such instruction, but the PS5 has (--guest ps5)");
+        }
+        (_, false) => return Err("GFX7 has no such instruction"),
+        (_, true) => return Err("GFX10 has no such instruction"),
+    };
     match form {
-        Some(VectorForm::Short) if opcode.encoding().has_two_dwords() => {
+        Some(VectorForm::Short) if isa.has_two_dwords(isa.place(opcode).0) => {
             Err("this instruction has no _e32 form")
         }
-        Some(VectorForm::Long) if opcode.info().vop3_number().is_none() => {
+        Some(VectorForm::Long) if isa.vop3_number(opcode).is_none() => {
             Err("this instruction has no _e64 form")
         }
-        Some(VectorForm::Sdwa(_) | VectorForm::Dpp(_)) if !opcode.info().has_sdwa_and_dpp() => {
-            Err(form::NO_SUCH_FORM)
-        }
-        _ => Ok((opcode, form)),
+        Some(form) if !form::exists(isa, opcode, form) => Err(form::NO_SUCH_FORM),
+        _ => Ok((opcode, form, segment)),
     }
 }

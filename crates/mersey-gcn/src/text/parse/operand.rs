@@ -1,9 +1,9 @@
 //! Registers and sources. Each reader takes the comma before its operand, which is optional.
 
 use super::{Fault, Parser, Result};
-use crate::instruction::{Operand, Sgpr, Type, Vgpr};
+use crate::instruction::{Isa, Operand, Sgpr, Type, Vgpr};
 use crate::text::constant::Number;
-use crate::text::keywords::{PAIRS, SPECIAL_SOURCES};
+use crate::text::keywords::{SPECIAL_SOURCES, pairs};
 
 /// A range of registers as it was written.
 #[derive(Clone, Copy)]
@@ -32,17 +32,25 @@ impl<R> Range<R> {
     }
 }
 
-/// A numbered file of registers: its prefix, the operand code of its first, and its size.
-const FILES: [(&str, u32, i64); 3] = [
-    ("v", Operand::VGPR_CODE, 256),
-    ("s", 0, Sgpr::GENERAL as i64),
-    ("ttmp", Sgpr::TTMP0.0 as u32, 12),
-];
+/// The numbered files of registers: the prefix of each, the operand code of its first, and its size.
+fn files(isa: Isa) -> [(&'static str, u32, i64); 3] {
+    let ttmp = Sgpr::first_ttmp(isa);
+    [
+        ("v", Operand::VGPR_CODE, 256),
+        ("s", 0, isa.sgprs().into()),
+        ("ttmp", ttmp.0.into(), ttmp.room(isa).into()),
+    ]
+}
 
 /// The register or special source with a name of its own, and its width.
-fn named(name: &str) -> Option<(Operand, u16)> {
+fn named(isa: Isa, name: &str) -> Option<(Operand, u16)> {
+    if isa.is_rdna() && name == "null" {
+        return Some((Operand::Null, 0));
+    }
     let special = name.strip_prefix("src_").unwrap_or(name);
-    if let Some(&(_, operand)) = SPECIAL_SOURCES.iter().find(|entry| entry.0 == special) {
+    if let Some(&(_, operand)) = SPECIAL_SOURCES.iter().find(|entry| entry.0 == special)
+        && (isa.is_rdna() || !matches!(operand, Operand::Hardware(_)))
+    {
         return Some((operand, 0));
     }
     let half = |&(pair, first): &(&str, Sgpr)| match name.strip_prefix(pair)? {
@@ -52,7 +60,7 @@ fn named(name: &str) -> Option<(Operand, u16)> {
         _ => None,
     };
     let (first, dwords) =
-        (PAIRS.iter().find_map(half)).or((name == "m0").then_some((Sgpr::M0, 1)))?;
+        (pairs(isa).iter().find_map(half)).or((name == "m0").then_some((Sgpr::M0, 1)))?;
     Some((Operand::Sgpr(first), dwords))
 }
 
@@ -62,15 +70,21 @@ impl Parser<'_, '_> {
         self.eat(",");
         let at = self.peek().at;
         let name = self.peek().text.to_ascii_lowercase();
-        if let Some((first, dwords)) = named(&name) {
+        if let Some((first, dwords)) = named(self.isa, &name) {
             self.bump();
             return Ok(Some(Range { first, dwords, at }));
         }
-        for (prefix, code, size) in FILES {
+        for (prefix, code, size) in files(self.isa) {
+            // On GFX10 a range may run on into `VCC`.
+            let end = if code == 0 {
+                Sgpr(0).room(self.isa).into()
+            } else {
+                size
+            };
             let (first, last) = if self.eat_pair(prefix, "[") {
                 let first = self.integer(0..=size - 1)?;
                 let last = if self.eat(":") {
-                    self.integer(first..=size - 1)?
+                    self.integer(first..=end - 1)?
                 } else {
                     first
                 };
@@ -145,6 +159,21 @@ impl Parser<'_, '_> {
         } else {
             self.sgpr_range()?.of(dwords)
         }
+    }
+
+    /// The same, or none for `null`.
+    pub(super) fn sgprs_or_null(&mut self, dwords: u8) -> Result<Option<Sgpr>> {
+        self.eat(",");
+        if self.isa.is_rdna() && self.eat("null") {
+            return Ok(None);
+        }
+        self.sgprs(dwords).map(Some)
+    }
+
+    /// The same, as a source.
+    pub(super) fn register_source(&mut self, ty: Type) -> Result<Operand> {
+        let first = self.sgprs_or_null(self.isa.dwords(ty))?;
+        Ok(first.map_or(Operand::Null, Operand::Sgpr))
     }
 
     /// A source of type `ty`, without modifiers.

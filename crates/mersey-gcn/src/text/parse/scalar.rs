@@ -1,24 +1,28 @@
 //! The operands of scalar instructions.
 
-use super::operand::Range;
+use std::ops::RangeInclusive;
+
 use super::{Fault, Parser, Result};
 use crate::instruction::opcode::Opcode;
-use crate::instruction::{Layout, Operand, ScalarAlu, ScalarMemory, ScalarOffset, Type};
+use crate::instruction::{Layout, Operand, ScalarAlu, ScalarMemory, ScalarOffset, Sgpr, Type};
 use crate::text::constant::Number;
 use crate::text::keywords::*;
 
 impl Parser<'_, '_> {
     pub(super) fn scalar_alu(&mut self, opcode: Opcode) -> Result<ScalarAlu> {
         let signature = opcode.signature();
-        let sdst = self.sgprs(signature.dst_dwords)?;
+        let sdst = match signature.dst {
+            Some(ty) => self.sgprs_or_null(ty.dwords())?,
+            None => None,
+        };
         let mut src = [Operand::UNUSED; 2];
         let mut imm = 0;
         match signature.layout {
             Layout::MoveK | Layout::UpdateK | Layout::CompareK => {
-                src[0] = Operand::Sgpr(match signature.dst {
-                    Some(_) => sdst,
-                    None => self.sgprs(1)?,
-                });
+                src[0] = match signature.dst {
+                    Some(_) => sdst.map_or(Operand::Null, Operand::Sgpr),
+                    None => self.register_source(Type::B32)?,
+                };
                 imm = self.sixteen_bits()?;
                 src[signature.src.len() - 1] = signature.extend_constant(imm);
             }
@@ -27,15 +31,23 @@ impl Parser<'_, '_> {
                 if signature.layout == Layout::HardwareRegister {
                     imm = self.hardware_register()?;
                 }
-                if let [ty] = signature.src {
-                    src[0] = Operand::Sgpr(self.sgprs(ty.dwords())?);
+                if let [ty] = *signature.src {
+                    src[0] = self.register_source(ty)?;
                 }
                 if signature.layout == Layout::Branch {
                     imm = self.branch_distance()?;
                 }
             }
-            Layout::Number => imm = self.sixteen_bits()?,
-            Layout::Counters => imm = self.counters()?,
+            Layout::Number if opcode == Opcode::SWaitcntDepctr => {
+                imm = self.counters(Counter::OF_DEPCTR)?
+            }
+            Layout::Number => {
+                if let [ty] = *signature.src {
+                    src[0] = self.register_source(ty)?;
+                }
+                imm = self.sixteen_bits()?;
+            }
+            Layout::Counters => imm = self.counters(Counter::of_waitcnt(self.isa))?,
             Layout::Message => imm = self.message()?,
             _ => {
                 for (operand, &ty) in src.iter_mut().zip(signature.src) {
@@ -43,7 +55,7 @@ impl Parser<'_, '_> {
                 }
             }
         }
-        let sdst = signature.dst.map(|_| sdst);
+
         Ok(ScalarAlu { sdst, src, imm })
     }
 
@@ -60,29 +72,50 @@ impl Parser<'_, '_> {
 
     pub(super) fn scalar_memory(&mut self, opcode: Opcode) -> Result<ScalarMemory> {
         let signature = opcode.signature();
-        let sdst = self.sgprs(signature.dst_dwords)?;
-        let base = self.sgprs(signature.src_dwords[0])?;
-        let offset = if signature.src.is_empty() || self.at_end() {
-            ScalarOffset::Dwords(0)
-        } else {
-            let fault = self.fault("expected a scalar register or a number of dwords");
-            match self.registers()? {
-                Some(Range {
-                    first: Operand::Sgpr(register),
-                    dwords: 1,
-                    ..
-                }) => ScalarOffset::Bytes(register),
-                Some(_) => return Err(fault),
-                None => ScalarOffset::Dwords(self.integer(0..=u32::MAX.into())? as u32),
-            }
+        let sdst = match ScalarMemory::data_dwords(signature) {
+            _ if signature.layout == Layout::Number => Sgpr(self.integer(0..=127)? as u8),
+            dwords => self.sgprs_or_null(dwords)?.unwrap_or(Sgpr::NULL),
         };
-        Ok(ScalarMemory {
+        let base = self.sgprs(signature.src_dwords[0])?;
+        let mut access = ScalarMemory {
             sdst,
             base,
-            offset,
+            offset: ScalarOffset::Dwords(0),
             glc: false,
             dlc: false,
-        })
+        };
+        let is_flag = ["glc", "dlc"]
+            .iter()
+            .any(|flag| self.peek().text.eq_ignore_ascii_case(flag));
+        if !signature.src.is_empty() && !self.at_end() && !is_flag {
+            access.offset = self.scalar_offset()?;
+        }
+        if self.isa.is_rdna() {
+            self.modifiers(|p| Ok(p.flag([("glc", &mut access.glc), ("dlc", &mut access.dlc)])))?;
+        }
+        Ok(access)
+    }
+
+    /// A constant counts dwords on GFX7, and bytes on GFX10, where it may follow a register.
+    fn scalar_offset(&mut self) -> Result<ScalarOffset> {
+        const BYTES: RangeInclusive<i64> = -1 << 20..=(1 << 20) - 1;
+        let fault = self.fault("expected a scalar register or a number");
+        let register = match self.registers()?.map(|range| (range.first, range.dwords)) {
+            Some((Operand::Sgpr(register), 1)) => Some(register),
+            Some((Operand::Null, _)) => None,
+            Some(_) => return Err(fault),
+            None if self.isa.is_rdna() => {
+                return Ok(ScalarOffset::sum(None, self.value(BYTES)? as i32));
+            }
+            None => {
+                return Ok(ScalarOffset::Dwords(
+                    self.integer(0..=u32::MAX.into())? as u32
+                ));
+            }
+        };
+        let has_bytes = self.isa.is_rdna() && self.eat_pair("offset", ":");
+        let bytes = if has_bytes { self.value(BYTES)? } else { 0 };
+        Ok(ScalarOffset::sum(register, bytes as i32))
     }
 
     fn sixteen_bits(&mut self) -> Result<u16> {
@@ -108,22 +141,26 @@ impl Parser<'_, '_> {
             .ok_or_else(|| Fault::new(at, cause))
     }
 
-    fn counters(&mut self) -> Result<u16> {
+    fn counters(&mut self, counters: &[Counter]) -> Result<u16> {
         if self.second().text != "(" {
             return self.sixteen_bits();
         }
-        let mut imm = u32::from(NO_WAIT);
+        let mut imm = Counter::no_wait(counters);
         while !self.at_end() {
-            let (_, field) = (COUNTERS
-                .into_iter()
-                .find(|counter| self.eat_pair(counter.0, "(")))
-            .ok_or_else(|| self.expected("vmcnt(), expcnt() or lgkmcnt()"))?;
-            let count = self.integer(0..=field.get(NO_WAIT.into()).into())?;
-            imm = field.replace(imm, count as u32);
+            let Some(counter) = counters
+                .iter()
+                .find(|counter| self.eat_pair(counter.0, "("))
+            else {
+                let names =
+                    Vec::from_iter(counters.iter().map(|counter| format!("{}()", counter.0)));
+                return Err(self.expected(&format!("one of {}", names.join(", "))));
+            };
+            let count = self.integer(0..=counter.get(u16::MAX).into())?;
+            imm = counter.replace(imm, count as u16);
             self.expect(")")?;
             self.keyword(&["&", ","]);
         }
-        Ok(imm as u16)
+        Ok(imm)
     }
 
     /// One of `names`, or a number up to `last`.
@@ -139,7 +176,11 @@ impl Parser<'_, '_> {
         if !self.eat_pair("hwreg", "(") {
             return self.sixteen_bits();
         }
-        let mut arguments = [self.name_or_number(&HARDWARE_REGISTERS, 63)?, 0, 31];
+        let mut arguments = [
+            self.name_or_number(&hardware_registers(self.isa), 63)?,
+            0,
+            31,
+        ];
         if self.eat(",") {
             arguments[1] = self.integer(0..=31)? as u32;
             self.expect(",")?;
@@ -153,9 +194,9 @@ impl Parser<'_, '_> {
         if !self.eat_pair("sendmsg", "(") {
             return self.sixteen_bits();
         }
-        let mut arguments = [self.name_or_number(&MESSAGES, 15)?, 0, 0];
+        let mut arguments = [self.name_or_number(&messages(self.isa), 15)?, 0, 0];
         if self.eat(",") {
-            arguments[1] = match MESSAGES[arguments[0] as usize] {
+            arguments[1] = match messages(self.isa)[arguments[0] as usize] {
                 "MSG_SYSMSG" => self.name_or_number(&SYSTEM_OPERATIONS, 7)?,
                 _ => self.name_or_number(&GS_OPERATIONS, 7)?,
             };

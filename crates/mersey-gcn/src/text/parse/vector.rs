@@ -1,6 +1,6 @@
 //! The operands of vector ALU instructions, interpolations and exports.
 
-use super::form::{NO_SUCH_FORM, PLAIN_SDWA};
+use super::form::{self, NO_SUCH_FORM, PLAIN_SDWA};
 use super::{Fault, Parser, Result};
 use crate::instruction::*;
 use crate::text::keywords::{CHANNELS, INTERP_PARAMETERS};
@@ -28,25 +28,13 @@ impl Parser<'_, '_> {
         };
         let mut alu = self.vector_operands(opcode, first_form)?;
         self.modifiers(|p| {
-            if p.eat_pair("mul", ":") {
-                alu.omod = OutputModifier::from_bits(p.power_of_two(1..=4)?.ilog2());
-            } else if p.eat_pair("div", ":") {
-                let halves = p.integer(1..=2)? == 2;
-                alu.omod = if halves {
-                    OutputModifier::Div2
-                } else {
-                    OutputModifier::None
-                };
-            } else {
-                return Ok(p.flag([("clamp", &mut alu.clamp)])
-                    || p.sdwa_modifier(&mut alu.form)?
-                    || p.dpp_modifier(&mut alu.form)?
-                    || p.half_modifier(&mut alu.form, &mut alu.neg, signature)?);
-            }
-            Ok(true)
+            Ok(p.result_modifier(&mut alu.clamp, &mut alu.omod)?
+                || p.sdwa_modifier(&mut alu.form)?
+                || p.dpp_modifier(&mut alu.form)?
+                || p.half_modifier(&mut alu.form, &mut alu.neg, signature)?)
         })?;
 
-        let fits = alu.form == VectorForm::Short && fits_short_form(&alu, opcode);
+        let fits = alu.form == VectorForm::Short && fits_short_form(self.isa, &alu, opcode);
         match &mut alu.form {
             VectorForm::Short if !fits => alu.form = VectorForm::Long,
             VectorForm::Sdwa(sdwa) if alu.vdst.is_none() && sdwa.dst == PLAIN_SDWA.dst => {
@@ -56,17 +44,31 @@ impl Parser<'_, '_> {
         }
         let has_literal = alu.src.iter().any(|src| matches!(src, Operand::Literal(_)));
         let cause = match alu.form {
-            _ if overloads_constant_bus(&alu, opcode) => {
-                "a vector instruction reads at most one scalar register or literal"
-            }
+            _ if overloads_constant_bus(self.isa, &alu, opcode) => match self.isa.generation() {
+                Generation::Gfx7 => {
+                    "a vector instruction reads at most one scalar register or literal"
+                }
+                Generation::Gfx10 => {
+                    "a vector instruction reads at most two scalar registers or literals, and a 64-bit shift one"
+                }
+            },
             _ if form == Some(VectorForm::Short) && !fits => {
                 "the _e32 form needs a vector second source, `vcc` for masks, and no modifiers"
             }
-            VectorForm::Sdwa(_) | VectorForm::Dpp(_) if !opcode.info().has_sdwa_and_dpp() => {
-                NO_SUCH_FORM
+            form if !form::exists(self.isa, opcode, form) => NO_SUCH_FORM,
+            VectorForm::Long | VectorForm::HighHalves(_) | VectorForm::Packed(_)
+                if self.isa.is_rdna() =>
+            {
+                return Ok(alu);
             }
-            VectorForm::Sdwa(_) | VectorForm::Dpp(_) | VectorForm::Packed(_) if has_literal => {
-                "SDWA, DPP and VOP3P have no room for a literal"
+            VectorForm::Packed(_) if has_literal => "VOP3P has no room for a literal",
+            VectorForm::Sdwa(_)
+            | VectorForm::Dpp(_)
+            | VectorForm::Dpp8(_)
+            | VectorForm::Dpp8Inactive(_)
+                if has_literal =>
+            {
+                "SDWA and DPP have no room for a literal"
             }
             VectorForm::Long | VectorForm::HighHalves(_) if has_literal => {
                 "these operands need the VOP3 form, which has no room for a literal"
@@ -76,24 +78,30 @@ impl Parser<'_, '_> {
         Err(Fault::new(at, cause))
     }
 
+    /// Takes `clamp`, `mul:` or `div:` if one is next.
+    fn result_modifier(&mut self, clamp: &mut bool, omod: &mut OutputModifier) -> Result<bool> {
+        *omod = if self.eat_pair("mul", ":") {
+            OutputModifier::from_bits(self.power_of_two(1..=4)?.ilog2())
+        } else if self.eat_pair("div", ":") {
+            match self.integer(1..=2)? {
+                2 => OutputModifier::Div2,
+                _ => OutputModifier::None,
+            }
+        } else {
+            return Ok(self.flag([("clamp", clamp)]));
+        };
+        Ok(true)
+    }
+
     fn vector_operands(&mut self, opcode: Opcode, form: VectorForm) -> Result<VectorAlu> {
         let signature = opcode.signature();
-        let mut alu = VectorAlu {
-            vdst: None,
-            sdst: None,
-            src: [Operand::UNUSED; 3],
-            abs: 0,
-            neg: 0,
-            clamp: false,
-            omod: OutputModifier::None,
-            form,
-        };
+        let mut alu = without_operands(form);
         if signature.layout == Layout::ReadLane {
-            alu.sdst = Some(self.sgprs(1)?);
+            alu.sdst = self.sgprs_or_null(1)?;
         } else if let Some(ty) = signature.dst {
             alu.vdst = Some(self.vgprs(ty.dwords())?);
         }
-        if signature.effects.contains(Effects::WRITES_MASK) {
+        if self.isa.names_mask(signature) {
             // A compare with only two operands writes `VCC`.
             let line = self
                 .tokens
@@ -101,11 +109,11 @@ impl Parser<'_, '_> {
                 .take_while(|token| token.kind != Kind::End);
             let is_implied =
                 alu.vdst.is_none() && line.filter(|token| token.text == ",").count() == 1;
-            alu.sdst = Some(if is_implied {
-                Sgpr::VCC_LO
+            alu.sdst = if is_implied {
+                Some(Sgpr::VCC_LO)
             } else {
-                self.sgprs(2)?
-            });
+                self.sgprs_or_null(self.isa.mask_dwords())?
+            };
         }
         for (index, &ty) in signature.src.iter().enumerate() {
             alu.src[index] = match (signature.layout, index) {
@@ -113,7 +121,14 @@ impl Parser<'_, '_> {
                 (Layout::ConstantFactor, 1) | (Layout::ConstantAddend, 2) => self.literal()?,
                 (Layout::WriteLane, _) | (Layout::ReadLane, 1) => self.scalar_source(ty)?,
                 _ if ty == Type::Mask && self.at_end() => VCC,
-                _ if ty == Type::Mask => Operand::Sgpr(self.sgprs(2)?),
+                _ if ty == Type::Mask => self.register_source(ty)?,
+                // A packed source's literal has both halves.
+                _ if ty == Type::F16
+                    && opcode.encoding() == Encoding::Vop3p
+                    && self.isa.is_rdna() =>
+                {
+                    self.signed_source(&mut alu, index, Type::F16x2)?
+                }
                 _ => self.signed_source(&mut alu, index, ty)?,
             };
         }
@@ -150,23 +165,49 @@ impl Parser<'_, '_> {
         Ok(operand)
     }
 
-    pub(super) fn interp(&mut self, opcode: Opcode) -> Result<Interp> {
+    /// An interpolation's VGPR, which is source `index` of the signs in `signs`.
+    fn signed_vgpr(&mut self, signs: &mut VectorAlu, index: usize) -> Result<Vgpr> {
+        self.eat(",");
+        let fault = self.fault("expected a vector register");
+        match (self.signed_source(signs, index, Type::F32)?, signs.form) {
+            (Operand::Vgpr(register), VectorForm::Short) => Ok(register),
+            _ => Err(fault),
+        }
+    }
+
+    pub(super) fn interp(&mut self, opcode: Opcode, form: Option<VectorForm>) -> Result<Interp> {
+        let signature = opcode.signature();
+        let (mut signs, mut long) = (without_operands(VectorForm::Short), LongInterp::default());
         let vdst = self.vgprs(1)?;
         self.eat(",");
-        let src = if opcode.signature().src.is_empty() {
+        let src = if signature.src.is_empty() {
             (self.keyword(&INTERP_PARAMETERS))
                 .and_then(|code| InterpParameter::from_bits(code as u32))
                 .map(InterpSource::Parameter)
                 .ok_or_else(|| self.expected("p0, p10 or p20"))?
         } else {
-            InterpSource::Barycentric(self.vgprs(1)?)
+            InterpSource::Barycentric(self.signed_vgpr(&mut signs, 0)?)
         };
         self.eat(",");
         let (attribute, channel) = attribute(&self.peek().text.to_ascii_lowercase())
             .ok_or_else(|| self.expected("an attribute from attr0.x to attr32.w"))?;
         self.bump();
+        if signature.src.len() > 1 {
+            long.addend = self.signed_vgpr(&mut signs, 1)?;
+        }
+        (long.abs, long.neg) = (signs.abs, signs.neg);
+        self.modifiers(|p| {
+            Ok(p.flag([("high", &mut long.high)])
+                || p.result_modifier(&mut long.clamp, &mut long.omod)?)
+        })?;
+        let is_long = signature.layout == Layout::Interp
+            || form == Some(VectorForm::Long)
+            || long != LongInterp::default();
+        if is_long && (form == Some(VectorForm::Short) || !self.isa.is_rdna()) {
+            return Err(self.fault("only the _e64 form of GFX10 takes modifiers"));
+        }
         Ok(Interp {
-            long: None,
+            long: is_long.then_some(long),
             vdst,
             src,
             attribute,
@@ -177,7 +218,9 @@ impl Parser<'_, '_> {
     pub(super) fn export(&mut self) -> Result<Export> {
         let target = ((0..64).filter_map(ExportTarget::from_bits))
             .find(|target| self.eat(&target.to_string()))
-            .ok_or_else(|| self.expected("mrt0-7, mrtz, null, pos0-3 or param0-31"))?;
+            .ok_or_else(|| {
+                self.expected("mrt0-7, mrtz, null, pos0-3, param0-31, or on GFX10 prim or pos4")
+            })?;
         let mut export = Export {
             target,
             enable: 0,
@@ -209,7 +252,20 @@ impl Parser<'_, '_> {
     }
 }
 
-fn fits_short_form(alu: &VectorAlu, opcode: Opcode) -> bool {
+fn without_operands(form: VectorForm) -> VectorAlu {
+    VectorAlu {
+        vdst: None,
+        sdst: None,
+        src: [Operand::UNUSED; 3],
+        abs: 0,
+        neg: 0,
+        clamp: false,
+        omod: OutputModifier::None,
+        form,
+    }
+}
+
+fn fits_short_form(isa: Isa, alu: &VectorAlu, opcode: Opcode) -> bool {
     let signature = opcode.signature();
     let sources_fit = match (signature.layout, signature.src, alu.src) {
         (Layout::ReadLane | Layout::WriteLane, ..) | (_, [] | [_], _) => true,
@@ -217,8 +273,8 @@ fn fits_short_form(alu: &VectorAlu, opcode: Opcode) -> bool {
         (_, [.., Type::Mask], [.., mask]) if mask != VCC => false,
         (.., [_, second, _]) => matches!(second, Operand::Vgpr(_)),
     };
-    let writes_mask = signature.effects.contains(Effects::WRITES_MASK);
-    opcode.encoding() != Encoding::Vop3
+    let writes_mask = isa.names_mask(signature);
+    isa.place(opcode).0 != Encoding::Vop3
         && sources_fit
         && (!writes_mask || alu.sdst == Some(Sgpr::VCC_LO))
         && (alu.abs, alu.neg, alu.clamp, alu.omod) == (0, 0, false, OutputModifier::None)

@@ -1,4 +1,4 @@
-//! The modifiers of Neo's vector ALU forms, in LLVM's order.
+//! The modifiers of the vector ALU forms that GFX7 lacks, in LLVM's order.
 
 use std::fmt;
 
@@ -8,7 +8,14 @@ use crate::text::keywords::{FILLS, PARTS};
 
 impl Line<'_, '_> {
     /// `count` numbers of `width` bits, the lowest first.
-    fn list(&mut self, name: &str, bits: u8, count: usize, width: usize) -> fmt::Result {
+    pub(super) fn list(
+        &mut self,
+        name: &str,
+        bits: impl Into<u32>,
+        count: usize,
+        width: usize,
+    ) -> fmt::Result {
+        let bits = bits.into();
         write!(self.f, " {name}:")?;
         for index in 0..count {
             let before = if index == 0 { '[' } else { ',' };
@@ -22,6 +29,9 @@ impl Line<'_, '_> {
     pub(super) fn half_modifiers(&mut self, alu: &VectorAlu) -> fmt::Result {
         let count = self.signature.src.len();
         match alu.form {
+            VectorForm::HighHalves(bits) if self.signature.layout == Layout::Permute => {
+                self.list("op_sel", bits, 2, 1)
+            }
             VectorForm::HighHalves(bits) => {
                 let result = u8::from(bits & VectorForm::HIGH_RESULT != 0) << count;
                 let bits = bits & !VectorForm::HIGH_RESULT | result;
@@ -69,6 +79,7 @@ impl Line<'_, '_> {
         }?;
         let (rows, banks) = (dpp.row_mask(), dpp.bank_mask());
         write!(self.f, " row_mask:{rows:#x} bank_mask:{banks:#x}")?;
-        self.nonzero("bound_ctrl", dpp.reads_zero())
+        self.nonzero("bound_ctrl", dpp.reads_zero())?;
+        self.nonzero("fi", dpp.absence.contains(Absence::READS_INACTIVE))
     }
 }

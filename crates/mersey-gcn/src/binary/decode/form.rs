@@ -1,19 +1,27 @@
-//! The fields of Neo's vector ALU encodings: SDWA, DPP and VOP3P.
+//! The fields of the vector ALU encodings that GFX7 lacks: SDWA, DPP and VOP3P.
 
-use super::{DecodeError, Reader, ReservedField, Result};
+use super::{Reader, ReservedField, Result};
 use crate::field::Field;
 use crate::gfx7::layout::{dpp, sdwa, vop, vop3, vop3p};
+use crate::gfx10::layout as gfx10;
 use crate::instruction::*;
 
 impl Reader<'_> {
     /// A short form whose first operand code is `code`, which calls for a second dword.
     pub(super) fn extended_vector_alu(&mut self, code: u32) -> Result<VectorAlu> {
-        if !self.opcode.info().has_sdwa_and_dpp() {
+        let has_form = match code {
+            Operand::SDWA_CODE => Isa::has_sdwa,
+            _ => Isa::has_dpp,
+        };
+        if !has_form(self.isa, self.opcode) {
             return Err(self.bad_operand(code));
         }
         self.word |= u64::from(self.second_dword()?) << 32;
         let mut alu = self.short_operands(Operand::Vgpr(Vgpr(self.get(sdwa::SRC0) as u8)))?;
+        let octet = Octet::from_bits(self.get(gfx10::dpp::OCTET));
         alu.form = match code {
+            Operand::DPP8_CODE => VectorForm::Dpp8(octet),
+            Operand::DPP8_INACTIVE_CODE => VectorForm::Dpp8Inactive(octet),
             Operand::SDWA_CODE => VectorForm::Sdwa(self.sdwa(&mut alu)?),
             _ => VectorForm::Dpp(self.dpp(&mut alu)?),
         };
@@ -28,8 +36,7 @@ impl Reader<'_> {
     }
 
     fn part(&self, field: Field) -> Result<Part> {
-        let reserved = DecodeError::Reserved(self.opcode, ReservedField::Part);
-        Part::from_bits(self.get(field)).ok_or(reserved)
+        Part::from_bits(self.get(field)).ok_or(self.reserved(ReservedField::Part))
     }
 
     fn sdwa(&mut self, alu: &mut VectorAlu) -> Result<Sdwa> {
@@ -48,18 +55,26 @@ impl Reader<'_> {
             dst = self.part(sdwa::DST_PART)?;
             alu.clamp = self.flag(sdwa::CLAMP);
             alu.omod = OutputModifier::from_bits(self.get(sdwa::OMOD));
-        } else if self.flag(sdwa::HAS_SDST) {
-            alu.sdst = Some(self.sgpr(self.get(sdwa::SDST), 2)?);
+        } else if self.flag(sdwa::HAS_SDST) && alu.sdst.is_some() {
+            alu.sdst = self.sgpr_or_null(self.get(sdwa::SDST), self.isa.mask_dwords())?;
         }
         Ok(Sdwa { src, dst })
     }
 
     fn dpp(&self, alu: &mut VectorAlu) -> Result<Dpp> {
         self.signs(alu, dpp::ABS, dpp::NEG);
-        let reserved = DecodeError::Reserved(self.opcode, ReservedField::LanePattern);
+        let pattern = LanePattern::from_bits(self.get(dpp::PATTERN)).filter(|it| {
+            self.isa.is_rdna() || !matches!(it, LanePattern::Share(_) | LanePattern::Xor(_))
+        });
+        let mut absence = Absence::empty();
+        absence.set(Absence::READS_ZERO, self.flag(dpp::READS_ZERO));
+        absence.set(
+            Absence::READS_INACTIVE,
+            self.new_flag(gfx10::dpp::READS_INACTIVE),
+        );
         Ok(Dpp {
-            pattern: LanePattern::from_bits(self.get(dpp::PATTERN)).ok_or(reserved)?,
-            absence: Absence::from_bits_retain(self.get(dpp::READS_ZERO) as u8),
+            pattern: pattern.ok_or(self.reserved(ReservedField::LanePattern))?,
+            absence,
             masks: self.get(dpp::MASKS) as u8,
         })
     }

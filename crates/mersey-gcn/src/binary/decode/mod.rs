@@ -5,13 +5,13 @@
 //! use are ignored, as the hardware ignores them, unless they have a meaning in Neo mode. Nothing
 //! here allocates.
 
+mod form;
 mod memory;
-mod neo;
 mod scalar;
 mod vector;
 
 use crate::field::Field;
-use crate::gfx7::layout::ENCODINGS;
+
 use crate::instruction::opcode::{Opcode, Signature};
 use crate::instruction::{Encoding, InlineFloat, Instruction, Isa, Operand, Sgpr, Vgpr};
 
@@ -23,7 +23,7 @@ pub enum DecodeError {
     #[error("the code is cut short")]
     Cut,
     /// The top bits of this word mark no encoding.
-    #[error("{0:#010x} is in no GFX7 instruction encoding")]
+    #[error("{0:#010x} is in no instruction encoding")]
     UnknownEncoding(u32),
     /// The encoding has no opcode with this number.
     #[error("{0} has no opcode {1}")]
@@ -49,7 +49,7 @@ pub enum DecodeError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReservedField {
-    /// `addr64` together with `idxen` or `offen`.
+    /// `addr64` together with `idxen` or `offen`, or too few registers for a scattered address.
     #[error("addressing mode")]
     Addressing,
     /// The attribute of an interpolation.
@@ -67,6 +67,9 @@ pub enum ReservedField {
     /// The lanes that DPP reads.
     #[error("DPP control")]
     LanePattern,
+    /// The memory that a flat instruction reaches.
+    #[error("segment")]
+    Segment,
 }
 
 type Result<T> = std::result::Result<T, DecodeError>;
@@ -82,30 +85,31 @@ impl Isa {
     #[inline]
     pub fn decode(self, words: &[u32]) -> Result<Instruction> {
         match self {
-            Self::Base => decode_in::<false>(words),
-            Self::Neo => decode_in::<true>(words),
-            Self::Rdna32 | Self::Rdna64 => Err(DecodeError::Cut),
+            Self::Base => decode_in::<{ Self::Base as usize }>(words),
+            Self::Neo => decode_in::<{ Self::Neo as usize }>(words),
+            Self::Rdna32 => decode_in::<{ Self::Rdna32 as usize }>(words),
+            Self::Rdna64 => decode_in::<{ Self::Rdna64 as usize }>(words),
         }
     }
 }
 
 #[inline]
-fn decode_in<const NEO: bool>(words: &[u32]) -> Result<Instruction> {
+fn decode_in<const ISA: usize>(words: &[u32]) -> Result<Instruction> {
     let &first = words.first().ok_or(DecodeError::Cut)?;
     // Each encoding of each instruction set gets a function of its own, in which field positions
     // are constants and only its own registers are saved.
     macro_rules! dispatch {
         ($($encoding:ident => $method:ident,)*) => {
-            match ENCODINGS[first as usize >> 23] {
+            match Isa::ALL[ISA].encoding(first) {
                 $(Some(Encoding::$encoding) => {
                     #[inline(never)]
-                    fn read<const NEO: bool>(first: u32, words: &[u32]) -> Result<Instruction> {
-                        let isa = if NEO { Isa::Neo } else { Isa::Base };
+                    fn read<const ISA: usize>(first: u32, words: &[u32]) -> Result<Instruction> {
+                        let isa = Isa::ALL[ISA];
                         let mut reader = Reader::new(isa, Encoding::$encoding, first, words)?;
                         let fields = reader.$method()?;
                         Ok(Instruction { opcode: reader.opcode, isa, size: reader.size, fields })
                     }
-                    read::<NEO>(first, words)
+                    read::<ISA>(first, words)
                 })*
                 None => Err(DecodeError::UnknownEncoding(first)),
             }
@@ -135,26 +139,28 @@ fn decode_in<const NEO: bool>(words: &[u32]) -> Result<Instruction> {
 
 /// The operand for each code, and for each instruction set the most dwords that can be read there
 /// (0 if it is reserved).
-static SOURCES: ([Operand; 512], [[u8; 512]; 2]) = {
-    let (mut operands, mut room) = ([Operand::UNUSED; 512], [0; 512]);
-    let mut code = 0;
-    while code < 512 {
+static SOURCES: ([Operand; 512], [[u8; 512]; 4]) = {
+    let (mut operands, mut rooms) = ([Operand::UNUSED; 512], [[0; 512]; 4]);
+    let mut index = 0;
+    while index < 4 * 512 {
+        let (isa, code) = (Isa::ALL[index / 512], index % 512);
         if let Some(operand) = Operand::from_code(code as u32) {
             operands[code] = operand;
-            room[code] = match operand {
-                Operand::Sgpr(register) => register.room(),
+            rooms[isa as usize][code] = match operand {
+                Operand::Sgpr(register) => register.room(isa),
                 Operand::Vgpr(register) => (!register.0).saturating_add(1),
                 Operand::LdsDirect => 1,
+                Operand::Null | Operand::Hardware(_) if !isa.is_rdna() => 0,
+                Operand::Float(InlineFloat::InverseTau) if matches!(isa, Isa::Base) => 0,
                 _ => 4,
             };
         }
-        code += 1;
+        index += 1;
     }
-    let mut base_room = room;
-    base_room[INVERSE_TAU_CODE as usize] = 0;
-    (operands, [base_room, room])
+    (operands, rooms)
 };
 
+const NULL_CODE: u32 = Operand::Null.code();
 const INVERSE_TAU_CODE: u32 = InlineFloat::InverseTau.bits();
 const LDS_DIRECT_CODE: u32 = Operand::LdsDirect.code();
 
@@ -172,12 +178,18 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     #[inline(always)]
     fn new(isa: Isa, encoding: Encoding, first: u32, words: &'a [u32]) -> Result<Self> {
-        let opcode = isa.opcode(encoding, first).map_err(|number| {
-            Isa::Neo.opcode(encoding, first).map_or(
-                DecodeError::UnknownOpcode(encoding, number),
-                DecodeError::NeedsNeo,
-            )
-        })?;
+        // Only GFX10's MTBUF has a bit of its opcode in the second dword.
+        let second = match encoding {
+            Encoding::Mtbuf if isa.is_rdna() => *words.get(1).ok_or(DecodeError::Cut)?,
+            _ => 0,
+        };
+        let word = u64::from(second) << 32 | u64::from(first);
+        let opcode =
+            isa.opcode(encoding, word)
+                .map_err(|number| match Isa::Neo.opcode(encoding, word) {
+                    Ok(opcode) if isa == Isa::Base => DecodeError::NeedsNeo(opcode),
+                    _ => DecodeError::UnknownOpcode(encoding, number),
+                })?;
         let mut reader = Self {
             isa,
             encoding,
@@ -187,7 +199,7 @@ impl<'a> Reader<'a> {
             word: first.into(),
             size: 1,
         };
-        if encoding.has_two_dwords() {
+        if isa.has_two_dwords(encoding) {
             reader.word |= u64::from(reader.second_dword()?) << 32;
         }
         Ok(reader)
@@ -195,8 +207,34 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn second_dword(&mut self) -> Result<u32> {
-        self.size = 2;
-        self.words.get(1).copied().ok_or(DecodeError::Cut)
+        self.last_dword(1)
+    }
+
+    /// Dword `index`, with which the instruction ends.
+    #[inline(always)]
+    fn last_dword(&mut self, index: u8) -> Result<u32> {
+        self.size = index + 1;
+        self.words
+            .get(usize::from(index))
+            .copied()
+            .ok_or(DecodeError::Cut)
+    }
+
+    /// Whichever of two fields this generation has.
+    #[inline(always)]
+    fn either(&self, gfx7: Field, gfx10: Field) -> Field {
+        if self.isa.is_rdna() { gfx10 } else { gfx7 }
+    }
+
+    /// A flag that only GFX10 has.
+    #[inline(always)]
+    fn new_flag(&self, field: Field) -> bool {
+        self.isa.is_rdna() && self.flag(field)
+    }
+
+    #[inline(always)]
+    fn reserved(&self, field: ReservedField) -> DecodeError {
+        DecodeError::Reserved(self.opcode, field)
     }
 
     #[inline(always)]
@@ -235,6 +273,9 @@ impl<'a> Reader<'a> {
     fn source(&mut self, index: usize, code: u32) -> Result<Operand> {
         match self.signature.src_dwords[index] {
             0 => Ok(Operand::UNUSED),
+            _ if self.isa == Isa::Rdna32 => {
+                self.operand(code, self.isa.dwords(self.signature.src[index]))
+            }
             dwords => self.operand(code, dwords),
         }
     }
@@ -243,7 +284,14 @@ impl<'a> Reader<'a> {
     fn operand(&mut self, code: u32, dwords: u8) -> Result<Operand> {
         self.check_room(code, dwords)?;
         match code {
-            Operand::LITERAL_CODE if self.encoding.has_two_dwords() => Err(self.bad_operand(code)),
+            Operand::LITERAL_CODE if self.isa.has_two_dwords(self.encoding) => {
+                match self.encoding {
+                    Encoding::Vop3 | Encoding::Vop3p if self.isa.is_rdna() => {
+                        Ok(Operand::Literal(self.last_dword(2)?))
+                    }
+                    _ => Err(self.bad_operand(code)),
+                }
+            }
             Operand::LITERAL_CODE => Ok(Operand::Literal(self.second_dword()?)),
             _ => Ok(SOURCES.0[code as usize % 512]),
         }
@@ -254,9 +302,19 @@ impl<'a> Reader<'a> {
     fn scalar_operand(&mut self, code: u32, dwords: u8) -> Result<Operand> {
         match code {
             _ if dwords == 0 => Ok(Operand::UNUSED),
+            NULL_CODE if self.isa.is_rdna() => Ok(Operand::Null),
             ..Operand::ZERO_CODE => self.sgpr(code, dwords).map(Operand::Sgpr),
             LDS_DIRECT_CODE | Operand::VGPR_CODE.. => Err(self.bad_operand(code)),
             _ => self.operand(code, dwords),
+        }
+    }
+
+    /// Scalar registers, or none for `null`.
+    #[inline(always)]
+    fn sgpr_or_null(&self, code: u32, dwords: u8) -> Result<Option<Sgpr>> {
+        match code {
+            NULL_CODE if self.isa.is_rdna() => Ok(None),
+            _ => self.sgpr(code, dwords).map(Some),
         }
     }
 
@@ -265,7 +323,7 @@ impl<'a> Reader<'a> {
         let register = Sgpr(code as u8);
         if dwords == 0 {
             return Ok(Sgpr(0));
-        } else if code >= Operand::ZERO_CODE {
+        } else if code >= Operand::ZERO_CODE || self.isa.is_rdna() && code == NULL_CODE {
             return Err(self.bad_operand(code));
         }
         self.check_room(code, dwords)?;

@@ -3,6 +3,7 @@
 use super::{DecodeError, Reader, ReservedField, Result};
 use crate::field::Field;
 use crate::gfx7::layout::{vintrp, vop, vop3};
+use crate::gfx10::layout::{self as gfx10, long_interp};
 use crate::instruction::*;
 
 impl Reader<'_> {
@@ -17,9 +18,14 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn short_vector_alu(&mut self) -> Result<Fields> {
         let alu = match (self.isa, self.get(vop::SRC0)) {
-            (Isa::Neo, code @ (Operand::SDWA_CODE | Operand::DPP_CODE)) => {
-                self.extended_vector_alu(code)
-            }
+            (Isa::Neo, code @ (Operand::SDWA_CODE | Operand::DPP_CODE))
+            | (
+                Isa::Rdna32 | Isa::Rdna64,
+                code @ (Operand::SDWA_CODE
+                | Operand::DPP_CODE
+                | Operand::DPP8_CODE
+                | Operand::DPP8_INACTIVE_CODE),
+            ) => self.extended_vector_alu(code),
             (_, code) => {
                 let first = self.source(0, code)?;
                 self.short_operands(first)
@@ -33,7 +39,7 @@ impl Reader<'_> {
     pub(super) fn short_operands(&mut self, first: Operand) -> Result<VectorAlu> {
         let signature = self.signature;
         let second = self.get(vop::SRC1);
-        let mask = signature.effects.contains(Effects::WRITES_MASK);
+        let mask = self.isa.names_mask(signature);
         let mut alu = VectorAlu {
             vdst: None,
             sdst: (self.encoding != Encoding::Vop1 && mask).then_some(Sgpr::VCC_LO),
@@ -50,6 +56,8 @@ impl Reader<'_> {
             alu.vdst = self.vector_dst(vop::VDST)?;
             if signature.layout == Layout::ReadLane {
                 self.lane_access(&mut alu, second)?;
+            } else if self.isa.is_rdna() && signature.layout == Layout::Swap {
+                self.check_vgpr(first)?;
             }
         } else {
             // Every operand of VOP2 is one dword, so these two cannot run off the file.
@@ -79,15 +87,27 @@ impl Reader<'_> {
         if self.signature.layout == Layout::ReadLane
             && let Some(Vgpr(code)) = alu.vdst.take()
         {
-            alu.sdst = Some(self.sgpr(code.into(), 1)?);
+            alu.sdst = self.sgpr_or_null(code.into(), 1)?;
         }
         Ok(())
     }
 
     #[inline(always)]
+    fn check_vgpr(&self, source: Operand) -> Result<Vgpr> {
+        match source {
+            Operand::Vgpr(register) => Ok(register),
+            _ => Err(self.bad_operand(source.code())),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn long_vector_alu(&mut self) -> Result<Fields> {
         let signature = self.signature;
+        if self.isa.is_rdna() && self.opcode.is_interp() {
+            return self.long_interp();
+        }
         let present = (1 << signature.src.len()) - 1;
+        let op_sel = self.get(self.either(vop3::OP_SEL, gfx10::vop3::OP_SEL)) as u8;
         let mut alu = VectorAlu {
             vdst: self.vector_dst(vop3::VDST)?,
             sdst: None,
@@ -101,26 +121,31 @@ impl Reader<'_> {
             ],
             abs: self.get(vop3::ABS) as u8 & present,
             neg: self.get(vop3::NEG) as u8 & present,
-            clamp: self.flag(vop3::CLAMP),
+            clamp: self.flag(self.either(vop3::CLAMP, gfx10::vop3::CLAMP)),
             omod: OutputModifier::from_bits(self.get(vop3::OMOD)),
-            form: match (self.isa, self.get(vop3::OP_SEL) as u8) {
+            form: match (self.isa, op_sel) {
                 (_, 0) => VectorForm::Long,
-                (Isa::Neo, bits) => VectorForm::long(bits & signature.narrow_operands()),
-                (_, bits) if bits & signature.narrow_operands() != 0 => {
+                (Isa::Base, bits) if bits & signature.narrow_operands() != 0 => {
                     return Err(DecodeError::NeedsNeo(self.opcode));
                 }
-                _ => VectorForm::Long,
+                (Isa::Base, _) => VectorForm::Long,
+                (_, bits) => VectorForm::long(bits & signature.narrow_operands()),
             },
         };
-        if signature.effects.contains(Effects::WRITES_MASK) {
+        if self.isa.names_mask(signature) {
             let mut field = vop3::VDST;
             if alu.vdst.is_some() {
-                // The carry's field takes the bits of `abs` and `clamp`.
-                (field, alu.abs, alu.clamp) = (vop3::CARRY, 0, false);
+                // The carry's field takes the bits of `abs`, and before GFX10 that of `clamp`.
+                (field, alu.abs) = (vop3::CARRY, 0);
+                alu.clamp &= self.isa.is_rdna();
             }
-            alu.sdst = Some(self.sgpr(self.get(field), 2)?);
+            alu.sdst = self.sgpr_or_null(self.get(field), self.isa.mask_dwords())?;
         } else if matches!(signature.layout, Layout::ReadLane | Layout::WriteLane) {
             self.lane_access(&mut alu, self.get(vop3::SRC1))?;
+        } else if self.isa.is_rdna() && signature.layout == Layout::Permute {
+            self.check_vgpr(alu.src[0])?;
+            alu.src[1] = self.scalar_operand(self.get(vop3::SRC1), 1)?;
+            alu.src[2] = self.scalar_operand(self.get(vop3::SRC2), 1)?;
         }
         if let ([_, _, Type::Mask], Operand::Vgpr(_)) = (signature.src, alu.src[2]) {
             return Err(self.bad_operand(self.get(vop3::SRC2)));
@@ -130,23 +155,68 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub(super) fn interp(&mut self) -> Result<Fields> {
-        let code = self.get(vintrp::SRC);
+        let fields = [
+            vintrp::VDST,
+            vintrp::SRC,
+            vintrp::ATTRIBUTE,
+            vintrp::CHANNEL,
+        ];
+        self.interp_operands(fields, None)
+    }
+
+    /// As VOP3, the sources that the signature lists are the encoding's second and third.
+    fn long_interp(&mut self) -> Result<Fields> {
+        let count = self.signature.src.len();
+        let mut registers = [Vgpr(0); 2];
+        for (register, field) in registers
+            .iter_mut()
+            .zip([vop3::SRC1, vop3::SRC2])
+            .take(count)
+        {
+            let source = self.operand(self.get(field), 1)?;
+            *register = self.check_vgpr(source)?;
+        }
+        let signs = |field| (self.get(field) >> 1) as u8 % (1 << count);
+        let long = LongInterp {
+            addend: registers[1],
+            high: self.signature.layout == Layout::Interp && self.flag(long_interp::HIGH),
+            abs: signs(vop3::ABS),
+            neg: signs(vop3::NEG),
+            clamp: self.flag(gfx10::vop3::CLAMP),
+            omod: OutputModifier::from_bits(self.get(vop3::OMOD)),
+        };
+        let fields = [
+            vop3::VDST,
+            vop3::SRC1,
+            long_interp::ATTRIBUTE,
+            long_interp::CHANNEL,
+        ];
+        self.interp_operands(fields, Some(long))
+    }
+
+    #[inline(always)]
+    fn interp_operands(
+        &self,
+        [vdst, src, attribute, channel]: [Field; 4],
+        long: Option<LongInterp>,
+    ) -> Result<Fields> {
+        let code = self.get(src);
         let src = match self.signature.src {
             [] => InterpSource::Parameter(
                 InterpParameter::from_bits(code).ok_or(self.bad_operand(code))?,
             ),
             _ => InterpSource::Barycentric(Vgpr(code as u8)),
         };
-        let attribute = self.get(vintrp::ATTRIBUTE) as u8;
+        let attribute = self.get(attribute) as u8;
         if attribute > Interp::LAST_ATTRIBUTE {
-            return Err(DecodeError::Reserved(self.opcode, ReservedField::Attribute));
+            return Err(self.reserved(ReservedField::Attribute));
         }
         Ok(Fields::Interp(Interp {
-            long: None,
-            vdst: self.vgpr(vintrp::VDST, 1)?,
+            long,
+            vdst: self.vgpr(vdst, 1)?,
             src,
             attribute,
-            channel: self.get(vintrp::CHANNEL) as u8,
+            channel: self.get(channel) as u8,
         }))
     }
 }

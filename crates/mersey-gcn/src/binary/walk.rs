@@ -1,12 +1,13 @@
 //! Tells code from data by following control flow.
 
-use crate::gfx7::decode::DecodeError;
+use crate::binary::decode::DecodeError;
+use crate::binary::wave_size::has_narrow_masks;
 use crate::instruction::opcode::Opcode;
-use crate::instruction::{Flow, Instruction, Isa};
+use crate::instruction::{Flow, Generation, Instruction, Isa};
 
 /// The instructions of a program, as far as they can be found without running it.
 pub(crate) struct Walk {
-    isa: Isa,
+    pub(crate) isa: Isa,
     /// The instruction that starts at each dword, if any.
     pub(crate) instructions: Vec<Option<Instruction>>,
     /// Whether some path reaches `s_endpgm`, or returns as a fetch shader does.
@@ -18,21 +19,44 @@ pub(crate) struct Walk {
 /// The instructions among `words`, from the first to the last, each with its index. They are
 /// read as Neo code if they have to be.
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {
-    let found = Walk::in_either_isa(words)
-        .with_unreached(words)
-        .instructions;
-    (0..)
-        .zip(found)
-        .filter_map(|(index, instruction)| Some((index, instruction?)))
+    Generation::Gfx7.isa_of(words).instructions(words)
+}
+
+impl Isa {
+    /// The instructions among `words`, from the first to the last, each with its index.
+    pub fn instructions(self, words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {
+        let found = Walk::new(self, words).with_unreached(words).instructions;
+        (0..)
+            .zip(found)
+            .filter_map(|(index, instruction)| Some((index, instruction?)))
+    }
+}
+
+impl Generation {
+    /// Whichever of its two instruction sets a program is in, as far as the code shows.
+    pub fn isa_of(self, words: &[u32]) -> Isa {
+        Walk::in_either_isa(self, words).isa
+    }
 }
 
 impl Walk {
-    /// Walks in the base instruction set, unless that meets an instruction of Neo's.
-    pub(crate) fn in_either_isa(words: &[u32]) -> Self {
-        let walk = Self::new(Isa::Base, words);
-        match walk.fault {
-            Some((_, DecodeError::NeedsNeo(_))) => Self::new(Isa::Neo, words),
-            _ => walk,
+    /// Walks in the usual instruction set of a generation, unless the code shows that it is in the other.
+    pub(crate) fn in_either_isa(generation: Generation, words: &[u32]) -> Self {
+        let [usual, other] = generation.isas();
+        let walk = Self::new(usual, words);
+        match (generation, walk.fault) {
+            (Generation::Gfx7, Some((_, DecodeError::NeedsNeo(_)))) => Self::new(other, words),
+            (Generation::Gfx7, _) => walk,
+            (Generation::Gfx10, fault) => {
+                let narrow = Self::new(other, words);
+                // A mask in an odd SGPR decodes only in a wave of 32.
+                let must_be = fault.is_some() && narrow.fault.is_none();
+                if must_be || has_narrow_masks(narrow.instructions.iter().flatten()) {
+                    narrow
+                } else {
+                    walk
+                }
+            }
         }
     }
 
@@ -84,7 +108,8 @@ impl Walk {
                 index += 1;
                 continue;
             };
-            if instruction.size == 2 && self.instructions[index + 1].is_some() {
+            let rest = &self.instructions[index..][1..instruction.size.into()];
+            if rest.iter().any(Option::is_some) {
                 index += 1;
                 continue;
             }
