@@ -4,7 +4,7 @@ use mersey_interface::{Console, Options, Registers};
 use smallvec::SmallVec;
 
 use crate::gfx7::{self, Role, SystemSgpr, SystemVgpr};
-use crate::register::{Register, Rsrc2};
+use crate::register::{Register, Rsrc2, StagesEn};
 use crate::{BufferDescriptor, Field, Generation, ImageDescriptor, Isa, Sgpr, Stage, Vgpr, gfx10};
 
 /// A console, in one of its modes.
@@ -139,6 +139,34 @@ impl Guest {
             Stage::Gs if self.isa.is_rdna() => Stage::Es,
             Stage::Hs if self.isa.is_rdna() => Stage::Ls,
             _ => stage,
+        }
+    }
+
+    /// The register that is added to each vertex's index.
+    pub const fn index_offset(&self) -> Register {
+        match self.generation() {
+            Generation::Gfx7 => Register::VGT_INDX_OFFSET,
+            Generation::Gfx10 => Register::GE_INDX_OFFSET,
+        }
+    }
+
+    /// What a stage runs.
+    #[inline]
+    pub fn role(&self, stage: Stage, enabled: StagesEn) -> Role {
+        match stage {
+            Stage::Gs if self.isa.is_rdna() && !enabled.gs() => Role::of(Stage::Es, enabled),
+            _ => Role::of(stage, enabled),
+        }
+    }
+
+    /// The bits of `RSRC2` that say which SGPRs a stage starts with.
+    #[inline]
+    pub fn sgpr_bits(&self, stage: Stage) -> u32 {
+        match self.generation() {
+            Generation::Gfx10 if stage != Stage::Cs => {
+                gfx7::sgpr_bits(stage) | Rsrc2::FIELDS.user_sgprs_top.mask()
+            }
+            _ => gfx7::sgpr_bits(stage),
         }
     }
 

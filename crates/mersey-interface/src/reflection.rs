@@ -90,7 +90,7 @@ pub struct Reflection {
     /// The attributes of a vertex shader.
     pub vertex_inputs: Vec<VertexInput>,
     /// If set, the user data register of a vertex shader that holds the base vertex. Add its value
-    /// to `VGT_INDX_OFFSET` to get the draw's first vertex, or its vertex offset.
+    /// to `VGT_INDX_OFFSET` (a PS5's `GE_INDX_OFFSET`) to get the draw's first vertex, or its vertex offset.
     pub base_vertex: Option<u8>,
     /// The same for the draw's first instance, which is otherwise 0.
     pub base_instance: Option<u8>,

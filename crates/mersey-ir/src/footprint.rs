@@ -27,6 +27,9 @@ pub enum Reach {
     Offset(u8),
     /// The levels and the layers that a T# shows.
     Texels,
+    /// A field of any record, in a V# that may not keep it within its record. It ends at this byte, if that
+    /// is known, and then further on by an element of the V#'s own format, if the flag is set.
+    Field(Option<u16>, bool),
 }
 
 /// How two extents lie.

@@ -31,10 +31,18 @@ impl Analyser {
         registers: &dyn Registers,
         memory: &dyn Memory,
     ) -> Result<Program, Vec<Diagnostic>> {
-        let role = Role::of(
+        let mode = Mode {
+            guest: mode.guest.in_stage(stage, registers),
+            ..mode
+        };
+        let role = mode.guest.role(
             stage,
             StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
         );
+        if mode.guest.is_merged(stage) && role != Role::Vertex {
+            let message = "the PS5's geometry and tessellation stages are not translated";
+            return Err(vec![Diagnostic::new(Cause::UnsupportedState, message)]);
+        }
         if role == Role::Copy {
             let message = "this is a copy shader, which is compiled as a part of the gs stage";
             return Err(vec![Diagnostic::new(Cause::BadState, message)]);
@@ -69,7 +77,12 @@ impl Analyser {
     ) -> Result<Program, Vec<Diagnostic>> {
         let rsrc2 = Rsrc2(registers.get(stage.rsrc2().0));
         let mut roots = [0; ROOT_WORDS];
-        read_roots(stage, registers, &mut roots);
+        read_roots(
+            (mode.guest, stage),
+            mode.guest.user_sgprs(stage, rsrc2),
+            registers,
+            &mut roots,
+        );
         let source = Source {
             guest: mode.guest,
             stage,
@@ -96,6 +109,12 @@ impl Analyser {
                 .collect());
         }
         program.check_faults()?;
+        if program.is_primitive_shader() {
+            program.sees_group = program.find_sight_of_group();
+        }
+        if program.guest.isa.is_rdna() && rsrc2.scratch_en() {
+            program.moves_flat_scratch = program.sets_flat_scratch_again();
+        }
         if program.has_ordered_count && stage == Stage::Cs {
             program.turns = program.find_turns().map(Box::new);
         }

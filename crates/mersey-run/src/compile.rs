@@ -29,13 +29,14 @@ pub(crate) fn resolve<'a>(resolver: &'a mut Resolver, job: &'a Job) -> Result<Dr
     Ok(resolver.resolve(work, &job.registers, &job.memory))
 }
 
-/// Compiles the stages that a job runs, and gives them in pipeline order.
+/// Compiles the stages that a job runs, and gives them in pipeline order. The guest is the job's.
 pub fn compile(profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
     compile_with(&mut Cache::default(), profile, job)
 }
 
 /// As [`compile`], but with a variant from the cache if one serves the job.
 pub fn compile_with(cache: &mut Cache, profile: &Profile, job: &Job) -> Result<Vec<CompiledStage>> {
+    let profile = &profile.for_guest(job.guest);
     let mut resolver = Resolver::new(profile);
     let draw = resolve(&mut resolver, job)?;
     if cache.lookup(&draw).is_err() {

@@ -172,6 +172,7 @@ fn flip_bits(job: &Job) -> Result<(), Failed> {
         &mut fastrand::Rng::with_seed(5),
     );
     let (mut compiler, mut cache) = (Compiler::default(), Cache::default());
+    let profile = profile.for_guest(job.guest);
     let mut resolver = Resolver::new(&profile);
     let draw = resolver.resolve(work, &job.registers, &job.memory);
     cache.insert(compiler.compile(&draw.snapshot()));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use mersey::{Access, Binding, Draw, HostStage, Placement, Registers, Resource, Shader, Stage};
-use mersey_gcn::{Guest, Register};
+use mersey_gcn::Guest;
 
 use crate::error::{Result, called, invalid};
 use crate::layout::{MAX_SETS, push_range};
@@ -358,11 +358,12 @@ impl Bindings {
         let stage = match shader.stage() {
             Stage::Ls => mersey_gcn::Stage::Ls,
             Stage::Es => mersey_gcn::Stage::Es,
+            Stage::Gs => mersey_gcn::Stage::Gs,
             _ => mersey_gcn::Stage::Vs,
         };
         let base = |number: Option<u8>| number.map_or(0, |it| registers.get(stage.user_data(it).0));
         self.first_vertex = base(shader.reflection().base_vertex)
-            .wrapping_add(registers.get(Register::VGT_INDX_OFFSET.0));
+            .wrapping_add(registers.get(Guest::of_console(shader.guest()).index_offset().0));
         self.first_instance = base(shader.reflection().base_instance);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use ash::vk;
 
 use mersey::{Draw, HostStage, Registers, Shader, Topology};
-use mersey_gcn::{ClipCntl, ColorMask, PrimitiveType, Register, fields};
+use mersey_gcn::{ClipCntl, ColorMask, Guest, PrimitiveType, Register, fields};
 
 use crate::error::{Result, require, unsupported, within};
 use crate::{Attribute, Gpu, blend_state, color_format, depth_format};
@@ -172,7 +172,11 @@ fn topology(
     use {Option::None, PrimitiveType::*, vk::PrimitiveTopology as Host};
     let code = registers.get(fields::PRIMITIVE_TYPE.dword) & fields::PRIMITIVE_TYPE.mask();
     let own = shaders.iter().find_map(|it| it.reflection().topology);
-    let topology = match (own, PrimitiveType::from_bits(code)) {
+    let guest = shaders.first().map(Shader::guest).unwrap_or_default();
+    let topology = match (
+        own,
+        PrimitiveType::of(Guest::of_console(guest).generation(), code),
+    ) {
         (Some(Topology::Patches(points)), _) => return Ok((Host::PATCH_LIST, points)),
         (Some(Topology::Triangles), _) | (None, Triangles) => Host::TRIANGLE_LIST,
         (Some(Topology::LinesWithAdjacency), _) | (None, LinesAdjacency) => {

@@ -1,6 +1,6 @@
 //! A program that a resolver has met, with the code that it came from.
 
-use mersey_gcn::{self as gcn, Register, Role, StagesEn, sgpr_bits};
+use mersey_gcn::{self as gcn, Guest, Register, StagesEn};
 use mersey_lift::{Analyser, Mode, Pin, Program, Reads, Span};
 use mersey_resolve::program_address;
 use xxhash_rust::xxh3::xxh3_64;
@@ -12,6 +12,7 @@ pub(crate) type Setup = [u32; 3];
 
 #[derive(Debug)]
 pub(crate) struct Code {
+    guest: &'static Guest,
     pub stage: Stage,
     pub address: u64,
     setup: Setup,
@@ -29,16 +30,21 @@ pub(crate) struct Code {
 }
 
 #[inline]
-pub(crate) fn setup(stage: Stage, registers: &(impl Registers + ?Sized)) -> Setup {
-    let sgprs = |stage: gcn::Stage| registers.get(stage.rsrc2().0) & sgpr_bits(stage);
+pub(crate) fn setup(
+    guest: &'static Guest,
+    stage: Stage,
+    registers: &(impl Registers + ?Sized),
+) -> Setup {
+    let sgprs = |stage: gcn::Stage| registers.get(stage.rsrc2().0) & guest.sgpr_bits(stage);
     let role = || {
-        Role::of(
+        guest.role(
             stage.hardware(),
             StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
-        )
+        ) as u32
     };
     let other = match stage {
-        Stage::Vs | Stage::Es => role() as u32,
+        _ if guest.isa.is_rdna() => role() | guest.in_stage(stage.hardware(), registers).lanes << 8,
+        Stage::Vs | Stage::Es => role(),
         Stage::Gs => sgprs(gcn::Stage::Vs),
         _ => 0,
     };
@@ -84,8 +90,8 @@ impl Code {
         stage: Stage,
         (registers, memory): (&dyn Registers, &dyn Memory),
     ) -> Self {
-        let (hardware, setup) = (stage.hardware(), setup(stage, registers));
-        let address = program_address(hardware, registers);
+        let (hardware, setup) = (stage.hardware(), setup(profile.guest(), stage, registers));
+        let address = program_address(profile.guest(), hardware, registers);
         analyser.reads = Some(Reads::default());
         let mode = Mode::from(profile.options());
         let program = analyser.analyse(mode, hardware, registers, memory);
@@ -142,6 +148,7 @@ impl Code {
         let id = identity.map(|it| it.id());
         hashed.extend(id.map_or(0, |it| profile.tweak_hash(it)).to_le_bytes());
         Self {
+            guest: mode.guest,
             stage,
             address,
             setup,
@@ -166,7 +173,7 @@ impl Code {
         let (registers, memory) = guest;
         let is_there = |it: &(Span, Vec<u8>)| is_at(it, it.0.address(guest, |_| {}), memory);
         self.setup == setup
-            && self.pins.iter().all(|it| it.holds(registers))
+            && self.pins.iter().all(|it| it.holds(self.guest, registers))
             && (trusts_code || self.is_intact(memory))
             && self.pieces[self.own..].iter().all(is_there)
     }

@@ -81,6 +81,7 @@ impl Compiler {
         profile: &Profile,
         input: &Input,
     ) -> Result<Vec<Shader>, Error> {
+        let profile = &profile.for_guest(input.guest);
         let (registers, memory, options) = (&input.registers, &input.memory, profile.options());
         let mut programs = SmallVec::<[Program; 4]>::new();
         for stage in input.stages() {

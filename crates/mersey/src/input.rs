@@ -12,7 +12,8 @@ use smallvec::smallvec;
 
 use crate::stage::Stages;
 use crate::{
-    Cause, Error, ImageView, Memory, NumberClass, Profile, Registers, Stage, Work, identify,
+    Cause, Console, Error, ImageView, Memory, NumberClass, Profile, Registers, Stage, Work,
+    identify,
 };
 
 /// What the caller knows about a shader file, in place of what it says or would be inferred.
@@ -43,6 +44,7 @@ pub struct Input {
     pub(crate) registers: RegisterFile,
     pub(crate) memory: GuestMemory,
     pub(crate) work: Work,
+    pub(crate) guest: Console,
     /// It is one shader, without the other stages of its draw.
     is_shader_file: bool,
     /// The words that stand in for descriptors which a file does not hold, each with a instruction that
@@ -59,7 +61,8 @@ impl Input {
     pub fn from_job(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
         let mut job = Job::load(path).map_err(|error| Error::new(Cause::BadFile, error))?;
         job.registers.extend(overrides.registers.iter().copied());
-        let has = |stage: Stage| stage.has_program(&job.registers);
+        let has =
+            |stage: Stage| stage.has_program(gcn::Guest::of_console(job.guest), &job.registers);
         let unknown = |name| {
             Error::new(
                 Cause::BadFile,
@@ -73,15 +76,18 @@ impl Input {
             }
             (.., Some(job::Work::Dispatch(_))) => Work::Dispatch,
             (.., None) if has(Stage::Cs) => Work::Dispatch,
-            (.., None) if has(Stage::Ps) && !has(Stage::Vs) => Work::Alone(Stage::Ps),
+            (.., None) if has(Stage::Ps) && !has(Stage::Vs) && !has(Stage::Gs) => {
+                Work::Alone(Stage::Ps)
+            }
             _ => Work::Draw,
         };
         Ok(Self {
             registers: job.registers,
+            guest: job.guest,
             memory: job.memory,
             profile: job
                 .compile
-                .map(|recipe| Profile::new(recipe.host, recipe.options)),
+                .map(|recipe| Profile::new(recipe.host, recipe.options).for_guest(job.guest)),
             ..Self::blank(work)
         })
     }
@@ -89,6 +95,11 @@ impl Input {
     /// The profile that a [saved snapshot](crate::Snapshot::save) was made with.
     pub fn profile(&self) -> Option<&Profile> {
         self.profile.as_ref()
+    }
+
+    /// The console that it is from. A compile follows this, whatever the profile names.
+    pub fn guest(&self) -> Console {
+        self.guest
     }
 
     /// The guest's registers, to [resolve](crate::Resolver::resolve) a job as an emulator would.
@@ -107,6 +118,7 @@ impl Input {
             memory: GuestMemory::new(),
             work,
             is_shader_file: false,
+            guest: Console::Ps4,
             descriptors: Vec::new(),
             assumptions: Arc::default(),
             game_hash: None,
@@ -126,7 +138,7 @@ impl Input {
     pub(crate) fn stages(&self) -> Stages {
         match self.work {
             Work::Alone(stage) if self.is_shader_file => smallvec![stage],
-            work => work.stages(&self.registers),
+            work => work.stages(gcn::Guest::of_console(self.guest), &self.registers),
         }
     }
 
@@ -137,7 +149,7 @@ impl Input {
 
     /// That of the [`Identity`](crate::Identity) of a stage's program.
     pub(crate) fn id(&self, stage: gcn::Stage) -> Option<u64> {
-        let address = program_address(stage, &self.registers);
+        let address = program_address(gcn::Guest::of_console(self.guest), stage, &self.registers);
         self.game_hash
             .or_else(|| Some(identify(&self.memory, address)?.id()))
     }

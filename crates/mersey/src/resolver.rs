@@ -73,7 +73,7 @@ impl Resolver {
             mix(self.last.profile.common_fingerprint(), is_alone.into()),
             0,
         );
-        for &stage in &work.stages(registers) {
+        for &stage in &work.stages(self.last.profile.guest(), registers) {
             let index = self.find(stage, registers, memory);
             let code = &self.last.programs[index];
             let words = end..end + code.words;
@@ -99,8 +99,9 @@ impl Resolver {
     /// The number of a stage's program. Nearly always it is the one that last ran at its address.
     #[inline(always)]
     fn find(&mut self, stage: Stage, registers: &impl Registers, memory: &impl Memory) -> u32 {
-        let address = program_address(stage.hardware(), registers);
-        let setup = setup(stage, registers);
+        let guest = self.last.profile.guest();
+        let address = program_address(guest, stage.hardware(), registers);
+        let setup = setup(guest, stage, registers);
         match self.by_address.get(&address).and_then(|it| it.first()) {
             Some(&last)
                 if self.last.programs[last].is_run_by(
@@ -118,8 +119,9 @@ impl Resolver {
     /// Tries the other programs at a stage's address.
     #[cold]
     fn search(&mut self, stage: Stage, registers: &dyn Registers, memory: &dyn Memory) -> u32 {
-        let address = program_address(stage.hardware(), registers);
-        let setup = setup(stage, registers);
+        let guest = self.last.profile.guest();
+        let address = program_address(guest, stage.hardware(), registers);
+        let setup = setup(guest, stage, registers);
         if let Some(known) = self.by_address.get_mut(&address)
             && let Some(at) = (1..known.len()).find(|&at| {
                 self.last.programs[known[at]].is_run_by(

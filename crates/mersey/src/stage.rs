@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mersey_gcn::{self as gcn, EsRole, Register, StagesEn};
+use mersey_gcn::{self as gcn, EsRole, Guest, Register, StagesEn};
 
 use mersey_resolve::program_address;
 use serde::{Deserialize, Serialize};
@@ -22,11 +22,12 @@ pub enum Stage {
     Cs,
     /// A vertex or domain shader that feeds a geometry shader.
     Es,
-    /// A geometry shader, with the copy shader that the VS stage runs for it.
+    /// A geometry shader, with the copy shader that the VS stage runs for it. On a PS5 it is the primitive
+    /// shader, which holds the vertex or domain shader too.
     Gs,
     /// A vertex shader that feeds a hull shader.
     Ls,
-    /// A hull shader.
+    /// A hull shader. On a PS5 it holds the vertex shader too.
     Hs,
 }
 
@@ -42,8 +43,8 @@ impl Stage {
     }
 
     #[inline]
-    pub(crate) fn has_program(self, registers: &(impl Registers + ?Sized)) -> bool {
-        program_address(self.hardware(), registers) != 0
+    pub(crate) fn has_program(self, guest: &Guest, registers: &(impl Registers + ?Sized)) -> bool {
+        program_address(guest, self.hardware(), registers) != 0
     }
 }
 
@@ -74,13 +75,13 @@ impl Work {
     /// The stages that it needs, of which all but the last are only context if it is
     /// [`Work::Alone`].
     #[inline]
-    pub(crate) fn stages(self, registers: &(impl Registers + ?Sized)) -> Stages {
+    pub(crate) fn stages(self, guest: &Guest, registers: &(impl Registers + ?Sized)) -> Stages {
         match self {
-            Self::Draw => draw_stages(registers),
+            Self::Draw => draw_stages(guest, registers),
             Self::Dispatch => smallvec![Stage::Cs],
             Self::Alone(stage) => {
                 // Tessellation's earlier stages lay out the control points that a later one reads.
-                let draw = draw_stages(registers);
+                let draw = draw_stages(guest, registers);
                 match draw.iter().position(|&it| it == stage) {
                     Some(at @ 1..) if matches!(draw[at - 1], Stage::Ls | Stage::Hs) => {
                         draw[..=at].into()
@@ -110,15 +111,17 @@ impl Work {
 }
 
 #[inline]
-fn draw_stages(registers: &(impl Registers + ?Sized)) -> Stages {
+fn draw_stages(guest: &Guest, registers: &(impl Registers + ?Sized)) -> Stages {
     let enabled = StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0));
     let (mut stages, mut count) = ([Stage::Vs; 6], 0);
+    let are_apart = !guest.is_merged(gcn::Stage::Gs);
+    let ends_in_gs = enabled.gs() || !are_apart && enabled.ngg();
     for (stage, runs) in [
-        (Stage::Ls, enabled.ls()),
+        (Stage::Ls, enabled.ls() && are_apart),
         (Stage::Hs, enabled.hs()),
-        (Stage::Es, enabled.es() != EsRole::Off),
-        (if enabled.gs() { Stage::Gs } else { Stage::Vs }, true),
-        (Stage::Ps, Stage::Ps.has_program(registers)),
+        (Stage::Es, enabled.es() != EsRole::Off && are_apart),
+        (if ends_in_gs { Stage::Gs } else { Stage::Vs }, true),
+        (Stage::Ps, Stage::Ps.has_program(guest, registers)),
     ] {
         stages[count] = stage;
         count += usize::from(runs);

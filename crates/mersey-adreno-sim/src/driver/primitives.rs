@@ -129,7 +129,10 @@ pub(super) fn draw<'a>(
     if u64::from(draw.vertices) * u64::from(draw.instances) > memory.device.step_limit {
         return Err(Error::StepLimit(memory.device.step_limit));
     }
-    let guest = PrimitiveType::from_bits(job.registers.get(Register::VGT_PRIMITIVE_TYPE.0) & 0x3f);
+    let guest = PrimitiveType::of(
+        mersey_gcn::Guest::of_console(job.guest).generation(),
+        job.registers.get(Register::VGT_PRIMITIVE_TYPE.0),
+    );
     let topology = bound
         .iter()
         .find_map(|it| it.stage.reflection().topology)
@@ -207,13 +210,17 @@ fn bases(job: &Job, vertex: &Bound<'_>) -> [u32; 2] {
     let guest = match vertex.stage.shader.stage() {
         mersey::Stage::Ls => mersey_gcn::Stage::Ls,
         mersey::Stage::Es => mersey_gcn::Stage::Es,
+        mersey::Stage::Gs => mersey_gcn::Stage::Gs,
         _ => mersey_gcn::Stage::Vs,
     };
     let (reflection, base) = (vertex.stage.reflection(), |user_data: Option<u8>| {
         user_data.map_or(0, |number| job.registers.get(guest.user_data(number).0))
     });
     [
-        base(reflection.base_vertex).wrapping_add(job.registers.get(Register::VGT_INDX_OFFSET.0)),
+        base(reflection.base_vertex).wrapping_add(
+            job.registers
+                .get(mersey_gcn::Guest::of_console(job.guest).index_offset().0),
+        ),
         base(reflection.base_instance),
     ]
 }

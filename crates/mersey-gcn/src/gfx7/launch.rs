@@ -78,8 +78,8 @@ pub enum SystemSgpr {
     Zero,
 }
 
-/// The bits of `RSRC2` that say which SGPRs a stage starts with.
-pub fn sgpr_bits(stage: Stage) -> u32 {
+#[inline]
+pub(crate) fn sgpr_bits(stage: Stage) -> u32 {
     match stage {
         Stage::Cs => 0x7bf,
         Stage::Ps | Stage::Es => 0xbf,

@@ -1,6 +1,7 @@
 //! The registers of the stages before the rasteriser.
 
 use super::view;
+use crate::Generation;
 use crate::field::{accessors, field_enum};
 
 view! {
@@ -244,5 +245,16 @@ view! {
         spacing: TessSpacing = [2..=4];
         /// What is made.
         topology: TessTopology = [5..=7];
+    }
+}
+
+impl PrimitiveType {
+    /// The type that a register's value names. A PS5 has a second code for rectangles.
+    #[inline]
+    pub const fn of(generation: Generation, register: u32) -> Self {
+        match (generation, register & 0x3f) {
+            (Generation::Gfx10, 7) => Self::Rectangles,
+            (_, code) => Self::from_bits(code),
+        }
     }
 }

@@ -13,6 +13,7 @@ use super::source::{Location, Source};
 pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause, &'static str)> {
     use ExportTarget::*;
     let unsupported = |why| Some((Cause::UnsupportedInstruction, why));
+    let has_vertices = stage == Stage::Vs || stage == Stage::Gs && instruction.isa.is_rdna();
     match &instruction.fields {
         Fields::Image(image) => match instruction.opcode.family() {
             _ if image.a16 || image.d16 => {
@@ -29,8 +30,9 @@ pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause
         Fields::Export(export) => match (stage, export.target) {
             (_, Null) | (Stage::Ps, Color(_) | Depth) => None,
             (Stage::Ps, _) if export.enable == 0 => None,
-            (Stage::Vs, Position(_) | Parameter(_)) if !export.compressed => None,
-            (Stage::Vs, Position(_) | Parameter(_)) => {
+            (Stage::Gs, Primitive) => None,
+            (_, Position(_) | Parameter(_)) if has_vertices && !export.compressed => None,
+            (_, Position(_) | Parameter(_)) if has_vertices => {
                 unsupported("only a pixel shader's exports can be packed")
             }
             _ => Some((Cause::BadState, "this stage has no such export target")),

@@ -5,6 +5,7 @@ mod calls;
 mod choice;
 mod effects;
 mod faults;
+mod group;
 mod nest;
 mod program;
 mod rendezvous;

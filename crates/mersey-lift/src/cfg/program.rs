@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use mersey_gcn::{
-    BranchCondition, Guest, Instruction, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr, SystemVgpr,
-    Vgpr,
+    BranchCondition, Fields, Guest, Instruction, Opcode, Ring, Role, Rsrc2, Sgpr, Stage,
+    SystemSgpr, SystemVgpr, Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
 use mersey_resolve::{Plan, Trace};
@@ -238,8 +238,12 @@ pub struct Program {
     pub(crate) turns: Option<Box<Turns>>,
     /// How many entries of the stack of forks it can use.
     pub(crate) fork_levels: u8,
+    /// In a primitive shader, an instruction at which it does more than pass its vertices through, and what.
+    pub(crate) sees_group: Option<(u32, &'static str)>,
     /// It has `s_setvskip`.
     pub(crate) skips_vectors: bool,
+    /// It may give GFX10's `FLAT_SCRATCH` more than one address.
+    pub(crate) moves_flat_scratch: bool,
     /// It has `s_setreg`.
     pub(crate) sets_mode: bool,
     /// How many VGPRs it can write.
@@ -289,7 +293,7 @@ impl Program {
             rsrc2,
             insts,
             accesses,
-            plan: Plan::new(first, guest.user_sgprs(stage, rsrc2), plan),
+            plan: Plan::new(guest, first, guest.user_sgprs(stage, rsrc2), plan),
             faults: Vec::new(),
             jumps: None,
             choices: Choices::default(),
@@ -299,7 +303,9 @@ impl Program {
             has_ordered_count: false,
             turns: None,
             fork_levels: 0,
+            sees_group: None,
             skips_vectors: false,
+            moves_flat_scratch: false,
             sets_mode: false,
             vgprs: 0,
             writes_memory: false,
@@ -424,10 +430,37 @@ impl Program {
         explained
     }
 
+    /// Whether more than one `s_setreg` of the low half of `FLAT_SCRATCH` may run, or one in a loop.
+    pub(crate) fn sets_flat_scratch_again(&self) -> bool {
+        const LOW_HALF: u16 = 20;
+        let sets = |it: &GuestInst| matches!((it.opcode, it.fields), (Opcode::SSetregB32 | Opcode::SSetregImm32B32, Fields::ScalarAlu(alu)) if super::hardware_field(alu.imm).0 == LOW_HALF);
+        let (mut count, mut loops_end) = (0, None);
+        for (block, number) in self.blocks.iter().zip(0..) {
+            loops_end = loops_end.max(block.heads.map(|it| it.0));
+            let own = block
+                .insts
+                .clone()
+                .filter(|&at| sets(&self.insts[at as usize]))
+                .count();
+            count += own << u8::from(loops_end >= Some(number));
+        }
+        count > 1
+    }
+
+    /// Whether its exports go to the rasteriser.
+    pub fn exports_vertices(&self) -> bool {
+        self.stage == Stage::Vs || self.is_primitive_shader()
+    }
+
+    /// Whether it exports its primitives too.
+    pub fn is_primitive_shader(&self) -> bool {
+        self.stage == Stage::Gs && self.guest.is_merged(self.stage)
+    }
+
     /// Whether it may pass data to or from another stage through memory.
     pub fn has_rings(&self) -> bool {
         match (self.stage, self.role) {
-            (Stage::Cs | Stage::Ps, _) => false,
+            (Stage::Cs | Stage::Ps, _) | (Stage::Gs, Role::Vertex) => false,
             (Stage::Vs, Role::Vertex) => self.rsrc2.so_en(),
             _ => true,
         }

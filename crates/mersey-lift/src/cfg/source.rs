@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use mersey_gcn::{DecodeError, Guest, Instruction, Stage};
 use mersey_interface::{Cause, Diagnostic, Memory, Registers};
-use mersey_resolve::{PROGRAM_ADDRESS, ROOT_WORDS, Roots, program_address, read_roots};
+use mersey_resolve::{PROGRAM_ADDRESS, ROOT_WORDS, Roots, program_address, read_root, sgpr_roots};
 
 /// The dwords of the longest instruction.
 const LONGEST: usize = 5;
@@ -133,9 +133,9 @@ impl Span {
         (registers, memory): (&(impl Registers + ?Sized), &(impl Memory + ?Sized)),
         passed: impl FnMut(u64),
     ) -> u64 {
-        let word = |number| registers.get(self.stage.user_data(number).0);
+        let word = |number| read_root(self.guest, self.stage, number, registers);
         let root = |first| match first {
-            PROGRAM_ADDRESS => program_address(self.stage, registers),
+            PROGRAM_ADDRESS => program_address(self.guest, self.stage, registers),
             _ => self.guest.pointer(word(first), word(first + 1)),
         };
         match self.start.base {
@@ -163,10 +163,8 @@ pub struct Pin {
 
 impl Pin {
     /// Whether a draw has the same bits.
-    pub fn holds(&self, registers: &(impl Registers + ?Sized)) -> bool {
-        let mut roots = [0; ROOT_WORDS];
-        read_roots(self.stage, registers, &mut roots);
-        roots[usize::from(self.word)] & self.mask == self.bits
+    pub fn holds(&self, guest: &Guest, registers: &(impl Registers + ?Sized)) -> bool {
+        read_root(guest, self.stage, self.word, registers) & self.mask == self.bits
     }
 }
 
@@ -188,6 +186,11 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    /// The SGPRs that start with a word from the registers, and the number of each word.
+    pub(super) fn sgpr_roots(&self) -> impl Iterator<Item = (mersey_gcn::Sgpr, u8)> + use<> {
+        sgpr_roots(self.guest, self.stage, self.user_sgprs)
+    }
+
     /// The dwords that are mapped in one piece from a location on.
     pub(super) fn words_at(&self, location: Location, bases: &[Base]) -> &'a [[u8; 4]] {
         let word = |number: u8| self.roots[usize::from(number)];

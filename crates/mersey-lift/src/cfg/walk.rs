@@ -546,10 +546,9 @@ impl Walker {
             register = source;
             offset = offset.wrapping_add_unsigned(added);
         }
-        (register.0 + 1 < source.user_sgprs).then_some(Location {
-            base: register.0.into(),
-            offset,
-        })
+        let root = |sgpr| source.sgpr_roots().find(|it| it.0 == sgpr).map(|it| it.1);
+        let base = root(register.plus(1)).and(root(register))?.into();
+        Some(Location { base, offset })
     }
 
     /// Cuts the runs wherever an edge leads into one.

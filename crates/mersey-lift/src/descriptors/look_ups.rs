@@ -134,7 +134,13 @@ pub(crate) fn host_usage(program: &Program, inst: &GuestInst, host: &Host) -> Op
     let has = |modifier| operation.modifiers.contains(modifier);
     // Without arrays, each pair of an image and a sampler would need code of its own.
     Some(match operation.kind {
-        _ if !host.has(Features::DESCRIPTOR_ARRAYS) || has(Has::PACKED) => return None,
+        _ if !host.has(Features::DESCRIPTOR_ARRAYS)
+            || has(Has::PACKED)
+            || has(Has::ROW)
+            || has(Has::SAMPLES) =>
+        {
+            return None;
+        }
         _ if has(Has::COMPARE) => Usage::Compare,
         _ if operation.uses_sampler() => Usage::Sample,
         ImageKind::Load if !(inst.is_late && program.writes_images) => Usage::Load,

@@ -1,8 +1,8 @@
 //! What a program stores to, and which of its instructions may run after it has.
 
-use mersey_gcn::{DescriptorKind, Fields, Opcode};
+use mersey_gcn::{DescriptorKind, Fields, Opcode, Segment};
 use mersey_ir::Extent;
-use mersey_resolve::{BufferLayout, State, extent_of};
+use mersey_resolve::{State, extent_of};
 use smallvec::SmallVec;
 
 use crate::cfg::{GuestInst, Program, invalidates, writes_memory};
@@ -59,7 +59,8 @@ impl Program {
     pub(crate) fn extents(&self, at: u32) -> Option<SmallVec<[Extent; 1]>> {
         let inst = &self.insts[at as usize];
         let extent = |descriptor| match &inst.fields {
-            Fields::Buffer(buffer) => extent_of(buffer, descriptor),
+            Fields::Buffer(buffer) => extent_of(inst, buffer, descriptor),
+            Fields::ScalarMemory(_) => Some(Extent::records(descriptor)),
             _ => Some(Extent::texels(descriptor)),
         };
         match (
@@ -78,7 +79,10 @@ impl GuestInst {
     pub(crate) fn is_global(&self, program: &Program, state: &mut State<'_>) -> bool {
         let may_be_scratch = program.rsrc2.scratch_en()
             && matches!(self.fields, Fields::Buffer(it) if !it.idxen && !it.addr64);
-        let is_scratch = |it| state.buffer_layout(it) == BufferLayout::scratch(program.guest);
-        self.ring.is_none() && !(may_be_scratch && self.descriptor.is_some_and(is_scratch))
+        let is_scratch = |it| state.buffer_layout(it).is_scratch(program.guest);
+        let is_private = matches!(self.fields, Fields::Flat(it) if it.segment == Segment::Scratch);
+        self.ring.is_none()
+            && !is_private
+            && !(may_be_scratch && self.descriptor.is_some_and(is_scratch))
     }
 }

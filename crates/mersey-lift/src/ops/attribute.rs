@@ -1,10 +1,10 @@
 //! Vertex attributes: the loads by a vertex's or an instance's index that the host's pipeline can
 //! do.
 
-use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Operand, Role, Select};
+use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Role, Select};
 use mersey_interface::{Constant, Features, InputRate, NumberClass, Slot, VertexInput};
 use mersey_ir::{Input, Op, Relation, Type, Value};
-use mersey_resolve::{BufferLayout, attribute_class};
+use mersey_resolve::attribute_class;
 
 use super::Lifter;
 
@@ -36,6 +36,7 @@ impl Lifter<'_, '_> {
             && !self.options.fetch_in_shader
             && !self.options.formats_at_run_time
             && self.inst().descriptor.is_some()
+            && self.inst().opcode.signature().d16.is_none()
             && is_fetch)
         {
             return false;
@@ -46,11 +47,8 @@ impl Lifter<'_, '_> {
             Op::Input(Input::InstanceIndex) => InputRate::Instance,
             _ => return false,
         };
-        let is_linear = self.state.buffer_layout(slot)
-            == BufferLayout {
-                adds_lane: false,
-                swizzle: None,
-            };
+        let layout = self.state.buffer_layout(slot);
+        let is_linear = !layout.adds_lane && layout.swizzle.is_none();
         let format = match typed {
             Some((data, number)) => {
                 let class = attribute_class(data, number).filter(|_| {
@@ -62,9 +60,12 @@ impl Lifter<'_, '_> {
             None => self.state.attribute_format(slot, buffer.offset),
         };
         // Vulkan promises offsets of up to 2047 bytes.
-        let (Some((class, selection)), Operand::Int(0), true, ..2048) =
-            (format, buffer.soffset, is_linear, buffer.offset)
-        else {
+        let (Some((class, selection)), Some(0), true, ..2048) = (
+            format,
+            buffer.soffset.constant32(),
+            is_linear,
+            buffer.offset,
+        ) else {
             return false;
         };
 

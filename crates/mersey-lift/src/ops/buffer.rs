@@ -4,8 +4,8 @@
 //! Any other is taken apart in the shader, and its memory is reached by guest address.
 
 use mersey_gcn::{
-    self as gcn, Access, Buffer, BufferDescriptor, DescriptorKind, Field, Operand, Register, Sgpr,
-    Stage, TmpringSize,
+    self as gcn, Access, Buffer, BufferDescriptor, DescriptorKind, Field, Generation, Operand,
+    RangeCheck, Register, Sgpr, Stage, TmpringSize,
 };
 use mersey_interface::{Cause, Constant, Features, Resource, Slot};
 use mersey_ir::{
@@ -194,7 +194,7 @@ impl Lifter<'_, '_> {
                 let places = self.places(buffer, descriptor, extent, size.bytes() >= 4);
                 if buffer.lds {
                     let values = self.load_sized(&places, size, caching(buffer.glc));
-                    return self.load_into_lds(buffer, values[0]);
+                    return self.load_into_lds(buffer.offset.into(), values[0]);
                 }
                 self.access(&places, access, [buffer.vdata; 2], buffer.glc);
             }
@@ -203,8 +203,9 @@ impl Lifter<'_, '_> {
                 let places = self.places(buffer, descriptor, format.size(), format.is_whole());
                 let values = self.load_formatted(&places, &format, count, caching(buffer.glc));
                 if buffer.lds {
-                    return self.load_into_lds(buffer, values[0]);
+                    return self.load_into_lds(buffer.offset.into(), values[0]);
                 }
+                let values = self.narrowed_if_d16(&format, values);
                 self.set_vectors(buffer.vdata, &values);
             }
             Access::StoreFormat(count) => {
@@ -217,9 +218,10 @@ impl Lifter<'_, '_> {
 
     fn format(&mut self, buffer: &Buffer, descriptor: Descriptor) -> super::format::Format {
         let mut is_bound = Value::TRUE;
+        let generation = self.guest.generation();
         let word = match (buffer.format, descriptor) {
             (Some((data, number)), _) => {
-                let typed = BufferDescriptor::typed(0, 0, 0, data, number);
+                let typed = BufferDescriptor::typed(0, 0, 0, data, number).to(generation);
                 self.w.b.uint(typed.0[3])
             }
             (None, Descriptor::Resolved(slot)) if self.options.formats_at_run_time => {
@@ -234,7 +236,7 @@ impl Lifter<'_, '_> {
         if let Descriptor::Resolved(slot) = descriptor {
             self.module.note_formatted(slot);
         }
-        super::format::Format::new(&mut self.w.b, word, is_bound)
+        super::format::Format::of_buffer(&mut self.w.b, generation, word, is_bound)
     }
 
     /// Whether a descriptor is not null. Any variant serves a null one, which selects no constant
@@ -281,14 +283,15 @@ impl Lifter<'_, '_> {
                 .collect(),
             Descriptor::Resolved(slot) => match self.state.buffer_layout(slot) {
                 layout
-                    if layout == BufferLayout::scratch(self.guest)
+                    if layout.is_scratch(self.guest)
                         && self.program.rsrc2.scratch_en()
                         && !buffer.idxen =>
                 {
                     self.scratch_places(address, count)
                 }
                 layout => {
-                    let region = extent_of(buffer, slot).map_or(Region::Raw, Region::Bound);
+                    let region =
+                        extent_of(self.inst(), buffer, slot).map_or(Region::Raw, Region::Bound);
                     self.touch(region, address.in_footprint(layout), size);
                     self.resolved_places(slot, layout, address, count, is_whole)
                 }
@@ -311,16 +314,25 @@ impl Lifter<'_, '_> {
         }
         let (index, offset, scalar_offset) = (address.index, address.offset, address.scalar_offset);
         let stride = self.w.b.word(Constant::BufferStride(slot));
-        // With a stride, only the index and the offset within its record are checked. Without one,
-        // the whole buffer is one record, and every index names it.
-        let is_confined =
+        let is_in_record =
             index.is_some() && layout.swizzle.is_none() && scalar_offset == Value::ZERO;
-        let (resource, bytes) = match is_confined {
-            true => (Resource::buffer(slot), None),
-            false => (
-                Resource::open_ended_buffer(slot),
-                self.size_to_check(Constant::BufferEnd(slot), is_whole),
-            ),
+        let [whole, open] = [Resource::buffer(slot), Resource::open_ended_buffer(slot)];
+        let (resource, bytes) = match layout.check {
+            // With a stride, GFX7 checks only the index and the offset within its record. Without one,
+            // the whole buffer is one record, and every index names it.
+            None | Some(RangeCheck::Record) if is_in_record => (whole, None),
+            Some(RangeCheck::Record | RangeCheck::Index) => (open, None),
+            _ => {
+                // Only a binding that ends where the check does can stand for it.
+
+                (
+                    open,
+                    self.size_to_check(
+                        Constant::BufferEnd(slot),
+                        is_whole && !layout.has_loose_end,
+                    ),
+                )
+            }
         };
         let record = index.unwrap_or(Value::ZERO);
         let from = |lifter: &mut Self, start: Value, count: u8| {
@@ -346,7 +358,11 @@ impl Lifter<'_, '_> {
                 (0..count.into()).map(place).collect()
             }
         };
-        if index.is_some() {
+        let checks_records = match layout.check {
+            None => index.is_some(),
+            Some(check) => matches!(check, RangeCheck::Record | RangeCheck::Index),
+        };
+        if checks_records {
             let [last, end] =
                 [Constant::LastRecord, Constant::RecordEnd].map(|it| self.w.b.word(it(slot)));
             let host_checks = is_whole && self.host.has(Features::ROBUST_BUFFER_ACCESS2);
@@ -354,11 +370,11 @@ impl Lifter<'_, '_> {
             let has_record = b.test(Op::UCmp(Relation::LE), record, last);
             for (place, at) in places.iter_mut().zip(0..) {
                 // The start of a record is out of range only in an empty buffer.
-                let is_start = at == 0 && offset == Value::ZERO && host_checks;
-                let in_record = if is_start {
-                    Value::TRUE
-                } else {
-                    fits(b, offset, 4 * at, end)
+                let is_start = at == 0 && offset == Value::ZERO && layout.check.is_none();
+                let in_record = match layout.check == Some(RangeCheck::Index) {
+                    is_free if host_checks && (is_start || is_free) => Value::TRUE,
+                    true => b.is(end, Relation::NE, 0),
+                    false => fits(b, offset, 4 * at, end),
                 };
                 let is_inside = b.and(has_record, in_record);
                 place.in_range = b.and(is_inside, place.in_range);
@@ -370,7 +386,11 @@ impl Lifter<'_, '_> {
     /// Dword number `at` of an access through a V# that only the shader knows.
     pub(super) fn computed_place(&mut self, words: [Value; 4], address: Terms, at: u8) -> Place {
         let base = self.base(Descriptor::Computed(words));
-        let (b, fields) = (&mut self.w.b, BufferDescriptor::FIELDS);
+        let (b, fields, generation) = (
+            &mut self.w.b,
+            BufferDescriptor::FIELDS,
+            self.guest.generation(),
+        );
         let word = |field: Field| words[usize::from(field.dword)];
         let read = |b: &mut Builder, field: Field| b.field(word(field), field.low, field.width());
         let (stride, records) = (read(b, fields.stride), word(fields.records));
@@ -383,11 +403,14 @@ impl Lifter<'_, '_> {
         let index = b.apply(Op::Add, [address.index.unwrap_or(Value::ZERO), lane]);
         let offset = b.with(Op::Add, address.offset, 4 * u32::from(at));
 
-        let sizes =
+        let mut sizes =
             [(fields.element_size_code, 1), (fields.index_stride_code, 3)].map(|(field, least)| {
                 let code = read(b, field);
                 b.with(Op::Add, code, least)
             });
+        if generation == Generation::Gfx10 {
+            sizes[0] = b.uint(2);
+        }
         let starts = [
             swizzled(b, sizes, stride, index, offset),
             linear(b, stride, index, offset),
@@ -395,12 +418,31 @@ impl Lifter<'_, '_> {
         let start = b.select(is_swizzled, starts[0], starts[1]);
         let start = sum_or_far(b, start, address.scalar_offset);
 
-        let is_indexed = b.or(Value::from(address.index.is_some()), adds_lane);
-        let tests = [b.not(is_indexed), fits(b, offset, 0, stride)];
-        let tests = [fits(b, index, 0, records), b.or(tests[0], tests[1])];
-        let (in_record, in_bytes) = (b.and(tests[0], tests[1]), fits(b, start, 0, records));
-        let has_stride = b.is(stride, Relation::NE, 0);
-        let in_range = b.select(has_stride, in_record, in_bytes);
+        let [has_record, in_stride, in_bytes] =
+            [(index, records), (offset, stride), (start, records)]
+                .map(|(value, limit)| fits(b, value, 0, limit));
+        let in_range = match generation {
+            Generation::Gfx7 => {
+                let is_indexed = b.or(Value::from(address.index.is_some()), adds_lane);
+                let is_plain = b.not(is_indexed);
+                let in_record = b.or(is_plain, in_stride);
+                let (in_record, has_stride) =
+                    (b.and(has_record, in_record), b.is(stride, Relation::NE, 0));
+                b.select(has_stride, in_record, in_bytes)
+            }
+            Generation::Gfx10 => {
+                let check = read(b, BufferDescriptor::RANGE_CHECK);
+                let others = [
+                    (RangeCheck::Record, b.and(has_record, in_stride)),
+                    (RangeCheck::Index, has_record),
+                    (RangeCheck::Empty, b.is(records, Relation::NE, 0)),
+                ];
+                others.into_iter().fold(in_bytes, |rest, (kind, passes)| {
+                    let is_this = b.is(check, Relation::EQ, kind.bits());
+                    b.select(is_this, passes, rest)
+                })
+            }
+        };
         let address = wide::add(b, base, [start, Value::ZERO]);
         self.guest_places(address, in_range, 1)[0]
     }

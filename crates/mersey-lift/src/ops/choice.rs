@@ -95,9 +95,16 @@ impl Lifter<'_, '_> {
         if holds == Value::TRUE {
             return lift(self);
         }
-        let regs = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Register::sgpr);
-        let (saved, exec) = (regs.map(|reg| self.w.get(reg)), self.w.exec());
+        let exec = self.w.exec();
         let lanes = self.w.b.and(exec, holds);
+        self.with_exec(lanes, lift);
+    }
+
+    /// Lifts something for these lanes.
+    #[inline]
+    pub(super) fn with_exec(&mut self, lanes: Value, lift: impl FnOnce(&mut Self)) {
+        let regs = [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(Register::sgpr);
+        let saved = regs.map(|reg| self.w.get(reg));
         self.w.set_mask(Sgpr::EXEC_LO, lanes);
         lift(self);
         regs.into_iter()

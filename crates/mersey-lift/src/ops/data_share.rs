@@ -1,6 +1,6 @@
 //! Data share instructions: LDS, GDS, counters and swizzles.
 
-use mersey_gcn::{self as gcn, Buffer, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
+use mersey_gcn::{self as gcn, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
 use mersey_interface::{Cause, Resource};
 use mersey_ir::{
     Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
@@ -275,14 +275,14 @@ impl Lifter<'_, '_> {
     }
 
     /// A buffer load with `lds` set puts each lane's dword at `M0`, plus its offset, plus its lane.
-    pub(super) fn load_into_lds(&mut self, buffer: &Buffer, value: Value) {
+    pub(super) fn load_into_lds(&mut self, offset: u32, value: Value) {
         let m0 = self.m0();
         let b = &mut self.w.b;
         let base = b.with(Op::BitAnd, m0, 0xffff);
         let lane = b.input(Input::Lane, Type::U32);
         let own = b.with(Op::Shl, lane, 2);
         let address = b.apply(Op::Add, [base, own]);
-        let address = b.with(Op::Add, address, buffer.offset.into());
+        let address = b.with(Op::Add, address, offset);
         let (value, place) = (b.cast(value, Type::U32), self.unlimited_lds_place(address));
         self.store(place, value);
     }

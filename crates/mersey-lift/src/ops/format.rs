@@ -3,13 +3,17 @@
 //! The code is written for a format that is only known at run time. Nearly always the last word of
 //! the V# is a constant, and then the builder folds all but one conversion away.
 
-use mersey_gcn::{BufferDescriptor, BufferFields, DataFormat, Guest, NumberFormat, Select, Vgpr};
+use mersey_gcn::{
+    BufferDescriptor, BufferFields, DataFormat, Generation, Guest, NumberFormat, Select,
+    UnifiedFormat, Vgpr,
+};
 use mersey_ir::{Builder, Caching, Op, Relation, Size, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lifter;
 use super::alu::convert::{bounded, normalise, round_to_small_float};
 use super::alu::float;
+use super::d16::{self, Numbers};
 use super::memory::Place;
 
 const FIELDS: BufferFields = BufferDescriptor::FIELDS;
@@ -27,7 +31,7 @@ pub(super) struct Format {
     /// The bits of each component, or 0 for one that the format lacks.
     widths: [Value; 4],
     bytes: Value,
-    /// This generation reads the two bits of a buffer's W as unsigned, in any number format.
+    /// GFX7 reads the two bits of a buffer's W as unsigned, in any number format.
     has_unsigned_w: bool,
 }
 
@@ -206,7 +210,74 @@ fn saturated(b: &mut Builder, number: NumberFormat, x: Value) -> Value {
     b.op(op, Type::U32, [fitted])
 }
 
+/// The last word of a V# of GFX10, with its format as GFX7 has it.
+fn split_format(b: &mut Builder, word: Value) -> Value {
+    let code = b.field(
+        word,
+        BufferDescriptor::FORMAT.low,
+        BufferDescriptor::FORMAT.width(),
+    );
+    let runs = UnifiedFormat::OF_BUFFERS.iter().map(|run| {
+        // In each run the number formats count up, but for the float at its end.
+        let data = run.data.bits() << FIELDS.gfx7_number_format.width();
+        (
+            run.first,
+            run.first + run.numbers.len() as u32,
+            data | run.numbers[0].bits(),
+        )
+    });
+    let counted = runs.fold(Value::ZERO, |rest, (first, end, pair)| {
+        let within = b.with(Op::Sub, code, first);
+        let (is_this, own) = (
+            b.is(within, Relation::LT, end - first),
+            b.with(Op::Add, within, pair),
+        );
+        b.select(is_this, own, rest)
+    });
+    let number = b.field(counted, 0, FIELDS.gfx7_number_format.width());
+    let is_float = b.is(number, Relation::EQ, NumberFormat::SnormNoZero.bits());
+    let step = b.bit(is_float);
+    let pair = b.apply(Op::Add, [counted, step]);
+    let parts = [
+        b.with(Op::Shl, pair, FIELDS.gfx7_number_format.low),
+        b.with(Op::BitAnd, word, FIELDS.dst_sel_code.mask()),
+    ];
+    b.apply(Op::BitOr, parts)
+}
+
 impl Format {
+    /// That of a V# with this last word.
+    pub fn of_buffer(
+        b: &mut Builder,
+        generation: Generation,
+        word: Value,
+        is_bound: Value,
+    ) -> Self {
+        match generation {
+            Generation::Gfx7 => Self::new(b, word, is_bound),
+            Generation::Gfx10 => {
+                let word = split_format(b, word);
+                Self {
+                    has_unsigned_w: false,
+                    ..Self::new(b, word, is_bound)
+                }
+            }
+        }
+    }
+
+    /// Whether its numbers are integers, and whether they have a sign.
+    pub fn numbers(&self, b: &mut Builder) -> Numbers {
+        let [are_integers, are_signed] =
+            [NumberFormat::is_integer, NumberFormat::is_signed].map(|test| {
+                let flag = self.by_number(b, |b, number| b.uint(test(number).into()));
+                b.is(flag, Relation::NE, 0)
+            });
+        Numbers {
+            are_integers,
+            are_signed,
+        }
+    }
+
     pub fn new(b: &mut Builder, word: Value, is_bound: Value) -> Self {
         let known = b
             .as_constant(word)
@@ -463,6 +534,21 @@ impl Lifter<'_, '_> {
         format.select(&mut self.w.b, components, count)
     }
 
+    /// What a load's instruction makes of its components.
+    pub(super) fn narrowed_if_d16(
+        &mut self,
+        format: &Format,
+        mut values: SmallVec<[Value; 4]>,
+    ) -> SmallVec<[Value; 4]> {
+        if self.inst().opcode.signature().d16.is_some() {
+            let (numbers, b) = (format.numbers(&mut self.w.b), &mut self.w.b);
+            values
+                .iter_mut()
+                .for_each(|it| *it = d16::narrowed(b, *it, numbers));
+        }
+        values
+    }
+
     /// A store writes the whole element.
     pub(super) fn store_formatted(
         &mut self,
@@ -471,9 +557,14 @@ impl Lifter<'_, '_> {
         data: Vgpr,
         count: u8,
     ) {
-        let registers = SmallVec::<[Value; 4]>::from_iter(
-            (0..count).map(|at| self.w.vector(data.plus(at), Type::U32)),
-        );
+        let half = self.inst().opcode.signature().d16;
+        let registers = SmallVec::<[Value; 4]>::from_iter((0..count).map(|at| match half {
+            None => self.w.vector(data.plus(at), Type::U32),
+            Some(first) => {
+                let numbers = format.numbers(&mut self.w.b);
+                self.widened(data, first as u8 + at, numbers)
+            }
+        }));
         let b = &mut self.w.b;
         let components = format.unselect(b, &registers);
         let dwords = if format.is_raw() {

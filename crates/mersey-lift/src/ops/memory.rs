@@ -194,8 +194,11 @@ impl Lifter<'_, '_> {
 
     pub(super) fn store_sized(&mut self, places: &[Place], size: DataSize, data: Vgpr) {
         for (&place, at) in places.iter().zip(0..) {
-            let value = self.w.vector(data.plus(at), Type::U32);
+            let mut value = self.w.vector(data.plus(at), Type::U32);
             if size.bytes() < 4 {
+                if self.inst().opcode.signature().d16 == Some(gcn::Half::High) {
+                    value = self.w.b.with(Op::Shr, value, 16);
+                }
                 let bytes = self.w.b.uint(size.bytes().into());
                 self.store_part(place, bytes, value);
             } else {
@@ -204,7 +207,11 @@ impl Lifter<'_, '_> {
         }
     }
 
+    /// Writes what was loaded: to a register each, or to a half of one if the opcode says so.
     pub(super) fn set_vectors(&mut self, first: Vgpr, values: &[Value]) {
+        if let Some(half) = self.inst().opcode.signature().d16 {
+            return self.set_halves(first, half as usize, values);
+        }
         for (&value, at) in values.iter().zip(0..) {
             self.w.set_vector(first.plus(at), value);
         }
@@ -271,9 +278,10 @@ impl Lifter<'_, '_> {
     /// Writes the status behind the data of a load with `tfe`. The host has no partly resident
     /// memory.
     pub(super) fn report_resident(&mut self, data: Vgpr, access: Access) {
-        match access {
-            Access::Load(size) => self.w.set_vector(data.plus(size.dwords()), Value::ZERO),
-            Access::LoadFormat(count) => self.w.set_vector(data.plus(count), Value::ZERO),
+        match (access, self.inst().opcode.signature().dst) {
+            (Access::Load(_) | Access::LoadFormat(_), Some(ty)) => {
+                self.w.set_vector(data.plus(ty.dwords()), Value::ZERO)
+            }
             _ => {}
         }
     }

@@ -9,6 +9,7 @@ mod choice;
 mod control;
 mod corrections;
 pub(crate) mod counters;
+mod d16;
 mod data_share;
 mod denormals;
 mod dry_run;
@@ -27,6 +28,7 @@ mod paging;
 mod private_lds;
 mod ring;
 mod scalar_load;
+mod scalar_store;
 
 use mersey_gcn::{
     self as gcn, BranchCondition, Family, Fields, Guest, Instruction, Opcode, ScalarAlu, Sgpr,
@@ -190,6 +192,9 @@ impl<'a> Lifter<'a, '_> {
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
             (Fields::ScalarMemory(load), Family::ScalarLoad(kind)) => self.scalar_load(load, kind),
+            (Fields::ScalarMemory(fields), Family::ScalarAccess(base, access)) => {
+                self.scalar_access(fields, base, access)
+            }
             (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
             (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),

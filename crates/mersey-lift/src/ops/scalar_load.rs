@@ -1,22 +1,23 @@
 //! Scalar loads: words that the CPU has resolved, uniform buffers, and any other memory.
 
 use mersey_gcn::{
-    self as gcn, DescriptorKind, Family, Field, Operand, ScalarBase, ScalarLoad, ScalarMemory,
-    ScalarOffset,
+    self as gcn, BufferDescriptor, DescriptorKind, Family, Operand, RangeCheck, ScalarBase,
+    ScalarLoad, ScalarMemory, ScalarOffset,
 };
 use mersey_interface::{Constant, Resource, Slot};
 use mersey_ir::{
-    Address, Builder, Caching, Extent, Op, Region, Relation, Size, Type, UNIFORM_DWORDS, Value,
-    wide,
+    Address, Builder, Extent, Op, Region, Relation, Size, Type, UNIFORM_DWORDS, Value, wide,
 };
 
 use super::Lifter;
 use super::buffer::{Descriptor, Terms};
+use super::memory::{Places, caching};
 use crate::cfg::Location;
 use crate::registers::{Def, Recipe, Register};
 
 /// A V# as a scalar load sees it: a plain run of bytes.
-fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
+fn as_bytes(b: &mut Builder, [low, high, records, _]: [Value; 4]) -> [Value; 4] {
+    let stride = BufferDescriptor::FIELDS.stride;
     let address = (1 << stride.low) - 1;
     let stride = b.field(high, stride.low, stride.width());
     let unit = b.with(Op::UMax, stride, 1);
@@ -26,7 +27,8 @@ fn as_bytes(b: &mut Builder, stride: Field, [low, high, records, _]: [Value; 4])
         low,
         b.with(Op::BitAnd, high, address),
         b.select(overflows, all, bytes),
-        Value::ZERO,
+        // GFX7 ignores these bits.
+        b.uint(RangeCheck::Bytes.bits() << BufferDescriptor::RANGE_CHECK.low),
     ]
 }
 
@@ -162,28 +164,21 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Runs a scalar load through a V#, or else through a pointer.
-    fn load_scalars(&mut self, load: &ScalarMemory, descriptor: Option<Descriptor>, count: u8) {
-        if let Some(Descriptor::Resolved(slot)) = descriptor
-            && self.load_uniforms(load, slot, count).is_some()
-        {
-            return;
-        }
-        let offset = self.scalar_offset(load);
+    /// The dwords that a scalar access names through a V#, or else through a pointer.
+    pub(super) fn scalar_places(
+        &mut self,
+        access: &ScalarMemory,
+        descriptor: Option<Descriptor>,
+        count: u8,
+    ) -> Places {
         let size = Size::in_memory(4 * count);
-        let places = match descriptor {
-            None => {
-                let address = self.scalar_address(load);
-                if count > 1 {
-                    self.touch_raw(address, size);
-                    for (value, at) in self.load_run(address, count).into_iter().zip(0..) {
-                        self.w.set_scalar(load.sdst.plus(at), value);
-                    }
-                    return;
-                }
-                self.raw_places(address, size)
-            }
-            Some(Descriptor::Resolved(slot)) => {
+        let Some(descriptor) = descriptor else {
+            let address = self.scalar_address(access);
+            return self.raw_places(address, size);
+        };
+        let offset = self.scalar_offset(access);
+        match descriptor {
+            Descriptor::Resolved(slot) => {
                 let extent = Extent::records(slot);
                 self.check_buffer_sees_stores(extent);
                 let address = Address::Bytes([offset, Value::ZERO]);
@@ -192,20 +187,43 @@ impl Lifter<'_, '_> {
                 let bytes = self.size_to_check(Constant::BufferBytes(slot), true);
                 self.bound_places(Resource::buffer(slot), [offset, skip], bytes, count)
             }
-            Some(Descriptor::Computed(words)) => {
+            Descriptor::Computed(words) => {
                 let address = Terms {
                     index: None,
                     offset,
                     scalar_offset: Value::ZERO,
                 };
-                let words = as_bytes(&mut self.w.b, gcn::BufferDescriptor::FIELDS.stride, words);
+                let words = as_bytes(&mut self.w.b, words);
                 (0..count)
                     .map(|at| self.computed_place(words, address, at))
                     .collect()
             }
-        };
+        }
+    }
+
+    /// Runs a scalar load through a V#, or else through a pointer.
+    pub(super) fn load_scalars(
+        &mut self,
+        load: &ScalarMemory,
+        descriptor: Option<Descriptor>,
+        count: u8,
+    ) {
+        if let Some(Descriptor::Resolved(slot)) = descriptor
+            && self.load_uniforms(load, slot, count).is_some()
+        {
+            return;
+        }
+        if descriptor.is_none() && count > 1 {
+            let address = self.scalar_address(load);
+            self.touch_raw(address, Size::in_memory(4 * count));
+            for (value, at) in self.load_run(address, count).into_iter().zip(0..) {
+                self.w.set_scalar(load.sdst.plus(at), value);
+            }
+            return;
+        }
+        let places = self.scalar_places(load, descriptor, count);
         for (place, at) in places.into_iter().zip(0..) {
-            let op = Op::Load(place.space, Caching::Cached);
+            let op = Op::Load(place.space, caching(load.glc));
             let value = self.w.b.op(op, Type::U32, [place.in_range, place.address]);
             self.w.set_scalar(load.sdst.plus(at), value);
         }

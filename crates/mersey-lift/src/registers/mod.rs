@@ -108,8 +108,9 @@ impl RegisterFile {
         self.phis.reset(program.blocks.len());
     }
 
-    pub fn load_user_data(&mut self, count: u8) {
-        (0..count).for_each(|at| self.set(Register::sgpr(Sgpr(at)), self.root(at)));
+    pub fn load_user_data(&mut self, program: &Program) {
+        let roots = mersey_resolve::sgpr_roots(program.guest, program.stage, program.user_sgprs());
+        roots.for_each(|(sgpr, root)| self.set(Register::sgpr(sgpr), self.root(root)));
     }
 
     /// A word of user data, or of the program's address.

@@ -1,6 +1,5 @@
 //! Decides which stages must be generated behind the guest's last before the rasteriser.
 
-use mersey_gcn::Stage;
 use mersey_interface::Content;
 use mersey_ir::{GeneratedStages, List};
 use mersey_resolve::{Assembly, Question, State};
@@ -15,7 +14,7 @@ pub fn plan_generated_stages(
     links: Links<'_>,
 ) -> GeneratedStages {
     let mut stages = GeneratedStages::default();
-    if program.stage == Stage::Vs {
+    if program.exports_vertices() {
         stages.list = match state.assembly(Question::DrawnAssembly) {
             Assembly::Rectangles => Some(List::Rectangles),
             Assembly::Quads => Some(List::Quads),

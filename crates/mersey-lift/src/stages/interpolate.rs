@@ -10,16 +10,84 @@
 //! else. The lifter then names the weight in an [`Op::Expect`], and the proof checks that.
 
 use mersey_gcn::{
-    Interp, InterpParameter, InterpSource, Opcode, PsInputCntl, Register, Vgpr, fields,
+    InlineFloat, Interp, InterpParameter, InterpSource, Layout, LongInterp, Opcode, Operand,
+    OutputModifier, PsInputCntl, Register, VectorAlu, VectorForm, Vgpr, fields,
 };
 use mersey_interface::{Features, Interpolation};
-use mersey_ir::{Input, Op, Type, Value};
+use mersey_ir::{Builder, Input, Op, Type, Value};
 use mersey_resolve::{Assembly, Question};
 
-use super::Interface;
 use super::weights::Weights;
+use super::{Interface, Io};
+use crate::ops::Lifter;
+
+/// Which half of its attribute a 16-bit interpolation reads.
+fn half_of(opcode: Opcode, interp: &Interp) -> Option<u8> {
+    interp
+        .long
+        .filter(|_| opcode.signature().layout == Layout::Interp)
+        .map(|it| it.high.into())
+}
+
+fn unpacked(b: &mut Builder, dword: Value, half: Option<u8>) -> Value {
+    half.map_or(dword, |index| {
+        let bits = b.cast(dword, Type::U32);
+        let halves = b.op(Op::UnpackHalves, Type::F32x2, [bits]);
+        b.extract(halves, index)
+    })
+}
+
+/// Lifts the VOP3 form, whose result then passes through the ALU for its modifiers and its rounding.
+#[cold]
+pub(super) fn interpolate_long(
+    lifter: &mut Lifter<'_, '_>,
+    io: &mut Io<'_>,
+    opcode: Opcode,
+    interp: &Interp,
+    long: LongInterp,
+) {
+    let (vdst, before) = (interp.vdst, lifter.w.vector(interp.vdst, Type::U32));
+    Interface::new(lifter, io).interpolate(opcode, interp);
+    let mut alu = VectorAlu {
+        vdst: Some(vdst),
+        sdst: None,
+        src: [
+            Operand::Vgpr(vdst),
+            Operand::Float(InlineFloat::One),
+            Operand::UNUSED,
+        ],
+        abs: 0,
+        neg: 0,
+        clamp: long.clamp,
+        omod: long.omod,
+        form: VectorForm::Long,
+    };
+    if long.clamp || long.omod != OutputModifier::None {
+        lifter.alu(Opcode::VMulF32).run(&alu);
+    }
+    if opcode == Opcode::VInterpP2F16 {
+        (alu.clamp, alu.omod) = (false, OutputModifier::None);
+        lifter.alu(Opcode::VCvtF16F32).run(&alu);
+        let half = lifter.w.vector(vdst, Type::U32);
+        lifter.w.set_vector(vdst, before);
+        lifter.set_halves(vdst, 0, &[half]);
+    }
+}
 
 impl Interface<'_, '_, '_> {
+    /// Source number `at` after any modifiers.
+    #[inline]
+    fn modified(&mut self, interp: &Interp, at: u8, mut value: Value) -> Value {
+        if let Some(long) = interp.long {
+            for (bits, op) in [(long.abs, Op::FAbs), (long.neg, Op::FNeg)] {
+                if bits >> at & 1 != 0 {
+                    value = self.w.b.apply(op, [value]);
+                }
+            }
+        }
+        value
+    }
+
     pub(super) fn weight(&mut self, mode: Interpolation, axis: u8) -> Value {
         let input = match self.io.weights {
             Weights::Hidden | Weights::Crowded => Input::Barycentric(mode, axis),
@@ -35,7 +103,11 @@ impl Interface<'_, '_, '_> {
                 .bits(Register::ps_input_cntl(interp.attribute).field(PsInputCntl::ALL)),
         );
         let parameter = control.parameter() as u8;
-        let value = if let Some(value) = self.same_everywhere(control, interp) {
+        let half = half_of(opcode, interp);
+        let value = if let Some(mut value) = self.same_everywhere(control, interp) {
+            if control.flat() {
+                value = unpacked(&mut self.w.b, value, half);
+            }
             let is_difference =
                 matches!(interp.src, InterpSource::Parameter(it) if it != InterpParameter::P0);
             if is_difference {
@@ -46,6 +118,10 @@ impl Interface<'_, '_, '_> {
         } else if matches!(self.io.weights, Weights::Known(parameters) if parameters >> parameter & 1 != 0)
         {
             self.by_corners(opcode, interp, control)
+        } else if half.is_some() {
+            // The host would interpolate both halves as one number.
+            self.io.parameters.irregular |= 1 << parameter;
+            self.w.b.unknown(Type::F32, [Value::NONE, Value::NONE])
         } else {
             self.by_host(opcode, interp, parameter)
         };
@@ -165,6 +241,7 @@ impl Interface<'_, '_, '_> {
             }
         };
         let weight = self.w.vector(vgpr, Type::F32);
+        let weight = self.modified(interp, 0, weight);
         let likely = self.likely_weight(vgpr, weight, is_second.into());
         let mode = likely.map_or(Interpolation::PerspectiveCenter, |it| it.1);
         let whole = self.varying(parameter, interp.channel, mode);
@@ -197,13 +274,15 @@ impl Interface<'_, '_, '_> {
     /// As the hardware does it. An attribute that is both flat and default has the values
     /// themselves in place of their differences from the first.
     fn by_corners(&mut self, opcode: Opcode, interp: &Interp, control: PsInputCntl) -> Value {
+        let half = half_of(opcode, interp);
         let term = |it: &mut Self, corner: u8| {
             let b = &mut it.w.b;
             let values = [corner, 0].map(|at| {
-                b.input(
+                let dword = b.input(
                     Input::Corner(control.parameter() as u8, interp.channel, at),
                     Type::F32,
-                )
+                );
+                unpacked(b, dword, half)
             });
             if corner == 0 || control.flat() {
                 values[0]
@@ -217,7 +296,16 @@ impl Interface<'_, '_, '_> {
             InterpSource::Parameter(_) => return term(self, 2),
             InterpSource::Barycentric(weight) => self.w.vector(weight, Type::F32),
         };
+        let weight = self.modified(interp, 0, weight);
+        let addend = |it: &mut Self, half| {
+            let dword =
+                it.w.vector(interp.long.map_or(interp.vdst, |it| it.addend), Type::F32);
+            let value = unpacked(&mut it.w.b, dword, half);
+            it.modified(interp, 1, value)
+        };
         let [slope, start] = match opcode {
+            Opcode::VInterpP1lvF16 => [term(self, 1), addend(self, half)],
+            Opcode::VInterpP2F16 => [term(self, 2), addend(self, None)],
             Opcode::VInterpP2F32 => [term(self, 2), self.w.vector(interp.vdst, Type::F32)],
             _ => [term(self, 1), term(self, 0)],
         };

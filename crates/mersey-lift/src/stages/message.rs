@@ -11,6 +11,8 @@ const INTERRUPT: u16 = 1;
 /// The two kinds of message for geometry, and what they may ask for.
 const GS: u16 = 2;
 const GS_DONE: u16 = 3;
+/// A primitive shader says in `M0` how many vertices and primitives it will export.
+const GS_ALLOC_REQ: u16 = 9;
 const CUT: u16 = 1 << 4;
 const EMIT: u16 = 1 << 5;
 
@@ -21,6 +23,9 @@ impl Interface<'_, '_, '_> {
                 Cause::UnsupportedInstruction,
                 "a Vulkan shader cannot interrupt the CPU",
             );
+        }
+        if message & 15 == GS_ALLOC_REQ && self.program.is_primitive_shader() {
+            return self.pass_allocation();
         }
         if self.program.role != Role::Geometry
             || !matches!(message & 15, GS | GS_DONE)

@@ -9,6 +9,7 @@ mod generated;
 mod geometry;
 mod interpolate;
 mod message;
+mod passing;
 mod pattern;
 mod pixel;
 mod vertex;
@@ -81,6 +82,9 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
     pub fn lift(lifter: &mut Lifter<'_, 's>, io: &mut Io<'a>, inst: &GuestInst) {
         let opcode = inst.opcode;
         match &inst.fields {
+            Fields::Interp(it) if let Some(long) = it.long => {
+                interpolate::interpolate_long(lifter, io, opcode, it, long)
+            }
             Fields::Interp(it) => Interface::new(lifter, io).interpolate(opcode, it),
             Fields::Export(it) => Interface::new(lifter, io).export(it),
             Fields::ScalarAlu(it) if matches!(opcode, Opcode::SSendmsg | Opcode::SSendmsghalt) => {
@@ -98,7 +102,7 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
 
     /// Sets up the module and the registers, unless the state rules out a translation.
     pub fn start_wave(&mut self, launch: Launch) {
-        self.w.load_user_data(self.program.user_sgprs());
+        self.w.load_user_data(self.program);
         match self.program.role {
             Role::Compute => self.start_compute(launch),
             Role::Pixel => self.start_pixel(),

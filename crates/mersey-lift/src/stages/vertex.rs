@@ -12,6 +12,9 @@ impl Interface<'_, '_, '_> {
     /// `VGPR_COMP_CNT` need not be asked: a register beyond it may start with anything.
     pub(super) fn start_vertex(&mut self) {
         self.start_graphics(Input::Launched);
+        if self.program.is_primitive_shader() {
+            self.start_passing();
+        }
         let bases = self.bases();
         self.module.draw.bases = bases;
         let vertex = self.index(Input::VertexIndex, bases[0]);
@@ -30,7 +33,9 @@ impl Interface<'_, '_, '_> {
         if is_local {
             let number = self.input(Input::RingVertex);
             self.preload(SystemVgpr::RingVertex(0), number);
-        } else if self.state.bits(fields::PRIMITIVEID_EN) != 0 {
+        } else if !self.program.is_primitive_shader()
+            && self.state.bits(fields::PRIMITIVEID_EN) != 0
+        {
             let primitive = self.input(Input::Primitive);
             self.preload(SystemVgpr::Primitive, primitive);
         }
@@ -40,6 +45,7 @@ impl Interface<'_, '_, '_> {
     /// shader, or without one, as the shader starts.
     fn bases(&self) -> [Option<u8>; 2] {
         const PROLOGUE: usize = 32;
+        const TRACKED: usize = 40;
         let insts = &self.program.insts[..];
         let insts = match insts
             .iter()
@@ -49,13 +55,18 @@ impl Interface<'_, '_, '_> {
                 .split(|inst| !inst.location.is_in_fetch_shader())
                 .next()
                 .unwrap_or_default(),
+            // A primitive shader first deals with its group.
+            None if self.program.is_primitive_shader() => &insts[..(2 * PROLOGUE).min(insts.len())],
             None => &insts[..PROLOGUE.min(self.program.blocks[0].insts.len())],
         };
-        let count = self.program.user_sgprs();
+        let (first, count) = (
+            self.program.guest.first_user_sgpr(self.program.stage).0,
+            self.program.user_sgprs(),
+        );
         // The user data that each of the first SGPRs holds, and the indices that are as they
         // started.
-        let mut holds: [Option<u8>; 16] =
-            std::array::from_fn(|at| Some(at as u8).filter(|&at| at < count));
+        let mut holds: [Option<u8>; TRACKED] =
+            std::array::from_fn(|at| (at as u8).checked_sub(first).filter(|&at| at < count));
         let mut bases = [None; 2];
         let mut fresh = [SystemVgpr::VertexIndex, SystemVgpr::InstanceIndex]
             .map(|it| Some(self.program.system_vgpr(it)));
@@ -66,7 +77,10 @@ impl Interface<'_, '_, '_> {
             let held = |sgpr: Sgpr| holds.get(sgpr.index()).copied().flatten();
             let mut copy = None;
             match (instruction.opcode, &instruction.fields) {
-                (Opcode::VAddI32, Fields::VectorAlu(alu)) => {
+                (
+                    Opcode::VAddI32 | Opcode::VAddNcU32 | Opcode::VAddCoU32,
+                    Fields::VectorAlu(alu),
+                ) => {
                     if let [Operand::Sgpr(base), Operand::Vgpr(index), _] = alu.src
                         && let Some(at) = fresh.iter().position(|&it| it == Some(index))
                         && held(base).is_some()
@@ -87,7 +101,7 @@ impl Interface<'_, '_, '_> {
             for sgpr in instruction
                 .scalar_writes()
                 .iter()
-                .take_while(|it| it.index() < 16)
+                .take_while(|it| it.index() < TRACKED)
             {
                 holds[sgpr.index()] = copy;
             }
@@ -101,7 +115,12 @@ impl Interface<'_, '_, '_> {
     /// host's own base stands for the user data, since an indirect draw has it only on the GPU.
     fn index(&mut self, index: Input, base: Option<u8>) -> Value {
         let sum = self.input(index);
-        let Some(sgpr) = base.map(Sgpr) else {
+        let Some(sgpr) = base.map(|it| {
+            self.program
+                .guest
+                .first_user_sgpr(self.program.stage)
+                .plus(it)
+        }) else {
             return sum;
         };
         let base = match index {
@@ -110,7 +129,7 @@ impl Interface<'_, '_, '_> {
             }
             Input::InstanceIndex => self.input(Input::BaseInstance),
             _ => {
-                let offset = Constant::Register(Register::VGT_INDX_OFFSET.0);
+                let offset = Constant::Register(self.program.guest.index_offset().0);
                 let terms = [self.input(Input::BaseVertex), self.w.b.word(offset)];
                 self.w.b.apply(Op::Sub, terms)
             }

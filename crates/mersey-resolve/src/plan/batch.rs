@@ -198,7 +198,7 @@ mod tests {
             first: Slot(first),
             arrived: None,
         };
-        let mut plan = Plan::new(Slot(0), 2, None);
+        let mut plan = Plan::new(&Guest::PS4, Slot(0), 2, None);
         // The second load gives the pointer of the third, and the fourth moves above both.
         for action in [
             load(0, 32, 4),

@@ -2,7 +2,7 @@
 
 use mersey_interface::{Chain, Slot};
 
-use super::{Action, Offset, PROGRAM_ADDRESS, Plan, ROOT_WORDS, Step};
+use super::{Action, Offset, Plan, Step, user_data_of};
 
 impl Plan {
     /// The chain of each descriptor.
@@ -12,7 +12,7 @@ impl Plan {
 
     /// The chain of a word, if that is one of this plan's.
     pub fn chain_of(&self, word: Slot) -> Option<Chain> {
-        let is_root = word.0.wrapping_sub(self.first.0) < ROOT_WORDS as u32;
+        let is_root = (self.first..self.first_step).contains(&word);
         (is_root || self.step_that_fills(word).is_some()).then(|| self.chain(word))
     }
 
@@ -38,7 +38,7 @@ impl Plan {
                     offset,
                     ..
                 } => {
-                    chain.is_computed |= matches!(offset, Offset::Word(_));
+                    chain.is_computed |= !matches!(offset, Offset::Constant(_));
                     let bytes = if let Offset::Constant(bytes) = offset {
                         bytes
                     } else {
@@ -65,8 +65,9 @@ impl Plan {
         }
         chain.offsets.reverse();
         let root = word.0 - self.first.0;
-        chain.is_computed |= (PROGRAM_ADDRESS.into()..ROOT_WORDS as u32).contains(&root);
-        chain.user_data = (root < PROGRAM_ADDRESS.into()).then_some(root as u8);
+        let is_root = word < self.first_step;
+        chain.user_data = is_root.then(|| user_data_of(root as u8)).flatten();
+        chain.is_computed |= is_root && chain.user_data.is_none();
         chain
     }
 }

@@ -9,6 +9,7 @@ mod action;
 mod batch;
 mod chain;
 mod reader;
+mod roots;
 mod words;
 
 use mersey_gcn::{DescriptorKind, Guest, Stage};
@@ -18,6 +19,7 @@ pub use self::action::{Action, Offset, Step};
 use self::batch::{Batch, batches};
 use self::reader::Reader;
 pub use self::reader::Trace;
+pub use self::roots::*;
 pub use self::words::*;
 
 /// A descriptor that becomes null if a word is 0, since the shader then reaches none of its uses.
@@ -33,6 +35,8 @@ pub struct Veto {
 pub struct Plan {
     /// The slot of the first word of user data.
     pub first: Slot,
+    /// The slot after the roots.
+    pub first_step: Slot,
     /// How many words of user data the program is given. It reads no others.
     user_sgprs: u8,
     /// The slot after the last that it fills.
@@ -46,13 +50,14 @@ pub struct Plan {
 
 impl Plan {
     /// A plan with no steps, in the memory of another if there is one.
-    pub fn new(first: Slot, user_sgprs: u8, spare: Option<Self>) -> Self {
+    pub fn new(guest: &Guest, first: Slot, user_sgprs: u8, spare: Option<Self>) -> Self {
         let (mut steps, mut vetoes) = spare.map(|it| (it.steps, it.vetoes)).unwrap_or_default();
         steps.clear();
         vetoes.clear();
-        let end = Slot(first.0 + ROOT_WORDS as u32);
+        let end = Slot(first.0 + root_count(guest));
         Self {
             first,
+            first_step: end,
             user_sgprs,
             end,
             steps,
@@ -82,9 +87,12 @@ impl Plan {
         words: &mut [u32],
         trace: &mut Trace,
     ) {
-        if let Some(roots) = words[self.first.0 as usize..].first_chunk_mut() {
-            read_given_roots(stage, self.user_sgprs, registers, roots);
-        }
+        read_roots(
+            (guest, stage),
+            self.user_sgprs,
+            registers,
+            &mut words[self.first.0 as usize..],
+        );
         let (reader, borders) = (&mut Reader::new(memory, trace), || {
             address_in(stage.border_table(), registers)
         });

@@ -1,52 +1,7 @@
-//! The resolved words: those that come from registers, and the constants that follow from them.
+//! The constants that follow from resolved words.
 
-use mersey_gcn::{BufferDescriptor, Generation, Register, Stage};
+use mersey_gcn::{BufferDescriptor, Generation, RangeCheck};
 use mersey_interface::{Constant, Registers, Slot};
-
-/// The first of the two words that hold the program's address.
-pub const PROGRAM_ADDRESS: u8 = Stage::USER_DATA_DWORDS;
-/// How many words come from registers.
-pub const ROOT_WORDS: usize = PROGRAM_ADDRESS as usize + 2;
-
-pub type Roots = [u32; ROOT_WORDS];
-
-/// Where the program of a stage starts.
-#[inline]
-pub fn program_address(stage: Stage, registers: &(impl Registers + ?Sized)) -> u64 {
-    address_in([stage.pgm_lo(), stage.pgm_hi()], registers)
-}
-
-/// The address that a pair of registers holds, in units of 256 bytes.
-#[inline]
-pub(super) fn address_in(pair: [Register; 2], registers: &(impl Registers + ?Sized)) -> u64 {
-    let (low, high) = (registers.get(pair[0].0), registers.get(pair[1].0));
-    u64::from(high & 0xff) << 40 | u64::from(low) << 8
-}
-
-#[inline(always)]
-pub fn read_roots(stage: Stage, registers: &(impl Registers + ?Sized), roots: &mut Roots) {
-    read_given_roots(stage, Stage::USER_DATA_DWORDS, registers, roots);
-}
-
-/// The same, but it may leave out the user data after the first `count` words.
-#[inline(always)]
-pub(super) fn read_given_roots(
-    stage: Stage,
-    count: u8,
-    registers: &(impl Registers + ?Sized),
-    roots: &mut Roots,
-) {
-    let ([user_data @ .., low, high], first) = (roots, stage.user_data(0).0);
-    match registers
-        .array()
-        .get(first.into()..usize::from(first) + user_data.len())
-    {
-        Some(all) => user_data.copy_from_slice(all),
-        None => registers.read(first, &mut user_data[..count.into()]),
-    }
-    let address = program_address(stage, registers);
-    (*low, *high) = (address as u32, (address >> 32) as u32);
-}
 
 /// The `N` words from `slot`, or zeros if `words` was not resolved for the same program.
 #[inline]
@@ -63,6 +18,32 @@ fn divisor(number: u32) -> [u32; 2] {
     [((((1 << shift) - number) << 32) / number + 1) as u32, shift]
 }
 
+/// A V#'s range check, as bounds on the three terms of an address.
+struct Limits {
+    last_record: u32,
+    record_end: u32,
+    end: u32,
+}
+
+#[inline(always)]
+fn limits(buffer: BufferDescriptor) -> Limits {
+    const ANY: u32 = u32::MAX;
+    let (stride, records) = (buffer.stride(), buffer.records());
+    let [last_record, record_end, end] = match buffer.range_check() {
+        _ if records == 0 => [if stride == 0 { ANY } else { 0 }, 0, 0],
+        None if stride == 0 => [ANY, records, records],
+        None | Some(RangeCheck::Record) => [records - 1, stride, ANY],
+        Some(RangeCheck::Index) => [records - 1, ANY, ANY],
+        Some(RangeCheck::Empty) => [ANY; 3],
+        Some(RangeCheck::Bytes) => [ANY, ANY, records],
+    };
+    Limits {
+        last_record,
+        record_end,
+        end,
+    }
+}
+
 /// The value of a shader's constant for one draw, on a host that binds buffers at `alignment`.
 #[inline]
 pub fn constant(
@@ -73,11 +54,6 @@ pub fn constant(
     alignment: u32,
 ) -> u32 {
     let buffer = |slot| BufferDescriptor(words_at(words, slot), generation);
-    // The two limits of a V# that has records and a stride. Any other has its size for both.
-    let limit = |slot, with_stride: fn(BufferDescriptor) -> u32| match buffer(slot) {
-        it if it.stride() == 0 || it.records() == 0 => it.records(),
-        it => with_stride(it),
-    };
     match constant {
         Constant::Word(slot) => words_at::<1>(words, slot)[0],
         Constant::Register(offset) => registers.get(offset),
@@ -87,12 +63,9 @@ pub fn constant(
         Constant::BufferSkip(slot) => buffer(slot).base() as u32 & (alignment - 1),
         Constant::BufferBytes(slot) => u32::try_from(buffer(slot).bytes()).unwrap_or(u32::MAX),
         Constant::BufferStride(slot) => buffer(slot).stride(),
-        Constant::BufferEnd(slot) => limit(slot, |_| u32::MAX),
-        Constant::RecordEnd(slot) => limit(slot, BufferDescriptor::stride),
-        Constant::LastRecord(slot) => match buffer(slot) {
-            it if it.stride() == 0 => u32::MAX,
-            it => it.records().saturating_sub(1),
-        },
+        Constant::BufferEnd(slot) => limits(buffer(slot)).end,
+        Constant::RecordEnd(slot) => limits(buffer(slot)).record_end,
+        Constant::LastRecord(slot) => limits(buffer(slot)).last_record,
         Constant::TargetScale(_) | Constant::InverseTargetScale(_) => 1f32.to_bits(),
         _ => unreachable!("the lifter makes no other constant"),
     }

@@ -1,6 +1,6 @@
 //! Whether Vulkan can fetch what a V# names as a vertex attribute. Most draws ask that several times.
 
-use mersey_gcn::{BufferDescriptor, DataFormat, Generation, NumberFormat};
+use mersey_gcn::{BufferDescriptor, DataFormat, Generation, NumberFormat, RangeCheck};
 use mersey_interface::NumberClass;
 
 use super::{SELECTION, class_of};
@@ -26,7 +26,8 @@ pub const fn attribute_class(data: DataFormat, number: NumberFormat) -> Option<N
     }
 }
 
-/// Whether a record has so many bytes. Without a stride, the whole buffer is one.
+/// Whether a record has so many bytes. Without a stride, the whole buffer is one. A V# that checks its range
+/// otherwise than a vertex binding has none.
 #[inline]
 pub(super) fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
     let room = if buffer.stride() == 0 {
@@ -34,7 +35,18 @@ pub(super) fn holds(buffer: BufferDescriptor, bytes: u32) -> bool {
     } else {
         buffer.stride()
     };
-    bytes <= room
+    bytes <= room && checks_as_attribute(buffer)
+}
+
+/// Whether the records that a V# has in range are those that a vertex binding would have.
+#[inline]
+fn checks_as_attribute(buffer: BufferDescriptor) -> bool {
+    match buffer.range_check() {
+        None => true,
+        Some(RangeCheck::Record | RangeCheck::Index) => buffer.stride() != 0,
+        Some(RangeCheck::Bytes) => buffer.stride() == 0,
+        Some(RangeCheck::Empty) => false,
+    }
 }
 
 /// Where either generation has the seven bits of a format.

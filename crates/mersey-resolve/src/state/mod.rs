@@ -15,7 +15,8 @@ mod pipeline;
 pub mod traits;
 
 use mersey_gcn::{
-    BufferDescriptor, BufferFields, Field, Generation, Guest, ImageDescriptor, NumberFormat, Select,
+    BufferDescriptor, BufferFields, Field, Generation, Guest, ImageDescriptor, NumberFormat,
+    RangeCheck, Select,
 };
 use mersey_interface::{NumberClass, Registers, Slot};
 use mersey_ir::Extent;
@@ -43,7 +44,7 @@ pub enum Question {
     Word(Slot),
     /// Whether the first V# starts below the second.
     IsBelow(Slot, Slot),
-    /// Whether a V# is swizzled and how, and whether it adds the lane to the index.
+    /// Whether a V# is swizzled and how, whether it adds the lane to the index, and how it checks its range.
     BufferLayout(Slot),
     /// A V#'s format and component selection.
     BufferFormat(Slot),
@@ -164,8 +165,18 @@ impl Draw<'_> {
 
             Question::BufferLayout(slot) => {
                 let buffer = real_buffer(slot)?;
-                let swizzle = 1 | buffer.element_size_code() << 1 | buffer.index_stride_code() << 3;
-                u32::from(buffer.add_tid()) | (swizzle * u32::from(buffer.swizzled())) << 1
+                let element = match buffer.1 {
+                    Generation::Gfx7 => buffer.element_size_code(),
+                    Generation::Gfx10 => 1,
+                };
+                let swizzle = 1 | element << 1 | buffer.index_stride_code() << 3;
+                let check = buffer.range_check().map_or(0, |it| 4 | it.bits());
+                u32::from(buffer.add_tid())
+                    | (swizzle * u32::from(buffer.swizzled())) << 1
+                    | check << 6
+                    | u32::from(
+                        buffer.range_check() == Some(RangeCheck::Bytes) && buffer.stride() != 0,
+                    ) << 9
             }
             Question::BufferFormat(slot) => real_buffer(slot)?.0[3] & BUFFER_FORMAT,
             Question::RecordHolds(slot, bytes) => holds(real_buffer(slot)?, bytes.into()).into(),
@@ -186,9 +197,9 @@ impl Draw<'_> {
                 };
                 question.answer(image::sampler_at(self.words, slot)?, image)
             }
-            Question::Primitive => pipeline::primitive(&self.registers) as u32,
-            Question::GivenAssembly => pipeline::assembly(false, &self.registers) as u32,
-            Question::DrawnAssembly => pipeline::assembly(true, &self.registers) as u32,
+            Question::Primitive => pipeline::primitive(self) as u32,
+            Question::GivenAssembly => pipeline::assembly(false, self) as u32,
+            Question::DrawnAssembly => pipeline::assembly(true, self) as u32,
             Question::Destination(export, swapper) => {
                 pipeline::destination(&self.registers, export, swapper)
             }
@@ -208,6 +219,10 @@ pub struct BufferLayout {
     pub adds_lane: bool,
     /// The base-two logarithms of the element size and the index stride.
     pub swizzle: Option<(u32, u32)>,
+    /// That of GFX10. Any serves a null V#, which has none.
+    pub check: Option<RangeCheck>,
+    /// It checks bytes, though it has a stride. Its binding then goes on past the last that is in range.
+    pub has_loose_end: bool,
 }
 
 /// A draw's state behind the accessor that records what is asked of it.
@@ -220,12 +235,9 @@ pub struct State<'a> {
 }
 
 impl BufferLayout {
-    /// The layout of scratch memory: each dword of a lane lies beside those of the other lanes.
-    pub fn scratch(guest: &Guest) -> Self {
-        Self {
-            adds_lane: true,
-            swizzle: Some((2, guest.lanes.ilog2())),
-        }
+    /// Whether it is that of scratch memory, where each dword of a lane lies beside those of the other lanes.
+    pub fn is_scratch(self, guest: &Guest) -> bool {
+        self.adds_lane && self.swizzle == Some((2, guest.lanes.ilog2()))
     }
 }
 
@@ -299,10 +311,12 @@ impl<'a> State<'a> {
 
     pub fn buffer_layout(&mut self, slot: Slot) -> BufferLayout {
         let bits = self.ask(Question::BufferLayout(slot));
-        let swizzle = (bits & 2 != 0).then_some(((bits >> 2 & 3) + 1, (bits >> 4) + 3));
+        let swizzle = (bits & 2 != 0).then_some(((bits >> 2 & 3) + 1, (bits >> 4 & 3) + 3));
         BufferLayout {
             adds_lane: bits & 1 != 0,
             swizzle,
+            has_loose_end: bits >> 9 != 0,
+            check: (bits >> 8 & 1 != 0).then_some(RangeCheck::from_bits(bits >> 6 & 3)),
         }
     }
 

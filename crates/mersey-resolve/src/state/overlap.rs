@@ -2,26 +2,40 @@
 
 use std::ops::Range;
 
-use mersey_gcn::{Buffer, BufferDescriptor, ImageDescriptor, ImageType};
+use mersey_gcn::{
+    Access, Buffer, BufferDescriptor, Family, ImageDescriptor, ImageType, Instruction, RangeCheck,
+};
 use mersey_interface::Slot;
 use mersey_ir::{Aliasing, Extent, Overlap, Reach};
 
 use super::{Draw, Question, State};
 use crate::plan::words_at;
 
-const FARTHEST: Reach = Reach::Offset(34);
+const FARTHEST_BITS: u8 = 34;
 
 /// What a buffer instruction can reach, unless its address has 64 bits.
-pub fn extent_of(buffer: &Buffer, descriptor: Slot) -> Option<Extent> {
+pub fn extent_of(instruction: &Instruction, buffer: &Buffer, descriptor: Slot) -> Option<Extent> {
     const LARGEST_ACCESS: u64 = 16;
     let reach = match buffer.soffset.constant32() {
         _ if buffer.addr64 => return None,
+        Some(0) if buffer.idxen && instruction.isa.is_rdna() => {
+            let bytes = match instruction.opcode.family() {
+                Family::Memory(
+                    Access::Load(size) | Access::Store(size) | Access::Atomic(_, size),
+                ) => size.bytes(),
+                _ => buffer.format.map_or(0, |it| it.0.bytes() as u8),
+            };
+            Reach::Field(
+                (!buffer.offen).then_some(buffer.offset + u16::from(bytes)),
+                bytes == 0,
+            )
+        }
         Some(0) if buffer.idxen => Reach::Records,
         Some(more) if !buffer.idxen && !buffer.offen => {
             let end = u64::from(more) + u64::from(buffer.offset) + LARGEST_ACCESS;
             Reach::Offset(end.next_power_of_two().ilog2() as u8)
         }
-        _ => FARTHEST,
+        _ => Reach::Offset(FARTHEST_BITS),
     };
     Some(Extent { descriptor, reach })
 }
@@ -32,8 +46,31 @@ fn addresses(extent: Extent, draw: &Draw<'_>) -> Option<Range<u64>> {
     let buffer = draw.buffer(extent.descriptor);
     let (base, bytes) = match extent.reach {
         _ if buffer.0 == [0; 4] => return None,
+        Reach::Field(end, has_format) => match (buffer.range_check(), end) {
+            (Some(RangeCheck::Index), Some(end)) if !buffer.swizzled() => {
+                let end = u32::from(end) + u32::from(has_format) * buffer.data_format().bytes();
+                (
+                    buffer.base(),
+                    buffer.bytes() + u64::from(end.saturating_sub(buffer.stride())),
+                )
+            }
+            (Some(RangeCheck::Index | RangeCheck::Empty), _) => {
+                (buffer.base(), buffer.bytes().max(1 << FARTHEST_BITS))
+            }
+            _ => return addresses(Extent::records(extent.descriptor), draw),
+        },
         Reach::Texels => return Some(first_level(draw.image(extent.descriptor))),
-        Reach::Offset(bits) if buffer.stride() != 0 => {
+        // The lane is an index, which nothing bounds.
+        Reach::Offset(_)
+            if buffer.add_tid()
+                && matches!(
+                    buffer.range_check(),
+                    Some(RangeCheck::Index | RangeCheck::Empty)
+                ) =>
+        {
+            (buffer.base(), 1 << FARTHEST_BITS)
+        }
+        Reach::Offset(bits) if buffer.is_open_ended() => {
             (buffer.base(), buffer.bytes().max(1 << (bits & 63)))
         }
         // Records are interleaved in whole rows.

@@ -9,7 +9,7 @@ use mersey_interface::{NumberClass, Registers};
 use mersey_ir::Primitive;
 use serde::{Deserialize, Serialize};
 
-use super::{AnyRegisters, CLASSES, Question, State, class_of};
+use super::{AnyRegisters, CLASSES, Draw, Question, State, class_of};
 
 /// What a draw's vertices are put together as, where that shapes the last stage's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +43,8 @@ pub struct Destination {
     pub order: Option<&'static [u8]>,
 }
 
-fn primitive_type(registers: &AnyRegisters<'_>) -> PrimitiveType {
-    PrimitiveType::from_bits(registers.get(PRIMITIVE_TYPE.dword) & PRIMITIVE_TYPE.mask())
+fn primitive_type(draw: &Draw<'_>) -> PrimitiveType {
+    PrimitiveType::of(draw.generation, draw.registers.get(PRIMITIVE_TYPE.dword))
 }
 
 fn stages(registers: &AnyRegisters<'_>) -> StagesEn {
@@ -52,7 +52,8 @@ fn stages(registers: &AnyRegisters<'_>) -> StagesEn {
 }
 
 /// What a geometry shader is given, or would be.
-pub(super) fn primitive(registers: &AnyRegisters<'_>) -> Primitive {
+pub(super) fn primitive(draw: &Draw<'_>) -> Primitive {
+    let registers = &draw.registers;
     use PrimitiveType::*;
     if stages(registers).hs() {
         return match TfParam(registers.get(Register::VGT_TF_PARAM.0)).topology() {
@@ -61,7 +62,7 @@ pub(super) fn primitive(registers: &AnyRegisters<'_>) -> Primitive {
             _ => Primitive::Triangles,
         };
     }
-    match primitive_type(registers) {
+    match primitive_type(draw) {
         Points => Primitive::Points,
         Lines | LineStrip | LineLoop => Primitive::Lines,
         LinesAdjacency | LineStripAdjacency => Primitive::LinesWithAdjacency,
@@ -71,7 +72,8 @@ pub(super) fn primitive(registers: &AnyRegisters<'_>) -> Primitive {
     }
 }
 
-pub(super) fn assembly(stage_is_last: bool, registers: &AnyRegisters<'_>) -> Assembly {
+pub(super) fn assembly(stage_is_last: bool, draw: &Draw<'_>) -> Assembly {
+    let registers = &draw.registers;
     let enabled = stages(registers);
     if stage_is_last && enabled.gs() {
         let emitted = GsOutPrimType(registers.get(Register::VGT_GS_OUT_PRIM_TYPE.0));
@@ -82,8 +84,8 @@ pub(super) fn assembly(stage_is_last: bool, registers: &AnyRegisters<'_>) -> Ass
             Assembly::Plain
         };
     }
-    match primitive_type(registers) {
-        _ if enabled.hs() && primitive(registers) == Primitive::Points => Assembly::Points,
+    match primitive_type(draw) {
+        _ if enabled.hs() && primitive(draw) == Primitive::Points => Assembly::Points,
         _ if enabled.hs() => Assembly::Plain,
         PrimitiveType::Points => Assembly::Points,
         PrimitiveType::Rectangles => Assembly::Rectangles,

@@ -85,8 +85,13 @@ pub(super) type Locations = Option<Vec<(Location, Pins)>>;
 
 impl<'a> Machine<'a> {
     pub fn new(source: Source<'a>) -> Self {
-        let user_data = |at| (Key::Sgpr(at), Values::one(Symbol::Sum(Word::Root(at), 0)));
-        let registers = (0..source.user_sgprs).map(user_data).collect();
+        let root = |(sgpr, at): (Sgpr, u8)| {
+            (
+                Key::Sgpr(sgpr.0),
+                Values::one(Symbol::Sum(Word::Root(at), 0)),
+            )
+        };
+        let registers = source.sgpr_roots().map(root).collect();
         Self {
             source,
             bases: Vec::new(),

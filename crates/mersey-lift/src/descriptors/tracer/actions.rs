@@ -3,7 +3,7 @@
 use mersey_gcn::DescriptorKind;
 use mersey_interface::Slot;
 use mersey_ir::{Op, evaluate};
-use mersey_resolve::{Action, Plan, ROOT_WORDS, Step};
+use mersey_resolve::{Action, Plan, Step};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -28,11 +28,11 @@ pub(super) struct Actions {
 }
 
 impl Actions {
-    pub fn reset(&mut self, first: Slot) {
+    pub fn reset(&mut self, first_step: Slot) {
         self.steps.clear();
         self.known.clear();
         self.supports.clear();
-        self.first_step = first.0 + ROOT_WORDS as u32;
+        self.first_step = first_step.0;
         self.next_slot = self.first_step;
     }
 

@@ -139,11 +139,11 @@ impl Tracer {
     fn round(&mut self, program: &mut Program, guesses: &[(u32, Location)]) {
         self.regs.reset(program, Def::UNKNOWN);
         self.regs.b.reset(Level::Wave, program.guest.lanes, 0);
-        self.regs.load_user_data(program.user_sgprs());
+        self.regs.load_user_data(program);
         if let Some(sgpr) = program.scratch_offset_sgpr() {
             self.regs.set_scalar(sgpr, Value::ZERO);
         }
-        self.actions.reset(program.plan.first);
+        self.actions.reset(program.plan.first_step);
         self.variables.reset(program);
         self.pending.clear();
         self.late_loads.clear();
@@ -312,6 +312,10 @@ impl Tracer {
                     };
                     return self.regs.set(reg, def);
                 }
+            }
+            (Fields::ScalarMemory(access), Family::ScalarAccess(ScalarBase::Buffer, _)) => {
+                inst.descriptor =
+                    self.used(DescriptorKind::Buffer, access.base, 4, self.guards.reach);
             }
             (Fields::Buffer(buffer), _) => {
                 let guard = self.vector_guard();

@@ -102,16 +102,26 @@ impl Lifter<'_, '_> {
         b.with(Op::BitAnd, own, 1)
     }
 
-    /// Whether an image's components are unsigned fractions.
-    pub(super) fn is_unorm(&mut self, image: Handle) -> Value {
-        if self.guest.generation() == Generation::Gfx7 {
-            let code = self.descriptor_field(image, IMAGE.gfx7_number_format);
-            return self.w.b.is(code, Relation::EQ, NumberFormat::Unorm.bits());
-        }
-        let code = self.descriptor_field(image, ImageDescriptor::FORMAT);
-        let flags = UnifiedFormat::PAIRS
-            .iter()
-            .map(|it| it.1 == NumberFormat::Unorm);
+    /// Whether the number format of an image passes a test.
+    pub(super) fn number_format_is(
+        &mut self,
+        image: Handle,
+        test: fn(NumberFormat) -> bool,
+    ) -> Value {
+        let (field, formats): (_, Vec<_>) = match self.guest.generation() {
+            Generation::Gfx7 => (
+                IMAGE.gfx7_number_format,
+                (0..16).map(NumberFormat::from_bits).collect(),
+            ),
+            Generation::Gfx10 => (
+                ImageDescriptor::FORMAT,
+                UnifiedFormat::PAIRS.map(|it| it.1).into(),
+            ),
+        };
+        let (code, flags) = (
+            self.descriptor_field(image, field),
+            formats.into_iter().map(test),
+        );
         let flag = self.flag_at(code, flags);
         self.w.b.is(flag, Relation::NE, 0)
     }
@@ -168,7 +178,7 @@ impl Lifter<'_, '_> {
     /// `image_get_resinfo`: a level's size, with any layers as the next axis, and how many levels
     /// there are. A level that does not exist has size 0.
     pub(super) fn query_size(&mut self, image: &Image, target: Target) -> Texel {
-        let level = self.w.vector(image.vaddr, Type::U32);
+        let level = self.queried_level(image);
         let mut sizes = [self.w.b.uint(1); 3];
         for (axis, size) in sizes[..target.dimensions()].iter_mut().enumerate() {
             *size = self.extent(target, axis, level);

@@ -110,6 +110,20 @@ impl Lifter<'_, '_> {
         GATHER_ORDER.map(|at| self.tap(request, &corner(&spans, at), level)[component])
     }
 
+    /// `image_gather4h`: the two texels that a filter would blend in the nearest row, and one on each side.
+    pub(super) fn gather_row(&mut self, request: Request, component: usize) -> Texel {
+        let mut request = self.by_taps(request);
+        let lod = self.bounded_lod(&request, SamplerControl::Texel);
+        let levels = self.levels_read(&request);
+        let level = self.nearest_level(&request, levels, lod);
+        let is_linear = Value::from(!request.texels.are_integers());
+        [-1i32, 0, 1, 2].map(|step| {
+            request.offset = Some(self.w.b.uint(step as u32 & 63));
+            let spans = self.spans(&request, level, [is_linear, Value::FALSE, Value::FALSE]);
+            self.tap(&request, &corner(&spans, 0), level)[component]
+        })
+    }
+
     /// An explicit level of detail has no direction.
     pub(super) fn note_lost_anisotropy(&mut self, request: &Request) {
         if !matches!(request.detail, Detail::Explicit(_))

@@ -5,6 +5,7 @@
 //! levels and texels where no operation of the host reads the right ones. [`heap`] has the images
 //! that no binding holds.
 
+mod address;
 mod bits;
 mod cube;
 mod descriptor;
@@ -16,8 +17,8 @@ mod texel;
 mod unnormalised;
 
 use mersey_gcn::{
-    DescriptorKind, Image, ImageDescriptor, ImageFields, ImageKind, ImageOperation, ImageType,
-    SamplerDescriptor, SamplerFields, Select, Vgpr,
+    DescriptorKind, Image, ImageDescriptor, ImageFields, ImageKind, ImageModifiers as Has,
+    ImageOperation, ImageType, NumberFormat, SamplerDescriptor, SamplerFields, Select,
 };
 use mersey_interface::{Cause, HeapArray, ImageView, NumberClass, Resource, Slot, ViewFormat};
 use mersey_ir::{Builder, Extent, Op, Relation, ResourceId, Type, Value};
@@ -29,6 +30,7 @@ pub(super) use self::heap::LookUps;
 pub(crate) use self::scaled::{in_guest_pixels, in_host_pixels};
 pub(super) use self::texel::Uses;
 use super::Lifter;
+use super::d16::{self, Numbers};
 
 const IMAGE: ImageFields = ImageDescriptor::FIELDS;
 const SAMPLER: SamplerFields = SamplerDescriptor::FIELDS;
@@ -131,14 +133,14 @@ impl Texels {
     }
 }
 
-/// Reads an instruction's address registers in order.
-struct Addresses {
-    next: Vgpr,
-    lanes: Value,
-}
-
 fn components(b: &mut Builder, vector: Value) -> Texel {
     [0, 1, 2, 3].map(|at| b.extract(vector, at))
+}
+
+/// One of the four samples that `image_msaa_load` reads for the number `sample`.
+fn one_of_four(b: &mut Builder, sample: Value, which: u32) -> Value {
+    let first = b.with(Op::BitAnd, sample, !3);
+    b.with(Op::BitOr, first, which)
 }
 
 /// The components that an instruction moves, in the order of its data registers.
@@ -152,7 +154,12 @@ impl Lifter<'_, '_> {
         let lift = |lifter: &mut Self, slot, sampler: Option<Slot>| {
             let sampler = sampler.map(Handle::bound);
             let texel = lifter.use_image(image, operation, Handle::bound(slot), sampler);
-            lifter.deliver(image, operation, texel.unwrap_or([Value::ZERO; 4]));
+            lifter.deliver(
+                image,
+                operation,
+                Handle::bound(slot),
+                texel.unwrap_or([Value::ZERO; 4]),
+            );
         };
         if let Some(slot) = inst.descriptor.filter(|_| inst.has_single_descriptors()) {
             return lift(self, slot, inst.words);
@@ -179,18 +186,71 @@ impl Lifter<'_, '_> {
     }
 
     /// Writes the registers of an instruction. An atomic's old value is the first component.
-    fn deliver(&mut self, image: &Image, operation: ImageOperation, texel: Texel) {
+    fn deliver(&mut self, image: &Image, operation: ImageOperation, handle: Handle, texel: Texel) {
         let mut values: SmallVec<[Value; 5]> = match operation.kind {
             ImageKind::Store => return,
             ImageKind::Atomic(_) => {
                 return self.set_vectors(image.vdata, &texel[..image.glc.into()]);
             }
             ImageKind::Gather => SmallVec::from_slice(&texel),
+            _ if operation.modifiers.contains(Has::SAMPLES) => SmallVec::from_slice(&texel),
             _ => moved(image).map(|at| texel[at]).collect(),
         };
+        if image.d16 {
+            let (numbers, b) = (self.numbers(operation, handle), &mut self.w.b);
+            values
+                .iter_mut()
+                .for_each(|it| *it = d16::narrowed(b, *it, numbers));
+            self.set_halves(image.vdata, 0, &values);
+            let status = [Value::ZERO; 1];
+            return self.set_vectors(
+                image.vdata.plus(image.data_dwords(operation)),
+                &status[..(image.tfe || image.lwe).into()],
+            );
+        }
         // Every texel is resident, and no level draws a warning.
         values.extend((image.tfe || image.lwe).then_some(Value::ZERO));
         self.set_vectors(image.vdata, &values);
+    }
+
+    /// What the components are that an instruction moves.
+    fn numbers(&mut self, operation: ImageOperation, handle: Handle) -> Numbers {
+        let lacking = self.lacking();
+        match operation.kind {
+            ImageKind::ResourceInfo => Numbers::UNSIGNED,
+            ImageKind::Lod => Numbers::FLOATS,
+            _ if operation.modifiers.contains(Has::PACKED) => Numbers::UNSIGNED,
+            _ if operation.modifiers.contains(Has::COMPARE) => Numbers::FLOATS,
+            _ if handle.subject.is_some()
+                && let Reading::Numbers(class) =
+                    self.state.image_sampled_as(handle.subject, lacking) =>
+            {
+                Numbers {
+                    are_integers: (class != NumberClass::Float).into(),
+                    are_signed: (class != NumberClass::Uint).into(),
+                }
+            }
+            _ => Numbers {
+                are_integers: self.number_format_is(handle, NumberFormat::is_integer),
+                are_signed: self.number_format_is(handle, NumberFormat::is_signed),
+            },
+        }
+    }
+
+    /// Component number `at` of a store's data.
+    fn stored_component(
+        &mut self,
+        image: &Image,
+        (operation, handle): (ImageOperation, Handle),
+        at: u8,
+        ty: Type,
+    ) -> Value {
+        if !image.d16 {
+            return self.w.vector(image.vdata.plus(at), ty);
+        }
+        let numbers = self.numbers(operation, handle);
+        let bits = self.widened(image.vdata, at, numbers);
+        self.w.b.cast(bits, ty)
     }
 
     /// Gives the result, if there is one.
@@ -201,10 +261,11 @@ impl Lifter<'_, '_> {
         handle: Handle,
         sampler: Option<Handle>,
     ) -> Option<Texel> {
-        let if_null = match image.da {
-            true => ImageType::D2Array,
-            false => ImageType::D2,
-        };
+        let if_null = image.dim.unwrap_or(if image.da {
+            ImageType::D2Array
+        } else {
+            ImageType::D2
+        });
         let shape = match self.state.image_type(handle.subject, if_null) {
             ImageType::D1Array if !image.da => ImageType::D1,
             ImageType::D2Array if !image.da => ImageType::D2,
@@ -212,7 +273,7 @@ impl Lifter<'_, '_> {
             shape => shape,
         };
         let count = operation.address_dwords(shape.coordinates(), shape.dimensions());
-        if image.vaddr.index() + usize::from(count) > 256 {
+        if image.dim.is_none() && image.vaddr.index() + usize::from(count) > 256 {
             return self.untranslated("an address that runs past the last VGPR");
         }
         let target = Target { handle, shape };
@@ -276,21 +337,6 @@ impl Lifter<'_, '_> {
         match [image.element, sampler.map_or(Value::NONE, |it| it.element)] {
             [Value::NONE, Value::NONE] => vector,
             [image, sampler] => b.op(Op::InArrays, b.ty(vector), [vector, image, sampler]),
-        }
-    }
-
-    fn addresses(&mut self, from: &mut Addresses, count: u8, ty: Type) -> Values {
-        (0..count).map(|_| self.next_address(from, ty)).collect()
-    }
-
-    fn next_address(&mut self, from: &mut Addresses, ty: Type) -> Value {
-        let register = from.next;
-        from.next = register.plus(1);
-        let value = self.w.vector_in(register, ty, from.lanes);
-        if self.images.look_ups.is_some() {
-            self.unless_left_over(register, value)
-        } else {
-            value
         }
     }
 

@@ -13,7 +13,8 @@ use mersey_interface::{
 };
 use mersey_ir::{Builder, Lod, Op, Sampling, Type, Value};
 
-use super::{Addresses, Handle, Target, Texel, Texels, Values, components, cube, moved};
+use super::address::{Address, Term};
+use super::{Handle, Target, Texel, Texels, Values, components, cube, moved};
 
 use crate::ops::{Lifter, alu::float};
 use mersey_resolve::{ImageQuestion, Reading, SamplerMode as Mode, SamplerQuestion, Subject};
@@ -134,6 +135,9 @@ impl Lifter<'_, '_> {
         }
         Some(match operation.kind {
             ImageKind::Lod => self.query_lod(&request),
+            ImageKind::Gather if operation.modifiers.contains(Has::ROW) => {
+                self.gather_row(request, moved(image).next().unwrap_or(0))
+            }
             ImageKind::Gather => self.gather(request, moved(image).next().unwrap_or(0)),
             _ => self.filtered(request),
         })
@@ -157,25 +161,31 @@ impl Lifter<'_, '_> {
         let is_by_quad = operation.has_implicit_derivatives()
             && !is_pixel
             && self.reads_quads(operation, target, sampler);
-        let from = &mut Addresses {
-            next: image.vaddr,
-            lanes: match is_implicit {
-                true => self.w.b.apply(Op::QuadAny, [exec]),
-                false if is_by_quad => Value::TRUE,
-                false => exec,
-            },
+        let lanes = match is_implicit {
+            true => self.w.b.apply(Op::QuadAny, [exec]),
+            false if is_by_quad => Value::TRUE,
+            false => exec,
         };
         let (shape, dimensions) = (target.shape, target.shape.dimensions());
-        let offset = has(Has::OFFSET).then(|| self.next_address(from, Type::U32));
-        let bias = has(Has::BIAS).then(|| self.next_address(from, Type::F32));
-        let reference = has(Has::COMPARE).then(|| self.next_address(from, Type::F32));
-        let gradients = has(Has::DERIVATIVES)
-            .then(|| [(); 2].map(|()| self.addresses(from, dimensions, Type::F32)));
-        let position = self.addresses(from, dimensions, Type::F32);
+        let from = &Address::new(image, operation, shape, lanes);
+        let offset = self.optional_term(from, Term::Offset, Type::U32);
+        let bias = self.optional_term(from, Term::Bias, Type::F32);
+        let reference = self.optional_term(from, Term::Reference, Type::F32);
+        let gradients = has(Has::DERIVATIVES).then(|| {
+            [0, 1].map(|by| {
+                self.terms(
+                    from,
+                    dimensions,
+                    |axis| Term::Derivative(by, axis),
+                    Type::F32,
+                )
+            })
+        });
+        let position = self.terms(from, dimensions, Term::Coordinate, Type::F32);
         let layer = (shape.is_array() || shape == ImageType::Cube)
-            .then(|| self.next_address(from, Type::F32));
-        let level = has(Has::LOD).then(|| self.next_address(from, Type::F32));
-        let floor = has(Has::CLAMP).then(|| self.next_address(from, Type::F32));
+            .then(|| self.term(from, Term::Coordinate(dimensions), Type::F32));
+        let level = has(Has::LOD).then(|| self.term(from, Term::Level, Type::F32));
+        let floor = has(Has::CLAMP).then(|| self.term(from, Term::Level, Type::F32));
 
         let mode = self
             .state

@@ -13,8 +13,9 @@ use mersey_resolve::{Lacking, Reading};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::address::{self, Term};
 use super::scaled::GuestTexel;
-use super::{Addresses, Target, Texel, Texels, Values, bits, components, moved};
+use super::{Target, Texel, Texels, Values, bits, components, moved};
 use crate::cfg::Program;
 use crate::ops::Lifter;
 use crate::ops::memory::Place;
@@ -101,13 +102,15 @@ impl Lifter<'_, '_> {
             return self.untranslated("writing to texels of 96 bits");
         }
 
-        let mut from = Addresses {
-            next: image.vaddr,
-            lanes: self.w.exec(),
-        };
-        let coordinates = self.addresses(&mut from, target.shape.coordinates(), Type::U32);
+        let from = &address::Address::new(image, operation, target.shape, self.w.exec());
+        let coordinates = self.terms(
+            from,
+            target.shape.coordinates(),
+            Term::Coordinate,
+            Type::U32,
+        );
         let level = match has(Has::MIP) && !target.shape.is_multisampled() {
-            true => self.next_address(&mut from, Type::U32),
+            true => self.term(from, Term::Level, Type::U32),
             false => Value::ZERO,
         };
         if let Some(extent) = target.handle.extent() {
@@ -116,11 +119,29 @@ impl Lifter<'_, '_> {
             let axes = std::array::from_fn(|axis| placed.get(axis).copied().unwrap_or(Value::ZERO));
             self.touch(Region::Bound(extent), Address::Coordinates(axes), Size::ONE);
         }
+        if has(Has::SAMPLES) {
+            let component = moved(image).next().unwrap_or(0);
+            return Some([0, 1, 2, 3].map(|sample| {
+                let mut coordinates = coordinates.clone();
+                if let Some(last) = coordinates
+                    .last_mut()
+                    .filter(|_| target.shape.is_multisampled())
+                {
+                    *last = super::one_of_four(&mut self.w.b, *last, sample);
+                }
+                let spot = self.spot(target, texels, coordinates, level);
+                (if all.writes {
+                    self.load_stored(&spot)
+                } else {
+                    self.fetch_texel(&spot)
+                })[component]
+            }));
+        }
         let spot = self.spot(target, texels, coordinates, level);
         let texel = match operation.kind {
             ImageKind::Atomic(op) => return self.texel_atomic(image, op, &spot),
             ImageKind::Store => {
-                self.store_texel(image, &spot);
+                self.store_texel(image, operation, &spot);
                 return None;
             }
             _ if all.writes => self.load_stored(&spot),
@@ -362,7 +383,7 @@ impl Lifter<'_, '_> {
 
     /// A store writes the whole texel. Each component gets the register that a load would select
     /// it into, or 0.
-    fn store_texel(&mut self, image: &Image, spot: &Spot) {
+    fn store_texel(&mut self, image: &Image, operation: ImageOperation, spot: &Spot) {
         let (texels, selection) = (spot.texels, self.texel_selection(spot));
         let scalar = texels
             .packing
@@ -372,7 +393,8 @@ impl Lifter<'_, '_> {
             if let Some(component) = selection[at].component()
                 && !selection[..at].contains(&selection[at])
             {
-                stored[component] = self.w.vector(image.vdata.plus(register), scalar);
+                stored[component] =
+                    self.stored_component(image, (operation, spot.target.handle), register, scalar);
             }
         }
         let b = &mut self.w.b;

@@ -31,12 +31,13 @@ impl Interface<'_, '_, '_> {
             (Stage::Ps, _) if export.enable == 0 => {}
             (Stage::Ps, ExportTarget::Color(number)) => self.export_color(export, number),
             (Stage::Ps, ExportTarget::Depth) => self.export_depth(export),
+            (_, ExportTarget::Primitive) => self.pass_primitive(export),
             (Stage::Vs, _) if !self.io.links.stream().is_drawn => {}
-            (Stage::Vs, ExportTarget::Position(index)) => {
+            (Stage::Vs | Stage::Gs, ExportTarget::Position(index)) => {
                 let components = self.components(export);
                 self.export_position(index, components);
             }
-            (Stage::Vs, ExportTarget::Parameter(parameter)) => {
+            (Stage::Vs | Stage::Gs, ExportTarget::Parameter(parameter)) => {
                 let consumed = self.io.links.consumed_components(parameter);
                 if consumed != 0 {
                     let components = self.components(&Export {
@@ -91,7 +92,7 @@ impl Interface<'_, '_, '_> {
         self.w.set_mask(mersey_gcn::Sgpr::EXEC_LO, Value::TRUE);
         match self.program.stage {
             Stage::Ps => self.pad_colors(),
-            Stage::Vs => self.pad_vertex(),
+            _ if self.program.exports_vertices() => self.pad_vertex(),
             _ => {}
         }
     }

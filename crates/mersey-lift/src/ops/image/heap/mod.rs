@@ -90,7 +90,7 @@ impl Lifter<'_, '_> {
         self.look_ups().words = words;
         if operation.kind == ImageKind::ResourceInfo {
             let sizes = self.query_any_size(image);
-            return self.deliver(image, operation, sizes);
+            return self.deliver(image, operation, Handle::IN_REGISTERS, sizes);
         }
         if operation.uses_sampler() {
             self.images.filtered.insert(self.w.b.origin());
@@ -123,7 +123,8 @@ impl Lifter<'_, '_> {
         let rows = [0, 1].map(|at| tags[at].map(|tag| self.shared_row(KINDS[at], tag)));
         let shared = self.look_ups();
         shared.rows = rows;
-        shared.plain_end = Some(image.vaddr.index() + usize::from(operation.address_dwords(2, 2)));
+        let end = image.vaddr.index() + usize::from(operation.address_dwords(2, 2));
+        shared.plain_end = image.dim.is_none().then_some(end);
     }
 
     pub(in crate::ops) fn go_on_with_look_up(&mut self, part: Part) {
@@ -362,6 +363,6 @@ impl Lifter<'_, '_> {
         self.look_ups().plain_end = None;
         let texel = [0, 1, 2, 3]
             .map(|at| self.phi(result_type(operation), results.iter().map(|it| it[at])));
-        self.deliver(image, operation, texel);
+        self.deliver(image, operation, Handle::IN_REGISTERS, texel);
     }
 }

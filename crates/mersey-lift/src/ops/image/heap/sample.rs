@@ -19,10 +19,11 @@ use super::texel::Spot;
 use crate::ops::Lifter;
 use crate::ops::alu::float;
 use crate::ops::image::SAMPLER;
+use crate::ops::image::address::{self, Term};
 use crate::ops::image::filter::GATHER_ORDER;
 use crate::ops::image::sample::quad_changes;
 use crate::ops::image::scaled::{GuestTexel, within_texel};
-use crate::ops::image::{Addresses, Handle, Texel, cube, moved};
+use crate::ops::image::{Handle, Texel, cube, moved};
 
 /// The furthest that a tap can be from an image, in texels. Floats are whole from there on.
 const FAR: f64 = (1 << 24) as f64;
@@ -147,33 +148,41 @@ impl Lifter<'_, '_> {
             false if is_by_quad => Value::TRUE,
             false => exec,
         };
-        let from = &mut Addresses {
-            next: image.vaddr,
-            lanes,
-        };
-        let offset = has(Has::OFFSET).then(|| self.next_address(from, Type::U32));
-        let bias = has(Has::BIAS).then(|| self.next_address(from, Type::F32));
-        let reference = has(Has::COMPARE).then(|| self.next_address(from, Type::F32));
+        let from = &address::Address::new(image, operation, mersey_gcn::ImageType::Invalid, lanes);
+        let offset = self.optional_term(from, Term::Offset, Type::U32);
+        let bias = self.optional_term(from, Term::Bias, Type::F32);
+        let reference = self.optional_term(from, Term::Reference, Type::F32);
 
+        // Each term as it would be if the image had one, two or three dimensions.
         let vectors = if has(Has::DERIVATIVES) { 3 } else { 1 };
-        let rest = self.addresses(from, 3 * vectors as u8 + 2, Type::F32);
-        let b = &mut self.w.b;
-        let mut vector = |number: usize| {
+        let mut by_shape = |term: &dyn Fn(u8) -> Option<Term>| {
+            let choices = [1, 2, 3]
+                .map(|count| term(count).map_or(zero, |it| self.term(from, it, Type::F32)));
+            shape.by_dimensions(&mut self.w.b, choices)
+        };
+        let mut vector = |number: u8| {
             [0, 1, 2].map(|axis| {
-                let choices = [1, 2, 3].map(|count| {
-                    if axis < count {
-                        rest[number * count + axis]
-                    } else {
-                        zero
-                    }
-                });
-                shape.by_dimensions(b, choices)
+                by_shape(&|count| {
+                    (axis < count).then_some(match image.dim {
+                        None => Term::Later(number * count + axis),
+                        Some(_) if number == vectors - 1 => Term::Coordinate(axis),
+                        Some(_) => Term::Derivative(number, axis),
+                    })
+                })
             })
         };
         let position = vector(vectors - 1);
         let given = has(Has::DERIVATIVES).then(|| [vector(0), vector(1)]);
-        let [next, after] = [0, 1]
-            .map(|at| shape.by_dimensions(b, [1, 2, 3].map(|count| rest[vectors * count + at])));
+        let [next, after] = [0, 1].map(|at| {
+            by_shape(&|count| {
+                Some(match image.dim {
+                    None => Term::Later(vectors * count + at),
+                    Some(_) if at == 0 => Term::Coordinate(count),
+                    Some(_) => Term::Level,
+                })
+            })
+        });
+        let b = &mut self.w.b;
         let changes = is_implicit.then(|| {
             [Derivative::CoarseX, Derivative::CoarseY]
                 .map(|way| position.map(|it| b.apply(Op::Derivative(way), [it])))
@@ -188,6 +197,7 @@ impl Lifter<'_, '_> {
             position,
             layer: b.select(shape.has_layer, next, zero),
             level: match operation.modifiers.intersects(Has::LOD | Has::CLAMP) {
+                true if image.dim.is_some() => after,
                 true => b.select(shape.has_layer, after, next),
                 false => zero,
             },
@@ -475,7 +485,9 @@ impl Lifter<'_, '_> {
     fn read_tap(&mut self, filter: &Filter, spot: &Spot) -> Texel {
         let tests = [
             self.field_is(SAMPLER.force_degamma, Relation::NE, 0),
-            self.is_unorm(Handle::IN_REGISTERS),
+            self.number_format_is(Handle::IN_REGISTERS, |it| {
+                it == mersey_gcn::NumberFormat::Unorm
+            }),
         ];
         let forces_srgb = self.w.b.and(tests[0], tests[1]);
         let texel = self.read_numbers(filter.row, Usage::Texels, spot, forces_srgb);
@@ -533,7 +545,23 @@ impl Lifter<'_, '_> {
         let turn = self.phi(Type::U32, [Value::ZERO]);
         let before = filter.result.map(|it| self.phi(Type::U32, [it]));
         self.w.b.set_uniform(turn, true);
-        let (spot, weight) = self.any_tap(&filter, turn);
+        let is_row = operation.modifiers.contains(Has::ROW);
+        let (spot, weight) = match is_row {
+            true => {
+                let step = self.w.b.with(Op::Sub, turn, 1);
+                let offset = self.w.b.with(Op::BitAnd, step, 63);
+                let is_linear = [filter.is_linear[0], Value::FALSE, Value::FALSE];
+                self.any_tap(
+                    &Filter {
+                        offset,
+                        is_linear,
+                        ..filter
+                    },
+                    Value::ZERO,
+                )
+            }
+            false => self.any_tap(&filter, turn),
+        };
         let texel = self.read_tap(&filter, &spot);
         let [takes_least, takes_most] = [Reduction::Min, Reduction::Max]
             .map(|it| self.field_is(SAMPLER.reduction, Relation::EQ, it.bits()));
@@ -541,7 +569,11 @@ impl Lifter<'_, '_> {
         let b = &mut self.w.b;
         filter.result = std::array::from_fn(|at| {
             if operation.kind == ImageKind::Gather {
-                let is_this = b.is(turn, Relation::EQ, GATHER_ORDER[at] as u32);
+                let is_this = b.is(
+                    turn,
+                    Relation::EQ,
+                    if is_row { at } else { GATHER_ORDER[at] } as u32,
+                );
                 return b.select(is_this, texel[moved(image).next().unwrap_or(0)], before[at]);
             }
             let [old, new] = [before[at], texel[at]].map(|it| b.cast(it, Type::F32));

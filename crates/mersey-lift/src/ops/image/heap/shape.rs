@@ -1,7 +1,7 @@
 //! The type and the size of an image that only the running shader knows.
 
 use mersey_gcn::{Field, Image, ImageType};
-use mersey_ir::{Builder, Op, Relation, Type, Value};
+use mersey_ir::{Builder, Op, Relation, Value};
 
 use crate::ops::Lifter;
 use crate::ops::image::IMAGE;
@@ -92,7 +92,7 @@ impl Lifter<'_, '_> {
 
     /// As [`Lifter::query_size`].
     pub(super) fn query_any_size(&mut self, image: &Image) -> Texel {
-        let (shape, level) = (self.shape(image), self.w.vector(image.vaddr, Type::U32));
+        let (shape, level) = (self.shape(image), self.queried_level(image));
         let ([x, y, z], is_image) = (self.size(shape, level), self.is_image());
         let counts = [self.last_layer_of(shape), self.last_level_of(shape)];
         let b = &mut self.w.b;

@@ -12,9 +12,10 @@ use super::shape::{Shape, VOLUME};
 use super::table::Row;
 use crate::ops::Lifter;
 use crate::ops::format::Format;
+use crate::ops::image::address::{Address, Term};
 use crate::ops::image::scaled::GuestTexel;
 use crate::ops::image::texel::IDENTITY_FMASK;
-use crate::ops::image::{Addresses, Texel, bits, components, moved};
+use crate::ops::image::{Handle, Texel, bits, components, moved, one_of_four};
 use crate::ops::memory::Place;
 
 /// The texel of each lane. What the image lacks is 0.
@@ -230,12 +231,22 @@ impl Lifter<'_, '_> {
     }
 
     fn any_spot(&mut self, image: &Image, operation: ImageOperation, shape: Shape) -> Spot {
-        let from = &mut Addresses {
-            next: image.vaddr,
-            lanes: self.w.exec(),
+        let from = &Address::new(
+            image,
+            operation,
+            mersey_gcn::ImageType::Invalid,
+            self.w.exec(),
+        );
+        let term = if image.dim.is_some() {
+            Term::Coordinate
+        } else {
+            Term::Later
         };
         let [first, second, third, fourth, fifth] =
-            [(); 5].map(|()| self.next_address(from, Type::U32));
+            [0, 1, 2, 3, 4].map(|at| self.term(from, term(at), Type::U32));
+        let has_mip = operation.modifiers.contains(Has::MIP);
+        let own_mip =
+            (has_mip && image.dim.is_some()).then(|| self.term(from, Term::Level, Type::U32));
         let b = &mut self.w.b;
         let position = [
             first,
@@ -246,8 +257,8 @@ impl Lifter<'_, '_> {
             [[second, third, fourth], [third, fourth, fifth]].map(|it| shape.by_dimensions(b, it));
         let layer = b.select(shape.has_layer, next, Value::ZERO);
         let last = b.select(shape.has_layer, after, next);
-        let level = match operation.modifiers.contains(Has::MIP) {
-            true => b.select(shape.is_multisampled, Value::ZERO, last),
+        let level = match has_mip {
+            true => b.select(shape.is_multisampled, Value::ZERO, own_mip.unwrap_or(last)),
             false => Value::ZERO,
         };
         let sizes = self.size(shape, level);
@@ -335,6 +346,17 @@ impl Lifter<'_, '_> {
                 [Value::ZERO; 4],
                 self.store_any_texel(image, operation, (row, holds), &spot),
             ),
+            _ if operation.modifiers.contains(Has::SAMPLES) => {
+                let loads = [0, 1, 2, 3].map(|which| {
+                    let sample = one_of_four(&mut self.w.b, spot.sample, which);
+                    let sample = self.wrap_sample(VOLUME, sample);
+                    self.load_any_texel(operation, (row, usage), &Spot { sample, ..spot })
+                });
+                (
+                    loads.map(|it| it.0[moved(image).next().unwrap_or(0)]),
+                    loads[0].1,
+                )
+            }
             _ => self.load_any_texel(operation, (row, usage), &spot),
         };
         let has_address = self.has_own_address(shape);
@@ -395,7 +417,12 @@ impl Lifter<'_, '_> {
     ) -> Value {
         let mut registers = [Value::ZERO; 4];
         for (at, register) in moved(image).zip(0..) {
-            registers[at] = self.w.vector(image.vdata.plus(register), Type::U32);
+            registers[at] = self.stored_component(
+                image,
+                (operation, Handle::IN_REGISTERS),
+                register,
+                Type::U32,
+            );
         }
         let (exec, b) = (self.w.exec(), &mut self.w.b);
         let (dwords, is_possible) = if operation.modifiers.contains(Has::PACKED) {
