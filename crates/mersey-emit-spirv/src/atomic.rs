@@ -321,6 +321,15 @@ impl Writer<'_> {
                 let less = int(self, Spv::ISub, &[old, one]);
                 (test(self, Spv::UGreaterThanEqual, less, value), value, less)
             }
+            AtomicOp::FAdd => {
+                let terms = [old, value].map(|bits| self.value(Spv::Bitcast, Type::F32, &[bits]));
+                let sum = self.unfused(Spv::FAdd, Type::F32, terms);
+                return int(self, Spv::Bitcast, &[sum]);
+            }
+            AtomicOp::ClampedSub => {
+                let (less, zero) = (int(self, Spv::ISub, &[old, value]), number(self, 0));
+                (test(self, Spv::UGreaterThanEqual, old, value), less, zero)
+            }
             AtomicOp::Wrap => {
                 let less = int(self, Spv::ISub, &[old, value]);
                 let more = int(self, Spv::IAdd, &[old, extra]);

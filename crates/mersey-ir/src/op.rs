@@ -81,6 +81,10 @@ pub enum AtomicOp {
     Decrement,
     /// `old - value` if `old >= value`, otherwise `old + extra`.
     Wrap,
+    /// `old - value` if `old >= value`, otherwise `0`.
+    ClampedSub,
+    /// `old + value`, as singles.
+    FAdd,
     /// `value` if it is less than `old`, as floats.
     FMin,
     /// `value` if it is greater than `old`, as floats.
@@ -451,9 +455,25 @@ pub fn swizzle_masks(pattern: u16) -> [u32; 3] {
 }
 
 impl Op {
+    /// The swizzle that has this `and`, `or` and `xor`, which are below 32.
+    pub fn swizzle([and, or, xor]: [u32; 3]) -> Self {
+        Self::Swizzle((xor << 10 | or << 5 | and) as u16)
+    }
+
     /// The swizzle that reads the lane whose number differs in these `bits`, which are below 32.
     pub fn exchange(bits: u32) -> Self {
-        Self::Swizzle((bits << 10 | 31) as u16)
+        Self::swizzle([31, 0, bits])
+    }
+
+    /// The swizzle, if there is one, in which each of 32 lanes reads its `source`.
+    pub fn with_sources(source: impl Fn(u32) -> u32) -> Option<Self> {
+        let quad = (0..4).map(|lane| (source(lane) & 3) << (2 * lane));
+        let candidates = [
+            Self::swizzle([source(0) ^ source(31), 0, source(0)]),
+            Self::QuadSwizzle(quad.sum::<u32>() as u8),
+        ];
+        let fits = |op: &Self| (0..32).all(|lane| op.source_lane(lane) == Some(source(lane)));
+        candidates.into_iter().find(fits)
     }
 
     /// The lane that `lane` reads, if this is a swizzle.

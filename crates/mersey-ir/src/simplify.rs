@@ -325,9 +325,11 @@ impl Builder {
         {
             return Some(self.select(condition, holds(if_true), holds(if_false)));
         }
-        if let (Op::BitOr, Relation::EQ | Relation::NE, 0) = (inst.op, relation, b)
-            && (self.lanes > 32 || inst.args[1] == Value::ZERO)
-            && let Some(mask) = self.mask_of_bits(inst.args[0], inst.args[1])
+        if let (Op::BitOr | Op::Ballot(0), Relation::EQ | Relation::NE, 0) = (inst.op, relation, b)
+            && let Some(mask) = match inst.op {
+                Op::BitOr if self.lanes > 32 => self.mask_of_bits(inst.args[0], inst.args[1]),
+                _ => self.mask_of_bits(a, Value::ZERO),
+            }
         {
             let any = self.apply(Op::Any, [mask]);
             return Some(self.select(any, holds(1), holds(0)));

@@ -133,6 +133,11 @@ impl Selector<'_> {
                 let rest = self.alu(AndB, [old, kept]);
                 return self.alu(OrB, [rest, value]);
             }
+            AtomicOp::ClampedSub => {
+                let larger = self.alu(MaxU, [old, value]);
+                return self.alu(SubU, [larger, value]);
+            }
+            AtomicOp::FAdd => AddF,
             AtomicOp::Add => AddU,
             AtomicOp::Sub => SubU,
             AtomicOp::SMin => MinS,

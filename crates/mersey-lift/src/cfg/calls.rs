@@ -1,6 +1,6 @@
 //! Calls in progress. A subroutine is another piece of code for each chain of calls that leads to it.
 
-use mersey_gcn::{Fields, Flow, Instruction, Opcode};
+use mersey_gcn::{Fields, Flow, Instruction, Isa, Opcode};
 use rustc_hash::FxHashMap;
 
 use super::source::Location;
@@ -55,11 +55,13 @@ impl Frames {
     pub fn follow(&mut self, flow: Flow, next: Place, location: Location) -> Option<Place> {
         let frame = match (self.call(next.frame), flow) {
             (Some((back, _)), _) if back.location == location => back.frame,
-            (Some((_, MAX_CALL_DEPTH)), Flow::SwapPc { .. }) => return None,
-            (call, Flow::SwapPc { .. }) => *self.by_return.entry(next).or_insert_with(|| {
-                self.calls.push((next, call.map_or(1, |it| it.1 + 1)));
-                self.calls.len() as u32
-            }),
+            (Some((_, MAX_CALL_DEPTH)), Flow::SwapPc { .. } | Flow::Call(..)) => return None,
+            (call, Flow::SwapPc { .. } | Flow::Call(..)) => {
+                *self.by_return.entry(next).or_insert_with(|| {
+                    self.calls.push((next, call.map_or(1, |it| it.1 + 1)));
+                    self.calls.len() as u32
+                })
+            }
             _ => next.frame,
         };
         Some(Place { frame, location })
@@ -76,4 +78,10 @@ pub(crate) fn flow(instruction: &Instruction) -> Flow {
         (Flow::ReturnFromTrap, _, Fields::ScalarAlu(alu)) => Flow::SetPc(alu.src[0]),
         (flow, ..) => flow,
     }
+}
+
+/// The most dwords that an instruction has.
+#[inline]
+pub(super) fn longest(isa: Isa) -> u8 {
+    if isa.is_rdna() { 5 } else { 2 }
 }

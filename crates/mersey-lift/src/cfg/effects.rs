@@ -3,10 +3,56 @@
 use std::ops::Range;
 
 use mersey_gcn::{
-    Access, Family, Fields, ImageKind, Instruction, Opcode, ScalarAlu, ScalarWrites, Sgpr, Vgpr,
+    Access, Family, Fields, ImageKind, Instruction, Opcode, Operand, ScalarAlu, ScalarWrites, Sgpr,
+    Vgpr,
 };
 
 use super::program::GuestInst;
+
+/// Whether a vector instruction may write another VGPR than the destination that it names.
+#[inline(always)]
+pub(crate) fn writes_unnamed_vgpr(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        VMovreldB32 | VMovrelsdB32 | VMovrelsd2B32 | VSwapB32 | VSwaprelB32
+    )
+}
+
+/// A range that holds all that such an instruction writes.
+#[cold]
+fn span(opcode: Opcode, dst: Vgpr, source: Operand) -> Range<usize> {
+    match (opcode, source) {
+        (Opcode::VSwapB32, Operand::Vgpr(other)) => {
+            dst.min(other).index()..dst.max(other).index() + 1
+        }
+        (Opcode::VSwaprelB32, Operand::Vgpr(other)) => dst.min(other).index()..256,
+        _ => dst.index()..256,
+    }
+}
+
+/// Whether an instruction only waits, or gives the hardware a hint.
+#[inline(always)]
+pub(crate) fn is_hint(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        SWaitcnt
+            | SNop
+            | SClause
+            | SInstPrefetch
+            | SWaitcntDepctr
+            | SWaitcntVscnt
+            | SWaitcntVmcnt
+            | SWaitcntExpcnt
+            | SWaitcntLgkmcnt
+            | SWaitIdle
+            | SSleep
+            | SWakeup
+            | SSetprio
+            | SVersion
+    )
+}
 
 /// The numbers of the VGPRs that an instruction may write.
 #[inline(always)]
@@ -16,7 +62,9 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
     let result = signature.dst.map_or(0, |ty| ty.dwords());
     let (first, count) = match (&instruction.fields, opcode.family()) {
         (Fields::VectorAlu(alu), _) => match (alu.vdst, opcode) {
-            (Some(first), Opcode::VMovreldB32 | Opcode::VMovrelsdB32) => return first.index()..256,
+            (Some(first), _) if writes_unnamed_vgpr(opcode) => {
+                return span(opcode, first, alu.src[0]);
+            }
             (Some(first), _) => (first, result),
             (None, _) => return 0..0,
         },
@@ -29,7 +77,7 @@ pub fn vector_writes(instruction: &Instruction) -> Range<usize> {
         (Fields::Flat(flat), _) => (flat.vdst, flat.result_dwords(signature)),
         (Fields::Image(image), Family::Image(operation)) if operation.kind != ImageKind::Store => (
             image.vdata,
-            image.components(operation) + u8::from(image.tfe || image.lwe),
+            image.data_dwords(operation) + u8::from(image.tfe || image.lwe),
         ),
         _ => return 0..0,
     };
@@ -49,10 +97,10 @@ pub(crate) fn scalar_writes(inst: &GuestInst, fork_levels: u8) -> ScalarWrites {
             }),
         ) => (first.0 + 2)
             .saturating_add(inst.last_index)
-            .min(Sgpr::GENERAL),
+            .min(inst.isa.sgprs()),
         _ => return writes,
     };
-    writes.registers &= u128::MAX << Sgpr::GENERAL | ((1 << end) - 1);
+    writes.registers &= u128::MAX << inst.isa.sgprs() | ((1 << end) - 1);
     writes
 }
 
@@ -98,7 +146,9 @@ pub(crate) fn spills(instruction: &Instruction) -> Option<(Vgpr, u32)> {
 /// Whether an instruction may store to a buffer, an image or a raw address.
 pub fn writes_memory(opcode: Opcode) -> bool {
     match opcode.family() {
-        Family::Memory(access) => !matches!(access, Access::Load(_) | Access::LoadFormat(_)),
+        Family::Memory(access) | Family::ScalarAccess(_, access) => {
+            !matches!(access, Access::Load(_) | Access::LoadFormat(_))
+        }
         Family::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),
         _ => false,
     }
@@ -108,7 +158,13 @@ pub(crate) fn invalidates(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(
         opcode,
-        BufferWbinvl1 | BufferWbinvl1Vol | SDcacheInv | SDcacheInvVol
+        BufferWbinvl1
+            | BufferWbinvl1Vol
+            | SDcacheInv
+            | SDcacheInvVol
+            | BufferGl0Inv
+            | BufferGl1Inv
+            | SGl1Inv
     )
 }
 
@@ -119,36 +175,82 @@ pub(crate) fn synchronises(instruction: &Instruction) -> bool {
         Fields::Buffer(it) => it.glc,
         Fields::Flat(it) => it.glc,
         Fields::Image(it) => it.glc,
+        Fields::ScalarMemory(it) => it.glc,
         _ => return invalidates(instruction.opcode),
     };
     glc || match instruction.opcode.family() {
-        Family::Memory(access) => matches!(access, Access::Atomic(..)),
+        Family::Memory(access) | Family::ScalarAccess(_, access) => {
+            matches!(access, Access::Atomic(..))
+        }
         Family::Image(operation) => matches!(operation.kind, ImageKind::Atomic(_)),
         _ => invalidates(instruction.opcode),
     }
 }
 
-/// The number of the `MODE` hardware register.
-pub(crate) const MODE: u16 = 1;
-/// Where `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
+/// Where GFX7's `MODE` has the flag of `s_setvskip`, and above it the depth of the stack of forks.
 pub(crate) const SKIP_BIT: u32 = 28;
 
-/// The register, the lowest bit and the mask of bits that `s_getreg` or `s_setreg` names.
-pub(crate) fn hardware_field(imm: u16) -> (u16, u32, u32) {
-    let offset = u32::from(imm >> 6 & 31);
-    (imm & 63, offset, u32::MAX >> (31 - (imm >> 11)) << offset)
+/// The bits of a hardware register that an instruction reads or writes.
+#[derive(Clone, Copy)]
+pub(crate) struct HardwareField {
+    register: u16,
+    pub offset: u32,
+    /// In their places.
+    pub mask: u32,
+    is_rdna: bool,
 }
 
-/// The bits of `MODE` that an `s_setreg` writes.
+impl HardwareField {
+    const MODE: u16 = 1;
+    const SH_MEM_BASES: u16 = 15;
+    const FLAT_SCRATCH: [u16; 2] = [20, 21];
+
+    #[inline]
+    pub fn of(instruction: &Instruction) -> Option<Self> {
+        use Opcode::*;
+        let (register, offset, bits) = match (instruction.opcode, &instruction.fields) {
+            (SRoundMode, _) => (Self::MODE, 0, 4),
+            (SDenormMode, _) => (Self::MODE, 4, 4),
+            (SGetregB32 | SSetregB32 | SSetregImm32B32, Fields::ScalarAlu(alu)) => (
+                alu.imm & 63,
+                u32::from(alu.imm >> 6 & 31),
+                (alu.imm >> 11) + 1,
+            ),
+            _ => return None,
+        };
+        Some(Self {
+            register,
+            offset,
+            mask: u32::MAX >> (32 - bits) << offset,
+            is_rdna: instruction.isa.is_rdna(),
+        })
+    }
+
+    /// Those that are bits of `MODE`. GFX10 has neither skips nor forks.
+    pub fn mode_bits(self) -> u32 {
+        match (self.register, self.is_rdna) {
+            (Self::MODE, false) => self.mask,
+            (Self::MODE, true) => self.mask & !(u32::MAX << SKIP_BIT),
+            _ => 0,
+        }
+    }
+
+    pub fn flat_scratch_half(self) -> Option<usize> {
+        let half = Self::FLAT_SCRATCH
+            .iter()
+            .position(|&it| it == self.register);
+        half.filter(|_| self.is_rdna)
+    }
+
+    pub fn is_of_apertures(self) -> bool {
+        self.is_rdna && self.register == Self::SH_MEM_BASES
+    }
+}
+
+/// The bits of `MODE` that an instruction writes.
 #[inline]
 pub(crate) fn mode_writes(instruction: &Instruction) -> u32 {
-    match (instruction.opcode, &instruction.fields) {
-        (Opcode::SSetregB32 | Opcode::SSetregImm32B32, Fields::ScalarAlu(alu)) => {
-            match hardware_field(alu.imm) {
-                (MODE, _, mask) => mask,
-                _ => 0,
-            }
-        }
-        _ => 0,
-    }
+    HardwareField::of(instruction)
+        .filter(|_| instruction.opcode != Opcode::SGetregB32)
+        .map_or(0, HardwareField::mode_bits)
 }

@@ -4,7 +4,7 @@
 use mersey_gcn::{ExportTarget, Family, Fields, Flow, ImageKind, Instruction, Stage};
 use mersey_interface::{Cause, Diagnostic};
 
-use super::calls::flow;
+use super::calls::{flow, longest};
 use super::program::{Fault, Program};
 use super::source::{Location, Source};
 
@@ -63,7 +63,7 @@ pub(super) fn obstacles_ahead(
         }
         at += usize::from(instruction.size);
     }
-    4 * at as u32 + 8
+    4 * (at as u32 + u32::from(longest(source.guest.isa)))
 }
 
 impl Program {

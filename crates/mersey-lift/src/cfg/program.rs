@@ -73,7 +73,7 @@ pub(crate) enum Test {
     Guest(BranchCondition),
     /// The selector is below this.
     SelectorBelow(u32),
-    /// The fork or the join that ends the block goes elsewhere than to the next instruction.
+    /// The fork, join or end of a subvector loop goes elsewhere than to the next instruction.
     Leaps,
     /// A join has taken up the side that starts here.
     ResumesAt(Location),

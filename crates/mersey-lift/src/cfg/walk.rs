@@ -4,12 +4,12 @@
 //! computed jump is guessed from the path by which the jump was first reached, and the scalar analysis
 //! then checks the guess on every path. If that fails, the walk is given [all targets](super::targets).
 
-use mersey_gcn::{Fields, Flow, Instruction, Opcode, Operand, ScalarAlu, Sgpr, Stage};
+use mersey_gcn::{Fields, Flow, Instruction, Isa, Opcode, Operand, ScalarAlu, Sgpr, Stage};
 use mersey_interface::{Cause, Diagnostic, Slot};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::calls::{Frames, MAX_CALL_DEPTH, Place, flow};
+use super::calls::{Frames, MAX_CALL_DEPTH, Place, flow, longest};
 use super::effects::{bound_index, is_indexed_write, scalar_writes};
 use super::faults::{obstacle, obstacles_ahead};
 use super::program::{
@@ -89,16 +89,18 @@ pub(crate) struct Walker {
 }
 
 /// What takes the place of an instruction that cannot be translated. It counts as the longest.
-const END: Instruction = Instruction {
-    opcode: Opcode::SEndpgm,
-    isa: mersey_gcn::Isa::Base,
-    size: 2,
-    fields: Fields::ScalarAlu(ScalarAlu {
-        sdst: None,
-        src: [Operand::Int(0); 2],
-        imm: 0,
-    }),
-};
+fn end(isa: Isa) -> Instruction {
+    Instruction {
+        opcode: Opcode::SEndpgm,
+        isa,
+        size: longest(isa),
+        fields: Fields::ScalarAlu(ScalarAlu {
+            sdst: None,
+            src: [Operand::Int(0); 2],
+            imm: 0,
+        }),
+    }
+}
 
 impl Walker {
     /// Gives `program` its instructions, and `reads` all that was read.
@@ -245,7 +247,7 @@ impl Walker {
     #[cold]
     fn end_at_fault(&mut self, diagnostic: Diagnostic) -> Option<Place> {
         let inst = self.insts.len() - 1;
-        self.insts[inst].instruction = END;
+        self.insts[inst].instruction = end(self.insts[inst].isa);
         self.faults.push(Fault {
             inst: inst as u32,
             diagnostic,
@@ -264,7 +266,7 @@ impl Walker {
     fn straight(&mut self, source: &Source<'_>, place: Place) -> Result<Option<Place>, Diagnostic> {
         let mut words = source.words_at(place.location, self.bases());
         let (mut place, mut page) = (place, self.page(place));
-        let run = self.runs.len() - 1;
+        let (run, longest) = (self.runs.len() - 1, usize::from(longest(source.guest.isa)));
         loop {
             let location = place.location;
             if let Some(inst) = self.known[page][index_in_page(place)].checked_sub(1) {
@@ -277,7 +279,7 @@ impl Walker {
                 let message = format!("the program has more than {MAX_INSTRUCTIONS} instructions");
                 return Err(location.diagnose(Cause::Limit, message));
             }
-            if words.len() < 2 {
+            if words.len() < longest {
                 // The next mapping may start right where this one ends.
                 words = source.words_at(location, self.bases());
             }
@@ -334,7 +336,7 @@ impl Walker {
                 _ => {}
             }
             place = next;
-            if index_in_page(place) < 2 {
+            if index_in_page(place) < longest {
                 page = self.page(place);
             }
         }
@@ -353,6 +355,8 @@ impl Walker {
             Flow::Branch(condition, dwords) => {
                 self.branch(Test::Guest(condition), &[from.plus(dwords), next])
             }
+            Flow::Call(_, dwords) => self.jump(flow, next, &[from.plus(dwords).location], false),
+            Flow::HalfWave(dwords) => self.branch(Test::Leaps, &[from.plus(dwords), next]),
             Flow::Fork(dwords) => {
                 let target = match (dwords, self.insts[self.insts.len() - 1].fields) {
                     (None, Fields::ScalarAlu(alu)) => Place {
@@ -530,7 +534,7 @@ impl Walker {
             };
             (alu.sdst == Some(register) && self.searched < MAX_SEARCH).then_some(())?;
             let (source, added) = match (instruction.opcode, alu.src) {
-                (Opcode::SGetpcB64 | Opcode::SSwappcB64, _) => {
+                (Opcode::SGetpcB64 | Opcode::SSwappcB64 | Opcode::SCallB64, _) => {
                     return Some(location.plus(4 * i32::from(instruction.size)).plus(offset));
                 }
                 (Opcode::SMovB32 | Opcode::SMovB64, [Operand::Sgpr(source), _]) => (source, 0),
@@ -615,14 +619,14 @@ fn decode_some(
     known: &mut [u32],
     insts: &mut Vec<GuestInst>,
 ) -> (usize, Option<String>) {
-    let mut at = 0;
+    let (mut at, longest) = (0, usize::from(longest(source.guest.isa)));
     loop {
         let location = start.plus(4 * at as i32);
         known[at] = insts.len() as u32 + 1;
         match source.decode(&words[at..]) {
             Ok(ref instruction) => insts.push(GuestInst::new(*instruction, location)),
             Err(why) => {
-                insts.push(GuestInst::new(END, location));
+                insts.push(GuestInst::new(end(source.guest.isa), location));
                 let nothing = "control reaches an address where there is no code";
                 return (
                     at,
@@ -636,7 +640,7 @@ fn decode_some(
         }
         let last = &insts[insts.len() - 1];
         at += usize::from(last.size);
-        let is_new = known.get(at) == Some(&0) && at + 2 <= words.len();
+        let is_new = known.get(at) == Some(&0) && at + longest <= words.len();
         if !(is_new && is_uneventful(last, source.stage)) {
             return (at, None);
         }

@@ -14,7 +14,8 @@ pub(crate) fn mark_late_insts(program: &mut Program) {
         return;
     }
     let starts = |at: u32| match program.insts[at as usize].opcode {
-        Opcode::SBarrier => program.writes_memory,
+        // An L0 cache hides only the stores of its own workgroup.
+        Opcode::SBarrier | Opcode::BufferGl0Inv => program.writes_memory,
         opcode => writes_memory(opcode) || invalidates(opcode),
     };
     let blocks = &program.blocks;

@@ -1,23 +1,32 @@
 //! Scalar instructions that do more than compute: jumps, traps, the mode register.
 
-use mersey_gcn::{Family, Instruction, Opcode, Rsrc2, ScalarAlu, Sgpr};
+use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc2, ScalarAlu, Sgpr, Stage};
 use mersey_interface::Cause;
-use mersey_ir::{Op, Relation, Type, Value};
+use mersey_ir::{Builder, Input, Op, Relation, Type, Value};
 use mersey_resolve::Question;
 
 use super::Lifter;
 use super::alu::float::MODE_BITS;
-use crate::cfg::{MODE, SKIP_BIT, hardware_field};
+use crate::cfg::{HardwareField, SKIP_BIT, is_hint};
 use crate::registers::Register;
+
+/// `old` with those bits of `new` that a mask has.
+fn with_bits(b: &mut Builder, old: Value, new: Value, mask: u32) -> Value {
+    let parts = [
+        b.with(Op::BitAnd, new, mask),
+        b.with(Op::BitAnd, old, !mask),
+    ];
+    b.apply(Op::BitOr, parts)
+}
 
 impl Lifter<'_, '_> {
     /// Lifts a scalar instruction that the scalar ALU leaves alone. False if it is not one.
     pub(super) fn control(&mut self, opcode: Opcode, alu: &ScalarAlu) -> bool {
         use Opcode::*;
         match (opcode, alu.sdst) {
-            (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _)
-            | (SIncperflevel | SDecperflevel | STtracedata | SSethalt, _) => {}
-            (SEndpgm, _) => self.end_wave(),
+            (SIcacheInv | SIncperflevel | SDecperflevel | SSethalt, _)
+            | (STtracedata | STtracedataImm, _) => {}
+            (SEndpgm | SEndpgmSaved | SEndpgmOrderedPsDone | SCodeEnd, _) => self.end_wave(),
             (SSetkill, _) if alu.imm & 1 != 0 => self.end_wave(),
             (SSetkill, _) => {}
             (STrap, _) => self.trap(),
@@ -29,12 +38,14 @@ impl Lifter<'_, '_> {
             (SCbranchIFork | SCbranchGFork, _) => self.fork(opcode, alu),
             (SCbranchJoin, _) => self.join(alu),
             (SSetvskip, _) => self.set_vector_skip(alu),
-            (SSetregB32 | SSetregImm32B32, _) => self.set_register(alu),
-            (SGetregB32, Some(dst)) => self.get_register(dst, alu.imm),
-            (SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64, Some(dst)) => {
+            (SSubvectorLoopBegin | SSubvectorLoopEnd, _) => self.subvector_loop(opcode, alu.sdst),
+            (SSetregB32 | SSetregImm32B32, _) => self.set_register(alu.src[0]),
+            (SRoundMode | SDenormMode, _) => self.set_register(Operand::Literal(alu.imm.into())),
+            (SGetregB32, Some(dst)) => self.get_register(dst),
+            (SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64 | SMovrelsd2B32, Some(dst)) => {
                 self.move_indexed_scalar(opcode, dst, alu.src[0]);
             }
-            _ => return matches!(opcode.family(), Family::Branch(_)),
+            _ => return is_hint(opcode) || matches!(opcode.family(), Family::Branch(_)),
         }
         true
     }
@@ -72,14 +83,24 @@ impl Lifter<'_, '_> {
     }
 
     /// The other registers are read-only or the debugger's.
-    fn set_register(&mut self, alu: &ScalarAlu) {
-        let (MODE, offset, mask) = hardware_field(alu.imm) else {
+    fn set_register(&mut self, source: Operand) {
+        let Some(field) = HardwareField::of(self.inst()) else {
             return;
         };
-        let value = self.w.operand(alu.src[0], Type::U32);
-        let placed = self.w.b.with(Op::Shl, value, offset);
-        self.alu(Opcode::SSetregB32)
-            .set_mode_bits(mask & MODE_BITS, placed);
+        let value = self.w.operand(source, Type::U32);
+        let (placed, mask) = (
+            self.w.b.with(Op::Shl, value, field.offset),
+            field.mode_bits(),
+        );
+        if let Some(half) = field.flat_scratch_half() {
+            let old = self.w.read(Register::FLAT_SCRATCH[half], Type::U32);
+            let new = with_bits(&mut self.w.b, old, placed, field.mask);
+            self.w.write(Register::FLAT_SCRATCH[half], new);
+        }
+        if mask != 0 {
+            self.alu(Opcode::SSetregB32)
+                .set_mode_bits(mask & MODE_BITS, placed);
+        }
         if mask >> SKIP_BIT & 1 != 0 {
             let bit = self.w.b.field(placed, SKIP_BIT, 1);
             let skips = self.w.b.is(bit, Relation::NE, 0);
@@ -88,18 +109,29 @@ impl Lifter<'_, '_> {
         if let bits @ 1.. = mask >> (SKIP_BIT + 1) {
             let (old, b) = (self.w.read(Register::FORK_DEPTH, Type::U32), &mut self.w.b);
             let new = b.with(Op::Shr, placed, SKIP_BIT + 1);
-            let parts = [
-                b.with(Op::BitAnd, new, bits),
-                b.with(Op::BitAnd, old, !bits),
-            ];
-            let depth = b.apply(Op::BitOr, parts);
+            let depth = with_bits(b, old, new, bits);
             self.w.write(Register::FORK_DEPTH, depth);
         }
     }
 
-    fn get_register(&mut self, dst: Sgpr, imm: u16) {
-        let (register, offset, mask) = hardware_field(imm);
-        if register != MODE || mask & !(MODE_BITS | u32::MAX << SKIP_BIT) != 0 {
+    fn get_register(&mut self, dst: Sgpr) {
+        let Some(field) = HardwareField::of(self.inst()) else {
+            return;
+        };
+        let whole = match field.flat_scratch_half() {
+            Some(half) => self.w.read(Register::FLAT_SCRATCH[half], Type::U32),
+            None if field.is_of_apertures() => self.w.apertures(),
+            None => self.read_mode(field),
+        };
+        let bits = self.w.b.with(Op::BitAnd, whole, field.mask);
+        let value = self.w.b.with(Op::Shr, bits, field.offset);
+        self.w.set_scalar(dst, value);
+    }
+
+    /// Those bits of a field that are of `MODE`, in their places.
+    fn read_mode(&mut self, field: HardwareField) -> Value {
+        let mask = field.mode_bits();
+        if mask == 0 || mask & !(MODE_BITS | u32::MAX << SKIP_BIT) != 0 {
             let message = "state that describes the chip or its exceptions reads as zero";
             self.approximate(Cause::UnsupportedInstruction, message);
         }
@@ -111,9 +143,47 @@ impl Lifter<'_, '_> {
         let top = b.apply(Op::BitOr, parts);
         let top = b.with(Op::Shl, top, SKIP_BIT);
         let mode = b.apply(Op::BitOr, [top, floats]);
-        let bits = b.with(Op::BitAnd, mode, if register == MODE { mask } else { 0 });
-        let value = b.with(Op::Shr, bits, offset);
-        self.w.set_scalar(dst, value);
+        b.with(Op::BitAnd, mode, mask)
+    }
+
+    /// A subvector loop runs its body for each half of the wave that has lanes, while the other half of
+    /// `EXEC` waits in an SGPR. The block's branch follows.
+    fn subvector_loop(&mut self, opcode: Opcode, sgpr: Option<Sgpr>) {
+        let [low, high] = self
+            .w
+            .pair(Operand::Sgpr(Sgpr::EXEC_LO), mersey_gcn::Type::B64);
+        let saved = self
+            .w
+            .operand(sgpr.map_or(Operand::Null, Operand::Sgpr), Type::U32);
+        let b = &mut self.w.b;
+        let [no_low, no_high] = [low, high].map(|it| b.is(it, Relation::EQ, 0));
+        let (leaps, exec, saved) = if opcode == Opcode::SSubvectorLoopBegin {
+            let is_idle = b.and(no_low, no_high);
+            let waiting = b.select(no_low, Value::ZERO, high);
+            let exec = [low, b.select(no_low, high, Value::ZERO)];
+            (is_idle, exec, b.select(is_idle, saved, waiting))
+        } else {
+            let waits = b.is(saved, Relation::NE, 0);
+            let repeats = b.and(no_high, waits);
+            let after_low = b.select(waits, Value::ZERO, low);
+            let exec = [
+                b.select(no_high, after_low, saved),
+                b.select(no_high, saved, high),
+            ];
+            (repeats, exec, b.select(repeats, low, saved))
+        };
+        self.w.set_scalar(sgpr.unwrap_or(Sgpr::NULL), saved);
+        self.w.set_pair(Sgpr::EXEC_LO, exec);
+        self.w.write(Register::LEAPS, leaps);
+    }
+
+    pub(super) fn read_wave_number(&mut self, dst: Sgpr) {
+        let has_waves = self.program.stage == Stage::Cs && self.module.threads() > self.guest.lanes;
+        let number = match has_waves {
+            true => self.w.b.input(Input::WaveIndex, Type::U32),
+            false => Value::ZERO,
+        };
+        self.w.set_scalar(dst, number);
     }
 
     pub(super) fn read_clock(&mut self, instruction: &Instruction) {

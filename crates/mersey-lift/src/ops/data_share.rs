@@ -1,6 +1,6 @@
-//! Data share instructions: LDS, GDS, counters and swizzles.
+//! Data share instructions: LDS, GDS and counters.
 
-use mersey_gcn::{self as gcn, DataShare, DataSize, DsOperation, Operand, Sgpr, Stage};
+use mersey_gcn::{self as gcn, DataShare, DataSize, DsOperation, Layout, Operand, Sgpr, Stage};
 use mersey_interface::{Cause, Resource};
 use mersey_ir::{
     Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
@@ -10,11 +10,10 @@ use smallvec::SmallVec;
 use super::Lifter;
 use super::lds::Direction;
 use super::memory::{Place, Places};
+use crate::registers::Half;
 use crate::rings::layout::lds_is_ring;
 
 const GDS_BYTES: u32 = 1 << 16;
-/// A swizzle with this bit of its offset works within quads.
-const QUAD_MODE: u16 = 1 << 15;
 
 /// One of the two data shares.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,19 +102,19 @@ impl Lifter<'_, '_> {
         self.share_places(Share::Local, address, all, DataSize::B32)[0]
     }
 
-    /// The dwords of a flat access that has turned out to be to LDS. `M0` limits them.
+    /// The dwords of a flat access that has turned out to be to LDS.
     pub(super) fn flat_lds_places(&mut self, address: Value, size: DataSize) -> Places {
         self.places_of(Share::Local, address, 0, size)
     }
 
-    /// The dwords of an access of `size` at `offset` bytes from `address`. `M0` limits them.
+    /// The dwords of an access of `size` at `offset` bytes from `address`. `M0` limits them, but for GFX10's LDS.
     fn places_of(&mut self, share: Share, address: Value, offset: u32, size: DataSize) -> Places {
         let m0 = self.m0();
         let b = &mut self.w.b;
-        let limit = if share == Share::Global {
-            b.with(Op::BitAnd, m0, 0xffff)
-        } else {
-            m0
+        let limit = match share {
+            Share::Global => b.with(Op::BitAnd, m0, 0xffff),
+            Share::Local if self.guest.isa.is_rdna() => b.uint(u32::MAX),
+            Share::Local => m0,
         };
         let address = b.with(Op::Add, address, offset);
         self.share_places(share, address, limit, size)
@@ -131,6 +130,7 @@ impl Lifter<'_, '_> {
         let address = match operation {
             DsOperation::Nop => return,
             DsOperation::Swizzle => return self.swizzle(fields),
+            DsOperation::Push | DsOperation::Pull => return self.permute(fields, operation),
             DsOperation::Append => return self.count(share, fields, AtomicOp::Add),
             DsOperation::Consume => return self.count(share, fields, AtomicOp::Sub),
             DsOperation::OrderedCount => return self.ordered_count(fields),
@@ -138,6 +138,7 @@ impl Lifter<'_, '_> {
                 let message = "Vulkan cannot make one workgroup wait for another, so none waits";
                 return self.approximate(Cause::Ordering, message);
             }
+            _ if self.inst().opcode.signature().layout == Layout::AddsLane => self.lane_address(),
             _ => self.w.vector(fields.address, Type::U32),
         };
         let paired = |lifter: &mut Self, size, stride: gcn::Stride| {
@@ -213,26 +214,6 @@ impl Lifter<'_, '_> {
         [first, b.apply(Op::Add, [first, bytes])]
     }
 
-    /// An inactive lane offers 0.
-    fn swizzle(&mut self, fields: &DataShare) {
-        let is_float = self.w.def(Operand::Vgpr(fields.address)).seems_float();
-        let ty = if is_float || self.program.stage == Stage::Ps {
-            Type::F32
-        } else {
-            Type::U32
-        };
-        let (value, exec) = (self.w.vector(fields.address, ty), self.w.exec());
-        let (b, zero) = (&mut self.w.b, Value::ZERO);
-        let zero = b.cast(zero, ty);
-        let offered = b.select(exec, value, zero);
-        let op = match fields.offset {
-            pattern @ ..QUAD_MODE => Op::Swizzle(pattern),
-            pattern => Op::QuadSwizzle(pattern as u8),
-        };
-        let result = b.apply(op, [offered]);
-        self.w.set_vector(fields.vdst, result);
-    }
-
     /// Has the first active lane apply `op` to a counter, and gives every lane the old value.
     fn update_once(&mut self, place: Place, op: AtomicOp, amount: Value) -> Value {
         let (lanes, exec) = (self.writing(place), self.w.exec());
@@ -251,37 +232,64 @@ impl Lifter<'_, '_> {
     /// `ds_append` and `ds_consume`.
     fn count(&mut self, share: Share, fields: &DataShare, op: AtomicOp) {
         let place = self.places_of(share, Value::ZERO, fields.offset.into(), DataSize::B32)[0];
-        let active = self.w.pair(Operand::Sgpr(Sgpr::EXEC_LO), gcn::Type::B64);
+        let exec = self.w.exec();
+        let active = [Half::Low, Half::High].map(|half| self.w.ballot(half, exec));
         let amount = self.w.b.count_bits(active);
         let old = self.update_once(place, op, amount);
         self.w.set_vector(fields.vdst, old);
     }
 
-    /// Adds the value of the first active lane to a counter, or swaps it in.
+    /// Adds the value of the first active lane to a counter, or swaps it in. GFX10 may name up to four
+    /// counters in a row, and each of as many lanes then has its own.
     fn ordered_count(&mut self, fields: &DataShare) {
         let [offset, control] = fields.offsets();
-        let (value, exec) = (self.w.vector(fields.address, Type::U32), self.w.exec());
-        let b = &mut self.w.b;
-        let amount = b.apply(Op::ReadFirstLane, [value, exec, Value::ZERO]);
-        let (address, all) = (b.uint(offset.into()), b.uint(u32::MAX));
-        let place = self.share_places(Share::Global, address, all, DataSize::B32)[0];
+        let last = if self.guest.isa.is_rdna() {
+            control >> 6
+        } else {
+            0
+        };
         let op = if control & 0x10 == 0 {
             AtomicOp::Add
         } else {
             AtomicOp::Swap
         };
-        let old = self.in_turn(|it| it.update_once(place, op, amount));
+        let (value, exec) = (self.w.vector(fields.address, Type::U32), self.w.exec());
+        let b = &mut self.w.b;
+        let own = if last == 0 {
+            Value::ZERO
+        } else {
+            b.input(Input::Lane, Type::U32)
+        };
+        let bytes = b.with(Op::Shl, own, 2);
+        let (address, all) = (b.with(Op::Add, bytes, offset.into()), b.uint(u32::MAX));
+        let place = self.share_places(Share::Global, address, all, DataSize::B32)[0];
+        let old = self.in_turn(|it| {
+            if last == 0 {
+                let amount = it.w.b.apply(Op::ReadFirstLane, [value, exec, Value::ZERO]);
+                return it.update_once(place, op, amount);
+            }
+            let (lanes, b) = (it.writing(place), &mut it.w.b);
+            let has_counter = b.is(own, Relation::LE, last.into());
+            let args = [b.and(lanes, has_counter), place.address, value];
+            b.op(Op::Atomic(place.space, op), Type::U32, args)
+        });
         self.w.set_vector(fields.vdst, old);
+    }
+
+    /// The address of the lane's dword, in a row that starts at the low half of `M0`.
+    fn lane_address(&mut self) -> Value {
+        let (m0, b) = (self.m0(), &mut self.w.b);
+        let (base, lane) = (
+            b.with(Op::BitAnd, m0, 0xffff),
+            b.input(Input::Lane, Type::U32),
+        );
+        let own = b.with(Op::Shl, lane, 2);
+        b.apply(Op::Add, [base, own])
     }
 
     /// A buffer load with `lds` set puts each lane's dword at `M0`, plus its offset, plus its lane.
     pub(super) fn load_into_lds(&mut self, offset: u32, value: Value) {
-        let m0 = self.m0();
-        let b = &mut self.w.b;
-        let base = b.with(Op::BitAnd, m0, 0xffff);
-        let lane = b.input(Input::Lane, Type::U32);
-        let own = b.with(Op::Shl, lane, 2);
-        let address = b.apply(Op::Add, [base, own]);
+        let (address, b) = (self.lane_address(), &mut self.w.b);
         let address = b.with(Op::Add, address, offset);
         let (value, place) = (b.cast(value, Type::U32), self.unlimited_lds_place(address));
         self.store(place, value);

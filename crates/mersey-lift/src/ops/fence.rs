@@ -13,11 +13,14 @@
 //!
 //! Every shader waits for its loads, and that waits for its stores too. So a wait alone is no fence.
 //! It becomes one where the next access could be a flag, or could be the data behind one.
+//!
+//! GFX10 counts stores apart, and waits for them with `s_waitcnt_vscnt`. The waves of one workgroup may have
+//! two L0 caches there, so compilers empty that behind each barrier, which tells nothing of other groups.
 
 use mersey_gcn::{Access, Family, Fields, ImageKind, Instruction, Opcode};
 
 use super::Lifter;
-use crate::cfg::{Program, invalidates};
+use crate::cfg::{GuestInst, Program, invalidates, is_hint};
 
 /// What an instruction does, as far as the order of global accesses goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,10 +34,19 @@ enum Event {
     Atomic {
         returns: bool,
     },
-    /// It waits until at most so many accesses are under way.
-    Wait(u16),
+    /// It waits until at most so many of some accesses are under way.
+    Wait(Counter, u16),
     Invalidate,
     Barrier,
+}
+
+/// The accesses that a wait is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Counter {
+    All,
+    /// Those that return data.
+    Loads,
+    Stores,
 }
 
 bitflags::bitflags! {
@@ -66,15 +78,20 @@ impl Event {
             Fields::Buffer(it) => it.glc,
             Fields::Flat(it) => it.glc,
             Fields::Image(it) => it.glc,
-            Fields::ScalarAlu(alu) if instruction.opcode == Opcode::SWaitcnt => {
-                return Some(Self::Wait(alu.imm & 15)).filter(|&it| it != Self::Wait(15));
+            Fields::ScalarMemory(it) => it.glc,
+            Fields::ScalarAlu(alu) if is_hint(instruction.opcode) => {
+                return Self::of_wait(instruction, alu.imm);
             }
             _ => false,
         };
         Some(match instruction.opcode.family() {
-            Family::Memory(Access::Load(_) | Access::LoadFormat(_)) => Self::Load { glc },
-            Family::Memory(Access::Store(_) | Access::StoreFormat(_)) => Self::Store { glc },
-            Family::Memory(Access::Atomic(..)) => Self::Atomic { returns: glc },
+            Family::Memory(access) | Family::ScalarAccess(_, access) => match access {
+                Access::Load(_) | Access::LoadFormat(_) => Self::Load { glc },
+                Access::Store(_) | Access::StoreFormat(_) => Self::Store { glc },
+                Access::Atomic(..) => Self::Atomic { returns: glc },
+            },
+            Family::ScalarLoad(_) if glc => Self::Load { glc },
+            _ if instruction.opcode == Opcode::SDcacheWb => Self::Wait(Counter::Stores, 0),
             Family::Image(operation) => match operation.kind {
                 ImageKind::Store => Self::Store { glc },
                 ImageKind::Atomic(_) => Self::Atomic { returns: glc },
@@ -88,9 +105,21 @@ impl Event {
         })
     }
 
+    fn of_wait(instruction: &Instruction, imm: u16) -> Option<Self> {
+        let (counter, left, most) = match instruction.opcode {
+            Opcode::SWaitcnt if !instruction.isa.is_rdna() => (Counter::All, imm & 15, 15),
+            Opcode::SWaitcnt => (Counter::Loads, imm & 15 | imm >> 14 << 4, 63),
+            Opcode::SWaitcntVmcnt => (Counter::Loads, imm & 63, 63),
+            Opcode::SWaitcntVscnt => (Counter::Stores, imm & 63, 63),
+            Opcode::SWaitIdle => (Counter::All, 0, 63),
+            _ => return None,
+        };
+        (left < most).then_some(Self::Wait(counter, left))
+    }
+
     fn needs_fence(self, progress: Progress, audience: Audience) -> bool {
         match (self, audience) {
-            (Self::Wait(_), _) => false,
+            (Self::Wait(..), _) => false,
             (Self::Invalidate, _) => true,
             (Self::Atomic { .. } | Self::Store { glc: true }, Audience::Unknown)
             | (Self::Store { .. }, Audience::OtherGroups) => progress.contains(Progress::STORED),
@@ -112,26 +141,41 @@ impl Event {
                 Self::Atomic { returns: true } => {
                     Progress::LOADING | Progress::LISTENING | Progress::STORING
                 }
-                Self::Wait(left) => return wait(progress, left, audience),
+                Self::Wait(counter, left) => return wait(progress, counter, left, audience),
                 Self::Invalidate | Self::Barrier => Progress::empty(),
             }
     }
 }
 
-fn wait(before: Progress, left: u16, audience: Audience) -> Progress {
-    let mut after = if left == 0 {
-        before & (Progress::STORED | Progress::HEARD)
-    } else {
-        before
+fn wait(before: Progress, counter: Counter, left: u16, audience: Audience) -> Progress {
+    let (loads, is_heard) = (
+        Progress::LOADING | Progress::LISTENING,
+        audience == Audience::OtherGroups,
+    );
+    let (awaited, stores_count) = match counter {
+        Counter::All => (
+            loads | Progress::STORING,
+            is_heard || !before.contains(Progress::LOADING),
+        ),
+        // An atomic that returns is counted among the loads.
+        Counter::Loads => (loads, is_heard && before.contains(Progress::LISTENING)),
+        Counter::Stores => (Progress::STORING, true),
     };
-    let counts = audience == Audience::OtherGroups || !before.contains(Progress::LOADING);
-    if counts && before.contains(Progress::STORING) {
+    let mut after = if left == 0 { before - awaited } else { before };
+    if stores_count && before.contains(Progress::STORING) {
         after |= Progress::STORED;
     }
-    if before.contains(Progress::LISTENING) {
+    if (before & awaited).contains(Progress::LISTENING) {
         after |= Progress::HEARD;
     }
     after
+}
+
+/// Whether the last of some instructions empties the L0 cache right behind a barrier.
+fn completes_barrier(code: &[GuestInst]) -> bool {
+    let mut opcodes = code.iter().rev().map(|it| it.opcode);
+    opcodes.next() == Some(Opcode::BufferGl0Inv)
+        && opcodes.find(|&it| !is_hint(it)) == Some(Opcode::SBarrier)
 }
 
 /// The instructions that need a fence before them, in order, given the event of each.
@@ -163,6 +207,7 @@ impl Lifter<'_, '_> {
         let program = self.program;
         let events = Vec::from_iter(program.insts.iter().zip(0..).filter_map(|(inst, at)| {
             (!matches!(inst.fields, Fields::VectorAlu(_))).then_some(())?;
+            (!completes_barrier(&program.insts[..=at as usize])).then_some(())?;
             Some((
                 at,
                 Event::of(inst).filter(|_| inst.is_global(program, self.state))?,

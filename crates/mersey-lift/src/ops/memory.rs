@@ -57,7 +57,9 @@ fn atomic_op(op: gcn::AtomicOp) -> AtomicOp {
         FMin => AtomicOp::FMin,
         FMax => AtomicOp::FMax,
         MaskOr | CondSwap => AtomicOp::MaskOr,
-        Wrap | FAdd | ClampedSub => AtomicOp::Wrap,
+        Wrap => AtomicOp::Wrap,
+        FAdd => AtomicOp::FAdd,
+        ClampedSub => AtomicOp::ClampedSub,
     }
 }
 

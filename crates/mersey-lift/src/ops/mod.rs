@@ -25,6 +25,7 @@ mod misses;
 mod ordered;
 mod own_stores;
 mod paging;
+mod permute;
 mod private_lds;
 mod ring;
 mod scalar_load;
@@ -171,7 +172,11 @@ impl<'a> Lifter<'a, '_> {
         }
         let is_indexed = matches!(
             opcode,
-            Opcode::VMovreldB32 | Opcode::VMovrelsB32 | Opcode::VMovrelsdB32
+            Opcode::VMovreldB32
+                | Opcode::VMovrelsB32
+                | Opcode::VMovrelsdB32
+                | Opcode::VMovrelsd2B32
+                | Opcode::VSwaprelB32
         );
         match alu.vdst {
             Some(dst) if is_indexed => self.move_indexed(opcode, dst, alu),
@@ -199,7 +204,12 @@ impl<'a> Lifter<'a, '_> {
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
             (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
             (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
-            _ if opcode == gcn::Opcode::SMemtime => self.read_clock(instruction),
+            (Fields::ScalarMemory(it), _) if opcode == Opcode::SGetWaveidInWorkgroup => {
+                self.read_wave_number(it.sdst)
+            }
+            _ if matches!(opcode, Opcode::SMemtime | Opcode::SMemrealtime) => {
+                self.read_clock(instruction)
+            }
             // What is left invalidates caches, and has become a fence.
             _ => {}
         }

@@ -13,7 +13,7 @@ pub(crate) const MAX_SPILLS: usize = 8;
 /// The most registers that all the blocks of a function may have together.
 pub(crate) const MAX_DEFS: usize = 1 << 26;
 
-const FIRST_VGPR: usize = 138;
+const FIRST_VGPR: usize = 140;
 const LANES: usize = MAX_LANES as usize;
 pub(super) const MAX_WIDTH: usize =
     (FIRST_VGPR + 256 + LANES * MAX_SPILLS + MAX_VARIABLES).next_multiple_of(8);
@@ -41,10 +41,18 @@ impl Register {
     pub const MODE: Self = Self(136);
     /// A bit for each ordered counter at which the wave has had its turn.
     pub const TURNS_TAKEN: Self = Self(137);
+    /// The halves of GFX10's `FLAT_SCRATCH`, which only `s_setreg` writes.
+    pub const FLAT_SCRATCH: [Self; 2] = [Self(138), Self(139)];
 
     #[inline]
     pub fn sgpr(sgpr: Sgpr) -> Self {
         Self(sgpr.index() % 128)
+    }
+
+    /// The second register of a scalar destination. Both dwords of `null` go nowhere.
+    #[inline]
+    pub fn after(first: Sgpr) -> Self {
+        Self::sgpr(first.plus((first != Sgpr::NULL).into()))
     }
 
     #[inline]

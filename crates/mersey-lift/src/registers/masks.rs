@@ -1,17 +1,18 @@
-//! Masks in scalar registers. Only this file knows that a mask takes one SGPR in a wave of 32 lanes,
-//! and two in a wider one.
+//! Masks in scalar registers. A mask takes one SGPR in a wave of 32 lanes, and two in a wider one.
 
 use mersey_gcn::{self as gcn, Operand, Sgpr};
 use mersey_ir::{Input, Op, Relation, Type, Value, wide};
 
 use super::def::{Def, Half, Kind, Register};
-use super::{Recipe, RegisterFile};
+use super::{Content, Recipe, RegisterFile};
+
+const EXEC: [Sgpr; 2] = [Sgpr::EXEC_LO, Sgpr::EXEC_HI];
 
 impl RegisterFile {
     /// The register with the high half of a mask, unless it has none.
     #[inline]
     fn high_half(&self, first: Sgpr) -> Option<Register> {
-        (self.b.lanes() > 32).then(|| Register::sgpr(first.plus(1)))
+        (self.b.lanes() > 32).then(|| Register::after(first))
     }
 
     #[inline]
@@ -24,6 +25,17 @@ impl RegisterFile {
 
     pub fn set_mask(&mut self, first: Sgpr, mask: Value) {
         self.set_halves(first, |half| Kind::Mask(half, mask));
+    }
+
+    /// What the two halves of `EXEC` hold, for an instruction that is lifted under another mask.
+    pub fn saved_exec(&self) -> [Def; 2] {
+        EXEC.map(|half| self.get(Register::sgpr(half)))
+    }
+
+    pub fn restore_exec(&mut self, saved: [Def; 2]) {
+        for (half, def) in EXEC.into_iter().zip(saved) {
+            self.set(Register::sgpr(half), def);
+        }
     }
 
     /// Sets a pair to the mask `op(a, b)` of the active lanes.
@@ -47,10 +59,14 @@ impl RegisterFile {
         }
     }
 
-    /// Whether a pair of scalar registers is zero.
+    /// Whether the registers that may hold a mask from `first` on are zero.
     pub fn is_zero(&mut self, first: Sgpr) -> Value {
         let pair = Operand::Sgpr(first);
-        let nonzero = if self.is_mask(pair) || self.high_half(first).is_none() {
+        let is_narrow = self.high_half(first).is_none();
+        let nonzero = if is_narrow && self.content(pair) == Content::Number {
+            let number = self.operand(pair, Type::U32);
+            self.b.is(number, Relation::NE, 0)
+        } else if is_narrow || self.is_mask(pair) {
             let mask = self.mask(pair);
             self.b.apply(Op::Any, [mask])
         } else {
@@ -60,12 +76,12 @@ impl RegisterFile {
         self.b.not(nonzero)
     }
 
-    /// Whether a 64-bit operand had better be treated as a mask than as a number. Both are right.
+    /// Whether an operand had better be treated as a mask than as a number. Both are right.
     pub fn is_mask(&self, operand: Operand) -> bool {
         matches!(operand, Operand::Sgpr(first) if self.get(Register::sgpr(first)).seems_mask())
     }
 
-    /// A 64-bit operand as a mask.
+    /// An operand as a mask.
     pub fn mask(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Sgpr(first) => {
@@ -76,7 +92,10 @@ impl RegisterFile {
                 )
             }
             _ => {
-                let halves = self.pair(operand, gcn::Type::B64);
+                let halves = match self.b.lanes() {
+                    32 => [self.operand(operand, Type::U32), Value::ZERO],
+                    _ => self.pair(operand, gcn::Type::B64),
+                };
                 self.b.op(Op::InverseBallot, Type::Bool, halves)
             }
         }
@@ -86,8 +105,11 @@ impl RegisterFile {
         if let Some(phi) = self.mask_phi(low, high) {
             return phi;
         }
+        if self.b.lanes() == 32 {
+            return self.narrow_mask(low);
+        }
         match (self.as_half(low, Half::Low), self.as_half(high, Half::High)) {
-            (Some(low), high) if high == Some(low) || self.b.lanes() == 32 => low,
+            (Some(low), high) if high == Some(low) => low,
             (None, None) => {
                 let halves = [low, high].map(|def| self.value(def, Type::U32));
                 self.b.op(Op::InverseBallot, Type::Bool, halves)
@@ -102,6 +124,20 @@ impl RegisterFile {
                 let lane = self.b.input(Input::Lane, Type::U32);
                 let is_low = self.b.is(lane, Relation::LT, 32);
                 self.b.select(is_low, low, high)
+            }
+        }
+    }
+
+    fn narrow_mask(&mut self, def: Def) -> Value {
+        match (self.as_half(def, Half::Low), def.kind()) {
+            (Some(mask), _) => mask,
+            (_, Kind::Deferred(index)) if self.depth(index).is_some() => {
+                self.make(index + 1, Type::Bool)
+            }
+            _ => {
+                let bits = self.value(def, Type::U32);
+                self.b
+                    .op(Op::InverseBallot, Type::Bool, [bits, Value::ZERO])
             }
         }
     }

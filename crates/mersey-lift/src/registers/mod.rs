@@ -11,6 +11,7 @@
 
 mod addresses;
 pub(crate) mod array;
+mod bitwise;
 mod def;
 mod demand;
 mod joins;
@@ -21,11 +22,12 @@ mod recipe;
 mod spills;
 mod writes;
 
-use mersey_gcn::{Operand, Sgpr, Vgpr};
+use mersey_gcn::{Isa, Operand, Sgpr, Vgpr};
 use mersey_interface::Slot;
 use mersey_ir::{Builder, Type, Value};
 use smallvec::SmallVec;
 
+pub(crate) use self::bitwise::{Bitwise, Content, combine};
 pub(crate) use self::def::{Def, Half, Kind, Register};
 use self::def::{MAX_SPILLS, MAX_WIDTH};
 use self::read::{Nesting, RECENT_MASKS};
@@ -37,6 +39,7 @@ use crate::cfg::Program;
 #[derive(Debug)]
 pub(crate) struct RegisterFile {
     pub b: Builder,
+    pub isa: Isa,
     /// A write under this mask reaches every lane that there is.
     pub whole: Value,
     /// What the operand `lds_direct` of the instruction being lifted reads.
@@ -68,6 +71,7 @@ impl Default for RegisterFile {
     fn default() -> Self {
         Self {
             b: Builder::default(),
+            isa: Isa::Base,
             whole: Value::TRUE,
             lds_direct: Value::NONE,
             regs: Box::new([Def::BLANK; MAX_WIDTH]),
@@ -91,7 +95,7 @@ impl Default for RegisterFile {
 impl RegisterFile {
     /// Makes every register of `program` hold `blank`.
     pub fn reset(&mut self, program: &Program, blank: Def) {
-        self.whole = Value::TRUE;
+        (self.whole, self.isa) = (Value::TRUE, program.guest.isa);
         self.width = Register::width(program);
         self.first_slot = program.plan.first.0;
         self.vgprs = program.vgprs;
@@ -154,7 +158,7 @@ impl RegisterFile {
 
     pub fn set_pair(&mut self, first: Sgpr, [low, high]: [Value; 2]) {
         self.set_scalar(first, low);
-        self.set_scalar(first.plus(1), high);
+        self.write(Register::after(first), high);
     }
 
     pub fn set_scc_later(&mut self, recipe: Recipe) {

@@ -1,8 +1,8 @@
 //! Reads of registers and operands, each with the type and in the lanes that its reader wants.
 
-use mersey_gcn::{self as gcn, Operand, Sgpr, Vgpr};
+use mersey_gcn::{self as gcn, HardwareValue, Operand, Sgpr, Vgpr};
 use mersey_interface::Constant;
-use mersey_ir::{Type, Value};
+use mersey_ir::{Op, Type, Value};
 
 use super::def::Kind;
 use super::demand::Demand;
@@ -151,10 +151,35 @@ impl RegisterFile {
             Operand::Vccz => self.is_zero(Sgpr::VCC_LO),
             Operand::Execz => self.is_zero(Sgpr::EXEC_LO),
             Operand::LdsDirect => return self.b.cast(self.lds_direct, ty),
+            Operand::Hardware(value) => {
+                let [low, _] = self.hardware_value(value);
+                return self.b.cast(low, ty);
+            }
             _ => return self.b.constant(ty, operand.constant32().unwrap_or(0)),
         };
         let bit = self.b.bit(flag);
         self.b.cast(bit, ty)
+    }
+
+    /// The top 16 bits of both apertures: that of LDS, and below it that of scratch memory.
+    pub fn apertures(&mut self) -> Value {
+        self.b
+            .word(Constant::Register(gcn::Register::SH_MEM_BASES.0))
+    }
+
+    #[cold]
+    fn hardware_value(&mut self, value: HardwareValue) -> [Value; 2] {
+        use HardwareValue::*;
+        let (tops, b) = (self.apertures(), &mut self.b);
+        let high = match value {
+            SharedBase | SharedLimit => b.with(Op::BitAnd, tops, 0xffff_0000),
+            PrivateBase | PrivateLimit => b.with(Op::Shl, tops, 16),
+            ExitingWaveId => Value::ZERO,
+        };
+        match value {
+            SharedLimit | PrivateLimit => [b.uint(u32::MAX), high],
+            _ => [Value::ZERO, high],
+        }
     }
 
     /// The two dwords of a 64-bit operand, low first.
@@ -163,6 +188,7 @@ impl RegisterFile {
             (_, Some(bits)) => {
                 return [bits as u32, (bits >> 32) as u32].map(|half| self.b.uint(half));
             }
+            (Operand::Hardware(value), _) => return self.hardware_value(value),
             (Operand::Sgpr(first), _) => Operand::Sgpr(first.plus(1)),
             (Operand::Vgpr(first), _) => Operand::Vgpr(first.plus(1)),
             _ => Operand::Int(0),

@@ -4,6 +4,7 @@ use mersey_interface::Constant;
 use mersey_ir::{Block, Op, Relation, ResourceId, Type, Value};
 
 use super::RegisterFile;
+use super::bitwise::Bitwise;
 use super::def::{Def, Half, Kind};
 use super::demand::Demand;
 use crate::cfg::Location;
@@ -29,12 +30,24 @@ pub(crate) enum Recipe {
     },
     /// Whether the signed `a + b` overflowed to give `sum`.
     Overflow { a: Value, b: Value, sum: Value },
+    /// An [open](super::bitwise) operation, and how many lead to it with this one.
+    Open(Bitwise, [Def; 2], u8),
+    /// Whether the result of one has any bit set.
+    IsNonzero(Def),
     /// A dword of a uniform buffer.
     Uniform(ResourceId, u16),
     /// A half of the address of a place in the code.
     Address(Location, Half),
     /// The index of an instance, divided by the step rate in this register.
     Step(Value, u16),
+}
+
+impl Recipe {
+    /// A test for the whole wave.
+    pub fn test(op: Op, a: Value, b: Value) -> Self {
+        let mask = Value::TRUE;
+        Self::Test { op, a, b, mask }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -103,6 +116,14 @@ impl RegisterFile {
             {
                 Some(location)
             }
+            _ => None,
+        }
+    }
+
+    /// The depth of an open operation.
+    pub(super) fn depth(&self, index: u32) -> Option<u8> {
+        match self.deferred[index as usize].recipe {
+            Recipe::Open(.., depth) => Some(depth),
             _ => None,
         }
     }
@@ -280,6 +301,8 @@ impl RegisterFile {
                 let test = self.b.test(op, a, b);
                 self.b.and(mask, test)
             }
+            Recipe::Open(op, defs, _) => self.close(op, defs, ty),
+            Recipe::IsNonzero(def) => self.is_nonzero(def),
             Recipe::Uniform(buffer, dword) => self.b.op(Op::Uniform(buffer, dword), ty, []),
             Recipe::Address(location, half) => self.address_of(location)[half as usize],
             Recipe::Step(instance, rate) => {

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::def::MAX_DEFS;
 use crate::cfg::{
-    Epilogue, GuestInst, Program, SKIP_BIT, Test, bound_index, invalidates, mode_writes,
-    scalar_writes, spills, synchronises, vector_writes, writes_memory,
+    Epilogue, GuestInst, HardwareField, Program, SKIP_BIT, Test, bound_index, mode_writes,
+    scalar_writes, spills, synchronises, vector_writes, writes_memory, writes_unnamed_vgpr,
 };
 use crate::registers::{MAX_SPILLS, Register};
 
@@ -21,11 +21,10 @@ fn skip_arithmetic<'a>(
     insts: &mut std::slice::Iter<'a, GuestInst>,
     highest: &mut u8,
 ) -> Option<&'a GuestInst> {
-    use Opcode::{VMovreldB32, VMovrelsdB32, VWritelaneB32};
     insts.find(|inst| {
         let first = match inst.fields {
             Fields::VectorAlu(_)
-                if matches!(inst.opcode, VMovreldB32 | VMovrelsdB32 | VWritelaneB32) =>
+                if inst.opcode == Opcode::VWritelaneB32 || writes_unnamed_vgpr(inst.opcode) =>
             {
                 return true;
             }
@@ -50,21 +49,20 @@ pub(crate) fn survey_writes(program: &mut Program) -> Result<(), Diagnostic> {
             (Fields::ScalarAlu(_), opcode) => {
                 has_indexed_writes |= inst.last_index != u8::MAX;
 
-                if matches!(
-                    opcode,
-                    Opcode::SSetvskip | Opcode::SSetregB32 | Opcode::SSetregImm32B32
-                ) {
-                    program.skips_vectors |=
-                        opcode == Opcode::SSetvskip || mode_writes(inst) >> SKIP_BIT & 1 != 0;
-                    program.sets_mode |= opcode != Opcode::SSetvskip;
+                if opcode == Opcode::SSetvskip {
+                    program.skips_vectors = true;
+                } else if let bits @ 1.. = mode_writes(inst) {
+                    program.skips_vectors |= bits >> SKIP_BIT & 1 != 0;
+                    program.sets_mode = true;
                 }
                 continue;
             }
-            (_, Opcode::VMovreldB32 | Opcode::VMovrelsdB32) => has_indexed_moves = true,
+            (_, opcode) if writes_unnamed_vgpr(opcode) => has_indexed_moves = true,
             (Fields::Export(_), _) => continue,
             (Fields::ScalarMemory(_), opcode) => {
                 program.accesses.push(at);
-                program.synchronises |= invalidates(opcode);
+                program.synchronises |= synchronises(inst);
+                program.writes_memory |= writes_memory(opcode);
                 continue;
             }
             (Fields::Buffer(_) | Fields::Image(_) | Fields::Flat(_), _) => {
@@ -168,8 +166,14 @@ fn written_registers(program: &Program, inst: &GuestInst, mut write: impl FnMut(
                 .for_each(&mut write)
         }
         Opcode::SSetvskip => write(Register::VECTOR_SKIP),
+        Opcode::SSubvectorLoopBegin | Opcode::SSubvectorLoopEnd => write(Register::LEAPS),
+        Opcode::SRoundMode | Opcode::SDenormMode => write(Register::MODE),
         Opcode::SSetregB32 | Opcode::SSetregImm32B32 => {
             write(Register::MODE);
+            if let Some(half) = HardwareField::of(instruction).and_then(|it| it.flat_scratch_half())
+            {
+                write(Register::FLAT_SCRATCH[half]);
+            }
             if mode_writes(instruction) >> SKIP_BIT != 0 {
                 [Register::VECTOR_SKIP, Register::FORK_DEPTH]
                     .into_iter()

@@ -25,7 +25,7 @@ pub use self::generated::plan_generated_stages;
 pub use self::pattern::pattern;
 pub(crate) use self::weights::Parameters;
 pub use self::weights::Weights;
-use crate::cfg::{GuestInst, Program};
+use crate::cfg::{GuestInst, Program, is_hint};
 use crate::ops::Lifter;
 use crate::registers::RegisterFile;
 use crate::rings::Links;
@@ -92,10 +92,7 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
             }
             // The block's end has its branch.
             Fields::ScalarAlu(_)
-                if matches!(
-                    (opcode, opcode.family()),
-                    (Opcode::SWaitcnt, _) | (_, Family::Branch(_))
-                ) => {}
+                if is_hint(opcode) || matches!(opcode.family(), Family::Branch(_)) => {}
             _ => lifter.instruction(inst),
         }
     }

@@ -282,7 +282,7 @@ impl Subgroup {
                 }))
             }
             Op::ReadLane if inst.uniform => smallvec![self.read_lane(b, x, y[0])],
-            Op::ReadLane => y.iter().map(|&lane| self.read_lane(b, x, lane)).collect(),
+            Op::ReadLane => y.iter().map(|&lane| self.shuffle(b, x, lane)).collect(),
             Op::ReadFirstLane => smallvec![self.read_first_lane(b, x, y, z[0])],
             Op::Swizzle(pattern) => slots
                 .map(|slot| self.swizzle(b, x, pattern, slot, absent))
@@ -367,6 +367,23 @@ impl Subgroup {
             before = b.apply(Op::Add, [before, count]);
             rank
         }))
+    }
+
+    /// As [`Self::read_lane`], where each invocation may want another slot. So it reads each that it may want.
+    fn shuffle(self, b: &mut Builder, values: &[Value], lane: Value) -> Value {
+        let (slot, mut result) = (b.with(Op::Shr, lane, self.width.ilog2()), None);
+        let fixed = b
+            .made_by(lane, Op::BitOr)
+            .and_then(|it| b.as_constant(it[1]))
+            .unwrap_or(0);
+        let (ones, possible) = (fixed / self.width, b.possible_bits(lane) / self.width);
+        let may_be = |number: &u32| number & !possible == 0 && number & ones == ones;
+        for number in (0..self.slots).filter(may_be) {
+            let value = self.read_lane(b, &[values[number as usize]], lane);
+            let is_this = b.is(slot, Relation::EQ, number);
+            result = Some(result.map_or(value, |other| b.select(is_this, value, other)));
+        }
+        result.unwrap_or(values[0])
     }
 
     pub fn read_lane(self, b: &mut Builder, values: &[Value], lane: Value) -> Value {

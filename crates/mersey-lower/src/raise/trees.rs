@@ -214,9 +214,9 @@ impl Trees {
                     continue;
                 }
                 Op::Flush
-                    if self
-                        .tree(a)
-                        .is_some_and(|it| it.reduction == Some(Reduction::FAdd)) =>
+                    if self.tree(a).is_some_and(|it| {
+                        it.reduction.is_some_and(|it| it.neutral().0 == Type::F32)
+                    }) =>
                 {
                     self.places[value] = self.places[a];
                     continue;

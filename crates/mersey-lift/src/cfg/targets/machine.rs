@@ -120,6 +120,7 @@ impl<'a> Machine<'a> {
             (Operand::Sgpr(first), _) => Key::Sgpr(first.plus(dword).0),
             (Operand::Vgpr(vgpr), _) => Key::Vgpr(vgpr.0, None),
             (_, Some(number)) if dword == 0 => return Values::numbers([number]),
+            (Operand::Null, _) => return Values::numbers([0]),
             (Operand::Int(number), _) => {
                 return Values::numbers([(i32::from(number) >> 31) as u32]);
             }
@@ -219,7 +220,14 @@ impl<'a> Machine<'a> {
         let either = constant.or(sources[0].constant().map(|it| (it, &sources[1])));
         let below = |bits: u32| Some([0, (1i64 << bits.min(32)) - 1]).filter(|_| bits < 32);
         let (op, bounds) = match opcode {
-            SAddU32 | SAddI32 | SAddkI32 => return Some(self.pairs(&sources, Self::sum)),
+            SAddU32 | SAddI32 | SAddkI32 | VAddNcU32 => {
+                return Some(self.pairs(&sources, Self::sum));
+            }
+            SLshl1AddU32 | SLshl2AddU32 | SLshl3AddU32 | SLshl4AddU32 => {
+                let ([index, base], count) = (sources, opcode as u32 - SLshl1AddU32 as u32 + 1);
+                let scaled = self.arithmetic(SLshlB32, [index, Values::numbers([count])])?;
+                return self.arithmetic(SAddU32, [scaled, base]);
+            }
             SSubU32 | SSubI32 => return Some(self.pairs(&sources, |it, x, y| it.offset(x, y, -1))),
             SAddcU32 => return Some(self.carry(&sources, u32::wrapping_add)),
             SSubbU32 => return Some(self.carry(&sources, u32::wrapping_sub)),
@@ -419,7 +427,7 @@ impl<'a> Machine<'a> {
             SCmovB32 | SCmovkI32 | SCmovB64 => {
                 [0, 1].map(|at| self.get(x, at).join(&self.get(Operand::Sgpr(dst), at)))
             }
-            SGetpcB64 | SSwappcB64 => {
+            SGetpcB64 | SSwappcB64 | SCallB64 => {
                 let low = self.base_word(next);
                 [
                     Symbol::Sum(low, next.offset as u32),
@@ -443,7 +451,8 @@ impl<'a> Machine<'a> {
         let is_plain = matches!(
             alu.form,
             mersey_gcn::VectorForm::Short | mersey_gcn::VectorForm::Long
-        ) && alu.abs | alu.neg == 0;
+        ) && alu.abs | alu.neg == 0
+            && !alu.clamp;
         let [first, second] = [x, y].map(|it| self.get(it, 0));
         let values = match (opcode, x) {
             _ if !is_plain => return None,
@@ -470,6 +479,7 @@ impl<'a> Machine<'a> {
         else {
             return None;
         };
+        (compare.ty.dwords() == 1).then_some(())?;
         let outcomes = compare.condition as u8;
         let mirrored = outcomes & Condition::Eq as u8 | (outcomes & 1) << 2 | outcomes >> 2 & 1;
         [

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::machine::{Locations, Machine, Registers};
 use self::values::{MAX_TERMS, Values, Word};
-use super::calls::{Frames, Place, flow};
+use super::calls::{Frames, Place, flow, longest};
 use super::source::{Base, FIRST_BASE, Location, Pin, Source};
 
 /// The most instructions and terms that are looked at.
@@ -139,7 +139,8 @@ impl Search<'_> {
         (self.machine.registers, self.machine.comparison) = (registers.clone(), None);
         let (source, start) = (self.machine.source, place.location);
         // It is the size of the longest instruction past what was decoded, in case decoding fails.
-        let mut bytes = 8;
+        let spare = 4 * u32::from(longest(source.guest.isa));
+        let mut bytes = spare;
         while self.machine.work <= MAX_WORK
             && let Ok(instruction) =
                 source.decode(source.words_at(place.location, &self.machine.bases))
@@ -149,7 +150,7 @@ impl Search<'_> {
             self.machine.work += 1;
             self.machine.run(&instruction, next.location, &named);
             if flow != Flow::Next {
-                bytes -= 8 - 4 * u32::from(instruction.size);
+                bytes -= spare - 4 * u32::from(instruction.size);
                 self.leave(place, next, flow);
                 break;
             }
@@ -212,6 +213,15 @@ impl Search<'_> {
                         self.arrive(to, registers.clone());
                     }
                 }
+            }
+            Flow::Call(_, dwords) => {
+                if let Some(to) = self.frames.follow(flow, next, place.plus(dwords).location) {
+                    self.arrive(to, registers);
+                }
+            }
+            Flow::HalfWave(dwords) => {
+                self.arrive(place.plus(dwords), registers.clone());
+                self.arrive(next, registers);
             }
             // A side of a fork may start with what any join has left.
             Flow::Fork(dwords) => {

@@ -97,9 +97,14 @@ impl Tracer {
         }
     }
 
-    /// Gives a pair of registers an opaque mask, unless they are known.
+    #[inline]
+    fn is_known_mask(&self, operand: Operand) -> bool {
+        self.is_known(operand, self.regs.isa.mask_dwords())
+    }
+
+    /// Gives an operand an opaque mask, unless it is known.
     fn name_mask(&mut self, operand: Operand) {
-        if let (Operand::Sgpr(first), false) = (operand, self.is_known(operand, 2)) {
+        if let (Operand::Sgpr(first), false) = (operand, self.is_known_mask(operand)) {
             let mask = self.regs.b.unknown(Type::Bool, [Value::NONE; 2]);
             self.regs.set_mask(first, mask);
         }
@@ -114,12 +119,15 @@ impl Tracer {
         let signature = instruction.opcode.signature();
         let sources = &alu.src[..signature.src.len().min(2)];
         let is_plain = |it: &Operand| matches!(it, Operand::Sgpr(_) | Operand::Int(0 | -1));
-        let is_mask = |&it: &Operand| it == EXEC || self.is_known(it, 2) && self.regs.is_mask(it);
+        let is_mask = |&it: &Operand| it == EXEC || self.is_known_mask(it) && self.regs.is_mask(it);
+        let has_width = || {
+            signature
+                .dst
+                .is_some_and(|ty| ty.dwords() == instruction.isa.mask_dwords())
+        };
         let combines = match instruction.opcode.family() {
-            Family::SaveExec(_) => true,
-            Family::ScalarLogic(_) => {
-                signature.dst.is_some_and(|ty| ty.dwords() == 2) && sources.iter().any(is_mask)
-            }
+            Family::SaveExec(_) | Family::WriteExec(_) => has_width(),
+            Family::ScalarLogic(_) => has_width() && sources.iter().any(is_mask),
             _ => false,
         };
         if !combines || !sources.iter().all(is_plain) {
@@ -190,7 +198,7 @@ impl Tracer {
             self.uniform(alu.src[0], before)?,
             self.uniform(alu.src[1], before)?,
         ];
-        let (dst, [x, y]) = (alu.sdst?, sources.map(|it| self.regs.operand(it, ty)));
+        let [x, y] = sources.map(|it| self.regs.operand(it, ty));
         let mut test = self.regs.b.test(op, x, y);
         if ty == Type::F32 {
             // Whether a denormal counts as zero is up to the float mode and the host.
@@ -210,9 +218,9 @@ impl Tracer {
         self.name_mask(EXEC);
         let exec = self.regs.exec();
         let mask = self.regs.b.and(exec, test);
-        self.regs.set_mask(dst, mask);
-        if compare.writes_exec {
-            self.regs.set_mask(Sgpr::EXEC_LO, mask);
+        let exec = compare.writes_exec.then_some(Sgpr::EXEC_LO);
+        for dst in alu.sdst.into_iter().chain(exec) {
+            self.regs.set_mask(dst, mask);
         }
         Some(())
     }
@@ -310,7 +318,7 @@ impl Tracer {
             Scc0 | Scc1 if self.is_known(Operand::Scc, 1) => {
                 self.regs.read(Register::SCC, Type::Bool)
             }
-            Vccz | Vccnz | Execz | Execnz if self.is_known(Operand::Sgpr(pair), 2) => {
+            Vccz | Vccnz | Execz | Execnz if self.is_known_mask(Operand::Sgpr(pair)) => {
                 self.regs.is_zero(pair)
             }
             _ => return [reach; 2],
@@ -337,7 +345,7 @@ impl Tracer {
     /// The guard of an access by the active lanes.
     #[inline]
     pub(super) fn vector_guard(&mut self) -> Value {
-        if !self.guards.are_wanted || self.guards.is_stale || !self.is_known(EXEC, 2) {
+        if !self.guards.are_wanted || self.guards.is_stale || !self.is_known_mask(EXEC) {
             return self.guards.reach;
         }
         let exec = self.regs.exec();

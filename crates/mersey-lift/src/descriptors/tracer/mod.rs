@@ -31,8 +31,8 @@ use self::guards::Guards;
 use self::small_buffers::SmallBuffers;
 use self::variables::Variables;
 use crate::cfg::{
-    GuestInst, Jumps, LateLoad, Location, Mode, Program, RegisterSets, flow, scalar_writes, spills,
-    vector_writes,
+    GuestInst, Jumps, LateLoad, Location, Mode, Program, RegisterSets, flow, is_hint,
+    scalar_writes, spills, vector_writes,
 };
 use crate::registers::{Def, Register, RegisterFile};
 
@@ -76,10 +76,14 @@ pub(crate) struct Tracer {
 #[inline(never)]
 fn next_to_run(code: &[GuestInst], has_spills: bool) -> Option<usize> {
     code.iter().position(|inst| match inst.fields {
-        Fields::VectorAlu(VectorAlu { sdst: None, .. }) => has_spills,
+        Fields::VectorAlu(VectorAlu {
+            sdst: None,
+            vdst: Some(_),
+            ..
+        }) => has_spills,
         Fields::Interp(_) | Fields::DataShare(_) => has_spills,
         Fields::Export(_) => false,
-        _ => !matches!(inst.opcode, Opcode::SWaitcnt | Opcode::SNop),
+        _ => !is_hint(inst.opcode),
     })
 }
 

@@ -218,7 +218,7 @@ impl Tracer {
         for reg in (0..width).map(Register) {
             let (old, new) = (self.entries[block * width + reg.0], self.regs.get(reg));
             if old != new {
-                let is_general = reg.0 < usize::from(Sgpr::GENERAL);
+                let is_general = reg.0 < usize::from(self.regs.isa.sgprs());
                 let chosen = is_general.then(|| self.by_way(block, old, new)).flatten();
                 self.entries[block * width + reg.0] = chosen.map_or(Def::UNKNOWN, Def::word);
             }

@@ -1,6 +1,6 @@
 //! The vector ALU's conversions, and the instructions that take floats apart.
 
-use mersey_gcn::{Opcode, VectorAlu};
+use mersey_gcn::{self as gcn, Opcode, VectorAlu};
 use mersey_ir::{Builder, Op, Relation, SIGN, Shape, Type, Value, wide};
 
 use super::Alu;
@@ -178,6 +178,18 @@ pub(crate) fn normalise(b: &mut Builder, x: Value, low: f64, steps: Value) -> Va
     b.apply(Op::RoundEven, [scaled])
 }
 
+/// `x` as a normalised 16-bit integer of a type.
+pub(super) fn normalised_short(b: &mut Builder, ty: gcn::Type, x: Value) -> Value {
+    let (low, steps) = if ty.is_signed() {
+        (-1.0, 32767.0)
+    } else {
+        (0.0, 65535.0)
+    };
+    let steps = b.float(steps);
+    let whole = normalise(b, x, low, steps);
+    b.op(Op::FToS, Type::U32, [whole])
+}
+
 impl Alu<'_> {
     pub(super) fn conversion(
         &mut self,
@@ -229,7 +241,10 @@ impl Alu<'_> {
             VCvtF16F32 => {
                 // The output modifier does nothing to a half.
                 let x = if alu.clamp { self.saturated(x) } else { x };
+                // GFX7 has no mode for halves, and rounds this one as a single.
+                self.floats.are_halves = self.w.isa.is_rdna();
                 let (half, b) = (self.round_to_half(x), &mut self.w.b);
+                self.floats.are_halves = false;
                 let zero = b.float(0.0);
                 b.op(Op::PackHalves, Type::U32, [half, zero])
             }
@@ -242,17 +257,14 @@ impl Alu<'_> {
                 };
                 b.op(op, Type::U32, [x, y])
             }
-            VCvtPknormU16F32 | VCvtPknormI16F32 => {
-                let (low, steps) = if opcode == VCvtPknormU16F32 {
-                    (0.0, 65535.0)
+            VCvtPknormU16F32 | VCvtPknormU16F16 | VCvtPknormI16F32 | VCvtPknormI16F16 => {
+                let is_signed = matches!(opcode, VCvtPknormI16F32 | VCvtPknormI16F16);
+                let ty = if is_signed {
+                    gcn::Type::I16
                 } else {
-                    (-1.0, 32767.0)
+                    gcn::Type::U16
                 };
-                let steps = b.float(steps);
-                let shorts = [x, y].map(|half| {
-                    let whole = normalise(b, half, low, steps);
-                    b.op(Op::FToS, Type::U32, [whole])
-                });
+                let shorts = [x, y].map(|half| normalised_short(b, ty, half));
                 pack_shorts(b, shorts)
             }
             VCvtPkU16U32 => {

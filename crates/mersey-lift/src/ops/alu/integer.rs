@@ -33,6 +33,21 @@ fn differences(b: &mut Builder, bits: u32, zeros: Zeros, x: Value, reference: Va
         })
 }
 
+/// What `v_sad_u8` and its kin add to their third source.
+pub(super) fn sum_of_differences(b: &mut Builder, opcode: Opcode, x: Value, y: Value) -> Value {
+    let sum = match opcode {
+        Opcode::VSadU32 => distance(b, x, y),
+        Opcode::VSadU16 => differences(b, 16, Zeros::Counted, x, y),
+        Opcode::VMsadU8 => differences(b, 8, Zeros::Masked, x, y),
+        _ => differences(b, 8, Zeros::Counted, x, y),
+    };
+    b.with(
+        Op::Shl,
+        sum,
+        if opcode == Opcode::VSadHiU8 { 16 } else { 0 },
+    )
+}
+
 /// The sums of differences for the four bytes of `window` from each of its first four.
 fn sliding_differences(
     b: &mut Builder,
@@ -53,6 +68,36 @@ pub(super) fn pack_shorts(b: &mut Builder, [low, high]: Pair) -> Value {
     b.apply(Op::BitOr, halves)
 }
 
+/// `v_perm_b32`. A byte of `selectors` below 8 names a byte of `pair`, and 8 to 11 the sign of one of
+/// its 16-bit halves. 12 gives 0, and any more gives 0xff.
+fn permute_bytes(b: &mut Builder, pair: Pair, selectors: Value) -> Value {
+    (0..32).step_by(8).fold(Value::ZERO, |result, offset| {
+        let selector = b.field(selectors, offset, 8);
+        // The bits of the pair from so many `units` on.
+        let mut from = |units: u32, first: u32| {
+            let bits = b.with(Op::Mul, selector, units);
+            let bits = b.with(Op::Add, bits, first);
+            let (half, within) = (b.with(Op::BitAnd, bits, 32), b.with(Op::BitAnd, bits, 31));
+            let is_low = b.is(half, Relation::EQ, 0);
+            [b.select(is_low, pair[0], pair[1]), within]
+        };
+        let ([dword, start], [signed, top]) = (from(8, 0), from(16, 15));
+        let [one, eight, all] = [1, 8, u32::MAX].map(|it| b.uint(it));
+        let cases = [
+            (13, Value::ZERO),
+            (12, b.apply(Op::SField, [signed, top, one])),
+            (8, b.apply(Op::UField, [dword, start, eight])),
+        ];
+        let byte = cases.into_iter().fold(all, |other, (bound, byte)| {
+            let applies = b.is(selector, Relation::LT, bound);
+            b.select(applies, byte, other)
+        });
+        let byte = b.with(Op::BitAnd, byte, 0xff);
+        let placed = b.with(Op::Shl, byte, offset);
+        b.apply(Op::BitOr, [result, placed])
+    })
+}
+
 fn median(b: &mut Builder, [min, max]: [Op; 2], mut sources: [Value; 3]) -> Value {
     // Two constants then fold, and leave a clamp.
     sources.sort_by_key(|&it| b.as_constant(it).is_none());
@@ -68,8 +113,9 @@ fn folded(opcode: Opcode) -> Option<Op> {
     Some(match opcode {
         VAndB32 => Op::BitAnd,
         VOrB32 | VOr3B32 => Op::BitOr,
-        VAdd3U32 => Op::Add,
-        VXorB32 => Op::BitXor,
+        VAdd3U32 | VAddNcU32 | VAddNcI32 => Op::Add,
+        VSubNcU32 | VSubNcI32 => Op::Sub,
+        VXorB32 | VXor3B32 => Op::BitXor,
         VMinI32 | VMin3I32 => Op::SMin,
         VMaxI32 | VMax3I32 => Op::SMax,
         VMinU32 | VMin3U32 => Op::UMin,
@@ -101,6 +147,19 @@ impl Alu<'_> {
         Some(match opcode {
             VMovB32 => x,
             VNotB32 => b.apply(Op::BitNot, [x]),
+            VSubrevNcU32 => b.apply(Op::Sub, [y, x]),
+            VXnorB32 | VXadU32 => {
+                let differences = b.apply(Op::BitXor, [x, y]);
+                match opcode {
+                    VXnorB32 => b.apply(Op::BitNot, [differences]),
+                    _ => b.apply(Op::Add, [differences, z]),
+                }
+            }
+            VPermB32 => permute_bytes(b, [y, x], z),
+            VMadU32U16 | VMadI32I16 => {
+                let product = b.apply(Op::Mul, [x, y]);
+                b.apply(Op::Add, [product, z])
+            }
             VBfrevB32 => b.apply(Op::BitReverse, [x]),
             VFfblB32 => b.apply(Op::FindLsb, [x]),
             VFfbhU32 => wide::leading(b, Op::FindUMsb, x),
@@ -134,6 +193,9 @@ impl Alu<'_> {
             VLshlB64 => self.shift_pair(Op::Shl, x, y),
             VLshrB64 => self.shift_pair(Op::Shr, x, y),
             VAshrI64 => self.shift_pair(Op::Sar, x, y),
+            VLshlrevB64 => self.shift_pair(Op::Shl, y, x),
+            VLshrrevB64 => self.shift_pair(Op::Shr, y, x),
+            VAshrrevI64 => self.shift_pair(Op::Sar, y, x),
             VAlignbitB32 => wide::funnel_shift(b, [y, x], z),
             VAlignbyteB32 => {
                 let bits = b.with(Op::Shl, z, 3);
@@ -170,8 +232,10 @@ impl Alu<'_> {
                 };
                 let result = b.apply(if adds { Op::Add } else { Op::Sub }, [x, y]);
                 let smaller = if adds { result } else { x };
-                self.w
-                    .set_mask_later(alu.sdst?, Op::UCmp(Relation::LT), smaller, y);
+                if let Some(dst) = alu.sdst {
+                    self.w
+                        .set_mask_later(dst, Op::UCmp(Relation::LT), smaller, y);
+                }
                 result
             }
             VAddcU32 | VSubbU32 | VSubbrevU32 => {
@@ -216,13 +280,7 @@ impl Alu<'_> {
                 b.apply(Op::BitOr, [result, placed])
             }),
             VSadU8 | VSadHiU8 | VSadU16 | VSadU32 | VMsadU8 => {
-                let sum = match opcode {
-                    VSadU32 => distance(b, x, y),
-                    VSadU16 => differences(b, 16, Zeros::Counted, x, y),
-                    VMsadU8 => differences(b, 8, Zeros::Masked, x, y),
-                    _ => differences(b, 8, Zeros::Counted, x, y),
-                };
-                let sum = b.with(Op::Shl, sum, if opcode == VSadHiU8 { 16 } else { 0 });
+                let sum = sum_of_differences(b, opcode, x, y);
                 b.apply(Op::Add, [sum, z])
             }
             VQsadPkU16U8 | VMqsadPkU16U8 => {
@@ -263,6 +321,10 @@ impl Alu<'_> {
         let signed = opcode == Opcode::VMadI64I32;
         let high = if signed { Op::SMulHigh } else { Op::UMulHigh };
         let (product, addend) = ([Op::Mul, high].map(|op| b.apply(op, [x, y])), b.halves(z));
+        if alu.sdst.is_none() {
+            let sum = wide::add(b, product, addend);
+            return b.vector(&sum);
+        }
         let [low, carry] = wide::with_carry(b, Op::Add, product[0], addend[0], Value::FALSE);
         let [high, mut carry] = wide::with_carry(b, Op::Add, product[1], addend[1], carry);
         if signed {

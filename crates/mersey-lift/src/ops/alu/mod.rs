@@ -1,19 +1,22 @@
 //! The vector ALU. A rule here sees the registers, the builder and the float mode, and nothing else.
 //!
 //! This file has operands and their modifiers, and the instructions that move values or make masks.
-//! Arithmetic is in [`integer`], [`float`] and [`convert`]. Neo's additions start in [`neo`].
+//! Arithmetic is in [`integer`], [`float`] and [`convert`]. What works on [`parts`] of dwords,
+//! or takes a source from another lane, starts there.
 
 pub(crate) mod convert;
 mod division;
-mod dpp;
+mod dot;
+pub(crate) mod dpp;
 pub(crate) mod float;
 mod integer;
 mod narrow;
-mod neo;
+mod parts;
+mod saturate;
 
 use mersey_gcn::{
-    self as gcn, Condition, Family, Opcode, Operand, Origin, Sgpr, VectorAlu, VectorCompare,
-    VectorForm, Vgpr,
+    self as gcn, Condition, Family, Opcode, Operand, Sgpr, VectorAlu, VectorCompare, VectorForm,
+    Vgpr,
 };
 use mersey_ir::{Builder, Input, Op, Relation, SIGN, Type, Value, wide};
 
@@ -58,10 +61,8 @@ impl<'a> Alu<'a> {
     #[inline]
     fn vector_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
         use Opcode::*;
-        if opcode.origin() != Origin::Gfx7
-            || !matches!(alu.form, VectorForm::Short | VectorForm::Long)
-        {
-            return self.neo_alu(opcode, alu);
+        if !self.is_on_whole_dwords(opcode, alu.form) {
+            return self.on_parts(opcode, alu);
         }
         if let Family::VectorCompare(compare) = opcode.family() {
             return self.compare(opcode, compare, alu);
@@ -92,6 +93,8 @@ impl<'a> Alu<'a> {
             }
             VWritelaneB32 => self.w.write_lane(dst, x, y),
 
+            VSwapB32 => self.swap(dst, x),
+            VPermlane16B32 | VPermlanex16B32 => self.permute_rows(opcode, dst, alu),
             VMqsadU32U8 => self.quad_differences(dst, alu),
             _ => {
                 let signature = opcode.signature();
@@ -107,11 +110,31 @@ impl<'a> Alu<'a> {
         }
     }
 
+    fn swap(&mut self, dst: Vgpr, source: Operand) {
+        let Operand::Vgpr(other) = source else {
+            self.has_rule = false;
+            return;
+        };
+        let (defs, exec) = (
+            [other, dst].map(|it| self.w.def(Operand::Vgpr(it))),
+            self.w.exec(),
+        );
+        self.w.copy(dst, defs[0], exec);
+        self.w.copy(other, defs[1], exec);
+    }
+
     /// The result of an opcode of 32 or 64 bits, before its modifiers.
     #[inline]
     fn operate(&mut self, opcode: Opcode, alu: &VectorAlu, sources: [Value; 3]) -> Option<Value> {
         (self.float_operation(opcode, alu, sources))
-            .or_else(|| self.integer_operation(opcode, alu, sources))
+            .or_else(|| {
+                let wrapped = self.integer_operation(opcode, alu, sources)?;
+                Some(if alu.clamp {
+                    self.saturated_integer(opcode, sources).unwrap_or(wrapped)
+                } else {
+                    wrapped
+                })
+            })
             .or_else(|| self.conversion(opcode, alu, sources))
     }
 
@@ -180,7 +203,7 @@ impl<'a> Alu<'a> {
     }
 
     #[inline]
-    pub fn modify_sign(&mut self, alu: &VectorAlu, at: usize, mut bits: Value) -> Value {
+    fn modify_sign(&mut self, alu: &VectorAlu, at: usize, mut bits: Value) -> Value {
         if alu.abs >> at & 1 != 0 {
             bits = self.w.b.with(Op::BitAnd, bits, !SIGN);
         }
@@ -289,6 +312,16 @@ impl<'a> Alu<'a> {
     pub(super) fn count_below(&mut self, half: u32, bits: Value, addend: Value) -> Value {
         let b = &mut self.w.b;
         let lane = b.input(Input::Lane, Type::U32);
+        if b.lanes() == 32 {
+            match (half, b.made_by(bits, Op::Ballot(0))) {
+                (0, None) => {}
+                (0, Some([mask, _])) => {
+                    let rank = b.op(Op::Rank, Type::U32, [mask]);
+                    return b.apply(Op::Add, [rank, addend]);
+                }
+                _ => return addend,
+            }
+        }
         let low_lanes = b.with(Op::UMin, lane, 32);
         let lanes_in = |b: &mut Builder, half| match half {
             0 => low_lanes,

@@ -1,4 +1,4 @@
-//! Neo's 16-bit arithmetic, done with 32-bit operations on widened sources.
+//! 16-bit arithmetic, done with 32-bit operations on widened sources.
 //!
 //! A single has more than twice the precision of a half, so rounding a sum, product, quotient or
 //! root to one and then to the other gives the same as rounding once (Figueroa, 1995).
@@ -7,6 +7,7 @@ use mersey_gcn::{self as gcn, Opcode, OutputModifier, VectorAlu};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
 use super::Alu;
+use super::convert::normalised_short;
 use crate::ops::alu::float::{Flag, is, with};
 use crate::ops::alu::integer::signed_clamp;
 
@@ -26,6 +27,7 @@ fn exact_twin(opcode: Opcode) -> Option<Opcode> {
         VCeilF16 => VCeilF32,
         VTruncF16 => VTruncF32,
         VRndneF16 => VRndneF32,
+        VDivFixupF16 => VDivFixupF32,
         VFrexpMantF16 => VFrexpMantF32,
         VFrexpExpI16F16 => VFrexpExpI32F32,
         // A widened integer of either kind is right as a signed one.
@@ -136,7 +138,7 @@ impl Alu<'_> {
         let b = &mut self.w.b;
         Some(match opcode {
             // The product of two halves is exact.
-            VMadF16 | VFmaF16 | VPkFmaF16 => {
+            VMadF16 | VFmaF16 | VPkFmaF16 | VFmacF16 | VFmamkF16 | VFmaakF16 => {
                 let product = b.apply(Op::FMul, [x, y]);
                 if opcode == VMadF16 || self.floats.is_relaxed {
                     let product = self.round_to_half(product);
@@ -147,9 +149,10 @@ impl Alu<'_> {
                     sum_to_odd(&mut self.w.b, product, z)
                 }
             }
-            VMadMixloF16 | VMadMixhiF16 => {
+            VMadMixloF16 | VMadMixhiF16 | VFmaMixloF16 | VFmaMixhiF16 => {
+                let is_fused = matches!(opcode, VFmaMixloF16 | VFmaMixhiF16);
                 self.floats.are_halves = false;
-                let single = self.operate(VMadF32, alu, sources);
+                let single = self.operate(if is_fused { VFmaF32 } else { VMadF32 }, alu, sources);
                 self.floats.are_halves = true;
                 self.flushed(single?)
             }
@@ -198,6 +201,15 @@ impl Alu<'_> {
             VCvtU16F16 | VCvtI16F16 => {
                 let whole = self.operate(VCvtI32F32, alu, sources)?;
                 return Some(saturate(&mut self.w.b, ty, whole));
+            }
+            VCvtNormU16F16 | VCvtNormI16F16 => return Some(normalised_short(b, ty, x)),
+            VSatPkU8I16 => {
+                let [low, high] = [0, 16].map(|offset| {
+                    let short = b.signed_field(x, offset, 16);
+                    signed_clamp(b, short, 0, u8::MAX.into())
+                });
+                let high = b.with(Op::Shl, high, 8);
+                return Some(b.apply(Op::BitOr, [low, high]));
             }
             VAddU16 | VAddI16 | VPkAddU16 | VPkAddI16 => b.apply(Op::Add, [x, y]),
             VSubU16 | VSubI16 | VPkSubU16 | VPkSubI16 => b.apply(Op::Sub, [x, y]),

@@ -26,6 +26,8 @@ enum Handling {
     Flushes,
     /// It gives one of its sources as it is.
     Picks,
+    /// So does a minimum or a maximum, unless it is GFX10's and the mode flushes.
+    Compares,
 }
 
 fn handling(opcode: Opcode) -> Handling {
@@ -36,7 +38,8 @@ fn handling(opcode: Opcode) -> Handling {
         | VRsqF32 | VRsqClampF32 | VRsqLegacyF32 | VSqrtF32 | VLogF32 | VLogClampF32
         | VLogLegacyF32 | VExpF32 | VExpLegacyF32 => Handling::Flushes,
         VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32 | VMinLegacyF32
-        | VMaxLegacyF32 | VCndmaskB32 => Handling::Picks,
+        | VMaxLegacyF32 => Handling::Compares,
+        VCndmaskB32 => Handling::Picks,
         _ => Handling::ByMode,
     }
 }
@@ -186,8 +189,9 @@ impl Alu<'_> {
     fn by_mode(&mut self, value: Value, keeps: Value) -> Value {
         let keeps = match handling(self.opcode) {
             Handling::Picks => return value,
+            Handling::Compares if self.extremes_pick(value) => return value,
             Handling::Flushes => Value::FALSE,
-            Handling::ByMode => keeps,
+            Handling::ByMode | Handling::Compares => keeps,
         };
         let at = width(self.w.b.ty(value));
         if keeps != Value::FALSE
@@ -203,12 +207,21 @@ impl Alu<'_> {
         self.w.b.select(keeps, value, flushed)
     }
 
-    /// Whether the host's minimum of these may not be one of them.
-    pub(super) fn may_lose_denormal(&self, sources: &[Value]) -> bool {
-        sources.iter().any(|&it| {
-            self.denormal_on_host(it)
-                .is_some_and(|host| host != Denormals::Kept)
-        })
+    /// Whether the minimum of floats like `value` is one of them as it is.
+    fn extremes_pick(&mut self, value: Value) -> bool {
+        let ty = self.w.b.ty(value);
+        !self.w.isa.is_rdna()
+            || [Flag::keeps_sources(ty), Flag::keeps_results(ty)].map(|it| self.flag(it))
+                == [Value::TRUE; 2]
+    }
+
+    /// Whether the host's minimum of these may not be one of them, where the guest's is.
+    pub(super) fn may_lose_denormal(&mut self, sources: &[Value]) -> bool {
+        self.extremes_pick(sources[0])
+            && sources.iter().any(|&it| {
+                self.denormal_on_host(it)
+                    .is_some_and(|host| host != Denormals::Kept)
+            })
     }
 
     /// What the host has `picked` of two sources by a relation, mended if they may be denormals.

@@ -1,5 +1,5 @@
-//! Minima, maxima, medians and clamps. On this generation they give one of their sources as it is,
-//! even a denormal in a mode that flushes.
+//! Minima, maxima, medians and clamps. On GFX7 they give one of their sources as it is, even a
+//! denormal in a mode that flushes.
 
 use mersey_gcn::Opcode;
 use mersey_ir::{Op, Relation, Shape, Value};

@@ -108,7 +108,7 @@ impl Alu<'_> {
             }
             VMulLegacyF32 => self.legacy_product(x, y),
             VMullitF32 => self.lighting_product(sources),
-            VFmaF32 | VFmaF64 => self.fused(sources),
+            VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VFmaF64 => self.fused(sources),
             VTruncF32 | VTruncF64 => self.w.b.apply(Op::Trunc, [x]),
             VCeilF32 | VCeilF64 => self.w.b.apply(Op::Ceil, [x]),
             VFloorF32 | VFloorF64 => self.w.b.apply(Op::Floor, [x]),

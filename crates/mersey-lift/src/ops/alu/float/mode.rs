@@ -80,7 +80,7 @@ pub(crate) struct Floats {
     pub host: [Option<Denormals>; 2],
     /// Singles round to nearest and are flushed, and the host does that by itself.
     pub is_native: bool,
-    /// The singles being computed stand for Neo's halves, which round as doubles do.
+    /// The singles being computed stand for halves, which round as doubles do.
     pub are_halves: bool,
     pub is_relaxed: bool,
     pub features: Features,

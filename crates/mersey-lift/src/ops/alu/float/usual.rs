@@ -3,11 +3,12 @@
 //! would all find nothing to do.
 
 use mersey_gcn::{Opcode, Operand, OutputModifier, VectorAlu};
+use mersey_interface::Features;
 use mersey_ir::{Builder, Op, Type, Value};
 
 use crate::ops::alu::Alu;
 
-/// The first operation of an opcode, and whether a sum follows it.
+/// The first operation of an opcode, and whether it has an addend.
 #[inline(always)]
 fn operation(opcode: Opcode) -> Option<(Op, bool)> {
     use Opcode::*;
@@ -16,6 +17,7 @@ fn operation(opcode: Opcode) -> Option<(Op, bool)> {
         VSubF32 | VSubrevF32 => (Op::FSub, false),
         VMulF32 => (Op::FMul, false),
         VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 => (Op::FMul, true),
+        VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 => (Op::Fma, true),
         _ => return None,
     })
 }
@@ -67,6 +69,10 @@ impl Alu<'_> {
         if has_addend {
             let addend = w.operand(alu.src[2], Type::F32);
             is_ordinary(&w.b, addend).then_some(())?;
+            if matches!(op, Op::Fma) {
+                let is_exact = self.floats.features.contains(Features::FUSED_FMA);
+                return (is_exact || self.floats.is_relaxed).then(|| w.b.apply(op, [x, y, addend]));
+            }
             let product = w.b.fold_float(Op::FMul, Type::F32, x, y);
             return Some(w.b.fold_float(Op::FAdd, Type::F32, product, addend));
         }

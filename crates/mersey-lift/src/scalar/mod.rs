@@ -1,43 +1,22 @@
 //! The scalar ALU. The scalar analysis and the lifter both run it.
 //!
-//! The opcode does not say whether 64 bits are a mask or a number. Where an operand was last a
-//! mask, the operation is done on booleans; that is only a matter of cost, since each converts to
+//! The opcode does not say whether its operands are masks or numbers. Where they seem to be
+//! [`masks`], the operation is done on booleans; that is only a matter of cost, since each converts to
 //! the other.
+
+mod masks;
 
 use mersey_gcn::{
     self as gcn, Effects, Family, Instruction, Logic, Opcode, Operand, ScalarAlu, Sgpr,
 };
 use mersey_ir::wide::Pair;
-use mersey_ir::{Builder, Input, MAX_LANES, Op, Relation, Type, Value, wide};
+use mersey_ir::{Builder, Op, Relation, Type, Value, wide};
 
 use crate::cfg::Location;
-use crate::registers::{Def, Half, Kind, Recipe, Register, RegisterFile};
-
-const BOOLEAN: [Op; 4] = [Op::And, Op::Or, Op::Xor, Op::Not];
-const BITWISE: [Op; 4] = [Op::BitAnd, Op::BitOr, Op::BitXor, Op::BitNot];
+use crate::registers::{Half, Recipe, Register, RegisterFile, combine};
 
 /// The lowest bit of each quad.
 const QUADS: u32 = 0x1111_1111;
-
-fn combine(b: &mut Builder, ops: [Op; 4], logic: Logic, mut x: Value, mut y: Value) -> Value {
-    let [and, or, xor, not] = ops;
-    if matches!(logic, Logic::AndNot | Logic::OrNot) {
-        y = b.apply(not, [y]);
-    }
-    if matches!(logic, Logic::NotAnd | Logic::NotOr) {
-        x = b.apply(not, [x]);
-    }
-    let op = match logic {
-        Logic::And | Logic::AndNot | Logic::NotAnd | Logic::Nand => and,
-        Logic::Or | Logic::OrNot | Logic::NotOr | Logic::Nor => or,
-        Logic::Xor | Logic::Xnor => xor,
-    };
-    let result = b.apply(op, [x, y]);
-    match logic {
-        Logic::Nand | Logic::Nor | Logic::Xnor => b.apply(not, [result]),
-        _ => result,
-    }
-}
 
 /// `x | x >> count`.
 fn smear(b: &mut Builder, x: Value, count: u32) -> Value {
@@ -73,8 +52,20 @@ fn absolute(b: &mut Builder, x: Value) -> Value {
     b.apply(Op::SMax, [x, negated])
 }
 
-fn is_all_or_none(operand: Operand) -> bool {
-    matches!(operand, Operand::Int(0 | -1))
+/// Each of the low 16 bits twice.
+fn doubled_bits(b: &mut Builder, x: Value) -> Value {
+    let steps = [
+        (8, 0x00ff_00ff),
+        (4, 0x0f0f_0f0f),
+        (2, 0x3333_3333),
+        (1, 0x5555_5555),
+    ];
+    let spread = steps.into_iter().fold(x, |bits, (count, kept)| {
+        let moved = b.with(Op::Shl, bits, count);
+        let both = b.apply(Op::BitOr, [bits, moved]);
+        b.with(Op::BitAnd, both, kept)
+    });
+    b.with(Op::Mul, spread, 3)
 }
 
 impl RegisterFile {
@@ -82,36 +73,40 @@ impl RegisterFile {
     pub fn scalar_alu(&mut self, instruction: &Instruction, alu: &ScalarAlu, at: Location) -> bool {
         let (opcode, [x, y]) = (instruction.opcode, alu.src);
         let signature = opcode.signature();
-        let Some(dst) = alu.sdst else {
+        let Some(dwords) = signature.dst.map(|ty| ty.dwords()) else {
             return self.scalar_test(opcode, alu);
         };
-        let is_wide = signature.dst.is_some_and(|ty| ty.dwords() == 2);
+        let dst = match alu.sdst {
+            Some(dst) => dst,
+            None if signature.effects.contains(Effects::WRITES_SCC) => Sgpr::NULL,
+            None => return true,
+        };
+        let (is_wide, has_mask_width) = (dwords == 2, dwords == self.isa.mask_dwords());
         match (opcode, opcode.family()) {
+            (Opcode::SMovB32 | Opcode::SMovB64, _)
+                if let Operand::Int(bits @ (0 | -1)) = x
+                    && has_mask_width
+                    && (is_wide || dst == Sgpr::EXEC_LO) =>
+            {
+                self.set_mask(dst, Value::from(bits != 0))
+            }
             (Opcode::SMovB32 | Opcode::SMovkI32, _) => {
                 let def = self.def(x);
                 self.set(Register::sgpr(dst), def);
             }
             (Opcode::SMovB64, _) => self.move_pair(dst, x),
-            (Opcode::SGetpcB64 | Opcode::SSwappcB64, _) => {
+            (Opcode::SGetpcB64 | Opcode::SSwappcB64 | Opcode::SCallB64, _) => {
                 let next = at.plus(4 * i32::from(instruction.size));
                 self.set_later(Register::sgpr(dst), Recipe::Address(next, Half::Low));
-                self.set_later(
-                    Register::sgpr(dst.plus(1)),
-                    Recipe::Address(next, Half::High),
-                );
+                self.set_later(Register::after(dst), Recipe::Address(next, Half::High));
             }
-            (_, Family::SaveExec(logic)) => {
-                let (source, exec) = (self.mask(x), self.exec());
-                let mask = match logic {
-                    Logic::And => self.b.and(exec, source),
-                    _ => combine(&mut self.b, BOOLEAN, logic, source, exec),
-                };
-                self.set_mask(dst, exec);
-                self.set_mask_and_scc(Sgpr::EXEC_LO, mask);
-            }
-            _ if is_wide && self.mask_operation(opcode, dst, x, y) => {}
+            (_, Family::SaveExec(logic) | Family::WriteExec(logic)) => match has_mask_width {
+                true => self.exec_operation(opcode, logic, dst, x),
+                false => self.exec_dwords_operation(opcode, logic, dst, alu),
+            },
+            _ if has_mask_width && self.mask_operation(opcode, dst, x, y) => {}
             (_, Family::ScalarLogic(logic))
-                if !is_wide && self.half_operation(logic, dst, x, y) => {}
+                if !is_wide && !has_mask_width && self.half_operation(logic, dst, x, y) => {}
             _ if is_wide => {
                 let Some(result) = self.pair_operation(opcode, alu, dst) else {
                     return false;
@@ -140,17 +135,48 @@ impl RegisterFile {
     }
 
     fn set_scc_to_nonzero(&mut self, value: Value) {
-        self.set_scc_later(test(Op::UCmp(Relation::NE), value, Value::ZERO));
+        self.set_scc_later(Recipe::test(Op::UCmp(Relation::NE), value, Value::ZERO));
     }
 
-    fn set_mask_and_scc(&mut self, dst: Sgpr, mask: Value) {
-        self.set_mask(dst, mask);
-        self.set_scc_later(test(Op::Any, mask, Value::NONE));
+    /// An operation on `EXEC` whose width is not that of the wave's masks.
+    #[cold]
+    fn exec_dwords_operation(&mut self, opcode: Opcode, logic: Logic, dst: Sgpr, alu: &ScalarAlu) {
+        let ([source, _], mut any) = (self.sources(opcode, alu), Value::ZERO);
+        let halves = [
+            (Register::sgpr(dst), Sgpr::EXEC_LO),
+            (Register::after(dst), Sgpr::EXEC_HI),
+        ];
+        let dwords = opcode.signature().src[0].dwords().into();
+        for ((dst, exec), source) in halves.into_iter().zip(source).take(dwords) {
+            let old = self.operand(Operand::Sgpr(exec), Type::U32);
+            let new = combine(&mut self.b, logic, source, old);
+            self.write(
+                dst,
+                if matches!(opcode.family(), Family::SaveExec(_)) {
+                    old
+                } else {
+                    new
+                },
+            );
+            self.set_scalar(exec, new);
+            any = self.b.apply(Op::BitOr, [any, new]);
+        }
+        self.set_scc_to_nonzero(any);
     }
 
     /// The instructions that write only `SCC`.
     fn scalar_test(&mut self, opcode: Opcode, alu: &ScalarAlu) -> bool {
         let (op, x, y) = match (opcode, opcode.family()) {
+            (_, Family::ScalarCompare(compare)) if compare.ty.dwords() == 2 => {
+                let [x, y] = self.sources(opcode, alu);
+                let differences = wide::bitwise(&mut self.b, Op::BitXor, x, y);
+                let any = self.b.apply(Op::BitOr, differences);
+                (
+                    Op::UCmp(Relation(compare.condition as u8)),
+                    any,
+                    Value::ZERO,
+                )
+            }
             (_, Family::ScalarCompare(compare)) => {
                 let relation = Relation(compare.condition as u8);
                 let op = if compare.ty.is_signed() {
@@ -176,7 +202,7 @@ impl RegisterFile {
             ),
             _ => return false,
         };
-        self.set_scc_later(test(op, x, y));
+        self.set_scc_later(Recipe::test(op, x, y));
         true
     }
 
@@ -199,82 +225,12 @@ impl RegisterFile {
                 self.set(Register::sgpr(dst), defs[0]);
                 self.set(Register::sgpr(dst.plus(1)), defs[1]);
             }
-            Operand::Int(bits @ (0 | -1)) => self.set_mask(dst, Value::from(bits != 0)),
+
             _ => {
                 let pair = self.pair(source, gcn::Type::B64);
                 self.set_pair(dst, pair);
             }
         }
-    }
-
-    /// Runs a 64-bit instruction on masks, if its operands are masks and it works lane by lane.
-    fn mask_operation(&mut self, opcode: Opcode, dst: Sgpr, x: Operand, y: Operand) -> bool {
-        let mask = match (opcode, opcode.family()) {
-            (Opcode::SCselectB64 | Opcode::SCmovB64, _) => {
-                let y = if opcode == Opcode::SCmovB64 {
-                    Operand::Sgpr(dst)
-                } else {
-                    y
-                };
-                if ![x, y]
-                    .into_iter()
-                    .all(|side| is_all_or_none(side) || self.is_mask(side))
-                {
-                    return false;
-                }
-                let (scc, x, y) = (self.scc(), self.mask(x), self.mask(y));
-                let mask = self.b.select(scc, x, y);
-                self.set_mask(dst, mask);
-                return true;
-            }
-            // Shifting 1 by the number of the first lane is how a compiler elects it.
-            (Opcode::SLshlB64, _) if x == Operand::Int(1) && self.b.lanes() == MAX_LANES => {
-                let first = self.operand(y, Type::U32);
-                if self.b[first].op != Op::FirstLane {
-                    return false;
-                }
-                let lane = self.b.input(Input::Lane, Type::U32);
-                let first = self.b.with(Op::BitAnd, first, MAX_LANES - 1);
-                self.b.test(Op::UCmp(Relation::EQ), lane, first)
-            }
-            _ if !self.is_mask(x) && !self.is_mask(y) => return false,
-            (_, Family::ScalarLogic(logic)) => {
-                // The builder wants the wider mask first, and that is usually EXEC.
-                let commutes = logic == Logic::And && y == Operand::Sgpr(Sgpr::EXEC_LO);
-                let [x, y] = if commutes { [y, x] } else { [x, y] }.map(|side| self.mask(side));
-                combine(&mut self.b, BOOLEAN, logic, x, y)
-            }
-            (Opcode::SNotB64 | Opcode::SWqmB64, _) => {
-                let op = if opcode == Opcode::SNotB64 {
-                    Op::Not
-                } else {
-                    Op::QuadAny
-                };
-                let x = self.mask(x);
-                self.b.apply(op, [x])
-            }
-            _ => return false,
-        };
-        self.set_mask_and_scc(dst, mask);
-        true
-    }
-
-    /// Runs a 32-bit logic instruction on masks, if its operands are the same half of two.
-    fn half_operation(&mut self, logic: Logic, dst: Sgpr, x: Operand, y: Operand) -> bool {
-        if !self.is_mask(x) || !self.is_mask(y) {
-            return false;
-        }
-        let (x, y) = (self.def(x), self.def(y));
-        for half in [Half::Low, Half::High] {
-            if let Some((x, y)) = self.as_half(x, half).zip(self.as_half(y, half)) {
-                let mask = combine(&mut self.b, BOOLEAN, logic, x, y);
-                self.set(Register::sgpr(dst), Def::new(Kind::Mask(half, mask)));
-                let bits = self.ballot(half, mask);
-                self.set_scc_to_nonzero(bits);
-                return true;
-            }
-        }
-        false
     }
 
     /// The sources of an instruction as pairs. The high half of a 32-bit source is zero.
@@ -303,9 +259,7 @@ impl RegisterFile {
         };
         let b = &mut self.b;
         Some(match (opcode, opcode.family()) {
-            (_, Family::ScalarLogic(logic)) => {
-                [0, 1].map(|i| combine(b, BITWISE, logic, x[i], y[i]))
-            }
+            (_, Family::ScalarLogic(logic)) => [0, 1].map(|i| combine(b, logic, x[i], y[i])),
             (SCmovB64, _) => wide::select(b, scc, x, old),
             (SCselectB64, _) => wide::select(b, scc, x, y),
             (SNotB64, _) => wide::invert(b, x),
@@ -316,6 +270,10 @@ impl RegisterFile {
                 let high = b.with(Op::Shl, high, 8);
                 [b.apply(Op::BitOr, [low, high]), Value::ZERO]
             }
+            (SBitreplicateB64B32, _) => [0, 16].map(|offset| {
+                let half = b.field(x[0], offset, 16);
+                doubled_bits(b, half)
+            }),
             (SBitset0B64 | SBitset1B64, _) => {
                 let one = wide::constant(b, 1);
                 let bit = wide::shift(b, Op::Shl, one, x[0]);
@@ -324,7 +282,7 @@ impl RegisterFile {
                 } else {
                     Logic::Or
                 };
-                [0, 1].map(|half| combine(b, BITWISE, logic, old[half], bit[half]))
+                [0, 1].map(|half| combine(b, logic, old[half], bit[half]))
             }
             (SLshlB64, _) => wide::shift(b, Op::Shl, x, y[0]),
             (SLshrB64, _) => wide::shift(b, Op::Shr, x, y[0]),
@@ -366,7 +324,8 @@ impl RegisterFile {
             x
         };
         let b = &mut self.b;
-        let mut choice = |op, test_op| Some((b.apply(op, [x, y]), Some(test(test_op, x, y))));
+        let mut choice =
+            |op, test_op| Some((b.apply(op, [x, y]), Some(Recipe::test(test_op, x, y))));
         let result = match (opcode, opcode.family()) {
             (SMinI32, _) => return choice(Op::SMin, Op::SCmp(Relation::LT)),
             (SMinU32, _) => return choice(Op::UMin, Op::UCmp(Relation::LT)),
@@ -375,7 +334,16 @@ impl RegisterFile {
             (SSubU32, _) => return choice(Op::Sub, Op::UCmp(Relation::LT)),
             (SAddU32, _) => {
                 let sum = b.apply(Op::Add, [x, y]);
-                return Some((sum, Some(test(Op::UCmp(Relation::LT), sum, y))));
+                return Some((sum, Some(Recipe::test(Op::UCmp(Relation::LT), sum, y))));
+            }
+            (SLshl1AddU32 | SLshl2AddU32 | SLshl3AddU32 | SLshl4AddU32, _) => {
+                let count = opcode as u32 - SLshl1AddU32 as u32 + 1;
+                let shifted = b.with(Op::Shl, x, count);
+                // The sum has 64 bits, so what is shifted out is a carry too.
+                let room = b.apply(Op::BitNot, [y]);
+                let most = b.with(Op::Shr, room, count);
+                let sum = b.apply(Op::Add, [shifted, y]);
+                return Some((sum, Some(Recipe::test(Op::UCmp(Relation::GT), x, most))));
             }
             (SAddI32 | SAddkI32, _) => {
                 let sum = b.apply(Op::Add, [x, y]);
@@ -389,9 +357,9 @@ impl RegisterFile {
             (SAddcU32 | SSubbU32, _) => {
                 let op = if opcode == SAddcU32 { Op::Add } else { Op::Sub };
                 let [result, carry] = wide::with_carry(b, op, x, y, scc);
-                return Some((result, Some(test(Op::And, Value::TRUE, carry))));
+                return Some((result, Some(Recipe::test(Op::And, Value::TRUE, carry))));
             }
-            (_, Family::ScalarLogic(logic)) => combine(b, BITWISE, logic, x, y),
+            (_, Family::ScalarLogic(logic)) => combine(b, logic, x, y),
             (SCmovB32 | SCmovkI32, _) => b.select(scc, x, old),
             (SCselectB32, _) => b.select(scc, x, y),
             (SNotB32, _) => b.apply(Op::BitNot, [x]),
@@ -408,7 +376,7 @@ impl RegisterFile {
                     ones
                 }
             }
-            (SFf1I32B32, _) => b.apply(Op::FindLsb, [x]),
+            (SFf1I32B32, _) => b.first_bit(pair),
             (SFf0I32B32, _) => {
                 let inverse = b.apply(Op::BitNot, [x]);
                 b.apply(Op::FindLsb, [inverse])
@@ -444,7 +412,7 @@ impl RegisterFile {
                 } else {
                     Logic::Or
                 };
-                combine(b, BITWISE, logic, old, bit)
+                combine(b, logic, old, bit)
             }
             (SAbsI32, _) => absolute(b, x),
             (SAbsdiffI32, _) => {
@@ -456,6 +424,16 @@ impl RegisterFile {
             (SAshrI32, _) => wide::shift_dword(b, Op::Sar, x, y),
             (SBfmB32, _) => wide::ones(b, x, y),
             (SMulI32 | SMulkI32, _) => b.apply(Op::Mul, [x, y]),
+            (SMulHiU32, _) => b.apply(Op::UMulHigh, [x, y]),
+            (SMulHiI32, _) => b.apply(Op::SMulHigh, [x, y]),
+            (SPackLlB32B16 | SPackLhB32B16 | SPackHhB32B16, _) => {
+                let low = b.field(x, if opcode == SPackHhB32B16 { 16 } else { 0 }, 16);
+                let high = match opcode {
+                    SPackLlB32B16 => b.with(Op::Shl, y, 16),
+                    _ => b.with(Op::BitAnd, y, 0xffff_0000),
+                };
+                b.apply(Op::BitOr, [low, high])
+            }
             (SBfeU32 | SBfeI32, _) => {
                 let (offset, count) = (b.with(Op::BitAnd, y, 31), b.field(y, 16, 7));
                 let op = if opcode == SBfeU32 {
@@ -468,14 +446,5 @@ impl RegisterFile {
             _ => return None,
         };
         Some((result, None))
-    }
-}
-
-fn test(op: Op, a: Value, b: Value) -> Recipe {
-    Recipe::Test {
-        op,
-        a,
-        b,
-        mask: Value::TRUE,
     }
 }

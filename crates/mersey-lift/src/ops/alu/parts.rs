@@ -1,15 +1,16 @@
-//! Neo's vector instructions, which read and write parts of dwords.
+//! The vector instructions of Neo and of GFX10 that read and write parts of dwords.
 //!
 //! Each source is widened to 32 bits, the operation is done on those, and the result is put in its
 //! part. So SDWA and DPP share the rules of GFX7's opcodes.
 
 use mersey_gcn::{
-    self as gcn, Condition, Family, Fill, Layout, Opcode, Operand, Origin, Packed, Part, VectorAlu,
+    self as gcn, Condition, Family, Fill, Isa, Layout, Opcode, Origin, Packed, Part, VectorAlu,
     VectorForm, Vgpr,
 };
 use mersey_ir::{Builder, Op, Shape, Type, Value};
 
 use super::Alu;
+use super::dot::part_bits;
 use crate::ops::alu::float::is_in_classes;
 use crate::ops::alu::integer::pack_shorts;
 
@@ -18,6 +19,41 @@ const RAISED_HALF: Shape = Shape {
     fraction: 26,
     bias: 15,
 };
+
+/// The halves that a packed instruction works on if its encoding cannot say.
+const IN_ORDER: Packed = Packed {
+    op_sel: 0,
+    op_sel_hi: 0b111,
+    neg_hi: 0,
+};
+
+/// Whether an opcode treats a 16-bit operand as a value of its own. To GFX7's two conversions, a half is
+/// only the low bits of a dword.
+fn knows_halves(opcode: Opcode, isa: Isa) -> bool {
+    opcode.origin() != Origin::Gfx7 || isa.is_rdna()
+}
+
+/// The low bits of `value` in a part of a dword, whose other bits may be those of `old`.
+fn place(b: &mut Builder, part: Part, value: Value, old: Value) -> Value {
+    if part.width() == 32 {
+        return value;
+    }
+    let bits = b.cast(value, Type::U32);
+    let bits = match part.fill() {
+        Fill::Sign => b.signed_field(bits, 0, part.width()),
+        _ => b.field(bits, 0, part.width()),
+    };
+    let placed = b.with(Op::Shl, bits, part.offset());
+    if part.fill() != Fill::Kept {
+        return placed;
+    }
+    let kept = b.with(
+        Op::BitAnd,
+        old,
+        !(((1 << part.width()) - 1) << part.offset()),
+    );
+    b.apply(Op::BitOr, [kept, placed])
+}
 
 fn take(b: &mut Builder, dword: Value, part: Part) -> Value {
     match part.fill() {
@@ -44,13 +80,15 @@ fn source_part(form: VectorForm, at: usize) -> Part {
     }
 }
 
-fn result_part(opcode: Opcode, form: VectorForm) -> Part {
+fn result_part(opcode: Opcode, isa: Isa, form: VectorForm) -> Part {
     let is_narrow = opcode.signature().dst.is_some_and(gcn::Type::is_narrow);
     match form {
         VectorForm::Sdwa(sdwa) => sdwa.dst,
         VectorForm::HighHalves(VectorForm::HIGH_RESULT..) => Part::half(1, Fill::Kept),
-        _ if opcode == Opcode::VMadMixhiF16 => Part::half(1, Fill::Kept),
-        _ if is_narrow && opcode.origin() != Origin::Gfx7 => Part::half(0, Fill::Kept),
+        _ if matches!(opcode, Opcode::VMadMixhiF16 | Opcode::VFmaMixhiF16) => {
+            Part::half(1, Fill::Kept)
+        }
+        _ if is_narrow && knows_halves(opcode, isa) => Part::half(0, Fill::Kept),
         _ => Part::WHOLE,
     }
 }
@@ -66,24 +104,52 @@ fn source_type(opcode: Opcode, form: VectorForm, at: usize) -> gcn::Type {
 }
 
 impl Alu<'_> {
+    /// Whether an instruction needs nothing of this file.
+    #[inline(always)]
+    pub(super) fn is_on_whole_dwords(&self, opcode: Opcode, form: VectorForm) -> bool {
+        let signature = opcode.signature();
+        let is_plain = match form {
+            VectorForm::Short | VectorForm::Long => true,
+            VectorForm::Sdwa(it) => [it.src[0], it.src[1], it.dst]
+                .iter()
+                .all(|it| it.width() == 32),
+            _ => return signature.layout == Layout::Permute,
+        };
+        let has_parts = || {
+            let is_half = |ty: &gcn::Type| ty.is_narrow() || *ty == gcn::Type::F16x2;
+            signature.dst.is_some_and(gcn::Type::is_narrow)
+                || signature.src.first().is_some_and(is_half)
+                || opcode == Opcode::VDot4cI32I8
+        };
+        is_plain && !(knows_halves(opcode, self.w.isa) && has_parts())
+    }
+
     #[inline(never)]
-    pub(super) fn neo_alu(&mut self, opcode: Opcode, alu: &VectorAlu) {
+    pub(super) fn on_parts(&mut self, opcode: Opcode, alu: &VectorAlu) {
         let mut dwords = [Value::NONE; 3];
         for (at, &operand) in alu.src[..opcode.signature().src.len()].iter().enumerate() {
             dwords[at] = match source_type(opcode, alu.form, at) {
                 gcn::Type::Mask => self.active_mask(operand),
-                gcn::Type::F16 if opcode.origin() != Origin::Gfx7 => {
+                gcn::Type::F16 | gcn::Type::F16x2 if knows_halves(opcode, self.w.isa) => {
                     self.w.operand(operand.for_half(), Type::U32)
                 }
                 _ => self.w.operand(operand, Type::U32),
             };
         }
         match alu.form {
-            VectorForm::Dpp(dpp) => self.across_lanes(opcode, dpp, dwords[0], |it, moved| {
-                it.on_dwords(opcode, alu, [moved, dwords[1], dwords[2]]);
-            }),
+            VectorForm::Dpp(_) | VectorForm::Dpp8(_) | VectorForm::Dpp8Inactive(_) => self
+                .across_lanes(opcode, alu, |it, moved| {
+                    it.on_dwords(opcode, alu, [moved, dwords[1], dwords[2]]);
+                }),
             _ => self.on_dwords(opcode, alu, dwords),
         }
+    }
+
+    /// What a move of `source` makes of a register that held `old`.
+    pub(crate) fn moved_part(&mut self, alu: &VectorAlu, source: Value, old: Value) -> Value {
+        let bits = self.widen(alu, 0, gcn::Type::B32, source, source_part(alu.form, 0));
+        let part = result_part(self.opcode, self.w.isa, alu.form);
+        place(&mut self.w.b, part, bits, old)
     }
 
     /// Runs the instruction, given the whole `dwords` of its sources.
@@ -100,12 +166,27 @@ impl Alu<'_> {
             };
             return self.set_test(compare, alu, test);
         }
-        let written = match alu.form {
-            VectorForm::Packed(packed) if opcode.signature().layout != Layout::Mixed => self
-                .both_halves(opcode, alu, packed, dwords)
-                .map(|bits| (bits, Part::WHOLE)),
+        let is_mixed = opcode.signature().layout == Layout::Mixed;
+        let packed = match alu.form {
+            VectorForm::Packed(packed) => Some(packed).filter(|_| !is_mixed),
+            _ => None,
+        };
+        // Outside VOP3P, a modifier is for both halves.
+        let halves = packed.unwrap_or(Packed {
+            neg_hi: alu.neg,
+            ..IN_ORDER
+        });
+        let whole = |bits| (bits, Part::WHOLE);
+        let written = match opcode {
+            _ if let Some(bits) = part_bits(opcode) => {
+                Some(whole(self.dot_product(alu, halves, bits, dwords)))
+            }
+            Opcode::VPkFmacF16 => self
+                .both_halves(Opcode::VPkFmaF16, alu, halves, dwords)
+                .map(whole),
+            _ if packed.is_some() => self.both_halves(opcode, alu, halves, dwords).map(whole),
             _ => (self.result_bits(opcode, alu, dwords))
-                .map(|bits| (bits, result_part(opcode, alu.form))),
+                .map(|bits| (bits, result_part(opcode, self.w.isa, alu.form))),
         };
         match alu.vdst.zip(written) {
             Some((dst, (bits, part))) => self.set_part(dst, part, bits),
@@ -195,6 +276,7 @@ impl Alu<'_> {
         let result = match opcode {
             Opcode::VCndmaskB32 => self.w.b.select(sources[2], sources[1], sources[0]),
             Opcode::VMadMixF32 => self.operate(Opcode::VMadF32, alu, sources)?,
+            Opcode::VFmaMixF32 => self.fused(sources),
             _ if opcode.origin() != Origin::Gfx7 && signature.dst?.is_narrow() => {
                 return self.narrow_operation(opcode, alu, sources);
             }
@@ -246,22 +328,11 @@ impl Alu<'_> {
     }
 
     fn set_part(&mut self, dst: Vgpr, part: Part, value: Value) {
-        if part.width() == 32 {
-            return self.w.set_vector(dst, value);
-        }
-        let b = &mut self.w.b;
-        let bits = b.cast(value, Type::U32);
-        let bits = match part.fill() {
-            Fill::Sign => b.signed_field(bits, 0, part.width()),
-            _ => b.field(bits, 0, part.width()),
+        let old = match part.fill() {
+            Fill::Kept => self.w.vector(dst, Type::U32),
+            _ => Value::ZERO,
         };
-        let mut dword = b.with(Op::Shl, bits, part.offset());
-        if part.fill() == Fill::Kept {
-            let old = self.w.operand(Operand::Vgpr(dst), Type::U32);
-            let others = !(((1 << part.width()) - 1) << part.offset());
-            let kept = self.w.b.with(Op::BitAnd, old, others);
-            dword = self.w.b.apply(Op::BitOr, [kept, dword]);
-        }
+        let dword = place(&mut self.w.b, part, value, old);
         self.w.set_vector(dst, dword);
     }
 }
