@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use mersey_gcn::{
-    BranchCondition, Fields, Guest, Instruction, Opcode, Ring, Role, Rsrc2, Sgpr, Stage,
-    SystemSgpr, SystemVgpr, Vgpr,
+    BranchCondition, Guest, Instruction, Opcode, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr,
+    SystemVgpr, Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
 use mersey_resolve::{Plan, Trace};
 use smallvec::SmallVec;
 
 use super::choice::Choices;
+use super::effects::HardwareField;
 use super::sets::RegisterSets;
 use super::source::{Base, Location};
 
@@ -432,8 +433,10 @@ impl Program {
 
     /// Whether more than one `s_setreg` of the low half of `FLAT_SCRATCH` may run, or one in a loop.
     pub(crate) fn sets_flat_scratch_again(&self) -> bool {
-        const LOW_HALF: u16 = 20;
-        let sets = |it: &GuestInst| matches!((it.opcode, it.fields), (Opcode::SSetregB32 | Opcode::SSetregImm32B32, Fields::ScalarAlu(alu)) if super::hardware_field(alu.imm).0 == LOW_HALF);
+        let sets = |it: &GuestInst| {
+            it.opcode != Opcode::SGetregB32
+                && HardwareField::of(it).and_then(HardwareField::flat_scratch_half) == Some(0)
+        };
         let (mut count, mut loops_end) = (0, None);
         for (block, number) in self.blocks.iter().zip(0..) {
             loops_end = loops_end.max(block.heads.map(|it| it.0));
