@@ -12,7 +12,6 @@ pub(crate) fn apply(op: AtomicOp, bytes: u32, old: Bits, [a, b]: [Bits; 2]) -> B
     let format = Format::plain(if bytes == 8 { Type::F64 } else { Type::F32 });
     let real = |bits| format.read(bits);
     match op {
-        AtomicOp::FAdd | AtomicOp::ClampedSub => unreachable!("GFX7 has no such atomic"),
         AtomicOp::Swap => a,
         AtomicOp::CmpSwap if old == a => b,
         AtomicOp::FCmpSwap if real(old) == real(a) => b,
@@ -20,6 +19,8 @@ pub(crate) fn apply(op: AtomicOp, bytes: u32, old: Bits, [a, b]: [Bits; 2]) -> B
         AtomicOp::Add => old + a,
         AtomicOp::Sub => old.wrapping_sub(a),
         AtomicOp::RSub => a.wrapping_sub(old),
+        AtomicOp::ClampedSub => old.saturating_sub(a),
+        AtomicOp::FAdd => format.write(format.sum(real(old), real(a))),
         AtomicOp::SMin => std::cmp::min_by_key(old, a, signed),
         AtomicOp::SMax => std::cmp::max_by_key(old, a, signed),
         AtomicOp::UMin => old.min(a),

@@ -9,13 +9,13 @@ const NOT_FOUND: Bits = u32::MAX as Bits;
 
 pub(crate) fn logic(logic: Logic, a: Bits, b: Bits) -> Bits {
     match logic {
-        Logic::NotAnd => !a & b,
-        Logic::NotOr => !a | b,
         Logic::And => a & b,
         Logic::Or => a | b,
         Logic::Xor => a ^ b,
         Logic::AndNot => a & !b,
         Logic::OrNot => a | !b,
+        Logic::NotAnd => !a & b,
+        Logic::NotOr => !a | b,
         Logic::Nand => !(a & b),
         Logic::Nor => !(a | b),
         Logic::Xnor => !(a ^ b),

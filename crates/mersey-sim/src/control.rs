@@ -1,11 +1,11 @@
-//! Program control: branches, jumps, forks, barriers and the `MODE` register.
+//! Program control: branches, jumps, forks, barriers and the hardware registers.
 
 use mersey_gcn::{BranchCondition, Family, Opcode, ScalarAlu, Sgpr};
 
 use crate::error::Unsupported;
 use crate::memory::{Bits, low_bits};
 use crate::scalar;
-use crate::wave::{Mode, Wave};
+use crate::wave::Wave;
 
 /// What a wave does next.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,31 +28,40 @@ pub(crate) fn run(wave: &mut Wave, opcode: Opcode, alu: &ScalarAlu) -> Result<St
         }
         return Ok(Status::Running);
     }
-    match (opcode, alu.sdst) {
-        (SEndpgm, _) => return Ok(Status::Ended),
-        (SBarrier, _) => return Ok(Status::AtBarrier),
-        (SSetkill, _) if alu.imm & 1 != 0 => return Ok(Status::Ended),
+    let sdst = alu.sdst.unwrap_or(Sgpr::NULL);
+    match opcode {
+        SEndpgm | SEndpgmSaved | SEndpgmOrderedPsDone | SCodeEnd => return Ok(Status::Ended),
+        SBarrier => return Ok(Status::AtBarrier),
+        SSetkill if alu.imm & 1 != 0 => return Ok(Status::Ended),
         // There is no trap handler, and nobody to halt for or to tell.
-        (STrap | SSethalt | SSetkill | SSendmsg | SSendmsghalt, _) => {}
-        (SNop | SWaitcnt | SSleep | SSetprio | SIcacheInv, _) => {}
-        (SIncperflevel | SDecperflevel | STtracedata, _) => {}
-        (SGetpcB64, Some(sdst)) => wave.set_sgpr(sdst, 2, wave.pc.into()),
-        (SSetpcB64 | SRfeB64, _) => wave.pc = a as u64,
-        (SSwappcB64, Some(sdst)) => {
+        STrap | SSethalt | SSetkill | SSendmsg | SSendmsghalt => {}
+        SNop | SSleep | SWakeup | SSetprio | SIcacheInv | SInstPrefetch | SClause | SVersion => {}
+        SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt => {}
+        SWaitcntDepctr | SWaitIdle => {}
+        SIncperflevel | SDecperflevel | STtracedata | STtracedataImm => {}
+        SGetpcB64 => wave.set_sgpr(sdst, 2, wave.pc.into()),
+        SSetpcB64 | SRfeB64 => wave.pc = a as u64,
+        SSwappcB64 | SCallB64 => {
             wave.set_sgpr(sdst, 2, wave.pc.into());
-            wave.pc = a as u64;
+            wave.pc = if opcode == SCallB64 { target } else { a as u64 };
         }
-        (SCbranchIFork, _) => fork(wave, a as u64, target),
-        (SCbranchGFork, _) => fork(wave, a as u64, b as u64),
-        (SCbranchJoin, _) => join(wave, a),
-        (SSetvskip, _) => wave.mode = wave.mode.with_vskip(a >> (b % 32) & 1 != 0),
-        (SGetregB32, Some(sdst)) => {
-            let (shift, mask) = mode_field(alu.imm)?;
-            wave.sgprs[sdst.index()] = (wave.mode.0 & mask) >> shift;
+        SSubvectorLoopBegin => begin_halves(wave, sdst, target),
+        SSubvectorLoopEnd => end_half(wave, sdst, target),
+        SCbranchIFork => fork(wave, a as u64, target),
+        SCbranchGFork => fork(wave, a as u64, b as u64),
+        SCbranchJoin => join(wave, a),
+        SSetvskip => wave.mode = wave.mode.with_vskip(a >> (b % 32) & 1 != 0),
+        SRoundMode => wave.mode.0 = wave.mode.0 & !0xf | u32::from(alu.imm & 0xf),
+        SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | u32::from(alu.imm & 0xf) << 4,
+        SGetregB32 => {
+            let (register, shift, mask) = hardware_field(wave, alu.imm)?;
+            let value = (*register & mask) >> shift;
+            wave.set_sgpr(sdst, 1, value.into());
         }
-        (SSetregB32 | SSetregImm32B32, _) => {
-            let (shift, mask) = mode_field(alu.imm).unwrap_or_default();
-            wave.mode = Mode(wave.mode.0 & !mask | (a as u32) << shift & mask);
+        SSetregB32 | SSetregImm32B32 => {
+            if let Ok((register, shift, mask)) = hardware_field(wave, alu.imm) {
+                *register = *register & !mask | (a as u32) << shift & mask;
+            }
         }
         _ => scalar::run(wave, opcode, alu),
     }
@@ -72,13 +81,44 @@ fn is_taken(wave: &Wave, condition: BranchCondition) -> bool {
     }
 }
 
-/// The place and the mask of the bits of `MODE` that a constant names.
-fn mode_field(imm: u16) -> Result<(u32, u32), Unsupported> {
+/// The hardware register that a constant names, with the place and the mask of some of its bits.
+fn hardware_field(wave: &mut Wave, imm: u16) -> Result<(&mut u32, u32, u32), Unsupported> {
     const MODE: u8 = 1;
+    const FLAT_SCRATCH_LO: u8 = 20;
+    const FLAT_SCRATCH_HI: u8 = 21;
+    let register = match imm as u8 & 63 {
+        MODE => &mut wave.mode.0,
+        FLAT_SCRATCH_LO if wave.isa.is_rdna() => &mut wave.flat_scratch[0],
+        FLAT_SCRATCH_HI if wave.isa.is_rdna() => &mut wave.flat_scratch[1],
+        other => return Err(Unsupported::HardwareRegister(other)),
+    };
     let (shift, width) = (u32::from(imm >> 6 & 31), u32::from(imm >> 11) + 1);
-    match imm as u8 & 63 {
-        MODE => Ok((shift, (low_bits(width) << shift) as u32)),
-        other => Err(Unsupported::HardwareRegister(other)),
+    Ok((register, shift, (low_bits(width) << shift) as u32))
+}
+
+/// Starts a loop that runs once for each half of the wave that has a lane on, the low one first.
+/// The other half of `EXEC` waits in `saved`.
+fn begin_halves(wave: &mut Wave, saved: Sgpr, end: u64) {
+    match [Sgpr::EXEC_LO, Sgpr::EXEC_HI].map(|half| wave.sgpr(half, 1)) {
+        [0, 0] => wave.pc = end,
+        [0, _] => wave.set_sgpr(saved, 1, 0),
+        [_, high] => {
+            wave.set_sgpr(saved, 1, high);
+            wave.set_sgpr(Sgpr::EXEC_HI, 1, 0);
+        }
+    }
+}
+
+/// Goes round again for the high half, or gives the wave both of its halves back.
+fn end_half(wave: &mut Wave, saved: Sgpr, top: u64) {
+    match [Sgpr::EXEC_LO, Sgpr::EXEC_HI, saved].map(|it| wave.sgpr(it, 1)) {
+        [_, 0, 0] => {}
+        [low, 0, high] => {
+            wave.set_sgpr(saved, 1, low);
+            wave.set_sgpr(Sgpr::EXEC_LO, 2, high << 32);
+            wave.pc = top;
+        }
+        [_, _, low] => wave.set_sgpr(Sgpr::EXEC_LO, 1, low),
     }
 }
 

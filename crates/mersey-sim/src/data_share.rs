@@ -1,11 +1,12 @@
 //! The local and global data shares. Lanes take their turns from the lowest.
 
-use mersey_gcn::{AtomicOp, DataShare, DataSize, DsOperation, Stride};
+use mersey_gcn::{AtomicOp, DataShare, DataSize, DsOperation, Layout, Signature, Stride};
 
 use crate::atomic;
+use crate::d16::D16;
 use crate::error::Unsupported;
 use crate::memory::{Bits, Memory, sign_extend, widen};
-use crate::wave::Wave;
+use crate::wave::{MAX_LANES, Wave};
 
 /// The part of a data share that `M0` lets a wave reach.
 struct Window<'a> {
@@ -45,17 +46,40 @@ impl Window<'_> {
     }
 }
 
+/// The first address of LDS that the wave cannot reach, if that much is allocated.
+pub(crate) fn lds_limit(wave: &Wave) -> u32 {
+    if wave.isa.is_rdna() {
+        u32::MAX
+    } else {
+        wave.m0()
+    }
+}
+
+/// The address of a lane's dword in a row that starts `offset` bytes after the base in `M0`.
+fn in_row(wave: &Wave, offset: i32, lane: usize) -> u32 {
+    ((wave.m0() & 0xffff) + 4 * lane as u32).wrapping_add_signed(offset)
+}
+
+/// Ends a load that goes to LDS.
+pub(crate) fn deposit(wave: &Wave, lds: &mut Memory, offset: i32, lane: usize, loaded: Bits) {
+    lds.write((in_row(wave, offset, lane) & !3).into(), 4, loaded);
+}
+
 /// Runs an instruction on `share`, which is the one that its `gds` bit names.
 pub(crate) fn run(
     wave: &mut Wave,
     share: &mut Memory,
+    signature: &Signature,
     operation: DsOperation,
     ds: &DataShare,
 ) -> Result<(), Unsupported> {
     let (base, size) = match (operation, ds.gds) {
         (DsOperation::OrderedCount, _) => (wave.m0() >> 16, u32::MAX),
         (_, true) => (wave.m0() >> 16, wave.m0() & 0xffff),
-        (_, false) => (0, wave.m0()),
+        (DsOperation::Append | DsOperation::Consume, false) if wave.isa.is_rdna() => {
+            (wave.m0() & 0xffff, u32::MAX)
+        }
+        (_, false) => (0, lds_limit(wave)),
     };
     let mut window = Window { share, base, size };
     let active = wave.exec().count_ones().into();
@@ -71,13 +95,13 @@ pub(crate) fn run(
             let op = [AtomicOp::Add, AtomicOp::Swap][usize::from(control >> 4 & 1)];
             (op, counter.into(), wave.vgpr(ds.address, 1, first))
         }
-        DsOperation::Swizzle => {
-            swizzle(wave, ds);
+        DsOperation::Swizzle | DsOperation::Push | DsOperation::Pull => {
+            move_across_lanes(wave, operation, ds);
             return Ok(());
         }
         _ => {
             for lane in wave.active_lanes() {
-                access(wave, &mut window, operation, ds, lane);
+                access(wave, &mut window, signature, operation, ds, lane);
             }
             return Ok(());
         }
@@ -92,11 +116,16 @@ pub(crate) fn run(
 fn access(
     wave: &mut Wave,
     window: &mut Window,
+    signature: &Signature,
     operation: DsOperation,
     ds: &DataShare,
     lane: usize,
 ) {
-    let base = wave.vgpr(ds.address, 1, lane) as u32;
+    let d16 = signature.d16.map(D16::raw);
+    let base = match signature.layout {
+        Layout::AddsLane => in_row(wave, 0, lane),
+        _ => wave.vgpr(ds.address, 1, lane) as u32,
+    };
     let address = base.wrapping_add(ds.offset.into());
     let addresses = |size, stride: Stride| {
         (ds.offsets()).map(|offset| base.wrapping_add(u32::from(offset) * stride.bytes(size)))
@@ -120,7 +149,10 @@ fn access(
             let old = window.atomic(address, size, op, data(size));
             (if returns { size.dwords() } else { 0 }, old)
         }
-        DsOperation::Write(size) => return window.write(address, size, data(size)[0]),
+        DsOperation::Write(size) => {
+            let [data, _] = data(size);
+            return window.write(address, size, d16.map_or(data, |it| it.widen(data)));
+        }
         DsOperation::Write2(size, stride) => {
             for (address, data) in addresses(size, stride).into_iter().zip(data(size)) {
                 window.write(address, size, data);
@@ -139,20 +171,54 @@ fn access(
         }
         _ => return,
     };
+    let result = d16.map_or(result, |it| it.narrow(result, wave.vgpr(ds.vdst, 1, lane)));
     wave.set_vgpr(ds.vdst, dwords, lane, result);
 }
 
-fn swizzle(wave: &mut Wave, ds: &DataShare) {
-    let (values, exec) = (wave.vgprs[ds.address.index()], wave.exec());
-    let pattern = usize::from(ds.offset);
-    for lane in wave.active_lanes() {
-        let source = if pattern >> 15 == 1 {
-            lane & !3 | pattern >> (2 * (lane & 3)) & 3
+/// The instructions that touch no memory. None crosses between the halves of a wave of 64.
+fn move_across_lanes(wave: &mut Wave, operation: DsOperation, ds: &DataShare) {
+    let [addresses, data] = [ds.address, ds.data[0]].map(|it| wave.vgprs[it.index()]);
+    let named = |lane: usize| {
+        lane & 32 | (addresses[lane].wrapping_add(ds.offset.into()) / 4 % 32) as usize
+    };
+    let taken = |values: &[u32; MAX_LANES], source: usize| {
+        if wave.is_active(source) {
+            values[source]
         } else {
-            let [and, or, xor] = [0, 5, 10].map(|shift| pattern >> shift & 31);
-            lane & 32 | ((lane & and | or) ^ xor)
-        };
-        let is_active = exec >> source & 1 != 0;
-        wave.vgprs[ds.vdst.index()][lane] = if is_active { values[source] } else { 0 };
+            0
+        }
+    };
+    let mut results = [0; MAX_LANES];
+    for lane in wave.active_lanes() {
+        match operation {
+            DsOperation::Push => results[named(lane)] = data[lane],
+            DsOperation::Pull => results[lane] = taken(&data, named(lane)),
+            _ => {
+                results[lane] = taken(
+                    &addresses,
+                    lane & 32 | swizzled(wave, ds.offset.into(), lane % 32),
+                )
+            }
+        }
+    }
+    for lane in wave.active_lanes() {
+        wave.vgprs[ds.vdst.index()][lane] = results[lane];
+    }
+}
+
+/// The lane that `ds_swizzle_b32` reads, among 32.
+fn swizzled(wave: &Wave, pattern: usize, lane: usize) -> usize {
+    let [low, middle, high] = [0, 5, 10].map(|shift| pattern >> shift & 31);
+    match pattern {
+        // For a Fourier transform.
+        0xe000.. if wave.isa.is_rdna() => {
+            usize::from((lane as u8).reverse_bits() >> 3) >> low.count_ones() | lane & low
+        }
+        0xc000.. if wave.isa.is_rdna() => {
+            let rotation = if high % 2 == 0 { middle } else { 32 - middle };
+            lane & low | ((lane + rotation) % 32) & !low
+        }
+        0x8000.. => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
+        _ => (lane & low | middle) ^ high,
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the groups of a dispatch one after another, and the waves of a group in turns.
 
-use mersey_gcn::{Family, Fields, Instruction, Opcode};
+use mersey_gcn::{Family, Fields, Guest, Instruction, Opcode};
 use mersey_job::{Job, Results, Work};
 
 use crate::control::{self, Status};
@@ -8,12 +8,13 @@ use crate::error::{Error, Unsupported};
 use crate::launch::Launch;
 use crate::memory::Memory;
 use crate::trace::{Store, Tracer};
-use crate::wave::{LANES, Wave};
-use crate::{Order, Settings, buffer, data_share, image, vector};
+use crate::wave::Wave;
+use crate::{Order, Settings, buffer, data_share, flat, image, scalar_memory, vector};
 
 /// How many instructions a wave runs before the next has its turn, so that it may wait for one.
 const TURN: u32 = 4096;
 const GDS_BYTES: u32 = 0x10000;
+const MAX_INSTRUCTION_DWORDS: usize = 5;
 
 /// All that the waves share.
 struct Machine<'a> {
@@ -39,10 +40,14 @@ pub(crate) fn run<'a>(
     let Some(Work::Dispatch(groups)) = job.work else {
         return Err(Error::NotCompute);
     };
-    let launch = Launch::new(&job.registers)?;
+    let guest = match Guest::of_console(job.guest) {
+        ps5 if ps5.isa.is_rdna() => ps5,
+        _ => Guest::with_isa(settings.isa),
+    };
+    let launch = Launch::new(guest, &job.registers)?;
     if let Some(Tracer { watch, .. }) = tracer {
         let group_exists = (0..3).all(|axis| watch.group[axis] < groups[axis]);
-        if !group_exists || watch.wave >= launch.wave_count() || watch.lane >= LANES as u32 {
+        if !group_exists || watch.wave >= launch.wave_count() || watch.lane >= launch.guest.lanes {
             return Err(Error::NotWatchable(watch));
         }
     }
@@ -182,10 +187,9 @@ impl Machine<'_> {
         if self.memory.0.bytes_at(pc).is_empty() {
             return Err(Error::Unmapped(pc));
         }
-        let words = [0, 4].map(|further| self.memory.read((pc & !3) + further, 4) as u32);
-        self.settings
-            .isa
-            .decode(&words)
+        let mut bytes = [[0; 4]; MAX_INSTRUCTION_DWORDS];
+        self.memory.0.read(pc & !3, bytes.as_flattened_mut());
+        (self.launch.guest.isa.decode(&bytes.map(u32::from_le_bytes)))
             .map_err(|cause| Error::BadCode { offset, cause })
     }
 
@@ -200,25 +204,22 @@ impl Machine<'_> {
         let opcode = instruction.opcode;
         match (&instruction.fields, opcode.family()) {
             (Fields::ScalarAlu(alu), _) => return control::run(wave, opcode, alu),
-            (Fields::ScalarMemory(fields), Family::ScalarLoad(load)) => {
-                buffer::load_scalars(wave, memory, load, fields);
+            (Fields::ScalarMemory(fields), _) => {
+                scalar_memory::run(wave, memory, self.steps, opcode, fields)?
             }
-            (Fields::ScalarMemory(fields), _) if opcode == Opcode::SMemtime => {
-                wave.set_sgpr(fields.sdst, 2, self.steps.into());
-            }
-            _ if wave.mode.vskip() => {}
+            _ if wave.mode.vskip() && !wave.isa.is_rdna() => {}
             (Fields::VectorAlu(alu), _) => vector::run(wave, lds, opcode, *alu),
             (Fields::DataShare(fields), Family::DataShare(operation)) => {
-                data_share::run(wave, if fields.gds { gds } else { lds }, operation, fields)?;
+                let share = if fields.gds { gds } else { lds };
+                data_share::run(wave, share, opcode.signature(), operation, fields)?;
             }
             (Fields::Buffer(fields), Family::Memory(access)) => {
                 buffer::run(wave, [memory, lds], opcode.signature(), access, fields)?;
             }
             (Fields::Flat(fields), Family::Memory(access)) => {
-                let memories = ([memory, lds], self.launch.apertures());
-                buffer::run_flat(wave, memories, opcode.signature(), access, fields)?;
+                flat::run(wave, [memory, lds], opcode.signature(), access, fields)?;
             }
-            (Fields::Image(fields), _) if fields.a16 || fields.d16 => {
+            (Fields::Image(fields), _) if (fields.a16 || fields.d16) && !wave.isa.is_rdna() => {
                 return Err(Unsupported::NarrowImageOperands);
             }
             (Fields::Image(fields), Family::Image(operation)) => {

@@ -12,6 +12,8 @@ pub(crate) struct Element {
     pub data: DataFormat,
     pub number: NumberFormat,
     pub select: [Select; 4],
+    /// GFX7 reads the two bits of a buffer's W as unsigned, whatever the format says.
+    pub has_unsigned_w: bool,
 }
 
 impl Element {
@@ -31,6 +33,7 @@ impl Element {
                     data,
                     number,
                     select,
+                    has_unsigned_w: false,
                 });
             }
         }
@@ -50,6 +53,9 @@ impl Element {
     fn number_of(self, component: usize) -> NumberFormat {
         match (self.number, component) {
             (NumberFormat::Srgb, 3) => NumberFormat::Unorm,
+            (number, 3) if self.has_unsigned_w && self.data == DataFormat::F2_10_10_10 => {
+                number.unsigned()
+            }
             (number, _) => number,
         }
     }
@@ -65,19 +71,6 @@ impl Element {
     /// The register values of an element. `None` is one that is out of range.
     pub fn load(self, bits: Option<Bits>) -> [u32; 4] {
         self.swizzle(self.stored(bits))
-    }
-
-    /// The same in a buffer, where this generation reads the two bits of a W as unsigned.
-    pub fn load_from_buffer(self, bits: Option<Bits>) -> [u32; 4] {
-        let mut stored = self.stored(bits);
-        if self.data == DataFormat::F2_10_10_10 {
-            stored[3] = Self {
-                number: self.number.unsigned(),
-                ..self
-            }
-            .stored(bits)[3];
-        }
-        self.swizzle(stored)
     }
 
     fn stored(self, bits: Option<Bits>) -> [u32; 4] {

@@ -51,8 +51,8 @@ pub enum Unsupported {
     /// `ds_gws_*`.
     #[error("global wave sync needs workgroups that run side by side")]
     WaveSync,
-    /// `s_getreg_b32` on another register than `MODE`.
-    #[error("hardware register {0} is not modelled; only MODE is")]
+    /// `s_getreg_b32` on another register than `MODE` and GFX10's `FLAT_SCRATCH`.
+    #[error("hardware register {0} is not modelled")]
     HardwareRegister(u8),
     /// The descriptor names a tiled layout.
     #[error("the image is tiled (index {0}); only linear images can be run")]
@@ -60,10 +60,13 @@ pub enum Unsupported {
     /// The descriptor names a compressed, subsampled or reserved format.
     #[error("data format {0} with number format {1} is not modelled")]
     Format(u32, u32),
-    /// The descriptor names a multisampled image.
-    #[error("a multisampled image has no linear layout")]
+    /// A sampler is used on a multisampled image.
+    #[error("a multisampled image cannot be filtered")]
     Multisampled,
+    /// `image_bvh_intersect_ray` and its twin.
+    #[error("rays are not modelled")]
+    Ray,
     /// An image instruction has Neo's `a16` or `d16`.
-    #[error("16-bit image addresses and data are not modelled")]
+    #[error("Neo's 16-bit image addresses and data are not modelled")]
     NarrowImageOperands,
 }

@@ -1,22 +1,23 @@
 //! The registers with which the waves of a workgroup start. All others are zero.
 
-use mersey_gcn::{NumThreads, Register, Rsrc1, Rsrc2, Stage, TmpringSize};
+use mersey_gcn::{Guest, NumThreads, Register, Rsrc1, Rsrc2, Stage, TmpringSize};
 use mersey_job::RegisterFile;
 
-use crate::buffer::Apertures;
 use crate::error::Error;
-use crate::wave::{LANES, Wave};
+use crate::flat::Apertures;
+use crate::wave::Wave;
 
 /// The compute stage's state.
 pub(crate) struct Launch<'a> {
     registers: &'a RegisterFile,
     threads: [u32; 3],
     rsrc2: Rsrc2,
+    pub guest: &'static Guest,
     pub entry: u64,
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(registers: &'a RegisterFile) -> Result<Self, Error> {
+    pub fn new(guest: &'static Guest, registers: &'a RegisterFile) -> Result<Self, Error> {
         let get = |register: Register| registers.get(register.0);
         let threads =
             [0, 1, 2].map(|i| NumThreads(get(Register::COMPUTE_NUM_THREAD_X.plus(i))).full());
@@ -28,6 +29,7 @@ impl<'a> Launch<'a> {
             registers,
             threads,
             rsrc2: Rsrc2(get(Stage::Cs.rsrc2())),
+            guest: guest.in_stage(Stage::Cs, registers),
             entry: u64::from(get(Stage::Cs.pgm_hi()) & 0xff) << 40
                 | u64::from(get(Stage::Cs.pgm_lo())) << 8,
         })
@@ -38,7 +40,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn wave_count(&self) -> u32 {
-        self.thread_count().div_ceil(LANES as u32)
+        self.thread_count().div_ceil(self.guest.lanes)
     }
 
     pub fn lds_bytes(&self) -> u32 {
@@ -53,7 +55,7 @@ impl<'a> Launch<'a> {
         (high & 0xff) << 40 | low << 8
     }
 
-    pub fn apertures(&self) -> Apertures {
+    fn apertures(&self) -> Apertures {
         let [bases, hidden] = [
             Register::SH_MEM_BASES,
             Register::SH_HIDDEN_PRIVATE_BASE_VMID,
@@ -62,19 +64,21 @@ impl<'a> Launch<'a> {
         let window = |base: u32| Some(base << 16).filter(|&it| it != 0);
         Apertures {
             lds: window(bases >> 16),
-            scratch: window(bases & 0xffff).map(|it| it | 1),
+            scratch: window(bases & 0xffff).map(|it| it | u32::from(!self.guest.isa.is_rdna())),
             scratch_base: u64::from(hidden) << 16,
         }
     }
 
     /// Wave `number` of a group. Threads fill its lanes in order, x first.
     pub fn wave(&self, group: [u32; 3], number: u32) -> Wave {
-        let mut wave = Wave::new(self.entry, Rsrc1(self.registers.get(Stage::Cs.rsrc1().0)));
+        let rsrc1 = Rsrc1(self.registers.get(Stage::Cs.rsrc1().0));
+        let mut wave = Wave::new(self.guest.isa, number, self.entry, rsrc1, self.apertures());
         let sgprs = self.sgprs(group, number);
         wave.sgprs[..sgprs.len()].copy_from_slice(&sgprs);
         let [width, height, _] = self.threads;
         let loaded = self.rsrc2.tidig_comp_cnt() as usize + 1;
-        for (lane, thread) in (0..LANES).zip(number * LANES as u32..self.thread_count()) {
+        for (lane, thread) in (0..wave.lanes()).zip(number * self.guest.lanes..self.thread_count())
+        {
             wave.set_exec(wave.exec() | 1 << lane);
             let place = [
                 thread % width,

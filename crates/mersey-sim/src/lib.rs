@@ -1,4 +1,4 @@
-//! The reference interpreter: runs a compute job on 64-lane waves, one instruction at a time.
+//! The reference interpreter: runs a compute job on waves of 32 or 64 lanes, one instruction at a time.
 //!
 //! This crate is internal to mersey, and its interface may change in any release.
 //!
@@ -11,15 +11,19 @@ mod bitwise;
 mod buffer;
 mod compare;
 mod control;
+mod d16;
 mod data_share;
 mod dispatch;
 mod element;
 mod error;
+mod flat;
 mod float;
 mod image;
 mod launch;
 mod memory;
+mod place;
 mod scalar;
+mod scalar_memory;
 mod trace;
 mod vector;
 mod wave;
@@ -41,7 +45,7 @@ pub struct Settings {
     /// The order in which groups start, and in which a group's waves take their turns. A program
     /// without races gives the same results in either.
     pub order: Order,
-    /// The instruction set.
+    /// The instruction set of a PS4's job. A PS5's job has GFX10, in the waves that its registers give.
     pub isa: Isa,
 }
 

@@ -20,30 +20,38 @@ pub(crate) fn sources(wave: &Wave, opcode: Opcode, alu: &ScalarAlu) -> [Bits; 2]
 pub(crate) fn run(wave: &mut Wave, opcode: Opcode, alu: &ScalarAlu) {
     let [a, b] = sources(wave, opcode, alu);
     let signature = opcode.signature();
-    let Some((sdst, ty)) = alu.sdst.zip(signature.dst) else {
+    let Some(ty) = signature.dst else {
         wave.scc = test(wave, opcode, a, b);
         return;
     };
-    let dwords = ty.dwords();
-    let relative = |first: Sgpr| {
-        let index = u64::from(first.0) + u64::from(wave.m0());
-        let allocated = wave.rsrc1.sgprs().min(Sgpr::GENERAL.into());
-        (index + u64::from(dwords) <= allocated.into()).then_some(Sgpr(index as u8))
+    let (sdst, dwords) = (alu.sdst.unwrap_or(Sgpr::NULL), ty.dwords());
+    let relative = |first: Sgpr, distance: u32| {
+        let index = u64::from(first.0) + u64::from(distance);
+        (index + u64::from(dwords) <= wave.allocated_sgprs().into()).then_some(Sgpr(index as u8))
     };
-    match (opcode, opcode.family(), alu.src[0]) {
-        (_, Family::SaveExec(logic), _) => {
-            let saved = wave.exec().into();
-            wave.set_sgpr(sdst, 2, saved);
-            wave.set_exec(bitwise::logic(logic, a, saved) as u64);
-            wave.scc = wave.exec() != 0;
+    match (opcode, opcode.family()) {
+        (_, family @ (Family::SaveExec(logic) | Family::WriteExec(logic))) => {
+            let old = wave.sgpr(Sgpr::EXEC_LO, dwords);
+            let new = bitwise::logic(logic, a, old) & low_bits(32 * u32::from(dwords));
+            let saves = matches!(family, Family::SaveExec(_));
+            wave.set_sgpr(sdst, dwords, if saves { old } else { new });
+            wave.set_sgpr(Sgpr::EXEC_LO, dwords, new);
+            wave.scc = new != 0;
         }
-        (Opcode::SMovrelsB32 | Opcode::SMovrelsB64, _, Operand::Sgpr(first)) => {
-            let value = wave.sgpr(relative(first).unwrap_or(Sgpr(0)), dwords);
-            wave.set_sgpr(sdst, dwords, value);
-        }
-        (Opcode::SMovreldB32 | Opcode::SMovreldB64, ..) => {
-            if let Some(sdst) = relative(sdst) {
-                wave.set_sgpr(sdst, dwords, a);
+        _ if signature.effects.contains(Effects::READS_M0) => {
+            let [from, to] = match opcode {
+                Opcode::SMovrelsB32 | Opcode::SMovrelsB64 => [Some(wave.m0()), None],
+                Opcode::SMovreldB32 | Opcode::SMovreldB64 => [None, Some(wave.m0())],
+                _ => wave.two_indices().map(Some),
+            };
+            let value = match (alu.src[0], from) {
+                (Operand::Sgpr(first), Some(distance)) => {
+                    wave.sgpr(relative(first, distance).unwrap_or(Sgpr(0)), dwords)
+                }
+                _ => a,
+            };
+            if let Some(sdst) = to.map_or(Some(sdst), |distance| relative(sdst, distance)) {
+                wave.set_sgpr(sdst, dwords, value);
             }
         }
         _ => {
@@ -88,6 +96,10 @@ fn with_flag(opcode: Opcode, a: Bits, b: Bits, scc: bool) -> Option<(Bits, bool)
         SSubU32 => carry(ua - ub),
         SAddcU32 => carry(ua + ub + i128::from(scc)),
         SSubbU32 => carry(ua - ub - i128::from(scc)),
+        SLshl1AddU32 => carry((ua << 1) + ub),
+        SLshl2AddU32 => carry((ua << 2) + ub),
+        SLshl3AddU32 => carry((ua << 3) + ub),
+        SLshl4AddU32 => carry((ua << 4) + ub),
         SAddI32 | SAddkI32 => overflow(ia + ib),
         SSubI32 => overflow(ia - ib),
         SMinI32 => first_if(ia < ib),
@@ -111,7 +123,7 @@ fn value(opcode: Opcode, a: Bits, b: Bits, old: Bits, scc: bool) -> Bits {
     let field_width = b as u32 >> 16 & 0x7f;
     let live_quads = (0..width / 4).filter(|quad| a >> (4 * quad) & 0xf != 0);
     match opcode {
-        SMovB32 | SMovB64 | SMovkI32 | SMovrelsB32 | SMovrelsB64 => a,
+        SMovB32 | SMovB64 | SMovkI32 => a,
         SCmovB32 | SCmovB64 | SCmovkI32 => [old, a][usize::from(scc)],
         SCselectB32 | SCselectB64 => [b, a][usize::from(scc)],
         SNotB32 | SNotB64 => !a,
@@ -135,6 +147,12 @@ fn value(opcode: Opcode, a: Bits, b: Bits, old: Bits, scc: bool) -> Bits {
         SAshrI32 | SAshrI64 => (sign_extend(a, width) >> bit_b) as Bits,
         SBfmB32 | SBfmB64 => low_bits(bit_a) << bit_b,
         SMulI32 | SMulkI32 => a * b,
+        SMulHiU32 => (a * b) >> 32,
+        SMulHiI32 => (sign_extend(a, 32) * sign_extend(b, 32)) as Bits >> 32,
+        SPackLlB32B16 => a & 0xffff | b << 16,
+        SPackLhB32B16 => a & 0xffff | b & !0xffff,
+        SPackHhB32B16 => a >> 16 | b & !0xffff,
+        SBitreplicateB64B32 => (0..32).map(|bit| (3 * (a >> bit & 1)) << (2 * bit)).sum(),
         SBfeU32 | SBfeU64 => bitwise::unsigned_field(a, bit_b, field_width),
         SBfeI32 | SBfeI64 => bitwise::signed_field(sign_extend(a, width), bit_b, field_width),
         _ => unreachable!("{opcode} is program control"),

@@ -40,7 +40,11 @@ impl Tracer<'_> {
         let lane = self.watch.lane as usize;
         let mut changes = Vec::new();
         for (number, (old, new)) in (0..).zip(before.sgprs.iter().zip(after.sgprs)) {
-            changes.extend((*old != new).then(|| format!("{}={new:#010x}", Sgpr(number))));
+            let name = || match number < after.isa.sgprs() {
+                true => format!("s{number}"),
+                false => Sgpr(number).to_string(),
+            };
+            changes.extend((*old != new).then(|| format!("{}={new:#010x}", name())));
         }
         for (number, (old, new)) in before.vgprs.iter().zip(&after.vgprs).enumerate() {
             changes

@@ -1,10 +1,11 @@
 //! The registers of one wave, and how operands read them.
 
-use mersey_gcn::{Denormals, Operand, Rounding, Rsrc1, Sgpr, Type, Vgpr};
+use mersey_gcn::{Denormals, HardwareValue, Isa, Operand, Rounding, Rsrc1, Sgpr, Type, Vgpr};
 
-use crate::memory::Bits;
+use crate::flat::Apertures;
+use crate::memory::{Bits, low_bits};
 
-pub(crate) const LANES: usize = 64;
+pub(crate) const MAX_LANES: usize = 64;
 
 /// The `MODE` register.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +24,7 @@ impl Mode {
         Rounding::from_bits(self.0 >> if ty == Type::F64 { 2 } else { 0 } & 3)
     }
 
-    /// Half floats keep their denormals on this generation, whatever the register says.
+    /// Half floats keep their denormals, whatever the register says.
     pub fn denormals(self, ty: Type) -> Denormals {
         match ty {
             Type::F32 => Denormals::from_bits(self.0 >> 4 & 3),
@@ -62,39 +63,78 @@ impl Mode {
 /// One wave.
 #[derive(Clone)]
 pub(crate) struct Wave {
+    pub isa: Isa,
+    /// Its place in its group.
+    pub number: u32,
     /// While an instruction runs, the address of the next one.
     pub pc: u64,
     /// By hardware number, so `VCC`, `M0` and `EXEC` are among them.
     pub sgprs: [u32; 128],
-    pub vgprs: Vec<[u32; LANES]>,
+    pub vgprs: Vec<[u32; MAX_LANES]>,
     pub scc: bool,
     pub mode: Mode,
-    /// The sizes of the allocations, which bound relative moves.
-    pub rsrc1: Rsrc1,
+    /// GFX10's `FLAT_SCRATCH`, which is not among the SGPRs.
+    pub flat_scratch: [u32; 2],
+    pub apertures: Apertures,
+    rsrc1: Rsrc1,
 }
 
 impl Wave {
-    pub fn new(pc: u64, rsrc1: Rsrc1) -> Self {
+    pub fn new(isa: Isa, number: u32, pc: u64, rsrc1: Rsrc1, apertures: Apertures) -> Self {
         Self {
+            isa,
+            number,
             pc,
             sgprs: [0; 128],
-            vgprs: vec![[0; LANES]; 256],
+            vgprs: vec![[0; MAX_LANES]; 256],
             scc: false,
             mode: Mode::at_launch(rsrc1),
+            flat_scratch: [0; 2],
+            apertures,
             rsrc1,
         }
     }
 
+    pub fn lanes(&self) -> usize {
+        32 * usize::from(self.isa.mask_dwords())
+    }
+
+    /// How many SGPRs are allocated, which bounds relative moves.
+    pub fn allocated_sgprs(&self) -> u32 {
+        match self.isa.is_rdna() {
+            true => self.isa.sgprs().into(),
+            false => self.rsrc1.sgprs().min(self.isa.sgprs().into()),
+        }
+    }
+
+    /// The same for VGPRs, of which a wave of 32 gets twice as many in a block.
+    pub fn allocated_vgprs(&self) -> u32 {
+        (self.rsrc1.vgprs() * (MAX_LANES / self.lanes()) as u32).min(256)
+    }
+
+    pub fn set_mask(&mut self, first: Sgpr, mask: u64) {
+        self.set_sgpr(first, self.isa.mask_dwords(), mask.into());
+    }
+
     pub fn exec(&self) -> u64 {
-        self.sgpr(Sgpr::EXEC_LO, 2) as u64
+        self.sgpr(Sgpr::EXEC_LO, self.isa.mask_dwords()) as u64
     }
 
     pub fn set_exec(&mut self, mask: u64) {
-        self.set_sgpr(Sgpr::EXEC_LO, 2, mask.into());
+        self.set_mask(Sgpr::EXEC_LO, mask);
+    }
+
+    pub fn is_active(&self, lane: usize) -> bool {
+        self.exec() >> lane & 1 != 0
     }
 
     pub fn vcc(&self) -> u64 {
-        self.sgpr(Sgpr::VCC_LO, 2) as u64
+        self.sgpr(Sgpr::VCC_LO, self.isa.mask_dwords()) as u64
+    }
+
+    /// What `M0` adds to the source and to the destination of a relative move that has an index for each.
+    pub fn two_indices(&self) -> [u32; 2] {
+        [0, 16].map(|shift| self.m0() >> shift & 0x3ff)
     }
 
     pub fn m0(&self) -> u32 {
@@ -104,14 +144,20 @@ impl Wave {
     /// The lanes that are on now, lowest first.
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
         let exec = self.exec();
-        (0..LANES).filter(move |lane| exec >> lane & 1 != 0)
+        (0..MAX_LANES).filter(move |lane| exec >> lane & 1 != 0)
     }
 
     pub fn sgpr(&self, first: Sgpr, dwords: u8) -> Bits {
-        join(dwords, |i| self.sgprs[first.plus(i).index()])
+        match first {
+            Sgpr::NULL => 0,
+            _ => join(dwords, |i| self.sgprs[first.plus(i).index()]),
+        }
     }
 
     pub fn set_sgpr(&mut self, first: Sgpr, dwords: u8, bits: Bits) {
+        if first == Sgpr::NULL {
+            return;
+        }
         for i in 0..dwords {
             self.sgprs[first.plus(i).index()] = (bits >> (32 * i)) as u32;
         }
@@ -138,14 +184,32 @@ impl Wave {
     /// The value that `lane` reads from an operand of type `ty`. `lds_direct` needs the data
     /// share, so the vector ALU replaces it first.
     pub fn operand(&self, operand: Operand, ty: Type, lane: usize) -> Bits {
+        let ty = match ty {
+            Type::Mask if self.isa == Isa::Rdna32 => Type::B32,
+            _ => ty,
+        };
         match operand {
             Operand::Sgpr(first) => self.sgpr(first, ty.dwords()),
             Operand::Vgpr(first) => self.vgpr(first, ty.dwords(), lane),
             Operand::Vccz => (self.vcc() == 0).into(),
             Operand::Execz => (self.exec() == 0).into(),
             Operand::Scc => self.scc.into(),
+            Operand::Hardware(value) => {
+                self.hardware_value(value) & low_bits(32 * u32::from(ty.dwords()))
+            }
             constant if ty.dwords() == 1 => constant.constant32().map_or(0, Bits::from),
             constant => constant.constant64(ty).map_or(0, Bits::from),
+        }
+    }
+
+    fn hardware_value(&self, value: HardwareValue) -> Bits {
+        let base = |window: Option<u32>| Bits::from(window.unwrap_or(0)) << 32;
+        match value {
+            HardwareValue::SharedBase => base(self.apertures.lds),
+            HardwareValue::SharedLimit => base(self.apertures.lds) | low_bits(32),
+            HardwareValue::PrivateBase => base(self.apertures.scratch),
+            HardwareValue::PrivateLimit => base(self.apertures.scratch) | low_bits(32),
+            HardwareValue::ExitingWaveId => 0,
         }
     }
 }

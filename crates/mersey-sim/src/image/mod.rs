@@ -1,65 +1,23 @@
-//! Image instructions: their address registers, `dmask`, and everything that needs no sampler.
+//! Image instructions: `dmask`, `d16`, and everything that needs no sampler.
 
+mod address;
 mod sample;
 mod surface;
 pub(crate) mod unit;
 
 use mersey_gcn::{
-    DataFormat, Image, ImageDescriptor, ImageKind, ImageModifiers as M, ImageOperation, ImageType,
-    SamplerDescriptor,
+    DataFormat, Half, Image, ImageDescriptor, ImageKind, ImageModifiers as M, ImageOperation,
+    ImageType, NumberFormat, SamplerDescriptor,
 };
 
+use self::address::Address;
 use self::sample::Sampler;
 use self::surface::{Surface, Texel};
 use crate::atomic;
+use crate::d16::D16;
 use crate::error::Unsupported;
 use crate::memory::{Bits, Memory, sign_extend};
-use crate::wave::{LANES, Wave, join};
-
-/// One lane's address registers, by meaning. What the instruction lacks is zero.
-#[derive(Clone, Copy, Default)]
-struct Address {
-    offsets: u32,
-    bias: u32,
-    reference: u32,
-    /// The change of each coordinate along x, and along y.
-    derivatives: [[u32; 3]; 2],
-    position: [u32; 3],
-    /// The layer, or the face of a cube.
-    layer: u32,
-    /// The level, the level of detail or its lower bound.
-    level: u32,
-}
-
-impl Address {
-    fn read(wave: &Wave, modifiers: M, fields: &Image, ty: ImageType, lane: usize) -> Self {
-        let mut register = fields.vaddr;
-        let mut next = |present: bool| {
-            let value = wave.vgprs[register.index()][lane];
-            register = register.plus(present.into());
-            if present { value } else { 0 }
-        };
-        let axes = [0, 1, 2].map(|axis| axis < ty.dimensions());
-        let derived = modifiers.contains(M::DERIVATIVES);
-        Self {
-            offsets: next(modifiers.contains(M::OFFSET)),
-            bias: next(modifiers.contains(M::BIAS)),
-            reference: next(modifiers.contains(M::COMPARE)),
-            derivatives: [(); 2].map(|()| axes.map(|present| next(present && derived))),
-            position: axes.map(&mut next),
-            layer: next(ty == ImageType::Cube || (ty.is_array() && fields.da)),
-            level: next(modifiers.intersects(M::LOD | M::CLAMP | M::MIP)),
-        }
-    }
-
-    fn texel(self) -> Texel {
-        Texel {
-            position: self.position.map(i64::from),
-            layer: self.layer,
-            level: self.level,
-        }
-    }
-}
+use crate::wave::{MAX_LANES, Wave, join};
 
 pub(crate) fn run(
     wave: &mut Wave,
@@ -70,31 +28,45 @@ pub(crate) fn run(
     let ImageOperation { kind, modifiers } = operation;
     let image = ImageDescriptor(
         wave.descriptor(fields.resource, fields.resource_dwords()),
-        Default::default(),
+        wave.isa.generation(),
     );
     let ty = image.image_type();
     let is_null = ty == ImageType::Invalid || image.data_format() == DataFormat::Invalid;
     // Sampling reads the addresses of other lanes, which the results may overwrite.
-    let addresses: [Address; LANES] =
-        std::array::from_fn(|lane| Address::read(wave, modifiers, fields, ty, lane));
-    let count = fields.components(ImageOperation { kind, modifiers });
+    let addresses: [Address; MAX_LANES] =
+        std::array::from_fn(|lane| Address::read(wave, operation, fields, ty, lane));
+    let (count, dwords) = (fields.components(operation), fields.data_dwords(operation));
+    let d16 = fields.d16.then(|| D16 {
+        half: Half::Low,
+        components: count,
+        number: number_format(image, operation),
+    });
     let moved = || (0..4).filter(|&i| fields.dmask.max(1) >> i & 1 != 0);
+    let first_moved = moved().next().unwrap_or(0);
     let pick = |values: [u32; 4]| {
         moved()
             .rev()
             .fold(0, |all, i| all << 32 | Bits::from(values[i]))
     };
     for lane in wave.active_lanes() {
-        let data = wave.vgpr(fields.vdata, count, lane);
+        let registers = wave.vgpr(fields.vdata, dwords, lane);
+        let data = d16.map_or(registers, |it| it.widen(registers));
         let texel = addresses[lane].texel();
         let result = match kind {
-            ImageKind::Ray => unreachable!("GFX7 has no rays"),
+            ImageKind::Ray => return Err(Unsupported::Ray),
             _ if is_null => 0,
-            ImageKind::ResourceInfo => pick(resource_info(
-                image,
-                fields,
-                wave.vgprs[fields.vaddr.index()][lane],
-            )),
+            ImageKind::ResourceInfo => pick(resource_info(image, fields, texel.level)),
+            ImageKind::Load if modifiers.contains(M::SAMPLES) => {
+                let surface = Surface::new(image)?;
+                join(4, |i| {
+                    let sample = if ty.is_multisampled() {
+                        texel.sample & !3 | u32::from(i)
+                    } else {
+                        0
+                    };
+                    load(&surface, memory, modifiers, Texel { sample, ..texel })[first_moved]
+                })
+            }
             ImageKind::Load => pick(load(&Surface::new(image)?, memory, modifiers, texel)),
             ImageKind::Store => {
                 let mut values = [None; 4];
@@ -126,8 +98,8 @@ pub(crate) fn run(
                     ImageKind::Lod => pick(sampler.query_lod(address, quad)),
                     _ => {
                         let texels = sampler.gather(address, quad);
-                        let component = moved().next().unwrap_or(0);
-                        join(4, |i| texels[usize::from(i)][component])
+
+                        join(4, |i| texels[usize::from(i)][first_moved])
                     }
                 }
             }
@@ -139,13 +111,25 @@ pub(crate) fn run(
                 wave.set_vgpr(fields.vdata, returned, lane, result);
             }
             _ => {
-                wave.set_vgpr(fields.vdata, count, lane, result);
+                let result = d16.map_or(result, |it| it.narrow(result, registers));
+                wave.set_vgpr(fields.vdata, dwords, lane, result);
                 let status = u8::from(fields.tfe || fields.lwe);
-                wave.set_vgpr(fields.vdata.plus(count), status, lane, 0);
+                wave.set_vgpr(fields.vdata.plus(dwords), status, lane, 0);
             }
         }
     }
     Ok(())
+}
+
+/// What an instruction's data stand for.
+fn number_format(image: ImageDescriptor, operation: ImageOperation) -> NumberFormat {
+    match operation.kind {
+        ImageKind::ResourceInfo => NumberFormat::Uint,
+        ImageKind::Lod => NumberFormat::Float,
+        _ if operation.modifiers.contains(M::PACKED) => NumberFormat::Uint,
+        _ if operation.modifiers.contains(M::COMPARE) => NumberFormat::Float,
+        _ => image.number_format(),
+    }
 }
 
 /// The size of a level, with any layers in place of the next axis, and the number of levels.

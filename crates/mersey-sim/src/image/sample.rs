@@ -4,11 +4,11 @@
 //! acts as the plain one.
 
 use mersey_gcn::{
-    AddressMode, BorderColor, DepthCompare, ImageDescriptor, ImageModifiers as M, ImageOperation,
-    ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor, Select,
+    AddressMode, BorderColor, DepthCompare, Generation, ImageDescriptor, ImageModifiers as M,
+    ImageOperation, ImageType, MipFilter, NumberFormat, Reduction, SamplerDescriptor, Select,
 };
 
-use super::Address;
+use super::address::Address;
 use super::surface::{self, Surface, Texel};
 use crate::error::Unsupported;
 use crate::memory::{Memory, sign_extend};
@@ -35,17 +35,21 @@ fn real(bits: u32) -> f64 {
 
 impl<'a> Sampler<'a> {
     pub fn new(
-        mut image: ImageDescriptor,
+        image: ImageDescriptor,
         (state, border_table): (SamplerDescriptor, u64),
         memory: &'a Memory,
         operation: ImageOperation,
         is_unnormalized: bool,
     ) -> Result<Self, Unsupported> {
-        if state.force_degamma() && image.number_format() == NumberFormat::Unorm {
-            image = image.with_number_format(NumberFormat::Srgb);
+        if image.image_type().is_multisampled() {
+            return Err(Unsupported::Multisampled);
+        }
+        let mut surface = Surface::new(image)?;
+        if state.force_degamma() && surface.element.number == NumberFormat::Unorm {
+            surface.element.number = NumberFormat::Srgb;
         }
         Ok(Self {
-            surface: Surface::new(image)?,
+            surface,
             state,
             border_table,
             memory,
@@ -83,16 +87,21 @@ impl<'a> Sampler<'a> {
         self.reduce(&texels)
     }
 
-    /// The four texels of a linear filter, counter-clockwise from the lower left.
+    /// The four texels of a linear filter, counter-clockwise from the lower left; or four of a row, from the left.
     pub fn gather(&self, address: &Address, quad: &[Address]) -> [[u32; 4]; 4] {
         let lod = self.clamp_lod(address, self.lod(address, quad));
         let level = self.nearest_level(lod);
-        let [xs, ys] = [0, 1].map(|axis| match self.surface.element.number.is_integer() {
+        let is_off_centre =
+            self.surface.element.number.is_integer() && self.surface.image.1 == Generation::Gfx7;
+        let [xs, ys] = [0, 1].map(|axis| match is_off_centre {
             // An integer format cannot be filtered, so the half texel is not taken off.
             true => self.one_tap(address, level, axis),
             false => self.two_taps(address, level, axis),
         });
-        let z = self.one_tap(address, level, 2)[0].0;
+        let [y, z] = [1, 2].map(|axis| self.one_tap(address, level, axis)[0].0);
+        if self.operation.modifiers.contains(M::ROW) {
+            return [-1, 0, 1, 2].map(|step| self.fetch(address, level, [xs[0].0 + step, y, z]));
+        }
         [(0, 1), (1, 1), (1, 0), (0, 0)]
             .map(|(x, y)| self.fetch(address, level, [xs[x].0, ys[y].0, z]))
     }
@@ -227,6 +236,7 @@ impl<'a> Sampler<'a> {
         let texel = Texel {
             position: [0, 1, 2].map(|i| wrap(self.address_mode(i), position[i], size[i])),
             layer: layer.min(surface::layers(image).1 - 1),
+            sample: 0,
             level,
         };
         let values = match (

@@ -7,12 +7,13 @@ use crate::element::Element;
 use crate::error::Unsupported;
 use crate::memory::{Bits, Memory};
 
-/// A texel: its x, y and z within a level, then its layer. Levels and layers count from the first
+/// A texel: its x, y and z within a level, then its layer and sample. Levels and layers count from the first
 /// that is visible.
 #[derive(Clone, Copy)]
 pub(super) struct Texel {
     pub position: [i64; 3],
     pub layer: u32,
+    pub sample: u32,
     pub level: u32,
 }
 
@@ -24,9 +25,6 @@ pub(super) struct Surface {
 
 impl Surface {
     pub fn new(image: ImageDescriptor) -> Result<Self, Unsupported> {
-        if image.image_type().is_multisampled() {
-            return Err(Unsupported::Multisampled);
-        }
         Ok(Self {
             image,
             layout: TextureLayout::of(image).ok_or(Unsupported::Tiled(image.tiling_index()))?,
@@ -40,7 +38,11 @@ impl Surface {
         let size = size(image, texel.level);
         let inside = (0..3).all(|axis| (0..size[axis].into()).contains(&texel.position[axis]));
         let (first_layer, layers) = layers(image);
-        if !inside || texel.level >= image.levels() || texel.layer >= layers {
+        if !inside
+            || texel.level >= image.levels()
+            || texel.layer >= layers
+            || texel.sample >= image.samples()
+        {
             return None;
         }
         let level = self
@@ -48,7 +50,7 @@ impl Surface {
             .levels()
             .nth((image.base_level() + texel.level) as usize)?;
         let [x, y, z] = texel.position.map(|coordinate| coordinate as u64);
-        let slice = z + u64::from(first_layer + texel.layer);
+        let slice = z + u64::from((first_layer + texel.layer) * image.samples() + texel.sample);
         let in_slice = (y * u64::from(level.pitch) + x) * u64::from(self.element.data.bytes());
         Some(image.base() + level.offset + slice * level.slice_bytes + in_slice)
     }
@@ -72,7 +74,7 @@ pub(super) fn size(image: ImageDescriptor, level: u32) -> [u32; 3] {
 pub(super) fn layers(image: ImageDescriptor) -> (u32, u32) {
     match image.image_type() {
         ImageType::D3 => (0, 1),
-        ImageType::D1 | ImageType::D2 => (image.base_layer(), 1),
+        ImageType::D1 | ImageType::D2 | ImageType::D2Msaa => (image.base_layer(), 1),
         _ => (image.base_layer(), image.layers()),
     }
 }

@@ -6,7 +6,7 @@ use mersey_gcn::{
     NumberFormat, SamplerDescriptor, Select,
 };
 
-use super::Address;
+use super::address::Address;
 use super::sample::Sampler;
 use super::surface::{self, Surface, Texel};
 use crate::element::Element;
@@ -65,6 +65,7 @@ impl TextureUnit {
         self.0.address(Texel {
             position: position.map(i64::from),
             layer,
+            sample: 0,
             level,
         })
     }

@@ -87,6 +87,8 @@ pub(super) fn fix_up(lane: &Lane) -> f64 {
     let ideal = numerator / denominator;
     let magnitude = if special(numerator) || special(denominator) {
         ideal
+    } else if lane.format().ty == Type::F16 {
+        quotient
     } else if exponent_gap(lane) < limits(lane.format()).underflow {
         0.0
     } else if quotient.is_nan() {

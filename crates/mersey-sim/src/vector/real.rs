@@ -5,9 +5,9 @@
 use std::f64::consts::TAU;
 
 use mersey_gcn::Opcode::*;
-use mersey_gcn::{Denormals, Origin, Rounding, Type};
+use mersey_gcn::{Denormals, Rounding, Type};
 
-use super::{Lane, division};
+use super::{Lane, division, has_native_halves};
 use crate::float::{Class, Format, Wide, max, min};
 use crate::memory::{Bits, sign_extend};
 
@@ -22,8 +22,8 @@ impl Lane {
     fn format_of(&self, ty: Type) -> Format {
         let format = Format::new(ty, self.mode);
         match self.opcode {
-            // Neo's halves round as doubles do.
-            _ if ty == Type::F16 && self.opcode.origin() != Origin::Gfx7 => {
+            // Native halves round as doubles do.
+            _ if ty == Type::F16 && has_native_halves(self.isa, self.opcode) => {
                 format.with_rounding(self.mode.rounding(Type::F64))
             }
             VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => format.with_denormals(Denormals::Flushed),
@@ -54,6 +54,8 @@ pub(super) fn evaluate(lane: &Lane) -> Bits {
     let format = lane.format();
     let [a, b, _] = lane.numbers();
     let pair = |half: &dyn Fn(f64) -> u16| Bits::from(half(a)) | Bits::from(half(b)) << 16;
+    let unorm = |x: f64| (x * 65535.0).round_ties_even() as u16;
+    let snorm = |x: f64| (x.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16;
     // Rust's casts saturate and turn a NaN into 0, as the hardware does.
     match lane.opcode {
         VCvtI32F32 | VCvtI32F64 => a as i32 as Bits,
@@ -68,10 +70,10 @@ pub(super) fn evaluate(lane: &Lane) -> Bits {
             let shift = 8 * (lane.src[1] % 4);
             lane.src[2] & !(0xff << shift) | Bits::from(format.round_to_integer(a) as u8) << shift
         }
-        VCvtPknormU16F32 => pair(&|x| (x * 65535.0).round_ties_even() as u16),
-        VCvtPknormI16F32 => {
-            pair(&|x| (x.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16)
-        }
+        VCvtPknormU16F32 | VCvtPknormU16F16 => pair(&unorm),
+        VCvtPknormI16F32 | VCvtPknormI16F16 => pair(&snorm),
+        VCvtNormU16F16 => unorm(a).into(),
+        VCvtNormI16F16 => snorm(a).into(),
         VCvtPkrtzF16F32 => pair(&|x| format.with_rounding(Rounding::TowardZero).write(x) as u16),
         _ => format.write(arithmetic(lane)),
     }
@@ -95,7 +97,12 @@ fn arithmetic(lane: &Lane) -> Wide {
             Wide::from(-format.largest())
         }
         VMullitF32 => legacy_product(),
-        VFmaF32 | VFmaF64 | VFmaF16 | VPkFmaF16 => format.sum(Wide::product(a, b), c),
+        VFmaF32 | VFmacF32 | VFmaakF32 | VFmamkF32 | VFmaF64 | VFmaF16 | VFmacF16 | VFmaakF16
+        | VFmamkF16 | VPkFmaF16 => format.sum(Wide::product(a, b), c),
+        VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 => {
+            let single = lane.format_of(Type::F32);
+            single.round(single.sum(Wide::product(a, b), c)).into()
+        }
         VMadF32 | VMacF32 | VMadakF32 | VMadmkF32 | VMadF16 => {
             format.sum(format.round(Wide::product(a, b)), c)
         }
@@ -161,21 +168,21 @@ fn function(lane: &Lane) -> f64 {
         VExpF32 | VExpLegacyF32 | VExpF16 => a.exp2(),
         VLogF32 | VLogLegacyF32 | VLogF16 => a.log2(),
         VLogClampF32 => finite(a.log2()),
-        VSinF32 => sine(in_range(a)),
-        VCosF32 => sine(in_range(a) + 0.25),
-        VSinF16 => sine(a),
-        VCosF16 => sine(a + 0.25),
+        VSinF32 if !lane.isa.is_rdna() => sine(in_range(a)),
+        VCosF32 if !lane.isa.is_rdna() => sine(in_range(a) + 0.25),
+        VSinF32 | VSinF16 => sine(a),
+        VCosF32 | VCosF16 => sine(a - a.trunc() + 0.25),
 
         VCubeidF32 => cube_face(a, b, c).face,
         VCubescF32 => cube_face(a, b, c).s,
         VCubetcF32 => cube_face(a, b, c).t,
         VCubemaF32 => 2.0 * cube_face(a, b, c).major,
-        VDivFixupF32 | VDivFixupF64 => division::fix_up(lane),
+        VDivFixupF32 | VDivFixupF64 | VDivFixupF16 => division::fix_up(lane),
         other => unreachable!("{other} is not a float operation"),
     }
 }
 
-/// A finite angle of more than 256 turns counts as zero.
+/// On GFX7 a finite angle of more than 256 turns counts as zero.
 fn in_range(turns: f64) -> f64 {
     match turns.is_finite() && turns.abs() > 256.0 {
         true => 0.0,

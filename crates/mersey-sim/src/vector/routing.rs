@@ -1,41 +1,30 @@
-//! Which bits of which lane a vector instruction reads, and which it writes. On GFX7 they are
-//! always the lane's own, and whole; Neo has `op_sel`, SDWA and DPP.
+//! Which bits of its operands a vector instruction reads, and which it writes. On GFX7 they are
+//! always whole; Neo and GFX10 have `op_sel` and SDWA.
 
-use mersey_gcn::{
-    Dpp, Fill, LanePattern, Layout, Opcode, Operand, Origin, Part, Type, VectorAlu, VectorForm,
-};
+use mersey_gcn::{Fill, Isa, Layout, Opcode, Operand, Packed, Part, Type, VectorAlu, VectorForm};
 
+use super::has_native_halves;
 use crate::compare::width;
 use crate::float::Format;
 use crate::memory::{Bits, low_bits, sign_extend};
-use crate::wave::{LANES, Wave};
+use crate::wave::Wave;
 
-/// What each lane reads of `source`, or nothing if the lane takes no part.
-pub(super) fn across_lanes(wave: &Wave, dpp: Dpp, source: Operand) -> Vec<Option<Bits>> {
-    let read = |lane: usize| {
-        let (row, place) = (lane / 16, lane % 16);
-        if dpp.row_mask() >> row & 1 == 0 || dpp.bank_mask() >> (place / 4) & 1 == 0 {
-            return None;
+/// For an instruction with two 16-bit results: the opcode of each, and the halves that they read.
+pub(super) fn packed(opcode: Opcode, form: VectorForm) -> Option<(Opcode, Packed)> {
+    match (opcode, form) {
+        (Opcode::VPkFmacF16, _) => Some((
+            Opcode::VPkFmaF16,
+            Packed {
+                op_sel: 0,
+                op_sel_hi: 0b111,
+                neg_hi: 0,
+            },
+        )),
+        (_, VectorForm::Packed(it)) if opcode.signature().layout == Layout::Plain => {
+            Some((opcode, it))
         }
-        let from = match dpp.pattern {
-            LanePattern::Quad(lanes) => {
-                Some(place / 4 * 4 + usize::from(lanes >> (place % 4 * 2) & 3))
-            }
-            LanePattern::ShiftLeft(count) => Some(place + usize::from(count)).filter(|&it| it < 16),
-            LanePattern::ShiftRight(count) => place.checked_sub(count.into()),
-            LanePattern::RotateRight(count) => Some((place + 16 - usize::from(count)) % 16),
-            LanePattern::Share(_) | LanePattern::Xor(_) => unreachable!("Neo has no such pattern"),
-            LanePattern::Mirror => Some(15 - place),
-            LanePattern::HalfMirror => Some(place / 8 * 8 + 7 - place % 8),
-        };
-        match from.map(|place| 16 * row + place) {
-            Some(other) if wave.exec() >> other & 1 != 0 => {
-                Some(wave.operand(source, Type::B32, other))
-            }
-            _ => dpp.reads_zero().then_some(0),
-        }
-    };
-    (0..LANES).map(read).collect()
+        _ => None,
+    }
 }
 
 /// The type of source `index`. In a mixed instruction, `op_sel_hi` makes it a half.
@@ -62,7 +51,9 @@ pub(super) fn operand(
     match (source_type(opcode, alu, index), alu.src[index]) {
         (None, _) => 0,
         (Some(Type::Mask), mask) => wave.operand(mask, Type::Mask, lane) >> lane & 1,
-        (Some(Type::F16), Operand::Float(float)) if opcode.origin() != Origin::Gfx7 => {
+        (Some(Type::F16 | Type::F16x2), Operand::Float(float))
+            if has_native_halves(wave.isa, opcode) =>
+        {
             Format::plain(Type::F16).write(float.double())
         }
         (Some(ty), operand) => wave.operand(operand, ty, lane),
@@ -76,6 +67,11 @@ pub(super) fn source(opcode: Opcode, alu: &VectorAlu, index: usize, bits: Bits) 
     };
     let flag = |flags: u8| Bits::from(flags >> index & 1);
     let bits = match alu.form {
+        VectorForm::Packed(it) if opcode.signature().layout == Layout::Dot && index < 2 => {
+            let half = |op_sel, neg| (bits >> (16 * flag(op_sel)) & 0xffff) ^ flag(neg) << 15;
+            return half(it.op_sel, alu.neg) | half(it.op_sel_hi, it.neg_hi) << 16;
+        }
+
         VectorForm::Sdwa(sdwa) if index < 2 => {
             extend(bits >> sdwa.src[index].offset(), sdwa.src[index])
         }
@@ -104,14 +100,22 @@ fn extend(bits: Bits, part: Part) -> Bits {
 }
 
 /// What a destination that held `old` holds after getting a `result` of type `ty`.
-pub(super) fn place(opcode: Opcode, form: VectorForm, ty: Type, result: Bits, old: Bits) -> Bits {
+pub(super) fn place(
+    isa: Isa,
+    opcode: Opcode,
+    form: VectorForm,
+    ty: Type,
+    result: Bits,
+    old: Bits,
+) -> Bits {
     let part = match form {
         VectorForm::Sdwa(sdwa) => sdwa.dst,
         _ if !ty.is_narrow() => return result,
         VectorForm::HighHalves(op_sel) => Part::half(op_sel / VectorForm::HIGH_RESULT, Fill::Kept),
-        _ if opcode.origin() != Origin::Gfx7 => {
-            Part::half((opcode == Opcode::VMadMixhiF16).into(), Fill::Kept)
+        _ if matches!(opcode, Opcode::VMadMixhiF16 | Opcode::VFmaMixhiF16) => {
+            Part::half(1, Fill::Kept)
         }
+        _ if has_native_halves(isa, opcode) => Part::half(0, Fill::Kept),
         _ => Part::WHOLE,
     };
     let rest = match part.fill() {

@@ -1,4 +1,4 @@
-//! Neo's operations on 16-bit integers.
+//! Operations on 16-bit integers.
 
 use mersey_gcn::Opcode::*;
 use mersey_gcn::Type;
@@ -34,6 +34,10 @@ pub(super) fn evaluate(lane: &Lane) -> Bits {
         VLshrrevB16 | VPkLshrrevB16 | VAshrrevI16 | VPkAshrrevI16 => b >> (a & 15),
         VMinU16 | VMinI16 | VPkMinU16 | VPkMinI16 => a.min(b),
         VMaxU16 | VMaxI16 | VPkMaxU16 | VPkMaxI16 => a.max(b),
+        VSatPkU8I16 => {
+            let [low, high] = [0, 16].map(|at| sign_extend(lane.src[0] >> at, 16).clamp(0, 0xff));
+            low | high << 8
+        }
         VMin3U16 | VMin3I16 => sorted[0],
         VMed3U16 | VMed3I16 => sorted[1],
         VMax3U16 | VMax3I16 => sorted[2],

@@ -4,9 +4,10 @@ mod alu;
 mod images;
 mod memory;
 mod neo;
+mod rdna;
 mod waves;
 
-use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc2, Stage};
+use mersey_gcn::{BufferDescriptor, Guest, Isa, Register, Rsrc2, Stage};
 use mersey_job::{Job, Work};
 use mersey_sim::{Error, Settings};
 
@@ -35,8 +36,12 @@ const WAVE: Case = Case {
 
 impl Case<'_> {
     fn job(&self) -> Job {
+        let [mask, exec, saved] = match self.isa {
+            Isa::Rdna32 => ["s_mov_b32", "exec_lo", "s30"],
+            _ => ["s_mov_b64", "exec", "s[30:31]"],
+        };
         let source = format!(
-            "s_mov_b32 m0, -1 / s_mov_b64 s[30:31], exec / {} / s_mov_b64 exec, s[30:31]
+            "s_mov_b32 m0, -1 / {mask} {saved}, {exec} / {} / {mask} {exec}, {saved}
              v_lshlrev_b32 v0, 2, v0 / buffer_store_dword v10, v0, s[0:3], 0 offen / s_endpgm",
             self.code
         );
@@ -51,7 +56,9 @@ impl Case<'_> {
             job.memory.insert_words(name, address, words).unwrap();
         }
         let rsrc2 = Rsrc2(0).with_user_sgprs(16).with_compute_lds_size(1);
-        let out = BufferDescriptor::raw(OUT, 4 * self.threads).0;
+        let out = BufferDescriptor::raw(OUT, 4 * self.threads)
+            .to(self.isa.generation())
+            .0;
         let user_data = (0..).map(|i| Stage::Cs.user_data(i));
         let registers = [
             (Register::COMPUTE_PGM_LO, (CODE >> 8) as u32),
@@ -72,6 +79,10 @@ impl Case<'_> {
                 .chain(registers)
                 .map(|(register, value)| (register.0, value)),
         );
+        if self.isa == Isa::Rdna32 {
+            let field = Guest::wave32_field(Stage::Cs);
+            job.registers.set(field.dword, field.mask());
+        }
         job.work = Some(Work::Dispatch([1; 3]));
         job
     }

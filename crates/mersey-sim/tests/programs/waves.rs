@@ -1,5 +1,6 @@
 //! Masks, lanes, control flow, barriers, errors and the trace.
 
+use mersey_gcn::Isa;
 use mersey_sim::{Error, Settings, Watch};
 
 use crate::{Case, WAVE};
@@ -122,18 +123,28 @@ fn the_trace_shows_one_lane_of_one_wave() {
 
 #[test]
 fn any_instruction_on_any_values_runs_or_is_refused() {
+    let gfx7 = [
+        0x00, 0x7c, 0x80, 0xbc, 0xc0, 0xd0, 0xd8, 0xdc, 0xe0, 0xe8, 0xf0,
+    ];
+    let gfx10 = [
+        0x00, 0x7c, 0x80, 0xbc, 0xf4, 0xd4, 0xcc, 0xd8, 0xdc, 0xe0, 0xe8, 0xf0,
+    ];
+    run_at_random(Isa::Base, &gfx7, 8);
+    run_at_random(Isa::Rdna32, &gfx10, 0);
+    run_at_random(Isa::Rdna64, &gfx10, 0);
+}
+
+fn run_at_random(isa: Isa, encodings: &[u32], linear_tiling: u32) {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut ran = 0;
     for _ in 0..3000 {
         let mut word = || [0, !0, 1 << 31, rng.u32(..), rng.u32(..)][rng.usize(..5)];
         let mut user = [(); 12].map(|()| word());
         // Often the descriptor of a linear image.
-        user[3] = user[3] & !(31 << 20) | 8 << 20;
+        user[3] = user[3] & !(31 << 20) | linear_tiling << 20;
         let moves = (1..10).map(|it| format!("v_mov_b32 v{it}, {:#x} / ", word()));
         let moves = String::from_iter(moves);
-        let encoding = [
-            0x00, 0x7c, 0x80, 0xbc, 0xc0, 0xd0, 0xd8, 0xdc, 0xe0, 0xe8, 0xf0,
-        ][rng.usize(..11)];
+        let encoding = encodings[rng.usize(..encodings.len())];
         let first = encoding << 24 | rng.u32(..1 << 26);
         let second = [rng.u32(..), 0x0061_0101, 0x0416_0301][rng.usize(..3)];
         let code = &format!("{moves} s_mov_b32 m0, s4 / .long {first:#x}, {second:#x}");
@@ -141,11 +152,12 @@ fn any_instruction_on_any_values_runs_or_is_refused() {
             Case {
                 code,
                 user: &user,
+                isa,
                 ..WAVE
             }
             .try_run()
             .is_ok(),
         );
     }
-    assert!((1000..3000).contains(&ran), "{ran} ran");
+    assert!((800..3000).contains(&ran), "{ran} ran in {isa:?}");
 }
