@@ -31,6 +31,9 @@ impl Writer<'_> {
 
         self.label = entry;
         self.e.open.clear();
+        if let Some(mesh) = self.module.mesh {
+            self.allocate_mesh(mesh);
+        }
         if self.module.margin_zeros > 0 {
             self.clear_margin();
         }

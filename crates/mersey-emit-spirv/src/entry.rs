@@ -15,7 +15,9 @@ impl Writer<'_> {
             HostStage::Compute => {
                 self.spv
                     .execution_mode(main, Mode::LocalSize, &module.group_size);
-                ExecutionModel::GLCompute
+                module.mesh.map_or(ExecutionModel::GLCompute, |it| {
+                    self.write_mesh_modes(main, it)
+                })
             }
             HostStage::Fragment => self.write_fragment_modes(main),
             HostStage::TessellationControl => {

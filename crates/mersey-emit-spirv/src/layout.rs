@@ -80,6 +80,9 @@ fn resource_name(resource: Resource) -> String {
         Resource::Tickets => "tickets".into(),
         Resource::Gds => "gds".into(),
         Resource::Overrun => "overrun".into(),
+        Resource::Arguments => "arguments".into(),
+        Resource::Indices => "indices".into(),
+        Resource::Exports => "exports".into(),
         Resource::PageTable => "page_table".into(),
         _ => "constants".into(),
     }

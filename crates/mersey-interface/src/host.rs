@@ -119,6 +119,8 @@ bitflags::bitflags! {
         const PRESERVE_IN_FUNCTIONS = 1 << 49;
         /// `VK_AMD_shader_explicit_vertex_parameter`.
         const EXPLICIT_VERTEX = 1 << 50;
+        /// `meshShader` of `VK_EXT_mesh_shader`, with the subgroups of a compute shader in that stage.
+        const MESH = 1 << 51;
     }
 }
 
@@ -254,6 +256,7 @@ impl Default for Host {
         Self {
             features: Features::all()
                 - Features::EXPLICIT_VERTEX
+                - Features::MESH
                 - Features::MAXIMAL_RECONVERGENCE
                 - Features::FLOAT_CONTROLS2,
             quirks: Quirks::empty(),

@@ -49,7 +49,7 @@ impl Default for StageLayout {
 ///
 /// | stage | set | bindings | bytes of push constants |
 /// | --- | --- | --- | --- |
-/// | vertex | 0 | all | 0 to 63 |
+/// | vertex; mesh | 0 | all | 0 to 63 |
 /// | fragment | 1 | all | 64 to 111 |
 /// | tessellation control; evaluation | 2 | the even ones; the odd ones | none |
 /// | geometry | 3 | all | none |
@@ -97,17 +97,26 @@ impl Layout {
     }
 }
 
+#[inline]
+fn place(stage: HostStage) -> usize {
+    (if stage == HostStage::Mesh {
+        HostStage::Vertex
+    } else {
+        stage
+    }) as usize
+}
+
 impl Index<HostStage> for Layout {
     type Output = StageLayout;
 
     #[inline]
     fn index(&self, stage: HostStage) -> &StageLayout {
-        &self.0[stage as usize]
+        &self.0[place(stage)]
     }
 }
 
 impl IndexMut<HostStage> for Layout {
     fn index_mut(&mut self, stage: HostStage) -> &mut StageLayout {
-        &mut self.0[stage as usize]
+        &mut self.0[place(stage)]
     }
 }

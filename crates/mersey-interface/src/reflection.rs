@@ -118,8 +118,12 @@ pub struct Reflection {
     pub writes_stencil: bool,
     /// A fragment shader writes the sample mask.
     pub writes_sample_mask: bool,
-    /// The shape of a compute shader.
+    /// The shape of a compute or a mesh shader.
     pub workgroup: Option<Workgroup>,
+    /// If set, it runs the vertices of a draw in workgroups, or it is the vertex shader behind a pass
+    /// that has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<crate::Groups>,
     /// What the shader was compiled for, if [`Options::describe`](crate::Options::describe) asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<Description>,
@@ -178,6 +182,7 @@ impl Reflection {
             writes_stencil: false,
             writes_sample_mask: false,
             workgroup: None,
+            groups: None,
             state: None,
             adreno: None,
         }

@@ -11,7 +11,11 @@ use crate::{NumberClass, Slot};
 pub enum Topology {
     /// A patch list, with this many control points in a patch.
     Patches(u32),
-    /// A triangle list, for rectangles that feed a geometry shader.
+    /// A point list, for what a pass has left.
+    Points,
+    /// A line list, for the same.
+    Lines,
+    /// A triangle list: for the same, or for rectangles that feed a geometry shader.
     Triangles,
     /// A line list with adjacency, for quads that feed a geometry shader.
     LinesWithAdjacency,
@@ -228,6 +232,9 @@ pub enum HostStage {
     /// `VK_SHADER_STAGE_COMPUTE_BIT`.
     #[serde(rename = "comp")]
     Compute,
+    /// `VK_SHADER_STAGE_MESH_BIT_EXT`.
+    #[serde(rename = "mesh")]
+    Mesh = 7,
 }
 
 impl HostStage {
@@ -240,6 +247,7 @@ impl HostStage {
             Self::Geometry => "geom",
             Self::Fragment => "frag",
             Self::Compute => "comp",
+            Self::Mesh => "mesh",
         }
     }
 }

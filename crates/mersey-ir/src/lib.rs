@@ -72,7 +72,7 @@ pub use function::{
     Block, BlockData, Edge, Exit, Function, Inst, Level, LoopExits, MAX_LANES, Value,
 };
 pub use generated::{CornerUse, GeneratedStages, List};
-pub use module::{DepthBound, DrawState, Module, SHARED_MARGIN};
+pub use module::{DepthBound, DrawState, Mesh, Module, SHARED_MARGIN};
 pub use op::{
     AtomicOp, Caching, Derivative, Lanes, Lod, Op, Prefix, Reduction, Relation, Sampling, Scope,
     TexelOffset, UNIFORM_DWORDS, swizzle_masks,

@@ -22,6 +22,16 @@ pub enum DepthBound {
     Greater,
 }
 
+/// What a workgroup of a mesh shader writes.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the counts of each")]
+pub struct Mesh {
+    pub vertices: u32,
+    pub primitives: u32,
+    /// Those of each primitive.
+    pub corners: u32,
+}
+
 /// What the caller must know to draw with a shader. The reflection has these fields too.
 #[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs, reason = "the reflection says what they are")]
@@ -33,6 +43,7 @@ pub struct DrawState {
     pub denormals_left_to_host: bool,
     pub has_own_coverage: bool,
     pub lacks_dry_run: bool,
+    pub groups: Option<mersey_interface::Groups>,
 }
 
 /// The declarations that a function's operations refer to. Not all of them need be used.
@@ -89,6 +100,8 @@ pub struct Module {
     /// Threads are numbered by subgroup, so each subgroup must be full and of the host's size.
     pub has_full_subgroups: bool,
 
+    /// It is lowered as a compute shader, but is a mesh shader with these outputs.
+    pub mesh: Option<Mesh>,
     /// The stages behind this one.
     pub generated: GeneratedStages,
     /// What the code takes for granted about the draw.
@@ -123,6 +136,7 @@ impl Default for Module {
             vote_dwords: 0,
             has_full_subgroups: false,
             host_denormals: [None; 2],
+            mesh: None,
             generated: GeneratedStages::default(),
             draw: DrawState::default(),
         }

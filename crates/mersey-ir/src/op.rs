@@ -427,6 +427,8 @@ pub enum Op {
     /// `mask, coordinates, texel, [size]`. With a width and a height, it fills a block of texels.
     ImageStore(ResourceId),
     /// `mask, value`.
+    ///
+    /// In a mesh shader, a third argument is the number of the vertex or the primitive.
     Export(Output),
     /// `mask`: these pixels are not written. Their lanes go on as helpers.
     Discard,

@@ -111,6 +111,10 @@ pub enum Output {
     Stencil,
     /// The samples to keep: an integer.
     SampleMask,
+    /// The numbers of a mesh's vertices that make a primitive: an integer for each.
+    Corners,
+    /// Whether that primitive is dropped: 0 or 1.
+    Culled,
 }
 
 impl Output {
@@ -127,7 +131,12 @@ impl Output {
     pub fn is_integer(self) -> bool {
         matches!(
             self,
-            Self::Layer | Self::Viewport | Self::Stream(..) | Self::Stencil | Self::SampleMask
+            Self::Layer
+                | Self::Viewport
+                | Self::Stream(..)
+                | Self::Stencil
+                | Self::SampleMask
+                | Self::Culled
         )
     }
 }

@@ -280,6 +280,10 @@ fn well_typed(function: &Function, value: Value) -> bool {
                 && size(args[2]) == 4
                 && matches!(args[3], Void | U32x2)
         }
+        Op::Export(Output::Corners) => args[0] == Bool && args[2] == U32,
+        Op::Export(output) if args.get(2) == Some(&U32) => {
+            args[0] == Bool && (args[1] == U32) == output.is_integer()
+        }
         Op::Export(Output::Color(..)) => args[0] == Bool && size(args[1]) == 4,
         Op::Export(Output::Position | Output::Varying(..)) => is(Void, &[Bool, F32x4]),
         Op::Export(output) if output.is_integer() => is(Void, &[Bool, U32]),

@@ -35,12 +35,11 @@ impl Analyser {
             guest: mode.guest.in_stage(stage, registers),
             ..mode
         };
-        let role = mode.guest.role(
-            stage,
-            StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
-        );
-        if mode.guest.is_merged(stage) && role != Role::Vertex {
-            let message = "the PS5's geometry and tessellation stages are not translated";
+        let enabled = StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0));
+        let role = mode.guest.role(stage, enabled);
+        let is_merged = mode.guest.is_merged(stage);
+        if is_merged && stage == Stage::Gs && !enabled.ngg() {
+            let message = "a PS5's geometry shader is only translated as a primitive shader";
             return Err(vec![Diagnostic::new(Cause::UnsupportedState, message)]);
         }
         if role == Role::Copy {
@@ -51,7 +50,12 @@ impl Analyser {
         if program.is_large() {
             (self.walker, self.nester, self.tracer) = Default::default();
         }
-        if role == Role::Geometry {
+        if is_merged {
+            program.is_tessellated = stage == Stage::Gs && enabled.hs();
+            if enabled.hs() {
+                mark_ring_accesses(&mut program);
+            }
+        } else if role == Role::Geometry {
             let stage = (Stage::Vs, Role::Copy);
             let copy = self.analyse_one(mode, stage, program.plan.end, registers, memory);
             program.copy = Some(Box::new(copy.map_err(in_copy_shader)?));
@@ -110,7 +114,7 @@ impl Analyser {
         }
         program.check_faults()?;
         if program.is_primitive_shader() {
-            program.sees_group = program.find_sight_of_group();
+            program.sees_group = program.depends_on_group();
         }
         if program.guest.isa.is_rdna() && rsrc2.scratch_en() {
             program.moves_flat_scratch = program.sets_flat_scratch_again();
@@ -139,7 +143,9 @@ impl Analyser {
         if !walk.is_whole && method == Method::Guess {
             return Ok(Some(Vec::new()));
         }
-        if program.stage == Stage::Cs && walk.has_barrier {
+        if walk.has_barrier
+            && (program.stage == Stage::Cs || program.guest.is_merged(program.stage))
+        {
             program.plain_blocks.clone_from(walk.blocks);
         }
         self.nester.order(walk.blocks, &mut program.blocks)?;

@@ -29,7 +29,11 @@ mod stages;
 mod walk;
 
 pub use analyser::{Analyser, in_copy_shader};
-pub use cfg::{GuestInst, Location, Mode, Pin, Program, Reads, Span, vector_writes, writes_memory};
+pub use cfg::{
+    GuestInst, Location, Mode, Pin, Program, Reads, Route, Span, vector_writes, writes_memory,
+};
 pub use lift::{Context, Home, Lifted, Settings};
 pub use rings::{Links, Rings, Streams, Supply};
-pub use stages::{describe, describe_words, pattern, plan_generated_stages};
+pub use stages::{
+    MESH_THREADS, describe, describe_words, fits_mesh, pattern, plan_generated_stages,
+};

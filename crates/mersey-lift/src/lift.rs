@@ -7,14 +7,14 @@ use mersey_interface::{Cause, Denormals, Diagnostic, Host, HostStage, Options, S
 use mersey_ir::{Diagnostics, GeneratedStages, Graph, Launch, Module, Shader, Value, WaveShader};
 use mersey_resolve::State;
 
-use crate::cfg::{Program, writes_memory};
+use crate::cfg::{Program, Route, writes_memory};
 use crate::descriptors::without_stale_words;
 use crate::ops::alu::float::{FloatPlan, Floats};
 use crate::ops::counters::drop_fences_of_counters;
 use crate::ops::{Corrections, Lifter, MAX_SELECTS, MemoryUse, Snaps, place_lds, review_misses};
 use crate::registers::{RegisterFile, survey_writes};
 use crate::rings::{Linker, Links, Rings, outline};
-use crate::stages::{Interface, Io, Parameters, Weights};
+use crate::stages::{Interface, Io, Parameters, Weights, restarts};
 use crate::walk::{add_blocks, fill_blocks};
 
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
@@ -90,6 +90,11 @@ fn adapt<'p>(
     if program.has_look_ups() {
         program.to_mut().branch_on_look_ups(settings.host)?;
     }
+    if matches!(program.route, Route::Compute | Route::Mesh) {
+        let restarts = restarts(&program, state);
+        program.to_mut().add_launch(restarts);
+        survey_writes(program.to_mut())?;
+    }
     Ok((program, is_stale))
 }
 
@@ -129,6 +134,8 @@ impl Context {
     }
 
     /// Lifts a program for a draw. Its accesses to rings are yet to be [linked](Self::link).
+    ///
+    /// It fails with no cause if the program is a primitive shader that has to run [in groups](Route::Compute).
     pub fn lift<'a>(
         &mut self,
         program: &Program,
@@ -136,7 +143,7 @@ impl Context {
         settings: Settings<'a>,
     ) -> Result<Lifted<'a>> {
         let Settings { host, options, .. } = settings;
-        let mut shader = self.spare(program.role.host_stage());
+        let mut shader = self.spare(program.host_stage());
         let (program, is_stale) =
             adapt(Cow::Borrowed(program), state, settings, &mut shader).map_err(|it| vec![it])?;
         let (program, mut memory) = (&*program, MemoryUse::default());
@@ -182,6 +189,11 @@ impl Context {
         if lifter.errors.0.is_empty() {
             lifter.take_ticket(settings.launch);
             fill_blocks(&mut lifter, &mut io, &shader.loops);
+        }
+        if io.sees_group {
+            std::mem::swap(&mut shader.code, &mut self.registers.b);
+            self.recycle(shader);
+            return Err(Vec::new());
         }
         let (errors, mut floats) = (lifter.errors, lifter.floats);
         let (mut memory, images) = (lifter.memory, lifter.images);

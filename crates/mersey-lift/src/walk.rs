@@ -6,7 +6,7 @@ use mersey_gcn::{Fields, Opcode};
 use mersey_ir::{Block, EntityRef, Level, Loops, Op};
 use smallvec::SmallVec;
 
-use crate::cfg::GuestInst;
+use crate::cfg::{Epilogue, GuestInst};
 use crate::ops::Lifter;
 use crate::ops::alu::Alu;
 use crate::ops::alu::float::is_usual;
@@ -91,8 +91,10 @@ pub(crate) fn fill_blocks(lifter: &mut Lifter<'_, '_>, io: &mut Io<'_>, loops: &
                 false => lift_with_care(lifter, io, inst),
             }
         }
-        if let Some(epilogue) = block.epilogue {
-            lifter.epilogue(epilogue);
+        match block.epilogue {
+            Some(Epilogue::Launch(step)) => Interface::new(lifter, io).launch_group(step),
+            Some(epilogue) => lifter.epilogue(epilogue),
+            None => {}
         }
         if let Some(test) = block.test {
             lifter.branch(test);

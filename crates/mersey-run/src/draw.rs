@@ -3,7 +3,7 @@
 use ash::{ext, vk};
 use mersey::{Features, Shader};
 use mersey_job::{Draw, Job, Results};
-use mersey_vulkan::{Bindings, PipelineInfo, PipelineState, Stream};
+use mersey_vulkan::{Bindings, Launch, PipelineInfo, PipelineState, Stream};
 
 use crate::commands::Commands;
 use crate::error::{Error, Result, unsupported, within};
@@ -82,7 +82,7 @@ impl<'s> Drawing<'s> {
         &self,
         scope: &Scope<'_>,
         commands: Commands<'_>,
-        bindings: &Bindings,
+        (bindings, launch): (&Bindings, Option<Launch>),
         mirror: &Mirror<'_>,
     ) -> Result<()> {
         let Self {
@@ -129,8 +129,22 @@ impl<'s> Drawing<'s> {
                     std::ptr::null(),
                 );
             }
-            match indices {
-                Some((range, kind)) => {
+            match (launch, indices) {
+                (
+                    Some(Launch {
+                        groups: [x, y, z],
+                        vertices: 0,
+                        ..
+                    }),
+                    _,
+                ) => {
+                    if x > 0 {
+                        ext::mesh_shader::Device::new(&scope.device.instance.raw, device)
+                            .cmd_draw_mesh_tasks(raw, x, y, z)
+                    }
+                }
+                (Some(launch), _) => device.cmd_draw(raw, launch.vertices, 1, 0, 0),
+                (None, Some((range, kind))) => {
                     device.cmd_bind_index_buffer(raw, range.buffer, range.offset, kind);
                     device.cmd_draw_indexed(
                         raw,
@@ -141,7 +155,7 @@ impl<'s> Drawing<'s> {
                         first_instance,
                     );
                 }
-                None => device.cmd_draw(
+                (None, None) => device.cmd_draw(
                     raw,
                     draw.vertices,
                     draw.instances,
@@ -164,7 +178,7 @@ impl<'s> Drawing<'s> {
     }
 }
 
-fn indices(
+pub(crate) fn indices(
     job: &Job,
     draw: &Draw,
     mirror: &Mirror<'_>,

@@ -110,7 +110,8 @@ fn pipeline<'s>(scope: &'s Scope<'s>, job: &'s Job, setup: Setup<'_>) -> Result<
     let profile = setup.profile()?;
     let mut resolver = Resolver::new(profile);
     let draw = resolve(&mut resolver, job)?;
-    Ok(Pipeline::new(scope, (job, &draw), setup, &Filling::new(profile))?.raw)
+    let all = Pipeline::all(scope, (job, &draw), setup, &Filling::new(profile))?;
+    Ok(all.last().map(|it| it.raw).unwrap_or_default())
 }
 
 fn count(statistics: &[vk::PipelineExecutableStatisticKHR<'_>], name: &CStr) -> Result<u64> {

@@ -8,6 +8,7 @@ use mersey_job::{Job, Work};
 use mersey_vulkan::{HeapSet, Layout, LayoutInfo, PipelineInfo, PipelineState};
 
 use crate::Setup;
+use crate::compile::CompiledStage;
 use crate::draw::Drawing;
 use crate::error::{Error, Result};
 use crate::heap::Filling;
@@ -22,19 +23,43 @@ pub(crate) struct Pipeline<'s> {
 }
 
 impl<'s> Pipeline<'s> {
-    pub fn new(
+    /// All that a job runs, in order.
+    pub fn all(
         scope: &'s Scope<'s>,
-        (job, draw): (&'s Job, &mersey::Draw<'_>),
+        work: (&'s Job, &mersey::Draw<'_>),
         setup: Setup<'_>,
         filling: &Filling,
+    ) -> Result<Vec<Self>> {
+        let (shaders, mut stages) = (setup.shaders(), setup.stages);
+        let counts = mersey_vulkan::pipelines(&shaders).map(<[_]>::len);
+        counts
+            .map(|count| {
+                Self::new(
+                    scope,
+                    work,
+                    (setup, stages.split_off(..count).unwrap_or_default()),
+                    filling,
+                )
+            })
+            .collect()
+    }
+
+    fn new(
+        scope: &'s Scope<'s>,
+        (job, draw): (&'s Job, &mersey::Draw<'_>),
+        (setup, stages): (Setup<'_>, &[CompiledStage]),
+        filling: &Filling,
     ) -> Result<Self> {
-        let (gpu, shaders) = (&scope.device.gpu, setup.shaders());
+        let (gpu, shaders) = (
+            &scope.device.gpu,
+            Vec::from_iter(stages.iter().map(|it| it.shader.clone())),
+        );
         let heap = filling.set.cut_to(&shaders);
         let (layout, modules) = match setup.original {
             Some(original) => (original.layout_info(), Vec::from_iter(&original.modules)),
             None => (
                 LayoutInfo::new(gpu, &shaders, Some(&heap))?,
-                setup.stages.iter().map(|it| &it.spirv).collect(),
+                stages.iter().map(|it| &it.spirv).collect(),
             ),
         };
         let layout = scope.layout(layout)?;
@@ -50,6 +75,7 @@ impl<'s> Pipeline<'s> {
         );
         let drawing = match job.work.as_ref().ok_or(Error::NoWork)? {
             Work::Dispatch(_) => None,
+            Work::Draw(_) if shaders[0].reflection().stage == mersey::HostStage::Compute => None,
             Work::Draw(own) => {
                 state.set_geometry(gpu, draw, &shaders)?;
                 Some(Drawing::new(scope, (job, own), &shaders, &mut state)?)

@@ -3,7 +3,7 @@
 use ash::vk::{self, DescriptorBufferInfo};
 use mersey::{Misses, Profile, Resource};
 use mersey_job::{Job, Work};
-use mersey_vulkan::{BufferRequest, ImageInfo, Resources, SamplerInfo};
+use mersey_vulkan::{BufferRequest, ImageInfo, Launch, Resources, SamplerInfo};
 
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, unsupported, within};
@@ -63,8 +63,11 @@ pub(crate) struct Memory<'s> {
     /// How many of the survey's images have been asked for again.
     views_given: usize,
     pub moves_buffers: bool,
+    /// That of the pipeline that is being filled in.
+    pub launch: Option<Launch>,
     /// Made on first use, and shared by all stages.
     gds: Option<DescriptorBufferInfo>,
+    exports: Option<DescriptorBufferInfo>,
     misses: Option<Buffer<'s>>,
     overrun: Buffer<'s>,
 }
@@ -86,6 +89,8 @@ impl<'s> Memory<'s> {
             views_given: 0,
             moves_buffers: false,
             gds: None,
+            exports: None,
+            launch: None,
             misses: None,
             overrun: Buffer::zeroed(scope, 4)?,
         })
@@ -152,12 +157,40 @@ impl Resources for Memory<'_> {
 
     fn own(&mut self, resource: Resource) -> Result<DescriptorBufferInfo> {
         let zeros = |bytes| Ok::<_, Error>(Buffer::zeroed(self.scope, bytes)?.whole());
+        let groups = match self.job.work {
+            Some(Work::Dispatch(groups)) => groups,
+            _ => self.launch.map_or([1; 3], |it| it.groups),
+        };
         Ok(match (resource, &self.job.work) {
+            (Resource::Indices, Some(Work::Draw(draw))) => {
+                match crate::draw::indices(self.job, draw, &self.mirror)? {
+                    Some(_) => {
+                        let bytes = draw
+                            .indices
+                            .as_ref()
+                            .and_then(|it| self.job.memory.region(it))
+                            .map_or(&[][..], |it| it.bytes());
+                        let words = bytes.chunks(4).map(|it| {
+                            it.iter()
+                                .rfold(0, |word, &byte| word << 8 | u32::from(byte))
+                        });
+                        self.upload(&Vec::from_iter(words))?
+                    }
+                    None => zeros(4)?,
+                }
+            }
+            (Resource::Exports, _) => {
+                let bytes = self.launch.map_or(0, |it| it.exports_bytes).max(4);
+                self.fit("what a pass exports", bytes)?;
+                *self
+                    .exports
+                    .insert(self.exports.map_or_else(|| zeros(bytes), Ok)?)
+            }
             (
                 Resource::LdsOverflow {
                     bytes_per_group, ..
                 },
-                Some(Work::Dispatch(groups)),
+                _,
             ) => {
                 let bytes = groups
                     .iter()
@@ -177,6 +210,7 @@ impl Resources for Memory<'_> {
                 self.fit("the job's memory", self.mirror.whole().range)?;
                 self.mirror.whole()
             }
+            (Resource::Misses, _) if let Some(misses) = &self.misses => misses.whole(),
             (Resource::Misses, _) => self
                 .misses
                 .insert(Buffer::of_words(

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use mersey::{Misses, Options, Profile, Quirks, Resolver, Resource};
 use mersey_job::{Job, Results, Work};
-use mersey_vulkan::Bindings;
+use mersey_vulkan::{Bindings, Counts, Launch};
 
 use crate::commands::Commands;
 use crate::compile::{compile, resolve};
@@ -119,16 +119,21 @@ impl Device {
     }
 }
 
-/// A job's pipeline and all that it reads, ready to be recorded.
+/// A job's pipelines and all that they read, ready to be recorded.
 pub(crate) struct Run<'s> {
     scope: &'s Scope<'s>,
     job: &'s Job,
     setup: Setup<'s>,
-    pipeline: Pipeline<'s>,
+    passes: Vec<Pass<'s>>,
     memory: Memory<'s>,
+}
+
+struct Pass<'s> {
+    pipeline: Pipeline<'s>,
     bindings: Bindings,
     /// The heap's set, if the layout has one.
     heap: vk::DescriptorSet,
+    launch: Option<Launch>,
 }
 
 impl<'s> Run<'s> {
@@ -141,82 +146,121 @@ impl<'s> Run<'s> {
         let (gpu, profile) = (&scope.device.gpu, setup.profile()?);
         let mut resolver = Resolver::new(profile);
         let draw = resolve(&mut resolver, job)?;
-        let mut pipeline = Pipeline::new(scope, (job, &draw), setup, filling)?;
-        let Pipeline {
-            layout,
-            shaders,
-            heap: set,
-            drawing,
-            ..
-        } = &mut pipeline;
-        drawing.iter_mut().try_for_each(|it| it.allocate(scope))?;
-
-        let (mut bindings, mut heap) = (Bindings::default(), vk::DescriptorSet::null());
+        let (own, mut passes) = (
+            if let Some(Work::Draw(own)) = &job.work {
+                Some(own)
+            } else {
+                None
+            },
+            Vec::new(),
+        );
+        let counts = own.map(|it| Counts {
+            vertices: it.vertices,
+            instances: it.instances,
+            index_bytes: it
+                .indices
+                .as_ref()
+                .map_or(0, |_| job.registers.index_bytes() as u32),
+            first_index: 0,
+        });
         let mut survey = Survey {
             job,
             images: Vec::new(),
         };
-        bindings.fill(gpu, &draw, shaders, &mut survey)?;
-        set.writes(gpu, heap, &mut survey)?;
+        for mut pipeline in Pipeline::all(scope, (job, &draw), setup, filling)? {
+            pipeline
+                .drawing
+                .iter_mut()
+                .try_for_each(|it| it.allocate(scope))?;
+            let (mut bindings, heap) = (Bindings::default(), vk::DescriptorSet::null());
+            (bindings.counts, bindings.target_scale) = (counts, [setup.target_scale; 2]);
+            bindings.fill(gpu, &draw, &pipeline.shaders, &mut survey)?;
+            pipeline.heap.writes(gpu, heap, &mut survey)?;
+            let launch = own.map_or(Ok(None), |it| {
+                Launch::of(&pipeline.shaders, it.vertices, it.instances)
+            })?;
+            passes.push(Pass {
+                pipeline,
+                bindings,
+                heap,
+                launch,
+            });
+        }
         let textures = Textures::new(scope, &job.memory, survey.images, setup.image_scales)?;
 
         let mut memory = Memory::new(scope, job, (profile, filling), textures)?;
-        (memory.moves_buffers, bindings.target_scale) =
-            (setup.moves_buffers, [setup.target_scale; 2]);
-        bindings.fill(gpu, &draw, shaders, &mut memory)?;
-        if let Some(number) = layout.info.heap_set {
-            heap = scope.allocate_set(scope.pool(&layout.info)?, layout.sets[number as usize])?;
-            set.reset();
-            // SAFETY: the set is new, and each write points at objects of the scope.
-            unsafe {
-                scope
-                    .raw
-                    .update_descriptor_sets(set.writes(gpu, heap, &mut memory)?, &[])
-            };
+        memory.moves_buffers = setup.moves_buffers;
+        for Pass {
+            pipeline,
+            bindings,
+            heap,
+            launch,
+        } in &mut passes
+        {
+            memory.launch = *launch;
+            bindings.fill(gpu, &draw, &pipeline.shaders, &mut memory)?;
+            let (layout, set) = (&pipeline.layout, &mut pipeline.heap);
+            if let Some(number) = layout.info.heap_set {
+                *heap =
+                    scope.allocate_set(scope.pool(&layout.info)?, layout.sets[number as usize])?;
+                set.reset();
+                // SAFETY: the set is new, and each write points at objects of the scope.
+                unsafe {
+                    scope
+                        .raw
+                        .update_descriptor_sets(set.writes(gpu, *heap, &mut memory)?, &[])
+                };
+            }
         }
         Ok(Self {
             scope,
             job,
             setup,
-            pipeline,
+            passes,
             memory,
-            bindings,
-            heap,
         })
     }
 
     /// Runs the job once, and gives the time that the device took.
     pub fn submit(&mut self, queue: vk::Queue) -> Result<Duration> {
-        let (
-            scope,
-            Pipeline {
-                layout, drawing, ..
-            },
-        ) = (self.scope, &self.pipeline);
+        let scope = self.scope;
         let commands @ Commands { device, raw } = Commands::begin(scope)?;
-        let point = if drawing.is_some() {
-            vk::PipelineBindPoint::GRAPHICS
-        } else {
-            vk::PipelineBindPoint::COMPUTE
-        };
         self.memory.textures.upload(commands);
-        // SAFETY: the pipeline was made with this layout, for the shaders that were filled in.
-        unsafe {
-            device.cmd_bind_pipeline(raw, point, self.pipeline.raw);
-            match self.setup.original {
-                Some(original) => {
-                    original.bind(scope, (commands, point), layout, (self.job, &self.memory))?
+        for Pass {
+            pipeline,
+            bindings,
+            heap,
+            launch,
+        } in &mut self.passes
+        {
+            let Pipeline {
+                layout, drawing, ..
+            } = &*pipeline;
+            let point = if drawing.is_some() {
+                vk::PipelineBindPoint::GRAPHICS
+            } else {
+                vk::PipelineBindPoint::COMPUTE
+            };
+            // SAFETY: the pipeline was made with this layout, for the shaders that were filled in.
+            unsafe {
+                device.cmd_bind_pipeline(raw, point, pipeline.raw);
+                match self.setup.original {
+                    Some(original) => {
+                        original.bind(scope, (commands, point), layout, (self.job, &self.memory))?
+                    }
+                    None => {
+                        bindings.record(device, raw, layout, scope.pool(&layout.info)?, *heap)?
+                    }
                 }
-                None => self.bindings.record(
-                    device,
-                    raw,
-                    layout,
-                    scope.pool(&layout.info)?,
-                    self.heap,
-                )?,
             }
-        }
-        if let Some(Work::Dispatch(groups @ [x, y, z])) = self.job.work {
+            if let Some(drawing) = drawing {
+                drawing.record(scope, commands, (bindings, *launch), &self.memory.mirror)?;
+                continue;
+            }
+            let groups @ [x, y, z] = match self.job.work {
+                Some(Work::Dispatch(groups)) => groups,
+                _ => launch.map_or([0; 3], |it| it.groups),
+            };
             for (count, limit) in groups
                 .into_iter()
                 .zip(scope.device.gpu.limits().max_compute_work_group_count)
@@ -225,9 +269,9 @@ impl<'s> Run<'s> {
             }
             // SAFETY: the pipeline and its resources are bound, and the counts are within the limits.
             unsafe { device.cmd_dispatch(raw, x, y, z) };
-        }
-        if let Some(drawing) = drawing {
-            drawing.record(scope, commands, &self.bindings, &self.memory.mirror)?;
+            if launch.is_some() {
+                commands.barrier(&[]);
+            }
         }
         self.memory.textures.download(commands);
         let start = Instant::now();
@@ -244,7 +288,7 @@ impl<'s> Run<'s> {
         self.memory
             .textures
             .write_back(&self.job.memory, &mut results.memory);
-        if let Some(drawing) = &self.pipeline.drawing {
+        for drawing in self.passes.iter().flat_map(|it| &it.pipeline.drawing) {
             drawing.read(&mut results);
         }
         results

@@ -161,6 +161,9 @@ fn kind(resource: Resource) -> String {
         Resource::Gds => "global data share".into(),
         Resource::PageTable => "page table".into(),
         Resource::Overrun => "flag for loops".into(),
+        Resource::Arguments => "arguments of the draw".into(),
+        Resource::Indices => "indices of the draw".into(),
+        Resource::Exports => "exports of a pass".into(),
         Resource::LdsOverflow { .. } => "local data share".into(),
         _ => "constants".into(),
     }

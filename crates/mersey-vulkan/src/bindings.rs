@@ -8,6 +8,7 @@ use mersey_gcn::Guest;
 
 use crate::error::{Result, called, invalid};
 use crate::layout::{MAX_SETS, push_range};
+use crate::passes::Counts;
 use crate::writes::{Contents, Writes};
 use crate::{Attribute, BufferRequest, Error, Gpu, Layout, Resources};
 
@@ -39,6 +40,9 @@ pub struct Stream {
 pub struct Bindings {
     /// The caller sets this before it fills in a draw whose targets are [scaled](mersey::Options::scaling).
     pub target_scale: [f32; 2],
+    /// The caller sets this before it fills in shaders that have a [`Launch`](crate::Launch). Without it, the draw
+    /// is indirect, and the caller is asked for [`Resource::Arguments`].
+    pub counts: Option<Counts>,
     /// The draw's first vertex, or its vertex offset if it has indices.
     pub first_vertex: u32,
     /// Its first instance.
@@ -61,6 +65,7 @@ impl Default for Bindings {
     fn default() -> Self {
         Self {
             target_scale: Placement::default().target_scale,
+            counts: None,
             first_vertex: 0,
             first_instance: 0,
             window_size: None,
@@ -198,7 +203,19 @@ impl Bindings {
         (self.first_vertex, self.first_instance) = (0, 0);
         self.window_size = shaders.iter().find_map(|it| it.reflection().window_size);
         self.bind_point = vk::PipelineBindPoint::GRAPHICS;
-        let can_be_copied = !shaders.iter().any(stores_to_buffers);
+        // The pass before may have stored to anything.
+        let is_replay = |it: &Shader| {
+            it.reflection().groups.is_some() && it.reflection().stage == HostStage::Vertex
+        };
+        let can_be_copied = !shaders
+            .iter()
+            .any(|it| stores_to_buffers(it) || is_replay(it));
+        if let Some(first) = shaders
+            .first()
+            .filter(|it| it.stage() != Stage::Cs && !is_replay(it))
+        {
+            self.find_bases(first, &draw.registers());
+        }
         for shader in shaders {
             let alignment = shader.reflection().buffer_alignment;
             if alignment < gpu.host.buffer_alignment {
@@ -294,6 +311,19 @@ impl Bindings {
                 (Resource::Constants | Resource::StorageConstants, _) => {
                     Contents::Buffer(source.resources.upload(&self.words[constants.clone()])?)
                 }
+                (Resource::Arguments, _) if let Some(it) = self.counts => {
+                    let (vertex, instance) = (self.first_vertex, self.first_instance);
+                    Contents::Buffer(source.resources.upload(&match it.index_bytes {
+                        0 => mersey::arguments::plain(it.vertices, it.instances, vertex, instance),
+                        bytes => mersey::arguments::indexed(
+                            bytes,
+                            [it.vertices, it.instances],
+                            it.first_index,
+                            vertex,
+                            instance,
+                        ),
+                    })?)
+                }
                 (resource, _) if resource.descriptor().is_none() => {
                     Contents::Buffer(source.resources.own(resource)?)
                 }
@@ -338,7 +368,7 @@ impl Bindings {
     }
 
     fn add_vertices<R: Resources>(&mut self, source: &mut Source<'_, R>) -> Result<(), R::Error> {
-        let (shader, registers) = (source.shader, source.draw.registers());
+        let shader = source.shader;
         for input in &shader.reflection().vertex_inputs {
             let attribute = Attribute::new(
                 source.gpu,
@@ -355,7 +385,12 @@ impl Bindings {
                     None => source.resources.upload(&ZEROS)?,
                 });
         }
+        Ok(())
+    }
+
+    fn find_bases(&mut self, shader: &Shader, registers: &impl Registers) {
         let stage = match shader.stage() {
+            Stage::Hs => mersey_gcn::Stage::Hs,
             Stage::Ls => mersey_gcn::Stage::Ls,
             Stage::Es => mersey_gcn::Stage::Es,
             Stage::Gs => mersey_gcn::Stage::Gs,
@@ -365,7 +400,6 @@ impl Bindings {
         self.first_vertex = base(shader.reflection().base_vertex)
             .wrapping_add(registers.get(Guest::of_console(shader.guest()).index_offset().0));
         self.first_instance = base(shader.reflection().base_instance);
-        Ok(())
     }
 
     /// The writes for the set with a number. For push descriptors, `handle` may be null.

@@ -25,6 +25,7 @@ pub struct DeviceFeatures {
     pub uniform_flow: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR<'static>,
     pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
     pub float_controls: vk::PhysicalDeviceShaderFloatControls2FeaturesKHR<'static>,
+    pub mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
     pub portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
 
@@ -78,6 +79,7 @@ pub(crate) const FOR_SHADERS: &[(Features, &[Switch])] = &[
     (Features::UNIFORM_CONTROL_FLOW, &[|s| &mut s.uniform_flow.shader_subgroup_uniform_control_flow]),
     (Features::MAXIMAL_RECONVERGENCE, &[|s| &mut s.reconvergence.shader_maximal_reconvergence]),
     (Features::FLOAT_CONTROLS2, &[|s| &mut s.float_controls.shader_float_controls2]),
+    (Features::MESH, &[|s| &mut s.mesh.mesh_shader]),
     (Features::DUAL_SOURCE, &[|s| &mut s.core.dual_src_blend]),
     (Features::TRANSFORM_FEEDBACK, &[|s| &mut s.feedback.transform_feedback]),
     (Features::GEOMETRY_STREAMS, &[|s| &mut s.feedback.geometry_streams]),
@@ -105,7 +107,7 @@ pub(crate) const FOR_STATE: &[Switch] = &[
 ];
 
 /// The extensions that have a structure of switches, in the order of those.
-pub(crate) const EXTENSIONS: [&CStr; 11] = [
+pub(crate) const EXTENSIONS: [&CStr; 12] = [
     ext::robustness2::NAME,
     ext::non_seamless_cube_map::NAME,
     khr::fragment_shader_barycentric::NAME,
@@ -116,6 +118,7 @@ pub(crate) const EXTENSIONS: [&CStr; 11] = [
     khr::shader_subgroup_uniform_control_flow::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::shader_float_controls2::NAME,
+    ext::mesh_shader::NAME,
     khr::portability_subset::NAME,
 ];
 
@@ -153,6 +156,7 @@ impl DeviceFeatures {
             &mut self.uniform_flow,
             &mut self.reconvergence,
             &mut self.float_controls,
+            &mut self.mesh,
             &mut self.portability,
         ];
         let had = structures

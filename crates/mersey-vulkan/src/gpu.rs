@@ -157,6 +157,12 @@ impl Gpu {
         if varies && !controlled && !keeps_size {
             features -= Features::FULL_SUBGROUPS;
         }
+        let stage = vk::ShaderStageFlags::MESH_EXT;
+        if !v11.subgroup_supported_stages.contains(stage)
+            || varies && !(controlled && v13.required_subgroup_size_stages.contains(stage))
+        {
+            features -= Features::MESH;
+        }
         let size = subgroup_size.unwrap_or(v11.subgroup_size);
         if size != v11.subgroup_size {
             if !(controlled && size.is_power_of_two() && sizes.contains(&size)) {

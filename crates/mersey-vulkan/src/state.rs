@@ -182,8 +182,15 @@ fn topology(
         (Some(Topology::LinesWithAdjacency), _) | (None, LinesAdjacency) => {
             Host::LINE_LIST_WITH_ADJACENCY
         }
-        (None, Points) => Host::POINT_LIST,
-        (None, Lines) => Host::LINE_LIST,
+        // A mesh pipeline has no topology.
+        _ if shaders
+            .iter()
+            .any(|it| it.reflection().stage == mersey::HostStage::Mesh) =>
+        {
+            Host::TRIANGLE_LIST
+        }
+        (Some(Topology::Points), _) | (None, Points) => Host::POINT_LIST,
+        (Some(Topology::Lines), _) | (None, Lines) => Host::LINE_LIST,
         (None, LineStrip) => Host::LINE_STRIP,
         (None, TriangleFan | Polygon) => Host::TRIANGLE_FAN,
         (None, TriangleStrip | QuadStrip) => Host::TRIANGLE_STRIP,

@@ -31,7 +31,7 @@ impl Backend {
         }: Settings<'_>,
         steps: Steps,
     ) -> Result<Shader, Vec<Diagnostic>> {
-        let is_own = reflection.stage == program.role.host_stage();
+        let is_own = thread.module.stage == program.host_stage();
         let explain = |all: Vec<mersey_ir::Diagnostic>| {
             program.explain(all.into_iter().map(|it| mersey_ir::Diagnostic {
                 origin: it.origin.filter(|_| is_own),

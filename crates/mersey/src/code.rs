@@ -36,14 +36,16 @@ pub(crate) fn setup(
     registers: &(impl Registers + ?Sized),
 ) -> Setup {
     let sgprs = |stage: gcn::Stage| registers.get(stage.rsrc2().0) & guest.sgpr_bits(stage);
-    let role = || {
-        guest.role(
-            stage.hardware(),
-            StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0)),
-        ) as u32
-    };
+    let enabled = || StagesEn(registers.get(Register::VGT_SHADER_STAGES_EN.0));
+    let role = || guest.role(stage.hardware(), enabled()) as u32;
     let other = match stage {
-        _ if guest.isa.is_rdna() => role() | guest.in_stage(stage.hardware(), registers).lanes << 8,
+        _ if guest.isa.is_rdna() => {
+            let others = StagesEn::FIELDS.hs.and(StagesEn::FIELDS.ngg).mask()
+                * u32::from(stage == Stage::Gs);
+            role()
+                | guest.in_stage(stage.hardware(), registers).lanes << 8
+                | (enabled().0 & others) << 16
+        }
         Stage::Vs | Stage::Es => role(),
         Stage::Gs => sgprs(gcn::Stage::Vs),
         _ => 0,

@@ -15,12 +15,13 @@ use std::sync::Arc;
 use mersey_emit_spirv::quirks;
 use mersey_gcn::{self as gcn, Role, fields};
 use mersey_interface::{
-    Diagnostic, Features, Host, HostStage, Options, Reflection, Slot, Workgroup,
+    Cause, Diagnostic, Features, Host, HostStage, Options, Reflection, Slot, SpirvVersion,
+    Workgroup,
 };
 use mersey_ir::{GeneratedStages, Structurer, ThreadShader, WaveShader};
 use mersey_lift::{
-    Home, Lifted, Links, Program, Rings, Settings, Streams, Supply, in_copy_shader,
-    plan_generated_stages,
+    Home, Lifted, Links, MESH_THREADS, Program, Rings, Route, Settings, Streams, Supply, fits_mesh,
+    in_copy_shader, plan_generated_stages,
 };
 use mersey_lower::{Chooser, Lowerer, append_copies, generate};
 use mersey_resolve::{Draw, Key, PROGRAM_ADDRESS, State};
@@ -55,6 +56,15 @@ pub(crate) struct Part<'a> {
     pub replacement: Option<&'a [u32]>,
 }
 
+/// What the shaders of a part are compiled for.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    part: &'a Part<'a>,
+    host: &'a Host,
+    links: Links<'a>,
+    assumptions: &'a Arc<[String]>,
+}
+
 /// A program that has been lifted, and whose rings have been surveyed.
 type Surveyed = Box<(WaveShader, Rings)>;
 
@@ -83,7 +93,7 @@ impl Pipeline {
                 ..Links::default()
             };
             let (state, none) = (&mut State::new(part.draw, key), GeneratedStages::default());
-            let settings = first_settings(host, part, links, &none);
+            let settings = first_settings(host, (part.program, &part.options), links, &none);
             let found = self.supply(part.program, state, settings);
             let (supply, surveyed) = found.map_err(|causes| failed(part, causes))?;
             supplies.push(supply);
@@ -96,24 +106,28 @@ impl Pipeline {
         } else {
             parts.len()
         };
-        let mut shaders: Vec<Shader> = Vec::with_capacity(wanted);
+        let (mut shaders, mut own) = (Vec::<Shader>::with_capacity(wanted), Vec::new());
         for (at, part) in parts.iter().enumerate().rev().take(wanted) {
             let next = shaders.last().map(|next| &next.reflection.inputs[..]);
             let links = Links {
                 has_previous: at > 0,
                 supply: supplies[at].as_ref(),
                 next,
+                replayed: None,
             };
-            let state = &mut State::new(part.draw, key);
-            let generated = plan_generated_stages(part.program, state, links);
-            let settings = first_settings(host, part, links, &generated);
-            let surveyed = surveys[at].take();
-            let compiled = self.compile(part.program, state, settings, surveyed, assumptions);
-            let (mut shader, generated) = compiled.map_err(|causes| failed(part, causes))?;
-            if let Some(spirv) = part.replacement.filter(|_| host.adreno.is_none()) {
-                shader.words = spirv.into();
-            }
-            shaders.extend(generated.into_iter().rev().chain([shader]));
+            let (state, surveyed) = (&mut State::new(part.draw, key), surveys[at].take());
+            let request = Request {
+                part,
+                host,
+                links,
+                assumptions,
+            };
+            let compiled = match part.program.guest.is_merged(part.program.stage) {
+                true => self.compile_merged(request, state, &mut own),
+                false => self.compile(part.program, request, state, surveyed, &mut own),
+            };
+            compiled.map_err(|causes| failed(part, causes))?;
+            shaders.append(&mut own);
         }
         shaders.reverse();
         Ok(shaders)
@@ -131,7 +145,7 @@ impl Pipeline {
             .features
             .intersects(Features::GEOMETRY | Features::TESSELLATION);
         match (program.stage, program.role) {
-            (gcn::Stage::Ls | gcn::Stage::Hs, _) => {
+            (gcn::Stage::Ls | gcn::Stage::Hs, _) if program.has_rings() => {
                 let surveyed = self.survey(program, state, settings)?;
                 Ok((Some(surveyed.1.supply(program, state)), Some(surveyed)))
             }
@@ -150,15 +164,103 @@ impl Pipeline {
         }
     }
 
-    /// The shader of one program, and those that are generated behind it.
+    /// A merged stage of the PS5: as a stage of the host if it only passes its vertices through, or else as
+    /// a mesh shader, or else as a compute pass and the stages that replay it.
+    #[inline(never)]
+    fn compile_merged(
+        &mut self,
+        request: Request<'_>,
+        state: &mut State<'_>,
+        shaders: &mut Vec<Shader>,
+    ) -> Result<()> {
+        let Request {
+            part, host, links, ..
+        } = request;
+        let (program, missing) = (part.program, |it| {
+            Err(vec![Diagnostic::new(Cause::MissingFeature, it)])
+        });
+        if program.may_pass_vertices() {
+            match self.compile(program, request, state, None, shaders) {
+                Err(causes) if causes.is_empty() => {}
+                result => return result,
+            }
+        }
+        if host.adreno.is_some() {
+            return missing(
+                "this stage must run in workgroups before its draw, which an Adreno is not compiled for",
+            );
+        } else if program.is_tessellated {
+            return missing(
+                "a domain shader that does more than pass its vertices through is not translated",
+            );
+        }
+
+        let mesh = program.by_route(Route::Mesh);
+        let behind = plan_generated_stages(&mesh, state, links);
+        if program.is_primitive_shader() && fits_mesh(&mesh, state, host, &behind) {
+            let (mut host, mut options) = (host.clone(), part.options.clone().into_owned());
+            host.max_group_invocations = host.max_group_invocations.min(MESH_THREADS);
+            options.spirv_version = options.spirv_version.max(SpirvVersion::V1_4);
+            options.layout[HostStage::Compute] = options.layout[HostStage::Mesh];
+            let (host, part) = (
+                &host,
+                &Part {
+                    options: Cow::Owned(options),
+                    ..*part
+                },
+            );
+            return self.compile(
+                &mesh,
+                Request {
+                    part,
+                    host,
+                    ..request
+                },
+                state,
+                None,
+                shaders,
+            );
+        }
+
+        let pass = program.by_route(Route::Compute);
+        let roles: &[Role] = if program.is_primitive_shader() {
+            &[Role::Vertex]
+        } else {
+            &[Role::Hull, Role::Vertex]
+        };
+        for &role in roles {
+            let links = Links {
+                replayed: Some(&pass),
+                ..links
+            };
+            self.compile(
+                &program.replay(role),
+                Request { links, ..request },
+                state,
+                None,
+                shaders,
+            )?;
+        }
+        self.compile(&pass, request, state, None, shaders)
+    }
+
+    /// Adds the shaders of one program, last first: those that are generated behind it, and its own.
     fn compile(
         &mut self,
         program: &Program,
+        request: Request<'_>,
         state: &mut State<'_>,
-        settings: Settings<'_>,
         surveyed: Option<Surveyed>,
-        assumptions: &Arc<[String]>,
-    ) -> Result<(Shader, Vec<Shader>)> {
+        shaders: &mut Vec<Shader>,
+    ) -> Result<()> {
+        let Request {
+            part,
+            host,
+            links,
+            assumptions,
+        } = request;
+        let behind = plan_generated_stages(program, state, links);
+        let settings = first_settings(host, (program, &part.options), links, &behind);
         let mut steps = Steps::of(program, self.keeps_ir, settings.options);
         let mut thread = self.translate(program, state, settings, surveyed, &mut steps)?;
         if program.is_large() {
@@ -170,7 +272,13 @@ impl Pipeline {
             .describe
             .then(|| mersey_lift::describe(program, state));
         reflection.assume(assumptions);
-        let shader = self.finish(&mut thread, reflection, program, settings, steps)?;
+        let mut shader = self.finish(&mut thread, reflection, program, settings, steps)?;
+        if let Some(spirv) = part
+            .replacement
+            .filter(|_| host.adreno.is_none() && program.route != Route::Replay)
+        {
+            shader.words = spirv.into();
+        }
 
         let (stages, mut generated) = (std::mem::take(&mut thread.module.generated), Vec::new());
         for stage in stages.stages() {
@@ -183,7 +291,8 @@ impl Pipeline {
             true => (self.structurer, self.backend) = Default::default(),
             false => self.lifter.recycle(thread.shader),
         }
-        Ok((shader, generated))
+        shaders.extend(generated.into_iter().rev().chain([shader]));
+        Ok(())
     }
 
     /// From a program to thread IR.
@@ -330,18 +439,15 @@ impl Pipeline {
 /// What a program is first lifted with. It suits nearly all.
 fn first_settings<'a>(
     host: &'a Host,
-    part: &'a Part<'_>,
+    (program, options): (&Program, &'a Options),
     links: Links<'a>,
     generated: &'a GeneratedStages,
 ) -> Settings<'a> {
-    let home = Home::Own(
-        quirks::denormals(host, part.program.role.host_stage()),
-        generated,
-    );
+    let home = Home::Own(quirks::denormals(host, program.host_stage()), generated);
     let (launch, weights, floats) = Default::default();
     Settings {
         host,
-        options: &part.options,
+        options,
         links,
         home,
         launch,
@@ -370,7 +476,16 @@ fn lift<'a>(
 
 /// What is known of a shader before it is emitted. A back end adds what the live code uses.
 fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection {
-    let (module, mut it) = (&thread.module, Reflection::new(thread.module.stage));
+    let (module, mut it) = (
+        &thread.module,
+        Reflection::new(
+            thread
+                .module
+                .mesh
+                .map_or(thread.module.stage, |_| HostStage::Mesh),
+        ),
+    );
+    it.groups = module.draw.groups;
     (it.form, it.form_reason) = (thread.form, program.explain(thread.reason.clone()).pop());
     it.approximations = program.explain(thread.approximations.0.iter().cloned());
     [it.base_vertex, it.base_instance] = module.draw.bases;
@@ -382,7 +497,9 @@ fn reflect(thread: &ThreadShader, program: &Program, host: &Host) -> Reflection 
         let workgroup = it.workgroup.insert(Workgroup::default());
         workgroup.size = module.group_size;
         workgroup.full_subgroups = module.has_full_subgroups.then_some(host.subgroup_size);
-        workgroup.pattern = mersey_lift::pattern(program, &module.resources);
+        workgroup.pattern = (program.role == Role::Compute)
+            .then(|| mersey_lift::pattern(program, &module.resources))
+            .flatten();
     }
     it
 }

@@ -3,6 +3,7 @@
 mod explicit;
 mod fragment;
 mod input;
+mod mesh;
 mod output;
 mod port;
 

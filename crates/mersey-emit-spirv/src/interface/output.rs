@@ -23,6 +23,8 @@ impl Writer<'_> {
             Output::TessFactor(edge @ ..4) => (built_in(BuiltIn::TessLevelOuter), 1 << edge),
             Output::TessFactor(inner) => (built_in(BuiltIn::TessLevelInner), 1 << (inner - 4)),
             Output::Stream(buffer, dword) => (Name::Stream(buffer, dword), 1),
+            Output::Corners => (built_in(self.corners_built_in()), 1),
+            Output::Culled => (built_in(BuiltIn::CullPrimitiveEXT), 1),
             Output::Depth => (built_in(BuiltIn::FragDepth), 1),
             Output::Stencil => (built_in(BuiltIn::FragStencilRefEXT), 1),
             Output::SampleMask => (built_in(BuiltIn::SampleMask), 1),
@@ -48,7 +50,9 @@ impl Writer<'_> {
     fn feature_of(&self, output: Output) -> Features {
         let stage = self.module.stage;
         match output {
-            Output::PointSize if stage != HostStage::Vertex => Features::LATE_POINT_SIZE,
+            Output::PointSize if stage != HostStage::Vertex && self.module.mesh.is_none() => {
+                Features::LATE_POINT_SIZE
+            }
             Output::ClipDistance(_) => Features::CLIP_DISTANCE,
             Output::CullDistance(_) => Features::CULL_DISTANCE,
             Output::Layer | Output::Viewport if stage != HostStage::Geometry => {
@@ -93,16 +97,23 @@ impl Writer<'_> {
             (value, ty) = (self.texel_for_format(class, value), self.texel_ty(class));
         }
         let whole = length.map_or(ty, |length| self.array_ty(ty, length));
+        let (whole, element) = match self.module.mesh {
+            Some(mesh) => self.arrayed(mesh, output, inst, whole, &mut value),
+            None => (whole, None),
+        };
         let (variable, is_new) = self.variable(name, whole);
         if is_new {
             self.reflection.features |= feature;
             self.declare_output(output, variable, all);
         }
-        let is_masked = exports > 1 || matches!(output, Output::TessFactor(_));
+        let is_masked = exports > 1 || element.is_some() || matches!(output, Output::TessFactor(_));
         self.when(
             self.condition(inst.args[0]).filter(|_| is_masked),
             Type::Void,
             |writer| {
+                let variable = element.map_or(variable, |(ty, index)| {
+                    writer.chain(StorageClass::Output, ty, &[variable, index])
+                });
                 if components == all && length.is_none() {
                     writer.spv.statement(Spv::Store, &[variable, value]);
                     return Id::default();
@@ -175,6 +186,8 @@ impl Writer<'_> {
                 }
                 self.reflection.targets.push(target);
             }
+            (Output::Corners, _) => {}
+            (Output::Culled, _) => spv.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
             (Output::Depth, _) => self.reflection.writes_depth = true,
             (Output::SampleMask, _) => self.reflection.writes_sample_mask = true,
             (Output::Stencil, _) => {

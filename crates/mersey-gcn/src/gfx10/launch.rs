@@ -22,7 +22,12 @@ pub(crate) fn system_vgpr(stage: Stage, role: Role, vgpr: SystemVgpr) -> Vgpr {
     Vgpr(match (stage, vgpr) {
         (Stage::Gs, VertexIndex) => 5,
         (Stage::Gs, Step(rate)) => 6 + rate,
-        (Stage::Gs, InstanceIndex) => 8,
+        (Stage::Gs, InstanceIndex | Primitive) => 8,
+        (Stage::Gs, TessCoord(axis)) => 5 + axis,
+        (Stage::Gs, RingVertex(_)) => 7,
+        (Stage::Hs, VertexIndex) => 2,
+        (Stage::Hs, RingVertex(_)) => 3,
+        (Stage::Hs, InstanceIndex) => 5,
         _ => return gfx7::system_vgpr(stage, role, vgpr),
     })
 }

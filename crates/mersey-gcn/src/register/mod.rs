@@ -54,6 +54,14 @@ impl Register {
         Self(self.0.wrapping_add(count))
     }
 
+    /// The register whose lowest bit lets an index restart a strip.
+    pub const fn restart_enable(generation: crate::Generation) -> Self {
+        match generation {
+            crate::Generation::Gfx7 => Self::VGT_MULTI_PRIM_IB_RESET_EN,
+            crate::Generation::Gfx10 => Self::GE_MULTI_PRIM_IB_RESET_EN,
+        }
+    }
+
     /// `SPI_PS_INPUT_CNTL_n`, for an attribute below 32.
     #[inline]
     pub const fn ps_input_cntl(attribute: u8) -> Self {

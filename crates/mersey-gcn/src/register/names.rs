@@ -237,6 +237,7 @@ registers! {
     VGT_PRIMITIVE_TYPE = 0xc242;
     VGT_INDEX_TYPE = 0xc243;
     GE_INDX_OFFSET = 0xc24a;
+    GE_MULTI_PRIM_IB_RESET_EN = 0xc24b;
     VGT_NUM_INDICES = 0xc24c;
     VGT_NUM_INSTANCES = 0xc24d;
     VGT_TF_RING_SIZE = 0xc24e;

@@ -100,6 +100,16 @@ impl Rsrc2 {
         }
     }
 
+    /// The size of the LDS of a stage that runs in groups, in units of 512 bytes: a compute shader, or a
+    /// merged stage of GFX10.
+    pub const fn lds_field(stage: Stage) -> crate::Field {
+        match stage {
+            Stage::Gs => stage.rsrc2().bits(19, 26),
+            Stage::Hs => stage.rsrc2().bits(18, 26),
+            _ => Self::FIELDS.compute_lds_size,
+        }
+    }
+
     /// The bytes of LDS that the stage asks for; in PS, beyond those of its attributes.
     pub const fn lds_bytes(self, stage: Stage) -> u32 {
         512 * match stage {

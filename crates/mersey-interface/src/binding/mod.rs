@@ -182,8 +182,8 @@ pub enum Resource {
     Buffer {
         /// The V#.
         descriptor: Slot,
-        /// If the V# has a stride and any records, the hardware lets these accesses pass the last.
-        /// Then bind on to the end of the guest's mapping, or as far as is practical.
+        /// If the V# has records, the hardware may let these accesses pass the last: on a PS4 if it has a
+        /// stride, and on a PS5 unless it checks bytes. Then bind on to the end of the guest's mapping, or as far as is practical.
         open_ended: bool,
     },
     /// A uniform buffer that holds the first bytes of a V#, with zeros past the V#'s end. Bind the
@@ -297,6 +297,13 @@ pub enum Resource {
     /// starts, and does so again when that ends, unless an invocation has spent its `loop_turns`.
     /// Dispatches that overlap need one each.
     Tickets,
+    /// A storage buffer with the draw's [counts and offsets](crate::arguments).
+    Arguments,
+    /// A storage buffer with the draw's indices. If it has none, any buffer will do.
+    Indices,
+    /// A storage buffer that one pass of a draw fills, and those after it read. Its size is
+    /// [`Groups::bytes`](crate::Groups::bytes) for each workgroup. Its contents at the start do not matter.
+    Exports,
 }
 
 impl Resource {

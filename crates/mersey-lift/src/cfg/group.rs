@@ -121,21 +121,21 @@ impl Taint {
             }
     }
 
-    /// Runs an instruction, which the group may decide to skip. Fails with what it does with the group.
-    fn step(&mut self, inst: &Instruction, is_optional: bool) -> Result<(), &'static str> {
+    /// Runs an instruction, which the group may decide to skip. `None` if the group shows.
+    fn step(&mut self, inst: &Instruction, is_optional: bool) -> Option<()> {
         use DsOperation::{Nop, Pull, Push, Swizzle};
         let is_tainted = is_optional || self.reaches(inst);
         match (&inst.fields, inst.opcode.family()) {
             (_, Family::DataShare(operation))
                 if !matches!(operation, Swizzle | Push | Pull | Nop) =>
             {
-                return Err("its threads share memory");
+                return None;
             }
             (Fields::Export(it), _) if is_tainted && it.target != ExportTarget::Primitive => {
-                return Err("a vertex depends on its group");
+                return None;
             }
             _ if is_tainted && writes_memory(inst.opcode) => {
-                return Err("a store depends on its group");
+                return None;
             }
             _ => {}
         }
@@ -155,14 +155,13 @@ impl Taint {
         if is_tainted || written.len() <= 5 {
             self.set_vectors(written, is_tainted);
         }
-        Ok(())
+        Some(())
     }
 }
 
 impl Program {
-    /// The first instruction at which a primitive shader does more than pass its vertices through, and what
-    /// it does.
-    pub(crate) fn find_sight_of_group(&self) -> Option<(u32, &'static str)> {
+    /// Whether a primitive shader does more with its group than pass the vertices through.
+    pub(crate) fn depends_on_group(&self) -> bool {
         let mut entries = vec![Taint::default(); self.blocks.len()];
         entries[0] = Taint::AT_LAUNCH;
         let mut is_settled = false;
@@ -172,8 +171,8 @@ impl Program {
             for (block, number) in self.blocks.iter().zip(0..) {
                 let (mut taint, is_optional) = (entries[number as usize], number < optional_end);
                 for at in block.insts.clone() {
-                    if let Err(reason) = taint.step(&self.insts[at as usize], is_optional) {
-                        return Some((at, reason));
+                    if taint.step(&self.insts[at as usize], is_optional).is_none() {
+                        return true;
                     }
                 }
                 let is_decided = match block.test {
@@ -185,7 +184,7 @@ impl Program {
                 };
                 for &to in &block.successors {
                     if is_decided && to <= number {
-                        return Some((block.insts.start, "a loop depends on its group"));
+                        return true;
                     }
                     if is_decided || is_optional {
                         optional_end = optional_end.max(to);
@@ -196,6 +195,6 @@ impl Program {
                 }
             }
         }
-        None
+        false
     }
 }

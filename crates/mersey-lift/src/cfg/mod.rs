@@ -9,6 +9,7 @@ mod group;
 mod nest;
 mod program;
 mod rendezvous;
+mod routes;
 mod sets;
 mod source;
 mod targets;

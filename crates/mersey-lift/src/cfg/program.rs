@@ -7,7 +7,7 @@ use mersey_gcn::{
     BranchCondition, Guest, Instruction, Opcode, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr,
     SystemVgpr, Vgpr,
 };
-use mersey_interface::{Cause, Diagnostic, Layout, Memory, Options, Registers, Slot};
+use mersey_interface::{Cause, Diagnostic, HostStage, Layout, Memory, Options, Registers, Slot};
 use mersey_resolve::{Plan, Trace};
 use smallvec::SmallVec;
 
@@ -82,8 +82,8 @@ pub(crate) enum Test {
     SegmentBelow(u32),
     /// Once all waves have met, one of them has more to run.
     Rendezvous,
-    /// A part of a look-up sets the condition.
-    OfLookUp,
+    /// The epilogue sets the condition.
+    OfEpilogue,
 }
 
 /// What a block does after its instructions.
@@ -95,6 +95,33 @@ pub(crate) enum Epilogue {
     SetSegment(u32),
     /// A part of the image instruction at this instruction, whose descriptor is looked up.
     LookUp(u32, Part),
+    /// A part of what the hardware does to launch a group.
+    Launch(LaunchStep),
+}
+
+/// What one block does before a program that runs in groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LaunchStep {
+    /// A loop that goes back to the start of the strip.
+    FindStrip,
+    /// A loop from there, that finds the group's primitives between the restarts.
+    FindPrimitives,
+    /// Fills the registers, and leaves if the group is empty.
+    Fill,
+}
+
+/// How the host runs a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// In the stage of its role.
+    Stage,
+    /// A merged stage, with a workgroup for each of its groups: as a compute shader before the draw, or as
+    /// a mesh shader.
+    Compute,
+    #[allow(missing_docs, reason = "see the one before")]
+    Mesh,
+    /// It stands in the draw for a program that has run as a compute shader, and passes on what that left.
+    Replay,
 }
 
 /// What one block does for such an instruction.
@@ -239,8 +266,12 @@ pub struct Program {
     pub(crate) turns: Option<Box<Turns>>,
     /// How many entries of the stack of forks it can use.
     pub(crate) fork_levels: u8,
-    /// In a primitive shader, an instruction at which it does more than pass its vertices through, and what.
-    pub(crate) sees_group: Option<(u32, &'static str)>,
+    /// How the host runs it.
+    pub route: Route,
+    /// It is a primitive shader whose vertices come from the tessellator.
+    pub is_tessellated: bool,
+    /// It is a primitive shader whose vertices may depend on their group.
+    pub(crate) sees_group: bool,
     /// It has `s_setvskip`.
     pub(crate) skips_vectors: bool,
     /// It may give GFX10's `FLAT_SCRATCH` more than one address.
@@ -304,7 +335,9 @@ impl Program {
             has_ordered_count: false,
             turns: None,
             fork_levels: 0,
-            sees_group: None,
+            sees_group: false,
+            route: Route::Stage,
+            is_tessellated: false,
             skips_vectors: false,
             moves_flat_scratch: false,
             sets_mode: false,
@@ -394,7 +427,19 @@ impl Program {
     /// The SGPRs between the user data and the offset in scratch memory.
     pub(crate) fn system_sgprs(&self) -> impl Iterator<Item = (SystemSgpr, Sgpr)> + use<> {
         let all = (self.guest.system_sgprs)(self.stage, self.rsrc2);
-        all.into_iter().zip((self.user_sgprs()..).map(Sgpr))
+        let merged: &[_] = match self.stage {
+            Stage::Hs if self.guest.is_merged(self.stage) => {
+                &[(Ring::OffChip, 2), (Ring::Factors, 4)]
+            }
+            _ if self.is_tessellated => &[(Ring::OffChip, 4)],
+            _ => &[],
+        };
+        let merged = merged
+            .iter()
+            .map(|&(ring, at)| (SystemSgpr::Offset(ring), Sgpr(at)));
+        all.into_iter()
+            .zip((self.user_sgprs()..).map(Sgpr))
+            .chain(merged)
     }
 
     pub(crate) fn system_vgpr(&self, vgpr: SystemVgpr) -> Vgpr {
@@ -450,9 +495,25 @@ impl Program {
         count > 1
     }
 
+    /// Whether its waves are those of a workgroup of the host, and share LDS and barriers.
+    #[inline]
+    pub fn has_workgroup(&self) -> bool {
+        self.stage == Stage::Cs || matches!(self.route, Route::Compute | Route::Mesh)
+    }
+
+    /// The stage that it is lifted and lowered for.
+    #[inline]
+    pub fn host_stage(&self) -> HostStage {
+        if self.has_workgroup() {
+            HostStage::Compute
+        } else {
+            self.role.host_stage()
+        }
+    }
+
     /// Whether its exports go to the rasteriser.
     pub fn exports_vertices(&self) -> bool {
-        self.stage == Stage::Vs || self.is_primitive_shader()
+        self.stage == Stage::Vs || self.is_primitive_shader() && self.route != Route::Compute
     }
 
     /// Whether it exports its primitives too.
@@ -463,7 +524,8 @@ impl Program {
     /// Whether it may pass data to or from another stage through memory.
     pub fn has_rings(&self) -> bool {
         match (self.stage, self.role) {
-            (Stage::Cs | Stage::Ps, _) | (Stage::Gs, Role::Vertex) => false,
+            (Stage::Cs | Stage::Ps, _) => false,
+            _ if self.guest.is_merged(self.stage) => false,
             (Stage::Vs, Role::Vertex) => self.rsrc2.so_en(),
             _ => true,
         }

@@ -105,16 +105,16 @@ impl Program {
         };
         for way in 0..ways {
             let test = blocks.len() as u32;
-            blocks.push(GuestBlock::branch(Test::OfLookUp, [test + 1, test + 2]));
+            blocks.push(GuestBlock::branch(Test::OfEpilogue, [test + 1, test + 2]));
             blocks.push(part(Part::Host(way as u8), GuestBlock::jump(miss + 1)));
         }
-        blocks.push(GuestBlock::branch(Test::OfLookUp, [general, miss]));
+        blocks.push(GuestBlock::branch(Test::OfEpilogue, [general, miss]));
         blocks.push(part(
             Part::General,
             GuestBlock::jump(if has_taps { general + 1 } else { miss + 1 }),
         ));
         if has_taps {
-            let taps = GuestBlock::branch(Test::OfLookUp, [general + 1, general + 2]);
+            let taps = GuestBlock::branch(Test::OfEpilogue, [general + 1, general + 2]);
             blocks.push(GuestBlock {
                 heads: Some((general + 1, 0)),
                 ..part(Part::Taps, taps)

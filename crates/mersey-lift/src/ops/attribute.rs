@@ -1,7 +1,7 @@
 //! Vertex attributes: the loads by a vertex's or an instance's index that the host's pipeline can
 //! do.
 
-use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Role, Select};
+use mersey_gcn::{Access, Buffer, DataFormat, NumberFormat, Select};
 use mersey_interface::{Constant, Features, InputRate, NumberClass, Slot, VertexInput};
 use mersey_ir::{Input, Op, Relation, Type, Value};
 use mersey_resolve::attribute_class;
@@ -32,7 +32,7 @@ impl Lifter<'_, '_> {
         let location = self.module.vertex_inputs.len();
         let is_plain = buffer.idxen && !buffer.offen && !buffer.lds && location < MAX_ATTRIBUTES;
         if !(is_plain
-            && self.program.role == Role::Vertex
+            && self.module.stage == mersey_interface::HostStage::Vertex
             && !self.options.fetch_in_shader
             && !self.options.formats_at_run_time
             && self.inst().descriptor.is_some()

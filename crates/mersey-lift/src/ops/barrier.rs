@@ -16,7 +16,9 @@ pub(super) const MAILBOX_DWORDS: u32 = 2 * MAX_WAVES;
 impl Lifter<'_, '_> {
     pub(super) fn barrier(&mut self) {
         // The other stages have no other invocation to wait for.
-        if matches!(self.program.stage, Stage::Cs | Stage::Hs) && !self.program.has_rendezvous {
+        if (self.program.has_workgroup() || self.program.stage == Stage::Hs)
+            && !self.program.has_rendezvous
+        {
             self.w.b.effect(Op::Barrier(Scope::Workgroup), []);
         }
     }

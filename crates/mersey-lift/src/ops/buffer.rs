@@ -163,7 +163,7 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn buffer(&mut self, buffer: &Buffer, access: Access) {
-        if self.inst().ring.is_some() {
+        if self.inst().ring.is_some() && self.program.has_rings() {
             self.access_ring(buffer, access);
         } else if let Some(cases) = self.cases(DescriptorKind::Buffer) {
             for case in cases {
@@ -277,6 +277,16 @@ impl Lifter<'_, '_> {
             offset,
             scalar_offset,
         };
+        if let Some(ring) = self.inst().ring {
+            let second = self.first_words(descriptor)[1];
+            let stride = self.w.b.field(
+                second,
+                BufferDescriptor::FIELDS.stride.low,
+                BufferDescriptor::FIELDS.stride.width(),
+            );
+            let byte = linear(&mut self.w.b, stride, index.unwrap_or(Value::ZERO), offset);
+            return self.patch_places(ring, [byte, scalar_offset], size);
+        }
         match descriptor {
             Descriptor::Computed(words) => (0..count)
                 .map(|at| self.computed_place(words, address, at))

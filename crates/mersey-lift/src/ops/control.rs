@@ -1,6 +1,6 @@
 //! Scalar instructions that do more than compute: jumps, traps, the mode register.
 
-use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc2, ScalarAlu, Sgpr, Stage};
+use mersey_gcn::{Family, Instruction, Opcode, Operand, Rsrc2, ScalarAlu, Sgpr};
 use mersey_interface::Cause;
 use mersey_ir::{Builder, Input, Op, Relation, Type, Value};
 use mersey_resolve::Question;
@@ -178,7 +178,7 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn read_wave_number(&mut self, dst: Sgpr) {
-        let has_waves = self.program.stage == Stage::Cs && self.module.threads() > self.guest.lanes;
+        let has_waves = self.program.has_workgroup() && self.module.threads() > self.guest.lanes;
         let number = match has_waves {
             true => self.w.b.input(Input::WaveIndex, Type::U32),
             false => Value::ZERO,

@@ -1,6 +1,6 @@
 //! Data share instructions: LDS, GDS and counters.
 
-use mersey_gcn::{self as gcn, DataShare, DataSize, DsOperation, Layout, Operand, Sgpr, Stage};
+use mersey_gcn::{self as gcn, DataShare, DataSize, DsOperation, Layout, Operand, Sgpr};
 use mersey_interface::{Cause, Resource};
 use mersey_ir::{
     Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
@@ -46,7 +46,7 @@ impl Lifter<'_, '_> {
                     GDS_BYTES,
                 )
             }
-            Share::Local if self.program.stage == Stage::Cs => {
+            Share::Local if self.program.has_workgroup() => {
                 let (space, start) = self.lds();
                 (space, start, Value::ZERO, self.lds_bytes())
             }

@@ -4,15 +4,14 @@
 //! an offset into LDS, and in the other an offset into the lane's scratch. GFX10's `global_*` and `scratch_*`
 //! forms say which they reach.
 
-use mersey_gcn::{
-    self as gcn, Access, DataSize, Flat, Layout, Operand, Register, Segment, Sgpr, Stage,
-};
+use mersey_gcn::{self as gcn, Access, DataSize, Flat, Layout, Operand, Register, Segment, Sgpr};
 use mersey_ir::wide::{self, Pair};
 use mersey_ir::{Input, Op, Relation, Size, Type, Value};
 
 use super::Lifter;
 use super::buffer::Terms;
 use super::memory::{Places, caching};
+use crate::registers;
 
 impl Lifter<'_, '_> {
     pub(super) fn flat(&mut self, flat: &Flat, access: Access) {
@@ -84,7 +83,7 @@ impl Lifter<'_, '_> {
     /// Whether the `high` half of an address names LDS, and whether it names scratch. If the
     /// program has none of either, the address is left to guest memory, where nothing is mapped.
     fn apertures(&mut self, high: Value) -> [Value; 2] {
-        let has_lds = self.program.stage == Stage::Cs && self.lds_bytes() != 0;
+        let has_lds = self.program.has_workgroup() && self.lds_bytes() != 0;
         let has_scratch = self.scratch_dwords() != 0;
         let bases = match has_lds || has_scratch {
             true => self.state.bits(Register::SH_MEM_BASES.whole()),
@@ -111,9 +110,20 @@ impl Lifter<'_, '_> {
             offset,
             scalar_offset: Value::ZERO,
         };
-        let places = self.scratch_places(terms, size.dwords());
+        let mut places = self.scratch_places(terms, size.dwords());
         if self.program.moves_flat_scratch {
-            self.unsupported("it moves FLAT_SCRATCH");
+            let (rows, start) = (
+                self.scratch_dwords().max(1),
+                self.w.read(registers::Register::FLAT_SCRATCH[0], Type::U32),
+            );
+            let b = &mut self.w.b;
+            let first = b.with(Op::Shr, start, (4 * self.guest.lanes).ilog2());
+            for place in &mut places {
+                let row = b.apply(Op::Add, [first, place.address]);
+                let turns = b.with(Op::UDiv, row, rows);
+                let passed = b.with(Op::Mul, turns, rows);
+                place.address = b.apply(Op::Sub, [row, passed]);
+            }
         }
         places
     }

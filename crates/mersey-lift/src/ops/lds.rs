@@ -1,6 +1,6 @@
 //! Where the local data share lies on the host.
 
-use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr, Stage};
+use mersey_gcn::{DataSize, Operand, Rsrc2, Sgpr};
 use mersey_interface::Resource;
 use mersey_ir::{
     Array, Builder, Caching, Input, Op, Relation, SHARED_MARGIN, Space, Type, Value, wide,
@@ -18,7 +18,7 @@ pub(super) enum Direction {
 }
 
 /// The number of the workgroup in its dispatch.
-fn group_number(b: &mut Builder) -> Value {
+pub(crate) fn group_number(b: &mut Builder) -> Value {
     (0..3).rev().fold(Value::ZERO, |number, axis| {
         let [count, id] =
             [Input::GroupCount(axis), Input::GroupId(axis)].map(|it| b.input(it, Type::U32));
@@ -30,7 +30,7 @@ fn group_number(b: &mut Builder) -> Value {
 impl Lifter<'_, '_> {
     /// The bytes of a compute shader's LDS.
     pub(super) fn lds_bytes(&mut self) -> u32 {
-        Rsrc2(self.state.bits(Rsrc2::FIELDS.compute_lds_size)).lds_bytes(Stage::Cs)
+        512 * self.state.field(Rsrc2::lds_field(self.program.stage))
     }
 
     /// The memory that holds a compute shader's LDS, and the dword at which it starts there. If it

@@ -46,6 +46,7 @@ pub(crate) use self::corrections::{Corrections, Snaps};
 pub(crate) use self::dry_run::review_misses;
 pub(crate) use self::image::{in_guest_pixels, in_host_pixels};
 pub(crate) use self::indexed::MAX_SELECTS;
+pub(crate) use self::lds::group_number;
 pub(crate) use self::private_lds::place_lds;
 use crate::cfg::{Epilogue, GuestInst, Program, Test};
 use crate::registers::{Register, RegisterFile};
@@ -115,6 +116,7 @@ impl<'a> Lifter<'a, '_> {
         let (reg, number) = match epilogue {
             Epilogue::SetSelector(entry) => (Register::SELECTOR, entry),
             Epilogue::SetSegment(segment) => (Register::SEGMENT, segment),
+            Epilogue::Launch(_) => unreachable!("a stage launches its own groups"),
             Epilogue::LookUp(origin, part) => {
                 self.w.b.set_origin(origin);
                 return self
@@ -142,7 +144,7 @@ impl<'a> Lifter<'a, '_> {
             Test::Leaps => self.w.read(Register::LEAPS, Type::Bool),
             Test::ResumesAt(location) => self.resumes_at(location),
             Test::Rendezvous => self.rendezvous(),
-            Test::OfLookUp => return,
+            Test::OfEpilogue => return,
         };
         let (block, b) = (self.w.b.block(), &mut self.w.b);
         let negated = b.made_by(condition, Op::Not).map(|[inner, _]| inner);

@@ -1,11 +1,13 @@
 //! Loads and stores that go to another stage.
 
-use mersey_gcn::{Access, Buffer, BufferDescriptor};
-use mersey_ir::{AtomicOp, Caching, Op, Space, Type, Value};
+use mersey_gcn::{Access, Buffer, BufferDescriptor, Ring};
+use mersey_interface::Resource;
+use mersey_ir::{Address, AtomicOp, Caching, Op, Region, Relation, Size, Space, Type, Value};
 
-use super::Lifter;
 use super::format::Format;
 use super::memory::{Place, Places};
+use super::{Lifter, group_number};
+use crate::rings::Patches;
 use crate::rings::layout::dword_bytes;
 
 impl Lifter<'_, '_> {
@@ -18,6 +20,39 @@ impl Lifter<'_, '_> {
             byte: address,
         };
         (0..count).map(place).collect()
+    }
+
+    /// The dwords at the sum of two offsets, in a ring of the PS5's tessellation.
+    pub(super) fn patch_places(&mut self, ring: Ring, offsets: [Value; 2], size: Size) -> Places {
+        let (patches, space) = (
+            Patches::of(self.state),
+            Space::Buffer(self.module.declare(Resource::Exports)),
+        );
+        let start = if self.program.has_workgroup() {
+            // Like GDS, it is memory that no descriptor reaches.
+            self.touch(Region::Gds, Address::Bytes(offsets), size);
+            let group = group_number(&mut self.w.b);
+            self.w.b.with(Op::Mul, group, patches.dwords())
+        } else {
+            patches.locate(&mut self.w.b)[0]
+        };
+        let (b, dwords) = (&mut self.w.b, patches.ring(ring));
+        let byte = b.apply(Op::Add, offsets);
+        let (first, start) = (b.scaled_down(byte, 2), b.with(Op::Add, start, dwords.start));
+        let place = |at: u8| {
+            let dword = b.with(Op::Add, first, at.into());
+            let (in_range, address) = (
+                b.is(dword, Relation::LT, dwords.len() as u32),
+                b.apply(Op::Add, [start, dword]),
+            );
+            Place {
+                space,
+                address,
+                in_range,
+                byte,
+            }
+        };
+        (0..size.dwords()).map(place).collect()
     }
 
     pub(super) fn access_ring(&mut self, buffer: &Buffer, access: Access) {

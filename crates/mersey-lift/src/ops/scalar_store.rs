@@ -77,7 +77,7 @@ impl Lifter<'_, '_> {
     /// The first lane whose stores the host keeps.
     fn first_storing_lane(&mut self) -> Value {
         let input = match self.program.stage {
-            Stage::Cs => return Value::ZERO,
+            _ if self.program.has_workgroup() => return Value::ZERO,
             Stage::Ps => Input::Covered,
             _ => Input::Launched,
         };

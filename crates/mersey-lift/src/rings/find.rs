@@ -113,7 +113,7 @@ fn taint_addresses(program: &Program) -> Vec<Taint> {
         }
     }
     let (ring, vertices) = match program.role {
-        Role::Geometry => (Ring::EsGs, 6),
+        Role::Geometry if !program.is_primitive_shader() => (Ring::EsGs, 6),
         role => (Ring::GsVs, u8::from(role == Role::Copy)),
     };
     for vgpr in (0..vertices).map(|it| program.system_vgpr(SystemVgpr::RingVertex(it))) {

@@ -1,6 +1,6 @@
 //! Rebuilds wave IR with the host's inputs and outputs in place of its accesses to rings.
 
-use mersey_gcn::{Register, Ring, Role, Stage, TessSpacing, TfParam, fields};
+use mersey_gcn::{Ring, Role, Stage, fields};
 use mersey_interface::{Cause, Features, Host, Stream};
 use mersey_ir::{
     Array, AtomicOp, Block, Builder, Diagnostics, Graph, Input, Level, Module, Op, Output, Port,
@@ -10,6 +10,7 @@ use mersey_resolve::State;
 use smallvec::SmallVec;
 
 use super::addresses::{Access, Numbers};
+use super::factors::tess_factor;
 use super::layout::{patch_size, stream_dwords};
 use super::links::Links;
 use super::ranges::{Home, RingRange, Touched, Vertex};
@@ -233,21 +234,8 @@ impl Linker<'_, '_> {
 
     /// Exports a dword that is stored to a stream-out buffer, or to the buffer of factors.
     fn export(&mut self, b: &mut Builder, output: Output, lanes: Value, mut value: Value) {
-        /// The tessellator's own bound on a factor.
-        const MAX_FACTOR: f32 = 64.0;
         if let Output::TessFactor(_) = output {
-            value = b.cast(value, Type::F32);
-            let most = f32::from_bits(self.state.bits(Register::VGT_HOS_MAX_TESS_LEVEL.whole()));
-            if (1.0..MAX_FACTOR).contains(&most) {
-                let most = b.float(most);
-                let is_above = b.test(Op::FCmp(Relation::GT), value, most);
-                value = b.select(is_above, most, value);
-            }
-            if TfParam(self.state.bits(TfParam::FIELDS.spacing)).spacing()
-                == TessSpacing::PowerOfTwo
-            {
-                value = next_power_of_two(b, value);
-            }
+            value = tess_factor(b, self.state, value);
         } else if self.module.streams.is_empty() {
             return;
         }
@@ -376,17 +364,4 @@ fn find_vertex(b: &mut Builder, range: RingRange, vertex: Vertex, dword: Value) 
     };
     let start = b.with(Op::Mul, vertex, range.stride);
     [vertex, b.test(Op::UCmp(Relation::EQ), start, offset)]
-}
-
-/// A factor above 1, rounded up to a power of two. Any other stays, so that it may still cull its patch.
-fn next_power_of_two(b: &mut Builder, factor: Value) -> Value {
-    const FRACTION: u32 = (1 << 23) - 1;
-    let (bits, one) = (b.cast(factor, Type::U32), b.float(1.0));
-    let raised = b.with(Op::Add, bits, FRACTION);
-    let power = b.with(Op::BitAnd, raised, !FRACTION);
-    let (power, is_above) = (
-        b.cast(power, Type::F32),
-        b.test(Op::FCmp(Relation::GT), factor, one),
-    );
-    b.select(is_above, power, factor)
 }

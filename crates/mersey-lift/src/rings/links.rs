@@ -59,6 +59,8 @@ pub struct Links<'a> {
     /// The inputs of the next stage, if that is known. Other outputs are dropped, and those that
     /// are missing are zeros.
     pub next: Option<&'a [Varying]>,
+    /// For a replay, the program that it stands for.
+    pub replayed: Option<&'a crate::cfg::Program>,
 }
 
 impl Links<'_> {

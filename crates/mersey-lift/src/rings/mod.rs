@@ -19,19 +19,23 @@
 //!    address 20 becomes a read of control point 1.
 
 mod addresses;
+mod factors;
 mod find;
 mod hull;
 pub(crate) mod layout;
 mod link;
 mod links;
+mod patches;
 mod ranges;
 mod streams;
 mod survey;
 
+pub(crate) use self::factors::{factor_order, tess_factor};
 pub(crate) use self::find::mark_ring_accesses;
 pub(crate) use self::layout::*;
 pub(crate) use self::link::Linker;
 pub use self::links::{Links, Supply};
+pub(crate) use self::patches::Patches;
 pub use self::streams::Streams;
 pub(crate) use self::streams::vertex_size;
 pub use self::survey::Rings;

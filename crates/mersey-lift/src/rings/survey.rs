@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mersey_gcn::{Ring, Role, Stage, TessDomain, TfParam};
+use mersey_gcn::{Ring, Role, Stage};
 use mersey_interface::{Cause, Constant, Diagnostic, Form, Host, Slot};
 use mersey_ir::{Function, Level, Op, Output, Port, Shader, Space, ThreadShader, Value};
 use mersey_resolve::{Question, State};
@@ -332,11 +332,7 @@ impl Rings {
 
     /// The factors are the last dwords that are stored. A control word may come before them.
     fn place_factors(&mut self, state: &mut State<'_>) {
-        let factors: &[u8] = match TfParam(state.bits(TfParam::FIELDS.domain)).domain() {
-            TessDomain::Lines => &[1, 0],
-            TessDomain::Triangles => &[0, 1, 2, 4],
-            _ => &[0, 1, 2, 3, 4, 5],
-        };
+        let factors = super::factor_order(state);
         let stored = self.stores(Ring::Factors).flat_map(|store| &store.threads);
         let last = stored.filter_map(|addresses| match addresses {
             Numbers::Listed(list) => list.last().copied(),

@@ -4,7 +4,7 @@ use mersey_interface::Content;
 use mersey_ir::{GeneratedStages, List};
 use mersey_resolve::{Assembly, Question, State};
 
-use crate::cfg::Program;
+use crate::cfg::{Program, Route};
 use crate::rings::Links;
 
 /// The stages behind a program. What they carry is added as it is lifted.
@@ -17,7 +17,8 @@ pub fn plan_generated_stages(
     if program.exports_vertices() {
         stages.list = match state.assembly(Question::DrawnAssembly) {
             Assembly::Rectangles => Some(List::Rectangles),
-            Assembly::Quads => Some(List::Quads),
+            // A group is given each quad as two triangles.
+            Assembly::Quads if program.route == Route::Stage => Some(List::Quads),
             _ => None,
         };
         let mut inputs = links.next.into_iter().flatten();

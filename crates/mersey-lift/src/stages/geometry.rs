@@ -54,7 +54,11 @@ impl Interface<'_, '_, '_> {
             let coordinate = self.w.b.input(Input::TessCoord(axis), Type::F32);
             self.preload(SystemVgpr::TessCoord(axis), coordinate);
         }
-        let patch = self.input(Input::Primitive);
+        let mut patch = self.input(Input::Primitive);
+        if self.program.is_tessellated {
+            self.start_passing();
+            patch = self.find_patch();
+        }
         self.preload(SystemVgpr::Primitive, patch);
     }
 

@@ -24,8 +24,12 @@ impl Interface<'_, '_, '_> {
                 "a Vulkan shader cannot interrupt the CPU",
             );
         }
-        if message & 15 == GS_ALLOC_REQ && self.program.is_primitive_shader() {
-            return self.pass_allocation();
+        if self.program.is_primitive_shader() {
+            // A group has room for all that it may export.
+            if message & 15 == GS_ALLOC_REQ && self.io.group.is_none() {
+                self.pass_allocation();
+            }
+            return;
         }
         if self.program.role != Role::Geometry
             || !matches!(message & 15, GS | GS_DONE)

@@ -7,6 +7,7 @@ mod describe;
 mod export;
 mod generated;
 mod geometry;
+mod groups;
 mod interpolate;
 mod message;
 mod passing;
@@ -22,10 +23,12 @@ use mersey_resolve::State;
 
 pub use self::describe::{describe, describe_words};
 pub use self::generated::plan_generated_stages;
+pub(crate) use self::groups::restarts;
+pub use self::groups::{MESH_THREADS, fits_mesh};
 pub use self::pattern::pattern;
 pub(crate) use self::weights::Parameters;
 pub use self::weights::Weights;
-use crate::cfg::{GuestInst, Program, is_hint};
+use crate::cfg::{GuestInst, Program, Route, is_hint};
 use crate::ops::Lifter;
 use crate::registers::RegisterFile;
 use crate::rings::Links;
@@ -36,6 +39,9 @@ pub(crate) struct Io<'a> {
     pub weights: Weights,
     pub parameters: Parameters,
     exported: export::Exported,
+    group: Option<Box<groups::Group>>,
+    /// A primitive shader has turned out to do more than pass its vertices through.
+    pub sees_group: bool,
 }
 
 impl<'a> Io<'a> {
@@ -45,6 +51,8 @@ impl<'a> Io<'a> {
             weights,
             parameters,
             exported: Default::default(),
+            group: None,
+            sees_group: false,
         }
     }
 }
@@ -102,6 +110,8 @@ impl<'l, 'a, 's> Interface<'l, 'a, 's> {
         self.w.load_user_data(self.program);
         match self.program.role {
             Role::Compute => self.start_compute(launch),
+            _ if self.program.has_workgroup() => self.start_group(launch),
+            _ if self.program.route == Route::Replay => self.start_replay(),
             Role::Pixel => self.start_pixel(),
             Role::Vertex => self.start_vertex(),
             Role::Hull => self.start_hull(),

@@ -13,7 +13,6 @@
 //! they went in. `cfg/group.rs` shows that nothing else depends on the group.
 
 use mersey_gcn::{Export, Operand, Register, Sgpr, StagesEn, Vgpr, fields};
-use mersey_interface::Cause;
 use mersey_ir::{Type, Value};
 
 use super::Interface;
@@ -29,10 +28,6 @@ fn packed(corners: [u32; 3]) -> u32 {
 
 impl Interface<'_, '_, '_> {
     pub(super) fn start_passing(&mut self) {
-        if let Some(&(origin, reason)) = self.program.sees_group.as_ref() {
-            self.w.b.set_origin(origin);
-            return self.does_more(reason);
-        }
         let lanes = self.w.b.lanes();
         for (sgpr, word) in [
             (2, lanes << 12 | lanes << 22),
@@ -60,7 +55,7 @@ impl Interface<'_, '_, '_> {
         let counts = self.w.operand(Operand::Sgpr(Sgpr::M0), Type::U32);
         let lanes = self.w.b.lanes();
         if self.w.b.as_constant(counts) != Some(lanes | lanes << 12) {
-            self.does_more("it asks for other counts than it was given");
+            self.io.sees_group = true;
         }
     }
 
@@ -77,13 +72,7 @@ impl Interface<'_, '_, '_> {
             .as_constant(value)
             .is_some_and(|it| (it ^ packed(CORNERS)) & corners == 0);
         if !is_same || ![Value::TRUE, self.w.whole].contains(&self.w.exec()) {
-            self.does_more("it may change or drop a primitive");
+            self.io.sees_group = true;
         }
-    }
-
-    fn does_more(&mut self, reason: &str) {
-        let message =
-            format!("the primitive shader does more than pass its vertices through: {reason}");
-        self.errors.note(None, Cause::UnsupportedState, &message);
     }
 }

@@ -43,7 +43,7 @@ impl Interface<'_, '_, '_> {
 
     /// The user data that is added to the vertex's index, and to the instance's: by the fetch
     /// shader, or without one, as the shader starts.
-    fn bases(&self) -> [Option<u8>; 2] {
+    pub(super) fn bases(&self) -> [Option<u8>; 2] {
         const PROLOGUE: usize = 32;
         const TRACKED: usize = 40;
         let insts = &self.program.insts[..];

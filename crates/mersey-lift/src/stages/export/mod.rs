@@ -8,6 +8,7 @@ use mersey_interface::Cause;
 use mersey_ir::{Block, Op, Output, Port, Space, Type, Value};
 
 use super::Interface;
+use crate::cfg::Route;
 
 /// What has been written somewhere, so that the rest can be padded.
 #[derive(Debug, Default)]
@@ -31,7 +32,15 @@ impl Interface<'_, '_, '_> {
             (Stage::Ps, _) if export.enable == 0 => {}
             (Stage::Ps, ExportTarget::Color(number)) => self.export_color(export, number),
             (Stage::Ps, ExportTarget::Depth) => self.export_depth(export),
-            (_, ExportTarget::Primitive) => self.pass_primitive(export),
+            (_, ExportTarget::Primitive) if self.io.group.is_none() => self.pass_primitive(export),
+            (_, ExportTarget::Primitive) => {
+                let (packed, exec) = (self.w.vector(export.src[0], Type::U32), self.w.exec());
+                self.export_primitive(packed, exec);
+            }
+            (_, target) if self.program.route == Route::Compute => {
+                let components = self.components(export);
+                self.keep_export(target, export.enable, components);
+            }
             (Stage::Vs, _) if !self.io.links.stream().is_drawn => {}
             (Stage::Vs | Stage::Gs, ExportTarget::Position(index)) => {
                 let components = self.components(export);
@@ -55,6 +64,9 @@ impl Interface<'_, '_, '_> {
     /// one.
     fn output(&mut self, output: Output, components: &[Value]) {
         let exec = self.w.exec();
+        if self.program.route == Route::Mesh {
+            return self.output_of_mesh(output, exec, components);
+        }
         if !self.module.generated.exist() {
             let value = self.w.b.vector(components);
             self.w.b.effect(Op::Export(output), [exec, value]);
@@ -85,7 +97,7 @@ impl Interface<'_, '_, '_> {
 
     /// Writes the outputs that the host needs and the guest never does.
     pub fn pad_outputs(&mut self) {
-        if self.program.role == Role::Compute {
+        if self.program.role == Role::Compute || self.program.route == Route::Compute {
             return;
         }
         self.w.b.switch_to(Block::ENTRY);
