@@ -14,7 +14,8 @@ mod tolerance;
 pub use comparison::Difference;
 pub use engine::{Engine, Fault};
 pub use generate::{
-    Exception, Fit, Idiom, STATEMENTS, Style, directed, exception, idiomatic, random, random_for,
+    Exception, Fit, Idiom, STATEMENTS, Style, directed, exception, idiomatic, is_generated, random,
+    random_for, random_in,
 };
 pub use program::Program;
 pub use shrink::shrink;

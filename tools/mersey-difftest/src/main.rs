@@ -12,7 +12,8 @@ use std::{fmt, thread};
 
 use clap::{Parser, ValueEnum};
 use mersey::adreno::Generation;
-use mersey_difftest::{Engine, Fault, Run, STATEMENTS, Style, Tester, random_for};
+use mersey::{Console, Host};
+use mersey_difftest::{Engine, Fault, Program, Run, STATEMENTS, Style, Tester, random_in};
 use mersey_run::{Device, DeviceOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -34,12 +35,21 @@ impl Target {
     }
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Guest {
+    Ps4,
+    Ps5,
+}
+
 /// Compares mersey's shaders with the reference interpreter, on random programs.
 #[derive(Parser)]
 struct Arguments {
     /// What runs the compiled programs.
     #[arg(long, default_value = "vulkan")]
     engine: Target,
+    /// The console that the programs are for [default: a PS5 for one seed in four]
+    #[arg(long)]
+    guest: Option<Guest>,
     /// The seed of the first program. Each later program has the next seed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -73,6 +83,16 @@ struct Arguments {
     /// Print the assembly of the first program, and run nothing.
     #[arg(long)]
     print: bool,
+}
+
+impl Arguments {
+    fn program(&self, host: &Host, seed: u64) -> (Program, Style) {
+        let guest = match (self.guest, seed % 4) {
+            (Some(Guest::Ps5), _) | (None, 2) => Console::Ps5,
+            _ => Console::Ps4,
+        };
+        random_in(guest, host, seed, self.statements)
+    }
 }
 
 #[derive(Default)]
@@ -182,7 +202,7 @@ impl Campaign {
 
     fn try_seed(&self, engine: Engine<'_>, seed: u64) -> Result<Option<Fault>> {
         let ((program, style), tester) = (
-            random_for(&engine.host(), seed, self.arguments.statements),
+            self.arguments.program(&engine.host(), seed),
             Tester::new(engine),
         );
         let checked = match self.arguments.chosen_form {
@@ -248,10 +268,7 @@ fn main() -> ExitCode {
             .generation()
             .map(Into::into)
             .unwrap_or_default();
-        print!(
-            "{}",
-            random_for(&host, arguments.seed, arguments.statements).0
-        );
+        print!("{}", arguments.program(&host, arguments.seed).0);
         return ExitCode::SUCCESS;
     }
     let campaign = Campaign {

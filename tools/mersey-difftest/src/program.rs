@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use mersey_gcn::Isa;
+use mersey::Options;
+use mersey_gcn::{Isa, Opcode};
 use mersey_job::{Job, Results, Work};
 use mersey_sim::{Order, Settings};
 
+use crate::generate::dialect::opcode_named;
 use crate::tolerance::Comparison;
 
 pub(crate) const CODE_ADDRESS: u64 = 0x1_0000_0000;
@@ -71,6 +73,16 @@ impl Program {
     /// The instruction set that it needs.
     pub fn isa(&self) -> Isa {
         self.isa
+    }
+
+    /// Names its console and mode in some options.
+    pub fn set_guest(&self, options: &mut Options) {
+        (options.guest, options.neo) = (self.setting.guest, self.isa == Isa::Neo);
+    }
+
+    /// The opcodes after the prologue.
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
+        self.mnemonics().into_iter().filter_map(opcode_named)
     }
 
     /// The mnemonics after the prologue.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fmt, fs, mem};
 
 use mersey::{Form, Options, Outcome};
-use mersey_gcn::Isa;
+
 use mersey_job::{Expectation, Results, Tolerance};
 use mersey_sim::Order;
 
@@ -112,7 +112,8 @@ impl<'a> Tester<'a> {
         let failure = |fault| Failure { forced, fault };
         let job = program.job();
         let mut options = Options::default();
-        (options.form, options.neo) = (forced, program.isa() == Isa::Neo);
+        program.set_guest(&mut options);
+        options.form = forced;
         // At a scale of 1 it must change nothing. An Adreno does not have it.
         options.scaling =
             forced == Some(Form::Subgroup) && matches!(self.engine, Engine::Vulkan(_));

@@ -3,7 +3,7 @@
 use std::{env, fs};
 
 use mersey_difftest::{Exception, exception};
-use mersey_gcn::{Isa, Opcode};
+use mersey_gcn::{Isa, Opcode, Origin};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/coverage.md");
 /// All that follows this line of the page is generated.
@@ -12,12 +12,14 @@ const MARK: &str =
 
 fn row(name: &str, opcodes: &[Opcode]) -> String {
     let count = |test: &dyn Fn(Opcode) -> bool| opcodes.iter().filter(|&&it| test(it)).count();
-    let [base, neo] = [mersey_gcn::Origin::Gfx7, mersey_gcn::Origin::Neo]
-        .map(|origin| count(&|it| it.origin() == origin));
+    let [base, neo, rdna] =
+        [Origin::Gfx7, Origin::Neo, Origin::Gfx10].map(|origin| count(&|it| it.origin() == origin));
+    let on_ps5 = count(&|it| Isa::Rdna64.has(it));
     let approximate = count(&|it| matches!(exception(it), Some(Exception::Approximate(_))));
+    let refused = count(&|it| matches!(exception(it), Some(Exception::Refused(_))));
     format!(
-        "| {name} | {base} | {neo} | {} | {approximate} |\n",
-        base + neo - approximate
+        "| {name} | {base} | {neo} | {rdna} | {on_ps5} | {} | {approximate} | {refused} |\n",
+        opcodes.len() - approximate - refused
     )
 }
 
@@ -35,8 +37,8 @@ fn grouped<K: PartialEq>(key: impl Fn(Opcode) -> K) -> Vec<(K, Vec<Opcode>)> {
 
 fn tables() -> String {
     let mut text = String::from(
-        "\n| encoding | GFX7 | Neo | translated | approximate |\n\
-         | --- | ---: | ---: | ---: | ---: |\n",
+        "\n| encoding | GFX7 | Neo adds | GFX10 adds | a PS5 has | translated | approximate | refused |\n\
+         | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n",
     );
     text.extend(
         grouped(Opcode::encoding)
@@ -44,9 +46,9 @@ fn tables() -> String {
             .map(|(encoding, opcodes)| row(&format!("{encoding:?}").to_uppercase(), opcodes)),
     );
     text += &row("all", Opcode::ALL);
-    text += "\n| approximate opcodes | reason |\n| --- | --- |\n";
+    text += "\n| approximate or refused | reason |\n| --- | --- |\n";
     for (exception, opcodes) in grouped(exception) {
-        let Some(Exception::Approximate(reason)) = exception else {
+        let Some(Exception::Approximate(reason) | Exception::Refused(reason)) = exception else {
             continue;
         };
         let names = Vec::from_iter(opcodes.iter().map(|opcode| format!("`{opcode}`"))).join(", ");

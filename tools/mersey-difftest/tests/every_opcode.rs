@@ -1,4 +1,4 @@
-//! One trial for each opcode: its directed programs must agree on the interpreter, Vulkan and
+//! One trial for each opcode of each console: its directed programs must agree on the interpreter, Vulkan and
 //! Adreno. The few that have none must do what their exception says.
 
 use std::fs;
@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mersey::adreno::Generation;
-use mersey::{Compiler, Input, Overrides, Profile};
-use mersey_difftest::{Engine, Exception, Tester, directed, exception};
-use mersey_gcn::Opcode;
+use mersey::{Compiler, Console, Host, Input, Options, Overrides, Profile};
+use mersey_difftest::{Engine, Exception, Tester, directed, exception, is_generated};
+use mersey_gcn::{Isa, Opcode};
 use mersey_run::{Device, DeviceOptions};
 
 thread_local! {
@@ -16,13 +16,16 @@ thread_local! {
     static DEVICE: Device = Device::open(&DeviceOptions::default()).unwrap();
 }
 
-fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
-    let programs = directed(opcode, device.host());
-    if !programs
-        .iter()
-        .any(|program| program.mnemonics().contains(opcode.mnemonic()))
-    {
-        return Err("no program runs this opcode, and it is not listed as an exception".into());
+fn check(device: &Device, guest: Console, opcode: Opcode) -> Result<(), Failed> {
+    let programs = directed(guest, opcode, device.host());
+    for isa in [Isa::Rdna32, Isa::Rdna64] {
+        let is_wanted = guest == Console::Ps4 || is_generated(isa, opcode);
+        let mut candidates = programs
+            .iter()
+            .filter(|it| guest == Console::Ps4 || it.isa() == isa);
+        if is_wanted && !candidates.any(|program| program.opcodes().any(|it| it == opcode)) {
+            return Err("no program runs this opcode, and it is not listed as an exception".into());
+        }
     }
     // These programs stay within what any host can do, so an approximate shader must agree too.
     let tester = Tester::new(Engine::Vulkan(device)).comparing_approximate();
@@ -38,7 +41,7 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
         }
     }
     for engine in [Generation::A6xx, Generation::A4xx].map(Engine::Adreno) {
-        let program = &directed(opcode, &engine.host())[0];
+        let program = &directed(guest, opcode, &engine.host())[0];
         Tester::new(engine)
             .check_chosen(program)
             .map_err(|failure| format!("on Adreno, {failure}\n{program}"))?;
@@ -46,18 +49,33 @@ fn check(device: &Device, opcode: Opcode) -> Result<(), Failed> {
     Ok(())
 }
 
-/// Compiles a program of one instruction.
-fn is_approximate(opcode: Opcode) -> Result<bool, Failed> {
-    let spellings = ["", " 0", " s[0:1]", " gds", " v0 gds"]
+/// Compiles a program of one instruction. Tells whether it is approximate, unless it does not compile.
+fn is_approximate(guest: Console, opcode: Opcode) -> Result<Option<bool>, Failed> {
+    let rays = [11, 12].map(|dwords| format!(" v[0:3], v[0:{}], s[0:3]", dwords - 1));
+    let spellings = ["", " 0", " s[0:1]", " gds", " v0 gds", &rays[0], &rays[1]]
         .map(|operands| format!("{opcode}{operands}\ns_endpgm"));
     let code = spellings
         .iter()
-        .find_map(|text| mersey_gcn::assemble(text).ok())
+        .find_map(|text| widest(guest).assemble(text).ok())
         .ok_or("no spelling fits")?;
     let bytes = Vec::from_iter(code.iter().flat_map(|word| word.to_le_bytes()));
+    let mut options = Options::default();
+    options.guest = guest;
     let input = Input::from_shader_file(&bytes, &Overrides::default())?;
-    let shaders = Compiler::default().compile_input(&Profile::default(), &input)?;
-    Ok(!shaders[0].reflection().approximations.is_empty())
+    let shaders =
+        Compiler::default().compile_input(&Profile::new(Host::default(), options), &input);
+    Ok(shaders
+        .ok()
+        .map(|it| !it[0].reflection().approximations.is_empty()))
+}
+
+/// The instruction set that has all of a console's opcodes.
+fn widest(guest: Console) -> Isa {
+    if guest == Console::Ps5 {
+        Isa::Rdna64
+    } else {
+        Isa::Neo
+    }
 }
 
 fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
@@ -72,10 +90,11 @@ fn is_drawn(opcode: Opcode) -> Result<bool, Failed> {
     Ok(false)
 }
 
-fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
+fn try_opcode(guest: Console, opcode: Opcode) -> Result<(), Failed> {
     let holds = match exception(opcode) {
-        None => return DEVICE.with(|device| check(device, opcode)),
-        Some(Exception::Approximate(_)) => is_approximate(opcode)?,
+        None => return DEVICE.with(|device| check(device, guest, opcode)),
+        Some(Exception::Approximate(_)) => is_approximate(guest, opcode)? == Some(true),
+        Some(Exception::Refused(_)) => is_approximate(guest, opcode)?.is_none(),
         Some(Exception::Drawn) => is_drawn(opcode)?,
     };
     if holds {
@@ -86,12 +105,24 @@ fn try_opcode(opcode: Opcode) -> Result<(), Failed> {
 }
 
 /// Of the opcodes that need the device, one in this many is run unless `--include-ignored` is given.
+/// A PS5's take longer, so a third as many of them are run.
 const SAMPLE: usize = 12;
 
 fn main() -> ExitCode {
-    let trials = Opcode::ALL.iter().enumerate().map(|(at, &opcode)| {
-        let is_left_out = at % SAMPLE != 0 && exception(opcode).is_none();
-        Trial::test(opcode.mnemonic(), move || try_opcode(opcode)).with_ignored_flag(is_left_out)
+    let trials = [
+        (Console::Ps4, "", SAMPLE),
+        (Console::Ps5, "ps5::", 3 * SAMPLE),
+    ]
+    .into_iter()
+    .flat_map(|(guest, prefix, sample)| {
+        widest(guest)
+            .opcodes()
+            .enumerate()
+            .map(move |(at, opcode)| {
+                let is_left_out = at % sample != 0 && exception(opcode).is_none();
+                let name = format!("{prefix}{}", widest(guest).mnemonic(opcode));
+                Trial::test(name, move || try_opcode(guest, opcode)).with_ignored_flag(is_left_out)
+            })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }

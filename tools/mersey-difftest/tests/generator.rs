@@ -2,11 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use mersey::Host;
-use mersey_difftest::{Failure, Fault, Program, Style, directed, exception, random, shrink};
-use mersey_gcn::Opcode;
+use mersey::{Console, Host};
+use mersey_difftest::{
+    Failure, Fault, Fit, Idiom, Program, STATEMENTS, Style, directed, idiomatic, is_generated,
+    random, random_in, shrink,
+};
+use mersey_gcn::{Isa, Opcode, Origin};
 use mersey_job::{JOB_FILE, Job, Results};
 use mersey_sim::{Order, Settings};
+
+/// Each console, with the instruction sets that must each have all of their opcodes. Neo has those of GFX7.
+const GUESTS: [(Console, &[Isa]); 2] = [
+    (Console::Ps4, &[Isa::Neo]),
+    (Console::Ps5, &[Isa::Rdna32, Isa::Rdna64]),
+];
+
+fn random_of(guest: Console, seed: u64) -> Program {
+    random_in(guest, &Host::default(), seed, STATEMENTS).0
+}
+
+/// Whether a program counts for one of the instruction sets of [`GUESTS`].
+fn is_in(program: &Program, isa: Isa) -> bool {
+    program.isa() == isa || isa == Isa::Neo
+}
 
 fn settings(program: &Program) -> Settings {
     let mut settings = Settings::default();
@@ -77,38 +95,88 @@ fn a_seed_names_one_program() {
 
 #[test]
 fn random_programs_end_and_have_defined_results() {
-    (0..300).for_each(|seed| assert_defined(&random(seed).0));
+    for (guest, _) in GUESTS {
+        (0..300).for_each(|seed| assert_defined(&random_of(guest, seed)));
+    }
+}
+
+#[test]
+fn idioms_have_defined_results_in_both_sizes_of_wave() {
+    for (isa, idiom) in [Isa::Rdna32, Isa::Rdna64]
+        .into_iter()
+        .flat_map(|isa| Idiom::ALL.map(|it| (isa, it)))
+    {
+        for (seed, fit) in (0..4).zip([Fit::Exact, Fit::NearMiss].into_iter().cycle()) {
+            assert_defined(&idiomatic(isa, idiom, fit, seed));
+        }
+    }
 }
 
 #[test]
 fn random_programs_draw_every_opcode() {
-    let wanted = Opcode::ALL
-        .iter()
-        .filter(|&&opcode| exception(opcode).is_none());
-    let mut missing: BTreeSet<_> = wanted.map(|opcode| opcode.mnemonic()).collect();
-    for seed in 0..40_000 {
-        random(seed)
-            .0
-            .mnemonics()
-            .into_iter()
-            .for_each(|it| _ = missing.remove(it));
-        if missing.is_empty() {
-            return;
+    for (guest, isas) in GUESTS {
+        let wanted = |&isa: &Isa| {
+            BTreeSet::from_iter(
+                isa.opcodes()
+                    .filter(|&it| is_generated(isa, it))
+                    .map(Opcode::mnemonic),
+            )
+        };
+        let mut missing = Vec::from_iter(isas.iter().map(wanted));
+        for program in (0..100_000).map(|seed| random_of(guest, seed)) {
+            for (_, missing) in isas
+                .iter()
+                .zip(&mut missing)
+                .filter(|it| is_in(&program, *it.0))
+            {
+                program
+                    .opcodes()
+                    .for_each(|it| _ = missing.remove(it.mnemonic()));
+            }
+            if missing.iter().all(BTreeSet::is_empty) {
+                break;
+            }
+        }
+        assert!(
+            missing.iter().all(BTreeSet::is_empty),
+            "never drawn in {isas:?}: {missing:?}"
+        );
+    }
+}
+
+/// Runs the first program of each instruction set. Where a PS4 has the opcode too, that of a PS5 is only assembled.
+fn check_directed((guest, isas): (Console, &[Isa])) {
+    for &opcode in Opcode::ALL {
+        let programs = directed(guest, opcode, &Host::default());
+        for &isa in isas {
+            let first = programs.iter().find(|it| is_in(it, isa));
+            assert_eq!(
+                first.is_some(),
+                is_generated(isa, opcode),
+                "{opcode} in {isa:?}"
+            );
+            if let Some(program) = first {
+                assert!(
+                    program.opcodes().any(|it| it == opcode),
+                    "{opcode} in {isa:?}"
+                );
+                match guest == Console::Ps4 || opcode.origin() == Origin::Gfx10 {
+                    true => assert_defined(program),
+                    false => drop(program.job()),
+                }
+            }
         }
     }
-    panic!("never drawn: {missing:?}");
 }
 
 #[test]
 fn directed_programs_have_their_opcode_and_defined_results() {
-    for &opcode in Opcode::ALL {
-        let programs = directed(opcode, &Host::default());
-        assert_eq!(programs.is_empty(), exception(opcode).is_some(), "{opcode}");
-        if let Some(program) = programs.first() {
-            assert!(program.mnemonics().contains(opcode.mnemonic()), "{opcode}");
-            assert_defined(program);
-        }
-    }
+    check_directed(GUESTS[0]);
+}
+
+#[test]
+fn so_have_those_of_a_ps5_in_both_sizes_of_wave() {
+    check_directed(GUESTS[1]);
 }
 
 #[test]

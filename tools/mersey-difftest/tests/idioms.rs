@@ -9,18 +9,23 @@ use mersey_run::{Device, DeviceOptions};
 
 const SEEDS: u64 = 12;
 
+/// Every other is for Neo mode.
+fn for_ps4(idiom: Idiom, fit: Fit, seed: u64) -> Program {
+    idiomatic([Isa::Base, Isa::Neo][seed as usize % 2], idiom, fit, seed)
+}
+
 fn programs(fit: Fit) -> impl Iterator<Item = (Idiom, Program)> {
     Idiom::ALL
         .into_iter()
-        .flat_map(move |idiom| (0..SEEDS).map(move |seed| (idiom, idiomatic(idiom, fit, seed))))
+        .flat_map(move |idiom| (0..SEEDS).map(move |seed| (idiom, for_ps4(idiom, fit, seed))))
 }
 
 /// The form on subgroups of 8, and whether the module has a reduction or a scan of the host's.
 fn compiled(program: &Program) -> (Form, bool) {
     const ARITHMETIC: [u32; 2] = [2 << 16 | 17, 63];
     let (mut host, mut options) = (Host::default(), Options::default());
-    (host.subgroup_size, options.neo, options.relaxed_floats) =
-        (8, program.isa() == Isa::Neo, true);
+    (host.subgroup_size, options.relaxed_floats) = (8, true);
+    program.set_guest(&mut options);
     let stage = mersey_run::compile(&Profile::new(host, options), &program.job())
         .unwrap()
         .remove(0);
@@ -48,8 +53,7 @@ fn each_idiom_is_recognised() {
 fn most_near_misses_lose_the_lane_form() {
     // A tile keeps it with more barriers, and a random test may happen to be uniform.
     for idiom in Idiom::ALL.into_iter().filter(|&it| it != Idiom::Tile) {
-        let is_wave =
-            |&seed: &u64| compiled(&idiomatic(idiom, Fit::NearMiss, seed)).0 == Form::Wave;
+        let is_wave = |&seed: &u64| compiled(&for_ps4(idiom, Fit::NearMiss, seed)).0 == Form::Wave;
         assert!(
             (0..SEEDS).filter(is_wave).count() as u64 > SEEDS * 3 / 4,
             "{idiom:?}"

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use mersey::adreno::Generation;
-use mersey::{Compiler, Features, Form, Host, Options, Preset, Profile, Resolver, Work};
+use mersey::{Compiler, Console, Features, Form, Host, Options, Preset, Profile, Resolver, Work};
 use mersey_difftest::{STATEMENTS, directed, random_for};
 use mersey_gcn::{Isa, Opcode};
 use mersey_job::Job;
@@ -102,7 +102,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         (0..arguments.count).map(|it| (it.to_string(), random_for(host, it, STATEMENTS).0));
     let directed = Opcode::ALL
         .iter()
-        .filter_map(|&it| Some((it.to_string(), directed(it, host).pop()?)));
+        .filter_map(|&it| Some((it.to_string(), directed(Console::Ps4, it, host).pop()?)));
     jobs.extend(
         random
             .chain(directed)
@@ -114,7 +114,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for (at, (host_name, host)) in hosts.iter().enumerate() {
             for (setting, change) in &SETTINGS[..if at == 0 { *settings } else { 1 }] {
                 let (mut host, mut options) = (host.clone(), Options::default());
-                options.neo = *isa == Isa::Neo;
+                (options.guest, options.neo) = (job.guest, *isa == Isa::Neo);
                 change(&mut host, &mut options);
                 let [code, told] = record(&mut compiler, &Profile::new(host, options), job);
                 println!("{name}\t{host_name}\t{setting}\t{code:016x}\t{told:016x}");

@@ -12,16 +12,19 @@
 //! | `v31`, `v44` | the hash that is the main result; parked scalars |
 //! | `s4`-`s15` | the input and output V#s, the table's address, the group, the scratch offset |
 //! | `s40`-`s43` | two masks |
-//! | `s80`-`s83` | the masks of a waterfall |
+//! | `s80`-`s95` | the masks of a waterfall; the data of a scalar access |
+//!
+//! In a wave of 32, a mask is the first register of its pair.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use fastrand::Rng;
-use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
+use mersey::Console;
+use mersey_gcn::{BufferDescriptor, Guest, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
 use mersey_job::Job;
 
-use super::{Sources, Style, values, vgprs};
+use super::{Sources, Style, dialect, values, vgprs};
 use crate::program::{self, Column, Piece, Program, Statement};
 use crate::tolerance::Comparison;
 
@@ -60,6 +63,7 @@ pub(super) struct Builder {
     pub floats: BTreeSet<(u8, u8)>,
     pub uses_lds: bool,
     pub uses_arenas: bool,
+    pub uses_flat_scratch: bool,
     /// How many words have been stored for the scalar unit to load.
     pub mailboxes: u32,
     /// How many statements have a counter for their atomics.
@@ -90,10 +94,11 @@ impl Builder {
             floats: BTreeSet::new(),
             uses_lds: false,
             uses_arenas: false,
+            uses_flat_scratch: false,
             mailboxes: 0,
             counters: 0,
-            // 48 VGPRs and 104 SGPRs.
-            rsrc1: Rsrc1(11 | 12 << 6).with_dx10_clamp(true),
+            // 48 VGPRs and at least 104 SGPRs.
+            rsrc1: Rsrc1((6 * u32::from(isa.mask_dwords()) - 1) | 12 << 6).with_dx10_clamp(true),
             pieces: Vec::new(),
             labels: 0,
             columns: Vec::new(),
@@ -130,6 +135,15 @@ impl Builder {
             .with_ieee_mode(self.one_in(4));
     }
 
+    /// True once in so many times on GFX10. It draws nothing on GFX7, where a seed keeps its program.
+    pub fn gfx10_one_in(&mut self, chances: u32) -> bool {
+        self.isa.is_rdna() && self.one_in(chances)
+    }
+
+    pub fn lanes(&self) -> u32 {
+        Guest::with_isa(self.isa).lanes
+    }
+
     pub fn threads(&self) -> u32 {
         self.shape.threads.iter().product()
     }
@@ -137,7 +151,7 @@ impl Builder {
     /// A wild program may wake the lanes that have no thread, so they have slots too.
     fn slots_per_group(&self) -> u32 {
         match self.style {
-            Style::Wild => self.threads().next_multiple_of(64),
+            Style::Wild => self.threads().next_multiple_of(self.lanes()),
             _ => self.threads(),
         }
     }
@@ -149,7 +163,15 @@ impl Builder {
     pub fn lines(&mut self, text: &str) {
         let lines = text.lines().flat_map(|line| line.split(" / "));
         self.pieces
-            .extend(lines.map(|line| Piece::Line(line.trim().into())));
+            .extend(lines.map(|line| Piece::Line(dialect::spell(self.isa, line.trim()))));
+    }
+
+    /// Leaves in `dst` the `addend` plus the bits of a mask that lie below the lane's own.
+    pub fn rank(&mut self, dst: &str, [low, high]: [&str; 2], addend: &str) {
+        emit!(self, "v_mbcnt_lo_u32_b32 {dst}, {low}, {addend}");
+        if self.lanes() == 64 {
+            emit!(self, "v_mbcnt_hi_u32_b32 {dst}, {high}, {dst}");
+        }
     }
 
     pub fn label(&mut self) -> String {
@@ -219,10 +241,34 @@ impl Builder {
             self.table.resize(offset + 8, 0);
         }
         let (count, last) = (words.len(), first + words.len() - 1);
+        let offset = self.scalar_offset(offset as u32);
         emit!(
             self,
             "s_load_dwordx{count} s[{first}:{last}], s[12:13], {offset} / s_waitcnt 0"
         );
+    }
+
+    /// Loads a V# of GFX7, or its counterpart, into `s[16:19]`.
+    pub fn load_buffer(&mut self, buffer: BufferDescriptor) {
+        self.load_words(16, &buffer.to(self.isa.generation()).0);
+    }
+
+    pub fn load_pointer(&mut self, first: usize, address: u64) {
+        self.load_words(first, &[address as u32, (address >> 32) as u32]);
+    }
+
+    /// The constant by which a scalar load skips some dwords.
+    pub fn scalar_offset(&self, dwords: u32) -> u32 {
+        if self.isa.is_rdna() {
+            4 * dwords
+        } else {
+            dwords
+        }
+    }
+
+    /// The units of 1,024 bytes that each wave has of scratch memory.
+    pub fn scratch_units(&self) -> u32 {
+        if self.isa.is_rdna() { 2 } else { 1 }
     }
 
     fn prologue(&mut self) {
@@ -236,13 +282,13 @@ impl Builder {
         let wakes = self.slots_per_group() > self.threads();
         if wakes {
             self.lines(
-                "v_readfirstlane_b32 s44, v0 / s_or_saveexec_b64 s[46:47], -1 / v_mov_b32 v0, s44
-                 v_mbcnt_lo_u32_b32 v0, -1, v0 / v_mbcnt_hi_u32_b32 v0, -1, v0",
+                "v_readfirstlane_b32 s44, v0 / s_or_saveexec_mask s[46:47], -1 / v_mov_b32 v0, s44",
             );
+            self.rank("v0", ["-1"; 2], "v0");
         }
         emit!(
             self,
-            "s_mul_i32 s44, s14, {} / v_add_i32 v1, vcc, s44, v0",
+            "s_mul_i32 s44, s14, {} / v_add v1, s44, v0",
             self.slots_per_group()
         );
         if self.style == Style::Directed {
@@ -267,6 +313,15 @@ impl Builder {
         for register in 16..24 {
             emit!(self, "v_mov_b32 v{register}, v{}", register - 8);
         }
+        if self.isa.is_rdna() && matches!(self.style, Style::Wild | Style::Directed) {
+            self.lines("s_mov_b64 vcc, s[0:1]");
+            if self.lanes() == 32 {
+                self.lines("s_mov_b32 s41, s2 / s_mov_b32 s43, s3 / s_mov_b32 exec_hi, s2");
+            }
+        }
+        if self.uses_flat_scratch {
+            self.set_flat_scratch();
+        }
         if self.uses_arenas {
             self.lines("s_mov_b32 m0, -1");
             self.fill_arenas();
@@ -276,7 +331,7 @@ impl Builder {
              s_mov_b32 m0, -1 / s_cmp_lt_u32 s32, s33",
         );
         if wakes {
-            self.lines("s_mov_b64 exec, s[46:47]");
+            self.lines("s_mov_mask exec, s[46:47]");
         }
     }
 
@@ -290,8 +345,7 @@ impl Builder {
         }
         let mut statements = Vec::new();
         for source in hashed {
-            let mix =
-                format!("v_alignbit_b32 v31, v31, v31, 7 / v_add_i32 v31, vcc, {source}, v31");
+            let mix = format!("v_alignbit_b32 v31, v31, v31, 7 / v_add v31, {source}, v31");
             statements.push(self.statement(|it| it.lines(&mix)));
         }
         for mask in ["s[40:41]", "s[42:43]"] {
@@ -335,6 +389,7 @@ impl Builder {
             user_data.extend(
                 BufferDescriptor::raw(self.filled(name, words), slots)
                     .with_stride(stride)
+                    .to(self.isa.generation())
                     .0,
             );
         }
@@ -345,7 +400,16 @@ impl Builder {
         setting.about = match self.isa {
             Isa::Base => about,
             Isa::Neo => about + ", for Neo mode",
+            Isa::Rdna32 | Isa::Rdna64 => format!("{about}, for a PS5 in waves of {}", self.lanes()),
         };
+        if self.isa.is_rdna() {
+            let wave32 = Guest::wave32_field(Stage::Cs);
+            setting.guest = Console::Ps5;
+            setting
+                .registers
+                .set(wave32.dword, wave32.mask() * u32::from(self.lanes() == 32));
+            setting.registers.set(Register::SH_MEM_BASES.0, APERTURES);
+        }
         for (name, (address, words)) in &self.regions {
             (setting.memory.insert_words(name, *address, words)).expect("regions lie far apart");
         }
@@ -365,7 +429,7 @@ impl Builder {
             (Register::COMPUTE_PGM_RSRC2, rsrc2.0),
             (
                 Register::COMPUTE_TMPRING_SIZE,
-                TmpringSize(6).with_wave_size(1).0,
+                TmpringSize(6).with_wave_size(self.scratch_units()).0,
             ),
         ];
         let threads = (0..).map(|axis| Register::COMPUTE_NUM_THREAD_X.plus(axis));
@@ -392,6 +456,9 @@ impl Builder {
         self.region(name, words.len() as u32, |_| words.next().unwrap_or(0))
     }
 }
+
+/// The top 16 bits of the flat addresses of LDS, and of those of scratch memory.
+const APERTURES: u32 = 0x1000_2000;
 
 /// LDS starts with two planes, each of which has a cell of 16 bytes for every thread.
 pub(super) const LDS_PLANE: u32 = 384 * 16;

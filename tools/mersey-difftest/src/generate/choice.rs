@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
+use mersey_gcn::{DsOperation, Encoding, Family, Isa, Layout, Opcode};
 
 use super::builder::{Builder, Flow};
 use super::{Fit, Idiom, Style};
@@ -13,13 +13,26 @@ const MAX_DEPTH: u8 = 3;
 pub fn exception(opcode: Opcode) -> Option<Exception> {
     use {Exception::*, Opcode::*};
     Some(match opcode {
-        SMemtime => Approximate("reads the console's clock, which Vulkan lacks, as 0"),
+        SMemtime | SMemrealtime => {
+            Approximate("reads the console's clock, which Vulkan lacks, as 0")
+        }
         DsGwsInit | DsGwsBarrier | DsGwsSemaV | DsGwsSemaP | DsGwsSemaBr | DsGwsSemaReleaseAll => {
             Approximate("waits for other workgroups, which Vulkan need not run side by side")
         }
         Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32 | ImageGetLod => Drawn,
+        VInterpP1llF16 | VInterpP1lvF16 | VInterpP2F16 => Drawn,
+        ImageBvhIntersectRay | ImageBvh64IntersectRay => Refused("traces rays"),
         _ => return None,
     })
+}
+
+/// Whether the programs of an instruction set have an opcode. A wave of 32 has no halves to loop over.
+pub fn is_generated(isa: Isa, opcode: Opcode) -> bool {
+    let loops_over_halves = matches!(
+        opcode,
+        Opcode::SSubvectorLoopBegin | Opcode::SSubvectorLoopEnd
+    );
+    isa.has(opcode) && exception(opcode).is_none() && !(loops_over_halves && isa == Isa::Rdna32)
 }
 
 /// Why no generated program has an opcode.
@@ -29,6 +42,8 @@ pub enum Exception {
     Approximate(&'static str),
     /// It belongs to a graphics stage, so the tests that draw have it.
     Drawn,
+    /// The compile fails, and says why.
+    Refused(&'static str),
 }
 
 /// Whether an opcode computes scalars from scalars, and does nothing else.
@@ -47,10 +62,10 @@ pub(super) fn is_scalar_arithmetic(opcode: Opcode) -> bool {
             | SSetregB32
             | SSetregImm32B32
             | SSetvskip
-    );
+    ) || matches!(opcode.signature().layout, Layout::Branch | Layout::Number);
     matches!(opcode.encoding(), Sop1 | Sop2 | Sopk | Sopc)
         && !controls
-        && !matches!(opcode.family(), Family::SaveExec(_))
+        && !matches!(opcode.family(), Family::SaveExec(_) | Family::WriteExec(_))
 }
 
 /// Whether an opcode has a float or an atomic of 64 bits.
@@ -62,18 +77,24 @@ fn needs_64_bits(opcode: Opcode) -> bool {
         || name.starts_with("ds_") && name.ends_with("64") && !only_moves
 }
 
-/// The opcodes of each encoding that programs have.
-static BY_ENCODING: LazyLock<Vec<Vec<Opcode>>> = LazyLock::new(|| {
-    let opcodes: Vec<_> = Opcode::ALL
-        .iter()
-        .copied()
-        .filter(|&it| exception(it).is_none())
-        .collect();
-    opcodes
-        .chunk_by(|a, b| a.encoding() == b.encoding())
-        .map(Vec::from)
-        .collect()
-});
+/// The opcodes that the programs of an instruction set have, in the table's runs of one encoding.
+fn by_encoding(isa: Isa) -> &'static [Vec<Opcode>] {
+    static RUNS: LazyLock<[Vec<Vec<Opcode>>; 4]> = LazyLock::new(|| {
+        [Isa::Base, Isa::Neo, Isa::Rdna32, Isa::Rdna64].map(|isa| {
+            let opcodes = Vec::from_iter(
+                Opcode::ALL
+                    .iter()
+                    .copied()
+                    .filter(|&it| is_generated(isa, it)),
+            );
+            opcodes
+                .chunk_by(|a, b| a.encoding() == b.encoding())
+                .map(Vec::from)
+                .collect()
+        })
+    });
+    &RUNS[isa as usize]
+}
 
 /// How often an encoding is drawn. Memory instructions cost a driver the most.
 fn weight(encoding: Encoding) -> u32 {
@@ -121,12 +142,9 @@ impl Builder {
     }
 
     fn draw_opcode(&mut self) -> Opcode {
-        let known = BY_ENCODING.partition_point(|it| {
-            it[0].origin() == mersey_gcn::Origin::Gfx7
-                || self.isa == Isa::Neo && it[0].origin() == mersey_gcn::Origin::Neo
-        });
+        let runs = by_encoding(self.isa);
         loop {
-            let opcodes = &BY_ENCODING[self.rng.usize(..known)];
+            let opcodes = &runs[self.rng.usize(..runs.len())];
             let opcode = self.pick(opcodes);
             if self.rng.u32(..30) < weight(opcode.encoding()) && self.permits(opcode) {
                 return opcode;
@@ -142,14 +160,20 @@ impl Builder {
         match (opcode, opcode.family()) {
             _ if !self.has_64_bits && needs_64_bits(opcode) => false,
             (VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 | SSetvskip, _) => wild,
-            (SMovreldB32 | SMovreldB64, _) => self.keeps_scalars(),
+            (VPermlane16B32 | VPermlanex16B32, _) | (_, Family::ScalarAccess(..)) => wild,
+            _ if opcode.signature().layout == Layout::AddsLane => wild,
+            (SSubvectorLoopBegin | SSubvectorLoopEnd, _) => wild && nests,
+            (SEndpgmSaved | SEndpgmOrderedPsDone | SCodeEnd, _) => wild && self.depth == 0,
+            (SMovreldB32 | SMovreldB64 | SMovrelsd2B32, _) => self.keeps_scalars(),
             (SBarrier, _) => self.flow == Flow::Group,
             (SEndpgm | SCbranchIFork | SCbranchGFork | SCbranchJoin, _) => wild && self.depth == 0,
-            (SGetpcB64 | SSetpcB64 | SSwappcB64 | SRfeB64, _) | (_, Family::Branch(_)) => nests,
-            (_, Family::SaveExec(_)) => wild && nests,
+            (SGetpcB64 | SSetpcB64 | SSwappcB64 | SCallB64 | SRfeB64, _)
+            | (_, Family::Branch(_)) => nests,
+            (_, Family::SaveExec(_) | Family::WriteExec(_)) => wild && nests,
             (_, Family::VectorCompare(compare)) => nests || !compare.writes_exec,
             (_, Family::DataShare(operation)) => match operation {
                 DsOperation::Swizzle | DsOperation::Append | DsOperation::Consume => wild,
+                DsOperation::Push | DsOperation::Pull => wild,
                 DsOperation::OrderedCount => wild && self.slots() == 64,
                 _ => true,
             },
@@ -164,10 +188,12 @@ impl Builder {
             _ if is_scalar_arithmetic(opcode) => self.scalar_operation(opcode),
             (Vop1 | Vop2 | Vop3 | Vop3p | Vopc, _) => self.vector_operation(opcode),
             (_, Family::ScalarLoad(load)) => self.scalar_load(opcode, load),
+            (_, Family::ScalarAccess(base, access)) => self.scalar_access(opcode, base, access),
             (_, Family::DataShare(operation)) => self.data_share(opcode, operation),
             (_, Family::Memory(access)) => self.memory(opcode, access),
             (_, Family::Image(operation)) => self.image(opcode, operation),
-            (Smrd | Mubuf, _) => emit!(self, "{opcode}"),
+            (Smrd, _) => self.scalar_memory_control(opcode),
+            (Mubuf, _) => emit!(self, "{opcode}"),
             _ => self.control(opcode),
         }
     }

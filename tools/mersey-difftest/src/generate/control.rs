@@ -7,7 +7,7 @@ use super::{Style, sgprs};
 
 impl Builder {
     /// The first of the eight scalar registers that belong to this depth of nesting.
-    fn frame(&self) -> u8 {
+    pub fn frame(&self) -> u8 {
         48 + 8 * self.depth
     }
 
@@ -34,7 +34,7 @@ impl Builder {
             2 => emit!(self, "v_and_b32 v7, 3, v{a} / v_cmp_{test}_u32 vcc, 1, v7"),
             3 => emit!(self, "v_cmp_{test}_i32 vcc, v{a}, v{b}"),
             4 => emit!(self, "v_cmp_lt_f32 vcc, v{a}, v{}", self.float(Type::F32)),
-            _ => emit!(self, "s_and_b64 vcc, exec, {}", self.mask_source()),
+            _ => emit!(self, "s_and_mask vcc, exec, {}", self.mask_source()),
         }
     }
 
@@ -64,7 +64,7 @@ impl Builder {
             12 => self.counted_loop(),
             13 | 14 => self.tangle(),
             15 | 16 => self.switch(),
-            _ => self.subroutine(Opcode::SSetpcB64),
+            _ => self.subroutine(Opcode::SSwappcB64, Opcode::SSetpcB64),
         }
     }
 
@@ -80,11 +80,16 @@ impl Builder {
                 emit!(self, "{opcode} {end} / v_xor_b32 v31, 1, v31 / {end}:");
             }
             (_, Family::Branch(condition)) => self.uniform_if(condition),
-            (_, Family::SaveExec(_)) => self.save_exec(opcode),
-            (SSwappcB64, _) => self.subroutine(SSetpcB64),
-            (SSetpcB64 | SRfeB64, _) => self.subroutine(opcode),
+            (_, Family::SaveExec(_) | Family::WriteExec(_)) => self.save_exec(opcode),
+            (SSwappcB64 | SCallB64, _) => self.subroutine(opcode, SSetpcB64),
+            (SSetpcB64 | SRfeB64, _) => self.subroutine(SSwappcB64, opcode),
+            (SSubvectorLoopBegin | SSubvectorLoopEnd, _) => self.half_waves(),
+            (SRoundMode, _) => self.in_another_mode(opcode, 0),
+            (SDenormMode, _) => self.in_another_mode(opcode, 4),
             (SCbranchIFork | SCbranchGFork | SCbranchJoin, _) => self.fork(opcode),
-            (SBarrier | SEndpgm, _) => self.exchange(opcode),
+            (SBarrier | SEndpgm | SEndpgmSaved | SEndpgmOrderedPsDone | SCodeEnd, _) => {
+                self.exchange(opcode)
+            }
             (SSetvskip, _) => {
                 emit!(self, "s_setvskip s{}, 0", self.scalar(1));
                 self.lines("v_xor_b32 v31, 1, v31 / s_setvskip 0, 0");
@@ -96,9 +101,39 @@ impl Builder {
                 emit!(self, "s_setreg_imm32_b32 {field}, {}", self.mode_bits(4));
                 self.absorb("s44");
             }
-            (SIcacheInv | STtracedata, _) => emit!(self, "{opcode}"),
+            (SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt, _) => {
+                emit!(self, "{opcode} null, 0")
+            }
+            (SIcacheInv | STtracedata | SWakeup | SWaitIdle, _) => emit!(self, "{opcode}"),
             _ => emit!(self, "{opcode} 0"),
         }
+    }
+
+    /// Multiplies under a random value of the four bits of `MODE` from `offset`.
+    fn in_another_mode(&mut self, opcode: Opcode, offset: u32) {
+        emit!(self, "{opcode} {}", self.rng.u8(..16));
+        self.operation(Opcode::VMulF32);
+        let usual = self.mode_bits(offset) | self.mode_bits(offset + 2) << 2;
+        emit!(
+            self,
+            "s_getreg_b32 s44, hwreg(HW_REG_MODE, 0, 8) / {opcode} {usual}"
+        );
+        self.absorb("s44");
+    }
+
+    /// A body that runs once for each half of the wave in which a lane passes a test.
+    fn half_waves(&mut self) {
+        let (saved, half, top, end) = (self.saved(0), self.counter(), self.label(), self.label());
+        self.condition();
+        emit!(
+            self,
+            "s_and_saveexec_mask {saved}, vcc / s_subvector_loop_begin {half}, {end} / {top}:"
+        );
+        self.absorb("exec_lo");
+        self.body(Flow::Divergent);
+        emit!(self, "s_subvector_loop_end {half}, {top} / {end}:");
+        self.absorb("exec_hi");
+        emit!(self, "s_mov_mask exec, {saved}");
     }
 
     /// Runs `inside` for the lanes that pass a test, and jumps over it if there are none.
@@ -107,10 +142,10 @@ impl Builder {
         self.condition();
         emit!(
             self,
-            "s_and_saveexec_b64 {saved}, vcc / s_cbranch_execz {end}"
+            "s_and_saveexec_mask {saved}, vcc / s_cbranch_execz {end}"
         );
         inside(self);
-        emit!(self, "{end}: / s_or_b64 exec, exec, {saved}");
+        emit!(self, "{end}: / s_or_mask exec, exec, {saved}");
     }
 
     /// An `if`, perhaps with an `else`, in the manner of LLVM or of ACO.
@@ -125,24 +160,24 @@ impl Builder {
             emit!(it, "{end}:");
         };
         self.condition();
-        emit!(self, "s_and_saveexec_b64 {saved}, vcc");
+        emit!(self, "s_and_saveexec_mask {saved}, vcc");
         match self.rng.u8(..4) {
             0 => {
-                emit!(self, "s_xor_b64 {saved}, exec, {saved}");
+                emit!(self, "s_xor_mask {saved}, exec, {saved}");
                 arm(self);
                 emit!(
                     self,
-                    "s_or_saveexec_b64 {saved}, {saved} / s_xor_b64 exec, exec, {saved}"
+                    "s_or_saveexec_mask {saved}, {saved} / s_xor_mask exec, exec, {saved}"
                 );
             }
             1 => {
                 arm(self);
-                emit!(self, "s_andn2_b64 exec, {saved}, exec");
+                emit!(self, "s_andn2_mask exec, {saved}, exec");
             }
             _ => {}
         }
         arm(self);
-        emit!(self, "s_or_b64 exec, exec, {saved}");
+        emit!(self, "s_or_mask exec, exec, {saved}");
     }
 
     fn uniform_if(&mut self, condition: BranchCondition) {
@@ -196,34 +231,34 @@ impl Builder {
         self.masked(left, 3);
         emit!(
             self,
-            "s_mov_b64 {saved}, exec / s_mov_b32 {counter}, 0 / {top}:"
+            "s_mov_mask {saved}, exec / s_mov_b32 {counter}, 0 / {top}:"
         );
         emit!(self, "s_add_u32 {counter}, {counter}, 1");
         self.body(Flow::Divergent);
         match self.rng.u8(..4) {
             0 => {
                 self.condition();
-                emit!(self, "s_andn2_b64 exec, exec, vcc / s_cbranch_execz {end}");
+                emit!(self, "s_andn2_mask exec, exec, vcc / s_cbranch_execz {end}");
                 self.body(Flow::Divergent);
             }
             // A `break` at the end of an `if`.
             1 => {
                 self.condition();
-                emit!(self, "s_and_saveexec_b64 {staying}, vcc");
+                emit!(self, "s_and_saveexec_mask {staying}, vcc");
                 self.body(Flow::Divergent);
                 emit!(
                     self,
-                    "s_andn2_b64 {staying}, {staying}, exec / s_cbranch_scc0 {end}"
+                    "s_andn2_mask {staying}, {staying}, exec / s_cbranch_scc0 {end}"
                 );
-                emit!(self, "s_mov_b64 exec, {staying}");
+                emit!(self, "s_mov_mask exec, {staying}");
             }
             2 => self.absorb(&counter),
             _ => {}
         }
         emit!(
             self,
-            "v_subrev_i32 v{left}, vcc, 1, v{left} / s_andn2_b64 exec, exec, vcc
-             s_cbranch_execnz {top} / {end}: / s_mov_b64 exec, {saved}"
+            "v_subrev_i32 v{left}, vcc, 1, v{left} / s_andn2_mask exec, exec, vcc
+             s_cbranch_execnz {top} / {end}: / s_mov_mask exec, {saved}"
         );
     }
 
@@ -291,9 +326,13 @@ impl Builder {
         emit!(self, "{end}:");
     }
 
-    fn subroutine(&mut self, returns: Opcode) {
+    fn subroutine(&mut self, calls: Opcode, returns: Opcode) {
         let (back, entry, end) = (self.saved(0), self.label(), self.label());
         for _ in 0..self.rng.u8(1..=2) {
+            if calls == Opcode::SCallB64 {
+                emit!(self, "{calls} {back}, {entry}");
+                continue;
+            }
             self.address_of(&entry);
             emit!(self, "s_swappc_b64 {back}, s[44:45]");
         }
@@ -307,7 +346,7 @@ impl Builder {
         let (depth, taken, join) = (self.counter(), self.label(), self.label());
         emit!(
             self,
-            "s_mov_b64 {}, exec / s_mov_b32 {depth}, 0",
+            "s_mov_mask {}, exec / s_mov_b32 {depth}, 0",
             self.saved(0)
         );
         self.condition();
@@ -322,7 +361,7 @@ impl Builder {
         self.body(Flow::Divergent);
         emit!(
             self,
-            "{join}: / s_cbranch_join {depth} / s_mov_b64 exec, {}",
+            "{join}: / s_cbranch_join {depth} / s_mov_mask exec, {}",
             self.saved(0)
         );
     }

@@ -2,7 +2,7 @@
 //!
 //! Each thread has a cell of 16 bytes in each of two planes.
 
-use mersey_gcn::{AtomicOp, DataSize, DsOperation, Opcode, Stride, Type};
+use mersey_gcn::{AtomicOp, DataSize, DsOperation, Layout, Opcode, Stride, Type};
 
 use super::builder::{Builder, LDS_PLANE, LDS_SPARE};
 use super::{Style, vgprs};
@@ -27,7 +27,7 @@ impl Builder {
         for first in [4, 32, 34] {
             let source = self.exact(dwords);
             match op {
-                FMin | FMax | FCmpSwap => self.moderate(first, source, float_type(size)),
+                FMin | FMax | FCmpSwap | FAdd => self.moderate(first, source, float_type(size)),
                 _ => (0..dwords)
                     .for_each(|i| emit!(self, "v_mov_b32 v{}, v{}", first + i, source + i)),
             }
@@ -41,25 +41,30 @@ impl Builder {
         match operation {
             Swizzle => {
                 let (source, pattern) = (self.exact(1), self.rng.u16(..));
-                let pattern = if pattern < 0x8000 {
+                // GFX10 has two more kinds of pattern, from 0xc000 on.
+                let pattern = if pattern < 0x8000 || pattern >= 0xc000 && self.isa.is_rdna() {
                     pattern
                 } else {
                     pattern & 0x80ff
                 };
-                self.condition();
-                self.exact_result(1, |it, dst| {
-                    emit!(
-                        it,
-                        "s_and_saveexec_b64 s[44:45], {}",
-                        it.pick(&["vcc", "exec"])
-                    );
+                self.among_some_lanes(|it, dst| {
                     emit!(
                         it,
                         "{opcode} {dst}, v{source} offset:{pattern:#x} / s_waitcnt 0"
-                    );
-                    it.lines("s_mov_b64 exec, s[44:45]");
+                    )
                 });
             }
+            Push | Pull => {
+                let (address, data, offset) =
+                    (self.exact(1), self.exact(1), self.pick(&[0, 0, 4, 0x1fe]));
+                self.among_some_lanes(|it, dst| {
+                    emit!(
+                        it,
+                        "{opcode} {dst}, v{address}, v{data} offset:{offset} / s_waitcnt 0"
+                    )
+                });
+            }
+            _ if opcode.signature().layout == Layout::AddsLane => self.lds_row(),
             Append | Consume | OrderedCount => self.wave_counter(opcode),
             Read(size)
             | Write(size)
@@ -142,13 +147,41 @@ impl Builder {
         }
     }
 
+    /// Writes the lane's dword of a row by the lane's number and reads it by its address, then the other way round.
+    fn lds_row(&mut self) {
+        self.uses_lds = true;
+        let [write, read] = [self.exact(1), self.exact(1)];
+        emit!(
+            self,
+            "v_readlane_b32 s44, v0, 0 / s_lshl_b32 m0, s44, 2 / v_lshlrev_b32 v2, 2, v0
+    ds_write_addtid_b32 v{write} offset:{LDS_SPARE}"
+        );
+        self.exact_result(1, |it, dst| {
+            emit!(it, "ds_read_b32 {dst}, v2 offset:{LDS_SPARE} / s_waitcnt 0")
+        });
+        emit!(self, "ds_write_b32 v2, v{read} offset:{LDS_SPARE}");
+        self.exact_result(1, |it, dst| {
+            emit!(
+                it,
+                "ds_read_addtid_b32 {dst} offset:{LDS_SPARE} / s_waitcnt 0"
+            )
+        });
+    }
+
     /// A counter that only this wave uses.
     fn wave_counter(&mut self, opcode: Opcode) {
         let ordered = opcode == Opcode::DsOrderedCount;
-        let place = if !ordered && self.threads() <= 64 && self.rng.bool() {
+        // On GFX10, `M0` gives a counter in LDS its base and not a limit.
+        let mut base = 0;
+        let place = if !ordered && self.threads() <= self.lanes() && self.rng.bool() {
             self.uses_lds = true;
-            self.lines("s_mov_b32 m0, -1");
-            format!("offset:{COUNTER}")
+            if self.isa.is_rdna() {
+                base = self.pick(&[0, 64]);
+                emit!(self, "s_mov_b32 m0, {base}");
+            } else {
+                self.lines("s_mov_b32 m0, -1");
+            }
+            format!("offset:{}", COUNTER - base)
         } else {
             self.lines(
                 "v_readlane_b32 s44, v1, 0 / s_lshl_b32 s44, s44, 16
@@ -159,7 +192,7 @@ impl Builder {
             }
             "offset:4 gds".into()
         };
-        self.lines("v_mov_b32 v2, 0 / v_mov_b32 v3, 40");
+        emit!(self, "v_mov_b32 v2, {base} / v_mov_b32 v3, 40");
         if !ordered {
             emit!(self, "ds_write_b32 v2, v3 {place}");
         }
@@ -170,8 +203,8 @@ impl Builder {
                     true => emit!(it, "{opcode} {dst}, v3 {place}"),
                     false => emit!(
                         it,
-                        "s_and_saveexec_b64 s[44:45], vcc / {opcode} {dst} {place}
-                         s_mov_b64 exec, s[44:45]"
+                        "s_and_saveexec_mask s[44:45], vcc / {opcode} {dst} {place}
+                         s_mov_mask exec, s[44:45]"
                     ),
                 }
                 it.lines("s_waitcnt 0");
@@ -179,7 +212,7 @@ impl Builder {
         }
     }
 
-    /// Passes values between threads. With `s_endpgm`, one wave ends before the barrier.
+    /// Passes values between threads. With `s_endpgm` or its kin, one wave ends before the barrier.
     pub fn exchange(&mut self, opcode: Opcode) {
         self.uses_lds = true;
         let (value, threads) = (self.exact(1), self.threads());
@@ -187,20 +220,21 @@ impl Builder {
             self,
             "s_mov_b32 m0, -1 / v_lshlrev_b32 v2, 4, v0 / ds_write_b32 v2, v{value} / s_waitcnt 0"
         );
-        if opcode == Opcode::SEndpgm {
-            let (stay, wave) = (self.label(), self.rng.u32(..threads.div_ceil(64)));
+        if opcode != Opcode::SBarrier {
+            let (stay, wave) = (self.label(), self.rng.u32(..threads.div_ceil(self.lanes())));
             emit!(
                 self,
                 "v_readfirstlane_b32 s44, v1 / s_cmpk_eq_u32 s44, {} / s_cbranch_scc0 {stay}
-                 s_endpgm / {stay}:",
-                64 * wave
+                 {opcode} / {stay}:",
+                self.lanes() * wave
             );
         }
         // A compiler leaves the barriers out of a group of one wave.
-        let barrier = match threads <= 64 && self.style != Style::Directed && self.rng.bool() {
-            true => "s_waitcnt 0",
-            false => "s_waitcnt 0 / s_barrier",
-        };
+        let barrier =
+            match threads <= self.lanes() && self.style != Style::Directed && self.rng.bool() {
+                true => "s_waitcnt 0",
+                false => "s_waitcnt 0 / s_barrier",
+            };
         emit!(
             self,
             "v_mul_u32_u24 v3, 0x9e3779, v{} / v_mov_b32 v4, {threads} / v_mul_hi_u32 v3, v3, v4

@@ -1,14 +1,14 @@
 //! Heaps of random descriptors, and the arithmetic by which a program picks from them.
 
 use mersey_gcn::{
-    AddressMode, DataFormat, Filter, ImageDescriptor, ImageType, MipFilter, NumberFormat,
-    SamplerDescriptor, Select, Type,
+    AddressMode, DataFormat, Family, Filter, ImageDescriptor, ImageType, MipFilter, NumberFormat,
+    Opcode, SamplerDescriptor, Select, Type, UnifiedFormat,
 };
 use mersey_job::TextureLayout;
 
 use super::builder::{Builder, Flow};
 use super::operand::RESULT;
-use super::{Style, values};
+use super::{Style, values, vgprs};
 use crate::tolerance::Comparison;
 
 /// The entries of a heap. Every way of indexing can reach all of them.
@@ -16,6 +16,11 @@ const ENTRIES: u32 = 16;
 const SIDE: u32 = 4;
 /// Enough for two levels of six layers of the widest texels.
 const IMAGE_DWORDS: u32 = 4 * 6 * SIDE * SIDE * 5 / 4;
+
+const TYPES: [ImageType; 7] = {
+    use ImageType::*;
+    [D1, D2, D2, D2, D3, D1Array, D2Array]
+};
 
 /// Formats whose numbers are at most 1, and have no NaN.
 const FRACTIONS: [(DataFormat, NumberFormat); 10] = {
@@ -64,17 +69,37 @@ impl Builder {
             }
             emit!(self, "v_mov_b32 v{}, v{register}", 32 + axis);
         }
-        let da = self.pick(&["", " da"]);
-        let access = match is_sample {
-            true => format!(
-                "{} v[24:27], v[32:35], s[16:23], s[24:27] dmask:15{da}",
-                self.pick(&["image_sample_lz", "image_sample_l"])
+        let dim = match self.isa.is_rdna() {
+            true => self.pick(&TYPES),
+            false => self.pick(&[ImageType::D2, ImageType::D2Array]),
+        };
+        let (opcode, sampler, unorm) = match is_sample {
+            true => (
+                self.pick(&[Opcode::ImageSampleLz, Opcode::ImageSampleL]),
+                ", s[24:27]",
+                "",
             ),
-            false => format!(
-                "{} v[24:27], v[32:35], s[16:23] dmask:15 unorm{da}",
-                self.pick(&["image_load", "image_load_mip", "image_get_resinfo"])
+            false => (
+                self.pick(&[
+                    Opcode::ImageLoad,
+                    Opcode::ImageLoadMip,
+                    Opcode::ImageGetResinfo,
+                ]),
+                "",
+                " unorm",
             ),
         };
+        let dwords = match opcode.family() {
+            Family::Image(it) if self.isa.is_rdna() => {
+                it.address_dwords(dim.coordinates(), dim.dimensions())
+            }
+            _ => 4,
+        };
+        let access = format!(
+            "{opcode} v[24:27], {}, s[16:23]{sampler} dmask:15{unorm}{}",
+            vgprs(32, dwords),
+            self.dim(dim)
+        );
         let comparison = match has_fractions && !access.contains("resinfo") {
             true => Comparison::Near {
                 ty: Type::F32,
@@ -88,8 +113,8 @@ impl Builder {
         let again = self.label();
         if has_waterfall {
             self.masked(7, ENTRIES - 1);
-            emit!(self, "s_mov_b64 s[80:81], exec / {again}: / v_readfirstlane_b32 s44, v7 / v_cmp_eq_u32 vcc, s44, v7
-                s_and_saveexec_b64 s[82:83], vcc / s_mul_i32 s44, s44, {stride}");
+            emit!(self, "s_mov_mask s[80:81], exec / {again}: / v_readfirstlane_b32 s44, v7 / v_cmp_eq_u32 vcc, s44, v7
+                s_and_saveexec_mask s[82:83], vcc / s_mul_i32 s44, s44, {stride}");
         } else {
             self.heap_offset(stride);
         }
@@ -98,7 +123,7 @@ impl Builder {
         if has_waterfall {
             emit!(
                 self,
-                "s_andn2_b64 exec, s[82:83], exec / s_cbranch_execnz {again} / s_mov_b64 exec, s[80:81]"
+                "s_andn2_mask exec, s[82:83], exec / s_cbranch_execnz {again} / s_mov_mask exec, s[80:81]"
             );
         }
         (RESULT..RESULT + 4).for_each(|register| self.observe(register, comparison));
@@ -119,23 +144,31 @@ impl Builder {
                 0 => [0; 8],
                 // Whatever has no type is null.
                 1 => std::array::from_fn(|_| self.rng.u32(..) >> 1),
-                _ => self.any_image(has_fractions).with_base(address).0,
+                _ => {
+                    self.any_image(has_fractions)
+                        .with_base(address)
+                        .to(self.isa.generation())
+                        .0
+                }
             });
             words.extend(self.any_sampler().0);
             words.resize(((entry + 1) * stride / 4) as usize, 0x3f80_0000);
         }
         let address = self.filled(&name, words);
-        self.load_words(46, &[address as u32, (address >> 32) as u32]);
+        self.load_pointer(46, address);
     }
 
     fn any_image(&mut self, has_fractions: bool) -> ImageDescriptor {
         use ImageType::*;
-        let ty = self.pick(&[D1, D2, D2, D2, D3, D1Array, D2Array]);
+        let ty = self.pick(&TYPES);
         let (data, number) = if has_fractions {
             self.pick(&FRACTIONS)
         } else {
             self.pick(&WHOLE)
         };
+        if self.isa.is_rdna() && UnifiedFormat::of(data, number).is_none() {
+            return self.any_image(has_fractions);
+        }
         let mut image = ImageDescriptor::new(ty, data, number)
             .with_width(SIDE)
             .with_pitch(SIDE)
@@ -198,9 +231,11 @@ impl Builder {
     /// Loads the entry at that offset.
     fn load_entry(&mut self) {
         if self.rng.bool() {
-            self.lines(
+            emit!(
+                self,
                 "s_ashr_i32 s45, s44, 31 / s_add_u32 s44, s46, s44 / s_addc_u32 s45, s47, s45
-                s_load_dwordx8 s[16:23], s[44:45], 0 / s_load_dwordx4 s[24:27], s[44:45], 8",
+                s_load_dwordx8 s[16:23], s[44:45], 0 / s_load_dwordx4 s[24:27], s[44:45], {}",
+                self.scalar_offset(8)
             );
         } else {
             self.lines("s_load_dwordx8 s[16:23], s[46:47], s44 / s_add_u32 s44, s44, 32 / s_load_dwordx4 s[24:27], s[46:47], s44");

@@ -1,4 +1,4 @@
-//! Image accesses. Coordinates stay clear of texel edges, where hosts may round either way.
+//! Image accesses.
 
 use mersey_gcn::{
     AddressMode, DataFormat, DataSize, DepthCompare, Filter, ImageDescriptor, ImageKind,
@@ -12,9 +12,6 @@ use super::operand::RESULT;
 use super::{values, vgprs};
 use crate::tolerance::Comparison;
 
-/// The first address register.
-const ADDRESS: u8 = 32;
-
 impl Builder {
     pub fn image(&mut self, opcode: Opcode, operation: ImageOperation) {
         match operation.kind {
@@ -27,9 +24,28 @@ impl Builder {
     pub fn load_image(&mut self, name: &str, image: ImageDescriptor, side: u32) {
         let image = (image.with_width(side).with_height(side).with_pitch(side))
             .with_tiling_index(TextureLayout::LINEAR_TILING);
-        let texels = side * side * image.depth() * 5 / 4;
+        let texels = side * side * image.depth() * image.samples() * 5 / 4;
         let address = self.region(name, texels, values::tame_word);
-        self.load_words(16, &image.with_base(address).0);
+        self.load_words(16, &image.with_base(address).to(self.isa.generation()).0);
+    }
+
+    /// The modifier that says what an address is laid out for.
+    pub fn dim(&self, ty: ImageType) -> &'static str {
+        match ty {
+            _ if !self.isa.is_rdna() => {
+                if ty.is_array() {
+                    " da"
+                } else {
+                    ""
+                }
+            }
+            ImageType::D1 => " dim:SQ_RSRC_IMG_1D",
+            ImageType::D1Array => " dim:SQ_RSRC_IMG_1D_ARRAY",
+            ImageType::D2Array => " dim:SQ_RSRC_IMG_2D_ARRAY",
+            ImageType::D2Msaa => " dim:SQ_RSRC_IMG_2D_MSAA",
+            ImageType::D3 => " dim:SQ_RSRC_IMG_3D",
+            _ => " dim:SQ_RSRC_IMG_2D",
+        }
     }
 
     /// Each thread has a texel to itself in each level.
@@ -37,14 +53,22 @@ impl Builder {
         let image = ImageDescriptor::new(ImageType::D2, DataFormat::F32, NumberFormat::Uint);
         self.load_image("canvas", image.with_last_level(1), 32);
         self.lines("v_and_b32 v40, 15, v1 / v_lshrrev_b32 v41, 4, v1");
+        let dim = self.dim(ImageType::D2);
         let ImageKind::Atomic(op) = operation.kind else {
-            let mip = operation.modifiers.contains(M::MIP);
             emit!(self, "v_mov_b32 v42, {}", self.rng.u8(..2));
-            let address = vgprs(40, 2 + u8::from(mip));
+            let address =
+                self.texel_address(40, 2 + u8::from(operation.modifiers.contains(M::MIP)));
+            let d16 = if !operation.modifiers.contains(M::PACKED) && self.gfx10_one_in(3) {
+                " d16"
+            } else {
+                ""
+            };
             return emit!(
                 self,
-                "{opcode} v{}, {address}, s[16:23] dmask:1 unorm glc",
-                self.exact(1)
+                "{opcode} v{}, {}, s[16:23] dmask:1 unorm glc{dim}{}{d16}",
+                self.exact(1),
+                address.registers,
+                address.a16
             );
         };
         self.atomic_operands(op, DataSize::B32);
@@ -54,8 +78,8 @@ impl Builder {
         );
         emit!(
             self,
-            "image_store v4, v[40:41], s[16:23] dmask:1 unorm glc / s_waitcnt 0
-             {opcode} {data}, v[40:41], s[16:23] dmask:{dmask} unorm glc / s_waitcnt 0"
+            "image_store v4, v[40:41], s[16:23] dmask:1 unorm glc{dim} / s_waitcnt 0
+             {opcode} {data}, v[40:41], s[16:23] dmask:{dmask} unorm glc{dim} / s_waitcnt 0"
         );
         self.absorb("v36");
     }
@@ -64,7 +88,9 @@ impl Builder {
         use ImageType::*;
         let ImageOperation { kind, modifiers } = operation;
         let compares = modifiers.contains(M::COMPARE);
+        let has_four = kind == ImageKind::Gather || modifiers.contains(M::SAMPLES);
         let ty = match compares || kind == ImageKind::Gather {
+            _ if modifiers.contains(M::SAMPLES) => D2Msaa,
             true => self.pick(&[D2, D2Array]),
             false => self.pick(&[D2, D2Array, D3]),
         };
@@ -77,6 +103,7 @@ impl Builder {
         image = image.with_last_level(has_levels.into());
         image = match ty {
             D2 => image,
+            D2Msaa => image.with_last_level(2),
             D3 => image.with_depth(8),
             _ => image.with_depth(2).with_last_layer(1),
         };
@@ -87,8 +114,11 @@ impl Builder {
         );
         self.load_image(&name.to_lowercase(), image, 8);
 
-        let filters = kind == ImageKind::Sample && !compares && self.rng.bool();
-        let mut operands = format!("{}, s[16:23]", self.image_address(operation, ty));
+        let is_raw = kind == ImageKind::ResourceInfo || modifiers.contains(M::PACKED);
+        let is_d16 = !is_raw && self.gfx10_one_in(3);
+        let filters = kind == ImageKind::Sample && !compares && !is_d16 && self.rng.bool();
+        let address = self.image_address(operation, ty);
+        let mut operands = format!("{}, s[16:23]", address.registers);
         if operation.uses_sampler() {
             let filter = if filters {
                 Filter::Linear
@@ -112,28 +142,37 @@ impl Builder {
         }
         let dmask: u8 = match kind {
             _ if compares || modifiers.contains(M::PACKED) => 1,
-            ImageKind::Gather => 1 << self.rng.u8(..4),
+            _ if has_four => 1 << self.rng.u8(..4),
             ImageKind::ResourceInfo if ty == D2 => 0b1011,
             _ => self.rng.u8(1..16),
         };
-        let count = if kind == ImageKind::Gather {
+        let count = if has_four {
             4
         } else {
             dmask.count_ones() as u8
         };
+        let (count, d16) = if is_d16 {
+            (count.div_ceil(2), " d16")
+        } else {
+            (count, "")
+        };
+        if is_d16 {
+            emit!(self, "v_mov_b32 v{}, v12", RESULT + count - 1);
+        }
         let unorm = if operation.uses_sampler() {
             ""
         } else {
             " unorm"
         };
-        let da = if ty == D2Array { " da" } else { "" };
+        let (dim, a16) = (self.dim(ty), address.a16);
         emit!(
             self,
-            "{opcode} {}, {operands} dmask:{dmask}{unorm}{da} / s_waitcnt 0",
+            "{opcode} {}, {operands} dmask:{dmask}{unorm}{dim}{a16}{d16} / s_waitcnt 0",
             vgprs(RESULT, count)
         );
-        let comparison = match kind == ImageKind::ResourceInfo || modifiers.contains(M::PACKED) {
+        let comparison = match is_raw {
             true => Comparison::Bits,
+            false if is_d16 => Comparison::Halves(1),
             false => Comparison::Near {
                 ty: Type::F32,
                 abs: if filters { 0.02 } else { 1e-6 },
@@ -141,66 +180,5 @@ impl Builder {
             },
         };
         (RESULT..RESULT + count).for_each(|register| self.observe(register, comparison));
-    }
-
-    /// Fills the address registers, and returns their range.
-    fn image_address(&mut self, operation: ImageOperation, ty: ImageType) -> String {
-        let modifiers = operation.modifiers;
-        let level = self.rng.u8(..2);
-        let mut sources = Vec::new();
-        let mut add = |modifier, source: String| {
-            sources.extend(modifiers.contains(modifier).then_some(source))
-        };
-        add(
-            M::OFFSET,
-            format!("{:#x}", self.pick(&[0x3f01, 0x0102, 0x003e, 0x02_350b])),
-        );
-        add(M::BIAS, "1.0".into());
-        add(M::COMPARE, "v6".into());
-        for index in 0..2 * ty.dimensions() {
-            let texel = f32::from(1u8 << level) / 8.0;
-            add(
-                M::DERIVATIVES,
-                format!("{:?}", if index == 0 { texel } else { 0.0 }),
-            );
-        }
-        if modifiers.contains(M::COMPARE) {
-            self.masked(6, 0x9fff_ffff);
-            self.lines("v_or_b32 v6, 0x10000000, v6");
-        }
-        let coordinates = if operation.kind == ImageKind::ResourceInfo {
-            0
-        } else {
-            ty.coordinates()
-        };
-        for axis in 0..coordinates {
-            let (register, is_layer) = (2 + axis, axis >= ty.dimensions());
-            let range = match operation.uses_sampler() {
-                _ if is_layer => 1,
-                true => 15,
-                false => 3,
-            };
-            self.masked(register, range);
-            if operation.uses_sampler() {
-                emit!(self, "v_cvt_f32_u32 v{register}, v{register}");
-            }
-            if operation.uses_sampler() && !is_layer {
-                emit!(
-                    self,
-                    "v_add_f32 v{register}, -3.75, v{register}
-                     v_mul_f32 v{register}, 0.125, v{register}"
-                );
-            }
-            sources.push(vgprs(register, 1));
-        }
-        if modifiers.intersects(M::LOD | M::CLAMP) {
-            sources.push(format!("{level}.0"));
-        } else if modifiers.contains(M::MIP) {
-            sources.push(level.to_string());
-        }
-        for (register, source) in (ADDRESS..).zip(&sources) {
-            emit!(self, "v_mov_b32 v{register}, {source}");
-        }
-        vgprs(ADDRESS, sources.len() as u8)
     }
 }

@@ -17,24 +17,30 @@ mod builder;
 mod choice;
 mod control;
 mod data_share;
+pub(crate) mod dialect;
+mod flat;
+mod formats;
+mod forms;
 mod heap;
 mod idioms;
 mod image;
+mod image_address;
 mod lanes;
-mod neo;
+
 mod operand;
 mod precision;
 mod scalar;
+mod scalar_memory;
 mod sharing;
 mod values;
 mod vector;
 
 use fastrand::Rng;
-use mersey::{Features, Host};
-use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode};
+use mersey::{Console, Features, Host};
+use mersey_gcn::{DsOperation, Encoding, Family, Isa, Opcode, Origin};
 
 use self::builder::{Builder, Shape};
-pub use self::choice::{Exception, exception};
+pub use self::choice::{Exception, exception, is_generated};
 pub use self::idioms::{Fit, Idiom};
 use crate::Program;
 
@@ -56,13 +62,20 @@ pub enum Style {
 /// The most statements at the top of a program, unless fewer are asked for.
 pub const STATEMENTS: usize = 8;
 
-/// The program with this seed. Every fifth is for Neo mode, and every third has idioms.
+const WAVE_SIZES: [Isa; 2] = [Isa::Rdna32, Isa::Rdna64];
+
+/// The PS4's program with this seed. Every fifth is for Neo mode, and every third has idioms.
 pub fn random(seed: u64) -> (Program, Style) {
     random_for(&Host::default(), seed, STATEMENTS)
 }
 
 /// As [`random`], with at most so many statements at its top, and only what the host can express.
 pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style) {
+    random_in(Console::Ps4, host, seed, statements)
+}
+
+/// As [`random_for`], on either console. The PS5's programs change their size of wave at every fourth seed.
+pub fn random_in(guest: Console, host: &Host, seed: u64, statements: usize) -> (Program, Style) {
     use Style::*;
     let mut rng = Rng::with_seed(seed);
     let style = values::pick(&mut rng, &[Compiled, Compiled, Subtle, Wild, Wild, Wild]);
@@ -77,7 +90,11 @@ pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style)
         [64, 1, 1], [64, 1, 1], [8, 8, 1], [128, 1, 1], [4, 4, 12],
         [1, 1, 1], [7, 1, 1], [33, 1, 1], [65, 1, 1], [10, 10, 1], [5, 9, 3],
     ]);
-    let isa = if seed % 5 == 4 { Isa::Neo } else { Isa::Base };
+    let isa = match guest {
+        Console::Ps5 => WAVE_SIZES[seed as usize / 4 % 2],
+        _ if seed % 5 == 4 => Isa::Neo,
+        _ => Isa::Base,
+    };
     let shape = Shape {
         threads,
         groups: rng.u32(1..=2),
@@ -98,16 +115,17 @@ pub fn random_for(host: &Host, seed: u64, statements: usize) -> (Program, Style)
     )
 }
 
-/// A program that is little more than one idiom, or one of its near misses. Every other is for Neo mode.
-pub fn idiomatic(idiom: Idiom, fit: Fit, seed: u64) -> Program {
+/// A program that is little more than one idiom, or one of its near misses.
+pub fn idiomatic(isa: Isa, idiom: Idiom, fit: Fit, seed: u64) -> Program {
+    let lanes = 32 * u32::from(isa.mask_dwords());
     let shape = Shape {
         threads: values::pick(
             &mut Rng::with_seed(seed),
-            &[[64, 1, 1], [8, 8, 1], [50, 1, 1]],
+            &[[lanes, 1, 1], [8, lanes / 8, 1], [lanes - 14, 1, 1]],
         ),
         groups: 2,
     };
-    let isa = if seed % 2 == 1 { Isa::Neo } else { Isa::Base };
+
     let mut builder = Builder::new(Rng::with_seed(!seed), Style::Compiled, isa, shape);
     builder.has_bodies = false;
     let mut body = vec![builder.statement(|it| it.idiom(idiom, fit))];
@@ -115,14 +133,12 @@ pub fn idiomatic(idiom: Idiom, fit: Fit, seed: u64) -> Program {
     builder.finish(format!("{idiom:?} {seed}, {fit:?}"), body, &[])
 }
 
-/// Programs that run one opcode on awkward values; none if it has an [`exception`]. The operands of
-/// an ALU instruction start at dwords 0, 2 and 4 of each thread's input.
-pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
+/// Programs that run one opcode on awkward values; none unless it [`is_generated`]. The operands of
+/// an ALU instruction start at dwords 0, 2 and 4 of each thread's input. For a PS5, the two sizes of wave take turns.
+pub fn directed(guest: Console, opcode: Opcode, host: &Host) -> Vec<Program> {
     use Encoding::*;
     use mersey_gcn::Access::{LoadFormat, StoreFormat};
-    if exception(opcode).is_some() {
-        return Vec::new();
-    }
+    let is_ps5 = guest == Console::Ps5;
     let shape = |threads, groups| Shape {
         threads: [threads, 1, 1],
         groups,
@@ -137,8 +153,14 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
         _ => (shape(128, 3), 2),
     };
     // An opcode with floats has one more program, in another float mode.
+    let programs = match opcode.encoding() {
+        _ if !is_ps5 => programs,
+        // These have many more ways to give an address on GFX10.
+        Flat | Mimg => 6,
+        _ => programs.max(2),
+    };
     let (usual, signature) = (
-        programs + neo::directed_programs(opcode),
+        programs + forms::directed_programs(opcode),
         opcode.signature(),
     );
     let has_floats = signature
@@ -146,17 +168,13 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
         .iter()
         .chain(&signature.dst)
         .any(|it| it.is_float());
+    let isa = |index: u64| match opcode.origin() {
+        _ if is_ps5 => WAVE_SIZES[(index + opcode as u64) as usize % 2],
+        Origin::Gfx7 if !(programs..usual).contains(&index) => Isa::Base,
+        _ => Isa::Neo,
+    };
     let program = |index: u64| {
-        let rng = Rng::with_seed((opcode as u64) << 8 | index);
-        let isa = if (programs..usual).contains(&index) {
-            Isa::Neo
-        } else {
-            if opcode.origin() == mersey_gcn::Origin::Gfx7 {
-                Isa::Base
-            } else {
-                Isa::Neo
-            }
-        };
+        let (rng, isa) = (Rng::with_seed((opcode as u64) << 8 | index), isa(index));
         let mut builder = Builder::new(rng, Style::Directed, isa, shape);
         builder.fused_fma = host.has(Features::FUSED_FMA);
         while index == usual && builder.rsrc1.0 >> 12 & 0x3f == 0 {
@@ -175,7 +193,10 @@ pub fn directed(opcode: Opcode, host: &Host) -> Vec<Program> {
             opcode.signature().src,
         )
     };
-    (0..usual + u64::from(has_floats)).map(program).collect()
+    (0..usual + u64::from(has_floats))
+        .filter(|&index| is_generated(isa(index), opcode))
+        .map(program)
+        .collect()
 }
 
 /// Where an ALU instruction's sources come from.

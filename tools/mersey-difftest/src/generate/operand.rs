@@ -37,6 +37,9 @@ impl Builder {
         if self.style != Style::Wild || self.rng.bool() {
             return sgprs(self.scalar(dwords), dwords);
         }
+        if self.gfx10_one_in(12) {
+            return "null".into();
+        }
         let choices: &[_] = match dwords {
             1 => &[
                 "s40", "s43", "vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "scc", "vccz", "execz",
@@ -49,6 +52,11 @@ impl Builder {
     /// Registers to read as a mask. In a wild program they may hold a number.
     pub fn mask_source(&mut self) -> String {
         match self.style {
+            Style::Wild if self.isa == Isa::Rdna32 => self
+                .pick(&[
+                    "s33", "s36", "s39", "s40", "s41", "s42", "vcc_lo", "vcc_hi", "exec_lo",
+                ])
+                .into(),
             Style::Wild => self.scalar_source(2),
             _ => self.pick(&["s[40:41]", "s[42:43]"]).into(),
         }
@@ -66,7 +74,7 @@ impl Builder {
 
     pub fn inline_constant(&mut self, ty: Type) -> String {
         match ty.is_float() && !self.one_in(4) {
-            true if self.isa == Isa::Neo && self.one_in(4) => "0.15915494309189532".into(),
+            true if self.isa != Isa::Base && self.one_in(4) => "0.15915494309189532".into(),
             true => self
                 .pick(&["0.5", "-0.5", "1.0", "-1.0", "2.0", "-4.0"])
                 .into(),

@@ -18,10 +18,11 @@ pub(super) fn of(opcode: Opcode) -> Comparison {
     let within = |abs, rel| Comparison::Near { ty, abs, rel };
     match opcode {
         VCvtF16F32 => Comparison::Halves(1),
-        VCvtPkrtzF16F32 => Comparison::Halves(0),
-        VCvtPknormI16F32 | VCvtPknormU16F32 => Comparison::Shorts,
+        VCvtPkrtzF16F32 | VPkFmacF16 => Comparison::Halves(0),
+        VCvtPknormI16F32 | VCvtPknormU16F32 | VCvtPknormI16F16 | VCvtPknormU16F16
+        | VCvtNormI16F16 | VCvtNormU16F16 => Comparison::Shorts,
         _ if !ty.is_float() => Comparison::Bits,
-        VRcpF16 | VRsqF16 | VSqrtF16 | VLogF16 | VExpF16 | VSinF16 | VCosF16 => {
+        VRcpF16 | VRsqF16 | VSqrtF16 | VLogF16 | VExpF16 | VSinF16 | VCosF16 | VDivFixupF16 => {
             Comparison::Halves(1)
         }
         _ if ty == Type::F16 => Comparison::Halves(0),

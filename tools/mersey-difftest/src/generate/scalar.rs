@@ -1,6 +1,6 @@
-//! Scalar arithmetic and scalar loads.
+//! Scalar arithmetic.
 
-use mersey_gcn::{BufferDescriptor, Effects, Layout, Opcode, ScalarBase, ScalarLoad, Type};
+use mersey_gcn::{Effects, Layout, Opcode, Type};
 
 use super::builder::Builder;
 use super::{Sources, Style, sgprs};
@@ -26,9 +26,23 @@ impl Builder {
             );
             return self.absorb("s38");
         }
+        if opcode == SMovrelsd2B32 {
+            emit!(
+                self,
+                "s_and_b32 m0, s{}, 0x30003 / {opcode} s36, s32",
+                self.scalar(1)
+            );
+            return self.absorb("s38");
+        }
         let keeps = self.keeps_scalars();
         let dst = match dwords {
             0 => None,
+            _ if self.sources == Sources::Any
+                && signature.layout == Layout::Plain
+                && self.gfx10_one_in(16) =>
+            {
+                Some("null".into())
+            }
             _ if !keeps => Some(sgprs(44, dwords)),
             1 if wild && self.one_in(4) => {
                 Some(self.pick(&["vcc_lo", "vcc_hi", "s41", "s42"]).into())
@@ -79,33 +93,6 @@ impl Builder {
         let logic = self.pick(&["and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor"]);
         let dst = self.pick(&["s[40:41]", "s[42:43]"]);
         self.condition();
-        emit!(self, "s_{logic}_b64 {dst}, vcc, {}", self.mask_source());
-    }
-
-    pub fn scalar_load(&mut self, opcode: Opcode, load: ScalarLoad) {
-        let address = self.source_region();
-        let base = match load.base {
-            ScalarBase::Pointer => vec![address as u32, (address >> 32) as u32],
-            ScalarBase::Buffer => BufferDescriptor::raw(address, 4 * self.rng.u32(..96))
-                .0
-                .into(),
-        };
-        self.load_words(16, &base);
-        let offset = match self.rng.u8(..3) {
-            0 => {
-                emit!(self, "s_and_b32 s44, s{}, 0xfd", self.scalar(1));
-                "s44".into()
-            }
-            1 => self.rng.u32(256..300).to_string(),
-            _ => self.rng.u32(..64).to_string(),
-        };
-        let (dst, base) = (sgprs(80, load.dwords), sgprs(16, base.len() as u8));
-        emit!(self, "{opcode} {dst}, {base}, {offset} / s_waitcnt 0");
-        for dword in [self.rng.u8(..load.dwords), load.dwords - 1] {
-            match self.keeps_scalars() && self.rng.bool() {
-                true => emit!(self, "s_mov_b32 s{}, s{}", self.scalar(1), 80 + dword),
-                false => self.absorb(&sgprs(80 + dword, 1)),
-            }
-        }
+        emit!(self, "s_{logic}_mask {dst}, vcc, {}", self.mask_source());
     }
 }

@@ -61,7 +61,7 @@ pub(super) fn nth(ty: Type, index: usize) -> [u32; 2] {
     };
     match ty {
         Type::I16 | Type::U16 => [both(SHORTS), 0],
-        Type::F16 => [both(HALVES), 0],
+        Type::F16 | Type::F16x2 => [both(HALVES), 0],
         Type::F32 => [FLOATS[index].to_bits(), 0],
         Type::F64 => [0, 32].map(|shift| (DOUBLES[index].to_bits() >> shift) as u32),
         _ => [

@@ -7,14 +7,60 @@ use super::operand::RESULT;
 use super::{Sources, Style, precision, sgprs, vgprs};
 use crate::tolerance::Comparison;
 
+/// Whether `clamp` saturates an opcode's 32-bit integer on GFX10.
+pub(super) fn saturates(opcode: Opcode) -> bool {
+    use Opcode::*;
+    let is_dot = opcode.signature().layout == Layout::Dot && opcode != VDot2F32F16;
+    is_dot
+        || matches!(
+            opcode,
+            VAddNcU32
+                | VSubNcU32
+                | VSubrevNcU32
+                | VAddNcI32
+                | VSubNcI32
+                | VAddCoU32
+                | VSubCoU32
+                | VSubrevCoU32
+                | VAddcU32
+                | VSubbU32
+                | VSubbrevU32
+                | VMulU32U24
+                | VMulI32I24
+                | VMadU32U24
+                | VMadI32I24
+                | VMadU32U16
+                | VMadI32I16
+                | VSadU8
+                | VSadHiU8
+                | VSadU16
+                | VSadU32
+                | VMsadU8
+        )
+}
+
+/// Whether an opcode is a fused multiply-add of singles.
+pub(super) fn is_fused(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        VFmaF32 | VFmacF32 | VFmaakF32 | VFmamkF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16
+    )
+}
+
 impl Builder {
     pub fn vector_operation(&mut self, opcode: Opcode) {
         use Opcode::*;
-        if let Some(form) = self.neo_form(opcode) {
-            return self.neo_operation(opcode, form);
+        if opcode == VDivFixupF16 {
+            return self.half_division();
+        }
+        if let Some(form) = self.form(opcode) {
+            return self.operation_in_form(opcode, form);
         }
         match opcode {
-            VNop | VClrexcp => emit!(self, "{opcode}"),
+            VPermlane16B32 | VPermlanex16B32 => self.permute_rows(opcode),
+            VSwapB32 | VSwaprelB32 | VMovrelsd2B32 => self.move_with_two_indices(opcode),
+            VNop | VClrexcp | VPipeflush => emit!(self, "{opcode}"),
             VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 => self.lane_access(opcode),
             VMovrelsB32 | VMovreldB32 | VMovrelsdB32 => self.relative_move(opcode),
             VDivScaleF32 | VDivFmasF32 | VDivFixupF32 => self.division(Type::F32),
@@ -24,14 +70,15 @@ impl Builder {
         }
     }
 
-    /// Whether to use the long encoding, which has modifiers but no literal.
+    /// Whether to use the long encoding, which has modifiers, and on GFX7 no literal.
     fn is_long(&mut self, opcode: Opcode) -> bool {
         let wanted = match self.sources {
             Sources::Inputs => false,
             Sources::Modified => true,
             Sources::Any => self.one_in(3),
         };
-        opcode.encoding() == Encoding::Vop3 || (wanted && opcode.info().vop3_number().is_some())
+        self.isa.place(opcode).0 == Encoding::Vop3
+            || (wanted && self.isa.vop3_number(opcode).is_some())
     }
 
     fn arithmetic(&mut self, opcode: Opcode) {
@@ -62,7 +109,11 @@ impl Builder {
                 comparison = Comparison::Value(ty);
             }
         }
-        let accumulates = signature.layout == Layout::Accumulate;
+        if long && saturates(opcode) && self.gfx10_one_in(2) {
+            text += " clamp";
+        }
+        let reads_dst =
+            signature.layout == Layout::Accumulate || ty.is_narrow() && self.isa.is_rdna();
         match comparison {
             Comparison::Bits => {
                 self.exact_result(ty.dwords(), |it, dst| emit!(it, "{opcode} {dst}, {text}"));
@@ -73,7 +124,7 @@ impl Builder {
                 emit!(self, "{opcode} {}, {text}", vgprs(first, ty.dwords()));
             }
             _ => {
-                if accumulates {
+                if reads_dst {
                     emit!(self, "v_mov_b32 v{RESULT}, v12");
                 }
                 emit!(self, "{opcode} {}, {text}", vgprs(RESULT, ty.dwords()));
@@ -88,6 +139,7 @@ impl Builder {
     fn mask_result(&mut self, long: bool) -> String {
         match long {
             false => "vcc".into(),
+            true if self.gfx10_one_in(12) => "null".into(),
             true if !self.keeps_scalars() => "s[44:45]".into(),
             true if self.style == Style::Wild && self.rng.bool() => sgprs(self.scalar(2), 2),
             true => self.pick(&["s[40:41]", "s[42:43]"]).into(),
@@ -103,10 +155,18 @@ impl Builder {
             return self.absorb_mask(&mask);
         }
         let saved = self.saved(0);
-        emit!(self, "s_mov_b64 {saved}, exec / {opcode} {mask}, {sources}");
-        self.absorb_mask(&mask);
+        emit!(
+            self,
+            "s_mov_mask {saved}, exec / {opcode} {mask}, {sources}"
+        );
+        match self.style {
+            _ if !self.isa.is_rdna() => self.absorb_mask(&mask),
+            // GFX10 must leave it alone.
+            Style::Wild | Style::Directed => self.absorb_mask("vcc"),
+            _ => {}
+        }
         self.body(Flow::Divergent);
-        emit!(self, "s_mov_b64 exec, {saved}");
+        emit!(self, "s_mov_mask exec, {saved}");
     }
 
     /// The sources as they are written, with any instructions that prepare them.
@@ -117,8 +177,14 @@ impl Builder {
             Layout::ConstantAddend => Some(2),
             _ => None,
         };
-        // An instruction reads one scalar value at most.
-        let mut scalar_free = literal.is_none() && !signature.src.contains(&Type::Mask);
+        // An instruction reads one scalar value at most. On GFX10 it reads two, unless it is a 64-bit shift.
+        let is_shift = matches!(
+            opcode,
+            Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64
+        );
+        let mut scalars = 1 + u8::from(self.isa.is_rdna() && !is_shift)
+            - u8::from(literal.is_some() || signature.src.contains(&Type::Mask));
+        let mut takes_literal = literal.is_none() && (!long || self.isa.is_rdna());
         let count = signature.src.len() - usize::from(signature.layout == Layout::Accumulate);
         let mut sources = Vec::new();
         for (index, &ty) in signature.src[..count].iter().enumerate() {
@@ -129,18 +195,24 @@ impl Builder {
                 _ => 8 + 2 * index as u8,
             };
             let mut source = match (self.prepared(opcode, index, register), self.rng.u8(..10)) {
+                _ if literal == Some(index) && is_fused(opcode) && !self.fused_fma => {
+                    self.pick(&["0x40490000", "0xbe2aa000"]).into()
+                }
                 (Some(first), _) => vgprs(first, dwords),
                 _ if literal == Some(index) => self.literal(ty),
                 _ if ty == Type::Mask && long => self.mask_source(),
                 _ if ty == Type::Mask => {
-                    emit!(self, "s_mov_b64 vcc, {}", self.mask_source());
+                    emit!(self, "s_mov_mask vcc, {}", self.mask_source());
                     "vcc".into()
                 }
                 (_, 0) if flexible && dwords <= 2 => self.inline_constant(ty),
-                (_, 1 | 2) if flexible && scalar_free && dwords <= 2 => {
-                    scalar_free = false;
-                    match !long && dwords == 1 && self.rng.bool() {
-                        true => self.literal(ty),
+                (_, 1 | 2) if flexible && scalars > 0 && dwords <= 2 => {
+                    scalars -= 1;
+                    match takes_literal && dwords == 1 && self.rng.bool() {
+                        true => {
+                            takes_literal = false;
+                            self.literal(ty)
+                        }
                         false => self.scalar_source(dwords),
                     }
                 }
@@ -164,11 +236,11 @@ impl Builder {
     }
 
     /// Brings a source into the range where all hosts agree, if the opcode has one.
-    fn prepared(&mut self, opcode: Opcode, index: usize, source: u8) -> Option<u8> {
+    pub fn prepared(&mut self, opcode: Opcode, index: usize, source: u8) -> Option<u8> {
         let first = 2 + 2 * index as u8;
         match (opcode, index) {
             // Short factors have an exact product, so it does not matter whether that is rounded.
-            (Opcode::VFmaF32, 0 | 1) if !self.fused_fma => {
+            (_, 0 | 1) if is_fused(opcode) && !self.fused_fma => {
                 self.moderate(first, source, Type::F32);
                 emit!(self, "v_and_b32 v{first}, 0xfffff000, v{first}");
             }
@@ -201,6 +273,25 @@ impl Builder {
         }
     }
 
+    fn move_with_two_indices(&mut self, opcode: Opcode) {
+        let (source, dst) = (self.rng.u8(8..=12), self.rng.u8(8..=12));
+        emit!(
+            self,
+            "s_and_b32 m0, s{}, 0x30003 / {opcode} v{dst}, v{source}",
+            self.scalar(1)
+        );
+        if self.style == Style::Directed {
+            (8..16).for_each(|register| self.observe(register, Comparison::Bits));
+        }
+    }
+
+    /// A division of halves as compilers write it, by way of singles.
+    fn half_division(&mut self) {
+        emit!(self, "v_cvt_f32_f16 v2, v8 / v_cvt_f32_f16 v3, v10 / v_rcp_f32 v3, v3 / v_mul_f32 v2, v2, v3
+    v_mov_b32 v{RESULT}, v12 / v_cvt_f16_f32 v{RESULT}, v2 / v_div_fixup_f16 v{RESULT}, v{RESULT}, v10, v8");
+        self.observe(RESULT, precision::of(Opcode::VDivFixupF16));
+    }
+
     /// The whole sequence of a division, since its steps mean nothing apart. The operands are
     /// moderate, or else zeros, infinities and NaNs.
     fn division(&mut self, ty: Type) {
@@ -217,7 +308,9 @@ impl Builder {
             [2, 4, 32, 34, 36, 38, 40, RESULT].map(|it| vgprs(it, dwords));
         let switches = ty == Type::F32 && self.rng.bool();
         let denormals = |it: &mut Self, mode: u32| {
-            if switches {
+            if switches && it.isa.is_rdna() {
+                emit!(it, "s_denorm_mode {}", mode | it.mode_bits(6) << 2);
+            } else if switches {
                 emit!(it, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), {mode}");
             }
         };
@@ -237,7 +330,7 @@ impl Builder {
         emit!(
             self,
             "v_div_fmas_{f} {q}, {e}, {r}, {q} / v_div_fixup_{f} {result}, {q}, {y}, {x}
-             s_mov_b64 vcc, 0"
+             s_mov_mask vcc, 0"
         );
         self.observe(RESULT, precision::near(ty, 1.0));
     }

@@ -19,7 +19,7 @@ impl Builder {
         self.counters += 1;
         let dwords = 2 * COUNTERS + CLAIMS;
         let address = self.region("counters", dwords, |rng| rng.u32(..1000));
-        self.load_words(16, &BufferDescriptor::raw(address, 4 * dwords).0);
+        self.load_buffer(BufferDescriptor::raw(address, 4 * dwords));
         emit!(self, "s_mul_i32 s24, s14, {}", 4 * COUNTERS);
         (self.counters < COUNTERS).then(|| format!("s[16:19], s24 offset:{}", 4 * self.counters))
     }
@@ -28,15 +28,18 @@ impl Builder {
     fn elected(&mut self, inside: impl FnOnce(&mut Self)) {
         let end = self.label();
         match self.rng.bool() {
-            true => self.lines("s_ff1_i32_b64 s45, exec / s_lshl_b64 vcc, 1, s45"),
-            false => self.lines("v_mbcnt_lo_u32_b32 v7, exec_lo, 0 / v_mbcnt_hi_u32_b32 v7, exec_hi, v7 / v_cmp_eq_u32 vcc, 0, v7"),
+            true => self.lines("s_ff1_i32_mask s45, exec / s_lshl_mask vcc, 1, s45"),
+            false => {
+                self.rank("v7", ["exec_lo", "exec_hi"], "0");
+                self.lines("v_cmp_eq_u32 vcc, 0, v7");
+            }
         }
-        self.lines("s_and_saveexec_b64 s[46:47], vcc");
+        self.lines("s_and_saveexec_mask s[46:47], vcc");
         if !self.one_in(3) {
             emit!(self, "s_cbranch_execz {end}");
         }
         inside(self);
-        emit!(self, "{end}: / s_or_b64 exec, exec, s[46:47]");
+        emit!(self, "{end}: / s_or_mask exec, exec, s[46:47]");
     }
 
     /// The near misses count more lanes than are on, give the first lane's own value, choose the counter
@@ -46,8 +49,8 @@ impl Builder {
             let Some(counter) = it.new_counter() else { return };
             let (op, source) = (if miss == 0 { it.pick(&INTEGERS) } else { ADD }, it.varying());
             match miss {
-                1 => emit!(it, "s_bcnt1_i32_b64 s44, {}", it.saved(0)),
-                _ if op.name == ADD.name && it.rng.bool() => emit!(it, "s_bcnt1_i32_b64 s44, exec / s_mul_i32 s44, s44, s{}", it.scalar(1)),
+                1 => emit!(it, "s_bcnt1_i32_mask s44, {}", it.saved(0)),
+                _ if op.name == ADD.name && it.rng.bool() => emit!(it, "s_bcnt1_i32_mask s44, exec / s_mul_i32 s44, s44, s{}", it.scalar(1)),
                 _ => it.reduce(op, source, 0),
             }
             let name = match op.name.split_at(op.name.len() - 4) {
@@ -72,7 +75,11 @@ impl Builder {
     /// The near misses rank the lanes of another mask, scale the rank wrongly, use the base by itself,
     /// and leave out the rank. They need a group of one wave, whose slots are defined.
     pub(super) fn append(&mut self, miss: u8) {
-        let miss = if self.threads() <= 64 { miss } else { 0 };
+        let miss = if self.threads() <= self.lanes() {
+            miss
+        } else {
+            0
+        };
         self.skipped(|it| {
             let Some(counter) = it.new_counter() else { return };
             let (is_varying, step) = (miss == 0 && it.one_in(3), it.pick(&[1, 1, 3, -1]));
@@ -83,13 +90,14 @@ impl Builder {
                 it.reduce(ADD, 5, 0);
             } else {
                 let ranked = if miss == 1 { it.saved(0) } else { "exec".into() };
-                emit!(it, "s_mov_b64 s[26:27], {ranked} / v_mbcnt_lo_u32_b32 v6, s26, 0 / v_mbcnt_hi_u32_b32 v6, s27, v6
-                    v_mul_lo_u32 v6, v6, {} / v_mov_b32 v5, {step} / s_bcnt1_i32_b64 s44, exec / s_mul_i32 s44, s44, {step}", if miss == 2 { 2 } else { step });
+                emit!(it, "s_mov_mask s[26:27], {ranked}");
+                it.rank("v6", ["s26", "s27"], "0");
+                emit!(it, "v_mul_lo_u32 v6, v6, {} / v_mov_b32 v5, {step} / s_bcnt1_i32_mask s44, exec / s_mul_i32 s44, s44, {step}", if miss == 2 { 2 } else { step });
             }
             it.lines("v_mov_b32 v3, 0");
             it.elected(|it| emit!(it, "v_mov_b32 v3, s44 / buffer_atomic_add v3, off, {counter} glc / s_waitcnt 0"));
-            emit!(it, "v_readfirstlane_b32 s44, v3 / v_add_i32 v2, vcc, s44, {}", if miss == 4 { "v5" } else { "v6" });
-            it.lines("v_add_i32 v3, vcc, v2, v5");
+            emit!(it, "v_readfirstlane_b32 s44, v3 / v_add v2, s44, {}", if miss == 4 { "v5" } else { "v6" });
+            it.lines("v_add v3, v2, v5");
             for (slot, claim) in [(2, 1), (3, -1)] {
                 emit!(it, "v_lshlrev_b32 v7, 2, v{slot} / v_and_b32 v7, {:#x}, v7 / v_mov_b32 v6, {claim}
                     buffer_atomic_add v6, v7, s[16:19], 0 offen offset:{}", 4 * (CLAIMS - 1), 8 * COUNTERS);

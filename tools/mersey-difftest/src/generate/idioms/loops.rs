@@ -9,24 +9,25 @@ impl Builder {
     pub(super) fn tile(&mut self, miss: u8) {
         self.uses_arenas = true;
         let (top, end, stride) = (self.label(), self.label(), self.pick(&[24, 40, 64]));
+        let (lanes, last) = (self.lanes(), self.lanes() - 1);
         let read = |it: &mut Self| {
             emit!(
                 it,
                 "v_xor_b32 v4, {}, v0 / v_lshlrev_b32 v4, 2, v4 / ds_read_b32 v4, v4 offset:{LDS_ARENAS} / s_waitcnt 0",
-                it.rng.u8(1..64)
+                it.rng.u8(1..lanes as u8)
             );
             it.absorb("v4");
         };
-        emit!(self, "s_mov_b32 m0, -1 / s_mov_b64 s[46:47], exec / v_and_b32 v2, 63, v0 / v_cmpx_gt_u32 vcc, {stride}, v2
-            {top}: / v_cmpx_gt_u32 vcc, 64, v2 / s_cbranch_execz {end}
-            v_bfi_b32 v3, 63, v2, v0 / v_lshlrev_b32 v3, 2, v3 / v_add_i32 v4, vcc, v2, v{}
+        emit!(self, "s_mov_b32 m0, -1 / s_mov_mask s[46:47], exec / v_and_b32 v2, {last}, v0 / v_cmpx_gt_u32 vcc, {stride}, v2
+            {top}: / v_cmpx_gt_u32 vcc, {lanes}, v2 / s_cbranch_execz {end}
+            v_bfi_b32 v3, {last}, v2, v0 / v_lshlrev_b32 v3, 2, v3 / v_add v4, v2, v{}
             ds_write_b32 v3, v4 offset:{LDS_ARENAS}", self.varying());
         if miss == 1 {
             read(self);
         }
         emit!(
             self,
-            "v_add_i32 v2, vcc, {stride}, v2 / s_branch {top} / {end}: / s_mov_b64 exec, s[46:47]"
+            "v_add v2, {stride}, v2 / s_branch {top} / {end}: / s_mov_mask exec, s[46:47]"
         );
         read(self);
     }
@@ -44,14 +45,14 @@ impl Builder {
         emit!(self, "v_and_b32 v{key}, 3, v{}", self.varying());
         emit!(
             self,
-            "s_mov_b64 {saved}, exec / s_mov_b32 {read}, 0 / s_mov_b32 s25, 0 / s_cbranch_execz {end} / {top}:"
+            "s_mov_mask {saved}, exec / s_mov_b32 {read}, 0 / s_mov_b32 s25, 0 / s_cbranch_execz {end} / {top}:"
         );
         let spelling = self.rng.u8(..3);
         match spelling {
             0 => emit!(self, "v_readfirstlane_b32 {read}, v{key}"),
             1 => emit!(
                 self,
-                "s_ff1_i32_b64 s44, exec / v_readlane_b32 {read}, v{key}, s44"
+                "s_ff1_i32_mask s44, exec / v_readlane_b32 {read}, v{key}, s44"
             ),
             _ => {
                 let extreme = self.pick(&INTEGERS[4..]);
@@ -60,7 +61,7 @@ impl Builder {
             }
         }
         if miss == 1 {
-            self.lines("v_add_i32 v31, vcc, 1, v31");
+            self.lines("v_add v31, 1, v31");
         }
         emit!(
             self,
@@ -80,9 +81,9 @@ impl Builder {
             );
         }
         if has_pair && miss == 0 {
-            self.lines("v_cmp_eq_u32 s[46:47], s45, v7 / s_and_b64 vcc, vcc, s[46:47]");
+            self.lines("v_cmp_eq_u32 s[46:47], s45, v7 / s_and_mask vcc, vcc, s[46:47]");
         }
-        emit!(self, "s_and_saveexec_b64 {waiting}, vcc");
+        emit!(self, "s_and_saveexec_mask {waiting}, vcc");
         if self.rng.bool() {
             emit!(self, "s_cbranch_execz {next}");
         }
@@ -99,7 +100,7 @@ impl Builder {
         }
         emit!(
             self,
-            "{next}: / s_add_u32 s25, s25, 1 / s_andn2_b64 exec, {waiting}, exec / s_cbranch_execnz {top} / {end}: / s_mov_b64 exec, {saved}"
+            "{next}: / s_add_u32 s25, s25, 1 / s_andn2_mask exec, {waiting}, exec / s_cbranch_execnz {top} / {end}: / s_mov_mask exec, {saved}"
         );
         if miss == 4 {
             self.absorb(&read);
@@ -112,23 +113,23 @@ impl Builder {
         self.condition();
         emit!(
             self,
-            "s_and_b64 {wanted}, vcc, exec / s_cbranch_{} {end}",
+            "s_and_mask {wanted}, vcc, exec / s_cbranch_{} {end}",
             self.pick(&["scc0", "vccz"])
         );
         emit!(
             self,
-            "s_mul_i32 s44, s{0}, s{0} / v_add_i32 v2, vcc, s44, v{1}",
+            "s_mul_i32 s44, s{0}, s{0} / v_add v2, s44, v{1}",
             self.scalar(1),
             self.varying()
         );
         let dst = self.varying();
         match miss {
             0 => emit!(self, "v_cndmask_b32 v{dst}, v{dst}, v2, {wanted}"),
-            _ => emit!(self, "v_add_i32 v31, vcc, v2, v31"),
+            _ => emit!(self, "v_add v31, v2, v31"),
         }
-        emit!(self, "s_and_saveexec_b64 {saved}, {wanted}");
+        emit!(self, "s_and_saveexec_mask {saved}, {wanted}");
         self.body(Flow::Divergent);
-        emit!(self, "s_mov_b64 exec, {saved} / {end}:");
+        emit!(self, "s_mov_mask exec, {saved} / {end}:");
     }
 
     /// The near misses compute the scalar from the turn's number, and from itself.
@@ -140,13 +141,13 @@ impl Builder {
             1 => "s44",
             _ => "s25",
         };
-        emit!(self, "s_mov_b64 s[16:17], exec / s_mov_b64 s[18:19], 0 / s_mov_b32 s44, 0 / s_mov_b32 s25, 1 / v_mov_b32 v3, 0
+        emit!(self, "s_mov_mask s[16:17], exec / s_mov_mask s[18:19], 0 / s_mov_b32 s44, 0 / s_mov_b32 s25, 1 / v_mov_b32 v3, 0
             {top}: / s_mul_i32 s45, {source}, 5 / s_add_u32 s25, s45, 3 / s_cmp_ge_u32 s44, 9 / s_cbranch_scc1 {end}
-            s_mov_b64 s[20:21], exec / v_cmpx_eq_u32 vcc, s44, v2 / s_cbranch_execz {on}
-            v_add_i32 v3, vcc, s44, v{} / s_or_b64 s[18:19], s[18:19], exec
-            s_andn2_b64 s[20:21], s[20:21], exec / s_cbranch_scc0 {end}
-            {on}: / s_mov_b64 exec, s[20:21] / s_add_u32 s44, s44, 1 / s_branch {top}
-            {end}: / s_mov_b64 exec, s[16:17] / v_cndmask_b32 v3, 1, v3, s[18:19] / v_add_i32 v3, vcc, s25, v3", self.varying());
+            s_mov_mask s[20:21], exec / v_cmpx_eq_u32 vcc, s44, v2 / s_cbranch_execz {on}
+            v_add v3, s44, v{} / s_or_mask s[18:19], s[18:19], exec
+            s_andn2_mask s[20:21], s[20:21], exec / s_cbranch_scc0 {end}
+            {on}: / s_mov_mask exec, s[20:21] / s_add_u32 s44, s44, 1 / s_branch {top}
+            {end}: / s_mov_mask exec, s[16:17] / v_cndmask_b32 v3, 1, v3, s[18:19] / v_add v3, s25, v3", self.varying());
         self.absorb("v3");
     }
 }

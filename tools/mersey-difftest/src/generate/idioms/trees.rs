@@ -1,4 +1,4 @@
-//! Swizzles within quads, and the reductions and scans that ACO, LLVM and Neo code make of swizzles.
+//! Swizzles within quads, and the reductions and scans that ACO, LLVM and Neo code make of swizzles, DPP and permutes.
 //! A tree works on `v2`, with `v3` for what it has moved, and keeps `EXEC` in `s[46:47]`.
 
 use mersey_gcn::{Isa, Type};
@@ -86,24 +86,16 @@ impl Builder {
     }
 
     fn combine(&mut self, op: Operation, other: &str, modifiers: &str) {
-        let (carry, form) = (
-            if op.name == ADD.name { "vcc, " } else { "" },
-            if modifiers.is_empty() { "" } else { "_dpp" },
-        );
-        emit!(
-            self,
-            "v_{}{form} v2, {carry}{other}, v2 {modifiers}",
-            op.name
-        );
+        let name = if op.name == ADD.name { "add" } else { op.name };
+        let form = if modifiers.is_empty() { "" } else { "_dpp" };
+        emit!(self, "v_{name}{form} v2, {other}, v2 {modifiers}");
     }
 
     fn set_exec(&mut self, mask: u64) {
-        emit!(
-            self,
-            "s_mov_b32 exec_lo, {:#x} / s_mov_b32 exec_hi, {:#x}",
-            mask as u32,
-            mask >> 32
-        );
+        emit!(self, "s_mov_b32 exec_lo, {:#x}", mask as u32);
+        if self.lanes() == 64 {
+            emit!(self, "s_mov_b32 exec_hi, {:#x}", mask >> 32);
+        }
     }
 
     /// Wakes all lanes, with `source` in those that were on and `filler` in the others.
@@ -111,11 +103,11 @@ impl Builder {
         match self.rng.bool() {
             true => emit!(
                 self,
-                "s_or_saveexec_b64 s[46:47], -1 / v_mov_b32 v2, {filler:#x} / v_cndmask_b32 v2, v2, v{source}, s[46:47]"
+                "s_or_saveexec_mask s[46:47], -1 / v_mov_b32 v2, {filler:#x} / v_cndmask_b32 v2, v2, v{source}, s[46:47]"
             ),
             false => emit!(
                 self,
-                "v_mov_b32 v2, v{source} / s_not_b64 exec, exec / v_mov_b32 v2, {filler:#x} / s_not_b64 exec, exec / s_or_saveexec_b64 s[46:47], -1"
+                "v_mov_b32 v2, v{source} / s_not_mask exec, exec / v_mov_b32 v2, {filler:#x} / s_not_mask exec, exec / s_or_saveexec_mask s[46:47], -1"
             ),
         }
     }
@@ -142,14 +134,17 @@ impl Builder {
             _ if self.rng.bool() => steps.reverse(),
             _ => {}
         }
-        let has_dpp = self.isa == Isa::Neo && !self.one_in(3);
+        let has_dpp = self.isa != Isa::Base && !self.one_in(3);
+        let has_xmask = self.gfx10_one_in(2);
         for (at, bit) in steps.into_iter().enumerate() {
             let op = if miss == 3 && at == odd && source != 4 {
                 self.pick(&INTEGERS)
             } else {
                 op
             };
+            let xmask = format!("row_xmask:{}", bit % 16);
             let modifiers = match bit {
+                _ if has_xmask => &xmask,
                 1 => "quad_perm:[1,0,3,2]",
                 2 => "quad_perm:[2,3,0,1]",
                 4 => "row_half_mirror",
@@ -157,6 +152,19 @@ impl Builder {
             };
             if has_dpp && bit < 16 {
                 self.combine(op, "v2", modifiers);
+            } else if has_dpp && self.isa.is_rdna() {
+                // Once a row agrees, any of its lanes will do.
+                match at {
+                    4 => emit!(
+                        self,
+                        "v_permlanex16_b32 v3, v2, {0}, {0}",
+                        self.pick(&[0, -1])
+                    ),
+                    _ => self.lines(
+                        "s_mov_b32 s45, 0x76543210 / v_permlanex16_b32 v3, v2, s45, 0xfedcba98",
+                    ),
+                }
+                self.combine(op, "v3", "");
             } else {
                 emit!(
                     self,
@@ -168,11 +176,11 @@ impl Builder {
         }
         let [low, high] = [0, 32].map(|first| first + self.rng.u8(..32));
         emit!(self, "v_readlane_b32 s44, v2, {low}");
-        self.combine(op, "s44", "");
-        emit!(
-            self,
-            "v_readlane_b32 s44, v2, {high} / s_mov_b64 exec, s[46:47]"
-        );
+        if self.lanes() == 64 {
+            self.combine(op, "s44", "");
+            emit!(self, "v_readlane_b32 s44, v2, {high}");
+        }
+        self.lines("s_mov_mask exec, s[46:47]");
     }
 
     pub(super) fn reduction(&mut self, miss: u8) {
@@ -181,8 +189,22 @@ impl Builder {
         self.absorb("s44");
     }
 
-    /// Moves `v2` up by one lane, as ACO does, and gives lane 0 the `filler`.
+    /// Moves `v2` up by one lane, as ACO does on GFX7 and LLVM on GFX10, and gives lane 0 the `filler`.
     fn shift_up(&mut self, filler: u32) {
+        if self.isa.is_rdna() {
+            emit!(
+                self,
+                "v_mov_b32 v3, {filler:#x} / v_mov_b32_dpp v3, v2 row_shr:1"
+            );
+            for first in (16..self.lanes()).step_by(16) {
+                emit!(
+                    self,
+                    "v_readlane_b32 s45, v2, {} / v_writelane_b32 v3, s45, {first}",
+                    first - 1
+                );
+            }
+            return self.lines("v_mov_b32 v2, v3");
+        }
         emit!(self, "ds_swizzle_b32 v3, v2 offset:0x8090 / s_waitcnt 0");
         for (xor, firsts) in [(7, 0x1010_1010u64), (8, 0x0100_0100), (16, 0x0001_0000)] {
             emit!(
@@ -191,7 +213,7 @@ impl Builder {
                 swizzle(31, 0, xor)
             );
             self.set_exec(firsts << 32 | firsts);
-            self.lines("v_mov_b32 v3, v2 / s_mov_b64 exec, -1");
+            self.lines("v_mov_b32 v3, v2 / s_mov_mask exec, -1");
         }
         emit!(
             self,
@@ -208,7 +230,7 @@ impl Builder {
         if is_exclusive && shifts_first {
             self.shift_up(filler);
         }
-        let (has_dpp, odd) = (self.isa == Isa::Neo && !self.one_in(3), self.rng.u32(..5));
+        let (has_dpp, odd) = (self.isa != Isa::Base && !self.one_in(3), self.rng.u32(..5));
         for step in 0..5 {
             let (bit, is_odd) = (1 << step, miss == 1 && step == odd);
             if has_dpp && step < 4 {
@@ -216,26 +238,32 @@ impl Builder {
                 self.combine(op, "v2", &format!("row_shr:{bit} bank_mask:{banks:#x}"));
                 continue;
             }
-            emit!(
-                self,
-                "ds_swizzle_b32 v3, v2 offset:{} / s_waitcnt 0",
-                swizzle(31 & !(2 * bit - 1), bit - 1, 0)
-            );
+            if has_dpp && self.isa.is_rdna() {
+                self.lines("v_permlanex16_b32 v3, v2, -1, -1");
+            } else {
+                emit!(
+                    self,
+                    "ds_swizzle_b32 v3, v2 offset:{} / s_waitcnt 0",
+                    swizzle(31 & !(2 * bit - 1), bit - 1, 0)
+                );
+            }
             let takers = (0..64)
                 .filter(|lane| lane & bit != 0)
                 .fold(0u64, |mask, lane| mask | 1 << lane);
             self.set_exec(takers ^ u64::from(is_odd) << 21);
             self.combine(op, "v3", "");
-            self.lines("s_mov_b64 exec, -1");
+            self.lines("s_mov_mask exec, -1");
         }
-        emit!(self, "v_readlane_b32 s45, v2, {}", 31 - u8::from(miss == 2));
-        self.set_exec(!0 << 32);
-        self.combine(op, "s45", "");
-        self.lines("s_mov_b64 exec, -1");
+        if self.lanes() == 64 {
+            emit!(self, "v_readlane_b32 s45, v2, {}", 31 - u8::from(miss == 2));
+            self.set_exec(!0 << 32);
+            self.combine(op, "s45", "");
+            self.lines("s_mov_mask exec, -1");
+        }
         if is_exclusive && !shifts_first {
             self.shift_up(filler);
         }
-        self.lines("s_mov_b64 exec, s[46:47]");
+        self.lines("s_mov_mask exec, s[46:47]");
     }
 
     pub(super) fn scan(&mut self, miss: u8) {
