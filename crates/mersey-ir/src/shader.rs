@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use mersey_interface::{Cause, Form, HostStage};
 
 use crate::{
-    Builder, Diagnostic, Diagnostics, Footprint, Function, Input, Loops, Module, Op, Schedule,
-    Table, Type, Value,
+    Builder, Diagnostic, Diagnostics, Footprint, Function, Input, Inst, Loops, Module, Op,
+    Schedule, Table, Type, Value,
 };
 
 /// A function with its analyses.
@@ -71,12 +71,12 @@ impl Graph<'_> {
         headers.flat_map(move |it| self.schedule.phis(it)).copied()
     }
 
-    /// Marks the values that depend on a `source`, through operations that it `passes`.
+    /// Marks the values that depend on a `source`, through the instructions that it `passes`.
     pub fn taint(
         self,
         tainted: &mut Table<Value, bool>,
         source: impl Fn(Value) -> bool,
-        passes: impl Fn(Op) -> bool,
+        passes: impl Fn(&Inst) -> bool,
     ) {
         let function = self.function;
         tainted.reset(function.value_count(), false);
@@ -86,7 +86,7 @@ impl Graph<'_> {
                 let inst = &function[value];
                 let is_reached = || match inst.op {
                     Op::Phi(_) => function.args(value).iter().any(|&it| tainted[it]),
-                    op => inst.args.iter().fold(false, |any, &it| any | tainted[it]) && passes(op),
+                    _ => inst.args.iter().fold(false, |any, &it| any | tainted[it]) && passes(inst),
                 };
                 if has_any && is_reached() || source(value) {
                     (tainted[value], has_any) = (true, true);

@@ -349,6 +349,13 @@ impl Builder {
             {
                 Some(self.field(part, offset, count))
             }
+            Op::UField
+                if let Some([inner, shift]) = self.made_by(value, Op::Shl)
+                    && self.as_constant(shift) == Some(offset)
+                    && offset + count <= 32 =>
+            {
+                Some(self.field(inner, 0, count))
+            }
             Op::SField if offset == 0 && self.largest(value) < 1 << (count - 1) => Some(value),
             Op::UField if offset + count == 32 => Some(self.with(Op::Shr, value, offset)),
             Op::SField if offset + count == 32 => Some(self.with(Op::Sar, value, offset)),

@@ -20,7 +20,7 @@ pub(crate) fn drop_fences_of_counters(shader: &mut Shader, program: &Program) {
             Op::Load(..) | Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..)
         )
     };
-    graph.taint(&mut depends, is_atomic, |op| !loads(op));
+    graph.taint(&mut depends, is_atomic, |it| !loads(it.op));
     let may_be_heard = |&value: &Value| {
         let inst = &graph.function[value];
         let is_guests = || {

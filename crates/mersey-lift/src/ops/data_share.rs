@@ -231,7 +231,11 @@ impl Lifter<'_, '_> {
 
     /// `ds_append` and `ds_consume`.
     fn count(&mut self, share: Share, fields: &DataShare, op: AtomicOp) {
-        let place = self.places_of(share, Value::ZERO, fields.offset.into(), DataSize::B32)[0];
+        let base = match share {
+            Share::Local if self.guest.isa.is_rdna() => self.lds_base(),
+            _ => Value::ZERO,
+        };
+        let place = self.places_of(share, base, fields.offset.into(), DataSize::B32)[0];
         let exec = self.w.exec();
         let active = [Half::Low, Half::High].map(|half| self.w.ballot(half, exec));
         let amount = self.w.b.count_bits(active);
@@ -276,13 +280,16 @@ impl Lifter<'_, '_> {
         self.w.set_vector(fields.vdst, old);
     }
 
-    /// The address of the lane's dword, in a row that starts at the low half of `M0`.
+    /// Where an access to LDS starts whose address is in no VGPR.
+    fn lds_base(&mut self) -> Value {
+        let m0 = self.m0();
+        self.w.b.with(Op::BitAnd, m0, 0xffff)
+    }
+
+    /// The address of the lane's dword, in a row that starts there.
     fn lane_address(&mut self) -> Value {
-        let (m0, b) = (self.m0(), &mut self.w.b);
-        let (base, lane) = (
-            b.with(Op::BitAnd, m0, 0xffff),
-            b.input(Input::Lane, Type::U32),
-        );
+        let (base, b) = (self.lds_base(), &mut self.w.b);
+        let lane = b.input(Input::Lane, Type::U32);
         let own = b.with(Op::Shl, lane, 2);
         b.apply(Op::Add, [base, own])
     }

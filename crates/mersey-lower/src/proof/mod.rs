@@ -376,7 +376,12 @@ impl Prover {
                 }
                 op => op == Op::Input(Input::WaveIndex),
             };
-            graph.taint(&mut self.tainted, is_source, |_| true);
+            // ACO makes a thread's number of its wave's and its lane's. That varies as any position in the
+            // group does, so a vote that depends on it diverges.
+            let is_lane = |&it: &Value| function[it].op.is(Op::Input(Input::Lane));
+            graph.taint(&mut self.tainted, is_source, |it| {
+                !it.args.iter().any(is_lane)
+            });
             let is_by_wave = |block: Block| !self.verdicts.diverges[block];
             if let Some(condition) = self.tainted_branch_around_barrier(graph, is_by_wave) {
                 return obstacle(condition);
@@ -423,8 +428,8 @@ impl Prover {
     fn check_helpers(&mut self, graph: Graph<'_>) -> Result<(), Obstacle> {
         let function = graph.function;
         let is_coverage = |it: Value| matches!(function[it].op, Op::Input(Input::Covered));
-        graph.taint(&mut self.tainted, is_coverage, |op| {
-            !matches!(op, Op::QuadAny | Op::Any)
+        graph.taint(&mut self.tainted, is_coverage, |it| {
+            !matches!(it.op, Op::QuadAny | Op::Any)
         });
         let is_stale = |&&value: &&Value| {
             let inst = &function[value];

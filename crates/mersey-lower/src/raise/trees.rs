@@ -251,6 +251,12 @@ impl Trees {
             _ if bare(function, value) == leaf => Tree::leaf(leaf),
             (Some(tree), _) if tree.leaf == leaf => *tree,
             (_, Some(bits)) => Tree::constant(bits),
+            _ if let Some([read, lane]) = function.made_by(bare(function, value), Op::ReadLane)
+                && let Some(lane) = function.as_constant(lane)
+                && bare(function, read) == leaf =>
+            {
+                Tree::leaf(leaf).moved(|_| lane as usize)
+            }
             _ => Tree::JUNK,
         }
     }

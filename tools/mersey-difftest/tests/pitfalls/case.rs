@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use mersey::{Cause, Form, Host, Options, Outcome, Profile, Reflection};
-use mersey_gcn::{BufferDescriptor, Register, Rsrc2, Stage};
+use mersey::{Cause, Console, Form, Host, Options, Outcome, Profile, Reflection};
+use mersey_gcn::{BufferDescriptor, Isa, Register, Rsrc2, Stage};
 use mersey_job::{Job, Results, Work};
 use mersey_run::{CompiledStage, Device, DeviceOptions, Error};
 use rspirv::dr::{Module, Operand};
@@ -23,6 +23,7 @@ pub static DEVICE: LazyLock<Device> = LazyLock::new(|| {
 pub struct Case {
     /// Instructions, separated by ` / ` or by lines.
     code: String,
+    pub isa: Isa,
     pub size: [u32; 2],
     /// The threads along z, whose position is in `v2`.
     pub depth: u32,
@@ -42,6 +43,7 @@ pub fn case(code: &str) -> Case {
     let (data, host) = (Vec::from_iter(100..356), DEVICE.host().clone());
     Case {
         code: code.into(),
+        isa: Isa::Base,
         size: [64, 1],
         depth: 1,
         groups: 1,
@@ -127,7 +129,9 @@ impl Case {
             },
             width_operand = if height > 1 { width } else { 0 },
         );
-        let code = mersey_gcn::assemble(&source.replace(" / ", "\n"))
+        let code = self
+            .isa
+            .assemble(&source.replace(" / ", "\n"))
             .unwrap_or_else(|error| panic!("{error} in {source}"));
         let (mut job, out) = (Job::default(), vec![0; self.results() as usize]);
         for (name, address, words) in [
@@ -141,8 +145,10 @@ impl Case {
             .buffer
             .unwrap_or(BufferDescriptor::raw(DATA, 4 * self.data.len() as u32));
         let user_data = [
-            &BufferDescriptor::raw(OUT, 4 * self.results()).0[..],
-            &buffer.0,
+            &BufferDescriptor::raw(OUT, 4 * self.results())
+                .to(self.isa.generation())
+                .0[..],
+            &buffer.to(self.isa.generation()).0,
             &self.user,
         ]
         .concat();
@@ -172,6 +178,12 @@ impl Case {
                 .chain(self.registers.clone())
                 .map(|(register, value)| (register.0, value)),
         );
+        if self.isa.is_rdna() {
+            let is_narrow = u32::from(self.isa == Isa::Rdna32);
+            job.guest = Console::Ps5;
+            job.registers
+                .extend([(Register::COMPUTE_DISPATCH_INITIATOR.0, is_narrow << 15)]);
+        }
         job.work = Some(Work::Dispatch([self.groups, 1, 1]));
         job
     }

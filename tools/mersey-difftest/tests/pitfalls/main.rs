@@ -12,5 +12,6 @@ mod lanes;
 mod masks;
 mod modes;
 mod ordering;
+mod rdna;
 mod sharing;
 mod turns;

@@ -146,7 +146,8 @@ impl Alu<'_> {
         let most = known.high.max(-known.low);
         if most > if is_wide { 1.0 } else { 0.5 } {
             let mut whole = b.apply(Op::RoundEven, [turns]);
-            if f64::from(most) > MAX_TURNS {
+            // GFX10 takes any number of turns.
+            if f64::from(most) > MAX_TURNS && !self.w.isa.is_rdna() {
                 // Taking the angle from itself leaves 0, or a NaN if it is infinite.
                 let size = b.apply(Op::FAbs, [turns]);
                 let is_beyond = is(b, size, Relation::GT, MAX_TURNS);
