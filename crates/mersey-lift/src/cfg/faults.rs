@@ -16,7 +16,7 @@ pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause
     let has_vertices = stage == Stage::Vs || stage == Stage::Gs && instruction.isa.is_rdna();
     match &instruction.fields {
         Fields::Image(image) => match instruction.opcode.family() {
-            _ if image.a16 || image.d16 => {
+            _ if (image.a16 || image.d16) && !instruction.isa.is_rdna() => {
                 unsupported("not translated: its address or data have 16-bit components")
             }
             Family::Image(it) if matches!(it.kind, ImageKind::Atomic(op) if image.dmask.count_ones() != op.operands().into()) => {

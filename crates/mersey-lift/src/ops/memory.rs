@@ -280,11 +280,10 @@ impl Lifter<'_, '_> {
     /// Writes the status behind the data of a load with `tfe`. The host has no partly resident
     /// memory.
     pub(super) fn report_resident(&mut self, data: Vgpr, access: Access) {
-        match (access, self.inst().opcode.signature().dst) {
-            (Access::Load(_) | Access::LoadFormat(_), Some(ty)) => {
-                self.w.set_vector(data.plus(ty.dwords()), Value::ZERO)
-            }
-            _ => {}
+        if let (Access::Load(_) | Access::LoadFormat(_), Some(ty)) =
+            (access, self.inst().opcode.signature().dst)
+        {
+            self.w.set_vector(data.plus(ty.dwords()), Value::ZERO);
         }
     }
 }
