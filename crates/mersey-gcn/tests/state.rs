@@ -174,3 +174,119 @@ fn register_views() {
     assert!(both.ls() && both.hs() && both.gs());
     assert_eq!((both.es(), both.vs()), (EsRole::Domain, VsRole::Copy));
 }
+
+#[test]
+fn a_buffer_of_gfx10() {
+    // 16_16 floats in records of 12 bytes, checked by index, at an address of 48 bits.
+    let words = [0x89ab_cdef, 0x000c_f123, 7, 0x1101_dfac];
+    let buffer = Guest::PS5.buffer(words);
+    assert_eq!(
+        (buffer.base(), buffer.stride(), buffer.bytes()),
+        (0xf123_89ab_cdef, 12, 84)
+    );
+    assert_eq!(buffer.format(), (DataFormat::F16_16, NumberFormat::Float));
+    assert_eq!(
+        (buffer.range_check(), buffer.element_size()),
+        (Some(RangeCheck::Index), 4)
+    );
+    assert_eq!(buffer.dst_sel(), Select::IDENTITY);
+
+    let built = BufferDescriptor::typed(0, 12, 7, DataFormat::F16_16, NumberFormat::Float)
+        .with_dst_sel(Select::IDENTITY)
+        .to(Generation::Gfx10);
+    assert_eq!(built.range_check(), Some(RangeCheck::Record));
+    assert_eq!(
+        built
+            .with_base(buffer.base())
+            .with_range_check(RangeCheck::Index),
+        buffer
+    );
+    // What Mesa writes for a raw buffer.
+    assert_eq!(
+        BufferDescriptor::raw(0, 16)
+            .with_number_format(NumberFormat::Float)
+            .to(Generation::Gfx10)
+            .0[3],
+        0x3101_6fac
+    );
+}
+
+#[test]
+fn an_image_of_gfx10() {
+    // Layers 2 to 5 of 1920 by 1080 texels in sRGB, with levels 1 to 3.
+    let words = [
+        0x1234_5678,
+        0xc820_00f1,
+        0x810d_c1df,
+        0xd003_1fac,
+        0x0002_0005,
+        0,
+        0,
+        0,
+    ];
+    let image = Guest::PS5.image(words);
+    assert_eq!(
+        (image.base(), image.image_type()),
+        (0xf112_3456_7800, ImageType::D2Array)
+    );
+    assert_eq!(image.format(), (DataFormat::F8_8_8_8, NumberFormat::Srgb));
+    assert_eq!((image.extent(), image.pitch()), ([1920, 1080, 1], 1920));
+    assert_eq!(
+        (
+            image.base_layer(),
+            image.layers(),
+            image.stored_layers(),
+            image.levels()
+        ),
+        (2, 4, 6, 3)
+    );
+    assert!(image.is_linear());
+
+    let built = ImageDescriptor::new(ImageType::D2Array, DataFormat::F8_8_8_8, NumberFormat::Srgb)
+        .with_width(1920)
+        .with_height(1080)
+        .with_base_layer(2)
+        .with_last_layer(5)
+        .with_base_level(1)
+        .with_last_level(3)
+        .with_tiling_index(ImageDescriptor::LINEAR_TILING);
+    assert_eq!(built.to(Generation::Gfx10).with_base(image.base()), image);
+
+    // The field of the last layer has the depth of a volume, and the faces of a cube.
+    let with_type = |ty| Guest::PS5.image(image.with_image_type(ty).0);
+    assert_eq!(
+        (
+            with_type(ImageType::D3).extent(),
+            with_type(ImageType::D3).layers()
+        ),
+        ([1920, 1080, 6], 1)
+    );
+    assert_eq!(with_type(ImageType::Cube).depth(), 1);
+}
+
+#[test]
+fn unified_formats() {
+    use {DataFormat::*, NumberFormat::*};
+    for (number, pair) in [
+        (0, (Invalid, Unorm)),
+        (1, (F8, Unorm)),
+        (13, (F16, Float)),
+        (20, (F32, Uint)),
+        (36, (F10_11_11, Float)),
+        (56, (F8_8_8_8, Unorm)),
+        (77, (F32_32_32_32, Float)),
+        (169, (Bc1, Unorm)),
+        (182, (Bc7, Srgb)),
+    ] {
+        assert_eq!(UnifiedFormat(number).split(), pair);
+        assert_eq!(
+            UnifiedFormat::of(pair.0, pair.1),
+            Some(UnifiedFormat(number))
+        );
+    }
+    assert_eq!(UnifiedFormat::of(F32, Unorm), None);
+    assert_eq!(
+        [78, 183, 511].map(|it| UnifiedFormat(it).split().0),
+        [Invalid; 3]
+    );
+}
