@@ -184,11 +184,12 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_STAGE_CS 2
 // A vertex or domain shader that feeds a geometry shader.
 #define MERSEY_STAGE_ES 3
-// A geometry shader, with the copy shader that the VS stage runs for it.
+// A geometry shader, with the copy shader that the VS stage runs for it. On a PS5 it is the primitive
+// shader, which holds the vertex or domain shader too.
 #define MERSEY_STAGE_GS 4
 // A vertex shader that feeds a hull shader.
 #define MERSEY_STAGE_LS 5
-// A hull shader.
+// A hull shader. On a PS5 it holds the vertex shader too.
 #define MERSEY_STAGE_HS 6
 
 // `VK_SHADER_STAGE_VERTEX_BIT`.
@@ -296,6 +297,12 @@ typedef struct mersey_cache_file mersey_cache_file;
 // Resolving met memory that is not mapped.
 #define MERSEY_DRAW_MISSED_MEMORY (1 << 0)
 
+// A PS4 or a PS4 Pro.
+#define MERSEY_GUEST_PS4 0
+
+// A PS5.
+#define MERSEY_GUEST_PS5 1
+
 // Fail rather than give an approximate shader.
 #define MERSEY_OPTION_STRICT (1 << 0)
 
@@ -340,6 +347,9 @@ typedef struct mersey_cache_file mersey_cache_file;
 
 // Images and targets may have another resolution than the guest's: see docs/scaling.md.
 #define MERSEY_OPTION_SCALING (1 << 14)
+
+// The guest is a PS5, and not a PS4.
+#define MERSEY_OPTION_PS5 (1 << 15)
 
 // For `mersey_options.form`: the cheapest form that is exact.
 #define MERSEY_FORM_ANY 4294967295
@@ -600,6 +610,17 @@ typedef struct mersey_overrides {
   // The threads of a compute workgroup, or zeros.
   uint32_t group_size[3];
   uint32_t reserved;
+  // A `MERSEY_GUEST_`, or `MERSEY_NONE`. Bare code does not state it.
+  uint32_t guest;
+  // The lanes of a wave, or 0.
+  uint32_t wave_size;
+  // The header that a PS5's game passes to `sceAgcCreateShader`, or null. The file is then the code that
+  // it passes beside that.
+  const uint8_t *header;
+  size_t header_bytes;
+  // Where that header lies in the game's memory, or 0 if that is where `header` points. It is needed
+  // after the call, which makes addresses of the header's pointers.
+  uint64_t header_address;
 } mersey_overrides;
 
 // A Vulkan device, as far as it shapes the SPIR-V.
@@ -977,10 +998,16 @@ size_t mersey_draw_placed_constants(const mersey_draw *draw,
 // thread.
 mersey_snapshot *mersey_snapshot_create(const mersey_draw *draw);
 
-// Identifies the program at an address. False if it has no trailer, and its code has no plain end.
+// Identifies a PS4's program at an address. False if it has no trailer, and its code has no plain end.
 bool mersey_identify(const struct mersey_guest *guest,
                      uint64_t address,
                      struct mersey_identity *identity);
+
+// The same, for a program of a profile's guest.
+bool mersey_profile_identify(const mersey_profile *profile,
+                             const struct mersey_guest *guest,
+                             uint64_t address,
+                             struct mersey_identity *identity);
 
 // Describes the binding with this number in the heap's set, which is the same for all the shaders of
 // a profile. False past the last.

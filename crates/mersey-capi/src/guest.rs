@@ -132,7 +132,7 @@ impl Memory for Guest {
     }
 }
 
-/// Identifies the program at an address. False if it has no trailer, and its code has no plain end.
+/// Identifies a PS4's program at an address. False if it has no trailer, and its code has no plain end.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_identify(
     guest: *const mersey_guest,
@@ -140,18 +140,31 @@ pub unsafe extern "C" fn mersey_identify(
     identity: *mut mersey_identity,
 ) -> bool {
     // SAFETY: they are the caller's structures.
+    contain(|| unsafe { write_identity(mersey::identify(&Guest::read(guest), address)?, identity) })
+}
+
+/// The same, for a program of a profile's guest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mersey_profile_identify(
+    profile: Option<&mersey::Profile>,
+    guest: *const mersey_guest,
+    address: u64,
+    identity: *mut mersey_identity,
+) -> bool {
+    // SAFETY: they are the caller's structures.
     contain(|| unsafe {
-        let found = mersey::identify(&Guest::read(guest), address)?;
-        let (id, game_hash) = (found.id(), found.game_hash.unwrap_or(0));
-        boundary::write(
-            mersey_identity {
-                size: 0,
-                id,
-                hash: found.hash,
-                game_hash,
-                bytes: found.bytes.into(),
-            },
-            identity,
-        )
+        write_identity(profile?.identify(&Guest::read(guest), address)?, identity)
     })
+}
+
+unsafe fn write_identity(found: mersey::Identity, out: *mut mersey_identity) -> Option<bool> {
+    let identity = mersey_identity {
+        size: 0,
+        id: found.id(),
+        hash: found.hash,
+        game_hash: found.game_hash.unwrap_or(0),
+        bytes: found.bytes.into(),
+    };
+    // SAFETY: it is the caller's structure.
+    unsafe { boundary::write(identity, out) }
 }

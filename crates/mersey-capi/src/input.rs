@@ -3,13 +3,19 @@
 use std::ffi::{c_char, c_void};
 
 use mersey::{
-    Compiler, Error, ImageView, Input, Memory, NumberClass, Overrides, Profile, Registers, Shader,
+    Compiler, Console, Error, ImageView, Input, Memory, NumberClass, Overrides, Profile, Registers,
+    Shader,
 };
 
 use crate::boundary::{self, Extensible, array, contain, explain, text, write_text};
 use crate::draw::stage;
 use crate::guest::{Guest, mersey_guest};
 use crate::reflection::MERSEY_NONE;
+
+/// A PS4 or a PS4 Pro.
+pub const MERSEY_GUEST_PS4: u32 = 0;
+/// A PS5.
+pub const MERSEY_GUEST_PS5: u32 = 1;
 
 /// The value of a register.
 #[repr(C)]
@@ -65,6 +71,17 @@ pub struct mersey_overrides {
     /// The threads of a compute workgroup, or zeros.
     pub group_size: [u32; 3],
     pub reserved: u32,
+    /// A `MERSEY_GUEST_`, or `MERSEY_NONE`. Bare code does not state it.
+    pub guest: u32,
+    /// The lanes of a wave, or 0.
+    pub wave_size: u32,
+    /// The header that a PS5's game passes to `sceAgcCreateShader`, or null. The file is then the code that
+    /// it passes beside that.
+    pub header: *const u8,
+    pub header_bytes: usize,
+    /// Where that header lies in the game's memory, or 0 if that is where `header` points. It is needed
+    /// after the call, which makes addresses of the header's pointers.
+    pub header_address: u64,
 }
 
 // SAFETY: it is `repr(C)`, opens with its size, and holds only numbers and raw pointers.
@@ -76,6 +93,7 @@ impl Default for mersey_overrides {
         Self {
             stage: MERSEY_NONE,
             user_sgprs: MERSEY_NONE,
+            guest: MERSEY_NONE,
             ..unsafe { std::mem::zeroed() }
         }
     }
@@ -131,6 +149,18 @@ unsafe fn overrides(given: *const mersey_overrides) -> Result<Overrides, String>
             |first: *const u8, count| (!first.is_null()).then(|| array(first, count).to_vec());
         ours.fetch_shader = code(it.fetch_shader, it.fetch_shader_bytes);
         ours.copy_shader = code(it.copy_shader, it.copy_shader_bytes);
+        ours.header = code(it.header, it.header_bytes);
+        ours.header_address = Some(match it.header_address {
+            0 => it.header.addr() as u64,
+            address => address,
+        });
+        ours.wave_size = Some(it.wave_size).filter(|&it| it != 0);
+        ours.guest = match it.guest {
+            MERSEY_NONE => None,
+            MERSEY_GUEST_PS4 => Some(Console::Ps4),
+            MERSEY_GUEST_PS5 => Some(Console::Ps5),
+            other => return Err(format!("{other} is no guest")),
+        };
         if it.stage != MERSEY_NONE {
             ours.stage = Some(stage(it.stage).ok_or(format!("{} is no stage", it.stage))?);
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::console::{Console, Result};
-use crate::flags::ModeFlag;
+use crate::flags::{ModeFlags, generation};
 use crate::inputs::{assemble, is_standard};
 use crate::outputs::{Output, Outputs};
 
@@ -15,11 +15,15 @@ pub struct Arguments {
     #[arg(short, long = "output", value_name = "OUT")]
     out: PathBuf,
     #[command(flatten)]
-    mode: ModeFlag,
+    mode: ModeFlags,
 }
 
 pub fn asm(Arguments { file, out, mode }: &Arguments, console: &mut Console) -> Result<()> {
-    let bytes = assemble(file, mode.isa())?;
+    let generation = generation(mode.guest.unwrap_or_default());
+    let isa = mode.isa(generation);
+    let bytes = assemble(file, |text| {
+        isa.map_or_else(|| generation.assemble(text), |isa| isa.assemble(text))
+    })?;
     if is_standard(out) {
         console.write(&bytes);
         return Ok(());

@@ -24,7 +24,7 @@ pub struct Arguments {
 }
 
 pub fn bench(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let overrides = arguments.guest.overrides()?;
+    let overrides = arguments.guest.overrides(&arguments.compiler.mode)?;
     let sources = inputs::find(&arguments.inputs, console);
     let mut compiler = Compiler::default();
     let mut times = vec![Duration::ZERO; arguments.iterations as usize];
@@ -40,7 +40,10 @@ pub fn bench(arguments: &Arguments, console: &mut Console) -> Result<()> {
         let measured = (source.load(&overrides, console)).and_then(|input| {
             measure(
                 &mut compiler,
-                &arguments.compiler.profile(input.profile()),
+                &arguments
+                    .compiler
+                    .profile(input.profile())
+                    .for_guest(input.guest()),
                 &input,
                 &mut times,
             )

@@ -59,7 +59,7 @@ struct Compiled {
 
 pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
     let (overrides, profile) = (
-        arguments.guest.overrides()?,
+        arguments.guest.overrides(&arguments.compiler.mode)?,
         arguments.compiler.profile(None),
     );
     profile.check()?;
@@ -71,10 +71,7 @@ pub fn compile(arguments: &Arguments, console: &mut Console) -> Result<()> {
     }
     let sources = inputs::find(&arguments.inputs, console);
     let read = sources.iter().flat_map(Source::files);
-    let mut outputs = Outputs::sparing(
-        read.chain(arguments.guest.fetch_shader.clone())
-            .chain(arguments.guest.copy_shader.clone()),
-    );
+    let mut outputs = Outputs::sparing(read.chain(arguments.guest.files()));
     if let Some(path) = arguments.single_output() {
         let [source] = &sources[..] else {
             wrong_call("--output takes one input; give several an --out-dir")
@@ -285,7 +282,8 @@ impl Arguments {
                 .ok()
                 .and_then(|it| it.profile())
                 .map(|saved| self.compiler.profile(Some(saved)));
-            let plain = saved.as_ref().unwrap_or(profile);
+            let guest = input.as_ref().map(|it| it.guest()).unwrap_or_default();
+            let plain = &saved.as_ref().unwrap_or(profile).for_guest(guest);
             // The index gives the size of the module that would be used, which has no names.
             if self.index_folder().is_some() {
                 let shaders = input

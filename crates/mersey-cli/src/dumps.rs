@@ -1,11 +1,14 @@
-//! What the names in shadPS4's folder of dumps say, since its files hold nothing but code.
+//! What the names of shadPS4's and KytyPS5's dumps say, since their files hold nothing but code.
 
 use std::path::{Path, PathBuf};
 
-use mersey::Stage;
+use mersey::{Console, Stage};
 
-/// A file named `STAGE_0xHASH_N.bin`.
+const HASH_DIGITS: usize = 16;
+
+/// A file named `STAGE_0xHASH_N.bin` by shadPS4, or `N_new_shader_STAGE_HASH.bin` by KytyPS5.
 pub struct Dump {
+    pub guest: Option<Console>,
     pub stage: Stage,
     pub fetch_shader: Option<PathBuf>,
 }
@@ -13,7 +16,6 @@ pub struct Dump {
 /// The stage and the hash that a name opens with, and the rest of it.
 fn parts(path: &Path) -> Option<(Stage, &str, &str)> {
     use Stage::*;
-    const HASH_DIGITS: usize = 16;
     let (name, rest) = path.file_name()?.to_str()?.split_once("_0x")?;
     let stages = [
         ("vs", Vs),
@@ -35,12 +37,33 @@ fn parts(path: &Path) -> Option<(Stage, &str, &str)> {
 
 impl Dump {
     pub fn named(path: &Path) -> Option<Self> {
+        Self::of_shadps4(path).or_else(|| Self::of_kyty(path))
+    }
+
+    fn of_kyty(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?.to_ascii_lowercase();
+        let (number, rest) = name.split_once("_new_shader_")?;
+        let (stage, rest) = rest.split_once('_')?;
+        let is_hash = rest
+            .get(..HASH_DIGITS)?
+            .bytes()
+            .all(|digit| digit.is_ascii_hexdigit());
+        let stage = crate::flags::stage(stage).ok()?;
+        (is_hash && number.parse::<u32>().is_ok()).then_some(Self {
+            guest: Some(Console::Ps5),
+            stage,
+            fetch_shader: None,
+        })
+    }
+
+    fn of_shadps4(path: &Path) -> Option<Self> {
         let (stage, hash, rest) = parts(path).filter(|_| !is_companion(path))?;
         let fetch_shader = [stage.to_string(), "vs".into()]
             .map(|name| path.with_file_name(format!("{name}_0x{hash}.fetch.bin")))
             .into_iter()
             .find(|fetch| matches!(stage, Stage::Vs | Stage::Es | Stage::Ls) && fetch.is_file());
         rest.starts_with('_').then_some(Self {
+            guest: None,
             stage,
             fetch_shader,
         })

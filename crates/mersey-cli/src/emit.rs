@@ -1,6 +1,6 @@
 //! The files that each kind of output makes of an input's shaders.
 
-use mersey::{Options, Profile, Shader};
+use mersey::{Options, Overrides, Profile, Shader};
 #[cfg(feature = "source")]
 use mersey_view::Language;
 use mersey_view::{Module, Names};
@@ -103,7 +103,7 @@ impl Emit {
         shaders: &[Shader],
     ) -> Result<Vec<File>, String> {
         let file = (self.needs_spirv() || self == Self::Html)
-            .then(|| source.shader_file())
+            .then(|| source.shader_file(&Overrides::default()).ok())
             .flatten();
         let names = |shader: &Shader| {
             file.as_ref()

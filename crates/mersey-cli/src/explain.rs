@@ -1,6 +1,6 @@
 //! A failed compile, with each instruction in its context and a way forward.
 
-use mersey::{Cause, Diagnostic, Error};
+use mersey::{Cause, Console, Diagnostic, Error};
 use mersey_gcn::Isa;
 
 use crate::console::Failure;
@@ -10,9 +10,14 @@ use crate::{disasm, flags};
 /// The instructions that are shown on each side, and the causes that get any.
 const AROUND: usize = 2;
 const SHOWN: usize = 8;
+/// The most dwords in an instruction.
+const LONGEST: usize = 5;
 
 fn way_forward(cause: Cause, profile: &mersey::Profile) -> Option<&'static str> {
     Some(match cause {
+        Cause::BadCode if profile.options().guest == Console::Ps5 => {
+            "if the size of its waves was inferred, try --wave-size; `mersey disasm` shows how the code is read"
+        }
         Cause::BadCode if !profile.options().neo => {
             "if the shader is a PS4 Pro's, add --neo; `mersey disasm` shows how the code is read"
         }
@@ -34,7 +39,7 @@ fn way_forward(cause: Cause, profile: &mersey::Profile) -> Option<&'static str> 
 /// The listing around a diagnostic, if that is about this code and not a routine that it calls.
 fn context(code: &[u32], isa: Isa, diagnostic: &Diagnostic) -> Option<String> {
     let (wanted, mut at, mut lines) = (diagnostic.offset? as usize / 4, 0, Vec::new());
-    while at < code.len() && at <= wanted + 2 * AROUND {
+    while at < code.len() && at <= wanted + LONGEST * AROUND {
         let (text, size) = isa
             .decode(&code[at..])
             .map_or((format!(".long {:#010x}", code[at]), 1), |it| {
@@ -67,28 +72,25 @@ fn context(code: &[u32], isa: Isa, diagnostic: &Diagnostic) -> Option<String> {
 
 pub fn explain(source: &Source, profile: &mersey::Profile, error: &Error) -> Failure {
     let stage = error.stage().map(|it| it.to_string());
+    let guest = Some(profile.options().guest);
     let code = stage
         .as_ref()
-        .and_then(|it| disasm::code(source, flags::hardware_stage(it).ok()).ok())
-        .unwrap_or_default();
-    let (isa, mut text) = (
-        if profile.options().neo {
-            Isa::Neo
-        } else {
-            Isa::Base
-        },
-        String::new(),
-    );
+        .and_then(|it| disasm::code(source, flags::hardware_stage(it).ok(), guest).ok());
+    // A context is shown only if it has the diagnostic's own text, so either mode may be tried.
+    let context = |diagnostic| {
+        let code = code.as_ref()?;
+        let mut isas = code.generation.isas();
+        isas.rotate_left(usize::from(profile.options().neo));
+        isas.into_iter()
+            .find_map(|isa| context(&code.words, isa, diagnostic))
+    };
+    let mut text = String::new();
     for (at, diagnostic) in error.diagnostics().iter().enumerate() {
         text += &format!(
             "{}{diagnostic}\n",
             stage.as_ref().map_or(String::new(), |it| format!("{it}: "))
         );
-        text.extend(
-            (at < SHOWN)
-                .then(|| context(&code, isa, diagnostic))
-                .flatten(),
-        );
+        text.extend((at < SHOWN).then(|| context(diagnostic)).flatten());
     }
     let ways = std::collections::BTreeSet::from_iter(
         error

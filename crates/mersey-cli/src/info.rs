@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::console::{At, Console, Result};
 use crate::emit::Emit;
 use crate::explain::explain;
-use crate::flags::{CompilerFlags, GuestFlags};
+use crate::flags::{CompilerFlags, GuestFlags, generation};
 use crate::inputs::{self, Source};
 
 #[derive(clap::Args)]
@@ -50,11 +50,12 @@ fn aligned<const N: usize>(title: &str, rows: &[[String; N]]) -> String {
     }
 }
 
-fn header(file: Option<&ShaderFile>) -> Table<2> {
+fn header(input: &Input, file: Option<&ShaderFile>) -> Table<2> {
     let mut rows = vec![(
         "kind",
         file.map_or("job".into(), |it| it.container.to_string()),
     )];
+    rows.push(("guest", generation(input.guest()).to_string()));
     rows.extend(
         file.and_then(|it| it.stage)
             .map(|it| ("stage", it.to_string())),
@@ -90,7 +91,7 @@ fn stage(input: &Input, shader: &Shader, file: Option<&ShaderFile>) -> String {
 }
 
 pub fn info(arguments: &Arguments, console: &mut Console) -> Result<()> {
-    let overrides = arguments.guest.overrides()?;
+    let overrides = arguments.guest.overrides(&arguments.compiler.mode)?;
     for (at, source) in inputs::find(&arguments.inputs, console).iter().enumerate() {
         if at > 0 && !arguments.json {
             console.print("\n");
@@ -107,10 +108,18 @@ fn show(
     overrides: &Overrides,
     console: &mut Console,
 ) -> Result<()> {
-    let (input, file) = (source.load(overrides, console)?, source.shader_file());
+    let (input, file) = (
+        source.load(overrides, console)?,
+        source.shader_file(overrides).ok(),
+    );
     let (profile, header) = (
-        Emit::Spvasm.profile(&arguments.compiler.profile(input.profile())),
-        header(file.as_ref()),
+        Emit::Spvasm.profile(
+            &arguments
+                .compiler
+                .profile(input.profile())
+                .for_guest(input.guest()),
+        ),
+        header(&input, file.as_ref()),
     );
     let compiled = Compiler::default().compile_input(&profile, &input);
     let shaders = compiled.as_deref().unwrap_or_default();

@@ -8,17 +8,18 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use mersey::{Input, Overrides};
-use mersey_gcn::{Isa, ShaderFile};
+use mersey_gcn::{AsmError, ShaderFile};
 use mersey_job::limits::TEXT_BYTES;
 use mersey_job::{JOB_FILE, Job};
 
 use crate::console::{At, Console, Failure, Result};
 use crate::dumps::{self, Dump};
+use crate::flags::generation;
 use crate::outputs::{identity, little_endian};
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \
-    s asm glsl hlsl pssl msl metal vert frag comp geom tesc tese c cpp h hpp rs py sh \
+    s asm rdna2 glsl hlsl pssl msl metal vert frag comp geom tesc tese c cpp h hpp rs py sh \
     txt md log csv tsv ini toml yaml yml xml html pdf \
     png jpg jpeg gif bmp dds zip gz 7z tar bak tmp expected";
 
@@ -62,9 +63,28 @@ impl Source {
         }
     }
 
-    /// What its container says, unless it is a job.
-    pub fn shader_file(&self) -> Option<ShaderFile> {
-        ShaderFile::parse(&(!self.is_job()).then(|| read_shader_file(&self.path).ok())??).ok()
+    /// The overrides, with what the name of an emulator's dump adds to them.
+    fn completed(&self, overrides: &Overrides) -> Result<Overrides> {
+        let mut overrides = overrides.clone();
+        if let Some(dump) = Dump::named(&self.path) {
+            overrides.stage = overrides.stage.or(Some(dump.stage));
+            overrides.guest = overrides.guest.or(dump.guest);
+            if overrides.fetch_shader.is_none() && overrides.vertex_inputs.is_empty() {
+                overrides.fetch_shader = dump.fetch_shader.as_deref().map(read_file).transpose()?;
+            }
+        }
+        Ok(overrides)
+    }
+
+    /// What its container says. A job has none.
+    pub fn shader_file(&self, overrides: &Overrides) -> Result<ShaderFile> {
+        let guest = overrides.guest.or_else(|| Dump::named(&self.path)?.guest);
+        let bytes = read_shader_file(&self.path, guest)?;
+        match &overrides.header {
+            Some(header) => ShaderFile::from_parts(header, overrides.header_address, &bytes),
+            None => ShaderFile::parse_for(guest.map(generation), &bytes),
+        }
+        .at(&self.path)
     }
 
     /// Every file that loading it would read.
@@ -89,24 +109,13 @@ impl Source {
     ) -> Result<std::result::Result<Input, mersey::Error>> {
         let path = &self.path;
         if !self.is_job() {
-            let mut overrides = overrides.clone();
-            if let Some(Dump {
-                stage,
-                fetch_shader,
-            }) = Dump::named(path)
-            {
-                overrides.stage = overrides.stage.or(Some(stage));
-                if overrides.fetch_shader.is_none() && overrides.vertex_inputs.is_empty() {
-                    overrides.fetch_shader =
-                        fetch_shader.as_deref().map(read_shader_file).transpose()?;
-                }
-            }
-            return Ok(Input::from_shader_file(
-                &read_shader_file(path)?,
-                &overrides,
-            ));
+            let overrides = self.completed(overrides)?;
+            let bytes = read_shader_file(path, overrides.guest)?;
+            return Ok(Input::from_shader_file(&bytes, &overrides));
         }
         let for_shader_files = [
+            ("--wave-size", overrides.wave_size.is_some()),
+            ("--header", overrides.header.is_some()),
             ("--user-sgprs", overrides.user_sgprs.is_some()),
             ("--image", !overrides.images.is_empty()),
             ("--vertex-input", !overrides.vertex_inputs.is_empty()),
@@ -118,6 +127,20 @@ impl Source {
             console.warn(path, format_args!("{flag} does not apply to a job"));
         }
         Ok(Input::from_job(path, overrides))
+    }
+}
+
+/// A job states its guest, on which the reading of its assembly and its descriptors depends.
+pub fn check_guest(path: &Path, job: &Job, guest: Option<mersey::Console>) -> Result<()> {
+    match guest.filter(|&it| it != job.guest) {
+        Some(_) => Err(Failure::at(
+            path,
+            format_args!(
+                "the job is a {}'s, and another guest was asked for; its \"guest\" says which it is",
+                generation(job.guest)
+            ),
+        )),
+        None => Ok(()),
     }
 }
 
@@ -232,7 +255,10 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The code that a file of assembly gives.
-pub fn assemble(path: &Path, isa: Isa) -> Result<Vec<u8>> {
+pub fn assemble(
+    path: &Path,
+    assembler: impl Fn(&str) -> std::result::Result<Vec<u32>, AsmError>,
+) -> Result<Vec<u8>> {
     let bytes = read_file(path)?;
     if bytes.len() as u64 > TEXT_BYTES {
         return Err(Failure::at(
@@ -243,13 +269,15 @@ pub fn assemble(path: &Path, isa: Isa) -> Result<Vec<u8>> {
     let text = str::from_utf8(&bytes)
         .map_err(|_| "it is not UTF-8 text")
         .at(path)?;
-    Ok(little_endian(&isa.assemble(text).at(path)?))
+    Ok(little_endian(&assembler(text).at(path)?))
 }
 
 /// Assembly is assembled. Whatever runs the code refuses Neo's if that mode is off.
-pub fn read_shader_file(path: &Path) -> Result<Vec<u8>> {
+pub fn read_shader_file(path: &Path, guest: Option<mersey::Console>) -> Result<Vec<u8>> {
     if has_extension(path, "s") || has_extension(path, "asm") {
-        return assemble(path, Isa::Base).or_else(|_| assemble(path, Isa::Neo));
+        return assemble(path, |text| {
+            generation(guest.unwrap_or_default()).assemble(text)
+        });
     }
     read_file(path)
 }

@@ -29,7 +29,7 @@ use clap_complete::Shell;
 
 use crate::console::Console;
 
-/// Recompiles PlayStation 4 (AMD GCN) shaders to SPIR-V, source text or Adreno machine code
+/// Recompiles PlayStation 4 and 5 (AMD GCN and RDNA) shaders to SPIR-V, source text or Adreno machine code
 #[derive(Parser)]
 #[command(
     name = "mersey",
@@ -66,8 +66,9 @@ enum Command {
   echo 7e0002f2 bf810000 | mersey disasm -")]
     Disasm(disasm::Arguments),
     /// Assemble GCN assembly into raw code
-    #[command(after_help = "Example:
-  mersey asm shader.s -o shader.bin")]
+    #[command(after_help = "Examples:
+  mersey asm shader.s -o shader.bin
+  mersey asm shader.s -o shader.bin --guest ps5")]
     Asm(asm::Arguments),
     /// Extract the shaders that lie inside larger files
     #[command(after_help = "Example:

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mersey::{Host, Options, Profile};
-use mersey_gcn::Guest;
+use mersey_gcn::{Guest, Isa};
 use mersey_job::{Job, Results};
 use mersey_run::{Device, DeviceOptions};
 use mersey_sim::{Settings, Watch};
@@ -12,7 +12,7 @@ use mersey_sim::{Settings, Watch};
 use crate::console::{At, Console, Failure, Result, wrong_call};
 use crate::explain::explain;
 use crate::flags::CompilerFlags;
-use crate::inputs::Source;
+use crate::inputs::{Source, check_guest};
 use crate::outputs::{Output, Outputs};
 use crate::{compare, picture};
 
@@ -97,6 +97,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
         ));
     }
     let job = Job::load(path)?;
+    check_guest(path, &job, arguments.compiler.mode.guest)?;
+    if arguments.compiler.mode.wave_size.is_some() {
+        console.warn(path, "--wave-size does not apply to a job");
+    }
     let results = match arguments.engine {
         Engine::Vulkan => on_vulkan(arguments, path, &job, console)?,
         Engine::Interpreter => interpret(arguments, &job, console).at(path)?,
@@ -150,7 +154,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<()> {
 
 fn settings(arguments: &Arguments) -> Settings {
     let mut settings = Settings::default();
-    settings.isa = arguments.compiler.mode.isa();
+    settings.isa = if arguments.compiler.mode.neo {
+        Isa::Neo
+    } else {
+        Isa::Base
+    };
     settings.step_limit = arguments.step_limit.unwrap_or(settings.step_limit);
     settings
 }
@@ -205,7 +213,7 @@ fn profile(arguments: &Arguments, host: Host, job: &Job, default: Options) -> Pr
         .as_ref()
         .map(|recipe| recipe.options.clone())
         .unwrap_or(default);
-    Profile::new(host, arguments.compiler.options(options))
+    Profile::new(host, arguments.compiler.options(options)).for_guest(job.guest)
 }
 
 fn on_vulkan(

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use mersey_gcn::{Container, Scanner};
+use mersey_gcn::{Container, Generation, Scanner};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::console::{At, Console, Result};
+use crate::flags;
 use crate::inputs::{self, Wanted};
 use crate::outputs::{Output, Outputs};
 
@@ -19,6 +20,9 @@ pub struct Arguments {
     /// Where each shader goes, as NAME_OFFSET.sb or .bin [default: nowhere; they are only listed]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
+    /// Only the shaders of one console: ps4 or ps5 [default: both]
+    #[arg(long, value_parser = flags::guest)]
+    guest: Option<mersey::Console>,
 }
 
 pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
@@ -36,7 +40,13 @@ pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
         let mut is_barren = true;
         for (path, subfolder) in files {
             let folder = arguments.out_dir.as_ref().map(|it| it.join(subfolder));
-            let scanned = scan_file(&path, folder.as_deref(), (&mut outputs, &mut seen), console);
+            let scanned = scan_file(
+                &path,
+                arguments.guest.map(flags::generation),
+                folder.as_deref(),
+                (&mut outputs, &mut seen),
+                console,
+            );
             let counts = console.report(scanned);
             is_barren &= counts.is_some_and(|it| it.0 == 0);
             if let Some((found @ 1.., new)) = counts {
@@ -59,6 +69,7 @@ pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
 /// Gives how many shaders it found, and how many of those had not been `seen`.
 fn scan_file(
     path: &Path,
+    wanted: Option<Generation>,
     folder: Option<&Path>,
     (outputs, seen): (&mut Outputs, &mut HashSet<u128>),
     console: &mut Console,
@@ -66,6 +77,9 @@ fn scan_file(
     let mut scanner = File::open(path).and_then(Scanner::new).at(path)?;
     let (mut found, before) = (0, seen.len());
     while let Some(shader) = scanner.find().at(path)? {
+        if wanted.is_some_and(|it| it != shader.generation()) {
+            continue;
+        }
         found += 1;
         if !seen.insert(xxh3_128(&shader.bytes)) {
             continue;
@@ -83,7 +97,7 @@ fn scan_file(
         name.push(format!(
             "_{:08x}.{}",
             shader.offset,
-            if shader.container == Container::Sb {
+            if matches!(shader.container, Container::Sb | Container::Ps5Sb) {
                 "sb"
             } else {
                 "bin"

@@ -201,7 +201,7 @@ fn a_cut_file_says_so() {
             let result = ShaderFile::parse(&file[..length]);
             if container == Container::Trailer && length == 4 * code().len() {
                 // This is what an emulator dumps.
-                assert_eq!(result, Ok(ShaderFile::from_code(code())));
+                assert_eq!(result, Ok(ShaderFile::from_code(Generation::Gfx7, code())));
             } else {
                 let is_cut = matches!(result, Err(ContainerError::Cut { .. }));
                 assert!(is_cut, "{container} cut to {length}: {result:?}");

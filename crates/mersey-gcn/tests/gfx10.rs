@@ -245,7 +245,8 @@ impl Slot {
                 rng.next_u32(),
             ];
             if is_usual {
-                let is_short = word as u32 >> 30 != 3 && word as u8 == 255;
+                let is_short =
+                    word as u32 >> 30 != 3 && !matches!(word as u8, 233 | 234 | 249 | 250);
                 words[if is_short { 1 } else { 2 }] = LITERALS[rng.next_u32() as usize % 8];
             }
             match isa.decode(&words) {
@@ -296,12 +297,14 @@ fn both_ways(isa: Isa, mut all: Vec<(Instruction, Vec<u32>)>) -> Vec<Instruction
     let theirs = Vec::from_iter(theirs.into_iter().map(Option::unwrap_or_default));
     let assembled = [&ours, &theirs].map(|lines| llvm_mc(isa, "-assemble", lines));
     let mut failures = BTreeMap::new();
-    for (at, (_, words)) in all.iter().enumerate() {
+    for (at, (instruction, words)) in all.iter().enumerate() {
+        // Its disassembler wants room for four registers of data before it looks at `d16`.
+        let is_at_end = matches!(instruction.fields, Fields::Image(it) if it.vdata > Vgpr(252));
         let [of_ours, of_theirs] = [0, 1].map(|it| assembled[it][at].as_ref().map(|it| &it.1));
         let (ours, theirs) = (&ours[at], &theirs[at]);
         let failure = if of_ours != Some(words) {
             format!("{ours} is {words:x?}, but to llvm-mc {of_ours:x?}")
-        } else if name(ours) != name(theirs) {
+        } else if name(ours) != name(theirs) && !is_at_end {
             format!("{ours} is `{theirs}` to llvm-mc")
         } else if theirs.contains("UC_VERSION") {
             // These are symbols that `llvm-mc` defines.
@@ -324,6 +327,12 @@ fn random_operands_of_every_opcode() {
     for isa in WAVES {
         let mut all = Vec::new();
         for slot in slots() {
+            // Few of an image's modifiers go together.
+            let samples = if slot.encoding == "MIMG" {
+                8 * samples
+            } else {
+                samples
+            };
             all.extend((0..samples).map_while(|_| slot.sample(isa, &mut rng)));
         }
         let mut program = Vec::from_iter(all.iter().flat_map(|it| &it.1).copied());

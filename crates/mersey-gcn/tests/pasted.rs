@@ -88,6 +88,12 @@ fn an_object_gives_its_code_and_its_registers() {
     assert_eq!(file.register(Register::SPI_PS_INPUT_ENA), Some(1));
 
     let error = |bytes: &[u8]| ShaderFile::parse(bytes).unwrap_err().to_string();
+    assert_eq!(
+        ShaderFile::parse(&object("gfx1013", &shader("a")))
+            .unwrap()
+            .generation,
+        mersey_gcn::Generation::Gfx10
+    );
     assert!(error(&object("gfx900", &shader("a"))).contains("not for GFX7"));
     assert!(error(&object("bonaire", &(shader("a") + &shader("b")))).contains("several functions"));
     assert!(error(&bytes[..bytes.len() / 2]).contains("damaged"));

@@ -42,4 +42,7 @@ pub struct Description {
     pub registers: BTreeMap<String, u32>,
     /// How each descriptor is found, and each word among the constants.
     pub chains: Vec<Chain>,
+    /// The SGPR that starts with the first word of user data: 8 in a PS5's merged stages, and otherwise 0.
+    #[serde(default)]
+    pub first_user_sgpr: u8,
 }

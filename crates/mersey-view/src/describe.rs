@@ -10,10 +10,11 @@ use crate::Names;
 pub type Table<const N: usize> = Vec<[String; N]>;
 
 /// Such as `s2 → +0x20`.
-fn way(chain: &Chain) -> String {
-    let start = chain
-        .user_data
-        .map_or("the code".into(), |first| format!("s{first}"));
+fn way(reflection: &Reflection, chain: &Chain) -> String {
+    let before = reflection.state.as_ref().map_or(0, |it| it.first_user_sgpr);
+    let start = chain.user_data.map_or("the code".into(), |first| {
+        format!("s{}", first.saturating_add(before))
+    });
     let loads = String::from_iter(
         chain
             .offsets
@@ -49,9 +50,9 @@ pub(crate) fn origin(reflection: &Reflection, constant: Constant) -> (String, St
                 "user{first}{}",
                 String::from_iter(offsets.iter().map(|it| format!("_{it}")))
             ),
-            way(it),
+            way(reflection, it),
         ),
-        Some(it) => ("literal".into(), way(it)),
+        Some(it) => ("literal".into(), way(reflection, it)),
         None => ("input".into(), "the user data of the stage before".into()),
     };
     let of_descriptor = |slot, field: &str, what: &str| {
@@ -175,7 +176,7 @@ fn kind(resource: Resource) -> String {
 pub fn resources(reflection: &Reflection, names: &Names) -> Table<5> {
     let chain = |slot: Option<Slot>| {
         slot.and_then(|it| chain(reflection, it))
-            .map(way)
+            .map(|it| way(reflection, it))
             .unwrap_or_default()
     };
     let uses = [

@@ -5,7 +5,7 @@ use mersey_lift::{Analyser, Mode, Pin, Program, Reads, Span};
 use mersey_resolve::program_address;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Diagnostic, Identity, Memory, Profile, Registers, Stage, identify};
+use crate::{Diagnostic, Identity, Memory, Profile, Registers, Stage};
 
 /// The bits of registers that an analysis depends on.
 pub(crate) type Setup = [u32; 3];
@@ -103,7 +103,7 @@ impl Code {
             kept
         });
         let Reads { mut spans, pins } = analyser.reads.take().unwrap_or_default();
-        let identity = identify(memory, address);
+        let identity = profile.identify(memory, address);
         if let Some(Identity { extent, .. }) = identity {
             // The whole program is compared at once.
             let is_within = |it: &Span| {

@@ -3,26 +3,35 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mersey_gcn::Fields;
-use mersey_gcn::{self as gcn, ShaderFile};
+use mersey_gcn::{self as gcn, Fields, Generation, ShaderFile};
 use mersey_job::{self as job, GuestMemory, Job, RegisterFile};
 use mersey_lift::{GuestInst, Program};
 use mersey_resolve::program_address;
 use smallvec::smallvec;
 
+use crate::identity::identify_in;
 use crate::stage::Stages;
 use crate::{
     Cause, Console, Error, ImageView, Memory, NumberClass, Profile, Registers, Stage, Work,
-    identify,
 };
 
 /// What the caller knows about a shader file, in place of what it says or would be inferred.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Overrides {
+    /// The console, which bare code does not state. A file or a job that states another is refused.
+    pub guest: Option<Console>,
+    /// The lanes of a wave: 64, or on a PS5 also 32.
+    pub wave_size: Option<u32>,
+    /// The header that a PS5's game passes to `sceAgcCreateShader`. The file is then the code that it
+    /// passes beside that.
+    pub header: Option<Vec<u8>>,
+    /// Where that header lies in the game's memory. It is needed after the call, which makes addresses
+    /// of the header's pointers.
+    pub header_address: Option<u64>,
     /// The hardware stage.
     pub stage: Option<Stage>,
-    /// How many SGPRs start with user data, up to 16.
+    /// How many SGPRs start with user data: up to 16, or 32 in a graphics stage of a PS5.
     pub user_sgprs: Option<u32>,
     /// Raw register values, by dword offset.
     pub registers: Vec<(u16, u32)>,
@@ -61,8 +70,15 @@ impl Input {
     pub fn from_job(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
         let mut job = Job::load(path).map_err(|error| Error::new(Cause::BadFile, error))?;
         job.registers.extend(overrides.registers.iter().copied());
-        let has =
-            |stage: Stage| stage.has_program(gcn::Guest::of_console(job.guest), &job.registers);
+        let guest = gcn::Guest::of_console(job.guest);
+        if overrides.guest.is_some_and(|it| it != job.guest) {
+            let message = format!(
+                "the job is a {}'s, and another guest was asked for; its \"guest\" says which it is",
+                guest.generation()
+            );
+            return Err(Error::new(Cause::BadFile, message));
+        }
+        let has = |stage: Stage| stage.has_program(guest, &job.registers);
         let unknown = |name| {
             Error::new(
                 Cause::BadFile,
@@ -70,6 +86,10 @@ impl Input {
             )
         };
         let work = match (overrides.stage, &job.compile, &job.work) {
+            // A PS5's vertex shader runs in its primitive shader.
+            (Some(Stage::Vs), ..) if guest.isa.is_rdna() && !has(Stage::Vs) => {
+                Work::Alone(Stage::Gs)
+            }
             (Some(stage), ..) => Work::Alone(stage),
             (_, Some(recipe), _) => {
                 Work::named(&recipe.work).ok_or_else(|| unknown(&recipe.work))?
@@ -130,6 +150,10 @@ impl Input {
     pub(crate) fn for_file(file: &ShaderFile, stage: Stage) -> Self {
         Self {
             is_shader_file: true,
+            guest: match file.generation {
+                Generation::Gfx7 => Console::Ps4,
+                Generation::Gfx10 => Console::Ps5,
+            },
             game_hash: file.hash,
             ..Self::blank(Work::Alone(stage))
         }
@@ -149,9 +173,10 @@ impl Input {
 
     /// That of the [`Identity`](crate::Identity) of a stage's program.
     pub(crate) fn id(&self, stage: gcn::Stage) -> Option<u64> {
-        let address = program_address(gcn::Guest::of_console(self.guest), stage, &self.registers);
+        let guest = gcn::Guest::of_console(self.guest);
+        let address = program_address(guest, stage, &self.registers);
         self.game_hash
-            .or_else(|| Some(identify(&self.memory, address)?.id()))
+            .or_else(|| Some(identify_in(guest.generation(), &self.memory, address)?.id()))
     }
 
     pub(crate) fn supply_descriptors(&self, program: &Program, resolved: &mut [u32]) {

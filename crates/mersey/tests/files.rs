@@ -305,3 +305,30 @@ fn a_usage_slot_beyond_the_user_data_is_passed_over() {
         .unwrap();
     assert_eq!(shaders[0].reflection().vertex_inputs.len(), 1);
 }
+
+#[test]
+fn a_program_of_the_ps5_is_identified_as_its_file_is() {
+    let words = mersey_gcn::Generation::Gfx10
+        .assemble(include_str!("../../mersey-gcn/tests/ps5_sb.s"))
+        .unwrap();
+    let file = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    let input = Input::from_shader_file(&file, &Overrides::default()).unwrap();
+    assert_eq!(input.guest(), mersey::Console::Ps5);
+
+    struct File(Vec<u8>);
+    impl mersey::Memory for File {
+        fn bytes_at(&self, address: u64) -> &[u8] {
+            self.0.get(address as usize..).unwrap_or_default()
+        }
+    }
+    let profile = Profile::default().for_guest(input.guest());
+    let found = profile.identify(&File(file.clone()), 0x100).unwrap();
+    assert_eq!(
+        (found.bytes, Some(found.id())),
+        (84, input.program_id(Stage::Gs))
+    );
+    let bare = profile
+        .identify(&File(file[..0x100 + 84].into()), 0x100)
+        .unwrap();
+    assert_eq!((bare.hash, bare.game_hash), (found.hash, None));
+}

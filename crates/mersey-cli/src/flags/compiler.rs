@@ -4,25 +4,10 @@ use std::path::Path;
 
 use mersey::adreno::{Adreno, Generation};
 use mersey::{Form, Host, Options, Preset, Profile, SpirvVersion, Tweak};
-use mersey_gcn::Isa;
 
 use super::layout::LayoutFlags;
-use super::{Parsed, number, one_of};
+use super::{ModeFlags, Parsed, number, one_of};
 use crate::console;
-
-/// The console's mode.
-#[derive(clap::Args)]
-pub struct ModeFlag {
-    /// The code is for a PS4 Pro in Neo mode
-    #[arg(long)]
-    neo: bool,
-}
-
-impl ModeFlag {
-    pub fn isa(&self) -> Isa {
-        if self.neo { Isa::Neo } else { Isa::Base }
-    }
-}
 
 /// How to compile.
 #[derive(clap::Args)]
@@ -57,7 +42,7 @@ pub struct CompilerFlags {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    pub mode: ModeFlag,
+    pub mode: ModeFlags,
     /// Name resources and values in the SPIR-V
     #[arg(long)]
     debug_names: bool,

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use mersey::{ImageView, NumberClass, Overrides, Stage};
 use mersey_job::register_offset;
 
-use super::{Parsed, number, one_of};
+use super::{ModeFlags, Parsed, number, one_of};
 use crate::console;
-use crate::inputs::read_shader_file;
+use crate::inputs::{read_file, read_shader_file};
 
 /// What the user knows about the guest's state.
 #[derive(clap::Args)]
@@ -19,8 +19,8 @@ pub struct GuestFlags {
     /// A register's raw value, by AMD's name or its dword offset (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = register)]
     register: Vec<(u16, u32)>,
-    /// How many SGPRs start with user data, from 0 to 16
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=16))]
+    /// How many SGPRs start with user data, from 0 to 16, or to 32 on a PS5
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=32))]
     user_sgprs: Option<u32>,
     /// Image N, counted from 0 by first use, is 1d, 2d, 3d, cube, 1d_array, 2d_array or
     /// cube_array, and gives float, uint or sint (repeatable)
@@ -31,33 +31,47 @@ pub struct GuestFlags {
     vertex_input: Vec<(u8, u8, NumberClass)>,
     /// The code of the fetch shader
     #[arg(long, value_name = "FILE", conflicts_with = "vertex_input")]
-    pub fetch_shader: Option<PathBuf>,
+    fetch_shader: Option<PathBuf>,
     /// The code of a geometry shader's copy shader
     #[arg(long, value_name = "FILE")]
-    pub copy_shader: Option<PathBuf>,
+    copy_shader: Option<PathBuf>,
+    /// The header that a PS5's game passes beside the code
+    #[arg(long, value_name = "FILE")]
+    header: Option<PathBuf>,
+    /// Where that header lay in the game's memory, if it was dumped after sceAgcCreateShader
+    #[arg(long, value_name = "ADDRESS", requires = "header", value_parser = number::<u64>)]
+    header_address: Option<u64>,
     /// The threads of a compute workgroup
     #[arg(long, value_name = "X,Y,Z", value_parser = group_size)]
     group_size: Option<[u32; 3]>,
 }
 
 impl GuestFlags {
-    pub fn overrides(&self) -> console::Result<Overrides> {
+    /// The files that they name.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        [&self.fetch_shader, &self.copy_shader, &self.header]
+            .into_iter()
+            .flatten()
+            .cloned()
+    }
+
+    pub fn overrides(&self, mode: &ModeFlags) -> console::Result<Overrides> {
         let mut overrides = Overrides::default();
+        overrides.guest = mode
+            .guest
+            .or(self.header.as_ref().map(|_| mersey::Console::Ps5));
+        overrides.wave_size = mode.wave_size;
+        overrides.header = self.header.as_deref().map(read_file).transpose()?;
+        overrides.header_address = self.header_address;
+        let guest = overrides.guest;
+        let read = |path| read_shader_file(path, guest);
         overrides.stage = self.stage;
         overrides.registers.clone_from(&self.register);
         overrides.user_sgprs = self.user_sgprs;
         overrides.images.clone_from(&self.image);
         overrides.vertex_inputs.clone_from(&self.vertex_input);
-        overrides.copy_shader = self
-            .copy_shader
-            .as_deref()
-            .map(read_shader_file)
-            .transpose()?;
-        overrides.fetch_shader = self
-            .fetch_shader
-            .as_deref()
-            .map(read_shader_file)
-            .transpose()?;
+        overrides.copy_shader = self.copy_shader.as_deref().map(read).transpose()?;
+        overrides.fetch_shader = self.fetch_shader.as_deref().map(read).transpose()?;
         overrides.group_size = self.group_size;
         Ok(overrides)
     }
@@ -82,7 +96,7 @@ pub fn hardware_stage(text: &str) -> Parsed<mersey_gcn::Stage> {
     )
 }
 
-fn stage(text: &str) -> Parsed<Stage> {
+pub fn stage(text: &str) -> Parsed<Stage> {
     use Stage::*;
     one_of(
         stage_name(text),

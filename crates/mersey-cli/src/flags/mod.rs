@@ -3,11 +3,13 @@
 mod compiler;
 mod guest;
 mod layout;
+mod mode;
 
 use mersey_job::parse_number;
 
-pub use self::compiler::{CompilerFlags, ModeFlag};
-pub use self::guest::{GuestFlags, hardware_stage};
+pub use self::compiler::CompilerFlags;
+pub use self::guest::{GuestFlags, hardware_stage, stage};
+pub use self::mode::{ModeFlags, generation, guest};
 
 type Parsed<T> = Result<T, String>;
 

@@ -5,6 +5,7 @@ mod folders;
 mod harm;
 mod options;
 mod pages;
+mod ps5;
 mod reading;
 
 use std::fs;

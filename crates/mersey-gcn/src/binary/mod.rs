@@ -8,4 +8,3 @@ pub(crate) mod walk;
 mod wave_size;
 
 pub use self::decode::{DecodeError, ReservedField, decode};
-pub use self::walk::instructions;

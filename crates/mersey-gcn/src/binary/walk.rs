@@ -16,12 +16,6 @@ pub(crate) struct Walk {
     pub(crate) fault: Option<(i64, DecodeError)>,
 }
 
-/// The instructions among `words`, from the first to the last, each with its index. They are
-/// read as Neo code if they have to be.
-pub fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {
-    Generation::Gfx7.isa_of(words).instructions(words)
-}
-
 impl Isa {
     /// The instructions among `words`, from the first to the last, each with its index.
     pub fn instructions(self, words: &[u32]) -> impl Iterator<Item = (u32, Instruction)> + use<> {

@@ -3,11 +3,11 @@
 use super::{ContainerError, Result};
 use crate::binary::DecodeError;
 use crate::binary::walk::Walk;
-use crate::instruction::opcode::Opcode;
+use crate::instruction::{Generation, Opcode};
 
 /// Checks that every path decodes, and that the program can end.
-pub(super) fn check(code: &[u32]) -> Result<Walk> {
-    let walk = Walk::in_either_isa(crate::Generation::Gfx7, code);
+pub(super) fn check(generation: Generation, code: &[u32]) -> Result<Walk> {
+    let walk = Walk::in_either_isa(generation, code);
     match walk.fault {
         None if walk.ends => Ok(walk),
         None | Some((_, DecodeError::Cut)) => Err(ContainerError::NoEnd),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A kind of file that is not a PS4 shader.
+/// A kind of file that is not a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Foreign {

@@ -103,6 +103,11 @@ pub struct VertexInput {
 }
 
 impl VertexInput {
+    /// From a dword of a PS5's header.
+    pub(super) fn of_semantic(word: u32) -> Self {
+        Self::parse(&(word & 0xf_ffff).to_le_bytes())
+    }
+
     pub(super) fn parse(&[semantic, vgpr, components, _]: &[u8; 4]) -> Self {
         Self {
             semantic,
@@ -123,6 +128,11 @@ pub struct VertexExport {
 }
 
 impl VertexExport {
+    /// From a dword of a PS5's header.
+    pub(super) fn of_semantic(word: u32) -> Self {
+        Self::parse(&(word as u16).to_le_bytes())
+    }
+
     pub(super) fn parse(&[semantic, parameter]: &[u8; 2]) -> Self {
         Self {
             semantic,
@@ -148,6 +158,11 @@ pub struct PixelInput {
 }
 
 impl PixelInput {
+    /// From a dword of a PS5's header, which has the same flags in other places.
+    pub(super) fn of_semantic(word: u32) -> Self {
+        Self::parse(&[word as u8, (word >> 28 & 3 | (word >> 22 & 7) << 2) as u8])
+    }
+
     pub(super) fn parse(&[semantic, flags]: &[u8; 2]) -> Self {
         Self {
             semantic,

@@ -3,7 +3,9 @@
 mod bytes;
 mod code;
 mod dump;
+mod footer;
 mod foreign;
+mod header;
 mod hex;
 mod interface;
 mod names;
@@ -13,8 +15,10 @@ mod sb;
 mod scan;
 mod trailer;
 
+use std::borrow::Cow;
 use std::fmt;
 
+pub use footer::Footer;
 pub use foreign::Foreign;
 pub use interface::*;
 pub use names::{NamedBuffer, NamedMember, NamedSampler, NamedVarying, Names, Scalar};
@@ -22,6 +26,7 @@ pub use scan::{Embedded, Scanner};
 pub use trailer::MarkedTrailer;
 
 use crate::binary::decode::DecodeError;
+use crate::instruction::Generation;
 use crate::register::Register;
 use crate::stage::Stage;
 
@@ -41,6 +46,12 @@ pub enum Container {
     Dump,
     /// An ELF object for AMDGPU.
     Elf,
+    /// A PS5's `.sb` file: an ELF with a header and code.
+    Ps5Sb,
+    /// Those two parts, as a game passes them.
+    Parts,
+    /// A PS5's code with its footer.
+    Footer,
 }
 
 impl fmt::Display for Container {
@@ -52,6 +63,9 @@ impl fmt::Display for Container {
             Self::Raw => "raw code",
             Self::Dump => "fpPS4 dump",
             Self::Elf => "AMDGPU ELF object",
+            Self::Ps5Sb => "PS5 .sb file",
+            Self::Parts => "PS5 shader with a header",
+            Self::Footer => "PS5 code with a footer",
         })
     }
 }
@@ -67,7 +81,7 @@ pub enum ContainerError {
     #[error("the file is larger than 16 MiB, which no shader is")]
     TooLarge,
     /// The file is of some other kind.
-    #[error("the file is {0}, not a PS4 shader")]
+    #[error("the file is {0}, not a PS4 or PS5 shader")]
     Foreign(Foreign),
     /// The file ends early.
     #[error("the {container} is cut short: it ends before the end of its {part}")]
@@ -104,6 +118,12 @@ pub enum ContainerError {
     /// The file has no header or trailer, and control leaves it or never ends.
     #[error("the file is cut short or is not GCN code: a path through it reaches no s_endpgm")]
     NoEnd,
+    /// The file has no header or trailer, and is code only if it is a PS5's.
+    #[error("the file is not a PS4's code, but it may be a PS5's (--guest ps5)")]
+    MayBePs5,
+    /// The file says that it is for another console than the caller does.
+    #[error("the file is a {0}'s, and another guest was asked for")]
+    OtherGuest(Generation),
 }
 
 type Result<T> = std::result::Result<T, ContainerError>;
@@ -123,6 +143,10 @@ pub struct PointedMemory {
 pub struct ShaderFile {
     /// The kind of file.
     pub container: Container,
+    /// The chips that it is for.
+    pub generation: Generation,
+    /// It is half of a merged program, or a routine, and cannot run by itself.
+    pub is_partial: bool,
     /// The program, from its first instruction. Data or padding may follow the last one.
     pub code: Vec<u32>,
     /// The hardware stage.
@@ -153,36 +177,65 @@ impl ShaderFile {
     /// The largest file that is read. A trailer cannot state a longer program.
     pub const MAX_BYTES: usize = 1 << 24;
 
-    /// Reads a shader file of any kind.
+    /// Reads a shader file of any kind. Bare code is a PS4's, unless it has a PS5's padding.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if bytes.is_empty() {
-            return Err(ContainerError::Empty);
+        Self::parse_for(None, bytes)
+    }
+
+    /// The same, where the caller may know the console.
+    pub fn parse_for(generation: Option<Generation>, bytes: &[u8]) -> Result<Self> {
+        let bytes = &*binary(bytes)?;
+        let read = match Foreign::detect(bytes) {
+            Some(foreign) => {
+                object::parse(generation, bytes).unwrap_or(Err(ContainerError::Foreign(foreign)))
+            }
+            None if bytes.starts_with(header::SIGNATURE)
+                && code::check(Generation::Gfx7, &bytes::words(bytes)).is_err() =>
+            {
+                Err(ContainerError::Unusable {
+                    container: Container::Parts,
+                    cause: "this is only the header; give the code as the input, and this with --header",
+                })
+            }
+            None => (sb::parse(bytes))
+                .or_else(|| dump::parse(bytes))
+                .or_else(|| trailer::parse(bytes))
+                .or_else(|| footer::parse(bytes).map(Ok))
+                .unwrap_or_else(|| raw::parse(generation, bytes)),
+        };
+        match read? {
+            file if generation.is_some_and(|it| it != file.generation) => {
+                Err(ContainerError::OtherGuest(file.generation))
+            }
+            file => Ok(file),
         }
-        if let Some(foreign) = Foreign::detect(bytes) {
-            let spelt = || {
-                hex::parse(str::from_utf8(bytes).ok()?)
-                    .filter(|it| Foreign::detect(it) != Some(Foreign::Text))
-            };
-            let read = match foreign {
-                _ if bytes.len() > Self::MAX_BYTES => None,
-                Foreign::Elf => object::parse(bytes),
-                Foreign::Text => spelt().map(|it| Self::parse(&it)),
-                _ => None,
-            };
-            return read.unwrap_or(Err(ContainerError::Foreign(foreign)));
+    }
+
+    /// Reads a PS5's shader from the two parts that a game passes to `sceAgcCreateShader`. After
+    /// that call, the header can be read only with the `address` that it has in the game's memory.
+    pub fn from_parts(header: &[u8], address: Option<u64>, code: &[u8]) -> Result<Self> {
+        let (container, code) = (Container::Parts, binary(code)?);
+        if Foreign::detect(&code).is_some() {
+            return Err(ContainerError::Unusable {
+                container,
+                cause: "what comes with a header must be bare code",
+            });
         }
-        if bytes.len() > Self::MAX_BYTES {
-            return Err(ContainerError::TooLarge);
-        }
-        sb::parse(bytes)
-            .or_else(|| dump::parse(bytes))
-            .or_else(|| trailer::parse(bytes))
-            .unwrap_or_else(|| raw::parse(bytes))
+        header::read(
+            bytes::Bytes {
+                data: &binary(header)?,
+                container,
+            },
+            address,
+            &code,
+        )
     }
 
     /// A file that holds `code` and says nothing else, such as the assembler's result.
-    pub fn from_code(code: Vec<u32>) -> Self {
+    pub fn from_code(generation: Generation, code: Vec<u32>) -> Self {
         Self {
+            generation,
+            is_partial: false,
             container: Container::Raw,
             code,
             stage: None,
@@ -203,5 +256,22 @@ impl ShaderFile {
     pub fn register(&self, register: Register) -> Option<u32> {
         let stated = self.registers.iter().rfind(|entry| entry.0 == register);
         stated.map(|entry| entry.1)
+    }
+}
+
+/// A file's bytes, or those that it spells in hex.
+fn binary(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let spelt = || {
+        hex::parse(str::from_utf8(bytes).ok()?)
+            .filter(|it| Foreign::detect(it) != Some(Foreign::Text))
+    };
+    let too_large = bytes.len() > ShaderFile::MAX_BYTES;
+    match Foreign::detect(bytes) {
+        _ if bytes.is_empty() => Err(ContainerError::Empty),
+        Some(foreign) if too_large => Err(ContainerError::Foreign(foreign)),
+        None if too_large => Err(ContainerError::TooLarge),
+        Some(Foreign::Text) => binary(&spelt().ok_or(ContainerError::Foreign(Foreign::Text))?)
+            .map(|it| it.into_owned().into()),
+        _ => Ok(bytes.into()),
     }
 }

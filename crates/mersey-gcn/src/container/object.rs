@@ -1,16 +1,20 @@
-//! An ELF object for AMDGPU, as LLVM writes it.
+//! An ELF object for AMDGPU, as LLVM writes it, or as Sony's compiler for the PS5 does.
 
 use elf::ElfBytes;
 use elf::abi::{EM_AMDGPU, SHT_REL, SHT_RELA, STT_FUNC};
 use elf::endian::LittleEndian;
 
-use super::bytes::words;
-use super::{Container, ContainerError, Result, ShaderFile, code};
+use super::bytes::{Bytes, words};
+use super::{Container, ContainerError, Result, ShaderFile, code, header};
+use crate::instruction::Generation;
 use crate::register::{Register, Rsrc2};
 use crate::stage::Stage;
 
-/// The numbers that `e_flags` has for no processor, and for those of GFX7.
-const PROCESSORS: [u8; 7] = [0, 0x22, 0x23, 0x24, 0x25, 0x26, 0x3b];
+/// The numbers that `e_flags` has for the processors of GFX7, and for gfx1010 to gfx1013.
+const GFX7_PROCESSORS: [u8; 6] = [0x22, 0x23, 0x24, 0x25, 0x26, 0x3b];
+const GFX10_PROCESSORS: [u8; 4] = [0x33, 0x34, 0x35, 0x42];
+pub(super) const SIGNATURE: &[u8] = b"\x7fELF";
+pub(super) const HEADER_BYTES: usize = 64;
 /// The type of a symbol whose code follows an `amd_kernel_code_t`, and the bytes of that.
 const STT_KERNEL: u8 = 10;
 const KERNEL_HEADER_BYTES: u64 = 256;
@@ -29,10 +33,32 @@ fn damaged(_: elf::ParseError) -> ContainerError {
     }
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Option<Result<ShaderFile>> {
-    let is_for_gpu =
-        bytes.starts_with(b"\x7fELF") && bytes.get(18..20) == Some(&EM_AMDGPU.to_le_bytes());
-    is_for_gpu.then(|| read(&ElfBytes::minimal_parse(bytes).map_err(damaged)?))
+fn is_for_gpu(bytes: &[u8]) -> bool {
+    bytes.starts_with(SIGNATURE) && bytes.get(18..20) == Some(&EM_AMDGPU.to_le_bytes())
+}
+
+/// The length of an object that opens with `head`, if its table of sections comes last, as usual.
+pub(super) fn length(head: &[u8]) -> Option<usize> {
+    let head: &[u8; HEADER_BYTES] = head.first_chunk().filter(|_| is_for_gpu(head))?;
+    let table = usize::try_from(u64::from_le_bytes(*head[0x28..].first_chunk()?)).ok()?;
+    let [entry, count] =
+        [0x3a, 0x3c].map(|at| usize::from(u16::from_le_bytes([head[at], head[at + 1]])));
+    table.checked_add(entry * count)
+}
+
+pub(super) fn parse(stated: Option<Generation>, bytes: &[u8]) -> Option<Result<ShaderFile>> {
+    is_for_gpu(bytes).then(|| {
+        let object = ElfBytes::minimal_parse(bytes).map_err(damaged)?;
+        let container = Container::Ps5Sb;
+        match section(&object, ".shader_header")? {
+            [] => read(stated, &object),
+            data => header::read(
+                Bytes { data, container },
+                None,
+                section(&object, ".shader_text")?,
+            ),
+        }
+    })
 }
 
 fn section<'a>(object: &ElfBytes<'a, LittleEndian>, name: &str) -> Result<&'a [u8]> {
@@ -65,12 +91,17 @@ fn entry(object: &ElfBytes<'_, LittleEndian>, text_address: u64) -> Result<u64> 
     }
 }
 
-fn read(object: &ElfBytes<'_, LittleEndian>) -> Result<ShaderFile> {
-    if !PROCESSORS.contains(&(object.ehdr.e_flags as u8)) {
-        return Err(unusable(
-            "it is not for GFX7; compile it with -mcpu=bonaire",
-        ));
-    }
+fn read(stated: Option<Generation>, object: &ElfBytes<'_, LittleEndian>) -> Result<ShaderFile> {
+    let generation = match object.ehdr.e_flags as u8 {
+        0 => stated.unwrap_or_default(),
+        it if GFX7_PROCESSORS.contains(&it) => Generation::Gfx7,
+        it if GFX10_PROCESSORS.contains(&it) => Generation::Gfx10,
+        _ => {
+            return Err(unusable(
+                "it is not for GFX7 or the PS5's chip; compile it with -mcpu=bonaire or -mcpu=gfx1013",
+            ));
+        }
+    };
     for name in [".rel.text", ".rela.text"] {
         if object
             .section_header_by_name(name)
@@ -87,8 +118,9 @@ fn read(object: &ElfBytes<'_, LittleEndian>) -> Result<ShaderFile> {
     let code = first
         .and_then(|it| section(object, ".text").ok()?.get(it..))
         .filter(|it| !it.is_empty());
-    let mut file = ShaderFile::from_code(words(code.ok_or(unusable("it has no code"))?));
-    code::check(&file.code)?;
+    let mut file =
+        ShaderFile::from_code(generation, words(code.ok_or(unusable("it has no code"))?));
+    code::check(generation, &file.code)?;
     file.container = Container::Elf;
 
     // Pairs of a register's byte address and its value. The lowest addresses are counts for the

@@ -6,8 +6,6 @@ use super::*;
 
 pub(super) const SIGNATURE: &[u8] = b"Shdr";
 pub(super) const FILE_HEADER_BYTES: usize = 36;
-/// The bytes from `Shdr` on that say how long the file is.
-pub(super) const SIZES_BYTES: usize = 28;
 const PIGLET_MAGIC: u32 = 0xe891_bc71;
 
 /// Reads a `.sb` file in any of its wrappings.
@@ -48,7 +46,7 @@ fn find_header(file: Bytes) -> Option<Result<Bytes>> {
 
     let is_stump = file.data.len() < FILE_HEADER_BYTES + SIGNATURE.len()
         && opens_file(file.data)
-        && code::check(&words(file.data)).is_err();
+        && code::check(Generation::Gfx7, &words(file.data)).is_err();
     is_stump.then_some(Err(file.cut("header")))
 }
 

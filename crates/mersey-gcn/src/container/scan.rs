@@ -1,18 +1,21 @@
 //! Finds the shaders inside a larger file, through a window that moves over it.
 //!
 //! A shader is found by the `Shdr` of its `.sb` header, or by the first instruction that points to
-//! its trailer. Code with neither has no start that can be told.
+//! its trailer. A PS5's is found by its ELF header, or from its footer. Code with none of these has
+//! no start that can be told.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
 use memchr::memmem;
 
+use super::footer::{self, FOOTER_BYTES, Footer};
 use super::names::{self, Names};
 use super::trailer::{self, MarkedTrailer};
-use super::{Container, ShaderFile, sb};
+use super::{Container, ShaderFile, code, object, sb};
+use crate::instruction::Generation;
 
 const WINDOW_BYTES: u64 = 1 << 20;
-/// Both signatures have this length.
+/// So much of each signature is searched for.
 const SIGNATURE_BYTES: u64 = 4;
 const MAX_BYTES: u64 = ShaderFile::MAX_BYTES as u64;
 
@@ -21,10 +24,20 @@ const MAX_BYTES: u64 = ShaderFile::MAX_BYTES as u64;
 pub struct Embedded {
     /// Where it starts.
     pub offset: u64,
-    /// [`Container::Sb`] or [`Container::Trailer`].
+    /// [`Container::Sb`], [`Container::Trailer`], [`Container::Ps5Sb`] or [`Container::Footer`].
     pub container: Container,
     /// A shader file.
     pub bytes: Vec<u8>,
+}
+
+impl Embedded {
+    /// The chips that it is for.
+    pub fn generation(&self) -> Generation {
+        match self.container {
+            Container::Ps5Sb | Container::Footer => Generation::Gfx10,
+            _ => Generation::Gfx7,
+        }
+    }
 }
 
 /// The shaders in a file, in order.
@@ -79,7 +92,9 @@ impl<F: Read + Seek> Scanner<F> {
                 return Ok(None);
             }
             let window = self.read(self.next, WINDOW_BYTES + SIGNATURE_BYTES - 1)?;
-            for signature in [sb::SIGNATURE, &trailer::MARKER.to_le_bytes()] {
+            let marker = trailer::MARKER.to_le_bytes();
+            for signature in [sb::SIGNATURE, &marker, object::SIGNATURE, footer::SIGNATURE] {
+                let signature = &signature[..SIGNATURE_BYTES as usize];
                 self.hits
                     .extend(memmem::find_iter(&window, signature).map(|at| self.next + at as u64));
             }
@@ -88,35 +103,46 @@ impl<F: Read + Seek> Scanner<F> {
         }
     }
 
+    /// The kind, the start and the length of the shader that a signature would be a part of.
+    fn extent(&mut self, hit: u64) -> io::Result<Option<(Container, u64, usize)>> {
+        let head = self.read(hit, object::HEADER_BYTES as u64)?;
+        Ok(if let Some(offset) = trailer::marked_offset(&head) {
+            let signature = self.read(
+                hit.saturating_add(offset as u64),
+                trailer::SIGNATURE.len() as u64,
+            )?;
+            (signature == trailer::SIGNATURE)
+                .then(|| (Container::Trailer, hit, offset + trailer::TRAILER_BYTES))
+        } else if let Some(length) = Footer::at(&head).map(Footer::program_bytes) {
+            let start = hit
+                .checked_sub((length - FOOTER_BYTES) as u64)
+                .filter(|&start| start >= self.resume);
+            start.map(|start| (Container::Footer, start, length))
+        } else if head.starts_with(sb::SIGNATURE) {
+            sb::length(&head).map(|length| (Container::Sb, hit, length))
+        } else {
+            object::length(&head).map(|length| (Container::Ps5Sb, hit, length))
+        })
+    }
+
     fn shader_at(&mut self, hit: u64) -> io::Result<Option<Embedded>> {
-        let head = self.read(hit, sb::SIZES_BYTES as u64)?;
-        let (container, length) = match trailer::marked_offset(&head) {
-            Some(offset) => {
-                let signature = self.read(
-                    hit.saturating_add(offset as u64),
-                    trailer::SIGNATURE.len() as u64,
-                )?;
-                (
-                    Container::Trailer,
-                    (signature == trailer::SIGNATURE).then(|| offset + trailer::TRAILER_BYTES),
-                )
-            }
-            None => (Container::Sb, sb::length(&head)),
-        };
-        let Some(length) = length
-            .map(|it| it as u64)
-            .filter(|&it| it <= MAX_BYTES && hit + it <= self.length)
-        else {
+        let Some((container, offset, length)) = self.extent(hit)? else {
             return Ok(None);
         };
+        let length = length as u64;
+        if length > MAX_BYTES || offset + length > self.length {
+            return Ok(None);
+        }
         let mut found = Embedded {
-            offset: hit,
+            offset,
             container,
-            bytes: self.read(hit, length)?,
+            bytes: self.read(offset, length)?,
         };
         let is_shader = match container {
-            Container::Sb => ShaderFile::parse(&found.bytes).is_ok(),
-            _ => MarkedTrailer::of(&found.bytes).is_some(),
+            Container::Trailer => MarkedTrailer::of(&found.bytes).is_some(),
+            Container::Footer => footer::parse(&found.bytes)
+                .is_some_and(|it| code::check(it.generation, &it.code).is_ok()),
+            _ => ShaderFile::parse(&found.bytes).is_ok_and(|it| it.container == container),
         };
         if !is_shader {
             let exhausted =

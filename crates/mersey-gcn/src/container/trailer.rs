@@ -2,8 +2,8 @@
 
 use super::bytes::{Bytes, dword_at, words};
 use super::{Container, Result, ShaderFile, UsageSlot, code};
-use crate::Register;
 use crate::stage::Stage;
+use crate::{Generation, Register};
 
 pub(super) const SIGNATURE: &[u8] = b"OrbShdr";
 /// `s_mov_b32 vcc_hi, literal`, with which Sony's compilers say where the trailer is.
@@ -60,7 +60,7 @@ pub(super) fn parse(data: &[u8]) -> Option<Result<ShaderFile>> {
     Some(read(Bytes { data, container }, offset).and_then(|file| {
         // Without the marker, only the code itself shows that the file begins with it.
         if marked_offset(data).is_none() {
-            code::check(&file.code)?;
+            code::check(Generation::Gfx7, &file.code)?;
         }
         Ok(file)
     }))
@@ -93,7 +93,7 @@ pub(super) fn read(mut program: Bytes, offset: usize) -> Result<ShaderFile> {
         ),
         usage: slots.as_chunks().0.iter().map(UsageSlot::parse).collect(),
         hash: (hash != 0).then_some(hash),
-        ..ShaderFile::from_code(words(code))
+        ..ShaderFile::from_code(Generation::Gfx7, words(code))
     })
 }
 

@@ -1,5 +1,7 @@
 //! The instruction sets.
 
+use std::fmt;
+
 use super::{Effects, Signature, Type};
 
 /// A family of chips whose descriptors and registers have one layout.
@@ -10,6 +12,13 @@ pub enum Generation {
     Gfx7,
     /// The PS5's.
     Gfx10,
+}
+
+/// The name of its console.
+impl fmt::Display for Generation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["PS4", "PS5"][*self as usize])
+    }
 }
 
 impl Generation {

@@ -49,6 +49,7 @@ pub fn describe(program: &Program, state: &mut State<'_>) -> Description {
         _ => {}
     }
     let mut description = Description::default();
+    description.first_user_sgpr = program.guest.first_user_sgpr(program.stage).0;
     description.registers = all
         .into_iter()
         .map(|it| (it.to_string(), state.bits(it.whole())))

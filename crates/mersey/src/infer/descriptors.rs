@@ -39,10 +39,14 @@ fn image(view: ImageView, class: NumberClass) -> ImageDescriptor {
         ImageView::Cube | ImageView::CubeArray => ImageType::Cube,
         ImageView::D1Array => ImageType::D1Array,
         ImageView::D2Array => ImageType::D2Array,
+        ImageView::D2Multisampled => ImageType::D2Msaa,
+        ImageView::D2MultisampledArray => ImageType::D2MsaaArray,
         _ => ImageType::D2,
     };
     let descriptor = ImageDescriptor::new(shape, DataFormat::F32_32_32_32, number_format(class));
-    descriptor.with_last_layer(if view == ImageView::CubeArray { 11 } else { 0 })
+    descriptor
+        .with_last_layer(if view == ImageView::CubeArray { 11 } else { 0 })
+        .with_last_level(if shape.is_multisampled() { 2 } else { 0 })
 }
 
 impl Inference<'_> {
@@ -54,10 +58,12 @@ impl Inference<'_> {
         let analyse = |guest| {
             Analyser::default().analyse(Mode { guest, ..mode }, self.stage, registers, memory)
         };
-        let analysed = match analyse(&Guest::PS4) {
+        let analysed = match analyse(Guest::of_console(self.input.guest)) {
+            usual if self.guest.isa.is_rdna() => usual,
             Ok(program) if program.faults.is_empty() => Ok(program),
             base => analyse(&Guest::NEO).or_else(|causes| base.or(Err(causes))),
         };
+        let generation = self.guest.generation();
         let program = analysed.map_err(|causes| Error::in_stage(Stage::of(self.stage), causes))?;
         let mut words = vec![0; program.words()];
         program.resolve((registers, memory), &mut words, &mut Trace::default());
@@ -92,14 +98,21 @@ impl Inference<'_> {
                     .rfind(|stated| stated.0 == images);
                 let kind = stated.map(|&(_, view, class)| (view, class));
                 let kind = kind.or_else(|| (!is_held).then(|| self.likely_image(images, &insts)));
-                let words =
-                    kind.map(|(view, class)| (user, image(view, class).with_base(base).0.into()));
+                let words = kind.map(|(view, class)| {
+                    (
+                        user,
+                        image(view, class).with_base(base).to(generation).0.into(),
+                    )
+                });
                 invented += u64::from(words.is_some());
                 self.input.descriptors.extend(words);
                 images += 1;
             } else if !is_held {
                 has_plain_buffers |= !is_invented;
-                let buffer = self.likely_buffer(&program, &insts).with_base(base);
+                let buffer = self
+                    .likely_buffer(&program, &insts)
+                    .with_base(base)
+                    .to(generation);
                 invented += 1;
                 self.input.descriptors.push((user, buffer.0.into()));
             }
@@ -110,6 +123,11 @@ impl Inference<'_> {
         if has_plain_buffers {
             self.assume(
                 "buffers are not swizzled, and the format that a V# gives is 32-bit floats",
+            );
+        }
+        if has_plain_buffers && self.guest.isa.is_rdna() {
+            self.assume(
+                "a V# checks its records if the code gives it an index, and otherwise its bytes",
             );
         }
         match self
@@ -145,6 +163,19 @@ impl Inference<'_> {
             (ImageType::Cube, ImageView::Cube, "a cube"),
             (ImageType::D2Array, ImageView::D2Array, "a 2D array"),
             (ImageType::D3, ImageView::D3, "3D"),
+            (
+                ImageType::D2MsaaArray,
+                ImageView::D2MultisampledArray,
+                "a 2D array with 4 samples",
+            ),
+            (
+                ImageType::D2Msaa,
+                ImageView::D2Multisampled,
+                "2D with 4 samples",
+            ),
+            (ImageType::D2, ImageView::D2, "2D"),
+            (ImageType::D1Array, ImageView::D1Array, "a 1D array"),
+            (ImageType::D1, ImageView::D1, "1D"),
         ];
         let found = shapes.into_iter().find(|&(shape, ..)| has(shape));
         let (view, name) = found.map_or((ImageView::D2, "2D"), |(_, view, name)| (view, name));
@@ -162,17 +193,18 @@ impl Inference<'_> {
 
     fn likely_buffer(&self, program: &Program, insts: &[&GuestInst]) -> BufferDescriptor {
         let scratch = program.scratch_offset_sgpr().map(Operand::Sgpr);
-        let (mut widest, mut class) = (0, NumberClass::Float);
+        let (mut widest, mut class, mut is_indexed) = (0, NumberClass::Float, false);
         for inst in insts {
             let Fields::Buffer(buffer) = inst.fields else {
                 continue;
             };
+            is_indexed |= buffer.idxen;
             if Some(buffer.soffset) == scratch {
                 let swizzled = BufferDescriptor::raw(0, u32::MAX).with_swizzled(true);
                 return swizzled
                     .with_add_tid(true)
                     .with_element_size_code(1)
-                    .with_index_stride_code(3);
+                    .with_index_stride_code((self.guest.lanes / 8).ilog2());
             }
             if let Family::Memory(Access::LoadFormat(count) | Access::StoreFormat(count)) =
                 inst.opcode.family()
@@ -188,6 +220,8 @@ impl Inference<'_> {
                 class = stated.2;
             }
         }
-        records(widest, class)
+        // GFX10's check is state that shapes the code, and follows from the stride.
+        let has_stride = is_indexed || !self.guest.isa.is_rdna();
+        records(widest, class).with_stride(if has_stride { STRIDE } else { 0 })
     }
 }

@@ -45,7 +45,26 @@ impl Inference<'_> {
             .collect()
     }
 
+    /// A PS5's code fetches for itself as a rule, so no fetch shader is made up for it.
+    fn supply_given_fetch_shader(&mut self) -> Result<(), Error> {
+        let first = self.guest.first_user_sgpr(self.stage).0;
+        let pointer = self
+            .survey
+            .call
+            .and_then(|(pointer, _)| pointer.0.checked_sub(first));
+        match (
+            pointer.filter(|&it| u32::from(it) + 1 < self.user_data()),
+            self.fetch_shader.take(),
+        ) {
+            (Some(pointer), Some(given)) => self.map_behind(pointer, &given.code),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn supply_fetch_shader(&mut self) -> Result<(), Error> {
+        if self.guest.isa.is_rdna() {
+            return self.supply_given_fetch_shader();
+        }
         let in_user_data = |first: u8| first < Stage::USER_DATA_DWORDS - 1;
         let fetches = matches!(self.stage, Stage::Vs | Stage::Es | Stage::Ls);
         let call = self

@@ -2,7 +2,7 @@
 
 use mersey_gcn::{
     Guest, PrimitiveType, Register, Role, Rsrc2, ShaderFile, Stage, StagesEn, TessDomain, TfParam,
-    VsRole,
+    Vgpr, VsRole,
 };
 
 use super::Inference;
@@ -11,6 +11,7 @@ use crate::{Cause, Error};
 /// Clockwise triangles with whole divisions, and the stages of a draw with a geometry shader.
 const PLAIN_TRIANGLES: u32 = 0x41;
 const GEOMETRY_STAGES: u32 = 0xb0;
+const TRIANGLE_STRIPS: u32 = 2;
 /// The most dwords in a vertex.
 const VERTEX_DWORDS: u32 = 128;
 
@@ -34,8 +35,24 @@ fn copy_shader(vertices: u32, dwords: u32) -> String {
 }
 
 impl Inference<'_> {
+    /// The draw around a PS5's primitive shader.
+    pub(super) fn fill_primitive_shader(&mut self) {
+        if self.stage != Stage::Gs || !self.guest.is_merged(self.stage) {
+            return;
+        }
+        // Unless they come packed in `v0`, a triangle's corners reach into `v1`.
+        let is_packed = !self.survey.vector_inputs.contains(&Vgpr(1));
+        let stages = StagesEn(0).with_ngg(true).with_passthrough(is_packed);
+        if self.fall_back(Register::VGT_SHADER_STAGES_EN, stages.0) {
+            self.assume("it holds a vertex shader, and no domain or geometry shader");
+        }
+        if self.fall_back(Register::VGT_GS_OUT_PRIM_TYPE, TRIANGLE_STRIPS) {
+            self.assume("its primitives are triangles");
+        }
+    }
+
     pub(super) fn fill_tessellation(&mut self) {
-        let role = Role::of(
+        let role = self.guest.role(
             self.stage,
             StagesEn(self.get(Register::VGT_SHADER_STAGES_EN)),
         );
@@ -89,14 +106,14 @@ impl Inference<'_> {
         if self.fall_back(Register::VGT_PRIMITIVE_TYPE, given.bits()) {
             self.assume(format!("the topology is {given:?}"));
         }
-        if self.fall_back(Register::VGT_GS_OUT_PRIM_TYPE, 2) {
+        if self.fall_back(Register::VGT_GS_OUT_PRIM_TYPE, TRIANGLE_STRIPS) {
             self.assume("triangle strips are emitted");
         }
         self.fall_back(Register::VGT_ESGS_RING_ITEMSIZE, VERTEX_DWORDS);
     }
 
     pub(super) fn supply_geometry(&mut self) -> Result<(), Error> {
-        if self.stage != Stage::Gs {
+        if self.stage != Stage::Gs || self.guest.is_merged(self.stage) {
             return Ok(());
         }
         let stages = if self.is_stated(Register::VGT_SHADER_STAGES_EN) {

@@ -2,14 +2,13 @@
 
 use mersey_gcn::{
     ClipCntl, ColFormat, ColorInfo, DataFormat, DbShaderControl, Denormals, ExportFormat,
-    ExportTarget, Guest, NumberFormat, PsInput, PsInputCntl, PsInputs, Register, Rsrc1, Rsrc2,
-    Stage, TmpringSize, VsOutCntl,
+    ExportTarget, NumberFormat, PsInput, PsInputCntl, PsInputs, Register, Rsrc1, Rsrc2, Stage,
+    TmpringSize, VsOutCntl,
 };
 
 use super::Inference;
 use crate::{Cause, Error};
 
-const USER_DATA: u32 = Stage::USER_DATA_DWORDS as u32;
 /// The most LDS that a group can have, in the 512-byte units of `RSRC2`.
 const ALL_LDS: u32 = 64;
 
@@ -60,6 +59,7 @@ impl Inference<'_> {
             self.assume("floats round to nearest, and only 32-bit denormals are flushed");
         }
         self.fill_rsrc2()?;
+        self.fill_primitive_shader();
         self.fill_tessellation();
         let is_compute = self.stage == Stage::Cs;
         let ring = if is_compute {
@@ -68,7 +68,7 @@ impl Inference<'_> {
             Register::SPI_TMPRING_SIZE
         };
         let size = TmpringSize(0)
-            .with_wave_size(self.file.scratch_dwords.div_ceil(4))
+            .with_wave_size(self.file.scratch_dwords.div_ceil(256 / self.guest.lanes))
             .0;
         self.fall_back(ring, size);
         match self.stage {
@@ -93,40 +93,63 @@ impl Inference<'_> {
         inputs.filter(|&number| number < 3).max().unwrap_or(0) + 1
     }
 
+    /// How many registers of user data the stage has.
+    pub(super) fn user_data(&self) -> u32 {
+        match self.stage {
+            Stage::Cs => Stage::USER_DATA_DWORDS,
+            _ => self.guest.user_data,
+        }
+        .into()
+    }
+
     fn likely_user_sgprs(&self) -> u32 {
+        let most = self.user_data();
         let ends = self
             .file
             .usage
             .iter()
             .map(|slot| u32::from(slot.start) + u32::from(slot.dwords));
-        let listed = ends.filter(|&end| end <= USER_DATA).max();
+        let listed = ends.filter(|&end| end <= most).max();
         let (read, addresses) = (self.survey.scalar_inputs, self.survey.address_inputs);
         let count = match (self.stage, self.survey.copied_to_m0) {
+            _ if self.guest.is_merged(self.stage) => {
+                end_of(read >> self.guest.first_user_sgpr(self.stage).0, most)
+            }
             // The state for interpolation follows the user data.
             (Stage::Ps, Some(state)) if self.survey.attributes > 0 => state.0.into(),
             (Stage::Cs, _) => listed.unwrap_or_else(|| {
-                let before_group = end_of(read, USER_DATA + 3).saturating_sub(self.axes());
-                before_group.max(end_of(addresses, USER_DATA))
+                let before_group = end_of(read, most + 3).saturating_sub(self.axes());
+                before_group.max(end_of(addresses, most))
             }),
             // The last SGPRs that are read are the offset in a ring, and a geometry shader's wave.
             (Stage::Es | Stage::Gs | Stage::Hs, _) => listed.unwrap_or_else(|| {
                 let system = 1 + u32::from(self.stage == Stage::Gs);
-                end_of(read, USER_DATA + system)
+                end_of(read, most + system)
                     .saturating_sub(system)
-                    .max(end_of(addresses, USER_DATA))
+                    .max(end_of(addresses, most))
             }),
-            _ => end_of(read, USER_DATA).max(listed.unwrap_or(0)),
+            _ => end_of(read, most).max(listed.unwrap_or(0)),
         };
-        count.min(USER_DATA)
+        count.min(most)
+    }
+
+    fn with_user_sgprs(&self, rsrc2: Rsrc2, count: u32) -> Rsrc2 {
+        match self.user_data() {
+            32 => rsrc2
+                .with_user_sgprs(count)
+                .with_user_sgprs_top(count == 32),
+            _ => rsrc2.with_user_sgprs(count),
+        }
     }
 
     fn fill_rsrc2(&mut self) -> Result<(), Error> {
         let register = self.stage.rsrc2();
         let mut rsrc2 = Rsrc2(self.get(register));
         if !self.is_stated(register) {
-            rsrc2 = rsrc2.with_user_sgprs(self.likely_user_sgprs());
+            let count = self.likely_user_sgprs();
+            rsrc2 = self.with_user_sgprs(rsrc2, count);
             if self.overrides.user_sgprs.is_none() {
-                self.assume(format!("{} SGPRs hold user data", rsrc2.user_sgprs()));
+                self.assume(format!("{count} SGPRs hold user data"));
             }
             if self.stage == Stage::Cs {
                 rsrc2 = rsrc2.with_tgid_en(0b111).with_tidig_comp_cnt(2);
@@ -138,8 +161,13 @@ impl Inference<'_> {
             }
         }
         match self.overrides.user_sgprs {
-            Some(count @ ..=USER_DATA) => rsrc2 = rsrc2.with_user_sgprs(count),
-            Some(_) => return Err(Error::new(Cause::BadState, "there are only 16 user SGPRs")),
+            Some(count) if count <= self.user_data() => rsrc2 = self.with_user_sgprs(rsrc2, count),
+            Some(_) => {
+                return Err(Error::new(
+                    Cause::BadState,
+                    format!("there are only {} user SGPRs", self.user_data()),
+                ));
+            }
             None => {}
         }
         self.set(register, rsrc2.0);
@@ -156,7 +184,7 @@ impl Inference<'_> {
                 .for_each(|(at, count)| self.set(at, count));
         }
         let is_open = !registers.iter().any(|&register| self.is_stated(register));
-        let lanes = Guest::PS4.lanes;
+        let lanes = self.guest.lanes;
         let by_axes = [[lanes, 1, 1], [8, lanes / 8, 1], [4, 4, lanes / 16]];
         let one_wave = by_axes[self.axes() as usize - 1];
         let size @ [x, y, z] = if is_open { one_wave } else { [1; 3] };

@@ -2,8 +2,8 @@
 
 use mersey_gcn::{
     Access, DsOperation, Effects, Export, ExportTarget, Family, Fields, Flow, Image, ImageKind,
-    ImageModifiers, ImageOperation, ImageType, Instruction, InterpSource, Opcode, Operand,
-    ScalarOffset, Sgpr, Stage, Vgpr,
+    ImageModifiers, ImageOperation, ImageType, Instruction, InterpSource, Isa, Opcode, Operand,
+    Segment, Sgpr, Stage, Vgpr,
 };
 use mersey_lift::vector_writes;
 
@@ -59,20 +59,22 @@ impl Survey {
         self.address_inputs |= read;
     }
 
-    pub fn of(code: impl Iterator<Item = (u32, Instruction)>) -> Self {
+    pub fn of(isa: Isa, code: &[u32]) -> Self {
         let mut survey = Self {
             writes: vec![Write::default(); 256],
             ..Self::default()
         };
-        code.for_each(|(index, instruction)| survey.step(index, &instruction));
+        isa.instructions(code)
+            .for_each(|(index, instruction)| survey.step(index, &instruction));
         (0..256).for_each(|vgpr| survey.overwrite(vgpr, Write::default()));
         survey
     }
 
     pub fn stage(&self) -> Stage {
-        use ExportTarget::{Parameter, Position};
+        use ExportTarget::{Parameter, Position, Primitive};
         let is_vertex = |export: &Export| matches!(export.target, Position(_) | Parameter(_));
         match &self.exports[..] {
+            exports if exports.iter().any(|it| it.target == Primitive) => Stage::Gs,
             exports if exports.iter().any(is_vertex) => Stage::Vs,
             [] if self.emits > 0 => Stage::Gs,
             [] if self.call.is_some() && self.uses_lds => Stage::Ls,
@@ -148,7 +150,7 @@ impl Survey {
     /// Tells whether the result derives from the face of a cube.
     fn read_operands(&mut self, index: u32, instruction: &Instruction) -> bool {
         let (opcode, signature) = (instruction.opcode, instruction.opcode.signature());
-        let sizes = || signature.src.iter().map(|ty| ty.dwords());
+        let sizes = || signature.src.iter().map(|&ty| instruction.isa.dwords(ty));
         match (instruction.fields, opcode.family()) {
             (Fields::VectorAlu(alu), _) => {
                 let sources = alu.src.into_iter().zip(sizes());
@@ -167,8 +169,13 @@ impl Survey {
                 }
             }
             (Fields::ScalarMemory(load), _) => {
-                sizes().for_each(|size| self.read_address(load.base, size));
-                if let ScalarOffset::Bytes(offset) = load.offset {
+                sizes()
+                    .take(1)
+                    .for_each(|size| self.read_address(load.base, size));
+                sizes()
+                    .skip(1)
+                    .for_each(|size| _ = self.read(Operand::Sgpr(load.sdst), size));
+                if let (Some(offset), _) = load.offset.terms() {
                     self.read(Operand::Sgpr(offset), 1);
                 }
             }
@@ -185,7 +192,11 @@ impl Survey {
                 );
             }
             (Fields::DataShare(share), Family::DataShare(operation)) => {
-                self.uses_lds |= !share.gds && operation != DsOperation::Swizzle;
+                self.uses_lds |= !share.gds
+                    && !matches!(
+                        operation,
+                        DsOperation::Swizzle | DsOperation::Push | DsOperation::Pull
+                    );
                 let registers = [share.address, share.data[0], share.data[1]];
                 sizes()
                     .zip(registers)
@@ -202,7 +213,10 @@ impl Survey {
                 sizes().for_each(|size| self.read_vectors(buffer.vdata, size));
             }
             (Fields::Flat(flat), Family::Memory(_)) => {
-                self.read_vectors(flat.address, 2);
+                self.read_vectors(flat.address, flat.address_dwords(signature));
+                if let Some(base) = flat.base {
+                    self.read_address(base, 1 + u8::from(flat.segment == Segment::Global));
+                }
                 sizes().for_each(|size| self.read_vectors(flat.data, size));
             }
             (Fields::Image(image), Family::Image(operation)) => self.image(index, image, operation),
@@ -223,7 +237,12 @@ impl Survey {
             self.read_address(image.sampler, 4);
         }
         if matches!(operation.kind, ImageKind::Store | ImageKind::Atomic(_)) {
-            self.read_vectors(image.vdata, image.components(operation));
+            self.read_vectors(image.vdata, image.data_dwords(operation));
+        }
+        if let Some(shape) = image.dim {
+            (0..image.address_dwords(operation, shape))
+                .for_each(|at| self.read_vectors(image.address(at), 1));
+            return self.images.push((index, shape));
         }
         let flat = operation.address_dwords(2, 2);
         let trailing = ImageModifiers::LOD | ImageModifiers::CLAMP | ImageModifiers::MIP;

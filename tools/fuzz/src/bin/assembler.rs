@@ -1,4 +1,4 @@
-//! Any text, as GCN and as ir3.
+//! Any text, as GCN, as RDNA and as ir3.
 
 #![no_main]
 
@@ -9,8 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 fn check(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     _ = (
-        Isa::Base.assemble(&text),
-        Isa::Neo.assemble(&text),
+        Isa::ALL.map(|isa| isa.assemble(&text)),
         mersey_adreno_isa::assemble(mersey_adreno_isa::Gpu::A630, &text),
     );
 }
