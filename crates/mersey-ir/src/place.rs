@@ -113,8 +113,6 @@ pub enum Output {
     SampleMask,
     /// The numbers of a mesh's vertices that make a primitive: an integer for each.
     Corners,
-    /// Whether that primitive is dropped: 0 or 1.
-    Culled,
 }
 
 impl Output {
@@ -131,12 +129,7 @@ impl Output {
     pub fn is_integer(self) -> bool {
         matches!(
             self,
-            Self::Layer
-                | Self::Viewport
-                | Self::Stream(..)
-                | Self::Stencil
-                | Self::SampleMask
-                | Self::Culled
+            Self::Layer | Self::Viewport | Self::Stream(..) | Self::Stencil | Self::SampleMask
         )
     }
 }

@@ -26,8 +26,8 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mersey::{
-    Cache, Cause, Compiler, Features, Form, Host, Input, Layout, Options, Outcome, Overrides,
-    Preset, Profile, Resolver, SpirvVersion,
+    Cache, Cause, Compiler, Features, Form, Host, HostStage, Input, Layout, Options, Outcome,
+    Overrides, Preset, Profile, Resolver, SpirvVersion,
 };
 use mersey_gcn::{Register, StagesEn};
 use mersey_job::{Expectation, JOB_FILE, Job, Results, Tolerance, Work};
@@ -109,10 +109,15 @@ struct Listed {
 
 impl Listed {
     fn of(folder: &Path) -> Self {
+        // A PS5's job is named after its source, its chip and its size of wave.
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let source = ["-w32", "-w64", "-navi10", "-navi21", "-gfx1013"]
+            .iter()
+            .fold(&*name, |name, end| name.trim_end_matches(end));
         let has = |list: &str| {
             list.lines()
                 .filter_map(|line| line.split_whitespace().next())
-                .any(|name| folder.ends_with(name))
+                .any(|name| folder.ends_with(name) || source == name)
         };
         Self {
             crosses_lanes: has(include_str!("corpus-forms.txt")),
@@ -223,11 +228,28 @@ fn flip_bits(job: &Job) -> Result<(), Failed> {
     }
 }
 
+/// A job that is drawn by a mesh shader is drawn without one too.
 fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
+    let mut host = DEVICE.host().clone();
+    if run_on(&host, job, options.clone(), listed)?.contains(&HostStage::Mesh) {
+        host.features -= Features::MESH;
+        run_on(&host, job, options, listed)
+            .map_err(|it| format!("without mesh shaders: {}", it.message().unwrap_or_default()))?;
+    }
+    Ok(())
+}
+
+/// Gives the stages that were run.
+fn run_on(
+    host: &Host,
+    job: &Job,
+    options: Options,
+    listed: Listed,
+) -> Result<Vec<HostStage>, Failed> {
     // It lacks much that lavapipe has, and must then be refused by name, or approximate.
     let is_swiftshader = DEVICE.name().contains("SwiftShader");
     let moves_buffers = options != DEVICE.options();
-    let stages = match mersey_run::compile(&Profile::new(DEVICE.host().clone(), options), job) {
+    let stages = match mersey_run::compile(&Profile::new(host.clone(), options), job) {
         Err(Error::Compile(error))
             if is_swiftshader
                 && error
@@ -235,17 +257,19 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
                     .iter()
                     .all(|it| it.cause == Cause::MissingFeature) =>
         {
-            return Ok(());
+            return Ok(Vec::new());
         }
         result => result?,
     };
+    let kinds = Vec::from_iter(stages.iter().map(|it| it.reflection().stage));
     for stage in &stages {
         judges::validate(&stage.spirv)?;
-        judges::fits(&stage.spirv, stage.reflection(), DEVICE.host())?;
+        judges::fits(&stage.spirv, stage.reflection(), host)?;
     }
     match stages
         .iter()
-        .find(|stage| stage.reflection().form != Form::Lane)
+        // The threads of a group work together.
+        .find(|it| it.reflection().form != Form::Lane && it.reflection().groups.is_none())
     {
         Some(stage) if !listed.crosses_lanes => {
             return Err(format!(
@@ -267,7 +291,7 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
     let lacks_feature =
         is_swiftshader && approximations.any(|it| it.cause == Cause::MissingFeature);
     let results = match is_swiftshader && listed.trips_swiftshader {
-        true => return Ok(()),
+        true => return Ok(kinds),
         false => match DEVICE.execute_with(
             job,
             Setup {
@@ -275,7 +299,7 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
                 ..Setup::of(&stages)
             },
         ) {
-            Err(Error::Unsupported(_)) if lacks_feature => return Ok(()),
+            Err(Error::Unsupported(_)) if lacks_feature => return Ok(kinds),
             result => result?,
         },
     };
@@ -286,7 +310,7 @@ fn run(job: &Job, options: Options, listed: Listed) -> Result<(), Failed> {
         || lacks_feature
         || is_swiftshader && job.expect.iter().all(|it| is_coarsely_met(it, &results));
     if mismatches.is_empty() || is_excused {
-        Ok(())
+        Ok(kinds)
     } else {
         Err(mismatches.join("\n").into())
     }

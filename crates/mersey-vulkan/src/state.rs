@@ -6,7 +6,7 @@ use mersey::{Draw, HostStage, Registers, Shader, Topology};
 use mersey_gcn::{ClipCntl, ColorMask, Guest, PrimitiveType, Register, fields};
 
 use crate::error::{Result, require, unsupported, within};
-use crate::{Attribute, Gpu, blend_state, color_format, depth_format};
+use crate::{Attribute, Gpu, blend_state, color_format, depth_format, pipelines};
 
 /// What a pipeline takes from the V# of a vertex input.
 #[repr(C)]
@@ -69,13 +69,14 @@ impl Default for PipelineState {
 }
 
 impl PipelineState {
-    /// The state of a draw or a dispatch, which these shaders serve.
+    /// The state of a draw or a dispatch, which these shaders serve. It is that of each of their pipelines.
     pub fn of(gpu: &Gpu, draw: &Draw<'_>, shaders: &[Shader]) -> Result<Self> {
         let mut state = Self::default();
         let mut bindings = shaders.iter().flat_map(|it| &it.reflection().bindings);
         if bindings.all(|it| it.resource.heap_binding().is_none()) {
             state.ways = 0;
         }
+        let shaders = pipelines(shaders).last().unwrap_or_default();
         if shaders
             .iter()
             .all(|it| it.reflection().stage != HostStage::Compute)
@@ -185,7 +186,7 @@ fn topology(
         // A mesh pipeline has no topology.
         _ if shaders
             .iter()
-            .any(|it| it.reflection().stage == mersey::HostStage::Mesh) =>
+            .any(|it| it.reflection().stage == HostStage::Mesh) =>
         {
             Host::TRIANGLE_LIST
         }

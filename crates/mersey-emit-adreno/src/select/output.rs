@@ -190,7 +190,7 @@ impl Selector<'_> {
                     },
                 )
             }
-            Output::Corners | Output::Culled => unreachable!("an Adreno has no mesh shaders"),
+            Output::Corners => unreachable!("an Adreno has no mesh shaders"),
             Output::Depth => (Out::Depth, 1, Features::empty()),
             Output::Stencil => (Out::Stencil, 1, Features::STENCIL_EXPORT),
             Output::SampleMask => (Out::SampleMask, 1, Features::empty()),

@@ -1,7 +1,7 @@
 //! What a mesh shader has that a compute shader lacks: arrays of outputs, and their counts.
 
 use mersey_interface::Features;
-use mersey_ir::{Inst, Mesh, Output, Type};
+use mersey_ir::{Inst, Mesh, Output};
 use mersey_spv::Id;
 use mersey_spv::spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv};
 
@@ -17,30 +17,22 @@ impl Writer<'_> {
     }
 
     /// The type of an output that has a `ty` for each vertex or primitive, and that type with the index of
-    /// the export's own. A flag's `value` becomes a boolean.
+    /// the export's own.
     pub(super) fn arrayed(
         &mut self,
         mesh: Mesh,
         output: Output,
         inst: &Inst,
-        mut ty: Id,
-        value: &mut Id,
+        ty: Id,
     ) -> (Id, Option<(Id, Id)>) {
-        if output == Output::Culled {
-            let zero = self.uint(0);
-            (ty, *value) = (
-                self.ty(Type::Bool),
-                self.value(Spv::INotEqual, Type::Bool, &[*value, zero]),
-            );
-        }
         let length = match output {
-            Output::Corners | Output::Culled => mesh.primitives,
+            Output::Corners => mesh.primitives,
             _ => mesh.vertices,
         };
         (self.array_ty(ty, length), Some((ty, self.id(inst.args[2]))))
     }
 
-    /// Asks for all the room, before anything is written. The primitives that are not used are culled.
+    /// Asks for all the room, before anything is written.
     pub(crate) fn allocate_mesh(&mut self, mesh: Mesh) {
         let counts = [mesh.vertices, mesh.primitives].map(|it| self.uint(it));
         self.spv.statement(Spv::SetMeshOutputsEXT, &counts);

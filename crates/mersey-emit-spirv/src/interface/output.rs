@@ -24,7 +24,7 @@ impl Writer<'_> {
             Output::TessFactor(inner) => (built_in(BuiltIn::TessLevelInner), 1 << (inner - 4)),
             Output::Stream(buffer, dword) => (Name::Stream(buffer, dword), 1),
             Output::Corners => (built_in(self.corners_built_in()), 1),
-            Output::Culled => (built_in(BuiltIn::CullPrimitiveEXT), 1),
+
             Output::Depth => (built_in(BuiltIn::FragDepth), 1),
             Output::Stencil => (built_in(BuiltIn::FragStencilRefEXT), 1),
             Output::SampleMask => (built_in(BuiltIn::SampleMask), 1),
@@ -98,7 +98,7 @@ impl Writer<'_> {
         }
         let whole = length.map_or(ty, |length| self.array_ty(ty, length));
         let (whole, element) = match self.module.mesh {
-            Some(mesh) => self.arrayed(mesh, output, inst, whole, &mut value),
+            Some(mesh) => self.arrayed(mesh, output, inst, whole),
             None => (whole, None),
         };
         let (variable, is_new) = self.variable(name, whole);
@@ -187,7 +187,7 @@ impl Writer<'_> {
                 self.reflection.targets.push(target);
             }
             (Output::Corners, _) => {}
-            (Output::Culled, _) => spv.decorate(variable, Decoration::PerPrimitiveEXT, &[]),
+
             (Output::Depth, _) => self.reflection.writes_depth = true,
             (Output::SampleMask, _) => self.reflection.writes_sample_mask = true,
             (Output::Stencil, _) => {

@@ -42,6 +42,7 @@ fn enablers(capability: Capability) -> Result<Features, String> {
         CullDistance => F::CULL_DISTANCE,
         DrawParameters => F::DRAW_PARAMETERS,
         Geometry => F::GEOMETRY,
+        MeshShadingEXT => F::MESH,
         Tessellation => F::TESSELLATION,
         GeometryPointSize | TessellationPointSize => F::LATE_POINT_SIZE,
         MultiViewport => F::MULTI_VIEWPORT,

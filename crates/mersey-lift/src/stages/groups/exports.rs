@@ -2,7 +2,8 @@
 //! replays them.
 //!
 //! Thread N exports vertex N and primitive N. Every primitive starts as dropped, so the count that the
-//! shader asks for is not needed.
+//! shader asks for is not needed. A dropped one has all its corners at a vertex that no viewport reaches. That
+//! serves both ways, and lavapipe crashes on `CullPrimitiveEXT`.
 
 use mersey_gcn::{ExportTarget, Fields, Role};
 use mersey_interface::{Resource, Topology};
@@ -17,8 +18,7 @@ use crate::stages::Interface;
 const DROPPED: u32 = 1 << 31;
 const CORNER_STEP: u32 = 10;
 const CORNER_BITS: u32 = 9;
-/// A coordinate that no viewport reaches.
-const FAR: f32 = 1e18;
+const NOWHERE: [f32; 4] = [1e18, 1e18, 0.0, 1.0];
 
 impl Interface<'_, '_, '_> {
     pub(super) fn exports(&mut self) -> Space {
@@ -34,7 +34,7 @@ impl Interface<'_, '_, '_> {
         self.module.draw.groups = Some(match self.program.route {
             Route::Mesh => {
                 self.module.mesh = Some(mersey_ir::Mesh {
-                    vertices: shape.vertices(),
+                    vertices: shape.vertices() + 1,
                     primitives: shape.exported_primitives(),
                     corners,
                 });
@@ -44,6 +44,12 @@ impl Interface<'_, '_, '_> {
         });
         let (dropped, exec) = (self.w.b.uint(DROPPED), self.w.exec());
         self.export_primitive(dropped, exec);
+        if self.module.mesh.is_some() {
+            let (lanes, b) = (self.first_threads(exec, 1), &mut self.w.b);
+            let nowhere = NOWHERE.map(|it| b.float(it.into()));
+            let args = [lanes, b.vector(&nowhere), b.uint(shape.vertices())];
+            b.effect(Op::Export(Output::Position), args);
+        }
     }
 
     /// Those of some lanes whose threads are among the first `count`.
@@ -78,17 +84,17 @@ impl Interface<'_, '_, '_> {
             return self.w.b.effect(Op::Store(space), [lanes, place, packed]);
         };
         let b = &mut self.w.b;
+        let (is_kept, nowhere) = (
+            b.is(packed, Relation::LT, DROPPED),
+            b.uint(shape.vertices()),
+        );
         let corners = Vec::from_iter((0..mesh.corners).map(|at| {
             let corner = b.field(packed, CORNER_STEP * at, CORNER_BITS);
-            b.with(Op::UMin, corner, mesh.vertices - 1)
+            let corner = b.apply(Op::UMin, [corner, nowhere]);
+            b.select(is_kept, corner, nowhere)
         }));
-        let outputs = [
-            (Output::Corners, b.vector(&corners)),
-            (Output::Culled, b.with(Op::Shr, packed, DROPPED.ilog2())),
-        ];
-        for (output, value) in outputs {
-            b.effect(Op::Export(output), [lanes, value, thread]);
-        }
+        let args = [lanes, b.vector(&corners), thread];
+        b.effect(Op::Export(Output::Corners), args);
     }
 
     pub(in crate::stages) fn output_of_mesh(
@@ -198,7 +204,7 @@ impl Interface<'_, '_, '_> {
                 let place = b.with(Op::Add, first, offset + at);
                 let mut value = b.load(space, [Value::TRUE, place]);
                 if export.target == ExportTarget::Position(0) {
-                    let nowhere = b.uint([FAR, FAR, 0.0, 1.0][at as usize].to_bits());
+                    let nowhere = b.uint(NOWHERE[at as usize].to_bits());
                     value = b.select(is_kept, value, nowhere);
                 }
                 self.w.write_lanes(vgpr, self.w.hold(value), Value::TRUE);
