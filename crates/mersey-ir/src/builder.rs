@@ -288,6 +288,13 @@ impl Builder {
         self.fold_with_constant(op, Type::U32, a, b, NONE)
     }
 
+    /// The quotient of an unsigned integer and a constant, and the remainder.
+    pub fn divide(&mut self, value: Value, divisor: u32) -> [Value; 2] {
+        let quotient = self.with(Op::UDiv, value, divisor);
+        let whole = self.with(Op::Mul, quotient, divisor);
+        [quotient, self.apply(Op::Sub, [value, whole])]
+    }
+
     /// The `count` bits of an integer from bit `offset`, zero-extended.
     pub fn field(&mut self, value: Value, offset: u32, count: u32) -> Value {
         let args = [value, self.uint(offset), self.uint(count)];

@@ -33,7 +33,7 @@ pub use cfg::{
     GuestInst, Location, Mode, Pin, Program, Reads, Route, Span, vector_writes, writes_memory,
 };
 pub use lift::{Context, Home, Lifted, Settings};
-pub use rings::{Links, Rings, Streams, Supply};
+pub use rings::{Links, Rings, Streams, Supply, needs_geometry_pass};
 pub use stages::{
     MESH_THREADS, describe, describe_words, fits_mesh, pattern, plan_generated_stages,
 };

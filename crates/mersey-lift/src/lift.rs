@@ -94,6 +94,8 @@ fn adapt<'p>(
         let restarts = restarts(&program, state);
         program.to_mut().add_launch(restarts);
         survey_writes(program.to_mut())?;
+    } else if program.route == Route::Serial {
+        program.to_mut().add_emission();
     }
     Ok((program, is_stale))
 }

@@ -30,7 +30,7 @@ pub(crate) enum Plan<'a> {
     Subgroup(Subgroups),
     /// With the size of a subgroup.
     Wave(u32),
-    /// The wave form of a hull shader.
+    /// The wave form of a hull shader, or of a group in a geometry shader.
     Serial,
 }
 
@@ -68,6 +68,25 @@ impl Chooser {
             && let Some(masked) = in_place::plan(shader.graph(), is_pixel)
         {
             let (plan, launch) = (Plan::InPlace(masked), Launch::AsOnHardware);
+            return Ok(Choice {
+                plan,
+                quads,
+                reason: None,
+                lost_quad: None,
+                launch,
+                unknown: None,
+            });
+        }
+
+        if stage == HostStage::Geometry && shader.module.threads() > 1 {
+            if !serial::fits(shader.graph()) {
+                return Err(Diagnostic::new(
+                    None,
+                    Cause::Limit,
+                    "it is too long for a group behind the tessellator",
+                ));
+            }
+            let (plan, launch) = (Plan::Serial, Launch::AsOnHardware);
             return Ok(Choice {
                 plan,
                 quads,

@@ -70,7 +70,7 @@ impl Lowerer {
                 (Form::Subgroup, Some(layout))
             }
             Plan::Serial => {
-                if !serial::is_exact(shader.graph()) {
+                if stage != HostStage::Geometry && !serial::is_exact(shader.graph()) {
                     let message = "only the first invocation of a patch stores to memory, and the others may not see that";
                     shader.approximations.note(None, Cause::Ordering, message);
                 }

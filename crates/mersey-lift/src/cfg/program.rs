@@ -99,7 +99,7 @@ pub(crate) enum Epilogue {
     Launch(LaunchStep),
 }
 
-/// What one block does before a program that runs in groups.
+/// What one block does before or after a program that runs in groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LaunchStep {
     /// A loop that goes back to the start of the strip.
@@ -108,6 +108,8 @@ pub(crate) enum LaunchStep {
     FindPrimitives,
     /// Fills the registers, and leaves if the group is empty.
     Fill,
+    /// Emits what a geometry shader's group has exported.
+    Emit,
 }
 
 /// How the host runs a program.
@@ -115,11 +117,13 @@ pub(crate) enum LaunchStep {
 pub enum Route {
     /// In the stage of its role.
     Stage,
-    /// A merged stage, with a workgroup for each of its groups: as a compute shader before the draw, or as
-    /// a mesh shader.
+    /// With a workgroup for each of the groups that its draw is cut into: as a compute shader before the draw,
+    /// or as a mesh shader.
     Compute,
     #[allow(missing_docs, reason = "see the one before")]
     Mesh,
+    /// A primitive shader behind the tessellator, with each group in one invocation of a geometry shader.
+    Serial,
     /// It stands in the draw for a program that has run as a compute shader, and passes on what that left.
     Replay,
 }
@@ -498,22 +502,27 @@ impl Program {
     /// Whether its waves are those of a workgroup of the host, and share LDS and barriers.
     #[inline]
     pub fn has_workgroup(&self) -> bool {
-        self.stage == Stage::Cs || matches!(self.route, Route::Compute | Route::Mesh)
+        self.stage == Stage::Cs || !matches!(self.route, Route::Stage | Route::Replay)
     }
 
     /// The stage that it is lifted and lowered for.
     #[inline]
     pub fn host_stage(&self) -> HostStage {
-        if self.has_workgroup() {
-            HostStage::Compute
-        } else {
-            self.role.host_stage()
+        match (self.route, self.role) {
+            (Route::Serial, _) => HostStage::Geometry,
+            (Route::Compute | Route::Mesh, _) => HostStage::Compute,
+            (Route::Replay, Role::Copy) => HostStage::Vertex,
+            (_, role) => role.host_stage(),
         }
     }
 
     /// Whether its exports go to the rasteriser.
     pub fn exports_vertices(&self) -> bool {
-        self.stage == Stage::Vs || self.is_primitive_shader() && self.route != Route::Compute
+        let is_early = matches!(
+            (self.route, self.role),
+            (Route::Compute, _) | (Route::Replay, Role::Domain)
+        );
+        self.stage == Stage::Vs || self.is_primitive_shader() && !is_early
     }
 
     /// Whether it exports its primitives too.

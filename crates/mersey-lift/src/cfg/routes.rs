@@ -1,4 +1,4 @@
-//! The programs that carry a merged stage where no stage of the host fits it.
+//! The programs that carry a stage where no stage of the host fits it.
 
 use mersey_gcn::{Export, ExportTarget, Fields, Instruction, Opcode, Role, Vgpr};
 
@@ -35,7 +35,7 @@ impl Program {
         all.into_iter().collect()
     }
 
-    /// A program of this `role` that stands for it in the draw. It has one export for each of the program's
+    /// A program of this `role` that stands for it in the draw. As a vertex shader it has one export for each of the program's
     /// targets, which it starts with in `v0` and on.
     pub fn replay(&self, role: Role) -> Self {
         let mut replay = Self::empty(
@@ -59,15 +59,30 @@ impl Program {
                 Location::ENTRY,
             )
         };
-        replay
-            .insts
-            .extend(self.vertex_exports().into_iter().zip(0..).map(export));
+        if role == Role::Vertex {
+            replay
+                .insts
+                .extend(self.vertex_exports().into_iter().zip(0..).map(export));
+        }
         replay.blocks.push(GuestBlock {
             insts: 0..replay.insts.len() as u32,
             ..GuestBlock::default()
         });
         (replay.route, replay.vgprs) = (Route::Replay, 4 * replay.insts.len());
         replay
+    }
+
+    /// Makes every way end in a block that emits what was exported.
+    pub(crate) fn add_emission(&mut self) {
+        let last = self.blocks.len() as u32;
+        self.blocks
+            .iter_mut()
+            .filter(|it| it.successors.is_empty())
+            .for_each(|it| it.successors.push(last));
+        self.blocks.push(GuestBlock {
+            epilogue: Some(Epilogue::Launch(LaunchStep::Emit)),
+            ..GuestBlock::default()
+        });
     }
 
     /// Puts the blocks of a group's launch in front, and behind all one to which an empty group goes.

@@ -43,7 +43,9 @@ impl Lifter<'_, '_> {
         };
         // An array cannot be empty.
         let dwords = (self.lds_bytes() / 4 + mailbox).max(2);
-        if 4 * dwords <= self.host.max_shared_bytes {
+        if 4 * dwords <= self.host.max_shared_bytes
+            || self.program.route == crate::cfg::Route::Serial
+        {
             self.module.shared_dwords = dwords;
             return (Space::Shared, Value::ZERO);
         }

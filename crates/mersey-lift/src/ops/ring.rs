@@ -1,14 +1,17 @@
 //! Loads and stores that go to another stage.
 
-use mersey_gcn::{Access, Buffer, BufferDescriptor, Ring};
+use mersey_gcn::{Access, Buffer, BufferDescriptor, Ring, Stage};
 use mersey_interface::Resource;
-use mersey_ir::{Address, AtomicOp, Caching, Op, Region, Relation, Size, Space, Type, Value};
+use mersey_ir::{
+    Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
+};
 
 use super::format::Format;
 use super::memory::{Place, Places};
 use super::{Lifter, group_number};
-use crate::rings::Patches;
+use crate::cfg::Route;
 use crate::rings::layout::dword_bytes;
+use crate::rings::{Patches, Vertices};
 
 impl Lifter<'_, '_> {
     /// `count` dwords from byte `address`, which are `step` bytes apart.
@@ -22,19 +25,45 @@ impl Lifter<'_, '_> {
         (0..count).map(place).collect()
     }
 
+    /// Moves a place in a ring of the PS4's geometry stages to where a compute pass has it.
+    fn move_to_exports(&mut self, ring: Ring, place: &mut Place) {
+        let (vertices, b) = (Vertices::of(self.state), &mut self.w.b);
+        let thread = match self.program.route {
+            Route::Replay => {
+                let [group, thread, ..] = vertices.locate(b);
+                [group, thread]
+            }
+            _ => [group_number(b), b.input(Input::ThreadId(0), Type::U32)],
+        };
+        let (start, dword, length) = vertices.find(b, self.program, ring, thread, place.address);
+        // The code may turn on lanes that have no thread.
+        let each = if self.program.stage == Stage::Es {
+            vertices.corners
+        } else {
+            vertices.copies
+        };
+        let tests = [
+            b.is(dword, Relation::LT, length),
+            b.is(thread[1], Relation::LT, vertices.primitives * each),
+        ];
+        (place.address, place.in_range) =
+            (b.apply(Op::Add, [start, dword]), b.and(tests[0], tests[1]));
+        place.space = Space::Buffer(self.module.declare(Resource::Exports));
+    }
+
     /// The dwords at the sum of two offsets, in a ring of the PS5's tessellation.
     pub(super) fn patch_places(&mut self, ring: Ring, offsets: [Value; 2], size: Size) -> Places {
         let (patches, space) = (
             Patches::of(self.state),
             Space::Buffer(self.module.declare(Resource::Exports)),
         );
-        let start = if self.program.has_workgroup() {
+        let start = if self.program.route == Route::Compute {
             // Like GDS, it is memory that no descriptor reaches.
             self.touch(Region::Gds, Address::Bytes(offsets), size);
             let group = group_number(&mut self.w.b);
             self.w.b.with(Op::Mul, group, patches.dwords())
         } else {
-            patches.locate(&mut self.w.b)[0]
+            patches.locate(&mut self.w.b, self.program.route)[0]
         };
         let (b, dwords) = (&mut self.w.b, patches.ring(ring));
         let byte = b.apply(Op::Add, offsets);
@@ -86,6 +115,15 @@ impl Lifter<'_, '_> {
         let address = b.apply(Op::Add, [swizzled, scalar]);
         let mut places = self.ring_places(address, count, 4 * spread);
         places[0].byte = byte;
+        if let Some(ring) = self
+            .inst()
+            .ring
+            .filter(|_| self.program.route != Route::Stage)
+        {
+            places
+                .iter_mut()
+                .for_each(|it| self.move_to_exports(ring, it));
+        }
         let format = packed.map(|(data, number)| {
             let word = self
                 .w

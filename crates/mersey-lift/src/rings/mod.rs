@@ -29,6 +29,7 @@ mod patches;
 mod ranges;
 mod streams;
 mod survey;
+mod vertices;
 
 pub(crate) use self::factors::{factor_order, tess_factor};
 pub(crate) use self::find::mark_ring_accesses;
@@ -40,3 +41,5 @@ pub use self::streams::Streams;
 pub(crate) use self::streams::vertex_size;
 pub use self::survey::Rings;
 pub(crate) use self::survey::outline;
+pub(crate) use self::vertices::Vertices;
+pub use self::vertices::needs_geometry_pass;

@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use mersey_gcn::{LsHsConfig, Ring};
-use mersey_ir::{Builder, Input, Op, Type, Value};
+use mersey_ir::{Builder, Input, Op, Port, Space, Type, Value};
 use mersey_resolve::State;
 
 use super::factor_order;
+use crate::cfg::Route;
 
 /// The most dwords that the hardware gives a group in the ring that is off chip.
 const OFF_CHIP_DWORDS: u32 = 8 << 10;
@@ -26,6 +27,8 @@ impl Patches {
     /// The header's dwords: how many patches the group has, and the number of its first in their instance.
     pub const FILLED: u32 = 0;
     pub const FIRST: u32 = 1;
+    /// Where a geometry shader finds the number of its patch in the draw.
+    pub const PORT: u8 = 2;
 
     pub fn of(state: &mut State<'_>) -> Self {
         Self {
@@ -48,13 +51,15 @@ impl Patches {
     }
 
     /// In a stage of the draw: where the group of its patch starts, and the patch's number in that.
-    pub fn locate(&self, b: &mut Builder) -> [Value; 2] {
-        let patch = b.input(Input::Primitive, Type::U32);
-        let group = b.with(Op::UDiv, patch, self.count);
-        let earlier = b.with(Op::Mul, group, self.count);
-        [
-            b.with(Op::Mul, group, self.dwords()),
-            b.apply(Op::Sub, [patch, earlier]),
-        ]
+    pub fn locate(&self, b: &mut Builder, route: Route) -> [Value; 2] {
+        let patch = match route {
+            Route::Serial => b.load(
+                Space::Input(Port::of_vertex(Self::PORT)),
+                [Value::TRUE, Value::ZERO],
+            ),
+            _ => b.input(Input::Primitive, Type::U32),
+        };
+        let [group, own] = b.divide(patch, self.count);
+        [b.with(Op::Mul, group, self.dwords()), own]
     }
 }

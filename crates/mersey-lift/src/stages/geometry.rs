@@ -33,8 +33,7 @@ impl Interface<'_, '_, '_> {
         self.preload(SystemVgpr::Invocation, ids);
     }
 
-    pub(super) fn start_domain(&mut self) {
-        self.start_graphics(Input::Launched);
+    pub(super) fn describe_domain(&mut self) {
         let parameters = TfParam(self.state.bits(TfParam::ALL));
         self.module.tessellation = Tessellation {
             domain: match parameters.domain() {
@@ -50,6 +49,11 @@ impl Interface<'_, '_, '_> {
             makes_points: parameters.topology() == TessTopology::Points,
             is_clockwise: parameters.topology() == TessTopology::Clockwise,
         };
+    }
+
+    pub(super) fn start_domain(&mut self) {
+        self.start_graphics(Input::Launched);
+        self.describe_domain();
         for axis in 0..2 {
             let coordinate = self.w.b.input(Input::TessCoord(axis), Type::F32);
             self.preload(SystemVgpr::TessCoord(axis), coordinate);

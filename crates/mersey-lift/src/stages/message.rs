@@ -44,6 +44,9 @@ impl Interface<'_, '_, '_> {
         else {
             return;
         };
+        if self.io.group.is_some() {
+            return self.extend_strips(message & EMIT != 0, message & CUT != 0);
+        }
         let exec = self.w.exec();
         if message & EMIT != 0 {
             self.w.b.effect(Op::EmitVertex(stream.host), [exec]);

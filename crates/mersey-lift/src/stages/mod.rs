@@ -42,6 +42,8 @@ pub(crate) struct Io<'a> {
     group: Option<Box<groups::Group>>,
     /// A primitive shader has turned out to do more than pass its vertices through.
     pub sees_group: bool,
+    /// Whether a vertex that is replayed belongs to a primitive.
+    is_kept: Value,
 }
 
 impl<'a> Io<'a> {
@@ -53,6 +55,7 @@ impl<'a> Io<'a> {
             exported: Default::default(),
             group: None,
             sees_group: false,
+            is_kept: Value::TRUE,
         }
     }
 }

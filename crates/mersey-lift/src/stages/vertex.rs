@@ -21,16 +21,8 @@ impl Interface<'_, '_, '_> {
         let instance = self.index(Input::InstanceIndex, bases[1]);
         self.preload(SystemVgpr::VertexIndex, vertex);
         self.preload(SystemVgpr::InstanceIndex, instance);
-        let is_local = self.program.stage == Stage::Ls;
-        for at in 0..2 - u8::from(is_local) {
-            let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
-            let vgpr = self.program.system_vgpr(SystemVgpr::Step(at));
-            self.w.set_later(
-                registers::Register::vgpr(vgpr),
-                Recipe::Step(instance, rate),
-            );
-        }
-        if is_local {
+        self.start_steps(instance);
+        if self.program.stage == Stage::Ls {
             let number = self.input(Input::RingVertex);
             self.preload(SystemVgpr::RingVertex(0), number);
         } else if !self.program.is_primitive_shader()
@@ -38,6 +30,18 @@ impl Interface<'_, '_, '_> {
         {
             let primitive = self.input(Input::Primitive);
             self.preload(SystemVgpr::Primitive, primitive);
+        }
+    }
+
+    /// The instance's index over each of the step rates.
+    pub(super) fn start_steps(&mut self, instance: Value) {
+        for at in 0..2 - u8::from(self.program.stage == Stage::Ls) {
+            let rate = Register::VGT_INSTANCE_STEP_RATE_0.plus(at.into()).0;
+            let vgpr = self.program.system_vgpr(SystemVgpr::Step(at));
+            self.w.set_later(
+                registers::Register::vgpr(vgpr),
+                Recipe::Step(instance, rate),
+            );
         }
     }
 

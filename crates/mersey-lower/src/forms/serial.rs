@@ -3,10 +3,12 @@
 //! Vulkan does not promise that a patch's invocations share a subgroup, and lets each write only its own
 //! control point. So each invocation runs all the patch's threads, one to a slot, on a private copy of
 //! the outputs. At the end it writes its own point from that. Only the first has any other effect.
+//!
+//! A geometry shader that runs a whole group has one invocation, and the private copy is its shared memory.
 
 use std::collections::BTreeSet;
 
-use mersey_interface::Topology;
+use mersey_interface::{HostStage, Topology};
 use mersey_ir::{
     Array, Builder, Graph, Input, Inst, Module, Op, Port, Relation, Space, Type, Value,
 };
@@ -54,6 +56,7 @@ impl Outputs {
     pub fn of(graph: Graph<'_>, module: &Module) -> Self {
         let given = match module.draw.topology {
             Some(Topology::Patches(points)) => points,
+            _ if module.stage == HostStage::Geometry => module.geometry.input.vertices(),
             _ => 1,
         };
         let mut outputs = Self {
@@ -95,6 +98,11 @@ impl Outputs {
                 args[1] = b.with(Op::UMin, args[1], self.points[0] - 1);
                 return Some(b.build(inst.op, ty, args));
             }
+            Op::Load(Space::Shared, caching) => {
+                return Some(b.build(Op::Load(COPY, caching), ty, args));
+            }
+            Op::Store(Space::Shared) => return Some(b.build(Op::Store(COPY), ty, args)),
+            Op::Atomic(Space::Shared, op) => return Some(b.build(Op::Atomic(COPY, op), ty, args)),
             Op::Load(Space::Output(port), caching) => (Op::Load(COPY, caching), port),
             Op::Store(Space::Output(port)) => (Op::Store(COPY), port),
             Op::Atomic(Space::Output(port), op) => (Op::Atomic(COPY, op), port),

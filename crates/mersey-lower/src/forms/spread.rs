@@ -102,7 +102,8 @@ impl Spread {
             .iter_mut()
             .for_each(|it| *it *= subgroup.slots);
         if let Some(outputs) = outputs {
-            module.reserve(Array::Outputs, outputs.dwords());
+            let shared = std::mem::take(&mut module.shared_dwords);
+            module.reserve(Array::Outputs, outputs.dwords() + shared);
         }
         if let Layout::Whole(size) = layout {
             module.group_size = [size * module.threads().div_ceil(lanes), 1, 1];
@@ -276,7 +277,7 @@ impl Pass<'_> {
             })
         };
         Some(match inst.op {
-            Op::Input(Input::Invocation) => self.b.uint(slot),
+            Op::Input(Input::Invocation | Input::ThreadId(0)) => self.b.uint(slot),
             Op::Input(Input::Launched) => Value::from(slot < self.module.group_size[0]),
             Op::Any => any(self, 0..self.subgroup.slots),
             Op::QuadAny => any(self, slot & !3..(slot | 3) + 1),

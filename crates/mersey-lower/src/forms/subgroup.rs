@@ -89,6 +89,7 @@ impl Subgroup {
             Layout::Whole(_) => (1, lanes, b.is(invocation, Relation::LT, lanes)),
             Layout::Split(size) => (1, size.min(lanes), Value::TRUE),
             Layout::Partial(_) | Layout::Single => (1, lanes, Value::TRUE),
+            Layout::Serial if module.stage == HostStage::Geometry => (lanes, 1, Value::TRUE),
             Layout::Serial => {
                 let point = b.input(Input::Invocation, Type::U32);
                 (lanes, 1, b.is(point, Relation::EQ, 0))

@@ -32,15 +32,20 @@ impl Interface<'_, '_, '_> {
             (Stage::Ps, _) if export.enable == 0 => {}
             (Stage::Ps, ExportTarget::Color(number)) => self.export_color(export, number),
             (Stage::Ps, ExportTarget::Depth) => self.export_depth(export),
+            (_, ExportTarget::Primitive) if !self.program.is_primitive_shader() => {}
             (_, ExportTarget::Primitive) if self.io.group.is_none() => self.pass_primitive(export),
             (_, ExportTarget::Primitive) => {
                 let (packed, exec) = (self.w.vector(export.src[0], Type::U32), self.w.exec());
                 self.export_primitive(packed, exec);
             }
-            (_, target) if self.program.route == Route::Compute => {
+            (Stage::Gs, target)
+                if matches!(self.program.route, Route::Compute | Route::Serial)
+                    && self.program.is_primitive_shader() =>
+            {
                 let components = self.components(export);
                 self.keep_export(target, export.enable, components);
             }
+            _ if self.program.route == Route::Compute => {}
             (Stage::Vs, _) if !self.io.links.stream().is_drawn => {}
             (Stage::Vs | Stage::Gs, ExportTarget::Position(index)) => {
                 let components = self.components(export);
@@ -97,7 +102,9 @@ impl Interface<'_, '_, '_> {
 
     /// Writes the outputs that the host needs and the guest never does.
     pub fn pad_outputs(&mut self) {
-        if self.program.role == Role::Compute || self.program.route == Route::Compute {
+        if self.program.role == Role::Compute
+            || matches!(self.program.route, Route::Compute | Route::Serial)
+        {
             return;
         }
         self.w.b.switch_to(Block::ENTRY);

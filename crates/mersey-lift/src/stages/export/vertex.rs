@@ -1,6 +1,6 @@
 //! Positions and parameters, and the fixed state that Vulkan needs as code.
 
-use mersey_gcn::{ClipCntl, PositionVector, Register, VsOutCntl, fields};
+use mersey_gcn::{ClipCntl, ExportTarget, PositionVector, Register, VsOutCntl, fields};
 use mersey_interface::{Cause, Constant, Content};
 use mersey_ir::{Op, Output, Relation, Type, Value};
 use mersey_resolve::{Assembly, Question};
@@ -8,6 +8,7 @@ use mersey_resolve::{Assembly, Question};
 use super::is_set;
 use crate::ops::{alu::float, in_host_pixels};
 use crate::stages::Interface;
+use crate::stages::groups::NOWHERE;
 
 /// The side of a viewport that holds the guest's whole window.
 const WINDOW: u32 = 16384;
@@ -37,6 +38,21 @@ impl Interface<'_, '_, '_> {
     fn float_register(&mut self, register: Register) -> Value {
         let constant = Constant::Register(register.0);
         self.w.b.word_as(constant.into(), Type::F32)
+    }
+
+    pub(in crate::stages) fn export_vertex(
+        &mut self,
+        target: ExportTarget,
+        enable: u8,
+        components: [Value; 4],
+    ) {
+        match target {
+            ExportTarget::Position(index) => self.export_position(index, components),
+            ExportTarget::Parameter(parameter) => {
+                self.export_parameter(parameter, enable, &components)
+            }
+            _ => {}
+        }
     }
 
     pub(super) fn export_parameter(&mut self, parameter: u8, enable: u8, components: &[Value; 4]) {
@@ -144,6 +160,12 @@ impl Interface<'_, '_, '_> {
             let sum = self.w.b.apply(Op::FAdd, [position[2], position[3]]);
             position[2] = float::with(&mut self.w.b, Op::FMul, sum, 0.5);
         }
+        if self.io.is_kept != Value::TRUE {
+            for (coordinate, nowhere) in position.iter_mut().zip(NOWHERE) {
+                let nowhere = self.w.b.float(nowhere);
+                *coordinate = self.w.b.select(self.io.is_kept, *coordinate, nowhere);
+            }
+        }
         self.output(Output::Position, &position);
     }
 
@@ -203,7 +225,7 @@ impl Interface<'_, '_, '_> {
         }
     }
 
-    pub(super) fn pad_vertex(&mut self) {
+    pub(in crate::stages) fn pad_vertex(&mut self) {
         let (zeros, stream) = ([self.w.b.zero(Type::F32); 4], self.io.links.stream());
         if stream.host != 0 {
             return;

@@ -1,6 +1,8 @@
 //! How a draw's vertices make primitives.
 
-use mersey_gcn::{LsHsConfig, PrimitiveType, Register, Role};
+use mersey_gcn::{
+    LsHsConfig, PrimitiveType, Register, Role, Stage, TessDomain, TessTopology, TfParam,
+};
 use mersey_ir::{Builder, Op, Relation, Value};
 use mersey_resolve::State;
 
@@ -29,13 +31,49 @@ pub(crate) fn restarts(program: &Program, state: &mut State<'_>) -> bool {
         && state.bits(Register::restart_enable(program.guest.generation()).bits(0, 0)) != 0
 }
 
+fn last_provokes(state: &mut State<'_>) -> bool {
+    state.bits(Register::PA_SU_SC_MODE_CNTL.bits(19, 19)) != 0
+}
+
 impl Assembly {
+    /// A strip of what a geometry shader emits.
+    pub fn strip(corners: u32, state: &mut State<'_>) -> Self {
+        let (kind, last_provokes) = match corners {
+            3 => (PrimitiveType::TriangleStrip, last_provokes(state)),
+            _ => (PrimitiveType::LineStrip, false),
+        };
+        Self {
+            kind,
+            first: corners,
+            step: 1,
+            corners,
+            parts: 1,
+            last_provokes,
+        }
+    }
+
     pub fn of(program: &Program, state: &mut State<'_>) -> Self {
         use PrimitiveType::*;
+        if program.is_tessellated {
+            let it = TfParam(state.bits(TfParam::ALL));
+            let corners = match (it.topology(), it.domain()) {
+                (TessTopology::Points, _) => 1,
+                (_, TessDomain::Lines) => 2,
+                _ => 3,
+            };
+            return Self {
+                kind: Triangles,
+                first: corners,
+                step: corners,
+                corners,
+                parts: 1,
+                last_provokes: false,
+            };
+        }
         let code = state.bits(mersey_gcn::fields::PRIMITIVE_TYPE);
         let (kind, sees_all) = (
             PrimitiveType::of(program.guest.generation(), code),
-            program.role == Role::Geometry,
+            program.role == Role::Geometry || program.stage == Stage::Es,
         );
         let [first, step, corners, parts] = match kind {
             _ if program.role == Role::Hull => {
@@ -56,8 +94,7 @@ impl Assembly {
             _ => [3, 3, 3, 1],
         };
         let is_ordered = step < first && corners > 2 || parts > 1;
-        let last_provokes =
-            is_ordered && state.bits(Register::PA_SU_SC_MODE_CNTL.bits(19, 19)) != 0;
+        let last_provokes = is_ordered && last_provokes(state);
         Self {
             kind,
             first,

@@ -63,6 +63,8 @@ pub(super) struct Share {
     pub count: Value,
     /// Where the strip of a lane's vertex starts, and the number of its primitive in that.
     pub strip: [Value; 2],
+    /// Where the next loop over the indices starts.
+    from: Value,
 }
 
 /// A phi of a loop of one block, with its first value.
@@ -120,6 +122,7 @@ impl Share {
             first,
             count: b.select(is_drawn, left, Value::ZERO),
             strip: [Value::ZERO, b.apply(Op::Add, [first, own])],
+            from: Value::ZERO,
         }
     }
 
@@ -132,31 +135,27 @@ impl Share {
         })
     }
 
-    /// Where the search for the start of the strip begins. To number the primitives, all must be counted.
-    pub fn search_start(&self, b: &mut Builder, shape: &Shape, are_numbered: bool) -> Value {
+    /// Chooses where the search for the start of the strip begins. To number the primitives, all must be counted.
+    pub fn start_search(&mut self, b: &mut Builder, shape: &Shape, are_numbered: bool) {
         let ([start, _], is_used) = (self.window(b, shape), b.is(self.count, Relation::NE, 0));
         let goes_back = b.and(is_used, (!are_numbered).into());
-        b.select(goes_back, start, Value::ZERO)
+        self.from = b.select(goes_back, start, Value::ZERO);
     }
 
-    /// The body of the loop that goes back from there. It gives the start, and whether to go on.
-    pub fn find_strip(&self, b: &mut Builder, from: Value) -> [Value; 2] {
-        let start = phi(b, from, true);
+    /// The body of the loop that goes back from there. Gives whether to go on.
+    pub fn find_strip(&mut self, b: &mut Builder) -> Value {
+        let start = phi(b, self.from, true);
         let before = b.with(Op::Sub, start, 1);
         b.args_mut(start)[1] = before;
-        [start, self.indices.has_vertex(b, before)]
+        self.from = start;
+        self.indices.has_vertex(b, before)
     }
 
     /// The body of the loop that goes on to the end of the window, and counts primitives. Each lane keeps the
     /// strip of its `own`. Gives whether to go on.
-    pub fn find_primitives(
-        &mut self,
-        b: &mut Builder,
-        shape: &Shape,
-        [from, own]: [Value; 2],
-    ) -> Value {
+    pub fn find_primitives(&mut self, b: &mut Builder, shape: &Shape, own: Value) -> Value {
         let [place, start, before, count] =
-            [from, from, Value::ZERO, Value::ZERO].map(|it| phi(b, it, true));
+            [self.from, self.from, Value::ZERO, Value::ZERO].map(|it| phi(b, it, true));
         let kept = [Value::ZERO; 2].map(|it| phi(b, it, false));
         let ([window, end], assembly) = (self.window(b, shape), shape.assembly);
         let (has_vertex, next) = (self.indices.has_vertex(b, place), b.with(Op::Add, place, 1));

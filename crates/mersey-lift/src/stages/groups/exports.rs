@@ -6,54 +6,72 @@
 //! serves both ways, and lavapipe crashes on `CullPrimitiveEXT`.
 
 use mersey_gcn::{ExportTarget, Fields, Role};
-use mersey_interface::{Resource, Topology};
-use mersey_ir::{Input, Op, Output, Relation, Space, Type, Value};
+use mersey_interface::Resource;
+use mersey_ir::{Builder, Input, Op, Output, Relation, Space, Type, Value};
 
-use super::shape::{Record, Shape, exported_corners};
-use super::{Group, divide};
+use super::Group;
+use super::shape::{Record, Shape, exported_corners, list};
 use crate::cfg::Route;
 use crate::stages::Interface;
 
 /// The bit of an exported primitive that drops it. Below it are the numbers of three vertices.
-const DROPPED: u32 = 1 << 31;
+pub(super) const DROPPED: u32 = 1 << 31;
 const CORNER_STEP: u32 = 10;
 const CORNER_BITS: u32 = 9;
-const NOWHERE: [f32; 4] = [1e18, 1e18, 0.0, 1.0];
+pub(in crate::stages) const NOWHERE: [f32; 4] = [1e18, 1e18, 0.0, 1.0];
+
+/// The vertex at a `corner` of an exported primitive, or the `last` if it names a later one.
+pub(super) fn corner_of(b: &mut Builder, packed: Value, corner: Value, last: u32) -> Value {
+    let field = [
+        packed,
+        b.with(Op::Mul, corner, CORNER_STEP),
+        b.uint(CORNER_BITS),
+    ];
+    let vertex = b.apply(Op::UField, field);
+    b.with(Op::UMin, vertex, last)
+}
 
 impl Interface<'_, '_, '_> {
     pub(super) fn exports(&mut self) -> Space {
-        Space::Buffer(self.module.declare(Resource::Exports))
+        match self.program.route {
+            Route::Serial => Space::Shared,
+            _ => Space::Buffer(self.module.declare(Resource::Exports)),
+        }
+    }
+
+    pub(super) fn load_export(&mut self, start: Value, dword: u32) -> Value {
+        let (space, place) = (self.exports(), self.w.b.with(Op::Add, start, dword));
+        self.w.b.load(space, [Value::TRUE, place])
     }
 
     pub(super) fn open_exports(&mut self) {
         let (shape, dwords) = (self.group().shape, self.group().record.dwords);
-        if self.program.role == Role::Hull {
-            return self.open_patches();
-        }
+
         let corners = exported_corners(self.program, &shape, self.state);
-        self.module.draw.groups = Some(match self.program.route {
+        self.module.draw.groups = match self.program.route {
+            Route::Serial => None,
             Route::Mesh => {
                 self.module.mesh = Some(mersey_ir::Mesh {
                     vertices: shape.vertices() + 1,
                     primitives: shape.exported_primitives(),
                     corners,
                 });
-                shape.groups(0, 0)
+                Some(shape.groups(0, 0))
             }
-            _ => shape.groups(dwords, corners * shape.exported_primitives()),
-        });
+            _ => Some(shape.groups(dwords, corners * shape.exported_primitives())),
+        };
         let (dropped, exec) = (self.w.b.uint(DROPPED), self.w.exec());
         self.export_primitive(dropped, exec);
         if self.module.mesh.is_some() {
             let (lanes, b) = (self.first_threads(exec, 1), &mut self.w.b);
-            let nowhere = NOWHERE.map(|it| b.float(it.into()));
+            let nowhere = NOWHERE.map(|it| b.float(it));
             let args = [lanes, b.vector(&nowhere), b.uint(shape.vertices())];
             b.effect(Op::Export(Output::Position), args);
         }
     }
 
     /// Those of some lanes whose threads are among the first `count`.
-    fn first_threads(&mut self, lanes: Value, count: u32) -> Value {
+    pub(super) fn first_threads(&mut self, lanes: Value, count: u32) -> Value {
         let thread = self.group().thread;
         let is_among = self.w.b.is(thread, Relation::LT, count);
         self.w.b.and(lanes, is_among)
@@ -61,18 +79,9 @@ impl Interface<'_, '_, '_> {
 
     /// The place of a thread's item in its group's record, where each thread has `stride` dwords.
     fn item(&mut self, first: u32, stride: u32) -> Value {
-        let Group {
-            number,
-            thread,
-            ref record,
-            ..
-        } = *self.group();
-        let (dwords, b) = (record.dwords, &mut self.w.b);
-        let terms = [
-            b.with(Op::Mul, number, dwords),
-            b.with(Op::Mul, thread, stride),
-        ];
-        let start = b.apply(Op::Add, terms);
+        let (Group { start, thread, .. }, b) = (*self.group(), &mut self.w.b);
+        let own = b.with(Op::Mul, thread, stride);
+        let start = b.apply(Op::Add, [start, own]);
         b.with(Op::Add, start, first)
     }
 
@@ -89,8 +98,8 @@ impl Interface<'_, '_, '_> {
             b.uint(shape.vertices()),
         );
         let corners = Vec::from_iter((0..mesh.corners).map(|at| {
-            let corner = b.field(packed, CORNER_STEP * at, CORNER_BITS);
-            let corner = b.apply(Op::UMin, [corner, nowhere]);
+            let at = b.uint(at);
+            let corner = corner_of(b, packed, at, shape.vertices());
             b.select(is_kept, corner, nowhere)
         }));
         let args = [lanes, b.vector(&corners), thread];
@@ -121,9 +130,7 @@ impl Interface<'_, '_, '_> {
         enable: u8,
         components: [Value; 4],
     ) {
-        let Group {
-            shape, ref record, ..
-        } = *self.group();
+        let Group { shape, record, .. } = *self.group();
         let (Some(offset), stride) = (record.offset(target), record.vertex_dwords()) else {
             return;
         };
@@ -152,6 +159,9 @@ impl Interface<'_, '_, '_> {
     /// into the registers that the program exports.
     pub(in crate::stages) fn start_replay(&mut self) {
         self.start_graphics(Input::Launched);
+        if self.program.role == Role::Domain {
+            return self.pass_coordinates();
+        }
         let original = self
             .io
             .links
@@ -160,35 +170,31 @@ impl Interface<'_, '_, '_> {
         let shape = Shape::of(original, self.state);
         if original.role == Role::Hull {
             return self.replay_patches(&shape);
+        } else if self.program.role == Role::Copy {
+            return self.replay_strips(&shape);
         }
         let (record, corners) = (
             Record::of(original, &shape, self.io.links),
             exported_corners(original, &shape, self.state),
         );
-        let lists = [Topology::Points, Topology::Lines, Topology::Triangles];
+
         self.module.draw.topology = self
             .module
             .generated
             .list
             .is_none()
-            .then_some(lists[corners as usize - 1]);
+            .then_some(list(corners));
         self.module.draw.groups =
             Some(shape.groups(record.dwords, corners * shape.exported_primitives()));
         let (space, index) = (self.exports(), self.input(Input::VertexIndex));
         let b = &mut self.w.b;
-        let [slot, corner] = divide(b, index, corners);
-        let [group, primitive] = divide(b, slot, shape.exported_primitives());
+        let [slot, corner] = b.divide(index, corners);
+        let [group, primitive] = b.divide(slot, shape.exported_primitives());
         let start = b.with(Op::Mul, group, record.dwords);
         let place = b.apply(Op::Add, [start, primitive]);
         let packed = b.load(space, [Value::TRUE, place]);
-        let is_kept = b.is(packed, Relation::LT, DROPPED);
-        let field = [
-            packed,
-            b.with(Op::Mul, corner, CORNER_STEP),
-            b.uint(CORNER_BITS),
-        ];
-        let vertex = b.apply(Op::UField, field);
-        let vertex = b.with(Op::UMin, vertex, shape.vertices() - 1);
+        self.io.is_kept = b.is(packed, Relation::LT, DROPPED);
+        let vertex = corner_of(b, packed, corner, shape.vertices() - 1);
         let own = b.with(Op::Mul, vertex, record.vertex_dwords());
         let first = b.apply(Op::Add, [start, own]);
 
@@ -200,13 +206,7 @@ impl Interface<'_, '_, '_> {
                 continue;
             };
             for (vgpr, at) in export.src.into_iter().zip(0..) {
-                let b = &mut self.w.b;
-                let place = b.with(Op::Add, first, offset + at);
-                let mut value = b.load(space, [Value::TRUE, place]);
-                if export.target == ExportTarget::Position(0) {
-                    let nowhere = b.uint(NOWHERE[at as usize].to_bits());
-                    value = b.select(is_kept, value, nowhere);
-                }
+                let value = self.load_export(first, offset + at);
                 self.w.write_lanes(vgpr, self.w.hold(value), Value::TRUE);
             }
         }

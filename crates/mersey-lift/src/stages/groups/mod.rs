@@ -1,4 +1,5 @@
-//! A merged stage of the PS5, with a workgroup of the host for each of its groups.
+//! A stage that no stage of the host fits, with a workgroup for each of the groups that its draw is cut into.
+//! That is a merged stage of the PS5, or [the PS4's ES and GS](strips) on a host without geometry shaders.
 //!
 //! The hardware cuts a draw into groups, and starts each with counts in `s2` and `s3`, a vertex in each of its
 //! first threads, and the corners of a primitive in each of those. Here the shader does that itself. It gives
@@ -13,10 +14,12 @@
 //! What follows is compiled as any compute shader is, and so in whichever form is exact.
 
 mod assembly;
+mod domain;
 mod draw;
 mod exports;
 mod patches;
 mod shape;
+mod strips;
 
 use mersey_gcn::{Role, Sgpr, StagesEn, SystemVgpr, Vgpr, fields};
 use mersey_interface::{Cause, Constant};
@@ -24,28 +27,23 @@ use mersey_ir::{Builder, Input, Launch, Op, Relation, Type, Value};
 
 pub(crate) use self::assembly::restarts;
 use self::draw::Share;
+pub(super) use self::exports::NOWHERE;
 pub use self::shape::{MESH_THREADS, fits_mesh};
 use self::shape::{Record, Shape};
 use super::Interface;
-use crate::cfg::LaunchStep;
+use crate::cfg::{LaunchStep, Route};
 use crate::ops::group_number;
+use crate::rings::Patches;
 
+#[derive(Clone, Copy)]
 pub(super) struct Group {
     shape: Shape,
     record: Record,
-    /// The workgroup's number, and the thread's within it.
-    number: Value,
+    /// Where its results start, and the thread's number in it.
+    start: Value,
     thread: Value,
-    share: Share,
-    /// Where the next loop over the indices starts.
-    from: Value,
-}
-
-/// The quotient and the remainder.
-fn divide(b: &mut Builder, value: Value, divisor: u32) -> [Value; 2] {
-    let quotient = b.with(Op::UDiv, value, divisor);
-    let whole = b.with(Op::Mul, quotient, divisor);
-    [quotient, b.apply(Op::Sub, [value, whole])]
+    /// Its part of the draw, unless the tessellator gives it that.
+    share: Option<Share>,
 }
 
 /// Some values side by side, each from its bit.
@@ -73,6 +71,9 @@ impl Interface<'_, '_, '_> {
         };
         self.w.set_mask(Sgpr::EXEC_LO, launched);
         self.w.b.assume_group(self.module.group_size);
+        if self.program.route == Route::Serial {
+            return self.start_tessellated(shape);
+        }
 
         let (thread, restarts) = (
             self.input(Input::ThreadId(0)),
@@ -85,20 +86,33 @@ impl Interface<'_, '_, '_> {
             group_number(b),
             b.with(Op::UDiv, thread, shape.assembly.corners),
         );
-        let share = Share::of(b, self.module, &shape, [number, own], restarts);
-        let (from, record) = (
-            share.search_start(b, &shape, are_numbered),
-            Record::of(self.program, &shape, self.io.links),
-        );
+        let mut share = Share::of(b, self.module, &shape, [number, own], restarts);
+        share.start_search(b, &shape, are_numbered);
+        let record = Record::of(self.program, &shape, self.io.links);
+        let dwords = if self.program.role == Role::Hull {
+            Patches::of(self.state).dwords()
+        } else {
+            record.dwords
+        };
+        let start = self.w.b.with(Op::Mul, number, dwords);
         self.io.group = Some(Box::new(Group {
             shape,
             record,
-            number,
+            start,
             thread,
-            share,
-            from,
+            share: Some(share),
         }));
-        self.open_exports();
+        match self.program.role {
+            Role::Hull => self.open_patches(),
+            _ if self.program.is_primitive_shader() => self.open_exports(),
+            _ => self.open_strips(),
+        }
+    }
+
+    fn share(&self) -> Share {
+        self.group()
+            .share
+            .expect("only a group that is cut from a draw asks")
     }
 
     fn group(&self) -> &Group {
@@ -109,27 +123,30 @@ impl Interface<'_, '_, '_> {
     }
 
     pub fn launch_group(&mut self, step: LaunchStep) {
-        let Some(group) = self.io.group.as_deref_mut() else {
-            return;
+        let Some(Group {
+            shape,
+            thread,
+            share: Some(share),
+            ..
+        }) = self.io.group.as_deref_mut()
+        else {
+            return self.emit_primitives();
         };
         let b = &mut self.w.b;
-        let own = b.with(Op::UDiv, group.thread, group.shape.assembly.corners);
+        let own = b.with(Op::UDiv, *thread, shape.assembly.corners);
         let goes_on = match step {
-            LaunchStep::FindStrip => {
-                let [start, goes_on] = group.share.find_strip(b, group.from);
-                group.from = start;
-                goes_on
-            }
-            LaunchStep::FindPrimitives => {
-                group
-                    .share
-                    .find_primitives(b, &group.shape, [group.from, own])
-            }
-            LaunchStep::Fill => {
-                let is_used = b.is(group.share.count, Relation::NE, 0);
-                self.fill_counts();
-                self.fill_vertices();
-                self.fill_primitives();
+            LaunchStep::FindStrip => share.find_strip(b),
+            LaunchStep::FindPrimitives => share.find_primitives(b, shape, own),
+            _ => {
+                let Share { first, count, .. } = *share;
+                let is_used = b.is(count, Relation::NE, 0);
+                if self.program.guest.is_merged(self.program.stage) {
+                    self.fill_counts(count);
+                    self.fill_vertices();
+                    self.fill_primitives(first);
+                } else {
+                    self.fill_strips();
+                }
                 is_used
             }
         };
@@ -138,8 +155,9 @@ impl Interface<'_, '_, '_> {
         b.set_condition(block, goes_on);
     }
 
-    fn fill_counts(&mut self) {
-        let Group { shape, share, .. } = *self.group();
+    /// For a group of `count` primitives.
+    fn fill_counts(&mut self, count: Value) {
+        let shape = self.group().shape;
         let (lanes, waves) = (self.w.b.lanes(), self.module.threads() / self.w.b.lanes());
         let wave = if waves == 1 {
             Value::ZERO
@@ -148,7 +166,7 @@ impl Interface<'_, '_, '_> {
         };
         let b = &mut self.w.b;
         let counts = [shape.assembly.corners, shape.assembly.parts * shape.copies]
-            .map(|each| b.with(Op::Mul, share.count, each));
+            .map(|each| b.with(Op::Mul, count, each));
         let earlier = b.with(Op::Mul, wave, lanes);
         let [vertices, primitives] = counts.map(|all| {
             let reached = b.apply(Op::UMax, [all, earlier]);
@@ -171,14 +189,9 @@ impl Interface<'_, '_, '_> {
     }
 
     fn fill_vertices(&mut self) {
-        let Group {
-            shape,
-            share,
-            thread,
-            ..
-        } = *self.group();
+        let (Group { shape, thread, .. }, share) = (*self.group(), self.share());
         let (b, [start, number]) = (&mut self.w.b, share.strip);
-        let [own, corner] = divide(b, thread, shape.assembly.corners);
+        let [own, corner] = b.divide(thread, shape.assembly.corners);
         let exists = |b: &mut Builder, place| {
             let place = b.apply(Op::Add, [start, place]);
             share.indices.has_vertex(b, place)
@@ -218,22 +231,23 @@ impl Interface<'_, '_, '_> {
             };
             let value = self.w.b.apply(Op::Add, [value, added]);
             self.preload(vgpr, value);
+            if vgpr == SystemVgpr::InstanceIndex
+                && !self.program.guest.is_merged(self.program.stage)
+            {
+                self.start_steps(value);
+            }
         }
         if self.program.role == Role::Hull {
             self.preload(SystemVgpr::RingVertex(0), thread);
         }
     }
 
-    fn fill_primitives(&mut self) {
-        let Group {
-            shape,
-            share,
-            thread,
-            ..
-        } = *self.group();
-        let [part, copy] = divide(&mut self.w.b, thread, shape.copies);
+    /// For a group whose `first` primitive has that number.
+    fn fill_primitives(&mut self, first: Value) {
+        let Group { shape, thread, .. } = *self.group();
+        let [part, copy] = self.w.b.divide(thread, shape.copies);
         let own = self.w.b.with(Op::UDiv, part, shape.assembly.parts);
-        let number = self.w.b.apply(Op::Add, [share.first, own]);
+        let number = self.w.b.apply(Op::Add, [first, own]);
         let words = if self.program.role == Role::Hull {
             vec![number, pack(&mut self.w.b, &[(part, 0), (copy, 8)])]
         } else {

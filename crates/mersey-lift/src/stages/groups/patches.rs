@@ -1,31 +1,31 @@
 //! The stages around the host's tessellator, for a hull stage that has run as a compute shader.
 
 use mersey_gcn::{Ring, Role, SystemVgpr};
-use mersey_interface::Topology;
-use mersey_ir::{Op, Output, Relation, Value};
+use mersey_interface::{Resource, Topology};
+use mersey_ir::{Op, Output, Relation, Space, Value};
 
 use super::Group;
 use super::shape::Shape;
+use crate::cfg::Route;
 use crate::rings::{Patches, tess_factor};
 use crate::stages::Interface;
 
 impl Interface<'_, '_, '_> {
     /// Writes the header.
     pub(super) fn open_patches(&mut self) {
-        let Group {
-            shape,
+        let (
+            Group {
+                shape,
+                start,
+                thread,
+                ..
+            },
             share,
-            number,
-            thread,
-            ..
-        } = *self.group();
+        ) = (*self.group(), self.share());
         let (patches, space) = (Patches::of(self.state), self.exports());
         self.module.draw.groups = Some(shape.groups(patches.dwords(), patches.count));
         let b = &mut self.w.b;
-        let (start, is_first) = (
-            b.with(Op::Mul, number, patches.dwords()),
-            b.is(thread, Relation::EQ, 0),
-        );
+        let is_first = b.is(thread, Relation::EQ, 0);
         for (dword, value) in [
             (Patches::FILLED, share.count),
             (Patches::FIRST, share.first),
@@ -33,11 +33,6 @@ impl Interface<'_, '_, '_> {
             let place = b.with(Op::Add, start, dword);
             b.effect(Op::Store(space), [is_first, place, value]);
         }
-    }
-
-    fn load_export(&mut self, start: Value, dword: u32) -> Value {
-        let (space, place) = (self.exports(), self.w.b.with(Op::Add, start, dword));
-        self.w.b.load(space, [Value::TRUE, place])
     }
 
     /// A vertex shader that does nothing, or a control shader that passes on the factors of its patch.
@@ -48,7 +43,7 @@ impl Interface<'_, '_, '_> {
             return;
         }
         self.module.draw.topology = Some(Topology::Patches(1));
-        let [start, own] = patches.locate(&mut self.w.b);
+        let [start, own] = patches.locate(&mut self.w.b, Route::Replay);
         let (filled, exec) = (self.load_export(start, Patches::FILLED), self.w.exec());
         let b = &mut self.w.b;
         let (exists, earlier) = (
@@ -66,9 +61,13 @@ impl Interface<'_, '_, '_> {
 
     /// Gives a domain shader its patch's number in its group, and returns that in its instance.
     pub(in crate::stages) fn find_patch(&mut self) -> Value {
-        let [start, own] = Patches::of(self.state).locate(&mut self.w.b);
+        let [start, own] = Patches::of(self.state).locate(&mut self.w.b, self.program.route);
         self.preload(SystemVgpr::RingVertex(0), own);
-        let first = self.load_export(start, Patches::FIRST);
+        let (space, place) = (
+            Space::Buffer(self.module.declare(Resource::Exports)),
+            self.w.b.with(Op::Add, start, Patches::FIRST),
+        );
+        let first = self.w.b.load(space, [Value::TRUE, place]);
         self.w.b.apply(Op::Add, [first, own])
     }
 }

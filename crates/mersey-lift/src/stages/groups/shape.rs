@@ -1,13 +1,13 @@
 //! The size of a group, and where it leaves its results.
 
 use mersey_gcn::{ExportTarget, LsHsConfig, Register, Role, Rsrc2, VsOutCntl, fields};
-use mersey_interface::{Features, Groups, Host};
+use mersey_interface::{Features, Groups, Host, Topology};
 use mersey_ir::GeneratedStages;
 use mersey_resolve::State;
 
 use super::assembly::Assembly;
 use crate::cfg::{Program, Route};
-use crate::rings::Links;
+use crate::rings::{Links, Vertices};
 
 /// The most threads in a group of the guest's.
 const MAX_THREADS: u32 = 256;
@@ -44,12 +44,18 @@ impl Shape {
             // The program's addresses are made for this many.
             shape.primitives = state.field(LsHsConfig::FIELDS.patches).max(1);
             return shape;
+        } else if !program.is_primitive_shader() {
+            let it = Vertices::of(state);
+            (shape.primitives, shape.copies) = (it.primitives, it.copies);
+            return shape;
         } else if program.role == Role::Geometry {
             let instances = state.bits(Register::VGT_GS_INSTANCE_CNT.bits(0, 8));
             shape.copies = ((instances >> 2) * (instances & 1)).max(1);
             shape.emitted = Some(state.field(fields::GS_MAX_VERT_OUT).max(1));
         }
-        if program.route == Route::Mesh {
+        if program.is_tessellated {
+            return shape;
+        } else if program.route == Route::Mesh {
             let vertex_bytes = 16 * (program.vertex_exports().len() as u32 + 2);
             most = MESH_THREADS.min(MESH_OUTPUT_BYTES / vertex_bytes);
         }
@@ -116,26 +122,36 @@ pub(super) fn exported_corners(program: &Program, shape: &Shape, state: &mut Sta
     }
 }
 
+/// The list whose primitives have so many corners.
+pub(super) fn list(corners: u32) -> Topology {
+    [Topology::Points, Topology::Lines, Topology::Triangles][corners as usize - 1]
+}
+
 /// What a group of a primitive shader leaves in memory: a dword for each primitive, and then for each
 /// vertex four for each target.
+#[derive(Clone, Copy)]
 pub(super) struct Record {
-    targets: Vec<ExportTarget>,
+    /// A bit for each.
+    targets: u64,
     first_vertex: u32,
     pub dwords: u32,
+}
+
+fn bit(target: ExportTarget) -> u64 {
+    match target {
+        ExportTarget::Position(index) => 1 << index,
+        ExportTarget::Parameter(number) => 1 << 8 << number,
+        _ => 0,
+    }
 }
 
 impl Record {
     pub fn of(program: &Program, shape: &Shape, links: Links<'_>) -> Self {
         let is_read = |it: &ExportTarget| !matches!(*it, ExportTarget::Parameter(number) if links.consumed_components(number) == 0);
-        let targets = Vec::from_iter(
-            program
-                .vertex_exports()
-                .into_iter()
-                .map(|it| it.0)
-                .filter(is_read),
-        );
+        let exported = program.vertex_exports().into_iter().map(|it| it.0);
+        let targets = exported.filter(is_read).fold(0, |all, it| all | bit(it));
         let first_vertex = shape.exported_primitives().next_multiple_of(4);
-        let dwords = first_vertex + 4 * targets.len() as u32 * shape.vertices();
+        let dwords = first_vertex + 4 * targets.count_ones() * shape.vertices();
         Self {
             targets,
             first_vertex,
@@ -144,12 +160,13 @@ impl Record {
     }
 
     pub fn vertex_dwords(&self) -> u32 {
-        4 * self.targets.len() as u32
+        4 * self.targets.count_ones()
     }
 
     /// Where the first vertex has a target, if anything reads that.
     pub fn offset(&self, target: ExportTarget) -> Option<u32> {
-        Some(self.first_vertex + 4 * self.targets.iter().position(|&it| it == target)? as u32)
+        let earlier = (self.targets & bit(target).wrapping_sub(1)).count_ones();
+        (self.targets & bit(target) != 0).then_some(self.first_vertex + 4 * earlier)
     }
 }
 

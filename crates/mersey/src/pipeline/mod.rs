@@ -1,4 +1,4 @@
-//! The way of a shader. Only this file orders steps, or repeats them.
+//! The way of a shader. Only this module orders steps, or repeats them.
 //!
 //! ```text
 //! Program ─ lift ─► wave IR ─ (link) ─ choose ─ lower ─► thread IR ─ structure ─ emit ─► Shader
@@ -9,19 +9,20 @@
 //! Each step reads its inputs and returns its result. The pipeline's fields hold only memory,
 //! which a large program gives back as soon as each step is done.
 
+mod routes;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use mersey_emit_spirv::quirks;
 use mersey_gcn::{self as gcn, Role, fields};
 use mersey_interface::{
-    Cause, Diagnostic, Features, Host, HostStage, Options, Reflection, Slot, SpirvVersion,
-    Workgroup,
+    Diagnostic, Features, Host, HostStage, Options, Reflection, Slot, Workgroup,
 };
 use mersey_ir::{GeneratedStages, Structurer, ThreadShader, WaveShader};
 use mersey_lift::{
-    Home, Lifted, Links, MESH_THREADS, Program, Rings, Route, Settings, Streams, Supply, fits_mesh,
-    in_copy_shader, plan_generated_stages,
+    Home, Lifted, Links, Program, Rings, Route, Settings, Streams, Supply, in_copy_shader,
+    needs_geometry_pass, plan_generated_stages,
 };
 use mersey_lower::{Chooser, Lowerer, append_copies, generate};
 use mersey_resolve::{Draw, Key, PROGRAM_ADDRESS, State};
@@ -122,9 +123,12 @@ impl Pipeline {
                 links,
                 assumptions,
             };
-            let compiled = match part.program.guest.is_merged(part.program.stage) {
-                true => self.compile_merged(request, state, &mut own),
-                false => self.compile(part.program, request, state, surveyed, &mut own),
+            let compiled = if part.program.guest.is_merged(part.program.stage) {
+                self.compile_merged(request, state, &mut own)
+            } else if needs_geometry_pass(part.program, state, host) {
+                self.compile_geometry_pass(request, state, &mut own)
+            } else {
+                self.compile(part.program, request, state, surveyed, &mut own)
             };
             compiled.map_err(|causes| failed(part, causes))?;
             shaders.append(&mut own);
@@ -162,86 +166,6 @@ impl Pipeline {
             }
             _ => Ok((None, None)),
         }
-    }
-
-    /// A merged stage of the PS5: as a stage of the host if it only passes its vertices through, or else as
-    /// a mesh shader, or else as a compute pass and the stages that replay it.
-    #[inline(never)]
-    fn compile_merged(
-        &mut self,
-        request: Request<'_>,
-        state: &mut State<'_>,
-        shaders: &mut Vec<Shader>,
-    ) -> Result<()> {
-        let Request {
-            part, host, links, ..
-        } = request;
-        let (program, missing) = (part.program, |it| {
-            Err(vec![Diagnostic::new(Cause::MissingFeature, it)])
-        });
-        if program.may_pass_vertices() {
-            match self.compile(program, request, state, None, shaders) {
-                Err(causes) if causes.is_empty() => {}
-                result => return result,
-            }
-        }
-        if host.adreno.is_some() {
-            return missing(
-                "this stage must run in workgroups before its draw, which an Adreno is not compiled for",
-            );
-        } else if program.is_tessellated {
-            return missing(
-                "a domain shader that does more than pass its vertices through is not translated",
-            );
-        }
-
-        let mesh = program.by_route(Route::Mesh);
-        let behind = plan_generated_stages(&mesh, state, links);
-        if program.is_primitive_shader() && fits_mesh(&mesh, state, host, &behind) {
-            let (mut host, mut options) = (host.clone(), part.options.clone().into_owned());
-            host.max_group_invocations = host.max_group_invocations.min(MESH_THREADS);
-            options.spirv_version = options.spirv_version.max(SpirvVersion::V1_4);
-            options.layout[HostStage::Compute] = options.layout[HostStage::Mesh];
-            let (host, part) = (
-                &host,
-                &Part {
-                    options: Cow::Owned(options),
-                    ..*part
-                },
-            );
-            return self.compile(
-                &mesh,
-                Request {
-                    part,
-                    host,
-                    ..request
-                },
-                state,
-                None,
-                shaders,
-            );
-        }
-
-        let pass = program.by_route(Route::Compute);
-        let roles: &[Role] = if program.is_primitive_shader() {
-            &[Role::Vertex]
-        } else {
-            &[Role::Hull, Role::Vertex]
-        };
-        for &role in roles {
-            let links = Links {
-                replayed: Some(&pass),
-                ..links
-            };
-            self.compile(
-                &program.replay(role),
-                Request { links, ..request },
-                state,
-                None,
-                shaders,
-            )?;
-        }
-        self.compile(&pass, request, state, None, shaders)
     }
 
     /// Adds the shaders of one program, last first: those that are generated behind it, and its own.
@@ -304,7 +228,7 @@ impl Pipeline {
         surveyed: Option<Surveyed>,
         steps: &mut Steps,
     ) -> Result<ThreadShader> {
-        if program.has_rings() {
+        if program.has_rings() && program.route == Route::Stage {
             return self.translate_with_rings(program, state, settings, surveyed, steps);
         }
         loop {
