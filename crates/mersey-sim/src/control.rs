@@ -7,6 +7,12 @@ use crate::memory::{Bits, low_bits};
 use crate::scalar;
 use crate::wave::Wave;
 
+// The hardware registers that are modelled. GFX7 has only the first.
+const MODE: u8 = 1;
+const SH_MEM_BASES: u8 = 15;
+const FLAT_SCRATCH_LO: u8 = 20;
+const FLAT_SCRATCH_HI: u8 = 21;
+
 /// What a wave does next.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Status {
@@ -54,12 +60,20 @@ pub(crate) fn run(wave: &mut Wave, opcode: Opcode, alu: &ScalarAlu) -> Result<St
         SRoundMode => wave.mode.0 = wave.mode.0 & !0xf | u32::from(alu.imm & 0xf),
         SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | u32::from(alu.imm & 0xf) << 4,
         SGetregB32 => {
-            let (register, shift, mask) = hardware_field(wave, alu.imm)?;
-            let value = (*register & mask) >> shift;
-            wave.set_sgpr(sdst, 1, value.into());
+            let (register, shift, mask) = hardware_field(alu.imm);
+            let value = match register {
+                SH_MEM_BASES if wave.isa.is_rdna() => wave.apertures.bases(),
+                _ => *writable(wave, register).ok_or(Unsupported::HardwareRegister(register))?,
+            };
+            wave.set_sgpr(sdst, 1, ((value & mask) >> shift).into());
         }
         SSetregB32 | SSetregImm32B32 => {
-            if let Ok((register, shift, mask)) = hardware_field(wave, alu.imm) {
+            let (register, shift, mut mask) = hardware_field(alu.imm);
+            if register == MODE && wave.isa.is_rdna() {
+                // The bits of `s_setvskip` and of the stack of forks are gone.
+                mask &= 0x0fff_ffff;
+            }
+            if let Some(register) = writable(wave, register) {
                 *register = *register & !mask | (a as u32) << shift & mask;
             }
         }
@@ -82,18 +96,18 @@ fn is_taken(wave: &Wave, condition: BranchCondition) -> bool {
 }
 
 /// The hardware register that a constant names, with the place and the mask of some of its bits.
-fn hardware_field(wave: &mut Wave, imm: u16) -> Result<(&mut u32, u32, u32), Unsupported> {
-    const MODE: u8 = 1;
-    const FLAT_SCRATCH_LO: u8 = 20;
-    const FLAT_SCRATCH_HI: u8 = 21;
-    let register = match imm as u8 & 63 {
-        MODE => &mut wave.mode.0,
-        FLAT_SCRATCH_LO if wave.isa.is_rdna() => &mut wave.flat_scratch[0],
-        FLAT_SCRATCH_HI if wave.isa.is_rdna() => &mut wave.flat_scratch[1],
-        other => return Err(Unsupported::HardwareRegister(other)),
-    };
+fn hardware_field(imm: u16) -> (u8, u32, u32) {
     let (shift, width) = (u32::from(imm >> 6 & 31), u32::from(imm >> 11) + 1);
-    Ok((register, shift, (low_bits(width) << shift) as u32))
+    (imm as u8 & 63, shift, (low_bits(width) << shift) as u32)
+}
+
+fn writable(wave: &mut Wave, register: u8) -> Option<&mut u32> {
+    match register {
+        MODE => Some(&mut wave.mode.0),
+        FLAT_SCRATCH_LO if wave.isa.is_rdna() => Some(&mut wave.flat_scratch[0]),
+        FLAT_SCRATCH_HI if wave.isa.is_rdna() => Some(&mut wave.flat_scratch[1]),
+        _ => None,
+    }
 }
 
 /// Starts a loop that runs once for each half of the wave that has a lane on, the low one first.

@@ -88,11 +88,29 @@ pub(crate) fn run(
         DsOperation::Append => (AtomicOp::Add, ds.offset, active),
         DsOperation::Consume => (AtomicOp::Sub, ds.offset, active),
         DsOperation::OrderedCount => {
+            let [counter, control] = ds.offsets();
+            let op = [AtomicOp::Add, AtomicOp::Swap][usize::from(control >> 4 & 1)];
+            let counters = if wave.isa.is_rdna() {
+                usize::from(control >> 6) + 1
+            } else {
+                1
+            };
+            if counters > 1 {
+                // Each of the first lanes has a counter of its own.
+                for lane in wave.active_lanes() {
+                    let (address, data) = (
+                        u32::from(counter) + 4 * lane as u32,
+                        [wave.vgpr(ds.address, 1, lane), 0],
+                    );
+                    let old =
+                        (lane < counters).then(|| window.atomic(address, DataSize::B32, op, data));
+                    wave.set_vgpr(ds.vdst, 1, lane, old.unwrap_or(0));
+                }
+                return Ok(());
+            }
             let Some(first) = wave.active_lanes().next() else {
                 return Ok(());
             };
-            let [counter, control] = ds.offsets();
-            let op = [AtomicOp::Add, AtomicOp::Swap][usize::from(control >> 4 & 1)];
             (op, counter.into(), wave.vgpr(ds.address, 1, first))
         }
         DsOperation::Swizzle | DsOperation::Push | DsOperation::Pull => {

@@ -207,7 +207,7 @@ impl Machine<'_> {
             (Fields::ScalarMemory(fields), _) => {
                 scalar_memory::run(wave, memory, self.steps, opcode, fields)?
             }
-            _ if wave.mode.vskip() && !wave.isa.is_rdna() => {}
+            _ if wave.mode.vskip() => {}
             (Fields::VectorAlu(alu), _) => vector::run(wave, lds, opcode, *alu),
             (Fields::DataShare(fields), Family::DataShare(operation)) => {
                 let share = if fields.gds { gds } else { lds };

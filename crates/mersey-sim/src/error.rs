@@ -51,7 +51,7 @@ pub enum Unsupported {
     /// `ds_gws_*`.
     #[error("global wave sync needs workgroups that run side by side")]
     WaveSync,
-    /// `s_getreg_b32` on another register than `MODE` and GFX10's `FLAT_SCRATCH`.
+    /// `s_getreg_b32` on another register than `MODE`, and GFX10's `SH_MEM_BASES` and `FLAT_SCRATCH`.
     #[error("hardware register {0} is not modelled")]
     HardwareRegister(u8),
     /// The descriptor names a tiled layout.

@@ -18,6 +18,13 @@ pub(crate) struct Apertures {
     pub scratch_base: u64,
 }
 
+impl Apertures {
+    /// `SH_MEM_BASES`, which has the top 16 bits of each.
+    pub fn bases(self) -> u32 {
+        self.lds.unwrap_or(0) | self.scratch.unwrap_or(0) >> 16
+    }
+}
+
 pub(crate) fn run(
     wave: &mut Wave,
     [memory, lds]: [&mut Memory; 2],

@@ -104,14 +104,13 @@ impl Address {
         let body: [u32; 5] = reader.take(coordinates + has(M::LOD | M::CLAMP | M::MIP), width);
         let mut given = body.into_iter().take(coordinates.into());
         let mut next = |is_needed: bool| is_needed.then(|| given.next()).flatten().unwrap_or(0);
-        let is_layered = ty.is_array() && (fields.da || fields.dim.is_some());
         Self {
             offsets,
             bias,
             reference,
             derivatives,
             position: [0, 1, 2].map(|axis| next(axis < ty.dimensions())),
-            layer: next(ty == ImageType::Cube || is_layered),
+            layer: next(ty == ImageType::Cube || ty.is_array() && fields.da),
             sample: next(ty.is_multisampled()),
             level: body[usize::from(coordinates)],
         }

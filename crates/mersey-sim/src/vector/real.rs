@@ -32,9 +32,13 @@ impl Lane {
             | VRcpIflagF32 | VRcpClampF32 | VRcpLegacyF32 | VRsqF32 | VRsqClampF32
             | VRsqLegacyF32 | VSqrtF32 | VLogF32 | VLogClampF32 | VLogLegacyF32 | VExpF32
             | VExpLegacyF32 => format.with_denormals(Denormals::Flushed),
-            // These only pick one of their sources.
+            // On GFX7 these only pick one of their sources.
             VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32
-            | VMinLegacyF32 | VMaxLegacyF32 => format.with_denormals(Denormals::Kept),
+            | VMinLegacyF32 | VMaxLegacyF32
+                if !self.isa.is_rdna() =>
+            {
+                format.with_denormals(Denormals::Kept)
+            }
             _ => format,
         }
     }

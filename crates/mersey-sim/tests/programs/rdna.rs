@@ -68,6 +68,7 @@ fn vector_arithmetic() {
         ("v_dot4_i32_i8 v10, v1, v2, v3", [0xff02_0380, 0x0101_0101, 200], 76),
         ("v_dot8_u32_u4 v10, v1, v1, v3 clamp", [0xf000_000f, 0, 0xffff_ff00], u32::MAX),
         ("v_sin_f32 v10, v1", [0x4480_0800, 0, 0], 0x3f80_0000),
+        ("v_max_f32 v10, v1, v2", [1, 0, 0], 0),
         ("v_swap_b32 v1, v10", [7, 0, 0], 7),
         ("s_mov_b32 m0, 0x90001 / v_swaprel_b32 v1, v2", [1, 2, 3], 3),
     ]);
@@ -119,6 +120,14 @@ fn sources_from_other_lanes() {
             Case { code, ..wave }.gives(expected);
         }
     }
+}
+
+#[test]
+fn an_ordered_count_may_have_a_counter_for_each_of_its_first_lanes() {
+    let code =
+        "s_mov_b32 m0, 0 / v_add_nc_u32 v1, 5, v0 / ds_ordered_count v10, v1 offset:0x4000 gds
+                ds_ordered_count v10, v1 offset:0x4000 gds";
+    Case { code, ..WAVE64 }.gives(|lane| if lane < 2 { lane + 5 } else { 0 });
 }
 
 #[test]
@@ -211,6 +220,7 @@ fn images() {
     let cases = [
         (D2, "image_load v10, [v2, v1], s[4:11] dmask:1 dim:SQ_RSRC_IMG_2D", [1, 2], 6f32.to_bits()),
         (D2, "image_load v10, v1, s[4:11] dmask:1 dim:SQ_RSRC_IMG_1D", [1, 2], 1f32.to_bits()),
+        (D1Array, "image_load v10, v[1:2], s[4:11] dmask:1 dim:SQ_RSRC_IMG_2D", [1, 2], 1f32.to_bits()),
         (D2, "image_load v10, v1, s[4:11] dmask:9 dim:SQ_RSRC_IMG_2D a16 d16", [0x2_0001, 0], 0x3c00_4880),
         (D2, "image_sample_lz v10, v1, s[4:11], s[12:15] dmask:1 dim:SQ_RSRC_IMG_2D a16", [0x3a00_3800, 0], 14f32.to_bits()),
         (D2, "image_gather4h v[7:10], v1, s[4:11], s[12:15] dmask:1 dim:SQ_RSRC_IMG_2D a16", [0x3600_3800, 0], 7f32.to_bits()),
