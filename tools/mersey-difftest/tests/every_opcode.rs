@@ -59,9 +59,9 @@ fn is_approximate(guest: Console, opcode: Opcode) -> Result<Option<bool>, Failed
         .find_map(|text| widest(guest).assemble(text).ok())
         .ok_or("no spelling fits")?;
     let bytes = Vec::from_iter(code.iter().flat_map(|word| word.to_le_bytes()));
-    let mut options = Options::default();
-    options.guest = guest;
-    let input = Input::from_shader_file(&bytes, &Overrides::default())?;
+    let (mut overrides, mut options) = (Overrides::default(), Options::default());
+    (overrides.guest, options.guest) = (Some(guest), guest);
+    let input = Input::from_shader_file(&bytes, &overrides)?;
     let shaders =
         Compiler::default().compile_input(&Profile::new(Host::default(), options), &input);
     Ok(shaders

@@ -15,9 +15,20 @@ fn for_ps4(idiom: Idiom, fit: Fit, seed: u64) -> Program {
 }
 
 fn programs(fit: Fit) -> impl Iterator<Item = (Idiom, Program)> {
-    Idiom::ALL
-        .into_iter()
-        .flat_map(move |idiom| (0..SEEDS).map(move |seed| (idiom, for_ps4(idiom, fit, seed))))
+    Idiom::ALL.into_iter().flat_map(move |idiom| {
+        let for_ps5 = move |seed: u64| {
+            idiomatic(
+                [Isa::Rdna32, Isa::Rdna64][seed as usize % 2],
+                idiom,
+                fit,
+                seed,
+            )
+        };
+        let programs = (0..SEEDS)
+            .map(move |seed| for_ps4(idiom, fit, seed))
+            .chain((0..SEEDS / 2).map(for_ps5));
+        programs.map(move |program| (idiom, program))
+    })
 }
 
 /// The form on subgroups of 8, and whether the module has a reduction or a scan of the host's.

@@ -1,8 +1,8 @@
 //! A brief run of the differential tester.
 
-use mersey::Form;
 use mersey::adreno::Generation;
-use mersey_difftest::{Engine, STATEMENTS, Tester, random, random_for};
+use mersey::{Console, Form};
+use mersey_difftest::{Engine, STATEMENTS, Tester, random, random_for, random_in};
 use mersey_run::{Device, DeviceOptions};
 
 #[test]
@@ -28,6 +28,25 @@ fn the_first_seeds_agree_in_every_form() {
             "only {count} shaders were compared in the {form} form"
         );
     }
+}
+
+#[test]
+fn those_of_a_ps5_agree_in_both_sizes_of_wave() {
+    let device = Device::open(&DeviceOptions::default()).unwrap();
+    let tester = Tester::new(Engine::Vulkan(&device));
+    let mut compared = [0; 2];
+    for seed in 0..48 {
+        let (program, _) = random_in(Console::Ps5, device.host(), seed, STATEMENTS);
+        let runs = tester
+            .check(&program)
+            .unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        compared[usize::from(program.isa().mask_dwords()) - 1] +=
+            runs.iter().filter(|run| run.compared).count();
+    }
+    assert!(
+        compared.iter().all(|&it| it >= 10),
+        "only {compared:?} shaders were compared"
+    );
 }
 
 #[test]

@@ -100,6 +100,10 @@ impl Builder {
                 emit!(self, "s_getreg_b32 s44, hwreg(HW_REG_MODE, 2, 8)");
                 emit!(self, "s_setreg_imm32_b32 {field}, {}", self.mode_bits(4));
                 self.absorb("s44");
+                if self.gfx10_one_in(2) {
+                    self.lines("s_getreg_b32 s44, hwreg(HW_REG_SH_MEM_BASES, 8, 24)");
+                    self.absorb("s44");
+                }
             }
             (SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt, _) => {
                 emit!(self, "{opcode} null, 0")

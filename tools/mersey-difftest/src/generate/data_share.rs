@@ -190,7 +190,13 @@ impl Builder {
             if !ordered {
                 self.lines("s_or_b32 m0, m0, 16");
             }
-            "offset:4 gds".into()
+            // On GFX10 it may count up to four dwords.
+            let more = if ordered && self.gfx10_one_in(2) {
+                self.rng.u32(1..4)
+            } else {
+                0
+            };
+            format!("offset:{} gds", 4 | more << 14)
         };
         emit!(self, "v_mov_b32 v2, {base} / v_mov_b32 v3, 40");
         if !ordered {
