@@ -406,13 +406,17 @@ impl Prover {
                     let mut left = edges
                         .iter()
                         .filter_map(|it| graph.loops.outermost_left(block, it.to));
-                    let is_guests = |it: &Value| matches!(function[*it].op, Op::Barrier(_));
-                    left.any(|it| {
-                        !graph
-                            .loops
-                            .blocks(it)
-                            .flat_map(|it| graph.schedule.body(it))
-                            .any(is_guests)
+                    let is_guests = |it: Value| matches!(function[it].op, Op::Barrier(_));
+                    // A loop that only counts down what was read before it waits for nothing.
+                    left.any(|header| {
+                        let body = || {
+                            graph
+                                .loops
+                                .blocks(header)
+                                .flat_map(|it| graph.schedule.body(it))
+                                .copied()
+                        };
+                        body().any(is_poll) && !body().any(is_guests)
                     })
                     .then_some(condition)
                 }

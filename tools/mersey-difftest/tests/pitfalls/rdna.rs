@@ -230,13 +230,17 @@ fn bytes_are_picked_and_registers_swapped() {
 
 #[test]
 fn a_minimum_obeys_the_denormal_mode() {
-    for (mode, expected) in [(12, 0), (15, 5)] {
-        let case = with_sources(
-            &format!("s_denorm_mode {mode} / v_max_f32 v10, v2, v3"),
-            [5, 0, 0],
-        );
-        assert_eq!(case.with(|it| it.isa = Isa::Rdna32).on_vulkan(), [expected]);
-    }
+    computes("v_max_f32 v10, v2, v3", [5, 0, 0], 0);
+    computes("s_denorm_mode 15 / v_max_f32 v10, v2, v3", [5, 0, 0], 5);
+}
+
+#[test]
+fn a_loop_that_reads_nothing_waits_for_no_other_wave() {
+    let code = "v_lshlrev_b32 v3, 2, v0 / ds_write_b32 v3, v0 / s_barrier / v_mov_b32 v5, 0 / s_mov_b32 s20, 0
+        outer: ds_read_b32 v4, v5 offset:12 / v_readfirstlane_b32 s21, v4
+        inner: v_add_nc_u32 v10, v0, v10 / s_sub_u32 s21, s21, 1 / s_cmp_gt_i32 s21, 0 / s_cbranch_scc1 inner
+        ds_or_b32 v3, v0 / s_add_u32 s20, s20, 1 / s_cmp_lt_u32 s20, 2 / s_cbranch_scc1 outer";
+    narrow(code).gives(Lane, |thread| 6 * thread);
 }
 
 #[test]

@@ -27,8 +27,9 @@ fn shift(b: &mut Builder, value: Value, step: u32, modulus: u32) -> Value {
     let other = b.with(Op::Add, own, step);
     let other = b.with(Op::BitAnd, other, modulus - 1);
     let (flipped, zero) = (b.apply(Op::BitXor, [own, other]), b.zero(b.ty(value)));
+    let sets = (0..ROW).fold(0u32, |sets, own| sets | 1 << flips(own));
     (1..ROW)
-        .filter(|&bits| (0..ROW).any(|own| flips(own) == bits))
+        .filter(|&bits| sets >> bits & 1 != 0)
         .fold(zero, |rest, bits| {
             let moved = exchange(b, value, bits);
             // In a rotation every lane has a source, so one set needs no test.
@@ -99,7 +100,19 @@ fn permute_row(b: &mut Builder, selectors: [Value; 2], other: u32, value: Value)
     b.apply(Op::ReadLane, [value, source])
 }
 
-/// What `moved` makes of `value`, and the lanes that take part, given what those without a source do.
+/// The lanes whose source is in their row.
+fn is_inside(b: &mut Builder, pattern: LanePattern) -> Value {
+    let (relation, bound) = match pattern {
+        LanePattern::ShiftLeft(count) => (Relation::LT, ROW - u32::from(count)),
+        LanePattern::ShiftRight(count) => (Relation::GE, count.into()),
+        _ => return Value::TRUE,
+    };
+    let lane = b.input(Input::Lane, Type::U32);
+    let own = b.with(Op::BitAnd, lane, ROW - 1);
+    b.is(own, relation, bound)
+}
+
+/// What `moved` makes of `value`, and the lanes that take part unless their source is outside their row.
 fn fetch(
     b: &mut Builder,
     absence: Absence,
@@ -114,7 +127,7 @@ fn fetch(
     let zero = b.zero(b.ty(value));
     let offered = b.select(offers, value, zero);
     let fetched = moved(b, offered);
-    if absence.contains(Absence::READS_ZERO) {
+    if absence.contains(Absence::READS_ZERO) || offers == Value::TRUE {
         return (fetched, Value::TRUE);
     }
     let is_on = b.bit(offers);
@@ -162,7 +175,11 @@ pub(crate) fn from_other_lanes(
     match form {
         VectorForm::Dpp(dpp) => {
             let (moved, has_source) = fetch(b, absence, args, |b, it| permute(b, dpp.pattern, it));
-            let is_enabled = enabled(b, dpp);
+            let mut is_enabled = enabled(b, dpp);
+            if !dpp.reads_zero() {
+                let is_inside = is_inside(b, dpp.pattern);
+                is_enabled = b.and(is_enabled, is_inside);
+            }
             (moved, b.and(is_enabled, has_source))
         }
         VectorForm::Dpp8(lanes) | VectorForm::Dpp8Inactive(lanes) => {
