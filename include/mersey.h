@@ -136,6 +136,8 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_FEATURE_PRESERVE_IN_FUNCTIONS (UINT64_C(1) << 49)
 // `VK_AMD_shader_explicit_vertex_parameter`.
 #define MERSEY_FEATURE_EXPLICIT_VERTEX (UINT64_C(1) << 50)
+// `meshShader` of `VK_EXT_mesh_shader`, with the subgroups of a compute shader in that stage.
+#define MERSEY_FEATURE_MESH (UINT64_C(1) << 51)
 
 // A value made in a loop goes on changing after its invocation has left, as in lavapipe and
 // SwiftShader.
@@ -1089,6 +1091,10 @@ void mersey_input_destroy(mersey_input *input);
 
 // The profile that a saved snapshot was made with, or null. It lasts as long as the input.
 const mersey_profile *mersey_input_profile(const mersey_input *input);
+
+// The `MERSEY_GUEST_` that it is from, or `MERSEY_NONE` for null. A compile follows this, whatever the
+// profile names.
+uint32_t mersey_input_console(const mersey_input *input);
 
 // Describes an input as a guest, to resolve a job as an emulator would. That lasts as long as the input.
 bool mersey_input_get_guest(const mersey_input *input,

@@ -227,6 +227,17 @@ pub extern "C" fn mersey_input_profile(input: Option<&Input>) -> Option<&Profile
     input?.profile()
 }
 
+/// The `MERSEY_GUEST_` that it is from, or `MERSEY_NONE` for null. A compile follows this, whatever the
+/// profile names.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_input_console(input: Option<&Input>) -> u32 {
+    match input.map(Input::guest) {
+        Some(Console::Ps4) => MERSEY_GUEST_PS4,
+        Some(Console::Ps5) => MERSEY_GUEST_PS5,
+        _ => MERSEY_NONE,
+    }
+}
+
 unsafe extern "C" fn read_register(input: *mut c_void, offset: u16) -> u32 {
     // SAFETY: it is the input that `mersey_input_get_guest` named.
     unsafe { &*input.cast::<Input>() }.registers().get(offset)

@@ -62,6 +62,7 @@ fn an_error_has_a_place_and_a_cause() {
         ("s_branch nowhere", 10, "`nowhere` is no label"),
         ("s_waitcnt vmcnt(16)", 17, "from 0 to 15"),
         ("buffer_load_dword v0, v1, s[0:3], 0", 23, "`off`"),
+        ("\x1b[1ms_nop 0", 1, "the control character \\u{1b}"),
         ("start:", 1, "already defined"),
         (".long 1 / 0", 9, "divides by zero"),
         (".p2align 40", 10, "from 0 to 16"),

@@ -154,6 +154,12 @@ fn bare_code_needs_the_guest() {
     assert_eq!(folder.read("again.bin"), folder.read("ballot.bin"));
     folder.call("bench ballot.bin --guest ps5 --iterations 1", 0);
 
+    folder.write("spill.s", "scratch_store_dword v0, v0, off\ns_endpgm");
+    has(
+        &folder.call("info spill.s --guest ps5", 0).out,
+        &["2048 bytes of scratch"],
+    );
+
     folder.write("load.s", "s_load_dword s0, s[0:1], 4\ns_endpgm");
     folder.call("asm load.s -o load.bin --guest ps5", 0);
     has(&folder.call("compile load.bin", 1).errors, &["--guest ps5"]);

@@ -159,14 +159,21 @@ impl Instruction {
             },
             _ => return ScalarWrites::default(),
         };
-        let exec = match self.opcode.family() {
-            _ if !signature.effects.contains(Effects::WRITES_EXEC) => 0,
-            Family::SaveExec(_) | Family::WriteExec(_) => signature.dst_dwords,
-            Family::VectorCompare(_) => self.isa.mask_dwords(),
-            _ => 2,
-        };
+        let mut registers = range(first, dwords);
+        if signature.effects.contains(Effects::WRITES_EXEC) {
+            let halves = match self.opcode.family() {
+                Family::SaveExec(_) | Family::WriteExec(_) => signature.dst_dwords,
+                Family::VectorCompare(_) => self.isa.mask_dwords(),
+                _ => 2,
+            };
+            registers |= if halves == 1 {
+                range(Sgpr::EXEC_LO, 1)
+            } else {
+                range(Sgpr::EXEC_LO, 2)
+            };
+        }
         ScalarWrites {
-            registers: range(first, dwords) | range(Sgpr::EXEC_LO, exec),
+            registers,
             scc: signature.effects.contains(Effects::WRITES_SCC),
         }
     }

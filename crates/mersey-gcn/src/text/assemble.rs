@@ -35,7 +35,12 @@ impl AsmError {
         Self {
             line: before.matches(is_line_end).count() - before.matches("\r\n").count() + 1,
             column: before[start..].chars().count() + 1,
-            text: line.trim().chars().take(200).collect(),
+            text: line
+                .trim()
+                .chars()
+                .take(200)
+                .map(|c| if c.is_control() && c != '\t' { '?' } else { c })
+                .collect(),
             cause,
         }
     }

@@ -11,6 +11,8 @@ use crate::{Cause, Error};
 
 /// The most LDS that a group can have, in the 512-byte units of `RSRC2`.
 const ALL_LDS: u32 = 64;
+/// As far as the offset of a `scratch_*` instruction reaches.
+const LIKELY_SCRATCH_DWORDS: u32 = 512;
 
 /// One more than the highest of the first `count` bits that is set.
 fn end_of(bits: u128, count: u32) -> u32 {
@@ -61,16 +63,7 @@ impl Inference<'_> {
         self.fill_rsrc2()?;
         self.fill_primitive_shader();
         self.fill_tessellation();
-        let is_compute = self.stage == Stage::Cs;
-        let ring = if is_compute {
-            Register::COMPUTE_TMPRING_SIZE
-        } else {
-            Register::SPI_TMPRING_SIZE
-        };
-        let size = TmpringSize(0)
-            .with_wave_size(self.file.scratch_dwords.div_ceil(256 / self.guest.lanes))
-            .0;
-        self.fall_back(ring, size);
+        self.fill_scratch();
         match self.stage {
             Stage::Cs => self.fill_group_size(),
             Stage::Vs | Stage::Gs => self.fill_vertex_outputs(),
@@ -81,6 +74,26 @@ impl Inference<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn fill_scratch(&mut self) {
+        let ring = match self.stage {
+            Stage::Cs => Register::COMPUTE_TMPRING_SIZE,
+            _ => Register::SPI_TMPRING_SIZE,
+        };
+        let is_unknown = self.survey.uses_scratch && self.file.scratch_dwords == 0;
+        let dwords = if is_unknown {
+            LIKELY_SCRATCH_DWORDS
+        } else {
+            self.file.scratch_dwords
+        };
+        let size = TmpringSize(0).with_wave_size(dwords.div_ceil(256 / self.guest.lanes));
+        if self.fall_back(ring, size.0) && is_unknown {
+            self.assume(format!(
+                "a thread has {} bytes of scratch memory",
+                4 * dwords
+            ));
+        }
     }
 
     /// How many of a thread's three coordinates the code reads.
@@ -118,7 +131,10 @@ impl Inference<'_> {
             // The state for interpolation follows the user data.
             (Stage::Ps, Some(state)) if self.survey.attributes > 0 => state.0.into(),
             (Stage::Cs, _) => listed.unwrap_or_else(|| {
-                let before_group = end_of(read, most + 3).saturating_sub(self.axes());
+                // The wave's offset in scratch memory comes last.
+                let offset = u32::from(self.survey.uses_scratch);
+                let before_group =
+                    end_of(read, most + 3 + offset).saturating_sub(self.axes() + offset);
                 before_group.max(end_of(addresses, most))
             }),
             // The last SGPRs that are read are the offset in a ring, and a geometry shader's wave.
@@ -147,7 +163,9 @@ impl Inference<'_> {
         let mut rsrc2 = Rsrc2(self.get(register));
         if !self.is_stated(register) {
             let count = self.likely_user_sgprs();
-            rsrc2 = self.with_user_sgprs(rsrc2, count);
+            rsrc2 = self
+                .with_user_sgprs(rsrc2, count)
+                .with_scratch_en(self.survey.uses_scratch);
             if self.overrides.user_sgprs.is_none() {
                 self.assume(format!("{count} SGPRs hold user data"));
             }

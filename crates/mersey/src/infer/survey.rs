@@ -36,6 +36,8 @@ pub(super) struct Survey {
     pub attributes: u8,
     pub exports: Vec<Export>,
     pub uses_lds: bool,
+    /// It has `scratch_*` instructions.
+    pub uses_scratch: bool,
     /// How many messages emit a vertex, and the offset of each store to a buffer.
     pub emits: u32,
     pub stores: Vec<u32>,
@@ -213,6 +215,7 @@ impl Survey {
                 sizes().for_each(|size| self.read_vectors(buffer.vdata, size));
             }
             (Fields::Flat(flat), Family::Memory(_)) => {
+                self.uses_scratch |= flat.segment == Segment::Scratch;
                 self.read_vectors(flat.address, flat.address_dwords(signature));
                 if let Some(base) = flat.base {
                     self.read_address(base, 1 + u8::from(flat.segment == Segment::Global));

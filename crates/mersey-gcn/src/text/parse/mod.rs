@@ -79,6 +79,10 @@ impl<'a, 'p> Parser<'a, 'p> {
             Token {
                 kind: Kind::End, ..
             } => self.fault(format!("expected {what} before the line ends")),
+            Token { text, .. } if text.starts_with(char::is_control) => self.fault(format!(
+                "expected {what}, found the control character {}",
+                text.escape_default()
+            )),
             Token { text, .. } => self.fault(format!("expected {what}, found `{text:.40}`")),
         }
     }
