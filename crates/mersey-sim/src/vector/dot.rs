@@ -1,7 +1,7 @@
 //! Dot products of the parts of two dwords, plus a third source.
 
 use mersey_gcn::Opcode::*;
-use mersey_gcn::Type;
+use mersey_gcn::{Denormals, Type};
 
 use super::Lane;
 use crate::bitwise::unsigned_field;
@@ -27,11 +27,12 @@ pub(super) fn evaluate(lane: &Lane) -> Option<Bits> {
     Some(lane.saturated(products.sum::<i128>() + number(2, 0, 32)))
 }
 
-/// Two fused steps in single precision, the low halves first.
+/// Two fused steps in single precision, the low halves first. Nothing is flushed between them.
 fn of_halves(lane: &Lane) -> Bits {
     let ([a, b, c], single, half) = (lane.src, lane.format(), Format::plain(Type::F16));
-    [0, 16].into_iter().fold(c, |sum, shift| {
-        let product = Wide::product(half.read(a >> shift), half.read(b >> shift));
-        single.write(single.sum(product, single.read(sum)))
-    })
+    let product = |shift| Wide::product(half.read(a >> shift), half.read(b >> shift));
+    let partial = single
+        .with_denormals(Denormals::Kept)
+        .round(single.sum(product(0), single.read(c)));
+    single.write(single.sum(product(16), partial))
 }

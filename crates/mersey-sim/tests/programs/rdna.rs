@@ -65,6 +65,8 @@ fn vector_arithmetic() {
         ("v_fma_mix_f32 v10, v1, v1, v2 op_sel_hi:[0,0,1]", [0x3f80_0800, 0xbc00, 0], 0x3a00_0400),
         ("v_mov_b32 v10, v3 / v_pk_fmac_f16 v10, v1, v2", [0x4000_4200, 0x4000_4000, 0x3c00_0000], 0x4500_4600),
         ("v_dot2_f32_f16 v10, v1, v2, 1.0 neg_hi:[1,0,0]", [0x4000_4200, 0x4000_4000, 0], 0x4040_0000),
+        // A denormal source is kept, and tips the sum upward, although a result would be flushed.
+        ("s_round_mode 1 / s_denorm_mode 1 / v_dot2_f32_f16 v10, v1, v1, v2", [0x3c00_0000, 1, 0], 0x3f80_0001),
         ("v_dot4_i32_i8 v10, v1, v2, v3", [0xff02_0380, 0x0101_0101, 200], 76),
         ("v_dot8_u32_u4 v10, v1, v1, v3 clamp", [0xf000_000f, 0, 0xffff_ff00], u32::MAX),
         ("v_sin_f32 v10, v1", [0x4480_0800, 0, 0], 0x3f80_0000),
