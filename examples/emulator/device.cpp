@@ -10,7 +10,7 @@ void fail(const std::string &message) {
 
 #define EXTENSION(name) reinterpret_cast<PFN_##name>(vkGetInstanceProcAddr(instance, #name))
 
-Device::Device(bool validates) {
+Device::Device(bool validates, bool may_use_meshes) {
     const char *layer = "VK_LAYER_KHRONOS_validation", *debug = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
     VkInstanceCreateInfo instance_info{
@@ -47,6 +47,8 @@ Device::Device(bool validates) {
     must(vkCreateDevice(physical, &device_info, nullptr, &handle));
     kit.reset(mersey_vk_device_create(gpu.get(), handle));
     mersey_vk_gpu_get_host(gpu.get(), &host);
+    if (!may_use_meshes) host.features &= ~MERSEY_FEATURE_MESH;
+    draw_mesh_tasks = EXTENSION(vkCmdDrawMeshTasksEXT);
     vkGetDeviceQueue(handle, family, 0, &queue);
 }
 

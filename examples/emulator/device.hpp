@@ -18,12 +18,13 @@ struct Device {
     VkDevice handle{};
     uint32_t family = 0;
     VkQueue queue{};
+    PFN_vkCmdDrawMeshTasksEXT draw_mesh_tasks{};
     mersey::vk::Gpu gpu;
     mersey::vk::Device kit;
     mersey_host host = mersey::sized<mersey_host>();
 
     // With validation, any message of the layer ends the program.
-    explicit Device(bool validates);
+    explicit Device(bool validates, bool may_use_meshes = true);
     Device(const Device &) = delete;
     ~Device();
 };

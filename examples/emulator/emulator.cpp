@@ -2,9 +2,10 @@
 
 using mersey::checked;
 
-static mersey_profile *make_profile(const Device &device, uint32_t scale) {
+static mersey_profile *make_profile(const Device &device, bool is_ps5, uint32_t scale) {
     auto options = mersey::sized<mersey_options>();
     mersey_vk_gpu_get_options(device.gpu.get(), &options);
+    if (is_ps5) options.flags |= MERSEY_OPTION_PS5;
     if (scale != 1) options.flags |= MERSEY_OPTION_SCALING;
     return checked(mersey_profile_create, &device.host, &options);
 }
@@ -12,9 +13,9 @@ static mersey_profile *make_profile(const Device &device, uint32_t scale) {
 // The length of each of the heap's arrays. A game would need thousands in some.
 constexpr uint32_t HEAP_LENGTH = 64;
 
-Emulator::Emulator(const Device &device, const std::string &cache, uint32_t scale)
-    : device(device), scale(scale), profile(make_profile(device, scale)), resolver(mersey_resolver_create(profile.get())),
-      heap_set(mersey_vk_heap_set_create(profile.get(), &HEAP_LENGTH, 1)),
+Emulator::Emulator(const Device &device, const std::string &cache, bool is_ps5, uint32_t scale)
+    : device(device), scale(scale), profile(make_profile(device, is_ps5, scale)),
+      resolver(mersey_resolver_create(profile.get())), heap_set(mersey_vk_heap_set_create(profile.get(), &HEAP_LENGTH, 1)),
       pipelines(device, profile.get(), heap_set.get(), cache) {
     auto arrays = mersey::array<VkDescriptorSetLayoutBinding>(mersey_vk_heap_set_bindings, heap_set.get());
     VkDescriptorSetLayoutCreateInfo info{
@@ -37,25 +38,31 @@ bool Emulator::record(const Job &job, Frame &frame) {
     checked(mersey_vk_get_pipeline_state, gpu, draw, variant, &state);
     VkDescriptorSet heap_handle = state.ways ? write_heap(frame) : VK_NULL_HANDLE;
     state.ways &= mersey_heap_ways(heap.get());
-    auto [program, pipeline] = pipelines.pipeline(variant, state);
 
+    // A variant may have compute passes before its last pipeline.
+    mersey_vk_bindings_set_counts(bindings.get(), job.vertices, job.instances, 0, 0);
     auto call = mersey::sized<mersey_vk_draw>();
-    checked(mersey_vk_bindings_fill, bindings.get(), gpu, draw, variant, &frame.resources, &call);
-    checked(mersey_vk_bindings_record, bindings.get(), program, frame.commands, frame.pool, heap_handle);
-    if (!job.is_draw) {
-        vkCmdBindPipeline(frame.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-        vkCmdDispatch(frame.commands, job.groups[0], job.groups[1], job.groups[2]);
-        return true;
+    for (size_t number = 0; number < mersey_vk_pipeline_count(variant); number++) {
+        checked(mersey_vk_get_launch, variant, number, job.vertices, job.instances, &frame.launch);
+        auto [program, pipeline] = pipelines.pipeline(variant, number, state);
+        checked(mersey_vk_bindings_fill, bindings.get(), gpu, draw, variant, number, &frame.resources, &call);
+        checked(mersey_vk_bindings_record, bindings.get(), program, frame.commands, frame.pool, heap_handle);
+        bool is_compute = !job.is_draw || frame.launch.command == MERSEY_VK_COMMAND_DISPATCH;
+        vkCmdBindPipeline(frame.commands, is_compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+        if (is_compute) frame.dispatch();
     }
+    if (!job.is_draw) return true;
 
     VkRect2D area{.extent = {scale * job.width, scale * job.height}};
     VkExtent2D view = call.window_size ? VkExtent2D{call.window_size, call.window_size} : area.extent;
     VkViewport viewport{.width = float(view.width), .height = float(view.height), .maxDepth = 1};
     frame.begin_rendering(state, area.extent);
-    vkCmdBindPipeline(frame.commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
     vkCmdSetViewport(frame.commands, 0, 1, &viewport);
     vkCmdSetScissor(frame.commands, 0, 1, &area);
-    vkCmdDraw(frame.commands, job.vertices, job.instances, call.first_vertex, call.first_instance);
+    auto [x, y, z] = frame.launch.groups;
+    if (frame.launch.command == MERSEY_VK_COMMAND_DRAW_MESH_TASKS) device.draw_mesh_tasks(frame.commands, x, y, z);
+    else if (frame.launch.command == MERSEY_VK_COMMAND_DRAW) vkCmdDraw(frame.commands, frame.launch.vertices, 1, 0, 0);
+    else vkCmdDraw(frame.commands, job.vertices, job.instances, call.first_vertex, call.first_instance);
     vkCmdEndRendering(frame.commands);
     return true;
 }

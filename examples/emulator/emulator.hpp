@@ -22,7 +22,7 @@ public:
     Pipelines pipelines;
 
     // It draws at `scale` times the guest's size.
-    Emulator(const Device &, const std::string &cache, uint32_t scale);
+    Emulator(const Device &, const std::string &cache, bool is_ps5, uint32_t scale);
     ~Emulator();
 
     // Plays a job as a frame, and saves its results. False if its shaders are not ready yet.

@@ -50,7 +50,7 @@ Frame::Frame(const Device &device, const mersey_profile *profile, const Job &job
         {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2048},  {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 64},
         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1024}};
     pool = make(vkCreateDescriptorPool, vkDestroyDescriptorPool,
-        {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 8, .poolSizeCount = std::size(sizes), .pPoolSizes = sizes});
+        {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 16, .poolSizeCount = std::size(sizes), .pPoolSizes = sizes});
 
     // The guest's pages lie in one buffer, behind a page that nothing maps to.
     uint64_t size = PAGE;
@@ -145,7 +145,10 @@ VkDescriptorBufferInfo Frame::own(const mersey_binding &binding) {
     }
     case MERSEY_RESOURCE_PAGE_TABLE: return page_table();
     case MERSEY_RESOURCE_PAGES: return memory.range;
-    case MERSEY_RESOURCE_LDS_OVERFLOW: return zeros(uint64_t(binding.bytes) * job.groups[0] * job.groups[1] * job.groups[2]).range;
+    case MERSEY_RESOURCE_LDS_OVERFLOW: return zeros(uint64_t(binding.bytes) * groups()[0] * groups()[1] * groups()[2]).range;
+    case MERSEY_RESOURCE_EXPORTS:
+        if (!exports.bytes) exports = zeros(std::max<uint64_t>(launch.exports_bytes, 4));
+        return exports.range;
     // The rest start as zeros, and none is larger than the global data share.
     default: return zeros(64 << 10).range;
     }
@@ -201,6 +204,11 @@ static uint32_t pixel_bytes(VkFormat format) {
     if (format >= VK_FORMAT_R8G8B8A8_UNORM && format <= VK_FORMAT_B8G8R8A8_SRGB) return 4;
     if (format >= VK_FORMAT_R32G32B32A32_UINT && format <= VK_FORMAT_R32G32B32A32_SFLOAT) return 16;
     fail("this example has only targets of four bytes or of four dwords");
+}
+
+void Frame::dispatch() {
+    vkCmdDispatch(commands, groups()[0], groups()[1], groups()[2]);
+    barrier(commands);
 }
 
 void Frame::begin_rendering(const mersey_vk_pipeline_state &state, VkExtent2D size) {

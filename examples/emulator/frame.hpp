@@ -14,6 +14,8 @@ public:
     VkDescriptorPool pool{};
     // The words of MERSEY_RESOURCE_MISSES.
     std::span<uint32_t> misses;
+    // How the pipeline that is being recorded runs.
+    mersey_vk_launch launch = mersey::sized<mersey_vk_launch>();
     // The callbacks below, for the kit.
     const mersey_vk_resources resources = mersey::vk::resources(*this);
 
@@ -28,6 +30,8 @@ public:
     VkDescriptorImageInfo image(const mersey_vk_image &);
     VkSampler sampler(const mersey_vk_sampler &);
 
+    // Runs the compute pipeline that is bound, and makes its stores visible.
+    void dispatch();
     // Starts rendering to new targets of zeros, which have the formats of a pipeline's state.
     void begin_rendering(const mersey_vk_pipeline_state &, VkExtent2D);
     // Runs the commands, and waits for them.
@@ -58,7 +62,7 @@ private:
     // It runs before `commands`, and fills the images.
     VkCommandBuffer uploads{};
     std::vector<std::function<void()>> downloads, cleanups;
-    Buffer memory{};
+    Buffer memory{}, exports{};
     std::vector<Span> spans;
     std::vector<Target> targets;
     std::vector<std::pair<VkImage, VkImageAspectFlags>> images;
@@ -70,4 +74,5 @@ private:
     std::pair<VkImage, VkImageView> blank_image(VkImageCreateInfo, VkImageViewCreateInfo);
     Buffer guest_memory(uint64_t address, uint64_t bytes) const;
     VkDescriptorBufferInfo page_table();
+    const uint32_t *groups() const { return job.is_draw ? launch.groups : job.groups; }
 };

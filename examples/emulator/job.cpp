@@ -15,6 +15,7 @@ Job::Job(const std::filesystem::path &folder) : name(std::filesystem::canonical(
     mersey_input_get_guest(input.get(), &guest);
 
     nlohmann::json job = nlohmann::json::parse(std::ifstream(path));
+    is_ps5 = job.value("guest", "ps4") == "ps5";
     for (auto &region : job["memory"]) {
         size_t size = 0;
         const uint8_t *bytes = guest.map_memory(guest.user, number(region["address"]), &size);

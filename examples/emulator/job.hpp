@@ -14,6 +14,7 @@ struct Region {
 
 struct Job {
     std::string name;
+    bool is_ps5 = false;
     mersey::Input input;
     mersey_guest guest = mersey::sized<mersey_guest>();
     // In order of their addresses.

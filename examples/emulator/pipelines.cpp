@@ -17,13 +17,14 @@ Pipelines::Pipelines(const Device &device, const mersey_profile *profile, const 
             mersey_vk_get_pipeline_state(nullptr, nullptr, nullptr, &state, nullptr, 0);
             std::memcpy(&state, bytes.data(), std::min(bytes.size(), sizeof state));
             state.size = sizeof state;
-            pipeline(mersey_cache_get(cache.get(), id), state);
+            const mersey_variant *variant = mersey_cache_get(cache.get(), id);
+            for (size_t number = 0; number < mersey_vk_pipeline_count(variant); number++) pipeline(variant, number, state);
         }
     }
 }
 
 Pipelines::~Pipelines() {
-    for (auto &[shader, entry] : entries) {
+    for (auto &[key, entry] : entries) {
         for (auto &[state, pipeline] : entry.pipelines) vkDestroyPipeline(device.handle, pipeline, nullptr);
     }
 }
@@ -57,13 +58,13 @@ const mersey_variant *Pipelines::variant(const mersey_draw *draw) {
     return variant;
 }
 
-Pipelines::Pipeline Pipelines::pipeline(const mersey_variant *variant, const mersey_vk_pipeline_state &state) {
-    Entry &entry = entries[mersey_variant_shader(variant, 0)];
-    if (!entry.program) entry.program.reset(checked(mersey_vk_program_create, device.kit.get(), variant, heap));
+Pipelines::Pipeline Pipelines::pipeline(const mersey_variant *variant, size_t number, const mersey_vk_pipeline_state &state) {
+    Entry &entry = entries[{mersey_variant_shader(variant, 0), number}];
+    if (!entry.program) entry.program.reset(checked(mersey_vk_program_create, device.kit.get(), variant, number, heap));
     std::string_view key(reinterpret_cast<const char *>(&state), sizeof state);
     auto known = entry.pipelines.find(key);
     if (known == entry.pipelines.end()) {
-        known = entry.pipelines.emplace(key, build(variant, entry.program.get(), state)).first;
+        known = entry.pipelines.emplace(key, build(variant, number, entry.program.get(), state)).first;
         if (mersey_cache_insert_state(cache.get(), mersey_variant_id(variant), &state, sizeof state)) {
             checked(mersey_cache_file_append_state, file.get(), variant, &state, sizeof state);
         }
@@ -71,13 +72,13 @@ Pipelines::Pipeline Pipelines::pipeline(const mersey_variant *variant, const mer
     return {entry.program.get(), known->second};
 }
 
-VkPipeline Pipelines::build(const mersey_variant *variant, const mersey_vk_program *program,
+VkPipeline Pipelines::build(const mersey_variant *variant, size_t number, const mersey_vk_program *program,
                             const mersey_vk_pipeline_state &state) {
-    mersey::vk::PipelineInfo info(checked(mersey_vk_pipeline_info_create, device.gpu.get(), variant,
+    mersey::vk::PipelineInfo info(checked(mersey_vk_pipeline_info_create, device.gpu.get(), variant, number,
                                           mersey_vk_program_modules(program), mersey_vk_program_layout(program), &state));
     VkPipeline pipeline;
-    if (mersey::info(mersey_variant_shader(variant, 0)).host_stage == MERSEY_HOST_STAGE_COMPUTE) {
-        VkComputePipelineCreateInfo compute = mersey_vk_pipeline_info_compute(info.get());
+    VkComputePipelineCreateInfo compute = mersey_vk_pipeline_info_compute(info.get());
+    if (compute.stage.stage == VK_SHADER_STAGE_COMPUTE_BIT) {
         must(vkCreateComputePipelines(device.handle, VK_NULL_HANDLE, 1, &compute, nullptr, &pipeline));
     } else {
         // An emulator would add its culling, and its tests of depth and stencil.

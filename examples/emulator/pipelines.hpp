@@ -22,7 +22,7 @@ public:
 
     // The variant for a draw. If there is none, a worker compiles it, and a later frame gets it.
     const mersey_variant *variant(const mersey_draw *);
-    Pipeline pipeline(const mersey_variant *, const mersey_vk_pipeline_state &);
+    Pipeline pipeline(const mersey_variant *, size_t number, const mersey_vk_pipeline_state &);
     // Takes in what the workers have finished. It can wait for them all.
     void collect(bool waits);
 
@@ -39,9 +39,9 @@ private:
         // By the bytes of their state.
         std::map<std::string, VkPipeline, std::less<>> pipelines;
     };
-    // A variant's shaders stay where they are for as long as the cache.
-    std::map<const mersey_shader *, Entry> entries;
+    // By a variant's first shader, which stays where it is for as long as the cache, and the pipeline's number.
+    std::map<std::pair<const mersey_shader *, size_t>, Entry> entries;
 
     void compile(uint64_t programs, mersey_snapshot *);
-    VkPipeline build(const mersey_variant *, const mersey_vk_program *, const mersey_vk_pipeline_state &);
+    VkPipeline build(const mersey_variant *, size_t number, const mersey_vk_program *, const mersey_vk_pipeline_state &);
 };

@@ -114,7 +114,7 @@ pub struct mersey_options {
     pub unused: u32,
     /// If not 0, an invocation ends once its loops have gone round this often.
     pub loop_turns: u32,
-    /// By `MERSEY_HOST_STAGE_`.
+    /// By `MERSEY_HOST_STAGE_`. A mesh shader has the place of the geometry shader.
     pub layout: [mersey_stage_layout; 6],
     /// If not 0, the page table is flat, and covers addresses of this many bits: from 15 to 40.
     pub flat_page_table: u32,

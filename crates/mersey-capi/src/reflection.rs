@@ -26,6 +26,20 @@ pub const MERSEY_SHADER_HAS_DRY_RUN: u32 = 1 << 6;
 /// The shader turns an alpha into coverage, so the pipeline must not.
 pub const MERSEY_SHADER_HAS_OWN_COVERAGE: u32 = 1 << 7;
 
+/// See docs/primitives.md. An instance of `vertices` has `(vertices - first) / step + 1` primitives.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct mersey_groups {
+    pub first: u32,
+    pub step: u32,
+    /// The primitives of a workgroup. None has two instances.
+    pub primitives: u32,
+    /// The bytes of `MERSEY_RESOURCE_EXPORTS` that each fills.
+    pub bytes: u32,
+    /// The vertices to draw afterwards for each, without indices and in one instance.
+    pub vertices: u32,
+}
+
 /// A module, and what it takes to use it. Its entry point is named "main".
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -63,6 +77,9 @@ pub struct mersey_shader_info {
     /// A `MERSEY_PATTERN_`, or `MERSEY_NONE`.
     pub pattern: u32,
     pub group_size: [u32; 3],
+    /// How a draw is cut into workgroups for it. All is 0 if it takes the draw as it is.
+    pub groups: mersey_groups,
+    pub reserved: u32,
 }
 
 /// A storage buffer over a V#, from its address rounded down to `buffer_alignment`.
@@ -96,8 +113,15 @@ pub const MERSEY_RESOURCE_PAGES: u32 = 12;
 pub const MERSEY_RESOURCE_TICKETS: u32 = 13;
 /// A storage buffer of one dword, for `MERSEY_OPTION_FLAGS_OVERRUN`.
 pub const MERSEY_RESOURCE_OVERRUN: u32 = 14;
+/// A storage buffer of six dwords: 0 and a `VkDrawIndirectCommand`, or the bytes of an index and a
+/// `VkDrawIndexedIndirectCommand`.
+pub const MERSEY_RESOURCE_ARGUMENTS: u32 = 15;
+/// A storage buffer with the draw's indices. If it has none, any buffer will do.
+pub const MERSEY_RESOURCE_INDICES: u32 = 16;
+/// A storage buffer that one pass of a draw fills, and those after it read. It need not be cleared.
+pub const MERSEY_RESOURCE_EXPORTS: u32 = 17;
 
-/// If the V# has a stride and any records, bind on to the end of the guest's mapping.
+/// Unless the V# keeps accesses within its size, bind on to the end of the guest's mapping.
 pub const MERSEY_BINDING_OPEN_ENDED: u32 = 1 << 0;
 /// The shader converts the buffer's elements, so its memory may be that of an image.
 pub const MERSEY_BINDING_FORMATTED: u32 = 1 << 1;
@@ -207,7 +231,10 @@ unsafe impl Extensible for mersey_stream {}
 fn info(shader: &Shader) -> mersey_shader_info {
     let reflection = shader.reflection();
     let workgroup = reflection.workgroup.unwrap_or_default();
+    let groups = reflection.groups.unwrap_or_default();
     let (topology, patch_control_points) = match reflection.topology {
+        Some(Topology::Points) => (0, 0),
+        Some(Topology::Lines) => (1, 0),
         Some(Topology::Triangles) => (3, 0),
         Some(Topology::LinesWithAdjacency) => (6, 0),
         Some(Topology::Patches(points)) => (10, points),
@@ -251,6 +278,14 @@ fn info(shader: &Shader) -> mersey_shader_info {
         full_subgroups: workgroup.full_subgroups.unwrap_or(0),
         pattern: workgroup.pattern.map_or(MERSEY_NONE, |it| it as u32),
         group_size: workgroup.size,
+        groups: mersey_groups {
+            first: groups.first,
+            step: groups.step,
+            primitives: groups.primitives,
+            bytes: groups.bytes,
+            vertices: groups.vertices,
+        },
+        reserved: 0,
     }
 }
 
@@ -333,6 +368,9 @@ pub(crate) fn binding(given: &Binding) -> Option<mersey_binding> {
         Resource::Tickets => MERSEY_RESOURCE_TICKETS,
         Resource::Overrun => MERSEY_RESOURCE_OVERRUN,
         Resource::Gds => MERSEY_RESOURCE_GDS,
+        Resource::Arguments => MERSEY_RESOURCE_ARGUMENTS,
+        Resource::Indices => MERSEY_RESOURCE_INDICES,
+        Resource::Exports => MERSEY_RESOURCE_EXPORTS,
         Resource::PageTable => MERSEY_RESOURCE_PAGE_TABLE,
         _ => return None,
     };

@@ -111,7 +111,7 @@ fn constants() -> String {
         bits!("QUIRK", Quirks),
         bits!("ACCESS", Access),
         values!("STAGE", Stage: Vs Ps Cs Es Gs Ls Hs),
-        values!("HOST_STAGE", HostStage: Vertex TessellationControl TessellationEvaluation Geometry Fragment Compute),
+        values!("HOST_STAGE", HostStage: Vertex TessellationControl TessellationEvaluation Geometry Fragment Compute Mesh),
         values!("FORM", Form: Lane Subgroup Wave),
         values!("DENORMALS", Denormals: Unknown Flushed Kept),
         values!("PATTERN", Pattern: Fill Copy),

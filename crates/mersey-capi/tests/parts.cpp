@@ -141,13 +141,13 @@ int main(int, char **argv) {
     assert(color && color == state.color_formats[0] && blend.colorWriteMask == 15 && depth == state.depth_format);
 
     // As for push descriptors: the caller makes the layout, and records the writes.
-    vk::LayoutInfo layout(checked(mersey_vk_layout_info_create, gpu, variant.get(), nullptr));
+    vk::LayoutInfo layout(checked(mersey_vk_layout_info_create, gpu, variant.get(), 0, nullptr));
     VkDescriptorSetLayoutCreateInfo set;
     assert(!mersey_vk_layout_info_get_set(layout.get(), 1, &set) && mersey_vk_layout_info_get_set(layout.get(), 0, &set));
     Handles handles;
     mersey_vk_resources callbacks = vk::resources(handles);
     vk::Bindings bindings(mersey_vk_bindings_create());
-    checked(mersey_vk_bindings_fill, bindings.get(), gpu, draw, variant.get(), &callbacks, nullptr);
+    checked(mersey_vk_bindings_fill, bindings.get(), gpu, draw, variant.get(), 0, &callbacks, nullptr);
     size_t count;
     assert(mersey_vk_bindings_writes(bindings.get(), 0, VK_NULL_HANDLE, &count) && count == set.bindingCount);
     const VkPushConstantRange *ranges = mersey_vk_layout_info_push_ranges(layout.get(), &count);
@@ -160,7 +160,8 @@ int main(int, char **argv) {
 
     char why[64];
     callbacks.sampler = nullptr;
-    assert(!mersey_vk_bindings_fill(bindings.get(), gpu, draw, variant.get(), &callbacks, nullptr, why, sizeof why) && has(why, "`sampler` is null"));
+    assert(!mersey_vk_bindings_fill(bindings.get(), gpu, draw, variant.get(), 0, &callbacks, nullptr, why, sizeof why) && has(why, "`sampler` is null"));
     assert(!mersey_vk_gpu_create(nullptr, device.instance, device.physical, nullptr, why, sizeof why) && has(why, "loader"));
-    assert(!mersey_vk_program_create(device.kit.get(), nullptr, nullptr, why, sizeof why) && has(why, "variant"));
+    assert(!mersey_vk_program_create(device.kit.get(), nullptr, 0, nullptr, why, sizeof why) && has(why, "variant"));
+    assert(!mersey_vk_program_create(device.kit.get(), variant.get(), 1, nullptr, why, sizeof why) && has(why, "no pipeline 1"));
 }

@@ -3,7 +3,7 @@
 use ash::{ext, vk};
 use mersey::{Features, Shader};
 use mersey_job::{Draw, Job, Results};
-use mersey_vulkan::{Bindings, Launch, PipelineInfo, PipelineState, Stream};
+use mersey_vulkan::{Bindings, Command, Launch, PipelineInfo, PipelineState, Stream};
 
 use crate::commands::Commands;
 use crate::error::{Error, Result, unsupported, within};
@@ -132,17 +132,13 @@ impl<'s> Drawing<'s> {
             match (launch, indices) {
                 (
                     Some(Launch {
+                        command: Command::DrawMeshTasks,
                         groups: [x, y, z],
-                        vertices: 0,
                         ..
                     }),
                     _,
-                ) => {
-                    if x > 0 {
-                        ext::mesh_shader::Device::new(&scope.device.instance.raw, device)
-                            .cmd_draw_mesh_tasks(raw, x, y, z)
-                    }
-                }
+                ) => ext::mesh_shader::Device::new(&scope.device.instance.raw, device)
+                    .cmd_draw_mesh_tasks(raw, x, y, z),
                 (Some(launch), _) => device.cmd_draw(raw, launch.vertices, 1, 0, 0),
                 (None, Some((range, kind))) => {
                     device.cmd_bind_index_buffer(raw, range.buffer, range.offset, kind);

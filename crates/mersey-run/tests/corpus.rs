@@ -248,10 +248,12 @@ fn run_on(
 ) -> Result<Vec<HostStage>, Failed> {
     // It lacks much that lavapipe has, and must then be refused by name, or approximate.
     let is_swiftshader = DEVICE.name().contains("SwiftShader");
+    let has_geometry = StagesEn(job.registers.get(Register::VGT_SHADER_STAGES_EN.0)).gs();
     let moves_buffers = options != DEVICE.options();
     let stages = match mersey_run::compile(&Profile::new(host.clone(), options), job) {
         Err(Error::Compile(error))
             if is_swiftshader
+                && (!has_geometry || needs_geometry_stage(job))
                 && error
                     .diagnostics()
                     .iter()
@@ -339,6 +341,12 @@ fn is_coarsely_met(expected: &Expectation, results: &Results) -> bool {
         && 100 * wrong.len() <= (picture.width * picture.height) as usize
 }
 
+/// Whether compute passes cannot stand for a job's geometry stage.
+fn needs_geometry_stage(job: &Job) -> bool {
+    let stages = StagesEn(job.registers.get(Register::VGT_SHADER_STAGES_EN.0));
+    matches!(job.work, Some(Work::Draw(_))) && stages.hs() && (stages.gs() || stages.ngg())
+}
+
 /// A host with every feature must get exact shaders. Another may only refuse a stage that it lacks.
 fn compile_for_hosts(job: &Job, listed: Listed) -> Result<(), Failed> {
     let wide = [32, 64, 128].map(|size| {
@@ -349,15 +357,13 @@ fn compile_for_hosts(job: &Job, listed: Listed) -> Result<(), Failed> {
     let presets = Preset::ALL
         .iter()
         .map(|&preset| (preset.name().into(), Host::from(preset)));
-    let has_geometry = matches!(job.work, Some(Work::Draw(_)))
-        && StagesEn(job.registers.get(Register::VGT_SHADER_STAGES_EN.0)).gs();
     let mut validated = HashSet::new();
     for (name, host) in wide.into_iter().chain(presets) {
         let blame = |fault: String| format!("for {name}: {fault}");
         let stages = match mersey_run::compile(&Profile::new(host.clone(), Options::default()), job)
         {
             Err(Error::Compile(error))
-                if has_geometry
+                if needs_geometry_stage(job)
                     && !host.has(Features::GEOMETRY)
                     && error
                         .diagnostics()

@@ -63,9 +63,6 @@ pub enum Unsupported {
     /// A sampler is used on a multisampled image.
     #[error("a multisampled image cannot be filtered")]
     Multisampled,
-    /// `image_bvh_intersect_ray` and its twin.
-    #[error("rays are not modelled")]
-    Ray,
     /// An image instruction has Neo's `a16` or `d16`.
     #[error("Neo's 16-bit image addresses and data are not modelled")]
     NarrowImageOperands,

@@ -22,6 +22,7 @@ mod image;
 mod launch;
 mod memory;
 mod place;
+mod ray;
 mod scalar;
 mod scalar_memory;
 mod trace;

@@ -72,7 +72,7 @@ pub use gpu::{Gpu, Wishes};
 pub use heap::HeapSet;
 pub use images::ImageInfo;
 pub use layout::LayoutInfo;
-pub use passes::{Counts, Launch, pipelines};
+pub use passes::{Command, Counts, Launch, pipelines};
 pub use pipeline::PipelineInfo;
 pub use program::{Layout, Program};
 pub use resources::Resources;

@@ -1,6 +1,6 @@
-//! The variants that take more than one command: those of the PS5's primitive and hull shaders.
+//! The variants that take more than one command: those whose stages run in [`Groups`](mersey::Groups).
 
-use mersey::{Groups, HostStage, Shader};
+use mersey::{HostStage, Shader};
 
 use crate::error::{Result, within};
 
@@ -26,15 +26,28 @@ pub struct Counts {
     pub first_index: u32,
 }
 
+/// The command that runs a pipeline in place of the draw's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// `vkCmdDispatch` outside the render pass, and then a barrier for its stores.
+    Dispatch,
+    /// `vkCmdDrawMeshTasksEXT`.
+    DrawMeshTasks,
+    /// `vkCmdDraw` from vertex 0, in one instance.
+    Draw,
+}
+
 /// What takes the place of a draw's own command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Launch {
+    /// What to record.
+    pub command: Command,
     /// The workgroups of a compute pass, or of a mesh shader.
     pub groups: [u32; 3],
     /// The size of [`Resource::Exports`](mersey::Resource::Exports).
     pub exports_bytes: u64,
-    /// The vertices that the pipeline behind a pass draws: from 0, without indices and in one instance.
+    /// The vertices that the pipeline behind a pass draws.
     pub vertices: u32,
 }
 
@@ -42,13 +55,14 @@ impl Launch {
     /// That of a pipeline's shaders, unless they take the draw as it is. For an indirect draw, give the most
     /// vertices and instances that it may have.
     pub fn of(shaders: &[Shader], vertices: u32, instances: u32) -> Result<Option<Self>> {
-        let groups = shaders.first().and_then(|it| it.reflection().groups);
-        groups
-            .map(|it| Self::new(it, it.count(vertices, instances)))
-            .transpose()
-    }
-
-    fn new(groups: Groups, count: u64) -> Result<Self> {
+        let Some((stage, groups)) = shaders
+            .first()
+            .map(Shader::reflection)
+            .and_then(|it| Some((it.stage, it.groups?)))
+        else {
+            return Ok(None);
+        };
+        let count = groups.count(vertices, instances);
         let rows = count.div_ceil(MAX_SIDE).max(1);
         let width = count.div_ceil(rows);
         let vertices = (rows * width).saturating_mul(groups.vertices.into());
@@ -59,10 +73,15 @@ impl Launch {
             vertices,
             i32::MAX as u32,
         )?;
-        Ok(Self {
+        Ok(Some(Self {
+            command: match stage {
+                HostStage::Compute => Command::Dispatch,
+                HostStage::Mesh => Command::DrawMeshTasks,
+                _ => Command::Draw,
+            },
             groups: [width as u32, rows as u32, 1],
             exports_bytes: rows * width * u64::from(groups.bytes),
             vertices: vertices as u32,
-        })
+        }))
     }
 }

@@ -16,10 +16,9 @@ fn row(name: &str, opcodes: &[Opcode]) -> String {
         [Origin::Gfx7, Origin::Neo, Origin::Gfx10].map(|origin| count(&|it| it.origin() == origin));
     let on_ps5 = count(&|it| Isa::Rdna64.has(it));
     let approximate = count(&|it| matches!(exception(it), Some(Exception::Approximate(_))));
-    let refused = count(&|it| matches!(exception(it), Some(Exception::Refused(_))));
     format!(
-        "| {name} | {base} | {neo} | {rdna} | {on_ps5} | {} | {approximate} | {refused} |\n",
-        opcodes.len() - approximate - refused
+        "| {name} | {base} | {neo} | {rdna} | {on_ps5} | {} | {approximate} |\n",
+        opcodes.len() - approximate
     )
 }
 
@@ -37,8 +36,8 @@ fn grouped<K: PartialEq>(key: impl Fn(Opcode) -> K) -> Vec<(K, Vec<Opcode>)> {
 
 fn tables() -> String {
     let mut text = String::from(
-        "\n| encoding | GFX7 | Neo adds | GFX10 adds | a PS5 has | translated | approximate | refused |\n\
-         | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n",
+        "\n| encoding | GFX7 | Neo adds | GFX10 adds | a PS5 has | translated | approximate |\n\
+         | --- | ---: | ---: | ---: | ---: | ---: | ---: |\n",
     );
     text.extend(
         grouped(Opcode::encoding)
@@ -46,9 +45,9 @@ fn tables() -> String {
             .map(|(encoding, opcodes)| row(&format!("{encoding:?}").to_uppercase(), opcodes)),
     );
     text += &row("all", Opcode::ALL);
-    text += "\n| approximate or refused | reason |\n| --- | --- |\n";
+    text += "\n| approximate | reason |\n| --- | --- |\n";
     for (exception, opcodes) in grouped(exception) {
-        let Some(Exception::Approximate(reason) | Exception::Refused(reason)) = exception else {
+        let Some(Exception::Approximate(reason)) = exception else {
             continue;
         };
         let names = Vec::from_iter(opcodes.iter().map(|opcode| format!("`{opcode}`"))).join(", ");

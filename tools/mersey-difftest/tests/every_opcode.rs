@@ -94,7 +94,7 @@ fn try_opcode(guest: Console, opcode: Opcode) -> Result<(), Failed> {
     let holds = match exception(opcode) {
         None => return DEVICE.with(|device| check(device, guest, opcode)),
         Some(Exception::Approximate(_)) => is_approximate(guest, opcode)? == Some(true),
-        Some(Exception::Refused(_)) => is_approximate(guest, opcode)?.is_none(),
+        Some(Exception::Traced) => include_str!("pitfalls/rays.rs").contains(&format!("{opcode} ")),
         Some(Exception::Drawn) => is_drawn(opcode)?,
     };
     if holds {

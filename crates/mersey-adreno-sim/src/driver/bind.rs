@@ -93,11 +93,9 @@ fn view(resource: Resource, words: &[u32], job: &Job) -> Result<Option<TextureUn
         .into_iter()
         .find(|it| Some(it.bytes()) == format.bytes());
     if let Some(bits) = bits {
-        image = image
-            .with_data_format(bits)
-            .with_number_format(NumberFormat::Uint);
+        image = image.with_format(bits, NumberFormat::Uint);
     } else if format == ViewFormat::Srgb {
-        image = image.with_number_format(NumberFormat::Srgb);
+        image = image.with_format(image.data_format(), NumberFormat::Srgb);
     }
     if bits.is_some() || level.is_some() {
         image = image.with_dst_sel(Select::padded(image.data_format().components()));

@@ -3,12 +3,12 @@
 use std::ffi::c_char;
 
 use mersey::{Draw, Variant};
-use mersey_vulkan::{Bindings, Push, Stream, vk};
+use mersey_vulkan::{Bindings, Counts, Push, Stream, vk};
 
 use super::gpu::mersey_vk_gpu;
 use super::pipeline::mersey_vk_program;
 use super::resources::{Callbacks, mersey_vk_resources};
-use super::{attempt, given, shaders};
+use super::{attempt, given, pipeline_of};
 use crate::boundary::{self, Extensible, contain, lend};
 
 /// All that a draw or a dispatch binds. Keep one on each thread that records: it allocates only for a variant
@@ -62,13 +62,40 @@ pub extern "C" fn mersey_vk_bindings_scale_targets(
         .for_each(|it| it.0.target_scale = [x, y]);
 }
 
-/// Asks for all that a draw needs, but for the heap's set. `out` may be null.
+/// Sets the counts of the next draws, for the pipelines that do not take a draw's own command. `index_bytes` is 1,
+/// 2 or 4, or 0 without indices, and `first_index` is their place in `MERSEY_RESOURCE_INDICES`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_vk_bindings_set_counts(
+    bindings: Option<&mut mersey_vk_bindings>,
+    vertices: u32,
+    instances: u32,
+    index_bytes: u32,
+    first_index: u32,
+) {
+    bindings.into_iter().for_each(|it| {
+        it.0.counts = Some(Counts {
+            vertices,
+            instances,
+            index_bytes,
+            first_index,
+        })
+    });
+}
+
+/// Says that the next draws are indirect, so that you are asked for `MERSEY_RESOURCE_ARGUMENTS`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mersey_vk_bindings_clear_counts(bindings: Option<&mut mersey_vk_bindings>) {
+    bindings.into_iter().for_each(|it| it.0.counts = None);
+}
+
+/// Asks for all that one pipeline of a draw needs, but for the heap's set. `out` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_vk_bindings_fill(
     bindings: Option<&mut mersey_vk_bindings>,
     gpu: Option<&mersey_vk_gpu>,
     draw: Option<&Draw<'_>>,
     variant: Option<&Variant>,
+    pipeline: usize,
     resources: *const mersey_vk_resources,
     out: *mut mersey_vk_draw,
     why: *mut c_char,
@@ -81,7 +108,7 @@ pub unsafe extern "C" fn mersey_vk_bindings_fill(
             it.fill(
                 &given(gpu, "gpu")?.gpu,
                 given(draw, "draw")?,
-                shaders(variant)?,
+                pipeline_of(variant, pipeline)?,
                 &mut Callbacks::read(resources),
             )?;
             let ours = mersey_vk_draw {

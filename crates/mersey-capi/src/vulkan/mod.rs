@@ -4,6 +4,7 @@ mod bindings;
 mod describe;
 mod gpu;
 mod heap;
+mod passes;
 mod pipeline;
 mod resources;
 
@@ -39,4 +40,10 @@ fn given<T>(argument: Option<T>, name: &str) -> Result<T, Failure> {
 
 fn shaders(variant: Option<&Variant>) -> Result<&[Shader], Failure> {
     Ok(given(variant, "variant")?.shaders()?)
+}
+
+/// The shaders of one of a variant's pipelines.
+fn pipeline_of(variant: Option<&Variant>, pipeline: usize) -> Result<&[Shader], Failure> {
+    let found = mersey_vulkan::pipelines(shaders(variant)?).nth(pipeline);
+    found.ok_or_else(|| Failure(format!("the variant has no pipeline {pipeline}")))
 }

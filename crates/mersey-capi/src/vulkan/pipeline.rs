@@ -7,7 +7,7 @@ use mersey_vulkan::{LayoutInfo, PipelineInfo, PipelineState, Program, vk};
 
 use super::gpu::{mersey_vk_device, mersey_vk_gpu};
 use super::heap::mersey_vk_heap_set;
-use super::{attempt, given, shaders};
+use super::{attempt, given, pipeline_of, shaders};
 use crate::boundary::{self, Extensible, array, contain, lend};
 
 // SAFETY: it is `repr(C)`, opens with its size, and holds only numbers.
@@ -16,7 +16,7 @@ unsafe impl Extensible for PipelineState {}
 /// A pipeline layout, as plain data.
 pub struct mersey_vk_layout_info(LayoutInfo);
 
-/// What all the pipelines of a variant share: their layout, and their modules.
+/// What a pipeline of a variant has in every state: its layout, and its modules.
 pub struct mersey_vk_program<'a> {
     pub(super) program: Program,
     pub(super) device: &'a mersey_vk_device,
@@ -25,12 +25,13 @@ pub struct mersey_vk_program<'a> {
 /// All the structures of a pipeline's create info.
 pub struct mersey_vk_pipeline_info(PipelineInfo);
 
-/// Describes a variant's layout, for a caller who makes the objects. `heap` is needed only if a shader uses
+/// Describes the layout of one of a variant's pipelines, for a caller who makes the objects. `heap` is needed only if a shader uses
 /// the heap's set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_vk_layout_info_create(
     gpu: Option<&mersey_vk_gpu>,
     variant: Option<&Variant>,
+    pipeline: usize,
     heap: Option<&mersey_vk_heap_set>,
     why: *mut c_char,
     capacity: usize,
@@ -40,7 +41,7 @@ pub unsafe extern "C" fn mersey_vk_layout_info_create(
         attempt(why, capacity, || {
             Ok(Box::new(mersey_vk_layout_info(LayoutInfo::new(
                 &given(gpu, "gpu")?.gpu,
-                shaders(variant)?,
+                pipeline_of(variant, pipeline)?,
                 heap.map(|it| &it.0),
             )?)))
         })
@@ -76,12 +77,13 @@ pub extern "C" fn mersey_vk_layout_info_push_ranges(
     lend(info.map(|it| &it.0.push_ranges[..]), count)
 }
 
-/// Makes a variant's layout and modules. `heap` is needed only if a shader uses the heap's set. Null if that
+/// Makes the layout and the modules of one of a variant's pipelines. `heap` is needed only if a shader uses the heap's set. Null if that
 /// fails, or if the variant did.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mersey_vk_program_create<'a>(
     device: Option<&'a mersey_vk_device>,
     variant: Option<&Variant>,
+    pipeline: usize,
     heap: Option<&mersey_vk_heap_set>,
     why: *mut c_char,
     capacity: usize,
@@ -93,7 +95,7 @@ pub unsafe extern "C" fn mersey_vk_program_create<'a>(
             let program = Program::new(
                 &device.gpu,
                 &device.raw,
-                shaders(variant)?,
+                pipeline_of(variant, pipeline)?,
                 heap.map(|it| &it.0),
             )?;
             Ok(Box::new(mersey_vk_program { program, device }))
@@ -127,7 +129,7 @@ pub extern "C" fn mersey_vk_program_set_layouts(
     lend(program.map(|it| &it.program.layout.sets[..]), count)
 }
 
-/// A module for each of the variant's shaders.
+/// A module for each of its shaders.
 #[unsafe(no_mangle)]
 pub extern "C" fn mersey_vk_program_modules(
     program: Option<&mersey_vk_program<'_>>,
@@ -165,6 +167,7 @@ pub unsafe extern "C" fn mersey_vk_get_pipeline_state(
 pub unsafe extern "C" fn mersey_vk_pipeline_info_create(
     gpu: Option<&mersey_vk_gpu>,
     variant: Option<&Variant>,
+    pipeline: usize,
     modules: *const vk::ShaderModule,
     layout: vk::PipelineLayout,
     state: *const PipelineState,
@@ -175,7 +178,7 @@ pub unsafe extern "C" fn mersey_vk_pipeline_info_create(
     unsafe {
         attempt(why, capacity, || {
             let (shaders, state) = (
-                shaders(variant)?,
+                pipeline_of(variant, pipeline)?,
                 boundary::read(state, PipelineState::default()),
             );
             let info = PipelineInfo::new(

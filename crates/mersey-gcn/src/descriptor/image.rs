@@ -121,6 +121,18 @@ impl ImageDescriptor {
         }
     }
 
+    /// A copy with another [`format`](Self::format), which is invalid if GFX10 has no number for it.
+    #[must_use]
+    pub fn with_format(self, data: DataFormat, number: NumberFormat) -> Self {
+        match self.1 {
+            Gfx7 => self.with_data_format(data).with_number_format(number),
+            Gfx10 => {
+                let format = UnifiedFormat::of(data, number);
+                self.with(Self::FORMAT, format.map_or(0, |it| it.0))
+            }
+        }
+    }
+
     /// The same as GFX7's two codes, which may be reserved.
     #[inline]
     pub const fn format_codes(self) -> (u32, u32) {

@@ -19,9 +19,6 @@ pub(super) fn obstacle(instruction: &Instruction, stage: Stage) -> Option<(Cause
             _ if (image.a16 || image.d16) && !instruction.isa.is_rdna() => {
                 unsupported("not translated: its address or data have 16-bit components")
             }
-            Family::Image(it) if it.kind == ImageKind::Ray => {
-                unsupported("not translated: it tests a ray")
-            }
             Family::Image(it) if matches!(it.kind, ImageKind::Atomic(op) if image.dmask.count_ones() != op.operands().into()) => {
                 unsupported("not translated: atomics on texels of other than 32 bits")
             }

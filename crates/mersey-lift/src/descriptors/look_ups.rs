@@ -20,6 +20,12 @@ use crate::registers::survey_writes;
 const MAX_LOOK_UPS: usize = 512;
 
 impl GuestInst {
+    /// Whether it has a T#. The descriptor of a ray's nodes is only read as numbers.
+    #[inline]
+    pub(crate) fn has_image(&self) -> bool {
+        matches!(self.opcode.family(), Family::Image(it) if it.kind != ImageKind::Ray)
+    }
+
     /// Whether the CPU finds the one T# of an image instruction, and any S#.
     #[inline]
     pub(crate) fn has_single_descriptors(&self) -> bool {
@@ -37,7 +43,7 @@ impl Program {
         };
         let lacks =
             |single: Option<_>, kind| single.is_none() && self.choices.get(at, kind).is_none();
-        lacks(inst.descriptor, DescriptorKind::Image)
+        inst.has_image() && lacks(inst.descriptor, DescriptorKind::Image)
             || operation.uses_sampler() && lacks(inst.words, DescriptorKind::Sampler)
     }
 

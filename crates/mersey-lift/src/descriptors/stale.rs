@@ -127,7 +127,7 @@ pub(crate) fn without_stale_words(
             .at(inst.words)
             .max(changes.of_choice(old, at, DescriptorKind::Sampler));
         // A look-up costs much more than a load, so an image keeps its binding unless it must lose it.
-        let is_image = matches!(inst.fields, Fields::Image(_));
+        let is_image = inst.has_image();
         let least = if is_image {
             Change::Expected
         } else {

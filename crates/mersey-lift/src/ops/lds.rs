@@ -10,6 +10,7 @@ use super::Lifter;
 use super::barrier::MAILBOX_DWORDS;
 use super::memory::{Place, Places};
 use super::private_lds::MAX_DWORDS;
+use crate::cfg::Route;
 
 #[derive(Clone, Copy)]
 pub(super) enum Direction {
@@ -43,9 +44,7 @@ impl Lifter<'_, '_> {
         };
         // An array cannot be empty.
         let dwords = (self.lds_bytes() / 4 + mailbox).max(2);
-        if 4 * dwords <= self.host.max_shared_bytes
-            || self.program.route == crate::cfg::Route::Serial
-        {
+        if 4 * dwords <= self.host.max_shared_bytes || self.program.route == Route::Serial {
             self.module.shared_dwords = dwords;
             return (Space::Shared, Value::ZERO);
         }
@@ -81,6 +80,7 @@ impl Lifter<'_, '_> {
             .made_by(in_range, Op::UCmp(Relation::LT))
             .is_some_and(|[tested, limit]| tested == byte && b.as_constant(limit) == Some(bytes));
         if !is_whole
+            || self.program.route == Route::Serial
             || places[count - 1].in_range != in_range
             || 4 * margin != bytes
             || bytes + 4 * SHARED_MARGIN > self.host.max_shared_bytes

@@ -27,6 +27,7 @@ mod own_stores;
 mod paging;
 mod permute;
 mod private_lds;
+mod ray;
 mod ring;
 mod scalar_load;
 mod scalar_store;
@@ -205,6 +206,11 @@ impl<'a> Lifter<'a, '_> {
             (Fields::Buffer(buffer), Family::Memory(access)) => self.buffer(buffer, access),
             (Fields::Flat(flat), Family::Memory(access)) => self.flat(flat, access),
             (Fields::DataShare(share), Family::DataShare(kind)) => self.data_share(share, kind),
+            (Fields::Image(image), Family::Image(operation))
+                if operation.kind == gcn::ImageKind::Ray =>
+            {
+                self.intersect_ray(image, operation)
+            }
             (Fields::Image(image), Family::Image(operation)) => self.image(image, operation),
             (Fields::ScalarMemory(it), _) if opcode == Opcode::SGetWaveidInWorkgroup => {
                 self.read_wave_number(it.sdst)

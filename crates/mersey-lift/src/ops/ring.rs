@@ -5,11 +5,12 @@ use mersey_interface::Resource;
 use mersey_ir::{
     Address, AtomicOp, Caching, Input, Op, Region, Relation, Size, Space, Type, Value,
 };
+use mersey_resolve::Question;
 
 use super::format::Format;
 use super::memory::{Place, Places};
 use super::{Lifter, group_number};
-use crate::cfg::Route;
+use crate::cfg::{GuestInst, Route, writes_memory};
 use crate::rings::layout::dword_bytes;
 use crate::rings::{Patches, Vertices};
 
@@ -23,6 +24,23 @@ impl Lifter<'_, '_> {
             byte: address,
         };
         (0..count).map(place).collect()
+    }
+
+    /// Whether the instruction stores a vertex of a stream other than the first, whose V# lies below the others.
+    fn is_of_later_stream(&mut self) -> bool {
+        let part = |inst: &GuestInst| {
+            inst.descriptor
+                .filter(|_| inst.ring == Some(Ring::GsVs) && writes_memory(inst.opcode))
+        };
+        let Some(own) = part(self.inst()) else {
+            return false;
+        };
+        let mut others = self
+            .program
+            .accesses()
+            .filter_map(|it| part(it.0))
+            .filter(|&it| it != own);
+        others.any(|other| self.state.holds(Question::IsBelow(other, own)))
     }
 
     /// Moves a place in a ring of the PS4's geometry stages to where a compute pass has it.
@@ -120,6 +138,9 @@ impl Lifter<'_, '_> {
             .ring
             .filter(|_| self.program.route != Route::Stage)
         {
+            if self.is_of_later_stream() {
+                return;
+            }
             places
                 .iter_mut()
                 .for_each(|it| self.move_to_exports(ring, it));

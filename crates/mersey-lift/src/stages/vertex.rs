@@ -54,6 +54,7 @@ impl Interface<'_, '_, '_> {
         let insts = match insts
             .iter()
             .position(|inst| inst.location.is_in_fetch_shader())
+            .filter(|_| !self.program.guest.is_merged(self.program.stage))
         {
             Some(first) => insts[first..]
                 .split(|inst| !inst.location.is_in_fetch_shader())

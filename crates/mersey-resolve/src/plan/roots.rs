@@ -1,7 +1,7 @@
 //! The roots: the resolved words that come from registers.
 //!
 //! They are 16 words of user data and the program's address. A PS5 has more after those: the rest of its
-//! user data, and the pointer that a merged stage is given in `s[0:1]`.
+//! user data, and what a merged stage is given: a pointer in `s[0:1]`, and the address of its second half in `s[6:7]`.
 
 use mersey_gcn::{Guest, Register, Sgpr, Stage};
 use mersey_interface::Registers;
@@ -10,8 +10,9 @@ use mersey_interface::Registers;
 pub const PROGRAM_ADDRESS: u8 = Stage::USER_DATA_DWORDS;
 const LATER_USER_DATA: u8 = PROGRAM_ADDRESS + 2;
 const MERGED_POINTER: u8 = LATER_USER_DATA + Stage::USER_DATA_DWORDS;
+const SECOND_HALF: u8 = MERGED_POINTER + 2;
 /// The most roots that a program has.
-pub const ROOT_WORDS: usize = MERGED_POINTER as usize + 2;
+pub const ROOT_WORDS: usize = SECOND_HALF as usize + 2;
 
 pub type Roots = [u32; ROOT_WORDS];
 
@@ -43,7 +44,12 @@ pub fn sgpr_roots(
 ) -> impl Iterator<Item = (Sgpr, u8)> + use<> {
     let first = guest.first_user_sgpr(stage);
     let user = (0..count).map(move |at| (first.plus(at), at + 2 * u8::from(at >= PROGRAM_ADDRESS)));
-    user.chain((0..2 * u8::from(guest.is_merged(stage))).map(|at| (Sgpr(at), MERGED_POINTER + at)))
+    let merged: &[u8] = if guest.is_merged(stage) {
+        &[0, 1, 6, 7]
+    } else {
+        &[]
+    };
+    user.chain(merged.iter().copied().map(Sgpr).zip(MERGED_POINTER..))
 }
 
 /// Where the program of a stage starts.
@@ -76,8 +82,11 @@ pub fn read_root(
         None if root < MERGED_POINTER => {
             (program_address(guest, stage, registers) >> (32 * (root % 2))) as u32
         }
-        None if guest.is_merged(stage) => registers.get(stage.user_data(root % 2).0 - BELOW),
-        None => 0,
+        None if !guest.is_merged(stage) => 0,
+        None if root < SECOND_HALF => registers.get(stage.user_data(root % 2).0 - BELOW),
+        None => {
+            (address_in([stage.pgm_lo(), stage.pgm_hi()], registers) >> (32 * (root % 2))) as u32
+        }
     }
 }
 

@@ -180,10 +180,9 @@ fn each_kind_of_primitive_is_given() {
             let scene = rings
                 .scene(&rings.pick(&picked))
                 .set(&[("VGT_PRIMITIVE_TYPE", topology)]);
-            assert_eq!(
-                scene.vertices(vertices).shows(place).stages(),
-                ["vert", "geom", "frag"]
-            );
+            let rendered = scene.vertices(vertices).shows(place);
+            assert_eq!(rendered.stages(), ["vert", "geom", "frag"]);
+            assert_eq!(rendered.by_passes.is_some(), rings == Rings::OffChip);
         }
     }
 }
@@ -466,8 +465,8 @@ fn the_copy_shader_is_a_program_like_any_other() {
 }
 
 #[test]
-fn a_host_without_the_stage_is_told_so() {
-    let rings = Rings::OffChip;
+fn rings_on_chip_need_the_stage() {
+    let rings = Rings::OnChip;
     let error = rings
         .scene(&rings.pick(&[0, 1, 2]))
         .compile(&Host::from(Preset::Apple))

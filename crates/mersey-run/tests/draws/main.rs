@@ -10,6 +10,7 @@ mod judges;
 mod lds;
 mod lists;
 mod outputs;
+mod primitives;
 mod scaling;
 mod scene;
 mod tessellation;

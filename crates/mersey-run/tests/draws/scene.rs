@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use mersey::adreno::Generation;
-use mersey::{Cause, Features, Host, HostStage, Options, Preset, Profile, Reflection};
+use mersey::{Cause, Console, Features, Host, HostStage, Options, Preset, Profile, Reflection};
 use mersey_adreno_sim::{Error as SimulatorError, Pipeline, Settings};
-use mersey_gcn::{BufferDescriptor, Stage};
+use mersey_gcn::{BufferDescriptor, Guest, Stage};
 use mersey_job::{Draw, Job, Results, TargetFormat, Work, register_offset};
-use mersey_run::{Device, DeviceOptions, Error, Setup};
+use mersey_run::{CompiledStage, Device, DeviceOptions, Error, Setup};
 
 use crate::judges;
 
@@ -80,6 +80,8 @@ pub struct Scene {
 pub struct Rendered {
     pub results: Results,
     pub reflections: Vec<Reflection>,
+    /// The results through compute passes, if it has a geometry or a mesh shader that those can stand for.
+    pub by_passes: Option<Results>,
     /// The results on each Adreno that can run the scene exactly.
     pub simulated: Vec<(Generation, Results)>,
 }
@@ -113,6 +115,11 @@ impl Scene {
         .vertices(&[at(0.0, 0.0), at(16.0, 0.0), at(0.0, 16.0)])
         .code(Stage::Vs, &format!("{LOAD} / {EXPORT}"))
         .pixel(&interpolate(8, 0, 0))
+    }
+
+    /// One that still needs its programs and its vertices. A merged stage has its user data from `s8`.
+    pub fn ps5() -> Self {
+        Self::new().with(|it| (it.job.guest, it.options.guest) = (Console::Ps5, Console::Ps5))
     }
 
     pub fn set(mut self, registers: &[(&str, u32)]) -> Self {
@@ -165,7 +172,12 @@ impl Scene {
     /// Assembles instructions that ` / ` or lines separate, and maps them.
     pub fn map_code(&mut self, code: &str) -> u64 {
         let code = code.replace(" / ", "\n");
-        self.map(&mersey_gcn::assemble(&code).unwrap_or_else(|error| panic!("{error} in\n{code}")))
+        self.map(
+            &Guest::of_console(self.job.guest)
+                .isa
+                .assemble(&code)
+                .unwrap_or_else(|error| panic!("{error} in\n{code}")),
+        )
     }
 
     pub fn user(mut self, stage: Stage, first: u8, words: &[u32]) -> Self {
@@ -187,7 +199,12 @@ impl Scene {
     pub fn program(mut self, stage: Stage, rsrc2: u32, code: &str) -> Self {
         let address = self.map_code(&format!("s_mov_b32 m0, -1 / {code} / s_endpgm"));
         let registers = [
-            (stage.pgm_lo(), (address >> 8) as u32),
+            (
+                Guest::of_console(self.job.guest)
+                    .entry_stage(stage)
+                    .pgm_lo(),
+                (address >> 8) as u32,
+            ),
             (stage.rsrc1(), 0x2c_00cf),
             (stage.rsrc2(), 16 << 1 | rsrc2),
         ];
@@ -222,9 +239,15 @@ impl Scene {
         let descriptor =
             BufferDescriptor::typed(self.map(&words), 32, vertices.len() as u32, data, number);
         self.draw.vertices = vertices.len() as u32;
-        [Stage::Vs, Stage::Es, Stage::Ls]
-            .into_iter()
-            .fold(self, |scene, stage| scene.user(stage, 0, &descriptor.0))
+        let descriptor = descriptor.to(Guest::of_console(self.job.guest).generation());
+        let stages: &[_] = if self.job.guest == Console::Ps5 {
+            &[Stage::Gs]
+        } else {
+            &[Stage::Vs, Stage::Es, Stage::Ls]
+        };
+        stages
+            .iter()
+            .fold(self, |scene, &stage| scene.user(stage, 0, &descriptor.0))
     }
 
     pub fn job(&self) -> Job {
@@ -310,7 +333,8 @@ impl Scene {
         let (job, mut host) = (self.job(), DEVICE.host().clone());
         host.features -= self.without;
         self.check_other_hosts(&job);
-        let stages = mersey_run::compile(&Profile::new(host, self.options.clone()), &job).unwrap();
+        let stages =
+            mersey_run::compile(&Profile::new(host.clone(), self.options.clone()), &job).unwrap();
         let noted = Vec::from_iter(
             stages
                 .iter()
@@ -333,8 +357,33 @@ impl Scene {
             Ok(results) => results,
             Err(error) => panic!("{error}"),
         };
+        let is_replaceable = |it: &CompiledStage| {
+            matches!(it.reflection().stage, HostStage::Geometry | HostStage::Mesh)
+        };
+        host.features -= Features::GEOMETRY | Features::MESH;
+        let passes = stages
+            .iter()
+            .any(is_replaceable)
+            .then(|| mersey_run::compile(&Profile::new(host, self.options.clone()), &job).ok());
+        let is_exact = |passes: &Vec<CompiledStage>| {
+            passes
+                .iter()
+                .all(|it| it.reflection().approximations.is_empty())
+        };
         Rendered {
             results,
+            by_passes: passes.flatten().filter(is_exact).map(|it| {
+                DEVICE
+                    .execute_with(
+                        &job,
+                        Setup {
+                            target_scale: self.target_scale,
+                            image_scales: &image_scales,
+                            ..Setup::of(&it)
+                        },
+                    )
+                    .unwrap()
+            }),
             simulated: [Generation::A6xx, Generation::A4xx]
                 .into_iter()
                 .filter(|_| {
@@ -411,6 +460,11 @@ impl Rendered {
             .map(|it| (format!("{:?}", it.0), &it.1));
         for (engine, results) in [("Vulkan".into(), &self.results)]
             .into_iter()
+            .chain(
+                self.by_passes
+                    .iter()
+                    .map(|it| ("compute passes".into(), it)),
+            )
             .chain(simulated)
         {
             for (actual, pixel) in Self::numbers(results, name)

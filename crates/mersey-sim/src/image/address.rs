@@ -6,7 +6,7 @@ use super::surface::Texel;
 use crate::float::Format;
 use crate::wave::Wave;
 
-/// One lane's address registers, by meaning and at 32 bits. What the inpub(super) struction lacks is zero.
+/// One lane's address registers, by meaning and at 32 bits. What the instruction lacks is zero.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Address {
     pub offsets: u32,

@@ -26,6 +26,10 @@ pub(crate) fn run(
     fields: &Image,
 ) -> Result<(), Unsupported> {
     let ImageOperation { kind, modifiers } = operation;
+    if kind == ImageKind::Ray {
+        crate::ray::run(wave, memory, operation, fields);
+        return Ok(());
+    }
     let image = ImageDescriptor(
         wave.descriptor(fields.resource, fields.resource_dwords()),
         wave.isa.generation(),
@@ -53,7 +57,7 @@ pub(crate) fn run(
         let data = d16.map_or(registers, |it| it.widen(registers));
         let texel = addresses[lane].texel();
         let result = match kind {
-            ImageKind::Ray => return Err(Unsupported::Ray),
+            ImageKind::Ray => unreachable!("a ray has no image"),
             _ if is_null => 0,
             ImageKind::ResourceInfo => pick(resource_info(image, fields, texel.level)),
             ImageKind::Load if modifiers.contains(M::SAMPLES) => {

@@ -21,7 +21,7 @@ pub fn exception(opcode: Opcode) -> Option<Exception> {
         }
         Exp | VInterpP1F32 | VInterpP2F32 | VInterpMovF32 | ImageGetLod => Drawn,
         VInterpP1llF16 | VInterpP1lvF16 | VInterpP2F16 => Drawn,
-        ImageBvhIntersectRay | ImageBvh64IntersectRay => Refused("traces rays"),
+        ImageBvhIntersectRay | ImageBvh64IntersectRay => Traced,
         _ => return None,
     })
 }
@@ -42,8 +42,8 @@ pub enum Exception {
     Approximate(&'static str),
     /// It belongs to a graphics stage, so the tests that draw have it.
     Drawn,
-    /// The compile fails, and says why.
-    Refused(&'static str),
+    /// Random data make no hierarchy of boxes, so the tests that trace rays have it.
+    Traced,
 }
 
 /// Whether an opcode computes scalars from scalars, and does nothing else.

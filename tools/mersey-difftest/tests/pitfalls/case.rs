@@ -125,7 +125,7 @@ impl Case {
             self.code,
             further = match self.groups {
                 1 => String::new(),
-                _ => format!("/ s_mul_i32 s69, s16, {width} / v_add_i32 v0, vcc, s69, v0"),
+                _ => format!("/ s_mul_i32 s69, s16, {width} / v_mad_u32_u24 v0, s69, 1, v0"),
             },
             width_operand = if height > 1 { width } else { 0 },
         );

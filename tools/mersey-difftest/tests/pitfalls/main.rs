@@ -12,6 +12,7 @@ mod lanes;
 mod masks;
 mod modes;
 mod ordering;
+mod rays;
 mod rdna;
 mod sharing;
 mod turns;

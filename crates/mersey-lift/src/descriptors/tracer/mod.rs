@@ -325,7 +325,7 @@ impl Tracer {
                 let guard = self.vector_guard();
                 inst.descriptor = self.used(DescriptorKind::Buffer, buffer.resource, 4, guard);
             }
-            (Fields::Image(image), Family::Image(operation)) => {
+            (Fields::Image(image), Family::Image(operation)) if inst.has_image() => {
                 let (dwords, guard) = (image.resource_dwords(), self.vector_guard());
                 inst.descriptor = self.used(DescriptorKind::Image, image.resource, dwords, guard);
                 if operation.uses_sampler() {
@@ -536,8 +536,7 @@ impl Tracer {
             ..
         } = program;
         for inst in accesses.iter().map(|&at| &insts[at as usize]) {
-            *picks_images |=
-                matches!(inst.fields, Fields::Image(_)) && !inst.has_single_descriptors();
+            *picks_images |= inst.has_image() && !inst.has_single_descriptors();
             inst.descriptor
                 .into_iter()
                 .chain(inst.words)
