@@ -27,6 +27,8 @@ pub fn under_callgrind(inputs: &[PathBuf], is_adreno: bool) -> Result<()> {
     };
     for path in inputs {
         let (input, mut compiler) = (sets::load(path)?, Compiler::default());
+        // An emulator makes its profile once, so that is not counted.
+        let profile = profile.for_guest(input.guest());
         compile(&mut compiler, &profile, &input)?;
         callgrind::counted(&mut || {
             compile(&mut compiler, &profile, &input).map(|it| _ = black_box(it))

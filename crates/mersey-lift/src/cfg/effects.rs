@@ -7,7 +7,7 @@ use mersey_gcn::{
     Vgpr,
 };
 
-use super::program::GuestInst;
+use super::program::{GuestInst, Program};
 
 /// Whether a vector instruction may write another VGPR than the destination that it names.
 #[inline(always)]
@@ -253,4 +253,25 @@ pub(crate) fn mode_writes(instruction: &Instruction) -> u32 {
     HardwareField::of(instruction)
         .filter(|_| instruction.opcode != Opcode::SGetregB32)
         .map_or(0, HardwareField::mode_bits)
+}
+
+impl Program {
+    /// Whether more than one `s_setreg` of the low half of `FLAT_SCRATCH` may run, or one in a loop.
+    pub(crate) fn sets_flat_scratch_again(&self) -> bool {
+        let sets = |it: &GuestInst| {
+            it.opcode != Opcode::SGetregB32
+                && HardwareField::of(it).and_then(HardwareField::flat_scratch_half) == Some(0)
+        };
+        let (mut count, mut loops_end) = (0, None);
+        for (block, number) in self.blocks.iter().zip(0..) {
+            loops_end = loops_end.max(block.heads.map(|it| it.0));
+            let own = block
+                .insts
+                .clone()
+                .filter(|&at| sets(&self.insts[at as usize]))
+                .count();
+            count += own << u8::from(loops_end >= Some(number));
+        }
+        count > 1
+    }
 }

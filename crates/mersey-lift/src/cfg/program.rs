@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use mersey_gcn::{
-    BranchCondition, Guest, Instruction, Opcode, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr,
-    SystemVgpr, Vgpr,
+    BranchCondition, Guest, Instruction, Ring, Role, Rsrc2, Sgpr, Stage, SystemSgpr, SystemVgpr,
+    Vgpr,
 };
 use mersey_interface::{Cause, Diagnostic, HostStage, Layout, Memory, Options, Registers, Slot};
 use mersey_resolve::{Plan, Trace};
 use smallvec::SmallVec;
 
 use super::choice::Choices;
-use super::effects::HardwareField;
 use super::sets::RegisterSets;
 use super::source::{Base, Location};
 
@@ -478,25 +477,6 @@ impl Program {
             explained.extend((!explained.contains(&it)).then_some(it));
         }
         explained
-    }
-
-    /// Whether more than one `s_setreg` of the low half of `FLAT_SCRATCH` may run, or one in a loop.
-    pub(crate) fn sets_flat_scratch_again(&self) -> bool {
-        let sets = |it: &GuestInst| {
-            it.opcode != Opcode::SGetregB32
-                && HardwareField::of(it).and_then(HardwareField::flat_scratch_half) == Some(0)
-        };
-        let (mut count, mut loops_end) = (0, None);
-        for (block, number) in self.blocks.iter().zip(0..) {
-            loops_end = loops_end.max(block.heads.map(|it| it.0));
-            let own = block
-                .insts
-                .clone()
-                .filter(|&at| sets(&self.insts[at as usize]))
-                .count();
-            count += own << u8::from(loops_end >= Some(number));
-        }
-        count > 1
     }
 
     /// Whether its waves are those of a workgroup of the host, and share LDS and barriers.

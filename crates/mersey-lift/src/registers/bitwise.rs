@@ -13,8 +13,9 @@
 use mersey_gcn::{Logic, Operand, Sgpr};
 use mersey_ir::{Builder, Op, Relation, Type, Value};
 
+use super::RegisterFile;
 use super::def::{Def, Kind, Register};
-use super::{Recipe, RegisterFile};
+use super::recipe::{Bitwise, Recipe};
 
 /// How many open operations may feed one another, since building one recurses.
 const MAX_DEPTH: u8 = 8;
@@ -41,14 +42,6 @@ pub(crate) fn combine(b: &mut Builder, logic: Logic, mut x: Value, mut y: Value)
         Logic::Nand | Logic::Nor | Logic::Xnor => b.apply(not, [result]),
         _ => result,
     }
-}
-
-/// An operation in which each bit of the result follows from the same bit of two operands.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Bitwise {
-    Logic(Logic),
-    /// The first if this holds, and otherwise the second.
-    Select(Value),
 }
 
 /// What a dword is known to hold, from the weakest evidence to the strongest.

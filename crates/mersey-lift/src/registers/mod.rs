@@ -27,12 +27,12 @@ use mersey_interface::Slot;
 use mersey_ir::{Builder, Type, Value};
 use smallvec::SmallVec;
 
-pub(crate) use self::bitwise::{Bitwise, Content, combine};
+pub(crate) use self::bitwise::{Content, combine};
 pub(crate) use self::def::{Def, Half, Kind, Register};
 use self::def::{MAX_SPILLS, MAX_WIDTH};
 use self::read::{Nesting, RECENT_MASKS};
 use self::recipe::Deferred;
-pub(crate) use self::recipe::Recipe;
+pub(crate) use self::recipe::{Bitwise, Recipe};
 pub(crate) use self::writes::survey_writes;
 use crate::cfg::Program;
 

@@ -1,16 +1,25 @@
 //! Values that are made only if they are read, and then in the block where they were written.
 
+use mersey_gcn::Logic;
 use mersey_interface::Constant;
 use mersey_ir::{Block, Op, Relation, ResourceId, Type, Value};
 
 use super::RegisterFile;
-use super::bitwise::Bitwise;
+
 use super::def::{Def, Half, Kind};
 use super::demand::Demand;
 use crate::cfg::Location;
 
 /// Through how many writes a demand is followed. From there on it is for all lanes.
 const MAX_WRITES: u32 = 8;
+
+/// An operation in which each bit of the result follows from the same bit of two operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Bitwise {
+    Logic(Logic),
+    /// The first if this holds, and otherwise the second.
+    Select(Value),
+}
 
 /// How to make a value that may never be needed.
 #[derive(Clone, Copy, Debug)]

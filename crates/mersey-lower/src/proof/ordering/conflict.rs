@@ -166,11 +166,14 @@ impl<'a> Conflicts<'a> {
         let sizes = [a.footprint.size, b.footprint.size];
         let mut gaps = SmallVec::<[Gap; 3]>::new();
         let mut compare = |it: &mut Self, first: &[Value], second: &[Value], window| {
-            let sums = [(a, first), (b, second)].map(|(access, parts)| {
-                parts.iter().fold(Sum::default(), |sum, &part| {
-                    sum.plus(1, &it.sum(access, part))
-                })
-            });
+            let mut total = |access, parts: &[Value]| {
+                let mut sum = Sum::default();
+                for &part in parts {
+                    sum = sum.plus(1, &it.sum(access, part));
+                }
+                sum
+            };
+            let sums = [total(a, first), total(b, second)];
             it.gap(pair, sums, window)
                 .map(|gap| gaps.push(gap))
                 .is_some()
