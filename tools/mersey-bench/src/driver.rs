@@ -28,7 +28,7 @@ const CHIP: &str = "RADV_FORCE_FAMILY";
 /// Measures a part's round trips for `navi21`. RADV reads its chip once, so that takes another process.
 pub fn on_navi21(part: &str, sets: &Sets, report: &Report) -> Result<()> {
     let mut child = Command::new(std::env::current_exe()?);
-    child.env(CHIP, "navi21").args(["navi21", part]);
+    child.env(CHIP, "navi21").args(["apart", part]);
     child.arg(sets.corpus.with_file_name("")).args(&sets.ps4);
     sets::run(child.args(report.each.then_some("--each")))
 }

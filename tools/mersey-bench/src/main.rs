@@ -11,6 +11,7 @@ mod driver;
 mod guard;
 mod patterns;
 mod peers;
+mod ps5;
 mod report;
 mod run_time;
 mod sets;
@@ -74,9 +75,9 @@ enum Inner {
         #[arg(long)]
         subgroup_size: Option<u32>,
     },
-    /// Prints the round trips of a part, if RADV compiles for `navi21`
+    /// Prints the rows of a part that need a process with another driver
     #[command(hide = true)]
-    Navi21 {
+    Apart {
         part: Part,
         shared: PathBuf,
         ps4: Option<PathBuf>,
@@ -99,6 +100,8 @@ enum Part {
     Stutter,
     RunTime,
     Forms,
+    Ps5,
+    Groups,
     Turnip,
     AdrenoCompile,
 }
@@ -120,6 +123,8 @@ fn table(sets: &Sets, parts: &[Part], report: &Report) -> Result<()> {
             Part::Stutter => driver::stutter,
             Part::RunTime => run_time::against_originals,
             Part::Forms => run_time::of_forms,
+            Part::Ps5 => ps5::all,
+            Part::Groups => ps5::on_newer_lavapipe,
             Part::Turnip => adreno::against_turnip,
             Part::AdrenoCompile => adreno::cost,
         };
@@ -151,7 +156,7 @@ fn main() -> ExitCode {
             sets::Floats::ALL[usize::from(relaxed_floats)],
             subgroup_size,
         ),
-        Command::Inner(Inner::Navi21 {
+        Command::Inner(Inner::Apart {
             part,
             shared,
             ps4,
@@ -159,6 +164,8 @@ fn main() -> ExitCode {
         }) => {
             let measure = match part {
                 Part::Patterns => patterns::round_trip,
+                Part::Ps5 => ps5::round_trip,
+                Part::Groups => ps5::groups,
                 _ => driver::round_trip_on_navi21,
             };
             Sets::open(&shared, ps4).and_then(|sets| measure(&sets, &Report { each }))

@@ -32,51 +32,43 @@ fn enlarged(job: &Job) -> Option<Job> {
     Some(job)
 }
 
-struct Timer<'a> {
-    device: &'a Device,
-    lane: &'a LaneJob,
+fn compile(device: &Device, lane: &LaneJob, options: Options) -> Result<Vec<CompiledStage>> {
+    Ok(mersey_run::compile(
+        &Profile::new(device.host().clone(), options),
+        &lane.job,
+    )?)
 }
 
-impl Timer<'_> {
-    fn compile(&self, options: Options) -> Result<Vec<CompiledStage>> {
-        Ok(mersey_run::compile(
-            &Profile::new(self.device.host().clone(), options),
-            &self.lane.job,
-        )?)
+/// The job, large enough to time by `shaders`. They must give its expected results.
+pub fn workload(device: &Device, lane: &LaneJob, shaders: Setup<'_>) -> Result<Job> {
+    let mut job = lane.job.clone();
+    let (mut time, results) = device.run_time(&job, shaders, 1)?;
+    if let Some(mismatch) = job.check(&results).first() {
+        return Err(format!("{}: {mismatch}", lane.name).into());
     }
+    // A dispatch that has layers of its own uses them, and more would not repeat its work.
+    let has_layers = matches!(job.work, Some(Work::Dispatch([_, _, (2..)])));
+    while let Some(larger) = enlarged(&job).filter(|_| time < LONG_ENOUGH && !has_layers) {
+        job = larger;
+        time = device.run_time(&job, shaders, 1)?.0;
+    }
+    Ok(job)
+}
 
-    /// The job, large enough to time by `shaders`. They must give its expected results.
-    fn workload(&self, shaders: Setup<'_>) -> Result<Job> {
-        let mut job = self.lane.job.clone();
-        let (mut time, results) = self.device.run_time(&job, shaders, 1)?;
-        if let Some(mismatch) = job.check(&results).first() {
-            return Err(format!("{}: {mismatch}", self.lane.name).into());
+/// The time of each of `measured` over that of the yardstick, each with its job.
+pub fn ratios<const N: usize>(
+    device: &Device,
+    (job, measured): (&Job, [&[CompiledStage]; N]),
+    (its_job, yardstick): (&Job, Setup<'_>),
+) -> Result<[f64; N]> {
+    let (mut times, mut base) = ([Duration::MAX; N], Duration::MAX);
+    for _ in 0..ROUNDS {
+        base = base.min(device.run_time(its_job, yardstick, TURNS)?.0);
+        for (time, stages) in times.iter_mut().zip(measured) {
+            *time = (*time).min(device.run_time(job, Setup::of(stages), TURNS)?.0);
         }
-        // A dispatch that has layers of its own uses them, and more would not repeat its work.
-        let has_layers = matches!(job.work, Some(Work::Dispatch([_, _, (2..)])));
-        while let Some(larger) = enlarged(&job).filter(|_| time < LONG_ENOUGH && !has_layers) {
-            job = larger;
-            time = self.device.run_time(&job, shaders, 1)?.0;
-        }
-        Ok(job)
     }
-
-    /// The time of each of `measured` over that of the yardstick.
-    fn ratios<const N: usize>(
-        &self,
-        measured: [&[CompiledStage]; N],
-        yardstick: Setup<'_>,
-    ) -> Result<[f64; N]> {
-        let job = self.workload(yardstick)?;
-        let (mut times, mut base) = ([Duration::MAX; N], Duration::MAX);
-        for _ in 0..ROUNDS {
-            base = base.min(self.device.run_time(&job, yardstick, TURNS)?.0);
-            for (time, stages) in times.iter_mut().zip(measured) {
-                *time = (*time).min(self.device.run_time(&job, Setup::of(stages), TURNS)?.0);
-            }
-        }
-        Ok(times.map(|time| time.div_duration_f64(base)))
-    }
+    Ok(times.map(|time| time.div_duration_f64(base)))
 }
 
 /// Whether a module decorates something as `HelperInvocation`. Mesa 22 aborts on glslang's volatile one.
@@ -91,7 +83,7 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
     let device = &driver::open("lavapipe")?;
     let [mut exact, mut relaxed] = [(); 2].map(|()| Figures::default());
     for lane in &sets.lane_jobs(&["aco"])? {
-        let (timer, original) = (Timer { device, lane }, lane.original()?);
+        let original = lane.original()?;
         if let Original {
             needs_subgroup_size: Some(_),
             ..
@@ -107,8 +99,8 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             continue;
         }
         let stages = [
-            timer.compile(Floats::Exact.options())?,
-            timer.compile(Floats::Relaxed.options())?,
+            compile(device, lane, Floats::Exact.options())?,
+            compile(device, lane, Floats::Relaxed.options())?,
         ];
         let yardstick = Setup {
             original: Some(&original),
@@ -118,7 +110,8 @@ pub fn against_originals(sets: &Sets, report: &Report) -> Result<()> {
             eprintln!("{} is left out: its original needs {what}", lane.name);
             continue;
         }
-        let ratios = timer.ratios([&stages[0], &stages[1]], yardstick)?;
+        let job = &workload(device, lane, yardstick)?;
+        let ratios = ratios(device, (job, [&stages[0], &stages[1]]), (job, yardstick))?;
         if ratios[0] < IMPLAUSIBLE {
             eprintln!(
                 "{} is left out: the driver is at fault with its original",
@@ -152,10 +145,17 @@ pub fn of_forms(sets: &Sets, report: &Report) -> Result<()> {
         .iter()
         .filter(|it| matches!(it.job.work, Some(Work::Dispatch(_))))
     {
-        let (timer, mut options) = (Timer { device, lane }, Options::default());
+        let mut options = Options::default();
         options.form = Some(Form::Wave);
-        let (wave, stages) = (timer.compile(options)?, &timer.compile(Options::default())?);
-        figures.push(&lane.name, timer.ratios([&wave], Setup::of(stages))?[0]);
+        let (wave, stages) = (
+            compile(device, lane, options)?,
+            &compile(device, lane, Options::default())?,
+        );
+        let job = &workload(device, lane, Setup::of(stages))?;
+        figures.push(
+            &lane.name,
+            ratios(device, (job, [&wave]), (job, Setup::of(stages)))?[0],
+        );
     }
     report.row(
         "run time of the wave form over the lane form's",

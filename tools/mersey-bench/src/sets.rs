@@ -42,6 +42,7 @@ pub struct Sets {
 }
 
 /// A job whose stages are all in the lane form.
+#[derive(Clone)]
 pub struct LaneJob {
     /// Such as `aco/cs-blur`.
     pub name: String,
