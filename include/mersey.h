@@ -206,6 +206,8 @@ typedef struct mersey_cache_file mersey_cache_file;
 #define MERSEY_HOST_STAGE_FRAGMENT 4
 // `VK_SHADER_STAGE_COMPUTE_BIT`.
 #define MERSEY_HOST_STAGE_COMPUTE 5
+// `VK_SHADER_STAGE_MESH_BIT_EXT`.
+#define MERSEY_HOST_STAGE_MESH 7
 
 // Each invocation is one lane, and needs no other but those of its quad or its subgroup.
 #define MERSEY_FORM_LANE 0
@@ -427,7 +429,17 @@ typedef struct mersey_cache_file mersey_cache_file;
 // A storage buffer of one dword, for `MERSEY_OPTION_FLAGS_OVERRUN`.
 #define MERSEY_RESOURCE_OVERRUN 14
 
-// If the V# has a stride and any records, bind on to the end of the guest's mapping.
+// A storage buffer of six dwords: 0 and a `VkDrawIndirectCommand`, or the bytes of an index and a
+// `VkDrawIndexedIndirectCommand`.
+#define MERSEY_RESOURCE_ARGUMENTS 15
+
+// A storage buffer with the draw's indices. If it has none, any buffer will do.
+#define MERSEY_RESOURCE_INDICES 16
+
+// A storage buffer that one pass of a draw fills, and those after it read. It need not be cleared.
+#define MERSEY_RESOURCE_EXPORTS 17
+
+// Unless the V# keeps accesses within its size, bind on to the end of the guest's mapping.
 #define MERSEY_BINDING_OPEN_ENDED (1 << 0)
 
 // The shader converts the buffer's elements, so its memory may be that of an image.
@@ -688,7 +700,7 @@ typedef struct mersey_options {
   uint32_t unused;
   // If not 0, an invocation ends once its loops have gone round this often.
   uint32_t loop_turns;
-  // By `MERSEY_HOST_STAGE_`.
+  // By `MERSEY_HOST_STAGE_`. A mesh shader has the place of the geometry shader.
   struct mersey_stage_layout layout[6];
   // If not 0, the page table is flat, and covers addresses of this many bits: from 15 to 40.
   uint32_t flat_page_table;
@@ -697,6 +709,18 @@ typedef struct mersey_options {
   // Keeps the size a multiple of 8, so that a later field cannot lie in padding.
   uint32_t reserved;
 } mersey_options;
+
+// See docs/primitives.md. An instance of `vertices` has `(vertices - first) / step + 1` primitives.
+typedef struct mersey_groups {
+  uint32_t first;
+  uint32_t step;
+  // The primitives of a workgroup. None has two instances.
+  uint32_t primitives;
+  // The bytes of `MERSEY_RESOURCE_EXPORTS` that each fills.
+  uint32_t bytes;
+  // The vertices to draw afterwards for each, without indices and in one instance.
+  uint32_t vertices;
+} mersey_groups;
 
 // A module, and what it takes to use it. Its entry point is named "main".
 typedef struct mersey_shader_info {
@@ -733,6 +757,9 @@ typedef struct mersey_shader_info {
   // A `MERSEY_PATTERN_`, or `MERSEY_NONE`.
   uint32_t pattern;
   uint32_t group_size[3];
+  // How a draw is cut into workgroups for it. All is 0 if it takes the draw as it is.
+  struct mersey_groups groups;
+  uint32_t reserved;
 } mersey_shader_info;
 
 // A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the

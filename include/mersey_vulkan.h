@@ -18,6 +18,18 @@
 // The image stands in for a null descriptor, and must hold zeros. It has no memory of the guest's.
 #define MERSEY_VK_IMAGE_NULL (1 << 0)
 
+// The guest's own draw or dispatch.
+#define MERSEY_VK_COMMAND_OWN 0
+
+// `vkCmdDispatch` of `groups` outside the render pass, and then a barrier for its stores.
+#define MERSEY_VK_COMMAND_DISPATCH 1
+
+// `vkCmdDrawMeshTasksEXT` of `groups`.
+#define MERSEY_VK_COMMAND_DRAW_MESH_TASKS 2
+
+// `vkCmdDraw` of `vertices`, from vertex 0 and in one instance.
+#define MERSEY_VK_COMMAND_DRAW 3
+
 // All that a draw or a dispatch binds. Keep one on each thread that records: it allocates only for a variant
 // that has more of something than any before.
 typedef struct mersey_vk_bindings mersey_vk_bindings;
@@ -38,7 +50,7 @@ typedef struct mersey_vk_layout_info mersey_vk_layout_info;
 // All the structures of a pipeline's create info.
 typedef struct mersey_vk_pipeline_info mersey_vk_pipeline_info;
 
-// What all the pipelines of a variant share: their layout, and their modules.
+// What a pipeline of a variant has in every state: its layout, and its modules.
 typedef struct mersey_vk_program mersey_vk_program;
 
 // Some guest memory that a draw needs in a buffer. Its address and its size are multiples of 4.
@@ -164,6 +176,18 @@ typedef struct mersey_vk_wishes {
   uint32_t reserved;
 } mersey_vk_wishes;
 
+// How to run one of a variant's pipelines.
+typedef struct mersey_vk_launch {
+  size_t size;
+  // The size of `MERSEY_RESOURCE_EXPORTS`.
+  uint64_t exports_bytes;
+  // A `MERSEY_VK_COMMAND_`.
+  uint32_t command;
+  uint32_t groups[3];
+  uint32_t vertices;
+  uint32_t reserved;
+} mersey_vk_launch;
+
 // What a pipeline takes from the V# of a vertex input.
 typedef struct mersey_vk_attribute_state {
   // The attribute's format.
@@ -221,11 +245,23 @@ void mersey_vk_bindings_scale_targets(struct mersey_vk_bindings *bindings,
                                       float x,
                                       float y);
 
-// Asks for all that a draw needs, but for the heap's set. `out` may be null.
+// Sets the counts of the next draws, for the pipelines that do not take a draw's own command. `index_bytes` is 1,
+// 2 or 4, or 0 without indices, and `first_index` is their place in `MERSEY_RESOURCE_INDICES`.
+void mersey_vk_bindings_set_counts(struct mersey_vk_bindings *bindings,
+                                   uint32_t vertices,
+                                   uint32_t instances,
+                                   uint32_t index_bytes,
+                                   uint32_t first_index);
+
+// Says that the next draws are indirect, so that you are asked for `MERSEY_RESOURCE_ARGUMENTS`.
+void mersey_vk_bindings_clear_counts(struct mersey_vk_bindings *bindings);
+
+// Asks for all that one pipeline of a draw needs, but for the heap's set. `out` may be null.
 bool mersey_vk_bindings_fill(struct mersey_vk_bindings *bindings,
                              const struct mersey_vk_gpu *gpu,
                              const mersey_draw *draw,
                              const mersey_variant *variant,
+                             size_t pipeline,
                              const struct mersey_vk_resources *resources,
                              struct mersey_vk_draw *out,
                              char *why,
@@ -391,10 +427,24 @@ const VkWriteDescriptorSet *mersey_vk_heap_set_writes(struct mersey_vk_heap_set 
                                                       char *why,
                                                       size_t capacity);
 
-// Describes a variant's layout, for a caller who makes the objects. `heap` is needed only if a shader uses
+// How many pipelines a variant takes, or 0 if it failed. Most take one, whose number is 0. All but the last
+// are compute passes: see docs/primitives.md.
+size_t mersey_vk_pipeline_count(const mersey_variant *variant);
+
+// Says how to run a pipeline for a draw with these counts. For an indirect draw, give the most that it may have.
+bool mersey_vk_get_launch(const mersey_variant *variant,
+                          size_t pipeline,
+                          uint32_t vertices,
+                          uint32_t instances,
+                          struct mersey_vk_launch *out,
+                          char *why,
+                          size_t capacity);
+
+// Describes the layout of one of a variant's pipelines, for a caller who makes the objects. `heap` is needed only if a shader uses
 // the heap's set.
 struct mersey_vk_layout_info *mersey_vk_layout_info_create(const struct mersey_vk_gpu *gpu,
                                                            const mersey_variant *variant,
+                                                           size_t pipeline,
                                                            const struct mersey_vk_heap_set *heap,
                                                            char *why,
                                                            size_t capacity);
@@ -411,10 +461,11 @@ bool mersey_vk_layout_info_get_set(const struct mersey_vk_layout_info *info,
 const VkPushConstantRange *mersey_vk_layout_info_push_ranges(const struct mersey_vk_layout_info *info,
                                                              size_t *count);
 
-// Makes a variant's layout and modules. `heap` is needed only if a shader uses the heap's set. Null if that
+// Makes the layout and the modules of one of a variant's pipelines. `heap` is needed only if a shader uses the heap's set. Null if that
 // fails, or if the variant did.
 struct mersey_vk_program *mersey_vk_program_create(const struct mersey_vk_device *device,
                                                    const mersey_variant *variant,
+                                                   size_t pipeline,
                                                    const struct mersey_vk_heap_set *heap,
                                                    char *why,
                                                    size_t capacity);
@@ -429,7 +480,7 @@ VkPipelineLayout mersey_vk_program_layout(const struct mersey_vk_program *progra
 const VkDescriptorSetLayout *mersey_vk_program_set_layouts(const struct mersey_vk_program *program,
                                                            size_t *count);
 
-// A module for each of the variant's shaders.
+// A module for each of its shaders.
 const VkShaderModule *mersey_vk_program_modules(const struct mersey_vk_program *program);
 
 // Fills in the state of a draw or a dispatch that a variant serves. With a null `draw`, that is the state of
@@ -445,6 +496,7 @@ bool mersey_vk_get_pipeline_state(const struct mersey_vk_gpu *gpu,
 // built at the start from a state that was stored.
 struct mersey_vk_pipeline_info *mersey_vk_pipeline_info_create(const struct mersey_vk_gpu *gpu,
                                                                const mersey_variant *variant,
+                                                               size_t pipeline,
                                                                const VkShaderModule *modules,
                                                                VkPipelineLayout layout,
                                                                const struct mersey_vk_pipeline_state *state,

@@ -259,6 +259,8 @@ fn whatever_rust_has_c_has() {
         include_str!("../../mersey/tests/public-api.txt"),
     );
     let names = api.lines().filter_map(|line| match line.split_once("fn ") {
+        // A free function only spells out words that the header's comments list.
+        Some(("const ", _)) => None,
         Some((owner, rest)) => {
             let owner = owner.split([':', '<']).next()?;
             Some(format!("{owner}.{}", rest.split(['(', '<']).next()?))

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use crate::console::{Console, Result};
-use crate::flags::{ModeFlags, generation};
+use crate::flags::ModeFlags;
+use crate::inputs::generation;
 use crate::inputs::{assemble, is_standard};
 use crate::outputs::{Output, Outputs};
 

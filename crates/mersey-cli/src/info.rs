@@ -10,7 +10,8 @@ use serde_json::json;
 use crate::console::{At, Console, Result};
 use crate::emit::Emit;
 use crate::explain::explain;
-use crate::flags::{CompilerFlags, GuestFlags, generation};
+use crate::flags::{CompilerFlags, GuestFlags};
+use crate::inputs::generation;
 use crate::inputs::{self, Source};
 
 #[derive(clap::Args)]

@@ -14,8 +14,12 @@ use mersey_job::{JOB_FILE, Job};
 
 use crate::console::{At, Console, Failure, Result};
 use crate::dumps::{self, Dump};
-use crate::flags::generation;
+
 use crate::outputs::{identity, little_endian};
+
+pub fn generation(guest: mersey::Console) -> mersey_gcn::Generation {
+    mersey_gcn::Guest::of_console(guest).generation()
+}
 
 /// The extensions that a search passes over: our own outputs, then source, text and media.
 const NOT_SHADERS: &str = "spv json ir spvasm \

@@ -42,7 +42,7 @@ pub fn scan(arguments: &Arguments, console: &mut Console) -> Result<()> {
             let folder = arguments.out_dir.as_ref().map(|it| it.join(subfolder));
             let scanned = scan_file(
                 &path,
-                arguments.guest.map(flags::generation),
+                arguments.guest.map(crate::inputs::generation),
                 folder.as_deref(),
                 (&mut outputs, &mut seen),
                 console,

@@ -43,6 +43,10 @@ pub struct Description {
     /// How each descriptor is found, and each word among the constants.
     pub chains: Vec<Chain>,
     /// The SGPR that starts with the first word of user data: 8 in a PS5's merged stages, and otherwise 0.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub first_user_sgpr: u8,
+}
+
+fn is_zero(number: &u8) -> bool {
+    *number == 0
 }

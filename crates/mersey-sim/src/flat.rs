@@ -9,22 +9,6 @@ use crate::memory::Memory;
 use crate::place::{ADDRESS_BITS, Place, widths};
 use crate::wave::{Wave, join};
 
-/// The windows of flat addresses that lead to LDS and to scratch, by their high halves.
-#[derive(Clone, Copy)]
-pub(crate) struct Apertures {
-    pub lds: Option<u32>,
-    pub scratch: Option<u32>,
-    /// Where GFX7's scratch memory starts.
-    pub scratch_base: u64,
-}
-
-impl Apertures {
-    /// `SH_MEM_BASES`, which has the top 16 bits of each.
-    pub fn bases(self) -> u32 {
-        self.lds.unwrap_or(0) | self.scratch.unwrap_or(0) >> 16
-    }
-}
-
 pub(crate) fn run(
     wave: &mut Wave,
     [memory, lds]: [&mut Memory; 2],

@@ -4,8 +4,8 @@ use mersey_gcn::{Guest, NumThreads, Register, Rsrc1, Rsrc2, Stage, TmpringSize};
 use mersey_job::RegisterFile;
 
 use crate::error::Error;
-use crate::flat::Apertures;
-use crate::wave::Wave;
+
+use crate::wave::{Apertures, Wave};
 
 /// The compute stage's state.
 pub(crate) struct Launch<'a> {

@@ -2,7 +2,6 @@
 
 use mersey_gcn::{Denormals, HardwareValue, Isa, Operand, Rounding, Rsrc1, Sgpr, Type, Vgpr};
 
-use crate::flat::Apertures;
 use crate::memory::{Bits, low_bits};
 
 pub(crate) const MAX_LANES: usize = 64;
@@ -57,6 +56,22 @@ impl Mode {
 
     pub fn with_fork_depth(self, depth: u8) -> Self {
         Self(self.0 & !(7 << Self::FORK_DEPTH) | u32::from(depth) << Self::FORK_DEPTH)
+    }
+}
+
+/// The windows of flat addresses that lead to LDS and to scratch, by their high halves.
+#[derive(Clone, Copy)]
+pub(crate) struct Apertures {
+    pub lds: Option<u32>,
+    pub scratch: Option<u32>,
+    /// Where GFX7's scratch memory starts.
+    pub scratch_base: u64,
+}
+
+impl Apertures {
+    /// `SH_MEM_BASES`, which has the top 16 bits of each.
+    pub fn bases(self) -> u32 {
+        self.lds.unwrap_or(0) | self.scratch.unwrap_or(0) >> 16
     }
 }
 

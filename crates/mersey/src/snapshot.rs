@@ -10,8 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::{Code, mapped};
 use crate::draw::Resolved;
-use crate::variant::record::encode;
+
 use crate::{Cause, Console, Draw, Error, Memory, Profile, Registers, Stage, Work};
+
+/// The stored form of a snapshot, or of what is kept with it.
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("our types have sequences of known lengths")
+}
 
 /// Whether a register belongs to the compute pipeline.
 fn is_for_compute(offset: u16) -> bool {

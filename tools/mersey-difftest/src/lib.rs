@@ -4,6 +4,7 @@
 //! This crate is internal to mersey. `docs/testing.md` describes its use.
 
 mod comparison;
+mod dialect;
 mod engine;
 mod generate;
 mod program;

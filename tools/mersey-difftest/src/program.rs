@@ -8,7 +8,7 @@ use mersey_gcn::{Isa, Opcode};
 use mersey_job::{Job, Results, Work};
 use mersey_sim::{Order, Settings};
 
-use crate::generate::dialect::opcode_named;
+use crate::dialect::opcode_named;
 use crate::tolerance::Comparison;
 
 pub(crate) const CODE_ADDRESS: u64 = 0x1_0000_0000;

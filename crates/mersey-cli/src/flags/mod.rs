@@ -9,7 +9,7 @@ use mersey_job::parse_number;
 
 pub use self::compiler::CompilerFlags;
 pub use self::guest::{GuestFlags, hardware_stage, stage};
-pub use self::mode::{ModeFlags, generation, guest};
+pub use self::mode::{ModeFlags, guest};
 
 type Parsed<T> = Result<T, String>;
 

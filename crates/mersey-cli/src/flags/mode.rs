@@ -1,7 +1,7 @@
 //! The flags that say which console some code is for, and in which of its modes.
 
 use mersey::Console;
-use mersey_gcn::{Generation, Guest, Isa};
+use mersey_gcn::{Generation, Isa};
 
 use super::{Parsed, one_of};
 use crate::console::wrong_call;
@@ -35,10 +35,6 @@ impl ModeFlags {
             }),
         }
     }
-}
-
-pub fn generation(guest: Console) -> Generation {
-    Guest::of_console(guest).generation()
 }
 
 pub fn guest(text: &str) -> Parsed<Console> {

@@ -12,7 +12,7 @@ const WAVE32: u32 = 1 << 22;
 
 /// Loads a vertex to `v[12:19]`. Each instance lies further right.
 const FETCH: &str = "buffer_load_dwordx4 v[12:15], v5, s[8:11], 0 idxen / buffer_load_dwordx4 v[16:19], v5, s[8:11], 0 idxen offset:16
-    v_cvt_f32_u32 v9, v8 / v_fmac_f32 v12, 0x3e99999a, v9";
+    v_cvt_f32_u32 v9, v8 / v_mac_f32 v12, 0x3e99999a, v9";
 const EXPORTS: &str = "exp pos0 v12, v13, v14, v15 done / exp param0 v16, v17, v18, v19";
 const ALLOCATE: &str = "s_bfe_u32 s30, s2, 0x9000c / s_bfe_u32 s31, s2, 0x90016 / s_lshl_b32 m0, s31, 12 / s_or_b32 m0, m0, s30 / s_sendmsg 9";
 const LANE: &str =

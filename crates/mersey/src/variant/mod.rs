@@ -68,7 +68,7 @@ impl Variant {
     /// Hashes its programs and its key. That does not depend on the order in which variants were
     /// met.
     pub fn id(&self) -> u64 {
-        xxh3_64_with_seed(&record::encode(&self.0.key), self.0.programs_id)
+        xxh3_64_with_seed(&crate::snapshot::encode(&self.0.key), self.0.programs_id)
     }
 
     /// It and its snapshot as one entry of a cache. Entries that are joined in any order are a

@@ -7,7 +7,7 @@ use mersey_resolve::Key;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::snapshot::Guest;
+use crate::snapshot::{Guest, encode};
 use crate::variant::{Origin, Parts, Shaders};
 use crate::{Cause, Error, Profile, Reflection, Shader, Snapshot, Stage, Variant};
 
@@ -57,10 +57,6 @@ mod run {
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'de [u8], D::Error> {
         <&[u8]>::deserialize(deserializer)
     }
-}
-
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("our types have sequences of known lengths")
 }
 
 /// An entry whose checksum holds, within the bytes that were loaded.

@@ -24,7 +24,8 @@ use mersey::Console;
 use mersey_gcn::{BufferDescriptor, Guest, Isa, Register, Rsrc1, Rsrc2, Stage, TmpringSize, Type};
 use mersey_job::Job;
 
-use super::{Sources, Style, dialect, values, vgprs};
+use super::{Sources, Style, values, vgprs};
+use crate::dialect;
 use crate::program::{self, Column, Piece, Program, Statement};
 use crate::tolerance::Comparison;
 

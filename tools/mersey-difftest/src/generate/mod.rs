@@ -17,7 +17,7 @@ mod builder;
 mod choice;
 mod control;
 mod data_share;
-pub(crate) mod dialect;
+
 mod flat;
 mod formats;
 mod forms;

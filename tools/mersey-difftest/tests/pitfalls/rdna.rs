@@ -183,7 +183,9 @@ fn a_16_bit_result_keeps_the_other_half() {
     let two = 2f32.to_bits();
     computes("v_cvt_f16_f32 v10, v2", [two, 0, 0], 0xaaaa_4000);
     computes("v_sat_pk_u8_i16 v10, v2", [0x0123_ffff, 0, 0], 0xaaaa_ff00);
-    computes("v_fma_mixhi_f16 v10, v2, v3, v4", [two; 3], 0x4600_5555);
+    if DEVICE.host().has(mersey::Features::FUSED_FMA) {
+        computes("v_fma_mixhi_f16 v10, v2, v3, v4", [two; 3], 0x4600_5555);
+    }
     computes("v_cvt_f32_f16 v10, 2.0", [0; 3], two);
 }
 

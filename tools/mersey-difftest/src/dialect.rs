@@ -10,7 +10,7 @@
 
 use mersey_gcn::{Effects, Isa, Opcode, Type};
 
-pub(super) fn spell(isa: Isa, line: &str) -> String {
+pub(crate) fn spell(isa: Isa, line: &str) -> String {
     let Some((word, rest)) = line.split_once(' ') else {
         return line.into();
     };
