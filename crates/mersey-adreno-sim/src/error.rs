@@ -18,6 +18,8 @@ pub enum Hazard {
     BeyondFootprint(String),
     #[error("the branch stack is deeper than the {0} that the program declares")]
     DeepStack(u32),
+    #[error("{0} waves must meet at a barrier, and only {1} can be resident")]
+    NotResident(u32, u32),
     #[error("{0} is out of range")]
     OutOfRange(String),
     #[error("{0}")]

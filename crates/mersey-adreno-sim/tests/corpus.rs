@@ -26,13 +26,20 @@ fn jobs() -> Vec<(PathBuf, Job)> {
 
 /// `None` if the target lacks a feature or has too few registers, and the error says so.
 fn compile(generation: Generation, job: &Job) -> Option<Pipeline<'_>> {
-    match Pipeline::compile(&Profile::new(generation.into(), Options::default()), job) {
+    let mut options = Options::default();
+    options.guest = job.guest;
+    match Pipeline::compile(&Profile::new(generation.into(), options), job) {
         Err(Error::Compile(error))
             if error
                 .diagnostics()
                 .iter()
                 .all(|it| matches!(it.cause, Cause::MissingFeature | Cause::Limit)) =>
         {
+            println!(
+                "{generation:?} refuses `{}`: {}",
+                job.about,
+                error.diagnostics()[0].message
+            );
             None
         }
         compiled => Some(compiled.unwrap_or_else(|error| panic!("{}: {error}", job.about))),

@@ -17,6 +17,7 @@ fn hazard(listing: &str) -> Option<Hazard> {
     shader.branch_stack = 1;
     let mut wave = Wave::new(&shader, u64::MAX);
     wave.preload(Name::full(0), |lane| lane as u32).unwrap();
+    wave.varyings = &[[0; 3]];
     match wave.run(
         &mut Device::new(GuestMemory::new(), 1000),
         &mut Bindings::default(),
@@ -62,6 +63,73 @@ fn each_broken_rule_is_a_hazard() {
             "{test} / br p0.y, #l2 / nop / l2: / (jp)nop / l1: / (jp)end"
         )),
         Some(Hazard::DeepStack(1))
+    );
+}
+
+#[test]
+fn some_instructions_must_keep_their_order() {
+    let test = "cmps.u.lt p0.x, r0.x, 8 / (rpt5)nop";
+    let (fetch, first, second) = (
+        "flat.b (ei)r0.y, 0, 0",
+        "dsxpp.1 (x)r0.y, r0.x",
+        "dsxpp.1.p (x)r0.y, r0.x",
+    );
+    let store = "stc.u32 c[0], r0.x, 1";
+    for (right, wrong) in [
+        (
+            format!("{fetch} / {test} / kill p0.x"),
+            format!("{test} / kill p0.x / {fetch}"),
+        ),
+        (
+            format!("{test} / br p0.x, #l1 / nop / l1: / (jp){fetch}"),
+            format!("{test} / br p0.x, #l1 / {fetch} / l1: / (jp)nop"),
+        ),
+        (
+            format!("{first} / {second}"),
+            format!("{first} / nop / {second}"),
+        ),
+        (
+            format!("{first} / {second}"),
+            format!("{first} / (sy){second}"),
+        ),
+        (
+            format!("shps #l1 / {store} / (sy)(ss)shpe / l1: / nop"),
+            store.into(),
+        ),
+        (
+            "shps #l1 / (sy)(ss)shpe / l1: / nop".into(),
+            "shps #l1 / (ss)shpe / l1: / nop".into(),
+        ),
+        (
+            "mov.u32u32 r48.x, r0.x".into(),
+            "add.u r48.x, r0.x, 1".into(),
+        ),
+        (
+            "add.u r0.y, r0.x, 511".into(),
+            "add.u r0.y, r0.x, 512".into(),
+        ),
+    ] {
+        let hazards = [&right, &wrong].map(|it| hazard(&format!("{it} / end")));
+        assert!(
+            matches!(hazards, [None, Some(Hazard::Illegal(_))]),
+            "{wrong}: {hazards:?}"
+        );
+    }
+}
+
+#[test]
+fn the_waves_at_a_barrier_share_the_registers_and_the_branch_stack() {
+    let admits = |registers, stack| {
+        let mut shader = Shader::new(
+            Gpu::A630,
+            mersey_adreno_isa::assemble(Gpu::A630, "bar.g").unwrap(),
+        );
+        (shader.footprint[0], shader.branch_stack) = (registers, stack);
+        shader.admit(16).is_ok()
+    };
+    assert_eq!(
+        [admits(12, 8), admits(13, 8), admits(12, 9)],
+        [true, false, false]
     );
 }
 

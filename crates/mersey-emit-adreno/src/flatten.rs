@@ -11,16 +11,19 @@ use mersey_interface::adreno::Program;
 use mersey_ir::Diagnostic;
 
 use crate::code::{Action, Code, Guard, Inst, Label, Operand};
+use crate::occupancy::STACK_ENTRIES;
 
-const MAX_STACK: u32 = 64;
-
-pub(crate) fn flatten(code: &mut Code, program: &mut Program) -> Result<(), Diagnostic> {
+/// `most` is the depth that the branch stack may have.
+pub(crate) fn flatten(code: &mut Code, most: u32, program: &mut Program) -> Result<(), Diagnostic> {
     end_varyings(code);
     thread_jumps(code);
     branch_on_guards(code);
     program.branch_stack = stack_depth(code);
-    if program.branch_stack > MAX_STACK {
-        let message = format!("its branches nest more than {MAX_STACK} deep");
+    if program.branch_stack > most {
+        let mut message = format!("its branches nest more than {most} deep");
+        if most < STACK_ENTRIES {
+            message += ", so the waves of its workgroup could not all reach their barrier";
+        }
         return Err(Diagnostic::new(None, Cause::Limit, message));
     }
     Ok(())

@@ -4,7 +4,7 @@
 //! What is pending flows forward. A label takes the union of its edges, and the walk is repeated
 //! until no edge of a loop brings anything new.
 
-use mersey_adreno_isa::field::{SS, SY, UL, alu, alu3, flow};
+use mersey_adreno_isa::field::{SS, SY, UL, alu, alu3, flow, texture};
 use mersey_adreno_isa::{Opcode, Register};
 use mersey_interface::HostStage;
 use mersey_interface::adreno::{Generation, Program};
@@ -57,6 +57,9 @@ pub(crate) struct Legaliser {
     /// The cells that the ALU has written since the last label.
     touched: Vec<Cell>,
     slot: u32,
+    /// The shared registers that the code writes. Lanes that are taken up at a label see what any
+    /// other lanes have written there, whichever way those went.
+    shared: Cells,
 }
 
 impl Legaliser {
@@ -67,6 +70,12 @@ impl Legaliser {
         self.written.clear();
         self.written.resize(FIRST_VIRTUAL as usize, 0);
         self.slot = 0;
+        self.shared = Cells::default();
+        for inst in code.insts.iter().filter(|it| it.destination.is_shared()) {
+            inst.destination
+                .cells()
+                .for_each(|cell| self.shared.add(cell));
+        }
         let needs_both = matches!(stage, HostStage::Geometry | HostStage::TessellationControl);
         let places = crate::flatten::places(code);
         let start = Pending {
@@ -97,7 +106,8 @@ impl Legaliser {
     }
 
     fn enter(&mut self, label: usize) -> Pending {
-        let now = self.labels[label];
+        let mut now = self.labels[label];
+        now.results[Wait::Ss as usize].unite(&self.shared);
         self.slot += 2 * LONGEST as u32;
         self.touched.clear();
         for (age, cells) in now.recent.iter().enumerate().rev() {
@@ -158,6 +168,7 @@ impl Legaliser {
             }
             inst.bits |= flags & !early;
             out.push(inst);
+            add_later_parts(inst, out);
 
             self.slot += u32::from(category <= 3 && !matches!(opcode, Opcode::Jump | Opcode::Br));
             self.note(&inst, category, &mut now);
@@ -176,6 +187,7 @@ impl Legaliser {
         let mut waits =
             [0, 1].map(|wait| now.needs_both || is_last && now.results[wait] != Cells::default());
         waits[0] |= SS.is_set(inst.bits);
+        waits[1] |= SY.is_set(inst.bits);
         let mut nops = 0;
         inst.for_each_read(|cell, source| {
             waits = [0, 1].map(|wait| waits[wait] || now.results[wait].has(cell));
@@ -212,6 +224,26 @@ impl Legaliser {
         let frees = usize::from(wait == Wait::Sy && !cells.is_empty());
         inst.for_each_read(|cell, _| now.sources[frees].add(cell));
         cells.for_each(|cell| now.results[wait as usize].add(cell));
+    }
+}
+
+/// Some operations are a row of instructions with nothing between them. Until here the first has
+/// stood for all.
+fn add_later_parts(first: Inst, out: &mut Vec<Inst>) {
+    use Opcode::*;
+    let part = |opcode, bits| Inst {
+        action: Action::Run(opcode),
+        bits: first.bits & !SY.mask() | bits,
+        ..first
+    };
+    match first.opcode() {
+        Some(opcode @ (Dsxpp | Dsypp)) => out.push(part(opcode, texture::IS_PROJECTED.mask())),
+        Some(Samgp0) => out.extend([
+            part(Samgp1, 0),
+            part(Samgp2, SY.mask()),
+            part(Samgp3, SY.mask()),
+        ]),
+        _ => {}
     }
 }
 

@@ -14,11 +14,11 @@ mod encode;
 mod flatten;
 mod legalise;
 mod listing;
+mod occupancy;
 mod schedule;
 mod select;
 
-use mersey_adreno_isa::Register;
-use mersey_interface::adreno::{Adreno, Generation, Program};
+use mersey_interface::adreno::{Adreno, Program};
 use mersey_interface::{HostStage, Options, Reflection};
 use mersey_ir::{Builder, Diagnostic, Module, Schedule, ThreadShader};
 
@@ -52,17 +52,6 @@ pub struct Backend {
     legaliser: legalise::Legaliser,
 }
 
-/// The most registers that a lane may have. On a6xx, the waves that meet at a barrier must all be
-/// resident.
-fn register_budget(generation: Generation, waves: u32) -> u32 {
-    /// The registers of four components that a core has for each lane of a wave.
-    const OF_A_CORE: u32 = 192;
-    match generation {
-        Generation::A6xx => Register::SHARED.min(OF_A_CORE / waves.next_multiple_of(2) * 4),
-        _ => Register::SHARED,
-    }
-}
-
 impl Backend {
     /// Gives the words of the code, each low half first, and completes the reflection.
     pub fn compile(
@@ -81,26 +70,21 @@ impl Backend {
         };
         let mut program = Box::<Program>::default();
         program.generation = adreno.generation;
-        let waves = source.module.threads().div_ceil(WAVE_SIZE);
-        let has_barrier = source
-            .schedule
-            .all()
-            .iter()
-            .any(|&it| matches!(source.ir[it].op, mersey_ir::Op::Barrier(_)));
-        let budget = register_budget(adreno.generation, if has_barrier { waves } else { 1 });
+        let budget = occupancy::Budget::of(source, adreno.generation);
+        program.wave_size = budget.wave_size;
 
         let code = &mut self.code;
         let results = (&mut *code, &mut *program, &mut *reflection);
-        let approximations = self
-            .selection
-            .select(source, (adreno, options), budget, results)?;
+        let approximations =
+            self.selection
+                .select(source, (adreno, options), budget.registers, results)?;
         code.prune();
         self.scheduler.order(code, schedule::Registers::Virtual);
         self.allocator
-            .allocate(code, budget, &mut program)
+            .allocate(code, budget.registers, &mut program)
             .map_err(|it| vec![it])?;
         self.scheduler.order(code, schedule::Registers::Physical);
-        flatten::flatten(code, &mut program).map_err(|it| vec![it])?;
+        flatten::flatten(code, budget.branch_stack, &mut program).map_err(|it| vec![it])?;
         self.legaliser.legalise(code, &program, source.module.stage);
         let words = encode::encode(code, &mut program).map_err(|it| vec![it])?;
         reflection.adreno = Some(program);

@@ -293,7 +293,7 @@ pub struct Program {
     pub full_registers: u32,
     /// On a4xx, the footprint in half registers.
     pub half_registers: u32,
-    /// The lanes of a wave. The driver must not double it.
+    /// The lanes of a wave. The driver must use just this size.
     pub wave_size: u32,
     /// The most places at which lanes are parked at once. The register takes half of it, rounded
     /// up.

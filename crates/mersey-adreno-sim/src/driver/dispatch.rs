@@ -19,6 +19,7 @@ pub(super) fn run(bound: &mut Bound<'_>, groups: [u32; 3], device: &mut Device) 
     let (stage, program) = (bound.stage, bound.stage.program());
     let ([width, height, depth], size) = (program.group_size, program.wave_size);
     let threads = width * height * depth;
+    stage.code.admit(threads.div_ceil(size))?;
     set_counts(bound, groups);
     let all = (0..groups[2])
         .flat_map(|z| (0..groups[1]).flat_map(move |y| (0..groups[0]).map(move |x| [x, y, z, 0])));

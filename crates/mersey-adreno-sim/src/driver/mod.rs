@@ -23,6 +23,9 @@ use crate::gpu::{self, Bindings, Name, Wave};
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// The largest buffer that is written out as text.
+const MAX_LISTED_BYTES: u64 = 16 << 20;
+
 fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {
     Err(Error::Unsupported(what.to_string()))
 }
@@ -272,15 +275,25 @@ impl<'a> Pipeline<'a> {
                 .and_then(|it| bound.bindings.constants[it.0 as usize])
                 .unwrap_or(0)
         };
-        let contents = |binding| match program
-            .buffers
-            .iter()
-            .position(|&it| it == binding)
-            .map(|slot| &bound.bindings.storage[slot])
-        {
-            Some(gpu::Slot::Buffer(range)) => memory.words(range.clone()),
-            _ => Vec::new(),
+        // An open-ended buffer ends with the guest's memory.
+        let range = |binding| {
+            let slot = program.buffers.iter().position(|&it| it == binding);
+            let Some(gpu::Slot::Buffer(range)) = slot.map(|it| &bound.bindings.storage[it]) else {
+                return 0..0;
+            };
+            let mapped = memory.device.memory.0.mapped_from(range.start);
+            match stage.reflection().bindings[binding as usize].resource {
+                Resource::Buffer {
+                    open_ended: true, ..
+                } => range.start..range.end.min(range.start + mapped),
+                _ => range.clone(),
+            }
         };
+        let mut ranges = program.buffers.iter().map(|&it| range(it));
+        if ranges.any(|it| it.end - it.start > MAX_LISTED_BYTES) {
+            return unsupported("a file for computerator with a buffer of more than 16 MiB");
+        }
+        let contents = |binding| memory.words(range(binding));
         Ok(stage.shader.computerator(value, contents)?)
     }
 }

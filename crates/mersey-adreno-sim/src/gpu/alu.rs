@@ -347,6 +347,11 @@ impl Wave<'_> {
                     "it has a constant or an immediate too many",
                 ));
             }
+            let is_wide =
+                |place| matches!(place, Place::Immediate(bits) if (bits as i32).abs() > 511);
+            if sources.iter().any(|it| is_wide(it.0.place)) {
+                return Err(Hazard::Illegal("an immediate is beyond 511"));
+            }
             return Ok((sources, !alu::IS_FULL.is_set(word)));
         }
         let is_shift = opcode.number() > 15;
@@ -368,7 +373,9 @@ impl Wave<'_> {
                 alu3::SOURCE_REPEATS[at],
             )
         };
-        if !is_plain(source(1).0.place) || is_shift && is_old {
+        let is_float = matches!(opcode, MadF16 | MadF32);
+        let negates_integer = !is_float && (0..3).any(|at| source(at).0.negates);
+        if !is_plain(source(1).0.place) || is_shift && is_old || negates_integer {
             return Err(Hazard::Illegal("this GPU does not take these operands"));
         }
         Ok((
@@ -514,7 +521,7 @@ impl Wave<'_> {
                     .spoil(name.plus(turn), lanes(self.running()).map(chosen).sum())?;
             }
         }
-        self.has_fetched_varyings |= is_varying && alu::EI.is_set(word);
+
         if repeats == 0 && category < 4 && !is_varying && self.shader.gpu == Gpu::A630 {
             self.registers.slot +=
                 u64::from(if category == 2 { alu::NOPS } else { alu3::NOPS }.get(word));
@@ -524,9 +531,6 @@ impl Wave<'_> {
 
     /// A varying at the weights in a pair of registers, or else at the first corner.
     pub(super) fn interpolate(&mut self, location: u32, weights: Option<Place>) -> Result<Row> {
-        if self.has_fetched_varyings {
-            return Err(Hazard::Illegal("a varying is fetched after (ei)"));
-        }
         let corners = *self
             .varyings
             .get(location as usize)

@@ -3,6 +3,7 @@
 mod alu;
 mod flow;
 mod memory;
+mod order;
 mod registers;
 mod texture;
 
@@ -162,7 +163,7 @@ pub struct Wave<'a> {
     private: Vec<u8>,
     /// For a fragment shader.
     pub varyings: &'a [[u32; 3]],
-    has_fetched_varyings: bool,
+    progress: order::Progress,
     /// The registers that the instruction being run has read.
     sources: Vec<Name>,
     /// The count of `(ss)` flags when a constant was last stored.
@@ -184,7 +185,7 @@ impl<'a> Wave<'a> {
             helpers: 0,
             private: vec![0; 64 * shader.private_bytes as usize],
             varyings: &[],
-            has_fetched_varyings: false,
+            progress: order::Progress::default(),
             sources: Vec::new(),
             constants_epoch: 0,
             owed: 0,
@@ -296,6 +297,7 @@ impl<'a> Wave<'a> {
             };
             return Err(hazard("the first instruction after a barrier".into()));
         }
+        self.check_order(opcode, word)?;
         match opcode.category() {
             0 => return self.flow(opcode, word),
             1 => self.move_or_convert(opcode, word, bindings)?,

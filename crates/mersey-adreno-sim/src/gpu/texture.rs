@@ -4,6 +4,7 @@ use mersey_adreno_isa::Opcode::{self, *};
 use mersey_adreno_isa::field::DESTINATION;
 use mersey_adreno_isa::field::texture::*;
 use mersey_adreno_isa::{Gpu, Type};
+use mersey_gcn::{ImageDescriptor, Select};
 use mersey_sim::{Level, Lookup};
 
 use super::registers::Wait;
@@ -22,6 +23,11 @@ fn change(row: &Row, lane: usize, axis: usize, is_fine: bool) -> f32 {
 /// What a420's filter makes of the alpha of an sRGB texel.
 fn as_if_srgb(alpha: u32) -> u32 {
     f32::from_bits(alpha).powf(2.2).to_bits()
+}
+
+/// Whether a view gives floats, in the order in which they are stored.
+fn is_plain(view: ImageDescriptor) -> bool {
+    view.dst_sel() == Select::IDENTITY && !view.number_format().is_integer()
 }
 
 impl Wave<'_> {
@@ -48,6 +54,11 @@ impl Wave<'_> {
         let resume = self.predication;
         if let Some(part) = part {
             self.predication = Some((0, self.running() & 0x1111_1111_1111_1111 << part));
+        }
+        // The first pass of a fine derivative gives nothing yet.
+        if matches!(opcode, Dsxpp | Dsypp) && !IS_PROJECTED.is_set(word) {
+            self.across_quad(opcode, word)?;
+            return self.release_sources(None);
         }
         let results = match opcode {
             Dsx | Dsy | Dsxpp | Dsypp | QuadShuffle => self.across_quad(opcode, word)?,
@@ -223,6 +234,13 @@ impl Wave<'_> {
                 Getlod => image
                     .level(memory, sampler()?, lookup)?
                     .map(|it| (256.0 * f32::from_bits(it)).round() as i32 as u32),
+                Gather4r | Gather4g | Gather4b | Gather4a
+                    if self.shader.gpu == Gpu::A420 && !is_plain(image.image()) =>
+                {
+                    return Err(Hazard::Illegal(
+                        "an a420 gathers wrongly through a swizzle, and from integers",
+                    ));
+                }
                 Gather4r | Gather4g | Gather4b | Gather4a => image.gather(
                     memory,
                     sampler()?,

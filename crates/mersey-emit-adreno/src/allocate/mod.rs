@@ -76,10 +76,11 @@ impl Allocator {
                 break;
             }
             if program.generation == Generation::A4xx {
-                return Err(limit(
-                    "it needs more than the 48 registers of an a4xx, which has no memory to \
-                     spill to",
-                ));
+                return Err(limit(&format!(
+                    "it needs more than the {} registers that an a4xx leaves to a lane, which has no \
+                     memory to spill to",
+                    budget / 4
+                )));
             }
             let home = |group: &crate::code::Group| {
                 let (bundle, _) = self.bundles.find(code, group.first);

@@ -28,6 +28,10 @@ pub(super) struct Inputs {
     groups: SmallVec<[Operand; 16]>,
     /// The lane's number in its wave, once it is known.
     lane: Operand,
+    /// There has been a label, a branch or a kill.
+    pub is_past_start: bool,
+    /// The fetches of varyings since then.
+    late: Vec<Inst>,
 }
 
 impl Selector<'_> {
@@ -203,7 +207,8 @@ impl Selector<'_> {
             }
             // A corner is where one weight is 1.
             Input::Corner(parameter, component, corner) => {
-                let weights = self.collect(&[1, 2].map(|it| f32::from(corner == it).into()));
+                let weights = [1, 2].map(|it| f32::from(corner == it).into());
+                let weights = self.at_start(|s| s.collect(&weights));
                 self.interpolate(Packed::Smooth(parameter, component), weights)
             }
             Input::Weight(mode, axis) => self.weights(mode).at(axis.into()),
@@ -269,22 +274,49 @@ impl Selector<'_> {
         location as u32
     }
 
+    /// Has what `emit` adds run in the straight code that the shader starts with. Each wave must
+    /// release its varyings once, with all its lanes, and before any kill.
+    fn at_start<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.code.insts.len();
+        let result = emit(self);
+        if self.inputs.is_past_start {
+            self.inputs.late.extend(self.code.insts.drain(first..));
+        }
+        result
+    }
+
+    /// Puts the late fetches at the end of that code.
+    pub(super) fn place_fetches(&mut self) {
+        let is_stop = |it: &Inst| !matches!(it.action, Action::Run(opcode) if opcode != Kill);
+        let end = self.code.insts.iter().position(is_stop).unwrap_or(0);
+        self.code.insts.splice(end..end, self.inputs.late.drain(..));
+    }
+
+    /// As a load, a fetch stays before a kill.
+    fn fetch_varying(&mut self, inst: Inst) -> Operand {
+        self.at_start(|s| {
+            s.push(Inst {
+                order: Order::Load,
+                ..inst
+            })
+        });
+        inst.destination
+    }
+
     fn interpolate(&mut self, varying: Packed, weights: Operand) -> Operand {
         let (location, result) = (self.location(varying), self.fresh(1));
-        self.push(Inst::run(BaryF, result, [location.into(), weights]));
-        result
+        self.fetch_varying(Inst::run(BaryF, result, [location.into(), weights]))
     }
 
     fn flat(&mut self, varying: Packed) -> Operand {
         let (location, result) = (self.location(varying), self.fresh(1));
         if self.is_a6xx() {
-            self.push(Inst::run(FlatB, result, [location.into(); 2]));
+            self.fetch_varying(Inst::run(FlatB, result, [location.into(); 2]))
         } else {
             let bits = memory::TYPE.put(Type::U32 as u32)
                 | memory::COUNT.put(1)
                 | memory::LOAD_OFFSET.put(location);
-            self.access(Inst::run(Ldlv, result, []).with(bits), &[], Order::Free);
+            self.fetch_varying(Inst::run(Ldlv, result, []).with(bits))
         }
-        result
     }
 }

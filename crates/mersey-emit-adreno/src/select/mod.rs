@@ -223,6 +223,7 @@ impl Selector<'_> {
             self.block(block);
         }
         self.place(self.end_label());
+        self.place_fetches();
         self.close_stage();
         self.code.insts.splice(..0, self.s.prologue.drain(..));
     }
@@ -375,9 +376,11 @@ impl Selector<'_> {
     fn place(&mut self, label: Label) {
         self.push(Inst::new(Action::Label(label)));
         self.recent = Default::default();
+        self.inputs.is_past_start = true;
     }
 
     fn branch(&mut self, opcode: Opcode, guard: Option<Guard>, to: Label) {
+        self.inputs.is_past_start = true;
         self.push(Inst {
             guard,
             ..Inst::new(Action::Branch(opcode, to))

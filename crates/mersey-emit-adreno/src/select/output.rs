@@ -33,9 +33,7 @@ impl Selector<'_> {
     pub(super) fn open_stage(&mut self) {
         use adreno::Input::{Header, PatchId, PrimitiveId};
         let module = self.source.module;
-        let program = &mut *self.program;
-        (program.wave_size, program.early_tests) =
-            (Host::from(self.adreno).subgroup_size, module.early_tests);
+        self.program.early_tests = module.early_tests;
         let kept: &[_] = match self.source.feeds.unwrap_or(module.stage) {
             HostStage::Geometry => &[Header, PrimitiveId],
             HostStage::TessellationControl => &[Header, PatchId, PrimitiveId],
@@ -251,6 +249,7 @@ impl Selector<'_> {
     /// Only `p0.x` is known to work, and only as it is.
     fn kill(&mut self, lanes: Operand) {
         self.recent.next_predicate = 0;
+        self.inputs.is_past_start = true;
         self.guard = Some(self.test_operand(lanes));
         self.access(Inst::run(Kill, Operand::NONE, []), &[], Order::Effect);
     }

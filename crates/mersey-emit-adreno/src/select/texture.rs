@@ -253,17 +253,14 @@ impl Selector<'_> {
             Order::Free
         };
         self.program.needs_helpers |= matches!(opcode, Sam | Samb | Getlod);
-        if opcode != Samgq || has_quads || !self.is_a6xx() {
-            return self.push(Inst { order, ..inst });
-        }
-        for part in [Samgp0, Samgp1, Samgp2, Samgp3] {
-            self.push(Inst {
-                action: Action::Run(part),
-                is_partial: part != Samgp0,
-                order,
-                ..inst
-            });
-        }
+        // Without quads, an a6xx takes gradients in four parts, which the first stands for.
+        let is_in_parts = opcode == Samgq && !has_quads && self.is_a6xx();
+        let action = Action::Run(if is_in_parts { Samgp0 } else { opcode });
+        self.push(Inst {
+            action,
+            order,
+            ..inst
+        });
     }
 
     /// The flags of a view, its coordinates with `y` for the second of one dimension, and what
@@ -354,6 +351,7 @@ impl Selector<'_> {
                     Samb
                 }
             }
+            Op::Gather(..) if !self.is_a6xx() => unreachable!("an a4xx gathers texel by texel"),
             Op::Gather(_, component) => {
                 [Gather4r, Gather4g, Gather4b, Gather4a][usize::from(component)]
             }

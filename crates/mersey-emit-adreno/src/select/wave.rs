@@ -3,7 +3,7 @@
 //! is the same in all.
 
 use mersey_adreno_isa::Opcode::*;
-use mersey_adreno_isa::field::{REPEAT, SS, memory, texture};
+use mersey_adreno_isa::field::{REPEAT, memory, texture};
 use mersey_adreno_isa::{Opcode, Register, Type};
 use mersey_interface::HostStage;
 use mersey_ir::{
@@ -183,9 +183,7 @@ impl Selector<'_> {
         self.assign(SCRATCH, &[neutral]);
         self.place(again);
         self.branch(Getone, None, rest);
-        // The lane before has written this on a way that does not lead here, so the legaliser cannot tell.
-        let before = self.fresh(1);
-        self.push(Inst::copy(before, SCRATCH).with(SS.mask()));
+        let before = self.register(SCRATCH);
         let sum = self.alu(opcode, [before, value]);
         match scan {
             Some(Prefix::Inclusive) => self.assign(kept, &[sum]),
@@ -212,13 +210,6 @@ impl Selector<'_> {
                 .with(bits | texture::IS_FULL.mask() | texture::MASK.put(1))
         };
         self.push(inst);
-        // A fine derivative takes two passes.
-        if matches!(opcode, Dsxpp | Dsypp) {
-            self.push(Inst {
-                is_partial: true,
-                ..inst.with(texture::IS_PROJECTED.mask())
-            });
-        }
         result
     }
 

@@ -8,6 +8,7 @@ use mersey_gcn::{
     DataFormat, Image, ImageKind, ImageModifiers as Has, ImageOperation, ImageType, MipFilter,
     NumberFormat, Stage,
 };
+use mersey_interface::adreno::Generation;
 use mersey_interface::{
     Cause, Features, ImageView, NumberClass, Resource, SamplerControl, ViewFormat,
 };
@@ -502,7 +503,13 @@ impl Lifter<'_, '_> {
     /// Vulkan gathers only from the first level of a flat image or a cube. In a scaled image its four texels
     /// might all be of one of the guest's.
     fn gather(&mut self, mut request: Request, component: usize) -> Texel {
+        // An a4xx's gather goes wrong through a swizzle and on integers.
+        let is_faulty = self
+            .host
+            .adreno
+            .is_some_and(|it| it.generation == Generation::A4xx);
         if !request.suits_host()
+            || is_faulty
             || request.position.len() != 2
             || self.options.scaling && !request.is_cube()
             || self.levels_read(&request) != MipFilter::None

@@ -1,0 +1,219 @@
+//! Guest code that tempts the back end to break a rule of the hardware. The simulator fails if it
+//! does.
+
+use mersey::adreno::Generation::{self, A4xx, A6xx};
+use mersey::{Cause, Options, Profile};
+use mersey_adreno_sim::{Error, Pipeline, Settings};
+use mersey_gcn::{
+    BufferDescriptor, DataFormat, ImageDescriptor, ImageType, NumberFormat, Select, Stage,
+};
+use mersey_job::{Draw, Job, TargetFormat, TextureLayout, Work, register_offset};
+
+const DATA: u64 = 1 << 20;
+
+fn job(registers: &[(&str, u32)], stages: &[(Stage, &str, &[u32])], data: &[u32]) -> Job {
+    let mut job = Job::default();
+    job.memory.insert_words("data", DATA, data).unwrap();
+    let named = registers
+        .iter()
+        .map(|&(name, value)| (register_offset(name).unwrap(), value));
+    job.registers.extend(named);
+    for (&(stage, code, user_data), page) in stages.iter().zip(1u32..) {
+        let code = format!("s_mov_b32 m0, -1 / {code} / s_endpgm").replace(" / ", "\n");
+        let words = mersey_gcn::assemble(&code).unwrap();
+        job.memory
+            .insert_words(&format!("code{page}"), u64::from(page) << 16, &words)
+            .unwrap();
+        let program = [
+            (stage.pgm_lo(), page << 8),
+            (stage.rsrc1(), 0x2c_01cf),
+            (stage.rsrc2(), 16 << 1),
+        ];
+        let user_data = (0..)
+            .map(|at| stage.user_data(at))
+            .zip(user_data.iter().copied());
+        job.registers.extend(
+            user_data
+                .chain(program)
+                .map(|(register, value)| (register.0, value)),
+        );
+    }
+    job
+}
+
+/// One workgroup, with the data in `s[0:3]` and 7 in `s4`.
+fn dispatch(threads: u32, code: &str, buffer: BufferDescriptor) -> Job {
+    let size = [
+        ("COMPUTE_NUM_THREAD_X", threads),
+        ("COMPUTE_NUM_THREAD_Y", 1),
+        ("COMPUTE_NUM_THREAD_Z", 1),
+    ];
+    let user_data = [&buffer.0[..], &[7]].concat();
+    let mut job = job(&size, &[(Stage::Cs, code, &user_data)], &[0; 1024]);
+    let with_lds = [(Stage::Cs.rsrc2().0, 16 << 1 | 8 << 15)];
+    job.registers.extend(with_lds);
+    job.work = Some(Work::Dispatch([1; 3]));
+    job
+}
+
+fn dwords(count: u32) -> BufferDescriptor {
+    BufferDescriptor::typed(DATA, 4, count, DataFormat::F32, NumberFormat::Uint)
+}
+
+/// Covers 2 by 2 pixels, whose centres are the first two components of attribute 0. The pixel shader
+/// leaves its colour in `v8`.
+fn draw(pixel: &str, user_data: &[u32], data: &[u32]) -> Job {
+    let registers = [
+        ("VGT_PRIMITIVE_TYPE", 4),
+        ("PA_CL_CLIP_CNTL", 0x8_0000),
+        ("SPI_PS_INPUT_ADDR", 2),
+        ("SPI_SHADER_COL_FORMAT", 9),
+        ("CB_SHADER_MASK", 0xf),
+        ("CB_TARGET_MASK", 0xf),
+        ("CB_COLOR0_INFO", 0x738),
+    ];
+    let vertex = "v_and_b32 v1, 1, v0 / v_lshrrev_b32 v2, 1, v0 / v_cvt_f32_u32 v1, v1 / v_cvt_f32_u32 v2, v2
+        v_mul_f32 v1, 4.0, v1 / v_mul_f32 v2, 4.0, v2 / v_add_f32 v3, -1.0, v1 / v_add_f32 v4, -1.0, v2
+        v_mov_b32 v5, 0 / v_mov_b32 v6, 1.0 / exp pos0 v3, v4, v5, v6 done / exp param0 v1, v2, v5, v6";
+    let pixel = format!("s_mov_b32 m0, s16 / {pixel} / exp mrt0 v8, v8, v8, v8 done vm");
+    let mut job = job(
+        &registers,
+        &[(Stage::Vs, vertex, &[]), (Stage::Ps, &pixel, user_data)],
+        data,
+    );
+    job.work = Some(Work::Draw(Draw::new(
+        3,
+        [2; 2],
+        vec![TargetFormat::Rgba32f],
+    )));
+    job
+}
+
+/// Puts the x of the pixel's centre in a register.
+fn centre(to: &str) -> String {
+    format!("v_interp_p1_f32 {to}, v0, attr0.x / v_interp_p2_f32 {to}, v1, attr0.x")
+}
+
+fn compile(generation: Generation, job: &Job) -> Result<Pipeline<'_>, Error> {
+    Pipeline::compile(&Profile::new(generation.into(), Options::default()), job)
+}
+
+fn run(generation: Generation, job: &Job, result: &str) -> Vec<u32> {
+    let results = compile(generation, job).unwrap().run(&Settings::default());
+    results.unwrap().words(result).unwrap()
+}
+
+/// Both generations give the left and the right pixels these colours.
+#[track_caller]
+fn shows(job: &Job, columns: [f32; 2]) {
+    for generation in [A6xx, A4xx] {
+        let words = run(generation, job, "color0");
+        let reds = Vec::from_iter(words.into_iter().step_by(4).map(f32::from_bits));
+        assert_eq!(reds, columns.repeat(2), "{generation:?}");
+    }
+}
+
+#[test]
+fn varyings_are_fetched_before_any_kill_or_branch() {
+    let (x, w) = (
+        centre("v2"),
+        "v_interp_p1_f32 v8, v0, attr0.w / v_interp_p2_f32 v8, v1, attr0.w",
+    );
+    let left_off = "v_cmpx_lt_f32 vcc, 1.0, v2";
+    shows(
+        &draw(
+            &format!("{x} / {left_off} / exp null off, off, off, off vm / {w}"),
+            &[],
+            &[0],
+        ),
+        [0.0, 1.0],
+    );
+    let in_loop = format!(
+        "{x} / v_mov_b32 v3, 0 / s_mov_b32 s1, 0 / again: / {w} / v_add_f32 v3, v3, v8 / s_add_u32 s1, s1, 1
+        s_cmp_lt_u32 s1, s0 / s_cbranch_scc1 again / v_add_f32 v8, v2, v3"
+    );
+    shows(&draw(&in_loop, &[3], &[0]), [3.5, 4.5]);
+}
+
+#[test]
+fn nothing_parts_a_fine_derivative() {
+    let code = format!(
+        "s_wqm_b64 exec, exec / {} / v_mul_f32 v2, v2, v2
+        ds_swizzle_b32 v3, v2 offset:0x80f5 / ds_swizzle_b32 v4, v2 offset:0x80a0
+        ds_swizzle_b32 v5, v2 offset:0x80ee / ds_swizzle_b32 v6, v2 offset:0x8044 / s_waitcnt 0
+        v_sub_f32 v3, v3, v4 / v_sub_f32 v5, v5, v6 / v_add_f32 v8, v3, v5",
+        centre("v2")
+    );
+    let job = draw(&code, &[], &[0]);
+    let pipeline = compile(A6xx, &job).unwrap();
+    assert!(
+        pipeline
+            .shaders()
+            .any(|it| it.assembly().unwrap().contains("dsxpp.1.p"))
+    );
+    shows(&job, [2.0; 2]);
+}
+
+#[test]
+fn a_gather_follows_the_swizzle() {
+    let image = ImageDescriptor::new(ImageType::D2, DataFormat::F32_32, NumberFormat::Float)
+        .with_width(1)
+        .with_height(1)
+        .with_pitch(8)
+        .with_tiling_index(TextureLayout::LINEAR_TILING)
+        .with_dst_sel([Select::Y, Select::X, Select::Zero, Select::One])
+        .with_base(DATA);
+    let code = "v_mov_b32 v2, 0.5 / v_mov_b32 v3, 0.5
+        image_gather4_lz v[8:11], v[2:3], s[0:7], s[8:11] dmask:1 / s_waitcnt 0";
+    let texels = [2f32, 3.0].map(f32::to_bits).repeat(32);
+    shows(
+        &draw(code, &[&image.0[..], &[0x92, 0, 0, 0]].concat(), &texels),
+        [3.0; 2],
+    );
+}
+
+#[test]
+fn a_workgroup_that_would_hang_at_its_barrier_is_refused() {
+    const STORE: &str = "buffer_store_dword v2, v0, s[0:3], 0 idxen";
+    let nested = |threads, depth: u32| {
+        let mask = |level| format!("s[{}:{}]", 8 + 2 * level, 9 + 2 * level);
+        let opens = (0..depth).map(|it| {
+            let saved = mask(it);
+            format!("v_cmp_lt_u32 vcc, {it}, v2 / s_and_saveexec_b64 {saved}, vcc / s_cbranch_execz e{it} / {STORE} / ")
+        });
+        let closes = (0..depth)
+            .rev()
+            .map(|it| format!("e{it}: / s_mov_b64 exec, {} / {STORE} / ", mask(it)));
+        let code = format!(
+            "v_lshlrev_b32 v1, 2, v0 / ds_write_b32 v1, v0 / s_waitcnt 0 / s_barrier / v_xor_b32 v1, 0x100, v1
+            ds_read_b32 v2, v1 / s_waitcnt 0 / {} s_nop 0",
+            String::from_iter(opens.chain(closes))
+        );
+        dispatch(threads, &code, dwords(1024))
+    };
+    for (threads, depth) in [(1024, 4), (128, 12)] {
+        let data = run(A6xx, &nested(threads, depth), "data");
+        assert_eq!(
+            data[..threads as usize],
+            Vec::from_iter((0..threads).map(|it| it ^ 64))
+        );
+    }
+    let Err(Error::Compile(error)) = compile(A6xx, &nested(1024, 12)).map(drop) else {
+        panic!("it is not refused");
+    };
+    assert_eq!(error.diagnostics()[0].cause, Cause::Limit);
+    assert!(error.to_string().contains("barrier"), "{error}");
+}
+
+#[test]
+fn a_file_for_computerator_has_only_as_much_of_a_buffer_as_there_is() {
+    let file = |mode, buffer| {
+        let code = format!("v_lshlrev_b32 v1, 2, v0 / buffer_store_dword v0, v1, s[0:3], 0 {mode}");
+        compile(A6xx, &dispatch(64, &code, buffer))
+            .unwrap()
+            .computerator()
+    };
+    assert!(file("offen", dwords(1)).unwrap().contains("@buf 1024 "));
+    let huge = file("idxen", dwords(1 << 29));
+    assert!(matches!(huge, Err(Error::Unsupported(_))));
+}
