@@ -1,5 +1,5 @@
-//! Guest code that tempts the back end to break a rule of the hardware. The simulator fails if it
-//! does.
+//! Guest code that tempts the back end to break a rule of the hardware, for which the simulator
+//! fails, or that it should move out of the shader.
 
 use mersey::adreno::Generation::{self, A4xx, A6xx};
 use mersey::{Cause, Options, Profile};
@@ -145,31 +145,82 @@ fn nothing_parts_a_fine_derivative() {
         centre("v2")
     );
     let job = draw(&code, &[], &[0]);
-    let pipeline = compile(A6xx, &job).unwrap();
-    assert!(
-        pipeline
-            .shaders()
-            .any(|it| it.assembly().unwrap().contains("dsxpp.1.p"))
-    );
+    assert!(listing(&job).contains("dsxpp.1.p"));
     shows(&job, [2.0; 2]);
 }
 
-#[test]
-fn a_gather_follows_the_swizzle() {
+/// A draw with a texture in `s[0:7]` and its sampler in `s[8:11]`. Its swizzle makes its two texels
+/// start with 3 and 5.
+fn textured(pixel: &str) -> Job {
     let image = ImageDescriptor::new(ImageType::D2, DataFormat::F32_32, NumberFormat::Float)
-        .with_width(1)
+        .with_width(2)
         .with_height(1)
         .with_pitch(8)
         .with_tiling_index(TextureLayout::LINEAR_TILING)
         .with_dst_sel([Select::Y, Select::X, Select::Zero, Select::One])
         .with_base(DATA);
+    let texels = [2f32, 3.0, 4.0, 5.0].map(f32::to_bits).repeat(16);
+    draw(pixel, &[&image.0[..], &[0x92, 0, 0, 0]].concat(), &texels)
+}
+
+fn listing(job: &Job) -> String {
+    let pipeline = compile(A6xx, job).unwrap();
+    pipeline.shaders().last().unwrap().assembly().unwrap()
+}
+
+#[test]
+fn a_gather_follows_the_swizzle() {
     let code = "v_mov_b32 v2, 0.5 / v_mov_b32 v3, 0.5
         image_gather4_lz v[8:11], v[2:3], s[0:7], s[8:11] dmask:1 / s_waitcnt 0";
-    let texels = [2f32, 3.0].map(f32::to_bits).repeat(32);
-    shows(
-        &draw(code, &[&image.0[..], &[0x92, 0, 0, 0]].concat(), &texels),
-        [3.0; 2],
-    );
+    shows(&textured(code), [3.0; 2]);
+}
+
+#[test]
+fn a_sample_at_varyings_is_prefetched() {
+    let sample = |change| {
+        textured(&format!(
+            "s_wqm_b64 exec, exec / {} / {change} / v_interp_p1_f32 v3, v0, attr0.y / v_interp_p2_f32 v3, v1, attr0.y
+            image_sample v8, v[2:3], s[0:7], s[8:11] dmask:1 / s_waitcnt 0",
+            centre("v2")
+        ))
+    };
+    let (plain, moved) = (sample("s_nop 0"), sample("v_mul_f32 v2, 0.5, v2"));
+    assert!(!listing(&plain).contains("sam "));
+    shows(&plain, [5.0; 2]);
+    // Nothing that the sample reads comes behind `(ss)`.
+    assert!(listing(&moved).contains("sam ") && !listing(&moved).contains("(ss)"));
+    shows(&moved, [3.0, 5.0]);
+}
+
+#[test]
+fn what_is_the_same_for_a_dispatch_is_computed_in_a_preamble() {
+    // The second has more results than the constants that a preamble can fill.
+    for (count, is_all) in [(20, true), (300, false)] {
+        let step = "s_mul_i32 s4, s4, s4 / s_add_u32 s4, s4, 3 / v_xor_b32 v1, s4, v1 / v_add_i32 v1, vcc, v0, v1 / ";
+        let code = format!(
+            "v_mov_b32 v1, v0 / {} buffer_store_dword v1, v0, s[0:3], 0 idxen",
+            step.repeat(count)
+        );
+        let job = dispatch(128, &code, dwords(1024));
+        let expected = (0..128).map(|lane| {
+            let step = |(s, v): (u32, u32), _| {
+                let s = s.wrapping_mul(s).wrapping_add(3);
+                (s, (v ^ s).wrapping_add(lane))
+            };
+            (0..count).fold((7, lane), step).1
+        });
+        assert_eq!(run(A6xx, &job, "data")[..128], Vec::from_iter(expected));
+        if is_all {
+            let text = listing(&job);
+            assert!(
+                !text
+                    .split_once("shpe")
+                    .map_or(&*text, |it| it.1)
+                    .contains("mull"),
+                "{text}"
+            );
+        }
+    }
 }
 
 #[test]

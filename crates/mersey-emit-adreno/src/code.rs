@@ -350,6 +350,8 @@ pub(crate) enum Home {
     Anywhere,
     /// Not in memory.
     Registers,
+    /// In the first 64 registers, which are all that a prefetch can name.
+    Low,
     /// From this register on.
     Fixed(u8),
 }

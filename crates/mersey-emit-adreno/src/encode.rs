@@ -111,6 +111,9 @@ pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Dia
                 flow::OFFSET.put(addresses[label.0 as usize].wrapping_sub(words.len() / 2) as u32);
         }
         program.issue_slots += slots(word, opcode);
+        if opcode == Opcode::Shpe {
+            program.issue_slots = 0;
+        }
         words.extend([word as u32, (word >> 32) as u32]);
     }
     words.resize(2 * length, 0);

@@ -4,10 +4,10 @@
 //! The hardware runs the lanes that are furthest behind, so the structured order of blocks is all
 //! that reconvergence needs. Every branch is taken to diverge.
 
-use mersey_adreno_isa::field::alu;
+use mersey_adreno_isa::field::{SS, alu};
 use mersey_adreno_isa::{Opcode, Register};
 use mersey_interface::Cause;
-use mersey_interface::adreno::Program;
+use mersey_interface::adreno::{Input, Program};
 use mersey_ir::Diagnostic;
 
 use crate::code::{Action, Code, Guard, Inst, Label, Operand};
@@ -15,7 +15,7 @@ use crate::occupancy::STACK_ENTRIES;
 
 /// `most` is the depth that the branch stack may have.
 pub(crate) fn flatten(code: &mut Code, most: u32, program: &mut Program) -> Result<(), Diagnostic> {
-    end_varyings(code);
+    end_varyings(code, program);
     thread_jumps(code);
     branch_on_guards(code);
     program.branch_stack = stack_depth(code);
@@ -29,8 +29,12 @@ pub(crate) fn flatten(code: &mut Code, most: u32, program: &mut Program) -> Resu
     Ok(())
 }
 
-/// Marks the last fetch of a varying. `ldlv` cannot bear that mark, so one more fetch waits for it.
-fn end_varyings(code: &mut Code) {
+/// Marks the last fetch of a varying, which releases them all. `ldlv` cannot bear that mark, so one
+/// more fetch waits for it. Nor can a prefetch.
+fn end_varyings(code: &mut Code, program: &Program) {
+    let sources = [0.into(), Operand::cell(0)];
+    let idle =
+        Inst::run(Opcode::BaryF, Operand::cell(Register::NONE), sources).with(alu::EI.mask());
     let is_fetch = |inst: &Inst| {
         matches!(
             inst.opcode(),
@@ -38,18 +42,24 @@ fn end_varyings(code: &mut Code) {
         )
     };
     let Some(last) = code.insts.iter().rposition(is_fetch) else {
+        if program
+            .inputs
+            .iter()
+            .any(|it| matches!(it.what, Input::Prefetch(_)))
+        {
+            let preamble = code
+                .insts
+                .iter()
+                .position(|it| it.opcode() == Some(Opcode::Shpe));
+            code.insts.insert(preamble.map_or(0, |end| end + 2), idle);
+        }
         return;
     };
     if code.insts[..=last]
         .iter()
         .any(|it| it.opcode() == Some(Opcode::Ldlv))
     {
-        let sources = [0.into(), Operand::cell(0)];
-        let idle = Inst::run(Opcode::BaryF, Operand::cell(Register::NONE), sources);
-        code.insts.insert(
-            last + 1,
-            idle.with(alu::EI.mask() | mersey_adreno_isa::field::SS.mask()),
-        );
+        code.insts.insert(last + 1, idle.with(SS.mask()));
     } else {
         code.insts[last].bits |= alu::EI.mask();
     }

@@ -7,12 +7,14 @@
 use mersey_adreno_isa::field::{SS, SY, UL, alu, alu3, flow, texture};
 use mersey_adreno_isa::{Opcode, Register};
 use mersey_interface::HostStage;
-use mersey_interface::adreno::{Generation, Program};
+use mersey_interface::adreno::{Generation, Input, Program};
 
-use crate::code::{Action, Cell, Code, FIRST_VIRTUAL, Inst, Operand, Wait};
+use crate::code::{Action, Cell, Code, FIRST_VIRTUAL, Inst, Kind, Operand, Wait};
 
 /// The most slots that a reader has to wait.
 const LONGEST: usize = 6;
+/// A number that no register has stands for the constants that a preamble stores.
+const CONSTANTS: Cell = 255;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Cells([u64; FIRST_VIRTUAL as usize / 64]);
@@ -78,10 +80,18 @@ impl Legaliser {
         }
         let needs_both = matches!(stage, HostStage::Geometry | HostStage::TessellationControl);
         let places = crate::flatten::places(code);
-        let start = Pending {
+        let mut start = Pending {
             needs_both,
             ..Pending::default()
         };
+        for input in program
+            .inputs
+            .iter()
+            .filter(|it| matches!(it.what, Input::Prefetch(_)))
+        {
+            (0..input.count)
+                .for_each(|at| start.results[Wait::Sy as usize].add(input.register + at));
+        }
         while self.walk(code, &places, start, program.generation) {}
         std::mem::swap(&mut code.insts, &mut code.spare);
     }
@@ -183,11 +193,14 @@ impl Legaliser {
     /// The flags and the slots that an instruction must wait for. What the flags bring is no longer
     /// pending.
     fn needs(&self, inst: &Inst, now: &mut Pending) -> (u64, u32) {
+        now.needs_both |= inst.opcode() == Some(Opcode::Shpe);
         let is_last = matches!(inst.opcode(), Some(Opcode::End | Opcode::Chmask));
         let mut waits =
             [0, 1].map(|wait| now.needs_both || is_last && now.results[wait] != Cells::default());
-        waits[0] |= SS.is_set(inst.bits);
-        waits[1] |= SY.is_set(inst.bits);
+        // The fetch that follows the last `ldlv` has asked for its flag.
+        waits[0] |= inst.opcode() == Some(Opcode::BaryF) && SS.is_set(inst.bits);
+        waits[0] |= now.results[0].has(CONSTANTS)
+            && inst.sources.iter().any(|it| it.kind == Kind::Constant);
         let mut nops = 0;
         inst.for_each_read(|cell, source| {
             waits = [0, 1].map(|wait| waits[wait] || now.results[wait].has(cell));
@@ -221,6 +234,9 @@ impl Legaliser {
             }
             return;
         };
+        if inst.opcode() == Some(Opcode::Stc) {
+            now.results[Wait::Ss as usize].add(CONSTANTS);
+        }
         let frees = usize::from(wait == Wait::Sy && !cells.is_empty());
         inst.for_each_read(|cell, _| now.sources[frees].add(cell));
         cells.for_each(|cell| now.results[wait as usize].add(cell));

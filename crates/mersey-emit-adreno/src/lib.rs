@@ -2,7 +2,7 @@
 //! release.
 //!
 //! ```text
-//! select ─ prune ─ schedule ─ allocate (coalesce, place, spill) ─ schedule ─ flatten ─ legalise ─ encode
+//! select ─ prune ─ hoist ─ schedule ─ allocate ─ schedule ─ flatten ─ legalise ─ encode
 //! ```
 //!
 //! Every step works on one list of [`code::Inst`], in which each instruction is nearly its word
@@ -15,10 +15,11 @@ mod flatten;
 mod legalise;
 mod listing;
 mod occupancy;
+mod preamble;
 mod schedule;
 mod select;
 
-use mersey_interface::adreno::{Adreno, Program};
+use mersey_interface::adreno::{Adreno, Generation, Program};
 use mersey_interface::{HostStage, Options, Reflection};
 use mersey_ir::{Builder, Diagnostic, Module, Schedule, ThreadShader};
 
@@ -47,9 +48,18 @@ struct Source<'a> {
 pub struct Backend {
     code: code::Code,
     selection: select::Selection,
+    preamble: preamble::Preamble,
     scheduler: schedule::Scheduler,
     allocator: allocate::Allocator,
     legaliser: legalise::Legaliser,
+}
+
+/// How many constants a stage has.
+fn constant_count(stage: HostStage) -> u32 {
+    match stage {
+        HostStage::Compute => 4 * 256,
+        _ => 4 * 100,
+    }
 }
 
 impl Backend {
@@ -79,6 +89,10 @@ impl Backend {
             self.selection
                 .select(source, (adreno, options), budget.registers, results)?;
         code.prune();
+        if adreno.generation == Generation::A6xx {
+            self.preamble
+                .hoist(code, constant_count(source.module.stage), &mut program);
+        }
         self.scheduler.order(code, schedule::Registers::Virtual);
         self.allocator
             .allocate(code, budget.registers, &mut program)

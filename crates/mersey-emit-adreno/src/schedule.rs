@@ -91,7 +91,10 @@ impl Scheduler {
         }
         code.spare.clear();
         let is_boundary = |inst: &Inst| match inst.action {
-            Action::Run(opcode) => matches!(opcode, Opcode::End | Opcode::Chmask | Opcode::Chsh),
+            Action::Run(opcode) => matches!(
+                opcode,
+                Opcode::End | Opcode::Chmask | Opcode::Chsh | Opcode::Shpe
+            ),
             _ => true,
         };
         for block in code.insts.split_inclusive(is_boundary) {

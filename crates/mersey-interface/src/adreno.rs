@@ -181,6 +181,23 @@ pub enum Input {
     SampleId,
     /// The samples that are covered.
     SampleMask,
+    /// On a6xx, the first components of a sample that the hardware starts before the shader.
+    Prefetch(Prefetch),
+}
+
+/// A sample of a flat texture, at varyings that are interpolated with perspective at the pixel's
+/// centre. It is a `SP_FS_PREFETCH_CMD`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Prefetch {
+    /// The [location](Program::varyings) of its x. That of its y is the next.
+    pub location: u8,
+    /// The slot of its texture.
+    pub texture: u8,
+    /// The slot of its sampler.
+    pub sampler: u8,
+    /// How many components it gives.
+    pub components: u8,
 }
 
 /// What the hardware takes from registers as a shader ends.
@@ -287,7 +304,7 @@ pub struct Program {
     pub generation: Generation,
     /// The length of the code, in units of 16 instructions.
     pub length: u32,
-    /// The slots that the instructions take to issue, with their repeats and nops.
+    /// The slots that the instructions after any preamble take to issue, with their repeats and nops.
     pub issue_slots: u32,
     /// The footprint in full registers of four components.
     pub full_registers: u32,
@@ -300,7 +317,7 @@ pub struct Program {
     pub branch_stack: u32,
     /// The constants of four components: a multiple of 4.
     pub constant_length: u32,
-    /// Each constant that is read, and what it holds.
+    /// Each constant that the driver must load, and what it holds. A preamble fills rows of its own.
     pub constants: Vec<(u32, Content)>,
     /// The binding in each slot of a storage buffer. A slot is never empty: bind one dword of zeros
     /// for null.

@@ -312,6 +312,11 @@ impl<'a> Painter<'a> {
             }
         })?;
         (wave.helpers, wave.varyings) = (launched & !covered, &surface.varyings);
+        for input in &program.inputs {
+            if let Input::Prefetch(prefetch) = input.what {
+                wave.prefetch((prefetch, input.register), device, bindings)?;
+            }
+        }
         wave.run(device, bindings)?;
         for (fragment, outputs) in fragments.iter().zip(stage.outputs(&mut wave, launched)?) {
             outputs.map_or(Ok(()), |outputs| {

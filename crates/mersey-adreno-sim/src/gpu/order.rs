@@ -13,7 +13,8 @@ const GRADIENT_PARTS: [Opcode; 4] = [Samgp0, Samgp1, Samgp2, Samgp3];
 #[derive(Clone, Copy, Default)]
 pub(super) struct Progress {
     is_in_preamble: bool,
-    has_fetched: bool,
+    /// It has used varyings in a way that its end does not release.
+    pub owes_release: bool,
     has_released_varyings: bool,
     has_killed: bool,
 }
@@ -65,10 +66,8 @@ impl Wave<'_> {
                     !releases || self.parked.is_empty(),
                     "varyings are released while lanes are parked",
                 )?;
-                (
-                    self.progress.has_fetched,
-                    self.progress.has_released_varyings,
-                ) = (true, releases);
+                self.progress.has_released_varyings = releases;
+                self.progress.owes_release |= self.shader.gpu == Gpu::A420;
             }
             Kill => {
                 require(
@@ -77,9 +76,9 @@ impl Wave<'_> {
                 )?;
                 self.progress.has_killed = true;
             }
-            End if self.shader.gpu == Gpu::A420 => require(
-                progress.has_released_varyings || !progress.has_fetched,
-                "an a4xx does not release varyings without (ei)",
+            End => require(
+                progress.has_released_varyings || !progress.owes_release,
+                "the wave ends without (ei)",
             )?,
             Dsxpp | Dsypp => {
                 let (flags, second) = (SY.mask() | JP.mask(), texture::IS_PROJECTED.mask());

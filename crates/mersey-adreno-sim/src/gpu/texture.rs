@@ -1,15 +1,16 @@
 //! Category 5: textures, and what reads across a quad.
 
+use mersey::adreno::Prefetch;
 use mersey_adreno_isa::Opcode::{self, *};
 use mersey_adreno_isa::field::DESTINATION;
 use mersey_adreno_isa::field::texture::*;
-use mersey_adreno_isa::{Gpu, Type};
+use mersey_adreno_isa::{Gpu, Place, Type};
 use mersey_gcn::{ImageDescriptor, Select};
 use mersey_sim::{Level, Lookup};
 
 use super::registers::Wait;
 use super::{Bindings, Device, Name, Result, Row, Slot, Wave, lanes};
-use crate::Hazard;
+use crate::{Error, Hazard};
 
 type Texels = [[u32; 4]; 64];
 
@@ -77,6 +78,61 @@ impl Wave<'_> {
         )?;
         self.predication = resume;
         Ok(())
+    }
+
+    /// Starts a sample at the weights in `r0.x`, before the wave runs.
+    pub fn prefetch(
+        &mut self,
+        (prefetch, first): (Prefetch, u32),
+        device: &Device,
+        bindings: &Bindings,
+    ) -> std::result::Result<(), Error> {
+        self.progress.owes_release = true;
+        self.sample_varyings(prefetch, device, bindings)
+            .and_then(|texels| match first {
+                ..64 => self.deliver(
+                    Name::full(first),
+                    (1 << prefetch.components) - 1,
+                    &texels,
+                    Wait::Sy,
+                ),
+                _ => Err(Hazard::OutOfRange("the register of a prefetch".into())),
+            })
+            .map_err(|hazard| self.shader.error(0, hazard))
+    }
+
+    fn sample_varyings(
+        &mut self,
+        prefetch: Prefetch,
+        device: &Device,
+        bindings: &Bindings,
+    ) -> Result<Texels> {
+        let [x, y] = [0, 1].map(|at| {
+            self.interpolate(u32::from(prefetch.location) + at, Some(Place::Register(0)))
+        });
+        let (position, mut texels) = ([x?, y?, [0; 64]], [[0; 4]; 64]);
+        let slots = (
+            bindings.textures.get(usize::from(prefetch.texture)),
+            bindings.samplers.get(usize::from(prefetch.sampler)),
+        );
+        let (image, &sampler) = match slots {
+            (Some(Slot::Null), Some(_)) => return Ok(texels),
+            (Some(Slot::Image(image) | Slot::AstcSrgb(image)), Some(sampler)) => (image, sampler),
+            _ => return Err(Hazard::OutOfRange("a slot of a prefetch".into())),
+        };
+        for lane in lanes(self.running()) {
+            let changes =
+                [0, 1].map(|way| position.each_ref().map(|row| change(row, lane, way, false)));
+            let lookup = Lookup {
+                position: position.each_ref().map(|row| f32::from_bits(row[lane])),
+                layer: 0,
+                reference: None,
+                offset: [0; 3],
+                level: Level::Changes(changes, 0.0),
+            };
+            texels[lane] = image.sample(&device.memory, sampler, lookup)?;
+        }
+        Ok(texels)
     }
 
     /// Whether two registers name a texture and a sampler of set 0, for each lane.

@@ -36,6 +36,8 @@ pub(super) struct Bundle {
     pub columns: SmallVec<[Spans; 1]>,
     pub is_half: bool,
     pub home: Home,
+    /// A group in it must lie [low](Home::Low).
+    pub is_low: bool,
     /// The bundle that it went into, or itself, and where in that it starts.
     parent: (u32, i32),
 }
@@ -66,6 +68,7 @@ impl Bundles {
                         .collect(),
                     is_half: group.is_half,
                     home: group.home,
+                    is_low: group.home == Home::Low,
                     parent: (at, 0),
                 }
             }));
@@ -90,6 +93,10 @@ impl Bundles {
         if offset < 0 || end > width.max(WIDTH) || is_fixed(outer) || is_fixed(inner) {
             return;
         }
+        // There is room down there for all that are narrow.
+        if inner.is_low && width > WIDTH {
+            return;
+        }
         let mut pairs = inner.columns.iter().zip(&outer.columns[offset as usize..]);
         if pairs.any(|(few, many)| few.len() + many.len() > MAX_SPANS || clash(few, many)) {
             return;
@@ -107,6 +114,7 @@ impl Bundles {
         if inner.home == Home::Anywhere {
             outer.home = Home::Anywhere;
         }
+        outer.is_low |= inner.is_low;
         inner.parent = (wide as u32, offset);
     }
 }

@@ -44,7 +44,8 @@ fn rank(bundle: &Bundle, turn: Turn) -> Option<u64> {
     let spans = || bundle.columns.iter().flatten();
     let start = spans().map(|it| it.start).min()?;
     let (class, key) = match (bundle.home, turn) {
-        (Home::Fixed(_), _) => (0, start),
+        (Home::Fixed(_), _) => (0, 0),
+        _ if bundle.is_low => (0, 1),
         (Home::Registers, Turn::ByLength) => (1 + u64::from(bundle.columns.len() == 1), start),
         (_, Turn::ByLength) => (
             3,
@@ -129,6 +130,7 @@ impl Allocator {
             let width = bundle.columns.len() as u32;
             let allowed = match (bundle.home, bundle.is_half, generation) {
                 (Home::Fixed(first), ..) => first.into()..u32::from(first) + width,
+                _ if bundle.is_low => 0..64,
                 (_, true, Generation::A4xx) => FIRST_HALF..FIRST_VIRTUAL,
                 // Only these have numbers as halves.
                 (_, true, _) => 0..budget.min(Register::SHARED / 2),

@@ -181,10 +181,22 @@ impl Selector<'_> {
     }
 
     pub(super) fn unpack_halves(&mut self, value: Value) -> Parts {
-        let dword = self.scalar(self.function[value].args[0]);
-        let [low, high] = [0, 16].map(|shift| {
-            let bits = self.with(ShrB, dword, shift);
-            let half = self.truncate(bits, Type::U32, Type::U16);
+        let packed = self.function[value].args[0];
+        let (dword, maker) = (self.scalar(packed), &self.function[packed]);
+        let [low, high] = [0, 1].map(|at| {
+            // Halves that have just been packed need not pass through their dword.
+            let half = match maker.op {
+                Op::PackHalves if maker.block == self.current => {
+                    self.round(self.scalar(maker.args[at]), Type::F32, Type::F16)
+                }
+                Op::PackHalvesTowardZero if maker.block == self.current => {
+                    self.truncate(self.scalar(maker.args[at]), Type::F32, Type::F16)
+                }
+                _ => {
+                    let bits = self.with(ShrB, dword, 16 * at as u32);
+                    self.truncate(bits, Type::U32, Type::U16)
+                }
+            };
             self.truncate(half, Type::F16, Type::F32)
         });
         [low, high, Operand::NONE, Operand::NONE]

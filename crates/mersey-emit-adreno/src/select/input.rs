@@ -44,6 +44,7 @@ impl Selector<'_> {
         let count = match what {
             Attribute(_) | FragCoord => 4,
             LocalId | GroupId => 3,
+            Prefetch(it) => it.components.into(),
             TessCoord | Barycentric(_) => 2,
             _ => 1,
         };
@@ -63,7 +64,7 @@ impl Selector<'_> {
         };
         self.s.prologue.insert(number as usize, enter);
         // The copy can be spilled.
-        if home == Home::Registers && !is_half && what != GroupId {
+        if matches!(home, Home::Registers | Home::Low) && !is_half && what != GroupId {
             let copy = self.fresh(count);
             self.s
                 .prologue
@@ -254,7 +255,7 @@ impl Selector<'_> {
 
     /// Components are packed in the order of their first use. One location serves every mode of
     /// interpolation.
-    fn location(&mut self, varying: Packed) -> u32 {
+    pub(super) fn location(&mut self, varying: Packed) -> u32 {
         if let Packed::Smooth(parameter, component) | Packed::Flat(parameter, component) = varying {
             Varying::new(parameter.into(), Content::Parameter(parameter), None)
                 .note_in(&mut self.reflection.inputs, 1 << component);

@@ -14,6 +14,7 @@ mod integer;
 mod memory;
 mod output;
 mod port;
+mod prefetch;
 mod private;
 mod resources;
 mod slots;
@@ -219,6 +220,7 @@ impl Selector<'_> {
             self.s.locals.push(local);
         }
         self.open_stage();
+        self.prefetch();
         for &block in self.function.layout() {
             self.block(block);
         }

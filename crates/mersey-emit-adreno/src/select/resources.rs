@@ -34,12 +34,8 @@ pub(super) struct Resources {
 }
 
 impl Selector<'_> {
-    /// How many constants the stage has.
     fn constant_count(&self) -> u32 {
-        match self.source.module.stage {
-            HostStage::Compute => 4 * 256,
-            _ => 4 * 100,
-        }
+        crate::constant_count(self.source.module.stage)
     }
 
     pub(super) fn declare_resources(&mut self) {

@@ -41,7 +41,7 @@ struct Request {
 }
 
 impl Selector<'_> {
-    fn view(&self, id: ResourceId) -> (ImageView, Type, ViewFormat) {
+    pub(super) fn view(&self, id: ResourceId) -> (ImageView, Type, ViewFormat) {
         let (Resource::SampledImage {
             view,
             class,
@@ -140,6 +140,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn read_image(&mut self, value: Value) -> Parts {
+        if self.scalar(value) != Operand::NONE {
+            return self.s.values[value];
+        }
         let inst = &self.function[value];
         let mask = u32::from(self.s.uses[value].components) & ((1 << inst.ty.components().1) - 1);
         let result = self.fresh(mask.max(1).ilog2() as usize + 1);
@@ -300,15 +303,19 @@ impl Selector<'_> {
         }
     }
 
-    fn sample(&mut self, sampling: Sampling, inst: &Ir) -> Request {
-        use Opcode::*;
+    pub(super) fn note_pair(&mut self, sampling: Sampling) {
         let pair = [sampling.image, sampling.sampler]
             .map(|id| self.binding(id))
             .into();
-        if self.elements(inst.args[0]) == [Value::NONE; 3]
-            && !self.reflection.sampled_pairs.contains(&pair)
-        {
+        if !self.reflection.sampled_pairs.contains(&pair) {
             self.reflection.sampled_pairs.push(pair);
+        }
+    }
+
+    fn sample(&mut self, sampling: Sampling, inst: &Ir) -> Request {
+        use Opcode::*;
+        if self.elements(inst.args[0]) == [Value::NONE; 3] {
+            self.note_pair(sampling);
         }
         let (mut bits, mut first, layer) =
             self.coordinates(sampling.image, inst.args[0], 0.5f32.into());
