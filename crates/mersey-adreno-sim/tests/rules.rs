@@ -212,13 +212,8 @@ fn what_is_the_same_for_a_dispatch_is_computed_in_a_preamble() {
         assert_eq!(run(A6xx, &job, "data")[..128], Vec::from_iter(expected));
         if is_all {
             let text = listing(&job);
-            assert!(
-                !text
-                    .split_once("shpe")
-                    .map_or(&*text, |it| it.1)
-                    .contains("mull"),
-                "{text}"
-            );
+            let (preamble, _) = text.split_once("shpe").unwrap();
+            assert_eq!(preamble.matches("mull").count(), count, "{text}");
         }
     }
 }

@@ -20,7 +20,7 @@ mod schedule;
 mod select;
 
 use mersey_interface::adreno::{Adreno, Generation, Program};
-use mersey_interface::{HostStage, Options, Reflection};
+use mersey_interface::{HostStage, Options, Reflection, Varying};
 use mersey_ir::{Builder, Diagnostic, Module, Schedule, ThreadShader};
 
 pub use self::listing::{assembly, computerator, gpu};
@@ -39,6 +39,8 @@ struct Source<'a> {
     pub module: &'a Module,
     /// The stage that it passes its vertices to through local memory, if it does.
     pub feeds: Option<HostStage>,
+    /// What the next stage reads, if that is known.
+    pub next: Option<&'a [Varying]>,
     /// The lanes of a wave may take different branches.
     pub may_diverge: bool,
 }
@@ -67,7 +69,7 @@ impl Backend {
     pub fn compile(
         &mut self,
         shader: &ThreadShader,
-        feeds: Option<HostStage>,
+        (feeds, next): (Option<HostStage>, Option<&[Varying]>),
         (adreno, options): (Adreno, &Options),
         reflection: &mut Reflection,
     ) -> Result<(Vec<u32>, Vec<Diagnostic>), Vec<Diagnostic>> {
@@ -76,6 +78,7 @@ impl Backend {
             schedule: &shader.schedule,
             module: &shader.module,
             feeds,
+            next,
             may_diverge: shader.may_diverge,
         };
         let mut program = Box::<Program>::default();

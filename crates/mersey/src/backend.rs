@@ -59,9 +59,12 @@ impl Backend {
                     mersey_gcn::Stage::Es => Some(crate::HostStage::Geometry),
                     _ => thread.module.generated.stages().next(),
                 };
-                let compiled =
-                    self.adreno
-                        .compile(thread, feeds, (adreno, options), &mut reflection);
+                let compiled = self.adreno.compile(
+                    thread,
+                    (feeds, links.next),
+                    (adreno, options),
+                    &mut reflection,
+                );
                 let (words, approximations) = compiled.map_err(explain)?;
                 conclude(&mut reflection, approximations)?;
                 words

@@ -177,6 +177,10 @@ impl Selector<'_> {
         let is_near = inst.block == self.current;
         let guard = match (inst.op, native(inst.op)) {
             (Op::Not, _) => return !self.predicate(inst.args[0]),
+            // A preamble compares these.
+            (Op::FCmp(_), _) if self.is_a6xx() && !a.is_register() && !b.is_register() => {
+                self.test_operand(self.scalar(value))
+            }
             (_, Some((opcode, relation, inverts))) if is_near => Guard {
                 negates: inverts,
                 ..self.test(opcode, relation, [a, b])

@@ -27,8 +27,12 @@ pub(super) struct Recent {
     pub address: Operand,
     /// The last index that was scaled to bytes, and its bytes.
     pub bytes: (Operand, Operand),
-    /// The last vertex whose ports were reached, and its bytes in local memory.
-    pub port: (Operand, Operand),
+    /// The sums of strides that have led to ports, each with its sources.
+    pub steps: Vec<([Operand; 3], Operand)>,
+    /// The lane's primitive and its own vertex in local memory.
+    pub header: [Operand; 2],
+    /// The address of the patch buffer.
+    pub patch_buffer: Operand,
     /// The last mask whose ballot was taken, and its halves.
     pub ballot: (Value, Operand),
 }
@@ -302,6 +306,7 @@ impl Selector<'_> {
         match (test.bits(), if_true.bits(), if_false.bits()) {
             (Some(0), ..) => if_false,
             (Some(_), ..) => if_true,
+            _ if if_true == if_false => if_true,
             (_, Some(1), Some(0)) => self.register(test),
             _ if test.is_inverted => self.select(!test, if_false, if_true),
             _ => self.alu3(Opcode::SelB32, [if_true, test, if_false]),

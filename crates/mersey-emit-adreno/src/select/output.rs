@@ -161,6 +161,19 @@ impl Selector<'_> {
         }
     }
 
+    /// Those of a parameter's components that the fragment shader reads, or all if it reads none.
+    fn wanted(&self, location: u8, components: u8) -> u8 {
+        let inputs = self.source.next.filter(|_| self.source.feeds.is_none());
+        let own = inputs
+            .into_iter()
+            .flatten()
+            .filter(|it| it.location == location.into());
+        match components & own.fold(0, |all, it| all | it.components) {
+            0 => components,
+            wanted => wanted,
+        }
+    }
+
     pub(super) fn export(&mut self, output: Output, mask: Value, value: Value) {
         use adreno::Output as Out;
         let (parts, features) = (self.s.values[value], Host::from(self.adreno).features);
@@ -173,9 +186,11 @@ impl Selector<'_> {
             Output::Layer => (Out::Layer, 1, Features::VERTEX_LAYER),
             Output::Viewport => (Out::Viewport, 1, Features::MULTI_VIEWPORT),
             Output::Stream(..) => (Out::Position, 1, Features::TRANSFORM_FEEDBACK),
-            Output::Varying(location, components) => {
-                (Out::Parameter(location), components, Features::empty())
-            }
+            Output::Varying(location, components) => (
+                Out::Parameter(location),
+                self.wanted(location, components),
+                Features::empty(),
+            ),
             Output::Color(number, components) => {
                 let is_second = self.source.module.targets[usize::from(number)].second_source;
                 (

@@ -15,6 +15,9 @@ use crate::code::{Inst, Operand, Order};
 /// Stands for the vertex that the lane makes.
 const OWN: Operand = Operand::ADDRESS;
 
+/// How many sums of strides are remembered.
+const MAX_STEPS: usize = 24;
+
 fn note(list: &mut Vec<Varying>, port: Port) {
     let content = if port.is_patch {
         Content::PatchDwords
@@ -27,31 +30,35 @@ fn note(list: &mut Vec<Varying>, port: Port) {
 impl Selector<'_> {
     /// `count` times a stride, plus `rest`.
     fn stepped(&mut self, count: Operand, stride: Driver, rest: Operand) -> Operand {
-        let stride = self.constant(stride);
-        match (count.bits(), rest.bits()) {
-            (Some(0), _) => rest,
-            (_, Some(0)) => self.alu(MulS24, [stride, count]),
-            _ => self.alu3(MadS24, [stride, count, rest]),
+        if count.bits() == Some(0) {
+            return rest;
         }
+        let sources = [self.constant(stride), count, rest];
+        let mut known = self.recent.steps.iter().rev().take(MAX_STEPS);
+        if let Some(&(_, sum)) = known.find(|it| it.0 == sources) {
+            return sum;
+        }
+        let sum = match rest.bits() {
+            Some(0) => self.alu(MulS24, [sources[0], count]),
+            _ => self.alu3(MadS24, sources),
+        };
+        self.recent.steps.push((sources, sum));
+        sum
     }
 
     /// Where a port of a vertex of the lane's primitive lies in local memory.
     fn local_port(&mut self, port: Port, vertex: Operand) -> (Operand, u32) {
         self.program.vertex_dwords = self.program.vertex_dwords.max(u32::from(port.dword) + 1);
-        if self.recent.port.0 != vertex {
-            let primitive = self.header(PRIMITIVE);
-            let start = self.stepped(primitive, Driver::PrimitiveStride, 0.into());
-            let vertex_number = if vertex == OWN {
-                self.header(VERTEX)
-            } else {
-                vertex
-            };
-            self.recent.port = (
-                vertex,
-                self.stepped(vertex_number, Driver::VertexStride, start),
-            );
+        if self.recent.header[0] == Operand::NONE {
+            self.recent.header = [PRIMITIVE, VERTEX].map(|it| self.header(it));
         }
-        (self.recent.port.1, 4 * u32::from(port.dword))
+        let [primitive, own] = self.recent.header;
+        let start = self.stepped(primitive, Driver::PrimitiveStride, 0.into());
+        let vertex = if vertex == OWN { own } else { vertex };
+        (
+            self.stepped(vertex, Driver::VertexStride, start),
+            4 * u32::from(port.dword),
+        )
     }
 
     fn buffer(&mut self, half: fn(u8) -> Driver) -> Operand {
@@ -59,22 +66,30 @@ impl Selector<'_> {
         self.collect(&halves)
     }
 
-    /// The patch buffer, and the index of a port in it.
-    fn patch_port(&mut self, port: Port, point: Operand) -> [Operand; 2] {
+    /// The patch buffer and the index of a port's row in it, and the bits of an access to the port.
+    fn patch_port(&mut self, port: Port, point: Operand) -> ([Operand; 2], u64) {
         let dwords = &mut self.program.patch_dwords[usize::from(port.is_patch)];
         *dwords = (u32::from(port.dword) + 1).max(*dwords);
         let patch = self.system(Input::PatchId);
-        let start = self.stepped(patch, Driver::PatchStride, u32::from(port.dword).into());
+        let start = self.stepped(
+            patch,
+            Driver::PatchStride,
+            u32::from(port.dword & !3).into(),
+        );
         let index = match port.is_patch {
             true => self.stepped(1.into(), Driver::PointsDwords, start),
             false => self.stepped(point, Driver::PointStride, start),
         };
-        [self.buffer(Driver::PatchBuffer), self.register(index)]
+        if self.recent.patch_buffer == Operand::NONE {
+            self.recent.patch_buffer = self.buffer(Driver::PatchBuffer);
+        }
+        let place = [self.recent.patch_buffer, self.register(index)];
+        (place, INDEX_ADDEND.put((port.dword % 4).into()))
     }
 
-    fn store_indexed(&mut self, [buffer, index]: [Operand; 2], value: Operand) {
+    fn store_indexed(&mut self, ([buffer, index], bits): ([Operand; 2], u64), value: Operand) {
         let inst = Inst::run(StgA, Operand::NONE, [buffer, index, value])
-            .with(TYPE.put(Type::U32 as u32) | COUNT.put(1));
+            .with(bits | TYPE.put(Type::U32 as u32) | COUNT.put(1));
         self.access(inst, &[STORE_ADDRESS, DESTINATION, VALUE], Order::Effect);
     }
 
@@ -92,8 +107,9 @@ impl Selector<'_> {
             let address = self.local_port(port, vertex);
             self.load_at(Ldlw, address, result);
         } else {
-            let inst = Inst::run(LdgA, result, self.patch_port(port, vertex))
-                .with(TYPE.put(Type::U32 as u32) | COUNT.put(1));
+            let (place, bits) = self.patch_port(port, vertex);
+            let inst = Inst::run(LdgA, result, place)
+                .with(bits | TYPE.put(Type::U32 as u32) | COUNT.put(1));
             self.access(inst, &[LOAD_ADDRESS, VALUE], Order::Load);
         }
         result
@@ -130,6 +146,6 @@ impl Selector<'_> {
         let exists = self.compare(CmpsU, Relation::GT, [count, number.into()]);
         let lanes = self.and(self.scalar(mask), exists);
         self.guard = Some(self.test_operand(lanes));
-        self.store_indexed(place, value);
+        self.store_indexed((place, 0), value);
     }
 }
