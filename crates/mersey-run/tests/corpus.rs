@@ -117,7 +117,7 @@ impl Listed {
         let has = |list: &str| {
             list.lines()
                 .filter_map(|line| line.split_whitespace().next())
-                .any(|name| folder.ends_with(name) || source == name)
+                .any(|name| folder.ends_with(name) || name.rsplit('/').next() == Some(source))
         };
         Self {
             crosses_lanes: has(include_str!("corpus-forms.txt")),
