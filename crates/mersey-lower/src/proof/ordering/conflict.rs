@@ -153,12 +153,20 @@ impl<'a> Conflicts<'a> {
         }
     }
 
-    fn sum(&mut self, access: &Access, value: Value) -> Sum {
-        let care = self.lanes(access);
-        self.sums
-            .entry((access.first, value))
-            .or_insert_with(|| self.affine.sum_in(value, access.footprint.lanes, care))
-            .clone()
+    /// The sum of the parts of an address.
+    fn total(&mut self, access: &Access, parts: &[Value]) -> Sum {
+        let mut total = Sum::default();
+        for &part in parts.iter().filter(|&&it| it != Value::ZERO) {
+            total = match self.sums.get(&(access.first, part)) {
+                Some(known) => total.plus(1, known),
+                None => {
+                    let care = self.lanes(access);
+                    let sum = self.affine.sum_in(part, access.footprint.lanes, care);
+                    total.plus(1, self.sums.entry((access.first, part)).or_insert(sum))
+                }
+            };
+        }
+        total
     }
 
     fn addresses_may_meet(&mut self, pair: Pair<'_>) -> bool {
@@ -166,14 +174,7 @@ impl<'a> Conflicts<'a> {
         let sizes = [a.footprint.size, b.footprint.size];
         let mut gaps = SmallVec::<[Gap; 3]>::new();
         let mut compare = |it: &mut Self, first: &[Value], second: &[Value], window| {
-            let mut total = |access, parts: &[Value]| {
-                let mut sum = Sum::default();
-                for &part in parts {
-                    sum = sum.plus(1, &it.sum(access, part));
-                }
-                sum
-            };
-            let sums = [total(a, first), total(b, second)];
+            let sums = [it.total(a, first), it.total(b, second)];
             it.gap(pair, sums, window)
                 .map(|gap| gaps.push(gap))
                 .is_some()
