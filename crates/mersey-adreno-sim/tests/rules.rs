@@ -263,3 +263,24 @@ fn a_file_for_computerator_has_only_as_much_of_a_buffer_as_there_is() {
     let huge = file("idxen", dwords(1 << 29));
     assert!(matches!(huge, Err(Error::Unsupported(_))));
 }
+
+#[test]
+fn a_value_from_far_back_lives_through_a_loop() {
+    const STORE: &str = "buffer_store_dword v2, v0, s[0:3], 0 idxen";
+    let skipped =
+        |it| format!("s_cmp_eq_u32 s4, {it} / s_cbranch_scc0 e{it} / {STORE} / e{it}: / ");
+    // After its read of `v1`, the loop wants more registers than were ever free.
+    let terms = String::from_iter((3..11).map(|it| format!("v_xor_b32 v{it}, {it}, v2 / ")));
+    let sums = String::from_iter((3..11).map(|it| format!("v_add_i32 v2, vcc, v{it}, v2 / ")));
+    let code = format!(
+        "v_mul_u32_u24 v1, 5, v0 / v_mov_b32 v2, 0 / {} again: / v_add_i32 v2, vcc, v1, v2 / {terms} {sums}
+        s_sub_u32 s4, s4, 1 / s_cmp_lg_u32 s4, 0 / s_cbranch_scc1 again / {STORE}",
+        String::from_iter((100..160).map(skipped))
+    );
+    let turn = |sum: u32| (3..11).fold(sum, |all, it| all.wrapping_add(sum ^ it));
+    let expected = (0..64).map(|lane| (0..7).fold(0u32, |sum, _| turn(sum.wrapping_add(5 * lane))));
+    assert_eq!(
+        run(A6xx, &dispatch(64, &code, dwords(1024)), "data")[..64],
+        Vec::from_iter(expected)
+    );
+}

@@ -33,6 +33,7 @@ struct Node {
     /// The first slot in which it needs no nop, and no wait.
     ready: [u32; 2],
     is_free: bool,
+    is_placed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +62,8 @@ pub(crate) struct Scheduler {
     cells: Vec<Notes>,
     /// Each reader, and the one before it.
     readers: Vec<(u32, u32)>,
-    window: Vec<u32>,
+    /// The nodes in the window that nothing blocks.
+    ready: Vec<u32>,
     block: u32,
 }
 
@@ -98,8 +100,13 @@ impl Scheduler {
             _ => true,
         };
         for block in code.insts.split_inclusive(is_boundary) {
-            self.link(block, registers);
             let ends_in_boundary = is_boundary(&block[block.len() - 1]);
+            if block.len() <= 1 + usize::from(ends_in_boundary) {
+                block.iter().for_each(|inst| self.count_reads(inst, -1));
+                code.spare.extend_from_slice(block);
+                continue;
+            }
+            self.link(block, registers);
             self.pick(block, ends_in_boundary, registers, &mut code.spare);
         }
         std::mem::swap(&mut code.insts, &mut code.spare);
@@ -240,16 +247,15 @@ impl Scheduler {
             i32::MAX
         };
         let (mut slot, mut entered) = (0u32, count.min(WINDOW as u32));
-        self.window.extend(0..entered);
-        while !self.window.is_empty() {
-            let mut best = (u64::MAX, 0);
-            for (place, &at) in self.window.iter().enumerate() {
+        let mut oldest = 0;
+        self.ready
+            .extend((0..entered).filter(|&at| self.nodes[at as usize].blockers == 0));
+        while !self.ready.is_empty() {
+            let mut best = (u64::MAX, 0, 0);
+            for (place, &at) in self.ready.iter().enumerate() {
                 let node = &self.nodes[at as usize];
-                if node.blockers > 0 {
-                    continue;
-                }
                 let crowds =
-                    place > 0 && room < 4 && self.growth(&block[at as usize]) > room.max(0);
+                    room < 4 && at != oldest && self.growth(&block[at as usize]) > room.max(0);
                 let [nops, waits] = if node.is_free {
                     [0; 2]
                 } else {
@@ -260,11 +266,18 @@ impl Scheduler {
                     | u64::from(nops) << 48
                     | u64::from(waits > 0) << 40
                     | u64::from(!node.height);
-                best = best.min((cost, place));
+                best = best.min((cost, at, place));
             }
-            let at = self.window.remove(best.1) as usize;
-            self.window.extend((entered < count).then_some(entered));
-            entered += 1;
+            let at = self.ready.swap_remove(best.2) as usize;
+            self.nodes[at].is_placed = true;
+            while oldest < count && self.nodes[oldest as usize].is_placed {
+                oldest += 1;
+            }
+            if entered < count {
+                let is_ready = self.nodes[entered as usize].blockers == 0;
+                self.ready.extend(is_ready.then_some(entered));
+                entered += 1;
+            }
 
             let (inst, node) = (&block[at], self.nodes[at]);
             if counts_cells {
@@ -282,6 +295,9 @@ impl Scheduler {
             while let Some(edge) = self.edges.get(link as usize) {
                 let next = &mut self.nodes[edge.to as usize];
                 next.blockers -= 1;
+                if next.blockers == 0 && edge.to < entered {
+                    self.ready.push(edge.to);
+                }
                 let ready = &mut next.ready[usize::from(edge.is_wait)];
                 *ready = (start + u32::from(edge.delay)).max(*ready);
                 link = edge.next;

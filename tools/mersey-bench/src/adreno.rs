@@ -11,7 +11,7 @@ use mersey::{
     Shader,
 };
 
-use crate::report::Summary::GeometricMean;
+use crate::report::Summary::{GeometricMean, Largest};
 use crate::report::{Figures, Report};
 use crate::sets::{self, Sets};
 use crate::{Result, compile};
@@ -141,7 +141,13 @@ pub fn against_turnip(sets: &Sets, report: &Report) -> Result<()> {
         "a630: issue slots over Turnip's",
         &slots,
         GeometricMean,
-        Some(1.15),
+        Some(0.9),
+    );
+    Report { each: false }.row(
+        "the same, for the worst shader",
+        &slots,
+        Largest,
+        Some(1.25),
     );
     report.row(
         "a630: registers over Turnip's",

@@ -18,15 +18,13 @@ const MAX_SPANS: usize = 512;
 
 pub(super) type Spans = SmallVec<[Span; 2]>;
 
-/// Whether two lists, each in order, have different values at one position.
+/// A span of `many` where `few` has another value. Each list is in order.
 #[inline]
-pub(super) fn clash(few: &[Span], many: &[Span]) -> bool {
-    few.iter().any(|span| {
+pub(super) fn clash(few: &[Span], many: &[Span]) -> Option<Span> {
+    few.iter().find_map(|span| {
         let later = &many[many.partition_point(|it| it.end <= span.start)..];
-        later
-            .iter()
-            .take_while(|it| it.start < span.end)
-            .any(|it| it.value != span.value)
+        let mut overlapping = later.iter().take_while(|it| it.start < span.end);
+        overlapping.find(|it| it.value != span.value).copied()
     })
 }
 
@@ -98,7 +96,8 @@ impl Bundles {
             return;
         }
         let mut pairs = inner.columns.iter().zip(&outer.columns[offset as usize..]);
-        if pairs.any(|(few, many)| few.len() + many.len() > MAX_SPANS || clash(few, many)) {
+        if pairs.any(|(few, many)| few.len() + many.len() > MAX_SPANS || clash(few, many).is_some())
+        {
             return;
         }
         outer.columns.resize(width.max(end) as usize, Spans::new());

@@ -4,14 +4,20 @@
 //! its block serves, the search goes back along the edges (Appel's path exploration), so its work
 //! is that of its result. A write in some lanes leaves the others alone, so divergence needs no
 //! care.
+//!
+//! That work is a block for each that a value lives through. So a value that is written once and
+//! lives far is simply taken to be live up to its last read, and through the loops around that.
 
 use std::ops::Range;
 
 use crate::code::{Action, Cell, Code, FIRST_VIRTUAL};
 
+/// A value that lives through more blocks than this is not searched for.
+const MAX_SEARCHED: u32 = 48;
+
 /// A run of positions in which a cell holds one value. Two cells that hold the same may share a
 /// register.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Span {
     pub start: u32,
     pub end: u32,
@@ -41,6 +47,8 @@ pub(super) struct Liveness {
     /// The target and the source of each edge, in order, and where those to each block start.
     edges: Vec<(u32, u32)>,
     edge_starts: Vec<u32>,
+    /// The edges that lead back, in order.
+    loops: Vec<(u32, u32)>,
     /// For each block, the last cell that was found to be live at its end.
     visits: Vec<Cell>,
     pending: Vec<u32>,
@@ -82,9 +90,13 @@ impl Liveness {
         self.span_starts.push(0);
         for cell in FIRST_VIRTUAL..code.owners.len() as Cell {
             let first = self.spans.len();
-            self.explore(code, cell);
-            let count = tidy(&mut self.spans[first..]);
-            self.spans.truncate(first + count);
+            if let Some(span) = self.only_span(code, cell) {
+                self.spans.push(span);
+            } else {
+                self.explore(code, cell);
+                let count = tidy(&mut self.spans[first..]);
+                self.spans.truncate(first + count);
+            }
             self.span_starts.push(self.spans.len() as u32);
         }
     }
@@ -113,6 +125,9 @@ impl Liveness {
                 .extend(last.falls_through().then_some((block + 1, block)));
         }
         self.edges.sort_unstable();
+        self.loops.clear();
+        self.loops
+            .extend(self.edges.iter().filter(|it| it.0 <= it.1));
         self.edge_starts.clear();
         let start = |block| self.edges.partition_point(|edge| edge.0 < block) as u32;
         self.edge_starts
@@ -176,6 +191,38 @@ impl Liveness {
 
     fn events_of(&self, cell: Cell) -> Range<usize> {
         self.event_ends[cell as usize - 1] as usize..self.event_ends[cell as usize] as usize
+    }
+
+    /// The span of a cell that is written once and then read, if all that is in one block or is far apart.
+    #[inline]
+    fn only_span(&self, code: &Code, cell: Cell) -> Option<Span> {
+        let &[write, .., read] = &self.events[self.events_of(cell)] else {
+            return None;
+        };
+        let action = |event: Event| code.insts[event.position as usize / 2].action;
+        if self.writes[cell as usize] != 1
+            || write.position % 2 == 0
+            || (1..=MAX_SEARCHED).contains(&(read.block - write.block))
+            || matches!(action(write), Action::Enter(_))
+            || matches!(action(read), Action::Leave(_))
+        {
+            return None;
+        }
+        let (mut last, mut end) = (read.block, read.position + 1);
+        if read.block != write.block {
+            let later = self.loops.partition_point(|it| it.0 <= write.block);
+            for &(head, tail) in &self.loops[later..] {
+                if head > last {
+                    break;
+                }
+                (last, end) = (last.max(tail), end.max(self.blocks[tail as usize + 1]));
+            }
+        }
+        Some(Span {
+            start: write.position,
+            end,
+            value: write.value,
+        })
     }
 
     fn explore(&mut self, code: &Code, cell: Cell) {

@@ -28,6 +28,8 @@ pub(crate) struct Allocator {
     bundles: Bundles,
     /// The spans that each register holds, in order.
     file: Vec<Vec<Span>>,
+    /// For each register, the span that last was in a bundle's way. It is mostly in the next one's too.
+    obstacles: Vec<Span>,
     queue: Vec<(u64, u32)>,
     /// The first register of each bundle.
     places: Vec<Option<Cell>>,
@@ -117,6 +119,9 @@ impl Allocator {
     fn place(&mut self, turn: Turn, budget: u32, generation: Generation) -> bool {
         self.file.resize_with(FIRST_VIRTUAL as usize, Vec::new);
         self.file.iter_mut().for_each(Vec::clear);
+        self.obstacles.clear();
+        self.obstacles
+            .resize(FIRST_VIRTUAL as usize, Span::default());
         self.places.clear();
         self.places.resize(self.bundles.0.len(), None);
         self.queue.clear();
@@ -136,14 +141,21 @@ impl Allocator {
                 (_, true, _) => 0..budget.min(Register::SHARED / 2),
                 _ => 0..budget,
             };
-            let is_free = |&first: &Cell| {
-                bundle
-                    .columns
-                    .iter()
-                    .zip(&self.file[first as usize..])
-                    .all(|(few, many)| !clash(few, many))
-            };
-            let place = (allowed.start..(allowed.end + 1).saturating_sub(width)).find(is_free);
+            let probe = bundle.columns[0].first().copied().unwrap_or_default();
+            let place = (allowed.start..(allowed.end + 1).saturating_sub(width)).find(|&first| {
+                let obstacle = &mut self.obstacles[first as usize];
+                if obstacle.start < probe.end
+                    && probe.start < obstacle.end
+                    && obstacle.value != probe.value
+                {
+                    return false;
+                }
+                let mut columns = bundle.columns.iter().zip(first as usize..);
+                columns.all(|(few, at)| {
+                    let found = clash(few, &self.file[at]);
+                    found.inspect(|&it| self.obstacles[at] = it).is_none()
+                })
+            });
             for (few, many) in place
                 .into_iter()
                 .flat_map(|first| bundle.columns.iter().zip(first as usize..))
@@ -206,6 +218,9 @@ impl Allocator {
 
 /// Adds a span to a list in order, in which it overlaps only those of its own value.
 fn occupy(spans: &mut Vec<Span>, mut span: Span) {
+    if spans.last().is_none_or(|last| last.end <= span.start) {
+        return spans.push(span);
+    }
     let first = spans.partition_point(|it| it.end <= span.start);
     while let Some(other) = spans.get(first).filter(|it| it.start < span.end) {
         (span.start, span.end) = (span.start.min(other.start), span.end.max(other.end));

@@ -1,15 +1,17 @@
 //! The arrays that each lane has for itself. A short one lies in registers, which `a0.x` indexes,
-//! and on a6xx a long one in private memory.
+//! and on a6xx a long one in private memory. One that only numbers index is just so many variables.
 
 use mersey_adreno_isa::{Opcode, Register, Type};
 use mersey_interface::Cause;
-use mersey_ir::{Array, Value};
+use mersey_ir::{Array, Op, Space, Value};
 
 use super::Selector;
 use crate::code::{Home, Inst, Kind, Operand, move_types};
 
 /// The most registers that arrays take on a6xx.
 const MAX_CELLS: u32 = 32;
+/// The longest array that is taken apart, if only numbers index it.
+const MAX_SCALARS: u32 = 128;
 
 #[derive(Clone, Copy, Default)]
 enum Storage {
@@ -36,6 +38,12 @@ impl Selector<'_> {
             );
             self.arrays.0[at] = match room.checked_sub(dwords) {
                 _ if dwords == 0 => continue,
+                _ if dwords <= MAX_SCALARS && !self.is_indexed(at) => {
+                    // Variables that are made in turn have cells in a row.
+                    let first = self.zeroed(1, Home::Anywhere);
+                    (1..dwords).for_each(|_| _ = self.zeroed(1, Home::Anywhere));
+                    Storage::Registers(first.part(0, dwords as usize))
+                }
                 Some(rest) => {
                     room = rest;
                     Storage::Registers(self.zeroed(dwords as usize, Home::Registers))
@@ -46,6 +54,18 @@ impl Selector<'_> {
                 }
             };
         }
+    }
+
+    /// Whether an access to the array of this number has an index that is no number.
+    fn is_indexed(&self, array: usize) -> bool {
+        self.source.schedule.all().iter().any(|&value| {
+            let inst = &self.function[value];
+            let (Op::Load(space, _) | Op::Store(space) | Op::Atomic(space, _)) = inst.op else {
+                return false;
+            };
+            matches!(space, Space::Private(it) if it as usize == array)
+                && self.sum(inst.args[1]).0 != Value::ZERO
+        })
     }
 
     /// An element of an array in registers, and what is added to `a0.x` for it. Accesses that
