@@ -126,8 +126,16 @@ impl Emit {
                 shader.ir().unwrap_or_default(),
                 || Module::new(shader, &names, profile),
             );
-            let mut add =
-                |extension: &str, bytes| files.push((format!(".{stage}.{extension}"), bytes));
+            // A draw may have several compute passes.
+            let is_pass = stage == "comp" && shader.reflection().groups.is_some();
+            let owner = if is_pass {
+                format!(".{}", shader.stage())
+            } else {
+                String::new()
+            };
+            let mut add = |extension: &str, bytes| {
+                files.push((format!("{owner}.{stage}.{extension}"), bytes))
+            };
             #[cfg(feature = "source")]
             let text = |language| {
                 module()?

@@ -2,6 +2,7 @@
 
 use mersey_gcn::{Export, ExportTarget, Fields, Instruction, Opcode, Role, Vgpr};
 
+use super::walk::end;
 use super::{Epilogue, GuestBlock, GuestInst, LaunchStep, Location, Program, Route, Test};
 
 impl Program {
@@ -56,7 +57,7 @@ impl Program {
             };
             GuestInst::new(
                 Instruction::new(self.guest.isa, Opcode::Exp, Fields::Export(export)),
-                Location::ENTRY,
+                Location::ENTRY.plus(8 * i32::from(at)),
             )
         };
         if role == Role::Vertex {
@@ -64,11 +65,15 @@ impl Program {
                 .insts
                 .extend(self.vertex_exports().into_iter().zip(0..).map(export));
         }
+        // Every value has an instruction as its origin, so there must be one.
+        let last = Location::ENTRY.plus(8 * replay.insts.len() as i32);
+        let exports = replay.insts.len();
+        replay.insts.push(GuestInst::new(end(self.guest.isa), last));
         replay.blocks.push(GuestBlock {
-            insts: 0..replay.insts.len() as u32,
+            insts: 0..exports as u32,
             ..GuestBlock::default()
         });
-        (replay.route, replay.vgprs) = (Route::Replay, 4 * replay.insts.len());
+        (replay.route, replay.vgprs) = (Route::Replay, 4 * exports);
         replay
     }
 

@@ -89,7 +89,7 @@ pub(crate) struct Walker {
 }
 
 /// What takes the place of an instruction that cannot be translated. It counts as the longest.
-fn end(isa: Isa) -> Instruction {
+pub(super) fn end(isa: Isa) -> Instruction {
     Instruction {
         opcode: Opcode::SEndpgm,
         isa,

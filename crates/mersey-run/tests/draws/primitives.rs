@@ -232,3 +232,24 @@ fn both_halves_of_a_parameter_are_interpolated() {
         .pixel(code)
         .shows(|x, y| [x + 1.0, y + 1.0, 0.0, 0.0]);
 }
+
+#[test]
+fn the_stages_that_stand_for_a_program_can_be_named_and_listed() {
+    let scene = grouped()
+        .set(&[
+            ("VGT_SHADER_STAGES_EN", NGG | 4),
+            ("VGT_PRIMITIVE_TYPE", 9),
+            ("VGT_TF_PARAM", 0x41),
+        ])
+        .code(Stage::Hs, "s_nop 0");
+    let named = scene.with(|it| (it.options.debug_names, it.options.debug_info) = (true, true));
+    let stages = named
+        .compile(DEVICE.host())
+        .unwrap()
+        .into_iter()
+        .map(|it| it.stage.short_name());
+    assert_eq!(
+        Vec::from_iter(stages),
+        ["comp", "vert", "tesc", "tese", "geom", "frag"]
+    );
+}

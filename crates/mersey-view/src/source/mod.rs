@@ -72,6 +72,9 @@ impl Module<'_> {
             _ if needs(&self.spirv, Capability::FloatControls2) => Err(
                 "its floats are exact only by `FPFastMathDefault`, which source text loses".into(),
             ),
+            _ if self.reflection.stage == mersey::HostStage::Mesh => {
+                Err("it is a mesh shader; a host without `MESH` gets a compute pass instead".into())
+            }
             Language::Glsl => self.with_stack(Dialect::Glsl),
             Language::Hlsl => self.with_stack(Dialect::Hlsl),
             Language::Msl => metal::translate(&self.spirv),
