@@ -94,7 +94,6 @@ impl Emit {
     }
 
     /// The main file of each stage comes before its others.
-    #[cfg_attr(not(feature = "adreno"), expect(unused_variables))]
     pub fn files(
         self,
         after: Option<Step>,

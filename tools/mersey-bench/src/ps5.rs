@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use mersey::{Features, Form, Host, Options, Profile};
-use mersey_gcn::{Guest, Opcode};
+use mersey_gcn::{Guest, Opcode, Stage};
 use mersey_job::{JOB_FILE, Job, Work};
 use mersey_run::{CompiledStage, Error, Setup};
 
@@ -14,7 +14,18 @@ use crate::report::{Figures, Report};
 use crate::sets::{self, Floats, LaneJob, Sets};
 use crate::{Result, compile, driver, run_time};
 
-const PROGRAMS: [&str; 7] = ["code", "cs", "vs", "ps", "gs", "hs", "fetch"];
+/// The regions that hold code.
+const PROGRAMS: [(&str, Stage); 9] = [
+    ("code", Stage::Cs),
+    ("cs", Stage::Cs),
+    ("fetch", Stage::Vs),
+    ("vs", Stage::Vs),
+    ("ps", Stage::Ps),
+    ("gs", Stage::Gs),
+    ("hs", Stage::Hs),
+    ("es", Stage::Es),
+    ("ls", Stage::Ls),
+];
 
 struct Twins {
     name: String,
@@ -55,11 +66,9 @@ fn is_grouped(stages: &[CompiledStage]) -> bool {
 
 /// The instructions of a job's programs, without the padding and the constants behind each.
 fn guest_instructions(job: &Job) -> f64 {
-    let count = |name| {
-        let (words, isa) = (
-            job.memory.region(name)?.bytes().as_chunks().0,
-            Guest::of_console(job.guest).isa,
-        );
+    let count = |(name, stage)| {
+        let guest = Guest::of_console(job.guest).in_stage(stage, &job.registers);
+        let (words, isa) = (job.memory.region(name)?.bytes().as_chunks().0, guest.isa);
         let words = Vec::from_iter(words.iter().map(|&it| u32::from_le_bytes(it)));
         let (mut at, mut seen, mut count) = (0, 0, 0);
         while let Some(inst) = isa
