@@ -290,7 +290,7 @@ impl Opcode {
     }
 
     #[inline]
-    fn row(self) -> &'static Row {
+    const fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
 
@@ -301,13 +301,13 @@ impl Opcode {
 
     /// The word in which every field is 0.
     #[inline]
-    pub fn bits(self) -> u64 {
+    pub const fn bits(self) -> u64 {
         self.row().key.bits
     }
 
     /// 0 to 7.
     #[inline]
-    pub fn category(self) -> u32 {
+    pub const fn category(self) -> u32 {
         CATEGORY.get(self.bits())
     }
 

@@ -5,151 +5,10 @@
 //! removes the copies that it can. Most cells are written once. Those that stand for phis, locals,
 //! arrays and outputs are written often, and a guarded write leaves the other lanes as they were.
 
-use std::ops::Range;
-
 use mersey_adreno_isa::field::{Field, mov};
 use mersey_adreno_isa::{Opcode, Register, Type};
 
-/// Below [`FIRST_VIRTUAL`], the register of that number.
-pub(crate) type Cell = u32;
-
-/// On a4xx, the first half register. On a6xx a half is the low part of a full one.
-pub(crate) const FIRST_HALF: Cell = 256;
-pub(crate) const FIRST_VIRTUAL: Cell = 448;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    None,
-    Cells,
-    /// The one of its cells that `a0.x` and the instruction's offset name.
-    Indexed,
-    Constant,
-    Immediate,
-    /// An entry of the table of floats.
-    Float,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Operand {
-    pub kind: Kind,
-    /// The first cell, the constant's number, or the bits.
-    pub number: u32,
-    pub count: u8,
-    pub is_half: bool,
-    pub negates: bool,
-    pub is_absolute: bool,
-    /// In selection, a boolean that has yet to be inverted.
-    pub is_inverted: bool,
-}
-
-impl Operand {
-    pub const NONE: Self = Self::new(Kind::None, 0);
-    pub const ADDRESS: Self = Self::cell(Register::ADDRESS).half();
-
-    pub const fn new(kind: Kind, number: u32) -> Self {
-        Self {
-            kind,
-            number,
-            count: 1,
-            is_half: false,
-            negates: false,
-            is_absolute: false,
-            is_inverted: false,
-        }
-    }
-
-    pub const fn cell(cell: Cell) -> Self {
-        Self::new(Kind::Cells, cell)
-    }
-
-    pub const fn half(self) -> Self {
-        Self {
-            is_half: true,
-            ..self
-        }
-    }
-
-    /// `count` of its cells, from number `first`.
-    pub fn part(self, first: usize, count: usize) -> Self {
-        Self {
-            number: self.number + first as u32,
-            count: count as u8,
-            ..self
-        }
-    }
-
-    pub fn at(self, component: usize) -> Self {
-        self.part(component, 1)
-    }
-
-    pub fn bits(self) -> Option<u32> {
-        (self.kind == Kind::Immediate).then_some(self.number)
-    }
-
-    #[inline]
-    pub fn cells(&self) -> Range<Cell> {
-        match self.kind {
-            Kind::Cells | Kind::Indexed => self.number..self.number + u32::from(self.count),
-            _ => 0..0,
-        }
-    }
-
-    pub fn is_shared(&self) -> bool {
-        self.kind == Kind::Cells && (Register::SHARED..Register::ADDRESS).contains(&self.number)
-    }
-
-    /// Whether it is a register that each lane has.
-    pub fn is_register(&self) -> bool {
-        self.kind == Kind::Cells && !(Register::SHARED..FIRST_HALF).contains(&self.number)
-    }
-
-    pub fn is_modified(&self) -> bool {
-        self.negates || self.is_absolute || self.is_inverted
-    }
-}
-
-impl Default for Operand {
-    fn default() -> Self {
-        Self::NONE
-    }
-}
-
-impl From<u32> for Operand {
-    fn from(bits: u32) -> Self {
-        Self::new(Kind::Immediate, bits)
-    }
-}
-
-impl From<f32> for Operand {
-    fn from(float: f32) -> Self {
-        float.to_bits().into()
-    }
-}
-
-impl std::ops::Neg for Operand {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        let negated = Self {
-            negates: !self.negates,
-            ..self
-        };
-        self.bits().map_or(negated, |bits| (bits ^ 1 << 31).into())
-    }
-}
-
-/// The complement of a boolean.
-impl std::ops::Not for Operand {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        let inverted = Self {
-            is_inverted: !self.is_inverted,
-            ..self
-        };
-        self.bits().map_or(inverted, |bits| (bits ^ 1).into())
-    }
-}
+use crate::operand::{Cell, FIRST_VIRTUAL, Kind, Operand, Width, reset_cells};
 
 /// A test of a predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,7 +105,7 @@ impl Inst {
     }
 
     pub fn copy(to: Operand, from: Operand) -> Self {
-        let ty = if to.is_half { Type::U16 } else { Type::U32 };
+        let ty = if to.is_half() { Type::U16 } else { Type::U32 };
         Self::run(Opcode::Mov, to, [from]).with(move_types(ty, ty))
     }
 
@@ -280,7 +139,8 @@ impl Inst {
         self.opcode() != Some(Opcode::Jump)
     }
 
-    fn is_indexed(&self) -> bool {
+    #[inline]
+    pub fn is_indexed(&self) -> bool {
         self.destination.kind == Kind::Indexed || self.sources[0].kind == Kind::Indexed
     }
 
@@ -297,46 +157,89 @@ impl Inst {
     #[inline(always)]
     pub fn for_each_read(&self, mut read: impl FnMut(Cell, usize)) {
         for (at, source) in self.sources.iter().enumerate() {
-            source.cells().for_each(|cell| read(cell, at));
+            // Most have one cell or none, and so need no loop.
+            if source.count > 0 {
+                read(source.number, at);
+                if source.count > 1 {
+                    std::hint::cold_path();
+                    (source.number + 1..source.cells().end).for_each(|cell| read(cell, at));
+                }
+            }
         }
         if let Some(guard) = self.guard {
+            std::hint::cold_path();
             read(Register::PREDICATE + u32::from(guard.predicate), 3);
         }
         if self.is_indexed() {
+            std::hint::cold_path();
             read(Register::ADDRESS, 3);
         }
     }
 
-    /// The flag that waits for its result, unless that comes after a fixed delay.
     #[inline]
-    pub fn wait(&self) -> Option<Wait> {
-        use Opcode::*;
-        match self.opcode()? {
-            _ if self.destination.is_shared() => Some(Wait::Ss),
-            opcode if !(4..=6).contains(&opcode.category()) => None,
-            Ldl | Ldlw | Ldlv | Shfl => Some(Wait::Ss),
-            opcode
-                if opcode.category() == 4
-                    || (AtomicAdd as u8..=AtomicXor as u8).contains(&(opcode as u8)) =>
-            {
-                Some(Wait::Ss)
-            }
-            _ => Some(Wait::Sy),
-        }
-    }
-
-    /// The slots that must lie between a result of categories 1 to 3 and this read of it.
-    #[inline]
-    pub fn delay(&self, source: usize) -> u32 {
-        use Opcode::*;
-        match self.opcode() {
-            None => 0,
-            Some(MadF32 | MadU24 | MadS24 | MadshM16) if source == 2 => 1,
-            Some(opcode) if source < 3 && (1..=3).contains(&opcode.category()) => 3,
-            _ => 6,
+    pub fn timing(&self) -> Timing {
+        let timing = self
+            .opcode()
+            .map_or(Timing::NONE, |it| TIMINGS[it as usize]);
+        match self.destination.is_shared() {
+            true => Timing {
+                wait: Some(Wait::Ss),
+                ..timing
+            },
+            false => timing,
         }
     }
 }
+
+/// The most slots that a reader has to wait for the ALU. It needs them all at the other width.
+pub(crate) const LONGEST_DELAY: u8 = 6;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(crate) struct Timing {
+    /// The flag that waits for its result, unless that comes after a fixed delay.
+    pub wait: Option<Wait>,
+    /// For each source, the slots that must lie between a result of categories 1 to 3 and its read.
+    pub delays: [u8; 4],
+    pub category: u8,
+}
+
+impl Timing {
+    const NONE: Self = Self {
+        wait: None,
+        delays: [0; 4],
+        category: 0,
+    };
+
+    const fn of(opcode: Opcode) -> Self {
+        use Opcode::*;
+        let category = opcode.category() as u8;
+        let is_local_atomic = opcode as u8 >= AtomicAdd as u8 && opcode as u8 <= AtomicXor as u8;
+        Self {
+            wait: match (opcode, category) {
+                (Ldl | Ldlw | Ldlv | Shfl, _) | (_, 4) => Some(Wait::Ss),
+                _ if is_local_atomic => Some(Wait::Ss),
+                (_, 5 | 6) => Some(Wait::Sy),
+                _ => None,
+            },
+            delays: match (opcode, category) {
+                (MadF32 | MadU24 | MadS24 | MadshM16, _) => [3, 3, 1, LONGEST_DELAY],
+                (_, 1..=3) => [3, 3, 3, LONGEST_DELAY],
+                _ => [LONGEST_DELAY; 4],
+            },
+            category,
+        }
+    }
+}
+
+static TIMINGS: [Timing; 256] = {
+    let (mut all, mut at) = ([Timing::NONE; 256], 0);
+    while at < Opcode::ALL.len() {
+        all[at] = Timing::of(Opcode::ALL[at]);
+        at += 1;
+    }
+    all
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wait {
@@ -361,6 +264,7 @@ pub(crate) enum Home {
 pub(crate) struct Group {
     pub first: Cell,
     pub count: u8,
+    /// Half registers name it.
     pub is_half: bool,
     pub home: Home,
 }
@@ -374,8 +278,9 @@ pub(crate) struct Code {
     /// The group of each cell.
     pub owners: Vec<u32>,
     pub labels: u32,
+    /// Once it is pruned, how often each cell is read.
+    pub reads: Vec<u32>,
     variables: Vec<Operand>,
-    is_needed: Vec<bool>,
 }
 
 impl Code {
@@ -383,7 +288,6 @@ impl Code {
         self.insts.clear();
         self.groups.clear();
         self.variables.clear();
-        self.owners.clear();
         self.owners.resize(FIRST_VIRTUAL as usize, u32::MAX);
         self.labels = labels;
     }
@@ -394,21 +298,16 @@ impl Code {
     }
 
     #[inline]
-    pub fn group(&mut self, count: usize, is_half: bool, home: Home) -> Operand {
-        let (first, count) = (self.owners.len() as Cell, count as u8);
-        self.owners
-            .extend(std::iter::repeat_n(self.groups.len() as u32, count.into()));
+    pub fn group(&mut self, count: usize, width: Width, home: Home) -> Operand {
+        let first = self.owners.len() as Cell;
+        (0..count).for_each(|_| self.owners.push(self.groups.len() as u32));
         self.groups.push(Group {
             first,
-            count,
-            is_half,
+            count: count as u8,
+            is_half: width != Width::Full,
             home,
         });
-        Operand {
-            count,
-            is_half,
-            ..Operand::cell(first)
-        }
+        Operand::cell(first).part(0, count).at_width(width)
     }
 
     /// Replaces each instruction by those that `rewrite` pushes.
@@ -421,32 +320,33 @@ impl Code {
 
     /// Cells that are written more than once, and so may be read before a write in the list.
     pub fn variable(&mut self, count: usize, home: Home) -> Operand {
-        let group = self.group(count, false, home);
+        let group = self.group(count, Width::Full, home);
         self.variables.push(group);
         group
     }
 
     /// Drops the instructions whose results were folded into others.
     pub fn prune(&mut self) {
-        let needed = &mut self.is_needed;
-        needed.clear();
-        needed.resize(self.owners.len(), false);
-        needed[..FIRST_VIRTUAL as usize].fill(true);
-        self.variables
-            .drain(..)
-            .flat_map(|it| it.cells())
-            .for_each(|cell| needed[cell as usize] = true);
-        self.spare.clear();
-        for inst in self.insts.drain(..).rev() {
-            let mut cells = inst.destination.cells();
-            let is_pure = inst.order != Order::Effect
-                && matches!(inst.action, Action::Run(_))
-                && !cells.is_empty();
-            if !is_pure || cells.any(|cell| needed[cell as usize]) {
-                inst.for_each_read(|cell, _| needed[cell as usize] = true);
-                self.spare.push(inst);
+        reset_cells(&mut self.reads, self.owners.len(), 0);
+        let (reads, insts) = (&mut self.reads[..], &mut self.insts[..]);
+        // A variable may be read further up, so it counts as read for now.
+        let variables = || self.variables.iter().flat_map(Operand::cells);
+        variables().for_each(|cell| reads[cell as usize] += 1);
+        let mut first = insts.len();
+        for at in (0..insts.len()).rev() {
+            let inst = &insts[at];
+            let is_idle = inst.destination.is_virtual()
+                && reads[inst.destination.number as usize] == 0
+                && inst.destination.cells().all(|it| reads[it as usize] == 0)
+                && inst.order != Order::Effect
+                && matches!(inst.action, Action::Run(_));
+            if !is_idle {
+                inst.for_each_read(|cell, _| reads[cell as usize] += 1);
+                first -= 1;
+                insts[first] = insts[at];
             }
         }
-        self.insts.extend(self.spare.drain(..).rev());
+        variables().for_each(|cell| reads[cell as usize] -= 1);
+        self.insts.drain(..first);
     }
 }

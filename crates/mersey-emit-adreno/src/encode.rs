@@ -6,20 +6,26 @@ use mersey_interface::Cause;
 use mersey_interface::adreno::{Generation, Program};
 use mersey_ir::Diagnostic;
 
-use crate::code::{Action, Code, FIRST_HALF, Inst, Kind, Operand};
+use crate::code::{Action, Inst, Label};
+use crate::operand::{FIRST_HALF, Kind, Modifiers, Operand, Width};
 
 /// The most instructions that every GPU can branch over.
 const MAX_LENGTH: usize = 1 << 19;
 
 /// The number of an operand's register. `is_merged` if halves lie within full registers.
+#[inline]
 pub(crate) fn number(operand: Operand, is_merged: bool) -> u32 {
-    match operand.number {
-        cell @ FIRST_HALF.. => cell - FIRST_HALF,
-        cell @ ..Register::SHARED if operand.is_half && is_merged => 2 * cell,
-        cell => cell,
+    match (operand.width, operand.number) {
+        (Width::Full, cell) => cell,
+        (_, cell @ FIRST_HALF..) => cell - FIRST_HALF,
+        (width, cell @ ..Register::SHARED) if is_merged => {
+            2 * cell + u32::from(width == Width::HighHalf)
+        }
+        (_, cell) => cell,
     }
 }
 
+#[inline(always)]
 fn word(inst: &Inst, opcode: Opcode, is_merged: bool) -> u64 {
     let place = |operand: Operand| match operand.kind {
         Kind::Cells | Kind::None => Place::Register(number(operand, is_merged)),
@@ -28,13 +34,13 @@ fn word(inst: &Inst, opcode: Opcode, is_merged: bool) -> u64 {
         Kind::Immediate => Place::Immediate(operand.number),
         Kind::Float => Place::Float(operand.number),
     };
-    let destination = inst.destination;
-    let sources = inst.sources.iter().filter(|it| it.kind != Kind::None);
+    let (destination, [a, b, c]) = (inst.destination, inst.sources);
     let word = opcode.bits()
         | inst.bits
-        | match place(destination) {
-            Place::RelativeRegister(first) => {
-                mov::IS_RELATIVE.mask() | DESTINATION.put(first as u32)
+        | match destination.kind {
+            Kind::Indexed => {
+                let first = destination.number.wrapping_add_signed(inst.offset.into());
+                mov::IS_RELATIVE.mask() | DESTINATION.put(first)
             }
             _ => DESTINATION.put(number(destination, is_merged)),
         };
@@ -44,78 +50,126 @@ fn word(inst: &Inst, opcode: Opcode, is_merged: bool) -> u64 {
                 | flow::PREDICATE[0].put(it.predicate.into())
         }),
         1 => {
-            let (kind, bits) = place(inst.sources[0]).for_move();
+            let (kind, bits) = place(a).for_move();
             word | mov::SOURCE_KIND.put(kind) | mov::SOURCE.put(bits)
         }
         2 | 4 => {
-            let is_half = inst.sources[0].is_half;
-            let converts = is_half != destination.is_half
+            let converts = a.is_half() != destination.is_half()
                 && !(Register::PREDICATE..FIRST_HALF).contains(&destination.number);
-            let word =
-                word | alu::IS_FULL.put((!is_half).into()) | alu::CONVERTS.put(converts.into());
-            sources.zip(alu::SOURCES).fold(word, |word, (&it, field)| {
-                let source = Source {
-                    place: place(it),
-                    negates: it.negates,
-                    is_absolute: it.is_absolute,
-                };
-                word | field.put(source.bits())
+            let source = |it: Operand| Source {
+                place: place(it),
+                negates: it.negates(),
+                is_absolute: it.modifiers.contains(Modifiers::ABSOLUTE),
+            };
+            word | alu::IS_FULL.put((!a.is_half()).into())
+                | alu::CONVERTS.put(converts.into())
+                | alu::SOURCES[0].put(source(a).bits())
+                | alu::SOURCES[1].put(source(b).bits())
+        }
+        3 => {
+            let source = |at: usize, it: Operand| {
+                alu3::SOURCES[at].put(place(it).for_three())
+                    | alu3::NEGATE[at].put(it.negates().into())
+            };
+            word | source(0, a) | source(1, b) | source(2, c)
+        }
+        _ => {
+            let sources = inst.sources.iter().filter(|it| it.kind != Kind::None);
+            sources.zip(inst.fields).fold(word, |word, (&it, field)| {
+                word | field.put(number(it, is_merged))
             })
         }
-        3 => (0..3).fold(word, |word, at| {
-            word | alu3::SOURCES[at].put(place(inst.sources[at]).for_three())
-                | alu3::NEGATE[at].put(inst.sources[at].negates.into())
-        }),
-        _ => sources.zip(inst.fields).fold(word, |word, (&it, field)| {
-            word | field.put(number(it, is_merged))
-        }),
     }
 }
 
-/// The slots that a word takes to issue.
-fn slots(word: u64, opcode: Opcode) -> u32 {
-    1 + match opcode.category() {
-        0 => flow::REPEAT.get(word),
-        1 => REPEAT.get(word),
-        2 => alu::NOPS.get(word),
-        3 => alu3::NOPS.get(word),
-        _ => 0,
-    }
+/// Gathers the words of a shader.
+#[derive(Debug, Default)]
+pub(crate) struct Encoder {
+    words: Vec<u64>,
+    /// The word of each label that has been placed.
+    addresses: Vec<Option<u32>>,
+    /// The word and the target of each branch.
+    branches: Vec<(u32, Label)>,
+    /// The last instruction, unless a label follows it.
+    last: Option<Opcode>,
+    /// The `(jp)` of an instruction behind a label.
+    flags: u64,
+    /// The slots that the code since any preamble takes to issue.
+    slots: u32,
+    is_a6xx: bool,
 }
 
-/// The padded code, as halves of words. Each instruction behind a label gets its `(jp)` here.
-pub(crate) fn encode(code: &Code, program: &mut Program) -> Result<Vec<u32>, Diagnostic> {
-    let (mut addresses, mut count) = (vec![0; code.labels as usize], 0usize);
-    for inst in &code.insts {
-        match inst.action {
-            Action::Label(label) => addresses[label.0 as usize] = count,
-            _ => count += 1,
-        }
+impl Encoder {
+    pub fn reset(&mut self, labels: u32, generation: Generation) {
+        self.words.clear();
+        self.branches.clear();
+        self.addresses.clear();
+        self.addresses.resize(labels as usize, None);
+        (self.last, self.flags, self.slots) = (None, 0, 0);
+        self.is_a6xx = generation == Generation::A6xx;
     }
-    if count > MAX_LENGTH {
-        let message = format!("it takes more than {MAX_LENGTH} instructions");
-        return Err(Diagnostic::new(None, Cause::Limit, message));
+
+    pub fn place(&mut self, label: Label) {
+        self.addresses[label.0 as usize] = Some(self.words.len() as u32);
+        (self.last, self.flags) = (None, JP.mask());
     }
-    let length = (count + 4).next_multiple_of(16);
-    program.length = length as u32 / 16;
-    let (mut words, mut flags) = (Vec::with_capacity(2 * length), 0);
-    for inst in &code.insts {
-        let Some(opcode) = inst.opcode() else {
-            flags = JP.mask();
-            continue;
-        };
-        let mut word =
-            word(inst, opcode, program.generation == Generation::A6xx) | std::mem::take(&mut flags);
+
+    pub fn has_placed(&self, label: Label) -> bool {
+        self.addresses[label.0 as usize].is_some()
+    }
+
+    /// Adds an instruction with this opcode, and these further bits.
+    #[inline(never)]
+    pub fn add(&mut self, inst: &Inst, opcode: Opcode, bits: u64) {
         if let Action::Branch(_, label) = inst.action {
-            word |=
-                flow::OFFSET.put(addresses[label.0 as usize].wrapping_sub(words.len() / 2) as u32);
+            self.branches.push((self.words.len() as u32, label));
         }
-        program.issue_slots += slots(word, opcode);
-        if opcode == Opcode::Shpe {
-            program.issue_slots = 0;
-        }
-        words.extend([word as u32, (word >> 32) as u32]);
+        let word = word(inst, opcode, self.is_a6xx) | bits | std::mem::take(&mut self.flags);
+        self.words.push(word);
+        self.last = Some(opcode);
+        self.slots = match opcode {
+            Opcode::Shpe => 0,
+            Opcode::Movmsk => self.slots + 1 + REPEAT.get(word),
+            _ => self.slots + 1,
+        };
     }
-    words.resize(2 * length, 0);
-    Ok(words)
+
+    /// Lets some slots pass. A nop bears any `flags`, and on a6xx an instruction of the ALU can bear
+    /// three slots.
+    pub fn idle(&mut self, mut slots: u32, flags: u64) {
+        self.slots += slots;
+        let field = match self.last.filter(|_| self.is_a6xx) {
+            Some(Opcode::BaryF | Opcode::FlatB) => None,
+            Some(opcode) if opcode.category() == 2 => Some(alu::NOPS),
+            Some(opcode) if opcode.category() == 3 => Some(alu3::NOPS),
+            _ => None,
+        };
+        if let Some((field, last)) = field.zip(self.words.last_mut()) {
+            let borne = 3.min(slots - u32::from(flags != 0));
+            *last |= field.put(borne);
+            slots -= borne;
+        }
+        if slots > 0 {
+            let flags = flags | std::mem::take(&mut self.flags);
+            self.words
+                .push(Opcode::Nop.bits() | flags | flow::REPEAT.put(slots - 1));
+        }
+    }
+
+    /// The padded code, as halves of words.
+    pub fn finish(&mut self, program: &mut Program) -> Result<Vec<u32>, Diagnostic> {
+        if self.words.len() > MAX_LENGTH {
+            let message = format!("it takes more than {MAX_LENGTH} instructions");
+            return Err(Diagnostic::new(None, Cause::Limit, message));
+        }
+        for &(at, label) in &self.branches {
+            let target = self.addresses[label.0 as usize].expect("each target is placed");
+            self.words[at as usize] |= flow::OFFSET.put(target.wrapping_sub(at));
+        }
+        let length = (self.words.len() + 4).next_multiple_of(16);
+        (program.length, program.issue_slots) = (length as u32 / 16, self.slots);
+        self.words.resize(length, 0);
+        let halves = self.words.iter().map(|&it| [it as u32, (it >> 32) as u32]);
+        Ok(Vec::from_iter(halves).into_flattened())
+    }
 }

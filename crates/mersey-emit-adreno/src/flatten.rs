@@ -10,15 +10,27 @@ use mersey_interface::Cause;
 use mersey_interface::adreno::{Input, Program};
 use mersey_ir::Diagnostic;
 
-use crate::code::{Action, Code, Guard, Inst, Label, Operand};
+use crate::code::{Action, Code, Guard, Inst, Label};
 use crate::occupancy::STACK_ENTRIES;
+use crate::operand::Operand;
 
 /// `most` is the depth that the branch stack may have.
 pub(crate) fn flatten(code: &mut Code, most: u32, program: &mut Program) -> Result<(), Diagnostic> {
-    end_varyings(code, program);
-    thread_jumps(code);
-    branch_on_guards(code);
-    program.branch_stack = stack_depth(code);
+    if !program.varyings.is_empty() {
+        end_varyings(code, program);
+    }
+    // All lanes but one wait for a preamble.
+    let has_preamble = code.insts[0].action == Action::Run(Opcode::Shps);
+    program.branch_stack = has_preamble.into();
+    if code
+        .insts
+        .iter()
+        .any(|it| it.guard.is_some() || !matches!(it.action, Action::Run(_)))
+    {
+        thread_jumps(code);
+        branch_on_guards(code);
+        program.branch_stack = program.branch_stack.max(stack_depth(code));
+    }
     if program.branch_stack > most {
         let mut message = format!("its branches nest more than {most} deep");
         if most < STACK_ENTRIES {
@@ -51,7 +63,7 @@ fn end_varyings(code: &mut Code, program: &Program) {
                 .insts
                 .iter()
                 .position(|it| it.opcode() == Some(Opcode::Shpe));
-            code.insts.insert(preamble.map_or(0, |end| end + 2), idle);
+            code.insts.insert(preamble.map_or(0, |end| end + 1), idle);
         }
         return;
     };
@@ -66,7 +78,7 @@ fn end_varyings(code: &mut Code, program: &Program) {
 }
 
 /// The index of each label.
-pub(crate) fn places(code: &Code) -> Vec<usize> {
+fn places(code: &Code) -> Vec<usize> {
     let mut places = vec![0; code.labels as usize];
     for (at, inst) in code.insts.iter().enumerate() {
         if let Action::Label(label) = inst.action {

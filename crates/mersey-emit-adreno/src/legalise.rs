@@ -1,33 +1,36 @@
 //! Adds every wait that the hardware leaves to the compiler: nops, `(ss)` and `(sy)`, and also
-//! `(ul)`.
+//! `(ul)`. The result goes straight to the encoder.
 //!
 //! What is pending flows forward. A label takes the union of its edges, and the walk is repeated
 //! until no edge of a loop brings anything new.
 
-use mersey_adreno_isa::field::{SS, SY, UL, alu, alu3, flow, texture};
+use mersey_adreno_isa::field::{SS, SY, UL, texture};
 use mersey_adreno_isa::{Opcode, Register};
 use mersey_interface::HostStage;
 use mersey_interface::adreno::{Generation, Input, Program};
 
-use crate::code::{Action, Cell, Code, FIRST_VIRTUAL, Inst, Kind, Operand, Wait};
+use crate::code::{Action, Code, Inst, LONGEST_DELAY, Label, Timing, Wait};
+use crate::encode::Encoder;
+use crate::operand::{Cell, FIRST_HALF, Kind, Operand};
 
-/// The most slots that a reader has to wait.
-const LONGEST: usize = 6;
+const LONGEST: usize = LONGEST_DELAY as usize;
+/// The registers of both widths.
+const CELLS: usize = 2 * FIRST_HALF as usize;
 /// A number that no register has stands for the constants that a preamble stores.
 const CONSTANTS: Cell = 255;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Cells([u64; FIRST_VIRTUAL as usize / 64]);
+struct Cells([u64; CELLS / 64]);
 
 impl Cells {
     #[inline]
     fn has(&self, cell: Cell) -> bool {
-        self.0[cell as usize / 64] >> (cell % 64) & 1 != 0
+        self.0[cell as usize % CELLS / 64] >> (cell % 64) & 1 != 0
     }
 
     #[inline]
     fn add(&mut self, cell: Cell) {
-        self.0[cell as usize / 64] |= 1 << (cell % 64);
+        self.0[cell as usize % CELLS / 64] |= 1 << (cell % 64);
     }
 
     fn unite(&mut self, other: &Self) {
@@ -38,7 +41,7 @@ impl Cells {
     }
 }
 
-/// What is pending at a label.
+/// What flags have yet to wait for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Pending {
     /// By [`Wait`], the results that it brings, and the sources that are read late and that it
@@ -47,243 +50,306 @@ struct Pending {
     sources: [Cells; 2],
     /// A barrier has just run.
     needs_both: bool,
-    /// The results of the ALU that are so many slots old.
-    recent: [Cells; LONGEST],
 }
 
-#[derive(Debug, Default)]
+/// What the edges bring to a label.
+#[derive(Clone, Debug, Default)]
+struct Arrival {
+    pending: Pending,
+    /// The results of the ALU that are not yet ready for every reader, each with its age in slots.
+    recent: Vec<(Cell, u32)>,
+}
+
+#[derive(Debug)]
 pub(crate) struct Legaliser {
-    labels: Vec<Pending>,
-    /// For each cell, the slot after the one in which the ALU last wrote it.
-    written: Vec<u32>,
-    /// The cells that the ALU has written since the last label.
+    labels: Vec<Arrival>,
+    now: Pending,
+    /// The cells in any set of `now`, and maybe others.
+    involved: Cells,
+    /// For each register, the slot after the one in which the ALU last wrote it. The halves follow
+    /// the full ones, even where they lie in them.
+    written: Box<[u32; CELLS]>,
+    /// The registers that the ALU has written since the last label.
     touched: Vec<Cell>,
     slot: u32,
     /// The shared registers that the code writes. Lanes that are taken up at a label see what any
     /// other lanes have written there, whichever way those went.
     shared: Cells,
+    is_a6xx: bool,
+}
+
+impl Default for Legaliser {
+    fn default() -> Self {
+        Self {
+            labels: Vec::new(),
+            now: Pending::default(),
+            involved: Cells::default(),
+            written: Box::new([0; CELLS]),
+            touched: Vec::new(),
+            slot: 0,
+            shared: Cells::default(),
+            is_a6xx: false,
+        }
+    }
+}
+
+/// The entry of [`Legaliser::written`] for a cell of an operand.
+#[inline]
+fn entry(operand: &Operand, cell: Cell) -> usize {
+    let is_apart = operand.is_half() && cell < Register::SHARED;
+    (cell | if is_apart { FIRST_HALF } else { 0 }) as usize % CELLS
 }
 
 impl Legaliser {
-    pub fn legalise(&mut self, code: &mut Code, program: &Program, stage: HostStage) {
-        mark_last_uses(&mut code.insts);
+    pub fn legalise(
+        &mut self,
+        code: &mut Code,
+        (program, stage): (&Program, HostStage),
+        out: &mut Encoder,
+    ) {
+        let main = code.label();
+        self.survey(&mut code.insts);
         self.labels.clear();
-        self.labels.resize(code.labels as usize, Pending::default());
-        self.written.clear();
-        self.written.resize(FIRST_VIRTUAL as usize, 0);
-        self.slot = 0;
-        self.shared = Cells::default();
-        for inst in code.insts.iter().filter(|it| it.destination.is_shared()) {
-            inst.destination
-                .cells()
-                .for_each(|cell| self.shared.add(cell));
-        }
-        let needs_both = matches!(stage, HostStage::Geometry | HostStage::TessellationControl);
-        let places = crate::flatten::places(code);
+        self.labels.resize(code.labels as usize, Arrival::default());
+        self.written.fill(0);
+        (self.slot, self.is_a6xx) = (0, program.generation == Generation::A6xx);
         let mut start = Pending {
-            needs_both,
+            needs_both: matches!(stage, HostStage::Geometry | HostStage::TessellationControl),
             ..Pending::default()
         };
-        for input in program
-            .inputs
-            .iter()
-            .filter(|it| matches!(it.what, Input::Prefetch(_)))
-        {
-            (0..input.count)
-                .for_each(|at| start.results[Wait::Sy as usize].add(input.register + at));
+        for input in &program.inputs {
+            if matches!(input.what, Input::Prefetch(_)) {
+                (0..input.count)
+                    .for_each(|at| start.results[Wait::Sy as usize].add(input.register + at));
+            }
         }
-        while self.walk(code, &places, start, program.generation) {}
-        std::mem::swap(&mut code.insts, &mut code.spare);
+        loop {
+            out.reset(code.labels, program.generation);
+            self.start(start);
+            if !self.walk(&code.insts, main, out) {
+                break;
+            }
+        }
+    }
+
+    /// Finds the shared registers, and marks the last use of each value of `a0.x`, which never
+    /// outlives its block.
+    fn survey(&mut self, insts: &mut [Inst]) {
+        self.shared = Cells::default();
+        let mut is_last = true;
+        for inst in insts.iter_mut().rev() {
+            if inst.destination.number >= Register::SHARED {
+                is_last |= inst.destination == Operand::ADDRESS;
+                let cells = inst.destination.cells();
+                cells
+                    .filter(|_| inst.destination.is_shared())
+                    .for_each(|cell| self.shared.add(cell));
+            }
+            if inst.is_indexed() && std::mem::take(&mut is_last) {
+                inst.bits |= UL.mask();
+            }
+        }
+    }
+
+    /// Starts a block, in which no earlier result of the ALU counts.
+    fn start(&mut self, pending: Pending) {
+        self.now = pending;
+        self.involved = Cells::default();
+        let sets = pending.results.iter().chain(&pending.sources);
+        sets.for_each(|it| self.involved.unite(it));
+        self.slot += 2 * LONGEST as u32;
+        self.touched.clear();
     }
 
     /// Adds what is pending here to a label. True if that is news.
-    fn leave(&mut self, now: &Pending, label: usize) -> bool {
-        let before = self.labels[label];
-        let there = &mut self.labels[label];
+    fn leave(&mut self, label: Label) -> bool {
+        let there = &mut self.labels[label.0 as usize];
+        let before = there.pending;
         for wait in 0..2 {
-            there.results[wait].unite(&now.results[wait]);
-            there.sources[wait].unite(&now.sources[wait]);
+            there.pending.results[wait].unite(&self.now.results[wait]);
+            there.pending.sources[wait].unite(&self.now.sources[wait]);
         }
-        there.needs_both |= now.needs_both;
-        self.touched.retain(|&cell| {
-            there
-                .recent
-                .get_mut((self.slot - self.written[cell as usize]) as usize)
-                .map(|it| it.add(cell))
-                .is_some()
-        });
-        *there != before
-    }
-
-    fn enter(&mut self, label: usize) -> Pending {
-        let mut now = self.labels[label];
-        now.results[Wait::Ss as usize].unite(&self.shared);
-        self.slot += 2 * LONGEST as u32;
-        self.touched.clear();
-        for (age, cells) in now.recent.iter().enumerate().rev() {
-            for (word, first) in cells.0.into_iter().zip((0..).step_by(64)) {
-                let rest = std::iter::successors(Some(word), |it| Some(it & it.wrapping_sub(1)))
-                    .take_while(|&it| it != 0);
-                for cell in rest.map(|it| first + it.trailing_zeros()) {
-                    self.written[cell as usize] = self.slot - age as u32;
-                    self.touched.push(cell);
-                }
+        there.pending.needs_both |= self.now.needs_both;
+        let mut is_news = there.pending != before;
+        let age = |cell: Cell| self.slot - self.written[cell as usize];
+        self.touched.retain(|&cell| age(cell) < LONGEST as u32);
+        for &cell in &self.touched {
+            let mut known = there.recent.iter();
+            if !known.any(|it| it.0 == cell && it.1 <= age(cell)) {
+                there.recent.push((cell, age(cell)));
+                is_news = true;
             }
         }
-        now
+        is_news
     }
 
-    /// Writes the legal code into the spare list. True if it must be done again.
-    fn walk(
-        &mut self,
-        code: &mut Code,
-        places: &[usize],
-        mut now: Pending,
-        generation: Generation,
-    ) -> bool {
-        let (out, mut again, mut falls) = (&mut code.spare, false, true);
-        out.clear();
-        self.slot += 2 * LONGEST as u32;
-        self.touched.clear();
-        for (at, &(mut inst)) in code.insts.iter().enumerate() {
-            let Some(opcode) = inst.opcode() else {
-                if let Action::Label(label) = inst.action {
-                    if falls {
-                        self.leave(&now, label.0 as usize);
+    fn enter(&mut self, label: Label, out: &mut Encoder) {
+        let mut pending = self.labels[label.0 as usize].pending;
+        pending.results[Wait::Ss as usize].unite(&self.shared);
+        self.start(pending);
+        // For one register, the younger entry comes later.
+        for &(cell, age) in &self.labels[label.0 as usize].recent {
+            self.written[cell as usize] = self.slot - age;
+            self.touched.push(cell);
+        }
+        out.place(label);
+    }
+
+    /// Encodes the legal code, in which `main` follows any preamble. True if it must be done again.
+    fn walk(&mut self, insts: &[Inst], main: Label, out: &mut Encoder) -> bool {
+        let (mut again, mut falls) = (false, true);
+        for inst in insts {
+            match inst.action {
+                Action::Run(Opcode::Shps) => {
+                    for opcode in [Opcode::Shps, Opcode::Getone] {
+                        self.issue(&Inst::new(Action::Branch(opcode, main)), opcode, out);
+                        self.leave(main);
                     }
-                    (now, falls) = (self.enter(label.0 as usize), true);
                 }
-                out.push(inst);
-                continue;
-            };
-            let (flags, mut nops) = self.needs(&inst, &mut now);
-            let category = opcode.category();
-            let carries_ss = !matches!(category, 5 | 6);
-            if generation == Generation::A6xx {
-                let moved = out.last_mut().map_or(0, |last| {
-                    append_nops(
-                        last,
-                        nops.saturating_sub(u32::from(flags & SS.mask() != 0 && !carries_ss)),
-                    )
-                });
-                (self.slot, nops) = (self.slot + moved, nops - moved);
-            }
-            let early = if carries_ss { 0 } else { flags & SS.mask() };
-            if nops > 0 || early != 0 {
-                out.push(
-                    Inst::run(Opcode::Nop, Operand::NONE, [])
-                        .with(early | flow::REPEAT.put(nops.max(1) - 1)),
-                );
-                self.slot += nops.max(1);
-            }
-            inst.bits |= flags & !early;
-            out.push(inst);
-            add_later_parts(inst, out);
-
-            self.slot += u32::from(category <= 3 && !matches!(opcode, Opcode::Jump | Opcode::Br));
-            self.note(&inst, category, &mut now);
-            if let Action::Branch(_, label) = inst.action {
-                again |= self.leave(&now, label.0 as usize) && places[label.0 as usize] < at;
+                Action::Run(Opcode::Shpe) => {
+                    self.now.needs_both = true;
+                    self.issue(inst, Opcode::Shpe, out);
+                    self.leave(main);
+                    self.enter(main, out);
+                }
+                Action::Run(opcode) => self.issue(inst, opcode, out),
+                Action::Branch(opcode, label) => {
+                    self.issue(inst, opcode, out);
+                    again |= self.leave(label) && out.has_placed(label);
+                }
+                Action::Label(label) => {
+                    if falls {
+                        self.leave(label);
+                    }
+                    self.enter(label, out);
+                }
+                Action::Enter(_) | Action::Leave(_) => {}
             }
             falls = inst.falls_through();
         }
         again
     }
 
-    /// The flags and the slots that an instruction must wait for. What the flags bring is no longer
-    /// pending.
-    fn needs(&self, inst: &Inst, now: &mut Pending) -> (u64, u32) {
-        now.needs_both |= inst.opcode() == Some(Opcode::Shpe);
-        let is_last = matches!(inst.opcode(), Some(Opcode::End | Opcode::Chmask));
-        let mut waits =
-            [0, 1].map(|wait| now.needs_both || is_last && now.results[wait] != Cells::default());
-        // The fetch that follows the last `ldlv` has asked for its flag.
-        waits[0] |= inst.opcode() == Some(Opcode::BaryF) && SS.is_set(inst.bits);
-        waits[0] |= now.results[0].has(CONSTANTS)
-            && inst.sources.iter().any(|it| it.kind == Kind::Constant);
-        let mut nops = 0;
-        inst.for_each_read(|cell, source| {
-            waits = [0, 1].map(|wait| waits[wait] || now.results[wait].has(cell));
-            nops = nops
-                .max((self.written[cell as usize] + inst.delay(source)).saturating_sub(self.slot));
-        });
-        for cell in inst.destination.cells() {
-            waits = [0, 1].map(|wait| waits[wait] || now.results[wait].has(cell));
+    #[inline(always)]
+    fn issue(&mut self, inst: &Inst, opcode: Opcode, out: &mut Encoder) {
+        let timing = inst.timing();
+        let (mut nops, is_involved) = self.delay(inst, timing);
+        let mut flags = 0;
+        if is_involved || self.now.needs_both || timing.category == 0 || SS.is_set(inst.bits) {
+            flags = self.flags(inst, opcode);
         }
-        waits[0] |= inst
-            .destination
-            .cells()
-            .any(|cell| now.sources[0].has(cell) || !waits[1] && now.sources[1].has(cell));
-        now.needs_both = false;
-        if waits[0] {
-            (now.results[0], now.sources) = Default::default();
+        // Categories 5 and 6 have no room for `(ss)`.
+        let early = match timing.category {
+            5 | 6 => flags & SS.mask(),
+            _ => 0,
+        };
+        if nops > 0 || early != 0 {
+            nops = nops.max(1);
+            self.slot += nops;
+            out.idle(nops, early);
         }
-        if waits[1] {
-            (now.results[1], now.sources[1]) = Default::default();
+        out.add(inst, opcode, flags & !early);
+        if timing.category == 5 {
+            add_later_parts(inst, opcode, out);
         }
-        (SS.put(waits[0].into()) | SY.put(waits[1].into()), nops)
+        self.slot +=
+            u32::from(timing.category <= 3 && !matches!(opcode, Opcode::Jump | Opcode::Br));
+        self.note(inst, timing);
     }
 
-    fn note(&mut self, inst: &Inst, category: u32, now: &mut Pending) {
-        now.needs_both = category == 7;
+    /// The slots that an instruction must wait for the ALU, and whether it may need a flag.
+    #[inline(always)]
+    fn delay(&self, inst: &Inst, timing: Timing) -> (u32, bool) {
+        let crossing = if self.is_a6xx { LONGEST as u32 } else { 0 };
+        let (mut ready, mut is_involved) = (self.slot, self.involved.has(CONSTANTS));
+        inst.for_each_read(
+            #[inline(always)]
+            |cell, source| {
+                let own = inst
+                    .sources
+                    .get(source)
+                    .map_or(cell as usize, |it| entry(it, cell));
+                let [same, other] =
+                    [own, own ^ FIRST_HALF as usize].map(|it| self.written[it % CELLS]);
+                ready = ready
+                    .max(same + u32::from(timing.delays[source]))
+                    .max(other + crossing);
+                is_involved |= self.involved.has(cell);
+            },
+        );
+        is_involved |= inst.destination.count > 1 || self.involved.has(inst.destination.number);
+        (ready - self.slot, is_involved)
+    }
+
+    /// The flags that an instruction needs. What they bring is no longer pending.
+    fn flags(&mut self, inst: &Inst, opcode: Opcode) -> u64 {
+        let now = &mut self.now;
+        let is_last = matches!(opcode, Opcode::End | Opcode::Chmask);
+        let [mut ss, mut sy] = (now.results.each_ref())
+            .map(|results| now.needs_both || is_last && *results != Cells::default());
+        // The fetch that follows the last `ldlv` has asked for its flag.
+        ss |= opcode == Opcode::BaryF && SS.is_set(inst.bits);
+        ss |= now.results[0].has(CONSTANTS)
+            && inst.sources.iter().any(|it| it.kind == Kind::Constant);
+        let mut name = |cell| {
+            ss |= now.results[0].has(cell);
+            sy |= now.results[1].has(cell);
+        };
+        inst.for_each_read(|cell, _| name(cell));
+        inst.destination.cells().for_each(name);
+        ss |= inst
+            .destination
+            .cells()
+            .any(|cell| now.sources[0].has(cell) || !sy && now.sources[1].has(cell));
+        now.needs_both = false;
+        if ss {
+            (now.results[0], now.sources) = Default::default();
+        }
+        if sy {
+            (now.results[1], now.sources[1]) = Default::default();
+        }
+        if ss || sy {
+            self.involved = now.results[usize::from(ss)];
+            self.involved.unite(&now.sources[0]);
+        }
+        SS.put(ss.into()) | SY.put(sy.into())
+    }
+
+    #[inline(always)]
+    fn note(&mut self, inst: &Inst, timing: Timing) {
+        self.now.needs_both = timing.category == 7;
         let cells = inst.destination.cells();
-        let Some(wait) = inst.wait() else {
+        let Some(wait) = timing.wait else {
             for cell in cells {
-                self.written[cell as usize] = self.slot;
-                self.touched.push(cell);
+                let entry = entry(&inst.destination, cell);
+                self.written[entry] = self.slot;
+                self.touched.push(entry as Cell);
             }
             return;
         };
-        if inst.opcode() == Some(Opcode::Stc) {
-            now.results[Wait::Ss as usize].add(CONSTANTS);
+        let mut add = |set: &mut Cells, cell| {
+            set.add(cell);
+            self.involved.add(cell);
+        };
+        if inst.action == Action::Run(Opcode::Stc) {
+            add(&mut self.now.results[Wait::Ss as usize], CONSTANTS);
         }
         let frees = usize::from(wait == Wait::Sy && !cells.is_empty());
-        inst.for_each_read(|cell, _| now.sources[frees].add(cell));
-        cells.for_each(|cell| now.results[wait as usize].add(cell));
+        inst.for_each_read(|cell, _| add(&mut self.now.sources[frees], cell));
+        cells.for_each(|cell| add(&mut self.now.results[wait as usize], cell));
     }
 }
 
 /// Some operations are a row of instructions with nothing between them. Until here the first has
 /// stood for all.
-fn add_later_parts(first: Inst, out: &mut Vec<Inst>) {
+fn add_later_parts(first: &Inst, opcode: Opcode, out: &mut Encoder) {
     use Opcode::*;
-    let part = |opcode, bits| Inst {
-        action: Action::Run(opcode),
-        bits: first.bits & !SY.mask() | bits,
-        ..first
+    let parts: &[_] = match opcode {
+        Dsxpp | Dsypp => &[(opcode, texture::IS_PROJECTED.mask())],
+        Samgp0 => &[(Samgp1, 0), (Samgp2, SY.mask()), (Samgp3, SY.mask())],
+        _ => &[],
     };
-    match first.opcode() {
-        Some(opcode @ (Dsxpp | Dsypp)) => out.push(part(opcode, texture::IS_PROJECTED.mask())),
-        Some(Samgp0) => out.extend([
-            part(Samgp1, 0),
-            part(Samgp2, SY.mask()),
-            part(Samgp3, SY.mask()),
-        ]),
-        _ => {}
-    }
-}
-
-/// Lets an instruction of an a6xx carry some of the nops that follow it. Gives how many.
-fn append_nops(inst: &mut Inst, count: u32) -> u32 {
-    let field = match inst.opcode() {
-        Some(Opcode::BaryF | Opcode::FlatB) => return 0,
-        Some(opcode) if opcode.category() == 2 => alu::NOPS,
-        Some(opcode) if opcode.category() == 3 => alu3::NOPS,
-        _ => return 0,
-    };
-    inst.bits |= field.put(count.min(3));
-    count.min(3)
-}
-
-/// A value of `a0.x` never outlives its block.
-fn mark_last_uses(insts: &mut [Inst]) {
-    let mut is_last = true;
-    for inst in insts.iter_mut().rev() {
-        is_last |= inst.destination == Operand::ADDRESS;
-        let mut uses = false;
-        inst.for_each_read(|cell, _| uses |= cell == Register::ADDRESS);
-        if uses && std::mem::take(&mut is_last) {
-            inst.bits |= UL.mask();
-        }
+    for &(opcode, bits) in parts {
+        out.add(first, opcode, bits);
     }
 }

@@ -2,7 +2,7 @@
 //! release.
 //!
 //! ```text
-//! select ─ prune ─ hoist ─ schedule ─ allocate ─ schedule ─ flatten ─ legalise ─ encode
+//! select ─ prune ─ schedule ─ allocate ─ schedule ─ flatten ─ legalise ─ encode
 //! ```
 //!
 //! Every step works on one list of [`code::Inst`], in which each instruction is nearly its word
@@ -15,11 +15,11 @@ mod flatten;
 mod legalise;
 mod listing;
 mod occupancy;
-mod preamble;
+mod operand;
 mod schedule;
 mod select;
 
-use mersey_interface::adreno::{Adreno, Generation, Program};
+use mersey_interface::adreno::{Adreno, Program};
 use mersey_interface::{HostStage, Options, Reflection, Varying};
 use mersey_ir::{Builder, Diagnostic, Module, Schedule, ThreadShader};
 
@@ -50,10 +50,10 @@ struct Source<'a> {
 pub struct Backend {
     code: code::Code,
     selection: select::Selection,
-    preamble: preamble::Preamble,
     scheduler: schedule::Scheduler,
     allocator: allocate::Allocator,
     legaliser: legalise::Legaliser,
+    encoder: encode::Encoder,
 }
 
 /// How many constants a stage has.
@@ -92,18 +92,15 @@ impl Backend {
             self.selection
                 .select(source, (adreno, options), budget.registers, results)?;
         code.prune();
-        if adreno.generation == Generation::A6xx {
-            self.preamble
-                .hoist(code, constant_count(source.module.stage), &mut program);
-        }
-        self.scheduler.order(code, schedule::Registers::Virtual);
+        self.scheduler.order(code);
         self.allocator
             .allocate(code, budget.registers, &mut program)
             .map_err(|it| vec![it])?;
-        self.scheduler.order(code, schedule::Registers::Physical);
+        self.scheduler.mend(code);
         flatten::flatten(code, budget.branch_stack, &mut program).map_err(|it| vec![it])?;
-        self.legaliser.legalise(code, &program, source.module.stage);
-        let words = encode::encode(code, &mut program).map_err(|it| vec![it])?;
+        self.legaliser
+            .legalise(code, (&program, source.module.stage), &mut self.encoder);
+        let words = self.encoder.finish(&mut program).map_err(|it| vec![it])?;
         reflection.adreno = Some(program);
         Ok((words, approximations))
     }

@@ -52,9 +52,14 @@ impl Stage {
                 })
                 .collect::<Result<_>>()?;
             for lane in lanes(live) {
+                // Only colours are left in half registers.
+                let widen = |bits: u32| match placed.is_half {
+                    true => half::f16::from_bits(bits as u16).to_f32().to_bits(),
+                    false => bits,
+                };
                 all[lane].get_or_insert_default().0.push((
                     placed.what,
-                    std::array::from_fn(|at| rows.get(at).map_or(0, |row| row[lane])),
+                    std::array::from_fn(|at| rows.get(at).map_or(0, |row| widen(row[lane]))),
                 ));
             }
         }

@@ -1,6 +1,6 @@
 //! Categories 1 to 4. Floats flush denormals. Where it is not known what the hardware gives, this
-//! gives something that no compiler can want: a NaN from `min.f` and `max.f`, and nonsense from
-//! `cov`. `mad.f32` rounds twice.
+//! gives something that no compiler can want: a NaN from an a420's `min.f` and `max.f`, and nonsense
+//! from `cov`. `mad.f32` rounds twice.
 
 use half::f16;
 use mersey_adreno_isa::Opcode::{self, *};
@@ -58,7 +58,7 @@ fn leading(bits: u32) -> u32 {
 
 type Operation = fn(u32, u32, u32) -> u32;
 
-fn operation(opcode: Opcode) -> Option<(Class, Operation)> {
+fn operation(opcode: Opcode, gpu: Gpu) -> Option<(Class, Operation)> {
     macro_rules! float {
         (|$a:ident $(, $b:ident)?| $result:expr) => {
             (Class::Float, |$a, _other, _| { let $a = real($a); $(let $b = real(_other);)? f32::to_bits($result) })
@@ -68,6 +68,8 @@ fn operation(opcode: Opcode) -> Option<(Class, Operation)> {
     Some(match opcode {
         AddF => float!(|a, b| a + b),
         MulF => float!(|a, b| a * b),
+        MinF if gpu == Gpu::A630 => float!(|a, b| a.min(b)),
+        MaxF if gpu == Gpu::A630 => float!(|a, b| a.max(b)),
         MinF => (Class::Float, |a, b, _| extreme(a, b, f32::min)),
         MaxF => (Class::Float, |a, b, _| extreme(a, b, f32::max)),
         SignF => float!(|a| if a == 0.0 { a } else { a.signum() }),
@@ -433,8 +435,8 @@ impl Wave<'_> {
         word: u64,
         bindings: &Bindings,
     ) -> Result<()> {
-        let (class, mut compute) =
-            operation(opcode).ok_or_else(|| Hazard::NotSimulated(opcode.mnemonic().into()))?;
+        let (class, mut compute) = operation(opcode, self.shader.gpu)
+            .ok_or_else(|| Hazard::NotSimulated(opcode.mnemonic().into()))?;
         let ((sources, is_half), category, repeats) = (
             self.operands(opcode, word)?,
             opcode.category(),

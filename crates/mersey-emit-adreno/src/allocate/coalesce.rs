@@ -6,38 +6,37 @@
 //! After `b = a`, the two cells hold one value, so they may share a register while both are live.
 //! If `a` is then written again before the last read of `b`, they may not.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use super::liveness::{Liveness, Span, tidy};
-use crate::code::{Cell, Code, Home};
+use super::liveness::Liveness;
+use super::spans::{List, clash};
+use crate::code::{Code, Home};
+use crate::operand::Cell;
 
 /// A bundle grows no wider than its widest group, or this.
 const WIDTH: i32 = 4;
 /// It takes in no more once it has so many spans, which bounds the work.
-const MAX_SPANS: usize = 512;
+const MAX_SPANS: u32 = 512;
 
-pub(super) type Spans = SmallVec<[Span; 2]>;
-
-/// A span of `many` where `few` has another value. Each list is in order.
-#[inline]
-pub(super) fn clash(few: &[Span], many: &[Span]) -> Option<Span> {
-    few.iter().find_map(|span| {
-        let later = &many[many.partition_point(|it| it.end <= span.start)..];
-        let mut overlapping = later.iter().take_while(|it| it.start < span.end);
-        overlapping.find(|it| it.value != span.value).copied()
-    })
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Bundle {
-    /// The spans of each of its registers. None, once it has gone into another.
-    pub columns: SmallVec<[Spans; 1]>,
+    /// Its first list of spans. Each of its registers has one.
+    first: u32,
+    /// How many registers it takes. None, once it has gone into another.
+    pub width: u8,
     pub is_half: bool,
     pub home: Home,
     /// A group in it must lie [low](Home::Low).
     pub is_low: bool,
     /// The bundle that it went into, or itself, and where in that it starts.
     parent: (u32, i32),
+}
+
+impl Bundle {
+    /// Its entries of [`Liveness::lists`].
+    pub fn columns(&self) -> Range<usize> {
+        self.first as usize..self.first as usize + usize::from(self.width)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -56,64 +55,76 @@ impl Bundles {
         (at as usize, column)
     }
 
-    pub fn build(&mut self, code: &Code, liveness: &Liveness) {
+    /// The lists of the cells become those of the bundles.
+    pub fn build(&mut self, code: &Code, liveness: &mut Liveness) {
         self.0.clear();
         self.0
-            .extend(code.groups.iter().zip(0..).map(|(group, at)| {
-                Bundle {
-                    columns: (0..group.count.into())
-                        .map(|at: u32| liveness.of(group.first + at).into())
-                        .collect(),
-                    is_half: group.is_half,
-                    home: group.home,
-                    is_low: group.home == Home::Low,
-                    parent: (at, 0),
-                }
+            .extend(code.groups.iter().enumerate().map(|(at, group)| Bundle {
+                first: group.first,
+                width: group.count,
+                is_half: group.is_half,
+                home: group.home,
+                is_low: group.home == Home::Low,
+                parent: (at as u32, 0),
             }));
         // The copies at the end of a loop, which run most, come first that way.
         for inst in code.insts.iter().rev().filter(|it| it.is_copy()) {
-            let mut ends = [inst.destination, inst.sources[0]].map(|it| self.find(code, it.number));
-            ends.sort_by_key(|&(at, _)| {
-                std::cmp::Reverse((self.0[at].columns.len(), self.0[at].columns[0].len()))
-            });
-            self.join(ends[0].0, ends[1].0, ends[0].1 - ends[1].1);
+            let [mut wide, mut narrow] =
+                [inst.destination, inst.sources[0]].map(|it| self.find(code, it.number));
+            let size = |at: usize| {
+                (
+                    self.0[at].width,
+                    liveness.lists[self.0[at].first as usize].length,
+                )
+            };
+            if size(wide.0) < size(narrow.0) {
+                (wide, narrow) = (narrow, wide);
+            }
+            self.join([wide.0, narrow.0], wide.1 - narrow.1, liveness);
         }
     }
 
     /// Puts bundle `narrow` at column `offset` of `wide`, if it fits there.
-    fn join(&mut self, wide: usize, narrow: usize, offset: i32) {
+    fn join(&mut self, [wide, narrow]: [usize; 2], offset: i32, liveness: &mut Liveness) {
         let Ok([outer, inner]) = self.0.get_disjoint_mut([wide, narrow]) else {
             return;
         };
-        let width = outer.columns.len() as i32;
-        let end = offset + inner.columns.len() as i32;
+        let (width, end) = (i32::from(outer.width), offset + i32::from(inner.width));
         let is_fixed = |it: &Bundle| matches!(it.home, Home::Fixed(_));
         if offset < 0 || end > width.max(WIDTH) || is_fixed(outer) || is_fixed(inner) {
             return;
         }
         // There is room down there for all that are narrow.
-        if inner.is_low && width > WIDTH {
+        if (inner.is_low || inner.is_half) && width > WIDTH {
             return;
         }
-        let mut pairs = inner.columns.iter().zip(&outer.columns[offset as usize..]);
-        if pairs.any(|(few, many)| few.len() + many.len() > MAX_SPANS || clash(few, many).is_some())
-        {
+        // What cannot be spilled must not be crowded into the registers that have halves.
+        if inner.is_half != outer.is_half && ![inner.home, outer.home].contains(&Home::Anywhere) {
             return;
         }
-        outer.columns.resize(width.max(end) as usize, Spans::new());
-        for (few, many) in inner
-            .columns
-            .drain(..)
-            .zip(&mut outer.columns[offset as usize..])
-        {
-            many.extend_from_slice(&few);
-            let count = tidy(many);
-            many.truncate(count);
+        let Liveness { pool, lists, .. } = liveness;
+        let mut pairs =
+            (lists[inner.columns()].iter()).zip(&lists[outer.columns()][offset as usize..]);
+        if pairs.any(|(&few, &many)| {
+            few.length + many.length > MAX_SPANS || clash(pool.get(few), pool.get(many)).is_some()
+        }) {
+            return;
+        }
+        if end > width {
+            let first = lists.len();
+            lists.extend_from_within(outer.columns());
+            lists.resize(first + end as usize, List::default());
+            (outer.first, outer.width) = (first as u32, end as u8);
+        }
+        for (from, to) in inner.columns().zip(outer.columns().skip(offset as usize)) {
+            let few = lists[from];
+            pool.merge(&mut lists[to], few);
         }
         if inner.home == Home::Anywhere {
             outer.home = Home::Anywhere;
         }
         outer.is_low |= inner.is_low;
-        inner.parent = (wide as u32, offset);
+        outer.is_half |= inner.is_half;
+        (inner.parent, inner.width) = ((wide as u32, offset), 0);
     }
 }

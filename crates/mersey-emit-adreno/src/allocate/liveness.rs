@@ -8,21 +8,14 @@
 //! That work is a block for each that a value lives through. So a value that is written once and
 //! lives far is simply taken to be live up to its last read, and through the loops around that.
 
-use std::ops::Range;
+use mersey_adreno_isa::Opcode;
 
-use crate::code::{Action, Cell, Code, FIRST_VIRTUAL};
+use super::spans::{List, Pool, Span};
+use crate::code::{Action, Code, Inst};
+use crate::operand::{Cell, FIRST_VIRTUAL, reset_cells};
 
 /// A value that lives through more blocks than this is not searched for.
 const MAX_SEARCHED: u32 = 48;
-
-/// A run of positions in which a cell holds one value. Two cells that hold the same may share a
-/// register.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Span {
-    pub start: u32,
-    pub end: u32,
-    pub value: Cell,
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Event {
@@ -31,16 +24,30 @@ struct Event {
     value: Cell,
 }
 
+/// What one walk tells of a cell.
+#[derive(Clone, Copy, Debug, Default)]
+struct Notes {
+    /// From its write to its last read. The value is the first cell that it is a copy of.
+    span: Span,
+    /// The blocks of that write and of that read.
+    blocks: [u32; 2],
+    writes: u32,
+    /// How often it is read or written. If it is searched for, where its events end.
+    events: u32,
+    /// It is read before it is written, or written in some lanes.
+    is_carried: bool,
+    is_searched: bool,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Liveness {
-    /// The spans of all cells, in order, and where those of each start.
-    spans: Vec<Span>,
-    span_starts: Vec<u32>,
+    pub pool: Pool,
+    /// The spans of each cell.
+    pub lists: Vec<List>,
+    cells: Vec<Notes>,
+    /// The cells that are searched for, and their events.
+    searched: Vec<Cell>,
     events: Vec<Event>,
-    event_ends: Vec<u32>,
-    writes: Vec<u32>,
-    /// For a cell that is written once, the first of those that it is a copy of.
-    roots: Vec<Cell>,
     /// The first position of each block, and of none.
     blocks: Vec<u32>,
     labels: Vec<u32>,
@@ -56,66 +63,108 @@ pub(super) struct Liveness {
     pub idle: Vec<u32>,
 }
 
-/// Puts spans in order, and joins those of one value that touch. Gives how many are left.
-pub(super) fn tidy(spans: &mut [Span]) -> usize {
-    spans.sort_unstable_by_key(|span| span.start);
-    let mut count = 0usize;
-    for at in 0..spans.len() {
-        let span = spans[at];
-        match spans[..count].last_mut() {
-            Some(last) if last.value == span.value && last.end >= span.start => {
-                last.end = last.end.max(span.end)
-            }
-            _ => {
-                spans[count] = span;
-                count += 1;
-            }
-        }
-    }
-    count
+/// The value that an instruction copies, if that is from a cell which is written once, and before it.
+#[inline]
+fn copied_value(cells: &[Notes], inst: &Inst) -> Option<Cell> {
+    let source = inst
+        .is_copy()
+        .then(|| &cells[inst.sources[0].number as usize])?;
+    (source.writes == 1 && !source.is_carried).then_some(source.span.value)
+}
+
+/// Whether an instruction may go if nothing reads its result.
+fn is_idle(inst: &Inst) -> bool {
+    inst.action == Action::Run(Opcode::Mov)
+        && inst.sources[0].bits().is_some()
+        && !inst.keeps_destination()
 }
 
 impl Liveness {
-    pub fn of(&self, cell: Cell) -> &[Span] {
-        let at = (cell - FIRST_VIRTUAL) as usize;
-        &self.spans[self.span_starts[at] as usize..self.span_starts[at + 1] as usize]
-    }
-
     pub fn compute(&mut self, code: &Code) {
-        self.find_blocks(code);
-        self.list_events(code);
-        self.spans.clear();
+        self.walk(code);
+        self.find_edges(code);
+        self.pool.0.clear();
         self.idle.clear();
-        self.span_starts.clear();
-        self.span_starts.push(0);
-        for cell in FIRST_VIRTUAL..code.owners.len() as Cell {
-            let first = self.spans.len();
-            if let Some(span) = self.only_span(code, cell) {
-                self.spans.push(span);
-            } else {
-                self.explore(code, cell);
-                let count = tidy(&mut self.spans[first..]);
-                self.spans.truncate(first + count);
+        self.searched.clear();
+        reset_cells(&mut self.lists, code.owners.len(), List::default());
+        let mut events = 0;
+        for cell in FIRST_VIRTUAL as usize..code.owners.len() {
+            let notes = &mut self.cells[cell];
+            if notes.events == 0 {
+                continue;
             }
-            self.span_starts.push(self.spans.len() as u32);
+            let ([from, to], mut span) = (notes.blocks, notes.span);
+            if notes.writes != 1 || notes.is_carried || (1..=MAX_SEARCHED).contains(&(to - from)) {
+                notes.is_searched = true;
+                events += std::mem::replace(&mut notes.events, events);
+                self.searched.push(cell as Cell);
+                continue;
+            }
+            if notes.events == 1 && is_idle(&code.insts[span.start as usize / 2]) {
+                self.idle.push(span.start / 2);
+                continue;
+            }
+            if from != to {
+                span.end = span.end.max(self.end_of_loops([from, to]));
+            }
+            self.lists[cell] = self.pool.single(span);
+        }
+        if events > 0 {
+            self.list_events(code, events);
+            self.search(code);
         }
     }
 
-    fn find_blocks(&mut self, code: &Code) {
+    /// Finds the blocks, and takes notes of each cell.
+    fn walk(&mut self, code: &Code) {
+        reset_cells(&mut self.cells, code.owners.len(), Notes::default());
+        let cells = &mut self.cells[..];
+        for inst in &code.insts {
+            let written = inst.destination.cells();
+            written.for_each(|cell| cells[cell as usize].writes += 1);
+        }
         self.blocks.clear();
-        self.edges.clear();
         self.labels.resize(code.labels as usize, 0);
         let mut follows_branch = true;
         for (inst, at) in code.insts.iter().zip(0..) {
             if follows_branch || matches!(inst.action, Action::Label(_)) {
                 self.blocks.push(2 * at);
             }
-            if let Action::Label(label) = inst.action {
-                self.labels[label.0 as usize] = self.blocks.len() as u32 - 1;
+            let (block, mut start, mut end) =
+                (self.blocks.len() as u32 - 1, 2 * at + 1, 2 * at + 1);
+            follows_branch = false;
+            match inst.action {
+                Action::Run(_) => {}
+                Action::Branch(..) => follows_branch = true,
+                Action::Label(label) => self.labels[label.0 as usize] = block,
+                Action::Enter(_) => start = 0,
+                Action::Leave(_) => end = u32::MAX,
             }
-            follows_branch = matches!(inst.action, Action::Branch(..));
+            inst.for_each_read(|cell, _| {
+                let notes = &mut cells[cell as usize];
+                notes.is_carried |= notes.events == 0;
+                (notes.span.end, notes.blocks[1]) = (end, block);
+                notes.events += 1;
+            });
+            let (copied, keeps) = (copied_value(cells, inst), inst.keeps_destination());
+            for cell in inst.destination.cells() {
+                let notes = &mut cells[cell as usize];
+                let value = copied.filter(|_| notes.writes == 1).unwrap_or(cell);
+                notes.span = Span {
+                    start,
+                    end: 2 * at + 2,
+                    value,
+                };
+                notes.blocks = [block; 2];
+                notes.is_carried |= keeps;
+                notes.events += 1 + u32::from(keeps);
+            }
         }
         self.blocks.push(2 * code.insts.len() as u32);
+    }
+
+    fn find_edges(&mut self, code: &Code) {
+        self.edges.clear();
         for (&end, block) in self.blocks[1..].iter().zip(0..) {
             let last = &code.insts[end as usize / 2 - 1];
             if let Action::Branch(_, label) = last.action {
@@ -136,98 +185,70 @@ impl Liveness {
         self.visits.resize(self.blocks.len(), 0);
     }
 
-    /// A counting sort of the reads and the writes by their cells.
-    fn list_events(&mut self, code: &Code) {
-        let Self {
-            events,
-            event_ends: ends,
-            writes,
-            roots,
-            ..
-        } = self;
-        for table in [&mut *ends, &mut *writes] {
-            table.clear();
-            table.resize(code.owners.len(), 0);
-        }
-        for inst in &code.insts {
-            inst.for_each_read(|cell, _| ends[cell as usize] += 1);
-            for cell in inst.destination.cells() {
-                ends[cell as usize] += 1 + u32::from(inst.keeps_destination());
-                writes[cell as usize] += 1;
+    /// The end of the loops that lie around block `to`, and not around `from`.
+    fn end_of_loops(&self, [from, to]: [u32; 2]) -> u32 {
+        let (mut last, mut end) = (to, 0);
+        let later = self.loops.partition_point(|it| it.0 <= from);
+        for &(head, tail) in &self.loops[later..] {
+            if head > last {
+                break;
             }
+            (last, end) = (last.max(tail), end.max(self.blocks[tail as usize + 1]));
         }
-        let total = ends
-            .iter_mut()
-            .fold(0, |start, count| start + std::mem::replace(count, start));
-        events.resize(total as usize, Event::default());
-        roots.clear();
-        roots.extend(0..code.owners.len() as Cell);
-        let mut block = 0;
-        for (inst, at) in code.insts.iter().zip(0..) {
-            block += u32::from(self.blocks[block as usize + 1] == 2 * at);
-            let mut note = |cell: Cell, position, value| {
-                events[ends[cell as usize] as usize] = Event {
-                    position,
-                    block,
-                    value,
+        end
+    }
+
+    /// A counting sort of the reads and the writes of the cells that are searched for.
+    fn list_events(&mut self, code: &Code, count: u32) {
+        self.events.resize(count as usize, Event::default());
+        let (cells, events) = (&mut self.cells[..], &mut self.events[..]);
+        for (range, block) in self.blocks.windows(2).zip(0..) {
+            for at in range[0] / 2..range[1] / 2 {
+                let inst = &code.insts[at as usize];
+                let mut note = |notes: &mut Notes, position, value| {
+                    if notes.is_searched {
+                        events[notes.events as usize] = Event {
+                            position,
+                            block,
+                            value,
+                        };
+                        notes.events += 1;
+                    }
                 };
-                ends[cell as usize] += 1;
-            };
-            inst.for_each_read(|cell, _| note(cell, 2 * at, cell));
-            let source = Some(inst.sources[0].number as usize)
-                .filter(|&it| inst.is_copy() && writes[it] == 1);
-            for cell in inst.destination.cells() {
-                if inst.keeps_destination() {
-                    note(cell, 2 * at, cell);
-                }
-                let value = source.map_or(cell, |it| roots[it]);
-                note(cell, 2 * at + 1, value);
-                if writes[cell as usize] == 1 {
-                    roots[cell as usize] = value;
+                inst.for_each_read(|cell, _| note(&mut cells[cell as usize], 2 * at, cell));
+                for cell in inst.destination.cells() {
+                    if !cells[cell as usize].is_searched {
+                        continue;
+                    }
+                    let value = copied_value(cells, inst).unwrap_or(cell);
+                    if inst.keeps_destination() {
+                        note(&mut cells[cell as usize], 2 * at, cell);
+                    }
+                    note(&mut cells[cell as usize], 2 * at + 1, value);
                 }
             }
         }
     }
 
-    fn events_of(&self, cell: Cell) -> Range<usize> {
-        self.event_ends[cell as usize - 1] as usize..self.event_ends[cell as usize] as usize
+    fn search(&mut self, code: &Code) {
+        let mut first = 0;
+        for at in 0..self.searched.len() {
+            let (cell, spans) = (self.searched[at], self.pool.0.len());
+            let end = self.cells[cell as usize].events as usize;
+            self.explore(code, cell, first..end);
+            self.lists[cell as usize] = self.pool.close(spans);
+            first = end;
+        }
     }
 
-    /// The span of a cell that is written once and then read, if all that is in one block or is far apart.
-    #[inline]
-    fn only_span(&self, code: &Code, cell: Cell) -> Option<Span> {
-        let &[write, .., read] = &self.events[self.events_of(cell)] else {
-            return None;
+    fn explore(&mut self, code: &Code, cell: Cell, events: std::ops::Range<usize>) {
+        let notes = &self.cells[cell as usize];
+        let own = if notes.writes == 1 {
+            notes.span.value
+        } else {
+            cell
         };
-        let action = |event: Event| code.insts[event.position as usize / 2].action;
-        if self.writes[cell as usize] != 1
-            || write.position % 2 == 0
-            || (1..=MAX_SEARCHED).contains(&(read.block - write.block))
-            || matches!(action(write), Action::Enter(_))
-            || matches!(action(read), Action::Leave(_))
-        {
-            return None;
-        }
-        let (mut last, mut end) = (read.block, read.position + 1);
-        if read.block != write.block {
-            let later = self.loops.partition_point(|it| it.0 <= write.block);
-            for &(head, tail) in &self.loops[later..] {
-                if head > last {
-                    break;
-                }
-                (last, end) = (last.max(tail), end.max(self.blocks[tail as usize + 1]));
-            }
-        }
-        Some(Span {
-            start: write.position,
-            end,
-            value: write.value,
-        })
-    }
-
-    fn explore(&mut self, code: &Code, cell: Cell) {
-        let (range, own) = (self.events_of(cell), self.roots[cell as usize]);
-        let events = &mut self.events[range];
+        let (events, spans) = (&mut self.events[events], &mut self.pool.0);
         for at in 0..events.len() {
             let Event {
                 position, block, ..
@@ -241,7 +262,7 @@ impl Liveness {
             });
             self.pending.extend(before.is_none().then_some(block));
             let is_output = matches!(code.insts[position as usize / 2].action, Action::Leave(_));
-            self.spans.push(Span {
+            spans.push(Span {
                 start,
                 end: if is_output { u32::MAX } else { position + 1 },
                 value,
@@ -249,7 +270,7 @@ impl Liveness {
             events[at].value = value;
         }
         // The search mostly goes to the block before, so spans can be joined as they are found.
-        let first = self.spans.len();
+        let first = spans.len();
         while let Some(block) = self.pending.pop() {
             let [from, to] = [block, block + 1].map(|at| self.edge_starts[at as usize] as usize);
             for &(_, source) in &self.edges[from..to] {
@@ -264,9 +285,9 @@ impl Liveness {
                 });
                 self.pending.extend(last.is_none().then_some(source));
                 let end = self.blocks[source as usize + 1];
-                match self.spans[first..].last_mut() {
+                match spans[first..].last_mut() {
                     Some(next) if next.start == end && next.value == value => next.start = start,
-                    _ => self.spans.push(Span { start, end, value }),
+                    _ => spans.push(Span { start, end, value }),
                 }
             }
         }
@@ -282,18 +303,14 @@ impl Liveness {
                 None => self.visits[event.block as usize] == cell,
             };
             match inst.action {
-                Action::Enter(_) => self.spans.push(Span {
+                Action::Enter(_) => spans.push(Span {
                     start: 0,
                     end: event.position + 1,
                     value: event.value,
                 }),
                 _ if is_read => {}
-                Action::Run(mersey_adreno_isa::Opcode::Mov)
-                    if inst.sources[0].bits().is_some() && !inst.keeps_destination() =>
-                {
-                    self.idle.push(event.position / 2)
-                }
-                _ => self.spans.push(Span {
+                _ if is_idle(inst) => self.idle.push(event.position / 2),
+                _ => spans.push(Span {
                     start: event.position,
                     end: event.position + 1,
                     value: event.value,

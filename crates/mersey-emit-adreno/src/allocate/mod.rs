@@ -1,21 +1,24 @@
-//! Register allocation. Each bundle takes the lowest row of registers that is free wherever it is
-//! live: vectors first, and then in the order of their starts. If some find none, the shortest get
-//! to choose first, and the rest are spilled.
+//! Register allocation: liveness, coalescing and placement. The bundles that find no place are
+//! spilled, and it starts again.
 //!
 //! Afterwards every cell is a register, and the copies within a register are gone.
 
 mod coalesce;
 mod liveness;
+mod place;
+mod spans;
 mod spill;
 
-use mersey_adreno_isa::Register;
 use mersey_interface::Cause;
 use mersey_interface::adreno::{Generation, Program};
 use mersey_ir::Diagnostic;
 
-use self::coalesce::{Bundle, Bundles, clash};
-use self::liveness::{Liveness, Span};
-use crate::code::{Action, Cell, Code, FIRST_HALF, FIRST_VIRTUAL, Home};
+use self::coalesce::Bundles;
+use self::liveness::Liveness;
+use self::place::{Placer, Problem};
+use crate::code::{Action, Code, Group, Home};
+use crate::encode::number;
+use crate::operand::{Cell, FIRST_VIRTUAL, Operand};
 
 /// How often groups may be spilled before all that is left has a register.
 const MAX_ROUNDS: u32 = 12;
@@ -26,38 +29,9 @@ const MAX_PRIVATE_BYTES: u32 = 127 << 10;
 pub(crate) struct Allocator {
     liveness: Liveness,
     bundles: Bundles,
-    /// The spans that each register holds, in order.
-    file: Vec<Vec<Span>>,
-    /// For each register, the span that last was in a bundle's way. It is mostly in the next one's too.
-    obstacles: Vec<Span>,
-    queue: Vec<(u64, u32)>,
-    /// The first register of each bundle.
-    places: Vec<Option<Cell>>,
-}
-
-/// The order in which bundles choose.
-#[derive(Clone, Copy)]
-enum Turn {
-    ByStart,
-    ByLength,
-}
-
-fn rank(bundle: &Bundle, turn: Turn) -> Option<u64> {
-    let spans = || bundle.columns.iter().flatten();
-    let start = spans().map(|it| it.start).min()?;
-    let (class, key) = match (bundle.home, turn) {
-        (Home::Fixed(_), _) => (0, 0),
-        _ if bundle.is_low => (0, 1),
-        (Home::Registers, Turn::ByLength) => (1 + u64::from(bundle.columns.len() == 1), start),
-        (_, Turn::ByLength) => (
-            3,
-            spans()
-                .map(|it| it.end - it.start)
-                .fold(0, u32::saturating_add),
-        ),
-        (_, Turn::ByStart) => (1 + u64::from(bundle.columns.len() == 1), start),
-    };
-    Some(class << 32 | u64::from(key))
+    placer: Placer,
+    /// The register of each cell.
+    registers: Vec<Cell>,
 }
 
 impl Allocator {
@@ -71,11 +45,15 @@ impl Allocator {
         let limit = |message: &str| Diagnostic::new(None, Cause::Limit, message);
         for round in 0.. {
             self.liveness.compute(code);
-            self.bundles.build(code, &self.liveness);
-            if [Turn::ByStart, Turn::ByLength]
-                .into_iter()
-                .any(|turn| self.place(turn, budget, program.generation))
-            {
+            self.bundles.build(code, &mut self.liveness);
+            let problem = Problem {
+                bundles: &self.bundles.0,
+                liveness: &self.liveness,
+                instructions: code.insts.len(),
+                budget,
+                generation: program.generation,
+            };
+            if self.placer.place_by_start(problem) || self.placer.place_by_length(problem) {
                 break;
             }
             if program.generation == Generation::A4xx {
@@ -85,13 +63,10 @@ impl Allocator {
                     budget / 4
                 )));
             }
-            let home = |group: &crate::code::Group| {
+            let home = |group: &Group| {
                 let (bundle, _) = self.bundles.find(code, group.first);
-                let is_homeless = self.places[bundle].is_none()
-                    && self.bundles.0[bundle]
-                        .columns
-                        .iter()
-                        .any(|it| !it.is_empty());
+                let is_homeless = self.placer.places[bundle].is_none()
+                    && (problem.columns(&self.bundles.0[bundle])).any(|it| !it.is_empty());
                 (is_homeless && group.home == Home::Anywhere).then(|| {
                     program.private_bytes += 4 * u32::from(group.count);
                     program.private_bytes - 4 * u32::from(group.count)
@@ -115,116 +90,42 @@ impl Allocator {
         Ok(())
     }
 
-    /// Whether every bundle found its registers.
-    fn place(&mut self, turn: Turn, budget: u32, generation: Generation) -> bool {
-        self.file.resize_with(FIRST_VIRTUAL as usize, Vec::new);
-        self.file.iter_mut().for_each(Vec::clear);
-        self.obstacles.clear();
-        self.obstacles
-            .resize(FIRST_VIRTUAL as usize, Span::default());
-        self.places.clear();
-        self.places.resize(self.bundles.0.len(), None);
-        self.queue.clear();
-        let bundles = self.bundles.0.iter().zip(0..);
-        let ranked = bundles.filter_map(|(it, at)| Some((rank(it, turn)?, at)));
-        self.queue.extend(ranked);
-        self.queue.sort_unstable();
-        let mut fits = true;
-        for &(_, at) in &self.queue {
-            let bundle = &self.bundles.0[at as usize];
-            let width = bundle.columns.len() as u32;
-            let allowed = match (bundle.home, bundle.is_half, generation) {
-                (Home::Fixed(first), ..) => first.into()..u32::from(first) + width,
-                _ if bundle.is_low => 0..64,
-                (_, true, Generation::A4xx) => FIRST_HALF..FIRST_VIRTUAL,
-                // Only these have numbers as halves.
-                (_, true, _) => 0..budget.min(Register::SHARED / 2),
-                _ => 0..budget,
-            };
-            let probe = bundle.columns[0].first().copied().unwrap_or_default();
-            let place = (allowed.start..(allowed.end + 1).saturating_sub(width)).find(|&first| {
-                let obstacle = &mut self.obstacles[first as usize];
-                if obstacle.start < probe.end
-                    && probe.start < obstacle.end
-                    && obstacle.value != probe.value
-                {
-                    return false;
-                }
-                let mut columns = bundle.columns.iter().zip(first as usize..);
-                columns.all(|(few, at)| {
-                    let found = clash(few, &self.file[at]);
-                    found.inspect(|&it| self.obstacles[at] = it).is_none()
-                })
-            });
-            for (few, many) in place
-                .into_iter()
-                .flat_map(|first| bundle.columns.iter().zip(first as usize..))
-            {
-                few.iter()
-                    .for_each(|&span| occupy(&mut self.file[many], span));
-            }
-            self.places[at as usize] = place;
-            fits &= place.is_some();
-            // Only the last turn needs to know all that are left over.
-            if !fits && matches!(turn, Turn::ByStart) {
-                break;
-            }
-        }
-        fits
-    }
-
     fn rewrite(&mut self, code: &mut Code, program: &mut Program) {
+        self.registers.clear();
+        self.registers.extend(0..FIRST_VIRTUAL);
+        self.registers
+            .extend((FIRST_VIRTUAL..code.owners.len() as Cell).map(|cell| {
+                let (bundle, column) = self.bundles.find(code, cell);
+                self.placer.places[bundle].unwrap_or(0) + column as Cell
+            }));
+        let rename = |operand: &mut Operand| {
+            if operand.count > 0 {
+                operand.number = self.registers[operand.number as usize];
+            }
+        };
         let is_merged = program.generation == Generation::A6xx;
-        let mut insts = std::mem::take(&mut code.insts);
         self.liveness.idle.sort_unstable();
-        let (mut idle, mut at) = (self.liveness.idle.iter().peekable(), 0);
-        insts.retain_mut(|inst| {
+        let (mut idle, mut at) = (&self.liveness.idle[..], 0);
+        code.insts.retain_mut(|inst| {
             at += 1;
-            if idle.next_if_eq(&&(at - 1)).is_some() {
+            if idle.first() == Some(&(at - 1)) {
+                idle = &idle[1..];
                 return false;
             }
-            for operand in inst
-                .sources
-                .iter_mut()
-                .chain([&mut inst.destination])
-                .filter(|it| it.cells().start >= FIRST_VIRTUAL)
-            {
-                let (bundle, column) = self.bundles.find(code, operand.number);
-                operand.number = self.places[bundle].unwrap_or(0) + column as Cell;
-            }
+            inst.sources.iter_mut().for_each(rename);
+            rename(&mut inst.destination);
             match inst.action {
                 Action::Enter(input) => {
-                    program.inputs[input as usize].register =
-                        crate::encode::number(inst.destination, is_merged)
+                    program.inputs[input as usize].register = number(inst.destination, is_merged)
                 }
                 Action::Leave(output) => {
-                    program.outputs[output as usize].register =
-                        crate::encode::number(inst.sources[0], is_merged)
+                    program.outputs[output as usize].register = number(inst.sources[0], is_merged)
                 }
                 _ => return !(inst.is_copy() && inst.destination.number == inst.sources[0].number),
             }
             false
         });
-        code.insts = insts;
-        let footprint = |file: &[Vec<Span>]| {
-            file.iter()
-                .rposition(|it| !it.is_empty())
-                .map_or(0, |last| last as u32 / 4 + 1)
-        };
-        program.full_registers = footprint(&self.file[..Register::SHARED as usize]);
-        program.half_registers = footprint(&self.file[FIRST_HALF as usize..]);
+        [program.full_registers, program.half_registers] =
+            self.placer.footprint.map(|it| it.div_ceil(4));
     }
-}
-
-/// Adds a span to a list in order, in which it overlaps only those of its own value.
-fn occupy(spans: &mut Vec<Span>, mut span: Span) {
-    if spans.last().is_none_or(|last| last.end <= span.start) {
-        return spans.push(span);
-    }
-    let first = spans.partition_point(|it| it.end <= span.start);
-    while let Some(other) = spans.get(first).filter(|it| it.start < span.end) {
-        (span.start, span.end) = (span.start.min(other.start), span.end.max(other.end));
-        spans.remove(first);
-    }
-    spans.insert(first, span);
 }

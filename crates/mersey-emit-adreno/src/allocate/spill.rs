@@ -4,13 +4,18 @@ use mersey_adreno_isa::field::memory;
 use mersey_adreno_isa::{Opcode, Type};
 use smallvec::SmallVec;
 
-use crate::code::{Code, Home, Inst, Operand, Order};
+use crate::code::{Code, Home, Inst, Order};
+use crate::operand::{Operand, Width};
 
 /// Loads or stores some cells at a byte of private memory.
 fn transfer(code: &mut Code, opcode: Opcode, cells: Operand, byte: u32) {
-    let address = code.group(1, false, Home::Registers);
+    let address = code.group(1, Width::Full, Home::Registers);
     code.insts.push(Inst::copy(address, byte.into()));
-    let ty = if cells.is_half { Type::U16 } else { Type::U32 };
+    let ty = if cells.is_half() {
+        Type::U16
+    } else {
+        Type::U32
+    };
     for first in (0..cells.count.into()).step_by(4) {
         let part = cells.part(first, 4.min(usize::from(cells.count) - first));
         let offset = 4 * first as u32;
@@ -42,7 +47,7 @@ pub(super) fn spill(code: &mut Code, homes: &[Option<u32>]) {
             let (byte, group) = ((*homes.get(owner as usize)?)?, code.groups[owner as usize]);
             let copy = copies.iter().find(|it| it.0 == owner).map(|it| it.1);
             let copy = copy
-                .unwrap_or_else(|| code.group(group.count.into(), group.is_half, Home::Registers));
+                .unwrap_or_else(|| code.group(group.count.into(), operand.width, Home::Registers));
             copies.push((owner, copy));
             let offset = operand.number - group.first;
             operand.number = copy.number + offset;
@@ -50,12 +55,7 @@ pub(super) fn spill(code: &mut Code, homes: &[Option<u32>]) {
         };
         for source in &mut inst.sources {
             if let Some(byte) = redirect(code, source) {
-                let plain = Operand {
-                    negates: false,
-                    is_absolute: false,
-                    ..*source
-                };
-                transfer(code, Opcode::Ldp, plain, byte);
+                transfer(code, Opcode::Ldp, source.unmodified(), byte);
             }
         }
         let written = redirect(code, &mut inst.destination);

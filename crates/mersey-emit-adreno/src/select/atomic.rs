@@ -8,7 +8,8 @@ use mersey_ir::{AtomicOp, Relation, Space, Type as IrType, Value};
 use super::memory::Target;
 use super::slots::same_atomic;
 use super::{Parts, Selector, one};
-use crate::code::{Home, Inst, Operand, Order};
+use crate::code::{Home, Inst, Order};
+use crate::operand::Operand;
 
 /// The instruction of local memory.
 fn native(op: AtomicOp) -> Option<(Opcode, Type)> {

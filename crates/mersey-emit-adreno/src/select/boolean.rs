@@ -5,7 +5,8 @@ use mersey_adreno_isa::{Opcode, Register};
 use mersey_ir::{Inst as Ir, Op, Relation, Value};
 
 use super::Selector;
-use crate::code::{Guard, Inst, Label, Operand};
+use crate::code::{Guard, Inst, Label};
+use crate::operand::{Modifiers, Operand};
 
 /// The bits of a comparison's condition. For floats, `NE` holds for a NaN too.
 fn condition(relation: Relation) -> u64 {
@@ -60,15 +61,9 @@ impl Selector<'_> {
             Op::And => self.and(a, b),
             Op::Or => self.or(a, b),
             Op::Xor => {
-                let plain = [a, b].map(|it| Operand {
-                    is_inverted: false,
-                    ..it
-                });
+                let plain = [a, b].map(Operand::unmodified);
                 let result = self.alu(Opcode::XorB, plain);
-                Operand {
-                    is_inverted: a.is_inverted != b.is_inverted,
-                    ..result
-                }
+                result.modified(a.modifiers ^ b.modifiers)
             }
             Op::FCmp(Relation(5)) => self.differ(a, b),
             Op::FCmp(Relation(10)) => !self.differ(a, b),
@@ -97,13 +92,13 @@ impl Selector<'_> {
         match (a, b) {
             _ if a.bits() == Some(1) || b.bits() == Some(0) => b,
             _ if b.bits() == Some(1) || a.bits() == Some(0) => a,
-            _ if a.is_inverted && b.is_inverted => !self.alu(Opcode::OrB, [!a, !b]),
+            _ if a.is_inverted() && b.is_inverted() => !self.alu(Opcode::OrB, [!a, !b]),
             _ => {
                 // A negation inverts every bit, and the other side clears all but the lowest.
-                let sources = [a, b].map(|it| Operand {
-                    negates: it.is_inverted,
-                    is_inverted: false,
-                    ..it
+                let sources = self.sources(Opcode::AndB, [a, b].map(Operand::unmodified));
+                let sources = [0, 1].map(|at| match [a, b][at].is_inverted() {
+                    true => sources[at].modified(Modifiers::NEGATE),
+                    false => sources[at],
                 });
                 let result = self.fresh(1);
                 self.push(Inst::run(Opcode::AndB, result, sources));
@@ -146,18 +141,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn test_operand(&mut self, boolean: Operand) -> Guard {
-        let relation = if boolean.is_inverted {
+        let relation = if boolean.is_inverted() {
             Relation::EQ
         } else {
             Relation::NE
         };
-        let sources = [
-            Operand {
-                is_inverted: false,
-                ..boolean
-            },
-            0.into(),
-        ];
+        let sources = [boolean.unmodified(), 0.into()];
         self.test(Opcode::CmpsU, relation, sources)
     }
 
@@ -176,16 +165,15 @@ impl Selector<'_> {
         let [a, b] = [0, 1].map(|at| self.scalar(inst.args[at]));
         let is_near = inst.block == self.current;
         let guard = match (inst.op, native(inst.op)) {
+            _ if self.maker(value).is_none() => self.test_operand(self.scalar(value)),
             (Op::Not, _) => return !self.predicate(inst.args[0]),
-            // A preamble compares these.
-            (Op::FCmp(_), _) if self.is_a6xx() && !a.is_register() && !b.is_register() => {
-                self.test_operand(self.scalar(value))
-            }
             (_, Some((opcode, relation, inverts))) if is_near => Guard {
                 negates: inverts,
                 ..self.test(opcode, relation, [a, b])
             },
-            (Op::And, _) if is_near && !(a.is_inverted || b.is_inverted) => self.test_both(a, b),
+            (Op::And, _) if is_near && !(a.is_inverted() || b.is_inverted()) => {
+                self.test_both(a, b)
+            }
             _ => self.test_operand(self.scalar(value)),
         };
         self.recent.predicates[usize::from(guard.predicate)] = Some((value, guard));

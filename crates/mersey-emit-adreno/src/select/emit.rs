@@ -5,7 +5,8 @@ use mersey_adreno_isa::{FLOATS, Opcode, Type};
 use mersey_ir::Value;
 
 use super::{Parts, Selector, split};
-use crate::code::{Guard, Home, Inst, Kind, Operand, move_types};
+use crate::code::{Guard, Home, Inst, move_types};
+use crate::operand::{Kind, Operand, Width};
 
 /// How many operands are remembered in the registers that they were put into.
 const LOADED: usize = 8;
@@ -13,7 +14,7 @@ const LOADED: usize = 8;
 /// 3 take.
 const SMALL: std::ops::RangeInclusive<i32> = -511..=511;
 const SHIFT_LIMIT: u32 = 1 << 12;
-const ROUND_TO_EVEN: u32 = 1;
+pub(super) const ROUND_TO_EVEN: u32 = 1;
 
 /// What has been computed since the last label.
 #[derive(Default)]
@@ -53,11 +54,11 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn fresh(&mut self, count: usize) -> Operand {
-        self.code.group(count, false, Home::Anywhere)
+        self.code.group(count, Width::Full, Home::Anywhere)
     }
 
     pub(super) fn fresh_half(&mut self) -> Operand {
-        self.code.group(1, true, Home::Anywhere)
+        self.code.group(1, Width::Half, Home::Anywhere)
     }
 
     /// A variable that the shader starts by clearing.
@@ -73,12 +74,10 @@ impl Selector<'_> {
     pub(super) fn assign(&mut self, group: Operand, parts: &[Operand]) {
         for (at, &part) in parts.iter().enumerate().take(group.count.into()) {
             let to = group.at(at);
-            let bare = Operand {
-                is_inverted: false,
-                ..part
-            };
             self.push(match part {
-                _ if part.is_inverted => Inst::run(Opcode::XorB, to, [bare, 1.into()]),
+                _ if part.is_inverted() => {
+                    Inst::run(Opcode::XorB, to, [part.unmodified(), 1.into()])
+                }
                 _ if part.is_modified() => Inst::run(Opcode::AbsnegF, to, [part]),
                 _ => Inst::copy(to, part),
             });
@@ -116,7 +115,7 @@ impl Selector<'_> {
         if let Some(&(_, known)) = self.recent.loaded.iter().find(|it| it.0 == operand) {
             return known;
         }
-        let register = self.code.group(1, operand.is_half, Home::Anywhere);
+        let register = self.code.group(1, operand.width, Home::Anywhere);
         self.assign(register, &[operand]);
         // A shared register may change.
         if !operand.is_shared() {
@@ -154,7 +153,7 @@ impl Selector<'_> {
             if source.is_register() && !source.is_modified() {
                 return source;
             }
-            if source.is_inverted || !is_float {
+            if source.is_inverted() || !is_float {
                 source = self.bare(source);
             }
             if let Some(bits) = source.bits().filter(|_| !has_immediate) {
@@ -162,9 +161,9 @@ impl Selector<'_> {
                     .iter()
                     .position(|it| it.0.to_bits() == bits & i32::MAX as u32);
                 let short = match is_float {
-                    true => index.map(|it| Operand {
-                        negates: (bits as i32) < 0,
-                        ..Operand::new(Kind::Float, it as u32)
+                    true => index.map(|it| {
+                        let size = Operand::new(Kind::Float, it as u32);
+                        if (bits as i32) < 0 { -size } else { size }
                     }),
                     false => SMALL.contains(&(bits as i32)).then_some(source),
                 };
@@ -217,19 +216,13 @@ impl Selector<'_> {
             (a, b) = (b, a);
         }
         let mut legal = |source: Operand, is_middle: bool| {
-            let negates = opcode == Opcode::MadF32 && source.negates;
-            let bare = self.bare(Operand {
-                negates: source.negates && !negates,
-                ..source
-            });
-            Operand {
-                negates,
-                ..if is_middle {
-                    self.register(bare)
-                } else {
-                    self.not_immediate(bare)
-                }
-            }
+            let negates = opcode == Opcode::MadF32 && source.negates();
+            let bare = self.bare(if negates { -source } else { source });
+            let legal = match is_middle {
+                true => self.register(bare),
+                false => self.not_immediate(bare),
+            };
+            if negates { -legal } else { legal }
         };
         let sources = [legal(a, false), legal(b, true), legal(c, false)];
         let result = self.fresh(1);
@@ -278,14 +271,21 @@ impl Selector<'_> {
         result
     }
 
+    /// An operand as a conversion takes it.
+    pub(super) fn convertible(&mut self, source: Operand) -> Operand {
+        match source.bits() {
+            Some(_) => self.register(source),
+            None => self.bare(source),
+        }
+    }
+
     /// A conversion that rounds toward zero.
     pub(super) fn truncate(&mut self, source: Operand, from: Type, to: Type) -> Operand {
-        let source = self.bare(source);
-        let result = self.code.group(1, to.is_half(), Home::Anywhere);
-        let source = if source.bits().is_some() {
-            self.register(source)
+        let source = self.convertible(source);
+        let result = if to.is_half() {
+            self.fresh_half()
         } else {
-            source
+            self.fresh(1)
         };
         self.push(Inst::run(Opcode::Mov, result, [source]).with(move_types(from, to)));
         result
@@ -308,7 +308,7 @@ impl Selector<'_> {
             (Some(_), ..) => if_true,
             _ if if_true == if_false => if_true,
             (_, Some(1), Some(0)) => self.register(test),
-            _ if test.is_inverted => self.select(!test, if_false, if_true),
+            _ if test.is_inverted() => self.select(!test, if_false, if_true),
             _ => self.alu3(Opcode::SelB32, [if_true, test, if_false]),
         }
     }

@@ -1,6 +1,6 @@
-//! Floats. It is not known what `min.f` and `max.f` make of a NaN, so they are given none unless
-//! floats are relaxed. Nor is it known whether `mad.f32` rounds twice, so an exact product stays by
-//! itself.
+//! Floats. It is not known whether `mad.f32` rounds twice, so an exact product stays by itself. On a6xx,
+//! `min.f` and `max.f` ignore a NaN, as GCN's do. What they make of one on a4xx is not known, so there
+//! they are given none unless floats are relaxed.
 
 use std::f32::consts::TAU;
 
@@ -9,13 +9,14 @@ use mersey_adreno_isa::Type;
 use mersey_adreno_isa::field::alu;
 use mersey_ir::{Inst as Ir, Op, Relation, Value};
 
-use super::{Parts, Selector};
-use crate::code::{Action, Operand};
+use super::Selector;
+use crate::code::Action;
+use crate::operand::Operand;
 
 /// How far back the instruction that made a value is looked for.
 const MAX_DISTANCE: usize = 8;
 
-/// A float, and whether it may be a NaN.
+/// A float, and whether it may be a NaN that the instructions must not be given.
 type Number = (Operand, bool);
 
 impl Selector<'_> {
@@ -23,14 +24,7 @@ impl Selector<'_> {
         let ([x, y, z, _], [a, b, c, _]) = (inst.args, inst.args.map(|arg| self.scalar(arg)));
         match inst.op {
             Op::FNeg => -a,
-            Op::FAbs => a.bits().map_or(
-                Operand {
-                    negates: false,
-                    is_absolute: true,
-                    ..a
-                },
-                |bits| (bits & i32::MAX as u32).into(),
-            ),
+            Op::FAbs => a.abs(),
             Op::FAdd => self
                 .fuse(x, [a, b])
                 .or_else(|| self.fuse(y, [b, a]))
@@ -76,8 +70,6 @@ impl Selector<'_> {
             Op::SToF => self.round(a, Type::S32, Type::F32),
             Op::FToU => self.truncate(a, Type::F32, Type::U32),
             Op::FToS => self.truncate(a, Type::F32, Type::S32),
-            Op::PackHalves => self.pack_halves([a, b], Self::round),
-            Op::PackHalvesTowardZero => self.pack_halves([a, b], Self::truncate),
             op => unreachable!("{op:?} is not in thread IR"),
         }
     }
@@ -91,13 +83,14 @@ impl Selector<'_> {
             })?
             .args;
         let [a, b] = [x, y].map(|it| self.scalar(it));
-        Some(self.alu3(MadF32, [if term.negates { -a } else { a }, b, addend]))
+        Some(self.alu3(MadF32, [if term.negates() { -a } else { a }, b, addend]))
     }
 
     fn number(&self, value: Value) -> Number {
+        let matters = !self.is_a6xx() && !self.options.relaxed_floats;
         (
             self.scalar(value),
-            !self.options.relaxed_floats && self.source.ir.interval(value).may_be_nan,
+            matters && self.source.ir.interval(value).may_be_nan,
         )
     }
 
@@ -149,7 +142,6 @@ impl Selector<'_> {
     /// The same angle, from -π to π. GCN's angles are in turns, which the IR has just scaled.
     fn reduced_angle(&mut self, radians: Value) -> Operand {
         let scaled = self
-            .function
             .made_by(radians, Op::FMul)
             .filter(|it| self.function.as_constant(it[1]) == Some(TAU.to_bits()));
         let turns = match scaled {
@@ -159,46 +151,5 @@ impl Selector<'_> {
         let whole = self.alu(RndneF, [turns]);
         let part = self.alu(AddF, [turns, -whole]);
         self.alu(MulF, [part, TAU.into()])
-    }
-
-    fn pack_halves(
-        &mut self,
-        floats: [Operand; 2],
-        narrow: fn(&mut Self, Operand, Type, Type) -> Operand,
-    ) -> Operand {
-        let [low, high] = floats.map(|float| {
-            if float.bits() == Some(0) {
-                return float;
-            }
-            let half = narrow(self, float, Type::F32, Type::F16);
-            self.truncate(half, Type::U16, Type::U32)
-        });
-        if high.bits() == Some(0) {
-            low
-        } else {
-            self.shift_and(Shlg, [high, 16.into(), low])
-        }
-    }
-
-    pub(super) fn unpack_halves(&mut self, value: Value) -> Parts {
-        let packed = self.function[value].args[0];
-        let (dword, maker) = (self.scalar(packed), &self.function[packed]);
-        let [low, high] = [0, 1].map(|at| {
-            // Halves that have just been packed need not pass through their dword.
-            let half = match maker.op {
-                Op::PackHalves if maker.block == self.current => {
-                    self.round(self.scalar(maker.args[at]), Type::F32, Type::F16)
-                }
-                Op::PackHalvesTowardZero if maker.block == self.current => {
-                    self.truncate(self.scalar(maker.args[at]), Type::F32, Type::F16)
-                }
-                _ => {
-                    let bits = self.with(ShrB, dword, 16 * at as u32);
-                    self.truncate(bits, Type::U32, Type::U16)
-                }
-            };
-            self.truncate(half, Type::F16, Type::F32)
-        });
-        [low, high, Operand::NONE, Operand::NONE]
     }
 }

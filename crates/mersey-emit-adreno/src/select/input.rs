@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use crate::WAVE_SIZE;
-use crate::code::{Action, Home, Inst, Operand, Order};
+use crate::code::{Action, Home, Inst, Order};
+use crate::operand::{Operand, Width};
 
 /// A fragment's position counts these parts of a pixel.
 const SUBPIXELS: u32 = 16;
@@ -50,10 +51,11 @@ impl Selector<'_> {
         };
         let is_half = matches!(what, Face | SampleId);
         let number = self.program.inputs.len() as u32;
-        let mut group = if what == GroupId {
+        let group = if what == GroupId {
             Operand::cell(Register::SHARED).part(0, count)
         } else {
-            self.code.group(count, is_half, home)
+            let width = if is_half { Width::Half } else { Width::Full };
+            self.code.group(count, width, home)
         };
         self.program
             .inputs
@@ -63,14 +65,6 @@ impl Selector<'_> {
             ..Inst::new(Action::Enter(number))
         };
         self.s.prologue.insert(number as usize, enter);
-        // The copy can be spilled.
-        if matches!(home, Home::Registers | Home::Low) && !is_half && what != GroupId {
-            let copy = self.fresh(count);
-            self.s
-                .prologue
-                .extend((0..count).map(|at| Inst::copy(copy.at(at), group.at(at))));
-            group = copy;
-        }
         self.inputs.groups.push(group);
         group
     }
@@ -289,8 +283,10 @@ impl Selector<'_> {
     /// Puts the late fetches at the end of that code.
     pub(super) fn place_fetches(&mut self) {
         let is_stop = |it: &Inst| !matches!(it.action, Action::Run(opcode) if opcode != Kill);
-        let end = self.code.insts.iter().position(is_stop).unwrap_or(0);
-        self.code.insts.splice(end..end, self.inputs.late.drain(..));
+        if !self.inputs.late.is_empty() {
+            let end = self.code.insts.iter().position(is_stop).unwrap_or(0);
+            self.code.insts.splice(end..end, self.inputs.late.drain(..));
+        }
     }
 
     /// As a load, a fetch stays before a kill.

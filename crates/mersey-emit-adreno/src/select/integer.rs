@@ -6,7 +6,8 @@ use mersey_adreno_isa::field::alu;
 use mersey_ir::{Inst as Ir, Op, Relation, Value};
 
 use super::Selector;
-use crate::code::{Inst, Operand};
+use crate::code::Inst;
+use crate::operand::Operand;
 
 const LOW_24: u32 = 0xff_ffff;
 const LOW_16: u32 = 0xffff;
@@ -53,7 +54,7 @@ impl Selector<'_> {
             _ => return None,
         };
         // A shift uses only five bits of its count.
-        let count = self.function.made_by(y, Op::BitAnd).filter(|it| {
+        let count = self.made_by(y, Op::BitAnd).filter(|it| {
             matches!(opcode, ShlB | ShrB | AshrB) && self.function.as_constant(it[1]) == Some(31)
         });
         Some(self.alu(opcode, [a, count.map_or(b, |it| self.scalar(it[0]))]))
@@ -81,16 +82,16 @@ impl Selector<'_> {
     /// given.
     fn short_factors(&self, x: Value, y: Value) -> Option<(bool, [Operand; 2])> {
         let number = |value| self.function.as_constant(value);
-        let unsigned = |value: Value| match self.function.made_by(value, Op::BitAnd) {
+        let unsigned = |value: Value| match self.made_by(value, Op::BitAnd) {
             Some([whole, mask]) if number(mask) == Some(LOW_24) => Some(self.scalar(whole)),
             _ => (self.source.ir.largest(value) <= LOW_24).then(|| self.scalar(value)),
         };
-        let signed = |value: Value| match self.function[value] {
-            Ir {
+        let signed = |value: Value| match self.maker(value) {
+            Some(&Ir {
                 op: Op::SField,
                 args: [whole, Value::ZERO, count, _],
                 ..
-            } if number(count) == Some(24) => Some(self.scalar(whole)),
+            }) if number(count) == Some(24) => Some(self.scalar(whole)),
             _ => (self.source.ir.largest(value) <= LOW_24 / 2
                 || number(value).is_some_and(|it| !it <= LOW_24 / 2))
             .then(|| self.scalar(value)),

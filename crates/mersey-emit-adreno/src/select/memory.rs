@@ -9,7 +9,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Selector;
 use super::slots::Element;
-use crate::code::{Inst, Operand, Order};
+use crate::code::{Inst, Order};
+use crate::operand::Operand;
 
 /// How far ahead the load of the next dword is looked for.
 const MAX_DISTANCE: usize = 12;
@@ -24,7 +25,6 @@ pub(super) struct Store {
     space: Space,
     mask: Value,
     address: Value,
-
     parts: SmallVec<[Operand; 4]>,
 }
 
@@ -55,7 +55,7 @@ impl Selector<'_> {
         (address, offset): (Operand, u32),
         result: Operand,
     ) {
-        let address = if address.count == 1 {
+        let address = if address.count < 2 {
             self.register(address)
         } else {
             address
@@ -72,7 +72,7 @@ impl Selector<'_> {
         (address, offset): (Operand, u32),
         value: Operand,
     ) {
-        let address = if address.count == 1 {
+        let address = if address.count < 2 {
             self.register(address)
         } else {
             address
@@ -85,7 +85,7 @@ impl Selector<'_> {
 
     pub(super) fn sum(&self, address: Value) -> Sum {
         let number = |value| self.function.as_constant(value);
-        match (number(address), self.function.made_by(address, Op::Add)) {
+        match (number(address), self.made_by(address, Op::Add)) {
             (Some(number), _) => (Value::ZERO, number),
             (_, Some([base, offset])) if let Some(offset) = number(offset) => (base, offset),
             _ => (address, 0),
@@ -170,12 +170,11 @@ impl Selector<'_> {
     }
 
     /// This load, and the later ones of the dwords that follow.
-    fn neighbours(&self, value: Value) -> SmallVec<[Value; 4]> {
+    fn neighbours(&self, value: Value, later: &[Value]) -> SmallVec<[Value; 4]> {
         let first = &self.function[value];
         let ((base, offset), mut run): (Sum, SmallVec<_>) =
             (self.sum(first.args[1]), smallvec![value]);
-        for &later in self
-            .later
+        for &later in later
             .iter()
             .take(MAX_DISTANCE)
             .take_while(|&&it| !self.function[it].op.has_effect())
@@ -193,7 +192,7 @@ impl Selector<'_> {
         run
     }
 
-    pub(super) fn load(&mut self, value: Value, space: Space) -> Operand {
+    pub(super) fn load(&mut self, value: Value, space: Space, later: &[Value]) -> Operand {
         let [mask, address, ..] = self.function[value].args;
         let run = match space {
             _ if self.scalar(value) != Operand::NONE => return self.scalar(value),
@@ -201,7 +200,7 @@ impl Selector<'_> {
             Space::Input(_) | Space::Output(_) => return self.load_port(space, address),
             // Outside its mask a load reads the first dword, and a buffer may have no more.
             Space::Buffer(_) | Space::Shared if mask == Value::TRUE || space == Space::Shared => {
-                self.neighbours(value)
+                self.neighbours(value, later)
             }
             _ => smallvec![value],
         };
@@ -222,7 +221,7 @@ impl Selector<'_> {
         self.scalar(value)
     }
 
-    pub(super) fn queue_store(&mut self, inst: &Ir, space: Space) {
+    pub(super) fn queue_store(&mut self, inst: &Ir, space: Space, later: &[Value]) {
         let [mask, address, value, _] = inst.args;
         let (part, (base, offset)) = (self.scalar(value), self.sum(address));
         let follows = self.store.as_ref().is_some_and(|it| {
@@ -245,8 +244,7 @@ impl Selector<'_> {
             .parts
             .push(part);
         if !matches!(space, Space::Buffer(_) | Space::Shared)
-            || self
-                .later
+            || later
                 .iter()
                 .take(MAX_DISTANCE)
                 .all(|&it| self.function[it].op != inst.op)

@@ -9,11 +9,14 @@ mod atomic;
 mod boolean;
 mod emit;
 mod float;
+mod flow;
+mod half;
 mod input;
 mod integer;
 mod memory;
 mod output;
 mod port;
+mod preamble;
 mod prefetch;
 mod private;
 mod resources;
@@ -21,18 +24,28 @@ mod slots;
 mod texture;
 mod wave;
 
-use mersey_adreno_isa::Opcode;
 use mersey_interface::adreno::{Adreno, Generation, Program};
 use mersey_interface::{Cause, Options, Reflection};
-use mersey_ir::{
-    Block, Diagnostic, EntityRef, Exit, Function, Inst as Ir, Op, Relation, Table, Type, Value,
-};
+use mersey_ir::{Block, Diagnostic, Exit, Function, Inst as Ir, Op, Table, Type, Value};
 
 use crate::Source;
-use crate::code::{Action, Code, Guard, Home, Inst, Label, Operand};
+use crate::code::{Code, Guard, Home, Inst};
+use crate::operand::Operand;
 
 /// The components of a value.
 type Parts = [Operand; 4];
+
+/// Where a value is computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    /// In the main code.
+    #[default]
+    Varying,
+    /// Nowhere: it is a constant or an immediate, which a preamble can read too.
+    Given,
+    /// In the preamble.
+    Hoisted,
+}
 
 /// What the walk knows of a value before it starts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,6 +53,9 @@ struct Use {
     readers: u32,
     /// A bit for each component that is read.
     components: u8,
+    class: Class,
+    /// The preamble leaves it in the constants.
+    is_stored: bool,
 }
 
 /// The memory that selection keeps.
@@ -49,6 +65,9 @@ pub(crate) struct Selection {
     uses: Table<Value, Use>,
     /// What the edges bring to each phi.
     arriving: Table<Value, Operand>,
+    /// The converted branch that ends at each block.
+    converted: Table<Block, Option<flow::Converted>>,
+    hoisted: Vec<Value>,
     locals: Vec<Operand>,
     resources: resources::Resources,
     is_uniform: Table<Value, bool>,
@@ -69,9 +88,9 @@ struct Selector<'a> {
     slots: &'static dyn slots::Slots,
     origin: u32,
     has_no_loops: bool,
+    has_early_end: bool,
+    is_in_preamble: bool,
     current: Block,
-    /// The values of that block that follow the one being selected.
-    later: &'a [Value],
     /// The guard of the next access to memory.
     guard: Option<Guard>,
     recent: emit::Recent,
@@ -96,10 +115,10 @@ impl Selection {
     ) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
         let function = &source.ir;
         code.reset(function.block_count() as u32 + 1);
-        self.values
-            .reset(function.value_count(), [Operand::NONE; 4]);
-        self.arriving.reset(function.value_count(), Operand::NONE);
-        self.values[Value::TRUE][0] = 1.into();
+        self.values.grow(function.value_count(), one(Operand::NONE));
+        self.arriving.grow(function.value_count(), Operand::NONE);
+        self.values[Value::NONE] = one(Operand::NONE);
+        self.values[Value::TRUE] = one(1.into());
         self.prologue.clear();
         self.count_uses(source);
         let mut selector = Selector {
@@ -115,7 +134,8 @@ impl Selection {
             has_no_loops: function.blocks().all(|(_, it)| it.heads_loop.is_none()),
             origin: 0,
             current: Block::ENTRY,
-            later: &[],
+            has_early_end: false,
+            is_in_preamble: false,
             guard: None,
             recent: Default::default(),
             store: None,
@@ -142,11 +162,14 @@ impl Selection {
             self.uses[value].components |= components;
         };
         for &value in source.schedule.all() {
-            let components = if let Op::Extract(index) = function[value].op {
-                1 << index
-            } else {
-                0xf
-            };
+            let mut components = 0xf;
+            match function[value].op {
+                Op::Extract(index) => components = 1 << index,
+                Op::Phi(_) => self.arriving[value] = Operand::NONE,
+                // These may be selected before their turn.
+                Op::Load(..) | Op::Sample(..) => self.values[value] = one(Operand::NONE),
+                _ => {}
+            }
             function
                 .args(value)
                 .iter()
@@ -175,43 +198,20 @@ fn split(group: Operand) -> Parts {
     })
 }
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     fn is_a6xx(&self) -> bool {
         self.adreno.generation == Generation::A6xx
     }
 
-    fn end_label(&self) -> Label {
-        Label(self.function.block_count() as u32)
-    }
-
     fn run(&mut self, budget: u32) {
-        if let Some(&value) = self
-            .source
-            .schedule
-            .all()
-            .iter()
-            .find(|&&it| self.function[it].ty == Type::F64)
-        {
-            let is_user = |&&it: &&Value| {
-                !matches!(self.function[it].op, Op::Cast | Op::Phi(_))
-                    && (self.function[it].ty == Type::F64
-                        || self
-                            .function
-                            .args(it)
-                            .iter()
-                            .any(|&arg| self.function[arg].ty == Type::F64))
-            };
-            self.origin = self.function[*self
-                .source
-                .schedule
-                .all()
-                .iter()
-                .find(is_user)
-                .unwrap_or(&value)]
-            .origin;
+        if let Some(value) = self.first_double() {
+            self.origin = self.function[value].origin;
             return self.fail(Cause::MissingFeature, "Adreno has no 64-bit floats");
         }
         self.declare_resources();
+        if self.is_a6xx() {
+            self.preamble();
+        }
         self.place_arrays(budget);
         self.find_uniform_values();
         self.s.locals.clear();
@@ -221,83 +221,22 @@ impl Selector<'_> {
         }
         self.open_stage();
         self.prefetch();
-        for &block in self.function.layout() {
-            self.block(block);
-        }
-        self.place(self.end_label());
+        self.blocks();
         self.place_fetches();
         self.close_stage();
         self.code.insts.splice(..0, self.s.prologue.drain(..));
     }
 
-    fn block(&mut self, block: Block) {
-        let (data, label) = (&self.function[block], |block: Block| {
-            Label(block.index() as u32)
-        });
-        if block != Block::ENTRY {
-            if data.preds.is_empty() {
-                return;
-            }
-            self.place(label(block));
-        }
-        for &phi in self.source.schedule.phis(block) {
-            let arriving = self.arriving(phi);
-            self.s.values[phi] = self.copy_of(arriving);
-        }
-        if let Some(most) = self
-            .options
-            .loop_turns
-            .filter(|_| data.heads_loop.is_some())
-        {
-            self.count_turn(most);
-        }
-        (self.current, self.later) = (block, self.source.schedule.body(block));
-        while let Some(&value) = self.later.split_off_first() {
-            self.origin = self.function[value].origin;
-            self.s.values[value] = self.value(value);
-        }
-        self.flush_store();
-
-        for edge in data.exit.edges() {
-            for &phi in self.source.schedule.phis(edge.to) {
-                let arriving = self.arriving(phi);
-                self.assign(arriving, &{
-                    self.s.values[self.function.args(phi)[edge.index as usize]]
-                });
-            }
-        }
-        match data.exit {
-            Exit::Return => self.jump(self.end_label()),
-            Exit::Jump(edge) => self.jump(label(edge.to)),
-            Exit::Branch(condition, [taken, other]) => {
-                self.branch_if(condition, label(taken.to));
-                self.jump(label(other.to));
-            }
-        }
-    }
-
-    /// The variable into which each edge copies its argument of a phi (Sreedhar's first method).
-    fn arriving(&mut self, phi: Value) -> Operand {
-        if self.s.arriving[phi] == Operand::NONE {
-            self.s.arriving[phi] = self
-                .code
-                .variable(self.function[phi].ty.components().1, Home::Anywhere);
-        }
-        self.s.arriving[phi]
-    }
-
-    fn count_turn(&mut self, most: u32) {
-        if self.turns == Operand::NONE {
-            self.turns = self.zeroed(1, Home::Anywhere);
-            self.approximate(
-                Cause::Limit,
-                format!("an invocation ends after {most} turns of its loops"),
-            );
-        }
-        let is_over = self.test(Opcode::CmpsU, Relation::GE, [self.turns, most.into()]);
-        let next = self.alu(Opcode::AddU, [self.turns, 1.into()]);
-        self.assign(self.turns, &[next]);
-        self.branch(Opcode::Br, Some(is_over), self.end_label());
+    /// The value to blame if there are doubles.
+    fn first_double(&self) -> Option<Value> {
+        let (all, function) = (self.source.schedule.all(), self.function);
+        let is_double = |it: &Value| function[*it].ty == Type::F64;
+        let first = all.iter().copied().find(is_double)?;
+        let is_user = |it: &Value| {
+            !matches!(function[*it].op, Op::Cast | Op::Phi(_))
+                && (is_double(it) || function.args(*it).iter().any(is_double))
+        };
+        Some(all.iter().copied().find(is_user).unwrap_or(first))
     }
 
     /// The one component of a value.
@@ -306,16 +245,47 @@ impl Selector<'_> {
         self.s.values[value][0]
     }
 
-    /// The instruction of a value that nothing else reads.
-    fn sole_use(&self, value: Value) -> Option<&Ir> {
-        (self.s.uses[value].readers == 1).then(|| &self.function[value])
+    /// The instruction of a value, if its arguments are within reach: the preamble keeps its own.
+    #[inline]
+    fn maker(&self, value: Value) -> Option<&'a Ir> {
+        (self.is_in_preamble || self.s.uses[value].class != Class::Hoisted)
+            .then(|| &self.function[value])
     }
 
-    fn value(&mut self, value: Value) -> Parts {
+    /// The first two arguments of a value that `op` has made, if they are within reach.
+    fn made_by(&self, value: Value, op: Op) -> Option<[Value; 2]> {
+        self.maker(value).and(self.function.made_by(value, op))
+    }
+
+    /// The instruction of a value that nothing else reads.
+    fn sole_use(&self, value: Value) -> Option<&'a Ir> {
+        self.maker(value)
+            .filter(|_| self.s.uses[value].readers == 1)
+    }
+
+    /// `later` are the values that follow it in straight code.
+    #[inline]
+    fn select_value(&mut self, value: Value, later: &[Value]) {
+        self.origin = self.function[value].origin;
+        self.s.values[value] = self.value(value, later);
+    }
+
+    fn select_parts(&mut self, condition: Value, sides: [Value; 2]) -> Parts {
+        let (test, mut parts) = (self.scalar(condition), one(Operand::NONE));
+        let count = self.function[sides[0]].ty.components().1;
+        for (at, part) in parts.iter_mut().enumerate().take(count) {
+            let [if_true, if_false] = sides.map(|it| self.s.values[it][at]);
+            *part = self.select(test, if_true, if_false);
+        }
+        parts
+    }
+
+    fn value(&mut self, value: Value, later: &[Value]) -> Parts {
         let inst = &self.function[value];
         let [a, b, c, _] = inst.args;
-        if inst.op.has_effect() && !matches!(inst.op, Op::Store(_))
-            || matches!(inst.op, Op::Load(..) | Op::ImageLoad(_))
+        if self.store.is_some()
+            && (inst.op.has_effect() && !matches!(inst.op, Op::Store(_))
+                || matches!(inst.op, Op::Load(..) | Op::ImageLoad(_)))
         {
             self.flush_store();
         }
@@ -332,23 +302,14 @@ impl Selector<'_> {
                 return self
                     .effect(|it| it.assign(it.s.locals[local as usize], &{ it.s.values[a] }));
             }
-            Op::Select => {
-                let [sides, others] = [b, c].map(|arg| self.s.values[arg]);
-                let count = inst.ty.components().1;
-                return std::array::from_fn(|at| {
-                    if at < count {
-                        self.select(self.scalar(a), sides[at], others[at])
-                    } else {
-                        Operand::NONE
-                    }
-                });
-            }
+            Op::Select => return self.select_parts(a, [b, c]),
             Op::Not | Op::And | Op::Or | Op::Xor | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) => {
                 self.boolean(inst)
             }
+            Op::PackHalves | Op::PackHalvesTowardZero => self.pack_halves(inst),
             Op::UnpackHalves => return self.unpack_halves(value),
-            Op::Load(space, _) => self.load(value, space),
-            Op::Store(space) => return self.effect(|it| it.queue_store(inst, space)),
+            Op::Load(space, _) => self.load(value, space, later),
+            Op::Store(space) => return self.effect(|it| it.queue_store(inst, space, later)),
             Op::Atomic(space, op) => return self.atomic(value, space, op),
             Op::Barrier(scope) => return self.effect(|it| it.barrier(scope)),
             // That of a wave is only a fence.
@@ -372,25 +333,6 @@ impl Selector<'_> {
     fn effect(&mut self, run: impl FnOnce(&mut Self)) -> Parts {
         run(self);
         one(Operand::NONE)
-    }
-
-    /// Starts a block.
-    fn place(&mut self, label: Label) {
-        self.push(Inst::new(Action::Label(label)));
-        self.recent = Default::default();
-        self.inputs.is_past_start = true;
-    }
-
-    fn branch(&mut self, opcode: Opcode, guard: Option<Guard>, to: Label) {
-        self.inputs.is_past_start = true;
-        self.push(Inst {
-            guard,
-            ..Inst::new(Action::Branch(opcode, to))
-        });
-    }
-
-    fn jump(&mut self, to: Label) {
-        self.branch(Opcode::Jump, None, to);
     }
 
     fn fail(&mut self, cause: Cause, message: &str) {

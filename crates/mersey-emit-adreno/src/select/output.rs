@@ -1,4 +1,5 @@
-//! What a shader ends with. Each output is a variable, which the hardware reads at `end`.
+//! What a shader ends with. The hardware reads each output from registers at `end`. Mostly every lane
+//! makes all its exports in the last block. Otherwise each output is a variable.
 //!
 //! A geometry shader has a lane for each vertex that it may emit. Every lane runs the whole shader,
 //! takes only the exports for its own vertex, and is killed if there is none.
@@ -6,21 +7,31 @@
 use mersey_adreno_isa::Opcode::*;
 use mersey_interface::adreno::{self, Geometry, Placed, Tessellation};
 use mersey_interface::{Cause, Content, Features, Host, HostStage, Varying, Workgroup};
-use mersey_ir::{Output, Relation, Value};
+use mersey_ir::{Block, Exit, Op, Output, Relation, Value};
 use smallvec::SmallVec;
 
-use super::Selector;
 use super::input::{INVOCATION, THREAD};
-use crate::code::{Action, Home, Inst, Operand, Order};
+use super::{Parts, Selector, one, split};
+use crate::code::{Action, Home, Inst, Order};
+use crate::operand::{Operand, Width};
 
 /// The flag of a vertex that starts a strip.
 const STARTS_STRIP: u32 = 4;
 
+/// What one of the program's outputs holds.
+#[derive(Clone, Copy)]
+struct Held {
+    parts: Parts,
+    /// A bit for each component that is exported.
+    components: u8,
+    /// What is exported, if that is a colour and all that it holds.
+    color: Option<Value>,
+}
+
 #[derive(Default)]
 pub(super) struct Outputs {
-    /// The variable of each of the program's outputs, and a bit for each component that is
-    /// exported.
-    variables: SmallVec<[(Operand, u8); 16]>,
+    held: SmallVec<[Held; 8]>,
+    are_variables: bool,
     /// In a geometry shader: the lane's vertex, how many are emitted, whether the next is the
     /// lane's, and its flags.
     own: Operand,
@@ -34,6 +45,7 @@ impl Selector<'_> {
         use adreno::Input::{Header, PatchId, PrimitiveId};
         let module = self.source.module;
         self.program.early_tests = module.early_tests;
+        self.outputs.are_variables = !self.exports_last();
         let kept: &[_] = match self.source.feeds.unwrap_or(module.stage) {
             HostStage::Geometry => &[Header, PrimitiveId],
             HostStage::TessellationControl => &[Header, PatchId, PrimitiveId],
@@ -42,7 +54,7 @@ impl Selector<'_> {
         for (&input, register) in kept.iter().zip(0..) {
             let group = self.preloaded(input, Home::Fixed(register));
             if self.source.feeds.is_some() {
-                self.add_output(adreno::Output::Kept(input), group, 1);
+                self.add_output(adreno::Output::Kept(input), one(group), 1);
             }
         }
         match module.stage {
@@ -54,7 +66,7 @@ impl Selector<'_> {
                 self.program.group_size = module.group_size;
                 let point = self.header(INVOCATION);
                 let is_spare = self.test(CmpsU, Relation::GE, [point, module.group_size[0].into()]);
-                self.branch(Br, Some(is_spare), self.end_label());
+                self.end_early(Br, Some(is_spare));
             }
             HostStage::TessellationEvaluation => {
                 let (modes, mut it) = (module.tessellation, Tessellation::default());
@@ -68,6 +80,45 @@ impl Selector<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Whether all lanes end with one block, and no other has anything to do with outputs.
+    fn exports_last(&self) -> bool {
+        let Some((&last, others)) = self.function.layout().split_last() else {
+            return false;
+        };
+        let is_output = |&it: &Value| {
+            matches!(
+                self.function[it].op,
+                Op::Export(_) | Op::EmitVertex(_) | Op::EndStrip
+            )
+        };
+        let is_aloof = |&it: &Block| {
+            self.function[it].exit != Exit::Return
+                && !self.source.schedule.body(it).iter().any(is_output)
+        };
+        (self.options.loop_turns.is_none() || self.has_no_loops)
+            && self.function[last].exit == Exit::Return
+            && others.iter().all(is_aloof)
+    }
+
+    /// A number that exports change.
+    fn start_state(&mut self, first: u32) -> Operand {
+        if !self.outputs.are_variables {
+            return first.into();
+        }
+        let variable = self.code.variable(1, Home::Anywhere);
+        self.s.prologue.push(Inst::copy(variable, first.into()));
+        variable
+    }
+
+    /// Gives what holds such a number from now on.
+    fn change_state(&mut self, state: Operand, value: Operand) -> Operand {
+        if !self.outputs.are_variables {
+            return value;
+        }
+        self.assign(state, &[value]);
+        state
     }
 
     fn open_group(&mut self) {
@@ -104,28 +155,28 @@ impl Selector<'_> {
             shape.invocations,
         );
         self.program.geometry = Some(it);
-        let own = self.header(THREAD);
-        let [emitted, is_due, flags] = [(); 3].map(|()| self.zeroed(1, Home::Anywhere));
-        self.outputs = Outputs {
-            variables: std::mem::take(&mut self.outputs.variables),
-            own,
-            emitted,
-            is_due,
-            flags,
-        };
-        self.assign(flags, &[STARTS_STRIP.into()]);
+        self.outputs.own = self.header(THREAD);
+        [
+            self.outputs.emitted,
+            self.outputs.is_due,
+            self.outputs.flags,
+        ] = [0, 0, STARTS_STRIP].map(|it| self.start_state(it));
         self.find_due_lane();
     }
 
     fn find_due_lane(&mut self) {
         let counts = [self.outputs.emitted, self.outputs.own];
         let is_due = self.compare(CmpsU, Relation::EQ, counts);
-        self.assign(self.outputs.is_due, &[is_due]);
+        self.outputs.is_due = self.change_state(self.outputs.is_due, is_due);
     }
 
-    fn add_output(&mut self, what: adreno::Output, variable: Operand, components: u8) {
+    fn add_output(&mut self, what: adreno::Output, parts: Parts, components: u8) {
         self.program.outputs.push(Placed::new(what, (0, 1), false));
-        self.outputs.variables.push((variable, components));
+        self.outputs.held.push(Held {
+            parts,
+            components,
+            color: None,
+        });
     }
 
     /// Writes some components of an output in the lanes of `mask`.
@@ -134,31 +185,32 @@ impl Selector<'_> {
         what: adreno::Output,
         components: u8,
         mask: Operand,
-        parts: &[Operand],
+        (parts, color): (&[Operand], Option<Value>),
     ) {
         let known = self.program.outputs.iter().position(|it| it.what == what);
         if known.is_none() {
-            let variable = self.zeroed(parts.len(), Home::Anywhere);
-            self.add_output(what, variable, 0);
-        }
-        let (variable, written) =
-            &mut self.outputs.variables[known.unwrap_or(self.program.outputs.len() - 1)];
-        let (variable, earlier) = (*variable, std::mem::replace(written, *written | components));
-        let is_geometry = self.source.module.stage == HostStage::Geometry;
-        for (at, &part) in parts
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| components >> at & 1 != 0)
-        {
-            // A lane that is off has no use for the first export.
-            let is_first = earlier >> at & 1 == 0 && !is_geometry && self.has_no_loops;
-            let value = if is_first {
-                part
-            } else {
-                self.select(mask, part, variable.at(at))
+            let zeros = match self.outputs.are_variables {
+                true => split(self.zeroed(parts.len(), Home::Anywhere)),
+                false => [0.into(); 4],
             };
-            self.assign(variable.at(at), &[value]);
+            self.add_output(what, zeros, 0);
         }
+        let number = known.unwrap_or(self.program.outputs.len() - 1);
+        let mut held = self.outputs.held[number];
+        // A lane that is off has no use for the first export.
+        let runs_once = self.has_no_loops || !self.outputs.are_variables;
+        for (at, &part) in parts.iter().enumerate() {
+            if components >> at & 1 != 0 {
+                let value = match held.components >> at & 1 == 0 && runs_once {
+                    true => part,
+                    false => self.select(mask, part, held.parts[at]),
+                };
+                held.parts[at] = self.change_state(held.parts[at], value);
+            }
+        }
+        held.components |= components;
+        held.color = color.filter(|_| known.is_none() && !self.outputs.are_variables);
+        self.outputs.held[number] = held;
     }
 
     /// Those of a parameter's components that the fragment shader reads, or all if it reads none.
@@ -223,7 +275,8 @@ impl Selector<'_> {
         };
         let lanes = self.and(self.scalar(mask), is_due);
         let parts = &parts[..self.function[value].ty.components().1];
-        self.write_output(what, components, lanes, parts);
+        let color = matches!(what, Out::Color(_)).then_some(value);
+        self.write_output(what, components, lanes, (parts, color));
     }
 
     /// Notes an output in the reflection. Gives what a colour then is.
@@ -271,22 +324,21 @@ impl Selector<'_> {
 
     pub(super) fn emit_vertex(&mut self, mask: Value) {
         let (emitted, flags, mask) = (self.outputs.emitted, self.outputs.flags, self.scalar(mask));
-        self.write_output(
-            adreno::Output::VertexFlags,
-            1,
-            self.outputs.is_due,
-            &[flags],
-        );
-        let count = self.alu(AddU, [emitted, mask]);
+        let is_due = self.outputs.is_due;
+        self.write_output(adreno::Output::VertexFlags, 1, is_due, (&[flags], None));
+        let count = match emitted.bits() {
+            Some(count) => self.with(AddU, mask, count),
+            None => self.alu(AddU, [emitted, mask]),
+        };
         let next = self.select(mask, 0.into(), flags);
-        self.assign(emitted, &[count]);
-        self.assign(flags, &[next]);
+        self.outputs.emitted = self.change_state(emitted, count);
+        self.outputs.flags = self.change_state(flags, next);
         self.find_due_lane();
     }
 
     pub(super) fn end_strip(&mut self, mask: Value) {
         let next = self.select(self.scalar(mask), STARTS_STRIP.into(), self.outputs.flags);
-        self.assign(self.outputs.flags, &[next]);
+        self.outputs.flags = self.change_state(self.outputs.flags, next);
     }
 
     pub(super) fn close_stage(&mut self) {
@@ -296,22 +348,22 @@ impl Selector<'_> {
             self.kill(is_spare);
         }
         let mut rows = SmallVec::<[Operand; 16]>::new();
-        for (at, (variable, components)) in std::mem::take(&mut self.outputs.variables)
-            .into_iter()
-            .enumerate()
-        {
-            let (output, count) = (&mut self.program.outputs[at], components.max(1).ilog2() + 1);
-            output.count = count;
-            // The variable can be spilled.
-            let row = if matches!(output.what, adreno::Output::Kept(_)) {
-                variable
-            } else {
-                self.code.group(count as usize, false, Home::Registers)
-            };
-            if row != variable {
-                self.assign(row, &super::split(variable));
-            }
-            rows.push(row);
+        for at in 0..self.outputs.held.len() {
+            let held = self.outputs.held[at];
+            let count = held.components.max(1).ilog2() as usize + 1;
+            let halves = held.color.and_then(|it| self.color_in_halves(it, count));
+            let output = &mut self.program.outputs[at];
+            (output.count, output.is_half) = (count as u32, halves.is_some());
+            rows.push(match halves {
+                Some(halves) => halves,
+                None if matches!(output.what, adreno::Output::Kept(_)) => held.parts[0],
+                None => {
+                    // What is copied can be spilled.
+                    let row = self.code.group(count, Width::Full, Home::Registers);
+                    self.assign(row, &held.parts);
+                    row
+                }
+            });
         }
         for (row, number) in rows.into_iter().zip(0..) {
             self.push(Inst {

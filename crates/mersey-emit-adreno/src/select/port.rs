@@ -10,7 +10,8 @@ use mersey_ir::{Port, Relation, Space, Value};
 
 use super::Selector;
 use super::input::{PRIMITIVE, VERTEX};
-use crate::code::{Inst, Operand, Order};
+use crate::code::{Inst, Order};
+use crate::operand::Operand;
 
 /// Stands for the vertex that the lane makes.
 const OWN: Operand = Operand::ADDRESS;

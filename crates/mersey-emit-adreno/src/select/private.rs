@@ -6,7 +6,8 @@ use mersey_interface::Cause;
 use mersey_ir::{Array, Op, Space, Value};
 
 use super::Selector;
-use crate::code::{Home, Inst, Kind, Operand, move_types};
+use crate::code::{Home, Inst, move_types};
+use crate::operand::{Kind, Operand};
 
 /// The most registers that arrays take on a6xx.
 const MAX_CELLS: u32 = 32;

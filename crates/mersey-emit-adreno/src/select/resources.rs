@@ -7,7 +7,7 @@ use mersey_ir::{Op, ResourceId, Space, Value};
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use crate::code::{Kind, Operand};
+use crate::operand::{Kind, Operand};
 
 /// The constants that are kept for what the driver must give, when literals and uniforms fill the
 /// rest.
@@ -34,7 +34,7 @@ pub(super) struct Resources {
 }
 
 impl Selector<'_> {
-    fn constant_count(&self) -> u32 {
+    pub(super) fn constant_count(&self) -> u32 {
         crate::constant_count(self.source.module.stage)
     }
 
@@ -155,7 +155,9 @@ impl Selector<'_> {
         if count > 0 {
             self.reflection.constants.place = ConstantPlace::Push(0);
         }
-        (0..count).for_each(|at| _ = self.constant(Content::Word(at)));
+        let words = (0..count).map(|at| (at, Content::Word(at)));
+        self.program.constants.extend(words);
+        self.skip_constants_to(count);
     }
 
     pub(super) fn resource(&self, id: ResourceId) -> Resource {
@@ -205,6 +207,16 @@ impl Selector<'_> {
             number
         });
         Operand::new(Kind::Constant, number)
+    }
+
+    pub(super) fn next_constant(&self) -> u32 {
+        self.s.resources.next
+    }
+
+    /// Takes all the constants below this one.
+    pub(super) fn skip_constants_to(&mut self, next: u32) {
+        self.s.resources.next = next;
+        self.program.constant_length = next.div_ceil(4).next_multiple_of(4);
     }
 
     /// A constant that the driver gives.

@@ -6,7 +6,8 @@ use mersey_interface::adreno::{Content, Generation};
 use mersey_ir::{ResourceId, Value};
 
 use super::Selector;
-use crate::code::{Inst, Operand, Order};
+use crate::code::{Inst, Order};
+use crate::operand::Operand;
 
 /// A dword of a buffer or a texel of an image.
 #[derive(Clone, Copy)]

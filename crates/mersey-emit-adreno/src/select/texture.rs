@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::slots::Element;
 use super::{Parts, Selector, split};
-use crate::code::{Action, Inst, Operand, Order};
+use crate::code::{Action, Inst, Order};
+use crate::operand::Operand;
 
 /// `getlod` counts in these parts of a level.
 const LEVEL_STEPS: f32 = 256.0;
@@ -140,10 +141,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn read_image(&mut self, value: Value) -> Parts {
-        if self.scalar(value) != Operand::NONE {
+        let inst = &self.function[value];
+        if matches!(inst.op, Op::Sample(..)) && self.scalar(value) != Operand::NONE {
             return self.s.values[value];
         }
-        let inst = &self.function[value];
         let mask = u32::from(self.s.uses[value].components) & ((1 << inst.ty.components().1) - 1);
         let result = self.fresh(mask.max(1).ilog2() as usize + 1);
         let (image, request) = match inst.op {

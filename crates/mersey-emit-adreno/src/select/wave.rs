@@ -12,7 +12,8 @@ use mersey_ir::{
 
 use super::Selector;
 use crate::WAVE_SIZE;
-use crate::code::{Guard, Home, Inst, Operand, Order};
+use crate::code::{Guard, Home, Inst, Order};
+use crate::operand::Operand;
 
 /// The shared registers behind those of the group's position.
 const SCRATCH: Operand = Operand::cell(Register::SHARED + 3);
@@ -248,14 +249,7 @@ impl Selector<'_> {
             .into_iter()
             .fold(own, |any, kind| {
                 let change = self.derivative(kind, any);
-                let sources = [
-                    any,
-                    Operand {
-                        is_absolute: true,
-                        ..change
-                    },
-                ];
-                self.alu(AddF, sources)
+                self.alu(AddF, [any, change.abs()])
             });
         self.compare(CmpsF, Relation::NE, [any, 0f32.into()])
     }
