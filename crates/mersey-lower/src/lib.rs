@@ -21,5 +21,5 @@ mod read_only;
 
 pub use choose::{Choice, Chooser};
 pub use generate::generate;
-pub use geometry::append_copies;
+pub use geometry::{append_copies, promote_arrays};
 pub use lower::Lowerer;

@@ -174,7 +174,7 @@ pub fn cost(sets: &Sets, report: &Report) -> Result<()> {
         "a630: CPU instructions over those for SPIR-V",
         &ratios,
         GeometricMean,
-        Some(5.0),
+        Some(2.5),
     );
     Ok(())
 }

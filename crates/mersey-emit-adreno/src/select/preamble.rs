@@ -148,7 +148,7 @@ impl Selector<'_> {
                 })
         };
         !(module.is_coherent || module.listens)
-            && (module.is_read_only(id) || !self.program.has_side_effects)
+            && (module.is_read_only(id) || !self.writes_buffers)
             && (inst.block == Block::ENTRY || is_checked())
     }
 

@@ -34,9 +34,6 @@ impl Selector<'_> {
             Register::SHARED
         };
         for (at, &dwords) in self.source.module.private_dwords.iter().enumerate().rev() {
-            let dwords = dwords.max(
-                (at == Array::Progress as usize && self.source.module.geometry.vertices > 0).into(),
-            );
             self.arrays.0[at] = match room.checked_sub(dwords) {
                 _ if dwords == 0 => continue,
                 _ if dwords <= MAX_SCALARS && !self.is_indexed(at) => {

@@ -78,6 +78,7 @@ impl Selector<'_> {
             if let Space::Buffer(id) | Space::Image(id) | Space::Guest(id) = space {
                 note(id, access, 0);
                 if access != Access::READ {
+                    self.writes_buffers |= !matches!(space, Space::Image(_));
                     (self.program.has_side_effects, self.origin) =
                         (true, self.function[value].origin);
                 }

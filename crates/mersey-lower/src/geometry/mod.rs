@@ -6,12 +6,15 @@
 
 mod deferred;
 mod direct;
+mod promote;
 
 use mersey_interface::{Cause, Form};
 use mersey_ir::{
     Array, Builder, Diagnostic, Graph, Level, Op, Shader, Space, Table, ThreadShader, Value,
 };
 use rustc_hash::FxHashSet;
+
+pub use self::promote::promote_arrays;
 
 const VERTICES: Space = Space::Private(Array::Vertices);
 

@@ -24,7 +24,7 @@ use mersey_lift::{
     Home, Lifted, Links, Program, Rings, Route, Settings, Streams, Supply, in_copy_shader,
     needs_geometry_pass, plan_generated_stages,
 };
-use mersey_lower::{Chooser, Lowerer, append_copies, generate};
+use mersey_lower::{Chooser, Lowerer, append_copies, generate, promote_arrays};
 use mersey_resolve::{Draw, Key, PROGRAM_ADDRESS, State};
 use smallvec::SmallVec;
 
@@ -292,6 +292,9 @@ impl Pipeline {
                 copies.push(translated.map_err(in_copy_shader)?);
             }
             append_copies(&mut thread, &mut copies, program.insts.len() as u32);
+            if settings.host.adreno.is_some() {
+                promote_arrays(&mut thread);
+            }
             copies
                 .into_iter()
                 .for_each(|it| self.lifter.recycle(it.shader));
