@@ -284,3 +284,82 @@ fn a_value_from_far_back_lives_through_a_loop() {
         Vec::from_iter(expected)
     );
 }
+
+/// The listing of a dispatch, behind its preamble.
+fn main_code(job: &Job) -> String {
+    let text = listing(job);
+    text.rsplit("shpe").next().unwrap().to_owned()
+}
+
+/// A dispatch of 64 threads whose buffer starts with these dwords.
+fn over(data: &[u32], code: &str) -> Job {
+    let mut job = dispatch(64, code, dwords(1024));
+    let bytes = Vec::from_iter(data.iter().flat_map(|it| it.to_le_bytes()));
+    job.memory.write(DATA, &bytes);
+    job
+}
+
+#[test]
+fn a_load_moves_to_the_preamble_unless_a_store_may_reach_it() {
+    let pixel = "v_mov_b32 v3, s4 / buffer_load_dword v3, v3, s[0:3], 0 idxen / s_waitcnt 0 / v_add_f32 v8, v3, v2";
+    let user_data = [&dwords(4).0[..], &[1]].concat();
+    let job = draw(
+        &format!("{} / {pixel}", centre("v2")),
+        &user_data,
+        &[0, 2f32.to_bits(), 0, 0],
+    );
+    assert!(listing(&job).contains("ldib") && !main_code(&job).contains("ldib"));
+    shows(&job, [2.5, 3.5]);
+
+    let code = "v_mov_b32 v1, 9 / v_mov_b32 v2, 1 / buffer_store_dword v1, v2, s[0:3], 0 idxen / s_waitcnt 0
+        v_mov_b32 v2, s4 / v_and_b32 v2, 1, v2 / buffer_load_dword v1, v2, s[0:3], 0 idxen / s_waitcnt 0
+        v_add_i32 v1, vcc, v0, v1 / v_add_i32 v2, vcc, 64, v0 / buffer_store_dword v1, v2, s[0:3], 0 idxen";
+    let data = run(A6xx, &over(&[0, 5], code), "data");
+    assert_eq!(data[64..128], Vec::from_iter(9..73));
+}
+
+#[test]
+fn a_short_branch_becomes_selects_unless_it_stores() {
+    let job = |side: &str| {
+        let code = format!(
+            "v_mov_b32 v1, v0 / s_cmp_eq_u32 s4, 7 / s_cbranch_scc0 other / v_xor_b32 v1, 5, v0 / {side} / s_branch both
+            other: / v_sub_i32 v1, vcc, 3, v0 / both: / buffer_store_dword v1, v0, s[0:3], 0 idxen"
+        );
+        over(&[], &code)
+    };
+    let branches = |job: &Job| main_code(job).matches("br ").count();
+    let (short, storing) = (
+        job("s_nop 0"),
+        job("buffer_store_dword v0, v0, s[0:3], 0 idxen offset:256"),
+    );
+    assert!(!main_code(&short).contains("jump") && branches(&short) < branches(&storing));
+    for (job, generation) in [(&short, A6xx), (&short, A4xx), (&storing, A6xx)] {
+        let expected = Vec::from_iter((0..64).map(|it| it ^ 5));
+        assert_eq!(run(generation, job, "data")[..64], expected);
+    }
+}
+
+#[test]
+fn halves_are_packed_and_unpacked_without_shifts() {
+    let code = "buffer_load_dword v1, v0, s[0:3], 0 idxen / s_waitcnt 0 / v_lshrrev_b32 v2, 16, v1
+        v_cvt_f32_f16 v1, v1 / v_cvt_f32_f16 v2, v2 / v_add_f32 v1, v1, v2 / v_cvt_pkrtz_f16_f32 v1, v2, v1
+        buffer_store_dword v1, v0, s[0:3], 0 idxen";
+    // 1 and 2 become 2 and 3. 2048 and 3 become 3 and 2051, which is rounded toward zero.
+    let job = over(&[0x4000_3c00, 0x4200_6800], code);
+    for generation in [A6xx, A4xx] {
+        let data = run(generation, &job, "data");
+        assert_eq!(data[..2], [0x4200_4000, 0x6801_4200]);
+    }
+    assert!(!listing(&job).contains("shlg"), "{}", listing(&job));
+}
+
+#[test]
+fn a_minimum_and_a_maximum_pass_over_a_nan() {
+    let code = "buffer_load_dword v1, v0, s[0:3], 0 idxen / s_waitcnt 0 / v_min_f32 v2, 2.0, v1 / v_max_f32 v3, v1, v2
+        v_add_f32 v1, v2, v3 / buffer_store_dword v1, v0, s[0:3], 0 idxen";
+    let job = over(&[f32::NAN, 1.0, 5.0].map(f32::to_bits), code);
+    for generation in [A6xx, A4xx] {
+        let data = run(generation, &job, "data");
+        assert_eq!(data[..3], [4f32, 2.0, 7.0].map(f32::to_bits));
+    }
+}

@@ -1,11 +1,13 @@
 //! At each limit a compile fits in a small stack, and past it the refusal names it.
 
-use mersey::{Cause, Compiler, Error, Form, Host, Input, Options, Overrides, Profile, Stage};
+use mersey::{
+    Cause, Compiler, Error, Form, Host, Input, Options, Overrides, Profile, Shader, Stage,
+};
 
 const STORE: &str = "buffer_store_dword v1, v0, s[0:3], 0 idxen\ns_endpgm\n";
 
 /// Compiles on a thread with a stack of 256 KB.
-fn compile(host: Host, form: Option<Form>, assembly: &str) -> Result<(), Error> {
+fn compile(host: Host, form: Option<Form>, assembly: &str) -> Result<Vec<Shader>, Error> {
     let bytes = Vec::from_iter(
         mersey_gcn::assemble(assembly)
             .unwrap()
@@ -15,12 +17,10 @@ fn compile(host: Host, form: Option<Form>, assembly: &str) -> Result<(), Error> 
     let (mut overrides, mut options) = (Overrides::default(), Options::default());
     (overrides.stage, overrides.user_sgprs, options.form) = (Some(Stage::Cs), Some(8), form);
     let work = move || {
-        Compiler::default()
-            .compile_input(
-                &Profile::new(host, options),
-                &Input::from_shader_file(&bytes, &overrides)?,
-            )
-            .map(drop)
+        Compiler::default().compile_input(
+            &Profile::new(host, options),
+            &Input::from_shader_file(&bytes, &overrides)?,
+        )
     };
     std::thread::Builder::new()
         .stack_size(256 << 10)
@@ -132,4 +132,29 @@ fn past_a_limit_the_refusal_names_it() {
             "{error}"
         );
     }
+}
+
+/// The formula of `a0 & b0 | a1 & b1 | ...` doubles with each pair, if all of `a` come first.
+#[test]
+fn the_length_of_a_shader_buys_its_masks_little_more_work() {
+    let reason = |pairs: usize| {
+        let mask = |at: usize| format!("s[{}:{}]", 8 + 2 * at, 9 + 2 * at);
+        let firsts = repeat(pairs, |at| format!("v_cmp_eq_u32 {}, {at}, v1\n", mask(at)));
+        let sum = repeat(pairs, |at| {
+            format!(
+                "v_cmp_eq_u32 vcc, {at}, v2\ns_and_b64 vcc, vcc, {}\ns_or_b64 s[4:5], s[4:5], vcc\n",
+                mask(at)
+            )
+        });
+        let code = format!(
+            "buffer_load_dwordx2 v[1:2], v0, s[0:3], 0 idxen\ns_mov_b64 s[4:5], 0\n{firsts}{sum}\
+             s_mov_b64 exec, s[4:5]\ns_cbranch_execz end\n{}end: s_endpgm\n",
+            chain(20_000)
+        );
+        let shaders = compile(Host::default(), None, &code).unwrap();
+        let reason = shaders[0].reflection().form_reason.clone();
+        reason.map(|it| it.message)
+    };
+    assert_eq!(reason(8), None);
+    assert!(reason(21).unwrap().contains("too involved"));
 }

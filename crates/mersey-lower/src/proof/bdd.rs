@@ -86,8 +86,8 @@ pub(crate) struct Bdd {
     room: usize,
     /// The formula of each variable.
     literals: Vec<Formula>,
-
-    fuel: usize,
+    /// The steps that are left.
+    pub fuel: usize,
 }
 
 impl Bdd {

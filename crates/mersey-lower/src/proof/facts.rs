@@ -29,8 +29,9 @@ use crate::plan::Grouping;
 const MAX_ROUNDS: u32 = 12;
 /// From this height on, a join forgets how it was reached.
 const JOIN_HEIGHT: u32 = 32;
-/// The steps of work on formulas that are allowed for each instruction, and besides.
-const FUEL: (usize, usize) = (512, 1 << 16);
+/// The steps that a whole proof may take for each instruction, and besides. Each pass over the function
+/// costs one for an instruction, and mostly about as many again in work on formulas.
+const FUEL: (usize, usize) = (16, 1 << 20);
 
 /// What the turns of a loop are taken to do to a boolean phi of its header.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +98,7 @@ impl Facts {
     pub fn prepare(&mut self, subject: Subject<'_>, idle: Option<&Idle>) {
         let (graph, function) = (subject.graph, subject.graph.function);
         (self.grouping, self.writes_memory) = (subject.grouping, subject.census.has_share);
+        self.refuel(graph);
         self.is_joint.reset(function.value_count(), false);
         // Those groupings are tried second, and what the first proof has seen a loop change still counts.
         if !self.grouping.has_waves() {
@@ -171,6 +173,7 @@ impl Facts {
 
     /// Knows only that every block may be reached, and that the lane exists.
     pub fn know_nothing(&mut self, graph: Graph<'_>) {
+        self.refuel(graph);
         self.start(graph, Formula::TRUE);
         for &value in graph
             .schedule
@@ -185,9 +188,14 @@ impl Facts {
         }
     }
 
+    fn refuel(&mut self, graph: Graph<'_>) {
+        self.bdd.fuel = FUEL.0 * graph.schedule.all().len() + FUEL.1;
+    }
+
     fn start(&mut self, graph: Graph<'_>, reach: Formula) {
         let function = graph.function;
-        self.bdd.reset(FUEL.0 * graph.schedule.all().len() + FUEL.1);
+        let fuel = self.bdd.fuel.saturating_sub(graph.schedule.all().len());
+        self.bdd.reset(fuel);
         self.truth.reset(function.value_count(), Formula::FALSE);
         self.truth[Value::TRUE] = Formula::TRUE;
         self.reach.reset(function.block_count(), reach);

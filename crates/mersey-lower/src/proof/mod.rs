@@ -312,6 +312,9 @@ impl Prover {
             }
             self.facts
                 .compute(graph, &self.dominators, &verdicts.voters);
+            if self.facts.bdd.is_exhausted() {
+                break;
+            }
             if !needs_proof
                 || self
                     .independence
