@@ -177,7 +177,8 @@ impl<'s> Run<'s> {
             bindings.fill(gpu, &draw, &pipeline.shaders, &mut survey)?;
             pipeline.heap.writes(gpu, heap, &mut survey)?;
             let launch = own.map_or(Ok(None), |it| {
-                Launch::of(&pipeline.shaders, it.vertices, it.instances)
+                let [vertices, instances] = setup.most.unwrap_or([it.vertices, it.instances]);
+                Launch::of(&pipeline.shaders, vertices, instances)
             })?;
             passes.push(Pass {
                 pipeline,

@@ -23,6 +23,8 @@ pub struct Setup<'a> {
     pub image_scales: &'a [(u64, [u32; 2])],
     /// Each buffer that can be copied is, to a place that is not aligned as its address.
     pub moves_buffers: bool,
+    /// Groups are launched for so many vertices and instances, as for an indirect draw that may have them.
+    pub most: Option<[u32; 2]>,
 }
 
 impl<'a> Setup<'a> {
@@ -36,6 +38,7 @@ impl<'a> Setup<'a> {
             target_scale: 1.0,
             image_scales: &[],
             moves_buffers: false,
+            most: None,
         }
     }
 

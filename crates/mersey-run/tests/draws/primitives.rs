@@ -166,6 +166,19 @@ fn instances_and_indices_start_where_the_draw_says() {
 }
 
 #[test]
+fn the_groups_that_an_indirect_draw_leaves_over_do_nothing() {
+    for (topology, instances) in [(4, 1), (4, 2), (6, 3)] {
+        let change = |scene: Scene| {
+            scene
+                .set(&[("VGT_PRIMITIVE_TYPE", topology)])
+                .with(|it| (it.draw.vertices, it.draw.instances) = (19, instances))
+        };
+        let indirect = change(grouped()).with(|it| it.most = Some([200, 5]));
+        draws_the_same(&indirect, &change(plain()));
+    }
+}
+
+#[test]
 fn an_index_restarts_a_strip() {
     const CUT: u16 = 0xffff;
     let strips = [

@@ -72,6 +72,8 @@ pub struct Scene {
     approximations: Vec<Cause>,
     /// The address of another pixel shader, which must show the same, but needs the heap.
     pub with_heap: Option<u64>,
+    /// The most vertices and instances, if it is launched as an indirect draw.
+    pub most: Option<[u32; 2]>,
     /// With scaling, that of the targets, and that of the image in the region `texels`.
     pub target_scale: f32,
     pub image_scale: u32,
@@ -97,6 +99,7 @@ impl Scene {
             without: Features::empty(),
             approximations: Vec::new(),
             with_heap: None,
+            most: None,
             target_scale: 1.0,
             image_scale: 1,
         }
@@ -348,15 +351,17 @@ impl Scene {
                 .region("texels")
                 .map(|it| (it.address(), [self.image_scale; 2])),
         );
-        let setup = Setup {
-            target_scale: self.target_scale,
-            image_scales: &image_scales,
-            ..Setup::of(&stages)
+        let execute = |stages: &[CompiledStage]| {
+            let setup = Setup {
+                target_scale: self.target_scale,
+                image_scales: &image_scales,
+                most: self.most,
+                ..Setup::of(stages)
+            };
+            let results = DEVICE.execute_with(&job, setup);
+            results.unwrap_or_else(|error| panic!("{error}"))
         };
-        let results = match DEVICE.execute_with(&job, setup) {
-            Ok(results) => results,
-            Err(error) => panic!("{error}"),
-        };
+        let results = execute(&stages);
         let is_replaceable = |it: &CompiledStage| {
             matches!(it.reflection().stage, HostStage::Geometry | HostStage::Mesh)
         };
@@ -372,18 +377,7 @@ impl Scene {
         };
         Rendered {
             results,
-            by_passes: passes.flatten().filter(is_exact).map(|it| {
-                DEVICE
-                    .execute_with(
-                        &job,
-                        Setup {
-                            target_scale: self.target_scale,
-                            image_scales: &image_scales,
-                            ..Setup::of(&it)
-                        },
-                    )
-                    .unwrap()
-            }),
+            by_passes: passes.flatten().filter(is_exact).map(|it| execute(&it)),
             simulated: [Generation::A6xx, Generation::A4xx]
                 .into_iter()
                 .filter(|_| {
