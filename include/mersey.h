@@ -714,12 +714,14 @@ typedef struct mersey_options {
 typedef struct mersey_groups {
   uint32_t first;
   uint32_t step;
-  // The primitives of a workgroup. None has two instances.
+  // The primitives of a workgroup.
   uint32_t primitives;
   // The bytes of `MERSEY_RESOURCE_EXPORTS` that each fills.
   uint32_t bytes;
   // The vertices to draw afterwards for each, without indices and in one instance.
   uint32_t vertices;
+  // If not 0, a workgroup takes as many whole instances as fit in it, and not just one.
+  uint32_t packs_instances;
 } mersey_groups;
 
 // A module, and what it takes to use it. Its entry point is named "main".
@@ -759,7 +761,6 @@ typedef struct mersey_shader_info {
   uint32_t group_size[3];
   // How a draw is cut into workgroups for it. All is 0 if it takes the draw as it is.
   struct mersey_groups groups;
-  uint32_t reserved;
 } mersey_shader_info;
 
 // A vertex attribute. Its buffer and stride are those of the V#, and the shader applies the

@@ -32,12 +32,14 @@ pub const MERSEY_SHADER_HAS_OWN_COVERAGE: u32 = 1 << 7;
 pub struct mersey_groups {
     pub first: u32,
     pub step: u32,
-    /// The primitives of a workgroup. None has two instances.
+    /// The primitives of a workgroup.
     pub primitives: u32,
     /// The bytes of `MERSEY_RESOURCE_EXPORTS` that each fills.
     pub bytes: u32,
     /// The vertices to draw afterwards for each, without indices and in one instance.
     pub vertices: u32,
+    /// If not 0, a workgroup takes as many whole instances as fit in it, and not just one.
+    pub packs_instances: u32,
 }
 
 /// A module, and what it takes to use it. Its entry point is named "main".
@@ -79,7 +81,6 @@ pub struct mersey_shader_info {
     pub group_size: [u32; 3],
     /// How a draw is cut into workgroups for it. All is 0 if it takes the draw as it is.
     pub groups: mersey_groups,
-    pub reserved: u32,
 }
 
 /// A storage buffer over a V#, from its address rounded down to `buffer_alignment`.
@@ -284,8 +285,8 @@ fn info(shader: &Shader) -> mersey_shader_info {
             primitives: groups.primitives,
             bytes: groups.bytes,
             vertices: groups.vertices,
+            packs_instances: groups.packs_instances.into(),
         },
-        reserved: 0,
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Groups {
     pub bytes: u32,
     /// The vertices to draw afterwards for each workgroup, without indices and in one instance.
     pub vertices: u32,
+    /// A workgroup takes as many whole instances as fit in it, and not just one.
+    pub packs_instances: bool,
 }
 
 impl Groups {
@@ -26,7 +28,12 @@ impl Groups {
         let primitives = vertices
             .checked_sub(self.first)
             .map_or(0, |rest| rest / self.step.max(1) + 1);
-        u64::from(primitives.div_ceil(self.primitives.max(1))) * u64::from(instances)
+        let packed = match self.packs_instances {
+            true => self.primitives / primitives.max(1),
+            false => 1,
+        };
+        u64::from(primitives.div_ceil(self.primitives.max(1)))
+            * u64::from(instances.div_ceil(packed.max(1)))
     }
 }
 

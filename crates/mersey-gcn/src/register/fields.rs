@@ -6,6 +6,7 @@ use super::Register as R;
 use crate::Field;
 
 pub const ALPHA_TO_MASK_ENABLE: Field = R::DB_ALPHA_TO_MASK.bits(0, 0);
+pub const BREAK_WAVE_AT_EOI: Field = R::GE_CNTL.bits(18, 18);
 pub const ESGS_RING_ITEMSIZE: Field = R::VGT_ESGS_RING_ITEMSIZE.bits(0, 14);
 pub const GS_MAX_VERT_OUT: Field = R::VGT_GS_MAX_VERT_OUT.bits(0, 14);
 pub const GS_OUT_PRIM_TYPE: Field = R::VGT_GS_OUT_PRIM_TYPE.bits(0, 5);

@@ -179,6 +179,24 @@ fn the_groups_that_an_indirect_draw_leaves_over_do_nothing() {
 }
 
 #[test]
+fn small_instances_share_a_group_unless_the_guest_parts_them() {
+    // A group has room for five triangles. The second of each instance is dropped, by its number.
+    let odd = scene(NGG, &reversing(64, "v_lshl_or_b32 v0, v2, 31, v0"))
+        .set(&[("VGT_PRIMITIVEID_EN", 1)]);
+    let five = |scene: Scene, vertices| {
+        scene
+            .set(&[("GE_INDX_OFFSET", 2)])
+            .with(|it| (it.draw.vertices, it.draw.instances) = (vertices, 5))
+    };
+    for (vertices, control, count) in [(3, 0, 1), (6, 0, 3), (6, 1 << 18, 5)] {
+        let scene = five(odd.clone(), vertices).set(&[("GE_CNTL", control)]);
+        draws_the_same(&scene, &five(plain(), 3));
+        let groups = scene.compile(DEVICE.host()).unwrap()[0].groups.unwrap();
+        assert_eq!(groups.count(vertices, 5), count);
+    }
+}
+
+#[test]
 fn an_index_restarts_a_strip() {
     const CUT: u16 = 0xffff;
     let strips = [

@@ -83,7 +83,7 @@ impl Interface<'_, '_, '_> {
         let (patch, one) = (self.find_patch(), self.w.b.uint(1));
         self.preload(SystemVgpr::Primitive, patch);
         self.fill_counts(one);
-        self.fill_primitives(patch);
+        self.fill_primitives(|b, own| b.apply(Op::Add, [patch, own]));
     }
 
     fn lds_dwords(&mut self) -> u32 {

@@ -57,10 +57,12 @@ pub(super) struct Share {
     pub indices: Indices,
     /// What the draw adds to each index, and to each instance's number.
     pub bases: [Value; 2],
-    pub instance: Value,
-    /// The number of its first primitive in the instance, and how many it has.
+    /// Its first instance, the number of its first primitive in that, and how many primitives it has.
+    instance: Value,
     pub first: Value,
     pub count: Value,
+    /// The primitives that it has of each instance, if it may have several.
+    each: Option<Value>,
     /// Where the strip of a lane's vertex starts, and the number of its primitive in that.
     pub strip: [Value; 2],
     /// Where the next loop over the indices starts.
@@ -100,16 +102,27 @@ impl Share {
         let rounded = b.with(Op::Add, primitives, shape.primitives - 1);
         let groups = b.with(Op::UDiv, rounded, shape.primitives);
         let groups = b.with(Op::UMax, groups, 1);
-        let instance = b.apply(Op::UDiv, [number, groups]);
-        let earlier = b.apply(Op::Mul, [instance, groups]);
+        let batch = b.apply(Op::UDiv, [number, groups]);
+        let earlier = b.apply(Op::Mul, [batch, groups]);
         let within = b.apply(Op::Sub, [number, earlier]);
         let first = b.with(Op::Mul, within, shape.primitives);
         let left = b.apply(Op::Sub, [primitives, first]);
-        let (is_drawn, left) = (
-            b.test(Op::UCmp(Relation::LT), instance, instances),
-            b.with(Op::UMin, left, shape.primitives),
-        );
-        Self {
+        let left = b.with(Op::UMin, left, shape.primitives);
+
+        let each = shape.packs_instances.then(|| b.with(Op::UMax, left, 1));
+        let packed = match shape.packs_instances {
+            true => {
+                let args = [b.uint(shape.primitives), b.with(Op::UMax, primitives, 1)];
+                let fitting = b.apply(Op::UDiv, args);
+                b.with(Op::UMax, fitting, 1)
+            }
+            false => b.uint(1),
+        };
+        let instance = b.apply(Op::Mul, [batch, packed]);
+        let end = b.apply(Op::UMax, [instances, instance]);
+        let later = b.apply(Op::Sub, [end, instance]);
+        let drawn = b.apply(Op::UMin, [later, packed]);
+        let mut share = Self {
             indices: Indices {
                 space,
                 bytes,
@@ -120,10 +133,23 @@ impl Share {
             bases,
             instance,
             first,
-            count: b.select(is_drawn, left, Value::ZERO),
-            strip: [Value::ZERO, b.apply(Op::Add, [first, own])],
+            count: b.apply(Op::Mul, [left, drawn]),
+            each,
+            strip: [Value::ZERO; 2],
             from: Value::ZERO,
-        }
+        };
+        share.strip[1] = share.locate(b, own)[1];
+        share
+    }
+
+    /// The instance of one of the group's primitives, and its number in that.
+    pub fn locate(&self, b: &mut Builder, own: Value) -> [Value; 2] {
+        let [instances, rest] = self.each.map_or([Value::ZERO, own], |each| {
+            let instances = b.apply(Op::UDiv, [own, each]);
+            let whole = b.apply(Op::Mul, [instances, each]);
+            [instances, b.apply(Op::Sub, [own, whole])]
+        });
+        [[self.instance, instances], [self.first, rest]].map(|it| b.apply(Op::Add, it))
     }
 
     /// With restarts, a group has the primitives whose last vertices lie between these two places.

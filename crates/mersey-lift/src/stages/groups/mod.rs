@@ -138,12 +138,12 @@ impl Interface<'_, '_, '_> {
             LaunchStep::FindStrip => share.find_strip(b),
             LaunchStep::FindPrimitives => share.find_primitives(b, shape, own),
             _ => {
-                let Share { first, count, .. } = *share;
+                let (share, count) = (*share, share.count);
                 let is_used = b.is(count, Relation::NE, 0);
                 if self.program.guest.is_merged(self.program.stage) {
                     self.fill_counts(count);
                     self.fill_vertices();
-                    self.fill_primitives(first);
+                    self.fill_primitives(|b, own| share.locate(b, own)[1]);
                 } else {
                     self.fill_strips();
                 }
@@ -202,6 +202,7 @@ impl Interface<'_, '_, '_> {
             b.apply(Op::Add, [start, place]),
         );
         let index = share.indices.at(b, is_vertex, place);
+        let [instance, _] = share.locate(b, own);
 
         // As in a vertex shader, the draw's own bases stand for the user data that holds them.
         let bases = self.bases();
@@ -212,7 +213,7 @@ impl Interface<'_, '_, '_> {
             .word(Constant::Register(self.program.guest.index_offset().0));
         let inputs = [
             (SystemVgpr::VertexIndex, index, offset),
-            (SystemVgpr::InstanceIndex, share.instance, Value::ZERO),
+            (SystemVgpr::InstanceIndex, instance, Value::ZERO),
         ];
         for (at, (vgpr, value, own)) in inputs.into_iter().enumerate() {
             let added = match bases[at] {
@@ -242,12 +243,12 @@ impl Interface<'_, '_, '_> {
         }
     }
 
-    /// For a group whose `first` primitive has that number.
-    fn fill_primitives(&mut self, first: Value) {
+    /// `number` gives the number in the draw of one of the group's primitives.
+    fn fill_primitives(&mut self, number: impl FnOnce(&mut Builder, Value) -> Value) {
         let Group { shape, thread, .. } = *self.group();
         let [part, copy] = self.w.b.divide(thread, shape.copies);
         let own = self.w.b.with(Op::UDiv, part, shape.assembly.parts);
-        let number = self.w.b.apply(Op::Add, [first, own]);
+        let number = number(&mut self.w.b, own);
         let words = if self.program.role == Role::Hull {
             vec![number, pack(&mut self.w.b, &[(part, 0), (copy, 8)])]
         } else {

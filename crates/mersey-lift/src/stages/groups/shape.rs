@@ -5,7 +5,7 @@ use mersey_interface::{Features, Groups, Host, Topology};
 use mersey_ir::GeneratedStages;
 use mersey_resolve::State;
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, restarts};
 use crate::cfg::{Program, Route};
 use crate::rings::{Links, Vertices};
 
@@ -26,6 +26,8 @@ pub(super) struct Shape {
     pub copies: u32,
     /// The vertices that each of those may emit, in a geometry shader.
     pub emitted: Option<u32>,
+    /// Small instances of the draw share a group.
+    pub packs_instances: bool,
 }
 
 impl Shape {
@@ -37,6 +39,7 @@ impl Shape {
             primitives: 1,
             copies: 1,
             emitted: None,
+            packs_instances: false,
         };
         let mut most = MAX_THREADS;
         if program.role == Role::Hull {
@@ -77,6 +80,8 @@ impl Shape {
             most / shape.threads(),
         ];
         shape.primitives = limits.into_iter().fold(MAX_THREADS, u32::min).max(1);
+        shape.packs_instances =
+            !restarts(program, state) && state.bits(fields::BREAK_WAVE_AT_EOI) == 0;
         shape
     }
 
@@ -110,6 +115,7 @@ impl Shape {
         (it.first, it.step, it.primitives) =
             (self.assembly.first, self.assembly.step, self.primitives);
         (it.bytes, it.vertices) = (4 * dwords, vertices);
+        it.packs_instances = self.packs_instances;
         it
     }
 }
