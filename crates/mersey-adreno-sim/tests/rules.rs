@@ -363,3 +363,35 @@ fn a_minimum_and_a_maximum_pass_over_a_nan() {
         assert_eq!(data[..3], [4f32, 2.0, 7.0].map(f32::to_bits));
     }
 }
+
+#[test]
+fn what_leaves_two_loops_at_once_takes_no_register_before_them() {
+    const STORE: &str = "buffer_store_dword v1, v0, s[0:3], 0 idxen";
+    let piece = |it| {
+        format!(
+            "s_mov_b32 s5, 0 / outer{it}: / {STORE} / inner{it}: / s_add_u32 s5, s5, 1 / v_add_i32 v2, vcc, s5, v1
+            s_cmp_eq_u32 s5, s4 / s_cbranch_scc1 early{it} / v_xor_b32 v1, 5, v2 / s_bitcmp1_b32 s5, 0 / s_cbranch_scc1 inner{it}
+            {STORE} / s_cmp_lt_u32 s5, {} / s_cbranch_scc1 outer{it} / s_branch both{it}
+            early{it}: / v_add_i32 v1, vcc, v0, v2 / {STORE} / both{it}: / ",
+            6 + it % 3
+        )
+    };
+    let pieces = String::from_iter((0..60).map(piece));
+    let job = over(&[], &format!("v_mov_b32 v1, v0 / {pieces} s_nop 0"));
+    let expected = (0..64).map(|lane| {
+        (0..60).fold(lane, |first, it| {
+            let sum = (1..7).fold(first, |sum, turn| (sum + turn) ^ 5);
+            if it % 3 == 0 { sum } else { sum + 7 + lane }
+        })
+    });
+    assert_eq!(run(A6xx, &job, "data")[..64], Vec::from_iter(expected));
+    let pipeline = compile(A6xx, &job).unwrap();
+    let program = pipeline
+        .shaders()
+        .last()
+        .unwrap()
+        .reflection()
+        .adreno
+        .clone();
+    assert!(program.unwrap().full_registers <= 4);
+}

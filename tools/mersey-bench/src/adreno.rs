@@ -14,6 +14,7 @@ use mersey::{
 use crate::report::Summary::{GeometricMean, Largest};
 use crate::report::{Figures, Report};
 use crate::sets::{self, Sets};
+use crate::synthetic::Shape;
 use crate::{Result, compile};
 
 /// The same choices as for an a630, so that both back ends start from the same IR. Turnip has no
@@ -175,6 +176,21 @@ pub fn cost(sets: &Sets, report: &Report) -> Result<()> {
         &ratios,
         GeometricMean,
         Some(2.5),
+    );
+
+    let folder = tempfile::tempdir()?;
+    let (small, few) = Shape::Registers.write(5000, folder.path())?;
+    let (large, many) = Shape::Registers.write(50_000, folder.path())?;
+    let counts = compile::instructions_for(&[small, large], true)?;
+    let (first, last) = (counts[0] / few as f64, counts[1] / many as f64);
+    report.row(
+        "a630, spilling: cost of an instruction at 50,000 over that at 5,000",
+        &Figures(vec![(
+            format!("from {first:.0} to {last:.0}"),
+            last / first,
+        )]),
+        Largest,
+        Some(1.5),
     );
     Ok(())
 }

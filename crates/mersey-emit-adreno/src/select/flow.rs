@@ -126,6 +126,7 @@ impl Selector<'_> {
 
     fn block(&mut self, block: Block) {
         self.current = block;
+        self.clear_locals(block);
         for &phi in self.source.schedule.phis(block) {
             self.s.values[phi] = match self.s.converted[block] {
                 Some(Converted {

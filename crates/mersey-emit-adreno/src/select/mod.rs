@@ -13,6 +13,7 @@ mod flow;
 mod half;
 mod input;
 mod integer;
+mod locals;
 mod memory;
 mod output;
 mod port;
@@ -29,7 +30,7 @@ use mersey_interface::{Cause, Options, Reflection};
 use mersey_ir::{Block, Diagnostic, Exit, Function, Inst as Ir, Op, Table, Type, Value};
 
 use crate::Source;
-use crate::code::{Code, Guard, Home, Inst};
+use crate::code::{Code, Guard, Inst};
 use crate::operand::Operand;
 
 /// The components of a value.
@@ -68,7 +69,7 @@ pub(crate) struct Selection {
     /// The converted branch that ends at each block.
     converted: Table<Block, Option<flow::Converted>>,
     hoisted: Vec<Value>,
-    locals: Vec<Operand>,
+    locals: locals::Locals,
     resources: resources::Resources,
     is_uniform: Table<Value, bool>,
     /// The instructions that go before all others.
@@ -216,11 +217,7 @@ impl<'a> Selector<'a> {
         }
         self.place_arrays(budget);
         self.find_uniform_values();
-        self.s.locals.clear();
-        for ty in self.function.locals() {
-            let local = self.zeroed(ty.components().1, Home::Anywhere);
-            self.s.locals.push(local);
-        }
+        self.declare_locals();
         self.open_stage();
         self.prefetch();
         self.blocks();
@@ -299,10 +296,11 @@ impl<'a> Selector<'a> {
             Op::Constant(word) => self.word(word.into()),
             Op::Uniform(id, dword) => self.uniform(id, dword.into()),
             Op::Input(input) => self.input(input),
-            Op::GetLocal(local) => return self.copy_of(self.s.locals[local as usize]),
+            Op::GetLocal(local) => return self.copy_of(self.s.locals.variables[local as usize]),
             Op::SetLocal(local) => {
-                return self
-                    .effect(|it| it.assign(it.s.locals[local as usize], &{ it.s.values[a] }));
+                return self.effect(|it| {
+                    it.assign(it.s.locals.variables[local as usize], &{ it.s.values[a] })
+                });
             }
             Op::Select => return self.select_parts(a, [b, c]),
             Op::Not | Op::And | Op::Or | Op::Xor | Op::UCmp(_) | Op::SCmp(_) | Op::FCmp(_) => {
