@@ -28,6 +28,11 @@ pub struct Builder {
     pub(crate) threads: [u32; 3],
     pub(crate) subgroup_size: u32,
     pub(crate) bounds: Bounds,
+    /// The host's arithmetic takes a denormal single for a zero.
+    pub(crate) host_flushes: bool,
+    /// A constant is a denormal single.
+    pub(crate) has_denormal: bool,
+    pub(crate) suspects_phis: bool,
 
     pub(crate) leaves: Leaves,
     /// The small integers that have been made.
@@ -53,7 +58,7 @@ impl Builder {
     pub fn reset(&mut self, level: Level, lanes: u32, leaves: usize) {
         self.function.reset(level, lanes);
         self.leaves.reset(leaves);
-        self.small = Default::default();
+        (self.small, self.has_denormal, self.suspects_phis) = Default::default();
         (self.block, self.origin, self.threads) = (Block::ENTRY, 0, [1024; 3]);
         (self.subgroup_size, self.bounds) = (128, Bounds::default());
     }
@@ -145,6 +150,7 @@ impl Builder {
 
     #[inline(never)]
     fn number_constant(&mut self, ty: Type, bits: u32) -> Value {
+        self.has_denormal |= ty == Type::F32 && f32::from_bits(bits).is_subnormal();
         self.leaf(Op::Const(bits), ty, true)
     }
 

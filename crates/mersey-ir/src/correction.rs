@@ -17,11 +17,65 @@ impl Builder {
     pub fn is_plainly_denormal(&self, value: Value) -> bool {
         match self[value].op {
             Op::Const(bits) => f32::from_bits(bits).is_subnormal(),
-            Op::Cast | Op::Select | Op::FNeg | Op::FAbs => {
+            Op::Cast | Op::Select | Op::Phi(_) | Op::FNeg | Op::FAbs => {
                 self.has_tiny_bits(value, Shape::of(self.ty(value)), DEPTH)
             }
             _ => false,
         }
+    }
+
+    /// Whether one of some values is a phi to which an edge brings such a float.
+    pub fn has_denormal_phi(&self, values: &[Value]) -> bool {
+        let brings = |&arg: &Value| self.is_plainly_denormal(arg);
+        self.has_denormal
+            && values.iter().any(|&it| {
+                matches!((self[it].op, self.ty(it)), (Op::Phi(_), Type::F32))
+                    && self.args(it).iter().any(brings)
+            })
+    }
+
+    /// Takes every phi for such a float, since its arguments are yet to come.
+    pub fn suspect_phis(&mut self) {
+        self.suspects_phis = true;
+    }
+
+    /// The operands of `op` as the host's arithmetic would read them. When code is rebuilt, one may turn
+    /// out to be a constant denormal, which neither we nor a driver would flush as we fold.
+    #[cold]
+    pub(crate) fn flush_constants<const N: usize>(
+        &mut self,
+        op: Op,
+        args: [Value; N],
+    ) -> [Value; N] {
+        use Op::*;
+        let computes = matches!(
+            op,
+            FAdd | FSub
+                | FMul
+                | FDiv
+                | Fma
+                | FCmp(_)
+                | FConvert
+                | Fract
+                | Floor
+                | Ceil
+                | Trunc
+                | RoundEven
+                | Sqrt
+                | InverseSqrt
+                | Exp2
+                | Log2
+                | Sin
+                | Cos
+        );
+        args.map(|arg| match (self[arg].op, self.ty(arg)) {
+            (Const(bits), Type::F32)
+                if computes && self.host_flushes && f32::from_bits(bits).is_subnormal() =>
+            {
+                self.constant(Type::F32, bits & SIGN)
+            }
+            _ => arg,
+        })
     }
 
     fn has_tiny_bits(&self, value: Value, shape: Shape, depth: u32) -> bool {
@@ -30,6 +84,7 @@ impl Builder {
         match inst.op {
             Op::Cast | Op::FNeg | Op::FAbs => arg(0),
             Op::Select => arg(1) || arg(2),
+            Op::Phi(_) => self.suspects_phis,
             Op::Vector => {
                 arg(1)
                     || self.possible_bits(inst.args[1]) & !SIGN == 0 && inst.args[0] != Value::ZERO

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use mersey_interface::{Cause, Form, HostStage};
+use mersey_interface::{Cause, Denormals, Form, HostStage};
 
 use crate::{
     Builder, Diagnostic, Diagnostics, Footprint, Function, Input, Inst, Loops, Module, Op,
@@ -133,6 +133,7 @@ impl Shader {
     pub fn swap_code(&mut self) {
         std::mem::swap(&mut self.code, &mut self.spare);
         self.is_swapped ^= true;
+        self.code.host_flushes = false;
     }
 
     /// What a step needs to rebuild the code: the old, the module, and the builder for the new.
@@ -142,6 +143,7 @@ impl Shader {
             schedule: &self.schedule,
             loops: &self.loops,
         };
+        self.spare.host_flushes = self.module.host_denormals[0] == Some(Denormals::Flushed);
         (graph, &mut self.module, &mut self.spare)
     }
 

@@ -41,7 +41,10 @@ impl Builder {
     }
 
     /// The operations that [`Builder::fold`] does not name. All that have four arguments are among them.
-    pub(crate) fn fold_other(&mut self, op: Op, ty: Type, args: [Value; 4]) -> Value {
+    pub(crate) fn fold_other(&mut self, op: Op, ty: Type, mut args: [Value; 4]) -> Value {
+        if self.has_denormal {
+            args = self.flush_constants(op, args);
+        }
         match op {
             // These have no rules, and are hardly ever made twice.
             Op::Fma | Op::ImageLoad(_) | Op::Sample(..) | Op::Gather(..) => self.push(op, ty, args),
@@ -102,7 +105,10 @@ impl Builder {
 
     /// A sum, a difference or a product. They are hardly ever made twice.
     #[inline(always)]
-    pub fn fold_float(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Value {
+    pub fn fold_float(&mut self, op: Op, ty: Type, mut a: Value, mut b: Value) -> Value {
+        if self.has_denormal {
+            [a, b] = self.flush_constants(op, [a, b]);
+        }
         let one = Op::Const(1f32.to_bits());
         match (op, self[a].op, self[b].op) {
             (Op::FMul, _, factor) if factor.is(one) => a,

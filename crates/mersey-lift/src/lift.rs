@@ -186,6 +186,9 @@ impl Context {
         if settings.has_vgpr_array {
             lifter.open_array(&shader.loops);
         }
+        if settings.floats.has_denormal_phi {
+            lifter.w.b.suspect_phis();
+        }
         lifter.start_mode();
         Interface::new(&mut lifter, &mut io).start_wave(settings.launch);
         if lifter.errors.0.is_empty() {

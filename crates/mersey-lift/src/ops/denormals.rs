@@ -60,6 +60,8 @@ impl Floats {
             changed_in_loops: self.changed_in_loops,
             ..self.plan
         };
+        plan.has_denormal_phi |= shader.module.host_denormals[0] == Some(Denormals::Flushed)
+            && shader.code.has_denormal_phi(shader.schedule.all());
         if self.needs.is_empty() {
             return plan;
         }

@@ -206,3 +206,23 @@ fn a_legacy_minimum_that_is_known_still_keeps_a_negated_denormal() {
     let case = in_mode(0, "v_min_legacy_f32 v10, 0.5, -|v2|", [TINY; 3]);
     case.gives(Lane, |_| TINY | 1 << 31);
 }
+
+/// Only lowering finds that the phi is a constant.
+#[test]
+fn a_denormal_that_is_known_late_is_still_flushed() {
+    for (code, expected) in [
+        (
+            "v_cmp_lt_f32 vcc, 0, |v5| / v_cndmask_b32 v10, 0, 1, vcc",
+            0,
+        ),
+        ("v_ceil_f32 v10, v5", 0),
+        ("v_mul_f32 v10, 0x70000000, v5", 0),
+        ("v_mov_b32 v10, v5", 0x116c2),
+    ] {
+        let code = format!(
+            "v_mov_b32 v5, 0x116c2 / s_mov_b32 s20, 2 / s_bitcmp1_b32 s20, 1 / s_cbranch_scc1 known
+            v_mov_b32 v5, v2 / known: / {code}"
+        );
+        in_mode(0, &code, [1 << 30; 3]).gives(Lane, |_| expected);
+    }
+}

@@ -48,6 +48,8 @@ pub struct FloatPlan {
     pub changed_in_loops: u32,
     /// For singles and for doubles, whether live code computes with denormals.
     pub keeps_denormals: [bool; 2],
+    /// A phi may be a constant denormal, which a driver need not flush if it folds the phi.
+    pub has_denormal_phi: bool,
 }
 
 /// What is known of the mode at one place.
