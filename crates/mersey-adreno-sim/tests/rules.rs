@@ -395,3 +395,34 @@ fn what_leaves_two_loops_at_once_takes_no_register_before_them() {
         .clone();
     assert!(program.unwrap().full_registers <= 4);
 }
+
+#[test]
+fn spills_that_follow_one_another_share_their_memory() {
+    const LIVE: u32 = 220;
+    let spilled = |rounds: usize| {
+        // Each value comes from the one before it, and they are used in reverse.
+        let made = (2..=LIVE).map(|it| format!("v_mad_u32_u24 v{it}, v{}, 3, v0 / ", it - 1));
+        let used = (2..=LIVE)
+            .rev()
+            .map(|it| format!("v_alignbit_b32 v1, v1, v{it}, 5 / v_xor_b32 v1, v1, v{it} / "));
+        let code = format!(
+            "v_mov_b32 v1, v0 / {} buffer_store_dword v1, v0, s[0:3], 0 idxen",
+            String::from_iter(made.chain(used)).repeat(rounds)
+        );
+        let mut job = over(&[], &code);
+        job.registers.extend([(Stage::Cs.rsrc1().0, 0x2c_01ff)]);
+        let round = |first: u32, lane: u32| {
+            let next = |it: &u32| Some((it & 0xff_ffff) * 3 + lane);
+            let made = Vec::from_iter(std::iter::successors(Some(first), next).take(LIVE as usize));
+            let mix = |all: u32, it: &u32| (all << 27 | it >> 5) ^ it;
+            made[1..].iter().rev().fold(first, mix)
+        };
+        let expected = (0..64).map(|lane| (0..rounds).fold(lane, |all, _| round(all, lane)));
+        assert_eq!(run(A6xx, &job, "data")[..64], Vec::from_iter(expected));
+        let pipeline = compile(A6xx, &job).unwrap();
+        let program = &pipeline.shaders().last().unwrap().reflection().adreno;
+        program.as_ref().unwrap().private_bytes
+    };
+    let once = spilled(1);
+    assert!(once > 0 && spilled(12) == once);
+}

@@ -45,6 +45,7 @@ impl Allocator {
         let limit = |message: &str| Diagnostic::new(None, Cause::Limit, message);
         for round in 0.. {
             self.liveness.compute(code);
+            self.liveness.idle.sort_unstable();
             self.bundles.build(code, &mut self.liveness);
             let problem = Problem {
                 bundles: &self.bundles.0,
@@ -63,14 +64,14 @@ impl Allocator {
                     budget / 4
                 )));
             }
+            let is_spilled = |at: usize| {
+                self.placer.places[at].is_none() && self.bundles.0[at].home == Home::Anywhere
+            };
+            let slots = spill::slots(problem, is_spilled, &mut program.private_bytes);
             let home = |group: &Group| {
-                let (bundle, _) = self.bundles.find(code, group.first);
-                let is_homeless = self.placer.places[bundle].is_none()
-                    && (problem.columns(&self.bundles.0[bundle])).any(|it| !it.is_empty());
-                (is_homeless && group.home == Home::Anywhere).then(|| {
-                    program.private_bytes += 4 * u32::from(group.count);
-                    program.private_bytes - 4 * u32::from(group.count)
-                })
+                let (bundle, column) = self.bundles.find(code, group.first);
+                let slot = slots[bundle].filter(|_| group.home == Home::Anywhere);
+                slot.map(|byte| byte + 4 * column as u32)
             };
             let homes = Vec::from_iter(code.groups.iter().map(home));
             if round == MAX_ROUNDS || homes.iter().all(Option::is_none) {
@@ -78,7 +79,7 @@ impl Allocator {
                     "it needs more registers at once than its workgroup leaves to a lane",
                 ));
             }
-            spill::spill(code, &homes);
+            spill::spill(code, &homes, &self.liveness.idle);
         }
         program.private_bytes = program.private_bytes.next_multiple_of(512);
         if program.private_bytes > MAX_PRIVATE_BYTES {
@@ -104,7 +105,6 @@ impl Allocator {
             }
         };
         let is_merged = program.generation == Generation::A6xx;
-        self.liveness.idle.sort_unstable();
         let (mut idle, mut at) = (&self.liveness.idle[..], 0);
         code.insts.retain_mut(|inst| {
             at += 1;

@@ -39,7 +39,7 @@ impl Problem<'_> {
         lists.map(|&it| self.liveness.pool.get(it))
     }
 
-    fn start(&self, bundle: &Bundle) -> Option<u32> {
+    pub fn start(&self, bundle: &Bundle) -> Option<u32> {
         let firsts = self.columns(bundle).filter_map(<[_]>::first);
         firsts.map(|it| it.start).min()
     }
