@@ -138,7 +138,7 @@ impl Writer<'_> {
             let ([a, b, ..], ty) = (inst.args, self.types.declared(inst.ty));
             let is_zero = |it| function.as_constant(it) == Some(0);
             let (op, is_exact) = match inst.op {
-                Op::FMul if folds_zeros && (is_zero(a) || is_zero(b)) => return count,
+                Op::FMul | Op::FAdd if folds_zeros && (is_zero(a) || is_zero(b)) => return count,
                 Op::FMul => (Spv::FMul, is_exact),
                 Op::FAdd => (Spv::FAdd, is_exact),
                 Op::FSub => (Spv::FSub, is_exact),

@@ -185,6 +185,7 @@ impl Writer<'_> {
     fn instruction(&mut self, value: Value) -> Id {
         let inst = &self.function[value];
         match inst.op {
+            Op::FAdd if let Some(id) = self.with_plus_zero(inst) => id,
             Op::FAdd => self.exactly(Spv::FAdd, inst),
             Op::FSub => self.exactly(Spv::FSub, inst),
             Op::FMul if let Some(id) = self.with_minus_zero(Spv::FMul, inst) => id,

@@ -40,6 +40,10 @@ fn check(device: &Device, guest: Console, opcode: Opcode) -> Result<(), Failed> 
             return Err(format!("{failure}\n{program}").into());
         }
     }
+    // The simulated Adreno has no multisampled textures.
+    if opcode == Opcode::ImageMsaaLoad {
+        return Ok(());
+    }
     for engine in [Generation::A6xx, Generation::A4xx].map(Engine::Adreno) {
         let program = &directed(guest, opcode, &engine.host())[0];
         Tester::new(engine)

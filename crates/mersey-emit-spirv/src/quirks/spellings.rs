@@ -78,6 +78,20 @@ impl Writer<'_> {
         Some(self.unfused(op, Type::F32, [minus_zero, negated]))
     }
 
+    /// A sum with +0. A driver that folds products with it may drop that too, and so leave a -0.
+    #[inline]
+    pub(crate) fn with_plus_zero(&mut self, inst: &Inst) -> Option<Id> {
+        self.host
+            .quirks
+            .contains(Quirks::FOLDS_ZERO_PRODUCTS)
+            .then_some(())?;
+        let at = (0..2).find(|&at| self.function.as_constant(inst.args[at]) == Some(0))?;
+        let [zero, other] = [at, 1 - at].map(|at| self.id(inst.args[at]));
+        let sum = self.exactly(Spv::FAdd, inst);
+        let vanishes = self.value(Spv::FOrdEqual, Type::Bool, &[other, zero]);
+        Some(self.value(Spv::Select, Type::F32, &[vanishes, zero, sum]))
+    }
+
     /// Two dwords as a double. SPIRV-Cross, and so Metal's drivers for Vulkan, know no such cast.
     pub(crate) fn pack_double(&mut self, pair: Id) -> Id {
         if !self.host.quirks.contains(Quirks::CANNOT_JOIN_DWORDS) {

@@ -226,3 +226,10 @@ fn a_denormal_that_is_known_late_is_still_flushed() {
         in_mode(0, &code, [1 << 30; 3]).gives(Lane, |_| expected);
     }
 }
+
+#[test]
+fn a_sum_with_a_constant_zero_clears_the_sign_of_a_zero() {
+    for code in ["v_add_f32 v10, 0, v2", "v_madak_f32 v10, v2, v3, 0x1268"] {
+        in_mode(0, code, [1 << 31, 0, 0]).gives(Lane, |_| 0);
+    }
+}
